@@ -1,0 +1,1 @@
+"""Rust GPU kernels as CUDA C++."""

@@ -1,0 +1,63 @@
+"""The exceptions that users see. Every other module may import this one."""
+
+from __future__ import annotations
+
+from typing import Any
+
+
+class Error(Exception):
+    """The base of every exception that rs2cu raises on purpose."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Subclasses take keyword arguments, which the default pickling would lose.
+        return _restore, (type(self), self.args), self.__dict__
+
+
+def _restore(kind: type[Error], args: tuple[Any, ...]) -> Error:
+    error = kind.__new__(kind)
+    error.args = args
+    return error
+
+
+class CompileError(Error):
+    """Invalid or unsupported Rust. `line` and `column` count from 1, and are 0 if unknown."""
+
+    status = "error"
+    """How `rs2cu check` reports it: `error`, `unsupported` or `internal`."""
+
+    def __init__(self, message: str, *, path: str = "", line: int = 0, column: int = 0) -> None:
+        super().__init__(message)
+        self.message = message
+        self.path = path
+        self.line = line
+        self.column = column
+
+
+class InternalError(CompileError):
+    """A fault in rs2cu itself, such as generated code that a C++ compiler rejects."""
+
+    status = "internal"
+
+
+class LaunchError(Error):
+    """Bad arguments or geometry. Nothing has run."""
+
+
+class KernelPanic(Error):
+    """A thread of a kernel panicked. The module stays usable."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        path: str,
+        line: int,
+        block: tuple[int, int, int],
+        thread: tuple[int, int, int],
+    ) -> None:
+        super().__init__(f"thread {thread} of block {block} panicked at {path}:{line}:\n{message}")
+        self.message = message
+        self.path = path
+        self.line = line
+        self.block = block
+        self.thread = thread

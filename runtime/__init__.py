@@ -1,0 +1,1 @@
+"""Compiles and launches translated kernels, on a GPU or on the CPU."""

@@ -1,0 +1,1 @@
+"""The compiler: Rust source in, CUDA C++ out."""

@@ -1,0 +1,1 @@
+"""Source files, diagnostics and options, which every stage shares."""

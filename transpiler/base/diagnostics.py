@@ -1,0 +1,80 @@
+"""Compile errors that carry a span, and print as rustc's do."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rs2cu.errors import CompileError
+from rs2cu.transpiler.base.source import Span
+
+_EXCERPT_COLUMNS = 160
+
+
+@dataclass(slots=True, eq=False)
+class Note:
+    message: str
+    span: Span | None = None
+
+
+class Diagnostic(CompileError):
+    """An error at a place in the source."""
+
+    def __init__(
+        self, message: str, span: Span, *, notes: Sequence[Note] = (), help: str = ""
+    ) -> None:
+        super().__init__(message)
+        self.notes = list(notes)
+        self.help = help
+        self._locate(span)
+
+    def _locate(self, span: Span) -> None:
+        self.span = span.in_user_code()
+        self.path = self.span.file.path
+        self.line, self.column = self.span.file.position(self.span.start)
+
+    def reached_from(self, call: Span) -> None:
+        """Adds a step of the call chain. An error inside the library moves out to that call."""
+        if self.span.file.is_library:
+            self._locate(call)
+        elif not call.in_user_code().file.is_library:
+            self.notes.append(Note("reached from here", call.in_user_code()))
+
+    def __str__(self) -> str:
+        parts = [f"error: {self.message}", _excerpt(self.span)]
+        if self.span.expansion is not None:
+            parts += ["note: in this macro call", _excerpt(self.span.outermost())]
+        for note in self.notes:
+            parts.append(f"note: {note.message}")
+            if note.span is not None:
+                parts.append(_excerpt(note.span))
+        if self.help:
+            parts.append(f"help: {self.help}")
+        return "\n".join(parts)
+
+
+class SourceError(Diagnostic):
+    """Invalid Rust."""
+
+
+class Unsupported(Diagnostic):
+    """Rust that may well be valid, but that rs2cu refuses."""
+
+    status = "unsupported"
+
+
+def _excerpt(span: Span) -> str:
+    line, column = span.file.position(span.start)
+    text = span.file.line_text(line)
+    skipped = max(0, column - _EXCERPT_COLUMNS // 2) if len(text) > _EXCERPT_COLUMNS else 0
+    text = text[skipped : skipped + _EXCERPT_COLUMNS]
+    start = column - 1 - skipped
+    indent = len(text[:start].expandtabs(4))
+    width = max(1, min(len(span.text.partition("\n")[0]), len(text) - start))
+    gutter = " " * len(str(line))
+    return (
+        f"{gutter}--> {span.file.path}:{line}:{column}\n"
+        f"{gutter} |\n"
+        f"{line} | {text.expandtabs(4)}\n"
+        f"{gutter} | {' ' * indent}{'^' * width}"
+    )

@@ -1,0 +1,68 @@
+"""Source files, and spans of their bytes."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class SourceFile:
+    """`data` is UTF-8 with `\\n` line ends. A library file is one that ships with rs2cu."""
+
+    path: str
+    data: bytes
+    is_library: bool = False
+    _line_starts: list[int] = field(default_factory=list)
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line and the column, in characters, of a byte offset. Both count from 1."""
+        if not self._line_starts:
+            starts = [0]
+            for line in self.data.split(b"\n")[:-1]:
+                starts.append(starts[-1] + len(line) + 1)
+            self._line_starts = starts
+        number = bisect_right(self._line_starts, offset)
+        before = self.data[self._line_starts[number - 1] : offset]
+        return number, len(before.decode(errors="replace")) + 1
+
+    def line_text(self, number: int) -> str:
+        return self.data.split(b"\n")[number - 1].decode(errors="replace")
+
+    def __repr__(self) -> str:
+        return f"SourceFile({self.path!r})"
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Span:
+    """A range of bytes. Text that a macro's body supplied has that call as its `expansion`."""
+
+    file: SourceFile
+    start: int
+    end: int
+    expansion: Span | None = None
+
+    @property
+    def line(self) -> int:
+        return self.file.position(self.start)[0]
+
+    @property
+    def text(self) -> str:
+        return self.file.data[self.start : self.end].decode(errors="replace")
+
+    def outermost(self) -> Span:
+        """The macro call that a person wrote, which is where Rust locates a panic."""
+        span = self
+        while span.expansion is not None:
+            span = span.expansion
+        return span
+
+    def in_user_code(self) -> Span:
+        """The nearest span outside the library's macros, which is where an error is shown."""
+        span = self
+        while span.file.is_library and span.expansion is not None:
+            span = span.expansion
+        return span
+
+    def __repr__(self) -> str:
+        return f"{self.file.path}:{self.line}"

@@ -1,0 +1,1 @@
+"""What marks a kernel in each Rust GPU toolchain, and how it takes its parameters."""

@@ -1,0 +1,1 @@
+"""Conditional compilation, macros and derives."""

@@ -1,0 +1,77 @@
+//! What the compiler itself implements. The rest of the library is built on these.
+//!
+//! Library code may also do three things that Rust does not allow:
+//! - Write `impl<T: Int> T { .. }` for inherent items of every integer, and likewise with the other
+//!   four number classes below. A value whose type has such a bound works as a primitive does:
+//!   literals, operators, `as`, inherent methods and constants. Negating an unsigned one wraps.
+//! - Use generic parameters in a constant expression, as in `[u8; size_of::<T>()]`.
+//! - Declare an intrinsic: `#[cuda("__popc({0})", pure)] fn popc(x: u32) -> u32;`. `{0}` is the
+//!   first argument and `{T}` a generic parameter. `{f}` is `f` if the first type parameter is
+//!   `f32` and empty if it is `f64`; 16-bit floats then go through `f32`. The effect is `pure`,
+//!   `reads`, `writes`, `atomic` or `sync`.
+//!
+//! The branch of an `if` that a constant condition excludes is not instantiated. Library functions
+//! are inlined, so they must not recurse; one marked `#[helper]` stays a function in the output.
+
+/// Every integer and float type.
+pub trait Number: Copy + PartialOrd {}
+
+pub trait Int: Number + Ord {
+    type Unsigned: Unsigned;
+    type Signed: Signed;
+}
+
+pub trait Signed: Int {}
+pub trait Unsigned: Int {}
+
+/// `f16`, `bf16`, `f32` and `f64`.
+pub trait Float: Number {
+    type Bits: Unsigned;
+}
+
+#[builtin] pub const fn size_of<T>() -> usize;
+#[builtin] pub const fn align_of<T>() -> usize;
+#[builtin] pub const fn size_of_val<T: ?Sized>(value: &T) -> usize;
+#[builtin] pub const fn needs_drop<T: ?Sized>() -> bool;
+#[builtin] pub const fn same_type<A: ?Sized, B: ?Sized>() -> bool;
+/// A number that only this type has.
+#[builtin] pub const fn type_id<T: ?Sized>() -> u64;
+#[builtin] pub const fn is_signed<T>() -> bool;
+/// False if the user turned bounds checks off.
+#[builtin] pub const fn bounds_checks() -> bool;
+
+/// Sizes that differ are a compile error.
+#[builtin] pub const unsafe fn transmute<A, B>(value: A) -> B;
+#[builtin] pub const unsafe fn uninit<T>() -> T;
+#[builtin] pub const unsafe fn zeroed<T>() -> T;
+#[builtin] pub const fn forget<T>(value: T);
+#[builtin] pub unsafe fn drop_in_place<T: ?Sized>(pointer: *mut T);
+#[builtin] pub const unsafe fn unreachable() -> !;
+/// An enum's discriminant, and 0 for any other type.
+#[builtin] pub const fn discriminant<T>(value: &T) -> i64;
+
+/// Copies the value out, whether or not it is `Copy`.
+#[builtin] pub const unsafe fn read<T>(pointer: *const T) -> T;
+/// Stores the value without dropping the old one.
+#[builtin] pub const unsafe fn write<T>(pointer: *mut T, value: T);
+/// Moves a thin pointer `P` by a number of elements.
+#[builtin] pub const unsafe fn offset<P, I: Int>(pointer: P, count: I) -> P;
+
+#[builtin] pub const fn slice_len<T>(slice: *const [T]) -> usize;
+#[builtin] pub const fn slice_from_parts<T>(data: *const T, len: usize) -> *const [T];
+#[builtin] pub const fn slice_from_parts_mut<T>(data: *mut T, len: usize) -> *mut [T];
+/// Panics as `slice[index]` does, unless bounds checks are off.
+#[builtin] pub const fn check_index(index: usize, len: usize);
+
+/// Arithmetic that the caller knows to be defined and not to overflow.
+#[builtin] pub const unsafe fn exact_add<T: Int>(a: T, b: T) -> T;
+#[builtin] pub const unsafe fn exact_sub<T: Int>(a: T, b: T) -> T;
+#[builtin] pub const unsafe fn exact_mul<T: Int>(a: T, b: T) -> T;
+#[builtin] pub const unsafe fn unchecked_div<T: Int>(a: T, b: T) -> T;
+#[builtin] pub const unsafe fn unchecked_rem<T: Int>(a: T, b: T) -> T;
+
+/// A block's shared memory for one `T`. Each place in the user's code that reaches this, through
+/// library functions, gets storage of its own.
+#[builtin] pub fn shared<T>() -> *mut T;
+/// The start of the launch's dynamic shared memory, aligned to at least 16 bytes.
+#[builtin] pub fn dynamic_shared<const ALIGN: usize>() -> *mut u8;

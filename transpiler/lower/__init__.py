@@ -1,0 +1,1 @@
+"""Typed trees to IR, once for each instance."""

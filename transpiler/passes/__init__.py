@@ -1,0 +1,1 @@
+"""IR rewrites that make library abstractions vanish."""

@@ -1,0 +1,1 @@
+"""Crates, modules and what each name refers to."""

@@ -1,0 +1,117 @@
+"""The identity of each item. One object stands for one definition, so `is` compares them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from rs2cu.transpiler.syntax import ast
+
+if TYPE_CHECKING:
+    from rs2cu.typemap.types import CudaType
+
+Namespace = Literal["type", "value", "macro"]
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Crate:
+    """A library crate is one that ships with rs2cu."""
+
+    name: str
+    is_library: bool
+    edition: int = 2021
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Def:
+    name: str
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.name})"
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Module(Def):
+    """A module, or a block that declares items. A block sees the names around it."""
+
+    crate: Crate
+    parent: Module | None
+    is_block: bool = False
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class ItemDef(Def):
+    """`module` is where the names inside the item are looked up."""
+
+    module: Module
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class FnDef(ItemDef):
+    node: ast.Fn
+    owner: TraitDef | ImplDef | None = None
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class ConstDef(ItemDef):
+    node: ast.Const
+    owner: TraitDef | ImplDef | None = None
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class AliasDef(ItemDef):
+    node: ast.Alias
+    owner: TraitDef | ImplDef | None = None
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class StaticDef(ItemDef):
+    node: ast.Static
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class AdtDef(ItemDef):
+    """In the value namespace, a unit or tuple struct's name gives its one `VariantDef`."""
+
+    node: ast.Adt
+    variants: list[VariantDef] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class VariantDef(Def):
+    adt: AdtDef
+    index: int
+    node: ast.Variant
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class TraitDef(ItemDef):
+    node: ast.Trait
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class ImplDef(ItemDef):
+    """`derived` marks one that a `derive` wrote."""
+
+    node: ast.Impl
+    derived: bool = False
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class MacroDef(ItemDef):
+    node: ast.MacroRules
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class PrimitiveDef(Def):
+    """`i32`, `bool`, `char`, `str`, `f16`, `bf16` and so on."""
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class RegisteredDef(Def):
+    """A type that the source does not define, and the user's `TypeMapper` does."""
+
+    type: CudaType
+
+
+Member = FnDef | ConstDef | AliasDef

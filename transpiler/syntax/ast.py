@@ -1,0 +1,663 @@
+"""The syntax tree. It records what was written, and holds no meaning.
+
+Lifetimes, parentheses and whatever `cfg` removes are already gone. Names have no `r#`, and are
+in NFC. Function bodies and member lists are `Lazy`, so host code costs nothing and its syntax
+errors are raised only if something reaches it. A node's span starts where rustc's does.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Generic, Literal, TypeVar
+
+from rs2cu.transpiler.base.diagnostics import Diagnostic
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.syntax.tokens import Group, Mark, TokenTree
+from rs2cu.typemap.signature import Template
+
+T = TypeVar("T")
+
+
+class Lazy(Generic[T]):
+    """A part of the tree that is built on first use."""
+
+    __slots__ = ("_build", "_value")
+    _value: T
+
+    def __init__(self, build: Callable[[], T]) -> None:
+        self._build: Callable[[], T] | None = build
+
+    def get(self) -> T:
+        if self._build is not None:
+            self._value = self._build()
+            self._build = None
+        return self._value
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    span: Span
+
+
+class Type(Node):
+    __slots__ = ()
+
+
+class Expr(Node):
+    __slots__ = ()
+
+
+class Pattern(Node):
+    __slots__ = ()
+
+
+# Names and paths
+
+
+@dataclass(slots=True, eq=False)
+class Ident(Node):
+    """`$crate` is an identifier of that name, and its mark says which crate."""
+
+    name: str
+    mark: Mark | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Binding(Node):
+    """`Item = u32` or `Item: Copy` among generic arguments."""
+
+    name: str
+    type: Type | None
+    bounds: list[Path]
+
+
+@dataclass(slots=True, eq=False)
+class Segment:
+    """`args` is None without angle brackets. A bare name there is a `PathType`, even if it
+    turns out to name a constant. `Fn(A, B) -> C` is given as `Fn<(A, B), Output = C>`."""
+
+    ident: Ident
+    args: list[Type | Expr] | None = None
+    bindings: list[Binding] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False)
+class Path(Node):
+    """`<T as Trait>::a::b` has `self_type` T, `trait` Trait and the segments a and b."""
+
+    segments: list[Segment]
+    is_global: bool = False
+    self_type: Type | None = None
+    trait: Path | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Attribute(Node):
+    """`#[path(args)]` or `#[path = args]`, with `cfg_attr` and `unsafe(..)` unwrapped."""
+
+    path: Path
+    args: list[TokenTree]
+
+    @property
+    def name(self) -> str:
+        return self.path.segments[-1].ident.name
+
+
+@dataclass(slots=True, eq=False)
+class MacroCall(Node):
+    path: Path
+    input: Group
+
+
+# Types
+
+
+@dataclass(slots=True, eq=False)
+class PathType(Type):
+    path: Path
+
+
+@dataclass(slots=True, eq=False)
+class RefType(Type):
+    inner: Type
+    mutable: bool
+    raw: bool
+
+
+@dataclass(slots=True, eq=False)
+class ArrayType(Type):
+    """A slice has no `length`."""
+
+    element: Type
+    length: Expr | None
+
+
+@dataclass(slots=True, eq=False)
+class TupleType(Type):
+    elements: list[Type]
+
+
+@dataclass(slots=True, eq=False)
+class FnType(Type):
+    params: list[Type]
+    result: Type | None
+
+
+@dataclass(slots=True, eq=False)
+class ImplType(Type):
+    bounds: list[Path]
+
+
+@dataclass(slots=True, eq=False)
+class DynType(Type):
+    bounds: list[Path]
+
+
+@dataclass(slots=True, eq=False)
+class NeverType(Type):
+    pass
+
+
+@dataclass(slots=True, eq=False)
+class InferType(Type):
+    pass
+
+
+@dataclass(slots=True, eq=False)
+class MacroType(Type):
+    call: MacroCall
+
+
+# Expressions
+
+
+@dataclass(slots=True, eq=False)
+class Lit(Expr):
+    """`value` by kind: int, an int; float, its digits as text, so that it is rounded only once;
+    bool, a bool; char, its code point; str and bytes, the bytes. `b'a'` is an int with the suffix
+    `u8`, and `1f32` is a float."""
+
+    kind: Literal["int", "float", "bool", "char", "str", "bytes"]
+    value: int | str | bytes
+    suffix: str = ""
+
+
+@dataclass(slots=True, eq=False)
+class PathExpr(Expr):
+    path: Path
+
+
+@dataclass(slots=True, eq=False)
+class Unary(Expr):
+    op: Literal["-", "!", "*"]
+    operand: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Borrow(Expr):
+    operand: Expr
+    mutable: bool
+    raw: bool
+
+
+@dataclass(slots=True, eq=False)
+class Binary(Expr):
+    """`op` is as written, `&&` and `||` included. A let chain is `&&` over `LetExpr`s."""
+
+    op: str
+    left: Expr
+    right: Expr
+    op_span: Span
+
+
+@dataclass(slots=True, eq=False)
+class Assign(Expr):
+    """`op` is "" for `=`, and "+" for `+=`. In a destructuring target, `_` is `Underscore` and
+    `..` is a `Range` without ends."""
+
+    op: str
+    target: Expr
+    value: Expr
+    op_span: Span
+
+
+@dataclass(slots=True, eq=False)
+class Underscore(Expr):
+    pass
+
+
+@dataclass(slots=True, eq=False)
+class Cast(Expr):
+    operand: Expr
+    type: Type
+
+
+@dataclass(slots=True, eq=False)
+class Call(Expr):
+    callee: Expr
+    args: list[Expr]
+
+
+@dataclass(slots=True, eq=False)
+class MethodCall(Expr):
+    receiver: Expr
+    method: Segment
+    args: list[Expr]
+
+
+@dataclass(slots=True, eq=False)
+class FieldExpr(Expr):
+    """A positional field's name is its number."""
+
+    base: Expr
+    name: Ident
+
+
+@dataclass(slots=True, eq=False)
+class Index(Expr):
+    base: Expr
+    index: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Range(Expr):
+    start: Expr | None
+    end: Expr | None
+    inclusive: bool
+
+
+@dataclass(slots=True, eq=False)
+class TupleExpr(Expr):
+    elements: list[Expr]
+
+
+@dataclass(slots=True, eq=False)
+class ArrayExpr(Expr):
+    elements: list[Expr]
+
+
+@dataclass(slots=True, eq=False)
+class Repeat(Expr):
+    value: Expr
+    length: Expr
+
+
+@dataclass(slots=True, eq=False)
+class StructExpr(Expr):
+    """Shorthand fields are spelled out. A bare `..`, as in a destructuring target, is a `base`
+    of `Underscore`."""
+
+    path: Path
+    fields: list[tuple[Ident, Expr]]
+    base: Expr | None
+
+
+@dataclass(slots=True, eq=False)
+class Block(Expr):
+    """The block's value is that of its last statement, if that is an `ExprStmt` without a
+    semicolon. `unsafe { }` is an ordinary block."""
+
+    stmts: list[Stmt]
+    label: Ident | None = None
+
+
+@dataclass(slots=True, eq=False)
+class ConstBlock(Expr):
+    block: Block
+
+
+@dataclass(slots=True, eq=False)
+class LetExpr(Expr):
+    pattern: Pattern
+    value: Expr
+
+
+@dataclass(slots=True, eq=False)
+class If(Expr):
+    condition: Expr
+    then: Block
+    otherwise: Expr | None
+
+
+@dataclass(slots=True, eq=False)
+class Arm(Node):
+    pattern: Pattern
+    guard: Expr | None
+    body: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Match(Expr):
+    scrutinee: Expr
+    arms: list[Arm]
+
+
+@dataclass(slots=True, eq=False)
+class Loop(Expr):
+    """`while` has a `condition`, and `loop` has none."""
+
+    condition: Expr | None
+    body: Block
+    label: Ident | None
+    attrs: list[Attribute] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False)
+class For(Expr):
+    pattern: Pattern
+    iterable: Expr
+    body: Block
+    label: Ident | None
+    attrs: list[Attribute] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False)
+class Break(Expr):
+    label: Ident | None
+    value: Expr | None
+
+
+@dataclass(slots=True, eq=False)
+class Continue(Expr):
+    label: Ident | None
+
+
+@dataclass(slots=True, eq=False)
+class Return(Expr):
+    value: Expr | None
+
+
+@dataclass(slots=True, eq=False)
+class Try(Expr):
+    operand: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Closure(Expr):
+    params: list[tuple[Pattern, Type | None]]
+    result: Type | None
+    body: Expr
+    is_move: bool
+
+
+@dataclass(slots=True, eq=False)
+class MacroExpr(Expr):
+    call: MacroCall
+
+
+@dataclass(slots=True, eq=False)
+class Format(Expr):
+    """What `panic!` and `print!` end in. Named and captured arguments are already numbered."""
+
+    action: Literal["panic", "print"]
+    template: Template
+    args: list[Expr]
+
+
+@dataclass(slots=True, eq=False)
+class Refused(Expr):
+    """An expression that cannot be translated, such as `.await`. Reaching it raises `error`."""
+
+    error: Diagnostic
+
+
+# Patterns
+
+
+@dataclass(slots=True, eq=False)
+class WildPattern(Pattern):
+    pass
+
+
+@dataclass(slots=True, eq=False)
+class RestPattern(Pattern):
+    """`..` in a tuple or slice pattern. `rest @ ..` is an `IdentPattern` around one."""
+
+
+@dataclass(slots=True, eq=False)
+class IdentPattern(Pattern):
+    """A new binding, unless the name turns out to be a constant or a unit variant."""
+
+    ident: Ident
+    mutable: bool = False
+    by_ref: bool = False
+    inner: Pattern | None = None
+
+
+@dataclass(slots=True, eq=False)
+class ValuePattern(Pattern):
+    """A literal, a negated literal, or a path of more than one segment."""
+
+    value: Expr
+
+
+@dataclass(slots=True, eq=False)
+class RangePattern(Pattern):
+    start: Expr | None
+    end: Expr | None
+    inclusive: bool
+
+
+@dataclass(slots=True, eq=False)
+class RefPattern(Pattern):
+    inner: Pattern
+    mutable: bool
+
+
+@dataclass(slots=True, eq=False)
+class TuplePattern(Pattern):
+    """With a `path`, a tuple struct or variant."""
+
+    path: Path | None
+    elements: list[Pattern]
+
+
+@dataclass(slots=True, eq=False)
+class StructPattern(Pattern):
+    path: Path
+    fields: list[tuple[Ident, Pattern]]
+    has_rest: bool
+
+
+@dataclass(slots=True, eq=False)
+class SlicePattern(Pattern):
+    elements: list[Pattern]
+
+
+@dataclass(slots=True, eq=False)
+class OrPattern(Pattern):
+    alternatives: list[Pattern]
+
+
+@dataclass(slots=True, eq=False)
+class MacroPattern(Pattern):
+    call: MacroCall
+
+
+# Statements
+
+
+class Stmt(Node):
+    __slots__ = ()
+
+
+@dataclass(slots=True, eq=False)
+class Let(Stmt):
+    pattern: Pattern
+    type: Type | None
+    value: Expr | None
+    otherwise: Block | None
+
+
+@dataclass(slots=True, eq=False)
+class ExprStmt(Stmt):
+    """A macro call in statement position is a `MacroExpr` here."""
+
+    expr: Expr
+    has_semicolon: bool
+
+
+@dataclass(slots=True, eq=False)
+class ItemStmt(Stmt):
+    item: Item
+
+
+# Items
+
+
+@dataclass(slots=True, eq=False)
+class GenericParam(Node):
+    """A const parameter has a `const_type`. Inline bounds are among the `Generics.predicates`."""
+
+    name: str
+    const_type: Type | None = None
+    default: Type | Expr | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Generics:
+    """Each predicate is a type and the traits that bound it. `?Sized` is left out."""
+
+    params: list[GenericParam] = field(default_factory=list)
+    predicates: list[tuple[Type, list[Path]]] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
+class Item(Node):
+    """`name` is "" for an item without one. `visibility` is "" (private), "pub", or what stands
+    in `pub(..)` without `in`: "crate", "super", "crate::a". `doc` has no comment markers.
+
+    An item whose header does not parse is kept with its `error`, to be raised if it is reached.
+    """
+
+    name: str = ""
+    visibility: str = ""
+    attrs: list[Attribute] = field(default_factory=list)
+    doc: str = ""
+    error: Diagnostic | None = None
+
+    def attribute(self, name: str) -> Attribute | None:
+        return next((attr for attr in self.attrs if attr.name == name), None)
+
+
+@dataclass(slots=True, eq=False)
+class Param(Node):
+    """`&mut self` is given as the pattern `self` with the type `&mut Self`."""
+
+    pattern: Pattern
+    type: Type
+
+
+@dataclass(slots=True, eq=False)
+class Fn(Item):
+    """`abi` is the string after `extern`, of the function or of the block that holds it."""
+
+    generics: Generics
+    params: list[Param]
+    result: Type | None
+    body: Lazy[Block] | None
+    has_self: bool = False
+    is_const: bool = False
+    is_async: bool = False
+    is_unsafe: bool = False
+    abi: str | None = None
+
+
+@dataclass(slots=True, eq=False)
+class FieldDecl(Item):
+    """A positional field's name is its number."""
+
+    type: Type
+
+
+@dataclass(slots=True, eq=False)
+class Variant(Item):
+    shape: Literal["unit", "tuple", "named"]
+    fields: list[FieldDecl]
+    discriminant: Expr | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Adt(Item):
+    """A struct or union has one variant, of its own name."""
+
+    kind: Literal["struct", "enum", "union"]
+    generics: Generics
+    variants: list[Variant]
+
+
+@dataclass(slots=True, eq=False)
+class Const(Item):
+    type: Type
+    value: Lazy[Expr] | None
+
+
+@dataclass(slots=True, eq=False)
+class Static(Item):
+    type: Type
+    value: Lazy[Expr] | None
+    mutable: bool
+
+
+@dataclass(slots=True, eq=False)
+class Alias(Item):
+    """A type alias, or an associated type, which may have `bounds` and no `type`."""
+
+    generics: Generics
+    bounds: list[Path]
+    type: Type | None
+
+
+@dataclass(slots=True, eq=False)
+class Trait(Item):
+    generics: Generics
+    supertraits: list[Path]
+    members: Lazy[list[Item]]
+
+
+@dataclass(slots=True, eq=False)
+class Impl(Item):
+    """Negative impls are dropped."""
+
+    generics: Generics
+    trait: Path | None
+    self_type: Type
+    members: Lazy[list[Item]]
+
+
+@dataclass(slots=True, eq=False)
+class Mod(Item):
+    """`mod name;` has no `items`."""
+
+    items: Lazy[list[Item]] | None
+
+
+@dataclass(slots=True, eq=False)
+class Use(Item):
+    """One leaf of a `use` tree. `name` is what it binds: "_" for `as _`, and "" for a glob.
+    `use a::{self}` has the path `a`. `extern crate a as b` is `use ::a as b` with `is_crate`."""
+
+    path: Path
+    is_glob: bool = False
+    is_crate: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class MacroRules(Item):
+    rules: Group
+
+
+@dataclass(slots=True, eq=False)
+class MacroItem(Item):
+    call: MacroCall
+
+
+@dataclass(slots=True, eq=False)
+class File:
+    """The members of `extern` blocks stand among `items`. `errors` are the syntax errors that
+    belong to no item; they explain a name that cannot be found."""
+
+    attrs: list[Attribute]
+    items: list[Item]
+    errors: list[Diagnostic]

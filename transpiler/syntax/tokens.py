@@ -1,0 +1,44 @@
+"""Token trees, as macros and attributes take them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from rs2cu.transpiler.base.source import Span
+
+
+@dataclass(slots=True, eq=False)
+class Mark:
+    """One expansion of a `macro_rules!`, stamped on the identifiers that its body supplied.
+
+    `macro` is the `ast.MacroRules` that was expanded, and `crate` is what `$crate` names there.
+    `parent` is the mark that the identifier had before, if a macro defined this macro.
+    Identifiers of one expansion with the same parent share one `Mark` object.
+    """
+
+    macro: object
+    crate: object
+    parent: Mark | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Token:
+    kind: Literal["ident", "lifetime", "literal", "punct"]
+    text: str
+    span: Span
+    mark: Mark | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Group:
+    """Tokens between brackets. `delimiter` is the opening one, or "" for a fragment that a macro
+    has already matched, whose kind (`expr`, `ty`, ...) is then in `fragment`."""
+
+    delimiter: str
+    tokens: list[Token | Group]
+    span: Span
+    fragment: str = ""
+
+
+TokenTree = Token | Group

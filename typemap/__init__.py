@@ -1,0 +1,1 @@
+"""Rust types as CUDA types: spelling, layout and NumPy dtypes."""

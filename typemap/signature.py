@@ -1,0 +1,99 @@
+"""What the compiler hands to the runtime: CUDA text, and how to launch it, as plain data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from rs2cu.typemap.types import CudaType
+
+Passing = Literal["value", "reference", "pointer", "slice", "bare_slice"]
+"""How one Python argument becomes CUDA parameters.
+
+value       the value itself; a `bool` travels as a 4-byte `int`
+reference   the address of one value
+pointer     the address of an array of any length
+slice       the address of an array, then its length in elements as 64 bits
+bare_slice  the address alone, as in RingKernel
+"""
+
+
+@dataclass(slots=True)
+class Parameter:
+    """One Python argument. Zero-sized Rust parameters have none.
+
+    `type` is that of the value, or of what is pointed to. `written` says that the kernel may
+    write there. `may_alias` marks raw pointers and atomics, which may overlap one another.
+    """
+
+    name: str
+    rust_type: str
+    passing: Passing
+    type: CudaType
+    written: bool = False
+    may_alias: bool = False
+
+
+@dataclass(slots=True)
+class Signature:
+    """One instance of a kernel.
+
+    `declaration` is its CUDA prototype. `synchronizes` says that it can reach a barrier or a warp
+    operation, or can wait for another thread, so the threads of a block must run side by side.
+    """
+
+    name: str
+    symbol: str
+    dialect: str
+    path: str
+    line: int
+    params: list[Parameter]
+    generics: dict[str, str] = field(default_factory=dict)
+    declaration: str = ""
+    max_threads: int | None = None
+    synchronizes: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Placeholder:
+    """One `{}` of a format string, which shows the value numbered `argument`.
+
+    `style` is what ends the spec: "", "?", "x", "X", "b", "o", "e", "E", "p", "x?" or "X?".
+    `width_argument` and `precision_argument` number the values that give those at run time.
+    """
+
+    argument: int
+    style: str = ""
+    fill: str = " "
+    align: str = ""
+    plus: bool = False
+    alternate: bool = False
+    zero: bool = False
+    width: int | None = None
+    precision: int | None = None
+    width_argument: int | None = None
+    precision_argument: int | None = None
+
+
+Template = tuple[str | Placeholder, ...]
+
+
+@dataclass(slots=True)
+class Site:
+    """A place that panics or prints. The device reports its number and the values, and the host
+    formats them. A value of a `slice` or `str` type stands for its elements."""
+
+    path: str
+    line: int
+    template: Template
+    types: tuple[CudaType, ...]
+
+
+@dataclass(slots=True)
+class Translation:
+    """A self-contained `.cu` file. `options` are the compiler options that it needs."""
+
+    cuda: str
+    kernels: list[Signature]
+    sites: list[Site] = field(default_factory=list)
+    options: tuple[str, ...] = ()
