@@ -61,3 +61,7 @@ class KernelPanic(Error):
         self.line = line
         self.block = block
         self.thread = thread
+
+
+class SetupError(Error):
+    """Something that the job needs, such as NVRTC, a GPU or a C++ compiler, is missing."""

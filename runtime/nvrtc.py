@@ -1,0 +1,184 @@
+"""NVRTC through ctypes: CUDA text in, PTX and a cubin out. It needs no GPU and no driver.
+
+CuPy's own compile step is not used, because it forces subnormals to zero and Rust keeps them.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rs2cu.errors import InternalError, SetupError
+
+INSTALL_HINT = "install it with `pip install 'rs2cu[cuda13]'` (or `cuda12`, for an older driver)"
+
+_MAJORS = (13, 12)
+_COMPILATION_FAILED = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Compiled:
+    """What NVRTC made of one `.cu`. Where it holds several kernels, a figure is their largest."""
+
+    arch: str
+    ptx: str
+    cubin: bytes
+    log: str
+
+    @property
+    def registers(self) -> int:
+        return self._largest(r"Used (\d+) registers")
+
+    @property
+    def spill_bytes(self) -> int:
+        return self._largest(r"(\d+) bytes spill stores")
+
+    @property
+    def stack_bytes(self) -> int:
+        return self._largest(r"(\d+) bytes stack frame")
+
+    @property
+    def shared_bytes(self) -> int:
+        """Static shared memory."""
+        return self._largest(r"(\d+) bytes smem")
+
+    def _largest(self, pattern: str) -> int:
+        return max(map(int, re.findall(pattern, self.log)), default=0)
+
+    def __repr__(self) -> str:
+        return f"<Compiled for {self.arch}: {self.registers} registers>"
+
+
+class Nvrtc:
+    """One loaded copy of the library. `include` is the folder of `cuda_fp16.h`, if there is one."""
+
+    def __init__(self, path: Path) -> None:
+        # NVRTC opens its builtins by name alone, which finds a wheel's copy only once it is loaded.
+        for builtins in sorted(path.parent.glob("*nvrtc-builtins*[0-9]*")):
+            if ".alt" not in builtins.name:
+                ctypes.CDLL(str(builtins))
+        self._library = library = ctypes.CDLL(str(path))
+        library.nvrtcGetErrorString.restype = ctypes.c_char_p
+        self.path = path
+        self.include = _find_headers(path)
+        major, minor, count = ctypes.c_int(), ctypes.c_int(), ctypes.c_int()
+        self._call("nvrtcVersion", ctypes.byref(major), ctypes.byref(minor))
+        self.version = (major.value, minor.value)
+        self._call("nvrtcGetNumSupportedArchs", ctypes.byref(count))
+        archs = (ctypes.c_int * count.value)()
+        self._call("nvrtcGetSupportedArchs", archs)
+        self.archs = tuple(archs)
+
+    def check_arch(self, arch: str) -> None:
+        match = re.fullmatch(r"sm_(\d+)[af]?", arch)
+        if match is None or int(match[1]) not in self.archs:
+            known = ", ".join(f"sm_{number}" for number in self.archs)
+            version = ".".join(map(str, self.version))
+            raise SetupError(f"NVRTC {version} cannot compile for `{arch}`; it knows {known}")
+
+    def compile(self, source: str, arch: str, options: Sequence[str] = ()) -> Compiled:
+        self.check_arch(arch)
+        flags = [f"--gpu-architecture={arch}", "--ptxas-options=-v", *options]
+        if self.include is not None:
+            flags.append(f"--include-path={self.include}")
+        program = ctypes.c_void_p()
+        text = source.encode()
+        self._call("nvrtcCreateProgram", ctypes.byref(program), text, b"kernel.cu", 0, None, None)
+        try:
+            array = (ctypes.c_char_p * len(flags))(*map(os.fsencode, flags))
+            status = self._library.nvrtcCompileProgram(program, len(flags), array)
+            log = self._output(program, "ProgramLog").rstrip(b"\0").decode(errors="replace")
+            if status:
+                raise self._failure(status, log)
+            ptx = self._output(program, "PTX").rstrip(b"\0").decode(errors="replace")
+            return Compiled(arch, ptx, self._output(program, "CUBIN"), log)
+        finally:
+            self._library.nvrtcDestroyProgram(ctypes.byref(program))
+
+    def _failure(self, status: int, log: str) -> Exception:
+        if status != _COMPILATION_FAILED:
+            return SetupError(f"NVRTC failed with {self._status_name(status)}:\n{log}")
+        if self.include is None and "could not open source file" in log:
+            return SetupError(f"the CUDA runtime headers were not found; {INSTALL_HINT}\n{log}")
+        return InternalError(f"NVRTC rejected the generated CUDA. This is a bug in rs2cu.\n{log}")
+
+    def _output(self, program: ctypes.c_void_p, what: str) -> bytes:
+        size = ctypes.c_size_t()
+        self._call(f"nvrtcGet{what}Size", program, ctypes.byref(size))
+        buffer = ctypes.create_string_buffer(size.value)
+        self._call(f"nvrtcGet{what}", program, buffer)
+        return buffer.raw
+
+    def _call(self, function: str, *arguments: object) -> None:
+        if status := getattr(self._library, function)(*arguments):
+            raise SetupError(f"{function} failed with {self._status_name(status)}")
+
+    def _status_name(self, status: int) -> str:
+        return str(self._library.nvrtcGetErrorString(status).decode())
+
+
+@functools.cache
+def load() -> Nvrtc:
+    """The first NVRTC that loads: `RS2CU_NVRTC`'s, or else a wheel's, or else a toolkit's."""
+    failures = ""
+    for path in _candidates():
+        try:
+            return Nvrtc(path)
+        except (OSError, AttributeError) as error:
+            failures += f"\n{path}: {error}"
+    raise SetupError(f"NVRTC was not found; {INSTALL_HINT}{failures}")
+
+
+def compile_cuda(source: str, arch: str = "sm_90", options: Sequence[str] = ()) -> Compiled:
+    """Compiles without a cache. A rejected source is an `InternalError` that holds the log."""
+    return load().compile(source, arch, options)
+
+
+def _candidates() -> Iterator[Path]:
+    if chosen := os.environ.get("RS2CU_NVRTC"):
+        yield Path(chosen)
+        return
+    sites = [Path(entry) for entry in sys.path if os.path.isdir(os.path.join(entry, "nvidia"))]
+    # CuPy for CUDA 12 suggests a driver that cannot load what NVRTC 13 makes.
+    old_driver = any(any(site.glob("cupy_cuda12x-*")) for site in sites)
+    majors = _MAJORS[::-1] if old_driver else _MAJORS
+    for major in majors:
+        for site in sites:
+            yield from _libraries(
+                site / "nvidia" / ("cu13" if major == 13 else "cuda_nvrtc"), major
+            )
+    for root in _toolkits():
+        for major in majors:
+            yield from _libraries(root, major)
+
+
+def _toolkits() -> Iterator[Path]:
+    for variable in ("CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"):
+        if root := os.environ.get(variable):
+            yield Path(root)
+    if nvcc := shutil.which("nvcc"):
+        yield Path(nvcc).resolve().parent.parent
+    yield from (Path("/usr/local/cuda"), Path("/opt/cuda"), Path("/usr"))
+
+
+def _libraries(root: Path, major: int) -> Iterator[Path]:
+    for folder in ("lib", "lib64", "lib/*-linux-gnu", "targets/*/lib"):
+        yield from sorted(root.glob(f"{folder}/libnvrtc.so.{major}"))
+    for folder in ("bin", "bin/*"):
+        yield from sorted(root.glob(f"{folder}/nvrtc64_{major}0_0.dll"))
+
+
+def _find_headers(library: Path) -> Path | None:
+    for root in library.parents[1:3]:
+        # The CUDA 12 wheels keep the headers in a sibling package.
+        for pattern in ("include", "cuda_runtime/include", "targets/*/include"):
+            for header in sorted(root.glob(f"{pattern}/cuda_fp16.h")):
+                return header.parent
+    return None

@@ -1,0 +1,63 @@
+"""Fixtures that every test may use: `device`, `rustc` and `update_snapshots`."""
+
+import functools
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+sys.path.insert(0, str(Path(__file__).parent))
+
+
+def pytest_addoption(parser):
+    parser.addoption("--update-snapshots", action="store_true", help="rewrite expected outputs")
+    parser.addoption("--require-gpu", action="store_true", help="fail at once if there is no GPU")
+
+
+def pytest_sessionstart(session):
+    if session.config.getoption("--require-gpu") and (reason := _no_gpu()):
+        pytest.exit(f"no GPU: {reason}", returncode=1)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and (reason := _no_gpu()):
+        pytest.skip(f"no GPU: {reason}")
+
+
+@functools.cache
+def _no_gpu():
+    from rs2cu.runtime.devices import why_no_gpu
+
+    return why_no_gpu()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _isolated_cache(tmp_path_factory):
+    """Tests neither read nor fill the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RS2CU_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session", params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def device(request):
+    """The `device=` of a launch test, which thus runs once on each."""
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def update_snapshots(request):
+    return request.config.getoption("--update-snapshots")
+
+
+@pytest.fixture(scope="session")
+def rustc():
+    """The path of rustc, which is the oracle for what Rust means."""
+    path = shutil.which("rustc")
+    if path is None:
+        if os.environ.get("CI") == "true":
+            pytest.fail("rustc is required in CI")
+        pytest.skip("rustc is not installed")
+    return path
