@@ -77,7 +77,8 @@ class Global(Place):
 
     `value` is constant: `Const`, `Aggregate`, `Repeat`, `Zeroed`, `Undefined`, `FunctionRef`, or
     an address inside a global, perhaps cast or offset. Shared memory has none. Dynamic shared
-    memory has the type `U8`, and only its address is used.
+    memory has the type `U8`, and only its address is used. With `per_call_site`, the inliner makes
+    a copy for each call that it inlines, so each place in the user's code gets its own storage.
     """
 
     name: str
@@ -86,6 +87,7 @@ class Global(Place):
     space: Space = "global"
     align: int = 1
     doc: str = ""
+    per_call_site: bool = False
 
 
 @dataclass(slots=True, eq=False)

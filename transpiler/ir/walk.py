@@ -1,0 +1,255 @@
+"""Generic traversals of the IR. Nothing here changes a node; a `map_` function makes a new one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeAlias
+
+from rs2cu.transpiler.ir import nodes as ir
+
+Node: TypeAlias = ir.Expr | ir.Place
+Body: TypeAlias = list[ir.Stmt]
+
+_OPERANDS: dict[type, Callable[[Any], Sequence[Node]]] = {
+    ir.Deref: lambda n: (n.pointer,),
+    ir.Member: lambda n: (n.base,),
+    ir.Element: lambda n: (n.base, n.index),
+    ir.Load: lambda n: (n.place,),
+    ir.AddressOf: lambda n: (n.place,),
+    ir.Discriminant: lambda n: (n.place,),
+    ir.Unary: lambda n: (n.operand,),
+    ir.Cast: lambda n: (n.operand,),
+    ir.Bitcast: lambda n: (n.operand,),
+    ir.Binary: lambda n: (n.left, n.right),
+    ir.Select: lambda n: (n.condition, n.then, n.otherwise),
+    ir.Offset: lambda n: (n.pointer, n.index),
+    ir.Aggregate: lambda n: n.parts,
+    ir.Repeat: lambda n: (n.value,),
+    ir.Apply: lambda n: n.args,
+}
+
+_REBUILD: dict[type, Callable[[Any, Any], Node]] = {
+    ir.Deref: lambda n, new: ir.Deref(n.type, new[0]),
+    ir.Member: lambda n, new: ir.Member(n.type, new[0], n.index, n.variant),
+    ir.Element: lambda n, new: ir.Element(n.type, new[0], new[1]),
+    ir.Load: lambda n, new: ir.Load(n.type, new[0]),
+    ir.AddressOf: lambda n, new: ir.AddressOf(n.type, new[0]),
+    ir.Discriminant: lambda n, new: ir.Discriminant(n.type, new[0]),
+    ir.Unary: lambda n, new: ir.Unary(n.type, n.op, new[0]),
+    ir.Cast: lambda n, new: ir.Cast(n.type, new[0]),
+    ir.Bitcast: lambda n, new: ir.Bitcast(n.type, new[0]),
+    ir.Binary: lambda n, new: ir.Binary(n.type, n.op, new[0], new[1], n.exact),
+    ir.Select: lambda n, new: ir.Select(n.type, new[0], new[1], new[2]),
+    ir.Offset: lambda n, new: ir.Offset(n.type, new[0], new[1]),
+    ir.Aggregate: lambda n, new: ir.Aggregate(n.type, new, n.variant),
+    ir.Repeat: lambda n, new: ir.Repeat(n.type, new[0]),
+    ir.Apply: lambda n, new: ir.Apply(n.type, n.callee, new),
+}
+
+_EVALUATED: dict[type, Callable[[Any], Sequence[Node]]] = {
+    ir.Let: lambda s: () if s.value is None else (s.value,),
+    ir.Assign: lambda s: (s.value, s.place),
+    ir.Call: lambda s: (s.callee, *s.args) if isinstance(s.callee, ir.Expr) else s.args,
+    ir.If: lambda s: (s.condition,),
+    ir.Loop: lambda s: () if s.condition is None else (s.condition,),
+    ir.For: lambda s: (s.start, s.condition, s.step),
+    ir.Return: lambda s: () if s.value is None else (s.value,),
+    ir.CheckIndex: lambda s: (s.index, s.length),
+    ir.Report: lambda s: s.args,
+}
+
+
+def operands(node: Node) -> Sequence[Node]:
+    """The expressions and places directly inside `node`. A global's value is not among them."""
+    get = _OPERANDS.get(type(node))
+    return () if get is None else get(node)
+
+
+def map_operands(node: Any, change: Callable[[Any], Any]) -> Any:
+    """`node` with each operand changed. It is the same object if no operand changes."""
+    get = _OPERANDS.get(type(node))
+    if get is None:
+        return node
+    old = get(node)
+    new = [change(operand) for operand in old]
+    for before, after in zip(old, new, strict=True):
+        if before is not after:
+            return _REBUILD[type(node)](node, new)
+    return node
+
+
+def subnodes(*roots: Node) -> Iterator[Node]:
+    """Each root and everything inside it, parents first and left to right."""
+    stack = list(reversed(roots))
+    while stack:
+        node = stack.pop()
+        yield node
+        get = _OPERANDS.get(type(node))
+        if get is not None:
+            stack += reversed(get(node))
+
+
+def evaluated(stmt: ir.Stmt) -> Sequence[Node]:
+    """The expressions of `stmt` itself, and an `Assign`'s place. Not those of nested statements,
+    nor the local that a `Let`, `For` or `Call` names."""
+    get = _EVALUATED.get(type(stmt))
+    return () if get is None else get(stmt)
+
+
+def map_evaluated(stmt: ir.Stmt, change: Callable[[Any], Any]) -> ir.Stmt:
+    """`stmt` with each node of `evaluated(stmt)` changed."""
+    span = stmt.span
+    match stmt:
+        case ir.Let() if stmt.value is not None:
+            return ir.Let(span, stmt.local, change(stmt.value))
+        case ir.Assign():
+            value = change(stmt.value)
+            return ir.Assign(span, change(stmt.place), value)
+        case ir.If():
+            return ir.If(span, change(stmt.condition), stmt.then, stmt.otherwise)
+        case ir.Call():
+            callee = change(stmt.callee) if isinstance(stmt.callee, ir.Expr) else stmt.callee
+            return ir.Call(span, stmt.target, callee, [change(arg) for arg in stmt.args])
+        case ir.CheckIndex():
+            return ir.CheckIndex(span, change(stmt.index), change(stmt.length))
+        case ir.Return() if stmt.value is not None:
+            return ir.Return(span, change(stmt.value))
+        case ir.Loop() if stmt.condition is not None:
+            return ir.Loop(span, stmt.label, stmt.body, change(stmt.condition), stmt.unroll)
+        case ir.For():
+            start, condition, step = change(stmt.start), change(stmt.condition), change(stmt.step)
+            return ir.For(
+                span, stmt.label, stmt.variable, start, condition, step, stmt.body, stmt.unroll
+            )
+        case ir.Report():
+            return ir.Report(span, stmt.action, stmt.template, [change(arg) for arg in stmt.args])
+    return stmt
+
+
+def blocks(stmt: Any) -> Sequence[Body]:
+    """The statement lists directly inside `stmt`."""
+    kind = type(stmt)
+    if kind is ir.If:
+        return stmt.then, stmt.otherwise
+    if kind is ir.Block or kind is ir.Loop or kind is ir.For:
+        return (stmt.body,)
+    return ()
+
+
+def map_blocks(stmt: Any, change: Callable[[Body], Body]) -> ir.Stmt:
+    """`stmt` with each list of `blocks(stmt)` changed."""
+    kind = type(stmt)
+    if kind is ir.If:
+        return ir.If(stmt.span, stmt.condition, change(stmt.then), change(stmt.otherwise))
+    if kind is ir.Block:
+        return ir.Block(stmt.span, stmt.label, change(stmt.body))
+    if kind is ir.Loop:
+        return ir.Loop(stmt.span, stmt.label, change(stmt.body), stmt.condition, stmt.unroll)
+    if kind is ir.For:
+        header = stmt.variable, stmt.start, stmt.condition, stmt.step
+        return ir.For(stmt.span, stmt.label, *header, change(stmt.body), stmt.unroll)
+    result: ir.Stmt = stmt
+    return result
+
+
+def statements(body: Sequence[ir.Stmt]) -> Iterator[ir.Stmt]:
+    """Every statement at any depth, in the order of the text."""
+    stack: list[Any] = list(reversed(body))
+    while stack:
+        stmt = stack.pop()
+        yield stmt
+        kind = type(stmt)
+        if kind is ir.If:
+            stack += reversed(stmt.otherwise)
+            stack += reversed(stmt.then)
+        elif kind is ir.Block or kind is ir.Loop or kind is ir.For:
+            stack += reversed(stmt.body)
+
+
+def all_nodes(body: Sequence[ir.Stmt]) -> Iterator[Node]:
+    """Every expression and place that any statement evaluates."""
+    for stmt in statements(body):
+        yield from subnodes(*evaluated(stmt))
+
+
+def root(place: ir.Place) -> ir.Place:
+    """The `Local`, `Global` or `Deref` that `place` is a part of."""
+    while type(place) is ir.Member or type(place) is ir.Element:
+        place = place.base
+    return place
+
+
+def references(owner: ir.Function | ir.Global) -> list[ir.Function | ir.Global]:
+    """The functions and globals that a body or an initialiser names, in order, each once."""
+    found: dict[ir.Function | ir.Global, None] = {}
+
+    def scan(*roots: Node) -> None:
+        for node in subnodes(*roots):
+            if type(node) is ir.Global:
+                found[node] = None
+            elif type(node) is ir.FunctionRef:
+                found[node.function] = None
+            elif type(node) is ir.Apply and type(node.callee) is ir.Function:
+                found[node.callee] = None
+
+    if isinstance(owner, ir.Global):
+        if owner.value is not None:
+            scan(owner.value)
+    else:
+        for stmt in statements(owner.body):
+            scan(*evaluated(stmt))
+            if type(stmt) is ir.Call and type(stmt.callee) is ir.Function:
+                found[stmt.callee] = None
+    return list(found)
+
+
+def reachable(roots: Iterable[ir.Function]) -> list[ir.Function | ir.Global]:
+    """The roots and all that they reach. Each comes after what it names, except in a cycle."""
+    order: list[ir.Function | ir.Global] = []
+    seen: set[ir.Function | ir.Global] = set()
+    for start in roots:
+        if start in seen:
+            continue
+        seen.add(start)
+        stack: list[tuple[ir.Function | ir.Global, Iterator[ir.Function | ir.Global]]]
+        stack = [(start, iter(references(start)))]
+        while stack:
+            for item in stack[-1][1]:
+                if item not in seen:
+                    seen.add(item)
+                    stack.append((item, iter(references(item))))
+                    break
+            else:
+                order.append(stack.pop()[0])
+    return order
+
+
+def reachable_functions(roots: Iterable[ir.Function]) -> list[ir.Function]:
+    """The functions of `reachable(roots)`: callees first, except in a cycle."""
+    return [item for item in reachable(roots) if isinstance(item, ir.Function)]
+
+
+def is_exit(stmt: ir.Stmt) -> bool:
+    """Whether `stmt` is a jump, a panic or `Unreachable`."""
+    kind = type(stmt)
+    if kind is ir.Break or kind is ir.Continue or kind is ir.Return or kind is ir.Unreachable:
+        return True
+    return type(stmt) is ir.Report and stmt.action == "panic"
+
+
+def breaks_to(body: Sequence[ir.Stmt], label: ir.Label) -> bool:
+    return any(type(stmt) is ir.Break and stmt.label is label for stmt in statements(body))
+
+
+def falls_through(body: Sequence[ir.Stmt]) -> bool:
+    """Whether control may reach the end of `body`. Only its last statement is considered."""
+    if not body:
+        return True
+    last = body[-1]
+    if type(last) is ir.If:
+        return falls_through(last.then) or falls_through(last.otherwise)
+    if type(last) is ir.Block:
+        return falls_through(last.body) or breaks_to(last.body, last.label)
+    if type(last) is ir.Loop:
+        return last.condition is not None or breaks_to(last.body, last.label)
+    return not is_exit(last)
