@@ -1,0 +1,27 @@
+"""rustc as the tests' oracle. `fuzz.oracle` describes the kernel that a source must define."""
+
+import os
+
+import pytest
+
+import rs2cu
+from fuzz.oracle import Call, difference, has_rustc, run_kernel, run_rustc
+
+# CI must not pass by skipping, so there a missing rustc fails the test.
+needs_rustc = pytest.mark.skipif(
+    not has_rustc() and not os.environ.get("CI"), reason="rustc is not on PATH"
+)
+
+
+def assert_matches_rustc(source, *inputs, output_len=64, device="cpu", edition=2021):
+    """Compiles `source` once with `rustc -O` and once with rs2cu, and runs it on each input.
+
+    The output, and the line and message of a panic, must agree. Returns rustc's outcomes.
+    """
+    calls = [Call(given, output_len) for given in inputs or [[]]]
+    outcomes = run_rustc(source, calls, edition=edition)
+    module = rs2cu.load_source(source, device=device, fmad=False)
+    for call, expected in zip(calls, outcomes, strict=True):
+        fault = difference(expected, run_kernel(module, call))
+        assert fault is None, f"on input {list(call.input)}:\n{fault}"
+    return outcomes
