@@ -77,7 +77,7 @@ def layout_of(type: CudaType) -> Layout:
         case Struct():
             members = _members(fields_of(type), type.pack)
             place = _overlaid if type.kind == "union" else _in_order
-            return place(members, type.align)
+            return place(members, type.min_align)
         case Enum():
             return _enum(type)
     raise TypeError(f"{type!r} is not a CUDA type")
@@ -113,9 +113,9 @@ def _enum(enum: Enum) -> Layout:
     prefix = [tag] if enum.tag_in_variants else []
     variants = [_in_order(prefix + _members(variant.fields)) for variant in enum.variants]
     if enum.niche or enum.tag_in_variants:
-        whole, start = _overlaid(prefix + variants, enum.align), 0
+        whole, start = _overlaid(prefix + variants, enum.min_align), 0
     else:
-        whole = _in_order([tag, _overlaid(variants)], enum.align)
+        whole = _in_order([tag, _overlaid(variants)], enum.min_align)
         start = whole.offsets[0][1]
     rows = (tuple(start + at for at in variant.offsets[0][len(prefix) :]) for variant in variants)
     return Layout(whole.size, whole.align, tuple(rows))

@@ -9,24 +9,85 @@ A zero-sized Rust type is `VOID`. The compiler leaves such fields, locals and pa
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 class CudaType:
-    """A Rust type as CUDA sees it."""
+    """A Rust type as CUDA sees it.
 
+    `size`, `align` and `dtype` raise `CompileError` if they need a struct known only by name.
+    """
+
+    # The modules that do the work import this one, so each method imports what it needs.
     __slots__ = ()
+
+    @staticmethod
+    def struct(
+        name: str,
+        fields: Mapping[str, CudaType] | None = None,
+        *,
+        align: int = 1,
+        pack: int | None = None,
+    ) -> CudaType:
+        """A `repr(C)` struct, known only by name unless `fields` are given.
+
+        The same arguments give the same type.
+        """
+        from rs2cu.typemap.build import struct_named
+
+        return struct_named(name, fields, align, pack)
+
+    @staticmethod
+    def pointer(inner: CudaType, const: bool = False, restrict: bool = False) -> CudaType:
+        from rs2cu.typemap.build import in_memory
+
+        return Pointer(in_memory(inner), const, restrict)
+
+    def to_cuda_string(self) -> str:
+        from rs2cu.typemap.mapper import TypeMapper
+
+        return TypeMapper().spell(self)
+
+    @property
+    def size(self) -> int:
+        from rs2cu.typemap.layout import size_of
+
+        return size_of(self)
+
+    @property
+    def align(self) -> int:
+        from rs2cu.typemap.layout import align_of
+
+        return align_of(self)
+
+    alignment = align
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        from rs2cu.typemap.dtypes import numpy_dtype
+
+        return numpy_dtype(self)
 
 
 @dataclass(slots=True, eq=False)
 class Void(CudaType):
     """No value: `()`, `!` and every other zero-sized type."""
 
+    def __reduce__(self) -> str:
+        return "VOID"  # a name, so that copying and pickling keep a singleton
+
 
 @dataclass(slots=True, eq=False)
 class Bool(CudaType):
     """One byte that holds 0 or 1."""
+
+    def __reduce__(self) -> str:
+        return "BOOL"
 
 
 @dataclass(slots=True, eq=False)
@@ -49,11 +110,17 @@ class Int(CudaType):
         """The value of this type that has the same low bits."""
         return (value - self.min & (1 << self.bits) - 1) + self.min
 
+    def __reduce__(self) -> str:
+        return self.name.upper()
+
 
 @dataclass(slots=True, eq=False)
 class Float(CudaType):
     name: str
     bits: int
+
+    def __reduce__(self) -> str:
+        return self.name.upper()
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,14 +164,14 @@ class Struct(CudaType):
 
     `name` is Rust's, without its module, and `arguments` are its generic arguments as Rust text;
     the generator makes unique C++ names from them. A `slice` or `str` is a wide pointer, with the
-    fields `ptr` and `len`. `align` and `pack` are those of `repr`.
+    fields `ptr` and `len`. `min_align` and `pack` are those of `repr`.
     """
 
     name: str
     fields: list[Field] | None = None
     kind: StructKind = "struct"
     arguments: tuple[str, ...] = ()
-    align: int = 1
+    min_align: int = 1
     pack: int | None = None
     doc: str = ""
 
@@ -135,7 +202,7 @@ class Enum(CudaType):
     arguments: tuple[str, ...] = ()
     niche: bool = False
     tag_in_variants: bool = False
-    align: int = 1
+    min_align: int = 1
     doc: str = ""
 
     def __repr__(self) -> str:
@@ -148,6 +215,8 @@ CHAR = Int("char", 32, False)
 I8, I16, I32, I64, I128 = (Int(f"i{bits}", bits, True) for bits in (8, 16, 32, 64, 128))
 U8, U16, U32, U64, U128 = (Int(f"u{bits}", bits, False) for bits in (8, 16, 32, 64, 128))
 F16, BF16, F32, F64 = Float("f16", 16), Float("bf16", 16), Float("f32", 32), Float("f64", 64)
+BOOL_PARAMETER = Int("bool_parameter", 32, True)
+"""What `map_type("bool")` gives: the `int` that carries a `bool` by value. The IR never has it."""
 
 SCALARS: dict[str, CudaType] = {
     **{t.name: t for t in (I8, I16, I32, I64, I128, U8, U16, U32, U64, U128, CHAR)},

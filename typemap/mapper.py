@@ -1,0 +1,209 @@
+"""From a written Rust type to a `CudaType`, and from a `CudaType` to its C++ spelling."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from rs2cu.errors import CompileError
+from rs2cu.typemap import build
+from rs2cu.typemap.layout import fields_of
+from rs2cu.typemap.types import (
+    BOOL,
+    BOOL_PARAMETER,
+    SCALARS,
+    U32,
+    U64,
+    VOID,
+    Array,
+    Bool,
+    CudaType,
+    Enum,
+    Float,
+    FunctionPointer,
+    Int,
+    Pointer,
+    Struct,
+    Void,
+)
+from rs2cu.typemap.written import Written, parse_type
+
+NameOf = Callable[[Struct | Enum], str]
+
+_INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long long", 128: "__int128"}
+_FLOATS = {"f16": "__half", "bf16": "__nv_bfloat16", "f32": "float", "f64": "double"}
+
+
+class TypeMapper:
+    """Maps Rust types to CUDA types. A subclass may override `spell`."""
+
+    def __init__(self) -> None:
+        self._registered: dict[str, CudaType] = {}
+
+    def register_type(self, name: str, cuda_type: CudaType) -> None:
+        """Makes a name, or a path such as `sim::Real`, stand for a type."""
+        written = parse_type(name)
+        if written.kind != "path":
+            raise CompileError(f"`{name}` cannot be registered, because it is not a name or path")
+        self._registered[str(written)] = build.in_memory(cuda_type)
+
+    def registered(self, name_or_path: str) -> CudaType | None:
+        """What was registered under exactly this name or path, as it lies in memory."""
+        if not self._registered or name_or_path.isidentifier():
+            return self._registered.get(name_or_path)
+        try:
+            return self._registered.get(str(parse_type(name_or_path)))
+        except CompileError:
+            return None
+
+    def map_type(self, rust_type: str) -> CudaType:
+        """The CUDA type of a kernel parameter that has this Rust type.
+
+        Raises `CompileError` if the text is malformed, or if the type has no CUDA form.
+        """
+        written = parse_type(rust_type)
+        if written.kind in ("reference", "pointer") and written.parts[0].kind == "slice":
+            element = self._map(written.parts[0].parts[0])
+            return Pointer(element, not written.mutable, restrict=written.kind == "reference")
+        mapped = self._map(written)
+        return BOOL_PARAMETER if mapped is BOOL else mapped
+
+    def spell(self, type: CudaType, name_of: NameOf | None = None) -> str:
+        """The C++ for a type, in a form that a name can follow.
+
+        `name_of` names structs and enums. The types inside this one are spelled by this method too.
+        """
+        match type:
+            case Int():
+                sign = "unsigned " if not type.signed else "signed " if type.bits == 8 else ""
+                return sign + _INTEGERS[type.bits]
+            case Float():
+                return _FLOATS[type.name]
+            case Bool():
+                return "bool"
+            case Void():
+                return "void"
+            case Pointer():
+                return self._target(type, name_of) + ("* __restrict__" if type.restrict else "*")
+            case Array():
+                return f"Array<{self.spell(type.element, name_of)}, {type.length}>"
+            case FunctionPointer():
+                params = ", ".join(self.spell(param, name_of) for param in type.params)
+                return f"Fn<{self.spell(type.result, name_of)}({params})>"
+            case Struct(kind="slice" | "str", fields=[data, _]) if isinstance(data.type, Pointer):
+                return f"Slice<{self._target(data.type, name_of)}>"
+            case Struct() if is_plain_tuple(type):
+                elements = (self.spell(field.type, name_of) for field in fields_of(type))
+                return f"Tuple<{', '.join(elements)}>"
+            case Struct() | Enum():
+                return (name_of or _plain_name)(type)
+        raise TypeError(f"{type!r} is not a CUDA type")
+
+    def _target(self, pointer: Pointer, name_of: NameOf | None) -> str:
+        inner = self.spell(pointer.inner, name_of)
+        if not pointer.const:
+            return inner
+        return f"{inner} const" if inner.endswith(("*", "__restrict__")) else f"const {inner}"
+
+    def _map(self, written: Written) -> CudaType:
+        """The type as it lies in memory."""
+        match written.kind:
+            case "path":
+                return self._map_path(written)
+            case "reference" | "pointer":
+                target, const = written.parts[0], not written.mutable
+                if target.kind == "slice":
+                    return build.slice_of(self._map(target.parts[0]), const)
+                if str(target) == "str":
+                    return build.STR
+                return Pointer(self._map(target), const)
+            case "array":
+                if not written.text.isdigit() or int(written.text[:21]) > U64.max:
+                    raise CompileError(f"the length of `{written}` is not a known `usize`")
+                element, length = self._map(written.parts[0]), int(written.text)
+                return VOID if element is VOID or length == 0 else Array(element, length)
+            case "tuple":
+                return build.tuple_of(tuple(map(self._map, written.parts)))
+            case "function":
+                *params, result = map(self._map, written.parts)
+                return FunctionPointer(tuple(p for p in params if p is not VOID), result)
+            case "slice":
+                raise _unsized(written)
+        if written.text == "!":
+            return VOID
+        raise CompileError(f"`{written}` has no CUDA type")
+
+    def _map_path(self, written: Written) -> CudaType:
+        name, arguments = written.text, tuple(map(str, written.parts))
+        if (known := self.registered(str(written))) is not None:
+            return known
+        if "::" in name:
+            raise CompileError(f"unknown type `{written}`: register it with `register_type`")
+        if name in SCALARS:
+            if arguments:
+                raise CompileError(f"`{name}` takes no generic arguments")
+            return SCALARS[name]
+        match name, written.parts:
+            case "GridPos", _:
+                return VOID
+            case "str", _:
+                raise _unsized(written)
+            case "Option", (some,):
+                payloads = (("None", VOID), ("Some", self._map(some)))
+                return build.enum_of(name, arguments, payloads, _is_never_null(some))
+            case "Result", (ok, error):
+                outcomes = (("Ok", self._map(ok)), ("Err", self._map(error)))
+                return build.enum_of(name, arguments, outcomes, False)
+        return build.opaque(name, arguments)
+
+
+def is_plain_tuple(type: Struct) -> bool:
+    """Whether the template `Tuple` has this struct's layout, so that it needs no name."""
+    return (
+        type.kind == "tuple"
+        and type.min_align == 1
+        and all(field.align == 1 for field in fields_of(type))
+    )
+
+
+def _plain_name(type: Struct | Enum) -> str:
+    words = re.findall(r"\w+", " ".join(type.arguments).replace("&", "ref ").replace("*", "ptr "))
+    return "_".join([type.name, *words])
+
+
+def _is_never_null(written: Written) -> bool:
+    return written.kind in ("reference", "function")
+
+
+def _unsized(written: Written) -> CompileError:
+    return CompileError(f"`{written}` has no size of its own; use `&{written}`")
+
+
+def ring_kernel_type_mapper() -> TypeMapper:
+    """A mapper that knows RingKernel's structs, with the layouts that they have on the device."""
+
+    def all_of(type: CudaType, names: str) -> dict[str, CudaType]:
+        return dict.fromkeys(names.split(), type)
+
+    clock = CudaType.struct("HlcState", all_of(U64, "physical logical"))
+    control = {
+        **all_of(U32, "is_active should_terminate has_terminated"),
+        **all_of(U64, "messages_processed messages_in_flight"),
+        **all_of(U64, "input_head input_tail output_head output_tail"),
+        **all_of(U32, "input_capacity output_capacity input_mask output_mask"),
+        "hlc_state": clock,
+        **all_of(U32, "last_error error_count"),
+    }
+    route = CudaType.struct(
+        "K2KRoute",
+        all_of(U64, "target_kernel_id target_inbox target_head target_tail")
+        | all_of(U32, "capacity mask msg_size"),
+    )
+    table = CudaType.struct("K2KRoutingTable", {"count": U32, "routes": Array(route, 16)})
+    mapper = TypeMapper()
+    mapper.register_type("ControlBlock", CudaType.struct("ControlBlock", control, align=128))
+    mapper.register_type("HlcState", clock)
+    mapper.register_type("K2KRoute", route)
+    mapper.register_type("K2KRoutingTable", table)
+    mapper.register_type("RingContext", VOID)
+    return mapper

@@ -1,0 +1,79 @@
+"""What a parameter is, judged from its name and its written type alone.
+
+Every function here raises `CompileError` for text that is not a Rust type.
+"""
+
+from __future__ import annotations
+
+from enum import Enum
+
+from rs2cu.typemap.written import parse_type
+
+
+class RingKernelParamKind(Enum):
+    """The part that a parameter plays in a ring kernel."""
+
+    CONTROL_BLOCK = "control_block"
+    INPUT_BUFFER = "input_buffer"
+    OUTPUT_BUFFER = "output_buffer"
+    K2K_ROUTES = "k2k_routes"
+    SHARED_STATE = "shared_state"
+    RING_CONTEXT = "ring_context"
+    REGULAR = "regular"
+
+    @classmethod
+    def from_param(cls, name: str, type: str) -> RingKernelParamKind:
+        """The type decides first, and then the name."""
+        if is_control_block_type(type):
+            return cls.CONTROL_BLOCK
+        if is_ring_context_type(type):
+            return cls.RING_CONTEXT
+        name = name.lower()
+        if "control" in name:
+            return cls.CONTROL_BLOCK
+        if "input" in name or name == "inbox":
+            return cls.INPUT_BUFFER
+        if "output" in name or name == "outbox":
+            return cls.OUTPUT_BUFFER
+        if "k2k" in name or "route" in name:
+            return cls.K2K_ROUTES
+        if "state" in name or "shared" in name:
+            return cls.SHARED_STATE
+        return cls.RING_CONTEXT if name in ("ctx", "context") else cls.REGULAR
+
+
+def slice_element_type(type: str) -> str | None:
+    """The `T` of `&[T]` or `&mut [T]`, as Rust text, and None for any other type."""
+    written = parse_type(type)
+    if written.kind == "reference" and written.parts[0].kind == "slice":
+        return str(written.parts[0].parts[0])
+    return None
+
+
+def is_mutable_reference(type: str) -> bool:
+    written = parse_type(type)
+    return written.kind == "reference" and written.mutable
+
+
+def is_grid_pos_type(type: str) -> bool:
+    return _last_name(type) == "GridPos"
+
+
+def is_control_block_type(type: str) -> bool:
+    return _last_name(type) == "ControlBlock"
+
+
+def is_ring_context_type(type: str) -> bool:
+    return _last_name(type) == "RingContext"
+
+
+def is_hlc_state_type(type: str) -> bool:
+    return _last_name(type) == "HlcState"
+
+
+def _last_name(type: str) -> str | None:
+    """The name that ends a path, behind any references."""
+    written = parse_type(type)
+    while written.kind == "reference":
+        written = written.parts[0]
+    return written.text.rpartition("::")[2] if written.kind == "path" else None
