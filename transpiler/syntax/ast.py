@@ -28,6 +28,10 @@ class Lazy(Generic[T]):
     def __init__(self, build: Callable[[], T]) -> None:
         self._build: Callable[[], T] | None = build
 
+    @property
+    def is_built(self) -> bool:
+        return self._build is None
+
     def get(self) -> T:
         if self._build is not None:
             self._value = self._build()

@@ -1,0 +1,35 @@
+"""Gives a block its scope, and its statements with the macros among them expanded."""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.resolve.defs import Module
+from rs2cu.transpiler.resolve.macros import statement_call
+from rs2cu.transpiler.resolve.names import Names
+from rs2cu.transpiler.syntax import ast
+
+
+class Blocks:
+    def __init__(self, names: Names) -> None:
+        self._names = names
+        self._entered: dict[ast.Block, tuple[Module, list[ast.Stmt]]] = {}
+
+    def enter(self, block: ast.Block, scope: Module) -> tuple[Module, list[ast.Stmt]]:
+        """Raises the `Failure` or the diagnostic of the first macro that cannot be expanded."""
+        if block not in self._entered:
+            self._entered[block] = self._enter(block, scope)
+        return self._entered[block]
+
+    def _enter(self, block: ast.Block, scope: Module) -> tuple[Module, list[ast.Stmt]]:
+        if not any(isinstance(s, ast.ItemStmt) or statement_call(s) for s in block.stmts):
+            return scope, block.stmts
+        modules = self._names.modules
+        table = self._names.table(modules.block(block, scope).module)
+        for call in sorted([*table.failed_calls, *table.calls], key=lambda call: call.position):
+            if call.error is not None:
+                raise call.error
+        stmts = self._names.macros.flatten(block.stmts)
+        if any(isinstance(stmt, ast.ItemStmt) for stmt in stmts):
+            modules.loaded.append(table)
+            return table.module, stmts
+        modules.table(scope).positions.add(stmts, block)
+        return scope, stmts

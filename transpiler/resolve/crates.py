@@ -1,0 +1,153 @@
+"""The crates of a program: their settings, their files, and the crates that each can name."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rs2cu.errors import CompileError
+from rs2cu.transpiler.base.options import Options
+from rs2cu.transpiler.base.reading import read_source, source_from_text
+from rs2cu.transpiler.base.source import SourceFile
+from rs2cu.transpiler.expand.cfg import Cfg
+from rs2cu.transpiler.expand.expander import Expander
+from rs2cu.transpiler.resolve.defs import Crate, MacroDef, Module
+from rs2cu.transpiler.resolve.library import Setting, shared_library, target_settings
+from rs2cu.transpiler.resolve.manifest import Dependency, Manifests, Package, Target, crate_name
+from rs2cu.transpiler.syntax import ast
+
+
+@dataclass(slots=True, eq=False)
+class Unit:
+    """A crate as this program builds it. `build` holds the features of it and its dependencies,
+    and `exported` the `#[macro_export]` macros that have been seen so far."""
+
+    root: Module
+    file: Path
+    expander: Expander
+    package: Package | None = None
+    build: dict[Package, set[str]] = field(default_factory=dict)
+    exported: dict[str, MacroDef] = field(default_factory=dict)
+    externs: dict[str, Unit | str | None] = field(default_factory=dict)
+
+
+class Crates:
+    def __init__(self, options: Options, device: bool, library_folder: Path) -> None:
+        self.library = shared_library(library_folder, device)
+        self.manifests = Manifests(self._applies)
+        self.units: dict[Crate, Unit] = {}
+        self._requested = ("default",) if options.features is None else options.features
+        self._settings = target_settings(device) + [_setting(text) for text in options.cfg]
+        self._triple = "nvptx64-nvidia-cuda" if device else "x86_64-unknown-linux-gnu"
+        self._by_file: dict[tuple[str, frozenset[str]], Unit] = {}
+        self._sources: dict[str, SourceFile] = {}
+
+    @property
+    def files(self) -> list[SourceFile]:
+        """The user's files that have been read so far."""
+        users = [unit for crate, unit in self.units.items() if not crate.is_library]
+        included = [file for unit in users for file in unit.expander.files]
+        return list(dict.fromkeys([*self._sources.values(), *included]))
+
+    def read(self, path: Path) -> SourceFile:
+        """A file keeps the spelling of its path under which it was first read."""
+        key = os.path.realpath(path)
+        if key not in self._sources:
+            self._sources[key] = read_source(path)
+        return self._sources[key]
+
+    def provide(self, source: SourceFile) -> None:
+        """Makes `source` stand for the file at its path."""
+        self._sources[os.path.realpath(source.path)] = source
+
+    def parse(self, path: Path, crate: Crate) -> ast.File:
+        if crate.is_library:
+            return self.library.parse(path)
+        return self.units[crate].expander.parser.file(self.read(path))
+
+    def library_unit(self, name: str) -> Unit | None:
+        crate = self.library.crate(name)
+        if crate is None:
+            return None
+        if crate not in self.units:
+            file = self.library.folder / crate.name / "lib.rs"
+            self.units[crate] = Unit(Module(crate.name, crate, None), file, self.library.expander)
+        return self.units[crate]
+
+    def root_unit(self, target: Target, package: Package | None) -> Unit:
+        """A crate that the user asked for, with the features that the user asked for."""
+        build = self.manifests.features(package, self._requested) if package else {}
+        return self._unit(target, package, build)
+
+    def extern(self, unit: Unit, name: str) -> Unit | str | None:
+        """The crate that `unit` knows as `name`, or why a declared one cannot be read."""
+        if name not in unit.externs:
+            unit.externs[name] = self._declared(unit, name) or self.library_unit(name)
+        return unit.externs[name]
+
+    def is_certain(self, unit: Unit, name: str) -> bool:
+        """Whether rustc too would know a crate of this name."""
+        dependencies = unit.package.dependencies if unit.package else []
+        return name in ("core", "std") or any(crate_name(d.key) == name for d in dependencies)
+
+    def _unit(
+        self, target: Target, package: Package | None, build: dict[Package, set[str]]
+    ) -> Unit:
+        features = build[package] if package else set(self._requested) - {"default"}
+        key = os.path.realpath(target.file), frozenset(features)
+        if key not in self._by_file:
+            crate = Crate(target.name, False, package.edition if package else 2021)
+            cfg = Cfg([*self._settings, *(("feature", name) for name in sorted(features))])
+            root = Module(target.name, crate, None)
+            unit = Unit(root, target.file, Expander(cfg, crate.edition), package, build)
+            self._by_file[key] = self.units[crate] = unit
+        return self._by_file[key]
+
+    def _declared(self, unit: Unit, name: str) -> Unit | str | None:
+        package = unit.package
+        if package is None:
+            return None
+        for dependency in package.dependencies:
+            if name == self._extern_name(dependency):
+                known = self.library_unit(crate_name(dependency.package))
+                return known or self._path_dependency(unit, dependency)
+        if package.lib and package.lib.name == name and package.lib.file != unit.file:
+            return self.library_unit(name) or self._unit(package.lib, package, unit.build)
+        return None
+
+    def _extern_name(self, dependency: Dependency) -> str:
+        if dependency.folder and dependency.key == dependency.package:
+            package = self.manifests.readable(dependency.folder)
+            if package and package.lib:
+                return package.lib.name
+        return crate_name(dependency.key)
+
+    def _path_dependency(self, unit: Unit, dependency: Dependency) -> Unit | str:
+        if dependency.folder is None:
+            return "it is not a path dependency, and rs2cu does not download crates"
+        try:
+            package = self.manifests.package(dependency.folder)
+        except CompileError as error:
+            return error.message
+        if package is None or package.lib is None:
+            return f"{dependency.folder} has no library target"
+        if package.is_proc_macro:
+            return "it holds procedural macros, which rs2cu never runs"
+        build = unit.build
+        if package not in build:
+            asked = [*dependency.features, *(["default"] if dependency.uses_defaults else [])]
+            build = {**self.manifests.features(package, asked), **build}
+        return self._unit(package.lib, package, build)
+
+    def _applies(self, platform: str) -> bool:
+        if not platform.startswith("cfg("):
+            return platform == self._triple
+        parser = Expander(Cfg(self._settings), 2021).parser
+        file = parser.file(source_from_text(f"#[{platform}] struct Probe;"))
+        return any(item.error is None for item in file.items)
+
+
+def _setting(text: str) -> Setting:
+    name, equals, value = text.partition("=")
+    return name.strip(), value.strip().strip('"') if equals else None

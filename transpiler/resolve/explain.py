@@ -1,0 +1,233 @@
+"""Words a failed lookup as rustc would, and adds whatever nearby may have caused it."""
+
+from __future__ import annotations
+
+from copy import copy
+
+from rs2cu.transpiler.base.diagnostics import Diagnostic, Note, SourceError, Unsupported
+from rs2cu.transpiler.resolve import defs, failures
+from rs2cu.transpiler.resolve.defs import Def, Module, Namespace
+from rs2cu.transpiler.resolve.failures import Failure
+from rs2cu.transpiler.resolve.modules import Call, Import, Table
+from rs2cu.transpiler.resolve.names import NAMESPACES, PRIMITIVES, Names
+from rs2cu.transpiler.resolve.visibility import ancestors
+from rs2cu.transpiler.syntax import ast
+
+_MAX_NOTES = 4
+_NEVER_RUN = "rs2cu never runs procedural macros or build.rs"
+_CRATE_HELP = (
+    "kernels can use `core`, the crates that ship with rs2cu, and path dependencies; "
+    "or pass the file that defines it in `extra_sources`"
+)
+
+
+def fresh(error: Diagnostic) -> Diagnostic:
+    """A copy of a stored error, since whoever catches one adds the call chain to it."""
+    error = copy(error)
+    error.notes = list(error.notes)
+    return error
+
+
+def module_path(module: Module) -> str:
+    names = [outer.name for outer in ancestors(module) if not outer.is_block]
+    return "::".join(reversed(names))
+
+
+class Explainer:
+    def __init__(self, names: Names) -> None:
+        self._names = names
+
+    def explain(self, failure: Exception) -> Diagnostic:
+        match failure:
+            case Diagnostic() as error:
+                return fresh(error)
+            case failures.Invalid(error=error):
+                return fresh(error)
+            case failures.Refusal():
+                why, *way = self._names.modules.strings(failure.attribute, failure.home)
+                name = failure.ident.name
+                message = why if name in why else f"`{name}` is not supported: {why}"
+                return Unsupported(message, failure.ident.span, help="".join(way))
+            case failures.UnreadableCrate(ident=ident, reason=reason):
+                message = f"the crate `{ident.name}` is not available: {reason}"
+                return Unsupported(message, ident.span, help=_CRATE_HELP)
+            case failures.BrokenImport():
+                return self._broken_import(failure)
+            case failures.NotAMember():
+                return self._not_a_member(failure)
+            case failures.NotInScope():
+                return self._not_in_scope(failure)
+        raise failure
+
+    def gaps(self, tables: list[Table]) -> list[Note]:
+        """What could not be read in these tables, and so may declare any name."""
+        notes = []
+        for table in self._with_globs(tables):
+            for binding in table.globs:
+                if isinstance(binding.target, Import):
+                    result = self._names.attempt(binding.target, "type")
+                    if isinstance(result, Failure):
+                        message = f"it may come from this import, but {_summary(result)}"
+                        notes.append(Note(message, binding.item.span))
+            notes += [_failed_call(call) for call in (*table.failed_calls, *table.calls)]
+            notes += [
+                Note(f"it may be defined here, but this has an error: {error.message}", error.span)
+                for error in table.errors
+            ]
+        return notes[:_MAX_NOTES]
+
+    def _with_globs(self, tables: list[Table]) -> list[Table]:
+        tables = [table for table in tables if not table.module.crate.is_library]
+        for table in tables:
+            for _, target in self._names.globs(table, table.module):
+                if isinstance(target, Module) and not target.crate.is_library:
+                    inner = self._names.table(target)
+                    if inner not in tables:
+                        tables.append(inner)
+        return tables
+
+    def _broken_import(self, failure: failures.BrokenImport) -> Diagnostic:
+        cause, ident = self.explain(failure.cause), failure.ident
+        if failure.use.span.in_user_code().file.is_library or isinstance(cause, Unsupported):
+            notes = cause.notes
+            if not failure.use.span.in_user_code().file.is_library:
+                notes = [Note(f"`{ident.name}` is imported here", failure.use.span), *notes]
+            return Unsupported(cause.message, ident.span, notes=notes, help=cause.help)
+        cause.notes.append(Note(f"`{ident.name}` is needed here", ident.span.in_user_code()))
+        return cause
+
+    def _not_a_member(self, failure: failures.NotAMember) -> Diagnostic:
+        ident, container = failure.ident, failure.container
+        if ident.name == "super":
+            return SourceError("there are too many leading `super` keywords", ident.span)
+        if not isinstance(container, Module):
+            variants = container.variants if isinstance(container, defs.AdtDef) else []
+            hint = _suggest(ident.name, [variant.name for variant in variants])
+            message = f"cannot find `{ident.name}` in `{container.name}`"
+            return SourceError(message, ident.span, help=hint)
+        table = self._names.table(container)
+        origin = self._names.modules.origins.get(container)
+        if origin is not None and origin.error is not None:
+            error = fresh(origin.error)
+            error.notes.append(Note(f"`{ident.name}` is needed here", ident.span.in_user_code()))
+            return error
+        hint = _suggest(ident.name, self._candidates([table], failure.ns))
+        where = module_path(container)
+        if container.crate.is_library:
+            message = f"`{where}::{ident.name}` is not in rs2cu's library"
+            return Unsupported(message, ident.span, help=hint)
+        message = f"cannot find {failure.ns} `{ident.name}` in `{where}`"
+        return SourceError(message, ident.span, notes=self.gaps([table]), help=hint)
+
+    def _not_in_scope(self, failure: failures.NotInScope) -> Diagnostic:
+        ident, ns, name = failure.ident, failure.ns, failure.ident.name
+        tables = list(self._names.scopes(failure.scope))
+        if ns == "macro":
+            tables = [self._names.table(module) for module in ancestors(failure.scope)]
+        prelude = self._names.prelude()
+        near = [
+            *tables,
+            *(self._names.table(m) for m in (prelude, *self._names.fallbacks.modules) if m),
+        ]
+        candidates = self._candidates(near, ns)
+        if ns == "type":
+            candidates += [*PRIMITIVES, "std", *self._names.crates.library.crates]
+        elif ns == "macro":
+            candidates += self._names.core.exported
+        hint = self._elsewhere(ident, tables, ns) or _suggest(name, candidates)
+        notes = self.gaps(tables)
+        if failure.role == "name":
+            if ns == "macro" and not hint:
+                hint = f"if it is a procedural macro: {_NEVER_RUN}"
+            message = f"cannot find {ns} `{name}` in this scope"
+        elif name[:1].isupper():
+            message = f"failed to resolve: use of undeclared type `{name}`"
+        elif tables[0].unit.package is None and (failure.role == "import" or not hint):
+            # Without a manifest, nothing tells a misspelt module from a dependency.
+            message = f"the crate `{name}` is not available, and no module has that name"
+            return Unsupported(message, ident.span, notes=notes, help=hint or _CRATE_HELP)
+        else:
+            message = f"failed to resolve: use of unresolved module or unlinked crate `{name}`"
+        return SourceError(message, ident.span, notes=notes, help=hint)
+
+    def _elsewhere(self, ident: ast.Ident, tables: list[Table], ns: Namespace) -> str:
+        """A hint if the very name exists, but not where or as what it was looked for."""
+        name, crate = ident.name, tables[0].module.crate
+        for table in self._names.modules.loaded:
+            if table.module.crate is not crate:
+                continue
+            if ns == "macro" and any(macro.name == name for _, macro in table.macros):
+                return f"`{name}!` is visible only after its definition; see also `#[macro_use]`"
+            for binding in table.names.get(name, ()):
+                if not isinstance(binding.target, Def):
+                    continue
+                if binding.ns == ns and table not in tables:
+                    inner = module_path(table.module).split("::")[1:]
+                    return f"import it: `use {'::'.join(['crate', *inner, name])};`"
+                if table in tables and binding.ns in NAMESPACES:
+                    return f"`{name}` is a {binding.ns}, not a {ns}"
+        return ""
+
+    def _candidates(self, tables: list[Table], ns: Namespace) -> list[str]:
+        candidates: list[str] = []
+        sources = list(tables)
+        for table in sources:
+            for name, bindings in table.names.items():
+                if any(binding.ns in (ns, None) for binding in bindings):
+                    candidates.append(name)
+            if ns == "macro":
+                candidates += [macro.name for _, macro in table.macros]
+            for _, target in self._names.globs(table, tables[0].module):
+                if isinstance(target, defs.AdtDef):
+                    candidates += [variant.name for variant in target.variants]
+                elif isinstance(target, Module) and self._names.table(target) not in sources:
+                    sources.append(self._names.table(target))
+        return candidates
+
+
+def _summary(failure: Exception) -> str:
+    if isinstance(failure, Failure):
+        failure = failures.root_cause(failure)
+    match failure:
+        case (Diagnostic() as error) | failures.Invalid(error=error):
+            return error.message
+        case (
+            failures.UnreadableCrate(ident=ident) | failures.NotInScope(ident=ident, role="import")
+        ):
+            return f"the crate `{ident.name}` is not available"
+        case failures.Refusal(ident=ident):
+            return f"`{ident.name}` is not supported"
+        case Failure(ident=ident):
+            return f"`{ident.name}` cannot be found"
+    raise failure
+
+
+def _failed_call(call: Call) -> Note:
+    reason = f": {_summary(call.error)}" if call.error else ""
+    message = f"it may come from this macro, which was not expanded{reason} ({_NEVER_RUN})"
+    return Note(message, call.node.span.in_user_code())
+
+
+def _suggest(name: str, candidates: list[str]) -> str:
+    others = [candidate for candidate in candidates if candidate != name]
+    best = next((other for other in others if other.lower() == name.lower()), None)
+    if best is None and others:
+        best = min(others, key=lambda other: _distance(name, other))
+        if _distance(name, best) > len(name) // 3:
+            return ""
+    return f"did you mean `{best}`?" if best else ""
+
+
+def _distance(first: str, second: str) -> int:
+    """The edit distance, where swapping two neighbours is one edit."""
+    before: list[int] = []
+    previous = list(range(len(second) + 1))
+    for i, a in enumerate(first):
+        row = [i + 1]
+        for j, b in enumerate(second):
+            cost = min(previous[j + 1] + 1, row[j] + 1, previous[j] + (a != b))
+            if i and j and a == second[j - 1] and b == first[i - 1]:
+                cost = min(cost, before[j - 1] + 1)
+            row.append(cost)
+        before, previous = previous, row
+    return previous[-1]

@@ -1,0 +1,67 @@
+"""Why a lookup failed, as plain data.
+
+Most failures are in host code and are never shown, so `explain` words them only on demand.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from rs2cu.transpiler.base.diagnostics import Diagnostic
+from rs2cu.transpiler.resolve.defs import Def, Module, Namespace
+from rs2cu.transpiler.syntax import ast
+
+
+@dataclass(eq=False)
+class Failure(Exception):
+    """`ident` is the segment at which the lookup failed."""
+
+    ident: ast.Ident
+
+
+@dataclass(eq=False)
+class NotInScope(Failure):
+    """`role` says whether the name stood alone, began a longer path, or began an import."""
+
+    scope: Module
+    ns: Namespace
+    role: Literal["name", "prefix", "import"]
+
+
+@dataclass(eq=False)
+class NotAMember(Failure):
+    container: Def
+    ns: Namespace
+
+
+@dataclass(eq=False)
+class UnreadableCrate(Failure):
+    reason: str
+
+
+@dataclass(eq=False)
+class BrokenImport(Failure):
+    use: ast.Use
+    cause: Failure
+
+
+@dataclass(eq=False)
+class Refusal(Failure):
+    """The name leads to a library item that is marked `#[refuse]`."""
+
+    attribute: ast.Attribute
+    home: Module
+
+
+@dataclass(eq=False)
+class Invalid(Failure):
+    """The name, or what it leads to, has an error of its own."""
+
+    error: Diagnostic
+
+
+def root_cause(failure: Failure) -> Failure:
+    while isinstance(failure, BrokenImport):
+        failure = failure.cause
+    return failure

@@ -1,0 +1,121 @@
+"""Where the user's code finds a name that Rust's rules do not give it.
+
+In order: the items of the extra sources, the types that the `TypeMapper` has registered, and the
+library modules that a dialect adds. A name that is refused, ambiguous or unparsable gets none.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rs2cu.transpiler.base.diagnostics import Note, SourceError
+from rs2cu.transpiler.resolve.defs import Def, MacroDef, Module, Namespace, RegisteredDef
+from rs2cu.transpiler.resolve.failures import Failure, Invalid, NotAMember, Refusal, root_cause
+from rs2cu.transpiler.resolve.modules import Import, Table
+from rs2cu.transpiler.syntax import ast
+
+if TYPE_CHECKING:
+    from rs2cu.transpiler.resolve.names import Names
+    from rs2cu.typemap.mapper import TypeMapper
+
+
+class Fallbacks:
+    def __init__(self, names: Names) -> None:
+        self.extra_sources: list[Module] = []
+        self.mapper: TypeMapper | None = None
+        self.modules: list[Module] = []
+        self._names = names
+        self._registered: dict[str, RegisteredDef] = {}
+
+    def for_name(self, ident: ast.Ident, scope: Module, ns: Namespace) -> Def | None:
+        if scope.crate.is_library:
+            return None
+        return self._from_user([ident], ns) or self._from_library(ident, ns)
+
+    def for_import(self, link: Import, ns: Namespace, failure: Failure) -> Def | None:
+        if link.table.module.crate.is_library or isinstance(root_cause(failure), Refusal | Invalid):
+            return None
+        idents = [segment.ident for segment in link.node.path.segments]
+        return self._from_user(idents, ns) or self._from_library(idents[-1], ns)
+
+    def for_path(
+        self, path: ast.Path, scope: Module, ns: Namespace, failure: Failure
+    ) -> tuple[Def, int] | None:
+        """`sim::Particle::new` finds `Particle`, if the lookup failed no later than there."""
+        cause = root_cause(failure)
+        if scope.crate.is_library or isinstance(cause, Refusal | Invalid):
+            return None
+        idents = [segment.ident for segment in path.segments]
+        if failure.ident not in idents:
+            return None
+        in_library = (
+            isinstance(cause, NotAMember)
+            and isinstance(cause.container, Module)
+            and cause.container.crate.is_library
+        )
+        for count in range(max(2, idents.index(failure.ident) + 1), len(idents) + 1):
+            wanted = ns if count == len(idents) else "type"
+            if in_library:
+                found = self.registered(idents[:count]) if wanted == "type" else None
+            else:
+                found = self._from_user(idents[:count], wanted)
+            if found is not None and not isinstance(found, Module):
+                variant = (
+                    self._names.variant(found, idents[count].name) if count < len(idents) else None
+                )
+                return (variant, count + 1) if variant else (found, count)
+            # What follows the name of a type is a member of it, never an item of its own.
+            if idents[count - 1].name[:1].isupper():
+                break
+        return None
+
+    def tables(self) -> list[Table]:
+        """Every module of the extra sources."""
+        tables = [self._names.table(module) for module in self.extra_sources]
+        for table in tables:
+            tables += [self._names.table(child) for child in table.children()]
+        return list(dict.fromkeys(tables))
+
+    def _from_user(self, idents: list[ast.Ident], ns: Namespace) -> Def | None:
+        if len(idents) > 1 and idents[-2].name[:1].isupper():
+            owner = self._from_sources(idents[:-1], "type")
+            return self._names.variant(owner, idents[-1].name) if owner and ns != "macro" else None
+        found = self._from_sources(idents, ns)
+        return found or (self.registered(idents) if ns == "type" else None)
+
+    def _from_sources(self, idents: list[ast.Ident], ns: Namespace) -> Def | None:
+        ident = idents[-1]
+        found: list[tuple[Def, ast.Item, Module]] = []
+        for table in self.tables():
+            if ns == "macro":
+                macros = [d for d in table.defs if isinstance(d, MacroDef) and d.name == ident.name]
+                found += [(macro, macro.node, table.module) for macro in macros[-1:]]
+            for binding in table.names.get(ident.name, ()):
+                if binding.item.error is not None and binding.ns in (ns, None):
+                    raise Invalid(ident, binding.item.error)
+                if binding.ns == ns and isinstance(binding.target, Def):
+                    found.append((binding.target, binding.item, table.module))
+        if len(found) > 1 and len(idents) > 1:
+            found = [entry for entry in found if entry[2].name == idents[-2].name] or found
+        if len(found) > 1:
+            notes = [Note("it could be this one", item.span) for _, item, _ in found]
+            files = ", ".join(dict.fromkeys(Path(item.span.file.path).name for _, item, _ in found))
+            message = f"`{ident.name}` is defined more than once in the extra sources ({files})"
+            raise Invalid(ident, SourceError(message, ident.span, notes=notes))
+        return found[0][0] if found else None
+
+    def registered(self, idents: list[ast.Ident]) -> Def | None:
+        if self.mapper is None:
+            return None
+        for name in ("::".join(ident.name for ident in idents), idents[-1].name):
+            type = self.mapper.registered(name)
+            if type is not None:
+                return self._registered.setdefault(name, RegisteredDef(idents[-1].name, type))
+        return None
+
+    def _from_library(self, ident: ast.Ident, ns: Namespace) -> Def | None:
+        for module in self.modules:
+            if found := self._names.member(module, ident, ns, None):
+                return found
+        return None

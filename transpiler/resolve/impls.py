@@ -1,0 +1,175 @@
+"""Finds the impls of a trait, and the inherent impls of a type.
+
+The index covers every module of each user crate that has been named, the library modules that
+have been loaded, and the blocks that have been entered. So it grows, and each query first catches
+up. By the orphan rule and the library's layout, an impl is in it by the time that its trait and
+its types have been resolved.
+
+A library impl or a derive waits under its trait's name until that name is asked for. Resolving
+every header would load most of the library.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from contextlib import suppress
+
+from rs2cu.transpiler.base.diagnostics import Diagnostic
+from rs2cu.transpiler.resolve import defs
+from rs2cu.transpiler.resolve.blocks import Blocks
+from rs2cu.transpiler.resolve.defs import AdtDef, Def, ImplDef, Module, TraitDef
+from rs2cu.transpiler.resolve.failures import Failure
+from rs2cu.transpiler.resolve.macros import words
+from rs2cu.transpiler.resolve.modules import Import, Table
+from rs2cu.transpiler.resolve.names import Names
+from rs2cu.transpiler.syntax import ast
+
+Head = Def | str
+
+# Each of these derives implements just the trait of its name.
+_PLAIN_DERIVES = frozenset(
+    ("Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd")
+)
+
+
+class Impls:
+    def __init__(self, names: Names, blocks: Blocks) -> None:
+        self._names = names
+        self._modules = names.modules
+        self._blocks = blocks
+        self._scanned = 0
+        self._derived: set[AdtDef] = set()
+        self._waiting: defaultdict[str, list[ImplDef | AdtDef]] = defaultdict(list)
+        self._by_trait: defaultdict[Def, list[ImplDef]] = defaultdict(list)
+        self._by_head: defaultdict[Head, list[ImplDef]] = defaultdict(list)
+        self._loaded_heads: set[str] = set()
+
+    def of_trait(self, trait: TraitDef) -> list[ImplDef]:
+        self._catch_up()
+        while trait.name in self._waiting:
+            for entry in self._waiting.pop(trait.name):
+                if isinstance(entry, AdtDef):
+                    self._derive(entry)
+                else:
+                    self._file(entry)
+            self._catch_up()
+        return list(self._by_trait[trait])
+
+    def inherent(self, head: Head) -> list[ImplDef]:
+        if isinstance(head, str) and head not in self._loaded_heads:
+            self._loaded_heads.add(head)
+            for module in self._names.table(self._names.core.root).children():
+                attrs = self._modules.origins[module].item.attrs
+                if any(attr.name == "impls_for" and head in words(attr) for attr in attrs):
+                    self._modules.table(module)
+        self._catch_up()
+        return list(self._by_head[head])
+
+    def _catch_up(self) -> None:
+        loaded = self._modules.loaded
+        while self._scanned < len(loaded):
+            self._scanned += 1
+            self._scan(self._names.table(loaded[self._scanned - 1].module))
+
+    def _scan(self, table: Table) -> None:
+        for item in table.defs:
+            match item:
+                case ImplDef():
+                    self._add(item, table)
+                case AdtDef():
+                    names = [w for a in item.node.attrs if a.name == "derive" for w in words(a)]
+                    if _PLAIN_DERIVES.issuperset(names):
+                        for name in names:
+                            self._waiting[name].append(item)
+                    else:
+                        self._derive(item)
+                case Module() if self._holds_impls(item):
+                    self._modules.table(item)
+                case defs.ConstDef(name="_", node=ast.Const(value=ast.Lazy() as value)):
+                    with suppress(Failure, Diagnostic):
+                        if isinstance(block := value.get(), ast.Block):
+                            self._blocks.enter(block, table.module)
+
+    def _holds_impls(self, module: Module) -> bool:
+        item = self._modules.origins[module].item
+        if not module.crate.is_library or item.attribute("impls"):
+            return True
+        return item.items is not None and ("impl" in item.span.text or "!" in item.span.text)
+
+    def _add(self, impl: ImplDef, table: Table) -> None:
+        if impl.node.trait is not None and (impl.derived or impl.module.crate.is_library):
+            name = impl.node.trait.segments[-1].ident.name
+            links = [b.target for b in table.names.get(name, ()) if isinstance(b.target, Import)]
+            if all(link.node.path.segments[-1].ident.name == name for link in links):
+                self._waiting[name].append(impl)
+                return
+        self._file(impl)
+
+    def _derive(self, adt: AdtDef) -> None:
+        if adt not in self._derived:
+            self._derived.add(adt)
+            with suppress(Diagnostic):
+                for node in self._names.macros.derive(adt):
+                    impl = ImplDef("", adt.module, node, derived=True)
+                    self._add(impl, self._modules.table(adt.module))
+
+    def _file(self, impl: ImplDef) -> None:
+        """Resolves the header. An impl that names something unknown cannot apply to a kernel."""
+        node, scope = impl.node, impl.module
+        params = [param.name for param in node.generics.params]
+        with suppress(Failure, Diagnostic):
+            if not scope.crate.is_library:
+                arguments = node.trait.segments[-1].args if node.trait else None
+                for type in (node.self_type, *(arguments or ())):
+                    self._check_names(type, scope, [*params, "Self"])
+            if node.trait is not None:
+                trait, _ = self._names.path(node.trait, scope, "type")
+                self._by_trait[trait].append(impl)
+            else:
+                head = self._head(node.self_type, scope, params)
+                if isinstance(head, Def) or (head and scope.crate.is_library):
+                    self._by_head[head].append(impl)
+
+    def _check_names(self, type: ast.Type | ast.Expr, scope: Module, params: list[str]) -> None:
+        inner: list[ast.Type | ast.Expr] = []
+        match type:
+            case ast.PathType(path=path) if path.self_type is None:
+                inner = [arg for segment in path.segments for arg in segment.args or ()]
+                if path.is_global or path.segments[0].ident.name not in params:
+                    try:
+                        self._names.path(path, scope, "type")
+                    except Failure:
+                        # A generic argument may name a constant.
+                        self._names.path(path, scope, "value")
+            case ast.RefType(inner=element) | ast.ArrayType(element=element):
+                inner = [element]
+            case ast.TupleType(elements=elements):
+                inner = [*elements]
+        for part in inner:
+            self._check_names(part, scope, params)
+
+    def _head(self, type: ast.Type, scope: Module, params: list[str]) -> Head | None:
+        aliases: list[Def] = []
+        while True:
+            match type:
+                case ast.ArrayType(length=length):
+                    return "slice" if length is None else "array"
+                case ast.RefType(raw=True):
+                    return "pointer"
+                case ast.MacroType(call=call):
+                    type = self._names.macros.expand(call, scope, "type")
+                case ast.PathType(path=path) if path.self_type is None:
+                    if path.segments[0].ident.name in params:
+                        return None if aliases else "number"
+                    found, taken = self._names.path(path, scope, "type")
+                    if taken < len(path.segments) or found in aliases:
+                        return None
+                    if isinstance(found, defs.PrimitiveDef):
+                        return found.name if found.name in ("bool", "char", "str") else "number"
+                    if not isinstance(found, defs.AliasDef) or found.node.type is None:
+                        return found
+                    aliases.append(found)
+                    type, scope = found.node.type, found.module
+                    params = [param.name for param in found.node.generics.params]
+                case _:
+                    return None

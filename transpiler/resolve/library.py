@@ -1,0 +1,89 @@
+"""The crates that ship with rs2cu.
+
+Their syntax trees and expansions do not depend on the program, so one process builds them once
+and every `Resolver` shares them. Definitions and scopes are never shared.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from rs2cu.transpiler.base.reading import read_source
+from rs2cu.transpiler.expand.cfg import Cfg
+from rs2cu.transpiler.expand.expander import Expander
+from rs2cu.transpiler.resolve.defs import Crate
+from rs2cu.transpiler.syntax import ast
+
+Setting = tuple[str, str | None]
+
+LIBRARY_FOLDER = Path(__file__).resolve().parent.parent / "library"
+_EDITION = 2024
+_DECLARATION = re.compile(rb"(trait|struct|enum|fn|const|type) (?!fn |unsafe )(\$?\w+)")
+
+
+def target_settings(device: bool) -> list[Setting]:
+    """The `cfg` of a release build, for the GPU or for an x86-64 Linux host."""
+    settings: list[Setting] = [("target_pointer_width", "64"), ("target_endian", "little")]
+    settings += [("target_has_atomic", width) for width in ("8", "16", "32", "64", "ptr")]
+    if device:
+        values = {"os": "cuda", "arch": "nvptx64", "vendor": "nvidia", "env": ""}
+        settings.append(("panic", "abort"))
+    else:
+        values = {"os": "linux", "arch": "x86_64", "vendor": "unknown", "env": "gnu"}
+        settings += [("panic", "unwind"), ("unix", None), ("target_family", "unix")]
+    return settings + [(f"target_{key}", value) for key, value in values.items()]
+
+
+@dataclass(slots=True, eq=False)
+class Outline:
+    """What a file's text shows without parsing it. `names` are declared at any depth, and
+    `has_templates` tells that macros declare more."""
+
+    data: bytes
+    names: set[str]
+    traits: set[str]
+    has_templates: bool
+
+    def might_declare(self, name: str) -> bool:
+        return name in self.names or (self.has_templates and name.encode() in self.data)
+
+
+class Library:
+    def __init__(self, folder: Path, device: bool) -> None:
+        self.folder = folder
+        self.expander = Expander(Cfg(target_settings(device)), _EDITION)
+        self.crates = {
+            name: Crate(name, is_library=True, edition=_EDITION)
+            for name in sorted(os.listdir(folder))
+            if os.path.isfile(folder / name / "lib.rs")
+        }
+        self.expansions: dict[tuple[ast.Node, str], object] = {}
+        self._files: dict[Path, ast.File] = {}
+        self._outlines: dict[Path, Outline] = {}
+
+    def crate(self, name: str) -> Crate | None:
+        return self.crates.get("core" if name == "std" else name)
+
+    def parse(self, path: Path) -> ast.File:
+        if path not in self._files:
+            self._files[path] = self.expander.parser.file(read_source(path, is_library=True))
+        return self._files[path]
+
+    def outline(self, path: Path) -> Outline:
+        if path not in self._outlines:
+            data = path.read_bytes()
+            declared = _DECLARATION.findall(data)
+            names = {name.decode() for _, name in declared}
+            traits = {name.decode() for kind, name in declared if kind == b"trait"}
+            has_templates = any(name.startswith("$") for name in names)
+            self._outlines[path] = Outline(data, names, traits, has_templates)
+        return self._outlines[path]
+
+
+@cache
+def shared_library(folder: Path, device: bool) -> Library:
+    return Library(folder, device)

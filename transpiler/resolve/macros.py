@@ -1,0 +1,268 @@
+"""Finds the macro that a call means, and expands the calls among items and statements.
+
+A lone name is looked up in textual order first, and like any other name after that. Finding a
+macro may need names that other macros define, so a call that finds none is tried again once
+the rest of its table is expanded, and once more when no other lookup is under way.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.resolve.crates import Unit
+from rs2cu.transpiler.resolve.defs import AdtDef, Crate, Def, MacroDef, Module
+from rs2cu.transpiler.resolve.failures import Failure, NotAMember
+from rs2cu.transpiler.resolve.modules import Call, Folders, Table
+from rs2cu.transpiler.resolve.positions import END, Position
+from rs2cu.transpiler.resolve.visibility import ancestors
+from rs2cu.transpiler.syntax import ast
+from rs2cu.transpiler.syntax.tokens import Token
+
+if TYPE_CHECKING:
+    from rs2cu.transpiler.resolve.names import Names
+
+Kind = Literal["expr", "type", "pattern", "stmts", "items", "members"]
+_RECURSION_LIMIT = 128
+
+
+class Macros:
+    def __init__(self, names: Names) -> None:
+        self._names = names
+        self._modules = names.modules
+        self._expansions: dict[tuple[ast.Node, str], Any] = {}
+        self._searched: set[tuple[Unit, bool]] = set()
+        self._depth = 0
+
+    # Finding a macro
+
+    def find(self, path: ast.Path, scope: Module, place: Position | ast.Node) -> MacroDef:
+        ident = path.segments[-1].ident
+        found: Def | None = None
+        if len(path.segments) == 1 and not path.is_global:
+            crate = _local_inner_crate(ident)
+            if crate is not None and crate in self._modules.crates.units:
+                found = self.exported(self._modules.crates.units[crate], ident.name)
+            found = found or self.textual(ident.name, scope, place)
+        if found is None:
+            found, _ = self._names.path(path, scope, "macro")
+        if not isinstance(found, MacroDef):
+            raise NotAMember(ident, found, "macro")
+        self._names.check(found, ident)
+        return found
+
+    def textual(self, name: str, scope: Module, place: Position | ast.Node) -> MacroDef | None:
+        """The last `macro_rules!` of this name before `place`, in `scope` or around it."""
+        for module in ancestors(scope):
+            table = self._names.table(module)
+            found = self._last_before(table, name, place)
+            if found is not None:
+                return found
+            place = table.place
+        return None
+
+    def _last_before(self, table: Table, name: str, place: Position | ast.Node) -> MacroDef | None:
+        entries = [e for e in table.macros if isinstance(e[1], Module) or e[1].name == name]
+        if not entries:
+            return None
+        limit = table.positions.of(place)
+        for position, entry in sorted(entries, key=lambda entry: entry[0], reverse=True):
+            if position < limit:
+                if isinstance(entry, MacroDef):
+                    return entry
+                if found := self._last_before(self._names.table(entry), name, END):
+                    return found
+        return None
+
+    def from_crates(self, unit: Unit, ident: ast.Ident) -> Def | None:
+        """A macro of a `#[macro_use] extern crate`, or of `core`."""
+        for link in reversed(self._names.table(unit.root).macro_crates):
+            attribute = link.node.attribute("macro_use")
+            if attribute and attribute.args and ident.name not in words(attribute):
+                continue
+            root = self._names.attempt(link, "type")
+            if isinstance(root, Module) and (
+                found := self._names.member(root, ident, "macro", None)
+            ):
+                return found
+        return self.exported(self._names.core, ident.name)
+
+    def exported(self, unit: Unit, name: str) -> MacroDef | None:
+        """A `#[macro_export]` macro, which may stand anywhere in its crate."""
+        for expand in (False, True):
+            if name not in unit.exported and (unit, expand) not in self._searched:
+                self._searched.add((unit, expand))
+                pending = [unit.root]
+                while pending:
+                    module = pending.pop()
+                    table = self._names.table(module) if expand else self._modules.table(module)
+                    pending += filter(self._might_export, reversed(table.children()))
+        return unit.exported.get(name)
+
+    def _might_export(self, module: Module) -> bool:
+        if not module.crate.is_library:
+            return True
+        if module.crate is self._names.core.root.crate:
+            return module.name == "macros"
+        file = self._modules.file_of(module)
+        if file is None or file.name == "mod.rs" or file.with_suffix("").is_dir():
+            return True
+        return b"macro_export" in self._modules.crates.library.outline(file).data
+
+    # Expanding
+
+    def expand(self, call: ast.MacroCall, scope: Module, kind: Kind) -> Any:
+        """Expands a call that stands inside an item. The result's type follows `kind`."""
+        if (call, kind) not in self._expansions:
+            depth = max(_nesting(call.path.span), _nesting(call.input.span))
+            self._check_depth(call, depth, scope)
+            tree = self._run(self.find(call.path, scope, call), call, scope, kind)
+            self._modules.table(scope).positions.add(tree, call)
+        return self._expansions[call, kind]
+
+    def derive(self, adt: AdtDef) -> list[ast.Impl]:
+        crates = self._modules.crates
+        cache = crates.library.expansions if adt.module.crate.is_library else self._expansions
+        if (adt.node, "derive") not in cache:
+            cache[adt.node, "derive"] = crates.units[adt.module.crate].expander.derive(adt.node)
+        impls: Any = cache[adt.node, "derive"]
+        return list(impls)
+
+    def _run(self, macro: MacroDef, call: ast.MacroCall, scope: Module, kind: Kind) -> Any:
+        crates = self._modules.crates
+        cache = crates.library.expansions if scope.crate.is_library else self._expansions
+        if (call, kind) not in cache:
+            expander = crates.units[scope.crate].expander
+            cache[call, kind] = expander.expand(macro.node, macro.module.crate, call, kind)
+        self._expansions[call, kind] = cache[call, kind]
+        return cache[call, kind]
+
+    def _check_depth(self, call: ast.MacroCall, depth: int, scope: Module) -> None:
+        if depth <= _RECURSION_LIMIT:
+            return
+        for attribute in self._modules.table(self._modules.crates.units[scope.crate].root).attrs:
+            if attribute.name == "recursion_limit":
+                limits = self._modules.strings(attribute, scope)
+                if any(limit.isdecimal() and depth <= int(limit) for limit in limits):
+                    return
+        name = call.path.segments[-1].ident.name
+        raise _TooDeep(f"recursion limit reached while expanding `{name}!`", call.span)
+
+    def expand_calls(self, table: Table) -> None:
+        """Expands the calls among a table's items or statements, and declares what they give."""
+        is_outermost = self._depth == 0 and not self._names.resolving
+        if table.is_expanding or not (is_outermost or any(not c.error for c in table.calls)):
+            return
+        table.is_expanding = True
+        self._depth += 1
+        try:
+            while self._expand_round(table):
+                pass
+        finally:
+            table.is_expanding = False
+            self._depth -= 1
+        if is_outermost:
+            table.failed_calls += table.calls
+            table.calls = []
+
+    def _expand_round(self, table: Table) -> bool:
+        """Tries each call, in textual order. True if those that are left deserve another try."""
+        stack, stalled = table.calls[::-1], list[Call]()
+        may_help = False
+        while stack:
+            call = stack.pop()
+            table.calls = []
+            try:
+                self._expand_call(table, call)
+            except Failure as failure:
+                call.error = failure
+                stalled.append(call)
+            except Diagnostic as error:
+                call.error = error
+                table.failed_calls.append(call)
+                if isinstance(error, _TooDeep):
+                    # Its siblings would each run to the limit too, in exponential time.
+                    stack = [other for other in stack if other.position[0] != call.position[0]]
+            else:
+                may_help = bool(stalled)
+                stack += reversed(table.calls)
+        table.calls = stalled
+        return may_help
+
+    def _expand_call(self, table: Table, call: Call) -> None:
+        scope = table.module
+        self._check_depth(call.node, len(call.position), scope)
+        macro = self.find(call.node.path, scope, call.position)
+        nodes = self._run(macro, call.node, scope, "stmts" if scope.is_block else "items")
+        folders = call.folders
+        if nodes and macro.name == "include" and macro.module.crate.is_library:
+            folder = Path(nodes[0].span.file.path).parent
+            folders = Folders(folder, folder)
+        self._modules.declare(table, nodes, call.position, folders)
+        self._names.forget_failures()
+
+    def flatten(self, stmts: list[ast.Stmt]) -> list[ast.Stmt]:
+        """A block's statements, with each expanded call replaced by its expansion."""
+        flat: list[ast.Stmt] = []
+        stack: list[tuple[Iterator[ast.Stmt], int | None]] = [(iter(stmts), None)]
+        while stack:
+            stmt = next(stack[-1][0], None)
+            call = statement_call(stmt)
+            if call is not None:
+                is_closed = not isinstance(stmt, ast.ExprStmt) or stmt.has_semicolon
+                start = len(flat) if is_closed else None
+                stack.append((iter(self._expansions[call, "stmts"]), start))
+            elif stmt is not None:
+                flat.append(stmt)
+            else:
+                # A semicolon after the call ends the expansion's last expression.
+                _, start = stack.pop()
+                if start is not None and len(flat) > start and isinstance(flat[-1], ast.ExprStmt):
+                    flat[-1] = ast.ExprStmt(flat[-1].span, flat[-1].expr, has_semicolon=True)
+        return flat
+
+
+class _TooDeep(SourceError):
+    pass
+
+
+def statement_call(stmt: ast.Stmt | None) -> ast.MacroCall | None:
+    match stmt:
+        case (
+            ast.ExprStmt(expr=ast.MacroExpr(call=call))
+            | ast.ItemStmt(item=ast.MacroItem(call=call))
+        ):
+            return call
+    return None
+
+
+def words(attribute: ast.Attribute) -> list[str]:
+    """The identifiers among an attribute's arguments, also those that a macro matched."""
+    found, stack = [], attribute.args[::-1]
+    while stack:
+        token = stack.pop()
+        if not isinstance(token, Token):
+            stack += token.tokens[::-1]
+        elif token.kind == "ident":
+            found.append(token.text)
+    return found
+
+
+def _local_inner_crate(ident: ast.Ident) -> Crate | None:
+    """`#[macro_export(local_inner_macros)]` puts `$crate::` before the calls in a macro's body."""
+    mark = ident.mark
+    if mark and isinstance(mark.macro, ast.MacroRules) and isinstance(mark.crate, Crate):
+        attribute = mark.macro.attribute("macro_export")
+        if attribute and "local_inner_macros" in words(attribute):
+            return mark.crate
+    return None
+
+
+def _nesting(span: Span) -> int:
+    depth = 0
+    while span.expansion is not None:
+        span, depth = span.expansion, depth + 1
+    return depth

@@ -1,0 +1,296 @@
+"""What each module and block declares. A module's file is read when its table is first asked for.
+
+Nothing here looks a name up: imports and macro calls are only recorded. A fault is recorded too,
+and raised by whoever needs the faulty part.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rs2cu.errors import CompileError
+from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
+from rs2cu.transpiler.resolve import defs
+from rs2cu.transpiler.resolve.crates import Crates, Unit
+from rs2cu.transpiler.resolve.defs import Def, MacroDef, Module, Namespace
+from rs2cu.transpiler.resolve.positions import END, Position, Positions
+from rs2cu.transpiler.resolve.visibility import Visibility, visibility_of
+from rs2cu.transpiler.syntax import ast
+from rs2cu.transpiler.syntax.tokens import Token
+
+
+@dataclass(slots=True, eq=False)
+class Import:
+    node: ast.Use
+    table: Table
+    position: Position
+
+
+@dataclass(slots=True, eq=False)
+class Binding:
+    """One declaration of a name. An import has no `ns`, since its target decides that, and an item
+    that did not parse has neither `ns` nor `target`."""
+
+    item: ast.Item
+    target: Def | Import | None
+    ns: Namespace | None
+    visibility: Visibility
+
+
+@dataclass(slots=True, eq=False)
+class Folders:
+    """Where `mod x;` looks, and what `#[path]` is relative to."""
+
+    children: Path
+    paths: Path
+
+
+@dataclass(slots=True, eq=False)
+class Call:
+    """A macro call among items or statements. `error` is why it could not be expanded."""
+
+    node: ast.MacroCall
+    position: Position
+    folders: Folders
+    error: Exception | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Origin:
+    """The `mod` item behind a module. `file` is None if it is inline, or has an `error`."""
+
+    item: ast.Mod
+    position: Position
+    folders: Folders
+    file: Path | None = None
+    error: Diagnostic | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Table:
+    """The contents of a module or a block.
+
+    `place` is where it stands in its parent. `macros` holds the `macro_rules!` items and the
+    `#[macro_use]` modules. `unnamed` holds the `as _` imports. `calls` are not yet expanded.
+    """
+
+    module: Module
+    unit: Unit
+    place: Position | ast.Node
+    attrs: list[ast.Attribute] = field(default_factory=list)
+    errors: list[Diagnostic] = field(default_factory=list)
+    defs: list[Def] = field(default_factory=list)
+    names: dict[str, list[Binding]] = field(default_factory=dict)
+    globs: list[Binding] = field(default_factory=list)
+    unnamed: list[Binding] = field(default_factory=list)
+    macro_crates: list[Import] = field(default_factory=list)
+    macros: list[tuple[Position, MacroDef | Module]] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
+    failed_calls: list[Call] = field(default_factory=list)
+    positions: Positions = field(default_factory=Positions)
+    is_expanding: bool = False
+
+    def children(self) -> list[Module]:
+        return [child for child in self.defs if isinstance(child, Module)]
+
+
+class Modules:
+    """`loaded` lists the tables in the order in which they were made."""
+
+    def __init__(self, crates: Crates) -> None:
+        self.crates = crates
+        self.loaded: list[Table] = []
+        self.origins: dict[Module, Origin] = {}
+        self._tables: dict[Module, Table] = {}
+        self._located: set[Module] = set()
+
+    def is_loaded(self, module: Module) -> bool:
+        return module in self._tables
+
+    def table(self, module: Module) -> Table:
+        return self._tables.get(module) or self._load(module)
+
+    def block(self, block: ast.Block, scope: Module) -> Table:
+        module = Module("", scope.crate, scope, is_block=True)
+        table = self._tables[module] = Table(module, self.crates.units[scope.crate], block)
+        folder = Path(block.span.outermost().file.path).parent
+        self.declare(table, block.stmts, (), Folders(folder, folder))
+        return table
+
+    def file_of(self, module: Module) -> Path | None:
+        """The file that holds a module's items, unless it is inline. This reads nothing."""
+        if module.parent is None:
+            return self.crates.units[module.crate].file
+        return None if module.is_block else self._locate(module).file
+
+    def declare(
+        self, table: Table, nodes: Sequence[ast.Node], prefix: Position, folders: Folders
+    ) -> None:
+        """Adds items or statements, which are the expansion of the call at `prefix` if any."""
+        for index, node in enumerate(nodes):
+            position = (*prefix, index)
+            table.positions.add(node, position)
+            match node:
+                case (
+                    ast.MacroItem(call=call, error=None)
+                    | ast.ExprStmt(expr=ast.MacroExpr(call=call))
+                    | ast.ItemStmt(item=ast.MacroItem(call=call))
+                ):
+                    table.calls.append(Call(call, position, folders))
+                case (ast.Item() as item) | ast.ItemStmt(item=item):
+                    self._declare_item(table, item, position, folders)
+
+    def _load(self, module: Module) -> Table:
+        unit = self.crates.units[module.crate]
+        table = self._tables[module] = Table(module, unit, END)
+        self.loaded.append(table)
+        items: list[ast.Item] = []
+        if module.parent is None:
+            folders = Folders(unit.file.parent, unit.file.parent)
+            items = self._read(table, unit.file)
+        else:
+            origin = self._locate(module)
+            table.place, folders = origin.position, origin.folders
+            try:
+                if origin.file is not None:
+                    items = self._read(table, origin.file)
+                elif origin.item.items is not None:
+                    items = origin.item.items.get()
+            except Diagnostic as error:
+                origin.error = error
+            except CompileError as error:
+                origin.error = SourceError(error.message, origin.item.span)
+            if origin.error is not None:
+                table.errors.append(origin.error)
+        self.declare(table, items, (), folders)
+        return table
+
+    def _read(self, table: Table, path: Path) -> list[ast.Item]:
+        file = self.crates.parse(path, table.module.crate)
+        table.attrs = file.attrs
+        table.errors += file.errors
+        return file.items
+
+    def _locate(self, module: Module) -> Origin:
+        """Finds the module's file. From then on, the origin's folders are the module's own."""
+        origin = self.origins[module]
+        if module not in self._located:
+            self._located.add(module)
+            try:
+                origin.file, origin.folders = self._find_file(module, origin)
+            except Diagnostic as error:
+                origin.error = error
+        return origin
+
+    def _find_file(self, module: Module, origin: Origin) -> tuple[Path | None, Folders]:
+        item, outer = origin.item, origin.folders
+        attribute = item.attribute("path")
+        written = next(iter(self.strings(attribute, module)), None) if attribute else None
+        folder = outer.children / item.name if written is None else outer.paths / written
+        if item.items is not None:
+            return None, Folders(folder, folder)
+        if written is None:
+            candidates = [outer.children / f"{item.name}.rs", folder / "mod.rs"]
+        else:
+            candidates = [folder]
+        files = [file for file in candidates if os.path.isfile(file)]
+        if not files:
+            wanted = " or ".join(map(str, candidates))
+            message = f"file not found for module `{item.name}`"
+            raise SourceError(message, item.span, help=f"create {wanted}")
+        if len(files) > 1:
+            message = f"file for module `{item.name}` found at both {files[0]} and {files[1]}"
+            raise SourceError(message, item.span, help="delete or rename one of them")
+        [file] = files
+        ancestor = module.parent if written is not None else None
+        while ancestor is not None:
+            other = self.file_of(ancestor)
+            if other is not None and os.path.realpath(other) == os.path.realpath(file):
+                raise SourceError(f"circular modules: {file} contains itself", item.span)
+            ancestor = ancestor.parent
+        return file, Folders(folder if written is None else file.parent, file.parent)
+
+    def strings(self, attribute: ast.Attribute, module: Module) -> list[str]:
+        """The string literals among an attribute's arguments."""
+        parser = self.crates.units[module.crate].expander.parser
+        values = []
+        for token in attribute.args:
+            if (token.kind if isinstance(token, Token) else token.fragment) in ("literal", "expr"):
+                match parser.expr([token], token.span):
+                    case ast.Lit(kind="str", value=bytes(value)):
+                        values.append(value.decode())
+        return values
+
+    def _declare_item(
+        self, table: Table, item: ast.Item, position: Position, folders: Folders
+    ) -> None:
+        module, name = table.module, item.name
+        visibility = visibility_of(item, module)
+
+        def bind(target: Def | Import | None, ns: Namespace | None) -> None:
+            if name not in ("", "_"):
+                table.names.setdefault(name, []).append(Binding(item, target, ns, visibility))
+
+        def define(target: Def, ns: Namespace | None) -> None:
+            table.defs.append(target)
+            if ns is not None:
+                bind(target, ns)
+
+        if item.error is not None:
+            table.errors.append(item.error)
+            bind(None, _NAMESPACES.get(type(item)))
+            return
+        match item:
+            case ast.Fn():
+                define(defs.FnDef(name, module, item), "value")
+            case ast.Const():
+                define(defs.ConstDef(name, module, item), "value")
+            case ast.Static():
+                define(defs.StaticDef(name, module, item), "value")
+            case ast.Alias():
+                define(defs.AliasDef(name, module, item), "type")
+            case ast.Trait():
+                define(defs.TraitDef(name, module, item), "type")
+            case ast.Impl():
+                define(defs.ImplDef(name, module, item), None)
+            case ast.Adt():
+                adt = defs.AdtDef(name, module, item)
+                for index, variant in enumerate(item.variants):
+                    adt.variants.append(defs.VariantDef(variant.name, adt, index, variant))
+                define(adt, "type")
+                if item.kind == "struct" and item.variants[0].shape != "named":
+                    bind(adt.variants[0], "value")
+            case ast.Mod():
+                child = Module(name, module.crate, module)
+                self.origins[child] = Origin(item, position, folders)
+                define(child, "type")
+                if item.attribute("macro_use"):
+                    table.macros.append((position, child))
+            case ast.MacroRules():
+                macro = MacroDef(name, module, item)
+                define(macro, None)
+                table.macros.append((position, macro))
+                if item.attribute("macro_export"):
+                    table.unit.exported.setdefault(name, macro)
+            case ast.Use():
+                link = Import(item, table, position)
+                if item.is_glob or name == "_":
+                    group = table.globs if item.is_glob else table.unnamed
+                    group.append(Binding(item, link, None, visibility))
+                bind(link, "type" if item.is_crate else None)
+                if item.is_crate and item.attribute("macro_use"):
+                    table.macro_crates.append(link)
+
+
+_NAMESPACES: dict[type, Namespace] = {
+    ast.Fn: "value",
+    ast.Const: "value",
+    ast.Static: "value",
+    ast.Alias: "type",
+    ast.Trait: "type",
+    ast.Mod: "type",
+    ast.MacroRules: "macro",
+}

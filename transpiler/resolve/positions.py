@@ -1,0 +1,63 @@
+"""Where a node stands among the items or statements of a scope, for `macro_rules!` order.
+
+A position is the index in the scope, then the index in each expansion that led to the node, so
+tuples compare in textual order. Spans cannot tell this: a macro may put one argument in several
+places. The trees are walked only in scopes that define the macro being looked for, and only once.
+"""
+
+from __future__ import annotations
+
+from dataclasses import fields, is_dataclass
+from functools import cache
+
+from rs2cu.transpiler.syntax import ast
+
+Position = tuple[int, ...]
+END: Position = (1 << 62,)
+
+_LEAF_FIELDS = ("span", "op_span", "attrs", "error", "rules", "template", "name", "label", "ident")
+
+
+class Positions:
+    def __init__(self) -> None:
+        self._anchors: dict[ast.Node, Position | ast.Node] = {}
+        self._unwalked: list[tuple[object, Position | ast.Node]] = []
+
+    def add(self, tree: object, anchor: Position | ast.Node) -> None:
+        """Everything in `tree` stands at `anchor`, or where that node stands."""
+        self._unwalked.append((tree, anchor))
+
+    def of(self, place: Position | ast.Node) -> Position:
+        """The position of a macro call or a block. One from outside the source stands last."""
+        while not isinstance(place, tuple):
+            if place not in self._anchors:
+                unwalked, self._unwalked = self._unwalked, []
+                for tree, anchor in unwalked:
+                    self._walk(tree, anchor)
+            place = self._anchors.get(place, END)
+        return place
+
+    def _walk(self, tree: object, anchor: Position | ast.Node) -> None:
+        stack = [tree]
+        while stack:
+            node = stack.pop()
+            if isinstance(node, list | tuple):
+                stack += node
+            elif isinstance(node, ast.Lazy):
+                if node.is_built:
+                    stack.append(node.get())
+                else:
+                    self._unwalked.append((node, anchor))
+            elif isinstance(node, ast.MacroCall):
+                self._anchors.setdefault(node, anchor)
+            elif not isinstance(node, ast.Mod):
+                if isinstance(node, ast.Block):
+                    self._anchors.setdefault(node, anchor)
+                kind: type = type(node)
+                stack += [getattr(node, name) for name in _branches(kind)]
+
+
+@cache
+def _branches(kind: type) -> list[str]:
+    names = [field.name for field in fields(kind)] if is_dataclass(kind) else []
+    return [name for name in names if name not in _LEAF_FIELDS]

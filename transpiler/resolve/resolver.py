@@ -1,0 +1,236 @@
+"""What each name in a program refers to. This is the package's only entry.
+
+Everything is lazy: a file is read, an import resolved and a macro expanded when a query needs it.
+So whatever is wrong with host code matters only to the queries that reach it. Locals, generic
+parameters, `Self` and associated items depend on types, and are left to the checker.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, cast
+
+from rs2cu.errors import InternalError
+from rs2cu.transpiler.base.diagnostics import Diagnostic, Unsupported
+from rs2cu.transpiler.base.options import Options
+from rs2cu.transpiler.base.source import SourceFile, Span
+from rs2cu.transpiler.resolve.blocks import Blocks
+from rs2cu.transpiler.resolve.crates import Crates
+from rs2cu.transpiler.resolve.defs import Def, ImplDef, Member, Module, Namespace, TraitDef
+from rs2cu.transpiler.resolve.explain import Explainer
+from rs2cu.transpiler.resolve.failures import Failure
+from rs2cu.transpiler.resolve.impls import Impls
+from rs2cu.transpiler.resolve.library import LIBRARY_FOLDER
+from rs2cu.transpiler.resolve.macros import Kind
+from rs2cu.transpiler.resolve.modules import Modules, Table
+from rs2cu.transpiler.resolve.names import Names
+from rs2cu.transpiler.resolve.positions import END
+from rs2cu.transpiler.resolve.roots import open_source
+from rs2cu.transpiler.resolve.traits import Traits
+from rs2cu.transpiler.resolve.visibility import can_see, visibility_of
+from rs2cu.transpiler.syntax import ast
+
+_NOWHERE = Span(SourceFile("<library>", b"", is_library=True), 0, 0)
+
+
+class Resolver:
+    """`root` is the module of the file that was given, or the root of the first target.
+
+    All resolvers of a process share the library's syntax trees, so only one may run at a time.
+    """
+
+    def __init__(
+        self,
+        source: Path | SourceFile,
+        options: Options,
+        *,
+        device_cfg: bool = True,
+        library_folder: Path = LIBRARY_FOLDER,
+    ) -> None:
+        self._crates = Crates(options, device_cfg, library_folder)
+        self._modules = Modules(self._crates)
+        self._names = names = Names(self._modules)
+        self._blocks = Blocks(names)
+        self._impls = Impls(names, self._blocks)
+        self._traits = Traits(names)
+        self._explainer = Explainer(names)
+        self._paths: dict[tuple[ast.Path, Module, Namespace], tuple[Def, int]] = {}
+        self._lookups: dict[tuple[str, Module, Namespace], Def | None] = {}
+        self._library: dict[tuple[str, Namespace], Def] = {}
+        self._roots = open_source(names, source, options.features or ())
+        extras = [m for path in options.extra_sources for m in open_source(names, Path(path), ())]
+        names.fallbacks.extra_sources = [m for m in dict.fromkeys(extras) if m not in self._roots]
+        names.fallbacks.mapper = options.type_mapper
+        self.root = self._roots[0]
+        self.parser = self._crates.units[self.root.crate].expander.parser
+        for module in (self.root, *extras):
+            self._modules.table(module)
+
+    @property
+    def files(self) -> list[SourceFile]:
+        """The user's files that have been read so far."""
+        return self._crates.files
+
+    # Names
+
+    def resolve(self, path: ast.Path, scope: Module, ns: Namespace) -> tuple[Def, int]:
+        """The definition, and how many segments it took. It stops at a type, a trait or an alias,
+        and goes on into an enum only for a variant. Only the last segment is in `ns`."""
+        key = path, scope, ns
+        if key not in self._paths:
+            try:
+                if ns == "macro":
+                    self._paths[key] = self._names.macros.find(path, scope, END), len(path.segments)
+                else:
+                    self._paths[key] = self._names.path(path, scope, ns)
+            except Failure as failure:
+                raise self._explainer.explain(failure) from None
+        return self._paths[key]
+
+    def lookup(self, ident: ast.Ident, scope: Module, ns: Namespace) -> Def | None:
+        """One name, or None if nothing binds it. A name that is bound but unusable raises, unless
+        it is a value in lower case: that is no constant, so a pattern is free to bind it."""
+        key = ident.name, scope, ns
+        if key not in self._lookups:
+            try:
+                found: Def | None = None
+                if ns == "macro":
+                    found = self._names.macros.textual(ident.name, scope, END)
+                found = found or self._names.in_scope(ident, scope, ns)
+                if isinstance(found, Module):
+                    found = self._names.primitive(ident, scope) or found
+                if found is not None:
+                    self._names.check(found, ident)
+            except Failure as failure:
+                if ns != "value" or ident.name[:1].isupper():
+                    raise self._explainer.explain(failure) from None
+                found = None
+            self._lookups[key] = found
+        return self._lookups[key]
+
+    def check_binding(self, ident: ast.Ident, scope: Module) -> None:
+        """For a name that `lookup` did not find, in a pattern that may fail to match. Raises if it
+        may be a constant from something unreadable, since as a binding it would match anything."""
+        if ident.name[:1].isupper():
+            notes = self._explainer.gaps(list(self._names.scopes(scope)))
+            if notes:
+                message = f"cannot tell whether `{ident.name}` is a constant or a new binding"
+                hint = "give a binding a lower-case name, or a constant its path"
+                raise Unsupported(message, ident.span, notes=notes, help=hint)
+
+    def library(self, path: str, ns: Namespace = "type") -> Def:
+        """A library item by its full path, such as `core::ops::Add`."""
+        if (path, ns) not in self._library:
+            segments = [ast.Segment(ast.Ident(_NOWHERE, name)) for name in path.split("::")]
+            try:
+                found, taken = self._names.path(
+                    ast.Path(_NOWHERE, segments, is_global=True), self._names.core.root, ns
+                )
+            except Failure as failure:
+                reason = self._explainer.explain(failure).message
+                raise InternalError(f"the library lacks `{path}`: {reason}") from None
+            if taken < len(segments):
+                raise InternalError(f"the library's `{path}` is not an item of a module")
+            self._library[path, ns] = found
+        return self._library[path, ns]
+
+    def add_fallback(self, module_path: str) -> None:
+        """Lets the user's code see a library module's names, last of all and without `use`."""
+        module = self.library(module_path)
+        if not isinstance(module, Module):
+            raise InternalError(f"the library's `{module_path}` is not a module")
+        self._names.fallbacks.modules.append(module)
+        self._names.forget_failures()
+        self._traits.forget_scopes()
+        self._lookups.clear()
+
+    def is_visible(self, item: ast.Item, home: Module, scope: Module) -> bool:
+        """Whether code in `scope` may name an item, a field or a member declared in `home`."""
+        return can_see(scope, visibility_of(item, home))
+
+    # Blocks and macros
+
+    def enter_block(self, block: ast.Block, scope: Module) -> tuple[Module, list[ast.Stmt]]:
+        """The block's scope, which is `scope` if it declares nothing, and its statements with the
+        macros among them expanded."""
+        try:
+            return self._blocks.enter(block, scope)
+        except (Failure, Diagnostic) as failure:
+            raise self._explainer.explain(failure) from None
+
+    def expand_expr(self, call: ast.MacroCall, scope: Module) -> ast.Expr:
+        return cast(ast.Expr, self._expand(call, scope, "expr"))
+
+    def expand_type(self, call: ast.MacroCall, scope: Module) -> ast.Type:
+        return cast(ast.Type, self._expand(call, scope, "type"))
+
+    def expand_pattern(self, call: ast.MacroCall, scope: Module) -> ast.Pattern:
+        return cast(ast.Pattern, self._expand(call, scope, "pattern"))
+
+    def _expand(self, call: ast.MacroCall, scope: Module, kind: Kind) -> Any:
+        try:
+            return self._names.macros.expand(call, scope, kind)
+        except Failure as failure:
+            raise self._explainer.explain(failure) from None
+
+    # Traits and impls
+
+    def members(self, owner: TraitDef | ImplDef) -> dict[str, Member]:
+        """A member's `node.error` is for the caller to raise, once that member is used."""
+        try:
+            return self._traits.members(owner)
+        except (Failure, Diagnostic) as failure:
+            raise self._explainer.explain(failure) from None
+
+    def trait_impls(self, trait: TraitDef) -> list[ImplDef]:
+        """More may appear as other types are resolved and as blocks are entered."""
+        return self._impls.of_trait(trait)
+
+    def inherent_impls(self, head: Def | str) -> list[ImplDef]:
+        """`head` is a type's definition, or one of "number", "bool", "char", "str", "slice",
+        "array" and "pointer"."""
+        return self._impls.inherent(head)
+
+    def traits_with(self, member: str, scope: Module) -> list[TraitDef]:
+        """The traits in scope that declare this member."""
+        return self._traits.with_member(member, scope)
+
+    # The user's program
+
+    def user_items(self) -> Iterator[Def]:
+        """The module-level definitions of the source and the extra sources."""
+        for table in self._user_tables():
+            yield from table.defs
+
+    def user_imports(self) -> Iterator[ast.Use]:
+        """The module-level `use` and `extern crate` items, whether or not they resolve."""
+        for table in self._user_tables():
+            named = [binding for bindings in table.names.values() for binding in bindings]
+            for binding in (*named, *table.globs, *table.unnamed):
+                if isinstance(binding.item, ast.Use):
+                    yield binding.item
+
+    def problems(self) -> list[Diagnostic]:
+        """Why `user_items` may be incomplete: syntax errors, missing files and failed macros."""
+        found: list[Exception] = []
+        for table in self._user_tables():
+            found += table.errors
+            found += [call.error for call in table.failed_calls if call.error]
+        return [self._explainer.explain(problem) for problem in found]
+
+    def _user_tables(self) -> Iterator[Table]:
+        """A file that several targets share is listed with the first of them."""
+        seen: set[Module] = set()
+        owners: dict[Path, Module] = {}
+        for root in (*self._roots, *self._names.fallbacks.extra_sources):
+            stack = [root]
+            while stack:
+                module = stack.pop()
+                file = self._modules.file_of(module)
+                if module in seen or (file and owners.setdefault(file.resolve(), root) is not root):
+                    continue
+                seen.add(module)
+                table = self._names.table(module)
+                yield table
+                stack += reversed(table.children())

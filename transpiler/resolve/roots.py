@@ -1,0 +1,89 @@
+"""Turns what the user pointed at into the modules whose items are the program."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from rs2cu.errors import CompileError
+from rs2cu.transpiler.base.source import SourceFile
+from rs2cu.transpiler.resolve.defs import Module
+from rs2cu.transpiler.resolve.manifest import MANIFEST, Package, Target, crate_name
+from rs2cu.transpiler.resolve.names import Names
+
+_ROOT_FILES = ("lib.rs", "main.rs", "mod.rs", "src/lib.rs", "src/main.rs")
+
+
+def open_source(names: Names, source: Path | SourceFile, features: Sequence[str]) -> list[Module]:
+    """One module for a file. For a package or a workspace, the root of each lib and bin target."""
+    if isinstance(source, SourceFile):
+        names.crates.provide(source)
+        return [_lone_file(names, Path(source.path), None)]
+    if source.name == MANIFEST:
+        return _open_manifest(names, source.parent, features)
+    if not source.is_dir():
+        return [_open_file(names, source)]
+    if (source / MANIFEST).is_file():
+        return _open_manifest(names, source, features)
+    for name in _ROOT_FILES:
+        if (source / name).is_file():
+            return [_open_file(names, source / name)]
+    message = f"{source} is not a crate: it has no {MANIFEST}, lib.rs or main.rs"
+    raise CompileError(message, path=str(source))
+
+
+def _open_manifest(names: Names, folder: Path, features: Sequence[str]) -> list[Module]:
+    path = str(folder / MANIFEST)
+    packages = names.crates.manifests.members(folder)
+    for feature in features:
+        if not any(package.has_feature(feature) for package in packages):
+            raise CompileError(f"{path} has no feature `{feature}`", path=path)
+    roots = [
+        names.crates.root_unit(target, package).root
+        for package in packages
+        for target in (package.lib, *package.bins)
+        if target is not None and not package.is_proc_macro
+    ]
+    if not roots:
+        raise CompileError(f"{path} has no library or binary target", path=path)
+    return roots
+
+
+def _open_file(names: Names, file: Path) -> Module:
+    names.crates.read(file)
+    package = names.crates.manifests.enclosing(file)
+    if package is None:
+        return _lone_file(names, file, None)
+    real = file.resolve()
+    targets = [target for target in (package.lib, *package.bins, *package.extras) if target]
+    for target in targets:
+        if target.file.resolve() == real:
+            return names.crates.root_unit(target, package).root
+    for target in targets:
+        if real.is_relative_to(target.file.resolve().parent):
+            found = _find_module(names, names.crates.root_unit(target, package).root, real)
+            if found is not None:
+                return found
+    return _lone_file(names, file, package)
+
+
+def _lone_file(names: Names, file: Path, package: Package | None) -> Module:
+    name = crate_name(file.stem)
+    root = names.crates.root_unit(
+        Target(name if name.isidentifier() else "crate", file), package
+    ).root
+    names.modules.table(root)
+    return root
+
+
+def _find_module(names: Names, root: Module, file: Path) -> Module | None:
+    """Reads the modules that are named like the file's folders first, and mostly no others."""
+    likely, unlikely = [root], list[Module]()
+    while likely or unlikely:
+        for child in names.table((likely or unlikely).pop()).children():
+            path = names.modules.file_of(child)
+            if path is not None and os.path.realpath(path) == str(file):
+                return child
+            (likely if child.name in file.parts else unlikely).append(child)
+    return None

@@ -1,0 +1,173 @@
+"""The members of traits and impls, and the traits whose methods a scope can call."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from rs2cu.transpiler.base.diagnostics import Diagnostic, Note, SourceError
+from rs2cu.transpiler.resolve.defs import (
+    AliasDef,
+    ConstDef,
+    FnDef,
+    ImplDef,
+    Member,
+    Module,
+    TraitDef,
+)
+from rs2cu.transpiler.resolve.failures import Failure
+from rs2cu.transpiler.resolve.modules import Binding, Import
+from rs2cu.transpiler.resolve.names import Names
+from rs2cu.transpiler.resolve.visibility import can_see, common_ancestor
+from rs2cu.transpiler.syntax import ast
+
+
+class Traits:
+    def __init__(self, names: Names) -> None:
+        self._names = names
+        self._members: dict[TraitDef | ImplDef, dict[str, Member]] = {}
+        self._in_scope: dict[Module, list[TraitDef | Import]] = {}
+        self._with_member: dict[tuple[str, Module], list[TraitDef]] = {}
+        self._homes: dict[Import, Module | None] = {}
+
+    def forget_scopes(self) -> None:
+        self._in_scope.clear()
+        self._with_member.clear()
+
+    # Members
+
+    def members(self, owner: TraitDef | ImplDef) -> dict[str, Member]:
+        """What cannot be read is left out, except from a trait's impl: there it might override a
+        default, so it raises. A member whose header does not parse is kept, with its error."""
+        if owner not in self._members:
+            is_strict = isinstance(owner, ImplDef) and owner.node.trait is not None
+            self._members[owner] = self._collect(owner, is_strict)
+        return self._members[owner]
+
+    def _collect(self, owner: TraitDef | ImplDef, is_strict: bool) -> dict[str, Member]:
+        members: dict[str, Member] = {}
+        stack = owner.node.members.get()[::-1]
+        while stack:
+            item = stack.pop()
+            if isinstance(item, ast.MacroItem):
+                try:
+                    stack += self._names.macros.expand(item.call, owner.module, "members")[::-1]
+                except (Failure, Diagnostic):
+                    if is_strict:
+                        raise
+                continue
+            earlier = members.get(item.name)
+            if earlier and isinstance(item, ast.Alias) == isinstance(earlier, AliasDef):
+                notes = [Note("it is first defined here", earlier.node.span)]
+                message = f"duplicate definitions with name `{item.name}`"
+                item = replace(item, error=SourceError(message, item.span, notes=notes))
+            match item:
+                case ast.Fn():
+                    members[item.name] = FnDef(item.name, owner.module, item, owner)
+                case ast.Const():
+                    members[item.name] = ConstDef(item.name, owner.module, item, owner)
+                case ast.Alias():
+                    members[item.name] = AliasDef(item.name, owner.module, item, owner)
+                case _ if is_strict and item.error is not None:
+                    raise item.error
+        return members
+
+    # Traits in scope
+
+    def with_member(self, member: str, scope: Module) -> list[TraitDef]:
+        key = member, scope
+        if key not in self._with_member:
+            traits = (self._trait(entry, member) for entry in self._candidates(scope))
+            self._with_member[key] = [
+                trait for trait in dict.fromkeys(traits) if trait and self._has(trait, member)
+            ]
+        return self._with_member[key]
+
+    def _has(self, trait: TraitDef, member: str) -> bool:
+        try:
+            return member in self.members(trait)
+        except Diagnostic:
+            return False
+
+    def _trait(self, entry: TraitDef | Import, member: str) -> TraitDef | None:
+        if isinstance(entry, TraitDef):
+            return entry
+        if self._cannot_have(entry, member):
+            return None
+        found = self._names.attempt(entry, "type")
+        return found if isinstance(found, TraitDef) else None
+
+    def _cannot_have(self, link: Import, member: str) -> bool:
+        """Whether the text of a library file rules the import out, which saves parsing it."""
+        path = link.node.path
+        if link not in self._homes:
+            home = None
+            if len(path.segments) > 1:
+                use = replace(link.node, path=replace(path, segments=path.segments[:-1]))
+                home = self._names.attempt(replace(link, node=use), "type")
+            self._homes[link] = home if isinstance(home, Module) else None
+        module, modules = self._homes[link], self._names.modules
+        if module is None or not module.crate.is_library or modules.is_loaded(module):
+            return False
+        file = modules.file_of(module)
+        if file is None:
+            return False
+        outline = modules.crates.library.outline(file)
+        name = path.segments[-1].ident.name
+        if not name[:1].isupper():
+            return True
+        return name in outline.names and not (
+            name in outline.traits and outline.might_declare(member)
+        )
+
+    def _candidates(self, scope: Module) -> list[TraitDef | Import]:
+        """The traits that are declared in scope, and the imports that may be of traits."""
+        if scope not in self._in_scope:
+            found = list(self._exported(scope, scope, set(), []))
+            if scope.is_block and scope.parent is not None:
+                found += self._candidates(scope.parent)
+            else:
+                fallbacks = self._names.fallbacks
+                outer = [self._names.prelude()]
+                if not scope.crate.is_library:
+                    outer += fallbacks.modules
+                    tables = fallbacks.tables()
+                    found += [d for table in tables for d in table.defs if isinstance(d, TraitDef)]
+                for module in filter(None, outer):
+                    found += self._exported(module, None, set(), [])
+            self._in_scope[scope] = found
+        return self._in_scope[scope]
+
+    def _exported(
+        self,
+        module: Module,
+        viewer: Module | None,
+        seen: set[tuple[Module, Module | None]],
+        importers: list[dict[str, list[Binding]]],
+    ) -> Iterator[TraitDef | Import]:
+        """`importers` are the names of the modules whose globs led here, which shadow these."""
+        if (module, viewer) in seen:
+            return
+        seen.add((module, viewer))
+        table = self._names.table(module)
+        named = [
+            binding
+            for name, bindings in table.names.items()
+            for binding in bindings
+            if isinstance(binding.target, TraitDef | Import)
+            if not any(self._names_a_type(b) for names in importers for b in names.get(name, ()))
+        ]
+        for binding in (*named, *table.unnamed):
+            if isinstance(binding.target, TraitDef | Import) and can_see(
+                viewer, binding.visibility
+            ):
+                yield binding.target
+        for _, target in self._names.globs(table, viewer):
+            if isinstance(target, Module):
+                inner = common_ancestor(viewer, module)
+                yield from self._exported(target, inner, seen, [*importers, table.names])
+
+    def _names_a_type(self, binding: Binding) -> bool:
+        if isinstance(binding.target, Import):
+            return not isinstance(self._names.attempt(binding.target, "type"), Failure)
+        return binding.ns == "type"
