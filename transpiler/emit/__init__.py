@@ -1,1 +1,1 @@
-"""IR to CUDA C++ text."""
+"""Prints the IR as a self-contained CUDA C++ file. `generate.generate` is the entry point."""

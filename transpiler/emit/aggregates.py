@@ -1,0 +1,163 @@
+"""Builds structs, arrays, unions and enums, and asks an enum for its variant."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from rs2cu.transpiler.emit import places
+from rs2cu.transpiler.emit.code import Code, Level, infix, opaque, ternary
+from rs2cu.transpiler.emit.integers import promoted
+from rs2cu.transpiler.emit.typedefs import is_plain_enum, is_union, overlays_fields
+from rs2cu.transpiler.emit.usage import is_undefined, is_zero
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.typemap.types import BOOL, U64, VOID, Array, CudaType, Enum, Int, Struct
+
+if TYPE_CHECKING:
+    from rs2cu.transpiler.emit.exprs import Expressions
+
+
+def initializer(
+    printer: Expressions, value: ir.Expr, type: CudaType, *, plain: bool = False
+) -> str:
+    """What follows the `=` of a declaration. `plain` says that an array is a C array."""
+    return _braces(printer, value, plain) or printer.assigned(value, type).text
+
+
+def _braces(printer: Expressions, value: ir.Expr, plain: bool = False) -> str:
+    """`value` as a list in braces, or nothing if it cannot be one."""
+    type = value.type
+    if not isinstance(type, Array | Struct):
+        return ""
+    is_listed = isinstance(value, ir.Aggregate) and not isinstance(type, Array)
+    if is_undefined(value) or (is_zero(value) and not is_listed and _clears(printer, type)):
+        return "{}"
+    if isinstance(type, Array):
+        if isinstance(value, ir.Aggregate):
+            text = ", ".join([_part(printer, part, type.element, plain) for part in value.parts])
+        elif isinstance(value, ir.Repeat) and printer.is_static:
+            text = ", ".join([_part(printer, value.value, type.element, plain)] * type.length)
+        else:
+            return ""
+        return f"{{{text}}}" if plain else f"{{{{{text}}}}}"
+    if not isinstance(value, ir.Aggregate) or is_union(type):
+        return ""
+    pairs = zip(value.parts, type.fields or (), strict=True)
+    return f"{{{', '.join(_part(printer, part, field.type) for part, field in pairs)}}}"
+
+
+def _clears(printer: Expressions, type: CudaType) -> bool:
+    return printer.is_static or not overlays_fields(type)
+
+
+def _part(printer: Expressions, value: ir.Expr, type: CudaType, plain: bool = False) -> str:
+    """Inside braces, C++ refuses any conversion that might narrow."""
+    if type is BOOL:
+        return printer.typed(value).text
+    if not isinstance(type, Int):
+        return initializer(printer, value, type, plain=plain)
+    code = printer.exact(value)
+    assert isinstance(code.type, Int)
+    if code.literal or type.min <= code.type.min <= code.type.max <= type.max:
+        return code.text
+    return printer.integers.cast(code, type).text
+
+
+def aggregate(printer: Expressions, value: ir.Aggregate) -> Code:
+    type = value.type
+    if isinstance(type, Enum):
+        return _variant(printer, value, type)
+    braces = _braces(printer, value)
+    if not braces:
+        assert isinstance(type, Struct) and value.variant is not None
+        printer.types.names(type).built.add(value.variant)
+        part = printer.typed(value.parts[0])
+        braces = f"{{{printer.adapt(part, (type.fields or [])[value.variant].type).text}}}"
+    return Code(printer.types.spell(type) + braces, Level.POSTFIX, type)
+
+
+def _variant(printer: Expressions, value: ir.Aggregate, type: Enum) -> Code:
+    assert value.variant is not None
+    names = printer.types.names(type)
+    if is_plain_enum(type):
+        return Code(printer.types.tag(type, value.variant), Level.POSTFIX, type)
+    pairs = zip(value.parts, type.variants[value.variant].fields, strict=True)
+    parts = [_part(printer, part, field.type) for part, field in pairs]
+    if type.niche:
+        return Code(f"{names.name}{{{''.join(parts)}}}", Level.POSTFIX, type)
+    names.built.add(value.variant)
+    text = printer.types.tag(type, value.variant)
+    if parts:
+        parts = [text, *parts] if type.tag_in_variants else parts
+        text = f"{names.name}::{names.variants[value.variant]}{{{', '.join(parts)}}}"
+    return Code(text, Level.POSTFIX, VOID)
+
+
+def repeat(printer: Expressions, value: ir.Repeat) -> Code:
+    assert isinstance(value.type, Array)
+    braces = _braces(printer, value)
+    if braces:
+        return Code(printer.types.spell(value.type) + braces, Level.POSTFIX, value.type)
+    element = printer.typed(value.value)
+    if element.type != value.type.element and not isinstance(element.type, Int):
+        element = printer.cast(element, value.type.element)
+    return Code(f"rs::repeat<{value.type.length}>({element.text})", Level.POSTFIX, value.type)
+
+
+def blank(printer: Expressions, value: ir.Zeroed | ir.Undefined) -> Code:
+    """C++ may not copy an uninitialised value, so that is zero too."""
+    type = value.type
+    if not isinstance(type, Array | Struct | Enum):
+        return printer.code(ir.Const(type, 0))
+    name = printer.types.spell(type)
+    if isinstance(value, ir.Undefined) or _clears(printer, type):
+        return Code(f"{name}{{}}", Level.POSTFIX, type)
+    return Code(f"rs::zeroed<{name}>()", Level.POSTFIX, type)
+
+
+def discriminant(printer: Expressions, value: ir.Discriminant) -> Code:
+    type = value.place.type
+    assert isinstance(type, Enum)
+    if not type.niche:
+        return opaque(printer.cast(_tag(printer, value), type.tag).text, Level.PREFIX, type.tag)
+    empty, full = sorted(type.variants, key=lambda variant: len(variant.fields))
+    a, b = (printer.integers.literal(v.discriminant, type.tag) for v in (full, empty))
+    a, b = (printer.integers.cast(side, promoted(type.tag)) for side in (a, b))
+    text = ternary(_niche_test(printer, value.place, "!="), a, b)
+    return Code(text, Level.TERNARY, a.type, min(a.low, b.low), max(a.high, b.high))
+
+
+def variant_test(printer: Expressions, test: ir.Binary) -> Code | None:
+    """An `==` or `!=` on a discriminant, with the variant's name in place of its number."""
+    left, right = test.left, test.right
+    if not isinstance(left, ir.Discriminant):
+        return None
+    type = left.place.type
+    assert isinstance(type, Enum)
+    if isinstance(right, ir.Discriminant) and right.place.type is type and not type.niche:
+        return Code(infix(_tag(printer, left), test.op, _tag(printer, right)), Level.EQUALITY, BOOL)
+    for index, variant in enumerate(type.variants):
+        if isinstance(right, ir.Const) and right.value == variant.discriminant:
+            if type.niche:
+                is_full = bool(variant.fields) == (test.op == "==")
+                return _niche_test(printer, left.place, "!=" if is_full else "==")
+            name = Code(printer.types.tag(type, index), Level.POSTFIX, type)
+            return Code(infix(_tag(printer, left), test.op, name), Level.EQUALITY, BOOL)
+    return None
+
+
+def _tag(printer: Expressions, value: ir.Discriminant) -> Code:
+    located = places.place(printer, value.place)
+    return located.code if is_plain_enum(value.place.type) else located.field("tag", VOID).code
+
+
+def _niche_test(printer: Expressions, node: ir.Place, op: str) -> Code:
+    """Compares the payload's first scalar with zero."""
+    while isinstance(type := node.type, Array | Struct | Enum):
+        if isinstance(type, Array):
+            node = ir.Element(type.element, node, ir.Const(U64, 0))
+        elif isinstance(type, Struct):
+            node = ir.Member((type.fields or [])[0].type, node, 0)
+        else:
+            index = next(i for i, variant in enumerate(type.variants) if variant.fields)
+            node = ir.Member(type.variants[index].fields[0].type, node, 0, index)
+    return printer.code(ir.Binary(BOOL, op, ir.Load(type, node), ir.Const(type, 0)))

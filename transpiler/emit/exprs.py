@@ -1,0 +1,346 @@
+"""Prints expressions and places.
+
+`code` gives the shortest text, whose C++ type may differ from the IR's: an integer is only
+congruent (see `integers`), a pointer may differ in `const`, and an enum may be a variant that
+converts to it. `assigned` suits a place where C++ converts to the IR's type, and `typed` has
+exactly that type, as overloads and templates need.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from rs2cu.errors import InternalError
+from rs2cu.transpiler.emit import aggregates, floats, places
+from rs2cu.transpiler.emit.code import (
+    COMPARISONS,
+    LEVELS,
+    Code,
+    Level,
+    infix,
+    opaque,
+    prefix,
+    ternary,
+)
+from rs2cu.transpiler.emit.integers import common_type, fits
+from rs2cu.transpiler.emit.intrinsics import spell_call
+from rs2cu.transpiler.emit.names import reserved
+from rs2cu.transpiler.emit.typedefs import is_plain_enum, unrestricted
+from rs2cu.transpiler.emit.unit import Unit
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir.effects import is_pure
+from rs2cu.transpiler.ir.floats import to_bits
+from rs2cu.typemap.types import (
+    BOOL,
+    F32,
+    F64,
+    I32,
+    I64,
+    U32,
+    U64,
+    VOID,
+    CudaType,
+    Enum,
+    Float,
+    FunctionPointer,
+    Int,
+    Pointer,
+)
+
+_OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+_BITCASTS: dict[tuple[CudaType, CudaType], str] = {
+    (F32, U32): "__float_as_uint",
+    (F32, I32): "__float_as_int",
+    (U32, F32): "__uint_as_float",
+    (I32, F32): "__int_as_float",
+    (F64, I64): "__double_as_longlong",
+    (I64, F64): "__longlong_as_double",
+}
+
+
+class Expressions:
+    """With `is_static`, the text is fit to initialise a global."""
+
+    def __init__(self, unit: Unit, *, is_static: bool = False) -> None:
+        self.unit = unit
+        self.types = unit.types
+        self.integers = unit.integers
+        self.is_static = is_static
+
+    def code(self, expr: ir.Expr) -> Code:
+        return _PRINTERS[type(expr)](self, expr)
+
+    def assigned(self, expr: ir.Expr, target: CudaType | None = None) -> Code:
+        """`target` is the type of the place, which for a pointer may differ in `const`."""
+        return self.adapt(self.code(expr), target or expr.type)
+
+    def adapt(self, code: Code, target: CudaType) -> Code:
+        if isinstance(target, Int):
+            return self.integers.assigned(code, target)
+        if isinstance(target, Pointer | FunctionPointer) and not _converts(code.type, target):
+            return self.cast(code, target)
+        return code
+
+    def typed(self, expr: ir.Expr) -> Code:
+        code, target = self.code(expr), expr.type
+        if isinstance(target, Int):
+            return self.integers.cast(code, target)
+        if isinstance(target, Enum) and code.type is not target:
+            return Code(f"{self.types.spell(target)}({code.text})", Level.POSTFIX, target)
+        if code.literal == "nullptr" or (target is BOOL and (code.is_vague or code.type is I32)):
+            return self.cast(code, target)
+        return self.adapt(code, target)
+
+    def exact(self, expr: ir.Expr) -> Code:
+        """An integer's true value, or a bool's 0 or 1, in any C++ type."""
+        code = self.code(expr)
+        if isinstance(expr.type, Int):
+            return self.integers.exact(code, expr.type)
+        return self.cast(code, expr.type) if code.is_vague else code
+
+    def cast(self, code: Code, target: CudaType) -> Code:
+        target = unrestricted(target)
+        return Code(f"({self.types.spell(target)}){code.at(Level.PREFIX)}", Level.PREFIX, target)
+
+    def pointer(self, expr: ir.Expr) -> Code:
+        """A pointer that C++ can follow or move."""
+        code = self.code(expr)
+        return self.cast(code, expr.type) if code.literal else code
+
+    def index(self, expr: ir.Expr) -> Code:
+        assert isinstance(expr.type, Int)
+        if expr.type.bits == 128:
+            return self.integers.cast(self.code(expr), I64)
+        return self.integers.known(self.code(expr)) if expr.type is U64 else self.exact(expr)
+
+    def call(self, callee: ir.Function | ir.Intrinsic | ir.Expr, args: list[ir.Expr]) -> Code:
+        if isinstance(callee, ir.Intrinsic):
+            return spell_call(callee, [self.typed(arg) for arg in args], self.types.spell)
+        if isinstance(callee, ir.Function):
+            name, signature = self.unit.names[callee], _type_of(callee)
+        else:
+            assert isinstance(callee.type, FunctionPointer)
+            name, signature = self.typed(callee).at(Level.POSTFIX), callee.type
+            if name.rpartition(".")[2].rpartition(">")[2] in reserved()[1]:
+                name = f"({name})"  # It may also be the name of a macro with parameters.
+        pairs = zip(args, signature.params, strict=True)
+        listed = ", ".join(self.assigned(arg, param).text for arg, param in pairs)
+        return opaque(f"{name}({listed})", Level.POSTFIX, signature.result)
+
+    def negation(self, expr: ir.Expr) -> Code:
+        if isinstance(expr, ir.Unary):
+            return self.code(expr.operand)
+        if isinstance(expr, ir.Binary) and expr.op in _OPPOSITES:
+            # NaN is neither less than a number nor at least that number.
+            has_opposite = expr.op in ("==", "!=") or not isinstance(expr.left.type, Float)
+            if has_opposite:
+                return self._binary(ir.Binary(BOOL, _OPPOSITES[expr.op], expr.left, expr.right))
+        return Code(prefix("!", self.code(expr)), Level.PREFIX, BOOL)
+
+    def _const(self, expr: ir.Const) -> Code:
+        type, value = expr.type, expr.value
+        if isinstance(type, Int):
+            code = self.integers.literal(int(value), type, hexadecimal=expr.hexadecimal)
+        elif isinstance(type, Float):
+            if type.bits == 16:
+                return self._half(float(value), type)
+            code = floats.literal(float(value), type)
+        elif type is BOOL:
+            code = Code("true" if value else "false", Level.POSTFIX, BOOL)
+        elif value == 0:
+            return Code("nullptr", Level.POSTFIX, type, literal="nullptr")
+        else:
+            return self.cast(Code(f"{int(value):#x}ull", Level.POSTFIX, U64), type)
+        if expr.named is None:
+            return code
+        digits = code.literal if code.literal and code.high <= I64.max else code.text
+        name = self.unit.constant_name(expr.named, type, digits)
+        return Code(name, Level.POSTFIX, type, code.low, code.high)
+
+    def _half(self, value: float, type: Float) -> Code:
+        if not self.is_static:
+            return floats.literal(value, type)
+        bits = f"(unsigned short){to_bits(value, type):#06x}"
+        return Code(f"__builtin_bit_cast({self.types.spell(type)}, {bits})", Level.POSTFIX, type)
+
+    def _load(self, expr: ir.Load) -> Code:
+        return places.place(self, expr.place).code
+
+    def _unary(self, expr: ir.Unary) -> Code:
+        if expr.type is BOOL:
+            return self.negation(expr.operand)
+        operand = self.code(expr.operand)
+        if not isinstance(expr.type, Int):
+            return Code(prefix("-", operand), Level.PREFIX, expr.type)
+        if expr.op == "-":
+            return self.integers.negate(operand, expr.type)
+        return self.integers.complement(operand, expr.type)
+
+    def _binary(self, expr: ir.Binary) -> Code:
+        if expr.op in ("==", "!="):
+            test = aggregates.variant_test(self, expr)
+            if test is not None:
+                return test
+        # A long sum nests to the left, and is printed without recursion.
+        chain = [expr]
+        while type(inner := chain[-1].left) is ir.Binary and inner.op not in COMPARISONS:
+            chain.append(inner)
+        code = self.code(chain[-1].left)
+        for step in reversed(chain):
+            code = self._combine(code, step)
+        return code
+
+    def _combine(self, left: Code, expr: ir.Binary) -> Code:
+        op, type = expr.op, expr.left.type
+        right = self.code(expr.right)
+        if isinstance(type, Int):
+            if op in ("/", "%") and right.low == right.high == 0:
+                # The check before it has panicked. Compilers would warn all the same.
+                return left
+            left, right, code = self.integers.binary(left, op, right, type, exact=expr.exact)
+            known = _foregone(left, op, right) if op in COMPARISONS else None
+            if known is not None and is_pure(expr):
+                return Code("true" if known else "false", Level.POSTFIX, BOOL)
+            return code
+        if isinstance(type, Float) and (op == "%" or (op == "/" and type.bits == 16)):
+            left, right = floats.widened(left), floats.widened(right)
+            if op == "/":
+                return floats.convert(Code(infix(left, op, right), Level.PRODUCT, F32), type)
+            text = f"{'fmodf' if left.type is F32 else 'fmod'}({left.text}, {right.text})"
+            return floats.convert(Code(text, Level.POSTFIX, left.type), type)
+        if type is BOOL and op not in ("&&", "||"):
+            left, right = (self.cast(c, BOOL) if c.is_vague else c for c in (left, right))
+            if op in ("&", "|"):
+                return Code(infix(left, op, right), LEVELS[op], I32, 0, 1)
+            op = "!=" if op == "^" else op
+        if isinstance(type, Pointer | FunctionPointer) and op not in ("==", "!="):
+            left, right = (self.cast(c, type) if c.literal else c for c in (left, right))
+        return Code(infix(left, op, right), LEVELS[op], expr.type)
+
+    def _cast(self, expr: ir.Cast) -> Code:
+        operand, source, target = expr.operand, expr.operand.type, expr.type
+        if isinstance(source, Pointer | FunctionPointer):
+            return self._cast_pointer(operand, target)
+        if isinstance(source, Int) and isinstance(target, Int):
+            return self.integers.convert(self.code(operand), source, target)
+        if source is target:
+            return self.code(operand)
+        if isinstance(source, Float) and isinstance(target, Float):
+            return floats.convert(self.code(operand), target)
+        if isinstance(source, Float) and isinstance(target, Int):
+            return floats.to_integer(self.code(operand), target)
+        if isinstance(source, Int | Float) and target is BOOL:
+            return self._binary(ir.Binary(BOOL, "!=", operand, ir.Const(source, 0)))
+        if source is BOOL and isinstance(target, Int | Float):
+            code = self.exact(operand)
+            if isinstance(target, Float):
+                return floats.from_integer(Code(code.text, code.level, I32, 0, 1), target)
+            return self.integers.cast(Code(code.text, code.level, BOOL, 0, 1), target)
+        if isinstance(source, Int) and isinstance(target, Float):
+            return floats.from_integer(self.exact(operand), target)
+        if isinstance(source, Int) and isinstance(target, Pointer | FunctionPointer):
+            return self.cast(self.integers.cast(self.exact(operand), U64), target)
+        if is_plain_enum(source) and isinstance(target, Int):
+            return opaque(self.cast(self.code(operand), target).text, Level.PREFIX, target)
+        raise InternalError(f"the generator has no cast from {source!r} to {target!r}")
+
+    def _cast_pointer(self, operand: ir.Expr, target: CudaType) -> Code:
+        if isinstance(target, Int):
+            address = self.cast(self.pointer(operand), U64)
+            return self.integers.convert(opaque(address.text, Level.PREFIX, U64), U64, target)
+        while isinstance(operand, ir.Cast) and isinstance(operand.operand.type, Pointer):
+            operand = operand.operand
+        if isinstance(operand, ir.AddressOf) and isinstance(target, Pointer):
+            code = places.address(self, operand.place, target.inner)
+        else:
+            code = self.code(operand)
+        if code.literal:
+            return Code(code.text, code.level, target, literal=code.literal)
+        # Whatever needs the pointer to lose its `const` casts that off.
+        is_alike = isinstance(target, Pointer) and _converts(code.type, Pointer(target.inner, True))
+        return code if is_alike else self.cast(code, target)
+
+    def _bitcast(self, expr: ir.Bitcast) -> Code:
+        source, target = expr.operand.type, expr.type
+        is_pointers = isinstance(source, Pointer) and isinstance(target, Pointer)
+        if source == target or is_pointers or (isinstance(source, Int) and isinstance(target, Int)):
+            return self._cast(ir.Cast(target, expr.operand))
+        operand = self.typed(expr.operand)
+        if self.is_static:
+            text = f"__builtin_bit_cast({self.types.spell(target)}, {operand.text})"
+            return opaque(text, Level.POSTFIX, target)
+        function = _BITCASTS.get((source, target))
+        function = function or f"rs::bit_cast<{self.types.spell(unrestricted(target))}>"
+        return floats.call(function, operand, target)
+
+    def _select(self, expr: ir.Select) -> Code:
+        condition, type = self.code(expr.condition), expr.type
+        if isinstance(type, Int):
+            a, b = self.integers.balance(self.code(expr.then), self.code(expr.otherwise), type)
+            within = a.type if a.type is b.type else common_type(a, b)
+            low, high = min(a.low, b.low), max(a.high, b.high)
+            code = Code(ternary(condition, a, b), Level.TERNARY, within, low, high)
+            assert isinstance(within, Int)
+            return code if fits(code, within) else opaque(code.text, code.level, within)
+        a, b = self.typed(expr.then), self.typed(expr.otherwise)
+        is_const = isinstance(b.type, Pointer) and b.type.const
+        return Code(ternary(condition, a, b), Level.TERNARY, b.type if is_const else a.type)
+
+    def _offset(self, expr: ir.Offset) -> Code:
+        pointer = self.pointer(expr.pointer)
+        assert isinstance(pointer.type, Pointer)
+        if pointer.type.inner is VOID:
+            return pointer
+        index = self.index(expr.index)
+        if index.literal and index.low <= 0:
+            if index.low == 0:
+                return pointer
+            return Code(f"{pointer.at(Level.SUM)} - {index.text[1:]}", Level.SUM, pointer.type)
+        return Code(infix(pointer, "+", index), Level.SUM, pointer.type)
+
+    def _function(self, expr: ir.FunctionRef) -> Code:
+        code = Code(f"&{self.unit.names[expr.function]}", Level.PREFIX, _type_of(expr.function))
+        return self.adapt(code, expr.type)
+
+
+def _type_of(function: ir.Function) -> FunctionPointer:
+    return FunctionPointer(tuple(param.type for param in function.params), function.result)
+
+
+def _converts(source: CudaType, target: CudaType) -> bool:
+    if isinstance(source, Pointer) and isinstance(target, Pointer):
+        return source.inner == target.inner and source.const <= target.const
+    return source == target
+
+
+def _foregone(left: Code, op: str, right: Code) -> bool | None:
+    """The result of a comparison that a type's range decides, which compilers call pointless."""
+    if (left.low == left.high) == (right.low == right.high):
+        return None
+    if op in (">", "<="):
+        left, right = right, left
+    if op in ("==", "!="):
+        return op == "!=" if left.high < right.low or right.high < left.low else None
+    is_less = True if left.high < right.low else False if left.low >= right.high else None
+    return None if is_less is None else is_less == (op in ("<", ">"))
+
+
+_PRINTERS: dict[type, Callable[[Expressions, Any], Code]] = {
+    ir.Const: Expressions._const,
+    ir.Load: Expressions._load,
+    ir.AddressOf: lambda self, expr: places.address(self, expr.place, expr.place.type),
+    ir.Unary: Expressions._unary,
+    ir.Binary: Expressions._binary,
+    ir.Cast: Expressions._cast,
+    ir.Bitcast: Expressions._bitcast,
+    ir.Select: Expressions._select,
+    ir.Offset: Expressions._offset,
+    ir.Aggregate: aggregates.aggregate,
+    ir.Repeat: aggregates.repeat,
+    ir.Zeroed: aggregates.blank,
+    ir.Undefined: aggregates.blank,
+    ir.Discriminant: aggregates.discriminant,
+    ir.FunctionRef: Expressions._function,
+    ir.Apply: lambda self, expr: self.call(expr.callee, expr.args),
+}

@@ -1,0 +1,252 @@
+"""Rust's integer arithmetic in C++, with no undefined behaviour and few casts.
+
+The `Code` for an IR value of type `T` is *congruent* to it: they agree in `T`'s bits. Its C++ type
+is never wider than `T` once promoted. Each `Code` carries the range of its C++ value, so it is
+*exact* when that range lies within `T`'s. Sums, products and bit operations take congruent
+operands, and move to unsigned arithmetic only where they might overflow. One cast then serves a
+whole chain:
+
+    y * width + x         (i32)    (int)((unsigned)y * width + x)
+    (a + b) * c           (u8)     (unsigned char)((a + b) * c)
+    (i as usize) + 1      (u32)    i + 1ull
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from rs2cu.transpiler.emit.code import COMPARISONS, LEVELS, Code, Level, infix, prefix
+from rs2cu.typemap.types import BOOL, CHAR, I32, I64, U32, U64, U128, CudaType, Int
+
+_SUFFIXES = {I32: "", U32: "u", I64: "ll", U64: "ull"}
+_UNSIGNED = {32: U32, 64: U64, 128: U128}
+
+
+def promoted(type: CudaType) -> Int:
+    """The type in which C++ computes with `type`."""
+    assert isinstance(type, Int)
+    return I32 if type.bits < 32 else U32 if type is CHAR else type
+
+
+def common_type(left: Code, right: Code) -> Int:
+    """C++'s usual arithmetic conversions."""
+    return max(promoted(left.type), promoted(right.type), key=lambda t: (t.bits, not t.signed))
+
+
+def fits(code: Code, type: Int) -> bool:
+    return type.min <= code.low and code.high <= type.max
+
+
+def _ranged(text: str, level: Level, type: Int, low: int, high: int) -> Code:
+    """The result of wrapping the values from `low` to `high` into `type`."""
+    if low == high:
+        low = high = type.wrap(low)
+    elif low < type.min or high > type.max:
+        low, high = type.min, type.max
+    return Code(text, level, type, low, high)
+
+
+class Integers:
+    """`spell` gives the C++ name of a type."""
+
+    def __init__(self, spell: Callable[[CudaType], str]) -> None:
+        self._spell = spell
+
+    def literal(self, value: int, type: Int, *, hexadecimal: bool = False) -> Code:
+        """A constant of `type`, in the narrowest C++ type that holds it."""
+        held = next((t for t in (I32, U32, I64, U64) if t.min <= value <= t.max), None)
+        if held is None:
+            upper, lower = divmod(U128.wrap(value), 1 << 64)
+            text = f"rs::make_u128({upper:#x}, {lower:#x})"
+            return self.cast(_ranged(text, Level.POSTFIX, U128, value, value), type)
+        if held is not I32 and type.bits <= 64:
+            held = promoted(type)
+        if value == held.min and held.signed:
+            return Code(f"{value + 1}{_SUFFIXES[held]} - 1", Level.SUM, held, value, value)
+        is_mask = value >= 0xFFFF and value & (value + 1) == 0 and not type.signed
+        digits = f"{value:#x}" if hexadecimal or is_mask else str(value)
+        level = Level.PREFIX if value < 0 else Level.POSTFIX
+        return Code(digits + _SUFFIXES[held], level, held, value, value, digits)
+
+    def cast(self, code: Code, type: Int) -> Code:
+        """`code` with exactly the C++ type `type`."""
+        same = code.type is type or {code.type, type} == {CHAR, U32}
+        if same and not code.is_vague:
+            return code
+        suffix = _SUFFIXES.get(U32 if type is CHAR else type)
+        if code.literal and suffix is not None and fits(code, type):
+            return Code(code.literal + suffix, code.level, type, code.low, code.high, code.literal)
+        name = self._spell(type)
+        text = f"({'unsigned' if name == 'unsigned int' else name}){code.at(Level.PREFIX)}"
+        return _ranged(text, Level.PREFIX, type, code.low, code.high)
+
+    def known(self, code: Code) -> Code:
+        """`code`, with a C++ type that can be relied on."""
+        assert isinstance(code.type, Int)
+        return self.cast(code, code.type) if code.is_vague else code
+
+    def exact(self, code: Code, type: Int) -> Code:
+        """Congruent code made exact."""
+        return self.known(code) if fits(code, type) else self.cast(code, type)
+
+    def assigned(self, code: Code, type: Int) -> Code:
+        """Congruent code, for a place where C++ converts it to `type` unasked."""
+        # Compilers warn of a constant that changes, and readers want to see bits being dropped.
+        if not fits(code, type) and (code.low == code.high or type.bits < 32):
+            return self.cast(code, type)
+        return code
+
+    def convert(self, code: Code, source: Int, target: Int) -> Code:
+        """Rust's `as`."""
+        if target.bits > source.bits:
+            return self.exact(code, source)
+        if target.bits < source.bits and not (code.literal and fits(code, target)):
+            return self.cast(code, target)
+        return self.cast(code, target) if promoted(code.type).bits > max(target.bits, 32) else code
+
+    def negate(self, code: Code, type: Int) -> Code:
+        code = self.known(code)
+        within = promoted(code.type)
+        is_safe = within.signed and code.low > within.min
+        if not is_safe and (within.signed or within.bits < type.bits):
+            within = _UNSIGNED[promoted(type).bits]
+            code = self.cast(code, within)
+        return _ranged(prefix("-", code), Level.PREFIX, within, -code.high, -code.low)
+
+    def complement(self, code: Code, type: Int) -> Code:
+        code = self.known(code)
+        if type.bits >= 32 and promoted(code.type) is not promoted(type):
+            code = self.cast(code, type)
+        within = promoted(code.type)
+        if within.signed:
+            return Code(prefix("~", code), Level.PREFIX, within, ~code.high, ~code.low)
+        low, high = within.max - code.high, within.max - code.low
+        return Code(prefix("~", code), Level.PREFIX, within, low, high)
+
+    def binary(
+        self, left: Code, op: str, right: Code, type: Int, *, exact: bool, keep_left: bool = False
+    ) -> tuple[Code, Code, Code]:
+        """The two operands as printed, and the result. `type` is that of the IR's left operand.
+
+        With `keep_left`, a cast goes on the right where it can, as `a += b` needs.
+        """
+        left, right = self.known(left), self.known(right)
+        if op in ("<<", ">>"):
+            return self._shift(left, op, right, type)
+        if exact or op in ("/", "%") or op in COMPARISONS:
+            left, right = self.exact(left, type), self.exact(right, type)
+            if not _compute_alike(left, op, right, type):
+                left, right = self._move(left, right, promoted(type), keep_left)
+            if op in COMPARISONS:
+                return left, right, Code(infix(left, op, right), LEVELS[op], BOOL)
+            low, high = _range(left, op, right)
+            low, high = max(low, type.min), min(high, type.max)
+            if low > high:
+                low, high = type.min, type.max
+        else:
+            low, high = _range(left, op, right)
+            within = common_type(left, right)
+            is_safe = within.min <= low and high <= within.max
+            if not is_safe and (within.signed or within.bits < type.bits):
+                unsigned = _UNSIGNED[promoted(type).bits]
+                is_roomy = type.min <= low and high <= type.max and type.bits >= 32
+                left, right = self._move(left, right, type if is_roomy else unsigned, keep_left)
+        within = common_type(left, right)
+        if not within.signed:
+            left, right = self._without_sign(left, within), self._without_sign(right, within)
+        return left, right, _ranged(infix(left, op, right), LEVELS[op], within, low, high)
+
+    def balance(self, left: Code, right: Code, type: Int) -> tuple[Code, Code]:
+        """The two sides of a `?:`, exact, and such that C++ keeps the value of each."""
+        left, right = self.exact(left, type), self.exact(right, type)
+        if _compute_alike(left, "==", right, type):
+            return left, right
+        return self._move(left, right, promoted(type), keep_left=False)
+
+    def _move(self, left: Code, right: Code, type: Int, keep_left: bool) -> tuple[Code, Code]:
+        """Makes C++ compute in `type`, preferring a suffix to a cast."""
+        if keep_left or (right.literal and right.low >= 0 and type in _SUFFIXES):
+            right = self.cast(right, type)
+        else:
+            left = self.cast(left, type)
+        if common_type(left, right) is not type:
+            left, right = self.cast(left, type), self.cast(right, type)
+        return left, right
+
+    def _without_sign(self, code: Code, type: Int) -> Code:
+        """Compilers warn of a negative constant that silently becomes unsigned."""
+        return self.cast(code, type) if code.low == code.high < 0 else code
+
+    def _shift(self, left: Code, op: str, amount: Code, type: Int) -> tuple[Code, Code, Code]:
+        mask = type.bits - 1
+        if amount.low < 0 or amount.high > mask:
+            if amount.literal:
+                amount = self.literal(amount.low & mask, I32)
+            else:
+                text = infix(amount, "&", self.literal(mask, I32))
+                amount = Code(text, Level.BIT_AND, promoted(amount.type), 0, mask)
+        if op == ">>":
+            left = self.exact(left, type)
+            if amount.high >= promoted(left.type).bits:
+                left = self.cast(left, type)
+            low = left.low >> (amount.low if left.low < 0 else amount.high)
+            high = left.high >> (amount.high if left.high < 0 else amount.low)
+        else:
+            within = promoted(left.type)
+            low = left.low << (amount.high if left.low < 0 else amount.low)
+            high = left.high << (amount.low if left.high < 0 else amount.high)
+            is_safe = low >= 0 and high <= within.max and amount.high < within.bits
+            if not is_safe and (within.signed or within.bits < type.bits):
+                left = self.cast(left, _UNSIGNED[promoted(type).bits])
+        result = _ranged(infix(left, op, amount), Level.SHIFT, promoted(left.type), low, high)
+        return left, amount, result
+
+
+def _compute_alike(left: Code, op: str, right: Code, type: Int) -> bool:
+    """Whether C++ gives Rust's answer for two exact operands as they are, without a warning."""
+    within = common_type(left, right)
+    if not within.signed and any(
+        isinstance(side.type, Int) and side.type.signed and side.low != side.high
+        for side in (left, right)
+    ):
+        return op not in COMPARISONS and within is promoted(type)
+    if within is promoted(type):
+        return True
+    if not (fits(left, within) and fits(right, within)):
+        return False
+    if op in COMPARISONS:
+        # Against a constant at the edge of the narrower type, a comparison looks pointless.
+        return not any(s.low == s.high and s.low in (within.min, within.max) for s in (left, right))
+    low, high = _range(left, op, right)
+    may_trap = op == "%" and within.signed and left.low == within.min
+    return within.min <= low and high <= within.max and not may_trap
+
+
+def _range(left: Code, op: str, right: Code) -> tuple[int, int]:
+    """Bounds on the result among unbounded integers."""
+    if op == "+":
+        return left.low + right.low, left.high + right.high
+    if op == "-":
+        return left.low - right.high, left.high - right.low
+    if op == "*":
+        corners = [a * b for a in (left.low, left.high) for b in (right.low, right.high)]
+        return min(corners), max(corners)
+    is_natural = left.low >= 0 and right.low >= 0
+    if op == "/":
+        if is_natural:
+            return left.low // max(right.high, 1), left.high // max(right.low, 1)
+        largest = max(-left.low, left.high) // max(right.low, 1)
+        return -largest, largest
+    if op == "%":
+        if is_natural and left.low == left.high and right.low == right.high != 0:
+            return left.low % right.low, left.low % right.low
+        largest = max(-right.low, right.high, 1) - 1
+        return max(min(left.low, 0), -largest), min(max(left.high, 0), largest)
+    if left.low == left.high and right.low == right.high:
+        a, b = left.low, right.low
+        value = a & b if op == "&" else a | b if op == "|" else a ^ b
+        return value, value
+    if op == "&" and (left.low >= 0 or right.low >= 0):
+        return 0, min(side.high for side in (left, right) if side.low >= 0)
+    size = 1 << max(left.high, right.high, ~left.low, ~right.low).bit_length()
+    return 0 if is_natural else -size, size - 1

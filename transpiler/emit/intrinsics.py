@@ -1,0 +1,70 @@
+"""Fills in an intrinsic's spelling, and works out how tightly the result binds."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+from rs2cu.transpiler.emit.code import Code, Level
+from rs2cu.transpiler.emit.text import QUOTED
+from rs2cu.transpiler.ir.nodes import Intrinsic
+from rs2cu.typemap.types import I32, U32, Bool, CudaType, Int
+
+_HOLE = re.compile(r"\{(\w+)\}")
+_GROUP = re.compile(r"\([^()]*\)|\[[^][]*\]|\{[^{}]*\}|<[\w\s:,@*]*>(?=@)")
+_POSTFIX = re.compile(r"(?:[\w.]|::|->)+(?:@|[.\w]|->)*|@")
+_PREFIX = re.compile(r"(?:[-!~*&]|@)+[\w.:@]*")
+
+# CUDA's own result types, where they are certain. Rust may declare another of the same width.
+_RESULTS = {
+    U32: re.compile(r"(threadIdx|blockIdx|blockDim|gridDim)\.[xyz]"),
+    I32: re.compile(r"__(popc|clz|ffs)(ll)?\(\{0\}\)"),
+}
+_AS_DECLARED = re.compile(r"rs::|(min|max|atomic[A-Z]\w*|__shfl\w*|__ldg)\(")
+
+
+def spell_call(intrinsic: Intrinsic, args: list[Code], spell: Callable[[CudaType], str]) -> Code:
+    spelling = intrinsic.spelling
+
+    def fill(hole: re.Match[str]) -> str:
+        if hole[1] in intrinsic.types:
+            return spell(intrinsic.types[hole[1]])
+        if not hole[1].isdigit():
+            return hole[0]
+        before, after = spelling[: hole.start()].rstrip(), spelling[hole.end() :].lstrip()
+        if before.endswith(("(", ",", "[")) and after.startswith((")", ",", "]")):
+            return args[int(hole[1])].text
+        return args[int(hole[1])].at(Level.POSTFIX)
+
+    result = intrinsic.result
+    code = Code(_HOLE.sub(fill, spelling), _level(spelling), result)
+    if isinstance(result, Int):
+        for known, pattern in _RESULTS.items():
+            if pattern.fullmatch(spelling) and result.bits == 32:
+                return Code(
+                    code.text, code.level, known, 0, 64 if known is I32 else _limit(spelling)
+                )
+        code.low, code.high = result.min, result.max
+    if isinstance(result, Int | Bool):
+        is_call = code.level == Level.POSTFIX and _AS_DECLARED.match(spelling) is not None
+        is_promoted = isinstance(result, Int) and result.bits < 32 and "rs::" not in spelling[:4]
+        code.is_vague = not is_call or is_promoted
+    return code
+
+
+def _limit(register: str) -> int:
+    """No block has more than 1024 threads, and no grid has 2^31 blocks along an axis."""
+    return 1024 if register.startswith(("threadIdx", "blockDim")) else I32.max
+
+
+@cache
+def _level(spelling: str) -> Level:
+    """Reduces each bracketed group to `@`, and looks at what is left."""
+    shape = _HOLE.sub("x", QUOTED.sub("x", spelling))
+    count = 1
+    while count:
+        shape, count = _GROUP.subn("@", shape)
+    if _POSTFIX.fullmatch(shape):
+        return Level.POSTFIX
+    return Level.PREFIX if _PREFIX.fullmatch(shape) else Level.TERNARY

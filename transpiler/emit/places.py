@@ -1,0 +1,106 @@
+"""Prints places, and their addresses, as a C programmer writes them: `x[i]`, `p->f`, `x + i`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from rs2cu.transpiler.emit.code import Code, Level, opaque, prefix
+from rs2cu.transpiler.emit.usage import array_root
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.typemap.types import VOID, Array, CudaType, Enum, Pointer, Struct
+
+if TYPE_CHECKING:
+    from rs2cu.transpiler.emit.exprs import Expressions
+
+
+class Located(NamedTuple):
+    """`pointer` is `p` if the text is `*p`. `is_packed` says that the place may be misaligned."""
+
+    code: Code
+    is_const: bool = False
+    is_packed: bool = False
+    pointer: Code | None = None
+
+    def field(self, name: str, type: CudaType) -> Located:
+        if self.pointer is not None:
+            text = f"{self.pointer.at(Level.POSTFIX)}->{name}"
+        else:
+            text = f"{self.code.at(Level.POSTFIX)}.{name}"
+        return Located(opaque(text, Level.POSTFIX, type), self.is_const, self.is_packed)
+
+
+def place(printer: Expressions, node: ir.Place, *, written: bool = False) -> Located:
+    """With `written`, any `const` on the way is cast off, as a `Cell` behind `&` needs."""
+    match node:
+        case ir.Deref():
+            return _deref(printer, node, written)
+        case ir.Member():
+            return _member(printer, node, place(printer, node.base, written=written))
+        case ir.Element():
+            base = place(printer, node.base, written=written)
+            # `operator[]` is not constexpr, and takes the array to be aligned.
+            if (base.is_packed or printer.is_static) and not is_plain_array(printer, node.base):
+                base = base.field("data", VOID)
+            text = f"{base.code.at(Level.POSTFIX)}[{printer.index(node.index).text}]"
+            return Located(opaque(text, Level.POSTFIX, node.type), base.is_const, base.is_packed)
+    code = opaque(printer.unit.names[node], Level.POSTFIX, node.type)
+    return Located(code, node in printer.unit.read_only)
+
+
+def is_plain_array(printer: Expressions, node: ir.Place) -> bool:
+    """Whether `node` is a C array, or a row of one."""
+    root = array_root(node)
+    is_variable = isinstance(root, ir.Local | ir.Global)
+    return isinstance(node.type, Array) and is_variable and root not in printer.unit.whole
+
+
+def _deref(printer: Expressions, node: ir.Deref, written: bool) -> Located:
+    target = node.pointer
+    if isinstance(target, ir.AddressOf) and target.place.type == node.type:
+        return place(printer, target.place, written=written)
+    pointer = printer.pointer(target.pointer if isinstance(target, ir.Offset) else target)
+    assert isinstance(pointer.type, Pointer)
+    is_const = pointer.type.const and not written
+    if pointer.type.inner != node.type or pointer.type.const != is_const:
+        pointer = printer.cast(pointer, Pointer(node.type, is_const))
+    if isinstance(target, ir.Offset):
+        text = f"{pointer.at(Level.POSTFIX)}[{printer.index(target.index).text}]"
+        return Located(opaque(text, Level.POSTFIX, node.type), is_const)
+    return Located(opaque(prefix("*", pointer), Level.PREFIX, node.type), is_const, False, pointer)
+
+
+def _member(printer: Expressions, node: ir.Member, base: Located) -> Located:
+    owner = node.base.type
+    assert isinstance(owner, Struct | Enum)
+    names = printer.types.names(owner)
+    if isinstance(owner, Struct):
+        assert owner.fields is not None
+        located = base.field(names.fields[0][node.index], owner.fields[node.index].type)
+        return located._replace(is_packed=True) if owner.pack is not None else located
+    assert node.variant is not None
+    type = owner.variants[node.variant].fields[node.index].type
+    payload = base.field(names.members[node.variant], type)
+    return payload if owner.niche else payload.field(names.fields[node.variant][node.index], type)
+
+
+def address(printer: Expressions, node: ir.Place, wanted: CudaType) -> Code:
+    """The address of `node`. An array's is that of its first element, if that is `wanted`."""
+    if isinstance(node, ir.Deref):
+        return printer.pointer(node.pointer)
+    located = place(printer, node)
+    code, type = located.code, located.code.type
+    if isinstance(node, ir.Global) and node.space == "dynamic_shared":
+        return Code(code.text, code.level, Pointer(type))
+    if is_plain_array(printer, node):
+        assert isinstance(type, Array)
+        # No IR type stands for a C array, so a pointer to a row must be cast before it is used.
+        inner = VOID if isinstance(type.element, Array) else type.element
+        return Code(code.text, code.level, Pointer(inner, located.is_const))
+    if located.is_packed:
+        # A typed pointer straight to a packed field draws a warning.
+        untyped = Pointer(VOID, located.is_const)
+        code = printer.cast(Code(prefix("&", code), Level.PREFIX, untyped), untyped)
+        return printer.cast(code, Pointer(wanted, located.is_const))
+    if isinstance(type, Array) and type.element == wanted:
+        return located.field("data", Pointer(wanted, located.is_const)).code
+    return Code(prefix("&", code), Level.PREFIX, Pointer(type, located.is_const))

@@ -1,0 +1,69 @@
+"""The support code that a file uses, from the sections of `support/*.cuh`.
+
+A section starts at a line `//@ name ...` and runs to the next. It is wanted when the code, or a
+wanted section, mentions `rs::name`, and it is pasted into `namespace rs` after what it mentions.
+A section named `Name<` is a template that stands at file scope, and is wanted by that text.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from rs2cu.errors import InternalError
+from rs2cu.transpiler.emit.text import QUOTED
+
+_MENTION = re.compile(r"\brs::(\w+)|\b((?:Array|Slice|Fn)<)")
+_HEADERS = {
+    "cuda_fp16.h": re.compile(r"__(?:\w*2)?half"),
+    "cuda_bf16.h": re.compile(r"__(?:nv_|\w*2)?bfloat16"),
+}
+
+
+@dataclass(slots=True)
+class Prelude:
+    text: str
+    needs_int128: bool
+
+
+@cache
+def sections() -> dict[str, str]:
+    """The text of each section, under each of its names."""
+    found: dict[str, str] = {}
+    for path in sorted(Path(__file__).with_name("support").glob("*.cuh")):
+        parts = re.split(r"^//@ (.*)\n", path.read_text(encoding="utf-8"), flags=re.MULTILINE)
+        for names, text in zip(parts[1::2], parts[2::2], strict=True):
+            for name in names.split():
+                if name in found:
+                    raise InternalError(f"the support code defines `rs::{name}` twice")
+                found[name] = text.strip("\n")
+    return found
+
+
+def prelude_for(code: str) -> Prelude:
+    """What must stand before `code`."""
+    code = QUOTED.sub("", code)
+    wanted: list[str] = []
+    templates: list[str] = []
+    seen: set[str] = set()
+
+    def add_mentioned(text: str) -> None:
+        for name, template in dict.fromkeys(_MENTION.findall(text)):
+            section = sections().get(name or template)
+            if section is None:
+                raise InternalError(f"there is no support code for `rs::{name}`")
+            if section not in seen:
+                seen.add(section)
+                add_mentioned(QUOTED.sub("", section))
+                (wanted if name else templates).append(section)
+
+    add_mentioned(code)
+    support = "\n\n".join(wanted)
+    code += QUOTED.sub("", support)
+    includes = [f"#include <{header}>" for header, used in _HEADERS.items() if used.search(code)]
+    paragraphs = ["\n".join(includes), *templates]
+    if wanted:
+        paragraphs += ["namespace rs {", support, "}  // namespace rs"]
+    return Prelude("\n\n".join(filter(None, paragraphs)), "__int128" in code)

@@ -1,0 +1,352 @@
+"""Prints the body of a function.
+
+A jump to the innermost loop is `break` or `continue`, and a block that is only left from its own
+level is `do { } while (false)`. Any other jump is a forward `goto` to just after a closing brace,
+so it never passes a declaration that is still in scope.
+"""
+
+from __future__ import annotations
+
+from rs2cu.errors import InternalError
+from rs2cu.transpiler.emit import aggregates, places, reports
+from rs2cu.transpiler.emit.code import Level, prefix
+from rs2cu.transpiler.emit.exprs import Expressions
+from rs2cu.transpiler.emit.names import LocalNames, member_names
+from rs2cu.transpiler.emit.text import COLUMNS, indented
+from rs2cu.transpiler.emit.typedefs import is_union, overlays_fields, unrestricted
+from rs2cu.transpiler.emit.unit import Unit
+from rs2cu.transpiler.emit.usage import Usage, fills, is_undefined, is_zero
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.effects import is_pure
+from rs2cu.typemap.layout import size_of
+from rs2cu.typemap.types import BOOL, VOID, Array, Enum, Float, Int, Pointer, Struct
+
+_COMPOUND = ("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>")
+_SMALL_BYTES = 16
+_LISTED_ELEMENTS = 4
+
+
+class Statements:
+    def __init__(self, unit: Unit, function: ir.Function, usage: Usage, names: LocalNames) -> None:
+        self._unit = unit
+        self._function = function
+        self._usage = usage
+        self._names = names
+        self._exprs = Expressions(unit)
+        self._breakable: list[ir.Label] = []
+        self._targets: dict[tuple[ir.Label, bool], str] = {}
+        self._target_names: set[str] = set()
+        self._falls_through = True
+
+    def function_body(self) -> list[str]:
+        lines = self._sequence(self._function.body)
+        if self._function.result is VOID:
+            return lines[:-1] if lines[-1:] == ["return;"] else lines
+        return [*lines, "__builtin_unreachable();"] if self._falls_through else lines
+
+    def _scope(self, body: list[ir.Stmt]) -> list[str]:
+        self._names.enter()
+        lines = self._sequence(body)
+        self._names.leave()
+        return lines
+
+    def _sequence(self, body: list[ir.Stmt]) -> list[str]:
+        """Leaves out what cannot be reached, and sets `_falls_through`."""
+        lines: list[str] = []
+        self._falls_through = True
+        for stmt in body:
+            lines += self._statement(stmt)
+            if walk.is_exit(stmt):
+                self._falls_through = False
+            if not self._falls_through:
+                break
+        return lines
+
+    def _statement(self, stmt: ir.Stmt) -> list[str]:
+        match stmt:
+            case ir.Let():
+                is_deferred = stmt.local in self._usage.deferred
+                return [] if is_deferred else self._let(stmt.local, stmt.value)
+            case ir.Assign(place=ir.Local() as local) if stmt in self._usage.declares:
+                return self._let(local, stmt.value)
+            case ir.Assign():
+                if is_undefined(stmt.value) and size_of(stmt.value.type) > _SMALL_BYTES:
+                    return []
+                return [self._assignment(stmt.place, stmt.value) + ";"]
+            case ir.Call():
+                return [self._call(stmt) + ";"]
+            case ir.CheckIndex():
+                return [reports.index_check(self._exprs, stmt)]
+            case ir.If():
+                return self._if(stmt)
+            case ir.For():
+                return self._for(stmt)
+            case ir.Loop():
+                return self._while(stmt)
+            case ir.Block():
+                return self._block(stmt)
+            case ir.Break() | ir.Continue():
+                return [self._jump(stmt.label, isinstance(stmt, ir.Break))]
+            case ir.Return(value=ir.Expr() as value):
+                return [f"return {self._exprs.assigned(value, self._function.result).text};"]
+            case ir.Return():
+                return ["return;"]
+            case ir.Report():
+                return [reports.report(self._exprs, stmt)]
+            case ir.Unreachable():
+                return ["__builtin_unreachable();"]
+        raise InternalError(f"the generator cannot print {type(stmt).__name__}")
+
+    # Variables
+
+    def _declarator(self, local: ir.Local, *, may_be_const: bool) -> str:
+        usage = self._usage
+        name = self._unit.names[local] = self._names.claim(local.name, is_user=local.is_user)
+        is_const = (
+            may_be_const
+            and local not in usage.assigned
+            and local not in usage.addressed
+            and not isinstance(local.type, Pointer)
+        )
+        plain = local not in self._unit.whole
+        text = self._unit.types.declare(unrestricted(local.type), name, plain=plain, const=is_const)
+        return text if local in usage.read else f"[[maybe_unused]] {text}"
+
+    def _let(self, local: ir.Local, value: ir.Expr | None) -> list[str]:
+        usage = self._usage
+        is_set_later = local in usage.assigned or local in usage.addressed
+        if value is None:
+            value = None if is_set_later or local not in usage.read else ir.Undefined(local.type)
+        elif is_undefined(value) and is_set_later and size_of(local.type) > _SMALL_BYTES:
+            value = None
+        if value is None:
+            return [self._declarator(local, may_be_const=False) + ";"]
+        plain = places.is_plain_array(self._exprs, local)
+        is_blank = is_undefined(value) or (is_zero(value) and not overlays_fields(local.type))
+        if plain and not is_blank and not isinstance(value, ir.Aggregate):
+            return self._filled(local, value)
+        text = aggregates.initializer(self._exprs, value, local.type, plain=plain)
+        return [f"{self._declarator(local, may_be_const=True)} = {text};"]
+
+    def _filled(self, local: ir.Local, value: ir.Expr) -> list[str]:
+        """A C array whose elements are all alike."""
+        lengths = []
+        type = local.type
+        while isinstance(type, Array):
+            lengths.append(type.length)
+            type = type.element
+        element = fills(value) or ir.Zeroed(type)
+        is_short = len(lengths) == 1 and lengths[0] <= _LISTED_ELEMENTS
+        if is_short and isinstance(element, ir.Const | ir.Load) and is_pure(element):
+            return self._let(local, ir.Aggregate(local.type, [element] * lengths[0]))
+        lines = []
+        if not is_pure(element):
+            once = ir.Local(type, "element")
+            self._usage.read.add(once)
+            self._unit.whole.add(once)
+            lines, element = self._let(once, element), ir.Load(type, once)
+        text = self._exprs.assigned(element, type).text
+        lines.append(self._declarator(local, may_be_const=False) + ";")
+        self._names.enter()
+        counters = [self._names.claim("ijk"[n % 3], is_user=False) for n in range(len(lengths))]
+        self._names.leave()
+        loop = [f"{self._unit.names[local]}{''.join(f'[{i}]' for i in counters)} = {text};"]
+        for i, length in reversed(list(zip(counters, lengths, strict=True))):
+            loop = _compact(f"for (int {i} = 0; {i} < {length}; {i}++)", loop)
+        return lines + loop
+
+    def _call(self, stmt: ir.Call) -> str:
+        code = self._exprs.call(stmt.callee, stmt.args)
+        if stmt.target is None:
+            is_call = code.level == Level.POSTFIX and code.text.endswith(")")
+            return code.text if is_call or code.type is VOID else prefix("(void)", code)
+        text = self._exprs.adapt(code, stmt.target.type).text
+        if stmt in self._usage.declares:
+            return f"{self._declarator(stmt.target, may_be_const=True)} = {text}"
+        return f"{self._unit.names[stmt.target]} = {text}"
+
+    def _assignment(self, place: ir.Place, value: ir.Expr) -> str:
+        exprs = self._exprs
+        target = places.place(exprs, place, written=True).code
+        update = self._update(place, value)
+        if update is not None:
+            op, operand = update
+            if operand == "1" and op in "+-":
+                return f"{target.at(Level.POSTFIX)}{op}{op}"
+            return f"{target.text} {op}= {operand}"
+        text = exprs.assigned(value, target.type).text
+        if isinstance(value, ir.Load) and _may_half_overlap(place, value.place):
+            text = f"{self._unit.types.spell(value.type)}({text})"
+        return f"{target.text} = {text}"
+
+    def _update(self, place: ir.Place, value: ir.Expr) -> tuple[str, str] | None:
+        """The operator and operand of `place op= operand`, if the assignment can be that."""
+        exprs, type = self._exprs, place.type
+        if isinstance(value, ir.Offset) and _loads(value.pointer, place):
+            is_sized = isinstance(type, Pointer) and type.inner is not VOID
+            return ("+", exprs.index(value.index).text) if is_sized else None
+        if not (isinstance(value, ir.Binary) and value.op in _COMPOUND):
+            return None
+        if not _loads(value.left, place):
+            return None
+        if isinstance(type, Float):
+            is_native = type.bits > 16 and value.op != "%"
+            return (value.op, exprs.code(value.right).text) if is_native else None
+        if type is BOOL:
+            return value.op, exprs.exact(value.right).text
+        assert isinstance(type, Int)
+        left, right = exprs.code(value.left), exprs.code(value.right)
+        if value.op in "/%" and right.low == right.high == 0:
+            return None
+        printed, right, _ = exprs.integers.binary(
+            left, value.op, right, type, exact=value.exact, keep_left=True
+        )
+        return (value.op, right.text) if printed is left else None
+
+    # Control flow
+
+    def _if(self, stmt: ir.If) -> list[str]:
+        lines: list[str] = []
+        falls_through = False
+        while True:
+            then, otherwise = stmt.then, stmt.otherwise
+            if then or not otherwise:
+                condition = self._exprs.code(stmt.condition)
+            else:
+                condition, then, otherwise = self._exprs.negation(stmt.condition), otherwise, []
+            body = self._scope(then)
+            falls_through |= self._falls_through
+            if not lines and not otherwise and len(then) == 1 and walk.is_exit(then[0]):
+                self._falls_through = True
+                return _compact(f"if ({condition.text})", body)
+            lines += [f"{'} else ' if lines else ''}if ({condition.text}) {{", *indented(body)]
+            if len(otherwise) != 1 or not isinstance(otherwise[0], ir.If):
+                break
+            stmt = otherwise[0]
+        body = self._scope(otherwise)
+        self._falls_through |= falls_through
+        return [*lines, *(["} else {", *indented(body)] if body else []), "}"]
+
+    def _for(self, stmt: ir.For) -> list[str]:
+        self._names.enter()
+        start = self._exprs.assigned(stmt.start, stmt.variable.type).text
+        start = f"{self._declarator(stmt.variable, may_be_const=False)} = {start}"
+        condition = self._exprs.code(stmt.condition).text
+        head = f"for ({start}; {condition}; {self._assignment(stmt.variable, stmt.step)})"
+        lines = self._loop(stmt, head)
+        self._names.leave()
+        self._falls_through = True
+        return lines
+
+    def _while(self, stmt: ir.Loop) -> list[str]:
+        condition = "true" if stmt.condition is None else self._exprs.code(stmt.condition).text
+        is_endless = condition == "true" and stmt.label not in self._usage.broken
+        lines = self._loop(stmt, f"while ({condition})", is_endless=is_endless)
+        self._falls_through = not is_endless
+        return lines
+
+    def _loop(self, stmt: ir.Loop | ir.For, head: str, *, is_endless: bool = False) -> list[str]:
+        self._breakable.append(stmt.label)
+        body = self._scope(stmt.body)
+        self._breakable.pop()
+        again = self._targets.pop((stmt.label, False), None)
+        if again is not None:
+            body = [*_enclosed(stmt.body, body), f"{again}:;"]
+        if isinstance(stmt, ir.Loop) and (not body or (is_endless and not _is_left(stmt))):
+            body.insert(0, 'asm volatile("");  // C++ may otherwise assume that the loop ends')
+        lines = [f"{head} {{", *indented(body), "}", *self._landing(stmt.label)]
+        if stmt.unroll is not None:
+            lines.insert(0, f"#pragma unroll {stmt.unroll or ''}".rstrip())
+        return lines
+
+    def _block(self, stmt: ir.Block) -> list[str]:
+        label = stmt.label
+        if label in self._usage.direct and label not in self._usage.crossed:
+            self._breakable.append(label)
+            lines = ["do {", *indented(self._scope(stmt.body)), "} while (false);"]
+            self._breakable.pop()
+        else:
+            lines = _enclosed(stmt.body, self._scope(stmt.body))
+        self._falls_through |= label in self._usage.broken
+        return lines + self._landing(label)
+
+    def _landing(self, label: ir.Label) -> list[str]:
+        name = self._targets.pop((label, True), None)
+        return [] if name is None else [f"{name}:;"]
+
+    def _jump(self, label: ir.Label, is_break: bool) -> str:
+        if self._breakable and self._breakable[-1] is label:
+            return "break;" if is_break else "continue;"
+        if (label, is_break) not in self._targets:
+            stem = label.name.lstrip("'")
+            hint = (f"{stem}_" if stem else "") + ("done" if is_break else "next")
+            (self._targets[label, is_break],) = member_names([hint], self._target_names)
+        return f"goto {self._targets[label, is_break]};"
+
+
+def _compact(head: str, body: list[str]) -> list[str]:
+    """One line if that is short, with room for some indentation."""
+    if len(body) == 1 and len(head) + len(body[0]) < COLUMNS - 16 and not body[0].startswith("for"):
+        return [f"{head} {body[0]}"]
+    return [f"{head} {{", *indented(body), "}"]
+
+
+def _enclosed(body: list[ir.Stmt], lines: list[str]) -> list[str]:
+    """Ends the scope of what `body` declares."""
+    if any(isinstance(stmt, ir.Let) for stmt in body):
+        return ["{", *indented(lines), "}"]
+    return lines
+
+
+def _is_left(loop: ir.Loop) -> bool:
+    """Whether a `return`, or a jump to a label outside, can end the loop."""
+    inside = {loop.label}
+    for stmt in walk.statements(loop.body):
+        if isinstance(stmt, ir.Block | ir.Loop | ir.For):
+            inside.add(stmt.label)
+        elif isinstance(stmt, ir.Return) or (
+            isinstance(stmt, ir.Break | ir.Continue) and stmt.label not in inside
+        ):
+            return True
+    return False
+
+
+def _loads(value: ir.Expr, place: ir.Place) -> bool:
+    return isinstance(value, ir.Load) and _same(value.place, place) and is_pure(place)
+
+
+def _same(left: walk.Node, right: walk.Node) -> bool:
+    if left is right:
+        return True
+    if type(left) is not type(right) or not isinstance(left, _COMPARABLE):
+        return False
+    if isinstance(left, ir.Const | ir.Cast | ir.Bitcast) and left.type != right.type:
+        return False
+    if any(getattr(left, name, None) != getattr(right, name, None) for name in _DETAILS):
+        return False
+    if isinstance(left, ir.Member) and isinstance(right, ir.Member) and left.index != right.index:
+        return False
+    return all(map(_same, walk.operands(left), walk.operands(right)))
+
+
+_COMPARABLE = (
+    *(ir.Deref, ir.Member, ir.Element, ir.Const, ir.Load, ir.AddressOf, ir.Unary),
+    *(ir.Binary, ir.Cast, ir.Offset, ir.Apply, ir.Discriminant),
+)
+_DETAILS = ("op", "value", "variant", "callee")
+
+
+def _may_half_overlap(left: ir.Place, right: ir.Place) -> bool:
+    """C++ copies a struct in place, which is wrong if the two share some bytes but not all. Only
+    overlaid fields and retyped pointers can make them do so."""
+    if not isinstance(left.type, Array | Struct | Enum):
+        return False
+    roots = walk.root(left), walk.root(right)
+    if roots[0] is not roots[1] and not all(isinstance(root, ir.Deref) for root in roots):
+        return False
+    return any(
+        (isinstance(node, ir.Member) and (node.variant is not None or is_union(node.base.type)))
+        or (isinstance(node, ir.Cast) and isinstance(node.type, Pointer))
+        for node in walk.subnodes(left, right)
+    )

@@ -1,0 +1,109 @@
+"""Comments, string literals and line wrapping. The user's text never escapes its quoting."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Iterator
+
+COLUMNS = 100
+INDENT = "    "
+
+QUOTED = re.compile(r'//.*|"(?:[^"\\\n]|\\.)*"' r"|'(?:[^'\\\n]|\\.)*'")
+"""A comment, string or character in generated code."""
+
+_ESCAPES = {ord("\n"): "\\n", ord("\t"): "\\t", ord('"'): '\\"', ord("\\"): "\\\\"}
+_DEEPEST_INDENT = 60
+
+# Where a line may break, loosest first. A break comes after `,`, `;` or `=`, and before the rest.
+_RANKS = {
+    operator: rank
+    for rank, operators in enumerate(
+        ["; ,", "? :", "||", "&&", "|", "^", "&", "== != < > <= >=", "<< >>", "+ -", "* / %"]
+    )
+    for operator in operators.split()
+}
+_TOKEN = re.compile(QUOTED.pattern + r"|[][(){}]|[,;](?= )|(?<= )[-+*/%<>=!&|^?:]{1,3}(?= )")
+
+
+def comment(text: str, marker: str = "//") -> list[str]:
+    """`text` as line comments, or nothing if it is blank."""
+    lines = []
+    for line in textwrap.dedent(text).strip("\n").splitlines():
+        line = "".join(c if c.isprintable() else " " for c in line.expandtabs(4)).rstrip()
+        # A final backslash, or its trigraph, would pull the next line into the comment.
+        if line.endswith(("\\", "??/")):
+            line += " ."
+        lines.append(f"{marker} {line}".rstrip())
+    return lines if text.strip() else []
+
+
+def doc_comment(text: str) -> list[str]:
+    return comment(text, "///")
+
+
+def string_literal(data: bytes) -> str:
+    """Octal escapes have a fixed length, so no digit after one can join it."""
+    body = "".join(_ESCAPES.get(b) or (chr(b) if 32 <= b < 127 else f"\\{b:03o}") for b in data)
+    return '"' + re.sub(r"(?<=\?)\?", r"\\?", body) + '"'
+
+
+def file_name(path: str) -> str:
+    """The last part of a path, which is all that the output says of where a file is."""
+    return re.split(r"[/\\]", path.rstrip("/\\"))[-1]
+
+
+def indented(lines: list[str]) -> list[str]:
+    return [INDENT + line if line else line for line in lines]
+
+
+def wrap(line: str) -> list[str]:
+    """Breaks a line of code near `COLUMNS`, at the outermost and loosest operators."""
+    code = line.lstrip(" ")
+    if len(line) <= COLUMNS or code.startswith(("//", "#")):
+        return [line]
+    margin = len(line) - len(code)
+    breaks = list(_breaks(line))
+    lines: list[str] = []
+    hanging = margin + 2 * len(INDENT) if line.endswith("{") else margin + len(INDENT)
+    start, indent, first = margin, margin, 0
+    aligned = _alignment(line, breaks)
+    while first < len(breaks):
+        room = COLUMNS - min(indent, _DEEPEST_INDENT)
+        if len(line) - start <= room:
+            break
+        last = first + 1
+        while last < len(breaks) and breaks[last][0] - start <= room:
+            last += 1
+        # A break that leaves the line nearly empty only postpones the trouble.
+        useful = [b for b in range(first, last) if breaks[b][0] - start >= room // 4] or [last - 1]
+        best = min(reversed(useful), key=lambda b: breaks[b][1:])
+        lines.append(" " * indent + line[start : breaks[best][0]].rstrip())
+        start, first = breaks[best][0], best + 1
+        indent = aligned or hanging
+    return [*lines, " " * indent + line[start:]]
+
+
+def _breaks(line: str) -> Iterator[tuple[int, int, int]]:
+    """Each place where a new line could start, with its depth in brackets and its rank."""
+    depth = 0
+    for token in _TOKEN.finditer(line):
+        text = token[0]
+        if text in "([{":
+            depth += 1
+        elif text in ")]}":
+            depth -= 1
+        elif text in ",;":
+            yield token.end() + 1, depth, 0
+        elif text in _RANKS:
+            yield token.start(), depth, _RANKS[text]
+        elif text.endswith("=") and not text.startswith("//"):
+            yield token.end() + 1, depth + 1, len(_RANKS)
+
+
+def _alignment(line: str, breaks: list[tuple[int, int, int]]) -> int:
+    """The column of a function's first parameter, if the others can line up under it."""
+    if not line.startswith(("__device__", "extern")) or not breaks or " = " in line:
+        return 0
+    column = line.rfind("(", 0, breaks[0][0]) + 1
+    return column if column <= COLUMNS // 2 else 0

@@ -1,0 +1,44 @@
+"""What all the functions and globals of one file share while they are printed."""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.emit.integers import Integers
+from rs2cu.transpiler.emit.names import FileNames
+from rs2cu.transpiler.emit.text import doc_comment
+from rs2cu.transpiler.emit.typedefs import Types
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.typemap.mapper import TypeMapper
+from rs2cu.typemap.signature import Site, Template
+from rs2cu.typemap.types import CudaType
+
+
+class Unit:
+    """`names` are those of functions and variables. `whole` are the arrays that cannot be C
+    arrays, and `read_only` the globals that are declared `const`."""
+
+    def __init__(self, mapper: TypeMapper, file: FileNames) -> None:
+        self.file = file
+        self.types = Types(mapper, file)
+        self.integers = Integers(self.types.spell)
+        self.names: dict[ir.Function | ir.Place, str] = {}
+        self.whole: set[ir.Place] = set()
+        self.read_only: set[ir.Place] = set()
+        self.sites: list[Site] = []
+        self.constant_lines: list[str] = []
+        self._site_numbers: dict[tuple[str, int, Template, tuple[CudaType, ...]], int] = {}
+        self._constants: dict[tuple[str, CudaType, str], str] = {}
+
+    def site_number(self, site: Site) -> int:
+        key = site.path, site.line, site.template, site.types
+        if key not in self._site_numbers:
+            self._site_numbers[key] = len(self.sites)
+            self.sites.append(site)
+        return self._site_numbers[key]
+
+    def constant_name(self, named: ir.NamedConstant, type: CudaType, value: str) -> str:
+        key = named.name, type, value
+        if key not in self._constants:
+            name = self._constants[key] = self.file.claim_late(named.name)
+            self.constant_lines += doc_comment(named.doc)
+            self.constant_lines.append(f"constexpr {self.types.declare(type, name)} = {value};")
+        return self._constants[key]
