@@ -164,7 +164,8 @@ class Struct(CudaType):
 
     `name` is Rust's, without its module, and `arguments` are its generic arguments as Rust text;
     the generator makes unique C++ names from them. A `slice` or `str` is a wide pointer, with the
-    fields `ptr` and `len`. `min_align` and `pack` are those of `repr`.
+    fields `ptr` and `len`. `min_align` and `pack` are those of `repr`. `from_library` says that
+    rs2cu's own Rust library defines it, so variables of this type need not be kept whole.
     """
 
     name: str
@@ -174,6 +175,7 @@ class Struct(CudaType):
     min_align: int = 1
     pack: int | None = None
     doc: str = ""
+    from_library: bool = False
 
     def __repr__(self) -> str:
         return f"Struct({self.name!r})"
@@ -204,6 +206,7 @@ class Enum(CudaType):
     tag_in_variants: bool = False
     min_align: int = 1
     doc: str = ""
+    from_library: bool = False
 
     def __repr__(self) -> str:
         return f"Enum({self.name!r})"

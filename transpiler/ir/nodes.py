@@ -62,10 +62,12 @@ class Place:
 @dataclass(slots=True, eq=False)
 class Local(Place):
     """`name` need not be unique, or legal in C++. `is_user` marks a variable that the user
-    declared, which is worth keeping under its name."""
+    declared, which is worth keeping under its name. The passes set `user_named` on one that need
+    not be kept, but has a name from the user's source."""
 
     name: str
     is_user: bool = False
+    user_named: bool = False
 
 
 Space = Literal["global", "constant", "shared", "dynamic_shared"]
@@ -397,6 +399,7 @@ class Function:
     never    the user's own function
 
     `hint` is the user's `#[inline(always)]` or `#[inline(never)]`, for the CUDA compiler.
+    `optimized` says that the passes have finished with it.
     """
 
     name: str
@@ -409,6 +412,7 @@ class Function:
     hint: Literal["", "always", "never"] = ""
     arguments: tuple[str, ...] = ()
     doc: str = ""
+    optimized: bool = False
 
     def __repr__(self) -> str:
         return f"Function({self.name})"

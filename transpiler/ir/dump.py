@@ -1,0 +1,140 @@
+"""The IR as text, for debugging and for the verifier's messages. Nothing reads it back."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.typemap import types as ty
+
+
+def dump(function: ir.Function) -> str:
+    """Locals or labels that share a name are told apart by a number."""
+    printer = _Printer()
+    params = ", ".join(printer.declared(param) for param in function.params)
+    result = "" if function.result is ty.VOID else f" -> {type_text(function.result)}"
+    return "\n".join(printer.block(f"fn {function.name}({params}){result}", function.body))
+
+
+def dump_statement(stmt: ir.Stmt) -> str:
+    return "\n".join(_Printer().statement(stmt))
+
+
+def type_text(type: ty.CudaType) -> str:
+    match type:
+        case ty.Int() | ty.Float():
+            return type.name
+        case ty.Bool():
+            return "bool"
+        case ty.Pointer():
+            qualifiers = ("const " if type.const else "mut ") + "restrict " * type.restrict
+            return f"*{qualifiers}{type_text(type.inner)}"
+        case ty.Array():
+            return f"[{type_text(type.element)}; {type.length}]"
+        case ty.FunctionPointer():
+            return f"fn({', '.join(map(type_text, type.params))}) -> {type_text(type.result)}"
+        case ty.Struct() | ty.Enum():
+            return type.name + (f"<{', '.join(type.arguments)}>" if type.arguments else "")
+    return "()"
+
+
+class _Printer:
+    def __init__(self) -> None:
+        self._names: dict[ir.Local | ir.Label, str] = {}
+        self._taken: Counter[str] = Counter()
+
+    def name(self, item: ir.Local | ir.Label) -> str:
+        if item not in self._names:
+            base = (item.name or "t") if isinstance(item, ir.Local) else f"'{item.name or 'l'}"
+            self._taken[base] += 1
+            self._names[item] = base if self._taken[base] == 1 else f"{base}.{self._taken[base]}"
+        return self._names[item]
+
+    def declared(self, local: ir.Local) -> str:
+        return f"{self.name(local)}: {type_text(local.type)}"
+
+    def block(self, head: str, body: Sequence[ir.Stmt]) -> Iterator[str]:
+        yield head + " {"
+        for stmt in body:
+            for line in self.statement(stmt):
+                yield "    " + line
+        yield "}"
+
+    def statement(self, stmt: ir.Stmt) -> Iterator[str]:
+        show = self.node
+        match stmt:
+            case ir.Let():
+                value = "" if stmt.value is None else f" = {show(stmt.value)}"
+                yield f"let {self.declared(stmt.local)}{value}"
+            case ir.Assign():
+                yield f"{show(stmt.place)} = {show(stmt.value)}"
+            case ir.Call():
+                target = "" if stmt.target is None else f"{show(stmt.target)} = "
+                yield f"{target}call {self.call(stmt.callee, stmt.args)}"
+            case ir.If():
+                yield from self.block(f"if {show(stmt.condition)}", stmt.then)
+                if stmt.otherwise:
+                    yield from self.block("else", stmt.otherwise)
+            case ir.Block():
+                yield from self.block(f"{self.name(stmt.label)}:", stmt.body)
+            case ir.Loop():
+                head = "loop" if stmt.condition is None else f"while {show(stmt.condition)}"
+                yield from self.block(f"{self.name(stmt.label)}: {head}", stmt.body)
+            case ir.For():
+                start = f"{self.declared(stmt.variable)} = {show(stmt.start)}"
+                head = f"for {start}; {show(stmt.condition)}; {show(stmt.step)}"
+                yield from self.block(f"{self.name(stmt.label)}: {head}", stmt.body)
+            case ir.Break() | ir.Continue():
+                yield f"{type(stmt).__name__.lower()} {self.name(stmt.label)}"
+            case ir.Return():
+                yield "return" if stmt.value is None else f"return {show(stmt.value)}"
+            case ir.CheckIndex():
+                yield f"check {show(stmt.index)} < {show(stmt.length)}"
+            case ir.Report():
+                text = "".join(part if isinstance(part, str) else "{}" for part in stmt.template)
+                yield f"{stmt.action}({', '.join([repr(text), *map(show, stmt.args)])})"
+            case _:
+                yield "unreachable"
+
+    def call(self, callee: ir.Function | ir.Intrinsic | ir.Expr, args: list[ir.Expr]) -> str:
+        name = self.node(callee) if isinstance(callee, ir.Expr) else callee.name
+        return f"{name}({', '.join(map(self.node, args))})"
+
+    def node(self, node: walk.Node) -> str:
+        show = self.node
+        match node:
+            case ir.Local():
+                return self.name(node)
+            case ir.Global():
+                return f"@{node.name}"
+            case ir.Deref():
+                return f"(*{show(node.pointer)})"
+            case ir.Member():
+                variant = "" if node.variant is None else f"#{node.variant}"
+                return f"{show(node.base)}{variant}.{node.index}"
+            case ir.Element():
+                return f"{show(node.base)}[{show(node.index)}]"
+            case ir.Const():
+                return repr(node.value) if node.named is None else node.named.name
+            case ir.Load():
+                return show(node.place)
+            case ir.AddressOf():
+                return f"&{show(node.place)}"
+            case ir.Unary():
+                return f"{node.op}{show(node.operand)}"
+            case ir.Binary():
+                return f"({show(node.left)} {node.op}{'!' * node.exact} {show(node.right)})"
+            case ir.Cast():
+                return f"({show(node.operand)} as {type_text(node.type)})"
+            case ir.Select():
+                return f"({show(node.condition)} ? {show(node.then)} : {show(node.otherwise)})"
+            case ir.Aggregate():
+                variant = "" if node.variant is None else f"#{node.variant}"
+                return f"{type_text(node.type)}{variant}{{{', '.join(map(show, node.parts))}}}"
+            case ir.FunctionRef():
+                return f"&{node.function.name}"
+            case ir.Apply():
+                return self.call(node.callee, node.args)
+        return f"{type(node).__name__.lower()}({', '.join(map(show, walk.operands(node)))})"

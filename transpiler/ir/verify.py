@@ -1,0 +1,240 @@
+"""Checks that a function obeys the rules of `nodes`: types, scopes and labels.
+
+`const` and `restrict` on a pointer's own type are not compared, since passes leave out casts that
+only add `const`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rs2cu.errors import InternalError
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.dump import dump_statement, type_text
+from rs2cu.typemap import types as ty
+
+_COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+_SCALARS = (ty.Bool, ty.Int, ty.Float, ty.Pointer, ty.FunctionPointer)
+
+
+class _Broken(Exception):
+    """A rule that the current statement breaks."""
+
+
+def verify(function: ir.Function, stage: str, *, scoped: bool = True) -> None:
+    """Raises `InternalError`, naming `stage`. Without `scoped`, locals need no `Let`."""
+    verifier = _Verifier(function, scoped)
+    try:
+        for param in function.params:
+            verifier.declare(param)
+        verifier.block(function.body)
+    except _Broken as broken:
+        stmt = verifier.current
+        span = (function.span if stmt is None else stmt.span).outermost()
+        text = "" if stmt is None else dump_statement(stmt).partition("\n")[0]
+        raise InternalError(
+            f"invalid IR in `{function.name}` after {stage}: {broken}, at {span!r} in `{text}`",
+            path=span.file.path,
+            line=span.line,
+        ) from None
+
+
+def _require(holds: bool, rule: str) -> None:
+    if not holds:
+        raise _Broken(rule)
+
+
+def _expect(found: ty.CudaType, wanted: ty.CudaType) -> None:
+    if isinstance(found, ty.Pointer) and isinstance(wanted, ty.Pointer):
+        agree = found.inner == wanted.inner
+    else:
+        agree = found == wanted
+    if not agree:
+        raise _Broken(f"expected {type_text(wanted)}, found {type_text(found)}")
+
+
+def _expect_all(found: Sequence[ir.Expr], wanted: Sequence[ty.CudaType]) -> None:
+    _require(len(found) == len(wanted), f"expected {len(wanted)} values, found {len(found)}")
+    for expr, type in zip(found, wanted, strict=True):
+        _expect(expr.type, type)
+
+
+def _fields(type: ty.CudaType, variant: int | None) -> list[ty.CudaType]:
+    if isinstance(type, ty.Enum) and variant is not None and variant < len(type.variants):
+        return [field.type for field in type.variants[variant].fields]
+    if isinstance(type, ty.Struct) and variant is None and type.fields is not None:
+        return [field.type for field in type.fields]
+    raise _Broken(f"{type_text(type)} has no fields for variant {variant}")
+
+
+def _result(callee: ir.Function | ir.Intrinsic | ir.Expr, args: list[ir.Expr]) -> ty.CudaType:
+    if isinstance(callee, ir.Function):
+        _expect_all(args, [param.type for param in callee.params])
+    if not isinstance(callee, ir.Expr):
+        return callee.result
+    if not isinstance(callee.type, ty.FunctionPointer):
+        raise _Broken("the callee is not a function pointer")
+    _expect_all(args, callee.type.params)
+    return callee.type.result
+
+
+def _check_binary(node: ir.Binary) -> None:
+    left, right = node.left.type, node.right.type
+    if node.op in ("<<", ">>"):
+        _require(isinstance(left, ty.Int) and isinstance(right, ty.Int), "a shift of non-integers")
+    else:
+        _expect(right, left)
+    allowed: tuple[type, ...]
+    if node.op in _COMPARISONS:
+        allowed = _SCALARS
+    elif node.op in ("&&", "||"):
+        allowed = (ty.Bool,)
+    elif node.op in ("&", "|", "^", "<<", ">>"):
+        allowed = (ty.Int, ty.Bool)
+    else:
+        allowed = (ty.Int, ty.Float) if node.op in ("+", "-", "*", "/", "%") else ()
+    _require(isinstance(left, allowed), f"`{node.op}` on {type_text(left)}")
+    _expect(node.type, ty.BOOL if node.op in _COMPARISONS else left)
+
+
+def _check_aggregate(node: ir.Aggregate) -> None:
+    type = node.type
+    if isinstance(type, ty.Array):
+        _expect_all(node.parts, [type.element] * type.length)
+    elif isinstance(type, ty.Struct) and type.kind == "union":
+        _require(node.variant is not None, "a union's value names no field")
+        _expect_all(node.parts, _fields(type, None)[node.variant :][:1])
+    else:
+        _expect_all(node.parts, _fields(type, node.variant))
+
+
+def _check_types(node: walk.Node) -> None:
+    type = node.type
+    if type is ty.VOID:
+        raise _Broken(f"a {node.__class__.__name__} has no type")
+    match node:
+        case ir.Load():
+            _expect(type, node.place.type)
+        case ir.Const():
+            _require(isinstance(type, _SCALARS), "a constant that is not a scalar")
+            if isinstance(type, ty.Int):
+                _require(type.min <= node.value <= type.max, "a constant out of range")
+        case ir.Binary():
+            _check_binary(node)
+        case ir.Deref():
+            _expect(node.pointer.type, ty.Pointer(type))
+        case ir.AddressOf():
+            _expect(type, ty.Pointer(node.place.type))
+        case ir.Member():
+            fields = _fields(node.base.type, node.variant)
+            _require(node.index < len(fields), "no such field")
+            _expect(type, fields[node.index])
+        case ir.Element():
+            if not isinstance(node.base.type, ty.Array):
+                raise _Broken("an element of what is not an array")
+            _expect(type, node.base.type.element)
+            _require(isinstance(node.index.type, ty.Int), "an index that is not an integer")
+        case ir.Unary():
+            _expect(type, node.operand.type)
+        case ir.Cast():
+            both = isinstance(type, _SCALARS) and isinstance(node.operand.type, _SCALARS)
+            _require(both, "a cast that is not between scalars")
+        case ir.Select():
+            _expect_all([node.condition, node.then, node.otherwise], [ty.BOOL, type, type])
+        case ir.Offset():
+            _require(isinstance(type, ty.Pointer), "an offset of what is not a pointer")
+            _require(isinstance(node.index.type, ty.Int), "an offset that is not an integer")
+            _expect(node.pointer.type, type)
+        case ir.Aggregate():
+            _check_aggregate(node)
+        case ir.Repeat():
+            if not isinstance(type, ty.Array):
+                raise _Broken("a repetition that is not an array")
+            _expect(node.value.type, type.element)
+        case ir.Discriminant():
+            if not isinstance(node.place.type, ty.Enum):
+                raise _Broken("the discriminant of what is not an enum")
+            _expect(type, node.place.type.tag)
+        case ir.Apply():
+            _expect(type, _result(node.callee, node.args))
+
+
+class _Verifier:
+    def __init__(self, function: ir.Function, scoped: bool) -> None:
+        self.current: ir.Stmt | None = None
+        self._function = function
+        self._scoped = scoped
+        self._declared: set[ir.Local] = set()
+        self._visible: dict[ir.Local, None] = {}
+        self._counters: set[ir.Local] = set()
+        self._enclosing: dict[ir.Label, bool] = {}
+        self._labels: set[ir.Label] = set()
+
+    def declare(self, local: ir.Local) -> None:
+        _require(local not in self._declared, f"`{local.name}` is declared twice")
+        _require(local.type is not ty.VOID, f"`{local.name}` has no type")
+        self._declared.add(local)
+        self._visible[local] = None
+
+    def block(self, body: list[ir.Stmt]) -> None:
+        outer = len(self._visible)
+        for stmt in body:
+            self.current = stmt
+            self._statement(stmt)
+        while len(self._visible) > outer:
+            self._visible.popitem()
+
+    def _nodes(self, *roots: walk.Node) -> None:
+        for node in walk.subnodes(*roots):
+            _check_types(node)
+            if isinstance(node, ir.Local) and self._scoped and node not in self._visible:
+                raise _Broken(f"`{node.name}` is out of scope")
+
+    def _labelled(self, stmt: ir.Block | ir.Loop | ir.For) -> None:
+        _require(stmt.label not in self._labels, "a label is defined twice")
+        self._labels.add(stmt.label)
+        self._enclosing[stmt.label] = not isinstance(stmt, ir.Block)
+        self.block(stmt.body)
+        del self._enclosing[stmt.label]
+
+    def _statement(self, stmt: ir.Stmt) -> None:
+        if isinstance(stmt, ir.For):
+            self._nodes(stmt.start)
+            self.declare(stmt.variable)
+        self._nodes(*walk.evaluated(stmt))
+        match stmt:
+            case ir.Let():
+                self.declare(stmt.local)
+                if stmt.value is not None:
+                    _expect(stmt.value.type, stmt.local.type)
+            case ir.Assign():
+                _expect(stmt.value.type, stmt.place.type)
+                _require(stmt.place not in self._counters, "a loop's variable is assigned")
+            case ir.Call():
+                result = _result(stmt.callee, stmt.args)
+                if stmt.target is not None:
+                    self._nodes(stmt.target)
+                    _expect(result, stmt.target.type)
+            case ir.If():
+                _expect(stmt.condition.type, ty.BOOL)
+                self.block(stmt.then)
+                self.block(stmt.otherwise)
+            case ir.Block() | ir.Loop():
+                for condition in walk.evaluated(stmt):
+                    _expect(condition.type, ty.BOOL)
+                self._labelled(stmt)
+            case ir.For():
+                type = stmt.variable.type
+                _expect_all([stmt.start, stmt.condition, stmt.step], [type, ty.BOOL, type])
+                self._counters.add(stmt.variable)
+                self._labelled(stmt)
+                del self._visible[stmt.variable]
+            case ir.Break():
+                _require(stmt.label in self._enclosing, "a break outside its block")
+            case ir.Continue():
+                _require(self._enclosing.get(stmt.label, False), "a continue outside its loop")
+            case ir.Return():
+                _expect(ty.VOID if stmt.value is None else stmt.value.type, self._function.result)
+            case ir.CheckIndex():
+                _expect_all([stmt.index, stmt.length], [ty.U64, ty.U64])

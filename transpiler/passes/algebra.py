@@ -1,0 +1,276 @@
+"""Rewrites of single expressions that hold for every input, bit for bit.
+
+Floats get no identities: `x + 0.0` and `x * 1.0` differ from `x` for some zeros and NaNs. A named
+constant is not folded into a number, so that the output still shows its name.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.fold import fold
+from rs2cu.typemap import types as ty
+
+OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+
+_RIGHT_IDENTITY = {"+": 0, "-": 0, "|": 0, "^": 0, "<<": 0, ">>": 0, "*": 1, "/": 1}
+_LEFT_IDENTITY = {"+": 0, "|": 0, "^": 0, "*": 1}
+
+
+def is_scalar(type: ty.CudaType) -> bool:
+    return not isinstance(type, ty.Struct | ty.Enum | ty.Array)
+
+
+def zero(type: ty.CudaType) -> ir.Const:
+    return ir.Const(type, False if type is ty.BOOL else 0.0 if isinstance(type, ty.Float) else 0)
+
+
+def literal(expr: ir.Expr) -> int | float | None:
+    """The value of a constant that has no name."""
+    return expr.value if type(expr) is ir.Const and expr.named is None else None
+
+
+def simplify(node: Any) -> Any:
+    """The simplest form of a node whose operands are already simple."""
+    rule = _RULES.get(type(node))
+    return node if rule is None else rule(node)
+
+
+def substitute(node: Any, values: Mapping[ir.Local, ir.Expr]) -> Any:
+    """`node` with each load of these locals replaced, and simplified again."""
+
+    def visit(inner: Any) -> Any:
+        if type(inner) is ir.Load and type(inner.place) is ir.Local:
+            return values.get(inner.place, inner)
+        changed = walk.map_operands(inner, visit)
+        return inner if changed is inner else simplify(changed)
+
+    return visit(node)
+
+
+def same(a: Any, b: Any) -> bool:
+    """Whether two expressions or places are written alike."""
+    if a is b:
+        return True
+    kind = type(a)
+    if kind is not type(b) or kind is ir.Local or kind is ir.Global or a.type != b.type:
+        return False
+    if kind is ir.Const:
+        return repr(a.value) == repr(b.value) and a.named is b.named
+    if kind is ir.Member and a.index != b.index:
+        return False
+    for detail in ("op", "exact", "variant", "callee", "function"):
+        if getattr(a, detail, None) != getattr(b, detail, None):
+            return False
+    left, right = walk.operands(a), walk.operands(b)
+    return len(left) == len(right) and all(map(same, left, right))
+
+
+def negate(condition: ir.Expr) -> ir.Expr:
+    return _complement(condition) or ir.Unary(ty.BOOL, "!", condition)
+
+
+def both(left: ir.Expr, right: ir.Expr) -> ir.Expr:
+    return _binary(ir.Binary(ty.BOOL, "&&", left, right))
+
+
+def either(left: ir.Expr, right: ir.Expr) -> ir.Expr:
+    return _binary(ir.Binary(ty.BOOL, "||", left, right))
+
+
+def _complement(condition: ir.Expr) -> ir.Expr | None:
+    """The negation, if it can be written without `!`."""
+    match condition:
+        case ir.Const():
+            return None if condition.named else ir.Const(ty.BOOL, not condition.value)
+        case ir.Unary():
+            return condition.operand
+        case ir.Binary(op="&&" | "||"):
+            left, right = _complement(condition.left), _complement(condition.right)
+            if left and right:
+                return ir.Binary(ty.BOOL, "||" if condition.op == "&&" else "&&", left, right)
+        case ir.Binary(op=op) if op in OPPOSITE:
+            if op in ("==", "!=") or not isinstance(condition.left.type, ty.Float):
+                return ir.Binary(ty.BOOL, OPPOSITE[op], condition.left, condition.right)
+    return None
+
+
+def _unary(node: ir.Unary) -> ir.Expr:
+    if literal(node.operand) is not None:
+        return fold(node)
+    if node.type is ty.BOOL:
+        return _complement(node.operand) or node
+    return node
+
+
+def _binary(node: ir.Binary) -> ir.Expr:
+    left, right = literal(node.left), literal(node.right)
+    if left is None and right is None:
+        return node
+    if left is not None and right is not None:
+        return fold(node)
+    if node.left.type is ty.BOOL:
+        constant, other = (node.left, node.right) if right is None else (node.right, node.left)
+        truth = bool(literal(constant))
+        if node.op in ("&&", "&", "||", "|"):
+            return other if truth == (node.op in ("&&", "&")) else constant
+        if node.op in ("==", "!=", "^"):
+            return other if truth == (node.op == "==") else negate(other)
+    elif isinstance(node.left.type, ty.Int):
+        return _integer(node, left, right)
+    return node
+
+
+def _integer(node: ir.Binary, left: float | None, right: float | None) -> ir.Expr:
+    if right is not None and right == _RIGHT_IDENTITY.get(node.op):
+        return node.left
+    if left is not None and left == _LEFT_IDENTITY.get(node.op):
+        return node.right
+    if node.op in ("*", "&") and 0 in (left, right):
+        return zero(node.type)
+    if node.op in OPPOSITE and right is not None and _picks_literal(node.left):
+        return _distribute(node.left, lambda arm: ir.Binary(node.type, node.op, arm, node.right))
+    if node.op in ("==", "!=") and type(node.left) is ir.Cast and right in (0, 1):
+        flag = node.left.operand
+        if flag.type is ty.BOOL:
+            return flag if (right == 1) == (node.op == "==") else negate(flag)
+    return node
+
+
+def _picks_literal(expr: ir.Expr) -> bool:
+    """Whether `expr` is a `Select` among literals, as a tag that branches computed is."""
+    return type(expr) is ir.Select and all(
+        literal(arm) is not None or _picks_literal(arm) for arm in (expr.then, expr.otherwise)
+    )
+
+
+def _distribute(expr: ir.Expr, apply: Callable[[ir.Expr], ir.Expr]) -> ir.Expr:
+    if type(expr) is not ir.Select:
+        return fold(apply(expr))
+    then, otherwise = _distribute(expr.then, apply), _distribute(expr.otherwise, apply)
+    return _select(ir.Select(then.type, expr.condition, then, otherwise))
+
+
+def _select(node: ir.Select) -> ir.Expr:
+    condition, then, otherwise = node.condition, node.then, node.otherwise
+    if type(condition) is ir.Const:
+        return fold(node)
+    if type(otherwise) is ir.Undefined or same(then, otherwise):
+        return then
+    if type(then) is ir.Undefined:
+        return otherwise
+    if node.type is ty.BOOL:
+        if (value := literal(otherwise)) is not None:
+            return either(negate(condition), then) if value else both(condition, then)
+        if (value := literal(then)) is not None:
+            return either(condition, otherwise) if value else both(negate(condition), otherwise)
+    if type(condition) is ir.Unary:
+        return ir.Select(node.type, condition.operand, otherwise, then)
+    return node
+
+
+def _cast(node: ir.Cast) -> ir.Expr:
+    operand, target = node.operand, node.type
+    source = operand.type
+    if source == target:
+        return operand
+    if literal(operand) is not None:
+        return fold(node)
+    if isinstance(source, ty.Pointer) and isinstance(target, ty.Pointer):
+        return _pointer_cast(node, source, target)
+    if isinstance(source, ty.Int) and isinstance(target, ty.Int) and type(operand) is ir.Cast:
+        first = operand.operand.type
+        if isinstance(first, ty.Int) and source.min <= first.min and first.max <= source.max:
+            return _cast(ir.Cast(target, operand.operand))
+    return node
+
+
+def _pointer_cast(node: ir.Cast, source: ty.Pointer, target: ty.Pointer) -> ir.Expr:
+    operand = node.operand
+    if type(operand) is ir.Cast and isinstance(operand.operand.type, ty.Pointer):
+        return _cast(ir.Cast(target, operand.operand))
+    keeps_const = target.const or not source.const
+    if type(operand) is ir.AddressOf and (keeps_const or _is_writable(operand.place)):
+        start = _leading_part(operand.place, target.inner)
+        if start is not None:
+            return ir.AddressOf(target, start)
+    return operand if keeps_const and source.inner == target.inner else node
+
+
+def _is_writable(place: ir.Place) -> bool:
+    base = walk.root(place)
+    if type(base) is ir.Deref:
+        return isinstance(base.pointer.type, ty.Pointer) and not base.pointer.type.const
+    return type(base) is not ir.Global or base.mutable
+
+
+def _leading_part(place: ir.Place, wanted: ty.CudaType) -> ir.Place | None:
+    """The part of that type at the start of `place`, within wrappers and at most one array. A
+    pointer into nested arrays may move across their rows, which no element of one row can."""
+    while place.type != wanted:
+        match place.type:
+            case ty.Struct(fields=[field], pack=None):
+                place = ir.Member(field.type, place, 0)
+            case ty.Array(element=element) if element == wanted:
+                place = ir.Element(element, place, zero(ty.U64))
+            case _:
+                return None
+    return place
+
+
+def _bitcast(node: ir.Bitcast) -> ir.Expr:
+    if node.operand.type == node.type:
+        return node.operand
+    # A float's bits are more telling than its digits.
+    if literal(node.operand) is not None and not isinstance(node.type, ty.Float):
+        return fold(node)
+    return node
+
+
+def _offset(node: ir.Offset) -> ir.Expr:
+    pointer = node.pointer
+    if literal(node.index) == 0:
+        return pointer
+    if type(pointer) is ir.Offset and pointer.index.type is ty.U64 is node.index.type:
+        index = _binary(ir.Binary(ty.U64, "+", pointer.index, node.index))
+        return ir.Offset(pointer.type, pointer.pointer, index)
+    return node if node.type == pointer.type else ir.Offset(pointer.type, pointer, node.index)
+
+
+def _deref(node: ir.Deref) -> ir.Place:
+    match node.pointer:
+        case ir.AddressOf(place=place) if place.type == node.type:
+            return place
+        case ir.Offset(pointer=ir.AddressOf(place=ir.Element() as first), index=index):
+            # A row of a nested array is left alone, since the pointer may have moved beyond it.
+            nested = type(first.base) is ir.Element or type(first.base) is ir.Deref
+            if index.type is ty.U64 is first.index.type and not nested:
+                index = _binary(ir.Binary(ty.U64, "+", first.index, index))
+                return ir.Element(node.type, first.base, index)
+    return node
+
+
+def _address(node: ir.AddressOf) -> ir.Expr:
+    if type(node.place) is ir.Deref:
+        return _cast(ir.Cast(node.type, node.place.pointer))
+    return node
+
+
+def _zeroed(node: ir.Zeroed) -> ir.Expr:
+    return zero(node.type) if is_scalar(node.type) else node
+
+
+_RULES: dict[type, Callable[[Any], walk.Node]] = {
+    ir.Unary: _unary,
+    ir.Binary: _binary,
+    ir.Select: _select,
+    ir.Cast: _cast,
+    ir.Bitcast: _bitcast,
+    ir.Offset: _offset,
+    ir.Deref: _deref,
+    ir.AddressOf: _address,
+    ir.Zeroed: _zeroed,
+}

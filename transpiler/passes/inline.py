@@ -1,0 +1,175 @@
+"""Replaces calls of library functions and closures with their bodies.
+
+    t = call next(&it)        becomes        'l: { ...; t = value; break 'l }
+
+A callee is optimised once, before its first use. The user's own functions stay calls.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.addresses import is_fixed_address
+from rs2cu.transpiler.passes.algebra import simplify
+from rs2cu.transpiler.passes.scopes import open_scopes
+from rs2cu.transpiler.passes.usage import Usage
+
+_LARGE_CLOSURE = 80
+"""The `Usage.size` above which a closure that is called from several places stays a function."""
+
+
+@dataclass(slots=True)
+class _Callee:
+    body: Body
+    usage: Usage
+    inlined: bool
+
+
+class Inliner:
+    """`clean` optimises a function's open body once its own calls are inlined."""
+
+    def __init__(
+        self, functions: Iterable[ir.Function], clean: Callable[[ir.Function, Body], Body]
+    ) -> None:
+        self._clean = clean
+        self._callees: dict[ir.Function, _Callee | None] = {}
+        self._closure_spans: set[Span] = set()
+        self._calls = Counter(
+            stmt.callee
+            for function in functions
+            for stmt in walk.statements(function.body)
+            if type(stmt) is ir.Call
+        )
+
+    def body_of(self, function: ir.Function) -> Body:
+        """The function's body in open form, with its calls inlined, and cleaned."""
+        callee = self._prepare(function)
+        assert callee is not None, "only a call in progress is unprepared"
+        return callee.body
+
+    def _prepare(self, function: ir.Function) -> _Callee | None:
+        """None while the function is being prepared, so that a recursive call stays a call."""
+        if function not in self._callees:
+            self._callees[function] = None
+            body = self._clean(function, self._expand(open_scopes(function.body)))
+            usage = Usage(body)
+            self._callees[function] = _Callee(body, usage, self._is_inlined(function, body, usage))
+            if function.inline == "closure":
+                self._closure_spans.update(stmt.span for stmt in walk.statements(body))
+        return self._callees[function]
+
+    def _is_inlined(self, function: ir.Function, body: Body, usage: Usage) -> bool:
+        if function.inline == "closure":
+            return self._calls[function] == 1 or usage.size <= _LARGE_CLOSURE
+        if function.inline == "helper":
+            return any(map(_panics, walk.statements(body))) or any(
+                type(node) is ir.Global and node.per_call_site for node in walk.all_nodes(body)
+            )
+        return function.inline == "always"
+
+    def _expand(self, body: Body) -> Body:
+        expanded: Body = []
+        for stmt in body:
+            if type(stmt) is ir.Call and type(function := stmt.callee) is ir.Function:
+                candidate = function.inline != "never" and not function.optimized
+                callee = self._prepare(function) if candidate else None
+                if callee is not None and callee.inlined:
+                    expanded += _Copy(stmt, function, self._closure_spans).of(callee)
+                    continue
+            expanded.append(walk.map_blocks(stmt, self._expand))
+        return expanded
+
+
+def _panics(stmt: ir.Stmt) -> bool:
+    return type(stmt) is ir.CheckIndex or (type(stmt) is ir.Report and stmt.action == "panic")
+
+
+def _in_library(span: Span) -> bool:
+    return span.outermost().file.is_library
+
+
+class _Copy:
+    """One call's copy of a body, with locals and labels of its own."""
+
+    def __init__(self, call: ir.Call, function: ir.Function, closure_spans: set[Span]) -> None:
+        self._call = call
+        self._function = function
+        self._closure_spans = closure_spans
+        self._exit = ir.Label()
+        self._returns = 0
+        self._arguments: dict[ir.Place, ir.Expr] = {}
+        self._copies: dict[Any, Any] = {}
+
+    def of(self, callee: _Callee) -> Body:
+        call, usage = self._call, callee.usage
+        entry: Body = []
+        for param, arg in zip(self._function.params, call.args, strict=True):
+            constant = type(arg) is ir.Const or is_fixed_address(arg)
+            if constant and param not in usage.writes and param not in usage.addressed:
+                self._arguments[param] = arg
+            else:
+                named = param.is_user or param.user_named
+                self._copies[param] = ir.Local(param.type, param.name, user_named=named)
+                entry.append(ir.Assign(call.span, self._copies[param], arg))
+        body = self._block(callee.body)
+        if body and type(body[-1]) is ir.Break and body[-1].label is self._exit:
+            body.pop()
+            self._returns -= 1
+        return entry + ([ir.Block(call.span, self._exit, body)] if self._returns else body)
+
+    def _span(self, span: Span) -> Span:
+        # A closure never tracks its caller, even inside a function that does.
+        if _in_library(span) or (self._function.track_caller and span not in self._closure_spans):
+            return self._call.span
+        return span
+
+    def _node(self, node: Any) -> Any:
+        kind = type(node)
+        if kind is ir.Local:
+            if node not in self._copies:
+                self._copies[node] = ir.Local(node.type, node.name, node.is_user, node.user_named)
+            return self._copies[node]
+        if kind is ir.Load and node.place in self._arguments:
+            return self._arguments[node.place]
+        if kind is ir.Global and node.per_call_site and _in_library(self._function.span):
+            if node not in self._copies:
+                self._copies[node] = replace(node)
+            return self._copies[node]
+        changed = walk.map_operands(node, self._node)
+        return node if changed is node else simplify(changed)
+
+    def _label(self, label: ir.Label) -> ir.Label:
+        copy: ir.Label = self._copies.setdefault(label, ir.Label(label.name))
+        return copy
+
+    def _block(self, body: Body) -> Body:
+        copied: Body = []
+        for stmt in body:
+            span = self._span(stmt.span)
+            if type(stmt) is ir.Return:
+                if stmt.value is not None and self._call.target is not None:
+                    copied.append(ir.Assign(span, self._call.target, self._node(stmt.value)))
+                copied.append(ir.Break(span, self._exit))
+                self._returns += 1
+            elif type(stmt) is ir.Break or type(stmt) is ir.Continue:
+                copied.append(type(stmt)(span, self._label(stmt.label)))
+            elif type(stmt) is ir.Unreachable:
+                copied.append(ir.Unreachable(span))
+            else:
+                copy = walk.map_blocks(walk.map_evaluated(stmt, self._node), self._block)
+                copy.span = span
+                if isinstance(copy, ir.Block | ir.Loop | ir.For):
+                    copy.label = self._label(copy.label)
+                if type(copy) is ir.For:
+                    copy.variable = self._node(copy.variable)
+                elif type(copy) is ir.Call and copy.target is not None:
+                    copy.target = self._node(copy.target)
+                copied.append(copy)
+        return copied

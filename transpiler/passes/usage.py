@@ -1,0 +1,128 @@
+"""A census of how a body uses its locals, which most passes start from."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from rs2cu.transpiler.ir import effects, walk
+from rs2cu.transpiler.ir import nodes as ir
+
+
+class Usage:
+    """`reads` counts mentions in expressions. `writes` counts stores to a local or a part of it.
+
+    A local is `addressed` if a pointer to it or into it is made. Only its own statements can
+    change any other local, so the passes treat that as a value and not as memory. `size` counts
+    statements and nodes.
+    """
+
+    __slots__ = ("addressed", "reads", "size", "writes")
+
+    def __init__(self, body: Sequence[ir.Stmt], params: Sequence[ir.Local] = ()) -> None:
+        self.reads: dict[ir.Local, int] = defaultdict(int)
+        self.writes: dict[ir.Local, int] = defaultdict(int, dict.fromkeys(params, 1))
+        self.addressed: set[ir.Local] = set()
+        pending: list[Any] = []
+        size = 0
+        for stmt in walk.statements(body):
+            size += 1
+            local = written_local(stmt)
+            if local is not None:
+                self.writes[local] += 1
+                if type(stmt) is ir.Assign:
+                    pending.append(stmt.value)
+                    pending += indices(stmt.place)
+                    continue
+            pending += walk.evaluated(stmt)
+        while pending:
+            node = pending.pop()
+            size += 1
+            kind = type(node)
+            if kind is ir.Local:
+                self.reads[node] += 1
+            elif kind is ir.Load:
+                pending.append(node.place)
+            elif kind is not ir.Const:
+                pending += walk.operands(node)
+                if kind is ir.AddressOf and type(base := walk.root(node.place)) is ir.Local:
+                    self.addressed.add(base)
+        self.size = size
+
+
+def written_local(stmt: Any) -> ir.Local | None:
+    """The local that `stmt` itself stores to, in whole or in part."""
+    kind = type(stmt)
+    base: ir.Place | None = None
+    if kind is ir.Assign:
+        base = walk.root(stmt.place)
+    elif kind is ir.Call:
+        base = stmt.target
+    elif kind is ir.For:
+        base = stmt.variable
+    return base if type(base) is ir.Local else None
+
+
+def indices(place: ir.Place) -> list[ir.Expr]:
+    """The array indices between `place` and its root."""
+    found = []
+    while type(place) is ir.Member or type(place) is ir.Element:
+        if type(place) is ir.Element:
+            found.append(place.index)
+        place = place.base
+    return found
+
+
+def locals_in(*roots: walk.Node) -> list[ir.Local]:
+    return [node for node in walk.subnodes(*roots) if type(node) is ir.Local]
+
+
+def loaded_local(expr: ir.Expr | None) -> ir.Local | None:
+    """The local, if `expr` is just its value."""
+    return expr.place if type(expr) is ir.Load and type(expr.place) is ir.Local else None
+
+
+def load(place: ir.Place) -> ir.Load:
+    return ir.Load(place.type, place)
+
+
+def reads_memory(node: walk.Node, addressed: set[ir.Local]) -> bool:
+    """Whether a store through a pointer, or a call, could change the value of `node`."""
+    for inner in walk.subnodes(node):
+        if type(inner) is ir.Load or type(inner) is ir.Discriminant:
+            if effects.in_memory(inner.place) or walk.root(inner.place) in addressed:
+                return True
+        elif type(inner) is ir.Apply and (
+            type(inner.callee) is not ir.Intrinsic or inner.callee.effect > ir.Effect.PURE
+        ):
+            return True
+    return False
+
+
+def writes_memory(stmt: ir.Stmt, addressed: set[ir.Local]) -> bool:
+    """Whether `stmt` itself could change what `reads_memory` is true of."""
+    if type(stmt) is ir.Call:
+        if type(stmt.callee) is not ir.Intrinsic or stmt.callee.effect > ir.Effect.READS:
+            return True
+    elif type(stmt) is ir.Assign and type(walk.root(stmt.place)) is not ir.Local:
+        return True
+    return written_local(stmt) in addressed
+
+
+def changes(body: Sequence[ir.Stmt], addressed: set[ir.Local]) -> tuple[set[ir.Local], bool]:
+    """The locals that `body` stores to, and whether it may change memory."""
+    written: set[ir.Local] = set()
+    memory = False
+    for stmt in walk.statements(body):
+        local = written_local(stmt)
+        if local is not None:
+            written.add(local)
+        memory = memory or writes_memory(stmt, addressed)
+    return written, memory
+
+
+def inherit_name(local: ir.Local, source: ir.Local) -> None:
+    """Names `local` after `source`, if only that one has its name from the user."""
+    if (source.is_user or source.user_named) and not (local.is_user or local.user_named):
+        local.name, local.user_named = source.name, True
