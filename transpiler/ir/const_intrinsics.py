@@ -1,0 +1,66 @@
+"""The intrinsics that a constant may call, by name. Each takes its arguments, then its type."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+from rs2cu.transpiler.ir import floats
+from rs2cu.typemap.types import Float, Int
+
+Meaning = Callable[..., int | float]
+
+
+def _bit_functions(bits: int, suffix: str) -> dict[str, Meaning]:
+    mask = (1 << bits) - 1
+    return {
+        f"popc{suffix}": lambda x, _: (x & mask).bit_count(),
+        f"clz{suffix}": lambda x, _: bits - (x & mask).bit_length(),
+        f"brev{suffix}": lambda x, type: type.wrap(int(f"{x & mask:0{bits}b}"[::-1], 2)),
+    }
+
+
+def _byte_perm(low: int, high: int, selector: int, type: Int) -> int:
+    source = (low & 0xFFFF_FFFF | (high & 0xFFFF_FFFF) << 32).to_bytes(8, "little")
+    chosen = bytes(source[selector >> 4 * index & 7] for index in range(4))
+    return type.wrap(int.from_bytes(chosen, "little"))
+
+
+def _integral(nearest: Callable[[float], int]) -> Meaning:
+    def apply(x: float, type: Float) -> float:
+        return math.copysign(nearest(x), x) if math.isfinite(x) else floats.round_to(x, type)
+
+    return apply
+
+
+def _ties_away(x: float) -> int:
+    fraction, whole = math.modf(abs(x))
+    return int(whole) + (fraction >= 0.5)
+
+
+def _extreme(pick: Callable[..., float]) -> Meaning:
+    """A NaN loses to any number, and -0 is less than +0, as on the GPU."""
+
+    def apply(a: float, b: float, _: Float) -> float:
+        numbers = [x for x in (a, b) if x == x]
+        return pick(numbers, key=lambda x: (x, math.copysign(1, x)), default=math.nan)
+
+    return apply
+
+
+INTRINSICS: dict[str, Meaning] = {
+    **_bit_functions(32, ""),
+    **_bit_functions(64, "ll"),
+    "byte_perm": _byte_perm,
+    "fabs": lambda x, _: math.fabs(x),
+    "copysign": lambda x, sign, _: math.copysign(x, sign),
+    "fmin": _extreme(min),
+    "fmax": _extreme(max),
+    "floor": _integral(math.floor),
+    "ceil": _integral(math.ceil),
+    "trunc": _integral(math.trunc),
+    "round": _integral(_ties_away),
+    "rint": _integral(round),
+    "sqrt": lambda x, type: floats.round_to(math.sqrt(x), type) if x >= 0 else math.nan,
+    "fma": floats.fused_multiply_add,
+}
