@@ -1,16 +1,11 @@
 """rustc as the tests' oracle. `fuzz.oracle` describes the kernel that a source must define."""
 
-import os
-
 import pytest
 
 import rs2cu
-from fuzz.oracle import Call, difference, has_rustc, run_kernel, run_rustc
+from fuzz.oracle import Call, difference, run_kernel, run_rustc
 
-# CI must not pass by skipping, so there a missing rustc fails the test.
-needs_rustc = pytest.mark.skipif(
-    not has_rustc() and not os.environ.get("CI"), reason="rustc is not on PATH"
-)
+needs_rustc = pytest.mark.usefixtures("rustc")
 
 
 def assert_matches_rustc(source, *inputs, output_len=64, device="cpu", edition=2021):

@@ -1,0 +1,1 @@
+"""Writes well-typed Rust programs. `programs` is the way in, and `builder` has the method."""
