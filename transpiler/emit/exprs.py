@@ -151,12 +151,18 @@ class Expressions:
         elif value == 0:
             return Code("nullptr", Level.POSTFIX, type, literal="nullptr")
         else:
-            return self.cast(Code(f"{int(value):#x}ull", Level.POSTFIX, U64), type)
+            return self._address(Code(f"{int(value):#x}ull", Level.POSTFIX, U64), type)
         if expr.named is None:
             return code
         digits = code.literal if code.literal and code.high <= I64.max else code.text
         name = self.unit.constant_name(expr.named, type, digits)
         return Code(name, Level.POSTFIX, type, code.low, code.high)
+
+    def _address(self, number: Code, type: CudaType) -> Code:
+        if self.is_static:
+            # NVRTC takes an offset from null for a constant, but not an integer cast to a pointer.
+            number = Code(f"(char*)0 + {number.at(Level.PRODUCT)}", Level.SUM, Pointer(VOID))
+        return self.cast(number, type)
 
     def _half(self, value: float, type: Float) -> Code:
         if not self.is_static:
@@ -240,7 +246,7 @@ class Expressions:
         if isinstance(source, Int) and isinstance(target, Float):
             return floats.from_integer(self.exact(operand), target)
         if isinstance(source, Int) and isinstance(target, Pointer | FunctionPointer):
-            return self.cast(self.integers.cast(self.exact(operand), U64), target)
+            return self._address(self.integers.cast(self.exact(operand), U64), target)
         if is_plain_enum(source) and isinstance(target, Int):
             return opaque(self.cast(self.code(operand), target).text, Level.PREFIX, target)
         raise InternalError(f"the generator has no cast from {source!r} to {target!r}")
@@ -318,6 +324,7 @@ def _foregone(left: Code, op: str, right: Code) -> bool | None:
     """The result of a comparison that a type's range decides, which compilers call pointless."""
     if (left.low == left.high) == (right.low == right.high):
         return None
+    left, right = (c if c.low == c.high else opaque("", c.level, c.type) for c in (left, right))
     if op in (">", "<="):
         left, right = right, left
     if op in ("==", "!="):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,6 +15,7 @@ from rs2cu.transpiler.emit.names import DYNAMIC_SHARED, FileNames, LocalNames, w
 from rs2cu.transpiler.emit.prelude import prelude_for
 from rs2cu.transpiler.emit.stmts import Statements
 from rs2cu.transpiler.emit.text import (
+    QUOTED,
     comment,
     doc_comment,
     file_name,
@@ -142,7 +144,15 @@ class _Writer:
             aligned = f"__align__({max(dynamic)})"
             globals.append([f"extern __shared__ {aligned} unsigned char {DYNAMIC_SHARED}[];"])
         definitions = self.unit.types.definitions()
-        return [self.unit.constant_lines, *definitions, prototypes, *globals, *bodies]
+        return [self._constants([*globals, *bodies]), *definitions, prototypes, *globals, *bodies]
+
+    def _constants(self, paragraphs: list[list[str]]) -> list[str]:
+        """Those that the text still mentions, as a few are dropped with what they were part of."""
+        if not self.unit.constants:
+            return []
+        code = QUOTED.sub("", "\n".join(line for lines in paragraphs for line in lines))
+        words = set(re.findall(r"[A-Za-z_]\w*", code))
+        return [x for name, lines in self.unit.constants.items() if name in words for x in lines]
 
     def _out_of_order(
         self, helpers: list[ir.Function], variables: list[ir.Global]

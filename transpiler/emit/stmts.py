@@ -11,6 +11,7 @@ from rs2cu.errors import InternalError
 from rs2cu.transpiler.emit import aggregates, places, reports
 from rs2cu.transpiler.emit.code import Level, prefix
 from rs2cu.transpiler.emit.exprs import Expressions
+from rs2cu.transpiler.emit.integers import fits
 from rs2cu.transpiler.emit.names import LocalNames, member_names
 from rs2cu.transpiler.emit.text import COLUMNS, indented
 from rs2cu.transpiler.emit.typedefs import is_union, overlays_fields, unrestricted
@@ -126,7 +127,13 @@ class Statements:
         is_blank = is_undefined(value) or (is_zero(value) and not overlays_fields(local.type))
         if plain and not is_blank and not isinstance(value, ir.Aggregate):
             return self._filled(local, value)
-        text = aggregates.initializer(self._exprs, value, local.type, plain=plain)
+        if isinstance(local.type, Int):
+            code = self._exprs.assigned(value)
+            text = code.text
+            if not is_set_later and fits(code, local.type):
+                self._unit.ranges[local] = code.low, code.high
+        else:
+            text = aggregates.initializer(self._exprs, value, local.type, plain=plain)
         return [f"{self._declarator(local, may_be_const=True)} = {text};"]
 
     def _filled(self, local: ir.Local, value: ir.Expr) -> list[str]:

@@ -31,8 +31,9 @@ def comment(text: str, marker: str = "//") -> list[str]:
     lines = []
     for line in textwrap.dedent(text).strip("\n").splitlines():
         line = "".join(c if c.isprintable() else " " for c in line.expandtabs(4)).rstrip()
-        # A final backslash, or its trigraph, would pull the next line into the comment.
-        if line.endswith(("\\", "??/")):
+        # A final backslash, or the trigraph for one, would pull the next line into the comment.
+        line = re.sub(r"\?\?(?=[-=/'()!<>])", "?? ", line)
+        if line.endswith("\\"):
             line += " ."
         lines.append(f"{marker} {line}".rstrip())
     return lines if text.strip() else []

@@ -14,7 +14,8 @@ from rs2cu.typemap.types import CudaType
 
 class Unit:
     """`names` are those of functions and variables. `whole` are the arrays that cannot be C
-    arrays, and `read_only` the globals that are declared `const`."""
+    arrays, and `read_only` the globals that are declared `const`. `ranges` bound the integer locals
+    that never change, and `constants` are the definitions of the named ones, by name."""
 
     def __init__(self, mapper: TypeMapper, file: FileNames) -> None:
         self.file = file
@@ -24,7 +25,8 @@ class Unit:
         self.whole: set[ir.Place] = set()
         self.read_only: set[ir.Place] = set()
         self.sites: list[Site] = []
-        self.constant_lines: list[str] = []
+        self.ranges: dict[ir.Place, tuple[int, int]] = {}
+        self.constants: dict[str, list[str]] = {}
         self._site_numbers: dict[tuple[str, int, Template, tuple[CudaType, ...]], int] = {}
         self._constants: dict[tuple[str, CudaType, str], str] = {}
 
@@ -39,6 +41,6 @@ class Unit:
         key = named.name, type, value
         if key not in self._constants:
             name = self._constants[key] = self.file.claim_late(named.name)
-            self.constant_lines += doc_comment(named.doc)
-            self.constant_lines.append(f"constexpr {self.types.declare(type, name)} = {value};")
+            definition = f"constexpr {self.types.declare(type, name)} = {value};"
+            self.constants[name] = [*doc_comment(named.doc), definition]
         return self._constants[key]

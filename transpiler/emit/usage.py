@@ -161,7 +161,11 @@ class _Scan:
             self.usage.user_names.add(local.name)
 
     def initialise(self, variable: ir.Place, value: ir.Expr | None) -> None:
-        if value is None or not _lists_elements(value) or (isinstance(variable, ir.Local) and not _fills_or_lists(value)):
+        if (
+            value is None
+            or not _lists_elements(value)
+            or (isinstance(variable, ir.Local) and not _fills_or_lists(value))
+        ):
             self.usage.whole.add(variable)
 
     def _store(
