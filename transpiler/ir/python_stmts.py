@@ -73,7 +73,8 @@ class _FunctionWriter:
         self._block(function.body)
         self._start(self._exit)
         prologue = self._prologue(params)
-        if not _may_leak_pointers(function):
+        is_entry = function is next(iter(exprs.namespace.functions), function)
+        if not is_entry and not _may_leak_pointers(function):
             for local in exprs.addressed:
                 self._add(f"memory.release({exprs.variable(local)}_at)", function.span)
         self._add("return result", function.span)
