@@ -1,1 +1,31 @@
-"""Rust GPU kernels as CUDA C++."""
+"""Rust GPU kernels as readable CUDA C++, launched from Python on a GPU or on the CPU."""
+
+from rs2cu.api import load, load_source, transpile, transpile_source
+from rs2cu.errors import (
+    CompileError,
+    DeviceError,
+    Error,
+    InternalError,
+    KernelPanic,
+    LaunchError,
+    SetupError,
+)
+from rs2cu.module import Kernel, Module
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "CompileError",
+    "DeviceError",
+    "Error",
+    "InternalError",
+    "Kernel",
+    "KernelPanic",
+    "LaunchError",
+    "Module",
+    "SetupError",
+    "load",
+    "load_source",
+    "transpile",
+    "transpile_source",
+]

@@ -65,3 +65,18 @@ class KernelPanic(Error):
 
 class SetupError(Error):
     """Something that the job needs, such as NVRTC, a GPU or a C++ compiler, is missing."""
+
+
+class OptionError(Error, ValueError):
+    """An option has a value that means nothing."""
+
+
+class UnknownKernel(CompileError, KeyError):
+    """The source has no kernel of that name."""
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class DeviceError(Error):
+    """CUDA reported a failure, such as a wild address in `unsafe` code."""

@@ -1,1 +1,1 @@
-"""Compiles and launches translated kernels, on a GPU or on the CPU."""
+"""Builds a `Translation` and launches it, on a GPU or on the CPU. It knows nothing of Rust source."""

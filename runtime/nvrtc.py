@@ -15,12 +15,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rs2cu.errors import InternalError, SetupError
+from rs2cu.errors import CompileError, InternalError, SetupError
 
 INSTALL_HINT = "install it with `pip install 'rs2cu[cuda13]'` (or `cuda12`, for an older driver)"
 
 _MAJORS = (13, 12)
 _COMPILATION_FAILED = 6
+_LIMITS = {
+    "uses too much shared data": "the kernel has more than 48 KB of static shared memory; "
+    "use dynamic shared memory, with `shared_mem=`",
+    "parameter space overflowed": "the kernel's parameters are too large; pass a reference",
+    "too much global constant data": "the kernel has more than 64 KB of constant memory",
+    "uses too much local data": "the kernel has more than 512 KB of local variables a thread",
+}
+"""Rejections that are the kernel's fault, by a phrase of the log."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +115,9 @@ class Nvrtc:
             return SetupError(f"NVRTC failed with {self._status_name(status)}:\n{log}")
         if self.include is None and "could not open source file" in log:
             return SetupError(f"the CUDA runtime headers were not found; {INSTALL_HINT}\n{log}")
+        for symptom, message in _LIMITS.items():
+            if symptom in log:
+                return CompileError(f"{message}\n{log}")
         return InternalError(f"NVRTC rejected the generated CUDA. This is a bug in rs2cu.\n{log}")
 
     def _output(self, program: ctypes.c_void_p, what: str) -> bytes:

@@ -3,12 +3,8 @@
 import functools
 import os
 import shutil
-import sys
-from pathlib import Path
 
 import pytest
-
-sys.path.insert(0, str(Path(__file__).parent))
 
 
 def pytest_addoption(parser):
@@ -28,7 +24,7 @@ def pytest_runtest_setup(item):
 
 @functools.cache
 def _no_gpu():
-    from rs2cu.runtime.devices import why_no_gpu
+    from rs2cu.runtime.executor import why_no_gpu
 
     return why_no_gpu()
 
@@ -57,7 +53,7 @@ def rustc():
     """The path of rustc, which is the oracle for what Rust means."""
     path = shutil.which("rustc")
     if path is None:
-        if os.environ.get("CI") == "true":
+        if os.environ.get("CI") in ("true", "1"):
             pytest.fail("rustc is required in CI")
         pytest.skip("rustc is not installed")
     return path

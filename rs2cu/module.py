@@ -1,0 +1,181 @@
+"""Modules and their kernels. Nothing is translated, built or opened before it is first needed."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from rs2cu.compiler import Compiler, generic_arguments
+from rs2cu.errors import CompileError, LaunchError
+from rs2cu.runtime import geometry
+from rs2cu.runtime.executor import Executor, Launcher, open_executor
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from rs2cu.runtime.nvrtc import Compiled
+    from rs2cu.transpiler.program import KernelInfo
+    from rs2cu.typemap.signature import Signature, Translation
+
+Extents = int | Sequence[int]
+
+
+class Module:
+    """The kernels of one file or crate, by name. `rs2cu.load` makes one."""
+
+    def __init__(self, compiler: Compiler, device: str) -> None:
+        self._compiler = compiler
+        self._device = device
+        self._lock = threading.RLock()
+        self._opened: Executor | None = None
+        self._instances: dict[object, Kernel] = {}
+        self._by_name: dict[str, Kernel] = {}
+
+    @property
+    def device(self) -> str:
+        """Where kernels run: `cpu`, `cuda` or `cuda:N`."""
+        return self._executor().name
+
+    @property
+    def kernels(self) -> list[str]:
+        """The kernels' names, in source order."""
+        return [info.name for info in self._compiler.kernels()]
+
+    def __getitem__(self, name: str) -> Kernel:
+        kernel = self._by_name.get(name)
+        if kernel is None:
+            kernel = self._by_name[name] = self._instance(self._compiler.kernel(name), {})
+        return kernel
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.kernels)
+
+    def __contains__(self, name: object) -> bool:
+        with contextlib.suppress(KeyError):
+            return isinstance(name, str) and self[name] is not None
+        return False
+
+    def dtype(self, rust_type: str) -> np.dtype[Any]:
+        """The NumPy dtype that has the layout of a Rust type, such as a struct of this module."""
+        return self._compiler.type_named(rust_type).dtype
+
+    def synchronize(self) -> None:
+        """Waits for this module's launches, and raises a pending `KernelPanic`."""
+        if self._opened is not None:
+            self._opened.synchronize()
+
+    def __repr__(self) -> str:
+        return f"<rs2cu.Module {self._compiler.path!r}>"
+
+    def _executor(self) -> Executor:
+        with self._lock:
+            if self._opened is None:
+                self._opened = open_executor(self._device)
+            return self._opened
+
+    def _instance(self, info: KernelInfo, generics: dict[str, str]) -> Kernel:
+        key = (info.name, frozenset(generics.items()))
+        return self._instances.setdefault(key, Kernel(self, info, generics))
+
+
+class Kernel:
+    """One kernel of a module. A generic one must be specialized before it is used."""
+
+    def __init__(self, module: Module, info: KernelInfo, generics: dict[str, str]) -> None:
+        self._module = module
+        self._info = info
+        self._generics = generics
+        self._translated: Translation | None = None
+        self._launcher: Launcher | None = None
+
+    @property
+    def name(self) -> str:
+        return self._info.name
+
+    @property
+    def cuda(self) -> str:
+        """This kernel's self-contained `.cu` text."""
+        return self._translation().cuda
+
+    @property
+    def signature(self) -> Signature:
+        return self._translation().kernels[0]
+
+    def specialize(self, /, **generics: object) -> Kernel:
+        """The instance with these generic arguments. Types and closures are Rust text."""
+        given = generic_arguments([self._info], generics)
+        return self._module._instance(self._info, {**self._generics, **given})
+
+    def __call__(
+        self,
+        grid: Extents,
+        block: Extents,
+        args: Sequence[Any],
+        *,
+        shared_mem: int = 0,
+        stream: Any = None,
+    ) -> None:
+        """Launches, as CuPy's `RawKernel` does, with one argument for each Rust parameter."""
+        (self._launcher or self._prepare()).launch(grid, block, args, shared_mem, stream)
+
+    def launch(
+        self,
+        *args: Any,
+        threads: Extents | None = None,
+        grid: Extents | None = None,
+        block: Extents | None = None,
+        shared_mem: int = 0,
+        stream: Any = None,
+    ) -> None:
+        """Launches `grid` blocks, or enough blocks for `threads`. The surplus threads run too."""
+        if threads is not None and grid is None:
+            limit = self.signature.max_threads or geometry.MAX_THREADS
+            grid, block = geometry.cover(threads, block, limit)
+        elif threads is not None or grid is None or block is None:
+            raise LaunchError(f"`{self.name}` needs either `threads=`, or `grid=` and `block=`")
+        (self._launcher or self._prepare()).launch(grid, block, args, shared_mem, stream)
+
+    def compile(self, arch: str = "sm_90", *, args: Sequence[Any] | None = None) -> Compiled:
+        """What a launch on that architecture would run. It needs NVRTC, but no GPU.
+
+        `args` are checked as a launch checks them. NumPy arrays stand in for device arrays.
+        """
+        from rs2cu.runtime.hosted import compile_hosted
+
+        translation = self._translation()
+        if args is not None:
+            from rs2cu.runtime.arguments import Packer
+            from rs2cu.runtime.arrays import any_view
+
+            Packer(self.signature).pack(args, any_view)
+        with self._located():
+            return compile_hosted(translation, arch)
+
+    def __repr__(self) -> str:
+        generics = ", ".join(f"{name}={text}" for name, text in self._generics.items())
+        return f"<rs2cu.Kernel {self.name}{f'<{generics}>' if generics else ''}>"
+
+    def _translation(self) -> Translation:
+        if self._translated is None:
+            self._translated = self._module._compiler.translate([(self._info, self._generics)])
+        return self._translated
+
+    def _prepare(self) -> Launcher:
+        with self._module._lock:
+            if self._launcher is None:
+                translation = self._translation()
+                with self._located():
+                    self._launcher = self._module._executor().prepare(translation, self.signature)
+            return self._launcher
+
+    @contextlib.contextmanager
+    def _located(self) -> Iterator[None]:
+        """A C++ compiler knows no Rust lines, so its errors get the kernel's."""
+        try:
+            yield
+        except CompileError as error:
+            if not error.path:
+                error.path, error.line = self._info.path, self._info.line
+            raise

@@ -1,0 +1,79 @@
+"""The keyword options of `load` and `transpile`, checked and put in the compiler's terms."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+from rs2cu.errors import OptionError
+
+if TYPE_CHECKING:
+    from rs2cu.transpiler.base.options import Options
+    from rs2cu.typemap.mapper import TypeMapper
+
+
+class Settings(TypedDict, total=False):
+    device: str
+    bounds_checks: bool
+    fmad: bool
+    slices: Literal["with_length", "pointer"]
+    dialect: str | None
+    features: str | Iterable[str] | None
+    cfg: str | Iterable[str] | Mapping[str, object] | None
+    extra_sources: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
+    type_mapper: TypeMapper | None
+
+
+def compiler_options(settings: Settings) -> Options:
+    from rs2cu.runtime.executor import check_device
+    from rs2cu.transpiler.base.options import Options
+
+    for name in settings:
+        if name not in Settings.__annotations__:
+            raise TypeError(
+                f"unknown option `{name}`; there are {', '.join(Settings.__annotations__)}"
+            )
+    check_device(settings.get("device", "auto"))
+    slices = settings.get("slices", "with_length")
+    if slices not in ("with_length", "pointer"):
+        raise OptionError(f"slices must be `with_length` or `pointer`, not {slices!r}")
+    features = settings.get("features")
+    return Options(
+        bounds_checks=_switch("bounds_checks", settings.get("bounds_checks", True)),
+        fmad=_switch("fmad", settings.get("fmad", True)),
+        slices=slices,
+        dialect=settings.get("dialect"),
+        features=None if features is None else _features(features),
+        cfg=_cfg(settings.get("cfg")),
+        extra_sources=tuple(map(Path, _several(settings.get("extra_sources")))),
+        type_mapper=settings.get("type_mapper"),
+    )
+
+
+def _switch(name: str, value: object) -> bool:
+    if value not in (True, False):
+        raise OptionError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def _several(value: Any) -> list[Any]:
+    if isinstance(value, str | os.PathLike):
+        return [value]
+    return sorted(value) if isinstance(value, set | frozenset) else list(value or ())
+
+
+def _features(features: str | Iterable[str]) -> tuple[str, ...]:
+    """As for cargo, commas or spaces part them."""
+    return tuple(" ".join(_several(features)).replace(",", " ").split())
+
+
+def _cfg(cfg: str | Iterable[str] | Mapping[str, object] | None) -> tuple[str, ...]:
+    if not isinstance(cfg, Mapping):
+        return tuple(_several(cfg))
+    return tuple(
+        name if value is None or value is True else f'{name}="{value}"'
+        for name, value in cfg.items()
+        if value is not False
+    )

@@ -1,0 +1,114 @@
+"""What the packer needs to know of an array, wherever it lives."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+HOST = -1
+_DLPACK_HOST = (1, 3)  # ordinary memory and pinned memory
+
+
+class Mismatch(Exception):
+    """An argument does not suit its parameter. The packer adds the parameter's name."""
+
+
+@dataclass(slots=True)
+class View:
+    """`device` is a GPU's number or `HOST`. `owner` keeps the memory alive."""
+
+    address: int
+    nbytes: int
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    contiguous: bool
+    writable: bool
+    device: int
+    owner: Any
+
+
+def host_view(value: Any) -> View | None:
+    """A view of a NumPy array, a CPU tensor or a buffer, never of a copy. None if it is no array."""
+    array = value if isinstance(value, np.ndarray) else _as_numpy(value)
+    if array is None:
+        return None
+    flags = array.flags
+    return View(
+        array.ctypes.data,
+        array.nbytes,
+        array.shape,
+        array.dtype,
+        flags.c_contiguous,
+        flags.writeable,
+        HOST,
+        array,
+    )
+
+
+def interface_view(value: Any) -> tuple[View, int | None]:
+    """A view by `__cuda_array_interface__`, whose device is not yet known, and its stream."""
+    interface = value.__cuda_array_interface__
+    if interface.get("mask") is not None:
+        raise Mismatch("expected an array without a mask")
+    dtype = np.dtype(interface["typestr"])
+    if dtype.kind == "V" and any(entry[0] for entry in interface.get("descr") or ()):
+        dtype = np.lib.format.descr_to_dtype(interface["descr"])
+    shape = tuple(interface["shape"])
+    nbytes, contiguous = dtype.itemsize, True
+    strides = interface.get("strides")
+    for axis in reversed(range(len(shape))):
+        contiguous &= strides is None or shape[axis] == 1 or strides[axis] == nbytes
+        nbytes *= shape[axis]
+    address, read_only = interface["data"]
+    view = View(address, nbytes, shape, dtype, contiguous or not nbytes, not read_only, 0, value)
+    return view, interface.get("stream")
+
+
+def any_view(value: Any) -> View | None:
+    """A view that is good for checking an argument, but not for launching with it."""
+    if is_on_gpu(value) and hasattr(value, "__cuda_array_interface__"):
+        return interface_view(value)[0]
+    return host_view(value)
+
+
+def is_on_gpu(value: Any) -> bool:
+    if hasattr(value, "__dlpack_device__"):
+        return value.__dlpack_device__()[0] not in _DLPACK_HOST
+    return hasattr(value, "__cuda_array_interface__")
+
+
+def describe(value: Any) -> str:
+    """A value as an error message names it."""
+    if isinstance(value, np.ndarray):
+        return f"an array of {value.dtype} with shape {value.shape}"
+    if isinstance(value, np.void):
+        return f"a record of {value.dtype}"
+    if value is None or isinstance(value, float | complex | np.generic):
+        return repr(value)
+    if isinstance(value, int):
+        return repr(value) if value.bit_length() < 200 else "a huge integer"
+    if isinstance(value, str) and len(value) < 40:
+        return repr(value)
+    if isinstance(value, tuple | list):
+        return f"a {type(value).__name__} of length {len(value)}"
+    return f"a value of type `{type(value).__name__}`"
+
+
+def _as_numpy(value: Any) -> np.ndarray[Any, Any] | None:
+    if isinstance(value, np.generic):
+        return None
+    if is_on_gpu(value):
+        raise Mismatch(
+            "expected an array in host memory, as the device is the CPU; got one on a GPU"
+        )
+    if hasattr(value, "__dlpack__"):
+        try:
+            return np.from_dlpack(value)
+        except (BufferError, RuntimeError, TypeError, ValueError) as error:
+            raise Mismatch(f"cannot use {describe(value)} in place: {error}") from None
+    try:
+        return np.asarray(memoryview(value))
+    except (TypeError, ValueError):
+        return None

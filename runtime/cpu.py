@@ -1,0 +1,183 @@
+"""Launching on the CPU: the same `.cu`, built against shim/cpu.h and run by shim/scheduler.cpp."""
+
+from __future__ import annotations
+
+import _ctypes
+import ctypes
+import functools
+import itertools
+import os
+import re
+import threading
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+from rs2cu.errors import Error, InternalError, KernelPanic, LaunchError, SetupError
+from rs2cu.runtime import geometry, host_compiler, records
+from rs2cu.runtime.arguments import Packed, Packer, aligned_copy, host_regions
+from rs2cu.typemap.signature import Signature, Translation
+
+MAX_SHARED_BYTES = 227 << 10
+"""The most that any GPU allows."""
+
+_DYNAMIC_SHARED = re.compile(r"^extern __shared__ (.*\w)\[\];$", re.MULTILINE)
+
+# These follow `Outcome` in scheduler.cpp.
+_PANICKED, _NO_FIBERS, _NO_MEMORY = 1, 5, 6
+_FAULTS = {
+    2: "the kernel trapped",
+    3: "deadlock: every thread left in the block waits at a barrier or a warp operation "
+    "that the others will never reach",
+    4: "a warp operation's mask leaves out the lane that calls it",
+}
+
+
+class _Launch(ctypes.Structure):
+    _fields_ = (
+        ("run", ctypes.c_void_p),
+        ("arguments", ctypes.c_char_p),
+        ("grid", ctypes.c_uint * 3),
+        ("size", ctypes.c_uint * 3),
+        ("dynamic_shared_bytes", ctypes.c_uint),
+        ("workers", ctypes.c_uint),
+        ("use_fibers", ctypes.c_uint),
+        ("vary_order", ctypes.c_uint),
+        ("outcome", ctypes.c_uint),
+        ("failure", ctypes.c_void_p),
+        ("log", ctypes.c_void_p),
+        ("log_size", ctypes.c_uint64),
+        ("log_wanted", ctypes.c_uint64),
+    )
+
+
+class CpuExecutor:
+    name = "cpu"
+
+    def prepare(self, translation: Translation, signature: Signature) -> CpuLauncher:
+        return CpuLauncher(translation, signature)
+
+    def synchronize(self) -> None:
+        """A launch on the CPU has ended, and raised its panic, by the time that it returns."""
+
+
+class CpuLauncher:
+    def __init__(self, translation: Translation, signature: Signature) -> None:
+        self._sites = translation.sites
+        self._signature = signature
+        self._packer = Packer(signature)
+        self._max_threads = signature.max_threads or geometry.MAX_THREADS
+        # People read what a kernel prints, and expect the threads in order.
+        self._vary_order = "rs2cu_print" not in translation.cuda
+        compiler = host_compiler.find()
+        self._scheduler = _scheduler(compiler)
+        library = compiler.load(host_source(translation.cuda, signature, self._packer.sizes))
+        self._run = ctypes.c_void_p.in_dll(library, "rs2cu_run").value
+        # A process can hold only so many libraries, and ctypes never closes one.
+        weakref.finalize(self, _ctypes.dlclose, library._handle).atexit = False
+
+    def launch(
+        self, grid: Any, block: Any, args: Sequence[Any], shared_mem: int = 0, stream: Any = None
+    ) -> None:
+        """`stream` is ignored: a launch that waits is in order with any stream."""
+        blocks = geometry.grid_of(grid)
+        threads = geometry.block_of(block, self._max_threads)
+        shared = geometry.shared_bytes(shared_mem, MAX_SHARED_BYTES)
+        packed = self._packer.pack(args)
+        if 0 in blocks:
+            return
+        copies = _realign(packed)
+        data = b"".join(
+            value.to_bytes(8, "little") if type(value) is int else value.tobytes()
+            for value in packed.values
+        )
+        fibers = self._signature.synchronizes
+        launch = _Launch(
+            self._run, data, blocks, threads, shared, _cores(), fibers, self._vary_order
+        )
+        try:
+            self._scheduler.rs2cu_launch(ctypes.byref(launch))
+            for original, copy, size, _ in copies:
+                ctypes.memmove(original, copy, size)
+            if launch.log_wanted:
+                log = ctypes.string_at(launch.log, launch.log_size) if launch.log else b""
+                records.show_prints(log, launch.log_wanted, self._sites)
+            if launch.outcome:
+                raise self._failure(launch)
+        finally:
+            for memory in (launch.log, launch.failure):
+                if memory:
+                    self._scheduler.rs2cu_free(ctypes.c_void_p(memory))
+
+    def _failure(self, launch: _Launch) -> Error:
+        name, path, line = self._signature.name, self._signature.path, self._signature.line
+        if launch.outcome == _NO_MEMORY:
+            return SetupError(f"there is not enough memory to run `{name}` on the CPU")
+        if launch.outcome == _NO_FIBERS:
+            message = f"`{name}` waits for other threads, but its signature says that it does not"
+            return InternalError(f"{message}. This is a bug in rs2cu.", path=path, line=line)
+        size = records.size_at(ctypes.string_at(launch.failure, 8))
+        record = ctypes.string_at(launch.failure, size)
+        if launch.outcome == _PANICKED:
+            return records.panic_from(record, self._sites)
+        block, thread = records.position(record)
+        return KernelPanic(
+            _FAULTS[launch.outcome], path=path, line=line, block=block, thread=thread
+        )
+
+
+def host_source(cuda: str, signature: Signature, sizes: Sequence[int]) -> str:
+    """The shim, the `.cu`, and an entry point that unpacks arguments of the given sizes."""
+    offsets = itertools.accumulate(sizes, initial=0)
+    slots = "".join(f", rs2cu_cpu::Slot<{at}, {n}>" for at, n in zip(offsets, sizes, strict=False))
+    fibers = "true" if signature.synchronizes else "false"
+    dynamic = "".join(
+        f"__shared__ __align__(1024) {declaration}[{MAX_SHARED_BYTES}];\n"
+        for declaration in _DYNAMIC_SHARED.findall(cuda)
+    )
+    return (
+        f'#define RS2CU_HOSTED 1\n#include "cpu.h"\n#line 1 "kernel.cu"\n{cuda}\n{dynamic}'
+        'extern "C" __attribute__((visibility("default"))) void (*const rs2cu_run)'
+        f"(rs2cu_cpu::Block*) = rs2cu_cpu::Entry<{signature.symbol}, {fibers}{slots}>::run;\n"
+    )
+
+
+_scheduler_lock = threading.Lock()
+
+
+def _scheduler(compiler: host_compiler.HostCompiler) -> ctypes.CDLL:
+    with _scheduler_lock:
+        return _load_scheduler(compiler)
+
+
+@functools.cache
+def _load_scheduler(compiler: host_compiler.HostCompiler) -> ctypes.CDLL:
+    return compiler.load('#include "scheduler.cpp"\n')
+
+
+def _cores() -> int:
+    if chosen := os.environ.get("RS2CU_CPU_THREADS"):
+        if not (chosen.isdecimal() and int(chosen) > 0):
+            raise LaunchError(f"RS2CU_CPU_THREADS must be a positive integer, not {chosen!r}")
+        return min(int(chosen), 256)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _realign(packed: Packed) -> list[tuple[int, int, int, object]]:
+    """Moves arrays that need more alignment than NumPy gave them, and points the kernel there.
+
+    Returns what to copy back: where to, where from, how much, and what holds the copy.
+    """
+    copies: list[tuple[int, int, int, object]] = []
+    if not any(view.address % parameter.align for parameter, view in packed.buffers):
+        return copies
+    for region in host_regions(packed):
+        if any(view.address % parameter.align for parameter, view in region.buffers):
+            data = bytes((ctypes.c_char * (region.end - region.start)).from_address(region.start))
+            copy = aligned_copy(data, region.align, region.lead())
+            for parameter, view in region.buffers:
+                packed.values[parameter.slot] = at = copy.ctypes.data + view.address - region.start
+                copies.append((view.address, at, view.nbytes * parameter.param.written, copy))
+    return copies

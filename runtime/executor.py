@@ -1,0 +1,71 @@
+"""What the two devices have in common, and the choice between them."""
+
+from __future__ import annotations
+
+import functools
+import re
+import warnings
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from rs2cu.errors import OptionError, SetupError
+from rs2cu.typemap.signature import Signature, Translation
+
+
+class Launcher(Protocol):
+    """One kernel, built and loaded. Its statics live as long as it does."""
+
+    def launch(
+        self, grid: Any, block: Any, args: Sequence[Any], shared_mem: int = 0, stream: Any = None
+    ) -> None: ...
+
+
+class Executor(Protocol):
+    """A device, as one module sees it. `name` is `cpu`, `cuda` or `cuda:N`."""
+
+    name: str
+
+    def prepare(self, translation: Translation, signature: Signature) -> Launcher: ...
+
+    def synchronize(self) -> None:
+        """Waits for every launch, and raises a pending `KernelPanic`."""
+
+
+def check_device(device: str) -> None:
+    if not (isinstance(device, str) and re.fullmatch(r"auto|cpu|cuda(:[0-9]+)?", device)):
+        raise OptionError(f"device must be `auto`, `cpu`, `cuda` or `cuda:N`, not {device!r}")
+
+
+def open_executor(device: str = "auto") -> Executor:
+    check_device(device)
+    if device == "auto":
+        device = _best_device()
+    if device == "cpu":
+        from rs2cu.runtime.cpu import CpuExecutor
+
+        return CpuExecutor()
+    from rs2cu.runtime.cuda import CudaExecutor
+
+    return CudaExecutor(device)
+
+
+def why_no_gpu() -> str:
+    """What keeps kernels from running on a GPU, or "" if nothing does."""
+    from rs2cu.runtime import cuda, nvrtc
+
+    try:
+        cuda.device_count()
+        nvrtc.load()
+    except SetupError as error:
+        return str(error)
+    return ""
+
+
+@functools.cache
+def _best_device() -> str:
+    reason = why_no_gpu()
+    if not reason:
+        return "cuda"
+    message = f"rs2cu is running kernels on the CPU, because {reason}"
+    warnings.warn(f"{message}. Pass device='cpu' to silence this.", RuntimeWarning, stacklevel=1)
+    return "cpu"

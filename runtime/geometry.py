@@ -1,0 +1,72 @@
+"""The shape of a launch, checked against the limits that every CUDA GPU has."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+from rs2cu.errors import LaunchError
+
+Dim = tuple[int, int, int]
+
+MAX_THREADS = 1024
+DEFAULT_THREADS = 256
+_MAX_GRID = (2**31 - 1, 65535, 65535)
+_MAX_BLOCK = (1024, 1024, 64)
+
+
+def grid_of(grid: Any) -> Dim:
+    """An extent of 0 is allowed, and makes a launch do nothing."""
+    return _extents("grid", grid, 0, _MAX_GRID)
+
+
+def block_of(block: Any, max_threads: int) -> Dim:
+    extents = x, y, z = _extents("block", block, 1, _MAX_BLOCK)
+    if x * y * z > max_threads:
+        whose = "the limit" if max_threads == MAX_THREADS else "this kernel's limit"
+        raise LaunchError(f"block {extents} has {x * y * z} threads, but {whose} is {max_threads}")
+    return extents
+
+
+def cover(threads: Any, block: Any, max_threads: int) -> tuple[Dim, Dim]:
+    """The smallest grid with at least `threads`, and its block, which has a default if None."""
+    wanted = _extents("threads", threads, 0, (2**63,) * 3)
+    if block is None:
+        if wanted[1:] != (1, 1):
+            raise LaunchError(f"`threads={threads}` has several dimensions, so it needs `block=`")
+        block = min(DEFAULT_THREADS, max_threads)
+    size = block_of(block, max_threads)
+    return (-(-wanted[0] // size[0]), -(-wanted[1] // size[1]), -(-wanted[2] // size[2])), size
+
+
+def shared_bytes(shared_mem: Any, limit: int) -> int:
+    size = _integer("shared_mem", shared_mem)
+    if not 0 <= size <= limit:
+        raise LaunchError(f"shared_mem is {size} bytes, but must be from 0 to the limit of {limit}")
+    return size
+
+
+def _extents(name: str, given: Any, least: int, limits: tuple[int, ...]) -> Dim:
+    if type(given) is tuple and len(given) == 1:
+        x = given[0]
+        if type(x) is int and least <= x <= limits[0]:
+            return x, 1, 1
+    parts = given if isinstance(given, tuple | list) else (given,)
+    if not 1 <= len(parts) <= 3:
+        raise LaunchError(f"{name} must have 1, 2 or 3 extents, but is {given!r}")
+    extents = [1, 1, 1]
+    for axis, part in enumerate(parts):
+        extents[axis] = extent = part if type(part) is int else _integer(name, part)
+        if not least <= extent <= limits[axis]:
+            raise LaunchError(
+                f"{name}.{'xyz'[axis]} is {extent}, "
+                f"but must be from {least} to the limit of {limits[axis]}"
+            )
+    return extents[0], extents[1], extents[2]
+
+
+def _integer(name: str, value: Any) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise LaunchError(f"{name} takes integers, but was given {value!r}") from None

@@ -1,0 +1,61 @@
+"""A translation as a launch on a GPU builds it: with shim/gpu.h in front, and through the cache."""
+
+from __future__ import annotations
+
+import functools
+import graphlib
+import re
+import struct
+from pathlib import Path
+
+from rs2cu.runtime import cache, nvrtc
+from rs2cu.typemap.signature import Translation
+
+_SIZES = struct.Struct("<2Q")
+_FUNCTION = re.compile(r"^[.\w ]*\.(?:func|entry)\s*(?:\([^)]*\))?\s*([\w$]+)", re.MULTILINE)
+_CALL = re.compile(r"\bcall(?:\.uni)?\s+(?:\([^)]*\)\s*,\s*)?([\w$]+)")
+
+
+def compile_hosted(translation: Translation, arch: str) -> nvrtc.Compiled:
+    header = _header() if translation.sites else ""
+    source = f'#define RS2CU_HOSTED 1\n{header}#line 1 "kernel.cu"\n{translation.cuda}'
+    return compile_cached(source, arch, translation.options)
+
+
+def compile_cached(source: str, arch: str, options: tuple[str, ...]) -> nvrtc.Compiled:
+    compiler = nvrtc.load()
+
+    def build() -> bytes:
+        compiled = compiler.compile(source, arch, options)
+        ptx, log = compiled.ptx.encode(), compiled.log.encode()
+        return _SIZES.pack(len(ptx), len(log)) + ptx + log + compiled.cubin
+
+    status = compiler.path.stat()
+    version = f"{compiler.version} {status.st_size} {status.st_mtime_ns} {compiler.include}"
+    entry = cache.cached(("nvrtc", version, arch, *options, source), build)
+    ptx_size, log_size = _SIZES.unpack_from(entry)
+    log_start = _SIZES.size + ptx_size
+    ptx, log = entry[_SIZES.size : log_start], entry[log_start : log_start + log_size]
+    return nvrtc.Compiled(arch, ptx.decode(), entry[log_start + log_size :], log.decode())
+
+
+def may_recurse(ptx: str) -> bool:
+    """Whether the depth of calls, and so the stack that a thread needs, has no static bound."""
+    if ".callprototype" in ptx:
+        return True
+    pieces = _FUNCTION.split(ptx)
+    calls: dict[str, list[str]] = {}
+    for name, body in zip(pieces[1::2], pieces[2::2], strict=True):
+        calls.setdefault(name, []).extend(_CALL.findall(body))
+    try:
+        graphlib.TopologicalSorter(calls).prepare()
+    except graphlib.CycleError:
+        return True
+    return False
+
+
+@functools.cache
+def _header() -> str:
+    shim = Path(__file__).with_name("shim")
+    texts = [(shim / name).read_text(encoding="utf-8") for name in ("record.h", "gpu.h")]
+    return "".join(texts).replace("#pragma once\n", "")

@@ -1,0 +1,145 @@
+// CUDA C++ for a host compiler. A kernel's `.cu` is compiled with this in front of it.
+//
+// It includes no system header. That keeps a build short, and leaves the C library's many names
+// free for the user. A block never leaves its operating-system thread, so what CUDA keeps for each
+// block is `thread_local` here.
+#pragma once
+
+#include "abi.h"
+
+#define __host__
+#define __global__
+#define __constant__
+#define __managed__
+#define __grid_constant__
+#define __shared__ thread_local
+#define __forceinline__ inline
+#define __noinline__ __attribute__((noinline))
+#define __align__(n) __attribute__((aligned(n)))
+#define __launch_bounds__(...)
+#ifndef __clang__
+#define __builtin_assume(condition) ((condition) ? (void)0 : __builtin_unreachable())
+#endif
+
+typedef __SIZE_TYPE__ size_t;
+typedef __PTRDIFF_TYPE__ ptrdiff_t;
+
+extern "C" {
+void* memcpy(void*, const void*, size_t);
+void* memset(void*, int, size_t);
+int printf(const char*, ...);
+}
+
+#define RS2CU_VECTORS(name, T)                                                           \
+    struct alignas(2 * sizeof(T)) name##2 { T x, y; };                                   \
+    struct name##3 { T x, y, z; };                                                       \
+    struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 { T x, y, z, w; };        \
+    inline name##2 make_##name##2(T x, T y) { return {x, y}; }                           \
+    inline name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }                   \
+    inline name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
+RS2CU_VECTORS(int, int)
+RS2CU_VECTORS(uint, unsigned)
+RS2CU_VECTORS(float, float)
+RS2CU_VECTORS(double, double)
+
+// Their addresses are never taken, so the compiler knows that no store of a kernel changes them.
+static thread_local rs2cu_cpu::Dim threadIdx, blockIdx, blockDim, gridDim;
+constexpr int warpSize = 32;
+
+namespace rs2cu_cpu {
+
+static thread_local Block* block;
+
+template <class To, class From> inline To bits_as(From value) {
+    To result{};
+    __builtin_memcpy((void*)&result, &value, sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
+    return result;
+}
+
+// Keeps an argument out of template deduction, so that it converts as it does for an overload.
+template <class T> struct Identity { typedef T Type; };
+template <class T> using Same = typename Identity<T>::Type;
+
+// Lives across a call in which other threads of the block may run.
+struct Waiting {
+    Dim thread = {threadIdx.x, threadIdx.y, threadIdx.z};
+    ~Waiting() { threadIdx = {thread.x, thread.y, thread.z}; }
+};
+
+inline void pause(bool idle) { Waiting(), block->pause(idle); }
+
+// Called where a thread may be spinning. `idle` says that it changed nothing.
+static thread_local unsigned busy_polls, idle_polls;
+inline void poll(bool idle = true) {
+    if (idle ? ++idle_polls % 16 == 0 : ++busy_polls % 1024 == 0) pause(idle);
+}
+
+// Where the launcher put one argument.
+template <unsigned OFFSET, unsigned SIZE> struct Slot {
+    template <class T> static T load(const unsigned char* arguments) {
+        static_assert(sizeof(T) == SIZE, "the signature differs from the code");
+        T value;
+        __builtin_memcpy((void*)&value, arguments + OFFSET, SIZE);
+        return value;
+    }
+};
+
+template <auto KERNEL, bool FIBERS, class... SLOTS> struct Entry {
+    static void run(Block* running) {
+        block = running;
+        gridDim = running->grid, blockDim = running->size, blockIdx = running->index;
+        unpack(KERNEL, running->arguments);
+    }
+
+    template <class... P> static void unpack(void (*)(P...), const unsigned char* arguments) {
+        threads(SLOTS::template load<P>(arguments)...);
+    }
+
+    template <class... P> static void threads(P... values) {
+        const Dim size = block->size, first = block->first;
+        if (FIBERS) {
+            threadIdx = first;
+            return KERNEL(values...);
+        }
+        for (unsigned x = first.x, y = first.y, z = first.z; z < size.z; z++, y = 0) {
+            for (; y < size.y; y++, x = 0) {
+                threadIdx.y = y, threadIdx.z = z;
+                for (; x < size.x; x++) {
+                    threadIdx.x = x;
+                    KERNEL(values...);
+                }
+            }
+        }
+    }
+};
+
+}  // namespace rs2cu_cpu
+
+template <class... A> [[noreturn]] __noinline__ void rs2cu_panic(unsigned site, A... values) {
+    using namespace rs2cu_record;
+    Size size = panic_size(values...);
+    write<PANIC_SLICE_BYTES>(rs2cu_cpu::block->scratch(size), RS2CU_HEADER(site, size), values...);
+    rs2cu_cpu::block->panic();
+    __builtin_unreachable();
+}
+
+template <class... A> __noinline__ void rs2cu_print(unsigned site, A... values) {
+    using namespace rs2cu_record;
+    Size size = size_of<LOG_BYTES / 2>(values...);
+    write<LOG_BYTES / 2>(rs2cu_cpu::block->scratch(size), RS2CU_HEADER(site, size), values...);
+    rs2cu_cpu::block->print();
+}
+
+[[noreturn]] inline void __trap() {
+    rs2cu_cpu::block->trap({threadIdx.x, threadIdx.y, threadIdx.z});
+    __builtin_unreachable();
+}
+inline void __brkpt() { __trap(); }
+inline void __nanosleep(unsigned) { rs2cu_cpu::pause(true); }
+inline long long clock64() { return (long long)rs2cu_cpu::block->nanoseconds(); }
+#define clock() ((long)clock64())
+
+#include "atomics.h"
+#include "bits.h"
+#include "maths.h"
+#include "warp.h"

@@ -1,0 +1,436 @@
+// Runs a grid on the CPU. It is built once, apart from the kernels, which keeps their builds short.
+//
+// Workers, one to a core, take blocks in order. A block runs in rounds: every ready fiber runs
+// until it waits or ends, and then the waits that are complete are released. A kernel that never
+// waits has one fiber, which loops over the block's threads.
+#ifdef __APPLE__
+#define _XOPEN_SOURCE 700
+#define _DARWIN_C_SOURCE
+#endif
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+
+#include "abi.h"
+#include "context.h"
+
+inline void* operator new(size_t, void* place) noexcept { return place; }
+
+namespace {
+
+using namespace rs2cu_cpu;
+using rs2cu_record::Header;
+using rs2cu_record::Size;
+
+constexpr unsigned MAX_THREADS = 1024;
+constexpr unsigned MAX_WORKERS = 512;
+// Stacks are address space only, until they are touched. A GPU thread has at most 512 KB.
+constexpr size_t FIBER_STACK = 1 << 20;
+constexpr size_t GUARD = 1 << 16;
+// Each guard costs two of the process's 65,530 mappings, so there is a limit on them.
+constexpr unsigned MAX_GUARDS = 8192;
+// A block that only polls for this long is taken to be waiting for some other block.
+constexpr Size PATIENCE_NS = 2'000'000;
+constexpr Size PATIENCE_AFTER_PANIC_NS = 200'000'000;
+
+enum Outcome : unsigned { FINISHED, PANICKED, TRAPPED, DEADLOCKED, BAD_MASK, NO_FIBERS, NO_MEMORY };
+
+// The same as `_Launch` in cpu.py.
+struct Launch {
+    void (*run)(Block*);
+    const unsigned char* arguments;
+    Dim grid, size;
+    unsigned dynamic_shared_bytes, workers, use_fibers, vary_order;
+    // Results. The caller frees `log` and `failure` with rs2cu_free.
+    Outcome outcome;
+    unsigned char* failure;
+    unsigned char* log;
+    Size log_size, log_wanted;
+};
+
+struct Grid {
+    Launch& launch;
+    Size blocks, batch;
+    Size next_block = 0;
+    pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    Size failure_rank[3] = {};
+    Size log_capacity = 0;
+    unsigned helper_count = 0;
+    pthread_t helpers[MAX_WORKERS];
+
+    Grid(Launch& launch, Size blocks, Size batch) : launch(launch), blocks(blocks), batch(batch) {}
+    void add_worker();
+    void fail(Outcome outcome, const Size (&rank)[3], const Header& record);
+    void append(const Header& record);
+    bool has_failed() { return __atomic_load_n(&launch.outcome, __ATOMIC_RELAXED) != FINISHED; }
+};
+
+struct Locked {
+    pthread_mutex_t& mutex;
+    explicit Locked(pthread_mutex_t& mutex) : mutex(mutex) { pthread_mutex_lock(&mutex); }
+    ~Locked() { pthread_mutex_unlock(&mutex); }
+};
+
+// The failure that is reported is the earliest of the lowest block, however the cores race.
+void Grid::fail(Outcome outcome, const Size (&rank)[3], const Header& record) {
+    Locked held(lock);
+    unsigned i = 0;
+    while (i < 2 && rank[i] == failure_rank[i]) i++;
+    if (has_failed() && rank[i] >= failure_rank[i]) return;
+    memcpy(failure_rank, rank, sizeof rank);
+    free(launch.failure);
+    launch.failure = static_cast<unsigned char*>(malloc(record.size));
+    if (launch.failure) memcpy(launch.failure, &record, record.size);
+    __atomic_store_n(&launch.outcome, launch.failure ? outcome : NO_MEMORY, __ATOMIC_RELAXED);
+}
+
+void Grid::append(const Header& record) {
+    Locked held(lock);
+    launch.log_wanted += record.size;
+    if (launch.log_wanted > rs2cu_record::LOG_BYTES) return;
+    if (launch.log_wanted > log_capacity) {
+        void* grown = realloc(launch.log, 2 * launch.log_wanted);
+        if (!grown) return;
+        launch.log = static_cast<unsigned char*>(grown);
+        log_capacity = 2 * launch.log_wanted;
+    }
+    memcpy(launch.log + launch.log_size, &record, record.size);
+    launch.log_size += record.size;
+}
+
+enum State : unsigned char { READY, AT_BARRIER, AT_EXCHANGE, AT_CONVERGE, DONE };
+
+struct Fiber {
+    Context context;
+    Dim thread;
+    State state;
+    unsigned key;  // The mask or the place that it waits with, and afterwards the lanes it met.
+    Size offer;
+};
+
+struct Worker;
+thread_local Worker* this_worker;
+pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
+Worker* idle_workers;
+unsigned guard_count;
+
+// One block at a time, on one operating-system thread. Its stacks are kept for later launches.
+struct Worker final : Block {
+    Worker* next_idle;
+    Grid* job;
+    char* stacks = nullptr;
+    unsigned stack_count = 0, guards = 0;
+    unsigned char* record = nullptr;
+    Size record_capacity = 0;
+
+    Size block_number, round;
+    unsigned count, live, at_barrier, in_warp_wait, yes_votes;
+    bool polled;
+    Votes votes;
+    Fiber home;
+    Fiber* current;
+    Fiber** upcoming;
+    Fiber* queue[MAX_THREADS + 1];
+    Fiber fibers[MAX_THREADS];
+    Size offers[MAX_THREADS];
+
+    bool reserve_stacks(unsigned wanted) {
+        if (wanted <= stack_count) return true;
+        if (stacks) munmap(stacks, stack_count * FIBER_STACK);
+        __atomic_fetch_sub(&guard_count, guards, __ATOMIC_RELAXED);
+        stacks = nullptr, stack_count = guards = 0;
+        int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+        void* memory = mmap(nullptr, wanted * FIBER_STACK, PROT_READ | PROT_WRITE, flags, -1, 0);
+        if (memory == MAP_FAILED) return false;
+#ifdef MADV_NOHUGEPAGE
+        madvise(memory, wanted * FIBER_STACK, MADV_NOHUGEPAGE);
+#endif
+        stacks = static_cast<char*>(memory), stack_count = wanted;
+        while (guards < wanted && __atomic_load_n(&guard_count, __ATOMIC_RELAXED) < MAX_GUARDS) {
+            mprotect(stacks + guards++ * FIBER_STACK, GUARD, PROT_NONE);
+            __atomic_fetch_add(&guard_count, 1, __ATOMIC_RELAXED);
+        }
+        return true;
+    }
+
+    void run_blocks(Grid& work) {
+        const Launch& launch = work.launch;
+        this_worker = this, job = &work;
+        grid = launch.grid, size = launch.size;
+        dynamic_shared_bytes = launch.dynamic_shared_bytes, arguments = launch.arguments;
+        count = launch.use_fibers ? size.x * size.y * size.z : 1;
+        if (!reserve_stacks(count)) {
+            block_number = round = 0, index = {};
+            return fail(NO_MEMORY, {});
+        }
+        for (;;) {
+            Size start = __atomic_fetch_add(&work.next_block, work.batch, __ATOMIC_RELAXED);
+            if (start >= work.blocks) return;
+            Size end = start + work.batch < work.blocks ? start + work.batch : work.blocks;
+            index = unflatten(start, grid);
+            for (block_number = start; block_number < end; block_number++, advance(index, grid))
+                run_block();
+        }
+    }
+
+    static Dim unflatten(Size number, Dim extent) {
+        Size row = number / extent.x;
+        return {unsigned(number % extent.x), unsigned(row % extent.y), unsigned(row / extent.y)};
+    }
+
+    // Steps to the next position, and says whether there was one.
+    static bool advance(Dim& at, Dim extent) {
+        if (++at.x == extent.x) {
+            at.x = 0;
+            if (++at.y == extent.y) at.y = 0, at.z++;
+        }
+        return at.z < extent.z;
+    }
+
+    void start_fiber(unsigned number, Dim thread) {
+        // Stacks that all began at the same offset would fight over one set of the cache.
+        size_t stagger = number % 128 * 320;
+        fibers[number].context.prepare(stacks + number * FIBER_STACK, FIBER_STACK - stagger, enter);
+        fibers[number].thread = thread;
+        fibers[number].state = READY;
+    }
+
+    static void enter() {
+        Worker& self = *this_worker;
+        self.first = self.current->thread;
+        self.job->launch.run(&self);
+        self.live--;
+        self.suspend(DONE);
+    }
+
+    void run_block() {
+        Dim thread = {};
+        for (unsigned i = 0; i < count; i++, advance(thread, size)) start_fiber(i, thread);
+        live = count, at_barrier = in_warp_wait = yes_votes = 0;
+        // Code that depends on the order of threads is wrong on a GPU, so let it fail here too.
+        bool backwards = job->launch.vary_order && block_number % 2;
+        Size polling_since = 0;
+        for (round = 0; live; round++) {
+            Fiber** end = queue;
+            for (unsigned i = 0; i < count; i++) {
+                Fiber* fiber = &fibers[backwards ? count - 1 - i : i];
+                if (fiber->state == READY) *end++ = fiber;
+            }
+            if (end == queue) return fail(DEADLOCKED, first_waiting().thread);
+            *end = current = &home, upcoming = queue, polled = false;
+            suspend(READY);
+            if (count == 1 && live && fibers[0].state == DONE) start_fiber(0, fibers[0].thread);
+            if (in_warp_wait) release_warps();
+            if (at_barrier && at_barrier == live) release_barrier();
+            if (polled && !keep_polling(polling_since)) return;
+        }
+    }
+
+    // What a block polls for may be the work of a block that has no worker yet, or of a thread
+    // that has panicked and so will never do it.
+    bool keep_polling(Size& since) {
+        Size now = nanoseconds();
+        if (!since) since = now;
+        if (now - since < PATIENCE_NS) return true;
+        sched_yield();
+        if (job->has_failed()) {
+            if (now - since < PATIENCE_AFTER_PANIC_NS) return true;
+            __atomic_store_n(&job->next_block, job->blocks, __ATOMIC_RELAXED);
+            return false;
+        }
+        if (__atomic_load_n(&job->next_block, __ATOMIC_RELAXED) < job->blocks) job->add_worker();
+        since = now;
+        return true;
+    }
+
+    Fiber& first_waiting() {
+        Fiber* fiber = fibers;
+        while (fiber->state == DONE) fiber++;
+        return *fiber;
+    }
+
+    void suspend(State state) {
+        Fiber* from = current;
+        from->state = state;
+        current = *upcoming++;
+        from->context.switch_to(current->context);
+    }
+
+    void release_barrier() {
+        votes = {at_barrier, yes_votes};
+        at_barrier = yes_votes = 0;
+        for (unsigned i = 0; i < count; i++)
+            if (fibers[i].state == AT_BARRIER) fibers[i].state = READY;
+    }
+
+    void release_warps() {
+        for (unsigned base = 0; base < count; base += 32) {
+            Fiber* warp = fibers + base;
+            unsigned lanes = count - base < 32 ? count - base : 32, alive = 0, waiting = 0;
+            for (unsigned lane = 0; lane < lanes; lane++) {
+                alive |= unsigned(warp[lane].state != DONE) << lane;
+                State state = warp[lane].state;
+                waiting |= unsigned(state == AT_EXCHANGE || state == AT_CONVERGE) << lane;
+            }
+            while (waiting) {
+                const Fiber& leader = warp[__builtin_ctz(waiting)];
+                unsigned group = 0;
+                for (unsigned lane = 0; lane < lanes; lane++) {
+                    bool alike = warp[lane].state == leader.state && warp[lane].key == leader.key;
+                    group |= unsigned(alike) << lane;
+                }
+                waiting &= ~group;
+                if (leader.state == AT_CONVERGE || group == (leader.key & alive))
+                    release_lanes(base, group);
+            }
+        }
+    }
+
+    // `offers` changes only between rounds, so a fast lane cannot spoil it for a slow one.
+    void release_lanes(unsigned base, unsigned group) {
+        for (unsigned rest = group; rest; rest &= rest - 1, in_warp_wait--) {
+            unsigned number = base + __builtin_ctz(rest);
+            offers[number] = fibers[number].offer;
+            fibers[number].key = group;
+            fibers[number].state = READY;
+        }
+    }
+
+    Votes barrier(bool vote) override {
+        require_fibers();
+        at_barrier++, yes_votes += vote;
+        suspend(AT_BARRIER);
+        return votes;
+    }
+
+    Offers exchange(unsigned mask, Size value) override {
+        require_fibers();
+        unsigned number = unsigned(current - fibers);
+        if (!(mask >> number % 32 & 1)) end_thread(BAD_MASK, current->thread);
+        current->offer = value;
+        return {meet(AT_EXCHANGE, mask), offers + number / 32 * 32};
+    }
+
+    unsigned converge(unsigned place) override {
+        require_fibers();
+        return meet(AT_CONVERGE, place);
+    }
+
+    unsigned meet(State state, unsigned key) {
+        current->key = key;
+        in_warp_wait++;
+        suspend(state);
+        return current->key;
+    }
+
+    void require_fibers() {
+        if (count != size.x * size.y * size.z) end_thread(NO_FIBERS, current->thread);
+    }
+
+    void pause(bool idle) override {
+        polled |= idle;
+        suspend(READY);
+    }
+
+    Size nanoseconds() override {
+        timespec now;
+        clock_gettime(CLOCK_MONOTONIC, &now);
+        return Size(now.tv_sec) * 1'000'000'000 + now.tv_nsec;
+    }
+
+    unsigned char* scratch(Size wanted) override {
+        if (wanted > record_capacity) {
+            free(record);
+            record = static_cast<unsigned char*>(malloc(wanted));
+            record_capacity = record ? wanted : 0;
+            if (!record) end_thread(NO_MEMORY, current->thread);
+        }
+        return record;
+    }
+
+    void print() override { job->append(*reinterpret_cast<Header*>(record)); }
+
+    void panic() override {
+        const Header& header = *reinterpret_cast<Header*>(record);
+        fail(PANICKED, header, {header.thread[0], header.thread[1], header.thread[2]});
+        leave({header.thread[0], header.thread[1], header.thread[2]});
+    }
+
+    void trap(Dim thread) override { end_thread(TRAPPED, thread); }
+
+    void end_thread(Outcome outcome, Dim thread) {
+        fail(outcome, thread);
+        leave(thread);
+    }
+
+    void fail(Outcome outcome, Dim at) {
+        fail(outcome, {0, sizeof(Header), {index.x, index.y, index.z}, {at.x, at.y, at.z}}, at);
+    }
+
+    void fail(Outcome outcome, const Header& header, Dim at) {
+        job->fail(outcome, {block_number, round, (at.z * size.y + at.y) * size.x + at.x}, header);
+    }
+
+    // Ends a thread from deep inside the kernel. A plain loop goes on with the next one, on a
+    // fiber that `run_block` starts afresh.
+    void leave(Dim thread) {
+        if (!job->launch.use_fibers && advance(thread, size)) {
+            current->thread = thread;
+        } else {
+            live--;
+        }
+        suspend(DONE);
+    }
+};
+
+void* work(void* grid) {
+    Worker* worker;
+    {
+        Locked held(idle_lock);
+        if ((worker = idle_workers)) idle_workers = worker->next_idle;
+    }
+    if (!worker) {
+        void* memory = malloc(sizeof(Worker));
+        if (!memory) {
+            static_cast<Grid*>(grid)->fail(NO_MEMORY, {}, {0, sizeof(Header), {}, {}});
+            return nullptr;
+        }
+        worker = new (memory) Worker;
+    }
+    worker->run_blocks(*static_cast<Grid*>(grid));
+    Locked held(idle_lock);
+    worker->next_idle = idle_workers, idle_workers = worker;
+    return nullptr;
+}
+
+void Grid::add_worker() {
+    Locked held(lock);
+    if (helper_count < MAX_WORKERS && !pthread_create(&helpers[helper_count], nullptr, work, this))
+        helper_count++;
+}
+
+}  // namespace
+
+extern "C" __attribute__((visibility("default"))) void rs2cu_launch(Launch* launch) {
+    Size blocks = Size(launch->grid.x) * launch->grid.y * launch->grid.z;
+    // A block that waits for a later one must not hold that one back in its own batch.
+    Size batch = launch->use_fibers ? 1 : blocks / (launch->workers * 64) + 1;
+    Grid grid(*launch, blocks, batch);
+    for (Size i = 1; i < launch->workers && i < blocks; i++) grid.add_worker();
+    work(&grid);
+    for (unsigned joined = 0;; joined++) {
+        pthread_t helper;
+        {
+            Locked held(grid.lock);
+            if (joined == grid.helper_count) return;
+            helper = grid.helpers[joined];
+        }
+        pthread_join(helper, nullptr);
+    }
+}
+
+extern "C" __attribute__((visibility("default"))) void rs2cu_free(void* memory) { free(memory); }
