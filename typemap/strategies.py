@@ -12,6 +12,7 @@ from itertools import count
 
 from hypothesis import strategies as st
 
+from rs2cu.typemap.mapper import TypeMapper
 from rs2cu.typemap.types import (
     I32,
     SCALARS,
@@ -38,6 +39,9 @@ __all__ = [
 ]
 
 _TOKEN = re.compile(r"::|->|<<|>>|'?(?:r#)?\w+|\"[^\"]*\"|\S")
+
+# This loads the parser, NumPy and ml_dtypes. Inside an example, that would miss its deadline.
+_ = TypeMapper().map_type("bf16").dtype
 
 
 def scalar_types() -> st.SearchStrategy[str]:
