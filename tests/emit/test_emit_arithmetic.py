@@ -5,7 +5,6 @@ import os
 import random
 
 import pytest
-from support.emitting import Probe, binary, const, load
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
@@ -30,6 +29,7 @@ from rs2cu.typemap.types import (
     Float,
     Int,
 )
+from support.emitting import Probe, binary, const, load
 
 INTS = [I8, I16, I32, I64, I128, U8, U16, U32, U64, U128]
 FLOATS = [F16, BF16, F32, F64]

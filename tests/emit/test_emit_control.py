@@ -1,17 +1,5 @@
 """Jumps, declarations, recursion, messages and very long code."""
 
-from support.emitting import (
-    SPAN,
-    Probe,
-    address,
-    binary,
-    build_for_gpu,
-    const,
-    kernel,
-    load,
-    translate,
-)
-
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.typemap.signature import Placeholder
 from rs2cu.typemap.types import (
@@ -29,6 +17,17 @@ from rs2cu.typemap.types import (
     Field,
     Pointer,
     Struct,
+)
+from support.emitting import (
+    SPAN,
+    Probe,
+    address,
+    binary,
+    build_for_gpu,
+    const,
+    kernel,
+    load,
+    translate,
 )
 
 STR = Struct("str", [Field("ptr", Pointer(U8, const=True)), Field("len", U64)], "str")

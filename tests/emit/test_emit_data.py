@@ -3,20 +3,6 @@
 import math
 
 import pytest
-from support.emitting import (
-    SPAN,
-    Probe,
-    address,
-    binary,
-    build_for_gpu,
-    const,
-    deref,
-    element,
-    kernel,
-    load,
-    member,
-    translate,
-)
 
 from rs2cu.errors import CompileError
 from rs2cu.transpiler.ir import nodes as ir
@@ -39,6 +25,20 @@ from rs2cu.typemap.types import (
     Pointer,
     Struct,
     Variant,
+)
+from support.emitting import (
+    SPAN,
+    Probe,
+    address,
+    binary,
+    build_for_gpu,
+    const,
+    deref,
+    element,
+    kernel,
+    load,
+    member,
+    translate,
 )
 
 

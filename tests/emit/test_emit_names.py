@@ -5,6 +5,12 @@ import shutil
 import subprocess
 
 import pytest
+
+from rs2cu.transpiler.base.options import Options
+from rs2cu.transpiler.emit.generate import generate
+from rs2cu.transpiler.emit.prelude import prelude_for, sections
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.typemap.types import I32, U32, Enum, Field, Struct, Variant
 from support.emitting import (
     SHIM,
     SPAN,
@@ -17,13 +23,12 @@ from support.emitting import (
     translate,
 )
 
-from rs2cu.transpiler.base.options import Options
-from rs2cu.transpiler.emit.generate import generate
-from rs2cu.transpiler.emit.prelude import prelude_for, sections
-from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.typemap.types import I32, U32, Enum, Field, Struct, Variant
-
-AWKWARD = ["class", "int", "min", "exp", "NULL", "threadIdx", "y0", "errno", "linux", "__shared__", "_Bool", "__", "_1", "rs", "main", "Array", "Tuple", "assert", "größe", "π", "変数", "x", "x", "x_2", "r#fn", "select", "norm", "half", "float4", "printf", "Tag", "tag", "value", "dynamic_shared", "M_PI", "clock", "rs2cu_panic", "cudaSuccess", "WARP_SZ", "fmodf", "std", "index"]
+_AWKWARD = """
+    class int min exp NULL threadIdx y0 errno linux __shared__ _Bool __ _1 rs main Array Tuple
+    größe π 変数 x x x_2 r#fn select norm half float4 printf Tag tag value dynamic_shared M_PI clock
+    rs2cu_panic cudaSuccess WARP_SZ fmodf std index assert
+"""
+AWKWARD = _AWKWARD.split()
 
 
 def test_every_kind_of_name(tmp_path):

@@ -78,14 +78,14 @@ def infix(left: Code, op: str, right: Code) -> str:
     right_level: int = level + 1
     if level in (Level.EQUALITY, Level.ORDER):
         left_level = right_level = Level.SHIFT
-        if left.text.startswith("!"):
-            left_level = Level.POSTFIX
     elif level == Level.SHIFT or level in _BITWISE:
         right_level = Level.PREFIX
         left_level = level if left.level == level != Level.SHIFT else Level.PREFIX
     elif level in (Level.OR, Level.AND):
         left_level = level if left.level == level else Level.EQUALITY
         right_level = level if right.level == level else Level.EQUALITY
+    if Level.AND < level <= Level.ORDER and left.level == Level.PREFIX and left.text[0] == "!":
+        left_level = Level.POSTFIX
     return f"{left.at(left_level)} {op} {right.at(right_level)}"
 
 

@@ -33,6 +33,7 @@ from rs2cu.transpiler.ir.effects import is_pure
 from rs2cu.transpiler.ir.floats import to_bits
 from rs2cu.typemap.types import (
     BOOL,
+    F16,
     F32,
     F64,
     I32,
@@ -151,7 +152,7 @@ class Expressions:
         elif value == 0:
             return Code("nullptr", Level.POSTFIX, type, literal="nullptr")
         else:
-            return self._address(Code(f"{int(value):#x}ull", Level.POSTFIX, U64), type)
+            return self._address(self.typed(ir.Const(U64, value, hexadecimal=True)), type)
         if expr.named is None:
             return code
         digits = code.literal if code.literal and code.high <= I64.max else code.text
@@ -159,16 +160,21 @@ class Expressions:
         return Code(name, Level.POSTFIX, type, code.low, code.high)
 
     def _address(self, number: Code, type: CudaType) -> Code:
-        if self.is_static:
-            # NVRTC takes an offset from null for a constant, but not an integer cast to a pointer.
-            number = Code(f"(char*)0 + {number.at(Level.PRODUCT)}", Level.SUM, Pointer(VOID))
-        return self.cast(number, type)
+        if not self.is_static:
+            return self.cast(number, type)
+        # NVRTC takes an offset from null for a constant, but not an integer cast to a pointer.
+        # It is surest of one that is not retyped.
+        if isinstance(type, Pointer) and isinstance(type.inner, Int | Float):
+            count, rest = divmod(number.low, type.inner.bits // 8)
+            if number.low == number.high and rest == 0:
+                return Code(f"({self.types.spell(type)})0 + {count}ull", Level.SUM, type)
+        return self.cast(Code(f"(char*)0 + {number.at(Level.PRODUCT)}", Level.SUM, VOID), type)
 
     def _half(self, value: float, type: Float) -> Code:
         if not self.is_static:
             return floats.literal(value, type)
-        bits = f"(unsigned short){to_bits(value, type):#06x}"
-        return Code(f"__builtin_bit_cast({self.types.spell(type)}, {bits})", Level.POSTFIX, type)
+        raw = "__half_raw" if type is F16 else "__nv_bfloat16_raw"
+        return Code(f"{raw}{{{to_bits(value, type):#06x}}}", Level.POSTFIX, type)
 
     def _load(self, expr: ir.Load) -> Code:
         return places.place(self, expr.place).code

@@ -231,6 +231,9 @@ def _range(left: Code, op: str, right: Code) -> tuple[int, int]:
     if op == "*":
         corners = [a * b for a in (left.low, left.high) for b in (right.low, right.high)]
         return min(corners), max(corners)
+    if left.low == left.high and right.low == right.high and (right.low or op not in "/%"):
+        value = _of_constants(left.low, op, right.low)
+        return value, value
     is_natural = left.low >= 0 and right.low >= 0
     if op == "/":
         if is_natural:
@@ -238,15 +241,16 @@ def _range(left: Code, op: str, right: Code) -> tuple[int, int]:
         largest = max(-left.low, left.high) // max(right.low, 1)
         return -largest, largest
     if op == "%":
-        if is_natural and left.low == left.high and right.low == right.high != 0:
-            return left.low % right.low, left.low % right.low
         largest = max(-right.low, right.high, 1) - 1
         return max(min(left.low, 0), -largest), min(max(left.high, 0), largest)
-    if left.low == left.high and right.low == right.high:
-        a, b = left.low, right.low
-        value = a & b if op == "&" else a | b if op == "|" else a ^ b
-        return value, value
     if op == "&" and (left.low >= 0 or right.low >= 0):
         return 0, min(side.high for side in (left, right) if side.low >= 0)
     size = 1 << max(left.high, right.high, ~left.low, ~right.low).bit_length()
     return 0 if is_natural else -size, size - 1
+
+
+def _of_constants(a: int, op: str, b: int) -> int:
+    if op in "/%":
+        quotient = abs(a) // abs(b) * (-1 if (a < 0) != (b < 0) else 1)
+        return quotient if op == "/" else a - quotient * b
+    return a & b if op == "&" else a | b if op == "|" else a ^ b
