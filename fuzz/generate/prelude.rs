@@ -1,5 +1,6 @@
 #![allow(arithmetic_overflow, unconditional_panic)]
 
+use core::cell::Cell;
 use core::ops::{Add, Mul, Sub};
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -101,6 +102,10 @@ pub trait Num: Copy + PartialOrd + Add<Output = Self> + Sub<Output = Self> + Mul
     fn blend(self, other: Self) -> Self {
         if self < other { other - self } else { self * other + Self::ONE }
     }
+
+    fn absorb(&mut self, other: Self) {
+        *self = self.blend(other);
+    }
 }
 
 macro_rules! integers {
@@ -157,6 +162,14 @@ macro_rules! floats {
 }
 
 floats!(f32, u32; f64, u64);
+
+pub struct Guard<'a>(&'a Cell<u64>, u64);
+
+impl Drop for Guard<'_> {
+    fn drop(&mut self) {
+        self.0.set(mix(self.0.get(), self.1));
+    }
+}
 
 fn widen(word: u64) -> u128 {
     (word as u128) << 64 | (word * 3) as u128

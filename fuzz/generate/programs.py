@@ -15,12 +15,13 @@ import hypothesis
 from hypothesis import strategies as st
 
 from fuzz.batch import Program
-from fuzz.generate import iterators, scalars, statements, types, values
+from fuzz.generate import iterators, memory, scalars, statements, types, values
 from fuzz.generate.builder import INPUT_LEN, Builder, Function, Scope, Variable
 from fuzz.generate.marks import mark
 from fuzz.generate.types import PARAM
 
-RULES = [rule for part in (scalars, values, iterators, statements) for rule in part.RULES.rules]
+_MODULES = (scalars, values, iterators, statements, memory)
+RULES = [rule for module in _MODULES for rule in module.RULES.rules]
 FEATURES = frozenset(rule.feature for rule in RULES)
 RUNS = 4
 DEPTH = 2
@@ -81,6 +82,8 @@ def write_program(recipe: Recipe) -> Program:
     b.budget -= 3
     body += b.statements(b.budget, DEPTH)
     body += b.show(b.scope.variables)
+    if "Guard(" in body:
+        body = f"let log = &Cell::new(0);\n{{\n{body}}}\n{mark(b.note('log.get()'))}"
     entry = f"#[inline(never)]\npub fn entry(input: &[u64; {INPUT_LEN}], output: &mut [u64]) {{\n"
     inputs = [[_word(rng) for _ in range(INPUT_LEN)] for _ in range(RUNS)]
     return Program(f"{''.join(map(mark, items))}{entry}{body}}}\n", inputs)

@@ -1,0 +1,78 @@
+"""The builds of a workload that are compared, behind one interface.
+
+The hand-written kernel goes through rs2cu's own runtime, so it has the same compiler options and
+launch path as the others, and its result can be checked without a GPU.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import rs2cu
+from benchmarks.workloads import Problem, Size, Workload, assert_close
+from rs2cu.runtime.executor import open_executor
+from rs2cu.runtime.nvrtc import Compiled, compile_cuda
+from rs2cu.typemap.mapper import TypeMapper
+from rs2cu.typemap.signature import Parameter, Signature, Translation
+from rs2cu.typemap.types import VOID
+
+
+@dataclass(frozen=True, slots=True)
+class Contender:
+    """`launch` takes the problem's arguments apart from it, since they may be copies on a GPU."""
+
+    name: str
+    launch: Callable[[Problem, Sequence[Any]], None]
+    compile: Callable[[str], Compiled]
+
+
+def transpiled(workload: Workload, device: str, *, bounds_checks: bool) -> Contender:
+    kernel = rs2cu.load(workload.rust, device=device, bounds_checks=bounds_checks)[workload.name]
+    return Contender(
+        "checks on" if bounds_checks else "checks off",
+        lambda problem, args: kernel(problem.grid, problem.block, tuple(args)),
+        lambda arch: kernel.compile(arch=arch),
+    )
+
+
+def hand_written(workload: Workload, device: str) -> Contender:
+    def all_args(problem: Problem, args: Sequence[Any]) -> tuple[Any, ...]:
+        return (*args, *map(np.int32, problem.lengths))
+
+    source, example = workload.cuda.read_text(encoding="utf-8"), workload.problem(workload.small[0])
+    params = [_parameter(*each) for each in enumerate(all_args(example, example.args))]
+    signature = Signature(workload.name, workload.name, "cuda", str(workload.cuda), 1, params)
+    signature.synchronizes = "sync" in source
+    launcher = open_executor(device).prepare(Translation(source, [signature]), signature)
+    return Contender(
+        "hand-written",
+        lambda problem, args: launcher.launch(problem.grid, problem.block, all_args(problem, args)),
+        lambda arch: compile_cuda(source, arch=arch),
+    )
+
+
+def _parameter(position: int, value: Any) -> Parameter:
+    name = f"argument {position}"
+    if isinstance(value, np.ndarray):
+        return Parameter(name, "*mut c_void", "pointer", VOID, written=True)
+    rust_type = f"{value.dtype.kind}{8 * value.itemsize}"
+    return Parameter(name, rust_type, "value", TypeMapper().map_type(rust_type))
+
+
+def contenders(workload: Workload, device: str) -> list[Contender]:
+    """The hand-written one comes first."""
+    ours = [transpiled(workload, device, bounds_checks=checks) for checks in (False, True)]
+    return [hand_written(workload, device), *ours]
+
+
+def check(contender: Contender, workload: Workload, size: Size) -> None:
+    """Raises AssertionError unless a launch gives NumPy's answer."""
+    problem = workload.problem(size)
+    expected = problem.expected()
+    contender.launch(problem, problem.args)
+    label = f"{workload.name}, {contender.name}, size {size}"
+    assert_close(problem.args[problem.result], expected, problem.tolerance, label)

@@ -1,0 +1,176 @@
+"""What each benchmark computes: its arguments, its geometry and NumPy's answer.
+
+To add the kernel NAME, write fixtures/kernels/NAME.rs and benchmarks/cuda/NAME.cu, and a function
+NAME here that is marked `@workload`. The tests launch it too, at each of its small sizes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+ROOT = Path(__file__).parents[1]
+BLOCK = 256
+
+Array = NDArray[Any]
+Size = tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """One launch, which leaves its answer in `args[result]`.
+
+    Scalars are NumPy's, since they give the hand-written kernel its parameter types. That kernel
+    takes `lengths` after `args`, as 32-bit integers. `expected` is called before the launch.
+    """
+
+    grid: Size
+    block: Size
+    args: tuple[Any, ...]
+    result: int
+    expected: Callable[[], Array]
+    lengths: Size = ()
+    tolerance: float = 1e-5
+
+
+@dataclass(frozen=True, slots=True)
+class Workload:
+    """`small` sizes are checked against NumPy, and `large` fills an H100."""
+
+    name: str
+    make: Callable[..., Problem]
+    small: tuple[Size, ...]
+    large: Size
+
+    @property
+    def rust(self) -> Path:
+        return ROOT / "fixtures" / "kernels" / f"{self.name}.rs"
+
+    @property
+    def cuda(self) -> Path:
+        return ROOT / "benchmarks" / "cuda" / f"{self.name}.cu"
+
+    def problem(self, size: Size) -> Problem:
+        """The same data on every call."""
+        return self.make(np.random.default_rng(size), *size)
+
+
+WORKLOADS: dict[str, Workload] = {}
+
+
+def workload(*small: Size, large: Size) -> Callable[[Callable[..., Problem]], None]:
+    def register(make: Callable[..., Problem]) -> None:
+        WORKLOADS[make.__name__] = Workload(make.__name__, make, small, large)
+
+    return register
+
+
+def assert_close(actual: Array, expected: Array, tolerance: float, label: str) -> None:
+    """Integers must be equal. Records are compared field by field."""
+    if actual.dtype.names:
+        for name in actual.dtype.names:
+            assert_close(actual[name], expected[name], tolerance, f"{label}, {name}")
+    elif actual.dtype.kind == "f":
+        np.testing.assert_allclose(actual, expected, rtol=tolerance, atol=tolerance, err_msg=label)
+    else:
+        np.testing.assert_array_equal(actual, expected, err_msg=label)
+
+
+def blocks(count: int, block: int = BLOCK) -> int:
+    return -(-count // block)
+
+
+def uniform(rng: Generator, *shape: int) -> Array:
+    return rng.random(shape, np.float32) - np.float32(0.5)
+
+
+@workload((1,), (512,), (1001,), large=(2**26,))
+def saxpy(rng: Generator, n: int) -> Problem:
+    x, y, a = uniform(rng, n), uniform(rng, n), np.float32(2.5)
+    return Problem((blocks(n),), (BLOCK,), (x, y, a), 1, lambda: a * x + y, lengths=(n,))
+
+
+@workload((1, 1, 1), (32, 48, 64), (37, 21, 50), large=(2048, 2048, 2048))
+def matmul_tiled(rng: Generator, m: int, n: int, k: int) -> Problem:
+    a, b, c = uniform(rng, m, k), uniform(rng, k, n), uniform(rng, m, n)
+    args = (a, b, c, np.int32(m), np.int32(n), np.int32(k))
+    grid = (blocks(n, 16), blocks(m, 16))
+    return Problem(grid, (16, 16), args, 2, lambda: a.astype(float) @ b, tolerance=1e-4)
+
+
+@workload((1,), (512,), (1001,), large=(2**26,))
+def reduce_shared(rng: Generator, n: int) -> Problem:
+    values, sums = uniform(rng, n), uniform(rng, blocks(n))
+
+    def expected() -> Array:
+        return np.add.reduceat(values.astype(float), np.arange(0, n, BLOCK))
+
+    return Problem((sums.size,), (BLOCK,), (values, sums), 1, expected, lengths=(n,))
+
+
+@workload((1, 1, 32), (4096, 2, 1024), (5003, 3, 96), large=(2**27, 2112, 256))
+def reduce_shuffle(rng: Generator, n: int, grid: int, block: int) -> Problem:
+    values, sums = uniform(rng, n), uniform(rng, grid)
+
+    def expected() -> Array:
+        return np.bincount(np.arange(n) // block % grid, values, grid)
+
+    return Problem((grid,), (block,), (values, sums), 1, expected, lengths=(n,), tolerance=1e-4)
+
+
+@workload((2, 1), (4096, 64), (5003, 37), large=(2**25, 4096))
+def histogram(rng: Generator, n: int, count: int) -> Problem:
+    samples, bins = uniform(rng, n), np.zeros(count, np.uint32)
+    low, high = np.float32(-0.3), np.float32(0.4)
+    samples[:4] = [np.nan, np.nextafter(high, low), high, low][:n]
+
+    def expected() -> Array:
+        inside = samples[(low <= samples) & (samples < high)]
+        index = ((inside - low) / (high - low) * np.float32(count)).astype(int)
+        return np.bincount(np.minimum(index, count - 1), minlength=count)
+
+    args = (samples, bins, low, high)
+    return Problem((blocks(n),), (BLOCK,), args, 1, expected, lengths=(n, count))
+
+
+VEC3 = np.dtype([("x", "f4"), ("y", "f4"), ("z", "f4")], align=True)
+BODY = np.dtype([("position", VEC3), ("mass", "f4"), ("velocity", VEC3)], align=True)
+
+
+@workload((1,), (256,), (301,), large=(132 * 1024,))
+def nbody(rng: Generator, n: int) -> Problem:
+    table, dt = uniform(rng, n, 7), np.float32(0.05)
+    table[:, 3] = (table[:, 3] + 1) / n
+    bodies = table.view(BODY).ravel()
+
+    def expected() -> Array:
+        position, mass, velocity = np.split(table.astype(float), [3, 4], axis=1)
+        offset = position - position[:, None]
+        squared = (offset**2).sum(axis=2, keepdims=True) + 0.01
+        velocity = velocity + (offset * mass / squared**1.5).sum(axis=1) * dt
+        moved = np.hstack([position + velocity * dt, mass, velocity])
+        return moved.astype(np.float32).view(BODY).ravel()
+
+    args = (bodies, np.zeros_like(bodies), dt)
+    return Problem((blocks(n),), (BLOCK,), args, 1, expected, lengths=(n,))
+
+
+@workload((2, 2), (64, 16), (45, 19), large=(8192, 8192))
+def wave_step(rng: Generator, width: int, height: int) -> Problem:
+    now, other = uniform(rng, height, width), uniform(rng, height, width)
+    courant_squared = np.float32(0.25)
+
+    def expected() -> Array:
+        after, centre = other.copy(), now[1:-1, 1:-1]
+        around = now[1:-1, :-2] + now[1:-1, 2:] + now[:-2, 1:-1] + now[2:, 1:-1]
+        after[1:-1, 1:-1] = 2 * centre - other[1:-1, 1:-1] + courant_squared * (around - 4 * centre)
+        return after
+
+    args = (now, other, np.uint32(width), np.uint32(height), courant_squared)
+    return Problem((blocks(width, 32), blocks(height, 8)), (32, 8), args, 1, expected)

@@ -1,0 +1,21 @@
+"""Each NAME.py in fixtures/ringkernel has `check(module)` for NAME.rs, and may have `OPTIONS`."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+
+import rs2cu
+
+CASES = sorted((Path(__file__).parents[2] / "fixtures" / "ringkernel").glob("*.py"))
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
+def test_case(case, device):
+    script = runpy.run_path(str(case))
+    module = rs2cu.load(case.with_suffix(".rs"), device=device, **script.get("OPTIONS", {}))
+    script["check"](module)
+    if device == "cpu":
+        kernel = module[case.stem.partition("_")[2]]
+        for arch in ("sm_75", "sm_90"):
+            assert kernel.compile(arch=arch).cubin
