@@ -1,0 +1,119 @@
+"""Small questions about lists of token trees. An index past the end is always allowed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.syntax import ast
+from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
+
+Tokens = Sequence[TokenTree]
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+PATH_KEYWORDS = words("self Self super crate")
+KEYWORDS = words(
+    """as async await break const continue dyn else enum extern false fn for if impl in let loop
+    match mod move mut pub ref return static struct trait true type unsafe use where while yield
+    abstract become box do final macro override priv typeof unsized virtual"""
+)
+"""The words that cannot be part of a path."""
+
+
+def peek(tokens: Tokens, index: int) -> str:
+    """A token's text, a group's opening bracket, `$expr` and the like for a fragment, or ""."""
+    if not 0 <= index < len(tokens):
+        return ""
+    tree = tokens[index]
+    if isinstance(tree, Token):
+        return tree.text
+    return tree.delimiter or "$" + tree.fragment
+
+
+def kind_at(tokens: Tokens, index: int) -> str:
+    if not 0 <= index < len(tokens):
+        return ""
+    tree = tokens[index]
+    return tree.kind if isinstance(tree, Token) else "group"
+
+
+def is_name(tokens: Tokens, index: int) -> bool:
+    return kind_at(tokens, index) == "ident" and peek(tokens, index) not in KEYWORDS
+
+
+def group_at(tokens: Tokens, index: int) -> Group:
+    tree = tokens[index]
+    assert isinstance(tree, Group)
+    return tree
+
+
+def ident_of(tree: TokenTree) -> ast.Ident:
+    if isinstance(tree, Group):
+        raise SourceError(f"expected identifier, found {describe(tree)}", tree.span)
+    return ast.Ident(tree.span, tree.text.removeprefix("r#"), tree.mark)
+
+
+def spliced(tokens: Tokens, fragments: Sequence[str] | None = None) -> list[TokenTree]:
+    """The list with the fragments of these kinds, or of all kinds, replaced by their tokens."""
+    result: list[TokenTree] = []
+    for tree in tokens:
+        is_fragment = isinstance(tree, Group) and not tree.delimiter
+        if (
+            isinstance(tree, Group)
+            and is_fragment
+            and (not fragments or tree.fragment in fragments)
+        ):
+            result += spliced(tree.tokens, fragments)
+        else:
+            result.append(tree)
+    return result
+
+
+def split_commas(tokens: Tokens) -> list[list[TokenTree]]:
+    """For lists whose elements hold no bare comma. A trailing comma adds no element."""
+    parts: list[list[TokenTree]] = [[]]
+    for tree in tokens:
+        if isinstance(tree, Token) and tree.text == ",":
+            parts.append([])
+        else:
+            parts[-1].append(tree)
+    return parts if parts[-1] else parts[:-1]
+
+
+def expansion_depth(span: Span) -> int:
+    depth = 0
+    while span.expansion is not None:
+        depth, span = depth + 1, span.expansion
+    return depth
+
+
+def join(first: Span, last: Span) -> Span:
+    """From one span to the other; where only one comes from a macro's body, that one."""
+    if first.expansion is last.expansion and first.file is last.file:
+        return Span(first.file, first.start, max(first.end, last.end), first.expansion)
+    return last if expansion_depth(last) > expansion_depth(first) else first
+
+
+def span_of(tokens: Tokens) -> Span:
+    return join(tokens[0].span, tokens[-1].span)
+
+
+def end_of(span: Span) -> Span:
+    return Span(span.file, max(span.start, span.end - 1), span.end, span.expansion)
+
+
+def describe(tree: TokenTree) -> str:
+    if isinstance(tree, Group):
+        return f"`{tree.delimiter}`" if tree.delimiter else f"a `{tree.fragment}` fragment"
+    return f"keyword `{tree.text}`" if tree.text in KEYWORDS else f"`{tree.text}`"
+
+
+def expected(what: str, tokens: Tokens, index: int, whole: Span) -> SourceError:
+    if index < len(tokens):
+        return SourceError(f"expected {what}, found {describe(tokens[index])}", tokens[index].span)
+    return SourceError(f"expected {what}", end_of(tokens[-1].span if tokens else whole))

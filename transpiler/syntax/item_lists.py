@@ -1,0 +1,231 @@
+"""Lists of items, in which a broken item never takes its neighbours with it.
+
+One that has a name is kept, with its `error`. Any other error is added to `errors`, or raised where
+that is None, because to drop it there could change what the rest means.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
+from rs2cu.transpiler.base.source import SourceFile
+from rs2cu.transpiler.syntax import ast, items
+from rs2cu.transpiler.syntax.attributes import split_doc, take_attributes
+from rs2cu.transpiler.syntax.cursor import (
+    Tokens,
+    end_of,
+    expected,
+    ident_of,
+    is_name,
+    kind_at,
+    peek,
+    span_of,
+    spliced,
+)
+from rs2cu.transpiler.syntax.extents import item_keyword, skip_item, skip_type
+from rs2cu.transpiler.syntax.lexer import scan
+from rs2cu.transpiler.syntax.tokens import Group
+from rs2cu.transpiler.syntax.views import Context, FileView, TokenView, View, child_of_type
+
+_Errors = list[Diagnostic] | None
+
+_ITEM_AT_MARGIN = re.compile(
+    rb"\n(?=#\[|///|(?:pub|fn|impl|struct|enum|union|trait|mod|use|const|static|type|unsafe|extern"
+    rb"|macro_rules)\b)"
+)
+
+
+def from_file(context: Context, file: SourceFile) -> ast.File:
+    view = FileView(context, file)
+    errors: list[Diagnostic] = []
+    if view.root.has_error:
+        return _recover(context, file, errors)
+    attrs = context.configure(view.inner_attributes(view.root))
+    if attrs is None:
+        return ast.File([], [], errors)
+    return ast.File(attrs, _from_nodes(view, view.root, errors), errors)
+
+
+def from_braces(view: View, node: Node, errors: _Errors) -> list[ast.Item]:
+    if isinstance(view, FileView):
+        is_kept = view.context.configure(view.inner_attributes(node)) is not None
+        return _from_nodes(view, node, errors) if is_kept else []
+    tokens = view.group(node).tokens
+    attrs, start = take_attributes(tokens, 0, inner=True)
+    is_kept = view.context.configure(attrs) is not None
+    return from_tokens(view.context, tokens[start:], errors) if is_kept else []
+
+
+def _from_nodes(view: FileView, parent: Node, errors: _Errors) -> list[ast.Item]:
+    result = []
+    for entry in view.entries(parent):
+        attrs: list[ast.Attribute] | None = entry.attrs
+        try:
+            if entry.attrs:
+                attrs = view.context.configure(entry.attrs)
+            if attrs is not None:
+                result += _convert(view, entry.node, attrs, entry.comments, errors)
+        except Diagnostic as error:
+            result += _broken(view.tokens(entry.node), attrs or [], error, errors)
+    return result
+
+
+def _convert(
+    view: View, node: Node, attrs: list[ast.Attribute], comments: list[str], errors: _Errors
+) -> list[ast.Item]:
+    converted = items.guarded(lambda: items.items(view, node, errors), view.span(node))
+    if node.type != "foreign_mod_item":
+        visibility = items.visibility(view, child_of_type(node, "visibility_modifier"))
+        attrs, doc = split_doc(attrs, comments)
+        for item in converted:
+            item.visibility, item.attrs, item.doc = visibility, attrs, doc
+    return converted
+
+
+def _split(tokens: Tokens) -> Iterator[Tokens]:
+    i = 0
+    while i < len(tokens):
+        end = min(skip_item(tokens, i), len(tokens))
+        yield tokens[i:end]
+        i = end
+
+
+def from_tokens(context: Context, tokens: Tokens, errors: _Errors) -> list[ast.Item]:
+    result = []
+    for part in _split(spliced(tokens, ("item", "vis"))):
+        result += _item(context, part, errors, None)
+    return result
+
+
+def _item(
+    context: Context, tokens: Tokens, errors: _Errors, known: Diagnostic | None
+) -> list[ast.Item]:
+    """`known` is an error that the lexer found in the item."""
+    attrs: list[ast.Attribute] | None = []
+    try:
+        written, start = take_attributes(tokens, 0)
+        attrs = written
+        attrs = context.configure(written)
+        if attrs is None:
+            return []
+        if known is not None:
+            raise known
+        if start == len(tokens):
+            raise SourceError("expected an item after this attribute", tokens[-1].span)
+        view = _header(context, tokens[start:])
+        return _convert(view, view.root.children[0], attrs, [], errors)
+    except Diagnostic as error:
+        return _broken(tokens, attrs or [], error, errors)
+
+
+def _header(context: Context, tokens: Tokens) -> TokenView:
+    at = item_keyword(tokens, 0)
+    keyword, span = peek(tokens, at), span_of(tokens)
+    if peek(tokens, len(tokens) - 1) not in (";", "{", "$block") and keyword != "macro_rules":
+        is_call = peek(tokens, len(tokens) - 2) == "!"
+        if is_name(tokens, at) and not is_call:
+            raise expected("item", tokens, at, span)
+        raise SourceError("expected `;` or `{`", end_of(tokens[-1].span))
+    if keyword in ("const", "static"):
+        tokens = _with_opaque_value(tokens, at)
+    elif keyword == "macro_rules" and kind_at(tokens, at + 3) == "group":
+        tokens = tokens[: at + 4]
+    is_call = keyword == "::" or (is_name(tokens, at) and keyword not in ("union", "macro_rules"))
+    after = ";" if is_call and peek(tokens, len(tokens) - 1) != ";" else ""
+    return TokenView(context, tokens, "", after, keyword)
+
+
+def _with_opaque_value(tokens: Tokens, keyword: int) -> Tokens:
+    """Hides a constant's value in a fragment, so that it is parsed only if it is used."""
+    colon = keyword + 2 + (peek(tokens, keyword + 1) == "mut")
+    equals = skip_type(tokens, colon + 1)
+    value = list(tokens[equals + 1 : -1])
+    if peek(tokens, colon) != ":" or peek(tokens, equals) != "=" or not value:
+        return tokens
+    return [*tokens[: equals + 1], Group("", value, span_of(value), "expr"), tokens[-1]]
+
+
+def _broken(
+    tokens: Tokens, attrs: list[ast.Attribute], error: Diagnostic, errors: _Errors
+) -> list[ast.Item]:
+    """An item of the right kind and name that stands in for one that does not parse."""
+    item = _stand_in(tokens)
+    if item is None:
+        if errors is None:
+            raise error
+        errors.append(error)
+        return []
+    item.attrs, item.doc = split_doc(attrs, [])
+    # Public, so that whoever reaches it is told of the real fault.
+    item.visibility, item.error = "pub", error
+    return [item]
+
+
+def _stand_in(tokens: Tokens) -> ast.Item | None:
+    at = item_keyword(tokens, 0)
+    keyword = peek(tokens, at)
+    named = at + 1 + (peek(tokens, at + 1) in ("mut", "!"))
+    if not is_name(tokens, named):
+        return None
+    span = span_of(tokens[at:])
+    name, generics, unknown = ident_of(tokens[named]).name, ast.Generics(), ast.InferType(span)
+    match keyword:
+        case "fn":
+            return ast.Fn(span, generics, [], None, None, name=name)
+        case "struct" | "union":
+            is_named = peek(tokens, len(tokens) - 1) == "{"
+            variant = ast.Variant(span, "named" if is_named else "tuple", [], name=name)
+            return ast.Adt(span, "struct", generics, [variant], name=name)
+        case "enum":
+            return ast.Adt(span, "enum", generics, [], name=name)
+        case "const":
+            return ast.Const(span, unknown, None, name=name)
+        case "static":
+            return ast.Static(span, unknown, None, False, name=name)
+        case "type":
+            return ast.Alias(span, generics, [], None, name=name)
+        case "trait":
+            return ast.Trait(span, generics, [], ast.Lazy(list), name=name)
+        case "mod":
+            return ast.Mod(span, ast.Lazy(list), name=name)
+        case "macro_rules" | "macro":
+            return ast.MacroRules(span, Group("{", [], span), name=name)
+    return None
+
+
+def _recover(context: Context, file: SourceFile, errors: list[Diagnostic]) -> ast.File:
+    """Parses item by item. After a fault in the tokens themselves, such as an unclosed bracket, it
+    goes on from the next line that starts an item at the margin."""
+    result = scan(file, 0, len(file.data))
+    written, start = take_attributes(result.tokens, 0, inner=True)
+    attrs = context.configure(written)
+    if attrs is None:
+        return ast.File([], [], errors)
+    found: list[ast.Item] = []
+    while result.error is not None:
+        parts = list(_split(result.tokens[start:]))
+        culprit = _culprit(parts)
+        for part in parts[:culprit]:
+            found += _item(context, part, errors, None)
+        errors.append(result.error)
+        if parts[culprit:]:
+            found += _item(context, parts[culprit], [], result.error)
+        resume = _ITEM_AT_MARGIN.search(file.data, result.stop)
+        if resume is None:
+            return ast.File(attrs, found, errors)
+        result, start = scan(file, resume.end(), len(file.data)), 0
+    return ast.File(attrs, found + from_tokens(context, result.tokens[start:], errors), errors)
+
+
+def _culprit(parts: list[Tokens]) -> int:
+    """The index of the last item that starts at the margin. A stray `}` may have cut it short, and
+    left the rest of its body to look like items."""
+    for index in reversed(range(len(parts))):
+        span = parts[index][0].span
+        if span.file.position(span.start)[1] == 1:
+            return index
+    return max(len(parts) - 1, 0)

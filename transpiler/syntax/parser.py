@@ -1,0 +1,50 @@
+"""The way into the parser: a file or a list of tokens in, a syntax tree out.
+
+tree-sitter parses each file once, for its items. A body is tokenized when it is first needed, and
+then takes the same path as a macro's output: `blocks` cuts it into statements, `respelling` spells
+each for tree-sitter, and `exprs`, `patterns` and `types` convert the nodes.
+"""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.base.source import SourceFile, Span
+from rs2cu.transpiler.syntax import ast, blocks, exprs, item_lists, patterns, types
+from rs2cu.transpiler.syntax.attributes import Configure
+from rs2cu.transpiler.syntax.cursor import Tokens
+from rs2cu.transpiler.syntax.items import guarded
+from rs2cu.transpiler.syntax.lexer import tokenize
+from rs2cu.transpiler.syntax.views import Context
+
+__all__ = ["Parser", "tokenize"]
+
+
+class Parser:
+    """A method that takes tokens parses all of them, or raises a `Diagnostic`. Its `span` is where
+    to report that there are none."""
+
+    def __init__(self, configure: Configure, edition: int = 2021) -> None:
+        self.edition = edition
+        self._context = Context(configure, edition)
+
+    def file(self, source: SourceFile) -> ast.File:
+        return guarded(lambda: item_lists.from_file(self._context, source), Span(source, 0, 0))
+
+    def expr(self, tokens: Tokens, span: Span) -> ast.Expr:
+        return guarded(lambda: exprs.parse_expr(self._context, tokens, span), span)
+
+    def type(self, tokens: Tokens, span: Span) -> ast.Type:
+        return guarded(lambda: types.parse_type(self._context, tokens, span), span)
+
+    def pattern(self, tokens: Tokens, span: Span) -> ast.Pattern:
+        return guarded(lambda: patterns.parse_pattern(self._context, tokens, span), span)
+
+    def stmts(self, tokens: Tokens, span: Span) -> list[ast.Stmt]:
+        context = self._context
+        return guarded(lambda: blocks.statements(context, tokens, span, is_fragment=True), span)
+
+    def items(self, tokens: Tokens, span: Span) -> list[ast.Item]:
+        return guarded(lambda: item_lists.from_tokens(self._context, tokens, None), span)
+
+    def members(self, tokens: Tokens, span: Span) -> list[ast.Item]:
+        """The items of a trait, an impl or an `extern` block."""
+        return self.items(tokens, span)

@@ -1,0 +1,186 @@
+"""Spells tokens as text that tree-sitter parses the way rustc parses the tokens.
+
+The text gives only the shape. Names, literals and operators are read back from the token at each
+offset, so whatever the grammar lacks or gets wrong can be spelled as something that it knows:
+
+    names, literals, fragments      `x`, `0`        `2f16`, `str!()`, `$e * 2`
+    braces and macro input          `{}`, `()`      their tokens are parsed apart, when needed
+    attributes                      nothing         kept by offset, so they can stand anywhere
+    `<=`, `..=`                     `==`, `..`      `x as T <= y`, `&a[..=n]`
+    `f::<-1>()`                     `f::<0>()`
+    `break (x)`, `a..[b]`           a filler `!`    which would be a call and an index
+    `where T:,` and `T: A + ,`      `T: 'a`, `T: A`
+"""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.syntax import ast
+from rs2cu.transpiler.syntax.attributes import take_attributes
+from rs2cu.transpiler.syntax.cursor import (
+    KEYWORDS,
+    Tokens,
+    describe,
+    is_name,
+    kind_at,
+    peek,
+    span_of,
+    words,
+)
+from rs2cu.transpiler.syntax.extents import BRACES, skip_path, starts_expr
+from rs2cu.transpiler.syntax.lexer import CLOSERS
+from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
+
+_VERBATIM = KEYWORDS | words("self super crate")
+_NEW_IN_2018 = words("async await dyn")
+_CONTEXTUAL = words("raw union macro_rules safe default auto")
+_RESPELLED = {"<=": "==", "..=": ".."}
+_WATCHED = words("# - + : .. ..= ; break")
+_BOUND_ENDS = words(", > >> ; = { where")
+_FRAGMENTS = {"expr": "0", "literal": "0", "ty": "x", "path": "x", "pat": "x", "block": "{}"}
+
+
+class Respelling:
+    """`trees[i]` is spelled at offset `starts[i]`; a group is listed for both of its brackets.
+    `item` is the keyword of the item that the tokens make up, if they do."""
+
+    def __init__(self, tokens: Tokens, before: str, item: str, edition: int) -> None:
+        self.trees: list[TokenTree] = []
+        self.starts: list[int] = []
+        self.attrs: dict[int, list[ast.Attribute]] = {}
+        self.fillers: set[int] = set()
+        self._pieces = [before]
+        self._offset = len(before) + 1
+        self._item = item
+        self._verbatim = _VERBATIM if edition > 2015 else _VERBATIM - _NEW_IN_2018
+        self._spell(tokens, has_fields=item in ("struct", "enum", "union"))
+
+    def text(self) -> str:
+        return " ".join(self._pieces) + " "
+
+    def _put(self, text: str, tree: TokenTree) -> None:
+        self.trees.append(tree)
+        self.starts.append(self._offset)
+        self._pieces.append(text)
+        self._offset += len(text) + 1
+
+    def _spell(self, tokens: Tokens, has_fields: bool) -> None:
+        i = 0
+        while i < len(tokens):
+            tree = tokens[i]
+            if isinstance(tree, Group):
+                self._group(tokens, i, tree, has_fields)
+            elif tree.text in _WATCHED:
+                i = self._watched(tokens, i, tree)
+                continue
+            elif tree.kind == "punct":
+                self._put(_RESPELLED.get(tree.text, tree.text), tree)
+            elif tree.kind == "ident":
+                if tree.text in _CONTEXTUAL:
+                    self._contextual(tokens, i, tree)
+                else:
+                    self._put(tree.text if tree.text in self._verbatim else "x", tree)
+            elif tree.kind == "lifetime":
+                self._put("'x", tree)
+            else:
+                self._put('""' if peek(tokens, i - 1) == "extern" else "0", tree)
+            i += 1
+
+    def _group(self, tokens: Tokens, i: int, group: Group, has_fields: bool) -> None:
+        before = peek(tokens, i - 1)
+        if not group.delimiter:
+            self._fragment(group, before, has_fields)
+        elif before == "!" and is_name(tokens, i - 2):
+            self._put("()", group)
+        elif self._item == "macro_rules" or (
+            group.delimiter == "{" and not self._is_list(tokens, i, has_fields)
+        ):
+            self._put("{}", group)
+        else:
+            self._put(group.delimiter, group)
+            self._spell(group.tokens, has_fields and group.delimiter == "{")
+            self._put(CLOSERS[group.delimiter], group)
+
+    def _is_list(self, tokens: Tokens, i: int, has_fields: bool) -> bool:
+        """Whether the braces at `i` hold fields, variants or imports."""
+        if not has_fields:
+            return self._item == "use"
+        is_last = i + 1 == len(tokens) and peek(tokens, i - 1) != "="
+        return is_last or is_name(tokens, i - 1)
+
+    def _fragment(self, group: Group, before: str, has_fields: bool) -> None:
+        if group.fragment == "vis" or (group.fragment == "path" and self._item == "use"):
+            self._spell(group.tokens, has_fields)
+        elif group.fragment not in _FRAGMENTS:
+            raise SourceError(f"{describe(group)} cannot stand here", group.span)
+        elif before == "extern":
+            self._put('""', group)
+        elif before == "as" and group.fragment == "ty":
+            # A primitive takes no arguments, so a `<` after it is an operator.
+            self._put("u8", group)
+        else:
+            self._put(_FRAGMENTS[group.fragment], group)
+
+    def _contextual(self, tokens: Tokens, i: int, token: Token) -> None:
+        word, following = token.text, peek(tokens, i + 1)
+        if word == "raw":
+            is_keyword = peek(tokens, i - 1) in ("&", "&&") and following in ("const", "mut")
+        elif word in ("union", "macro_rules"):
+            is_keyword = self._item == word and (following == "!" or is_name(tokens, i + 1))
+        elif following in ("fn", "static", "type", "const", "impl", "unsafe", "trait"):
+            return
+        else:
+            is_keyword = False
+        self._put(word if is_keyword else "x", token)
+
+    def _watched(self, tokens: Tokens, i: int, token: Token) -> int:
+        """Spells a token that may need a repair, and returns the index to go on from."""
+        word, following = token.text, peek(tokens, i + 1)
+        if word == "#" and following == "[":
+            self.attrs[self._offset], end = take_attributes(tokens, i)
+            return end
+        if word == "-" and _is_negative_argument(tokens, i):
+            self._put("0", Group("", list(tokens[i : i + 2]), span_of(tokens[i : i + 2]), "expr"))
+            return i + 2
+        if word == "+" and self._item and following in _BOUND_ENDS - {"{"}:
+            return i + 1
+        if word == "+" and self._item and following == "{" and i + 2 == len(tokens):
+            return i + 1
+        if word == ";" and self._item == "struct" and _is_unit_with_where(tokens, i):
+            self._put("{}", token)
+            return i + 1
+        self._put(_RESPELLED.get(word, word), token)
+        if word == ":" and self._item and following in _BOUND_ENDS:
+            self._put("'x", token)
+        elif word == "break":
+            if kind_at(tokens, i + 1) == "lifetime" and peek(tokens, i + 2) != ":":
+                i += 1
+                self._put("'x", tokens[i])
+            if starts_expr(tokens, i + 1) and peek(tokens, i + 1) not in BRACES:
+                self._put_filler(tokens[i + 1])
+        elif word in ("..", "..=") and following in ("(", "[", "&", "&&"):
+            self._put_filler(tokens[i + 1])
+        elif word in ("..", "..=") and following in ("<", "<<"):
+            end = skip_path(tokens, i + 1, in_type=False)
+            path = list(tokens[i + 1 : end])
+            self._put("0", Group("", path, span_of(path), "expr"))
+            return end
+        return i + 1
+
+    def _put_filler(self, operand: TokenTree) -> None:
+        self.fillers.add(self._offset)
+        self._put("!", operand)
+
+
+def _is_negative_argument(tokens: Tokens, i: int) -> bool:
+    """Where this matches in an expression, as in `f(a, -1, b)`, grouping changes nothing."""
+    return (
+        peek(tokens, i - 1) in ("<", ",", "=")
+        and peek(tokens, i + 2) in (",", ">", ">>", ">=")
+        and (kind_at(tokens, i + 1) == "literal" or peek(tokens, i + 1) == "$literal")
+    )
+
+
+def _is_unit_with_where(tokens: Tokens, semicolon: int) -> bool:
+    spelled = [peek(tokens, index) for index in range(semicolon)]
+    return "where" in spelled and spelled[spelled.index("where") - 1] != "("

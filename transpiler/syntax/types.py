@@ -1,0 +1,242 @@
+"""Types, paths and generics, from tree-sitter's nodes."""
+
+from __future__ import annotations
+
+from tree_sitter import Node
+
+from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.syntax import ast, exprs
+from rs2cu.transpiler.syntax.cursor import Tokens, expected, words
+from rs2cu.transpiler.syntax.extents import skip_type
+from rs2cu.transpiler.syntax.tokens import Group
+from rs2cu.transpiler.syntax.views import Context, TokenView, View, child_of_type, field, parts
+
+NAMES = words("identifier type_identifier primitive_type self super crate")
+_SCOPED = words("scoped_identifier scoped_type_identifier")
+_GENERIC = words("generic_type generic_type_with_turbofish generic_function generic_pattern")
+PATHS = NAMES | _SCOPED | _GENERIC
+_CONST_ARGUMENTS = words(
+    """block integer_literal float_literal boolean_literal char_literal string_literal
+    raw_string_literal negative_literal"""
+)
+_NO_TRAIT = words("lifetime removed_trait_bound use_bounds")
+
+
+def parse_type(context: Context, tokens: Tokens, span: Span) -> ast.Type:
+    end = skip_type(tokens, 0)
+    if end == 0:
+        raise expected("type", tokens, 0, span)
+    if end < len(tokens):
+        raise expected("the end of the type", tokens, end, span)
+    view = TokenView(context, tokens, "type x =", ";")
+    return type_(view, field(view.root.children[0], "type"))
+
+
+def type_(view: View, node: Node) -> ast.Type:
+    kind = node.type
+    if kind in PATHS:
+        if kind in NAMES and (fragment := view.fragment(node)):
+            return parse_type(view.context, fragment.tokens, fragment.span)
+        result = path(view, node)
+        if kind in NAMES and result.segments[0].ident.name == "_":
+            return ast.InferType(result.span)
+        return ast.PathType(result.span, result)
+    span = view.span(node)
+    match kind:
+        case "reference_type" | "pointer_type":
+            mutable = child_of_type(node, "mutable_specifier") is not None
+            inner = type_(view, field(node, "type"))
+            return ast.RefType(span, inner, mutable, raw=kind == "pointer_type")
+        case "array_type":
+            length = node.child_by_field_name("length")
+            element = type_(view, field(node, "element"))
+            return ast.ArrayType(span, element, exprs.embedded(view, length) if length else None)
+        case "tuple_type" | "unit_type":
+            elements = [type_(view, child) for child in parts(node)]
+            if len(elements) == 1 and child_of_type(node, ",") is None:
+                return elements[0]
+            return ast.TupleType(span, elements)
+        case "function_type" if node.child_by_field_name("trait") is None:
+            return ast.FnType(span, *_signature(view, node))
+        case "function_type":
+            return ast.DynType(span, bounds(view, node))
+        case "abstract_type":
+            return ast.ImplType(span, bounds(view, field(node, "trait")))
+        case "dynamic_type":
+            return ast.DynType(span, bounds(view, field(node, "trait")))
+        case "bounded_type":
+            return _bounded(view, node, span)
+        case "never_type":
+            return ast.NeverType(span)
+        case "macro_invocation":
+            return ast.MacroType(span, macro_call(view, node))
+    raise view.unexpected(node, "type")
+
+
+def _bounded(view: View, node: Node, span: Span) -> ast.Type:
+    """tree-sitter reads `&impl A + B` as `(&impl A) + B`, so the other bounds are moved in."""
+    left, right = parts(node)
+    result = type_(view, left) if left.type != "lifetime" else ast.DynType(span, [])
+    if isinstance(result, ast.PathType):
+        result = ast.DynType(span, [result.path])
+    inner: ast.Type | None = result
+    while isinstance(inner, ast.RefType | ast.FnType):
+        inner = inner.inner if isinstance(inner, ast.RefType) else inner.result
+    if not isinstance(inner, ast.ImplType | ast.DynType):
+        raise SourceError("expected a path on the left-hand side of `+`", span)
+    inner.bounds += bounds(view, right)
+    return result
+
+
+def _signature(view: View, node: Node) -> tuple[list[ast.Type], ast.Type | None]:
+    params = [
+        type_(view, field(param, "type") if param.type == "parameter" else param)
+        for param, _, _ in view.configured(field(node, "parameters"))
+        if param.type != "variadic_parameter"
+    ]
+    return params, optional_type(view, node, "return_type")
+
+
+def optional_type(view: View, node: Node, name: str) -> ast.Type | None:
+    child = node.child_by_field_name(name)
+    return None if child is None else type_(view, child)
+
+
+def macro_call(view: View, node: Node) -> ast.MacroCall:
+    name = path(view, field(node, "macro"))
+    return ast.MacroCall(view.span(node), name, view.group(parts(node)[-1]))
+
+
+def path(view: View, node: Node) -> ast.Path:
+    kind = node.type
+    if kind in NAMES:
+        if fragment := view.fragment(node):
+            return _fragment_path(view.context, fragment)
+        ident = view.ident(node)
+        return ast.Path(ident.span, [ast.Segment(ident)])
+    if kind in _SCOPED:
+        result = _prefix(view, node)
+        result.segments.append(ast.Segment(view.ident(field(node, "name"))))
+    elif kind in _GENERIC:
+        children = parts(node)
+        result = path(view, children[0])
+        add_arguments(view, result.segments[-1], children[-1])
+    else:
+        raise view.unexpected(node, "a path")
+    result.span = view.span(node)
+    return result
+
+
+def _fragment_path(context: Context, fragment: Group) -> ast.Path:
+    inner = parse_type(context, fragment.tokens, fragment.span)
+    if not isinstance(inner, ast.PathType):
+        raise SourceError(f"expected a path, found `{inner.span.text}`", fragment.span)
+    return inner.path
+
+
+def _prefix(view: View, node: Node) -> ast.Path:
+    """What stands before the last `::`."""
+    prefix = node.child_by_field_name("path")
+    if prefix is None:
+        return ast.Path(view.span(node), [], is_global=True)
+    if prefix.type != "bracketed_type":
+        return path(view, prefix)
+    inner = parts(prefix)[0]
+    if inner.type != "qualified_type":
+        return ast.Path(view.span(node), [], self_type=type_(view, inner))
+    self_type = type_(view, field(inner, "type"))
+    traits = bounds(view, field(inner, "alias"))
+    if len(traits) != 1:
+        raise view.unexpected(field(inner, "alias"), "a trait")
+    return ast.Path(view.span(node), [], self_type=self_type, trait=traits[0])
+
+
+def add_arguments(view: View, segment: ast.Segment, node: Node) -> None:
+    if segment.args is not None:
+        raise SourceError("this name already has generic arguments", view.span(node))
+    segment.args = []
+    children = parts(node)
+    for child, following in zip(children, [*children[1:], node], strict=False):
+        if following.type == "trait_bounds":
+            name = path(view, child).segments[-1].ident
+            segment.bindings.append(
+                ast.Binding(name.span, name.name, None, bounds(view, following))
+            )
+        elif child.type == "type_binding":
+            name, value = view.ident(field(child, "name")), type_(view, field(child, "type"))
+            segment.bindings.append(ast.Binding(view.span(child), name.name, value, []))
+        elif child.type not in ("lifetime", "trait_bounds"):
+            segment.args.append(_argument(view, child))
+
+
+def _argument(view: View, node: Node) -> ast.Type | ast.Expr:
+    return exprs.embedded(view, node) if node.type in _CONST_ARGUMENTS else type_(view, node)
+
+
+def bounds(view: View, node: Node | None) -> list[ast.Path]:
+    """The traits that a bound, or a list of bounds, names."""
+    if node is None or node.type in _NO_TRAIT:
+        return []
+    match node.type:
+        case "trait_bounds" | "bounded_type" | "tuple_type":
+            return [trait for child in parts(node) for trait in bounds(view, child)]
+        case "higher_ranked_trait_bound":
+            return bounds(view, field(node, "type"))
+        case "function_type" if node.child_by_field_name("trait") is not None:
+            return _call_bounds(view, node)
+        case kind if kind in NAMES and (fragment := view.fragment(node)):
+            inner = parse_type(view.context, fragment.tokens, fragment.span)
+            if isinstance(inner, ast.DynType):
+                return inner.bounds
+    return [path(view, node)]
+
+
+def _call_bounds(view: View, node: Node) -> list[ast.Path]:
+    """`Fn(A) -> B` is `Fn<(A,), Output = B>`. A `+` after it starts the next bound."""
+    span = view.span(node)
+    result = node.child_by_field_name("return_type")
+    others: list[ast.Path] = []
+    while result is not None and result.type == "bounded_type":
+        result, right = parts(result)
+        others[:0] = bounds(view, right)
+    params = [type_(view, param) for param in parts(field(node, "parameters"))]
+    output = ast.TupleType(span, []) if result is None else type_(view, result)
+    trait = path(view, field(node, "trait"))
+    trait.span = span
+    trait.segments[-1].args = [ast.TupleType(span, params)]
+    trait.segments[-1].bindings = [ast.Binding(span, "Output", output, [])]
+    return [trait, *others]
+
+
+def named_type(ident: ast.Ident) -> ast.PathType:
+    return ast.PathType(ident.span, ast.Path(ident.span, [ast.Segment(ident)]))
+
+
+def generics(view: View, item: Node) -> ast.Generics:
+    result = ast.Generics()
+    if params := item.child_by_field_name("type_parameters"):
+        for param, _, _ in view.configured(params):
+            if param.type != "lifetime_parameter":
+                _add_param(view, result, param)
+    if clause := child_of_type(item, "where_clause"):
+        for predicate in parts(clause):
+            left = field(predicate, "left")
+            if left.type == "higher_ranked_trait_bound":
+                left = field(left, "type")
+            if traits := bounds(view, field(predicate, "bounds")):
+                result.predicates.append((type_(view, left), traits))
+    return result
+
+
+def _add_param(view: View, result: ast.Generics, node: Node) -> None:
+    if node.type not in ("type_parameter", "const_parameter"):
+        raise view.unexpected(node, "a generic parameter")
+    name = view.ident(field(node, "name"))
+    default = node.child_by_field_name("default_type") or node.child_by_field_name("value")
+    param = ast.GenericParam(name.span, name.name, optional_type(view, node, "type"))
+    if default is not None:
+        param.default = _argument(view, default)
+    result.params.append(param)
+    if traits := bounds(view, node.child_by_field_name("bounds")):
+        result.predicates.append((named_type(name), traits))

@@ -1,0 +1,280 @@
+"""Text that tree-sitter has parsed, and the way back from its nodes to the source.
+
+A `FileView` is a whole file as it was written, and serves for the headers of items. Everything else
+(bodies, macro output, files that tree-sitter rejects) is a `TokenView`: see `respelling`.
+"""
+
+from __future__ import annotations
+
+import threading
+import unicodedata
+from abc import ABC, abstractmethod
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import tree_sitter
+import tree_sitter_rust
+from tree_sitter import Node
+
+from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.base.source import SourceFile, Span
+from rs2cu.transpiler.syntax import ast
+from rs2cu.transpiler.syntax.attributes import Configure, split_doc, take_attributes
+from rs2cu.transpiler.syntax.cursor import (
+    KEYWORDS,
+    Tokens,
+    describe,
+    end_of,
+    expansion_depth,
+    ident_of,
+    join,
+)
+from rs2cu.transpiler.syntax.lexer import doc_text, tokenize
+from rs2cu.transpiler.syntax.respelling import Respelling
+from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
+
+_LANGUAGE = tree_sitter.Language(tree_sitter_rust.language())
+_parsers = threading.local()
+
+
+def _parse(data: bytes) -> Node:
+    if not hasattr(_parsers, "parser"):
+        _parsers.parser = tree_sitter.Parser(_LANGUAGE)
+    parser: tree_sitter.Parser = _parsers.parser
+    return parser.parse(data).root_node
+
+
+def field(node: Node, name: str) -> Node:
+    """A child that the grammar requires."""
+    child = node.child_by_field_name(name)
+    assert child is not None, (node.type, name)
+    return child
+
+
+def child_of_type(node: Node, kind: str) -> Node | None:
+    for child in node.children:
+        if child.type == kind:
+            return child
+    return None
+
+
+def parts(node: Node) -> list[Node]:
+    """The named children, without comments."""
+    return [child for child in node.named_children if not child.is_extra]
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    configure: Configure
+    edition: int
+
+
+@dataclass(slots=True)
+class Entry:
+    """An element of a list, with its attributes. They are as written until `configured`."""
+
+    node: Node
+    attrs: list[ast.Attribute]
+    comments: list[str]
+
+
+class View(ABC):
+    context: Context
+    root: Node
+
+    @abstractmethod
+    def between(self, first: Node, last: Node) -> Span: ...
+
+    @abstractmethod
+    def ident(self, node: Node) -> ast.Ident: ...
+
+    @abstractmethod
+    def text(self, node: Node) -> str:
+        """The text of a node that is one token."""
+
+    @abstractmethod
+    def group(self, node: Node) -> Group:
+        """The last pair of brackets in a node, with its tokens."""
+
+    @abstractmethod
+    def fragment(self, node: Node) -> Group | None:
+        """The macro fragment that a leaf stands in for, if it does."""
+
+    @abstractmethod
+    def entries(self, node: Node) -> Iterator[Entry]:
+        """The elements of a list."""
+
+    def span(self, node: Node) -> Span:
+        return self.between(node, node)
+
+    def configured(self, node: Node) -> Iterator[tuple[Node, list[ast.Attribute], str]]:
+        """The elements of a list that `cfg` keeps, with their attributes and documentation."""
+        for entry in self.entries(node):
+            if not entry.attrs and not entry.comments:
+                yield entry.node, [], ""
+            elif (attrs := self.context.configure(entry.attrs)) is not None:
+                yield entry.node, *split_doc(attrs, entry.comments)
+
+    def unexpected(self, node: Node, what: str) -> SourceError:
+        span = self.span(node)
+        found = span.text.partition("\n")[0][:40]
+        return SourceError(f"expected {what}, found `{found}`", span)
+
+
+class FileView(View):
+    def __init__(self, context: Context, file: SourceFile) -> None:
+        self.context = context
+        self.file = file
+        self.root = _parse(file.data)
+
+    def between(self, first: Node, last: Node) -> Span:
+        return Span(self.file, first.start_byte, last.end_byte)
+
+    def span(self, node: Node) -> Span:
+        return Span(self.file, node.start_byte, node.end_byte)
+
+    def ident(self, node: Node) -> ast.Ident:
+        start, end = node.byte_range
+        span = Span(self.file, start, end)
+        name = self.file.data[start:end].decode()
+        if name in KEYWORDS and self.context.edition > 2015:
+            raise SourceError(f"expected identifier, found keyword `{name}`", span)
+        if not name.isascii():
+            name = unicodedata.normalize("NFC", name)
+        return ast.Ident(span, name.removeprefix("r#"))
+
+    def text(self, node: Node) -> str:
+        return self.file.data[node.start_byte : node.end_byte].decode()
+
+    def tokens(self, node: Node) -> list[TokenTree]:
+        return tokenize(self.file, node.start_byte, node.end_byte)
+
+    def group(self, node: Node) -> Group:
+        return next(tree for tree in reversed(self.tokens(node)) if isinstance(tree, Group))
+
+    def fragment(self, node: Node) -> Group | None:
+        return None
+
+    def entries(self, node: Node) -> Iterator[Entry]:
+        attrs: list[ast.Attribute] = []
+        comments: list[str] = []
+        for child in node.named_children:
+            kind = child.type
+            if kind == "attribute_item":
+                attrs += take_attributes(self.tokens(child), 0)[0]
+            elif child.is_extra:
+                comment = self.text(child)
+                if comment[2:3] != "!" and (doc := doc_text(comment)) is not None:
+                    comments.append(doc)
+            elif kind != "inner_attribute_item":
+                yield Entry(child, attrs, comments)
+                attrs, comments = [], []
+
+    def inner_attributes(self, node: Node) -> list[ast.Attribute]:
+        attrs = []
+        for child in node.named_children:
+            if child.type == "inner_attribute_item":
+                attrs += take_attributes(self.tokens(child), 0, inner=True)[0]
+            elif not child.is_extra:
+                break
+        return attrs
+
+
+class TokenView(View):
+    """Parses `before`, the tokens and `after`, and raises at the first syntax error."""
+
+    def __init__(
+        self, context: Context, tokens: Tokens, before: str = "", after: str = "", item: str = ""
+    ) -> None:
+        self.context = context
+        spelling = Respelling(tokens, before, item, context.edition)
+        self._trees = spelling.trees
+        self._starts = spelling.starts
+        self._attrs = spelling.attrs
+        self._fillers = spelling.fillers
+        self._next_deeper = _next_deeper(self._trees)
+        self.root = _parse((spelling.text() + after).encode())
+        if self.root.has_error:
+            raise self._syntax_error()
+
+    def _index(self, offset: int) -> int:
+        return max(bisect_right(self._starts, offset) - 1, 0)
+
+    def tree(self, node: Node) -> TokenTree:
+        return self._trees[bisect_right(self._starts, node.start_byte) - 1]
+
+    def between(self, first: Node, last: Node) -> Span:
+        start = self._index(first.start_byte)
+        end = self._index(last.end_byte - 1)
+        if start == end:
+            return self._trees[start].span
+        if self._next_deeper:
+            while self._next_deeper[start] <= end:
+                start = self._next_deeper[start]
+        return join(self._trees[start].span, self._trees[end].span)
+
+    def ident(self, node: Node) -> ast.Ident:
+        tree = self.tree(node)
+        if isinstance(tree, Token) and tree.text in KEYWORDS and self.context.edition > 2015:
+            raise SourceError(f"expected identifier, found {describe(tree)}", tree.span)
+        return ident_of(tree)
+
+    def text(self, node: Node) -> str:
+        tree = self.tree(node)
+        while isinstance(tree, Group) and len(tree.tokens) == 1 and not tree.delimiter:
+            tree = tree.tokens[0]
+        return tree.text if isinstance(tree, Token) else tree.delimiter
+
+    def group(self, node: Node) -> Group:
+        tree = self._trees[self._index(node.end_byte - 1)]
+        while isinstance(tree, Group) and not tree.delimiter:
+            tree = tree.tokens[0]
+        assert isinstance(tree, Group)
+        return tree
+
+    def fragment(self, node: Node) -> Group | None:
+        tree = self.tree(node)
+        return tree if isinstance(tree, Group) and not tree.delimiter else None
+
+    def is_filler(self, node: Node) -> bool:
+        return node.start_byte in self._fillers
+
+    def attributes(self, node: Node) -> list[ast.Attribute]:
+        return self._attrs.get(node.start_byte, [])
+
+    def entries(self, node: Node) -> Iterator[Entry]:
+        for child in node.named_children:
+            yield Entry(child, self.attributes(child), [])
+
+    def _syntax_error(self) -> SourceError:
+        node = self.root
+        while not node.is_missing:
+            inner = next((child for child in node.children if child.has_error), None)
+            if inner is None:
+                break
+            node = inner
+        if node.is_missing:
+            before = self._trees[self._index(node.start_byte - 1)]
+            wanted = "an operand or a name" if node.is_named else f"`{node.type}`"
+            return SourceError(f"expected {wanted}", end_of(before.span))
+        tree = self._trees[self._index(node.start_byte)]
+        return SourceError(f"invalid syntax at {describe(tree)}", tree.span)
+
+
+def _next_deeper(trees: list[TokenTree]) -> list[int]:
+    """For each token, the index of the next that comes from a deeper macro expansion. It is empty
+    if all come from the same one."""
+    expansion = trees[0].span.expansion
+    if all(tree.span.expansion is expansion for tree in trees):
+        return []
+    depths: dict[Span | None, int] = {}
+    result = [len(trees)] * len(trees)
+    waiting: list[tuple[int, int]] = []
+    for index, tree in enumerate(trees):
+        if (depth := depths.get(tree.span.expansion)) is None:
+            depth = depths[tree.span.expansion] = expansion_depth(tree.span)
+        while waiting and waiting[-1][0] < depth:
+            result[waiting.pop()[1]] = index
+        waiting.append((depth, index))
+    return result
