@@ -37,9 +37,11 @@ def literal(value: float, type: Float) -> Code:
 
 def _shortest_f32(value: float) -> str:
     """Compilers read a literal directly, or as a double first. These digits suit both."""
-    for precision in range(1, 10):
+    # Six digits always survive a normal float, so a shorter text shows as trailing zeros there.
+    for precision in range(6 if value > 1e-37 else 1, 10):
         near = float(f"{value:.{precision}g}")
-        if all(round_to(math.nextafter(near, way), F32) == value for way in (0, math.inf)):
+        below, above = math.nextafter(near, 0), math.nextafter(near, math.inf)
+        if round_to(below, F32) == value == round_to(above, F32):
             return repr(near)
     return repr(value)
 
