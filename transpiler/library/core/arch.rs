@@ -1,0 +1,34 @@
+//! The target's own intrinsics.
+
+pub use crate::asm;
+
+pub mod nvptx {
+    use crate::gpu::{barrier, thread};
+
+    pub unsafe fn _thread_idx_x() -> u32 { thread::thread_idx_x() }
+    pub unsafe fn _thread_idx_y() -> u32 { thread::thread_idx_y() }
+    pub unsafe fn _thread_idx_z() -> u32 { thread::thread_idx_z() }
+    pub unsafe fn _block_idx_x() -> u32 { thread::block_idx_x() }
+    pub unsafe fn _block_idx_y() -> u32 { thread::block_idx_y() }
+    pub unsafe fn _block_idx_z() -> u32 { thread::block_idx_z() }
+    pub unsafe fn _block_dim_x() -> u32 { thread::block_dim_x() }
+    pub unsafe fn _block_dim_y() -> u32 { thread::block_dim_y() }
+    pub unsafe fn _block_dim_z() -> u32 { thread::block_dim_z() }
+    pub unsafe fn _grid_dim_x() -> u32 { thread::grid_dim_x() }
+    pub unsafe fn _grid_dim_y() -> u32 { thread::grid_dim_y() }
+    pub unsafe fn _grid_dim_z() -> u32 { thread::grid_dim_z() }
+    pub unsafe fn _syncthreads() { barrier::sync_threads() }
+    pub unsafe fn trap() -> ! { thread::trap() }
+
+    #[refuse("`malloc` allocates, and kernels have no heap", "pass a buffer to the kernel")]
+    pub unsafe fn malloc() {}
+
+    #[refuse("`free` needs a heap, and kernels have none", "pass a buffer to the kernel")]
+    pub unsafe fn free() {}
+
+    #[refuse("`vprintf` is not supported", "use `println!`")]
+    pub unsafe fn vprintf() {}
+
+    #[refuse("`__assert_fail` is not supported", "use `assert!`")]
+    pub unsafe fn __assert_fail() {}
+}

@@ -1,0 +1,107 @@
+//! Comparison of numbers, `bool`, `char`, `()` and raw pointers.
+
+use super::Ordering::{self, Equal, Greater, Less};
+use crate::builtin::{Int, Number, size_of};
+use crate::gpu::integer;
+
+impl<T: Number> PartialEq for T {
+    fn eq(&self, other: &T) -> bool { *self == *other }
+    fn ne(&self, other: &T) -> bool { *self != *other }
+}
+
+impl<T: Number> PartialOrd for T {
+    fn partial_cmp(&self, other: &T) -> Option<Ordering> {
+        let (a, b) = (*self, *other);
+        // An integer always equals itself, but the optimiser need not know that.
+        if a < b {
+            Some(Less)
+        } else if a > b {
+            Some(Greater)
+        } else if !crate::num::is_float::<T>() || a == b {
+            Some(Equal)
+        } else {
+            None
+        }
+    }
+
+    fn lt(&self, other: &T) -> bool { *self < *other }
+    fn le(&self, other: &T) -> bool { *self <= *other }
+    fn gt(&self, other: &T) -> bool { *self > *other }
+    fn ge(&self, other: &T) -> bool { *self >= *other }
+}
+
+impl<T: Int> Eq for T {}
+
+// CUDA has `min` and `max` for 32 and 64 bits.
+impl<T: Int> Ord for T {
+    fn cmp(&self, other: &T) -> Ordering {
+        if *self < *other { Less } else if *self > *other { Greater } else { Equal }
+    }
+
+    fn min(self, other: T) -> T {
+        if size_of::<T>() < 4 {
+            integer::min(self as i32, other as i32) as T
+        } else if size_of::<T>() <= 8 {
+            integer::min(self, other)
+        } else if other < self {
+            other
+        } else {
+            self
+        }
+    }
+
+    fn max(self, other: T) -> T {
+        if size_of::<T>() < 4 {
+            integer::max(self as i32, other as i32) as T
+        } else if size_of::<T>() <= 8 {
+            integer::max(self, other)
+        } else if other < self {
+            self
+        } else {
+            other
+        }
+    }
+
+    fn clamp(self, min: T, max: T) -> T {
+        if min > max {
+            panic!("min > max. min = {:?}, max = {:?}", min, max);
+        }
+        Ord::min(Ord::max(self, min), max)
+    }
+
+    fn __above(&self, other: &T) -> bool { *self > *other }
+}
+
+/// Compares by an integer that `$key` makes of `$value`.
+macro_rules! by_key {
+    ($([$($generics:tt)*] $T:ty, |$value:ident| $key:expr;)*) => {$(
+        impl<$($generics)*> Eq for $T {}
+
+        impl<$($generics)*> PartialEq for $T {
+            fn eq(&self, other: &Self) -> bool { *self == *other }
+        }
+
+        impl<$($generics)*> PartialOrd for $T {
+            fn partial_cmp(&self, other: &Self) -> Option<Ordering> { Some(Ord::cmp(self, other)) }
+        }
+
+        impl<$($generics)*> Ord for $T {
+            fn cmp(&self, other: &Self) -> Ordering {
+                let key = |$value: Self| $key;
+                Ord::cmp(&key(*self), &key(*other))
+            }
+        }
+    )*};
+}
+
+by_key! {
+    [] bool, |value| value as u8;
+    [] char, |value| value as u32;
+    [T] *const T, |value| value as usize;
+    [T] *mut T, |value| value as usize;
+}
+
+impl Eq for () {}
+impl PartialEq for () { fn eq(&self, _other: &()) -> bool { true } }
+impl PartialOrd for () { fn partial_cmp(&self, _other: &()) -> Option<Ordering> { Some(Equal) } }
+impl Ord for () { fn cmp(&self, _other: &()) -> Ordering { Equal } }

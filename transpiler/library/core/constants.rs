@@ -1,0 +1,4 @@
+//! The modules that are named after number types.
+
+pub mod floats;
+pub mod integers;

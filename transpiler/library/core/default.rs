@@ -1,0 +1,7 @@
+//! Default values.
+
+#[impls] mod primitives;
+
+pub trait Default: Sized {
+    fn default() -> Self;
+}

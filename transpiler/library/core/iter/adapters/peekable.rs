@@ -1,0 +1,59 @@
+//! `peekable`. `peeked` remembers a `None` too, so that the iterator is asked only once.
+
+use super::chain::add_hints;
+
+pub struct Peekable<I: Iterator> {
+    pub(crate) iter: I,
+    pub(crate) peeked: Option<Option<I::Item>>,
+}
+
+impl<I: Iterator> Peekable<I> {
+    pub fn peek(&mut self) -> Option<&I::Item> { self.fill().as_ref() }
+    pub fn peek_mut(&mut self) -> Option<&mut I::Item> { self.fill().as_mut() }
+
+    pub fn next_if(&mut self, accept: impl FnOnce(&I::Item) -> bool) -> Option<I::Item> {
+        if self.peek().is_some_and(accept) { self.peeked.take().flatten() } else { None }
+    }
+
+    pub fn next_if_eq<T: ?Sized>(&mut self, expected: &T) -> Option<I::Item>
+    where I::Item: PartialEq<T> {
+        self.next_if(|item| *item == *expected)
+    }
+
+    fn fill(&mut self) -> &mut Option<I::Item> {
+        let iter = &mut self.iter;
+        self.peeked.get_or_insert_with(|| I::next(iter))
+    }
+}
+
+impl<I: Iterator + Clone> Clone for Peekable<I> where I::Item: Clone {
+    fn clone(&self) -> Self { Peekable { iter: self.iter.clone(), peeked: self.peeked.clone() } }
+}
+
+impl<I: Iterator> Iterator for Peekable<I> {
+    type Item = I::Item;
+
+    fn next(&mut self) -> Option<I::Item> {
+        match self.peeked.take() { Some(item) => item, None => self.iter.next() }
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        match &self.peeked {
+            Some(None) => (0, Some(0)),
+            Some(Some(_)) => add_hints((1, Some(1)), self.iter.size_hint()),
+            None => self.iter.size_hint(),
+        }
+    }
+}
+
+impl<I: DoubleEndedIterator> DoubleEndedIterator for Peekable<I> {
+    fn next_back(&mut self) -> Option<I::Item> {
+        match &mut self.peeked {
+            Some(None) => None,
+            Some(peeked) => self.iter.next_back().or_else(|| peeked.take()),
+            None => self.iter.next_back(),
+        }
+    }
+}
+
+impl<I: ExactSizeIterator> ExactSizeIterator for Peekable<I> {}

@@ -1,0 +1,11 @@
+//! Traits without methods. The compiler knows which built-in types have them.
+
+pub use phantom::{PhantomData, PhantomPinned};
+
+mod phantom;
+
+pub trait Copy: Clone {}
+pub trait Sized {}
+pub unsafe trait Send {}
+pub unsafe trait Sync {}
+pub trait Unpin {}

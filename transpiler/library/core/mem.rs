@@ -1,0 +1,42 @@
+//! Sizes, and moving values in and out of places.
+
+pub use crate::builtin::{align_of, forget, needs_drop, size_of, size_of_val, transmute, zeroed};
+pub use crate::builtin::uninit as uninitialized;
+pub use discriminants::{Discriminant, discriminant};
+pub use manually_drop::ManuallyDrop;
+pub use maybe_uninit::MaybeUninit;
+
+mod discriminants;
+mod manually_drop;
+mod maybe_uninit;
+
+use crate::builtin::{read, write};
+
+pub fn drop<T>(_value: T) {}
+pub fn take<T: Default>(place: &mut T) -> T { replace(place, T::default()) }
+
+pub const fn replace<T>(place: &mut T, value: T) -> T {
+    let place = place as *mut T;
+    unsafe {
+        let old = read(place as *const T);
+        write(place, value);
+        old
+    }
+}
+
+/// Within the library the two may be the same place.
+pub const fn swap<T>(a: &mut T, b: &mut T) {
+    let (a, b) = (a as *mut T, b as *mut T);
+    unsafe {
+        let old = read(a as *const T);
+        write(a, read(b as *const T));
+        write(b, old);
+    }
+}
+
+pub const unsafe fn transmute_copy<A, B>(source: &A) -> B {
+    assert!(size_of::<A>() >= size_of::<B>(), "cannot transmute_copy if Dst is larger than Src");
+    crate::ptr::read_unaligned(source as *const A as *const B)
+}
+
+pub const fn align_of_val<T: ?Sized>(_value: &T) -> usize { align_of::<T>() }

@@ -1,0 +1,28 @@
+//! Room for a value that may not be there yet.
+
+use crate::builtin;
+
+#[transparent]
+#[no_drop]
+pub struct MaybeUninit<T>(T);
+
+impl<T: Copy> Copy for MaybeUninit<T> {}
+impl<T: Copy> Clone for MaybeUninit<T> { fn clone(&self) -> Self { *self } }
+
+impl<T> MaybeUninit<T> {
+    pub const fn new(value: T) -> Self { MaybeUninit(value) }
+    pub const fn uninit() -> Self { unsafe { builtin::uninit() } }
+    pub const fn zeroed() -> Self { unsafe { builtin::zeroed() } }
+    pub const fn as_ptr(&self) -> *const T { &raw const self.0 }
+    pub const fn as_mut_ptr(&mut self) -> *mut T { &raw mut self.0 }
+    pub const unsafe fn assume_init(self) -> T { builtin::read(&raw const self.0) }
+    pub const unsafe fn assume_init_read(&self) -> T { builtin::read(&raw const self.0) }
+    pub const unsafe fn assume_init_ref(&self) -> &T { &self.0 }
+    pub const unsafe fn assume_init_mut(&mut self) -> &mut T { &mut self.0 }
+    pub unsafe fn assume_init_drop(&mut self) { builtin::drop_in_place(&raw mut self.0) }
+
+    pub const fn write(&mut self, value: T) -> &mut T {
+        unsafe { builtin::write(&raw mut self.0, value) };
+        &mut self.0
+    }
+}

@@ -1,0 +1,25 @@
+//! Wrappers round integers, and the types that number methods return.
+
+pub use non_zero::{NonZero, NonZeroI8, NonZeroI16, NonZeroI32, NonZeroI64, NonZeroI128};
+pub use non_zero::{NonZeroIsize, NonZeroU8, NonZeroU16, NonZeroU32, NonZeroU64, NonZeroU128};
+pub use non_zero::NonZeroUsize;
+pub use wrappers::{Saturating, Wrapping};
+
+mod non_zero;
+mod wrappers;
+
+use crate::builtin::Number;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FpCategory {
+    Nan,
+    Infinite,
+    Zero,
+    Subnormal,
+    Normal,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct TryFromIntError(pub(crate) ());
+
+pub(crate) const fn is_float<T: Number>() -> bool { 0.5f32 as T != 0 as T }

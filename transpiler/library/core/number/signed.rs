@@ -1,0 +1,66 @@
+//! What only the signed integers have.
+
+use super::checked;
+use super::powers::square_root;
+use crate::builtin::Signed;
+
+impl<T: Signed> T {
+    /// Not CUDA's `abs`, which is undefined for `MIN`.
+    #[helper]
+    pub const fn abs(self) -> T { if self < 0 { -self } else { self } }
+
+    pub const fn wrapping_abs(self) -> T { self.abs() }
+    pub const fn unsigned_abs(self) -> T::Unsigned { self.abs() as T::Unsigned }
+    pub const fn overflowing_abs(self) -> (T, bool) { (self.abs(), self == T::MIN) }
+    pub const fn checked_abs(self) -> Option<T> { checked(self.overflowing_abs()) }
+    pub const fn saturating_abs(self) -> T { if self == T::MIN { T::MAX } else { self.abs() } }
+    pub const fn strict_abs(self) -> T { if self < 0 { self.strict_neg() } else { self } }
+    pub const fn saturating_neg(self) -> T { if self == T::MIN { T::MAX } else { -self } }
+    pub const unsafe fn unchecked_neg(self) -> T { -self }
+
+    pub const fn signum(self) -> T { if self < 0 { -1 } else if self > 0 { 1 } else { 0 } }
+    pub const fn is_positive(self) -> bool { self > 0 }
+    pub const fn is_negative(self) -> bool { self < 0 }
+    pub const fn cast_unsigned(self) -> T::Unsigned { self as T::Unsigned }
+
+    pub const fn checked_isqrt(self) -> Option<T> {
+        if self < 0 { None } else { Some(square_root(self)) }
+    }
+
+    pub const fn wrapping_add_unsigned(self, rhs: T::Unsigned) -> T { self + rhs as T }
+    pub const fn wrapping_sub_unsigned(self, rhs: T::Unsigned) -> T { self - rhs as T }
+
+    pub const fn overflowing_add_unsigned(self, rhs: T::Unsigned) -> (T, bool) {
+        let sum = self + rhs as T;
+        (sum, sum < self)
+    }
+
+    pub const fn overflowing_sub_unsigned(self, rhs: T::Unsigned) -> (T, bool) {
+        let difference = self - rhs as T;
+        (difference, difference > self)
+    }
+
+    pub const fn checked_add_unsigned(self, rhs: T::Unsigned) -> Option<T> {
+        checked(self.overflowing_add_unsigned(rhs))
+    }
+
+    pub const fn checked_sub_unsigned(self, rhs: T::Unsigned) -> Option<T> {
+        checked(self.overflowing_sub_unsigned(rhs))
+    }
+
+    pub const fn saturating_add_unsigned(self, rhs: T::Unsigned) -> T {
+        self.checked_add_unsigned(rhs).unwrap_or(T::MAX)
+    }
+
+    pub const fn saturating_sub_unsigned(self, rhs: T::Unsigned) -> T {
+        self.checked_sub_unsigned(rhs).unwrap_or(T::MIN)
+    }
+
+    pub const fn strict_add_unsigned(self, rhs: T::Unsigned) -> T {
+        self.checked_add_unsigned(rhs).expect("attempt to add with overflow")
+    }
+
+    pub const fn strict_sub_unsigned(self, rhs: T::Unsigned) -> T {
+        self.checked_sub_unsigned(rhs).expect("attempt to subtract with overflow")
+    }
+}

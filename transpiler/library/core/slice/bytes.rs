@@ -1,0 +1,29 @@
+//! Slices of bytes as ASCII text.
+
+impl [u8] {
+    pub const fn is_ascii(&self) -> bool { self.iter().all(|byte| *byte < 0x80) }
+
+    pub const fn eq_ignore_ascii_case(&self, other: &[u8]) -> bool {
+        self.len() == other.len() && self.iter().zip(other).all(|(a, b)| a.eq_ignore_ascii_case(b))
+    }
+
+    pub const fn make_ascii_uppercase(&mut self) {
+        self.iter_mut().for_each(u8::make_ascii_uppercase)
+    }
+
+    pub const fn make_ascii_lowercase(&mut self) {
+        self.iter_mut().for_each(u8::make_ascii_lowercase)
+    }
+
+    pub const fn trim_ascii(&self) -> &[u8] { self.trim_ascii_start().trim_ascii_end() }
+
+    pub const fn trim_ascii_start(&self) -> &[u8] {
+        let start = self.iter().position(|byte| !byte.is_ascii_whitespace());
+        unsafe { super::part(self, start.unwrap_or(self.len()), self.len()) }
+    }
+
+    pub const fn trim_ascii_end(&self) -> &[u8] {
+        let last = self.iter().rposition(|byte| !byte.is_ascii_whitespace());
+        unsafe { super::part(self, 0, last.map_or(0, |index| index + 1)) }
+    }
+}

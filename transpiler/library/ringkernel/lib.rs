@@ -1,0 +1,3 @@
+//! The device API of RingKernel's kernels.
+
+pub mod dsl;

@@ -1,0 +1,8 @@
+//! The paths under which RingKernel's code generator exports its device API.
+
+pub use ringkernel::dsl;
+pub use ringkernel::dsl::{SharedArray, SharedTile};
+
+pub mod shared {
+    pub use ringkernel::dsl::{SharedArray, SharedTile};
+}
