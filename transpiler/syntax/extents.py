@@ -14,7 +14,7 @@ RANGES = ("..", "..=", "...")
 ASSIGNMENTS = words("= += -= *= /= %= ^= &= |= <<= >>=")
 _INFIX = ASSIGNMENTS | words("+ - * / % ^ & | << >> == != < > <= >= && ||")
 _PREFIX = words("- ! * & &&")
-_ANGLES = {"<": 1, "<<": 2, ">": -1, ">=": -1, ">>": -2, ">>=": -2}
+ANGLES = {"<": 1, "<<": 2, ">": -1, ">=": -1, ">>": -2, ">>=": -2}
 _PATH_STARTS = words(":: < << $path $ty")
 _EXPR_STARTS = (_PREFIX | _PATH_STARTS) | words(
     """( [ { | || .. ..= # $expr $literal $block async break const continue false for if let loop
@@ -26,7 +26,7 @@ _PATTERN_STARTS = _PATH_STARTS | words(
 )
 _ITEM_KEYWORDS = words("fn struct enum trait impl mod use type extern pub macro $item $vis")
 _QUALIFIERS = words("const async unsafe extern safe default auto")
-_NEVER_INSIDE_ITEM = words("# pub struct enum trait mod $item")
+_NEVER_INSIDE_ITEM = words("pub struct enum trait mod $item")
 
 
 def starts_expr(tokens: Tokens, i: int) -> bool:
@@ -75,7 +75,7 @@ def skip_visibility(tokens: Tokens, i: int) -> int:
 def skip_angles(tokens: Tokens, i: int) -> int:
     depth = 0
     while i < len(tokens):
-        depth += _ANGLES.get(peek(tokens, i), 0)
+        depth += ANGLES.get(peek(tokens, i), 0)
         i += 1
         if depth <= 0:
             break
@@ -321,8 +321,14 @@ def skip_item(tokens: Tokens, i: int) -> int:
             is_type_macro = keyword == "fn" and before == "!" and is_name(tokens, index - 2)
             if not is_argument and not is_type_macro:
                 return index + 1
-        elif word in _NEVER_INSIDE_ITEM or (word == "fn" and is_name(tokens, index + 1)):
-            if word != "#" or before not in ("<", ",", "=", "["):
-                return index
-        depth += _ANGLES.get(word, 0)
+        elif _starts_next_item(tokens, index):
+            return index
+        depth += ANGLES.get(word, 0)
     return len(tokens)
+
+
+def _starts_next_item(tokens: Tokens, i: int) -> bool:
+    word = peek(tokens, i)
+    if word == "#":
+        return peek(tokens, i - 1) not in ("<", ",", "=", "[")
+    return word in _NEVER_INSIDE_ITEM or (word == "fn" and is_name(tokens, i + 1))

@@ -19,6 +19,7 @@ from rs2cu.transpiler.syntax.cursor import (
     Tokens,
     end_of,
     expected,
+    group_at,
     ident_of,
     is_name,
     kind_at,
@@ -116,25 +117,34 @@ def _item(
             raise known
         if start == len(tokens):
             raise SourceError("expected an item after this attribute", tokens[-1].span)
+        if peek(tokens, start) == "macro_rules" and is_name(tokens, start + 2):
+            return [_macro_rules(tokens[start:], attrs)]
         view = _header(context, tokens[start:])
         return _convert(view, view.root.children[0], attrs, [], errors)
     except Diagnostic as error:
         return _broken(tokens, attrs or [], error, errors)
 
 
+def _macro_rules(tokens: Tokens, attrs: list[ast.Attribute]) -> ast.Item:
+    span = span_of(tokens)
+    if peek(tokens, 1) != "!" or kind_at(tokens, 3) != "group" or peek(tokens, 4) not in ("", ";"):
+        raise SourceError("expected `macro_rules! name { .. }`", span)
+    macro = ast.MacroRules(span, group_at(tokens, 3), name=ident_of(tokens[2]).name)
+    macro.attrs, macro.doc = split_doc(attrs, [])
+    return macro
+
+
 def _header(context: Context, tokens: Tokens) -> TokenView:
     at = item_keyword(tokens, 0)
     keyword, span = peek(tokens, at), span_of(tokens)
-    if peek(tokens, len(tokens) - 1) not in (";", "{", "$block") and keyword != "macro_rules":
+    if peek(tokens, len(tokens) - 1) not in (";", "{", "$block"):
         is_call = peek(tokens, len(tokens) - 2) == "!"
         if is_name(tokens, at) and not is_call:
             raise expected("item", tokens, at, span)
         raise SourceError("expected `;` or `{`", end_of(tokens[-1].span))
     if keyword in ("const", "static"):
         tokens = _with_opaque_value(tokens, at)
-    elif keyword == "macro_rules" and kind_at(tokens, at + 3) == "group":
-        tokens = tokens[: at + 4]
-    is_call = keyword == "::" or (is_name(tokens, at) and keyword not in ("union", "macro_rules"))
+    is_call = keyword == "::" or (is_name(tokens, at) and keyword != "union")
     after = ";" if is_call and peek(tokens, len(tokens) - 1) != ";" else ""
     return TokenView(context, tokens, "", after, keyword)
 

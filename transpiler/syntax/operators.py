@@ -33,7 +33,7 @@ OPERATOR_NODES = _INFIX_NODES | _PREFIX_NODES | {"type_cast_expression"}
 _JUMP, _ASSIGN, _RANGE, _OR, _AND, _COMPARE = range(6)
 _CAST, _UNARY = 12, 13
 _BINARY = ("||", "&&", "== != < > <= >=", "|", "^", "&", "<< >>", "+ -", "* / %")
-_POWERS = {
+POWERS = {
     **dict.fromkeys(ASSIGNMENTS, _ASSIGN),
     **dict.fromkeys(RANGES, _RANGE),
     **{op: power for power, ops in enumerate(_BINARY, _OR) for op in ops.split()},
@@ -112,9 +112,9 @@ class _Climber:
         while self.next < len(self.sequence):
             node = self.sequence[self.next][1]
             op = self.view.text(node)
-            if op not in _POWERS:
+            if op not in POWERS:
                 raise self.view.unexpected(node, "an operator")
-            power = _POWERS[op]
+            power = POWERS[op]
             if power < least:
                 break
             if power == previous and power in (_COMPARE, _RANGE):

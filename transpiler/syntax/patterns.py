@@ -186,7 +186,7 @@ def _alternatives(view: TokenView, node: Node, span: Span) -> ast.Pattern:
 
 def _fields(context: Context, group: Group) -> tuple[list[tuple[ast.Ident, ast.Pattern]], bool]:
     tokens = group.tokens
-    fields = []
+    fields: list[tuple[ast.Ident, ast.Pattern]] = []
     i = 0
     while i < len(tokens):
         attrs, i = take_attributes(tokens, i)

@@ -33,7 +33,7 @@ from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
 
 _VERBATIM = KEYWORDS | words("self super crate")
 _NEW_IN_2018 = words("async await dyn")
-_CONTEXTUAL = words("raw union macro_rules safe default auto")
+_CONTEXTUAL = words("raw union safe default auto")
 _RESPELLED = {"<=": "==", "..=": ".."}
 _WATCHED = words("# - + : .. ..= ; break")
 _BOUND_ENDS = words(", > >> ; = { where")
@@ -92,9 +92,7 @@ class Respelling:
             self._fragment(group, before, has_fields)
         elif before == "!" and is_name(tokens, i - 2):
             self._put("()", group)
-        elif self._item == "macro_rules" or (
-            group.delimiter == "{" and not self._is_list(tokens, i, has_fields)
-        ):
+        elif group.delimiter == "{" and not self._is_list(tokens, i, has_fields):
             self._put("{}", group)
         else:
             self._put(group.delimiter, group)
@@ -125,8 +123,8 @@ class Respelling:
         word, following = token.text, peek(tokens, i + 1)
         if word == "raw":
             is_keyword = peek(tokens, i - 1) in ("&", "&&") and following in ("const", "mut")
-        elif word in ("union", "macro_rules"):
-            is_keyword = self._item == word and (following == "!" or is_name(tokens, i + 1))
+        elif word == "union":
+            is_keyword = self._item == word and is_name(tokens, i + 1)
         elif following in ("fn", "static", "type", "const", "impl", "unsafe", "trait"):
             return
         else:

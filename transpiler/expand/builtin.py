@@ -1,0 +1,154 @@
+"""The macros that `core/macros.rs` marks `#[builtin]`. Each gives an expression or tokens."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.expand.cfg import Cfg
+from rs2cu.transpiler.expand.formatting import (
+    Expand,
+    Message,
+    parse_message,
+    split_arguments,
+    text_of,
+)
+from rs2cu.transpiler.expand.includes import Includes
+from rs2cu.transpiler.expand.printing import expression_text, stringify
+from rs2cu.transpiler.syntax import ast
+from rs2cu.transpiler.syntax.cursor import Tokens
+from rs2cu.transpiler.syntax.parser import Parser
+from rs2cu.transpiler.syntax.tokens import TokenTree
+from rs2cu.typemap.signature import Placeholder
+
+
+@dataclass(slots=True)
+class BuiltinCall:
+    name: str
+    tokens: Tokens
+    span: Span
+    parser: Parser
+    cfg: Cfg
+    includes: Includes
+    expand: Expand
+
+    def run(self) -> ast.Expr | list[TokenTree]:
+        if self.name not in _MACROS:
+            raise SourceError(f"there is no built-in macro named `{self.name}`", self.span)
+        return _MACROS[self.name](self)
+
+    def parts(self) -> list[Tokens]:
+        return split_arguments(self.tokens, self.span)
+
+    def value(self, part: Tokens) -> ast.Expr:
+        return self.expand(self.parser.expr(part, self.span))
+
+    def string(self) -> str:
+        """The only argument, which must be a string."""
+        parts = self.parts()
+        text = text_of(self.value(parts[0])) if len(parts) == 1 else None
+        if text is None:
+            raise SourceError(f"`{self.name}!` takes one string literal", self.span)
+        return text
+
+    def text(self, text: str) -> ast.Lit:
+        return ast.Lit(self.span, "str", text.encode())
+
+    def format(self, action: Literal["panic", "print"], message: Message) -> ast.Format:
+        return ast.Format(self.span, action, message.template(), message.args)
+
+
+def _panic_with(call: BuiltinCall, parts: list[Tokens], default: str) -> ast.Format:
+    if not parts:
+        return call.format("panic", Message([default], []))
+    # Before 2021, a lone argument is the message itself, braces and all.
+    if len(parts) == 1 and call.parser.edition < 2021:
+        value = call.value(parts[0])
+        text = text_of(value)
+        message = Message([Placeholder(0)], [value]) if text is None else Message([text], [])
+        return call.format("panic", message)
+    return call.format("panic", parse_message(parts, call.span, call.parser, call.expand))
+
+
+def _assert(call: BuiltinCall) -> ast.Expr:
+    parts, span = call.parts(), call.span
+    if not parts:
+        raise SourceError("`assert!` needs a boolean expression as an argument", span)
+    failed = ast.Unary(span, "!", call.parser.expr(parts[0], span))
+    panic = _panic_with(call, parts[1:], f"assertion failed: {expression_text(parts[0])}")
+    return ast.If(span, failed, ast.Block(span, [ast.ExprStmt(span, panic, True)]), None)
+
+
+def _print(call: BuiltinCall) -> ast.Expr:
+    parts, ends_line = call.parts(), call.name.endswith("ln")
+    message = Message([], [])
+    if parts or not ends_line:
+        message = parse_message(parts, call.span, call.parser, call.expand)
+    message.pieces.append("\n" * ends_line)
+    return call.format("print", message)
+
+
+def _concat(call: BuiltinCall) -> ast.Expr:
+    return call.text("".join(_literal_text(call.value(part)) for part in call.parts()))
+
+
+def _literal_text(value: ast.Expr) -> str:
+    match value:
+        case ast.Unary(op="-", operand=ast.Lit(kind="int" | "float") as number):
+            return f"-{number.value!s}"
+        case ast.Lit(kind="str", value=bytes(text)):
+            return text.decode()
+        case ast.Lit(kind="char", value=int(code)):
+            return chr(code)
+        case ast.Lit(kind="bool"):
+            return "true" if value.value else "false"
+        case ast.Lit(kind="int" | "float"):
+            return str(value.value)
+    raise SourceError(
+        "`concat!` takes only string, character, number and bool literals", value.span
+    )
+
+
+def _position(call: BuiltinCall) -> ast.Expr:
+    if call.tokens:
+        raise SourceError(f"`{call.name}!` takes no arguments", call.span)
+    place = call.span.outermost()
+    if call.name == "file":
+        return call.text(place.file.path)
+    line, column = place.file.position(place.start)
+    return ast.Lit(call.span, "int", line if call.name == "line" else column, "u32")
+
+
+def _compile_error(call: BuiltinCall) -> ast.Expr:
+    raise SourceError(call.string(), call.span)
+
+
+def _environment(call: BuiltinCall) -> ast.Expr:
+    raise Unsupported(
+        f"`{call.name}!` is not supported: build scripts never run, and no environment is read",
+        call.span,
+        help="write the value in a `const`, or choose it with `#[cfg]` and the `cfg` option",
+    )
+
+
+_MACROS: dict[str, Callable[[BuiltinCall], ast.Expr | list[TokenTree]]] = {
+    "panic": lambda call: _panic_with(call, call.parts(), "explicit panic"),
+    "assert": _assert,
+    **dict.fromkeys(("print", "println", "eprint", "eprintln"), _print),
+    "cfg": lambda call: ast.Lit(call.span, "bool", call.cfg.holds(call.tokens, call.span)),
+    "concat": _concat,
+    "stringify": lambda call: call.text(stringify(call.tokens)),
+    **dict.fromkeys(("line", "column", "file"), _position),
+    "include": lambda call: call.includes.tokens(call.string(), call.span),
+    "include_str": lambda call: call.text(call.includes.text(call.string(), call.span)),
+    "include_bytes": lambda call: ast.Lit(
+        call.span, "bytes", call.includes.data(call.string(), call.span)
+    ),
+    "compile_error": _compile_error,
+    **dict.fromkeys(("env", "option_env"), _environment),
+}
+
+BUILTIN_NAMES = frozenset(_MACROS)

@@ -1,0 +1,235 @@
+"""The impls that `#[derive(..)]` stands for.
+
+A header is built as a tree. The members are written as Rust text and parsed on first use, with
+library spans that expand from the derive, so that an error in them is shown there.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.base.source import SourceFile, Span
+from rs2cu.transpiler.syntax import ast
+from rs2cu.transpiler.syntax.cursor import Tokens, peek, span_of, split_commas
+from rs2cu.transpiler.syntax.parser import Parser, tokenize
+from rs2cu.transpiler.syntax.tokens import Group
+from rs2cu.transpiler.syntax.types import named_type
+
+_MODULES = {
+    "Clone": "clone",
+    "Copy": "marker",
+    "Debug": "fmt",
+    "Default": "default",
+    "Hash": "hash",
+    **dict.fromkeys(("PartialEq", "Eq", "PartialOrd", "Ord"), "cmp"),
+}
+_HEADER = SourceFile("<derive>", b"", is_library=True)
+_EQUAL = "::core::cmp::Ordering::Equal"
+_SOME_EQUAL = f"::core::option::Option::Some({_EQUAL})"
+
+
+def derive(adt: ast.Adt, parser: Parser) -> list[ast.Impl]:
+    wanted = list(_requested(adt)) if adt.error is None else []
+    is_copy = any(trait == "Copy" for trait, _ in wanted)
+    return [_Derive(adt, trait, place, is_copy).impl(parser) for trait, place in wanted]
+
+
+def _requested(adt: ast.Adt) -> Iterator[tuple[str, Span]]:
+    """The derives that are `core`'s. Those of other crates are for the host."""
+    for attr in adt.attrs:
+        for path in split_commas(attr.args) if attr.name == "derive" else []:
+            trait, root = peek(path, len(path) - 1), peek(path, peek(path, 0) == "::")
+            if trait in _MODULES and root in (trait, "core", "std", _MODULES[trait]):
+                yield trait, span_of(path)
+
+
+class _Derive:
+    def __init__(self, adt: ast.Adt, trait: str, place: Span, is_copy: bool) -> None:
+        self.adt = adt
+        self.trait = trait
+        self.place = place
+        self.span = Span(_HEADER, 0, 0, place)
+        self.is_copy = is_copy
+        self.type_params = [param.name for param in adt.generics.params if not param.const_type]
+        reprs = [attr.args for attr in adt.attrs if attr.name == "repr"]
+        self.reprs = {peek(part, 0) for args in reprs for part in split_commas(args)}
+
+    def impl(self, parser: Parser) -> ast.Impl:
+        params = [replace(param, default=None) for param in self.adt.generics.params]
+        generics = ast.Generics(params, self.adt.generics.predicates + self._bounds())
+        self_type = self._named(self.adt.name)
+        if params:
+            self_type.path.segments[0].args = [self._named(param.name) for param in params]
+        members = ast.Lazy(lambda: self._members(parser))
+        return ast.Impl(self.span, generics, self._trait_path(self.trait), self_type, members)
+
+    def _named(self, name: str) -> ast.PathType:
+        return named_type(ast.Ident(self.span, name))
+
+    def _trait_path(self, trait: str) -> ast.Path:
+        names = ("core", _MODULES[trait], trait)
+        segments = [ast.Segment(ast.Ident(self.span, name)) for name in names]
+        return ast.Path(self.span, segments, is_global=True)
+
+    def _bounds(self) -> list[tuple[ast.Type, list[ast.Path]]]:
+        """Each type parameter, and each `T::Name` in a field's type, must have the trait."""
+        if not self.type_params or (self.trait == "Default" and self.adt.kind == "enum"):
+            return []
+        traits = [self.trait]
+        is_copied = self.adt.kind == "union" or "packed" in self.reprs
+        if is_copied and self.trait not in ("Copy", "Default"):
+            traits.append("Copy")
+        bounded: list[ast.Type] = [self._named(name) for name in self.type_params]
+        for variant in self.adt.variants:
+            for field in variant.fields:
+                bounded += _projections(field.type, self.type_params)
+        return [(each, [self._trait_path(trait) for trait in traits]) for each in bounded]
+
+    def _members(self, parser: Parser) -> list[ast.Item]:
+        if self.adt.kind == "union" and self.trait not in ("Clone", "Copy", "Eq"):
+            raise SourceError(f"`{self.trait}` cannot be derived for a union", self.place)
+        write = _WRITERS.get(self.trait)
+        if write is None:
+            return []
+        tokens = tokenize(SourceFile(_HEADER.path, write(self).encode(), is_library=True))
+        _expand_from(tokens, self.place)
+        return parser.members(tokens, self.span)
+
+    def _constructor(self, variant: ast.Variant) -> str:
+        return f"Self::r#{variant.name}" if self.adt.kind == "enum" else "Self"
+
+    def _build(self, variant: ast.Variant, values: list[str]) -> str:
+        """As a pattern too. Braces serve for every shape."""
+        fields = zip(variant.fields, values, strict=True)
+        inside = ", ".join(f"{_field_name(field)}: {value}" for field, value in fields)
+        return f"{self._constructor(variant)} {{ {inside} }}"
+
+    def _places(self, variant: ast.Variant, owner: str) -> list[str]:
+        """The fields of `self` or `__other`. An enum's are those that `_pattern` binds."""
+        if self.adt.kind == "enum":
+            return [f"*{owner}__{index}" for index in range(len(variant.fields))]
+        places = [f"{owner}.{_field_name(field)}" for field in variant.fields]
+        return [f"({{ {place} }})" for place in places] if "packed" in self.reprs else places
+
+    def _pattern(self, variant: ast.Variant, owner: str) -> str:
+        return self._build(variant, [place[1:] for place in self._places(variant, owner)])
+
+    def _pairs(self, variant: ast.Variant) -> list[tuple[str, str]]:
+        mine, theirs = self._places(variant, "self"), self._places(variant, "__other")
+        return list(zip(mine, theirs, strict=True))
+
+    def _tags(self) -> tuple[str, str]:
+        cast = " as u64" if self.reprs & {"u64", "usize"} else ""
+        mine, theirs = (f"(::core::builtin::discriminant({x}){cast})" for x in ("self", "__other"))
+        return mine, theirs
+
+    def _same_variant(self, compare: Callable[[ast.Variant], str], otherwise: str) -> str:
+        arms = "".join(
+            f"({self._pattern(variant, 'self')}, {self._pattern(variant, '__other')}) "
+            f"=> {{ {compare(variant)} }} "
+            for variant in self.adt.variants
+            if variant.fields
+        )
+        return f"match (self, __other) {{ {arms} _ => {otherwise} }}" if arms else otherwise
+
+    def clone(self) -> str:
+        def cloned(variant: ast.Variant) -> str:
+            places = self._places(variant, "self")
+            return self._build(variant, [f"::core::clone::Clone::clone(&{x})" for x in places])
+
+        if self.adt.kind == "union" or (self.is_copy and not self.type_params):
+            body = "*self"
+        elif self.adt.kind == "struct":
+            body = cloned(self.adt.variants[0])
+        elif not self.adt.variants:
+            body = "match *self {}"
+        else:
+            arms = (
+                f"{self._pattern(each, 'self')} => {cloned(each)}," for each in self.adt.variants
+            )
+            body = f"match self {{ {' '.join(arms)} }}"
+        return f"fn clone(&self) -> Self {{ {body} }}"
+
+    def default(self) -> str:
+        variants = self.adt.variants
+        if self.adt.kind == "enum":
+            variants = [variant for variant in variants if variant.attribute("default")]
+            if len(variants) != 1 or variants[0].shape != "unit":
+                message = "to derive `Default`, mark exactly one unit variant with `#[default]`"
+                raise SourceError(message, self.place)
+        values = ["::core::default::Default::default()"] * len(variants[0].fields)
+        return f"fn default() -> Self {{ {self._build(variants[0], values)} }}"
+
+    def eq(self) -> str:
+        def equal(variant: ast.Variant) -> str:
+            return " && ".join(f"{a} == {b}" for a, b in self._pairs(variant)) or "true"
+
+        if self.adt.kind == "enum":
+            body = self._same_variant(equal, " == ".join(self._tags()))
+        else:
+            body = equal(self.adt.variants[0])
+        return f"fn eq(&self, __other: &Self) -> bool {{ {body} }}"
+
+    def _ordering(self, method: str, equal: str) -> str:
+        def compare(a: str, b: str) -> str:
+            return f"::core::cmp::{self.trait}::{method}(&{a}, &{b})"
+
+        def in_turn(variant: ast.Variant) -> str:
+            *leading, last = [compare(a, b) for a, b in self._pairs(variant)] or [equal]
+            steps = (f"match {x} {{ {equal} => {{}} __order => return __order }} " for x in leading)
+            return "".join(steps) + last
+
+        if self.adt.kind == "enum":
+            return self._same_variant(in_turn, compare(*self._tags()))
+        return in_turn(self.adt.variants[0])
+
+    def partial_cmp(self) -> str:
+        result = "::core::option::Option<::core::cmp::Ordering>"
+        body = self._ordering("partial_cmp", _SOME_EQUAL)
+        return f"fn partial_cmp(&self, __other: &Self) -> {result} {{ {body} }}"
+
+    def cmp(self) -> str:
+        body = self._ordering("cmp", _EQUAL)
+        return f"fn cmp(&self, __other: &Self) -> ::core::cmp::Ordering {{ {body} }}"
+
+
+_WRITERS: dict[str, Callable[[_Derive], str]] = {
+    "Clone": _Derive.clone,
+    "Default": _Derive.default,
+    "PartialEq": _Derive.eq,
+    "PartialOrd": _Derive.partial_cmp,
+    "Ord": _Derive.cmp,
+}
+
+
+def _field_name(field: ast.FieldDecl) -> str:
+    return field.name if field.name[0].isdigit() else f"r#{field.name}"
+
+
+def _expand_from(tokens: Tokens, place: Span) -> None:
+    for tree in tokens:
+        tree.span.expansion = place
+        if isinstance(tree, Group):
+            _expand_from(tree.tokens, place)
+
+
+def _projections(written: ast.Type | ast.Expr | None, params: list[str]) -> Iterator[ast.Type]:
+    inner: list[ast.Type | ast.Expr | None] = []
+    match written:
+        case ast.PathType(path=path):
+            is_plain = not path.is_global and path.self_type is None
+            if is_plain and len(path.segments) > 1 and path.segments[0].ident.name in params:
+                yield written
+            inner = [path.self_type, *(arg for each in path.segments for arg in each.args or [])]
+        case ast.RefType():
+            inner = [written.inner]
+        case ast.ArrayType():
+            inner = [written.element]
+        case ast.TupleType():
+            inner = [*written.elements]
+        case ast.FnType():
+            inner = [*written.params, written.result]
+    for each in inner:
+        yield from _projections(each, params)

@@ -1,0 +1,181 @@
+"""The way into macro expansion: one call in, its syntax tree out.
+
+Calls in the result are left for the caller to resolve and expand in their turn.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Literal, overload
+
+from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.expand.builtin import BUILTIN_NAMES, BuiltinCall
+from rs2cu.transpiler.expand.cfg import Cfg
+from rs2cu.transpiler.expand.derive import derive
+from rs2cu.transpiler.expand.includes import Includes
+from rs2cu.transpiler.expand.rules import Rules
+from rs2cu.transpiler.expand.transcriber import Budget, Transcriber
+from rs2cu.transpiler.syntax import ast
+from rs2cu.transpiler.syntax.cursor import expansion_depth, peek
+from rs2cu.transpiler.syntax.items import guarded
+from rs2cu.transpiler.syntax.parser import Parser
+from rs2cu.transpiler.syntax.tokens import TokenTree
+
+Kind = Literal["expr", "type", "pattern", "stmts", "items", "members"]
+Expansion = ast.Expr | ast.Type | ast.Pattern | list[ast.Stmt] | list[ast.Item]
+ExpandInner = Callable[[ast.MacroCall], ast.Expr]
+
+MAX_DEPTH = 2048
+"""How deep calls may nest, whatever a crate's `recursion_limit` allows."""
+
+# So that a flood of small expansions runs out of budget about as fast as one large one.
+_COST_OF_A_CALL = 50
+
+
+class Expander:
+    def __init__(self, cfg: Cfg, edition: int = 2021) -> None:
+        self.parser = Parser(cfg.configure, edition)
+        self._cfg = cfg
+        self._includes = Includes()
+        self.files = self._includes.files
+        self._rules: dict[ast.MacroRules, Rules] = {}
+        self._budgets: dict[Span, Budget] = {}
+
+    def derive(self, adt: ast.Adt) -> list[ast.Impl]:
+        return derive(adt, self.parser)
+
+    @overload
+    def expand(
+        self,
+        macro: ast.MacroRules,
+        macro_crate: object,
+        call: ast.MacroCall,
+        kind: Literal["expr"],
+        inner: ExpandInner | None = None,
+    ) -> ast.Expr: ...
+
+    @overload
+    def expand(
+        self,
+        macro: ast.MacroRules,
+        macro_crate: object,
+        call: ast.MacroCall,
+        kind: Literal["type"],
+        inner: ExpandInner | None = None,
+    ) -> ast.Type: ...
+
+    @overload
+    def expand(
+        self,
+        macro: ast.MacroRules,
+        macro_crate: object,
+        call: ast.MacroCall,
+        kind: Literal["pattern"],
+        inner: ExpandInner | None = None,
+    ) -> ast.Pattern: ...
+
+    @overload
+    def expand(
+        self,
+        macro: ast.MacroRules,
+        macro_crate: object,
+        call: ast.MacroCall,
+        kind: Literal["stmts"],
+        inner: ExpandInner | None = None,
+    ) -> list[ast.Stmt]: ...
+
+    @overload
+    def expand(
+        self,
+        macro: ast.MacroRules,
+        macro_crate: object,
+        call: ast.MacroCall,
+        kind: Literal["items", "members"],
+        inner: ExpandInner | None = None,
+    ) -> list[ast.Item]: ...
+
+    def expand(
+        self,
+        macro: ast.MacroRules,
+        macro_crate: object,
+        call: ast.MacroCall,
+        kind: Kind,
+        inner: ExpandInner | None = None,
+    ) -> Expansion:
+        """`inner` expands a call that a built-in macro needs the value of, as in
+        `concat!(name!())`. Without it, only other built-in macros can stand there."""
+        if macro.error is not None:
+            raise macro.error
+        if expansion_depth(call.span) >= MAX_DEPTH:
+            raise Unsupported(
+                f"calls of `{macro.name}!` nest more than {MAX_DEPTH:,} deep",
+                call.span,
+                help="check that its recursion ends, or use a repetition such as `$(..)*`",
+            )
+        if macro.attribute("builtin") and macro.span.file.is_library:
+            result = guarded(lambda: self._builtin(macro.name, call, inner), call.span)
+        else:
+            result = guarded(lambda: self._transcribe(macro, macro_crate, call), call.span)
+        if isinstance(result, list):
+            return self._parse(result, kind, call.span)
+        return _placed(result, kind, macro.name)
+
+    def _transcribe(
+        self, macro: ast.MacroRules, crate: object, call: ast.MacroCall
+    ) -> list[TokenTree]:
+        if macro not in self._rules:
+            edition = 2024 if macro.span.file.is_library else self.parser.edition
+            self._rules[macro] = Rules(macro, edition)
+        body, bindings = self._rules[macro].select(call)
+        origin = call.span.outermost()
+        budget = self._budgets.setdefault(origin, Budget(origin))
+        budget.spend(_COST_OF_A_CALL)
+        return Transcriber(macro, crate, call.span, budget).fill(body.tokens, bindings)
+
+    def _builtin(
+        self, name: str, call: ast.MacroCall, inner: ExpandInner | None
+    ) -> ast.Expr | list[TokenTree]:
+        def expand(value: ast.Expr) -> ast.Expr:
+            while isinstance(value, ast.MacroExpr):
+                value = inner(value.call) if inner else self._builtin_by_name(value.call)
+            return value
+
+        tokens, includes = call.input.tokens, self._includes
+        return BuiltinCall(name, tokens, call.span, self.parser, self._cfg, includes, expand).run()
+
+    def _builtin_by_name(self, call: ast.MacroCall) -> ast.Expr:
+        name = call.path.segments[-1].ident.name
+        if name not in BUILTIN_NAMES:
+            message = f"`{name}!` cannot stand where another macro needs a literal"
+            raise Unsupported(message, call.span, help="write the literal itself")
+        result = self._builtin(name, call, None)
+        return self.parser.expr(result, call.span) if isinstance(result, list) else result
+
+    def _parse(self, tokens: list[TokenTree], kind: Kind, span: Span) -> Expansion:
+        match kind:
+            case "expr":
+                # rustc only lints a semicolon that ends a macro used as an expression.
+                has_semicolon = peek(tokens, len(tokens) - 1) == ";"
+                return self.parser.expr(tokens[:-1] if has_semicolon else tokens, span)
+            case "type":
+                return self.parser.type(tokens, span)
+            case "pattern":
+                return self.parser.pattern(tokens, span)
+            case "stmts":
+                return self.parser.stmts(tokens, span)
+            case "items":
+                return self.parser.items(tokens, span)
+            case "members":
+                return self.parser.members(tokens, span)
+
+
+def _placed(value: ast.Expr, kind: Kind, name: str) -> Expansion:
+    if kind == "expr":
+        return value
+    if kind == "stmts":
+        stmts: list[ast.Stmt] = [ast.ExprStmt(value.span, value, False)]
+        return stmts
+    if kind == "pattern" and isinstance(value, ast.Lit):
+        return ast.ValuePattern(value.span, value)
+    raise SourceError(f"`{name}!` gives an expression, which cannot stand here", value.span)

@@ -1,0 +1,158 @@
+//! The standard macros. Those marked `#[builtin]` are expanded by the compiler.
+
+#[builtin] #[macro_export] macro_rules! panic {}
+#[builtin] #[macro_export] macro_rules! assert {}
+#[builtin] #[macro_export] macro_rules! print {}
+#[builtin] #[macro_export] macro_rules! println {}
+#[builtin] #[macro_export] macro_rules! eprint {}
+#[builtin] #[macro_export] macro_rules! eprintln {}
+#[builtin] #[macro_export] macro_rules! cfg {}
+#[builtin] #[macro_export] macro_rules! concat {}
+#[builtin] #[macro_export] macro_rules! stringify {}
+#[builtin] #[macro_export] macro_rules! line {}
+#[builtin] #[macro_export] macro_rules! column {}
+#[builtin] #[macro_export] macro_rules! file {}
+#[builtin] #[macro_export] macro_rules! include {}
+#[builtin] #[macro_export] macro_rules! include_str {}
+#[builtin] #[macro_export] macro_rules! include_bytes {}
+#[builtin] #[macro_export] macro_rules! compile_error {}
+#[builtin] #[macro_export] macro_rules! env {}
+#[builtin] #[macro_export] macro_rules! option_env {}
+
+#[macro_export]
+macro_rules! assert_eq {
+    ($a:expr, $b:expr $(,)?) => { $crate::__assert_operands!($a, ==, $b, "") };
+    ($a:expr, $b:expr, $($message:tt)+) => {
+        $crate::__assert_operands!($a, ==, $b, ": {}", $crate::format_args!($($message)+))
+    };
+}
+
+#[macro_export]
+macro_rules! assert_ne {
+    ($a:expr, $b:expr $(,)?) => { $crate::__assert_operands!($a, !=, $b, "") };
+    ($a:expr, $b:expr, $($message:tt)+) => {
+        $crate::__assert_operands!($a, !=, $b, ": {}", $crate::format_args!($($message)+))
+    };
+}
+
+/// Both assertions test with `==`, so a type's own `ne` is never called.
+#[macro_export]
+macro_rules! __assert_operands {
+    (@fails == $equal:expr) => { !$equal };
+    (@fails != $equal:expr) => { $equal };
+    ($a:expr, $op:tt, $b:expr, $($detail:tt)+) => {
+        match (&$a, &$b) {
+            (left, right) => if $crate::__assert_operands!(@fails $op *left == *right) {
+                $crate::panic!(
+                    "assertion `left {} right` failed{}\n  left: {:?}\n right: {:?}",
+                    $crate::stringify!($op),
+                    $crate::format_args!($($detail)+),
+                    left,
+                    right,
+                );
+            },
+        }
+    };
+}
+
+// Kernels have release semantics: these are checked for types, and never run.
+
+#[macro_export]
+macro_rules! debug_assert {
+    ($($input:tt)*) => { if false { $crate::assert!($($input)*); } };
+}
+
+#[macro_export]
+macro_rules! debug_assert_eq {
+    ($($input:tt)*) => { if false { $crate::assert_eq!($($input)*); } };
+}
+
+#[macro_export]
+macro_rules! debug_assert_ne {
+    ($($input:tt)*) => { if false { $crate::assert_ne!($($input)*); } };
+}
+
+#[macro_export]
+macro_rules! unreachable {
+    () => { $crate::panic!("internal error: entered unreachable code") };
+    ($($why:tt)+) => {
+        $crate::panic!(
+            "internal error: entered unreachable code: {}",
+            $crate::format_args!($($why)+),
+        )
+    };
+}
+
+#[macro_export]
+macro_rules! todo {
+    () => { $crate::panic!("not yet implemented") };
+    ($($what:tt)+) => { $crate::panic!("not yet implemented: {}", $crate::format_args!($($what)+)) };
+}
+
+#[macro_export]
+macro_rules! unimplemented {
+    () => { $crate::panic!("not implemented") };
+    ($($what:tt)+) => { $crate::panic!("not implemented: {}", $crate::format_args!($($what)+)) };
+}
+
+#[macro_export]
+macro_rules! matches {
+    ($value:expr, $shape:pat $(if $test:expr)? $(,)?) => {
+        match $value { $shape $(if $test)? => true, _ => false }
+    };
+}
+
+#[macro_export]
+macro_rules! dbg {
+    () => { $crate::eprintln!("[{}:{}:{}]", $crate::file!(), $crate::line!(), $crate::column!()) };
+    ($shown:expr $(,)?) => {
+        match $shown {
+            value => {
+                $crate::eprintln!(
+                    "[{}:{}:{}] {} = {:#?}",
+                    $crate::file!(),
+                    $crate::line!(),
+                    $crate::column!(),
+                    $crate::stringify!($shown),
+                    value,
+                );
+                value
+            }
+        }
+    };
+    ($($shown:expr),+ $(,)?) => { ($($crate::dbg!($shown),)+) };
+}
+
+#[macro_export]
+macro_rules! addr_of {
+    ($place:expr $(,)?) => { &raw const $place };
+}
+
+#[macro_export]
+macro_rules! addr_of_mut {
+    ($place:expr $(,)?) => { &raw mut $place };
+}
+
+#[refuse("`vec!` allocates, and kernels have no heap", "use an array, such as `[0.0; 16]`, or pass a buffer to the kernel")]
+#[macro_export] macro_rules! vec {}
+
+#[refuse("`format!` allocates a `String`, and kernels have no heap", "pass the format string straight to `println!` or `panic!`")]
+#[macro_export] macro_rules! format {}
+
+#[refuse("`format_args!` works only as the argument of a plain `{}` in `println!` or `panic!`", "pass the format string straight to `println!` or `panic!`")]
+#[macro_export] macro_rules! format_args {}
+
+#[refuse("`write!` needs a formatter, and kernels leave formatting to the host", "print with `println!`; `{:?}` shows any struct or enum")]
+#[macro_export] macro_rules! write {}
+
+#[refuse("`writeln!` needs a formatter, and kernels leave formatting to the host", "print with `println!`; `{:?}` shows any struct or enum")]
+#[macro_export] macro_rules! writeln {}
+
+#[refuse("`thread_local!` needs the host's threads", "use a local variable, which each GPU thread has a copy of")]
+#[macro_export] macro_rules! thread_local {}
+
+#[refuse("inline assembly is not supported", "use the device function for the instruction")]
+#[macro_export] macro_rules! asm {}
+
+#[refuse("`module_path!` is not supported", "write the path as a string, or use `file!()`")]
+#[macro_export] macro_rules! module_path {}
