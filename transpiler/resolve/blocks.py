@@ -14,7 +14,7 @@ class Blocks:
         self._entered: dict[ast.Block, tuple[Module, list[ast.Stmt]]] = {}
 
     def enter(self, block: ast.Block, scope: Module) -> tuple[Module, list[ast.Stmt]]:
-        """Raises the `Failure` or the diagnostic of the first macro that cannot be expanded."""
+        """Raises the `Failure` or the diagnostic of the first part that cannot be read."""
         if block not in self._entered:
             self._entered[block] = self._enter(block, scope)
         return self._entered[block]
@@ -24,6 +24,9 @@ class Blocks:
             return scope, block.stmts
         modules = self._names.modules
         table = self._names.table(modules.block(block, scope).module)
+        # Unlike a module, a block is needed as a whole.
+        for error in table.errors:
+            raise error
         for call in sorted([*table.failed_calls, *table.calls], key=lambda call: call.position):
             if call.error is not None:
                 raise call.error

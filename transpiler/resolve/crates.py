@@ -7,15 +7,24 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rs2cu.errors import CompileError
+from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.base.reading import read_source, source_from_text
-from rs2cu.transpiler.base.source import SourceFile
+from rs2cu.transpiler.base.source import SourceFile, Span
 from rs2cu.transpiler.expand.cfg import Cfg
 from rs2cu.transpiler.expand.expander import Expander
 from rs2cu.transpiler.resolve.defs import Crate, MacroDef, Module
 from rs2cu.transpiler.resolve.library import Setting, shared_library, target_settings
-from rs2cu.transpiler.resolve.manifest import Dependency, Manifests, Package, Target, crate_name
+from rs2cu.transpiler.resolve.manifest import (
+    MANIFEST,
+    Dependency,
+    Manifests,
+    Package,
+    Target,
+    crate_name,
+)
 from rs2cu.transpiler.syntax import ast
+from rs2cu.transpiler.syntax.parser import tokenize
 
 
 @dataclass(slots=True, eq=False)
@@ -28,6 +37,7 @@ class Unit:
     expander: Expander
     package: Package | None = None
     build: dict[Package, set[str]] = field(default_factory=dict)
+    recursion_limit: int = 128
     exported: dict[str, MacroDef] = field(default_factory=dict)
     externs: dict[str, Unit | str | None] = field(default_factory=dict)
 
@@ -143,9 +153,11 @@ class Crates:
     def _applies(self, platform: str) -> bool:
         if not platform.startswith("cfg("):
             return platform == self._triple
-        parser = Expander(Cfg(self._settings), 2021).parser
-        file = parser.file(source_from_text(f"#[{platform}] struct Probe;"))
-        return any(item.error is None for item in file.items)
+        source = source_from_text(platform.removeprefix("cfg(").removesuffix(")"), MANIFEST)
+        try:
+            return Cfg(self._settings).holds(tokenize(source), Span(source, 0, len(source.data)))
+        except Diagnostic as error:
+            raise ValueError(f"{error.message}, in `{platform}`") from None
 
 
 def _setting(text: str) -> Setting:

@@ -152,10 +152,12 @@ class Explainer:
 
     def _elsewhere(self, ident: ast.Ident, tables: list[Table], ns: Namespace) -> str:
         """A hint if the very name exists, but not where or as what it was looked for."""
-        name, crate = ident.name, tables[0].module.crate
-        for table in self._names.modules.loaded:
-            if table.module.crate is not crate:
-                continue
+        name, root = ident.name, tables[0].unit.root
+        everywhere = [*tables] if root.crate.is_library else [*tables, self._names.table(root)]
+        for table in everywhere:
+            if not root.crate.is_library and not table.module.is_block:
+                children = map(self._names.table, table.children())
+                everywhere += [child for child in children if child not in everywhere]
             if ns == "macro" and any(macro.name == name for _, macro in table.macros):
                 return f"`{name}!` is visible only after its definition; see also `#[macro_use]`"
             for binding in table.names.get(name, ()):

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
-from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.base.source import SourceFile
 from rs2cu.transpiler.resolve.crates import Unit
 from rs2cu.transpiler.resolve.defs import AdtDef, Crate, Def, MacroDef, Module
 from rs2cu.transpiler.resolve.failures import Failure, NotAMember
@@ -20,13 +20,13 @@ from rs2cu.transpiler.resolve.modules import Call, Folders, Table
 from rs2cu.transpiler.resolve.positions import END, Position
 from rs2cu.transpiler.resolve.visibility import ancestors
 from rs2cu.transpiler.syntax import ast
+from rs2cu.transpiler.syntax.cursor import expansion_depth
 from rs2cu.transpiler.syntax.tokens import Token
 
 if TYPE_CHECKING:
     from rs2cu.transpiler.resolve.names import Names
 
 Kind = Literal["expr", "type", "pattern", "stmts", "items", "members"]
-_RECURSION_LIMIT = 128
 
 
 class Macros:
@@ -35,6 +35,7 @@ class Macros:
         self._modules = names.modules
         self._expansions: dict[tuple[ast.Node, str], Any] = {}
         self._searched: set[tuple[Unit, bool]] = set()
+        self._runaways: dict[tuple[SourceFile, int], Diagnostic] = {}
         self._depth = 0
 
     # Finding a macro
@@ -117,8 +118,7 @@ class Macros:
     def expand(self, call: ast.MacroCall, scope: Module, kind: Kind) -> Any:
         """Expands a call that stands inside an item. The result's type follows `kind`."""
         if (call, kind) not in self._expansions:
-            depth = max(_nesting(call.path.span), _nesting(call.input.span))
-            self._check_depth(call, depth, scope)
+            self._check_depth(call, 0, scope)
             tree = self._run(self.find(call.path, scope, call), call, scope, kind)
             self._modules.table(scope).positions.add(tree, call)
         return self._expansions[call, kind]
@@ -135,21 +135,30 @@ class Macros:
         crates = self._modules.crates
         cache = crates.library.expansions if scope.crate.is_library else self._expansions
         if (call, kind) not in cache:
+
+            def inner(nested: ast.MacroCall) -> Any:
+                self._modules.table(scope).positions.add(nested, call)
+                return self.expand(nested, scope, "expr")
+
             expander = crates.units[scope.crate].expander
-            cache[call, kind] = expander.expand(macro.node, macro.module.crate, call, kind)
+            cache[call, kind] = expander.expand(macro.node, macro.module.crate, call, kind, inner)
         self._expansions[call, kind] = cache[call, kind]
         return cache[call, kind]
 
     def _check_depth(self, call: ast.MacroCall, depth: int, scope: Module) -> None:
-        if depth <= _RECURSION_LIMIT:
-            return
-        for attribute in self._modules.table(self._modules.crates.units[scope.crate].root).attrs:
-            if attribute.name == "recursion_limit":
-                limits = self._modules.strings(attribute, scope)
-                if any(limit.isdecimal() and depth <= int(limit) for limit in limits):
-                    return
-        name = call.path.segments[-1].ident.name
-        raise _TooDeep(f"recursion limit reached while expanding `{name}!`", call.span)
+        """Once a call has run away, all that it led to fails at once. Otherwise a macro that
+        calls itself twice would take exponential time to reach the limit everywhere."""
+        written = call.input.span.outermost()
+        key = written.file, written.start
+        limit = self._modules.crates.units[scope.crate].recursion_limit
+        if key not in self._runaways and max(depth, expansion_depth(call.span)) >= limit:
+            self._runaways[key] = SourceError(
+                f"recursion limit reached while expanding `{call.path.segments[-1].ident.name}!`",
+                call.span,
+                help=f'raise it with `#![recursion_limit = "{2 * limit}"]`',
+            )
+        if key in self._runaways:
+            raise self._runaways[key]
 
     def expand_calls(self, table: Table) -> None:
         """Expands the calls among a table's items or statements, and declares what they give."""
@@ -183,9 +192,6 @@ class Macros:
             except Diagnostic as error:
                 call.error = error
                 table.failed_calls.append(call)
-                if isinstance(error, _TooDeep):
-                    # Its siblings would each run to the limit too, in exponential time.
-                    stack = [other for other in stack if other.position[0] != call.position[0]]
             else:
                 may_help = bool(stalled)
                 stack += reversed(table.calls)
@@ -194,7 +200,7 @@ class Macros:
 
     def _expand_call(self, table: Table, call: Call) -> None:
         scope = table.module
-        self._check_depth(call.node, len(call.position), scope)
+        self._check_depth(call.node, len(call.position) - 1, scope)
         macro = self.find(call.node.path, scope, call.position)
         nodes = self._run(macro, call.node, scope, "stmts" if scope.is_block else "items")
         folders = call.folders
@@ -223,10 +229,6 @@ class Macros:
                 if start is not None and len(flat) > start and isinstance(flat[-1], ast.ExprStmt):
                     flat[-1] = ast.ExprStmt(flat[-1].span, flat[-1].expr, has_semicolon=True)
         return flat
-
-
-class _TooDeep(SourceError):
-    pass
 
 
 def statement_call(stmt: ast.Stmt | None) -> ast.MacroCall | None:
@@ -259,10 +261,3 @@ def _local_inner_crate(ident: ast.Ident) -> Crate | None:
         if attribute and "local_inner_macros" in words(attribute):
             return mark.crate
     return None
-
-
-def _nesting(span: Span) -> int:
-    depth = 0
-    while span.expansion is not None:
-        span, depth = span.expansion, depth + 1
-    return depth

@@ -151,6 +151,10 @@ class Modules:
         if module.parent is None:
             folders = Folders(unit.file.parent, unit.file.parent)
             items = self._read(table, unit.file)
+            for attribute in table.attrs:
+                if attribute.name == "recursion_limit":
+                    for limit in filter(str.isdecimal, self.strings(attribute, module)):
+                        unit.recursion_limit = int(limit)
         else:
             origin = self._locate(module)
             table.place, folders = origin.position, origin.folders
@@ -241,8 +245,10 @@ class Modules:
 
         if item.error is not None:
             table.errors.append(item.error)
-            bind(None, _NAMESPACES.get(type(item)))
-            return
+            # A broken macro still shadows the ones before it. Expanding it raises its error.
+            if not isinstance(item, ast.MacroRules):
+                bind(None, _NAMESPACES.get(type(item)))
+                return
         match item:
             case ast.Fn():
                 define(defs.FnDef(name, module, item), "value")
@@ -292,5 +298,4 @@ _NAMESPACES: dict[type, Namespace] = {
     ast.Alias: "type",
     ast.Trait: "type",
     ast.Mod: "type",
-    ast.MacroRules: "macro",
 }

@@ -171,7 +171,7 @@ class Resolver:
     def _expand(self, call: ast.MacroCall, scope: Module, kind: Kind) -> Any:
         try:
             return self._names.macros.expand(call, scope, kind)
-        except Failure as failure:
+        except (Failure, Diagnostic) as failure:
             raise self._explainer.explain(failure) from None
 
     # Traits and impls
@@ -217,7 +217,7 @@ class Resolver:
         for table in self._user_tables():
             found += table.errors
             found += [call.error for call in table.failed_calls if call.error]
-        return [self._explainer.explain(problem) for problem in found]
+        return [self._explainer.explain(problem) for problem in dict.fromkeys(found)]
 
     def _user_tables(self) -> Iterator[Table]:
         """A file that several targets share is listed with the first of them."""

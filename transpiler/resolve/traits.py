@@ -99,26 +99,34 @@ class Traits:
 
     def _cannot_have(self, link: Import, member: str) -> bool:
         """Whether the text of a library file rules the import out, which saves parsing it."""
-        path = link.node.path
+        modules = self._names.modules
+        followed: list[Import] = []
+        while link not in followed:
+            followed.append(link)
+            *prefix, name = (segment.ident.name for segment in link.node.path.segments)
+            is_variant = bool(prefix) and prefix[-1][:1].isupper()
+            if link.table.module.crate.is_library and (is_variant or not name[:1].isupper()):
+                return True
+            home = self._home(link) if prefix else None
+            if home is None or not home.crate.is_library:
+                return False
+            file = modules.file_of(home)
+            if file is not None and not modules.is_loaded(home):
+                outline = modules.crates.library.outline(file)
+                if name in outline.names:
+                    return not (name in outline.traits and outline.might_declare(member))
+            match modules.table(home).names.get(name):
+                case [Binding(target=Import() as further)]:
+                    link = further
+        return False
+
+    def _home(self, link: Import) -> Module | None:
+        """The module that an import takes its name from."""
         if link not in self._homes:
-            home = None
-            if len(path.segments) > 1:
-                use = replace(link.node, path=replace(path, segments=path.segments[:-1]))
-                home = self._names.attempt(replace(link, node=use), "type")
+            path = replace(link.node.path, segments=link.node.path.segments[:-1])
+            home = self._names.attempt(replace(link, node=replace(link.node, path=path)), "type")
             self._homes[link] = home if isinstance(home, Module) else None
-        module, modules = self._homes[link], self._names.modules
-        if module is None or not module.crate.is_library or modules.is_loaded(module):
-            return False
-        file = modules.file_of(module)
-        if file is None:
-            return False
-        outline = modules.crates.library.outline(file)
-        name = path.segments[-1].ident.name
-        if not name[:1].isupper():
-            return True
-        return name in outline.names and not (
-            name in outline.traits and outline.might_declare(member)
-        )
+        return self._homes[link]
 
     def _candidates(self, scope: Module) -> list[TraitDef | Import]:
         """The traits that are declared in scope, and the imports that may be of traits."""
