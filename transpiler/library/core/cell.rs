@@ -21,7 +21,10 @@ impl<T: ?Sized> UnsafeCell<T> {
     pub const fn get(&self) -> *mut T { &raw const self.value as *mut T }
     pub const fn get_mut(&mut self) -> &mut T { &mut self.value }
     pub const fn raw_get(cell: *const Self) -> *mut T { cell as *const T as *mut T }
-    pub const fn from_mut(value: &mut T) -> &mut Self { unsafe { &mut *(value as *mut T as *mut Self) } }
+
+    pub const fn from_mut(value: &mut T) -> &mut Self {
+        unsafe { &mut *(value as *mut T as *mut Self) }
+    }
 }
 
 impl<T> From<T> for UnsafeCell<T> { fn from(value: T) -> Self { Self::new(value) } }

@@ -19,4 +19,7 @@ pub fn spin_loop() { barrier::compiler_fence() }
 pub const fn cold_path() {}
 pub const fn likely(condition: bool) -> bool { condition }
 pub const fn unlikely(condition: bool) -> bool { condition }
-pub fn select_unpredictable<T>(condition: bool, yes: T, no: T) -> T { if condition { yes } else { no } }
+
+pub fn select_unpredictable<T>(condition: bool, yes: T, no: T) -> T {
+    if condition { yes } else { no }
+}

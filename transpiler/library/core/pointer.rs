@@ -42,8 +42,8 @@ macro_rules! shared_methods {
                 (self as *const u8).offset_from(origin as *const u8)
             }
 
-            pub const unsafe fn byte_offset_from_unsigned<U: ?Sized>(self, from: *const U) -> usize {
-                self.byte_offset_from(from) as usize
+            pub const unsafe fn byte_offset_from_unsigned<U: ?Sized>(self, p: *const U) -> usize {
+                self.byte_offset_from(p) as usize
             }
         }
 
@@ -53,7 +53,10 @@ macro_rules! shared_methods {
             pub const unsafe fn sub(self, count: usize) -> Self { offset(self, -(count as isize)) }
             pub const fn wrapping_add(self, count: usize) -> Self { unsafe { self.add(count) } }
             pub const fn wrapping_sub(self, count: usize) -> Self { unsafe { self.sub(count) } }
-            pub const fn wrapping_offset(self, count: isize) -> Self { unsafe { self.offset(count) } }
+
+            pub const fn wrapping_offset(self, count: isize) -> Self {
+                unsafe { self.offset(count) }
+            }
 
             pub const unsafe fn byte_add(self, n: usize) -> Self { self.cast::<u8>().add(n).cast() }
             pub const unsafe fn byte_sub(self, n: usize) -> Self { self.cast::<u8>().sub(n).cast() }

@@ -37,7 +37,10 @@ pub fn eq<T: ?Sized>(a: *const T, b: *const T) -> bool {
 }
 
 pub const unsafe fn swap<T>(a: *mut T, b: *mut T) { crate::mem::swap(&mut *a, &mut *b) }
-pub const unsafe fn replace<T>(place: *mut T, value: T) -> T { crate::mem::replace(&mut *place, value) }
+
+pub const unsafe fn replace<T>(place: *mut T, value: T) -> T {
+    crate::mem::replace(&mut *place, value)
+}
 
 pub const unsafe fn read_unaligned<T>(source: *const T) -> T {
     if align_of::<T>() == 1 {

@@ -1,6 +1,9 @@
 //! What `std` has and a kernel cannot: the heap and the operating system.
 
-#[refuse("`Vec` allocates, and kernels have no heap", "use an array, or pass a slice to the kernel")]
+#[refuse(
+    "`Vec` allocates, and kernels have no heap",
+    "use an array, or pass a slice to the kernel"
+)]
 pub struct Vec<T>;
 
 #[refuse("`Box` allocates, and kernels have no heap", "keep the value itself, or a reference")]

@@ -24,7 +24,11 @@ impl str {
     }
 
     pub const fn is_char_boundary(&self, index: usize) -> bool {
-        if index < self.len() { !is_continuation(self.as_bytes()[index]) } else { index == self.len() }
+        if index < self.len() {
+            !is_continuation(self.as_bytes()[index])
+        } else {
+            index == self.len()
+        }
     }
 
     pub fn starts_with<P: Pattern>(&self, pattern: P) -> bool {
@@ -100,7 +104,8 @@ impl DoubleEndedIterator for Chars<'_> {
         let (mut code, mut shift) = (0u32, 0u32);
         while let Some(&byte) = self.bytes.next_back() {
             if !is_continuation(byte) {
-                return Some(unsafe { char::from_u32_unchecked(leading_bits(byte) << shift | code) });
+                code |= leading_bits(byte) << shift;
+                return Some(unsafe { char::from_u32_unchecked(code) });
             }
             code |= ((byte & 0x3F) as u32) << shift;
             shift += 6;

@@ -50,7 +50,10 @@ impl<T> RefCell<T> {
     pub fn get_mut(&mut self) -> &mut T { self.value.get_mut() }
     pub fn replace(&self, value: T) -> T { mem::replace(&mut *self.borrow_mut(), value) }
     pub fn take(&self) -> T where T: Default { self.replace(T::default()) }
-    pub fn swap(&self, other: &Self) { mem::swap(&mut *self.borrow_mut(), &mut *other.borrow_mut()) }
+
+    pub fn swap(&self, other: &Self) {
+        mem::swap(&mut *self.borrow_mut(), &mut *other.borrow_mut())
+    }
 
     pub fn replace_with<F: FnOnce(&mut T) -> T>(&self, f: F) -> T {
         let mut old = self.borrow_mut();

@@ -16,7 +16,13 @@ pub const DEVICE: u8 = 1;
 pub const SYSTEM: u8 = 2;
 
 pub fn fence<const SCOPE: u8>() {
-    if SCOPE == BLOCK { fence_block() } else if SCOPE == DEVICE { fence_device() } else { fence_system() }
+    if SCOPE == BLOCK {
+        fence_block()
+    } else if SCOPE == DEVICE {
+        fence_device()
+    } else {
+        fence_system()
+    }
 }
 
 fn before<const SCOPE: u8>(order: Ordering) {

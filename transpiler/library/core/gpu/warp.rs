@@ -29,8 +29,12 @@ pub fn lane_id() -> u32 { thread::thread_rank() % WARP_SIZE }
 fn match_all_sync<T>(mask: u32, value: T, all: *mut i32) -> u32;
 
 #[cuda("__shfl_sync({0}, {1}, {2}, {3})", sync)] fn shfl<T>(m: u32, v: T, n: i32, w: i32) -> T;
-#[cuda("__shfl_up_sync({0}, {1}, {2}, {3})", sync)] fn shfl_up<T>(m: u32, v: T, n: u32, w: i32) -> T;
-#[cuda("__shfl_xor_sync({0}, {1}, {2}, {3})", sync)] fn shfl_xor<T>(m: u32, v: T, n: i32, w: i32) -> T;
+
+#[cuda("__shfl_up_sync({0}, {1}, {2}, {3})", sync)]
+fn shfl_up<T>(m: u32, v: T, n: u32, w: i32) -> T;
+
+#[cuda("__shfl_xor_sync({0}, {1}, {2}, {3})", sync)]
+fn shfl_xor<T>(m: u32, v: T, n: i32, w: i32) -> T;
 
 #[cuda("__shfl_down_sync({0}, {1}, {2}, {3})", sync)]
 fn shfl_down<T>(m: u32, v: T, n: u32, w: i32) -> T;

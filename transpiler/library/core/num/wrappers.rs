@@ -93,7 +93,9 @@ macro_rules! methods {
         }
 
         impl<T: Int> Sum for $W<T> {
-            fn sum<I: Iterator<Item = Self>>(iter: I) -> Self { iter.fold($W(0 as T), |a, b| a + b) }
+            fn sum<I: Iterator<Item = Self>>(iter: I) -> Self {
+                iter.fold($W(0 as T), |a, b| a + b)
+            }
         }
 
         impl<'a, T: Int> Sum<&'a $W<T>> for $W<T> {
@@ -148,5 +150,10 @@ impl<T: Int> Shr<usize> for Wrapping<T> {
     fn shr(self, n: usize) -> Self { Wrapping(self.0 >> n) }
 }
 
-impl<T: Int> ShlAssign<usize> for Wrapping<T> { fn shl_assign(&mut self, n: usize) { self.0 <<= n } }
-impl<T: Int> ShrAssign<usize> for Wrapping<T> { fn shr_assign(&mut self, n: usize) { self.0 >>= n } }
+impl<T: Int> ShlAssign<usize> for Wrapping<T> {
+    fn shl_assign(&mut self, n: usize) { self.0 <<= n }
+}
+
+impl<T: Int> ShrAssign<usize> for Wrapping<T> {
+    fn shr_assign(&mut self, n: usize) { self.0 >>= n }
+}

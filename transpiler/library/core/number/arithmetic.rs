@@ -24,7 +24,9 @@ impl<T: Int> T {
         (difference, if is_signed::<T>() { (difference > self) != (rhs < 0) } else { self < rhs })
     }
 
-    pub const fn overflowing_mul(self, rhs: T) -> (T, bool) { (self * rhs, mul_overflows(self, rhs)) }
+    pub const fn overflowing_mul(self, rhs: T) -> (T, bool) {
+        (self * rhs, mul_overflows(self, rhs))
+    }
 
     pub const fn overflowing_neg(self) -> (T, bool) {
         (-self, if is_signed::<T>() { self == T::MIN } else { self != 0 })

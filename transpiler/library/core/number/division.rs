@@ -13,7 +13,13 @@ const unsafe fn div_euclid<T: Int>(a: T, b: T) -> T {
 
 #[helper]
 const fn make_positive<T: Int>(remainder: T, divisor: T) -> T {
-    if remainder >= 0 { remainder } else if divisor > 0 { remainder + divisor } else { remainder - divisor }
+    if remainder >= 0 {
+        remainder
+    } else if divisor > 0 {
+        remainder + divisor
+    } else {
+        remainder - divisor
+    }
 }
 
 impl<T: Int> T {

@@ -51,7 +51,13 @@ impl<T: Float> T {
     #[helper]
     pub fn div_euclid(self, rhs: T) -> T {
         let quotient = (self / rhs).trunc();
-        if !(self % rhs < 0.0) { quotient } else if rhs > 0.0 { quotient - 1.0 } else { quotient + 1.0 }
+        if !(self % rhs < 0.0) {
+            quotient
+        } else if rhs > 0.0 {
+            quotient - 1.0
+        } else {
+            quotient + 1.0
+        }
     }
 
     #[helper]

@@ -42,7 +42,11 @@ impl<T> NonNull<T> {
     pub const unsafe fn write_bytes(self, byte: u8, n: usize) { self.0.write_bytes(byte, n) }
     pub const unsafe fn replace(self, value: T) -> T { self.0.replace(value) }
     pub const unsafe fn swap(self, other: Self) { self.0.swap(other.0) }
-    pub const unsafe fn copy_to(self, destination: Self, n: usize) { self.0.copy_to(destination.0, n) }
+
+    pub const unsafe fn copy_to(self, destination: Self, n: usize) {
+        self.0.copy_to(destination.0, n)
+    }
+
     pub const unsafe fn copy_from(self, source: Self, n: usize) { source.copy_to(self, n) }
     pub fn align_offset(self, align: usize) -> usize { self.0.align_offset(align) }
     pub fn is_aligned(self) -> bool { self.0.is_aligned() }

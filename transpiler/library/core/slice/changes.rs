@@ -77,7 +77,7 @@ impl<T> [T] {
         unsafe { crate::ptr::copy_nonoverlapping(source.as_ptr(), self.as_mut_ptr(), self.len()) }
     }
 
-    /// Rust words this panic as `copy_from_slice` does if `T` is `Copy`, which cannot be asked here.
+    /// The panic is worded as Rust words it for a `Copy` type.
     pub fn clone_from_slice(&mut self, source: &[T]) where T: Clone {
         check_lengths(self.len(), source.len());
         for index in 0..self.len() {

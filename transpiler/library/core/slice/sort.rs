@@ -12,7 +12,11 @@ pub fn stable<T, F: FnMut(&T, &T) -> bool>(slice: &mut [T], mut less: F) {
 }
 
 pub fn unstable<T, F: FnMut(&T, &T) -> bool>(slice: &mut [T], mut less: F) {
-    if slice.len() <= SHORT { insertion_sort(slice, &mut less) } else { heap_sort(slice, &mut less) }
+    if slice.len() <= SHORT {
+        insertion_sort(slice, &mut less)
+    } else {
+        heap_sort(slice, &mut less)
+    }
 }
 
 pub fn select<T, F>(slice: &mut [T], index: usize, less: F) -> (&mut [T], &mut T, &mut [T])

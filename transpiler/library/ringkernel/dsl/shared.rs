@@ -1,4 +1,4 @@
-//! A block's shared memory. Each `new` in the source has storage of its own, which starts undefined.
+//! A block's shared memory. Each `new` in the source has its own, which starts undefined.
 //! Any integer may be an index, and is checked; a negative one is reported as a `usize`.
 
 use core::builtin::{Int, shared};
