@@ -26,11 +26,12 @@ def test_impls_are_found_wherever_they_stand():
         const _: () = { impl T for u32 {} mod deep { impl<X> crate::S<X> {} } };
         macro_rules! both { () => { impl T for u64 {} impl S<u16> {} } } both!();
         impl T for Unknown {} impl T for S<unknown::X> {} impl T for String {} impl Gone for u8 {}
-        fn f() { impl T for i8 {} }""")
-    assert lines(resolver.trait_impls(find(resolver, "T"))) == [2, 3, 4, 5]
+        fn f() { both!(); }
+        fn never_called() { impl T for i8 {} }""")
+    assert lines(resolver.trait_impls(find(resolver, "T"))) == [2, 3, 4, 5, 8]
     assert lines(resolver.inherent_impls(find(resolver, "S"))) == [3, 4, 5]
     enter(resolver, "f")
-    assert lines(resolver.trait_impls(find(resolver, "T"))) == [2, 3, 4, 5, 7]
+    assert lines(resolver.trait_impls(find(resolver, "T"))) == [2, 3, 4, 5, 7, 8]
 
 
 def test_derives_add_impls():
@@ -136,7 +137,8 @@ def test_library_files_load_only_when_needed(tmp_path, monkeypatch):
         "a/more.rs": "impl super::A for u8 {}",
         "b.rs": "pub trait B { fn b(); }",
         "c.rs": "pub struct C; mod inline { impl crate::a::A for super::C {} }",
-        "number.rs": "impl<T: Int> T {} impl f32 {}",
+        "number.rs": "impl<T: Int> T {} impl f32 {} #[impls] mod bits;",
+        "number/bits.rs": "impl<T: Int> T { fn swap_bytes(self) {} }",
         "slice.rs": "impl<T> [T] {}",
     }
     write_tree(tmp_path / "core", files)
@@ -148,8 +150,9 @@ def test_library_files_load_only_when_needed(tmp_path, monkeypatch):
         resolver = Resolver(source_from_text(""), Options(), library_folder=tmp_path)
         [trait] = resolver.traits_with("a", resolver.root)
         assert len(resolver.trait_impls(trait)) == 1
-        assert len(resolver.inherent_impls("number")) == 2
+        assert len(resolver.inherent_impls("number", "abs")) == 2
         assert read[:5] == ["lib", "prelude", "a", "more", "number"]
         find(resolver, "C")
         assert len(resolver.trait_impls(trait)) == 2
-        assert read[5:] == ["c"]
+        assert len(resolver.inherent_impls("number", "swap_bytes")) == 3
+        assert read[5:] == ["c", "bits"]

@@ -149,6 +149,17 @@ def test_the_recursion_limit_can_be_raised():
     assert value(resolver_for('#![recursion_limit = "256"]' + source)) == 130
 
 
+def test_a_long_chain_of_imports_is_refused():
+    chain = "".join(f"use self::X{i + 1} as X{i};" for i in range(500))
+    error = error_of(f"{chain} const X500: u32 = 1; const RESULT: u32 = X0;")
+    assert "too many other imports" in error.message
+
+
+def test_a_broken_macro_still_shadows():
+    source = "macro_rules! m { () => { 1 } }\nmacro_rules! m { oops }\nconst RESULT: u32 = m!();"
+    assert error_of(source).line == 2
+
+
 def test_an_item_that_does_not_parse_raises_when_it_is_named():
     resolver = resolver_for("const RESULT: u32 = 1;\nfn broken(a: u32 b: u32) {}\n")
     assert value(resolver) == 1

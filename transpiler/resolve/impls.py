@@ -6,12 +6,15 @@ up. By the orphan rule and the library's layout, an impl is in it by the time th
 its types have been resolved.
 
 A library impl or a derive waits under its trait's name until that name is asked for. Resolving
-every header would load most of the library.
+every header would load most of the library. Likewise, an `#[impls]` file is parsed only once its
+text mentions what is asked for.
 """
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 
 from rs2cu.transpiler.base.diagnostics import Diagnostic
@@ -19,6 +22,7 @@ from rs2cu.transpiler.resolve import defs
 from rs2cu.transpiler.resolve.blocks import Blocks
 from rs2cu.transpiler.resolve.defs import AdtDef, Def, ImplDef, Module, TraitDef
 from rs2cu.transpiler.resolve.failures import Failure
+from rs2cu.transpiler.resolve.library import Outline
 from rs2cu.transpiler.resolve.macros import words
 from rs2cu.transpiler.resolve.modules import Import, Table
 from rs2cu.transpiler.resolve.names import Names
@@ -30,6 +34,7 @@ Head = Def | str
 _PLAIN_DERIVES = frozenset(
     ("Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd")
 )
+_IMPL_STATEMENT = re.compile(r"[;{}\]\n]\s*(?:unsafe\s+)?impl\b")
 
 
 class Impls:
@@ -43,33 +48,43 @@ class Impls:
         self._by_trait: defaultdict[Def, list[ImplDef]] = defaultdict(list)
         self._by_head: defaultdict[Head, list[ImplDef]] = defaultdict(list)
         self._loaded_heads: set[str] = set()
+        self._deferred: dict[Module, Outline] = {}
 
     def of_trait(self, trait: TraitDef) -> list[ImplDef]:
-        self._catch_up()
+        def is_wanted(outline: Outline) -> bool:
+            return outline.might_mention(trait.name)
+
+        self._catch_up(is_wanted)
         while trait.name in self._waiting:
             for entry in self._waiting.pop(trait.name):
                 if isinstance(entry, AdtDef):
                     self._derive(entry)
                 else:
                     self._file(entry)
-            self._catch_up()
+            self._catch_up(is_wanted)
         return list(self._by_trait[trait])
 
-    def inherent(self, head: Head) -> list[ImplDef]:
+    def inherent(self, head: Head, member: str | None) -> list[ImplDef]:
         if isinstance(head, str) and head not in self._loaded_heads:
             self._loaded_heads.add(head)
             for module in self._names.table(self._names.core.root).children():
                 attrs = self._modules.origins[module].item.attrs
                 if any(attr.name == "impls_for" and head in words(attr) for attr in attrs):
                     self._modules.table(module)
-        self._catch_up()
+        self._catch_up(lambda outline: member is None or outline.might_declare(member))
         return list(self._by_head[head])
 
-    def _catch_up(self) -> None:
+    def _catch_up(self, is_wanted: Callable[[Outline], bool]) -> None:
         loaded = self._modules.loaded
-        while self._scanned < len(loaded):
-            self._scanned += 1
-            self._scan(self._names.table(loaded[self._scanned - 1].module))
+        while True:
+            for module in [m for m, outline in self._deferred.items() if is_wanted(outline)]:
+                del self._deferred[module]
+                self._modules.table(module)
+            if self._scanned == len(loaded):
+                return
+            while self._scanned < len(loaded):
+                self._scanned += 1
+                self._scan(self._names.table(loaded[self._scanned - 1].module))
 
     def _scan(self, table: Table) -> None:
         for item in table.defs:
@@ -84,11 +99,24 @@ class Impls:
                     else:
                         self._derive(item)
                 case Module() if self._holds_impls(item):
-                    self._modules.table(item)
+                    file = self._modules.file_of(item) if item.crate.is_library else None
+                    if file is None:
+                        self._modules.table(item)
+                    else:
+                        self._deferred[item] = self._modules.crates.library.outline(file)
                 case defs.ConstDef(name="_", node=ast.Const(value=ast.Lazy() as value)):
-                    with suppress(Failure, Diagnostic):
-                        if isinstance(block := value.get(), ast.Block):
-                            self._blocks.enter(block, table.module)
+                    self._enter(value, table.module)
+                case (
+                    defs.FnDef(node=ast.Fn(body=ast.Lazy() as value) as node)
+                    | defs.ConstDef(node=ast.Const(value=ast.Lazy() as value) as node)
+                ) if not table.module.crate.is_library and _IMPL_STATEMENT.search(node.span.text):
+                    self._enter(value, table.module)
+
+    def _enter(self, body: ast.Lazy[ast.Expr] | ast.Lazy[ast.Block], scope: Module) -> None:
+        """An impl in a body counts everywhere, even if nothing runs that body."""
+        with suppress(Failure, Diagnostic):
+            if isinstance(block := body.get(), ast.Block):
+                self._blocks.enter(block, scope)
 
     def _holds_impls(self, module: Module) -> bool:
         item = self._modules.origins[module].item

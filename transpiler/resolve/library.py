@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -23,6 +23,7 @@ Setting = tuple[str, str | None]
 LIBRARY_FOLDER = Path(__file__).resolve().parent.parent / "library"
 _EDITION = 2024
 _DECLARATION = re.compile(rb"(trait|struct|enum|fn|const|type) (?!fn |unsafe )(\$?\w+)")
+_ITEM_CALL = re.compile(rb"\n([\w:]+)! ?[({\[]")
 
 
 def target_settings(device: bool) -> list[Setting]:
@@ -40,16 +41,24 @@ def target_settings(device: bool) -> list[Setting]:
 
 @dataclass(slots=True, eq=False)
 class Outline:
-    """What a file's text shows without parsing it. `names` are declared at any depth, and
-    `has_templates` tells that macros declare more."""
+    """What a file's text shows without parsing it. `names` are declared at any depth.
+    `has_templates` tells that its macros declare more, and `is_whole` that no macro or module
+    from another file adds to it."""
 
     data: bytes
     names: set[str]
     traits: set[str]
     has_templates: bool
+    is_whole: bool
+    _mentions: dict[str, bool] = field(default_factory=dict)
+
+    def might_mention(self, name: str) -> bool:
+        if name not in self._mentions:
+            self._mentions[name] = not self.is_whole or name.encode() in self.data
+        return self._mentions[name]
 
     def might_declare(self, name: str) -> bool:
-        return name in self.names or (self.has_templates and name.encode() in self.data)
+        return name in self.names or (self.has_templates and self.might_mention(name))
 
 
 class Library:
@@ -79,8 +88,10 @@ class Library:
             declared = _DECLARATION.findall(data)
             names = {name.decode() for _, name in declared}
             traits = {name.decode() for kind, name in declared if kind == b"trait"}
-            has_templates = any(name.startswith("$") for name in names)
-            self._outlines[path] = Outline(data, names, traits, has_templates)
+            calls = _ITEM_CALL.findall(data)
+            is_whole = b"#[impls]" not in data and all(b"macro_rules! " + c in data for c in calls)
+            has_templates = any(name.startswith("$") for name in names) or not is_whole
+            self._outlines[path] = Outline(data, names, traits, has_templates, is_whole)
         return self._outlines[path]
 
 

@@ -40,7 +40,7 @@ PRIMITIVES = {
     )
 }
 _KEYWORDS = ("self", "super", "crate", "$crate")
-_MAX_IMPORT_DEPTH = 100
+_MAX_IMPORT_DEPTH = 64
 
 
 class Names:
@@ -133,6 +133,8 @@ class Names:
                 found = unit.root if is_crate else self._keyword(ident, scope)
         elif is_crate:
             found = self._crate(unit, ident)
+            if found is None:
+                raise UnreadableCrate(ident, "it is not a path dependency, nor one of rs2cu's")
         else:
             if scope.crate.edition < 2018 and (path.is_global or link):
                 found = self.member(unit.root, ident, ns, unit.root)

@@ -187,10 +187,10 @@ class Resolver:
         """More may appear as other types are resolved and as blocks are entered."""
         return self._impls.of_trait(trait)
 
-    def inherent_impls(self, head: Def | str) -> list[ImplDef]:
+    def inherent_impls(self, head: Def | str, member: str | None = None) -> list[ImplDef]:
         """`head` is a type's definition, or one of "number", "bool", "char", "str", "slice",
-        "array" and "pointer"."""
-        return self._impls.inherent(head)
+        "array" and "pointer". Given a `member`, impls that lack it may be left out, unread."""
+        return self._impls.inherent(head, member)
 
     def traits_with(self, member: str, scope: Module) -> list[TraitDef]:
         """The traits in scope that declare this member."""

@@ -1,0 +1,90 @@
+"""Loading the library lazily must find just what loading all of it finds."""
+
+import pytest
+
+from rs2cu.transpiler.base.diagnostics import Diagnostic
+from rs2cu.transpiler.resolve import defs
+from rs2cu.transpiler.resolve.explain import module_path
+from rs2cu.transpiler.resolve.failures import Refusal, root_cause
+from rs2cu.transpiler.resolve.modules import Import
+from rs2cu.transpiler.resolve.names import NAMESPACES
+from support.resolving import find, resolver_for
+
+HEADS = ["number", "bool", "char", "str", "slice", "array", "pointer"]
+
+
+@pytest.fixture(scope="module")
+def whole():
+    """A resolver that has loaded every library module, and their tables."""
+    resolver = resolver_for("")
+    names = resolver._names
+    tables = [names.table(resolver.library(crate)) for crate in names.crates.library.crates]
+    for table in tables:
+        tables += [names.table(child) for child in table.children()]
+    return resolver, tables
+
+
+def defined(tables, kind):
+    return [item for table in tables for item in table.defs if isinstance(item, kind)]
+
+
+def reach(resolver, item):
+    """The same item in another resolver. Raises if the library refuses it."""
+    return find(resolver, f"{module_path(item.module)}::{item.name}")
+
+
+def test_every_import_and_item_macro_works(whole):
+    resolver, tables = whole
+    faults = []
+    for table in tables:
+        faults += [
+            *table.errors,
+            *(f"{call.node.span}: {call.error}" for call in table.failed_calls),
+        ]
+        named = [binding for bindings in table.names.values() for binding in bindings]
+        for binding in (*named, *table.globs, *table.unnamed):
+            if isinstance(binding.target, Import):
+                results = [
+                    root_cause(resolver._names.attempt(binding.target, n)) for n in NAMESPACES
+                ]
+                if not any(isinstance(result, defs.Def | Refusal) for result in results):
+                    faults.append(binding.item.span)
+    assert faults == []
+
+
+def test_an_impl_is_found_from_its_trait_unless_it_stands_with_a_type(whole):
+    loaded, tables = whole
+    homes = {adt.module for adt in defined(tables, defs.AdtDef)}
+    missed = []
+    for trait in defined(tables, defs.TraitDef):
+        lazy = resolver_for("")
+        try:
+            same = reach(lazy, trait)
+        except Diagnostic:
+            continue
+        found = {impl.node for impl in lazy.trait_impls(same)}
+        for impl in loaded.trait_impls(trait):
+            if impl.node not in found and not homes & {impl.module, impl.module.parent}:
+                missed.append(impl.node.span)
+    assert missed == []
+
+
+@pytest.mark.parametrize("head", HEADS)
+def test_each_member_of_a_primitive_is_found_by_name(whole, head):
+    loaded, _ = whole
+    for impl in loaded.inherent_impls(head):
+        for name in loaded.members(impl):
+            assert impl.node in [i.node for i in resolver_for("").inherent_impls(head, name)], name
+
+
+def test_each_member_of_the_prelude_is_found_by_name(whole):
+    loaded, _ = whole
+    names = loaded._modules.table(loaded.library("core::prelude")).names
+    links = [b.target for bindings in names.values() for b in bindings]
+    found = [loaded._names.attempt(link, "type") for link in links if isinstance(link, Import)]
+    traits = [trait for trait in found if isinstance(trait, defs.TraitDef)]
+    assert len(traits) > 10
+    for trait in traits:
+        for name, member in loaded.members(trait).items():
+            lazy = resolver_for("")
+            assert trait.node in [t.node for t in lazy.traits_with(name, lazy.root)], member
