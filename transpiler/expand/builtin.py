@@ -19,7 +19,8 @@ from rs2cu.transpiler.expand.formatting import (
 from rs2cu.transpiler.expand.includes import Includes
 from rs2cu.transpiler.expand.printing import expression_text, stringify
 from rs2cu.transpiler.syntax import ast
-from rs2cu.transpiler.syntax.cursor import Tokens
+from rs2cu.transpiler.syntax.cursor import Tokens, expected, group_at, peek
+from rs2cu.transpiler.syntax.extents import skip_expr
 from rs2cu.transpiler.syntax.parser import Parser
 from rs2cu.transpiler.syntax.tokens import TokenTree
 from rs2cu.typemap.signature import Placeholder
@@ -122,6 +123,22 @@ def _position(call: BuiltinCall) -> ast.Expr:
     return ast.Lit(call.span, "int", line if call.name == "line" else column, "u32")
 
 
+def _cfg_select(call: BuiltinCall) -> list[TokenTree]:
+    tokens, i = call.tokens, 0
+    while i < len(tokens):
+        arrow = next((j for j in range(i, len(tokens)) if peek(tokens, j) == "=>"), None)
+        if arrow is None:
+            raise expected("`=>`", tokens, len(tokens), call.span)
+        is_braced = peek(tokens, arrow + 1) == "{"
+        end = arrow + 2 if is_braced else skip_expr(tokens, arrow + 1)
+        if peek(tokens, i) == "_" or call.cfg.holds(tokens[i:arrow], call.span):
+            return list(
+                group_at(tokens, arrow + 1).tokens if is_braced else tokens[arrow + 1 : end]
+            )
+        i = end + (peek(tokens, end) == ",")
+    raise SourceError("none of the predicates of this `cfg_select!` is true", call.span)
+
+
 def _compile_error(call: BuiltinCall) -> ast.Expr:
     raise SourceError(call.string(), call.span)
 
@@ -139,6 +156,7 @@ _MACROS: dict[str, Callable[[BuiltinCall], ast.Expr | list[TokenTree]]] = {
     "assert": _assert,
     **dict.fromkeys(("print", "println", "eprint", "eprintln"), _print),
     "cfg": lambda call: ast.Lit(call.span, "bool", call.cfg.holds(call.tokens, call.span)),
+    "cfg_select": _cfg_select,
     "concat": _concat,
     "stringify": lambda call: call.text(stringify(call.tokens)),
     **dict.fromkeys(("line", "column", "file"), _position),

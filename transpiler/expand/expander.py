@@ -18,6 +18,7 @@ from rs2cu.transpiler.expand.rules import Rules
 from rs2cu.transpiler.expand.transcriber import Budget, Transcriber
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import expansion_depth, peek
+from rs2cu.transpiler.syntax.extents import skip_expr, skip_standalone
 from rs2cu.transpiler.syntax.items import guarded
 from rs2cu.transpiler.syntax.parser import Parser
 from rs2cu.transpiler.syntax.tokens import TokenTree
@@ -118,7 +119,10 @@ class Expander:
         else:
             result = guarded(lambda: self._transcribe(macro, macro_crate, call), call.span)
         if isinstance(result, list):
-            return self._parse(result, kind, call.span)
+            # As statements, `if a { 1 } else { 2 } * 3` would end before the `*`.
+            if kind != "stmts" or not call.is_tail or not _continues_after_block(result):
+                return self._parse(result, kind, call.span)
+            result = self.parser.expr(result, call.span)
         return _placed(result, kind, macro.name)
 
     def _transcribe(
@@ -168,6 +172,10 @@ class Expander:
                 return self.parser.items(tokens, span)
             case "members":
                 return self.parser.members(tokens, span)
+
+
+def _continues_after_block(tokens: list[TokenTree]) -> bool:
+    return 0 < skip_standalone(tokens, 0) < skip_expr(tokens, 0) == len(tokens)
 
 
 def _placed(value: ast.Expr, kind: Kind, name: str) -> Expansion:

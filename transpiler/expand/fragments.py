@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.syntax import extents
 from rs2cu.transpiler.syntax.cursor import Tokens, expected, group_at, kind_at, peek, span_of
-from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
+from rs2cu.transpiler.syntax.tokens import Group, TokenTree
 
 KINDS = (
     *("block", "expr", "expr_2021", "ident", "item", "lifetime", "literal", "meta", "pat"),
@@ -62,7 +61,7 @@ def take(kind: str, tokens: Tokens, i: int, edition: int) -> tuple[TokenTree, To
         return tokens[i], tokens, i + 1
     end = min(_skip(kind, tokens, i, edition), len(tokens))
     if kind in ("ty", "path"):
-        tokens = _split_closer(tokens, i, end)
+        tokens = extents.split_closer(tokens, i, end)
     if end == i and kind != "vis":
         raise expected(f"a `{kind}` fragment", tokens, i, tokens[i].span)
     kind = _STORED_AS.get(kind, kind)
@@ -101,17 +100,3 @@ def _skip(kind: str, tokens: Tokens, i: int, edition: int) -> int:
                 return extents.skip_expr(tokens, end + 1)
             return end + (peek(tokens, end) in ("(", "[", "{"))
     return i + 1
-
-
-def _split_closer(tokens: Tokens, start: int, end: int) -> Tokens:
-    last = tokens[end - 1]
-    if end == start or not isinstance(last, Token) or last.text not in (">>", ">=", ">>="):
-        return tokens
-    used = sum(extents.ANGLES.get(peek(tokens, i), 0) for i in range(start, end - 1))
-    if used >= len(last.text):
-        return tokens
-    span = last.span
-    middle = span.start + used
-    head = Token("punct", last.text[:used], Span(span.file, span.start, middle, span.expansion))
-    tail = Token("punct", last.text[used:], Span(span.file, middle, span.end, span.expansion))
-    return [*tokens[: end - 1], head, tail, *tokens[end:]]

@@ -110,8 +110,11 @@ class Attribute(Node):
 
 @dataclass(slots=True, eq=False)
 class MacroCall(Node):
+    """`is_tail` marks `m!(..)` at the end of a block, which Rust expands as an expression."""
+
     path: Path
     input: Group
+    is_tail: bool = False
 
 
 # Types

@@ -22,8 +22,10 @@ from rs2cu.transpiler.syntax.cursor import (
     kind_at,
     peek,
     spliced,
+    words,
 )
 from rs2cu.transpiler.syntax.extents import (
+    ASSIGNMENTS,
     skip_expr,
     skip_item,
     skip_pattern,
@@ -34,10 +36,24 @@ from rs2cu.transpiler.syntax.extents import (
 from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
 from rs2cu.transpiler.syntax.views import Context, TokenView
 
+# What is missing if a statement stops at one of these tokens. `>` and `!` can end a type.
+_UNFINISHED = {
+    **dict.fromkeys(
+        ASSIGNMENTS | words("+ - * / % ^ & | == != <= && || if while match"), "expression"
+    ),
+    "let": "pattern",
+    "else": "`{`",
+    "as": "type",
+}
+
 
 def block(context: Context, group: Group) -> ast.Block:
     _, start = take_attributes(group.tokens, 0, inner=True)
-    return ast.Block(group.span, statements(context, group.tokens[start:], group.span))
+    stmts = statements(context, group.tokens[start:], group.span)
+    match stmts[-1:]:
+        case [ast.ExprStmt(expr=ast.MacroExpr(call=call), has_semicolon=False)]:
+            call.is_tail = call.input.delimiter != "{"
+    return ast.Block(group.span, stmts)
 
 
 def statements(
@@ -63,11 +79,12 @@ def statements(
             if end == start:
                 raise expected("expression", tokens, start, span)
             has_semicolon = peek(tokens, end) == ";"
-            is_kept = not attrs or context.configure(attrs) is not None
+            if wanted := _UNFINISHED.get(peek(tokens, end - 1)):
+                raise expected(wanted, tokens, end, span)
+            if not attrs or context.configure(attrs) is not None:
+                result += _statement(context, tokens[i:end], start - i, has_semicolon)
             if not has_semicolon:
                 _check_unterminated(tokens, start, end, is_fragment)
-            if is_kept:
-                result += _statement(context, tokens[i:end], start - i, has_semicolon)
             i = end + has_semicolon
     return result
 
@@ -78,8 +95,6 @@ def _check_unterminated(tokens: Tokens, start: int, end: int, is_fragment: bool)
         return
     if word == "$stmt" or skip_standalone(tokens, start) == end:
         return
-    if kind_at(tokens, end - 1) == "punct" and peek(tokens, end - 1) not in ("?", ">", ".."):
-        raise expected("expression", tokens, end, tokens[start].span)
     found = f", found {describe(tokens[end])}" if end < len(tokens) else ""
     before = end_of(tokens[end - 1].span)
     is_same_line = end < len(tokens) and tokens[end].span.line == before.line

@@ -103,10 +103,11 @@ def _name(view: TokenView, node: Node) -> ast.Expr:
         if fragment.fragment == "pat":
             raise SourceError("expected expression, found a `pat` fragment", fragment.span)
         return path_fragment(view.context, fragment)
-    ident = view.ident(node)
-    if ident.name == "_":
-        return ast.Underscore(ident.span)
-    return ast.PathExpr(ident.span, ast.Path(ident.span, [ast.Segment(ident)]))
+    only = types.segment(view, node)
+    span = only.ident.span
+    if only.ident.name == "_":
+        return ast.Underscore(span)
+    return ast.PathExpr(span, ast.Path(span, [only]))
 
 
 def _literal(view: TokenView, node: Node) -> ast.Expr:
@@ -126,19 +127,13 @@ def _array(view: TokenView, node: Node) -> ast.Expr:
     return ast.ArrayExpr(view.span(node), _list(view, node))
 
 
-def _method(node: Node) -> Node | None:
-    """The `receiver.name` of a callee."""
-    if node.type == "generic_function":
-        node = node.children[0]
-    return node if node.type == "field_expression" else None
-
-
 def _suffixes(view: TokenView, node: Node) -> ast.Expr:
     """A chain of calls, fields and indices, built without recursing along it."""
     chain = []
     while node.type in _SUFFIXED:
         inner = node.children[0]
-        method = _method(inner) if node.type == "call_expression" else None
+        is_method = node.type == "call_expression" and inner.type == "field_expression"
+        method = inner if is_method else None
         chain.append((node, method))
         node = method.children[0] if method else inner
     if len(chain) > operators.MAX_CHAIN:
@@ -162,10 +157,7 @@ def _suffix(view: TokenView, node: Node, method: Node | None, base: ast.Expr) ->
             if name.type == "integer_literal":
                 callee = ast.FieldExpr(view.span(method), base, _field_name(view, name))
                 return ast.Call(span, callee, _list(view, children[1]))
-            segment = ast.Segment(view.ident(name))
-            if children[0].type == "generic_function":
-                types.add_arguments(view, segment, children[0].children[-1])
-            return ast.MethodCall(span, base, segment, _list(view, children[1]))
+            return ast.MethodCall(span, base, types.segment(view, name), _list(view, children[1]))
         case "field_expression":
             return ast.FieldExpr(span, base, _field_name(view, children[2]))
         case "index_expression":
@@ -176,6 +168,8 @@ def _suffix(view: TokenView, node: Node, method: Node | None, base: ast.Expr) ->
 
 
 def _field_name(view: TokenView, node: Node) -> ast.Ident:
+    if view.turbofish(node) is not None:
+        raise SourceError("a field cannot have generic arguments", view.span(node))
     if node.type != "integer_literal":
         return view.ident(node)
     if not (number := view.text(node)).isdigit():

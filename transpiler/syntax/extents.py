@@ -7,7 +7,10 @@ passed over says what is wrong.
 
 from __future__ import annotations
 
+from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.syntax.cursor import Tokens, group_at, is_name, kind_at, peek, words
+from rs2cu.transpiler.syntax.literals import NUMBER_TYPES
+from rs2cu.transpiler.syntax.tokens import Token
 
 BRACES = ("{", "$block")
 RANGES = ("..", "..=", "...")
@@ -74,12 +77,27 @@ def skip_visibility(tokens: Tokens, i: int) -> int:
 
 def skip_angles(tokens: Tokens, i: int) -> int:
     depth = 0
-    while i < len(tokens):
+    while peek(tokens, i) not in (";", "=>", ""):
         depth += ANGLES.get(peek(tokens, i), 0)
         i += 1
         if depth <= 0:
             break
     return i
+
+
+def split_closer(tokens: Tokens, start: int, end: int) -> Tokens:
+    """The tokens, with the last of `start:end` cut in two if it closes more than they opened."""
+    last = tokens[end - 1]
+    if end == start or not isinstance(last, Token) or last.text not in (">>", ">=", ">>="):
+        return tokens
+    used = sum(ANGLES.get(peek(tokens, i), 0) for i in range(start, end - 1))
+    if used >= len(last.text):
+        return tokens
+    span = last.span
+    middle = span.start + used
+    head = Token("punct", last.text[:used], Span(span.file, span.start, middle, span.expansion))
+    tail = Token("punct", last.text[used:], Span(span.file, middle, span.end, span.expansion))
+    return [*tokens[: end - 1], head, tail, *tokens[end:]]
 
 
 def skip_path(tokens: Tokens, i: int, *, in_type: bool) -> int:
@@ -118,7 +136,8 @@ def skip_type(tokens: Tokens, i: int, *, allow_plus: bool = True) -> int:
         i = skip_angles(tokens, i + 1) if word == "for" else i + 1
     if word == "fn":
         return _skip_result(tokens, i + 2)
-    if word in ("(", "[", "!", "_", "$ty"):
+    is_simple = word == "$ty" or (word in NUMBER_TYPES and peek(tokens, i + 1) != "!")
+    if word in ("(", "[", "!", "_") or (is_simple and peek(tokens, i + 1) != "::"):
         return i + 1
     i = _skip_macro_input(tokens, skip_path(tokens, i, in_type=True))
     while allow_plus and peek(tokens, i) == "+":

@@ -123,7 +123,9 @@ def _scan(
         else:
             raise _unknown(word, span)
     if open_groups:
-        raise SourceError("this file contains an unclosed delimiter", _unclosed(open_groups[-1]))
+        notes = [Note("this may be the one", _unclosed(open_groups[-1]))]
+        last = Span(file, limit - 1, limit)
+        raise SourceError("this file contains an unclosed delimiter", last, notes=notes)
 
 
 def too_deep(span: Span) -> Unsupported:

@@ -13,6 +13,8 @@ INT_SUFFIXES = frozenset(
 )
 FLOAT_SUFFIXES = frozenset(("f16", "f32", "f64", "f128"))
 
+NUMBER_TYPES = INT_SUFFIXES | FLOAT_SUFFIXES
+
 _MAX_DIGITS = 128
 _RADIXES = {"0x": 16, "0o": 8, "0b": 2}
 _PREFIXED = re.compile(r"0x([0-9a-fA-F_]*)(.*)|0[ob]([0-9_]*)(.*)")
@@ -57,6 +59,8 @@ def refused(span: Span, what: str, way_round: str) -> ast.Refused:
 
 
 def _number(text: str, span: Span) -> ast.Lit:
+    if len(text) < 20 and text.isascii() and text.isdigit():
+        return ast.Lit(span, "int", int(text))
     radix = _RADIXES.get(text[:2], 10)
     if match := _PREFIXED.fullmatch(text):
         digits, suffix = match.group(1, 2) if radix == 16 else match.group(3, 4)

@@ -53,7 +53,16 @@ def too_long(span: Span) -> Unsupported:
 
 
 def operators(view: TokenView, node: Node) -> ast.Expr:
-    return _Climber(view, _flatten(view, node)).climb(_JUMP)
+    climber = _Climber(view, _flatten(view, node))
+    result = link = climber.climb(_JUMP)
+    stray = climber.lets
+    while stray and isinstance(link, ast.Binary) and link.op == "&&":
+        if link.right is stray[-1]:
+            stray.pop()
+        link = link.left
+    if stray and stray != [link]:
+        raise SourceError("a `let` in a condition can be joined only by `&&`", stray[-1].span)
+    return result
 
 
 def _operand_of(node: Node) -> Node | None:
@@ -90,6 +99,7 @@ class _Climber:
         self.view = view
         self.sequence = sequence
         self.next = 0
+        self.lets: list[ast.Expr] = []
 
     def _take(self) -> tuple[_Role, Node]:
         self.next += 1
@@ -174,7 +184,8 @@ class _Climber:
             case "let_condition":
                 pattern = patterns.pattern(view, field(node, "pattern"))
                 scrutinee = self.climb(_AND + 1)
-                return ast.LetExpr(self._since(node), pattern, scrutinee)
+                self.lets.append(ast.LetExpr(self._since(node), pattern, scrutinee))
+                return self.lets[-1]
             case "closure_expression":
                 return self._closure(node)
         value = self.climb(_JUMP) if self._at_operand() else None

@@ -28,9 +28,7 @@ from rs2cu.transpiler.syntax.views import (
     field,
 )
 
-_VALUES = words(
-    "integer_literal boolean_literal negative_literal scoped_identifier generic_pattern"
-)
+_VALUES = words("integer_literal boolean_literal negative_literal scoped_identifier")
 
 
 def parse_pattern(context: Context, tokens: Tokens, span: Span) -> ast.Pattern:
@@ -46,8 +44,8 @@ def parse_pattern(context: Context, tokens: Tokens, span: Span) -> ast.Pattern:
 def parameter(view: View, node: Node) -> ast.Pattern:
     """The pattern of a parameter or a `let`, whose `mut` tree-sitter keeps apart from it."""
     inner = field(node, "pattern")
-    if inner.type in ("identifier", "self", "_") and not view.fragment(inner):
-        result = _name(view.ident(inner))
+    if inner.type in ("identifier", "self", "_"):
+        result = _name(view, inner)
     elif isinstance(view, FileView):
         result = parse_pattern(view.context, view.tokens(inner), view.span(inner))
     else:
@@ -58,13 +56,16 @@ def parameter(view: View, node: Node) -> ast.Pattern:
     return result
 
 
-def _name(ident: ast.Ident) -> ast.Pattern:
-    if ident.name == "_":
-        return ast.WildPattern(ident.span)
-    if ident.name == "Self":
-        path = ast.Path(ident.span, [ast.Segment(ident)])
-        return ast.ValuePattern(ident.span, ast.PathExpr(ident.span, path))
-    return ast.IdentPattern(ident.span, ident)
+def _name(view: View, node: Node) -> ast.Pattern:
+    if fragment := view.fragment(node):
+        return _fragment(view.context, fragment)
+    only = types.segment(view, node)
+    span = only.ident.span
+    if only.ident.name == "_":
+        return ast.WildPattern(span)
+    if only.ident.name == "Self" or only.args is not None:
+        return ast.ValuePattern(span, ast.PathExpr(span, ast.Path(span, [only])))
+    return ast.IdentPattern(span, only.ident)
 
 
 def _binding(result: ast.Pattern, span: Span) -> ast.IdentPattern:
@@ -77,8 +78,7 @@ def _binding(result: ast.Pattern, span: Span) -> ast.IdentPattern:
 def pattern(view: TokenView, node: Node) -> ast.Pattern:
     kind = node.type
     if kind == "identifier":
-        fragment = view.fragment(node)
-        return _fragment(view.context, fragment) if fragment else _name(view.ident(node))
+        return _name(view, node)
     span = view.span(node)
     if kind in _VALUES:
         value = _value(view, node)

@@ -9,6 +9,8 @@ offset, so whatever the grammar lacks or gets wrong can be spelled as something 
     `<=`, `..=`                     `==`, `..`      `x as T <= y`, `&a[..=n]`
     `f::<-1>()`                     `f::<0>()`
     `break (x)`, `a..[b]`           a filler `!`    which would be a call and an index
+    `::<T>`                         nothing         kept by offset: types and patterns lack it
+    `A<>`, `for<'a>`                `A`, nothing
     `where T:,` and `T: A + ,`      `T: 'a`, `T: A`
 """
 
@@ -21,13 +23,20 @@ from rs2cu.transpiler.syntax.cursor import (
     KEYWORDS,
     Tokens,
     describe,
+    expected,
     is_name,
     kind_at,
     peek,
     span_of,
     words,
 )
-from rs2cu.transpiler.syntax.extents import BRACES, skip_path, starts_expr
+from rs2cu.transpiler.syntax.extents import (
+    BRACES,
+    skip_angles,
+    skip_path,
+    split_closer,
+    starts_expr,
+)
 from rs2cu.transpiler.syntax.lexer import CLOSERS
 from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
 
@@ -35,7 +44,7 @@ _VERBATIM = KEYWORDS | words("self super crate")
 _NEW_IN_2018 = words("async await dyn")
 _CONTEXTUAL = words("raw union safe default auto")
 _RESPELLED = {"<=": "==", "..=": ".."}
-_WATCHED = words("# - + : .. ..= ; break")
+_WATCHED = words("# - + : :: < .. ..= ; break for")
 _BOUND_ENDS = words(", > >> ; = { where")
 _FRAGMENTS = {"expr": "0", "literal": "0", "ty": "x", "path": "x", "pat": "x", "block": "{}"}
 
@@ -48,10 +57,12 @@ class Respelling:
         self.trees: list[TokenTree] = []
         self.starts: list[int] = []
         self.attrs: dict[int, list[ast.Attribute]] = {}
+        self.arguments: dict[int, Tokens] = {}
         self.fillers: set[int] = set()
         self._pieces = [before]
         self._offset = len(before) + 1
         self._item = item
+        self._outermost = tokens
         self._verbatim = _VERBATIM if edition > 2015 else _VERBATIM - _NEW_IN_2018
         self._spell(tokens, has_fields=item in ("struct", "enum", "union"))
 
@@ -90,7 +101,7 @@ class Respelling:
         before = peek(tokens, i - 1)
         if not group.delimiter:
             self._fragment(group, before, has_fields)
-        elif before == "!" and is_name(tokens, i - 2):
+        elif before == "!" and (is_name(tokens, i - 2) or peek(tokens, i - 2) == "$path"):
             self._put("()", group)
         elif group.delimiter == "{" and not self._is_list(tokens, i, has_fields):
             self._put("{}", group)
@@ -137,12 +148,18 @@ class Respelling:
         if word == "#" and following == "[":
             self.attrs[self._offset], end = take_attributes(tokens, i)
             return end
+        if word == "::" and following in ("<", "<<") and is_name(tokens, i - 1):
+            return self._hide_angles(tokens, i + 1, self.starts[-1])
+        if word == "<" and following in (">", ">>", ">=") and peek(tokens, i - 1) != "use":
+            return self._hide_angles(tokens, i, None)
+        if word == "for" and _is_binder(tokens, i + 1):
+            return self._hide_angles(tokens, i + 1, None)
         if word == "-" and _is_negative_argument(tokens, i):
             self._put("0", Group("", list(tokens[i : i + 2]), span_of(tokens[i : i + 2]), "expr"))
             return i + 2
         if word == "+" and self._item and following in _BOUND_ENDS - {"{"}:
             return i + 1
-        if word == "+" and self._item and following == "{" and i + 2 == len(tokens):
+        if word == "+" and self._item and following == "{" and tokens is self._outermost:
             return i + 1
         if word == ";" and self._item == "struct" and _is_unit_with_where(tokens, i):
             self._put("{}", token)
@@ -165,9 +182,26 @@ class Respelling:
             return end
         return i + 1
 
+    def _hide_angles(self, tokens: Tokens, start: int, owner: int | None) -> int:
+        """Leaves out `<..>`, and keeps it as the arguments of the name at the offset `owner`."""
+        end = skip_angles(tokens, start)
+        split = split_closer(tokens, start, end)
+        if peek(split, end - 1) not in (">", ">>"):
+            raise expected("`>`", tokens, end, tokens[start].span)
+        if owner is not None:
+            self.arguments[owner] = split[start:end]
+        if split is not tokens:
+            self._put(peek(split, end), split[end])
+        return end
+
     def _put_filler(self, operand: TokenTree) -> None:
         self.fillers.add(self._offset)
         self._put("!", operand)
+
+
+def _is_binder(tokens: Tokens, i: int) -> bool:
+    is_empty = peek(tokens, i + 1) == ">"
+    return peek(tokens, i) == "<" and (is_empty or kind_at(tokens, i + 1) == "lifetime")
 
 
 def _is_negative_argument(tokens: Tokens, i: int) -> bool:

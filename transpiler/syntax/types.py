@@ -14,7 +14,7 @@ from rs2cu.transpiler.syntax.views import Context, TokenView, View, child_of_typ
 
 NAMES = words("identifier type_identifier primitive_type self super crate")
 _SCOPED = words("scoped_identifier scoped_type_identifier")
-_GENERIC = words("generic_type generic_type_with_turbofish generic_function generic_pattern")
+_GENERIC = words("generic_type generic_type_with_turbofish")
 PATHS = NAMES | _SCOPED | _GENERIC
 _CONST_ARGUMENTS = words(
     """block integer_literal float_literal boolean_literal char_literal string_literal
@@ -113,18 +113,30 @@ def path(view: View, node: Node) -> ast.Path:
     if kind in NAMES:
         if fragment := view.fragment(node):
             return _fragment_path(view.context, fragment)
-        ident = view.ident(node)
-        return ast.Path(ident.span, [ast.Segment(ident)])
+        only = segment(view, node)
+        return ast.Path(only.ident.span, [only])
     if kind in _SCOPED:
         result = _prefix(view, node)
-        result.segments.append(ast.Segment(view.ident(field(node, "name"))))
+        result.segments.append(segment(view, field(node, "name")))
     elif kind in _GENERIC:
         children = parts(node)
         result = path(view, children[0])
-        add_arguments(view, result.segments[-1], children[-1])
+        _add_arguments(view, result.segments[-1], children[-1])
     else:
         raise view.unexpected(node, "a path")
     result.span = view.span(node)
+    return result
+
+
+def segment(view: View, node: Node) -> ast.Segment:
+    """A name, with its `::<..>`."""
+    result = ast.Segment(view.ident(node))
+    tokens = view.turbofish(node)
+    if tokens is not None and len(tokens) == 2:
+        result.args = []
+    elif tokens is not None:
+        inner = TokenView(view.context, tokens, "type x = x", ";")
+        _add_arguments(inner, result, field(inner.root.children[0], "type").children[-1])
     return result
 
 
@@ -152,22 +164,20 @@ def _prefix(view: View, node: Node) -> ast.Path:
     return ast.Path(view.span(node), [], self_type=self_type, trait=traits[0])
 
 
-def add_arguments(view: View, segment: ast.Segment, node: Node) -> None:
-    if segment.args is not None:
+def _add_arguments(view: View, owner: ast.Segment, node: Node) -> None:
+    if owner.args is not None:
         raise SourceError("this name already has generic arguments", view.span(node))
-    segment.args = []
+    owner.args = []
     children = parts(node)
     for child, following in zip(children, [*children[1:], node], strict=False):
         if following.type == "trait_bounds":
             name = path(view, child).segments[-1].ident
-            segment.bindings.append(
-                ast.Binding(name.span, name.name, None, bounds(view, following))
-            )
+            owner.bindings.append(ast.Binding(name.span, name.name, None, bounds(view, following)))
         elif child.type == "type_binding":
             name, value = view.ident(field(child, "name")), type_(view, field(child, "type"))
-            segment.bindings.append(ast.Binding(view.span(child), name.name, value, []))
+            owner.bindings.append(ast.Binding(view.span(child), name.name, value, []))
         elif child.type not in ("lifetime", "trait_bounds"):
-            segment.args.append(_argument(view, child))
+            owner.args.append(_argument(view, child))
 
 
 def _argument(view: View, node: Node) -> ast.Type | ast.Expr:

@@ -12,6 +12,7 @@ from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 import tree_sitter
 import tree_sitter_rust
@@ -29,6 +30,7 @@ from rs2cu.transpiler.syntax.cursor import (
     expansion_depth,
     ident_of,
     join,
+    peek,
 )
 from rs2cu.transpiler.syntax.lexer import doc_text, tokenize
 from rs2cu.transpiler.syntax.respelling import Respelling
@@ -102,6 +104,10 @@ class View(ABC):
         """The macro fragment that a leaf stands in for, if it does."""
 
     @abstractmethod
+    def turbofish(self, node: Node) -> Tokens | None:
+        """The `<..>` after a name and `::`, if it was kept from tree-sitter."""
+
+    @abstractmethod
     def entries(self, node: Node) -> Iterator[Entry]:
         """The elements of a list."""
 
@@ -156,6 +162,9 @@ class FileView(View):
     def fragment(self, node: Node) -> Group | None:
         return None
 
+    def turbofish(self, node: Node) -> Tokens | None:
+        return None
+
     def entries(self, node: Node) -> Iterator[Entry]:
         attrs: list[ast.Attribute] = []
         comments: list[str] = []
@@ -192,11 +201,13 @@ class TokenView(View):
         self._trees = spelling.trees
         self._starts = spelling.starts
         self._attrs = spelling.attrs
+        self._arguments = spelling.arguments
         self._fillers = spelling.fillers
         self._next_deeper = _next_deeper(self._trees)
-        self.root = _parse((spelling.text() + after).encode())
+        text = (spelling.text() + after).encode()
+        self.root = _parse(text)
         if self.root.has_error:
-            raise self._syntax_error()
+            raise self._syntax_error(text, len(text) - len(after))
 
     def _index(self, offset: int) -> int:
         return max(bisect_right(self._starts, offset) - 1, 0)
@@ -237,6 +248,9 @@ class TokenView(View):
         tree = self.tree(node)
         return tree if isinstance(tree, Group) and not tree.delimiter else None
 
+    def turbofish(self, node: Node) -> Tokens | None:
+        return self._arguments.get(node.start_byte) if self._arguments else None
+
     def is_filler(self, node: Node) -> bool:
         return node.start_byte in self._fillers
 
@@ -247,19 +261,43 @@ class TokenView(View):
         for child in node.named_children:
             yield Entry(child, self.attributes(child), [])
 
-    def _syntax_error(self) -> SourceError:
-        node = self.root
-        while not node.is_missing:
-            inner = next((child for child in node.children if child.has_error), None)
-            if inner is None:
-                break
-            node = inner
-        if node.is_missing:
-            before = self._trees[self._index(node.start_byte - 1)]
-            wanted = "an operand or a name" if node.is_named else f"`{node.type}`"
-            return SourceError(f"expected {wanted}", end_of(before.span))
-        tree = self._trees[self._index(node.start_byte)]
-        return SourceError(f"invalid syntax at {describe(tree)}", tree.span)
+    def _syntax_error(self, text: bytes, end: int) -> SourceError:
+        offset = _first_rejected(text)
+        index = self._index(offset + 1)
+        tree, spelled = self._trees[index], chr(text[self._starts[index]])
+        if cast := _cast_before_angle(self._trees, index):
+            return SourceError(
+                f"{describe(cast)} after a cast starts generic arguments, and is not an operator",
+                cast.span,
+                help="put the cast in parentheses",
+            )
+        if offset >= end - 1:
+            return SourceError(f"expected more after {describe(tree)}", end_of(tree.span))
+        if spelled in ")]}":
+            return SourceError(f"unexpected `{spelled}`", end_of(tree.span))
+        return SourceError(f"unexpected {describe(tree)}", tree.span)
+
+
+def _first_rejected(text: bytes) -> int:
+    """The offset up to which a one-line text is valid. Its error nodes cannot tell, because they
+    take in whatever recovery threw away, so this reads the parser's log."""
+    log: list[str] = []
+    parser = tree_sitter.Parser(_LANGUAGE)
+    parser.logger = lambda _, message: log.append(message)
+    parser.parse(text)
+    valid = takewhile(lambda message: not message.startswith("resume"), log)
+    columns = (message.rpartition(":")[2] for message in valid if message.startswith("process"))
+    return max((int(column) for column in columns if column.isdigit()), default=0)
+
+
+def _cast_before_angle(trees: Tokens, error: int) -> TokenTree | None:
+    """The `<` of an `as T <` that is still open at the error."""
+    for index in range(error, 1, -1):
+        if peek(trees, index) in (">", ">>", ";") and index < error:
+            break
+        if peek(trees, index) in ("<", "<<") and peek(trees, index - 2) == "as":
+            return trees[index]
+    return None
 
 
 def _next_deeper(trees: list[TokenTree]) -> list[int]:

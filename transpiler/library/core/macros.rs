@@ -7,6 +7,7 @@
 #[builtin] #[macro_export] macro_rules! eprint {}
 #[builtin] #[macro_export] macro_rules! eprintln {}
 #[builtin] #[macro_export] macro_rules! cfg {}
+#[builtin] #[macro_export] macro_rules! cfg_select {}
 #[builtin] #[macro_export] macro_rules! concat {}
 #[builtin] #[macro_export] macro_rules! stringify {}
 #[builtin] #[macro_export] macro_rules! line {}
