@@ -158,10 +158,8 @@ def _select(node: ir.Select) -> ir.Expr:
     condition, then, otherwise = node.condition, node.then, node.otherwise
     if type(condition) is ir.Const:
         return fold(node)
-    if type(otherwise) is ir.Undefined or same(then, otherwise):
+    if same(then, otherwise):
         return then
-    if type(then) is ir.Undefined:
-        return otherwise
     if node.type is ty.BOOL:
         if (value := literal(otherwise)) is not None:
             return either(negate(condition), then) if value else both(condition, then)
@@ -246,8 +244,10 @@ def _deref(node: ir.Deref) -> ir.Place:
             return place
         case ir.Offset(pointer=ir.AddressOf(place=ir.Element() as first), index=index):
             # A row of a nested array is left alone, since the pointer may have moved beyond it.
-            nested = type(first.base) is ir.Element or type(first.base) is ir.Deref
-            if index.type is ty.U64 is first.index.type and not nested:
+            outer = first.base
+            while type(outer) is ir.Member:
+                outer = outer.base
+            if index.type is ty.U64 is first.index.type and type(outer) is not ir.Element:
                 index = _binary(ir.Binary(ty.U64, "+", first.index, index))
                 return ir.Element(node.type, first.base, index)
     return node

@@ -1,26 +1,154 @@
-"""The order of the passes."""
+"""The order of the passes.
+
+With the environment variable `RS2CU_VERIFY_IR` set to 1, the IR is verified after lowering and
+after each pass.
+"""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 
 from rs2cu.transpiler.base.options import Options
+from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.verify import verify
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.addresses import forward_addresses
+from rs2cu.transpiler.passes.branches import tidy_branches
+from rs2cu.transpiler.passes.facts import Range
+from rs2cu.transpiler.passes.flags import thread_flags
 from rs2cu.transpiler.passes.inline import Inliner
+from rs2cu.transpiler.passes.liveness import coalesce, remove_dead_stores
+from rs2cu.transpiler.passes.loops import recover_for, recover_while
+from rs2cu.transpiler.passes.propagate import propagate
+from rs2cu.transpiler.passes.ranges import length_range
 from rs2cu.transpiler.passes.restrict import settle_parameters
 from rs2cu.transpiler.passes.scopes import close_scopes
+from rs2cu.transpiler.passes.searches import structure_searches
+from rs2cu.transpiler.passes.split import split_aggregates
+from rs2cu.transpiler.passes.temporaries import fold_calls, fold_temporaries
+from rs2cu.transpiler.passes.usage import Usage
+
+_MAX_ROUNDS = 12
 
 
 def optimize(kernels: list[ir.Kernel], options: Options) -> None:
-    functions = walk.reachable_functions(kernel.function for kernel in kernels)
-    if os.environ.get("RS2CU_VERIFY_IR"):
-        for function in functions:
+    """Rewrites the kernels, and the functions that they still call afterwards, in place."""
+    verifying = os.environ.get("RS2CU_VERIFY_IR", "0") not in ("", "0")
+    roots = [kernel.function for kernel in kernels]
+    lowered = [function for function in walk.reachable_functions(roots) if not function.optimized]
+    if verifying:
+        for function in lowered:
             verify(function, "lowering")
-    inliner = Inliner(functions, lambda function, body: body)
-    bodies = [inliner.body_of(function) for function in functions]
-    for function, body in zip(functions, bodies, strict=True):
-        function.body = close_scopes(body, function.params)
+    limits = _length_limits(kernels)
+
+    def clean(function: ir.Function, body: Body) -> Body:
+        unit = _Unit(function, body, limits, verifying)
+        unit.settle()
+        return unit.body
+
+    inliner = Inliner(lowered, clean)
+    units: dict[ir.Function, _Unit] = {}
+    pending: list[ir.Function | ir.Global] = list(roots)
+    seen = set(pending)
+    while pending:
+        item = pending.pop()
+        if isinstance(item, ir.Function) and not item.optimized:
+            units[item] = _Unit(item, inliner.body_of(item), limits, verifying)
+            units[item].shape_loops()
+            item.body = units[item].body
+        pending += [named for named in walk.references(item) if named not in seen]
+        seen.update(pending)
+    summaries = effects.summarize(roots)
+    for unit in units.values():
+        unit.finish(summaries)
     for kernel in kernels:
         settle_parameters(kernel)
+
+
+def _length_limits(kernels: list[ir.Kernel]) -> dict[ir.Local, Range]:
+    limits = {}
+    for kernel in kernels:
+        flat = iter(kernel.function.params)
+        for param in kernel.signature.params:
+            next(flat)
+            if param.passing == "slice":
+                limits[next(flat)] = length_range(param.type)
+    return limits
+
+
+class _Unit:
+    """One function's body on its way through the passes."""
+
+    def __init__(
+        self, function: ir.Function, body: Body, limits: dict[ir.Local, Range], verifying: bool
+    ) -> None:
+        self.body = body
+        self._function = function
+        self._params = function.params
+        self._limits = limits
+        self._verifying = verifying
+        self._usage: Usage | None = None
+        self._verify("inline")
+
+    @property
+    def usage(self) -> Usage:
+        if self._usage is None:
+            self._usage = Usage(self.body, self._params)
+        return self._usage
+
+    def _verify(self, stage: str) -> None:
+        if self._verifying:
+            function = self._function
+            view = ir.Function(
+                function.name, self._params, function.result, self.body, function.span
+            )
+            verify(view, stage, scoped=stage == close_scopes.__name__)
+
+    def _run(self, transform: Callable[..., Body], *context: object) -> bool:
+        """Returns whether the pass made a new body."""
+        body = transform(self.body, *context)
+        if body is self.body:
+            return False
+        self.body, self._usage = body, None
+        self._verify(transform.__name__)
+        return True
+
+    def settle(self) -> None:
+        """Repeats the passes that open the way for one another, until the body stops changing."""
+        size = None
+        for _ in range(_MAX_ROUNDS):
+            # A closure's captures are addresses inside a struct that is itself behind an address.
+            while self._run(forward_addresses, self.usage) | self._run(
+                split_aggregates, self._params, self.usage
+            ):
+                size = None
+            if size == (size := self.usage.size):
+                return
+            addressed = self.usage.addressed
+            self._run(propagate, self._params, self.usage, self._limits)
+            self._run(remove_dead_stores)
+            self._run(fold_temporaries, self.usage)
+            self._run(thread_flags, addressed)
+            self._run(tidy_branches, self._function)
+
+    def shape_loops(self) -> None:
+        """This waits until a function is not going to be inlined, because an iterator's counter
+        must first be a local of the function that holds the loop."""
+        for _ in range(2):
+            if any(type(stmt) in (ir.Loop, ir.For) for stmt in walk.statements(self.body)):
+                before = self.usage.size
+                self._run(recover_for, self.usage)
+                if self.usage.size == before:
+                    break
+                self.settle()
+        self._run(structure_searches, self.usage.addressed)
+        self._run(coalesce, self._params, self.usage)
+        self._run(tidy_branches, self._function)
+
+    def finish(self, summaries: dict[ir.Function, effects.Summary]) -> None:
+        self._run(fold_calls, self.usage, summaries)
+        self._run(recover_while)
+        self._run(close_scopes, self._params)
+        self._function.body, self._function.optimized = self.body, True

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
@@ -62,7 +63,7 @@ def close_scopes(body: Body, params: list[ir.Local]) -> Body:
                         position = position.parent
                     first[local] = position
             if walk.blocks(stmt):
-                copy[index] = walk.map_blocks(stmt, lambda inner, at=here: locate(inner, at))  # type: ignore[misc]
+                copy[index] = walk.map_blocks(stmt, partial(locate, parent=here))
         entered.remove(id(copy))
         return copy
 

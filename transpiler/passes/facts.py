@@ -1,0 +1,139 @@
+"""Numbered values, and what is known about them at one point of a function.
+
+A `Value` stands for the result of one computation, whichever variables hold it, so a fact about it
+survives assignments. An integer's value is the mathematical one: a cast that keeps the number
+keeps the `Value`. A bool is 0 or 1.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from rs2cu.typemap import types as ty
+
+Range = tuple[int, int]
+
+_UNBOUNDED: Range = (-(1 << 128), 1 << 128)
+_MAX_RELATIONS = 8
+_MAX_CHAIN = 3
+
+
+class Value:
+    """`op` names the computation and `args` are its operands. `limits` hold everywhere."""
+
+    __slots__ = ("args", "constant", "limits", "op")
+
+    def __init__(self, limits: Range, op: Hashable = None, args: tuple[Value, ...] = ()) -> None:
+        self.limits = limits
+        self.op = op
+        self.args = args
+        self.constant: int | float | None = None
+
+
+def limits_of(type: ty.CudaType) -> Range:
+    if isinstance(type, ty.Int):
+        return type.min, type.max
+    return (0, 1) if type is ty.BOOL else _UNBOUNDED
+
+
+class Numbering:
+    """Gives equal computations the same `Value`."""
+
+    def __init__(self) -> None:
+        self._known: dict[Hashable, Value] = {}
+
+    def computed(self, type: ty.CudaType, op: Hashable, *args: Value) -> Value:
+        key = type, op, args
+        value = self._known.get(key)
+        if value is None:
+            value = self._known[key] = Value(limits_of(type), op, args)
+        return value
+
+    def constant(self, type: ty.CudaType, number: int | float) -> Value:
+        is_float = isinstance(type, ty.Float)
+        key = (type, repr(number)) if is_float else int(number)
+        value = self._known.get(key)
+        if value is None:
+            value = self._known[key] = Value(_UNBOUNDED if is_float else (int(number),) * 2)
+            value.constant = number if is_float else int(number)
+        return value
+
+
+class Facts:
+    """Ranges of values, and which are below which. Each holds on every path to this point."""
+
+    __slots__ = ("_above", "_ranges")
+
+    def __init__(self, source: Facts | None = None) -> None:
+        self._ranges: dict[Value, Range] = {} if source is None else source._ranges.copy()
+        self._above: dict[Value, tuple[tuple[Value, bool], ...]]
+        self._above = {} if source is None else source._above.copy()
+
+    def range(self, value: Value) -> Range:
+        return self._ranges.get(value, value.limits)
+
+    def narrow(self, value: Value, low: int, high: int) -> None:
+        """A contradiction is ignored. It means that this point is never reached."""
+        old = self.range(value)
+        new = max(low, old[0]), min(high, old[1])
+        if new != old and new[0] <= new[1]:
+            self._ranges[value] = new
+
+    def truth(self, value: Value) -> bool | None:
+        low, high = self.range(value)
+        return bool(low) if low == high else None
+
+    def bounds_above(self, value: Value) -> tuple[tuple[Value, bool], ...]:
+        """Values that are at least `value`, each with whether it is strictly greater."""
+        return self._above.get(value, ())
+
+    def order(self, small: Value, large: Value, strict: bool) -> None:
+        """Records that `small < large`, or `small <= large`."""
+        (small_low, small_high), (large_low, large_high) = self.range(small), self.range(large)
+        self.narrow(small, small_low, large_high - strict)
+        self.narrow(large, small_low + strict, large_high)
+        known = self._above.get(small, ())
+        if small is not large and small_high + strict > large_low and (large, strict) not in known:
+            self._above[small] = ((large, strict), *known[: _MAX_RELATIONS - 1])
+
+    def is_ordered(self, small: Value, large: Value, strict: bool, depth: int = 0) -> bool:
+        """Whether `small < large`, or `small <= large`, is certain."""
+        if small is large:
+            return not strict
+        if self.range(small)[1] + strict <= self.range(large)[0]:
+            return True
+        return depth < _MAX_CHAIN and any(
+            self.is_ordered(middle, large, strict and not gap, depth + 1)
+            for middle, gap in self._above.get(small, ())
+        )
+
+    def assume(self, condition: Value, holds: bool) -> None:
+        self.narrow(condition, holds, holds)
+        match condition.op:
+            case "not":
+                self.assume(condition.args[0], not holds)
+            case "and" | "or" if holds == (condition.op == "and"):
+                for part in condition.args:
+                    self.assume(part, holds)
+            case "less":
+                left, right = condition.args if holds else reversed(condition.args)
+                self.order(left, right, strict=holds)
+            case "equal":
+                for one, other in (condition.args, reversed(condition.args)):
+                    if holds:
+                        self.order(one, other, strict=False)
+                    elif self.is_ordered(one, other, strict=False):
+                        self.order(one, other, strict=True)
+
+    def decide(self, condition: Value) -> None:
+        """Settles a comparison, if what is known about its operands does."""
+        left, right = condition.args
+        if condition.op == "less":
+            if self.is_ordered(left, right, strict=True):
+                self.narrow(condition, 1, 1)
+            elif self.is_ordered(right, left, strict=False):
+                self.narrow(condition, 0, 0)
+        elif self.is_ordered(left, right, strict=True) or self.is_ordered(right, left, strict=True):
+            self.narrow(condition, 0, 0)
+        elif self.is_ordered(left, right, False) and self.is_ordered(right, left, False):
+            self.narrow(condition, 1, 1)

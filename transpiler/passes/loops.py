@@ -1,0 +1,215 @@
+"""Recovers `for` and `while` from the loops that iterators and the open form leave.
+
+    i = 0; loop { if i >= n { break }; x = i; i = i + 1; body }
+
+becomes
+
+    for x = 0; x < n; x + 1 { body }
+
+A loop that the user wrote with a counter of their own stays a `while`.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes import jumps
+from rs2cu.transpiler.passes.algebra import either, literal, negate, substitute
+from rs2cu.transpiler.passes.liveness import rename
+from rs2cu.transpiler.passes.usage import (
+    Usage,
+    inherit_name,
+    load,
+    loaded_local,
+    locals_in,
+    reads_memory,
+)
+from rs2cu.typemap import types as ty
+
+
+@dataclass(slots=True)
+class _Head:
+    """A loop that starts `if leaves { leaving }`, and goes on with `rest`."""
+
+    leaves: ir.Expr
+    leaving: Body
+    rest: Body
+
+
+def _head(loop: ir.Loop) -> _Head | None:
+    first = loop.body[0] if loop.body else None
+    if type(first) is not ir.If or walk.falls_through(first.then):
+        return None
+    if jumps.continues(first.then, loop.label):
+        return None
+    head = _Head(first.condition, first.then, first.otherwise + loop.body[1:])
+    # Conditions from one place in the source are those of an iterator, as with `zip`.
+    while head.rest and type(second := head.rest[0]) is ir.If and second.span is first.span:
+        if not jumps.same_statements(second.then, first.then):
+            break
+        head.leaves = either(head.leaves, second.condition)
+        head.rest = second.otherwise + head.rest[1:]
+    return head
+
+
+def _then_leaving(loop: ir.For, leaving: Body) -> Body:
+    """`loop`, followed by what ran where its condition failed. Its other breaks skip that."""
+    if type(leaving[0]) is ir.Break and leaving[0].label is loop.label:
+        return [loop]
+    if not walk.breaks_to([loop, *leaving], loop.label):
+        return [loop, *leaving]
+    after = ir.Label()
+    body = jumps.retarget([loop, *leaving], loop.label, after)
+    return [ir.Block(loop.span, after, body)]
+
+
+def recover_while(body: Body) -> Body:
+    """Leaves the open form, in which no loop has a condition."""
+    out: Body = []
+    for stmt in body:
+        stmt = walk.map_blocks(stmt, recover_while)
+        head = _head(stmt) if type(stmt) is ir.Loop else None
+        if type(stmt) is ir.Loop and head is not None:
+            last = head.leaving[-1]
+            breaks = type(last) is ir.Break and last.label is stmt.label
+            after = head.leaving[:-1] if breaks else head.leaving
+            if not after or not walk.breaks_to(head.rest + after, stmt.label):
+                out += [replace(stmt, condition=negate(head.leaves), body=head.rest), *after]
+                continue
+        out.append(stmt)
+    return out
+
+
+def recover_for(body: Body, usage: Usage) -> Body:
+    return _Recovery(body, usage).block(body, None)
+
+
+class _Recovery:
+    def __init__(self, body: Body, usage: Usage) -> None:
+        self._usage = usage
+        self._starts: dict[ir.Place, ir.Expr] = {}
+        for stmt in walk.statements(body):
+            if type(stmt) is ir.Assign and literal(stmt.value) is not None:
+                self._starts[stmt.place] = stmt.value
+
+    def block(self, body: Body, enclosing: Usage | None) -> Body:
+        """`enclosing` describes the body of the nearest loop around this one."""
+        out: Body = []
+        for stmt in body:
+            if not isinstance(stmt, ir.Loop | ir.For):
+                out.append(walk.map_blocks(stmt, lambda inner: self.block(inner, enclosing)))
+                continue
+            inside = Usage(stmt.body)
+            stmt = replace(stmt, body=self.block(stmt.body, inside))
+            if type(stmt) is ir.For:
+                out.append(self._named(stmt, inside))
+            else:
+                assert type(stmt) is ir.Loop
+                out += self._counted(stmt, inside, enclosing) or [stmt]
+        return out
+
+    def _named(self, loop: ir.For, inside: Usage) -> ir.Stmt:
+        """Makes the user's copy of a loop's counter the counter itself."""
+        usage, counter = self._usage, loop.variable
+        if counter.is_user or counter in usage.addressed:
+            return loop
+        for stmt in walk.statements(loop.body):
+            if type(stmt) is ir.Assign and loaded_local(stmt.value) is counter:
+                copy = stmt.place
+                if type(copy) is not ir.Local or not copy.is_user or copy in usage.addressed:
+                    continue
+                if usage.writes[copy] == 1 and usage.reads[copy] == inside.reads[copy]:
+                    return rename([replace(loop, variable=copy)], {counter: copy})[0]
+        return loop
+
+    def _steps(
+        self, loop: ir.Loop, head: _Head, inside: Usage, enclosing: Usage | None
+    ) -> dict[ir.Local, ir.Assign]:
+        """Counters that move once each time round, and that nothing sees after the loop."""
+        usage, leaving = self._usage, Usage(head.leaving)
+        steps = {}
+        for stmt in head.rest:
+            if type(stmt) is ir.Assign and type(local := stmt.place) is ir.Local:
+                reads = locals_in(stmt.value)
+                if (
+                    local in reads
+                    and isinstance(local.type, ty.Int | ty.Pointer)
+                    and not (local.is_user or local in usage.addressed)
+                    and inside.writes[local] == 1
+                    and inside.reads[local] == usage.reads[local]
+                    and not leaving.reads[local]
+                    # Otherwise the loop may run again, from where it stopped.
+                    and (enclosing is None or enclosing.writes[local] == usage.writes[local])
+                    and not any(inside.writes[other] for other in reads if other is not local)
+                    and not reads_memory(stmt.value, usage.addressed)
+                ):
+                    steps[local] = stmt
+            elif jumps.continues([stmt], loop.label):
+                break
+        return steps
+
+    def _counted(self, loop: ir.Loop, inside: Usage, enclosing: Usage | None) -> Body | None:
+        head = _head(loop)
+        if head is None:
+            return None
+        steps = self._steps(loop, head, inside, enclosing)
+        main = next((local for local in locals_in(head.leaves) if local in steps), None)
+        if main is None:
+            return None
+        counter = ir.Local(main.type, "i" if isinstance(main.type, ty.Int) else main.name)
+        values: dict[ir.Local, ir.Expr] = {}
+        for local, step in steps.items():
+            distance = 0 if local is main else self._distance(steps[main], step)
+            if distance is not None:
+                inherit_name(counter, local)
+                values[local] = _moved(counter, distance)
+        condition = substitute(negate(head.leaves), values)
+        step_value = substitute(steps[main].value, values)
+        body: Body = []
+        for stmt in head.rest:
+            [changed] = _substituted([stmt], values)
+            if type(stmt) is ir.Assign and type(stmt.place) is ir.Local and stmt.place in values:
+                assert type(changed) is ir.Assign
+                stepped = ir.Local(stmt.place.type, stmt.place.name)
+                changed = ir.Assign(stmt.span, stepped, changed.value)
+                values[stmt.place] = load(stepped)
+            body.append(changed)
+        header = counter, load(main), condition, step_value
+        return _then_leaving(
+            ir.For(loop.span, loop.label, *header, body, loop.unroll), head.leaving
+        )
+
+    def _distance(self, main: ir.Assign, other: ir.Assign) -> int | None:
+        """How far `other` always is ahead of `main`, if they move alike from constant starts."""
+        described = []
+        for step in (main, other):
+            local, start = step.place, self._starts.get(step.place)
+            assert type(local) is ir.Local
+            match step.value, start:
+                case ir.Binary(op="+" | "-", right=ir.Const()) as value, ir.Const(value=int(first)):
+                    if loaded_local(value.left) is local and self._usage.writes[local] == 2:
+                        described.append((first, (local.type, value.op, literal(value.right))))
+        if len(described) < 2 or described[0][1] != described[1][1] or None in described[0][1]:
+            return None
+        return described[1][0] - described[0][0]
+
+
+def _moved(counter: ir.Local, distance: int) -> ir.Expr:
+    if distance == 0:
+        return load(counter)
+    assert isinstance(counter.type, ty.Int)
+    amount = ir.Const(counter.type, counter.type.wrap(abs(distance)))
+    return ir.Binary(counter.type, "+" if distance > 0 else "-", load(counter), amount)
+
+
+def _substituted(body: Body, values: dict[ir.Local, ir.Expr]) -> Body:
+    return [
+        walk.map_blocks(
+            walk.map_evaluated(stmt, lambda node: substitute(node, values)),
+            lambda inner: _substituted(inner, values),
+        )
+        for stmt in body
+    ]
