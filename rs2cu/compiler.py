@@ -57,6 +57,11 @@ class Compiler:
         others = f"its kernels are {names}" if names else "it has no kernels"
         raise UnknownKernel(f"{self.path} has no kernel named `{name}`; {others}", path=self.path)
 
+    def paths(self) -> list[str]:
+        """The user's files that have been read so far."""
+        with self._working():
+            return [file.path for file in self._program.files]
+
     def type_named(self, text: str) -> CudaType:
         with self._working():
             return self._program.type_named(text)

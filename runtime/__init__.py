@@ -1,1 +1,1 @@
-"""Builds a `Translation` and launches it, on a GPU or on the CPU. It knows nothing of Rust source."""
+"""Builds a `Translation` and launches it, on a GPU or on the CPU. It never sees Rust."""

@@ -30,7 +30,7 @@ class View:
 
 
 def host_view(value: Any) -> View | None:
-    """A view of a NumPy array, a CPU tensor or a buffer, never of a copy. None if it is no array."""
+    """A view of a NumPy array, a CPU tensor or a buffer, never of a copy. None for other values."""
     array = value if isinstance(value, np.ndarray) else _as_numpy(value)
     if array is None:
         return None

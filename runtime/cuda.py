@@ -83,7 +83,7 @@ class CudaExecutor:
         self.ordinal = None if name == "cuda" else int(name.partition(":")[2])
         if self.ordinal is not None and self.ordinal >= count:
             raise SetupError(f"there is no device `{name}`: CUDA sees {count}, numbered from 0")
-        self.mailboxes: list[_Mailbox] = []
+        self.slots: list[_PanicSlot] = []
         self._lock = threading.Lock()
 
     def prepare(self, translation: Translation, signature: Signature) -> CudaLauncher:
@@ -91,22 +91,22 @@ class CudaExecutor:
 
     def synchronize(self) -> None:
         try:
-            for mailbox in self.mailboxes:
-                if panic := mailbox.settle():
+            for slot in self.slots:
+                if panic := slot.settle():
                     raise panic
         except RuntimeError as error:
             raise DeviceError(f"the GPU failed: {error}") from error
 
-    def mailbox(self, ordinal: int) -> _Mailbox:
+    def slot(self, ordinal: int) -> _PanicSlot:
         with self._lock:
-            for mailbox in self.mailboxes:
-                if mailbox.ordinal == ordinal:
-                    return mailbox
-            self.mailboxes.append(_Mailbox(self.cupy.cuda, ordinal))
-            return self.mailboxes[-1]
+            for slot in self.slots:
+                if slot.ordinal == ordinal:
+                    return slot
+            self.slots.append(_PanicSlot(self.cupy.cuda, ordinal))
+            return self.slots[-1]
 
 
-class _Mailbox:
+class _PanicSlot:
     """Where one module's kernels on one GPU leave the first panic. That GPU is current.
 
     It lives until the process ends: a kernel may outlive its module, and must not be silent.
@@ -134,7 +134,7 @@ class _Mailbox:
             return struct.pack("<4Q", self._claim, self._mapped, log, len(self._sites))
 
     def settle(self) -> KernelPanic | None:
-        """Waits, so that no straggler of a failed launch claims the mailbox again, and empties it."""
+        """Waits, so that no straggler of a failed launch writes again, and takes the panic."""
         with self._cuda.Device(self.ordinal), self._lock:
             self._cuda.runtime.deviceSynchronize()
             if not self.sender.value:
@@ -177,7 +177,7 @@ class _Loaded:
         arch = max((n for n in nvrtc.load().archs if n <= capability), default=capability)
         compiled = hosted.compile_hosted(translation, f"sm_{arch}")
         image = compiled.cubin if arch == capability else compiled.ptx.encode()
-        self.mailbox = executor.mailbox(ordinal)
+        self.slot = executor.slot(ordinal)
         self.log = 0
         if "rs2cu_print" in compiled.ptx:
             with _log_lock:
@@ -186,7 +186,7 @@ class _Loaded:
             module = executor.cupy.RawModule(path=path)
             self.kernel = module.get_function(signature.symbol)
             if "rs2cu_host" in compiled.ptx:
-                channels = self.mailbox.channels(translation.sites, self.log)
+                channels = self.slot.channels(translation.sites, self.log)
                 _upload(runtime, module.get_global("rs2cu_host").ptr, channels)
         if hosted.may_recurse(compiled.ptx):
             wanted = RECURSION_STACK_BYTES + compiled.stack_bytes
@@ -236,8 +236,8 @@ class CudaLauncher:
         self, ordinal: int, grid: Any, block: Any, args: Sequence[Any], shared: int, stream: Any
     ) -> None:
         loaded = self._loaded.get(ordinal) or self._load(ordinal)
-        for mailbox in self._executor.mailboxes:
-            if mailbox.sender.value and (panic := mailbox.settle()):
+        for slot in self._executor.slots:
+            if slot.sender.value and (panic := slot.settle()):
                 raise panic
         blocks = geometry.grid_of(grid)
         threads = geometry.block_of(block, loaded.max_threads)
@@ -255,7 +255,7 @@ class CudaLauncher:
         stream = viewer.stream or self._cupy.cuda.get_current_stream()
         with stream, _log_lock if loaded.log else contextlib.nullcontext():
             self._launch_and_wait(loaded, blocks, threads, packed, shared, stream)
-        if viewer.saw_host and loaded.mailbox.sender.value and (panic := loaded.mailbox.settle()):
+        if viewer.saw_host and loaded.slot.sender.value and (panic := loaded.slot.settle()):
             raise panic
 
     def _load(self, ordinal: int) -> _Loaded:

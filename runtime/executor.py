@@ -67,5 +67,7 @@ def _best_device() -> str:
     if not reason:
         return "cuda"
     message = f"rs2cu is running kernels on the CPU, because {reason}"
-    warnings.warn(f"{message}. Pass device='cpu' to silence this.", RuntimeWarning, stacklevel=1)
+    warnings.warn(
+        f"{message}. Choose the device `cpu` to silence this.", RuntimeWarning, stacklevel=1
+    )
     return "cpu"

@@ -20,7 +20,7 @@ from rs2cu.runtime import cache
 
 SHIM = Path(__file__).with_name("shim")
 
-INSTALL_HINT = "install g++ or clang++, or run `pip install 'rs2cu[ziglang]'`"
+INSTALL_HINT = "install g++ or clang++, or run `pip install ziglang`"
 
 _FLAGS = (
     *("-std=c++17", "-O2", "-w", "-shared", "-fPIC", "-fvisibility=hidden"),

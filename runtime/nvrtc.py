@@ -17,7 +17,10 @@ from pathlib import Path
 
 from rs2cu.errors import CompileError, InternalError, SetupError
 
-INSTALL_HINT = "install it with `pip install 'rs2cu[cuda13]'` (or `cuda12`, for an older driver)"
+INSTALL_HINT = (
+    "install rs2cu's `cuda13` extra (`cuda12` for an older driver), "
+    "or run `pip install cupy-cuda13x nvidia-cuda-nvrtc nvidia-cuda-runtime`"
+)
 
 _MAJORS = (13, 12)
 _COMPILATION_FAILED = 6

@@ -1,0 +1,46 @@
+"""The `rs2cu` command. It exits with 0, with 1 for a fault in the input, or 2 for wrong usage."""
+
+from __future__ import annotations
+
+import importlib
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from rs2cu.cli.parser import make_parser
+from rs2cu.errors import Error, OptionError
+
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # Rust and the `.cu` are UTF-8, whatever the locale.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        arguments = make_parser().parse_args(argv)
+    except SystemExit as stop:
+        return 2 if stop.code else 0
+    command = importlib.import_module(f"rs2cu.cli.{arguments.command}")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            status: int = command.run(arguments)
+        sys.stdout.flush()
+    except Error as error:
+        text = str(error)
+        print(text if text.startswith("error") else f"error: {text}", file=sys.stderr)
+        return 2 if isinstance(error, OptionError) else 1
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    return status
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    print(f"warning: {message}", file=sys.stderr)

@@ -1,0 +1,17 @@
+"""`rs2cu build`: the `.cu` that `transpile` writes, as PTX or a cubin for other host code."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from rs2cu.cli.output import write_file
+from rs2cu.cli.transpile import translate
+from rs2cu.runtime.hosted import compile_cached
+
+
+def run(arguments: Namespace) -> int:
+    translation = translate(arguments)
+    compiled = compile_cached(translation.cuda, arguments.arch, translation.options)
+    emit = arguments.emit or ("cubin" if arguments.output.endswith(".cubin") else "ptx")
+    write_file(arguments.output, compiled.cubin if emit == "cubin" else compiled.ptx.encode())
+    return 0

@@ -1,0 +1,82 @@
+"""`rs2cu inspect`: what each kernel takes, and what it costs."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+
+from rs2cu.cli.parser import settings_of
+from rs2cu.compiler import Compiler, generic_arguments, no_kernels
+from rs2cu.errors import CompileError, SetupError
+from rs2cu.runtime.hosted import compile_hosted
+from rs2cu.typemap.params import RingKernelParamKind
+from rs2cu.typemap.signature import Parameter, Translation
+
+_PASSING = {
+    "value": "value",
+    "reference": "pointer to one",
+    "pointer": "pointer",
+    "slice": "pointer and length",
+    "bare_slice": "pointer",
+}
+
+
+def run(arguments: Namespace) -> int:
+    compiler = Compiler.of_path(arguments.path, settings_of(arguments))
+    infos = [compiler.kernel(name) for name in arguments.kernel or ()] or compiler.kernels()
+    if not infos:
+        raise no_kernels(compiler.path)
+    given = generic_arguments(infos, dict(arguments.generic))
+    status = 0
+    for number, info in enumerate(infos):
+        print("\n" * bool(number) + f"{info.name}  ({info.dialect}, {info.path}:{info.line})")
+        print(f"  Rust      {' '.join(info.rust_signature.split())}")
+        generics = {name: given.get(name, default) for name, default in info.generics.items()}
+        if generics:
+            print(f"  instance  {', '.join(f'{name}={text}' for name, text in generics.items())}")
+        try:
+            translation = compiler.translate([(info, generics)])
+            signature = translation.kernels[0]
+            print(f"  CUDA      {' '.join(signature.declaration.split())}")
+            _print_params(info.params, signature.params)
+            print(f"  {arguments.arch:<9} {_resources(translation, arguments.arch)}")
+        except CompileError as error:
+            print(error, file=sys.stderr)
+            status = 1
+    return status
+
+
+def _print_params(written: list[tuple[str, str]], params: list[Parameter]) -> None:
+    passed = {param.name: param for param in params}
+    rows = [
+        (name, rust_type, _kind(name, rust_type), _passing(passed.get(name)))
+        for name, rust_type in written
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (cell.ljust(width) for cell, width in zip(row, widths, strict=True))
+        print(f"    {'  '.join(cells)}".rstrip())
+
+
+def _kind(name: str, rust_type: str) -> str:
+    try:
+        return RingKernelParamKind.from_param(name, rust_type).name
+    except CompileError:  # a type that means something only to the compiler, such as a macro
+        return RingKernelParamKind.from_param(name, "()").name
+
+
+def _passing(param: Parameter | None) -> str:
+    if param is None:
+        return "not passed"
+    return _PASSING[param.passing] + ", written" * param.written
+
+
+def _resources(translation: Translation, arch: str) -> str:
+    try:
+        compiled = compile_hosted(translation, arch)
+    except SetupError as error:
+        return f"registers unknown: {error}"
+    return (
+        f"{compiled.registers} registers, {compiled.spill_bytes} bytes spilled, "
+        f"{compiled.stack_bytes} of stack, {compiled.shared_bytes} of shared memory"
+    )

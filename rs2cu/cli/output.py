@@ -1,0 +1,44 @@
+"""Writes results so that a failure never leaves a file half written."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from rs2cu.errors import Error, OptionError
+
+
+def refuse_source(output: str | None, source: str) -> None:
+    with contextlib.suppress(OSError):
+        if output and os.path.samefile(output, source):
+            raise OptionError(f"the output {output} is the input, and would overwrite it")
+
+
+def write_file(name: str | None, data: bytes) -> None:
+    """No name, or `-`, is standard output."""
+    if name is None or name == "-":
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+        return
+    try:
+        if os.path.exists(name) and not os.path.isfile(name):
+            Path(name).write_bytes(data)  # a pipe or a device, which must not be replaced
+        else:
+            _replace(Path(os.path.realpath(name)), data)
+    except OSError as error:
+        raise Error(f"cannot write {name}: {error.strerror}") from None
+
+
+def _replace(path: Path, data: bytes) -> None:
+    partial = path.with_name(f".rs2cu-{os.urandom(8).hex()}.part")
+    try:
+        with open(partial, "xb") as file:
+            file.write(data)
+        if path.exists():
+            shutil.copymode(path, partial)
+        os.replace(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)

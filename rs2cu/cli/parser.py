@@ -1,0 +1,127 @@
+"""The command line's grammar. Each command is the module of its name, with a `run` function."""
+
+from __future__ import annotations
+
+import re
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+
+from rs2cu import __version__
+from rs2cu.options import Settings
+
+_PATH = "a Rust file, a crate's folder or its Cargo.toml"
+
+
+def make_parser() -> ArgumentParser:
+    parser = ArgumentParser(prog="rs2cu", description="Rust GPU kernels as readable CUDA C++.")
+    parser.add_argument("--version", action="version", version=f"rs2cu {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary)
+
+    transpile = command("transpile", "write the kernels as one .cu file")
+    transpile.add_argument("path", metavar="PATH", help=_PATH)
+    transpile.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
+
+    build = command("build", "compile the kernels with NVRTC, which needs no GPU")
+    build.add_argument("path", metavar="PATH", help=_PATH)
+    build.add_argument("-o", "--output", metavar="FILE", required=True, help="- is standard output")
+    build.add_argument("--emit", choices=("ptx", "cubin"), help="default: by the name of FILE")
+
+    check = command("check", "say of every kernel whether it builds")
+    check.add_argument("paths", metavar="PATH", nargs="+", help="files, crates or folders to walk")
+    check.add_argument("--json", action="store_true", help="print a list of objects")
+
+    inspect = command("inspect", "show signatures, parameter kinds and registers")
+    inspect.add_argument("path", metavar="PATH", help=_PATH)
+
+    run = command("run", "launch one kernel")
+    _add_launch(run)
+
+    command("doctor", "show what is installed, what is missing and how to get it")
+
+    for each in (transpile, build, inspect):
+        each.add_argument(
+            "--kernel", action="append", metavar="NAME", help="only this kernel; may be repeated"
+        )
+    for each in (transpile, build, inspect, run):
+        _add_pairs(each, "--generic", "NAME=VALUE", "a generic argument, as Rust text")
+    for each in (build, check, inspect):
+        each.add_argument("--arch", type=_arch, default="sm_90", help="default: sm_90")
+    for each in (transpile, build, check, inspect, run):
+        _add_options(each)
+    return parser
+
+
+def settings_of(arguments: Namespace) -> Settings:
+    settings = Settings(
+        bounds_checks=arguments.bounds_checks,
+        fmad=arguments.fmad,
+        slices=arguments.slices,
+        dialect=arguments.dialect,
+        features=arguments.features,
+        cfg=arguments.cfg,
+        extra_sources=arguments.extra_sources,
+    )
+    if arguments.type:
+        from rs2cu.typemap.mapper import TypeMapper
+
+        settings["type_mapper"] = mapper = TypeMapper()
+        for name, rust_type in arguments.type:
+            mapper.register_type(name, mapper.map_type(rust_type))
+    return settings
+
+
+def _add_launch(run: ArgumentParser) -> None:
+    run.add_argument("path", metavar="PATH", help=_PATH)
+    run.add_argument("kernel", metavar="KERNEL")
+    size = run.add_mutually_exclusive_group(required=True)
+    size.add_argument("--grid", type=_extents, metavar="G", help="blocks, such as 64 or 8,8")
+    size.add_argument("--threads", type=_extents, metavar="N", help="enough blocks for N threads")
+    run.add_argument("--block", type=_extents, metavar="B", help="threads in a block")
+    run.add_argument("--shared-mem", type=int, default=0, metavar="BYTES")
+    run.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
+    _add_pairs(run, "--arg", "NAME=VALUE", "a number, a list, `[0; 64]` or a .npy file")
+    _add_pairs(run, "--save", "NAME=FILE.npy", "save an array after the launch")
+
+
+def _add_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("compiler options").add_argument
+    add("--bounds-checks", action=BooleanOptionalAction, default=True, help="check each index")
+    add("--fmad", action=BooleanOptionalAction, default=True, help="let a GPU fuse a * b + c")
+    add("--slices", choices=("with_length", "pointer"), default="with_length", help="a slice's ABI")
+    add("--dialect", help="default: detected")
+    add("--features", action="append", metavar="A,B", help="default: the crate's")
+    add("--cfg", action="append", metavar="SPEC", help="as for rustc")
+    add("--extra-sources", action="append", metavar="FILE", help="one more file of Rust items")
+    add(
+        "--type",
+        action="append",
+        type=_pair,
+        metavar="NAME=TYPE",
+        help="register a type that the source does not define",
+    )
+
+
+def _add_pairs(parser: ArgumentParser, flag: str, metavar: str, summary: str) -> None:
+    help = f"{summary}; may be repeated"
+    parser.add_argument(flag, action="append", type=_pair, default=[], metavar=metavar, help=help)
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, _, value = text.partition("=")
+    if not (name.strip() and value):
+        raise ArgumentTypeError(f"expected NAME=VALUE, got `{text}`")
+    return name.strip(), value
+
+
+def _extents(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"[0-9]{1,20}( *[,x] *[0-9]{1,20}){0,2}", text):
+        raise ArgumentTypeError(f"expected 1 to 3 extents, such as 64 or 8,8, got `{text}`")
+    return tuple(map(int, re.split("[,x]", text)))
+
+
+def _arch(text: str) -> str:
+    if not re.fullmatch(r"sm_[0-9]{1,4}[af]?", text):
+        raise ArgumentTypeError(f"expected an architecture such as sm_90, got `{text}`")
+    return text

@@ -1,0 +1,132 @@
+"""Finds every kernel under a path and tries to build it. No fault in one stops the others."""
+
+from __future__ import annotations
+
+import os
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rs2cu.compiler import Compiler, no_kernels
+from rs2cu.errors import CompileError, Error, OptionError
+from rs2cu.options import Settings
+from rs2cu.runtime.hosted import compile_hosted
+
+if TYPE_CHECKING:
+    from rs2cu.transpiler.program import KernelInfo
+
+_ROOTS = ("lib.rs", "main.rs", "mod.rs")
+
+
+@dataclass(slots=True)
+class Row:
+    """`kernel` is empty for a fault of the whole file. `detail` is `message` with its excerpts."""
+
+    path: str
+    kernel: str
+    dialect: str
+    status: str
+    message: str
+    line: int = 0
+    detail: str = ""
+
+
+@dataclass(slots=True)
+class Job:
+    """A crate or a file, then those of `others` that it turns out not to include."""
+
+    source: Path
+    others: list[Path] = field(default_factory=list)
+
+
+def jobs_under(path: Path) -> list[Job]:
+    """A crate comes before the files of its modules, which may only make sense inside it."""
+    if path.name == "Cargo.toml" and path.is_file():
+        return jobs_under(path.parent)
+    if not path.is_dir():
+        return [Job(path)]
+    jobs: list[Job] = []
+    crates: dict[Path, Job | None] = {}
+    for name, folders, files in os.walk(path):
+        folder = Path(name)
+        crate = crates.get(folder.parent) if folder != path else None
+        if "Cargo.toml" in files and _is_package(folder / "Cargo.toml"):
+            jobs.append(crate := Job(folder))
+        crates[folder] = crate
+        folders[:] = sorted(f for f in folders if not _is_ignored(folder / f))
+        for file in sorted(files, key=lambda file: (file not in _ROOTS, file)):
+            if file.endswith(".rs") and (folder / file).is_file():
+                if crate is None:
+                    jobs.append(Job(folder / file))
+                else:
+                    crate.others.append(folder / file)
+    return jobs
+
+
+def _is_package(manifest: Path) -> bool:
+    """False for a bare workspace, whose members the walk finds. A broken one is to be reported."""
+    try:
+        return "package" in tomllib.loads(manifest.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError):
+        return True
+
+
+def _is_ignored(folder: Path) -> bool:
+    is_cargo_output = folder.name == "target" and (folder.parent / "Cargo.toml").exists()
+    return is_cargo_output or folder.name.startswith(".") or os.path.exists(folder / "CACHEDIR.TAG")
+
+
+def run_job(job: Job, settings: Settings, arch: str) -> list[Row]:
+    rows: list[Row] = []
+    covered: set[str] = set()
+    for source in (job.source, *job.others):
+        if os.path.realpath(source) in covered:
+            continue
+        try:
+            compiler = Compiler.of_path(source, settings)
+            infos = compiler.kernels()
+        except OptionError:
+            raise
+        except Error as error:
+            rows.append(_failed(Row(str(source), "", "", "", ""), error))
+            continue
+        covered.update(map(os.path.realpath, compiler.paths()))
+        rows += [_check(compiler, info, arch) for info in infos]
+    return rows
+
+
+def nothing_found(path: Path) -> Row:
+    return _failed(Row(str(path), "", "", "", ""), no_kernels(str(path)))
+
+
+def without_repeats(rows: Iterator[Row]) -> Iterator[Row]:
+    """A file can be reached twice: as a module of a crate, and then by itself."""
+    seen = set()
+    for row in rows:
+        key = (os.path.realpath(row.path), row.line, row.kernel.rpartition("::")[2])
+        if key not in seen:
+            seen.add(key)
+            yield row
+
+
+def _check(compiler: Compiler, info: KernelInfo, arch: str) -> Row:
+    instance = ", ".join(f"{name}={text}" for name, text in info.generics.items())
+    row = Row(info.path, info.name, info.dialect, "ok", instance and f"with {instance}", info.line)
+    try:
+        compile_hosted(compiler.translate([(info, info.generics)]), arch)
+    except Error as error:
+        return _failed(row, error)
+    return row
+
+
+def _failed(row: Row, error: Error) -> Row:
+    message = str(error)
+    row.status = "error"
+    if isinstance(error, CompileError):
+        row.status = error.status
+        message = f"{error.path}:{error.line}: {error.message}" if error.line else error.message
+    row.message = f"{message} ({row.message})" if row.message else message
+    row.detail = str(error)
+    return row

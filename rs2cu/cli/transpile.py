@@ -1,0 +1,30 @@
+"""`rs2cu transpile`: Rust to one `.cu` file."""
+
+from __future__ import annotations
+
+import warnings
+from argparse import Namespace
+
+import rs2cu
+from rs2cu.cli.output import refuse_source, write_file
+from rs2cu.cli.parser import settings_of
+from rs2cu.typemap.signature import Translation
+
+
+def run(arguments: Namespace) -> int:
+    write_file(arguments.output, translate(arguments).cuda.encode())
+    return 0
+
+
+def translate(arguments: Namespace) -> Translation:
+    refuse_source(arguments.output, arguments.path)
+    given = dict(arguments.generic)
+    translation = rs2cu.transpile(
+        arguments.path, kernel=arguments.kernel, generics=given, **settings_of(arguments)
+    )
+    for kernel in translation.kernels:
+        chosen = [f"{name}={text}" for name, text in kernel.generics.items() if name not in given]
+        if chosen:
+            message = f"`{kernel.name}` is generic, and was given {', '.join(chosen)}"
+            warnings.warn(f"{message}; choose with --generic", stacklevel=1)
+    return translation
