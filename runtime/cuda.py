@@ -192,8 +192,9 @@ class _Loaded:
             wanted = RECURSION_STACK_BYTES + compiled.stack_bytes
             if runtime.deviceGetLimit(runtime.cudaLimitStackSize) < wanted:
                 runtime.deviceSetLimit(runtime.cudaLimitStackSize, wanted)
-        # Registers and launch bounds both lower this.
-        self.max_threads = min(self.kernel.max_threads_per_block, geometry.MAX_THREADS)
+        # A kernel that needs many registers has a lower limit than it declares.
+        declared = signature.max_threads or geometry.MAX_THREADS
+        self.max_threads = min(self.kernel.max_threads_per_block, declared)
         self.allowed_shared = self.kernel.max_dynamic_shared_size_bytes
         most = device.attributes["MaxSharedMemoryPerBlockOptin"]
         self.max_shared = max(most - self.kernel.shared_size_bytes, self.allowed_shared)
@@ -363,7 +364,7 @@ class _Viewer:
 
     def _as_stream(self, given: Any) -> Any:
         cuda = self._cupy.cuda
-        if isinstance(given, cuda.Stream | cuda.ExternalStream):
+        if isinstance(given, cuda.Stream):
             if given.device_id not in (-1, self._ordinal):
                 raise LaunchError(
                     f"the stream is on device cuda:{given.device_id}, "

@@ -95,7 +95,7 @@ def _unwrapped(value: Any) -> Any:
 
 def _float_bytes(type: Float, number: float) -> bytes:
     if type is BF16:
-        if math.isfinite(number) and number:
+        if 0 < abs(number) < 1e39:
             # Round once, to bf16's eight bits. Going through f32 would round twice.
             step = math.ldexp(1.0, max(math.frexp(number)[1], -125) - 8)
             number = math.copysign(round(number / step) * step, number)

@@ -1,0 +1,125 @@
+"""The cache, and the two compilers behind it."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from rs2cu import CompileError, InternalError, SetupError
+from rs2cu.runtime import cache, host_compiler, hosted, nvrtc
+from rs2cu.typemap.types import I32
+from support.handmade import array, launcher, translation
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("RS2CU_CACHE_DIR", str(tmp_path))
+    return cache.folder()
+
+
+def test_a_hit_needs_the_same_inputs(folder):
+    assert cache.cached(["a", "b"], lambda: b"first") == b"first"
+    assert cache.cached(["a", "b"], lambda: b"second") == b"first"
+    assert cache.cached(["ab"], lambda: b"third") == b"third"
+    assert folder.stat().st_mode & 0o077 == 0 and len(list(folder.iterdir())) == 2
+
+
+@pytest.mark.parametrize("damage", [lambda d: d[:-1], lambda d: b"", lambda d: d[:-1] + b"?"])
+def test_a_damaged_entry_is_rebuilt(folder, damage):
+    cache.cached(["a"], lambda: b"first")
+    (entry,) = folder.iterdir()
+    entry.write_bytes(damage(entry.read_bytes()))
+    assert cache.cached(["a"], lambda: b"second") == b"second"
+    assert cache.cached(["a"], lambda: b"third") == b"second"
+
+
+def test_a_folder_that_others_can_write_is_not_trusted(folder):
+    cache.cached(["a"], lambda: b"first")
+    folder.chmod(0o777)
+    assert cache.cached(["a"], lambda: b"second") == b"second"
+
+
+def test_a_failed_write_leaves_nothing_behind(folder, monkeypatch):
+    def refuse(*_):
+        raise PermissionError
+
+    monkeypatch.setattr(os, "replace", refuse)
+    assert cache.cached(["a"], lambda: b"built") == b"built"
+    assert list(folder.iterdir()) == []
+
+
+def test_kernels_run_with_no_usable_cache(folder):
+    folder.write_text("a file is in the way")
+    out = np.zeros(1, np.int32)
+    launcher("cpu", "int* a", "*a = 4;", [array("a", I32)])(1, 1, (out,))
+    assert out[0] == 4
+
+
+def test_racing_writers_never_show_half_an_entry(folder):
+    def fetch(number):
+        return cache.cached([str(number % 3)], lambda: bytes([number % 3]) * 300_000)
+
+    with ThreadPoolExecutor(8) as pool:
+        results = list(pool.map(fetch, range(48)))
+    assert results == [bytes([number % 3]) * 300_000 for number in range(48)]
+    assert len(list(folder.iterdir())) == 3
+
+
+def test_eviction_keeps_what_was_used_last(tmp_path):
+    for age, name in enumerate("abc"):
+        (tmp_path / name).write_bytes(bytes(100))
+        os.utime(tmp_path / name, (1000 - age, 1000 - age))
+    cache.evict(tmp_path, 250)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "b"]
+
+
+def test_nvrtc_results_come_back_whole_from_the_cache(folder, monkeypatch):
+    made = translation("float* a", "a[0] = a[1] * a[2] + a[3];", [], options=["--fmad=false"])
+    first = hosted.compile_hosted(made, "sm_75")
+    assert first.cubin.startswith(b"\x7fELF") and ".target sm_75" in first.ptx
+    assert first.registers > 0 and "fma" not in first.ptx
+    made.options = ()
+    assert "fma.rn.f32" in hosted.compile_hosted(made, "sm_75").ptx
+    made.options = ("--fmad=false",)
+    monkeypatch.delattr(nvrtc.Nvrtc, "compile")
+    assert hosted.compile_hosted(made, "sm_75") == first
+
+
+def test_rejected_output_is_an_internal_error():
+    with pytest.raises(InternalError, match="nonsense"):
+        hosted.compile_hosted(translation("", "nonsense;", []), "sm_90")
+    with pytest.raises(InternalError, match="nonsense"):
+        launcher("cpu", "", "nonsense;", [])
+    with pytest.raises(InternalError, match="signature differs"):
+        launcher("cpu", "int a", "", [array("a", I32)])
+
+
+def test_too_much_shared_memory_is_the_kernels_fault():
+    made = translation("int* a", "__shared__ volatile int s[99999]; *a = s[*a];", [])
+    with pytest.raises(CompileError, match="48 KB") as caught:
+        hosted.compile_hosted(made, "sm_90")
+    assert caught.value.status == "error"
+
+
+def test_an_unknown_architecture_lists_the_known_ones():
+    with pytest.raises(SetupError, match=r"sm_11.*sm_90"):
+        nvrtc.compile_cuda("", "sm_11")
+
+
+def test_a_missing_or_broken_host_compiler_is_explained(monkeypatch):
+    monkeypatch.setenv("CXX", "no-such-compiler")
+    with pytest.raises(SetupError, match="no-such-compiler"):
+        host_compiler.find()
+    monkeypatch.setenv("CXX", "false")
+    with pytest.raises(SetupError, match="does not work"):
+        launcher("cpu", "", "", [])
+
+
+def test_extra_flags_are_part_of_the_key(monkeypatch):
+    def answer(number):
+        monkeypatch.setenv("RS2CU_CXXFLAGS", f"-DANSWER={number}")
+        source = 'extern "C" __attribute__((visibility("default"))) int f() { return ANSWER; }'
+        return host_compiler.find().load(source).f()
+
+    assert [answer(1), answer(2)] == [1, 2]
