@@ -26,6 +26,8 @@ class Diagnostic(CompileError):
         super().__init__(message)
         self.notes = list(notes)
         self.help = help
+        self.has_chain = False
+        """Whether the calls that lead here from the kernel have been added."""
         self._locate(span)
 
     def _locate(self, span: Span) -> None:

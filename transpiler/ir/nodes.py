@@ -90,6 +90,8 @@ class Global(Place):
     align: int = 1
     doc: str = ""
     per_call_site: bool = False
+    key: str = ""
+    """Names a mutable static across all the kernels of a program, which share its value."""
 
 
 @dataclass(slots=True, eq=False)

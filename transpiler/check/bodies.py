@@ -1,0 +1,58 @@
+"""Checks each body at most once, when something first reaches it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from rs2cu.transpiler.base.diagnostics import Unsupported
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.body import check_constant, check_function
+from rs2cu.transpiler.check.context import Policy
+from rs2cu.transpiler.check.signatures import Signatures
+from rs2cu.transpiler.check.types import HAS_PARAM, AnonConst, Args, Owner, Ty, parts, resolve
+from rs2cu.transpiler.resolve.defs import ConstDef, FnDef, StaticDef
+
+Definition = FnDef | ConstDef | StaticDef | AnonConst
+
+
+class Bodies:
+    """`policy` says how strictly each of the user's items is read."""
+
+    def __init__(self, items: Signatures, policy: Callable[[Owner], Policy]) -> None:
+        self.items = items
+        self._policy = policy
+
+    def of(self, item: Definition) -> tree.Body:
+        span = item.span if isinstance(item, AnonConst) else item.node.span
+        return self.items.memo.get(("body", item), span, lambda: self._check(item))
+
+    def _check(self, item: Definition) -> tree.Body:
+        if isinstance(item, AnonConst):
+            return check_constant(self.items, item, Policy())
+        policy = Policy() if item.module.crate.is_library else self._policy(item)
+        if isinstance(item, FnDef):
+            return check_function(self.items, item, policy)
+        ty = self.items.value_type(item)
+        if item.node.value is None:
+            message = f"`{item.name}` is defined outside Rust, so its value is not known"
+            raise Unsupported(message, item.node.span)
+        constant = AnonConst(item.node.value.get(), ty, item.module, item)
+        return check_constant(self.items, constant, policy)
+
+    def parameters_used(self, constant: AnonConst) -> Args:
+        found: dict[Ty, None] = {}
+        for node in tree.descendants(self.of(constant).value):
+            for ty in _types_in(node):
+                found.update((p, None) for p in parts(resolve(ty), HAS_PARAM) if p.kind == "param")
+        return tuple(found)
+
+
+def _types_in(node: tree.Node) -> Args:
+    match node:
+        case tree.ConstParam():
+            return (node.param,)
+        case tree.ConstRef():
+            return node.args
+        case tree.Call():
+            return (node.callee,)
+    return (node.type,)

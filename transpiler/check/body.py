@@ -1,0 +1,224 @@
+"""Checks one function or constant: a walk in source order, then what had to wait for all types."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
+from rs2cu.transpiler.check import calls, casts, closures, control, operators, paths, tree, values
+from rs2cu.transpiler.check.captures import analyse_captures
+from rs2cu.transpiler.check.coerce import coerce, demand
+from rs2cu.transpiler.check.context import Context, Handler, Policy
+from rs2cu.transpiler.check.coverage import verify_coverage
+from rs2cu.transpiler.check.mutability import verify_write
+from rs2cu.transpiler.check.patterns import bind_irrefutable
+from rs2cu.transpiler.check.signatures import Signatures
+from rs2cu.transpiler.check.types import (
+    HAS_OPAQUE,
+    HAS_VAR,
+    I32,
+    UNIT,
+    UNSIZED,
+    AnonConst,
+    Args,
+    Opaque,
+    Owner,
+    Ty,
+    is_unknown,
+    make,
+    resolve,
+    shallow,
+    show,
+)
+from rs2cu.transpiler.ir.fold import float_literal
+from rs2cu.transpiler.resolve.defs import FnDef, Module
+from rs2cu.transpiler.syntax import ast
+from rs2cu.typemap.types import SCALARS, Float, Int
+
+HANDLERS: dict[type, Handler] = {
+    ast.Lit: values.check_literal,
+    ast.PathExpr: paths.check_path,
+    ast.Unary: operators.check_unary,
+    ast.Borrow: values.check_borrow,
+    ast.Binary: operators.check_binary,
+    ast.Assign: operators.check_assign,
+    ast.Cast: casts.check_cast,
+    ast.Call: calls.check_call,
+    ast.MethodCall: calls.check_method_call,
+    ast.FieldExpr: values.check_field,
+    ast.Index: operators.check_index,
+    ast.Range: values.check_range,
+    ast.TupleExpr: values.check_tuple,
+    ast.ArrayExpr: values.check_array,
+    ast.Repeat: values.check_repeat,
+    ast.StructExpr: values.check_struct,
+    ast.Block: control.check_block,
+    ast.ConstBlock: values.check_const_block,
+    ast.If: control.check_if,
+    ast.Match: control.check_match,
+    ast.Loop: control.check_loop,
+    ast.For: control.check_for,
+    ast.Break: control.check_break,
+    ast.Continue: control.check_continue,
+    ast.Return: control.check_return,
+    ast.Try: control.check_try,
+    ast.Closure: closures.check_closure,
+    ast.MacroExpr: values.check_macro,
+    ast.Format: values.check_format,
+    ast.Refused: values.check_refused,
+}
+
+
+def check_function(items: Signatures, function: FnDef, policy: Policy) -> tree.Body:
+    node = function.node
+    if node.is_async:
+        hint = "kernels have no executor; write a plain `fn`"
+        raise Unsupported("`async` functions are not supported", node.span, help=hint)
+    assert node.body is not None
+    block = node.body.get()
+
+    def walk(cx: Context) -> tree.Body:
+        *declared, result = items.signature(function)
+        hidden: dict[Opaque, Ty] = {}
+        cx.result = cx.solver.normalize(_open(cx, result, hidden), node.span)
+        params = []
+        for param, ty in zip(node.params, declared, strict=True):
+            ty = cx.solver.normalize(ty, param.span)
+            params.append(bind_irrefutable(cx, param.pattern, ty, "function argument"))
+        value = cx.check(block, cx.result)
+        if isinstance(value, tree.Block) and value.tail is None and node.result is not None:
+            # rustc blames the declared result when a body ends without a value.
+            value.span = node.result.span
+        return tree.Body(params, coerce(cx, value, cx.result), hidden)
+
+    return _check(items, function, function.module, policy, walk)
+
+
+def check_constant(items: Signatures, constant: AnonConst, policy: Policy) -> tree.Body:
+    def walk(cx: Context) -> tree.Body:
+        ty = cx.solver.normalize(constant.type, constant.span)
+        return tree.Body([], demand(cx, constant.expr, ty))
+
+    return _check(items, constant.owner, constant.module, policy, walk)
+
+
+def check_instance(
+    items: Signatures, function: FnDef, given: Mapping[str, ast.Type | ast.Expr]
+) -> Args:
+    """A kernel's generic arguments. An expression for a type parameter stands for its own type,
+    which is how a closure is given."""
+    params, span = items.generics(function).params, function.node.span
+    args: list[Ty] = []
+
+    def walk(cx: Context) -> tree.Body:
+        args[:] = [cx.fresh() for _ in params]
+        cx.solver.require_all(items.predicates(function), tuple(args), span)
+        values = []
+        for param, arg in zip(params, args, strict=True):
+            node = given.get(param.head.name)
+            if node is not None and param.head.const_type is not None:
+                value = cx.written.constant(node, cx.type(param.head.const_type))
+                cx.equate(value, arg, node.span)
+            elif isinstance(node, ast.Type):
+                cx.equate(cx.type(node), arg, node.span)
+            elif node is not None:
+                values.append((node, arg))
+        return tree.Body([], tree.Block(span, UNIT, [demand(cx, *pair) for pair in values], None))
+
+    _check(items, None, function.module, Policy(), walk)
+    return tuple([resolve(arg) for arg in args])
+
+
+def _check(
+    items: Signatures,
+    owner: Owner | None,
+    module: Module,
+    policy: Policy,
+    walk: Callable[[Context], tree.Body],
+) -> tree.Body:
+    """Leniency is a second attempt, so that valid Rust always keeps its meaning."""
+
+    def attempt(policy: Policy) -> tree.Body:
+        cx = Context(items, owner, module, policy, HANDLERS)
+        body = walk(cx)
+        _finish(cx)
+        return body
+
+    try:
+        return attempt(replace(policy, lenient=False))
+    except SourceError:
+        if not policy.lenient:
+            raise
+    return attempt(policy)
+
+
+def _open(cx: Context, ty: Ty, hidden: dict[Opaque, Ty]) -> Ty:
+    """Replaces the function's own `impl Trait`s by variables that must meet their bounds."""
+    if not ty.flags & HAS_OPAQUE:
+        return ty
+    if ty.kind != "opaque":
+        return make(ty.kind, ty.head, tuple([_open(cx, arg, hidden) for arg in ty.args]))
+    if ty.head not in hidden:
+        hidden[ty.head] = cx.fresh()
+        for bound in cx.items.bounds_of(ty):
+            cx.solver.require(_open(cx, bound, hidden), ty.head.node.span)
+    return hidden[ty.head]
+
+
+def _finish(cx: Context) -> None:
+    pending, solver = cx.pending, cx.solver
+    solver.drain()
+    _fall_back(cx)
+    for cast in pending.casts:
+        casts.verify_cast(cx, cast)
+    _fall_back(cx)
+    for variable in pending.variables:
+        ty = resolve(variable.type)
+        if ty.flags & HAS_VAR:
+            raise SourceError(f"type annotations needed for `{show(ty)}`", variable.span)
+        if ty.kind in UNSIZED:
+            message = f"the size of `{show(ty)}` is not known at compile time"
+            raise SourceError(message, variable.span, help="borrow it with `&`")
+    for obligation in solver.stalled:
+        raise SourceError("type annotations needed", obligation.span)
+    if not cx.module.crate.is_library:
+        for operand in pending.negations:
+            if (ty := shallow(operand.type)).kind == "int" and ty.head[0] == "u":
+                raise SourceError(f"cannot apply unary operator `-` to `{ty.head}`", operand.span)
+    for closure in pending.closures:
+        analyse_captures(cx, closure)
+    for coverage in pending.matches:
+        verify_coverage(cx, *coverage)
+    for write in pending.writes:
+        verify_write(cx, *write)
+    for literal in pending.literals:
+        _verify_range(literal)
+
+
+def _fall_back(cx: Context) -> None:
+    """Gives numbers that nothing constrains their default types, and `!` the type `()`."""
+    defaults = {"int": I32, "float": cx.policy.float_fallback}
+    for var in cx.solver.variables:
+        if var.value is None and var.kind != "any":
+            cx.solver.unify(make("var", var), defaults[var.kind])
+    cx.solver.drain()
+    for ty in cx.pending.diverging:
+        if is_unknown(shallow(ty)):
+            cx.solver.unify(ty, UNIT)
+            cx.solver.drain()
+
+
+def _verify_range(literal: tree.Lit) -> None:
+    ty, value = shallow(literal.type), literal.value
+    machine = SCALARS[ty.head] if ty.kind in ("int", "float") else None
+    if isinstance(machine, Int) and isinstance(value, int):
+        fits = machine.min <= value <= machine.max
+    elif isinstance(machine, Float) and isinstance(value, str):
+        fits = math.isfinite(float_literal(value.lstrip("-"), machine))
+    else:
+        return
+    # The check is a lint in Rust, and a file that allows it means the value to wrap.
+    if not fits and b"overflowing_literals" not in literal.span.file.data:
+        raise SourceError(f"literal out of range for `{ty.head}`", literal.span)

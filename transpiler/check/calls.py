@@ -1,0 +1,111 @@
+"""Calls of functions, methods and callable values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.builtin_traits import FN_TRAITS, call_signature, core_name
+from rs2cu.transpiler.check.coerce import coerce, dereferences, try_coerce
+from rs2cu.transpiler.check.context import Context
+from rs2cu.transpiler.check.methods import find_method
+from rs2cu.transpiler.check.paths import use_item
+from rs2cu.transpiler.check.types import HAS_VAR, Args, Ty, resolve, shallow, show
+from rs2cu.transpiler.resolve.defs import VariantDef
+from rs2cu.transpiler.syntax import ast
+
+_USES: dict[str, tree.Use] = {"Fn": "read", "FnMut": "write", "FnOnce": "move"}
+
+
+def check_call(cx: Context, node: ast.Call, expected: Ty | None) -> tree.Expr:
+    callee = cx.check(node.callee)
+    if isinstance(callee, tree.FnItem):
+        function = callee.type
+        *params, result = call_signature(cx.solver, function, node.span)
+        args = _arguments(cx, node.args, params, result, expected, node.callee.span)
+        if isinstance(function.head, VariantDef):
+            return tree.Construct(node.span, result, function.head.index, [*range(len(args))], args)
+        return tree.Call(node.span, result, function, args)
+    for step in dereferences(cx, callee):
+        found = _callable(cx, cx.known(step.type, step.span), node.span)
+        if found is not None:
+            (*params, result), use = found
+            args = _arguments(cx, node.args, params, result, expected, node.callee.span)
+            return tree.CallValue(node.span, result, step, args, use)
+    raise SourceError(f"expected a function, found `{show(callee.type)}`", node.callee.span)
+
+
+def _callable(cx: Context, ty: Ty, span: Span) -> tuple[Args, tree.Use | None] | None:
+    if ty.kind in ("closure", "fndef", "fnptr"):
+        return call_signature(cx.solver, ty, span), None if ty.kind == "closure" else "read"
+    if ty.kind not in ("param", "projection", "opaque"):
+        return None
+    ty = resolve(ty)
+    clauses = [c for c in cx.solver.assumptions(ty, span) if c.kind == "trait" and c.args[0] == ty]
+    for name in FN_TRAITS:
+        for clause in clauses:
+            if core_name(clause.head) == name:
+                params = shallow(cx.solver.normalize(clause.args[1], span))
+                output = cx.items.projection("ops::FnOnce", "Output", ty, params)
+                return (*params.args, cx.solver.normalize(output, span)), _USES[name]
+    return None
+
+
+def check_method_call(cx: Context, node: ast.MethodCall, expected: Ty | None) -> tree.Expr:
+    span = node.method.ident.span
+    method, outer, receiver = find_method(cx, cx.check(node.receiver), node.method.ident)
+    function = use_item(cx, method, outer, node.method, span).type
+    this, *params, result = call_signature(cx.solver, function, span)
+    cx.equate(receiver.type, this, span)
+    args = _arguments(cx, node.args, params, result, expected, span)
+    return tree.Call(span, result, function, [receiver, *args])
+
+
+def check_arity(wanted: int, given: int, span: Span) -> None:
+    if wanted != given:
+        plural = "" if wanted == 1 else "s"
+        verb = "was" if given == 1 else "were"
+        message = f"this function takes {wanted} argument{plural} but {given} {verb} supplied"
+        raise SourceError(message, span)
+
+
+def _arguments(
+    cx: Context,
+    nodes: Sequence[ast.Expr],
+    params: Sequence[Ty],
+    result: Ty,
+    expected: Ty | None,
+    span: Span,
+) -> list[tree.Expr]:
+    """Closures come last, so that the other arguments have fixed their parameter types."""
+    check_arity(len(params), len(nodes), span)
+    hints = parameter_hints(cx, params, result, expected)
+    checked: dict[int, tree.Expr] = {}
+    for closures in (False, True):
+        for position, node in enumerate(nodes):
+            if isinstance(node, ast.Closure) == closures:
+                if params[position].flags & HAS_VAR:
+                    cx.solver.drain()
+                checked[position] = hinted(cx, node, hints[position], params[position])
+    return [checked[position] for position in range(len(nodes))]
+
+
+def parameter_hints(cx: Context, params: Sequence[Ty], result: Ty, expected: Ty | None) -> list[Ty]:
+    """What the parameters would be if the result were as expected. Nothing is committed."""
+    if not result.flags & HAS_VAR or (expected := cx.expectation(expected)) is None:
+        return list(params)
+    position = len(cx.solver.trail)
+    cx.solver.unify(result, expected)
+    hints = [resolve(param) for param in params]
+    cx.solver.undo(position)
+    return hints
+
+
+def hinted(cx: Context, node: ast.Expr, hint: Ty, wanted: Ty) -> tree.Expr:
+    """Checks an argument or field, which coerces to the hint if it can, as rustc's do."""
+    expr = cx.check(node, hint)
+    if hint is not wanted and cx.solver.can_unify(hint, wanted):
+        expr = try_coerce(cx, expr, hint) or expr
+    return coerce(cx, expr, wanted)

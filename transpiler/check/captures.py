@@ -1,0 +1,189 @@
+"""Works out which places a closure captures, and how.
+
+As in edition 2021, a closure captures the fields that it uses rather than whole variables.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rs2cu.transpiler.base.diagnostics import Unsupported
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.context import Context
+from rs2cu.transpiler.check.fields import adt_kind, declared_fields
+from rs2cu.transpiler.check.operators import COMPARISONS
+from rs2cu.transpiler.check.types import POINTERS, REFERENCES, Ty, reference, resolve, shallow
+
+PlacePath = tuple[object, ...]
+"""A variable, then field numbers and "*" for each reference that is followed."""
+
+_STRENGTH = {"copy": 0, "read": 1, "write": 2, "move": 3}
+
+
+def place_path(place: tree.Expr) -> PlacePath | None:
+    """The path of a place, if it is one that can be captured."""
+    match place:
+        case tree.VarRef():
+            return (place.variable,)
+        case tree.Field():
+            base = shallow(place.base.type)
+            is_whole = adt_kind(base) == "union" or (base.kind == "adt" and _is_packed(base))
+            path = None if is_whole else place_path(place.base)
+            return path and (*path, place.position)
+        case tree.Deref() if shallow(place.base.type).kind in REFERENCES:
+            path = place_path(place.base)
+            return path and (*path, "*")
+    return None
+
+
+def _is_packed(ty: Ty) -> bool:
+    return any(a.name == "repr" and "packed" in a.span.text for a in ty.head.node.attrs)
+
+
+def analyse_captures(cx: Context, closure: tree.ClosureDef) -> None:
+    """Inner closures must have been analysed already."""
+    assert closure.body is not None
+    found: dict[PlacePath, tuple[tree.Expr, tree.Use]] = {}
+    for place, use in _Uses(cx).of_value(closure.body):
+        path = place_path(place)
+        assert path is not None and isinstance(path[0], tree.Variable)
+        if path[0].order >= closure.first_own:
+            continue
+        closure.use = max(closure.use, use, key=_STRENGTH.__getitem__)
+        if closure.is_move:
+            use = "move"
+        while isinstance(place, tree.Field | tree.Deref) and _must_shorten(cx, place, path, use):
+            place, path = place.base, path[:-1]
+        _merge(found, path, place, use)
+    for place, use in found.values():
+        if use in ("copy", "move"):
+            closure.captures.append(tree.Capture(place, place))
+        else:
+            ty = reference(place.type, use == "write")
+            value = tree.Borrow(place.span, ty, place, use == "write")
+            closure.captures.append(tree.Capture(place, value))
+
+
+def _must_shorten(cx: Context, place: tree.Field | tree.Deref, path: PlacePath, use: str) -> bool:
+    if cx.module.crate.edition < 2021:
+        return True
+    if use != "move":
+        return False
+    # Nothing can be moved out from behind a reference, or out of a type with a destructor.
+    whole = resolve(place.base.type)
+    has_drop = whole.kind == "adt" and cx.solver.may_hold(
+        cx.items.implements("ops::Drop", whole), place.span
+    )
+    return "*" in path or (has_drop and not is_copy(cx, place))
+
+
+def _merge(
+    found: dict[PlacePath, tuple[tree.Expr, tree.Use]],
+    path: PlacePath,
+    place: tree.Expr,
+    use: tree.Use,
+) -> None:
+    """A captured place stands for everything inside it, with the strongest use of any part."""
+    for other, (other_place, other_use) in list(found.items()):
+        shared = min(len(path), len(other))
+        if other[:shared] == path[:shared]:
+            # Whatever happens behind a reference needs no more than a copy of the reference.
+            use = "copy" if path[shared : shared + 1] == ("*",) else use
+            other_use = "copy" if other[shared : shared + 1] == ("*",) else other_use
+            use = max(use, other_use, key=_STRENGTH.__getitem__)
+            if len(other) <= len(path):
+                path, place = other, other_place
+            else:
+                del found[other]
+    found[path] = place, use
+
+
+def is_copy(cx: Context, node: tree.Node) -> bool:
+    bound = cx.items.implements("marker::Copy", resolve(node.type))
+    return cx.solver.may_hold(bound, node.span)
+
+
+class _Uses:
+    """Lists each capturable place that an expression mentions, with what it does to it."""
+
+    def __init__(self, cx: Context) -> None:
+        self._cx = cx
+
+    def of_value(self, expr: tree.Node) -> Iterator[tuple[tree.Expr, tree.Use]]:
+        match expr:
+            case tree.VarRef() | tree.Field() | tree.Deref() | tree.Index():
+                yield from self._of_place(expr, self._by_value(expr))
+            case tree.Borrow():
+                yield from self._of_place(expr.place, "write" if expr.mutable else "read")
+            case tree.Assign():
+                yield from self.of_value(expr.value)
+                yield from self._of_place(expr.place, "write")
+            case tree.Binary() if expr.op in COMPARISONS:
+                yield from self._of_place(expr.left, "read")
+                yield from self._of_place(expr.right, "read")
+            case tree.Construct(base=tree.Expr() as base):
+                for value in expr.values:
+                    yield from self.of_value(value)
+                taken = [
+                    tree.Field(base.span, ty, base, position)
+                    for position, ty in enumerate(
+                        declared_fields(self._cx.items, resolve(base.type))
+                    )
+                    if position not in expr.positions
+                ]
+                moves = any(self._by_value(field) == "move" for field in taken)
+                yield from self._of_place(base, "move" if moves else "read")
+            case tree.Closure():
+                for capture in expr.definition.captures:
+                    yield from self.of_value(capture.value)
+            case tree.CallValue():
+                use = expr.use or shallow(expr.callee.type).head.use
+                yield from self._of_place(expr.callee, use)
+                for arg in expr.args:
+                    yield from self.of_value(arg)
+            case tree.Let(value=tree.Expr() as value) | tree.Matches(value=value):
+                yield from self._of_place(value, self._by_patterns([expr.pattern]))
+                if isinstance(expr, tree.Let) and expr.otherwise is not None:
+                    yield from self.of_value(expr.otherwise)
+            case tree.Match():
+                use = self._by_patterns([arm.pattern for arm in expr.arms])
+                yield from self._of_place(expr.scrutinee, use)
+                for arm in expr.arms:
+                    yield from self.of_value(arm)
+            case _:
+                for child in tree.children(expr):
+                    yield from self.of_value(child)
+
+    def _by_value(self, node: tree.Node) -> tree.Use:
+        if shallow(node.type).kind in REFERENCES:
+            return "copy"
+        return "read" if is_copy(self._cx, node) else "move"
+
+    def _of_place(self, place: tree.Expr, use: tree.Use) -> Iterator[tuple[tree.Expr, tree.Use]]:
+        if place_path(place) is not None:
+            yield place, use
+        elif isinstance(place, tree.Index):
+            yield from self._of_place(place.base, "write" if use == "write" else "read")
+            yield from self.of_value(place.index)
+        elif isinstance(place, tree.Field):
+            yield from self._of_place(place.base, "read" if use == "copy" else use)
+        elif isinstance(place, tree.Deref):
+            changes = use == "write" and shallow(place.base.type).kind not in POINTERS
+            yield from self._of_place(place.base, "write" if changes else "read")
+        elif not isinstance(place, tree.PLACES):
+            yield from self.of_value(place)
+
+    def _by_patterns(self, patterns: list[tree.Pattern]) -> tree.Use:
+        uses: set[tree.Use] = {"read"}
+        for binding in (binding for pattern in patterns for binding in tree.bindings(pattern)):
+            if binding.borrow is None:
+                uses.add(self._by_value(binding))
+            elif binding.borrow:
+                uses.add("write")
+        if {"move", "write"} <= uses:
+            raise Unsupported(
+                "a pattern in a closure cannot both move and mutably borrow parts of one value",
+                patterns[0].span,
+                help="match the parts one at a time",
+            )
+        return max(uses, key=_STRENGTH.__getitem__)

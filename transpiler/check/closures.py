@@ -1,0 +1,62 @@
+"""Closure expressions. What they capture is worked out later, in `captures`."""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.builtin_traits import FN_TRAITS, core_name
+from rs2cu.transpiler.check.coerce import demand
+from rs2cu.transpiler.check.context import Context
+from rs2cu.transpiler.check.patterns import bind_irrefutable
+from rs2cu.transpiler.check.types import Args, Ty, make, resolve, shallow
+from rs2cu.transpiler.syntax import ast
+
+
+def check_closure(cx: Context, node: ast.Closure, expected: Ty | None) -> tree.Expr:
+    hinted_params, hinted_result = _expected_signature(cx, expected, node)
+    if hinted_params is not None and len(hinted_params) != len(node.params):
+        message = f"closure is expected to take {len(hinted_params)} arguments"
+        raise SourceError(f"{message}, but it takes {len(node.params)}", node.span)
+    params = [cx.fresh() if ty is None else cx.type(ty) for _, ty in node.params]
+    for param, hint in zip(params, hinted_params or (), strict=False):
+        cx.equate(param, hint, node.span)
+    result = cx.type(node.result) if node.result is not None else hinted_result or cx.fresh()
+    closure = tree.ClosureDef(node.span, (*params, result), node.is_move, len(cx.pending.variables))
+
+    outer = cx.result, cx.breakables, cx.diverges
+    cx.result, cx.breakables, cx.diverges = result, [], False
+    with cx.scope():
+        for (pattern, _), param in zip(node.params, params, strict=True):
+            closure.params.append(bind_irrefutable(cx, pattern, param, "closure argument"))
+        closure.body = demand(cx, node.body, result)
+    cx.result, cx.breakables, cx.diverges = outer
+
+    cx.pending.closures.append(closure)
+    return tree.Closure(node.span, make("closure", closure, cx.written.generics.params), closure)
+
+
+def _expected_signature(
+    cx: Context, expected: Ty | None, node: ast.Closure
+) -> tuple[Args | None, Ty | None]:
+    """The parameters and result that a function pointer type or a pending `Fn` bound asks for."""
+    if expected is None:
+        return None, None
+    cx.solver.drain()
+    expected = shallow(expected)
+    if expected.kind == "fnptr":
+        return expected.args[:-1], expected.args[-1]
+    if expected.kind != "var":
+        return None, None
+    params = result = None
+    waiting = [resolve(o.predicate) for o in expected.head.waiting if o in cx.solver.stalled]
+    for predicate in cx.items.elaborate(waiting):
+        if predicate.kind == "equals":
+            projection, value = predicate.args
+            is_output = projection.kind == "projection" and projection.args[0] == expected
+            if is_output and core_name(projection.head.owner) == "FnOnce":
+                result = result or cx.solver.normalize(value, node.span)
+        elif predicate.args[0] == expected and core_name(predicate.head) in FN_TRAITS:
+            inputs = cx.solver.normalize(predicate.args[1], node.span)
+            if params is None and inputs.kind == "tuple":
+                params = inputs.args
+    return params, result

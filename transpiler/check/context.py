@@ -1,0 +1,204 @@
+"""The state of checking one body. The other modules of this package are functions over it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.signatures import Signatures
+from rs2cu.transpiler.check.traits import Solver
+from rs2cu.transpiler.check.types import (
+    F64,
+    NEVER,
+    Args,
+    Owner,
+    Ty,
+    is_unknown,
+    make,
+    resolve,
+    shallow,
+    show,
+    substitute,
+)
+from rs2cu.transpiler.check.written import Written
+from rs2cu.transpiler.resolve.defs import Module
+from rs2cu.transpiler.syntax import ast
+
+if TYPE_CHECKING:
+    from rs2cu.transpiler.check.coerce import Join
+
+Handler = Callable[["Context", Any, Ty | None], tree.Expr]
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    """How far a body may stray from Rust.
+
+    A `lenient` body may index with any integer, compare integers of different types, and leave
+    fields out of a struct literal. `float_fallback` is for literals that nothing constrains.
+    """
+
+    lenient: bool = False
+    float_fallback: Ty = F64
+
+
+@dataclass(slots=True, eq=False)
+class Breakable:
+    """`result` is None for `while` and `for`, whose `break` takes no value."""
+
+    label: ast.Ident | None
+    target: tree.Target
+    is_loop: bool
+    result: Join | None
+    broken: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Pending:
+    """What can be judged only once every type is known."""
+
+    casts: list[tree.Cast] = field(default_factory=list)
+    literals: list[tree.Lit] = field(default_factory=list)
+    negations: list[tree.Expr] = field(default_factory=list)
+    closures: list[tree.ClosureDef] = field(default_factory=list)
+    writes: list[tuple[tree.Expr, Span, bool]] = field(default_factory=list)
+    """Each place that is changed, and whether by a plain assignment."""
+    matches: list[tuple[Span, str, list[tree.Pattern], Ty]] = field(default_factory=list)
+    diverging: list[Ty] = field(default_factory=list)
+    variables: list[tree.Variable] = field(default_factory=list)
+
+
+class Context:
+    def __init__(
+        self,
+        items: Signatures,
+        owner: Owner | None,
+        module: Module,
+        policy: Policy,
+        handlers: dict[type, Handler],
+    ) -> None:
+        self.items = items
+        self.resolver = items.resolver
+        self.policy = policy
+        self.solver = Solver(items, owner)
+        self.written = Written(items, module, owner, self.solver.fresh)
+        self.pending = Pending()
+        self.result: Ty | None = None
+        self.breakables: list[Breakable] = []
+        self.diverges = False
+        self.macro_points: dict[object, int] = {}
+        """For each macro defined in this body, how many variables were declared before it."""
+        self.item_blocks: list[tuple[int, Module]] = []
+        """The enclosing blocks that declare items, likewise."""
+        self._handlers = handlers
+        self._visible: dict[str, list[tree.Variable]] = {}
+        self._declared: list[str] = []
+
+    @property
+    def module(self) -> Module:
+        return self.written.module
+
+    def check(self, node: ast.Expr, expected: Ty | None = None) -> tree.Expr:
+        """Infers an expression's type. `expected` is a hint, which is not enforced."""
+        handler = self._handlers.get(type(node))
+        if handler is None:
+            raise Unsupported("this kind of expression is not supported here", node.span)
+        expr = handler(self, node, expected)
+        if shallow(expr.type) == NEVER:
+            self.diverges = True
+        return expr
+
+    # Types
+
+    def fresh(self) -> Ty:
+        return self.solver.fresh()
+
+    def type(self, node: ast.Type) -> Ty:
+        return self.solver.normalize(self.written.type(node), node.span)
+
+    def instantiate(self, ty: Ty, args: Args, span: Span) -> Ty:
+        return self.solver.normalize(substitute(ty, args), span)
+
+    def settled(self, ty: Ty) -> Ty:
+        """The type's head, as far as the obligations so far determine it."""
+        ty = shallow(ty)
+        if ty.kind == "var":
+            self.solver.drain()
+            ty = shallow(ty)
+        return ty
+
+    def known(self, ty: Ty, span: Span) -> Ty:
+        """As `settled`, where checking cannot go on without the head."""
+        ty = self.settled(ty)
+        if is_unknown(ty):
+            raise SourceError("type annotations needed: the type must be known here", span)
+        return ty
+
+    def expectation(self, expected: Ty | None) -> Ty | None:
+        """The head of an expected type, unless it is only a weak hint or is still unknown."""
+        if expected is None:
+            return None
+        expected = shallow(expected)
+        if is_unknown(expected):
+            expected = self.settled(expected)
+        return None if expected.kind == "hint" or is_unknown(expected) else expected
+
+    def equate(self, found: Ty, wanted: Ty, span: Span) -> None:
+        if not self.solver.unify(found, wanted):
+            raise self.mismatch(found, wanted, span)
+
+    def mismatch(self, found: Ty, wanted: Ty, span: Span) -> SourceError:
+        found, wanted = resolve(found), resolve(wanted)
+        both_numbers = {found.kind, wanted.kind} <= {"int", "float"}
+        return SourceError(
+            f"mismatched types: expected `{show(wanted)}`, found `{show(found)}`",
+            span,
+            help=f"convert it with `as {show(wanted)}`" if both_numbers else "",
+        )
+
+    def library_function(self, trait: str, name: str, *args: Ty) -> Ty:
+        return make("fndef", self.items.member(trait, name), args)
+
+    # Local names
+
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        count = len(self._declared)
+        yield
+        while len(self._declared) > count:
+            self._visible[self._declared.pop()].pop()
+
+    def new_variable(self, ident: ast.Ident, ty: Ty, mutable: bool = False) -> tree.Variable:
+        order = len(self.pending.variables)
+        variable = tree.Variable(ident.name, ty, ident.span, mutable, ident.mark, order)
+        self.pending.variables.append(variable)
+        return variable
+
+    def declare(self, variable: tree.Variable) -> None:
+        self._visible.setdefault(variable.name, []).append(variable)
+        self._declared.append(variable.name)
+
+    def variable_named(self, ident: ast.Ident) -> tree.Variable | None:
+        """A name from a macro's body sees its own expansion, then the macro's definition site."""
+        mark, limit = ident.mark, len(self.pending.variables)
+        while True:
+            for variable in reversed(self._visible.get(ident.name, ())):
+                if variable.mark is mark and variable.order < limit:
+                    return None if self._hidden_by_item(variable, ident) else variable
+            if mark is None or mark.macro not in self.macro_points:
+                return None
+            limit = self.macro_points[mark.macro]
+            mark = mark.parent
+
+    def _hidden_by_item(self, variable: tree.Variable, ident: ast.Ident) -> bool:
+        for start, block in self.item_blocks:
+            if start > variable.order and block.parent is not None:
+                inside = self.resolver.lookup(ident, block, "value")
+                if inside and inside is not self.resolver.lookup(ident, block.parent, "value"):
+                    return True
+        return False

@@ -1,0 +1,108 @@
+"""Checks that a match covers its type, by restating both in the terms of `exhaustive`."""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import exhaustive as model
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.context import Context
+from rs2cu.transpiler.check.fields import declared_fields, field_names
+from rs2cu.transpiler.check.types import HAS_PARAM, REFERENCES, Ty, resolve, shallow
+from rs2cu.typemap.types import SCALARS, Int
+
+_CHARS = [(0, 0xD7FF), (0xE000, 0x10FFFF)]
+
+
+def verify_coverage(cx: Context, span: Span, what: str, arms: list[tree.Pattern], ty: Ty) -> None:
+    patterns = [_pattern(cx, arm) for arm in arms]
+    if any(isinstance(pattern, model.Wild) for pattern in patterns):
+        return
+    missing = model.missing_pattern(_shape(cx, ty, span), patterns)
+    if missing is not None:
+        raise SourceError(f"{what}: `{missing}` not covered", span)
+
+
+def _ranges(ty: Ty) -> list[tuple[int, int]]:
+    if ty.kind == "char":
+        return _CHARS
+    machine = SCALARS[ty.head]
+    assert isinstance(machine, Int)
+    return [(machine.min, machine.max)]
+
+
+def _shape(cx: Context, ty: Ty, span: Span) -> model.Shape:
+    ty = cx.settled(cx.solver.normalize(ty, span))
+
+    def fields(variant: int) -> list[model.Shape]:
+        return [_shape(cx, field, span) for field in declared_fields(cx.items, ty, variant)]
+
+    match ty.kind:
+        case "bool":
+            return model.Variants(["false", "true"], lambda _: [])
+        case "never":
+            return model.Variants([], fields)
+        case "int" | "char":
+            return model.Integers(_ranges(ty))
+        case "adt":
+            prefix = f"{ty.head.name}::" if ty.head.node.kind == "enum" else ""
+            return model.Variants([prefix + variant.name for variant in ty.head.variants], fields)
+        case "tuple" | "registered":
+            return model.Variants([""], fields)
+        case "array" | "slice":
+            length = shallow(ty.args[-1])
+            count = length.head if length.kind == "const" else None
+            return model.Sequence(_shape(cx, ty.args[0], span), count)
+    if ty.kind in REFERENCES:
+        return model.Variants(["&"], lambda _: [_shape(cx, ty.args[0], span)])
+    return model.Infinite()
+
+
+def _pattern(cx: Context, pattern: tree.Pattern) -> model.Pat:
+    ty = shallow(pattern.type)
+    match pattern:
+        case tree.Bind(inner=tree.Pattern() as inner):
+            return _pattern(cx, inner)
+        case tree.Through():
+            return model.Ctor(0, [_pattern(cx, pattern.inner)])
+        case tree.Either():
+            return model.Or([_pattern(cx, each) for each in pattern.alternatives])
+        case tree.Destructure():
+            fields: list[model.Pat] = [model.Wild() for _ in field_names(ty, pattern.variant)]
+            for position, part in zip(pattern.positions, pattern.parts, strict=True):
+                fields[position] = _pattern(cx, part)
+            return model.Ctor(pattern.variant, fields)
+        case tree.Elements():
+            prefix = [_pattern(cx, each) for each in pattern.prefix]
+            suffix = [_pattern(cx, each) for each in pattern.suffix]
+            return model.Slice(prefix, None if pattern.rest is None else suffix)
+        case tree.Equals():
+            value = _integer(cx, pattern.value) if ty.kind in ("bool", "int", "char") else None
+            if value is None:
+                return model.Opaque()
+            return model.Ctor(value, []) if ty.kind == "bool" else model.IntRange(value, value)
+        case tree.Between():
+            return _between(cx, pattern) if ty.kind in ("int", "char") else model.Opaque()
+    return model.Wild()
+
+
+def _between(cx: Context, pattern: tree.Between) -> model.Pat:
+    ranges = _ranges(shallow(pattern.type))
+    low = ranges[0][0] if pattern.start is None else _integer(cx, pattern.start)
+    high = ranges[-1][1] if pattern.end is None else _integer(cx, pattern.end)
+    if low is None or high is None:
+        return model.Opaque()
+    high -= pattern.end is not None and not pattern.inclusive
+    if low > high:
+        raise SourceError("this range pattern is empty", pattern.span)
+    return model.IntRange(low, high)
+
+
+def _integer(cx: Context, value: tree.Expr) -> int | None:
+    if isinstance(value, tree.Lit) and isinstance(value.value, int):
+        return int(value.value)
+    if isinstance(value, tree.ConstRef):
+        args = tuple([resolve(arg) for arg in value.args])
+        if not any(arg.flags & HAS_PARAM for arg in args):
+            return cx.items.constants.integer(value.item, args, value.span)
+    return None

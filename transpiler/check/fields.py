@@ -1,0 +1,34 @@
+"""The fields of every type that has some, under one interface."""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.check.signatures import Signatures
+from rs2cu.transpiler.check.types import Ty, substitute
+from rs2cu.transpiler.check.written import registered_type
+from rs2cu.typemap.types import Field, Struct
+
+
+def field_names(ty: Ty, variant: int = 0) -> list[str]:
+    if ty.kind == "adt":
+        return [field.name for field in ty.head.variants[variant].node.fields]
+    if ty.kind == "tuple":
+        return [str(position) for position in range(len(ty.args))]
+    return [field.name for field in _registered_fields(ty)]
+
+
+def declared_fields(items: Signatures, ty: Ty, variant: int = 0) -> list[Ty]:
+    """The fields' types, which are not yet normalised."""
+    if ty.kind == "adt":
+        return [substitute(f, ty.args) for f in items.field_types(ty.head.variants[variant])]
+    if ty.kind == "tuple":
+        return list(ty.args)
+    return [registered_type(field.type) for field in _registered_fields(ty)]
+
+
+def adt_kind(ty: Ty) -> str:
+    """ "struct", "enum" or "union", and "" for any other type."""
+    return str(ty.head.node.kind) if ty.kind == "adt" else ""
+
+
+def _registered_fields(ty: Ty) -> list[Field]:
+    return (ty.head.fields or []) if isinstance(ty.head, Struct) else []

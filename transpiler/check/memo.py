@@ -1,0 +1,33 @@
+"""Memoised queries that report a cycle instead of recursing for ever."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.base.source import Span
+
+T = TypeVar("T")
+_ABSENT, _IN_PROGRESS = object(), object()
+
+
+class Memo:
+    """A query that fails is forgotten, so each kernel that reaches it gets an error of its own."""
+
+    def __init__(self) -> None:
+        self._results: dict[Hashable, Any] = {}
+
+    def get(self, key: Hashable, span: Span, compute: Callable[[], T]) -> T:
+        found: Any = self._results.get(key, _ABSENT)
+        if found is _IN_PROGRESS:
+            raise SourceError("cycle detected: this definition depends on itself", span)
+        if found is _ABSENT:
+            self._results[key] = _IN_PROGRESS
+            try:
+                found = self._results[key] = compute()
+            except BaseException:
+                del self._results[key]
+                raise
+        result: T = found
+        return result

@@ -1,0 +1,247 @@
+"""Finds the associated item that `value.name(..)` or `Type::name` means."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError, Unsupported
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.coerce import borrow, dereferences
+from rs2cu.transpiler.check.context import Context
+from rs2cu.transpiler.check.generics import parent_of
+from rs2cu.transpiler.check.traits import could_match
+from rs2cu.transpiler.check.types import (
+    RAW_POINTERS,
+    Args,
+    Ty,
+    is_unknown,
+    make,
+    number_class,
+    reference,
+    resolve,
+    shallow,
+    show,
+)
+from rs2cu.transpiler.resolve.defs import AdtDef, AliasDef, ConstDef, FnDef, ImplDef, TraitDef
+from rs2cu.transpiler.syntax import ast
+from rs2cu.transpiler.syntax.tokens import Token
+
+Value = FnDef | ConstDef
+Fits = Callable[[Value, Args], bool]
+
+
+def find_method(
+    cx: Context, receiver: tree.Expr, ident: ast.Ident
+) -> tuple[FnDef, Args, tree.Expr]:
+    """The method, its impl's or trait's arguments, and the receiver adjusted to be its `self`.
+
+    At each step of dereferencing it tries the value, `&` and `&mut`, and for each of those the
+    inherent methods before the traits'.
+    """
+    span = ident.span
+    cx.known(receiver.type, receiver.span)
+    cx.solver.drain()
+    steps = list(dereferences(cx, receiver))
+    if (last := shallow(steps[-1].type)).kind == "array":
+        steps.append(tree.Cast(receiver.span, make("slice", None, last.args[:1]), steps[-1]))
+    inherent = [m for step in steps for m in _inherent(cx, shallow(step.type), ident)]
+    groups = _Candidates(cx, inherent, [shallow(step.type) for step in steps], ident, _is_method)
+    for step in steps:
+        ty = shallow(step.type)
+        if is_unknown(ty):
+            raise SourceError("type annotations needed: the type must be known here", span)
+        forms = [ty, reference(ty), reference(ty, True)]
+        if ty.kind == "ptrmut":
+            forms.append(make("ptr", None, ty.args))
+        for number, form in enumerate(forms):
+            if number == 0 and _hides_into_iter(cx, ty, ident):
+                continue
+
+            def takes(method: Value, args: Args, form: Ty = form) -> bool:
+                assert isinstance(method, FnDef)
+                this = cx.items.signature(method)[0]
+                return could_match(this, form) and cx.solver.unify(
+                    cx.instantiate(this, args, span), form
+                )
+
+            if (found := groups.pick(takes)) is not None:
+                assert isinstance(found[0], FnDef)
+                return found[0], found[1], _adjust(cx, step, number, form)
+    raise _not_found(cx, shallow(receiver.type), shallow(steps[-1].type), ident)
+
+
+def find_associated(cx: Context, ty: Ty, ident: ast.Ident) -> tuple[Value, Args]:
+    """`Type::name`, and its impl's or trait's arguments."""
+    ty = cx.settled(ty)
+
+    def belongs(item: Value, args: Args) -> bool:
+        if isinstance(item.owner, ImplDef):
+            return cx.solver.unify(
+                cx.instantiate(cx.items.self_type(item.owner), args, ident.span), ty
+            )
+        return cx.solver.unify(args[0], ty)
+
+    candidates = _Candidates(cx, list(_inherent(cx, ty, ident)), [ty], ident, lambda _: True)
+    found = candidates.pick(belongs)
+    if found is None:
+        message = f"no function or associated item named `{ident.name}` found for `{show(ty)}`"
+        raise _missing(ty, message, ident.span)
+    return found
+
+
+class _Candidates:
+    """Items of one name, in order of priority. Traits are looked up only if they are needed."""
+
+    def __init__(
+        self,
+        cx: Context,
+        inherent: list[Value],
+        types: Sequence[Ty],
+        ident: ast.Ident,
+        wanted: Callable[[Value], bool],
+    ) -> None:
+        self._cx, self._types, self._ident, self._wanted = cx, types, ident, wanted
+        self._inherent = [item for item in dict.fromkeys(inherent) if wanted(item)]
+        self._extensions: list[Value] | None = None
+
+    def pick(self, fits: Fits) -> tuple[Value, Args] | None:
+        for of_impl in (True, False):
+            group = [i for i in self._inherent if isinstance(i.owner, ImplDef) == of_impl]
+            if (found := self._only(group, fits)) is not None:
+                return found
+        if self._extensions is None:
+            cx, name = self._cx, self._ident.name
+            traits = [*cx.resolver.traits_with(name, cx.module)]
+            owner = cx.written.owner and parent_of(cx.written.owner)
+            if isinstance(owner, ImplDef) and owner.node.trait is not None:
+                traits.append(cx.items.impl_trait(owner).head)
+            for ty in self._types:
+                if ty.kind in ("projection", "opaque"):
+                    traits += _bounding_traits(cx, ty, self._ident.span)
+            members = _members(cx, dict.fromkeys(traits), name)
+            self._extensions = [item for item in members if self._wanted(item)]
+        return self._only(self._extensions, fits)
+
+    def _only(self, group: list[Value], fits: Fits) -> tuple[Value, Args] | None:
+        cx, span = self._cx, self._ident.span
+
+        def attempt(item: Value) -> Args | None:
+            assert item.owner is not None
+            args = tuple([cx.fresh() for _ in cx.items.generics(item).params])
+            if not fits(item, args):
+                return None
+            outer = tuple([resolve(a) for a in args[: cx.items.generics(item).inherited]])
+            cx.solver.require_all(cx.items.predicates(item.owner), outer, span)
+            return outer
+
+        def applies(item: Value) -> bool:
+            return cx.solver.trial(lambda: attempt(item) is not None)
+
+        fitting = [item for item in group if applies(item)]
+        if not fitting:
+            return None
+        if len(fitting) > 1:
+            hint = f"name the one you mean, as in `Trait::{self._ident.name}(..)`"
+            raise SourceError("multiple applicable items in scope", span, help=hint)
+        refuse_if_marked(fitting[0], span)
+        outer = attempt(fitting[0])
+        assert outer is not None
+        return fitting[0], outer
+
+
+def _is_method(item: Value) -> bool:
+    return isinstance(item, FnDef) and item.node.has_self
+
+
+def _inherent(cx: Context, ty: Ty, ident: ast.Ident) -> Iterator[Value]:
+    """Items of the type's own impls, and for a parameter, those of its bounds."""
+    head = _impl_head(cx, ty)
+    if head is not None:
+        for item in _members(cx, cx.resolver.inherent_impls(head, ident.name), ident.name):
+            assert isinstance(item.owner, ImplDef)
+            if not cx.resolver.is_visible(item.node, item.module, cx.module):
+                continue
+            try:
+                if could_match(cx.items.self_type(item.owner), ty):
+                    yield item
+            except Diagnostic:
+                if item.module.crate.is_library:
+                    raise
+    if ty.kind == "param":
+        yield from _members(cx, _bounding_traits(cx, ty, ident.span), ident.name)
+
+
+def _impl_head(cx: Context, ty: Ty) -> AdtDef | str | None:
+    if ty.kind == "adt":
+        adt: AdtDef = ty.head
+        return adt
+    if number_class(ty):
+        # In Rust a literal of undecided type has no inherent methods.
+        tolerant = cx.policy.lenient or cx.module.crate.is_library
+        return "number" if ty.kind != "var" or tolerant else None
+    if ty.kind in RAW_POINTERS:
+        return "pointer"
+    return ty.kind if ty.kind in ("bool", "char", "str", "slice", "array") else None
+
+
+def _members(
+    cx: Context, owners: Sequence[TraitDef | ImplDef] | dict[TraitDef, None], name: str
+) -> Iterator[Value]:
+    for owner in owners:
+        item = cx.resolver.members(owner).get(name)
+        if item is not None and not isinstance(item, AliasDef):
+            yield item
+
+
+def _bounding_traits(cx: Context, ty: Ty, span: Span) -> list[TraitDef]:
+    ty = resolve(ty)
+    clauses = cx.solver.assumptions(ty, span)
+    return [c.head for c in clauses if c.kind == "trait" and c.args[0] == ty]
+
+
+def _hides_into_iter(cx: Context, ty: Ty, ident: ast.Ident) -> bool:
+    """Before edition 2021, `array.into_iter()` borrows the array."""
+    return ty.kind == "array" and ident.name == "into_iter" and cx.module.crate.edition < 2021
+
+
+def _adjust(cx: Context, step: tree.Expr, form_number: int, form: Ty) -> tree.Expr:
+    if form_number == 0:
+        return step
+    if form_number == 3:
+        return tree.Cast(step.span, form, step)
+    if isinstance(step, tree.Cast) and step.type.kind == "slice":
+        return tree.Cast(step.span, form, borrow(cx, step.operand, form_number == 2))
+    return borrow(cx, step, form_number == 2)
+
+
+def refuse_if_marked(item: Value, span: Span) -> None:
+    """The library marks what it knows of and cannot do with `#[refuse("why", "way round")]`."""
+    mark = item.node.attribute("refuse") if item.module.crate.is_library else None
+    if mark is not None:
+        texts = [
+            t.text.strip('"') for t in mark.args if isinstance(t, Token) and t.kind == "literal"
+        ]
+        raise Unsupported(f"`{item.name}`: {texts[0]}", span, help=" ".join(texts[1:]))
+
+
+def _not_found(cx: Context, receiver: Ty, innermost: Ty, ident: ast.Ident) -> Diagnostic:
+    if innermost.kind == "var" and any(
+        _members(cx, cx.resolver.inherent_impls("number", ident.name), ident.name)
+    ):
+        example = "f32" if number_class(innermost) == "Float" else "i32"
+        return SourceError(
+            f"can't call method `{ident.name}` on ambiguous numeric type `{show(innermost)}`",
+            ident.span,
+            help=f"give the number a type, such as `{example}`",
+        )
+    message = f"no method named `{ident.name}` found for `{show(receiver)}`"
+    return _missing(innermost, message, ident.span)
+
+
+def _missing(ty: Ty, message: str, span: Span) -> Diagnostic:
+    """Rust's own library is larger than ours, so an absent item there may well be valid."""
+    if ty.kind == "param" or (ty.kind == "adt" and not ty.head.module.crate.is_library):
+        return SourceError(message, span)
+    hint = "if Rust has this, rs2cu's library lacks it: see docs/core-library.md"
+    return SourceError(message, span, help=hint)

@@ -1,0 +1,59 @@
+"""Checks that whatever is assigned to or borrowed mutably may be changed."""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.context import Context
+from rs2cu.transpiler.check.types import resolve, show
+
+
+def verify_write(cx: Context, place: tree.Expr, span: Span, is_assignment: bool) -> None:
+    if is_assignment and isinstance(place, tree.VarRef):
+        variable = place.variable
+        if not variable.mutable and not variable.deferred:
+            hint = f"declare it as `mut {variable.name}`"
+            message = f"cannot assign twice to immutable variable `{variable.name}`"
+            raise SourceError(message, span, help=hint)
+        return
+    obstacle = _obstacle(cx, place, through_mut=False)
+    if obstacle is not None:
+        text = " ".join(place.span.text.split())
+        action = f"assign to `{text}`" if is_assignment else f"change `{text}`"
+        raise SourceError(f"cannot {action}, {obstacle[0]}", span, help=obstacle[1])
+
+
+def _obstacle(cx: Context, place: tree.Expr, through_mut: bool) -> tuple[str, str] | None:
+    """Why the place is immutable, and what to do. Behind a `&mut`, only a `&` is in the way."""
+    match place:
+        case tree.VarRef(variable=variable) if not (variable.mutable or through_mut):
+            return (
+                f"as `{variable.name}` is not declared as mutable",
+                f"write `mut {variable.name}`",
+            )
+        case tree.StaticRef(item=item) if not item.node.mutable:
+            return f"as `{item.name}` is an immutable static", "use `static mut` or an atomic"
+        case tree.Field():
+            return _obstacle(cx, place.base, through_mut)
+        case tree.Index():
+            base, key = resolve(place.base.type), resolve(place.index.type)
+            if base.kind not in ("array", "slice") and not cx.solver.may_hold(
+                cx.items.implements("ops::IndexMut", base, key), place.span
+            ):
+                return f"as `{show(base)}` does not implement `IndexMut`", ""
+            return _obstacle(cx, place.base, through_mut)
+        case tree.Deref():
+            base = resolve(place.base.type)
+            if base.kind == "ref":
+                return "which is behind a `&` reference", "make that a `&mut` reference"
+            if base.kind == "ptr":
+                return "which is behind a `*const` pointer", "make that a `*mut` pointer"
+            if base.kind == "ptrmut":
+                return None
+            if base.kind != "refmut" and not cx.solver.may_hold(
+                cx.items.implements("ops::DerefMut", base), place.span
+            ):
+                return f"as `{show(base)}` does not implement `DerefMut`", ""
+            return _obstacle(cx, place.base, through_mut or base.kind == "refmut")
+    return None

@@ -1,0 +1,184 @@
+"""Unary and binary operators, assignment and indexing."""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.coerce import coerce, demand, deref_target, dereferences
+from rs2cu.transpiler.check.context import Context
+from rs2cu.transpiler.check.destructuring import destructure, is_destructuring
+from rs2cu.transpiler.check.types import (
+    BOOL,
+    PRIMITIVES,
+    RAW_POINTERS,
+    UNIT,
+    USIZE,
+    Ty,
+    is_integer,
+    is_unknown,
+    number_class,
+    shallow,
+    show,
+)
+from rs2cu.transpiler.syntax import ast
+
+OPERATOR_TRAITS = {
+    "+": "Add",
+    "-": "Sub",
+    "*": "Mul",
+    "/": "Div",
+    "%": "Rem",
+    "&": "BitAnd",
+    "|": "BitOr",
+    "^": "BitXor",
+    "<<": "Shl",
+    ">>": "Shr",
+}
+UNARY_TRAITS = {"-": "Neg", "!": "Not"}
+COMPARISONS = {
+    "==": ("cmp::PartialEq", "eq"),
+    "!=": ("cmp::PartialEq", "ne"),
+    "<": ("cmp::PartialOrd", "lt"),
+    "<=": ("cmp::PartialOrd", "le"),
+    ">": ("cmp::PartialOrd", "gt"),
+    ">=": ("cmp::PartialOrd", "ge"),
+}
+SHIFTS = ("<<", ">>")
+_BITWISE = ("&", "|", "^")
+
+
+def is_builtin(op: str, left: Ty, right: Ty) -> bool:
+    """Whether the operator is the primitive one, given shallow operand types that then agree."""
+    if op in SHIFTS:
+        return is_integer(left) and is_integer(right)
+    if left.kind == right.kind == "bool":
+        return op in _BITWISE or op in COMPARISONS
+    if op in _BITWISE:
+        return is_integer(left) and is_integer(right)
+    if op in COMPARISONS and left.kind == right.kind == "char":
+        return True
+    return bool(number_class(left) and number_class(right))
+
+
+def check_unary(cx: Context, node: ast.Unary, expected: Ty | None) -> tree.Expr:
+    span = node.span
+    operand = cx.check(node.operand, None if node.op == "*" else expected)
+    ty = cx.known(operand.type, operand.span)
+    if node.op == "*":
+        target = ty.args[0] if ty.kind in RAW_POINTERS else deref_target(cx, ty, span)
+        if target is None:
+            raise SourceError(f"type `{show(ty)}` cannot be dereferenced", span)
+        return tree.Deref(span, target, operand)
+    if node.op == "-" and number_class(ty):
+        cx.pending.negations.append(operand)
+        if isinstance(operand, tree.Lit) and isinstance(node.operand, ast.Lit):
+            value = operand.value
+            operand.value = -value if isinstance(value, int) else f"-{value!s}"
+            return operand
+    elif not (node.op == "!" and (is_integer(ty) or ty.kind == "bool")):
+        trait = f"ops::{UNARY_TRAITS[node.op]}"
+        if not cx.solver.may_hold(cx.items.implements(trait, ty), span):
+            raise SourceError(f"cannot apply unary operator `{node.op}` to `{show(ty)}`", span)
+        ty = cx.solver.normalize(cx.items.projection(trait, "Output", ty), span)
+    return tree.Unary(span, ty, node.op, operand)
+
+
+def check_binary(cx: Context, node: ast.Binary, expected: Ty | None) -> tree.Expr:
+    op = node.op
+    if op in ("&&", "||"):
+        left = demand(cx, node.left, BOOL)
+        diverges = cx.diverges
+        right = demand(cx, node.right, BOOL)
+        cx.diverges = diverges
+        return tree.Binary(node.span, BOOL, op, left, right)
+    left = cx.check(node.left)
+    trait = COMPARISONS[op][0] if op in COMPARISONS else f"ops::{OPERATOR_TRAITS[op]}"
+    left, right, builtin = _operands(cx, op, trait, left, node.right, node.op_span)
+    if op in COMPARISONS:
+        ty = BOOL
+    elif builtin:
+        ty = left.type
+    else:
+        output = cx.items.projection(trait, "Output", left.type, right.type)
+        ty = cx.solver.normalize(output, node.op_span)
+    return tree.Binary(node.span, ty, op, left, right)
+
+
+def _operands(
+    cx: Context, op: str, trait: str, left: tree.Expr, node: ast.Expr, span: Span
+) -> tuple[tree.Expr, tree.Expr, bool]:
+    """Both operands, and whether the operator is known to be the primitive one."""
+    this = cx.settled(left.type)
+    if number_class(this) or this.kind in ("bool", "char"):
+        right = cx.check(node)
+        other = cx.settled(right.type)
+        if other.kind == "never":
+            right, other = coerce(cx, right, this), this
+        if is_builtin(op, shallow(this), other):
+            if op in SHIFTS or cx.solver.unify(this, other):
+                return left, right, True
+            if cx.policy.lenient and op in COMPARISONS and is_integer(this) and is_integer(other):
+                return *_widened(left, right), True
+            raise cx.mismatch(other, this, right.span)
+        _require_operator(cx, op, trait, this, other, span)
+        return left, right, False
+    other = cx.fresh()
+    _require_operator(cx, op, trait, this, other, span)
+    cx.solver.drain()
+    right = demand(cx, node, other)
+    return left, right, False
+
+
+def _require_operator(cx: Context, op: str, trait: str, this: Ty, other: Ty, span: Span) -> None:
+    bound = cx.items.implements(trait, this, other)
+    if not cx.solver.may_hold(bound, span):
+        operands = f"`{show(this)}`" + ("" if is_unknown(other) else f" and `{show(other)}`")
+        hint = f"it needs an impl of `{bound.head.name}`"
+        raise SourceError(f"operator `{op}` cannot be applied to {operands}", span, help=hint)
+    cx.solver.require(bound, span)
+
+
+def _widened(left: tree.Expr, right: tree.Expr) -> tuple[tree.Expr, tree.Expr]:
+    """Two integers as one type that holds both, so that their values are compared."""
+    narrow = all(shallow(e.type).head[1:] in ("8", "16", "32") for e in (left, right))
+    wide = PRIMITIVES["i64" if narrow else "i128"]
+    return tree.Cast(left.span, wide, left), tree.Cast(right.span, wide, right)
+
+
+def check_assign(cx: Context, node: ast.Assign, expected: Ty | None) -> tree.Expr:
+    if not node.op and is_destructuring(node.target):
+        return cx.check(destructure(node))
+    place = cx.check(node.target)
+    if not isinstance(place, tree.PLACES):
+        raise SourceError("invalid left-hand side of assignment", node.op_span)
+    cx.pending.writes.append((place, node.span, not node.op))
+    if node.op:
+        trait = f"ops::{OPERATOR_TRAITS[node.op]}Assign"
+        _, value, _ = _operands(cx, node.op, trait, place, node.value, node.op_span)
+    else:
+        value = demand(cx, node.value, place.type)
+    return tree.Assign(node.span, UNIT, node.op, place, value)
+
+
+def check_index(cx: Context, node: ast.Index, expected: Ty | None) -> tree.Expr:
+    base, index = cx.check(node.base), cx.check(node.index)
+    key = cx.settled(index.type)
+    for step in dereferences(cx, base):
+        ty = cx.known(step.type, base.span)
+        if ty.kind in ("array", "slice") and number_class(key):
+            if cx.policy.lenient and is_integer(key):
+                index = tree.Cast(index.span, USIZE, index)
+            elif not cx.solver.unify(key, USIZE):
+                message = f"the type `{show(ty)}` cannot be indexed by `{show(key)}`"
+                raise SourceError(message, index.span, help="indices are of type `usize`")
+            return tree.Index(node.span, ty.args[0], step, index)
+        wanted = cx.fresh()
+        bound = cx.items.implements("ops::Index", ty, wanted)
+        if cx.solver.may_hold(bound, node.span):
+            cx.solver.require(bound, index.span)
+            cx.solver.drain()
+            index = coerce(cx, index, wanted)
+            output = cx.items.projection("ops::Index", "Output", ty, wanted)
+            return tree.Index(node.span, cx.solver.normalize(output, node.span), step, index)
+    raise SourceError(f"cannot index into a value of type `{show(base.type)}`", node.span)

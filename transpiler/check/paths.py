@@ -1,0 +1,129 @@
+"""Paths that name a value, a struct or a variant."""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.context import Context
+from rs2cu.transpiler.check.methods import Value, find_associated, refuse_if_marked
+from rs2cu.transpiler.check.types import Args, Ty, make, resolve, show
+from rs2cu.transpiler.resolve.defs import (
+    AliasDef,
+    ConstDef,
+    FnDef,
+    StaticDef,
+    TraitDef,
+    VariantDef,
+)
+from rs2cu.transpiler.syntax import ast
+
+
+def check_path(cx: Context, node: ast.PathExpr, expected: Ty | None) -> tree.Expr:
+    path = node.path
+    if len(path.segments) == 1 and path.self_type is None and not path.is_global:
+        variable = cx.variable_named(path.segments[0].ident)
+        if variable is not None:
+            return tree.VarRef(node.span, variable.type, variable)
+    return item_value(cx, path)
+
+
+def item_value(cx: Context, path: ast.Path) -> tree.Expr:
+    """The value of a path that is not a local variable."""
+    span, last, count = path.span, path.segments[-1], len(path.segments)
+    if path.self_type is not None and path.trait is not None and count == 1:
+        trait = cx.written.trait_ref(path.trait, cx.written.type(path.self_type), infer=True)
+        return _trait_value(cx, trait, last, span)
+    if path.trait is None:
+        start, used = cx.written.start_of(path, "value")
+        if isinstance(start, TraitDef) and used == count - 1:
+            args = cx.written.arguments(start, path.segments[-2], (cx.fresh(),), infer=True)
+            return _trait_value(cx, make("trait", start, args), last, span)
+        if used == count:
+            match start:
+                case Ty(kind="param") if start.head.const_type is not None:
+                    return tree.ConstParam(span, cx.type(start.head.const_type), start)
+                case Ty(kind="adt") if start.head.node.kind == "struct":
+                    return _constructor(cx, start.head.variants[0], start.args, span)
+                case VariantDef():
+                    return _constructor(cx, start, _variant_arguments(cx, start, path), span)
+                case FnDef() | ConstDef():
+                    return use_item(cx, start, (), last, span)
+                case StaticDef():
+                    ty = cx.solver.normalize(cx.items.value_type(start), span)
+                    return tree.StaticRef(span, ty, start)
+            raise SourceError(f"expected a value, found `{last.ident.name}`", span)
+    ty = _prefix_type(cx, path, count - 1)
+    variant = _variant_of(ty, last.ident.name)
+    if variant is not None:
+        return _constructor(cx, variant, ty.args, span)
+    item, outer = find_associated(cx, ty, last.ident)
+    return use_item(cx, item, outer, last, span)
+
+
+def _prefix_type(cx: Context, path: ast.Path, count: int) -> Ty:
+    return cx.settled(cx.solver.normalize(cx.written.path_type(path, count, infer=True), path.span))
+
+
+def _variant_of(ty: Ty, name: str) -> VariantDef | None:
+    if ty.kind != "adt" or ty.head.node.kind != "enum":
+        return None
+    return next((variant for variant in ty.head.variants if variant.name == name), None)
+
+
+def _variant_arguments(cx: Context, variant: VariantDef, path: ast.Path) -> Args:
+    """They may stand on either name: `Option::<T>::None` or `None::<T>`."""
+    segment = path.segments[-1]
+    if segment.args is None and variant.adt.node.kind == "enum" and len(path.segments) > 1:
+        segment = path.segments[-2]
+    args = cx.written.arguments(variant.adt, segment, (), infer=True)
+    return tuple([cx.solver.normalize(arg, path.span) for arg in args])
+
+
+def _trait_value(cx: Context, trait: Ty, segment: ast.Segment, span: Span) -> tree.Expr:
+    item = cx.resolver.members(trait.head).get(segment.ident.name)
+    if item is None or isinstance(item, AliasDef):
+        message = f"cannot find `{segment.ident.name}` in trait `{trait.head.name}`"
+        raise SourceError(message, segment.ident.span)
+    refuse_if_marked(item, segment.ident.span)
+    trait = cx.solver.normalize(trait, span)
+    cx.solver.require_all(cx.items.predicates(trait.head), trait.args, span)
+    return use_item(cx, item, trait.args, segment, span)
+
+
+def use_item(cx: Context, item: Value, outer: Args, segment: ast.Segment, span: Span) -> tree.Expr:
+    """A function or constant, given its impl's or trait's arguments."""
+    args = cx.written.arguments(item, segment, outer, infer=True)
+    args = tuple([cx.solver.normalize(arg, span) for arg in args])
+    cx.solver.require_all(cx.items.own_predicates(item), args, span)
+    if isinstance(item, FnDef):
+        return tree.FnItem(span, make("fndef", item, args))
+    return tree.ConstRef(span, cx.instantiate(cx.items.value_type(item), args, span), item, args)
+
+
+def _constructor(cx: Context, variant: VariantDef, args: Args, span: Span) -> tree.Expr:
+    cx.solver.require_all(cx.items.predicates(variant.adt), args, span)
+    if variant.node.shape == "named":
+        raise SourceError(f"`{variant.name}` has named fields, so it needs braces", span)
+    if variant.node.shape == "tuple":
+        return tree.FnItem(span, make("fndef", variant, args))
+    return tree.Construct(span, make("adt", variant.adt, args), variant.index, [], [])
+
+
+def struct_named(cx: Context, path: ast.Path) -> tuple[Ty, int]:
+    """The type and the variant's number for the path of a struct literal or pattern."""
+    count = len(path.segments)
+    if path.trait is None:
+        start, used = cx.written.start_of(path, "type")
+        if isinstance(start, VariantDef):
+            return make("adt", start.adt, _variant_arguments(cx, start, path)), start.index
+        if used < count:
+            ty = _prefix_type(cx, path, count - 1)
+            if (variant := _variant_of(ty, path.segments[-1].ident.name)) is not None:
+                return ty, variant.index
+    ty = _prefix_type(cx, path, count)
+    if ty.kind == "adt" and ty.head.node.kind != "enum":
+        cx.solver.require_all(cx.items.predicates(ty.head), ty.args, path.span)
+    elif ty.kind != "registered" or getattr(ty.head, "fields", None) is None:
+        raise SourceError(f"expected a struct or variant, found `{show(resolve(ty))}`", path.span)
+    return ty, 0

@@ -1,0 +1,232 @@
+"""What each item declares: its generics, bounds and types. Everything is computed on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import wraps
+from typing import Protocol, TypeVar
+
+from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check.generics import (
+    NO_GENERICS,
+    Generics,
+    bare_name,
+    collect_generics,
+    declared,
+    parent_of,
+)
+from rs2cu.transpiler.check.memo import Memo
+from rs2cu.transpiler.check.types import AnonConst, Args, Opaque, Owner, Ty, make, substitute
+from rs2cu.transpiler.check.written import Written
+from rs2cu.transpiler.resolve.defs import (
+    AdtDef,
+    AliasDef,
+    ConstDef,
+    FnDef,
+    ImplDef,
+    Member,
+    Module,
+    StaticDef,
+    TraitDef,
+    VariantDef,
+)
+from rs2cu.transpiler.resolve.explain import fresh
+from rs2cu.transpiler.resolve.resolver import Resolver
+from rs2cu.transpiler.syntax import ast
+
+D = TypeVar("D", bound=Owner | VariantDef)
+T = TypeVar("T")
+
+
+class Constants(Protocol):
+    """Array lengths need evaluation, which needs the later stages; this is the way back to them."""
+
+    def parameters_used(self, constant: AnonConst) -> Args: ...
+
+    def evaluate(self, constant: AnonConst, args: Args) -> Ty: ...
+
+    def integer(self, item: ConstDef, args: Args, span: Span) -> int | None: ...
+
+
+def _query(compute: Callable[[Signatures, D], T]) -> Callable[[Signatures, D], T]:
+    @wraps(compute)
+    def ask(self: Signatures, item: D) -> T:
+        if item.node.error is not None:
+            raise fresh(item.node.error)
+        return self.memo.get((compute, item), item.node.span, lambda: compute(self, item))
+
+    return ask
+
+
+class Signatures:
+    constants: Constants
+
+    def __init__(self, resolver: Resolver) -> None:
+        self.resolver = resolver
+        self.memo = Memo()
+        self._generics: dict[Owner | None, Generics] = {None: NO_GENERICS}
+
+    def written(self, item: Owner) -> Written:
+        return Written(self, item.module, item)
+
+    # The library's items
+
+    def trait(self, path: str) -> TraitDef:
+        trait = self.resolver.library(f"core::{path}")
+        assert isinstance(trait, TraitDef)
+        return trait
+
+    def adt(self, path: str) -> AdtDef:
+        adt = self.resolver.library(f"core::{path}")
+        assert isinstance(adt, AdtDef)
+        return adt
+
+    def member(self, trait: str, name: str) -> Member:
+        return self.resolver.members(self.trait(trait))[name]
+
+    def implements(self, trait: str, *args: Ty) -> Ty:
+        return make("trait", self.trait(trait), args)
+
+    def projection(self, trait: str, name: str, *args: Ty) -> Ty:
+        return make("projection", self.member(trait, name), args)
+
+    # Generics and bounds
+
+    def generics(self, item: Owner | None) -> Generics:
+        found = self._generics.get(item)
+        if found is None:
+            assert item is not None
+            if item.node.error is not None:
+                raise fresh(item.node.error)
+            found = self._generics[item] = collect_generics(item, self.generics(parent_of(item)))
+        return found
+
+    @_query
+    def own_predicates(self, item: Owner) -> Args:
+        scope = self.written(item)
+        found: list[Ty] = []
+        for subject, paths in declared(item).predicates:
+            if paths:
+                found += scope.bounds(scope.type(subject), paths)
+        generics = self.generics(item)
+        for param in generics.params[generics.inherited :]:
+            if isinstance(param.head.node, ast.ImplType):
+                found += scope.bounds(param, param.head.node.bounds)
+        return tuple(found)
+
+    @_query
+    def predicates(self, item: Owner) -> Args:
+        """What a use of the item must prove, and what its body may assume."""
+        if isinstance(item, TraitDef):
+            return (make("trait", item, self.generics(item).params), *self.own_predicates(item))
+        parent = parent_of(item)
+        return (*(self.predicates(parent) if parent else ()), *self.own_predicates(item))
+
+    @_query
+    def _supertraits(self, trait: TraitDef) -> Args:
+        this = self.generics(trait).params[0]
+        return tuple(self.written(trait).bounds(this, _super_paths(trait)))
+
+    def elaborate(self, predicates: Iterable[Ty]) -> list[Ty]:
+        """The predicates with all that their supertraits imply."""
+        found = list(dict.fromkeys(predicates))
+        for predicate in found:
+            if predicate.kind == "trait":
+                implied = (substitute(p, predicate.args) for p in self._supertraits(predicate.head))
+                found += [p for p in implied if p not in found]
+        return found
+
+    def declares_type(self, trait: TraitDef, name: str, seen: tuple[TraitDef, ...] = ()) -> bool:
+        """Whether the trait or a supertrait has this associated type."""
+        if isinstance(self.resolver.members(trait).get(name), AliasDef):
+            return True
+        supers = (self.written(trait).trait_named(path) for path in _super_paths(trait))
+        return trait not in seen and any(
+            self.declares_type(other, name, (*seen, trait)) for other in supers
+        )
+
+    def declarers(self, trait: Ty, name: str) -> Iterator[Ty]:
+        """The trait, or its supertraits, that declare this associated type."""
+        if isinstance(self.resolver.members(trait.head).get(name), AliasDef):
+            yield trait
+            return
+        scope = self.written(trait.head)
+        for path in _super_paths(trait.head):
+            if self.declares_type(scope.trait_named(path), name):
+                above = scope.trait_ref(path, scope.generics.params[0])
+                yield from self.declarers(substitute(above, trait.args), name)
+
+    def bounds_of(self, ty: Ty) -> list[Ty]:
+        """What the declaration of a projection or opaque type promises about it."""
+        owner = ty.head if ty.kind == "projection" else ty.head.function
+
+        def compute() -> list[Ty]:
+            scope = self.written(owner)
+            this = make(ty.kind, ty.head, scope.generics.params)
+            found = list(scope.bounds(this, ty.head.node.bounds))
+            if ty.kind == "projection":
+                found += [p for p in self.own_predicates(owner.owner) if _subject(p) == this]
+            return self.elaborate(found)
+
+        bounds = self.memo.get(("bounds", ty.head), ty.head.node.span, compute)
+        return [substitute(bound, ty.args) for bound in bounds]
+
+    # Types
+
+    @_query
+    def self_type(self, impl: ImplDef) -> Ty:
+        return self.written(impl).type(impl.node.self_type)
+
+    @_query
+    def impl_trait(self, impl: ImplDef) -> Ty:
+        assert impl.node.trait is not None
+        return self.written(impl).trait_ref(impl.node.trait, self.self_type(impl))
+
+    @_query
+    def alias_type(self, alias: AliasDef) -> Ty:
+        if alias.node.type is None:
+            raise SourceError(f"`{alias.name}` has no definition", alias.node.span)
+        return self.written(alias).type(alias.node.type)
+
+    @_query
+    def value_type(self, item: ConstDef | StaticDef) -> Ty:
+        return self.written(item).type(item.node.type)
+
+    @_query
+    def field_types(self, variant: VariantDef) -> Args:
+        scope = self.written(variant.adt)
+        return tuple(scope.type(field.type) for field in variant.node.fields)
+
+    @_query
+    def signature(self, item: FnDef | VariantDef) -> Args:
+        """The parameter types, then the result."""
+        if isinstance(item, VariantDef):
+            return (*self.field_types(item), make("adt", item.adt, self.generics(item.adt).params))
+        scope = self.written(item)
+        return (*(scope.type(p.type) for p in item.node.params), scope.type(item.node.result))
+
+    def opaque(self, function: FnDef, node: ast.ImplType) -> Opaque:
+        return self.memo.get(("opaque", node), node.span, lambda: Opaque(function, node))
+
+    def anonymous_constant(
+        self, node: ast.Expr | ast.PathType, ty: Ty, module: Module, owner: Owner | None
+    ) -> Ty:
+        def compute() -> Ty:
+            expr = node if isinstance(node, ast.Expr) else ast.PathExpr(node.span, node.path)
+            constant = AnonConst(expr, ty, module, owner)
+            constant.used = self.constants.parameters_used(constant)
+            if constant.used:
+                return make("unevaluated", constant, constant.used)
+            return self.constants.evaluate(constant, ())
+
+        return self.memo.get(("constant", node, owner), node.span, compute)
+
+
+def _super_paths(trait: TraitDef) -> list[ast.Path]:
+    about_self = [ps for ty, ps in trait.node.generics.predicates if bare_name(ty) == "Self"]
+    return [*trait.node.supertraits, *(path for paths in about_self for path in paths)]
+
+
+def _subject(predicate: Ty) -> Ty:
+    return predicate.args[0] if predicate.kind == "trait" else predicate.args[0].args[0]

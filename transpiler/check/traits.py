@@ -1,0 +1,364 @@
+"""Proves trait bounds and works out associated types.
+
+An obligation that cannot be decided yet waits on its inference variables, and is tried again when
+one of them is bound. The solver never guesses: it commits to a candidate only if no other is left.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import Enum
+
+from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import builtin_traits
+from rs2cu.transpiler.check.signatures import Signatures
+from rs2cu.transpiler.check.types import (
+    HAS_OPAQUE,
+    HAS_PARAM,
+    HAS_PROJECTION,
+    HAS_VAR,
+    NUMBER_CLASSES,
+    Args,
+    Owner,
+    Ty,
+    Var,
+    is_unknown,
+    make,
+    number_class,
+    parts,
+    resolve,
+    shallow,
+    show,
+    substitute,
+)
+from rs2cu.transpiler.check.unify import Unifier
+from rs2cu.transpiler.resolve.defs import AliasDef, ImplDef
+
+MAX_DEPTH = 128
+
+
+class Outcome(Enum):
+    WAIT = "not known yet"
+    FAILS = "does not hold"
+    ASSUMED = "holds by a where-clause"
+    BUILTIN = "holds by rule"
+
+
+Selection = Outcome | tuple[ImplDef, Args]
+
+
+@dataclass(slots=True, eq=False)
+class Obligation:
+    predicate: Ty
+    span: Span
+    depth: int
+
+
+class Solver(Unifier):
+    """Works under the bounds of `owner`. With `reveal`, opaque types give way to what they hide."""
+
+    def __init__(
+        self, items: Signatures, owner: Owner | None, reveal: Callable[[Ty], Ty] | None = None
+    ) -> None:
+        super().__init__()
+        self.items = items
+        self.stalled: dict[Obligation, None] = {}
+        self._owner = owner
+        self._reveal = reveal
+        self._rewritten = HAS_PROJECTION | (HAS_OPAQUE if reveal else 0)
+        self._environment: list[Ty] | None = None
+        self._ready: list[Obligation] = []
+        self._woken = 0
+        self._depth = 0
+        self._selected: dict[Ty, Selection] = {}
+        self._projected: dict[Ty, Ty] = {}
+
+    # Asking
+
+    def require(self, predicate: Ty, span: Span) -> None:
+        self._ready.append(Obligation(self._normalize_parts(predicate, span), span, self._depth))
+
+    def require_all(self, predicates: Iterable[Ty], args: Args, span: Span) -> None:
+        for predicate in predicates:
+            self.require(substitute(predicate, args), span)
+
+    def drain(self) -> None:
+        """Settles every obligation that can be settled, and raises for one that fails."""
+        while True:
+            for change in self.trail[self._woken :]:
+                if isinstance(change, Var):
+                    for obligation in change.waiting:
+                        if obligation in self.stalled:
+                            del self.stalled[obligation]
+                            self._ready.append(obligation)
+            self._woken = len(self.trail)
+            if not self._ready:
+                return
+            batch, self._ready = self._ready, []
+            for obligation in batch:
+                outcome = self._step(obligation)
+                if outcome is False:
+                    raise self._failure(obligation)
+                if outcome is None:
+                    self._stall(obligation)
+
+    def _stall(self, obligation: Obligation) -> None:
+        self.stalled[obligation] = None
+        for part in parts(resolve(obligation.predicate), HAS_VAR):
+            if part.kind == "var":
+                part.head.waiting.append(obligation)
+
+    def trial(self, attempt: Callable[[], bool]) -> bool:
+        """Whether `attempt` succeeds and what it requires may hold. Nothing is kept."""
+        position, ready, self._ready = len(self.trail), self._ready, []
+        try:
+            return attempt() and self._may_settle()
+        finally:
+            self.undo(position)
+            self._ready = ready
+
+    def may_hold(self, predicate: Ty, span: Span) -> bool:
+        def attempt() -> bool:
+            self.require(predicate, span)
+            return True
+
+        return self.trial(attempt)
+
+    def _may_settle(self) -> bool:
+        waiting: list[Obligation] = []
+        while self._ready:
+            batch, self._ready, position = self._ready + waiting, [], len(self.trail)
+            waiting = []
+            for obligation in batch:
+                outcome = self._step(obligation)
+                if outcome is False:
+                    return False
+                if outcome is None:
+                    waiting.append(obligation)
+            if not self._ready and len(self.trail) > position:
+                self._ready, waiting = waiting, []
+        return True
+
+    def normalize(self, ty: Ty, span: Span) -> Ty:
+        """Replaces each projection by its value, or by a variable that will get that value."""
+        if not ty.flags & self._rewritten:
+            return ty
+        ty = make(ty.kind, ty.head, tuple([self.normalize(arg, span) for arg in ty.args]))
+        if ty.kind == "opaque" and self._reveal is not None:
+            return self.normalize(self._reveal(resolve(ty)), span)
+        if ty.kind not in ("projection", "unevaluated"):
+            return ty
+        value = self._project(resolve(ty), span)
+        if isinstance(value, Outcome):
+            value = self.fresh()
+            self._ready.append(Obligation(make("equals", None, (ty, value)), span, self._depth))
+        return value
+
+    def _normalize_parts(self, predicate: Ty, span: Span) -> Ty:
+        if predicate.kind == "trait":
+            return self.normalize(predicate, span)
+        projection, value = predicate.args
+        args = tuple([self.normalize(arg, span) for arg in projection.args])
+        projection = make(projection.kind, projection.head, args)
+        return make("equals", None, (projection, self.normalize(value, span)))
+
+    def assumptions(self, subject: Ty, span: Span) -> list[Ty]:
+        """The where-clauses in force, and the declared bounds of `subject`."""
+        if self._environment is None:
+            declared = self.items.predicates(self._owner) if self._owner else ()
+            helper = Solver(self.items, None)
+            helper._environment = self.items.elaborate(declared)
+            clauses = [helper._normalize_parts(p, span) for p in helper._environment]
+            helper.drain()
+            self._environment = list(dict.fromkeys(resolve(clause) for clause in clauses))
+        if subject.kind not in ("projection", "opaque"):
+            return self._environment
+        return self._environment + self.items.bounds_of(subject)
+
+    # Solving
+
+    def _step(self, obligation: Obligation) -> bool | None:
+        predicate, span = resolve(obligation.predicate), obligation.span
+        outer, self._depth = self._depth, obligation.depth
+        try:
+            if predicate.kind == "trait":
+                found: Selection | Ty = self.select(predicate, span)
+            else:
+                found = self._project(predicate.args[0], span)
+                if isinstance(found, Ty):
+                    return self.unify(found, predicate.args[1])
+        finally:
+            self._depth = outer
+        return None if found is Outcome.WAIT else found is not Outcome.FAILS
+
+    def select(self, goal: Ty, span: Span) -> Selection:
+        """Commits to the one way in which a resolved goal can hold, and requires what it needs."""
+        found = self._selected.get(goal)
+        if found is not None:
+            return found
+        if is_unknown(goal.args[0]):
+            return Outcome.WAIT
+        if self._depth > MAX_DEPTH:
+            message = f"trait bounds nest deeper than the limit of {MAX_DEPTH}"
+            raise SourceError(f"{message} while proving `{goal.head.name}`", span)
+        self._depth += 1
+        try:
+            found = self._assumed(goal, span) or self._by_rule(goal, span)
+            found = found or self._by_impl(goal, span)
+        finally:
+            self._depth -= 1
+        if found is not Outcome.WAIT and found is not Outcome.FAILS:
+            self.remember(self._selected, resolve(goal), found)
+        return found
+
+    def _assumed(self, goal: Ty, span: Span) -> Outcome | None:
+        this = goal.args[0]
+        if not goal.flags & (HAS_PARAM | HAS_OPAQUE) or this.kind == "var":
+            return None
+        clauses = [self._as_declared(c, span) for c in self._clauses(this, goal.head, span)]
+        fitting = [clause for clause in dict.fromkeys(clauses) if self.can_unify(clause, goal)]
+        if len(fitting) == 1:
+            self.unify(fitting[0], goal)
+            return Outcome.ASSUMED
+        return Outcome.WAIT if fitting else None
+
+    def _clauses(self, subject: Ty, trait: object, span: Span) -> list[Ty]:
+        return [clause for clause in self.assumptions(subject, span) if clause.head is trait]
+
+    def _as_declared(self, clause: Ty, span: Span) -> Ty:
+        """A projection's own bounds come unnormalised, except in their subject."""
+        if clause.args[0].kind not in ("projection", "opaque"):
+            return clause
+        rest = [resolve(self.normalize(arg, span)) for arg in clause.args[1:]]
+        return make(clause.kind, clause.head, (clause.args[0], *rest))
+
+    def _by_rule(self, goal: Ty, span: Span) -> Outcome | None:
+        needed = builtin_traits.builtin_rule(self, goal, span)
+        if needed is None:
+            return None
+        if needed is builtin_traits.WAIT:
+            return Outcome.WAIT
+        if needed is builtin_traits.FAILS:
+            return Outcome.FAILS
+        for predicate in needed:
+            self.require(predicate, span)
+        return Outcome.BUILTIN
+
+    def _by_impl(self, goal: Ty, span: Span) -> Selection:
+        impls = [i for i in self.items.resolver.trait_impls(goal.head) if self._resembles(i, goal)]
+        if len(impls) > 1:
+            impls = [impl for impl in impls if self._applies(impl, goal, span)]
+        if len(impls) > 1:
+            if not goal.flags & HAS_VAR:
+                where = max(impls, key=lambda impl: not impl.module.crate.is_library).node.span
+                raise SourceError(f"conflicting implementations of `{show(goal)}`", where)
+            return Outcome.WAIT
+        args = self._instantiate(impls[0], goal, span) if impls else None
+        return Outcome.FAILS if args is None else (impls[0], args)
+
+    def _resembles(self, impl: ImplDef, goal: Ty) -> bool:
+        try:
+            header = self.items.impl_trait(impl)
+        except Diagnostic:
+            # An impl for a host-only type is no concern of a kernel's.
+            if impl.module.crate.is_library:
+                raise
+            return False
+        return could_match(header, goal)
+
+    def _applies(self, impl: ImplDef, goal: Ty, span: Span) -> bool:
+        return self.trial(lambda: self._instantiate(impl, goal, span) is not None)
+
+    def _instantiate(self, impl: ImplDef, goal: Ty, span: Span) -> Args | None:
+        args = tuple([self.fresh() for _ in self.items.generics(impl).params])
+        header = self.normalize(substitute(self.items.impl_trait(impl), args), span)
+        if not self.unify(header, goal):
+            return None
+        self.require_all(self.items.predicates(impl), tuple([resolve(a) for a in args]), span)
+        return args
+
+    def _project(self, projection: Ty, span: Span) -> Ty | Outcome:
+        known = self._projected.get(projection)
+        if known is not None:
+            return known
+        if projection.kind == "unevaluated":
+            if projection.flags & HAS_VAR:
+                return Outcome.WAIT
+            if projection.flags & HAS_PARAM:
+                return projection
+            return self.items.constants.evaluate(projection.head, projection.args)
+        trait = projection.head.owner
+        count = len(self.items.generics(trait).params)
+        selection = self.select(make("trait", trait, projection.args[:count]), span)
+        projection = resolve(projection)
+        if selection is Outcome.ASSUMED:
+            value: Ty | None = self._assumed_value(projection, span)
+        elif selection is Outcome.BUILTIN:
+            value = builtin_traits.builtin_projection(self, projection, span)
+        elif isinstance(selection, Outcome):
+            return selection
+        else:
+            value = self._impl_value(*selection, projection, count, span)
+        if value is None:
+            return Outcome.WAIT
+        self.remember(self._projected, projection, value)
+        return value
+
+    def _assumed_value(self, projection: Ty, span: Span) -> Ty:
+        for clause in self.assumptions(projection.args[0], span):
+            if clause.kind == "equals" and clause.args[0].head is projection.head:
+                declared, value = clause.args
+                if value != projection and self.unify(
+                    self._as_declared(declared, span), projection
+                ):
+                    return self.normalize(value, span)
+        return projection
+
+    def _impl_value(self, impl: ImplDef, args: Args, projection: Ty, count: int, span: Span) -> Ty:
+        alias = self.items.resolver.members(impl).get(projection.head.name)
+        if not isinstance(alias, AliasDef):
+            message = f"not all trait items implemented, missing: `{projection.head.name}`"
+            raise SourceError(message, impl.node.span)
+        if self._depth > MAX_DEPTH:
+            raise SourceError(f"`{alias.name}` is defined in terms of itself", alias.node.span)
+        args = (*[resolve(arg) for arg in args], *projection.args[count:])
+        self._depth += 1
+        try:
+            return self.normalize(substitute(self.items.alias_type(alias), args), span)
+        finally:
+            self._depth -= 1
+
+    def _failure(self, obligation: Obligation) -> SourceError:
+        predicate, span = resolve(obligation.predicate), obligation.span
+        if predicate.kind == "equals":
+            projection, wanted = predicate.args
+            found = self._project(projection, span)
+            if isinstance(found, Ty):
+                message = f"expected `{show(projection)}` to be `{show(wanted)}`"
+                return SourceError(f"type mismatch: {message}, found `{show(found)}`", span)
+            trait = projection.head.owner
+            predicate = make(
+                "trait", trait, projection.args[: len(self.items.generics(trait).params)]
+            )
+        bound = f"{show(predicate.args[0])}: {show(predicate)}"
+        return SourceError(f"the trait bound `{bound}` is not satisfied", span)
+
+
+def could_match(pattern: Ty, ty: Ty) -> bool:
+    """A quick test that an impl's header, whose parameters match anything, might fit `ty`."""
+    ty = shallow(ty)
+    if pattern.kind == "param":
+        wanted = pattern.head.number_class
+        if not wanted or ty.kind in ("param", "projection") or is_unknown(ty):
+            return True
+        known = number_class(ty)
+        return known in NUMBER_CLASSES[wanted] or (known == "Int" and wanted != "Float")
+    if pattern.kind in ("projection", "unevaluated"):
+        return True
+    if ty.kind == "var":
+        return ty.head.kind in ("any", pattern.kind)
+    if pattern.kind != ty.kind or pattern.head != ty.head or len(pattern.args) != len(ty.args):
+        return False
+    return all(could_match(p, t) for p, t in zip(pattern.args, ty.args, strict=True))

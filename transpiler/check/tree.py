@@ -1,0 +1,408 @@
+"""The typed tree: a body with its names resolved and its implicit steps written out.
+
+Types may hold inference variables, which are all bound once checking ends, and generic parameters.
+Operators, dereferences and indexing look the same whether they are built in or overloaded;
+lowering tells which from the concrete types.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from typing import Literal
+
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check.types import Args, Opaque, Ty
+from rs2cu.transpiler.resolve.defs import ConstDef, StaticDef
+from rs2cu.transpiler.syntax.tokens import Mark
+from rs2cu.typemap.signature import Template
+
+Use = Literal["copy", "read", "write", "move"]
+"""What is done to a place, weakest first. Only a reference, passed on, is a `copy`."""
+
+
+@dataclass(slots=True, eq=False)
+class Variable:
+    """`order` counts declarations through the body. A `deferred` one has no initialiser."""
+
+    name: str
+    type: Ty
+    span: Span
+    mutable: bool = False
+    mark: Mark | None = None
+    order: int = 0
+    deferred: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Target:
+    """A loop or block that `break` can leave."""
+
+    name: str
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    span: Span
+    type: Ty
+
+
+class Expr(Node):
+    __slots__ = ()
+
+
+class Pattern(Node):
+    __slots__ = ()
+
+
+# Values
+
+
+@dataclass(slots=True, eq=False)
+class Lit(Expr):
+    """`value` is as in `ast.Lit`, with a leading minus folded in."""
+
+    value: int | str | bytes
+
+
+@dataclass(slots=True, eq=False)
+class FnItem(Expr):
+    """A function as a value. Its type says which."""
+
+
+@dataclass(slots=True, eq=False)
+class ConstRef(Expr):
+    item: ConstDef
+    args: Args
+
+
+@dataclass(slots=True, eq=False)
+class ConstParam(Expr):
+    param: Ty
+
+
+@dataclass(slots=True, eq=False)
+class ConstBlock(Expr):
+    value: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Construct(Expr):
+    """A tuple, array, struct, union or variant. `values` are in the order of evaluation, and
+    `positions` say which field each is. `base` gives the others; without it they are zero."""
+
+    variant: int
+    positions: list[int]
+    values: list[Expr]
+    base: Expr | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Repeat(Expr):
+    value: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Borrow(Expr):
+    """A reference or raw pointer, as its type says."""
+
+    place: Expr
+    mutable: bool
+
+
+@dataclass(slots=True, eq=False)
+class Cast(Expr):
+    """`as`, or a coercion."""
+
+    operand: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Unary(Expr):
+    op: Literal["-", "!"]
+    operand: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Binary(Expr):
+    op: str
+    left: Expr
+    right: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Call(Expr):
+    """A call of the function item `callee`. A panic inside the library is located at `span`."""
+
+    callee: Ty
+    args: list[Expr]
+
+
+@dataclass(slots=True, eq=False)
+class CallValue(Expr):
+    """A call of a closure, a pointer or a generic callable. `use` is None for a closure, whose
+    body decides."""
+
+    callee: Expr
+    args: list[Expr]
+    use: Use | None
+
+
+@dataclass(slots=True, eq=False)
+class Capture:
+    """`value` is `place` itself, or a borrow of it."""
+
+    place: Expr
+    value: Expr
+
+
+@dataclass(slots=True, eq=False)
+class ClosureDef:
+    """`signature` is the parameters, then the result. Variables before `first_own` are outside.
+    `use` is what a call does to the closure; it and `captures` are filled in after inference."""
+
+    span: Span
+    signature: Args
+    is_move: bool
+    first_own: int
+    params: list[Pattern] = field(default_factory=list)
+    body: Expr | None = None
+    captures: list[Capture] = field(default_factory=list)
+    use: Use = "read"
+
+
+@dataclass(slots=True, eq=False)
+class Closure(Expr):
+    definition: ClosureDef
+
+
+@dataclass(slots=True, eq=False)
+class Format(Expr):
+    """`args` are borrowed."""
+
+    action: Literal["panic", "print"]
+    template: Template
+    args: list[Expr]
+
+
+# Places
+
+
+@dataclass(slots=True, eq=False)
+class VarRef(Expr):
+    variable: Variable
+
+
+@dataclass(slots=True, eq=False)
+class StaticRef(Expr):
+    item: StaticDef
+
+
+@dataclass(slots=True, eq=False)
+class Deref(Expr):
+    base: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Field(Expr):
+    base: Expr
+    position: int
+
+
+@dataclass(slots=True, eq=False)
+class Index(Expr):
+    base: Expr
+    index: Expr
+
+
+PLACES = (VarRef, StaticRef, Deref, Field, Index)
+
+
+# Effects and control
+
+
+@dataclass(slots=True, eq=False)
+class Assign(Expr):
+    """`op` is "" for a plain assignment."""
+
+    op: str
+    place: Expr
+    value: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Let(Expr):
+    """A statement of a block."""
+
+    pattern: Pattern
+    value: Expr | None
+    otherwise: Expr | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Block(Expr):
+    stmts: list[Expr]
+    tail: Expr | None
+    target: Target | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Matches(Expr):
+    """`let pattern = value` as one of the conditions of an `if`, a `while` or a guard."""
+
+    pattern: Pattern
+    value: Expr
+
+
+@dataclass(slots=True, eq=False)
+class If(Expr):
+    conditions: list[Expr]
+    then: Expr
+    otherwise: Expr | None
+
+
+@dataclass(slots=True, eq=False)
+class Arm(Node):
+    pattern: Pattern
+    guard: list[Expr]
+    body: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Match(Expr):
+    scrutinee: Expr
+    arms: list[Arm]
+
+
+@dataclass(slots=True, eq=False)
+class Loop(Expr):
+    """`while`, or `loop` if there are no conditions."""
+
+    target: Target
+    conditions: list[Expr]
+    body: Expr
+    unroll: int | None
+
+
+@dataclass(slots=True, eq=False)
+class For(Expr):
+    """`iterator` is the type that `iterable.into_iter()` has."""
+
+    target: Target
+    pattern: Pattern
+    iterable: Expr
+    iterator: Ty
+    body: Expr
+    unroll: int | None
+
+
+@dataclass(slots=True, eq=False)
+class Break(Expr):
+    target: Target
+    value: Expr | None
+
+
+@dataclass(slots=True, eq=False)
+class Continue(Expr):
+    target: Target
+
+
+@dataclass(slots=True, eq=False)
+class Return(Expr):
+    value: Expr | None
+
+
+# Patterns. Each one's type is that of the place it is matched against.
+
+
+@dataclass(slots=True, eq=False)
+class Wild(Pattern):
+    pass
+
+
+@dataclass(slots=True, eq=False)
+class Bind(Pattern):
+    """`borrow` is None for a binding by value, and otherwise says whether it is mutable."""
+
+    variable: Variable
+    borrow: bool | None = None
+    inner: Pattern | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Through(Pattern):
+    """Looks through a reference."""
+
+    inner: Pattern
+
+
+@dataclass(slots=True, eq=False)
+class Destructure(Pattern):
+    """A tuple, struct or variant."""
+
+    variant: int
+    positions: list[int]
+    parts: list[Pattern]
+
+
+@dataclass(slots=True, eq=False)
+class Equals(Pattern):
+    value: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Between(Pattern):
+    start: Expr | None
+    end: Expr | None
+    inclusive: bool
+
+
+@dataclass(slots=True, eq=False)
+class Elements(Pattern):
+    """An array or slice. Without `rest`, the length is exact and all are in `prefix`."""
+
+    prefix: list[Pattern]
+    rest: Pattern | None
+    suffix: list[Pattern]
+
+
+@dataclass(slots=True, eq=False)
+class Either(Pattern):
+    alternatives: list[Pattern]
+
+
+@dataclass(slots=True, eq=False)
+class Body:
+    """A checked function or constant. `hidden` gives the type behind each `impl Trait` result."""
+
+    params: list[Pattern]
+    value: Expr
+    hidden: dict[Opaque, Ty] = field(default_factory=dict)
+
+
+_FIELD_NAMES: dict[type, list[str]] = {}
+
+
+def children(node: Node) -> Iterator[Node]:
+    """The nodes directly inside. A closure's body is not among them."""
+    kind = type(node)
+    if kind not in _FIELD_NAMES:
+        _FIELD_NAMES[kind] = [each.name for each in fields(node)][2:]
+    for name in _FIELD_NAMES[kind]:
+        value = getattr(node, name)
+        if isinstance(value, Node):
+            yield value
+        elif isinstance(value, list):
+            yield from (each for each in value if isinstance(each, Node))
+
+
+def descendants(node: Node) -> Iterator[Node]:
+    """The node and everything inside it, in source order."""
+    stack = [node]
+    while stack:
+        yield (node := stack.pop())
+        stack += reversed(list(children(node)))
+
+
+def bindings(pattern: Pattern) -> list[Bind]:
+    return [node for node in descendants(pattern) if isinstance(node, Bind)]

@@ -1,0 +1,204 @@
+"""Literals, borrows, field accesses and the expressions that build compound values."""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.calls import hinted, parameter_hints
+from rs2cu.transpiler.check.coerce import Join, borrow, demand, dereferences
+from rs2cu.transpiler.check.context import Context
+from rs2cu.transpiler.check.fields import adt_kind, declared_fields, field_names
+from rs2cu.transpiler.check.paths import struct_named
+from rs2cu.transpiler.check.patterns import field_positions
+from rs2cu.transpiler.check.types import (
+    BOOL,
+    CHAR,
+    NEVER,
+    POINTERS,
+    PRIMITIVES,
+    RAW_POINTERS,
+    STR,
+    U8,
+    UNIT,
+    UNSIZED,
+    USIZE,
+    Ty,
+    array_of,
+    is_integer,
+    make,
+    number_class,
+    reference,
+    shallow,
+    show,
+    tuple_of,
+)
+from rs2cu.transpiler.resolve.explain import fresh
+from rs2cu.transpiler.syntax import ast
+
+_RANGES = {
+    (True, True, False): "Range",
+    (True, False, False): "RangeFrom",
+    (False, True, False): "RangeTo",
+    (False, True, True): "RangeToInclusive",
+    (False, False, False): "RangeFull",
+    (True, True, True): "RangeInclusive",
+}
+
+
+def _leaning(expected: Ty | None) -> Ty | None:
+    """The head of an expected type, however weak the hint."""
+    if expected is None:
+        return None
+    return shallow(expected.args[0] if expected.kind == "hint" else expected)
+
+
+def check_literal(cx: Context, node: ast.Lit, expected: Ty | None) -> tree.Expr:
+    if node.kind not in ("int", "float"):
+        if node.kind == "bytes":
+            assert isinstance(node.value, bytes)
+            return tree.Lit(node.span, reference(array_of(U8, len(node.value))), node.value)
+        ty = {"bool": BOOL, "char": CHAR, "str": reference(STR)}[node.kind]
+        return tree.Lit(node.span, ty, node.value)
+    hint = _leaning(expected) or UNIT
+    if node.suffix:
+        if PRIMITIVES.get(node.suffix, UNIT).kind != node.kind:
+            raise SourceError(f"invalid suffix `{node.suffix}` for a number", node.span)
+        ty = PRIMITIVES[node.suffix]
+    elif hint.kind != "var" and (is_integer(hint) if node.kind == "int" else _is_float(hint)):
+        ty = hint
+    elif node.kind == "int" and hint.kind in ("char", *RAW_POINTERS):
+        ty = U8 if hint.kind == "char" else USIZE
+    else:
+        ty = cx.solver.fresh(node.kind)
+    literal = tree.Lit(node.span, ty, node.value)
+    cx.pending.literals.append(literal)
+    return literal
+
+
+def _is_float(ty: Ty) -> bool:
+    return number_class(ty) == "Float"
+
+
+def check_borrow(cx: Context, node: ast.Borrow, expected: Ty | None) -> tree.Expr:
+    wanted, hint = cx.expectation(expected), None
+    if wanted is not None and wanted.kind in POINTERS:
+        hint = shallow(wanted.args[0])
+        if hint.kind in UNSIZED:
+            hint = make("hint", None, (hint,))
+    expr = borrow(cx, cx.check(node.operand, hint), node.mutable, node.raw)
+    expr.span = node.span
+    return expr
+
+
+def check_field(cx: Context, node: ast.FieldExpr, expected: Ty | None) -> tree.Expr:
+    base, name = cx.check(node.base), node.name.name
+    private = None
+    for step in dereferences(cx, base):
+        ty = cx.known(step.type, base.span)
+        if adt_kind(ty) == "enum" or name not in (names := field_names(ty)):
+            continue
+        position = names.index(name)
+        field = cx.solver.normalize(declared_fields(cx.items, ty)[position], node.span)
+        access = tree.Field(node.span, field, step, position)
+        if ty.kind != "adt" or cx.resolver.is_visible(
+            ty.head.variants[0].node.fields[position], ty.head.module, cx.module
+        ):
+            return access
+        # Privacy is not enforced on the user's own types, but a visible field further on wins.
+        if cx.module.crate.is_library or not ty.head.module.crate.is_library:
+            private = private or access
+    if private is None:
+        raise SourceError(f"no field `{name}` on type `{show(base.type)}`", node.name.span)
+    return private
+
+
+def check_tuple(cx: Context, node: ast.TupleExpr, expected: Ty | None) -> tree.Expr:
+    wanted = cx.expectation(expected)
+    if wanted is not None and wanted.kind == "tuple" and len(wanted.args) == len(node.elements):
+        values = [demand(cx, *pair) for pair in zip(node.elements, wanted.args, strict=True)]
+    else:
+        values = [demand(cx, element, cx.fresh()) for element in node.elements]
+    ty = tuple_of([value.type for value in values])
+    return tree.Construct(node.span, ty, 0, [*range(len(values))], values)
+
+
+def _element_hint(expected: Ty | None) -> Ty | None:
+    hint = _leaning(expected)
+    return hint.args[0] if hint is not None and hint.kind in ("array", "slice") else None
+
+
+def check_array(cx: Context, node: ast.ArrayExpr, expected: Ty | None) -> tree.Expr:
+    element = Join(cx, _element_hint(expected))
+    values = [element.add(cx.check(each, element.expected)) for each in node.elements]
+    ty = element.finish() if values else element.expected or cx.fresh()
+    return tree.Construct(node.span, array_of(ty, len(values)), 0, [*range(len(values))], values)
+
+
+def check_repeat(cx: Context, node: ast.Repeat, expected: Ty | None) -> tree.Expr:
+    value = demand(cx, node.value, _element_hint(expected) or cx.fresh())
+    if isinstance(node.length, ast.PathExpr) and cx.variable_named(
+        node.length.path.segments[0].ident
+    ):
+        raise SourceError("an array's length must be a constant", node.length.span)
+    length = cx.solver.normalize(cx.written.constant(node.length, USIZE), node.span)
+    return tree.Repeat(node.span, make("array", None, (value.type, length)), value)
+
+
+def check_struct(cx: Context, node: ast.StructExpr, expected: Ty | None) -> tree.Expr:
+    ty, variant = struct_named(cx, node.path)
+    names = field_names(ty, variant)
+    positions = field_positions(ty, names, [name for name, _ in node.fields])
+    types = [cx.solver.normalize(f, node.span) for f in declared_fields(cx.items, ty, variant)]
+    hints = parameter_hints(cx, types, ty, expected)
+    values = [
+        hinted(cx, value, hints[position], types[position])
+        for position, (_, value) in zip(positions, node.fields, strict=True)
+    ]
+    base = demand(cx, node.base, ty) if node.base else None
+    if adt_kind(ty) == "union":
+        if len(positions) != 1:
+            raise SourceError("a union expression must have exactly one field", node.path.span)
+    elif base is None and len(positions) < len(names) and not cx.policy.lenient:
+        absent = ", ".join(f"`{n}`" for i, n in enumerate(names) if i not in positions)
+        raise SourceError(f"missing {absent} in initializer of `{show(ty)}`", node.path.span)
+    return tree.Construct(node.span, ty, variant, positions, values, base)
+
+
+def check_range(cx: Context, node: ast.Range, expected: Ty | None) -> tree.Expr:
+    name = _RANGES.get((node.start is not None, node.end is not None, node.inclusive))
+    if name is None:
+        raise SourceError("an inclusive range needs an end", node.span)
+    adt = cx.items.adt(f"ops::{name}")
+    ends = [end for end in (node.start, node.end) if end is not None]
+    ty = make("adt", adt, (cx.fresh(),) if ends else ())
+    hints = parameter_hints(cx, ty.args, ty, expected)
+    values = [hinted(cx, end, hints[0], ty.args[0]) for end in ends]
+    if name != "RangeInclusive":
+        return tree.Construct(node.span, ty, 0, [*range(len(values))], values)
+    members = (cx.resolver.members(impl) for impl in cx.resolver.inherent_impls(adt))
+    new = next(found["new"] for found in members if "new" in found)
+    return tree.Call(node.span, ty, make("fndef", new, ty.args), values)
+
+
+def check_format(cx: Context, node: ast.Format, expected: Ty | None) -> tree.Expr:
+    args = [borrow(cx, cx.check(arg), False) for arg in node.args]
+    for piece in node.template:
+        if not isinstance(piece, str):
+            for count in (piece.width_argument, piece.precision_argument):
+                if count is not None:
+                    cx.equate(args[count].type, reference(USIZE), args[count].span)
+    ty = NEVER if node.action == "panic" else UNIT
+    return tree.Format(node.span, ty, node.action, node.template, args)
+
+
+def check_const_block(cx: Context, node: ast.ConstBlock, expected: Ty | None) -> tree.Expr:
+    value = cx.check(node.block, expected)
+    return tree.ConstBlock(node.span, value.type, value)
+
+
+def check_macro(cx: Context, node: ast.MacroExpr, expected: Ty | None) -> tree.Expr:
+    return cx.check(cx.resolver.expand_expr(node.call, cx.module), expected)
+
+
+def check_refused(cx: Context, node: ast.Refused, expected: Ty | None) -> tree.Expr:
+    raise fresh(node.error)

@@ -1,0 +1,288 @@
+"""Turns written types and bounds into `Ty`s, in the scope of one item."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check.generics import Generics, bare_name, declared, parent_of
+from rs2cu.transpiler.check.types import (
+    NEVER,
+    PRIMITIVES,
+    UNIT,
+    USIZE,
+    Args,
+    Owner,
+    Ty,
+    make,
+    reference,
+    show,
+    substitute,
+    tuple_of,
+)
+from rs2cu.transpiler.resolve.defs import (
+    AdtDef,
+    AliasDef,
+    Def,
+    FnDef,
+    ImplDef,
+    Module,
+    Namespace,
+    PrimitiveDef,
+    RegisteredDef,
+    TraitDef,
+)
+from rs2cu.transpiler.syntax import ast
+from rs2cu.typemap import types
+
+if TYPE_CHECKING:
+    from rs2cu.transpiler.check.signatures import Signatures
+
+
+@dataclass(slots=True, eq=False)
+class Written:
+    """`fresh` makes an inference variable; without it, as in a signature, `_` is an error.
+    Results are not normalised."""
+
+    items: Signatures
+    module: Module
+    owner: Owner | None
+    fresh: Callable[[], Ty] | None = None
+
+    @property
+    def generics(self) -> Generics:
+        return self.items.generics(self.owner)
+
+    def type(self, node: ast.Type | None) -> Ty:
+        match node:
+            case None:
+                return UNIT
+            case ast.PathType():
+                return self.path_type(node.path, len(node.path.segments))
+            case ast.RefType():
+                kind = ("ptr" if node.raw else "ref") + ("mut" if node.mutable else "")
+                return make(kind, None, (self.type(node.inner),))
+            case ast.ArrayType():
+                element = self.type(node.element)
+                if node.length is None:
+                    return make("slice", None, (element,))
+                return make("array", None, (element, self.constant(node.length, USIZE)))
+            case ast.TupleType():
+                return tuple_of([self.type(element) for element in node.elements])
+            case ast.FnType():
+                return make("fnptr", None, tuple(self.type(t) for t in (*node.params, node.result)))
+            case ast.NeverType():
+                return NEVER
+            case ast.InferType():
+                return self._infer(node.span)
+            case ast.ImplType():
+                return self._impl_type(node)
+            case ast.MacroType():
+                return self.type(self.items.resolver.expand_type(node.call, self.module))
+            case ast.DynType():
+                raise Unsupported(
+                    "trait objects (`dyn`) are not supported in kernels",
+                    node.span,
+                    help="use a generic parameter, `impl Trait`, or an enum of the possible types",
+                )
+        raise Unsupported("this kind of type is not supported", node.span)
+
+    def _infer(self, span: Span) -> Ty:
+        if self.fresh is None:
+            raise SourceError("the placeholder `_` is not allowed in an item's signature", span)
+        return self.fresh()
+
+    def _impl_type(self, node: ast.ImplType) -> Ty:
+        params = self.generics.params
+        for param in params:
+            if param.head.node is node:
+                return param
+        if not isinstance(self.owner, FnDef) or self.fresh is not None:
+            raise SourceError("`impl Trait` is allowed only in a function's signature", node.span)
+        return make("opaque", self.items.opaque(self.owner, node), params)
+
+    # Paths
+
+    def start_of(self, path: ast.Path, namespace: Namespace) -> tuple[Def | Ty, int]:
+        """What a path without a `trait` starts with, and how many segments that takes."""
+        if path.self_type is not None:
+            return self.type(path.self_type), 0
+        if not path.is_global:
+            ident = path.segments[0].ident
+            if (param := self.generics.by_name.get(ident.name)) is not None:
+                is_value = namespace == "value" and len(path.segments) == 1
+                if is_value == (param.head.const_type is not None):
+                    return param, 1
+            if ident.name == "Self":
+                return self._self_type(ident.span), 1
+        return self.items.resolver.resolve(path, self.module, namespace)
+
+    def _self_type(self, span: Span) -> Ty:
+        owner = self.owner and (parent_of(self.owner) or self.owner)
+        if isinstance(owner, ImplDef):
+            return self.items.self_type(owner)
+        if isinstance(owner, AdtDef):
+            return make("adt", owner, self.generics.params)
+        raise SourceError("`Self` is available only in impls, traits and type definitions", span)
+
+    def path_type(self, path: ast.Path, count: int, infer: bool = False) -> Ty:
+        """The type that the first `count` segments name. `infer` fills in absent arguments."""
+        if path.self_type is not None and path.trait is not None:
+            trait = self.trait_ref(path.trait, self.type(path.self_type), infer)
+            ty, used = self._projection([trait], path.segments[0], trait.args[0]), 1
+        else:
+            prefix = ast.Path(path.span, path.segments[:count], path.is_global, path.self_type)
+            start, used = self.start_of(prefix, "type")
+            if isinstance(start, Ty):
+                ty = start
+            else:
+                ty = self.def_type(start, path.segments[used - 1], infer)
+        for position in range(used, count):
+            after_self = position == 1 and path.segments[0].ident.name == "Self"
+            ty = self._associated(ty, path.segments[position], after_self)
+        return ty
+
+    def def_type(self, item: Def, segment: ast.Segment, infer: bool) -> Ty:
+        match item:
+            case PrimitiveDef():
+                return PRIMITIVES[item.name]
+            case AdtDef():
+                return make("adt", item, self.arguments(item, segment, (), infer))
+            case AliasDef():
+                args = self.arguments(item, segment, (), infer)
+                return substitute(self.items.alias_type(item), args)
+            case RegisteredDef():
+                return registered_type(item.type)
+        raise SourceError(f"expected a type, found `{item.name}`", segment.ident.span)
+
+    def arguments(self, item: Owner, segment: ast.Segment | None, outer: Args, infer: bool) -> Args:
+        """All of `item`'s generic arguments: `outer`, then those of `segment`."""
+        generics = self.items.generics(item)
+        if len(outer) == len(generics.params) and not (segment and segment.args):
+            return outer
+        given = segment.args or [] if segment else []
+        span = segment.ident.span if segment else item.node.span
+        written = generics.written
+        mismatch = f"`{item.name}` takes {len(written)} generic arguments, not {len(given)}"
+        if len(given) > len(written):
+            raise SourceError(mismatch, span)
+        home = self.items.written(item)
+        args = list(outer)
+        for position, param in enumerate(generics.params[len(outer) :]):
+            node = param.head.node
+            if position < len(given):
+                args.append(self._argument(given[position], param, home))
+            elif (infer and not given) or not isinstance(node, ast.GenericParam):
+                args.append(self._infer(span))
+            elif node.default is not None:
+                args.append(substitute(home._argument(node.default, param, home), tuple(args)))
+            else:
+                raise SourceError(mismatch, span)
+        return tuple(args)
+
+    def _argument(self, node: ast.Type | ast.Expr, param: Ty, home: Written) -> Ty:
+        if param.head.const_type is not None:
+            return self.constant(node, home.type(param.head.const_type))
+        if isinstance(node, ast.Expr):
+            raise SourceError(f"`{param.head.name}` needs a type, not a constant", node.span)
+        return self.type(node)
+
+    def constant(self, node: ast.Type | ast.Expr, ty: Ty) -> Ty:
+        """A const argument or an array's length."""
+        match node:
+            case ast.InferType() | ast.Underscore():
+                return self._infer(node.span)
+            case ast.Lit(kind="int", suffix="") if ty == USIZE:
+                return make("const", node.value)
+            case ast.Block(stmts=[ast.ExprStmt(has_semicolon=False) as only]):
+                return self.constant(only.expr, ty)
+        param = self.generics.by_name.get(bare_name(node) or "")
+        if param is not None and param.head.const_type is not None:
+            return param
+        if isinstance(node, ast.Type) and not isinstance(node, ast.PathType):
+            raise SourceError("expected a constant, found a type", node.span)
+        return self.items.anonymous_constant(node, ty, self.module, self.owner)
+
+    # Bounds and associated types
+
+    def trait_named(self, path: ast.Path) -> TraitDef:
+        trait, used = self.items.resolver.resolve(path, self.module, "type")
+        if not isinstance(trait, TraitDef) or used != len(path.segments):
+            raise SourceError(f"expected a trait, found `{path.span.text}`", path.span)
+        return trait
+
+    def trait_ref(self, path: ast.Path, subject: Ty, infer: bool = False) -> Ty:
+        trait = self.trait_named(path)
+        return make("trait", trait, self.arguments(trait, path.segments[-1], (subject,), infer))
+
+    def bounds(self, subject: Ty, paths: list[ast.Path]) -> Iterator[Ty]:
+        """The predicates that `subject: A + B<Item = C>` stands for."""
+        for path in paths:
+            trait = self.trait_ref(path, subject)
+            yield trait
+            for binding in path.segments[-1].bindings:
+                name = ast.Segment(ast.Ident(binding.span, binding.name))
+                projection = self._projection([trait], name, subject)
+                if binding.type is not None:
+                    yield make("equals", None, (projection, self.type(binding.type)))
+                yield from self.bounds(projection, binding.bounds)
+
+    def _associated(self, base: Ty, segment: ast.Segment, after_self: bool) -> Ty:
+        """`T::Item`. Only bounds that have the name are read, since others may mention it."""
+        name = segment.ident.name
+        owner = self.owner and (parent_of(self.owner) or self.owner)
+        traits: list[Ty] = []
+        if after_self and isinstance(owner, ImplDef) and owner.node.trait is not None:
+            traits.append(self.items.impl_trait(owner))
+        elif after_self and isinstance(owner, TraitDef):
+            traits.append(make("trait", owner, self.items.generics(owner).params))
+        if base.kind == "param":
+            for scope, path in self._written_bounds(base.head.name):
+                if self.items.declares_type(scope.trait_named(path), name):
+                    traits.append(scope.trait_ref(path, base))
+        elif base.kind == "projection":
+            traits += [p for p in self.items.bounds_of(base) if p.kind == "trait"]
+        return self._projection(traits, segment, base)
+
+    def _written_bounds(self, name: str) -> Iterator[tuple[Written, ast.Path]]:
+        item = self.owner
+        while item is not None:
+            for subject, paths in declared(item).predicates:
+                if bare_name(subject) == name:
+                    yield from ((self.items.written(item), path) for path in paths)
+            item = parent_of(item)
+
+    def _projection(self, traits: list[Ty], segment: ast.Segment, base: Ty) -> Ty:
+        name, span = segment.ident.name, segment.ident.span
+        found = dict.fromkeys(p for trait in traits for p in self.items.declarers(trait, name))
+        if not found:
+            raise SourceError(f"associated type `{name}` not found for `{show(base)}`", span)
+        if len(found) > 1:
+            hint = f"write `<{show(base)} as Trait>::{name}`"
+            raise SourceError(f"ambiguous associated type `{name}`", span, help=hint)
+        (trait,) = found
+        alias = self.items.resolver.members(trait.head)[name]
+        return make("projection", alias, self.arguments(alias, segment, trait.args, False))
+
+
+def registered_type(machine: types.CudaType) -> Ty:
+    """The Rust type of something that a `TypeMapper` was told of."""
+    match machine:
+        case types.Void():
+            return UNIT
+        case types.Array():
+            length = make("const", machine.length)
+            return make("array", None, (registered_type(machine.element), length))
+        case types.Pointer(restrict=True):
+            elements = make("slice", None, (registered_type(machine.inner),))
+            return reference(elements, mutable=not machine.const)
+        case types.Struct(kind="tuple", fields=list(fields)):
+            return tuple_of([registered_type(field.type) for field in fields])
+        case types.Pointer():
+            kind = "ptr" if machine.const else "ptrmut"
+            return make(kind, None, (registered_type(machine.inner),))
+    name = next((name for name, scalar in types.SCALARS.items() if scalar is machine), None)
+    return make("registered", machine) if name is None else PRIMITIVES[name]

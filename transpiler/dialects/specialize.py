@@ -1,0 +1,89 @@
+"""Generic kernels get their types, constants and closures from the host, as Rust text."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from itertools import product
+
+from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
+from rs2cu.transpiler.base.reading import source_from_text
+from rs2cu.transpiler.base.source import SourceFile, Span
+from rs2cu.transpiler.check.body import check_instance
+from rs2cu.transpiler.check.builtin_traits import FN_TRAITS, core_name
+from rs2cu.transpiler.check.signatures import Signatures
+from rs2cu.transpiler.check.types import HAS_VAR, Args, Ty
+from rs2cu.transpiler.check.written import Written
+from rs2cu.transpiler.resolve.defs import FnDef, Module
+from rs2cu.transpiler.resolve.resolver import Resolver
+from rs2cu.transpiler.syntax import ast
+from rs2cu.transpiler.syntax.parser import tokenize
+
+_LIKELY_TYPES = ("f32", "i32", "u32", "f64", "u64")
+_MAX_GUESSES = 64
+
+
+def parse(resolver: Resolver, file: SourceFile, is_type: bool) -> ast.Type | ast.Expr:
+    tokens, span = tokenize(file), Span(file, 0, len(file.data))
+    return resolver.parser.type(tokens, span) if is_type else resolver.parser.expr(tokens, span)
+
+
+def written_type(items: Signatures, module: Module, node: ast.Type | ast.Expr) -> Ty:
+    assert isinstance(node, ast.Type)
+    return Written(items, module, None).type(node)
+
+
+def _call_bound(items: Signatures, function: FnDef, param: Ty) -> Ty | None:
+    bounds = (p for p in items.elaborate(items.predicates(function)) if p.kind == "trait")
+    return next((p for p in bounds if p.args[0] == param and core_name(p.head) in FN_TRAITS), None)
+
+
+def generic_arguments(items: Signatures, function: FnDef, given: Mapping[str, str]) -> Args:
+    generics, span = items.generics(function), function.node.span
+    nodes = {}
+    for name, text in given.items():
+        param = generics.by_name.get(name)
+        if param is None:
+            raise SourceError(f"`{function.name}` has no generic parameter `{name}`", span)
+        is_type = param.head.const_type is None and not _call_bound(items, function, param)
+        nodes[name] = parse(items.resolver, source_from_text(text, f"<{name}>"), is_type)
+    absent = [name for name in generics.by_name if name not in given]
+    hint = f"give it as Rust text: `specialize({absent[0]}=...)`, or `--generic`" if absent else ""
+    try:
+        args = check_instance(items, function, nodes) if generics.params else ()
+    except SourceError as error:
+        if not absent or "type annotations needed" not in error.message:
+            raise
+    else:
+        if not any(arg.flags & HAS_VAR for arg in args):
+            return args
+    raise SourceError(f"generic parameter `{absent[0]}` has no value", span, help=hint)
+
+
+def plausible_arguments(items: Signatures, function: FnDef) -> dict[str, str]:
+    """Arguments that meet the bounds if some usual ones do, for building a kernel on trial."""
+    choices: dict[str, tuple[str, ...]] = {}
+    try:
+        for name, param in items.generics(function).by_name.items():
+            choices[name] = _choices(items, function, param)
+    except Diagnostic:
+        choices = {param.name: _LIKELY_TYPES for param in function.node.generics.params}
+    guesses = (dict(zip(choices, guess, strict=True)) for guess in product(*choices.values()))
+    first = None
+    for _, guess in zip(range(_MAX_GUESSES if choices else 0), guesses, strict=False):
+        first = first or guess
+        try:
+            generic_arguments(items, function, guess)
+        except Diagnostic:
+            continue
+        return guess
+    return first or {}
+
+
+def _choices(items: Signatures, function: FnDef, param: Ty) -> tuple[str, ...]:
+    if param.head.const_type is not None:
+        return ("true",) if param.head.const_type.span.text == "bool" else ("32",)
+    bound = _call_bound(items, function, param)
+    if bound is None:
+        return _LIKELY_TYPES
+    names = [f"x{number}" for number in range(len(bound.args[1].args))]
+    return tuple(f"|{', '.join(names)}| {body}" for body in (*names, "Default::default()"))

@@ -1,0 +1,150 @@
+"""Reading, borrowing and taking apart places and values, given how their types are laid out."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check.fields import adt_kind
+from rs2cu.transpiler.check.types import UNSIZED, Ty
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.lower import values as v
+from rs2cu.transpiler.lower.builder import Builder, Place
+from rs2cu.transpiler.lower.concrete import has_attribute
+from rs2cu.transpiler.lower.machine import element_of
+from rs2cu.typemap import types as m
+
+
+def read(place: Place) -> ir.Expr:
+    """The value at a place. This is a plain copy: it does not mark the place as moved."""
+    if place.at is None:
+        return v.NOTHING
+    known = v.constant_at(place.at)
+    is_small = not isinstance(place.at.type, m.Array | m.Struct | m.Enum) or is_wide(place.at.type)
+    return known if known is not None and is_small else v.load(place.at)
+
+
+def is_wide(ty: m.CudaType) -> bool:
+    return isinstance(ty, m.Struct) and ty.kind in ("slice", "str")
+
+
+def hold(b: Builder, value: ir.Expr, ty: Ty, span: Span) -> Place:
+    """A place from which the value can be read."""
+    if value.type is m.VOID:
+        return Place(ty, None)
+    if not isinstance(value, ir.Load):
+        value = b.spill(value, span)
+    assert isinstance(value, ir.Load)
+    return Place(ty, value.place)
+
+
+def parts_of(b: Builder, value: ir.Expr, span: Span) -> list[ir.Expr]:
+    """The machine fields of a struct value."""
+    if isinstance(value, ir.Aggregate):
+        return value.parts
+    if not isinstance(value, ir.Load):
+        value = b.spill(value, span)
+    assert isinstance(value, ir.Load) and isinstance(value.type, m.Struct) and value.type.fields
+    return [v.load(ir.Member(f.type, value.place, i)) for i, f in enumerate(value.type.fields)]
+
+
+def pointee(b: Builder, pointer: ir.Expr, target: Ty, span: Span) -> Place:
+    if target.kind in UNSIZED:
+        data, length = parts_of(b, pointer, span)
+        return Place(target, None, data, length)
+    return Place(target, None if b.machine.is_empty(target, span) else v.deref(pointer))
+
+
+def borrow(b: Builder, place: Place, pointer: Ty, span: Span) -> ir.Expr:
+    """The address of a place, as the reference or raw pointer type `pointer`."""
+    thin = b.machine.thin_pointer(pointer, span)
+    if place.data is not None and place.length is not None:
+        return ir.Aggregate(b.machine.type(pointer, span), [v.cast(place.data, thin), place.length])
+    if place.at is None:
+        return ir.Const(thin, b.machine.align(place.type, span))
+    return v.address_of(place.at, thin)
+
+
+def field(b: Builder, place: Place, variant: int, position: int, span: Span) -> Place:
+    ty = b.concrete.fields(place.type, variant, span)[position]
+    slot = b.machine.slot(place.type, variant, position, span)
+    at = None if slot is None else place.at
+    if at is not None and slot is not None and not has_attribute(place.type, "transparent"):
+        number = variant if isinstance(at.type, m.Enum) else None
+        at = ir.Member(b.machine.type(ty, span), at, slot, number)
+    return Place(ty, at, None, None, place.owner, (*place.path, (variant, position)))
+
+
+def length_of(place: Place) -> ir.Expr:
+    return v.usize(place.type.args[1].head) if place.length is None else place.length
+
+
+def element(b: Builder, place: Place, index: ir.Expr, span: Span) -> Place:
+    """An element of an array or slice. The index is not checked."""
+    ty = element_of(place.type)
+    machine = b.machine.sized(ty, span)
+    at: ir.Place | None = None
+    if machine is not m.VOID:
+        if place.at is not None:
+            at = ir.Element(machine, place.at, index)
+        else:
+            at = v.deref(v.offset(first_element(b, place, span), index))
+    if place.owner is not None and isinstance(index, ir.Const):
+        return Place(ty, at, None, None, place.owner, (*place.path, (0, int(index.value))))
+    return Place(ty, at)
+
+
+def first_element(b: Builder, place: Place, span: Span, const: bool = False) -> ir.Expr:
+    """The address at which an array or slice begins."""
+    if place.data is not None:
+        return place.data
+    ty = element_of(place.type)
+    pointer = m.Pointer(b.machine.sized(ty, span), const)
+    if place.at is None:
+        return ir.Const(pointer, b.machine.align(ty, span))
+    return v.address_of(ir.Element(pointer.inner, place.at, v.usize(0)), pointer)
+
+
+def discriminant(b: Builder, place: Place, span: Span) -> ir.Expr:
+    """An enum's discriminant, as its tag's type."""
+    if place.at is None:
+        values = b.machine.discriminants(place.type.head)
+        return ir.Const(m.I64, values[0] if values else 0)
+    enum = place.at.type
+    assert isinstance(enum, m.Enum)
+    known = v.constant_at(place.at)
+    if isinstance(known, ir.Aggregate) and known.variant is not None:
+        return ir.Const(enum.tag, enum.variants[known.variant].discriminant)
+    return ir.Discriminant(enum.tag, place.at)
+
+
+def is_variant(b: Builder, place: Place, variant: int, span: Span) -> ir.Expr:
+    if adt_kind(place.type) != "enum" or len(place.type.head.variants) == 1:
+        return v.TRUE
+    tag = discriminant(b, place, span)
+    return v.binary(
+        "==", tag, ir.Const(tag.type, b.machine.discriminants(place.type.head)[variant])
+    )
+
+
+def aggregate(b: Builder, ty: Ty, variant: int, parts: Sequence[ir.Expr], span: Span) -> ir.Expr:
+    """A value from all its Rust fields or elements, in declared order."""
+    machine = b.machine.sized(ty, span)
+    stored = [part for part in parts if part.type is not m.VOID]
+    if machine is m.VOID:
+        return v.NOTHING
+    if has_attribute(ty, "transparent"):
+        return stored[0]
+    return ir.Aggregate(machine, stored, variant if isinstance(machine, m.Enum) else None)
+
+
+def undefined(ty: m.CudaType) -> ir.Expr:
+    return v.NOTHING if ty is m.VOID else ir.Undefined(ty)
+
+
+def zeroed(ty: m.CudaType) -> ir.Expr:
+    if isinstance(ty, m.Int | m.Pointer):
+        return ir.Const(ty, 0)
+    if isinstance(ty, m.Float):
+        return ir.Const(ty, 0.0)
+    return v.NOTHING if ty is m.VOID else v.FALSE if ty is m.BOOL else ir.Zeroed(ty)

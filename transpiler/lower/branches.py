@@ -1,0 +1,191 @@
+"""`if` and `match`.
+
+Both are a list of cases, tried in order. Where a case is decided by one pure test, the next goes
+in its `else`. Otherwise (a guard with bindings, a let chain) its body breaks out of a block, and
+the next case simply follows.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.lower import access, drops, patterns
+from rs2cu.transpiler.lower import values as v
+from rs2cu.transpiler.lower.builder import Builder, Destination, Place, Sink
+from rs2cu.transpiler.lower.operators import condition
+from rs2cu.typemap import types as m
+
+Action = Callable[[], None]
+
+
+def conjuncts(conditions: list[tree.Expr]) -> list[tree.Expr]:
+    """The conditions, split further at each `&&`."""
+    found, stack = [], conditions[::-1]
+    while stack:
+        expr = stack.pop()
+        if isinstance(expr, tree.Binary) and expr.op == "&&":
+            stack += [expr.right, expr.left]
+        else:
+            found.append(expr)
+    return found
+
+
+def decide(b: Builder, expr: tree.Expr) -> tuple[ir.Expr, Action]:
+    """One condition's test, and what to do once it has passed."""
+    if not isinstance(expr, tree.Matches):
+        return condition(b, expr), lambda: None
+    place = patterns.scrutinee(b, expr.value, [expr.pattern])
+    return patterns.test(b, expr.pattern, place), lambda: _accept(b, expr.pattern, place)
+
+
+def _accept(b: Builder, pattern: tree.Pattern, place: Place) -> None:
+    patterns.bind(b, pattern, place)
+    patterns.transfer(b, pattern, place)
+
+
+def _branch(b: Builder, test: ir.Expr, then: Action, otherwise: Action | None, span: Span) -> None:
+    """Each side is a scope. The side that a constant test excludes is not lowered at all."""
+
+    def side(action: Action | None) -> None:
+        if action is not None:
+            with drops.scope(b, span):
+                action()
+
+    known = v.truth(test)
+    if known is not None:
+        side(then if known else otherwise)
+        return
+    with b.nested() as yes:
+        side(then)
+    with b.nested() as no:
+        side(otherwise)
+    if not no and len(yes) == 1 and isinstance(inner := yes[0], ir.If) and not inner.otherwise:
+        test, yes = v.all_of([test, inner.condition]), inner.then
+    b.emit(ir.If(span, test, yes, no))
+
+
+def _when(b: Builder, conditions: list[tree.Expr], then: Action) -> None:
+    """Acts if all the conditions hold, and otherwise falls through."""
+    if not conditions:
+        then()
+        return
+    with drops.scope(b, conditions[0].span):
+        test, accept = decide(b, conditions[0])
+
+        def rest() -> None:
+            accept()
+            _when(b, conditions[1:], then)
+
+        _branch(b, test, rest, None, conditions[0].span)
+
+
+def _leave(b: Builder, label: ir.Label, depth: int, span: Span) -> None:
+    if not b.has_left:
+        drops.unwind(b, depth, span)
+        b.emit(ir.Break(span, label))
+
+
+def _arm(b: Builder, body: tree.Expr, destination: Destination) -> None:
+    with drops.scope(b, body.span):
+        b.into(body, destination)
+
+
+def lower_if(b: Builder, expr: tree.If, destination: Destination) -> None:
+    span, otherwise = expr.span, expr.otherwise
+    if otherwise is None and len(chain := conjuncts(expr.conditions)) > 1:
+        _when(b, chain, lambda: _arm(b, expr.then, Sink.DISCARD))
+    elif len(expr.conditions) == 1:
+        test, accept = decide(b, expr.conditions[0])
+
+        def then() -> None:
+            accept()
+            _arm(b, expr.then, destination)
+
+        _branch(
+            b, test, then, (lambda: b.into(otherwise, destination)) if otherwise else None, span
+        )
+    else:
+        assert otherwise is not None
+        label, depth = ir.Label(), len(b.scopes)
+
+        def succeed() -> None:
+            _arm(b, expr.then, destination)
+            _leave(b, label, depth, span)
+
+        with b.nested() as body:
+            _when(b, expr.conditions, succeed)
+            _arm(b, otherwise, destination)
+        b.emit(ir.Block(span, label, body))
+
+
+def lower_match(b: Builder, expr: tree.Match, destination: Destination) -> None:
+    span, arms = expr.span, expr.arms
+    place = patterns.scrutinee(b, expr.scrutinee, [arm.pattern for arm in arms])
+    if _is_scalar_in_memory(place) and not any(patterns.borrows(arm.pattern) for arm in arms):
+        place = access.hold(b, b.spill(access.read(place), span), place.type, span)
+    label, depth = ir.Label(), len(b.scopes)
+
+    def cases(start: int) -> None:
+        for number in range(start, len(arms)):
+            arm = arms[number]
+            if arm.guard:
+                _guarded(b, arm, place, destination, lambda: _leave(b, label, depth, span))
+                continue
+
+            def then(arm: tree.Arm = arm) -> None:
+                _accept(b, arm.pattern, place)
+                _arm(b, arm.body, destination)
+
+            # The match is exhaustive, so what no earlier arm took belongs to the last.
+            test = v.TRUE if arm is arms[-1] else patterns.test(b, arm.pattern, place)
+            _branch(b, test, then, partial(cases, number + 1), arm.span)
+            return
+        b.emit(ir.Unreachable(span))
+
+    if any(arm.guard for arm in arms):
+        with b.nested() as body:
+            cases(0)
+        b.emit(ir.Block(span, label, body))
+    else:
+        cases(0)
+
+
+def _is_scalar_in_memory(place: Place) -> bool:
+    at = place.at
+    return (
+        at is not None and isinstance(at.type, m.Int) and not isinstance(at, ir.Local | ir.Global)
+    )
+
+
+def _guarded(
+    b: Builder, arm: tree.Arm, place: Place, destination: Destination, leave: Action
+) -> None:
+    """Rust tries the guard again for each alternative of the pattern that matches."""
+    simple = not any(isinstance(node, tree.Either) for node in tree.descendants(arm.pattern))
+    for pattern in (
+        [arm.pattern] if simple or _tried_once(arm) else patterns.alternatives(arm.pattern)
+    ):
+
+        def succeed(pattern: tree.Pattern = pattern) -> None:
+            patterns.transfer(b, pattern, place)
+            _arm(b, arm.body, destination)
+            leave()
+
+        def matched(pattern: tree.Pattern = pattern, succeed: Action = succeed) -> None:
+            patterns.bind(b, pattern, place)
+            _when(b, conjuncts(arm.guard), succeed)
+
+        _branch(b, patterns.test(b, pattern, place), matched, None, arm.span)
+
+
+def _tried_once(arm: tree.Arm) -> bool:
+    """Whether a second try could not differ: the guard has no effects and sees the same values."""
+    choices = (node for node in tree.descendants(arm.pattern) if isinstance(node, tree.Either))
+    effects = (tree.Call, tree.CallValue, tree.Assign, tree.Format)
+    return not any(tree.bindings(choice) for choice in choices) and not any(
+        isinstance(node, effects) for guard in arm.guard for node in tree.descendants(guard)
+    )

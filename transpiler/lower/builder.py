@@ -1,0 +1,237 @@
+"""The state of lowering one function, and the rules that keep Rust's order of evaluation.
+
+Lowering an expression appends its effects to the current list and returns a pure expression,
+which is good only until the next effect. Whoever holds one across further lowering calls `keep`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from typing import TYPE_CHECKING, Any
+
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.captures import PlacePath
+from rs2cu.transpiler.check.types import Args, Ty
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.lower.concrete import Concrete
+from rs2cu.transpiler.lower.machine import Machine
+from rs2cu.transpiler.lower.values import NOTHING, load
+from rs2cu.typemap import types as m
+
+if TYPE_CHECKING:
+    from rs2cu.transpiler.lower.instances import Instance, Instances
+
+Step = tuple[int, int]
+"""A variant's number, then that of a field or an array's element."""
+
+
+@dataclass(slots=True, eq=False)
+class Owned:
+    """A value with a destructor. Each part that can be moved out has a flag: is it still here?"""
+
+    place: Place
+    flags: dict[tuple[Step, ...], ir.Local] = field(default_factory=dict)
+
+
+@dataclass(slots=True, eq=False)
+class Place:
+    """A place of a concrete Rust type. A zero-sized one is not `at` anywhere, and nor is a slice,
+    which has `data` and `length`. `path` leads to it from its `owner`, if it has one."""
+
+    type: Ty
+    at: ir.Place | None
+    data: ir.Expr | None = None
+    length: ir.Expr | None = None
+    owner: Owned | None = None
+    path: tuple[Step, ...] = ()
+
+
+@dataclass(slots=True, eq=False)
+class Scope:
+    """`stmts` is the list in which it began. Temporaries go to the nearest that `holds` them."""
+
+    stmts: list[ir.Stmt]
+    holds_temporaries: bool
+    owned: list[Owned] = field(default_factory=list)
+
+
+class Sink(Enum):
+    DISCARD = "the value is dropped"
+    RETURN = "the value is returned"
+    FORGET = "the value is zero-sized, and whoever asked for it now owns it"
+
+
+Destination = ir.Local | Sink
+
+
+@dataclass(slots=True, eq=False)
+class Exit:
+    """Where `break` and `continue` go: `depth` scopes stay open."""
+
+    label: ir.Label
+    depth: int
+    destination: Destination
+
+
+@dataclass(slots=True)
+class Handlers:
+    """How each kind of node is lowered: to a value, or into a destination."""
+
+    value: dict[type, Callable[[Builder, Any], ir.Expr]]
+    into: Callable[[Builder, tree.Expr, Destination], None]
+
+
+_JUMPS = (ir.Return, ir.Break, ir.Continue, ir.Unreachable)
+
+
+class Builder:
+    def __init__(self, unit: Instances, instance: Instance, args: Args, handlers: Handlers) -> None:
+        self.unit = unit
+        self.concrete: Concrete = unit.concrete
+        self.machine: Machine = unit.machine
+        self.items = unit.concrete.items
+        self.instance = instance
+        self.args = args
+        self.stmts: list[ir.Stmt] = []
+        self.scopes: list[Scope] = []
+        self.variables: dict[tree.Variable, Place] = {}
+        self.captures: dict[PlacePath, Place] = {}
+        self.exits: dict[tree.Target, Exit] = {}
+        self.extended: dict[tree.Expr, Scope] = {}
+        """Temporaries that a `let` keeps alive, each with the scope of that `let`."""
+        self.constants: set[ir.Local] = set()
+        """Locals that never change once they have a value."""
+        self._handlers = handlers
+        self._types: dict[Ty, Ty] = {}
+
+    def value(self, expr: tree.Expr) -> ir.Expr:
+        return self._handlers.value[type(expr)](self, expr)
+
+    def into(self, expr: tree.Expr, destination: Destination) -> None:
+        self._handlers.into(self, expr, destination)
+
+    # Types
+
+    def instantiate(self, ty: Ty, span: Span) -> Ty:
+        if not ty.flags:
+            return ty
+        found = self._types.get(ty)
+        if found is None:
+            found = self._types[ty] = self.concrete.instantiate(ty, self.args, span)
+        return found
+
+    def type_of(self, node: tree.Node) -> Ty:
+        return self.instantiate(node.type, node.span)
+
+    def machine_of(self, node: tree.Node) -> m.CudaType:
+        return self.machine.sized(self.type_of(node), node.span)
+
+    # Statements
+
+    def emit(self, stmt: ir.Stmt) -> None:
+        self.stmts.append(stmt)
+
+    @contextmanager
+    def nested(self) -> Iterator[list[ir.Stmt]]:
+        """Collects statements in a new list, for the caller to put inside another statement."""
+        outer, self.stmts = self.stmts, []
+        yield self.stmts
+        self.stmts = outer
+
+    @property
+    def has_left(self) -> bool:
+        """Whether the current list has ended in a jump, so that nothing after it would run."""
+        return bool(self.stmts) and (isinstance(self.stmts[-1], _JUMPS) or _panics(self.stmts[-1]))
+
+    def panic_if(self, condition: ir.Expr, message: str, span: Span) -> None:
+        self.emit(ir.If(span, condition, [ir.Report(span, "panic", (message,), [])], []))
+
+    def declare(self, ty: m.CudaType, span: Span, value: ir.Expr | None = None) -> ir.Local:
+        local = ir.Local(ty, "")
+        self.emit(ir.Let(span, local, value))
+        return local
+
+    # Keeping values
+
+    def spill(self, value: ir.Expr, span: Span, position: int | None = None) -> ir.Expr:
+        """The value as it is now, or as it was when the current list was `position` long."""
+        if value.type is m.VOID:
+            return NOTHING
+        local = ir.Local(value.type, "")
+        self.constants.add(local)
+        self.stmts.insert(
+            len(self.stmts) if position is None else position, ir.Let(span, local, value)
+        )
+        return load(local)
+
+    def fixed(self, value: ir.Expr, span: Span, position: int | None = None) -> ir.Expr:
+        """As `spill`, unless nothing can change the value anyway."""
+        return value if self._is_fixed(value) else self.spill(value, span, position)
+
+    def changed_since(self, position: int) -> bool:
+        return not all(_is_harmless(stmt) for stmt in self.stmts[position:])
+
+    def keep(self, value: ir.Expr, position: int, span: Span) -> ir.Expr:
+        """A value that was lowered when the current list was `position` long, made good now."""
+        return self.fixed(value, span, position) if self.changed_since(position) else value
+
+    def pin(self, place: Place, span: Span, position: int | None = None) -> Place:
+        """The same place, whatever becomes of the pointers and indices that lead to it."""
+
+        def pinned(at: ir.Place) -> ir.Place:
+            match at:
+                case ir.Deref():
+                    return ir.Deref(at.type, self.fixed(at.pointer, span, position))
+                case ir.Member():
+                    return replace(at, base=pinned(at.base))
+                case ir.Element():
+                    return ir.Element(
+                        at.type, pinned(at.base), self.fixed(at.index, span, position)
+                    )
+            return at
+
+        at = place.at and pinned(place.at)
+        data, length = (p and self.fixed(p, span, position) for p in (place.data, place.length))
+        return Place(place.type, at, data, length, place.owner, place.path)
+
+    def _is_fixed(self, expr: ir.Expr, budget: int = 6) -> bool:
+        budget -= 1
+        match expr:
+            case ir.Const() | ir.Undefined() | ir.Zeroed() | ir.FunctionRef():
+                return True
+            case ir.Load(place=place) | ir.AddressOf(place=place):
+                while isinstance(place, ir.Member | ir.Element):
+                    if isinstance(place, ir.Element) and not self._is_fixed(place.index, budget):
+                        return False
+                    place = place.base
+                if isinstance(expr, ir.AddressOf):
+                    return not isinstance(place, ir.Deref) or self._is_fixed(place.pointer, budget)
+                return place in self.constants or (
+                    isinstance(place, ir.Global) and not place.mutable
+                )
+            case ir.Cast() | ir.Unary():
+                parts = [expr.operand]
+            case ir.Binary():
+                parts = [expr.left, expr.right]
+            case ir.Offset():
+                parts = [expr.pointer, expr.index]
+            case ir.Aggregate():
+                parts = expr.parts
+            case _:
+                return False
+        return budget > 0 and all(self._is_fixed(part, budget) for part in parts)
+
+
+def _panics(stmt: ir.Stmt) -> bool:
+    return isinstance(stmt, ir.Report) and stmt.action == "panic"
+
+
+def _is_harmless(stmt: ir.Stmt) -> bool:
+    """Whether the statement changes nothing that an earlier expression could read."""
+    if isinstance(stmt, ir.If):
+        return len(stmt.then) == 1 and not stmt.otherwise and _panics(stmt.then[0])
+    return isinstance(stmt, ir.Let | ir.CheckIndex)

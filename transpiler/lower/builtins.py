@@ -1,0 +1,141 @@
+"""The functions of `library/core/builtin.rs`. Each takes generic arguments and values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check.fields import adt_kind
+from rs2cu.transpiler.check.types import UNSIZED, Args, make, number_class, show
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir.fold import fold
+from rs2cu.transpiler.lower import access, drops
+from rs2cu.transpiler.lower import values as v
+from rs2cu.transpiler.lower.builder import Builder
+from rs2cu.transpiler.lower.machine import element_of
+from rs2cu.typemap import types as m
+
+Values = list[ir.Expr]
+Builtin = Callable[[Builder, Args, Values, Span], ir.Expr]
+
+
+def _flag(value: bool) -> ir.Expr:
+    return v.TRUE if value else v.FALSE
+
+
+def _size_of_val(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    if types[0].kind not in UNSIZED:
+        return v.usize(b.machine.size(types[0], span))
+    length = access.parts_of(b, args[0], span)[1]
+    return v.binary("*", length, v.usize(b.machine.size(element_of(types[0]), span)), exact=True)
+
+
+def _transmute(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    source, target = types
+    sizes = b.machine.size(source, span), b.machine.size(target, span)
+    if sizes[0] != sizes[1]:
+        raise SourceError(
+            f"cannot transmute between types of different sizes: `{show(source)}` has {sizes[0]} "
+            f"bytes and `{show(target)}` has {sizes[1]}",
+            span,
+            help="rs2cu keeps fields in declared order, so give structs `#[repr(C)]`",
+        )
+    value, machine = args[0], b.machine.sized(target, span)
+    if value.type == machine:
+        return value
+    if any(isinstance(machine, k) and isinstance(value.type, k) for k in (m.Int, m.Pointer)):
+        return v.cast(value, machine)
+    return fold(ir.Bitcast(machine, value))
+
+
+def _drop_in_place(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    drops.drop(b, access.pointee(b, b.fixed(args[0], span), types[0], span), span)
+    return v.NOTHING
+
+
+def _unreachable(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    b.emit(ir.Unreachable(span))
+    return v.NOTHING
+
+
+def _discriminant(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    if adt_kind(types[0]) != "enum":
+        return ir.Const(m.I64, 0)
+    return v.cast(access.discriminant(b, access.pointee(b, args[0], types[0], span), span), m.I64)
+
+
+def _read(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    return b.fixed(access.read(access.pointee(b, args[0], types[0], span)), span)
+
+
+def _write(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    place = access.pointee(b, args[0], types[0], span)
+    if place.at is not None:
+        b.emit(ir.Assign(span, place.at, args[1]))
+    return v.NOTHING
+
+
+def _slice_from_parts(kind: str) -> Builtin:
+    def build(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+        pointer = make(kind, None, (make("slice", None, types),))
+        return ir.Aggregate(b.machine.type(pointer, span), args)
+
+    return build
+
+
+def _check_index(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    if b.unit.bounds_checks:
+        b.emit(ir.CheckIndex(span, *args))
+    return v.NOTHING
+
+
+def _arithmetic(op: str) -> Builtin:
+    return lambda b, types, args, span: ir.Binary(args[0].type, op, args[0], args[1], op in "+-*")
+
+
+def _shared(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    machine = b.machine.sized(types[0], span)
+    if machine is m.VOID:
+        return ir.Const(m.Pointer(machine), b.machine.align(types[0], span))
+    storage = ir.Global(machine, "shared", None, mutable=True, space="shared", per_call_site=True)
+    return ir.AddressOf(m.Pointer(machine), storage)
+
+
+def _dynamic_shared(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    storage = b.unit.dynamic_shared
+    storage.align = max(storage.align, types[0].head)
+    return ir.AddressOf(m.Pointer(m.U8), storage)
+
+
+BUILTINS: dict[str, Builtin] = {
+    "size_of": lambda b, types, args, span: v.usize(b.machine.size(types[0], span)),
+    "align_of": lambda b, types, args, span: v.usize(b.machine.align(types[0], span)),
+    "size_of_val": _size_of_val,
+    "needs_drop": lambda b, types, args, span: _flag(b.concrete.needs_drop(types[0], span)),
+    "same_type": lambda b, types, args, span: _flag(types[0] == types[1]),
+    "type_id": lambda b, types, args, span: v.usize(b.unit.type_id(types[0])),
+    "is_signed": lambda b, types, args, span: _flag(number_class(types[0]) in ("Signed", "Float")),
+    "bounds_checks": lambda b, types, args, span: _flag(b.unit.bounds_checks),
+    "transmute": _transmute,
+    "uninit": lambda b, types, args, span: access.undefined(b.machine.sized(types[0], span)),
+    "zeroed": lambda b, types, args, span: access.zeroed(b.machine.sized(types[0], span)),
+    "forget": lambda b, types, args, span: v.NOTHING,
+    "drop_in_place": _drop_in_place,
+    "unreachable": _unreachable,
+    "discriminant": _discriminant,
+    "read": _read,
+    "write": _write,
+    "offset": lambda b, types, args, span: v.offset(*args),
+    "slice_len": lambda b, types, args, span: access.parts_of(b, args[0], span)[1],
+    "slice_from_parts": _slice_from_parts("ptr"),
+    "slice_from_parts_mut": _slice_from_parts("ptrmut"),
+    "check_index": _check_index,
+    "exact_add": _arithmetic("+"),
+    "exact_sub": _arithmetic("-"),
+    "exact_mul": _arithmetic("*"),
+    "unchecked_div": _arithmetic("/"),
+    "unchecked_rem": _arithmetic("%"),
+    "shared": _shared,
+    "dynamic_shared": _dynamic_shared,
+}

@@ -1,0 +1,202 @@
+"""Questions about types once no generic parameter is left in them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check.bodies import Bodies
+from rs2cu.transpiler.check.fields import adt_kind, declared_fields
+from rs2cu.transpiler.check.traits import Outcome, Solver
+from rs2cu.transpiler.check.types import (
+    HAS_OPAQUE,
+    HAS_PROJECTION,
+    HAS_VAR,
+    Args,
+    Ty,
+    make,
+    resolve,
+    show,
+    substitute,
+)
+from rs2cu.transpiler.resolve.defs import ConstDef, FnDef, ImplDef, TraitDef
+
+M = TypeVar("M", FnDef, ConstDef)
+
+
+def has_attribute(ty: Ty, name: str) -> bool:
+    """Whether the type is one of the library's, marked `#[name]`."""
+    if ty.kind != "adt" or not ty.head.module.crate.is_library:
+        return False
+    return ty.head.node.attribute(name) is not None
+
+
+def variant_count(ty: Ty) -> int:
+    return len(ty.head.variants) if ty.kind == "adt" else 1
+
+
+class Concrete:
+    def __init__(self, bodies: Bodies) -> None:
+        self.bodies = bodies
+        self.items = bodies.items
+        self._idle: list[Solver] = []
+        self._normalized: dict[Ty, Ty] = {}
+        self._fields: dict[tuple[Ty, int], Args] = {}
+        self._selected: dict[Ty, tuple[ImplDef, Args] | Outcome] = {}
+        self._needs_drop: dict[Ty, bool] = {}
+        self._has_cell: dict[Ty, bool] = {}
+
+    @contextmanager
+    def _solver(self) -> Iterator[Solver]:
+        """Evaluating a constant asks further questions, so each level has a solver of its own.
+        One that met an error is not used again."""
+        solver = self._idle.pop() if self._idle else Solver(self.items, None, self._reveal)
+        yield solver
+        self._idle.append(solver)
+
+    def normalize(self, ty: Ty, span: Span) -> Ty:
+        if ty.flags & (HAS_PROJECTION | HAS_OPAQUE):
+            if ty not in self._normalized:
+                with self._solver() as solver:
+                    value = solver.normalize(ty, span)
+                    solver.drain()
+                self._normalized[ty] = resolve(value)
+            ty = self._normalized[ty]
+        if ty.flags & HAS_VAR:
+            raise SourceError(f"type annotations needed for `{show(ty)}`", span)
+        return ty
+
+    def instantiate(self, ty: Ty, args: Args, span: Span) -> Ty:
+        return self.normalize(substitute(resolve(ty), args), span)
+
+    def _reveal(self, opaque: Ty) -> Ty:
+        declared, span = opaque.head.function, opaque.head.node.span
+        function, args = self.implementation(declared, opaque.args, span) or (declared, ())
+        if function is declared:
+            return substitute(resolve(self.bodies.of(function).hidden[opaque.head]), opaque.args)
+        actual = self.instantiate(self.items.signature(function)[-1], args, span)
+        found = _counterpart(self.items.signature(declared)[-1], actual, opaque.head)
+        if found is None:
+            raise SourceError("this result does not match the trait's", function.node.span)
+        return found
+
+    def _select(self, goal: Ty, span: Span) -> tuple[ImplDef, Args] | Outcome:
+        if goal not in self._selected:
+            with self._solver() as solver:
+                found = solver.select(goal, span)
+                solver.drain()
+            if not isinstance(found, Outcome):
+                found = found[0], tuple([self.normalize(resolve(arg), span) for arg in found[1]])
+            self._selected[goal] = found
+        return self._selected[goal]
+
+    def implementation(self, item: M, args: Args, span: Span) -> tuple[M, Args] | None:
+        """The item that a use of `item` runs. None if its trait holds by rule, without an impl."""
+        if not isinstance(item.owner, TraitDef):
+            return item, args
+        count = self.items.generics(item).inherited
+        goal = make("trait", item.owner, args[:count])
+        selection = self._select(goal, span)
+        if selection is Outcome.BUILTIN:
+            return None
+        if isinstance(selection, Outcome):
+            raise SourceError(
+                f"the trait bound `{show(args[0])}: {show(goal)}` is not satisfied", span
+            )
+        impl, impl_args = selection
+        member = self.items.resolver.members(impl).get(item.name)
+        if isinstance(member, type(item)):
+            own = self.items.generics(member).params[len(impl_args) :]
+            if len(own) != len(args) - count:
+                message = f"`{item.name}` has other generic parameters than in its trait"
+                raise SourceError(message, member.node.span)
+            return member, impl_args + args[count:]
+        if (item.node.body if isinstance(item, FnDef) else item.node.value) is None:
+            raise SourceError(
+                f"not all trait items implemented, missing: `{item.name}`", impl.node.span
+            )
+        return item, args
+
+    def is_derived(self, trait: str, ty: Ty) -> bool:
+        """Whether a `derive` gave the struct or enum this trait."""
+        impls = self.items.resolver.trait_impls(self.items.trait(trait))
+        return any(impl.derived and self.items.self_type(impl).head is ty.head for impl in impls)
+
+    # What a type contains
+
+    def fields(self, ty: Ty, variant: int, span: Span) -> Args:
+        """The fields of a tuple, struct or variant, or the captures of a closure."""
+        found = self._fields.get((ty, variant))
+        if found is None:
+            if ty.kind == "closure":
+                types = [substitute(resolve(c.value.type), ty.args) for c in ty.head.captures]
+            else:
+                types = declared_fields(self.items, ty, variant)
+            found = self._fields[ty, variant] = tuple([self.normalize(t, span) for t in types])
+        return found
+
+    def contents(self, ty: Ty, span: Span) -> Args:
+        """The types of everything that lies directly inside a value."""
+        if ty.kind in ("array", "slice"):
+            return ty.args[:1]
+        if ty.kind not in ("adt", "tuple", "closure"):
+            return ()
+        return tuple(f for v in range(variant_count(ty)) for f in self.fields(ty, v, span))
+
+    def has_destructor(self, ty: Ty, span: Span) -> bool:
+        if ty.kind != "adt":
+            return False
+        return self._select(self.items.implements("ops::Drop", ty), span) is not Outcome.FAILS
+
+    def drops_fields(self, ty: Ty) -> bool:
+        return adt_kind(ty) != "union" and not has_attribute(ty, "no_drop")
+
+    def needs_drop(self, ty: Ty, span: Span) -> bool:
+        def own() -> bool | None:
+            if self.has_destructor(ty, span):
+                return True
+            return None if self.drops_fields(ty) else False
+
+        return self._inherited(self._needs_drop, ty, span, own, self.needs_drop)
+
+    def has_cell(self, ty: Ty, span: Span) -> bool:
+        """Whether a shared reference to the type allows changes."""
+
+        def own() -> bool | None:
+            is_cell = ty.kind == "adt" and ty.head.name == "UnsafeCell"
+            return True if is_cell and ty.head.module.crate.is_library else None
+
+        return self._inherited(self._has_cell, ty, span, own, self.has_cell)
+
+    def _inherited(
+        self,
+        table: dict[Ty, bool],
+        ty: Ty,
+        span: Span,
+        own: Callable[[], bool | None],
+        ask: Callable[[Ty, Span], bool],
+    ) -> bool:
+        """A property that a type has of itself, or else through anything that it contains."""
+        found = table.get(ty)
+        if found is None:
+            found = own()
+            if found is None:
+                # A type that contains itself is refused when it is laid out.
+                table[ty] = False
+                try:
+                    found = any(ask(part, span) for part in self.contents(ty, span))
+                finally:
+                    del table[ty]
+            table[ty] = found
+        return found
+
+
+def _counterpart(pattern: Ty, actual: Ty, head: object) -> Ty | None:
+    """The part of `actual` that stands where `pattern` has the opaque type `head`."""
+    if pattern.head is head:
+        return actual
+    pairs = zip(pattern.args, actual.args, strict=False)
+    return next(filter(None, (_counterpart(p, a, head) for p, a in pairs)), None)

@@ -1,0 +1,49 @@
+"""Evaluates the constants that types and patterns depend on, for the checker."""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.base.diagnostics import Unsupported
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check.types import UNIT, AnonConst, Args, Ty, make, show
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.lower.concrete import Concrete
+from rs2cu.transpiler.lower.instances import Instances
+from rs2cu.transpiler.lower.machine import Machine
+from rs2cu.transpiler.resolve.defs import ConstDef
+
+
+class ConstantEvaluator:
+    def __init__(self, concrete: Concrete, machine: Machine) -> None:
+        self._concrete = concrete
+        self._machine = machine
+        self._unit = self._new_unit()
+
+    def _new_unit(self) -> Instances:
+        return Instances(self._concrete, self._machine, bounds_checks=True)
+
+    def reset(self) -> None:
+        """Forgets the functions that an error left half lowered."""
+        self._unit = self._new_unit()
+
+    def parameters_used(self, constant: AnonConst) -> Args:
+        return self._concrete.bodies.parameters_used(constant)
+
+    def evaluate(self, constant: AnonConst, args: Args) -> Ty:
+        items, span = self._concrete.items, constant.span
+
+        def compute() -> Ty:
+            given = dict(zip(constant.used, args, strict=True))
+            params = items.generics(constant.owner).params
+            filled = tuple(self._concrete.normalize(given.get(p, UNIT), span) for p in params)
+            body = self._concrete.bodies.of(constant)
+            value = self._unit.evaluate(lambda: body, filled, None, span)
+            if not isinstance(value, ir.Const):
+                message = f"const generics of type `{show(constant.type)}` are not supported"
+                raise Unsupported(message, span)
+            return make("const", value.value)
+
+        return items.memo.get(("value", constant, args), span, compute)
+
+    def integer(self, item: ConstDef, args: Args, span: Span) -> int | None:
+        value = self._unit.constant(item, args, None, span)
+        return int(value.value) if isinstance(value, ir.Const) else None

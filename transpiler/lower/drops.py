@@ -1,0 +1,170 @@
+"""Scopes, moves and destructors.
+
+Every value with a destructor has drop flags, which the passes fold away wherever the flow of
+moves is plain. Types without destructors, which is nearly all of them, cost nothing here.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rs2cu.transpiler.base.diagnostics import Unsupported
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check.types import Ty, make, reference
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.lower import access
+from rs2cu.transpiler.lower import values as v
+from rs2cu.transpiler.lower.builder import Builder, Owned, Place, Scope, Step
+from rs2cu.transpiler.lower.concrete import variant_count
+from rs2cu.transpiler.lower.invoke import invoke
+from rs2cu.typemap import types as m
+
+MAX_TRACKED_ELEMENTS = 16
+
+
+@contextmanager
+def scope(b: Builder, span: Span, temporaries: bool = True) -> Iterator[Scope]:
+    b.scopes.append(Scope(b.stmts, temporaries))
+    yield b.scopes[-1]
+    if not b.has_left:
+        unwind(b, len(b.scopes) - 1, span)
+    b.scopes.pop()
+
+
+def temporary_scope(b: Builder) -> Scope:
+    return next(each for each in reversed(b.scopes) if each.holds_temporaries)
+
+
+def has_drops(b: Builder, depth: int) -> bool:
+    return any(each.owned for each in b.scopes[depth:])
+
+
+def unwind(b: Builder, depth: int, span: Span) -> None:
+    """Drops what the scopes from `depth` inward own, latest first."""
+    for each in reversed(b.scopes[depth:]):
+        for owned in reversed(each.owned):
+            _drop_flagged(b, owned, (), span)
+
+
+def own(b: Builder, place: Place, home: Scope, span: Span) -> Place:
+    """Makes `home` drop the place, once `mark` has said that it holds a value."""
+    if not b.concrete.needs_drop(place.type, span):
+        return place
+    owned = Owned(place)
+    for path in _movable_parts(b, place.type, span):
+        owned.flags[path] = ir.Local(m.BOOL, "needs_drop")
+        home.stmts.append(ir.Let(span, owned.flags[path], v.FALSE))
+    home.owned.append(owned)
+    return Place(place.type, place.at, None, None, owned)
+
+
+def _movable_parts(b: Builder, ty: Ty, span: Span) -> Iterator[tuple[Step, ...]]:
+    is_long = ty.kind == "array" and ty.args[1].head > MAX_TRACKED_ELEMENTS
+    if is_long or b.concrete.has_destructor(ty, span):
+        yield ()
+        return
+    for step, part in _parts(b, ty, span):
+        yield from ((step, *rest) for rest in _movable_parts(b, part, span))
+
+
+def _parts(b: Builder, ty: Ty, span: Span) -> list[tuple[Step, Ty]]:
+    """The parts that need dropping, in the order in which Rust drops them."""
+    if ty.kind == "array":
+        return [((0, index), ty.args[0]) for index in range(ty.args[1].head)]
+    return [
+        ((variant, position), part)
+        for variant in range(variant_count(ty))
+        for position, part in enumerate(b.concrete.fields(ty, variant, span))
+        if b.concrete.needs_drop(part, span)
+    ]
+
+
+def mark(b: Builder, place: Place, holds_value: bool, span: Span) -> None:
+    """Records that the place was given a value, or that its value was moved out."""
+    if place.owner is None or not b.concrete.needs_drop(place.type, span):
+        return
+    flags = [
+        flag for path, flag in place.owner.flags.items() if path[: len(place.path)] == place.path
+    ]
+    if not flags and not holds_value:
+        raise Unsupported(
+            f"cannot move out of a value with a destructor, or of an array of more than "
+            f"{MAX_TRACKED_ELEMENTS} such values",
+            span,
+        )
+    for flag in flags:
+        b.emit(ir.Assign(span, flag, v.TRUE if holds_value else v.FALSE))
+
+
+def take(b: Builder, place: Place, span: Span) -> ir.Expr:
+    """Moves or copies the value out of a place."""
+    mark(b, place, False, span)
+    return access.read(place)
+
+
+def store(b: Builder, value: ir.Expr, ty: Ty, home: Scope, span: Span, name: str = "") -> Place:
+    """Puts a value in a new place that lives as long as `home`."""
+    local = None if value.type is m.VOID else ir.Local(value.type, name)
+    if local is not None and home.stmts is b.stmts:
+        b.emit(ir.Let(span, local, value))
+    elif local is not None:
+        home.stmts.append(ir.Let(span, local))
+        b.emit(ir.Assign(span, local, value))
+    place = own(b, Place(ty, local), home, span)
+    mark(b, place, True, span)
+    return place
+
+
+def overwrite(b: Builder, place: Place, value: ir.Expr, span: Span) -> None:
+    """Assigns, after dropping the old value."""
+    if b.concrete.needs_drop(place.type, span):
+        value, place = b.fixed(value, span), b.pin(place, span)
+        depth = len(place.path)
+        if place.owner is not None and any(p[:depth] == place.path for p in place.owner.flags):
+            _drop_flagged(b, place.owner, place.path, span)
+        else:
+            drop(b, place, span)
+        mark(b, place, True, span)
+    if place.at is not None:
+        b.emit(ir.Assign(span, place.at, value))
+
+
+def _drop_flagged(b: Builder, owned: Owned, prefix: tuple[Step, ...], span: Span) -> None:
+    for path, flag in owned.flags.items():
+        if path[: len(prefix)] == prefix:
+            conditions, place = [v.load(flag)], owned.place
+            for variant, position in path:
+                conditions.append(access.is_variant(b, place, variant, span))
+                place = _part(b, place, variant, position, span)
+            with b.nested() as body:
+                drop(b, place, span)
+            b.emit(ir.If(span, v.all_of(conditions), body, []))
+
+
+def _part(b: Builder, place: Place, variant: int, position: int, span: Span) -> Place:
+    if place.type.kind == "array":
+        return access.element(b, place, v.usize(position), span)
+    return access.field(b, place, variant, position, span)
+
+
+def drop(b: Builder, place: Place, span: Span) -> None:
+    """Runs the destructors of a place that is known to hold a whole value."""
+    ty = place.type
+    if not b.concrete.needs_drop(ty, span):
+        return
+    if ty.kind in ("array", "slice"):
+        index = ir.Local(m.U64, "i")
+        with b.nested() as body:
+            drop(b, access.element(b, place, v.load(index), span), span)
+        more = v.binary("<", v.load(index), access.length_of(place))
+        step = v.binary("+", v.load(index), v.usize(1), exact=True)
+        b.emit(ir.For(span, ir.Label(), index, v.usize(0), more, step, body))
+        return
+    if b.concrete.has_destructor(ty, span):
+        destructor = make("fndef", b.items.member("ops::Drop", "drop"), (ty,))
+        invoke(b, destructor, [access.borrow(b, place, reference(ty, True), span)], span)
+    for (variant, position), _ in _parts(b, ty, span) if b.concrete.drops_fields(ty) else ():
+        with b.nested() as body:
+            drop(b, access.field(b, place, variant, position, span), span)
+        b.emit(ir.If(span, access.is_variant(b, place, variant, span), body, []))

@@ -1,0 +1,134 @@
+"""A kernel's entry point: the flat CUDA parameters, and the Rust values made from them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.types import POINTERS, RAW_POINTERS, REFERENCES, UNSIZED, Args, Ty, show
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.lower import drops, functions, patterns
+from rs2cu.transpiler.lower import values as v
+from rs2cu.transpiler.lower.builder import Builder
+from rs2cu.transpiler.lower.instances import Instance, Instances
+from rs2cu.transpiler.resolve.defs import FnDef
+from rs2cu.typemap import types as m
+from rs2cu.typemap.signature import Parameter, Signature
+
+MISSING_LENGTH = ir.Intrinsic("missing_length", "0ull", ir.Effect.PURE, m.U64)
+"""Stands for the length of a slice that is passed as a bare pointer."""
+
+
+@dataclass(slots=True)
+class Entry:
+    """Collects a kernel's parameters. A dialect's adapter makes each Rust value with these."""
+
+    builder: Builder
+    signature: Signature
+    with_lengths: bool
+
+    def _add(self, machine: m.CudaType, name: str) -> ir.Expr:
+        local = ir.Local(machine, name, is_user=True)
+        self.builder.instance.function.params.append(local)
+        self.builder.constants.add(local)
+        return v.load(local)
+
+    def receive(self, name: str, ty: Ty, span: Span) -> ir.Expr:
+        """Adds the parameters that carry a value of type `ty`, and returns that value."""
+        b = self.builder
+        machine = b.machine.sized(ty, span)
+        if machine is m.VOID:
+            return v.NOTHING
+        if ty.kind in POINTERS:
+            return self._pointer(name, ty, span)
+        self._verify_plain(name, ty, span)
+        self.signature.params.append(Parameter(name, show(ty), "value", machine))
+        if machine is m.BOOL:
+            return v.binary("!=", self._add(m.I32, name), ir.Const(m.I32, 0))
+        return self._add(machine, name)
+
+    def _pointer(self, name: str, ty: Ty, span: Span) -> ir.Expr:
+        b, target = self.builder, ty.args[0]
+        self._verify_plain(name, target, span)
+        pointer = b.machine.thin_pointer(ty, span)
+        may_alias = ty.kind in RAW_POINTERS or b.concrete.has_cell(target, span)
+        parameter = Parameter(
+            name, show(ty), "pointer", pointer.inner, not pointer.const, may_alias
+        )
+        self.signature.params.append(parameter)
+        if target.kind not in UNSIZED:
+            parameter.passing = "pointer" if ty.kind in RAW_POINTERS else "reference"
+            return self._add(pointer, name)
+        parameter.passing = "slice" if self.with_lengths else "bare_slice"
+        data = self._add(replace(pointer, restrict=not may_alias), name)
+        data.type = pointer
+        if self.with_lengths:
+            length = self._add(m.U64, f"{name}_len")
+        else:
+            length = ir.Apply(m.U64, MISSING_LENGTH, [])
+        return ir.Aggregate(b.machine.type(ty, span), [data, length])
+
+    def _verify_plain(self, name: str, ty: Ty, span: Span) -> None:
+        if ty.kind in (*REFERENCES, "fnptr"):
+            raise Unsupported(
+                f"kernel parameter `{name}` contains `{show(ty)}`, which the host cannot supply",
+                span,
+                help="pass each slice or reference as a parameter of its own",
+            )
+        for part in self.builder.concrete.contents(ty, span):
+            self._verify_plain(name, part, span)
+
+
+Adapter = Callable[[Entry, str, Ty, Span], ir.Expr]
+"""How a dialect passes one parameter."""
+
+
+def lower_kernel(
+    unit: Instances,
+    item: FnDef,
+    args: Args,
+    signature: Signature,
+    adapter: Adapter,
+    with_lengths: bool,
+) -> ir.Kernel:
+    def lower(b: Builder) -> None:
+        body = unit.concrete.bodies.of(item)
+        if b.machine_of(body.value) is not m.VOID:
+            where = (item.node.result or item.node).span
+            raise SourceError("a kernel cannot return a value", where, help="write it to a slice")
+        entry = Entry(b, signature, with_lengths)
+        values = [
+            adapter(entry, _name(pattern, number), b.type_of(pattern), pattern.span)
+            for number, pattern in enumerate(body.params)
+        ]
+        with drops.scope(b, item.node.span):
+            for pattern, value in zip(body.params, values, strict=True):
+                _bind(b, pattern, value)
+            # Every thread has a copy of the arguments, and the host keeps the one to be dropped.
+            b.scopes[-1].owned.clear()
+            functions.lower_result(b, body.value)
+
+    function = unit.header(item, args)
+    function.inline, function.name = "never", item.name
+    instance = Instance(function, args, item.module.crate.edition, None, item.node.span, lower)
+    unit.complete(instance)
+    return ir.Kernel(function, signature)
+
+
+def _name(pattern: tree.Pattern, number: int) -> str:
+    return pattern.variable.name if isinstance(pattern, tree.Bind) else f"arg{number}"
+
+
+def _bind(b: Builder, pattern: tree.Pattern, value: ir.Expr) -> None:
+    if (
+        patterns.is_plain(pattern)
+        and isinstance(value, ir.Load)
+        and isinstance(value.place, ir.Local)
+    ):
+        b.constants.discard(value.place)
+        patterns.declare(b, pattern.variable, None, value.place)
+    else:
+        patterns.receive(b, pattern, value, b.type_of(pattern))

@@ -1,0 +1,155 @@
+"""Expressions as values, and the table that says which function lowers each kind of node."""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.fields import adt_kind
+from rs2cu.transpiler.check.types import REFERENCES, reference
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir.fold import float_literal
+from rs2cu.transpiler.lower import access, casts, drops, formats, operators, statements
+from rs2cu.transpiler.lower import values as v
+from rs2cu.transpiler.lower.builder import Builder, Handlers
+from rs2cu.transpiler.lower.invoke import call, invoke
+from rs2cu.transpiler.lower.places import operands, place_of
+from rs2cu.typemap import types as m
+
+
+def _literal(b: Builder, expr: tree.Lit) -> ir.Expr:
+    machine, value = b.machine_of(expr), expr.value
+    if isinstance(value, bytes):
+        return b.unit.text(value, machine)
+    if isinstance(machine, m.Float):
+        digits = str(value)
+        magnitude = float_literal(digits.lstrip("-"), machine)
+        return ir.Const(machine, -magnitude if digits.startswith("-") else magnitude)
+    assert isinstance(value, int)
+    if isinstance(machine, m.Int):
+        return ir.Const(machine, machine.wrap(value), hexadecimal=expr.span.text.startswith("0x"))
+    return ir.Const(machine, value)
+
+
+def _const_param(b: Builder, expr: tree.ConstParam) -> ir.Expr:
+    value = b.instantiate(expr.param, expr.span).head
+    assert isinstance(value, int)
+    return ir.Const(b.machine_of(expr), value)
+
+
+def _const_ref(b: Builder, expr: tree.ConstRef) -> ir.Expr:
+    args = tuple([b.instantiate(arg, expr.span) for arg in expr.args])
+    return b.unit.constant(expr.item, args, b.instance, expr.span)
+
+
+def _const_block(b: Builder, expr: tree.ConstBlock) -> ir.Expr:
+    return b.unit.evaluate(lambda: tree.Body([], expr.value), b.args, b.instance, expr.span)
+
+
+def _place(b: Builder, expr: tree.Expr) -> ir.Expr:
+    b.machine_of(expr)
+    return drops.take(b, place_of(b, expr), expr.span)
+
+
+def _borrow(b: Builder, expr: tree.Borrow) -> ir.Expr:
+    return access.borrow(b, place_of(b, expr.place, expr.mutable), b.type_of(expr), expr.span)
+
+
+def _construct(b: Builder, expr: tree.Construct) -> ir.Expr:
+    ty, span = b.type_of(expr), expr.span
+    parts = operands(b, expr.values)
+    if ty.kind in ("array", "tuple"):
+        return access.aggregate(b, ty, 0, parts, span)
+    if adt_kind(ty) == "union":
+        slot, machine = b.machine.slot(ty, 0, expr.positions[0], span), b.machine_of(expr)
+        return access.undefined(machine) if slot is None else ir.Aggregate(machine, parts, slot)
+    position = len(b.stmts)
+    base = None if expr.base is None else place_of(b, expr.base)
+    if b.changed_since(position):
+        parts = [b.fixed(part, span, position) for part in parts]
+    given = dict(zip(expr.positions, parts, strict=True))
+    for number, field in enumerate(b.concrete.fields(ty, expr.variant, span)):
+        if number not in given and base is not None:
+            given[number] = drops.take(b, access.field(b, base, 0, number, span), span)
+        elif number not in given:
+            given[number] = access.zeroed(b.machine.sized(field, span))
+    return access.aggregate(b, ty, expr.variant, [given[n] for n in range(len(given))], span)
+
+
+def _repeat(b: Builder, expr: tree.Repeat) -> ir.Expr:
+    value, machine = b.value(expr.value), b.machine_of(expr)
+    if b.type_of(expr).args[1].head == 0:
+        drops.store(b, value, b.type_of(expr.value), drops.temporary_scope(b), expr.span)
+    return v.NOTHING if machine is m.VOID else ir.Repeat(machine, value)
+
+
+def _call(b: Builder, expr: tree.Call) -> ir.Expr:
+    args = operands(b, expr.args)
+    if b.has_left:
+        return access.undefined(b.machine_of(expr))
+    return invoke(b, b.instantiate(expr.callee, expr.span), args, expr.span)
+
+
+def _call_value(b: Builder, expr: tree.CallValue) -> ir.Expr:
+    span, result = expr.span, b.type_of(expr)
+    declared = b.type_of(expr.callee)
+    use = expr.use or declared.head.use
+    callee = place_of(b, expr.callee, use in ("write", "move"))
+    if use == "move" and b.concrete.needs_drop(declared, span):
+        callee = drops.store(
+            b, drops.take(b, callee, span), declared, drops.temporary_scope(b), span
+        )
+    whole = callee
+    while callee.type.kind in REFERENCES:
+        callee = access.pointee(b, access.read(callee), callee.type.args[0], span)
+    ty = callee.type
+    if ty.kind == "closure" and callee.at is not None:
+        this = access.borrow(b, callee, reference(ty, ty.head.use != "read"), span)
+    else:
+        this = access.read(callee)
+    position = len(b.stmts)
+    args = operands(b, expr.args)
+    this = b.keep(this, position, span)
+    if ty.kind == "fndef":
+        return invoke(b, ty, args, span)
+    if ty.kind == "fnptr":
+        return call(b, this, args, result, span)
+    value = call(b, b.unit.closure(ty, b.instance, span), [this, *args], result, span)
+    if use == "move":
+        # A closure that consumes its captures has dropped them itself.
+        drops.mark(b, whole, False, span)
+        if ty.head.use != "move":
+            drops.drop(b, whole, span)
+    return value
+
+
+def _closure(b: Builder, expr: tree.Closure) -> ir.Expr:
+    captured = operands(b, [capture.value for capture in expr.definition.captures])
+    return access.aggregate(b, b.type_of(expr), 0, captured, expr.span)
+
+
+HANDLERS = Handlers(
+    value={
+        tree.Lit: _literal,
+        tree.FnItem: lambda b, expr: v.NOTHING,
+        tree.ConstRef: _const_ref,
+        tree.ConstParam: _const_param,
+        tree.ConstBlock: _const_block,
+        tree.Construct: _construct,
+        tree.Repeat: _repeat,
+        tree.Borrow: _borrow,
+        tree.Cast: casts.lower_cast,
+        tree.Unary: operators.lower_unary,
+        tree.Binary: operators.lower_binary,
+        tree.Assign: operators.lower_assign,
+        tree.Call: _call,
+        tree.CallValue: _call_value,
+        tree.Closure: _closure,
+        tree.Format: formats.lower_format,
+        tree.Block: statements.lower_block,
+        tree.Break: statements.lower_break,
+        tree.Continue: statements.lower_continue,
+        tree.Return: statements.lower_return,
+        **dict.fromkeys(tree.PLACES, _place),
+        **dict.fromkeys(statements.BRANCHING, statements.lower_branching),
+    },
+    into=statements.lower_into,
+)

@@ -1,0 +1,142 @@
+"""`panic!` and `print!`. The device reports plain values, and the host formats them by type."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from rs2cu.transpiler.base.diagnostics import Unsupported
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.fields import adt_kind, field_names
+from rs2cu.transpiler.check.types import POINTERS, REFERENCES, UNSIZED, Ty, make, reference, show
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.lower import access
+from rs2cu.transpiler.lower import values as v
+from rs2cu.transpiler.lower.builder import Builder, Place
+from rs2cu.transpiler.lower.concrete import has_attribute, variant_count
+from rs2cu.transpiler.lower.places import operands
+from rs2cu.typemap.signature import Placeholder
+
+_SCALARS = ("int", "float", "bool", "char", "str", "ptr", "ptrmut")
+_DERIVED_IN_CORE = ("Option", "Result", "Ordering", "ControlFlow", "Reverse", "FpCategory")
+
+
+def lower_format(b: Builder, expr: tree.Format) -> ir.Expr:
+    span = expr.span
+    pointers = zip(operands(b, expr.args), expr.args, strict=True)
+    places = [access.pointee(b, value, b.type_of(arg).args[0], span) for value, arg in pointers]
+    values: list[ir.Expr] = []
+
+    def report(value: ir.Expr) -> int:
+        values.append(value)
+        return len(values) - 1
+
+    template: list[str | Placeholder] = []
+    for piece in expr.template:
+        if isinstance(piece, str):
+            template.append(piece)
+            continue
+        place = places[piece.argument]
+        while place.type.kind in REFERENCES and piece.style != "p":
+            place = access.pointee(b, access.read(place), place.type.args[0], span)
+        if expr.action == "print":
+            _verify_printable(b, place.type, piece, expr.args[piece.argument].span)
+        if place.type.kind not in UNSIZED and place.at is None:
+            template.append(_empty_text(b, place.type, span))
+            continue
+        width, precision = (
+            None if count is None else report(access.read(places[count]))
+            for count in (piece.width_argument, piece.precision_argument)
+        )
+        shown = report(_shown(b, place, span) if piece.style != "p" else _address(b, place, span))
+        template.append(
+            replace(piece, argument=shown, width_argument=width, precision_argument=precision)
+        )
+    b.emit(ir.Report(span, expr.action, tuple(template), values))
+    return v.NOTHING
+
+
+def _address(b: Builder, place: Place, span: Span) -> ir.Expr:
+    value = access.read(place)
+    return access.parts_of(b, value, span)[0] if access.is_wide(value.type) else value
+
+
+def _without_references(ty: Ty) -> Ty:
+    """`Option<&T>` as `Option<T>`, which prints the same and can be sent to the host."""
+    if ty.kind in REFERENCES and ty.args[0].kind not in UNSIZED:
+        return _without_references(ty.args[0])
+    if ty.kind == "tuple" or _is_derived_in_core(ty):
+        return make(ty.kind, ty.head, tuple(map(_without_references, ty.args)))
+    return ty
+
+
+def _is_derived_in_core(ty: Ty) -> bool:
+    return ty.kind == "adt" and ty.head.module.crate.is_library and ty.head.name in _DERIVED_IN_CORE
+
+
+def _shown(b: Builder, place: Place, span: Span) -> ir.Expr:
+    ty = place.type
+    if ty.kind in UNSIZED:
+        return access.borrow(b, place, reference(ty), span)
+    plain = _without_references(ty)
+    if plain == ty or b.machine.is_empty(plain, span):
+        return access.read(place)
+    if ty.kind in REFERENCES:
+        return _shown(b, access.pointee(b, access.read(place), ty.args[0], span), span)
+    copy = b.declare(b.machine.type(plain, span), span)
+    for variant in range(variant_count(ty)):
+        with b.nested() as body:
+            count = len(b.concrete.fields(ty, variant, span))
+            parts = [
+                _shown(b, access.field(b, place, variant, n, span), span) for n in range(count)
+            ]
+            b.emit(ir.Assign(span, copy, access.aggregate(b, plain, variant, parts, span)))
+        b.emit(ir.If(span, access.is_variant(b, place, variant, span), body, []))
+    return v.load(copy)
+
+
+def _empty_text(b: Builder, ty: Ty, span: Span) -> str:
+    """How `Debug` shows a zero-sized value."""
+    if ty.kind == "array":
+        return f"[{', '.join([_empty_text(b, ty.args[0], span)] * ty.args[1].head)}]"
+    if ty.kind not in ("adt", "tuple") or not variant_count(ty):
+        return show(ty)
+    parts = [_empty_text(b, part, span) for part in b.concrete.fields(ty, 0, span)]
+    if ty.kind == "tuple":
+        return f"({', '.join(parts)}{',' if len(parts) == 1 else ''})"
+    variant = ty.head.variants[0]
+    if parts and variant.node.shape == "named":
+        pairs = zip(field_names(ty), parts, strict=True)
+        return f"{variant.name} {{ {', '.join(f'{name}: {part}' for name, part in pairs)} }}"
+    return str(variant.name) + (f"({', '.join(parts)})" if parts else "")
+
+
+def _verify_printable(b: Builder, ty: Ty, piece: Placeholder, span: Span) -> None:
+    """Refuses what would not print as in Rust. A panic's message is not held to this."""
+    if piece.style == "p" or ty.kind in _SCALARS:
+        return
+    if not piece.style.endswith("?"):
+        is_number = has_attribute(ty, "transparent") and ty.head.name in ("Wrapping", "NonZero")
+        fits = is_number
+    else:
+        plain = ty if ty.kind == "slice" else _without_references(ty)
+        fits = b.machine.is_empty(ty, span) or _is_structural(b, plain, span)
+    if not fits:
+        raise Unsupported(
+            f"cannot print a value of type `{show(ty)}`",
+            span,
+            help="kernels print numbers and text, and with `{:?}` also arrays, tuples and types "
+            "that derive `Debug` and hold no references; print the fields one by one",
+        )
+
+
+def _is_structural(b: Builder, ty: Ty, span: Span) -> bool:
+    if ty.kind in _SCALARS or ty.kind in POINTERS:
+        return ty.kind in _SCALARS
+    if ty.kind == "adt" and not _is_derived_in_core(ty):
+        if adt_kind(ty) == "union" or not b.concrete.is_derived("fmt::Debug", ty):
+            return False
+        if has_attribute(ty, "transparent"):
+            return False
+    parts = b.concrete.contents(ty, span)
+    return all(not b.machine.is_empty(p, span) and _is_structural(b, p, span) for p in parts)

@@ -1,0 +1,86 @@
+"""Whole bodies: parameters, the value, and for a closure its captures."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.captures import place_path
+from rs2cu.transpiler.check.types import Ty, reference
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.lower import access, drops, patterns
+from rs2cu.transpiler.lower import values as v
+from rs2cu.transpiler.lower.builder import Builder, Sink
+from rs2cu.transpiler.lower.invoke import invoke
+from rs2cu.typemap import types as m
+
+
+def parameter(b: Builder, ty: Ty, name: str, span: Span) -> ir.Local | None:
+    """Adds a parameter to the function, unless it is zero-sized."""
+    machine = b.machine.sized(ty, span)
+    if machine is m.VOID:
+        return None
+    b.instance.function.params.append(ir.Local(machine, name))
+    return b.instance.function.params[-1]
+
+
+def _value_of(local: ir.Local | None) -> ir.Expr:
+    return v.NOTHING if local is None else v.load(local)
+
+
+def lower_function(b: Builder, params: Sequence[tree.Pattern], value: tree.Expr) -> None:
+    with drops.scope(b, value.span):
+        for pattern in params:
+            ty = b.type_of(pattern)
+            local = parameter(b, ty, "arg", pattern.span)
+            if patterns.is_plain(pattern):
+                drops.mark(
+                    b, patterns.declare(b, pattern.variable, None, local), True, pattern.span
+                )
+            else:
+                patterns.receive(b, pattern, _value_of(local), ty)
+        lower_result(b, value)
+
+
+def lower_result(b: Builder, value: tree.Expr) -> None:
+    returns = b.instance.function.result = b.machine_of(value)
+    with drops.scope(b, value.span):
+        b.into(value, Sink.FORGET if returns is m.VOID else Sink.RETURN)
+        if returns is not m.VOID and not b.has_left:
+            b.emit(ir.Unreachable(value.span))
+
+
+def lower_closure(b: Builder, ty: Ty) -> None:
+    """A closure's function takes a pointer to its captures first, if they have any size."""
+    closure: tree.ClosureDef = ty.head
+    span = closure.span
+    assert closure.body is not None
+    this = None
+    if not b.machine.is_empty(ty, span):
+        this = parameter(b, reference(ty, closure.use != "read"), "captures", span)
+        b.constants.update([this] if this else [])
+    whole = access.pointee(b, _value_of(this), ty, span)
+    with drops.scope(b, span) as scope:
+        if closure.use == "move":
+            whole = drops.own(b, whole, scope, span)
+            drops.mark(b, whole, True, span)
+        for position, capture in enumerate(closure.captures):
+            place = access.field(b, whole, 0, position, span)
+            if capture.value is not capture.place:
+                place = access.pointee(b, access.read(place), place.type.args[0], span)
+            b.captures[place_path(capture.place) or ()] = place
+        lower_function(b, closure.params, closure.body)
+
+
+def lower_forwarder(b: Builder, callee: Ty, span: Span) -> None:
+    """A function that only calls `callee`, for a pointer to something that has no address."""
+    *params, result = (
+        b.concrete.instantiate(t, callee.args, span) for t in b.items.signature(callee.head)
+    )
+    args = [_value_of(parameter(b, ty, "arg", span)) for ty in params]
+    b.instance.function.result = b.machine.sized(result, span)
+    with drops.scope(b, span):
+        value = invoke(b, callee, args, span)
+    if value.type is not m.VOID:
+        b.emit(ir.Return(span, value))

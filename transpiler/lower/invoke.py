@@ -1,0 +1,107 @@
+"""Calls a concrete function item with arguments that are already values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rs2cu.transpiler.base.diagnostics import Unsupported
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check.types import NEVER, Args, Ty, make
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.lower import access
+from rs2cu.transpiler.lower import values as v
+from rs2cu.transpiler.lower.builder import Builder
+from rs2cu.transpiler.resolve.defs import FnDef, VariantDef
+from rs2cu.transpiler.syntax import ast
+from rs2cu.transpiler.syntax.tokens import Token
+from rs2cu.typemap import types as m
+
+
+def invoke(b: Builder, callee: Ty, args: Sequence[ir.Expr], span: Span) -> ir.Expr:
+    item = callee.head
+    if isinstance(item, VariantDef):
+        return access.aggregate(b, make("adt", item.adt, callee.args), item.index, args, span)
+    found = b.concrete.implementation(item, callee.args, span)
+    if found is None:
+        if item.name != "clone":
+            raise Unsupported(f"`{item.owner.name}::{item.name}` cannot be called here", span)
+        return _clone(b, callee, args[0], span)
+    function, generics = found
+    result = b.concrete.instantiate(b.items.signature(function)[-1], generics, span)
+    if function.node.body is not None:
+        return call(b, b.unit.function(function, generics, b.instance, span), args, result, span)
+    if function.module.crate.is_library:
+        if function.node.attribute("builtin") is not None:
+            return b.unit.builtins[function.name](b, generics, list(args), span)
+        if (attribute := function.node.attribute("cuda")) is not None:
+            return _intrinsic(b, function, attribute, generics, args, result, span)
+    hint = "kernels can call only Rust functions and device intrinsics"
+    raise Unsupported(f"`{function.name}` is defined outside Rust", span, help=hint)
+
+
+def call(
+    b: Builder,
+    callee: ir.Function | ir.Intrinsic | ir.Expr,
+    args: Sequence[ir.Expr],
+    result: Ty,
+    span: Span,
+    returns: m.CudaType | None = None,
+) -> ir.Expr:
+    machine = returns or b.machine.sized(result, span)
+    target = None if machine is m.VOID else b.declare(machine, span)
+    b.emit(ir.Call(span, target, callee, [arg for arg in args if arg.type is not m.VOID]))
+    if result == NEVER:
+        b.emit(ir.Unreachable(span))
+    if target is None:
+        return v.NOTHING
+    b.constants.add(target)
+    return v.load(target)
+
+
+def _clone(b: Builder, callee: Ty, pointer: ir.Expr, span: Span) -> ir.Expr:
+    """`Clone` for the types that have it by rule. A closure clones what it captured."""
+    ty = callee.args[0]
+    place = access.pointee(b, b.fixed(pointer, span), ty, span)
+    if ty.kind != "closure":
+        return access.read(place)
+    parts = []
+    for position, part in enumerate(b.concrete.fields(ty, 0, span)):
+        source = access.borrow(
+            b, access.field(b, place, 0, position, span), make("ref", None, (part,)), span
+        )
+        parts.append(b.fixed(invoke(b, make("fndef", callee.head, (part,)), [source], span), span))
+    return access.aggregate(b, ty, 0, parts, span)
+
+
+def _intrinsic(
+    b: Builder,
+    function: FnDef,
+    attribute: ast.Attribute,
+    generics: Args,
+    args: Sequence[ir.Expr],
+    result: Ty,
+    span: Span,
+) -> ir.Expr:
+    """A function marked `#[cuda("spelling", effect)]`, as `library/core/builtin.rs` describes."""
+    text = b.items.resolver.parser.expr(attribute.args[:1], attribute.span)
+    effect = attribute.args[2]
+    assert isinstance(text, ast.Lit) and isinstance(text.value, bytes) and isinstance(effect, Token)
+    spelling, types = text.value.decode(), {}
+    for param, arg in zip(b.items.generics(function).params, generics, strict=True):
+        if arg.kind == "const":
+            spelling = spelling.replace(f"{{{param.head.name}}}", str(arg.head).lower())
+        else:
+            types[param.head.name] = b.machine.type(arg, span)
+    wanted = returns = b.machine.sized(result, span)
+    if "{f}" in spelling:
+        first = next(iter(types.values()))
+        spelling = spelling.replace("{f}", "" if first is m.F64 else "f")
+        if first in (m.F16, m.BF16):
+            args = [v.cast(arg, m.F32) if arg.type is first else arg for arg in args]
+            returns = m.F32 if returns is first else returns
+    intrinsic = ir.Intrinsic(
+        function.name, spelling, ir.Effect[effect.text.upper()], returns, types
+    )
+    if intrinsic.effect is ir.Effect.PURE and returns is not m.VOID:
+        return v.cast(ir.Apply(returns, intrinsic, list(args)), wanted)
+    return v.cast(call(b, intrinsic, args, result, span, returns), wanted)

@@ -1,0 +1,91 @@
+"""`loop`, `while` and `for`."""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.types import Ty, make, reference
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.lower import access, drops, patterns
+from rs2cu.transpiler.lower import values as v
+from rs2cu.transpiler.lower.branches import conjuncts, decide
+from rs2cu.transpiler.lower.builder import Builder, Destination, Exit, Sink
+from rs2cu.transpiler.lower.invoke import invoke
+
+
+def _enter(b: Builder, target: tree.Target, destination: Destination) -> Exit:
+    b.exits[target] = Exit(ir.Label(target.name), len(b.scopes), destination)
+    return b.exits[target]
+
+
+def _leave_unless(b: Builder, test: ir.Expr, way_out: Exit, expr: tree.Expr) -> None:
+    with b.nested() as leave:
+        drops.unwind(b, way_out.depth, expr.span)
+        b.emit(ir.Break(expr.span, way_out.label))
+    b.emit(ir.If(expr.span, v.negate(test), leave, []))
+
+
+def lower_loop(b: Builder, expr: tree.Loop, destination: Destination) -> None:
+    way_out = _enter(b, expr.target, Sink.DISCARD if expr.conditions else destination)
+    leading: list[ir.Expr] = []
+    with b.nested() as body, drops.scope(b, expr.span):
+        for each in conjuncts(expr.conditions):
+            test, accept = decide(b, each)
+            if body:
+                _leave_unless(b, test, way_out, each)
+            else:
+                leading.append(test)
+            accept()
+        with drops.scope(b, expr.span):
+            b.into(expr.body, Sink.DISCARD)
+    test_first = v.all_of(leading) if leading else None
+    b.emit(ir.Loop(expr.span, way_out.label, body, test_first, expr.unroll))
+
+
+def lower_for(b: Builder, expr: tree.For, destination: Destination) -> None:
+    span = expr.iterable.span
+    source, iterator = b.type_of(expr.iterable), b.instantiate(expr.iterator, span)
+    with drops.scope(b, span):
+        value = b.value(expr.iterable)
+        if source.head is b.items.adt("ops::Range") and source.args[0].kind == "int":
+            _count(b, expr, value, source.args[0])
+            return
+        into_iter = make("fndef", b.items.member("iter::IntoIterator", "into_iter"), (source,))
+        state = drops.store(b, invoke(b, into_iter, [value], span), iterator, b.scopes[-1], span)
+        way_out = _enter(b, expr.target, Sink.DISCARD)
+        item = b.type_of(expr.pattern)
+        option = make("adt", b.items.adt("option::Option"), (item,))
+        some = next(variant.index for variant in option.head.variants if variant.name == "Some")
+        with b.nested() as body:
+            advance = make("fndef", b.items.member("iter::Iterator", "next"), (iterator,))
+            this = access.borrow(b, state, reference(iterator, True), span)
+            found = access.hold(b, invoke(b, advance, [this], span), option, span)
+            with b.nested() as step:
+                _iteration(b, expr, access.read(access.field(b, found, some, 0, span)), item)
+            done: list[ir.Stmt] = [ir.Break(span, way_out.label)]
+            b.emit(ir.If(span, access.is_variant(b, found, some, span), step, done))
+        b.emit(ir.Loop(expr.span, way_out.label, body, None, expr.unroll))
+
+
+def _iteration(b: Builder, expr: tree.For, value: ir.Expr, item: Ty) -> None:
+    with drops.scope(b, expr.span):
+        patterns.receive(b, expr.pattern, value, item)
+        b.into(expr.body, Sink.DISCARD)
+
+
+def _count(b: Builder, expr: tree.For, bounds: ir.Expr, item: Ty) -> None:
+    """`for i in a..b` on integers, which needs no iterator."""
+    span, pattern = expr.span, expr.pattern
+    start, end = access.parts_of(b, bounds, span)
+    end = b.fixed(end, span)
+    counter = ir.Local(start.type, "i")
+    way_out = _enter(b, expr.target, Sink.DISCARD)
+    with b.nested() as body:
+        if patterns.is_plain(pattern) and not pattern.variable.mutable:
+            with drops.scope(b, span):
+                patterns.declare(b, pattern.variable, None, counter)
+                b.into(expr.body, Sink.DISCARD)
+        else:
+            _iteration(b, expr, v.load(counter), item)
+    more = v.binary("<", v.load(counter), end)
+    step = v.binary("+", v.load(counter), ir.Const(counter.type, 1), exact=True)
+    b.emit(ir.For(span, way_out.label, counter, start, more, step, body, expr.unroll))

@@ -1,0 +1,276 @@
+"""Concrete Rust types as machine types. Zero-sized parts are erased on the way."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check.fields import adt_kind, field_names
+from rs2cu.transpiler.check.types import (
+    ISIZE,
+    POINTERS,
+    PRIMITIVES,
+    REFERENCES,
+    U8,
+    UNSIZED,
+    Ty,
+    show,
+)
+from rs2cu.transpiler.lower.concrete import Concrete, has_attribute, variant_count
+from rs2cu.transpiler.resolve.defs import AdtDef
+from rs2cu.transpiler.syntax.tokens import Group, Token
+from rs2cu.typemap import types as m
+from rs2cu.typemap.layout import align_of, size_of
+
+MAX_BYTES = 1 << 31
+_TAGS = (m.U8, m.I8, m.U16, m.I16, m.U32, m.I32, m.U64, m.I64)
+
+
+@dataclass(slots=True)
+class Repr:
+    c: bool = False
+    transparent: bool = False
+    integer: str = ""
+    align: int = 1
+    pack: int | None = None
+
+
+def repr_of(adt: AdtDef) -> Repr:
+    found = Repr()
+    for attr in adt.node.attrs:
+        if attr.name != "repr":
+            continue
+        for word, after in zip(attr.args, [*attr.args[1:], None], strict=True):
+            if not isinstance(word, Token) or word.kind != "ident":
+                continue
+            number = int(after.span.text.strip("( )"), 0) if isinstance(after, Group) else 1
+            if word.text == "align":
+                found.align = max(found.align, number)
+            elif word.text == "packed":
+                found.pack = number
+            elif word.text in PRIMITIVES:
+                found.integer = word.text
+            elif word.text in ("C", "transparent", "Rust"):
+                found.c |= word.text == "C"
+                found.transparent |= word.text == "transparent"
+            else:
+                raise Unsupported(f"`repr({word.text})` is not supported", word.span)
+    return found
+
+
+def element_of(ty: Ty) -> Ty:
+    return U8 if ty.kind == "str" else ty.args[0]
+
+
+class Machine:
+    def __init__(self, concrete: Concrete) -> None:
+        self._concrete = concrete
+        self._types: dict[Ty, m.CudaType] = {}
+        self._empty: dict[Ty, bool | None] = {}
+        self._wide: dict[tuple[m.Pointer, bool], m.Struct] = {}
+        self._slots: dict[tuple[Ty, int], list[int | None]] = {}
+
+    def type(self, ty: Ty, span: Span) -> m.CudaType:
+        found = self._types.get(ty)
+        if found is None:
+            known = len(self._types)
+            try:
+                found = self._types[ty] = self._build(ty, span)
+            except BaseException:
+                # Whatever was made on the way may point to a struct that never got its fields.
+                while len(self._types) > known:
+                    self._types.popitem()
+                raise
+        return found
+
+    def is_empty(self, ty: Ty, span: Span) -> bool:
+        """Whether the type is zero-sized. This looks through no pointer."""
+        if ty in self._empty:
+            if (found := self._empty[ty]) is None:
+                where = ty.head.node.span if ty.kind == "adt" else span
+                raise SourceError(f"recursive type `{show(ty)}` has infinite size", where)
+            return found
+        self._empty[ty] = None
+        try:
+            found = self._holds_nothing(ty, span)
+        finally:
+            del self._empty[ty]
+        self._empty[ty] = found
+        return found
+
+    def _holds_nothing(self, ty: Ty, span: Span) -> bool:
+        if ty.kind not in ("adt", "tuple", "closure", "array"):
+            return ty.kind in ("never", "fndef")
+        parts = [self.is_empty(part, span) for part in self._concrete.contents(ty, span)]
+        if adt_kind(ty) == "enum" and (count := variant_count(ty)):
+            layout = repr_of(ty.head)
+            if count > 1 or layout.c or layout.integer:
+                return False
+        return all(parts) or (ty.kind == "array" and ty.args[1].head == 0)
+
+    def slot(self, ty: Ty, variant: int, position: int, span: Span) -> int | None:
+        """Which machine field a Rust field is; None if it is erased."""
+        if (ty, variant) not in self._slots:
+            numbers = iter(range(1 << 30))
+            fields = self._concrete.fields(ty, variant, span)
+            slots = [None if self.is_empty(field, span) else next(numbers) for field in fields]
+            self._slots[ty, variant] = slots
+        return self._slots[ty, variant][position]
+
+    def size(self, ty: Ty, span: Span) -> int:
+        return 0 if self.is_empty(ty, span) else size_of(self.sized(ty, span))
+
+    def align(self, ty: Ty, span: Span) -> int:
+        if not self.is_empty(ty, span):
+            return align_of(self.sized(ty, span))
+        own = repr_of(ty.head).align if ty.kind == "adt" else 1
+        return max([own, *(self.align(part, span) for part in self._concrete.contents(ty, span))])
+
+    def sized(self, ty: Ty, span: Span) -> m.CudaType:
+        """The machine type, where its layout has to be known."""
+        machine = self.type(ty, span)
+        if ty.kind == "registered" and isinstance(machine, m.Struct) and machine.fields is None:
+            hint = "define it in Rust, or use it only behind a reference or pointer"
+            raise SourceError(f"the layout of `{machine.name}` is not known", span, help=hint)
+        return machine
+
+    def thin_pointer(self, ty: Ty, span: Span) -> m.Pointer:
+        """A pointer type's address part: for a slice, that of its first element."""
+        target = ty.args[0]
+        const = ty.kind == "ptr" or (ty.kind == "ref" and not self._concrete.has_cell(target, span))
+        if target.kind in UNSIZED:
+            return m.Pointer(self.sized(element_of(target), span), const)
+        return m.Pointer(self.type(target, span), const)
+
+    def _build(self, ty: Ty, span: Span) -> m.CudaType:
+        if ty.kind in ("int", "float", "bool", "char"):
+            return m.SCALARS[ty.head or ty.kind]
+        if ty.kind in POINTERS:
+            pointer = self.thin_pointer(ty, span)
+            kind = ty.args[0].kind
+            return self._slice(pointer, kind == "str") if kind in UNSIZED else pointer
+        if self.is_empty(ty, span):
+            return m.VOID
+        match ty.kind:
+            case "registered":
+                machine: m.CudaType = ty.head
+                return machine
+            case "array":
+                return self._array(ty, span)
+            case "fnptr":
+                *params, result = (self.sized(part, span) for part in ty.args)
+                return m.FunctionPointer(tuple(p for p in params if p is not m.VOID), result)
+            case "adt" if has_attribute(ty, "transparent"):
+                return self._fields(ty, 0, span)[0].type
+            case "adt" if adt_kind(ty) == "enum":
+                return self._enum(ty, span)
+            case "adt" | "tuple" | "closure":
+                return self._struct(ty, span)
+        message = f"a value of the unsized type `{show(ty)}` is not supported here"
+        raise Unsupported(message, span, help="keep slices directly behind a reference")
+
+    def _slice(self, pointer: m.Pointer, is_text: bool) -> m.Struct:
+        if (pointer, is_text) not in self._wide:
+            fields = [m.Field("ptr", pointer), m.Field("len", m.U64)]
+            self._wide[pointer, is_text] = m.Struct("Slice", fields, "str" if is_text else "slice")
+        return self._wide[pointer, is_text]
+
+    def _array(self, ty: Ty, span: Span) -> m.CudaType:
+        array = m.Array(self.sized(ty.args[0], span), ty.args[1].head)
+        if array.length > MAX_BYTES:
+            raise Unsupported(f"`{show(ty)}` is over the limit of {MAX_BYTES} elements", span)
+        return array
+
+    def _struct(self, ty: Ty, span: Span) -> m.Struct:
+        if ty.kind == "adt":
+            layout, adt = repr_of(ty.head), ty.head
+            struct = m.Struct(adt.name, None, adt.node.kind, tuple(map(show, ty.args)))
+            struct.min_align, struct.pack = layout.align, layout.pack
+            struct.from_library = adt.module.crate.is_library
+            struct.doc = "" if struct.from_library else adt.node.doc
+        elif ty.kind == "tuple":
+            struct = m.Struct("Tuple", None, "tuple")
+        else:
+            struct = m.Struct("Closure", None, "closure")
+        self._types[ty] = struct
+        struct.fields = self._fields(ty, 0, span)
+        if struct.pack is None:
+            struct.min_align = max([struct.min_align, *self._erased_aligns(ty, span)])
+        return struct
+
+    def _erased_aligns(self, ty: Ty, span: Span) -> Iterator[int]:
+        parts = self._concrete.contents(ty, span)
+        return (self.align(part, span) for part in parts if self.is_empty(part, span))
+
+    def _fields(self, ty: Ty, variant: int, span: Span) -> list[m.Field]:
+        if ty.kind == "closure":
+            names = [
+                capture.place.span.text.strip("*").replace(".", "_") for capture in ty.head.captures
+            ]
+        else:
+            names = field_names(ty, variant)
+        fields, align = [], 1
+        for name, field in zip(names, self._concrete.fields(ty, variant, span), strict=True):
+            if self.is_empty(field, span):
+                align = max(align, self.align(field, span))
+            else:
+                fields.append(m.Field(name, self.sized(field, span), align))
+                align = 1
+        return fields
+
+    def _enum(self, ty: Ty, span: Span) -> m.Enum:
+        adt, layout = ty.head, repr_of(ty.head)
+        values = self.discriminants(adt)
+        fitting = (tag for tag in _TAGS if all(tag.min <= value <= tag.max for value in values))
+        if layout.integer:
+            tag = m.SCALARS[layout.integer]
+        else:
+            tag = next(t for t in fitting if not layout.c or t.bits >= 32)
+        assert isinstance(tag, m.Int)
+        enum = m.Enum(adt.name, tag, [], tuple(map(show, ty.args)))
+        enum.min_align, enum.from_library = layout.align, adt.module.crate.is_library
+        enum.doc = "" if enum.from_library else adt.node.doc
+        enum.niche = not (layout.c or layout.integer) and self._has_niche(ty, span)
+        enum.tag_in_variants = bool(layout.integer) and not layout.c
+        self._types[ty] = enum
+        for variant, value in zip(adt.variants, values, strict=True):
+            fields = self._fields(ty, variant.index, span)
+            enum.variants.append(m.Variant(variant.name, value, fields))
+        return enum
+
+    def _has_niche(self, ty: Ty, span: Span) -> bool:
+        """Whether the enum is like `Option<&T>`: two variants, and one field that is never zero."""
+        stored = [
+            part for part in self._concrete.contents(ty, span) if not self.is_empty(part, span)
+        ]
+        return variant_count(ty) == 2 and len(stored) == 1 and self._never_zero(stored[0], span)
+
+    def _never_zero(self, ty: Ty, span: Span) -> bool:
+        if ty.kind in (*REFERENCES, "fnptr") or has_attribute(ty, "non_zero"):
+            return True
+        if adt_kind(ty) != "struct" or not repr_of(ty.head).transparent:
+            return False
+        return any(self._never_zero(part, span) for part in self._concrete.contents(ty, span))
+
+    def discriminants(self, adt: AdtDef) -> list[int]:
+        items = self._concrete.items
+
+        def compute() -> list[int]:
+            ty, values = PRIMITIVES.get(repr_of(adt).integer, ISIZE), []
+            value, seen = -1, set()
+            for variant in adt.variants:
+                written = variant.node.discriminant
+                if written is None:
+                    value += 1
+                else:
+                    value = items.anonymous_constant(written, ty, adt.module, None).head
+                if value in seen:
+                    message = f"discriminant value `{value}` assigned more than once"
+                    raise SourceError(message, adt.node.span)
+                seen.add(value)
+                values.append(value)
+            return values
+
+        return items.memo.get(("discriminants", adt), adt.node.span, compute)

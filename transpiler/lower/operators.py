@@ -1,0 +1,138 @@
+"""Operators and assignment: the machine's own on primitives, and trait calls otherwise."""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.operators import (
+    COMPARISONS,
+    OPERATOR_TRAITS,
+    UNARY_TRAITS,
+    is_builtin,
+)
+from rs2cu.transpiler.check.types import RAW_POINTERS, UNSIZED, Ty, make, reference, shallow
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir.fold import fold
+from rs2cu.transpiler.lower import access, drops
+from rs2cu.transpiler.lower import values as v
+from rs2cu.transpiler.lower.builder import Builder
+from rs2cu.transpiler.lower.invoke import invoke
+from rs2cu.transpiler.lower.places import operands, place_of, repeatable
+from rs2cu.typemap import types as m
+
+_DIVISION_PANICS = {
+    "/": ("attempt to divide by zero", "attempt to divide with overflow"),
+    "%": (
+        "attempt to calculate the remainder with a divisor of zero",
+        "attempt to calculate the remainder with overflow",
+    ),
+}
+
+
+def _method(b: Builder, trait: str, name: str, *types: Ty) -> Ty:
+    return make("fndef", b.items.member(trait, name), types)
+
+
+def lower_unary(b: Builder, expr: tree.Unary) -> ir.Expr:
+    ty, operand = b.type_of(expr.operand), b.value(expr.operand)
+    if ty.kind not in ("int", "float", "bool"):
+        trait = UNARY_TRAITS[expr.op]
+        return invoke(b, _method(b, f"ops::{trait}", trait.lower(), ty), [operand], expr.span)
+    result = ir.Unary(operand.type, expr.op, operand)
+    if isinstance(operand, ir.Const) and operand.named is None:
+        return fold(result)
+    return result
+
+
+def lower_binary(b: Builder, expr: tree.Binary) -> ir.Expr:
+    op, span = expr.op, expr.span
+    if op in ("&&", "||"):
+        return _short_circuit(b, expr)
+    left, right = b.type_of(expr.left), b.type_of(expr.right)
+    sides = [expr.left, expr.right]
+    if is_builtin(op, left, right) or (op in COMPARISONS and _is_address(left)):
+        first, second = operands(b, sides)
+        return primitive(b, op, first, second, span)
+    if op in COMPARISONS:
+
+        def borrowed(side: tree.Expr) -> ir.Expr:
+            return access.borrow(b, place_of(b, side), reference(b.type_of(side)), span)
+
+        return invoke(
+            b, _method(b, *COMPARISONS[op], left, right), operands(b, sides, borrowed), span
+        )
+    trait = OPERATOR_TRAITS[op]
+    return invoke(
+        b, _method(b, f"ops::{trait}", trait.lower(), left, right), operands(b, sides), span
+    )
+
+
+def _is_address(ty: Ty) -> bool:
+    return ty.kind == "fnptr" or (ty.kind in RAW_POINTERS and ty.args[0].kind not in UNSIZED)
+
+
+def primitive(b: Builder, op: str, left: ir.Expr, right: ir.Expr, span: Span) -> ir.Expr:
+    ty = left.type
+    if op in _DIVISION_PANICS and isinstance(ty, m.Int):
+        by_zero, overflow = _DIVISION_PANICS[op]
+        known = v.constant(right)
+        divisor = known.value if isinstance(known, ir.Const) else None
+        right = repeatable(b, right, span)
+        if divisor in (None, 0):
+            b.panic_if(v.binary("==", right, ir.Const(ty, 0)), by_zero, span)
+        if divisor in (None, -1) and ty.signed:
+            left = repeatable(b, left, span)
+            extremes = [(right, -1), (left, ty.min)]
+            both = v.all_of([v.binary("==", side, ir.Const(ty, n)) for side, n in extremes])
+            b.panic_if(both, overflow, span)
+    return v.binary(op, left, right)
+
+
+def condition(b: Builder, expr: tree.Expr) -> ir.Expr:
+    """A boolean whose temporaries are dropped as soon as it is known."""
+    with drops.scope(b, expr.span) as scope:
+        value = b.value(expr)
+        return b.fixed(value, expr.span) if scope.owned else value
+
+
+def _short_circuit(b: Builder, expr: tree.Binary) -> ir.Expr:
+    span, is_and = expr.span, expr.op == "&&"
+    left = condition(b, expr.left)
+    known = v.truth(left)
+    if known is not None:
+        return condition(b, expr.right) if known == is_and else left
+    with b.nested() as effects:
+        right = condition(b, expr.right)
+    if not effects:
+        return ir.Binary(m.BOOL, expr.op, left, right)
+    result = b.declare(m.BOOL, span, left)
+    undecided = v.load(result) if is_and else v.negate(v.load(result))
+    b.emit(ir.If(span, undecided, [*effects, ir.Assign(span, result, right)], []))
+    return v.load(result)
+
+
+def lower_assign(b: Builder, expr: tree.Assign) -> ir.Expr:
+    """`=`, and `+=` on primitives, evaluate their right side first. A trait's `+=` does not."""
+    op, span = expr.op, expr.span
+    target, source = b.type_of(expr.place), b.type_of(expr.value)
+    if not op or is_builtin(op, shallow(expr.place.type), shallow(expr.value.type)):
+        value = b.value(expr.value)
+        position = len(b.stmts)
+        place = place_of(b, expr.place, mutable=True)
+        value = b.keep(value, position, span)
+    else:
+        place = place_of(b, expr.place, mutable=True)
+        position = len(b.stmts)
+        value = b.value(expr.value)
+        if b.changed_since(position):
+            place = b.pin(place, span, position)
+    if op and not is_builtin(op, target, source):
+        trait = OPERATOR_TRAITS[op]
+        method = _method(b, f"ops::{trait}Assign", f"{trait.lower()}_assign", target, source)
+        return invoke(
+            b, method, [access.borrow(b, place, reference(target, True), span), value], span
+        )
+    if op:
+        value = primitive(b, op, access.read(place), value, span)
+    drops.overwrite(b, place, value, span)
+    return v.NOTHING

@@ -1,0 +1,265 @@
+"""Patterns, in two steps: a pure test of the place, and then the bindings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import product
+from math import prod
+from typing import TypeGuard
+
+from rs2cu.transpiler.base.diagnostics import Unsupported
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.fields import adt_kind
+from rs2cu.transpiler.check.types import REFERENCES, Ty, reference, shallow, show
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.lower import access, drops
+from rs2cu.transpiler.lower import values as v
+from rs2cu.transpiler.lower.builder import Builder, Place
+from rs2cu.transpiler.lower.concrete import variant_count
+from rs2cu.transpiler.lower.places import place_of
+from rs2cu.typemap import types as m
+
+MAX_ALTERNATIVES = 256
+
+
+def scrutinee(b: Builder, expr: tree.Expr, patterns: list[tree.Pattern]) -> Place:
+    """The place that patterns are matched against."""
+    mutable = any(_borrows(pattern, True) for pattern in patterns)
+    return b.pin(place_of(b, expr, mutable), expr.span)
+
+
+def is_plain(pattern: tree.Pattern) -> TypeGuard[tree.Bind]:
+    """Whether the pattern is just a name."""
+    return isinstance(pattern, tree.Bind) and pattern.borrow is None and pattern.inner is None
+
+
+def borrows(pattern: tree.Pattern) -> bool:
+    return _borrows(pattern, False) or _borrows(pattern, True)
+
+
+def _borrows(pattern: tree.Node, mutable: bool) -> bool:
+    if isinstance(pattern, tree.Bind) and pattern.borrow is mutable:
+        return True
+    if isinstance(pattern, tree.Through) and shallow(pattern.type).kind == "ref":
+        return False
+    return any(_borrows(part, mutable) for part in tree.children(pattern))
+
+
+def _inside(b: Builder, pattern: tree.Pattern, place: Place) -> list[tuple[tree.Pattern, Place]]:
+    """Each pattern directly inside, with the place that it matches."""
+    span = pattern.span
+    match pattern:
+        case tree.Bind(inner=tree.Pattern() as inner):
+            return [(inner, place)]
+        case tree.Through():
+            return [
+                (pattern.inner, access.pointee(b, access.read(place), place.type.args[0], span))
+            ]
+        case tree.Destructure():
+            pairs = zip(pattern.parts, pattern.positions, strict=True)
+            return [(part, access.field(b, place, pattern.variant, i, span)) for part, i in pairs]
+        case tree.Elements():
+            length, after = access.length_of(place), len(pattern.suffix)
+            indices = [v.usize(index) for index in range(len(pattern.prefix))]
+            ends = [v.binary("-", length, v.usize(after - i), exact=True) for i in range(after)]
+            elements = zip([*pattern.prefix, *pattern.suffix], [*indices, *ends], strict=True)
+            inside = [(part, access.element(b, place, index, span)) for part, index in elements]
+            if isinstance(pattern.rest, tree.Bind):
+                inside.insert(
+                    len(indices), (pattern.rest, _middle(b, pattern, pattern.rest, place))
+                )
+            return inside
+    return []
+
+
+def _middle(b: Builder, pattern: tree.Elements, rest: tree.Bind, place: Place) -> Place:
+    ty, span = b.type_of(rest), pattern.span
+    first = access.first_element(b, place, span, const=not rest.borrow)
+    data = v.offset(first, v.usize(len(pattern.prefix)))
+    if ty.kind == "slice":
+        others = v.usize(len(pattern.prefix) + len(pattern.suffix))
+        return Place(ty, None, data, v.binary("-", access.length_of(place), others, exact=True))
+    if rest.borrow is None and b.concrete.needs_drop(ty, span):
+        message = "cannot move part of an array of values with destructors"
+        raise Unsupported(message, rest.span, help="bind the elements one by one")
+    pointer = m.Pointer(b.machine.sized(ty, span), not rest.borrow)
+    return access.pointee(b, v.cast(data, pointer), ty, span)
+
+
+def test(b: Builder, pattern: tree.Pattern, place: Place) -> ir.Expr:
+    span, own = pattern.span, []
+    match pattern:
+        case tree.Either():
+            return v.any_of([test(b, each, place) for each in pattern.alternatives])
+        case tree.Equals():
+            return _equals(b, place, b.value(pattern.value), span)
+        case tree.Between():
+            ends = [(">=", pattern.start), ("<=" if pattern.inclusive else "<", pattern.end)]
+            value = access.read(place)
+            return v.all_of([v.binary(op, value, b.value(end)) for op, end in ends if end])
+        case tree.Destructure():
+            own = [access.is_variant(b, place, pattern.variant, span)]
+        case tree.Elements() if place.length is not None:
+            count = v.usize(len(pattern.prefix) + len(pattern.suffix))
+            own = [v.binary("==" if pattern.rest is None else ">=", place.length, count)]
+    return v.all_of([*own, *(test(b, part, at) for part, at in _inside(b, pattern, place))])
+
+
+def _equals(b: Builder, place: Place, value: ir.Expr, span: Span) -> ir.Expr:
+    """Compares with a constant, part by part."""
+    if place.type.kind == "bool" and (known := v.truth(value)) is not None:
+        return access.read(place) if known else v.negate(access.read(place))
+    if isinstance(value.type, m.Int | m.Float | m.Bool):
+        return v.binary("==", access.read(place), value)
+    held = None if value.type is m.VOID else ir.Global(value.type, "constant", v.constant(value))
+    return _same(b, place, Place(place.type, held), span)
+
+
+def _same(b: Builder, place: Place, wanted: Place, span: Span) -> ir.Expr:
+    ty = place.type
+    if ty.kind in REFERENCES:
+        left, right = (access.pointee(b, access.read(p), ty.args[0], span) for p in (place, wanted))
+        return _same(b, left, right, span)
+    if ty.kind in ("array", "slice", "str"):
+        count = v.constant(access.length_of(wanted))
+        assert isinstance(count, ir.Const)
+        pairs = (
+            [access.element(b, each, v.usize(index), span) for each in (place, wanted)]
+            for index in range(int(count.value))
+        )
+        parts = [_same(b, left, right, span) for left, right in pairs]
+        return v.all_of([v.binary("==", access.length_of(place), count), *parts])
+    if ty.kind == "tuple" or adt_kind(ty) in ("struct", "enum"):
+        return v.any_of(
+            [_same_variant(b, place, wanted, n, span) for n in range(variant_count(ty))]
+        )
+    if ty.kind not in ("int", "float", "bool", "char", "ptr", "ptrmut"):
+        raise Unsupported(f"a constant of type `{show(ty)}` cannot be a pattern", span)
+    return v.binary("==", access.read(place), access.read(wanted))
+
+
+def _same_variant(b: Builder, place: Place, wanted: Place, variant: int, span: Span) -> ir.Expr:
+    conditions = [access.is_variant(b, each, variant, span) for each in (wanted, place)]
+    if v.truth(conditions[0]) is False:
+        return v.FALSE
+    for position in range(len(b.concrete.fields(place.type, variant, span))):
+        left, right = (access.field(b, each, variant, position, span) for each in (place, wanted))
+        conditions.append(_same(b, left, right, span))
+    return v.all_of(conditions)
+
+
+def declare(
+    b: Builder, variable: tree.Variable, value: ir.Expr | None, at: ir.Local | None = None
+) -> Place:
+    """Brings a variable into the innermost scope of variables. It owns nothing until `mark`ed.
+    `at` is a local that is already declared."""
+    span, ty = variable.span, b.instantiate(variable.type, variable.span)
+    machine = b.machine.sized(ty, span)
+    if at is None and machine is not m.VOID:
+        at = ir.Local(machine, "")
+        b.emit(ir.Let(span, at, value))
+    if at is not None:
+        at.name, at.is_user = variable.name, bool(variable.name) and not span.file.is_library
+        if not (variable.mutable or variable.deferred or b.concrete.has_cell(ty, span)):
+            b.constants.add(at)
+    b.variables[variable] = drops.own(b, Place(ty, at), b.scopes[-1], span)
+    return b.variables[variable]
+
+
+def bind(b: Builder, pattern: tree.Pattern, place: Place, declared: bool = False) -> None:
+    """Gives the pattern's variables their values. Ownership passes later, in `transfer`, because
+    a guard may still turn the match down."""
+    if isinstance(pattern, tree.Bind):
+        value = _bound_value(b, pattern, place)
+        if not declared:
+            declare(b, pattern.variable, value)
+        elif (at := b.variables[pattern.variable].at) is not None:
+            b.emit(ir.Assign(pattern.span, at, value))
+    if not isinstance(pattern, tree.Either):
+        for part, inner in _inside(b, pattern, place):
+            bind(b, part, inner, declared)
+    elif tree.bindings(pattern):
+        if not declared:
+            declare_all(b, pattern)
+        _first_match(b, pattern, place, lambda each: bind(b, each, place, True))
+
+
+def declare_all(b: Builder, pattern: tree.Pattern) -> None:
+    for variable in dict.fromkeys(binding.variable for binding in tree.bindings(pattern)):
+        declare(b, variable, None)
+
+
+def _bound_value(b: Builder, pattern: tree.Bind, place: Place) -> ir.Expr:
+    if pattern.borrow is None:
+        return access.read(place)
+    return access.borrow(b, place, reference(place.type, pattern.borrow), pattern.span)
+
+
+def transfer(b: Builder, pattern: tree.Pattern, place: Place) -> None:
+    """Moves the ownership of what was bound by value from the place to the variables."""
+    if not any(b.variables[each.variable].owner for each in tree.bindings(pattern)):
+        return
+    if isinstance(pattern, tree.Either):
+        _first_match(b, pattern, place, lambda each: transfer(b, each, place))
+        return
+    if isinstance(pattern, tree.Bind) and pattern.borrow is None:
+        drops.mark(b, place, False, pattern.span)
+        drops.mark(b, b.variables[pattern.variable], True, pattern.span)
+    for part, inner in _inside(b, pattern, place):
+        transfer(b, part, inner)
+
+
+def _first_match(
+    b: Builder, pattern: tree.Either, place: Place, act: Callable[[tree.Pattern], None]
+) -> None:
+    """Acts for the first alternative that matches, given that one does."""
+    chain: list[ir.Stmt] | None = None
+    for alternative in reversed(pattern.alternatives):
+        with b.nested() as body:
+            act(alternative)
+        if chain is not None:
+            body = [ir.If(pattern.span, test(b, alternative, place), body, chain)]
+        chain = body
+    b.stmts += chain or []
+
+
+def receive(b: Builder, pattern: tree.Pattern, value: ir.Expr, ty: Ty) -> None:
+    """Binds an irrefutable pattern to a value. What it leaves unbound lives as long as it does."""
+    span = pattern.span
+    if is_plain(pattern):
+        drops.mark(b, declare(b, pattern.variable, value), True, span)
+    else:
+        place = drops.store(b, value, ty, b.scopes[-1], span)
+        bind(b, pattern, place)
+        transfer(b, pattern, place)
+
+
+def alternatives(pattern: tree.Pattern) -> list[tree.Pattern]:
+    """The pattern as a list of patterns without `|`, in the order in which Rust tries them."""
+    found: list[tree.Pattern]
+    match pattern:
+        case tree.Either():
+            found = [each for part in pattern.alternatives for each in alternatives(part)]
+        case tree.Bind(inner=tree.Pattern() as inner) | tree.Through(inner=inner):
+            found = [replace(pattern, inner=each) for each in alternatives(inner)]
+        case tree.Destructure():
+            found = [
+                replace(pattern, parts=parts) for parts in _combinations(pattern, pattern.parts)
+            ]
+        case tree.Elements():
+            cut = len(pattern.prefix)
+            choices = _combinations(pattern, [*pattern.prefix, *pattern.suffix])
+            found = [replace(pattern, prefix=parts[:cut], suffix=parts[cut:]) for parts in choices]
+        case _:
+            found = [pattern]
+    return found
+
+
+def _combinations(whole: tree.Pattern, parts: list[tree.Pattern]) -> list[list[tree.Pattern]]:
+    choices = [alternatives(part) for part in parts]
+    if prod(map(len, choices)) > MAX_ALTERNATIVES:
+        message = f"a pattern with a guard has more than {MAX_ALTERNATIVES} alternatives"
+        raise Unsupported(message, whole.span)
+    return [list(choice) for choice in product(*choices)]

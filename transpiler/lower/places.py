@@ -1,0 +1,157 @@
+"""Place expressions, and the temporaries that stand in when a value is used as a place."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.captures import place_path
+from rs2cu.transpiler.check.types import POINTERS, USIZE, Ty, make, reference
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.lower import access, drops
+from rs2cu.transpiler.lower import values as v
+from rs2cu.transpiler.lower.builder import Builder, Place
+from rs2cu.transpiler.lower.invoke import invoke
+from rs2cu.typemap import types as m
+
+
+def place_of(b: Builder, expr: tree.Expr, mutable: bool = False) -> Place:
+    """`mutable` says whether it will be changed, which picks `DerefMut` and `IndexMut`."""
+    if b.captures and (captured := b.captures.get(place_path(expr) or ())) is not None:
+        return captured
+    match expr:
+        case tree.VarRef():
+            return b.variables[expr.variable]
+        case tree.StaticRef():
+            return Place(b.type_of(expr), b.unit.static(expr.item, b.instance, expr.span))
+        case tree.Field():
+            return access.field(b, place_of(b, expr.base, mutable), 0, expr.position, expr.span)
+        case tree.Deref():
+            return _deref(b, expr, mutable)
+        case tree.Index():
+            return _index(b, expr, mutable)
+    return _temporary(b, expr, mutable)
+
+
+def _temporary(b: Builder, expr: tree.Expr, mutable: bool) -> Place:
+    """A constant becomes a global, since Rust lets a borrow of one last for ever."""
+    ty, span, value = b.type_of(expr), expr.span, b.value(expr)
+    is_plain = not (mutable or b.concrete.needs_drop(ty, span) or b.concrete.has_cell(ty, span))
+    if is_plain and value.type is not m.VOID and (known := v.constant(value)) is not None:
+        if isinstance(value, ir.Load):
+            return Place(ty, value.place)
+        return Place(ty, ir.Global(value.type, "constant", known))
+    place = drops.store(b, value, ty, b.extended.get(expr) or drops.temporary_scope(b), span)
+    if is_plain and isinstance(place.at, ir.Local):
+        b.constants.add(place.at)
+    return place
+
+
+def _deref(b: Builder, expr: tree.Deref, mutable: bool) -> Place:
+    ty, span = b.type_of(expr.base), expr.span
+    if ty.kind in POINTERS:
+        return access.pointee(b, b.value(expr.base), ty.args[0], span)
+    trait, name = ("ops::DerefMut", "deref_mut") if mutable else ("ops::Deref", "deref")
+    this = access.borrow(b, place_of(b, expr.base, mutable), reference(ty, mutable), span)
+    pointer = invoke(b, make("fndef", b.items.member(trait, name), (ty,)), [this], span)
+    return access.pointee(b, pointer, b.type_of(expr), span)
+
+
+def _index(b: Builder, expr: tree.Index, mutable: bool) -> Place:
+    base, key, span = place_of(b, expr.base, mutable), b.type_of(expr.index), expr.span
+    position = len(b.stmts)
+    index = b.value(expr.index)
+    if b.changed_since(position):
+        base = b.pin(base, span, position)
+    if base.type.kind in ("array", "slice") and key == USIZE:
+        length = access.length_of(base)
+        if b.unit.bounds_checks and not v.truth(v.binary("<", index, length)):
+            index = repeatable(b, index, span)
+            b.emit(ir.CheckIndex(span, index, length))
+        return access.element(b, base, index, span)
+    trait, name = ("ops::IndexMut", "index_mut") if mutable else ("ops::Index", "index")
+    this = access.borrow(b, base, reference(base.type, mutable), span)
+    pointer = invoke(
+        b, make("fndef", b.items.member(trait, name), (base.type, key)), [this, index], span
+    )
+    return access.pointee(b, pointer, b.type_of(expr), span)
+
+
+def repeatable(b: Builder, value: ir.Expr, span: Span) -> ir.Expr:
+    """A value that is checked and then used. Short arithmetic on locals is simply written twice;
+    memory is read once, since another thread might change it in between."""
+    return value if _is_cheap(value, 4) else b.spill(value, span)
+
+
+def _is_cheap(expr: ir.Expr, depth: int) -> bool:
+    match expr:
+        case ir.Const():
+            return True
+        case ir.Load(place=place):
+            while isinstance(place, ir.Member):
+                place = place.base
+            return isinstance(place, ir.Local)
+        case ir.Cast():
+            return isinstance(expr.operand.type, m.Int) and _is_cheap(expr.operand, depth)
+        case ir.Binary() if depth > 1 and expr.op not in "/%":
+            return _is_cheap(expr.left, depth - 1) and _is_cheap(expr.right, depth - 1)
+    return False
+
+
+def operands(
+    b: Builder,
+    exprs: Sequence[tree.Expr],
+    lower: Callable[[tree.Expr], ir.Expr] | None = None,
+) -> list[ir.Expr]:
+    """The values of several expressions, evaluated from left to right and all good at the end."""
+    values, positions = [], []
+    held: list[Place] = []
+    for expr in exprs:
+        value = lower(expr) if lower else b.value(expr)
+        if not lower and expr is not exprs[-1]:
+            # A later operand may leave early, and must then drop this one.
+            value = _guarded(b, value, b.type_of(expr), held, expr.span)
+        values.append(value)
+        positions.append(len(b.stmts))
+    changed, end = False, len(b.stmts)
+    for number in reversed(range(len(exprs) - 1)):
+        position = positions[number]
+        changed = changed or (position < end and b.changed_since(position))
+        end = position
+        if changed:
+            values[number] = b.fixed(values[number], exprs[number].span, position)
+    for place in held:
+        drops.mark(b, place, False, exprs[-1].span)
+    return values
+
+
+def _guarded(b: Builder, value: ir.Expr, ty: Ty, held: list[Place], span: Span) -> ir.Expr:
+    if not b.concrete.needs_drop(ty, span):
+        return value
+    held.append(drops.store(b, value, ty, drops.temporary_scope(b), span))
+    return access.read(held[-1])
+
+
+def extend_temporaries(b: Builder, value: tree.Expr | None, borrowed: bool) -> None:
+    """Finds the temporaries that live as long as the `let` whose initialiser is `value`."""
+    if value is not None and borrowed:
+        while isinstance(value, tree.Field | tree.Index | tree.Deref):
+            value = value.base
+        b.extended[value] = b.scopes[-1]
+    inner: list[tree.Expr | None] = []
+    match value:
+        case tree.Borrow():
+            extend_temporaries(b, value.place, True)
+        case tree.Cast():
+            inner = [value.operand]
+        case tree.Construct():
+            inner = [*value.values]
+        case tree.Block():
+            inner = [value.tail]
+        case tree.If():
+            inner = [value.then, value.otherwise]
+        case tree.Match():
+            inner = [arm.body for arm in value.arms]
+    for each in inner:
+        extend_temporaries(b, each, False)

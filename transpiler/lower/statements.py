@@ -1,0 +1,165 @@
+"""Blocks, `let` and jumps, and how a value gets to where it is going."""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.types import Ty
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.lower import branches, drops, loops, patterns
+from rs2cu.transpiler.lower import values as v
+from rs2cu.transpiler.lower.builder import Builder, Destination, Exit, Sink
+from rs2cu.transpiler.lower.places import extend_temporaries
+from rs2cu.typemap import types as m
+
+BRANCHING = (tree.If, tree.Match, tree.Loop, tree.For)
+
+
+def lower_into(b: Builder, expr: tree.Expr, destination: Destination) -> None:
+    """Evaluates an expression, and has each of its branches deliver the value."""
+    match expr:
+        case tree.Cast() if b.type_of(expr.operand) == b.type_of(expr):
+            lower_into(b, expr.operand, destination)
+        case tree.Cast() if b.type_of(expr.operand).kind == "never":
+            lower_into(b, expr.operand, Sink.DISCARD)
+            if not b.has_left:
+                b.emit(ir.Unreachable(expr.span))
+        case tree.Block():
+            _block_into(b, expr, destination)
+        case tree.If():
+            branches.lower_if(b, expr, destination)
+        case tree.Match():
+            branches.lower_match(b, expr, destination)
+        case tree.Loop():
+            loops.lower_loop(b, expr, destination)
+        case tree.For():
+            loops.lower_for(b, expr, destination)
+        case _:
+            _deliver(b, b.value(expr), b.type_of(expr), destination, expr.span)
+
+
+def _deliver(b: Builder, value: ir.Expr, ty: Ty, destination: Destination, span: Span) -> None:
+    if b.has_left:
+        return
+    if destination is Sink.RETURN:
+        if drops.has_drops(b, 0):
+            value = b.fixed(value, span)
+            drops.unwind(b, 0, span)
+        b.emit(ir.Return(span, value))
+    elif isinstance(destination, ir.Local):
+        b.emit(ir.Assign(span, destination, value))
+    elif destination is Sink.DISCARD and b.concrete.needs_drop(ty, span):
+        drops.store(b, value, ty, drops.temporary_scope(b), span)
+
+
+def destination_for(b: Builder, expr: tree.Expr) -> Destination:
+    machine = b.machine_of(expr)
+    return Sink.FORGET if machine is m.VOID else b.declare(machine, expr.span)
+
+
+def lower_branching(b: Builder, expr: tree.Expr) -> ir.Expr:
+    destination = destination_for(b, expr)
+    lower_into(b, expr, destination)
+    if not isinstance(destination, ir.Local):
+        return v.NOTHING
+    b.constants.add(destination)
+    return v.load(destination)
+
+
+def _statements(b: Builder, block: tree.Block) -> bool:
+    """Lowers a block's statements, and says whether control gets past them."""
+    for stmt in block.stmts:
+        if isinstance(stmt, tree.Let):
+            _let(b, stmt)
+        else:
+            with drops.scope(b, stmt.span):
+                lower_into(b, stmt, Sink.DISCARD)
+        if b.has_left:
+            return False
+    return True
+
+
+def lower_block(b: Builder, block: tree.Block) -> ir.Expr:
+    if block.target is not None:
+        return lower_branching(b, block)
+    with drops.scope(b, block.span, b.instance.edition >= 2024) as scope:
+        if not _statements(b, block) or block.tail is None:
+            machine = b.machine_of(block)
+            return v.NOTHING if machine is m.VOID else ir.Undefined(machine)
+        value = b.value(block.tail)
+        return b.fixed(value, block.span) if scope.owned else value
+
+
+def _block_into(b: Builder, block: tree.Block, destination: Destination) -> None:
+    if block.target is not None and block.tail is not None:
+        label = ir.Label(block.target.name)
+        b.exits[block.target] = Exit(label, len(b.scopes), destination)
+        with b.nested() as body:
+            lower_into(b, block.tail, destination)
+        b.emit(ir.Block(block.span, label, body))
+        return
+    # From edition 2024, the temporaries of a block's value are dropped before its variables.
+    with drops.scope(b, block.span, b.instance.edition >= 2024):
+        if _statements(b, block) and block.tail is not None:
+            lower_into(b, block.tail, destination)
+
+
+def _let(b: Builder, stmt: tree.Let) -> None:
+    pattern, value, span = stmt.pattern, stmt.value, stmt.span
+    if value is None:
+        patterns.declare_all(b, pattern)
+        return
+    extend_temporaries(b, value, patterns.borrows(pattern))
+    if patterns.is_plain(pattern) and stmt.otherwise is None:
+        with drops.scope(b, span) as scope:
+            if isinstance(value, BRANCHING):
+                lower_into(b, value, destination := destination_for(b, value))
+                initial, local = None, destination if isinstance(destination, ir.Local) else None
+            else:
+                initial, local = b.value(value), None
+                initial = b.fixed(initial, span) if scope.owned else initial
+        drops.mark(b, patterns.declare(b, pattern.variable, initial, local), True, span)
+        return
+    home = b.scopes[-1]
+    with drops.scope(b, span):
+        place = patterns.scrutinee(b, value, [pattern])
+        if stmt.otherwise is not None:
+            test = patterns.test(b, pattern, place)
+            with b.nested() as failure, drops.scope(b, span):
+                lower_into(b, stmt.otherwise, Sink.DISCARD)
+            b.emit(ir.If(span, v.negate(test), failure, []))
+        # The variables belong to the block, although the temporaries are still alive.
+        b.scopes.append(home)
+        patterns.bind(b, pattern, place)
+        b.scopes.pop()
+        patterns.transfer(b, pattern, place)
+
+
+def _jump(b: Builder, depth: int, jump: ir.Stmt) -> ir.Expr:
+    if not b.has_left:
+        drops.unwind(b, depth, jump.span)
+        b.emit(jump)
+    return v.NOTHING
+
+
+def lower_break(b: Builder, expr: tree.Break) -> ir.Expr:
+    way_out = b.exits[expr.target]
+    if expr.value is not None:
+        lower_into(b, expr.value, way_out.destination)
+    return _jump(b, way_out.depth, ir.Break(expr.span, way_out.label))
+
+
+def lower_continue(b: Builder, expr: tree.Continue) -> ir.Expr:
+    way_out = b.exits[expr.target]
+    return _jump(b, way_out.depth, ir.Continue(expr.span, way_out.label))
+
+
+def lower_return(b: Builder, expr: tree.Return) -> ir.Expr:
+    assert expr.value is not None
+    if b.machine_of(expr.value) is m.VOID:
+        lower_into(b, expr.value, Sink.FORGET)
+        return _jump(b, 0, ir.Return(expr.span))
+    lower_into(b, expr.value, Sink.RETURN)
+    if not b.has_left:
+        b.emit(ir.Unreachable(expr.span))
+    return v.NOTHING

@@ -1,0 +1,195 @@
+"""One Rust source, and the stages wired together. Each stage runs only on what a kernel reaches."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from rs2cu.errors import CompileError
+from rs2cu.transpiler.base.options import Options
+from rs2cu.transpiler.base.reading import source_from_text
+from rs2cu.transpiler.base.source import SourceFile
+from rs2cu.transpiler.check.bodies import Bodies
+from rs2cu.transpiler.check.signatures import Signatures
+from rs2cu.transpiler.check.types import show
+from rs2cu.transpiler.dialects import specialize
+from rs2cu.transpiler.dialects.base import Found
+from rs2cu.transpiler.dialects.detect import open_source
+from rs2cu.transpiler.emit.generate import generate
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.lower.concrete import Concrete
+from rs2cu.transpiler.lower.constants import ConstantEvaluator
+from rs2cu.transpiler.lower.entry import lower_kernel
+from rs2cu.transpiler.lower.instances import Instances
+from rs2cu.transpiler.lower.machine import Machine
+from rs2cu.transpiler.passes.pipeline import optimize
+from rs2cu.transpiler.resolve.explain import fresh, module_path
+from rs2cu.typemap.signature import Signature, Translation
+from rs2cu.typemap.types import CudaType
+
+Request = tuple[str, Mapping[str, str]]
+"""A kernel's name, and its generic arguments as Rust text."""
+
+_RECURSION_LIMIT = 100_000
+_LOCK = threading.RLock()
+
+
+@contextmanager
+def _compiling() -> Iterator[None]:
+    """The library's syntax trees are shared by the process, and stages recurse inside a body."""
+    with _LOCK:
+        limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
+        try:
+            yield
+        finally:
+            sys.setrecursionlimit(limit)
+
+
+@dataclass(frozen=True)
+class KernelInfo:
+    """A kernel as it is written. `generics` has a plausible value for each generic parameter."""
+
+    name: str
+    path: str
+    line: int
+    dialect: str
+    rust_signature: str
+    params: list[tuple[str, str]]
+    generics: dict[str, str]
+
+
+class Program:
+    def __init__(self, source: Path | SourceFile, options: Options) -> None:
+        self.options = options
+        with _compiling():
+            self._dialect = open_source(source, options)
+        self._resolver = self._dialect.resolver
+        self._items = Signatures(self._resolver)
+        self._concrete = Concrete(Bodies(self._items, self._dialect.policy))
+        self._machine = Machine(self._concrete)
+        self._items.constants = self._constants = ConstantEvaluator(self._concrete, self._machine)
+
+    @property
+    def dialect(self) -> str:
+        return self._dialect.name
+
+    @property
+    def files(self) -> list[SourceFile]:
+        return self._resolver.files
+
+    @contextmanager
+    def _query(self) -> Iterator[None]:
+        with _compiling():
+            try:
+                yield
+            except BaseException:
+                self._constants.reset()
+                raise
+
+    @cached_property
+    def _found(self) -> dict[str, Found]:
+        """Kernels by name. Where a name occurs twice, each is known by its path."""
+        found = self._dialect.kernels()
+        counts = Counter(each.name for each in found)
+        for each in found:
+            if counts[each.name] > 1:
+                each.name = "::".join(
+                    [*module_path(each.function.module).split("::")[1:], each.name]
+                )
+        return {each.name: each for each in found}
+
+    def _find(self, name: str) -> Found:
+        found = self._found.get(name) or self._dialect.unlisted(name)
+        if found is None:
+            self._raise_problem()
+            raise KeyError(name)
+        return found
+
+    def _raise_problem(self) -> None:
+        """A syntax error or a missing file may be why a kernel was not found."""
+        for problem in self._resolver.problems():
+            raise fresh(problem)
+
+    def kernels(self) -> list[KernelInfo]:
+        with self._query():
+            if not self._found:
+                self._raise_problem()
+            return [self._describe(found) for found in self._found.values()]
+
+    def kernel(self, name: str) -> KernelInfo:
+        with self._query():
+            return self._describe(self._find(name))
+
+    def _describe(self, found: Found) -> KernelInfo:
+        node = found.function.node
+        params = [(p.pattern.span.text.removeprefix("mut "), p.type.span.text) for p in node.params]
+        params = [(name, " ".join(ty.split())) for name, ty in params]
+        generics = specialize.plausible_arguments(self._items, found.function)
+        angled = f"<{', '.join(generics)}>" if generics else ""
+        text = f"fn {found.name}{angled}({', '.join(f'{name}: {ty}' for name, ty in params)})"
+        where = node.span.outermost()
+        return KernelInfo(
+            found.name, where.file.path, where.line, self.dialect, text, params, generics
+        )
+
+    def lower(self, requests: Sequence[Request]) -> list[ir.Kernel]:
+        """The kernels' IR, before any pass."""
+        with self._query():
+            with_lengths = self.options.slices == "with_length"
+            unit = Instances(
+                self._concrete, self._machine, self.options.bounds_checks and with_lengths
+            )
+            kernels = []
+            for name, generics in requests:
+                found = self._find(name)
+                item, where = found.function, found.function.node.span.outermost()
+                args = specialize.generic_arguments(self._items, item, generics)
+                signature = Signature(
+                    found.name, item.name, self.dialect, where.file.path, where.line, []
+                )
+                params = self._items.generics(item).params
+                signature.generics = {
+                    p.head.name: generics.get(p.head.name, show(arg))
+                    for p, arg in zip(params, args, strict=True)
+                }
+                adapter = self._dialect.receive
+                kernels.append(lower_kernel(unit, item, args, signature, adapter, with_lengths))
+            return kernels
+
+    def translate(self, requests: Sequence[Request]) -> Translation:
+        with self._query():
+            kernels = self.lower(requests)
+            optimize(kernels, self.options)
+            return generate(kernels, self.options, Path(self.files[0].path).name)
+
+    def type_named(self, text: str) -> CudaType:
+        """The machine type of a Rust type, which may be declared in any of the source's modules."""
+        with self._query():
+            file = source_from_text(text, "<type>")
+            node = specialize.parse(self._resolver, file, is_type=True)
+            homes = [
+                item.module
+                for item in self._resolver.user_items()
+                if item.name == text and hasattr(item, "module")
+            ]
+            failure: CompileError | None = None
+            for module in [
+                self._resolver.root,
+                *homes,
+                *(f.function.module for f in self._found.values()),
+            ]:
+                try:
+                    ty = specialize.written_type(self._items, module, node)
+                except CompileError as error:
+                    failure = failure or error
+                else:
+                    return self._machine.sized(self._concrete.normalize(ty, node.span), node.span)
+            assert failure is not None
+            raise failure
