@@ -5,14 +5,14 @@ import random
 from contextlib import suppress
 
 import pytest
-from support.ir_machine import OutOfFuel, run
-from support.ir_programs import random_function
 
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.dump import dump
 from rs2cu.transpiler.passes.pipeline import optimize
 from rs2cu.typemap.signature import Signature
+from support.ir_machine import OutOfFuel, run
+from support.ir_programs import random_function
 
 PROGRAMS = int(os.environ.get("RS2CU_RANDOM_IR", "120"))
 BATCHES = 4

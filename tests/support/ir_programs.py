@@ -13,6 +13,7 @@ SPAN = Span(SourceFile("random.rs", b"\n"), 0, 1)
 VARIANTS = [ty.Variant("None", 0), ty.Variant("Some", 1, [ty.Field("0", U8)])]
 OPTION = ty.Enum("Option", U8, VARIANTS, from_library=True)
 RANGE = ty.Struct("Range", [ty.Field("start", U8), ty.Field("end", U8)], from_library=True)
+INCLUSIVE = ty.Struct("Inclusive", [*RANGE.fields, ty.Field("done", BOOL)], from_library=True)
 POINTER = ty.Pointer(U8)
 PAIR = ty.Struct("Pair", [ty.Field("0", I8), ty.Field("1", OPTION), ty.Field("2", RANGE)], "tuple")
 CLOSURE = ty.Struct("Closure", [ty.Field("0", POINTER), ty.Field("1", U8)], "closure")
@@ -53,6 +54,21 @@ def range_next(backward):
     body = [
         ir.If(SPAN, binary(load(start), "<", load(end)), [*take, some], []),
         ir.Return(SPAN, ir.Aggregate(OPTION, [], 0)),
+    ]
+    return ir.Function("next", [this], OPTION, body, SPAN, "always")
+
+
+def inclusive_next():
+    this, item = ir.Local(ty.Pointer(INCLUSIVE), "self"), ir.Local(U8, "item")
+    start, end, done = fields(ir.Deref(INCLUSIVE, load(this)))
+    step = ir.Assign(SPAN, start, binary(load(item), "+", ir.Const(U8, 1), exact=True))
+    stop = ir.Assign(SPAN, done, ir.Const(BOOL, True))
+    finished = binary(load(done), "||", binary(load(start), ">", load(end)))
+    body = [
+        ir.If(SPAN, finished, [ir.Return(SPAN, ir.Aggregate(OPTION, [], 0))], []),
+        ir.Let(SPAN, item, load(start)),
+        ir.If(SPAN, binary(load(item), "<", ir.Const(U8, 255)), [step], [stop]),
+        ir.Return(SPAN, ir.Aggregate(OPTION, [load(item)], 1)),
     ]
     return ir.Function("next", [this], OPTION, body, SPAN, "always")
 
@@ -185,6 +201,7 @@ class _Generator:
         simple = [self.let, self.let, self.assign, self.assign, self.observe, self.observe]
         simple += [self.call, self.call, self.index, self.divide, self.jump, self.count]
         nested = [self.branch, self.unwrap, self.flag, self.block, self.each, self.each, self.loop]
+        nested.append(self.each_inclusive)
         for _ in range(count):
             if depth and self.chance(0.45):
                 self.pick(nested)(depth - 1)
@@ -286,11 +303,11 @@ class _Generator:
         self.out.append(ir.Block(SPAN, label, self.fill([], depth, label)))
 
     @contextmanager
-    def iterating(self, iterator):
+    def iterating(self, iterator, next=None):
         loop = ir.Loop(SPAN, ir.Label(), [])
         self.out.append(loop)
         with self.inside(loop.body, loop.label, repeats=True):
-            option = self.invoke(self.pick(self.iterators), [iterator])
+            option = self.invoke(next or self.pick(self.iterators), [iterator])
             self.variables.remove(option)
             self.out.append(test := ir.If(SPAN, is_some(option), [], [ir.Break(SPAN, loop.label)]))
             with self.inside(test.then):
@@ -309,6 +326,14 @@ class _Generator:
                 )
             self.statements(depth, self.random.randint(1, 3))
         self.variables.remove(counter)
+
+    def each_inclusive(self, depth):
+        ends = [ir.Const(U8, self.pick([0, 253])), self.expr(U8, 0), ir.Const(BOOL, False)]
+        iterator = self.declare(INCLUSIVE, ir.Aggregate(INCLUSIVE, ends))
+        if self.chance(0.8):
+            self.variables.pop()
+        with self.iterating(ir.AddressOf(ty.Pointer(INCLUSIVE), iterator), inclusive_next()):
+            self.statements(depth, self.random.randint(1, 3))
 
     def loop(self, depth):
         label, type = ir.Label(), self.pick([U8, I8])

@@ -195,7 +195,8 @@ def coalesce(body: Body, params: list[ir.Local], usage: Usage) -> Body:
         if not (conflicts[kept] & theirs or conflicts[gone] & ours):
             leaders[gone], members[kept] = kept, ours | theirs
             conflicts[kept] |= conflicts[gone]
-            inherit_name(kept, gone)
+            if kept not in params:
+                inherit_name(kept, gone)
     return rename(body, {local: leader(local) for local in leaders}) if leaders else body
 
 

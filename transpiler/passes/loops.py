@@ -108,6 +108,7 @@ class _Recovery:
                 out.append(self._named(stmt, inside))
             else:
                 assert type(stmt) is ir.Loop
+                stmt = self._stop_at_end(stmt, inside, enclosing) or stmt
                 out += self._counted(stmt, inside, enclosing) or [stmt]
         return out
 
@@ -125,6 +126,64 @@ class _Recovery:
                     return rename([replace(loop, variable=copy)], {counter: copy})[0]
         return loop
 
+    def _is_private(self, local: ir.Local, inside: Usage, enclosing: Usage | None) -> bool:
+        """Whether only this run of the loop sees what the loop's one store puts in `local`."""
+        usage = self._usage
+        return (
+            not (local.is_user or local in usage.addressed)
+            and inside.writes[local] == 1
+            and inside.reads[local] == usage.reads[local]
+            # Otherwise the loop may run again, from where it stopped.
+            and (enclosing is None or enclosing.writes[local] == usage.writes[local])
+        )
+
+    def _stop_at_end(self, loop: ir.Loop, inside: Usage, enclosing: Usage | None) -> ir.Loop | None:
+        """An inclusive range cannot step past its type's maximum, so it sets a flag instead:
+
+            loop { if done || c { break }; if room { i = i + 1 } else { done = true }; body }
+
+        becomes `loop { if c { break }; body; if !room { break }; i = i + 1 }`.
+        """
+        head = _head(loop)
+        if head is None or not jumps.is_small(head.leaving):
+            return None
+        for index, stmt in enumerate(head.rest):
+            match stmt, head.leaves:
+                case (
+                    ir.If(
+                        then=[ir.Assign(place=ir.Local() as counter) as step],
+                        otherwise=[ir.Assign(place=ir.Local() as done, value=ir.Const(value=True))],
+                    ) as choice,
+                    ir.Binary(op="||", left=ir.Load(place=tested), right=leaves),
+                ) if tested is done:
+                    start = self._starts.get(done)
+                    starts_clear = start and not literal(start) and self._usage.writes[done] == 2
+                    later = Usage(head.rest[index + 1 :])
+                    inputs = choice.condition, step.value
+                    if not (
+                        starts_clear
+                        and inside.reads[done] == 1
+                        and self._is_private(done, inside, enclosing)
+                        and self._is_private(counter, inside, enclosing)
+                        and not (later.reads[counter] or Usage(head.leaving).reads[counter])
+                        and not any(later.writes[local] for local in locals_in(*inputs))
+                        and not any(reads_memory(expr, self._usage.addressed) for expr in inputs)
+                    ):
+                        return None
+                    turn = ir.Label()
+                    rest = jumps.retarget(head.rest[index + 1 :], loop.label, turn, ir.Continue)
+                    body = [
+                        ir.If(loop.span, leaves, head.leaving, []),
+                        *head.rest[:index],
+                        ir.Block(loop.span, turn, rest),
+                        ir.If(
+                            loop.span, negate(choice.condition), jumps.repeated(head.leaving), []
+                        ),
+                        step,
+                    ]
+                    return replace(loop, body=body)
+        return None
+
     def _steps(
         self, loop: ir.Loop, head: _Head, inside: Usage, enclosing: Usage | None
     ) -> dict[ir.Local, ir.Assign]:
@@ -137,12 +196,8 @@ class _Recovery:
                 if (
                     local in reads
                     and isinstance(local.type, ty.Int | ty.Pointer)
-                    and not (local.is_user or local in usage.addressed)
-                    and inside.writes[local] == 1
-                    and inside.reads[local] == usage.reads[local]
+                    and self._is_private(local, inside, enclosing)
                     and not leaving.reads[local]
-                    # Otherwise the loop may run again, from where it stopped.
-                    and (enclosing is None or enclosing.writes[local] == usage.writes[local])
                     and not any(inside.writes[other] for other in reads if other is not local)
                     and not reads_memory(stmt.value, usage.addressed)
                 ):

@@ -35,7 +35,7 @@ def propagate(
     body: Body, params: list[ir.Local], usage: Usage, limits: Mapping[ir.Local, Range]
 ) -> Body:
     """`limits` bounds some parameters' values on entry."""
-    propagator = _Propagator(usage.addressed)
+    propagator = _Propagator(usage.addressed, params)
     for param in params:
         value = propagator.binding(param).value
         value.limits = limits.get(param, value.limits)
@@ -65,8 +65,9 @@ def _is_address(expr: ir.Expr) -> bool:
 
 
 class _Propagator(Evaluator):
-    def __init__(self, addressed: set[ir.Local]) -> None:
+    def __init__(self, addressed: set[ir.Local], params: list[ir.Local]) -> None:
         super().__init__(addressed)
+        self._params = params
         self._breaks: dict[ir.Label, list[State]] = {}
 
     def block(self, body: Body, out: Body) -> bool:
@@ -127,7 +128,7 @@ class _Propagator(Evaluator):
             repeats = made is not None and not made.is_user and _is_address(expr)
         else:
             repeats = value.constant is not None or _is_simple(expr) or _is_address(expr)
-            if source is not None:
+            if source is not None and source not in self._params:
                 inherit_name(source, place)
         if repeats and not reads_memory(expr, self.addressed):
             binding.recipe = expr
@@ -199,6 +200,8 @@ class _Propagator(Evaluator):
         counter = self.binding(stmt.variable).value
         condition, test = self.expr(stmt.condition)
         head = self.state
+        if head.facts.truth(test) is False:
+            return True
         finished, entered = head.fork(), head.fork()
         finished.facts.assume(test, False)
         entered.facts.assume(test, True)
