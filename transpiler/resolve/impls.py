@@ -100,10 +100,11 @@ class Impls:
                         self._derive(item)
                 case Module() if self._holds_impls(item):
                     file = self._modules.file_of(item) if item.crate.is_library else None
-                    if file is None:
+                    outline = self._modules.crates.library.outline(file) if file else None
+                    if outline is None or outline.has_impl_modules:
                         self._modules.table(item)
                     else:
-                        self._deferred[item] = self._modules.crates.library.outline(file)
+                        self._deferred[item] = outline
                 case defs.ConstDef(name="_", node=ast.Const(value=ast.Lazy() as value)):
                     self._enter(value, table.module)
                 case (

@@ -42,14 +42,15 @@ def target_settings(device: bool) -> list[Setting]:
 @dataclass(slots=True, eq=False)
 class Outline:
     """What a file's text shows without parsing it. `names` are declared at any depth.
-    `has_templates` tells that its macros declare more, and `is_whole` that no macro or module
-    from another file adds to it."""
+    `has_templates` tells that its macros declare more, and `is_whole` that no macro from
+    another file adds to it."""
 
     data: bytes
     names: set[str]
     traits: set[str]
     has_templates: bool
     is_whole: bool
+    has_impl_modules: bool
     _mentions: dict[str, bool] = field(default_factory=dict)
 
     def might_mention(self, name: str) -> bool:
@@ -89,9 +90,11 @@ class Library:
             names = {name.decode() for _, name in declared}
             traits = {name.decode() for kind, name in declared if kind == b"trait"}
             calls = _ITEM_CALL.findall(data)
-            is_whole = b"#[impls]" not in data and all(b"macro_rules! " + c in data for c in calls)
+            is_whole = all(b"macro_rules! " + c in data for c in calls)
             has_templates = any(name.startswith("$") for name in names) or not is_whole
-            self._outlines[path] = Outline(data, names, traits, has_templates, is_whole)
+            self._outlines[path] = Outline(
+                data, names, traits, has_templates, is_whole, b"#[impls]" in data
+            )
         return self._outlines[path]
 
 
