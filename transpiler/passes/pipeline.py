@@ -20,6 +20,7 @@ from rs2cu.transpiler.passes.facts import Range
 from rs2cu.transpiler.passes.flags import thread_flags
 from rs2cu.transpiler.passes.inline import Inliner
 from rs2cu.transpiler.passes.liveness import coalesce, remove_dead_stores
+from rs2cu.transpiler.passes.local_atomics import guard_local_atomics
 from rs2cu.transpiler.passes.loops import recover_for, recover_while
 from rs2cu.transpiler.passes.propagate import propagate
 from rs2cu.transpiler.passes.ranges import length_range
@@ -64,6 +65,7 @@ def optimize(kernels: list[ir.Kernel], options: Options) -> None:
     for unit in units.values():
         unit.finish(summaries)
     for kernel in kernels:
+        guard_local_atomics(kernel)
         settle_parameters(kernel)
 
 
