@@ -90,6 +90,17 @@ class Site:
 
 
 @dataclass(slots=True)
+class Static:
+    """A mutable static. `key` identifies it across the translations of one program, and `symbol`
+    is its variable at file scope, in the memory `space` "global" or "constant"."""
+
+    key: str
+    symbol: str
+    type: CudaType
+    space: str
+
+
+@dataclass(slots=True)
 class Translation:
     """A self-contained `.cu` file. `options` are the compiler options that it needs."""
 
@@ -97,3 +108,4 @@ class Translation:
     kernels: list[Signature]
     sites: list[Site] = field(default_factory=list)
     options: tuple[str, ...] = ()
+    statics: list[Static] = field(default_factory=list)
