@@ -23,6 +23,12 @@ def initializer(
     return _braces(printer, value, plain) or printer.assigned(value, type).text
 
 
+def argument(printer: Expressions, value: ir.Expr, type: CudaType) -> str:
+    """A value to pass or return. The type of a slice or tuple goes without saying."""
+    is_anonymous = isinstance(type, Struct) and type.kind in ("slice", "str", "tuple")
+    return initializer(printer, value, type) if is_anonymous else printer.assigned(value, type).text
+
+
 def _braces(printer: Expressions, value: ir.Expr, plain: bool = False) -> str:
     """`value` as a list in braces, or nothing if it cannot be one."""
     type = value.type
@@ -128,7 +134,7 @@ def discriminant(printer: Expressions, value: ir.Discriminant) -> Code:
 
 def variant_test(printer: Expressions, test: ir.Binary) -> Code | None:
     """An `==` or `!=` on a discriminant, with the variant's name in place of its number."""
-    left, right = test.left, test.right
+    left, right = _without_widening(test.left), _without_widening(test.right)
     if not isinstance(left, ir.Discriminant):
         return None
     type = left.place.type
@@ -143,6 +149,17 @@ def variant_test(printer: Expressions, test: ir.Binary) -> Code | None:
             name = Code(printer.types.tag(type, index), Level.POSTFIX, type)
             return Code(infix(_tag(printer, left), test.op, name), Level.EQUALITY, BOOL)
     return None
+
+
+def _without_widening(value: ir.Expr) -> ir.Expr:
+    while isinstance(value, ir.Cast):
+        inner, outer = value.operand.type, value.type
+        if not (isinstance(inner, Int) and isinstance(outer, Int)):
+            break
+        if not (outer.min <= inner.min and inner.max <= outer.max):
+            break
+        value = value.operand
+    return value
 
 
 def _tag(printer: Expressions, value: ir.Discriminant) -> Code:

@@ -126,7 +126,7 @@ class Expressions:
             if name.rpartition(".")[2].rpartition(">")[2] in reserved()[1]:
                 name = f"({name})"  # It may also be the name of a macro with parameters.
         pairs = zip(args, signature.params, strict=True)
-        listed = ", ".join(self.assigned(arg, param).text for arg, param in pairs)
+        listed = ", ".join(aggregates.argument(self, arg, param) for arg, param in pairs)
         return opaque(f"{name}({listed})", Level.POSTFIX, signature.result)
 
     def negation(self, expr: ir.Expr) -> Code:

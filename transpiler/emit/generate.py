@@ -29,7 +29,7 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.typemap.layout import align_of
 from rs2cu.typemap.mapper import TypeMapper
-from rs2cu.typemap.signature import Translation
+from rs2cu.typemap.signature import Static, Translation
 from rs2cu.typemap.types import U8
 
 Item = ir.Function | ir.Global
@@ -53,7 +53,8 @@ def generate(kernels: list[ir.Kernel], options: Options, source_name: str) -> Tr
         heading += [f"// Compiler options: {' '.join(needed)}"]
         heading += [f"//   {option} {_REASONS[option]}." for option in needed]
     cuda = "\n\n".join(filter(None, ["\n".join(heading), prelude.text, code])) + "\n"
-    return Translation(cuda, [k.signature for k in kernels], writer.unit.sites, tuple(needed))
+    signatures = [kernel.signature for kernel in kernels]
+    return Translation(cuda, signatures, writer.unit.sites, tuple(needed), writer.statics())
 
 
 class _Writer:
@@ -122,6 +123,16 @@ class _Writer:
                 names[item] = DYNAMIC_SHARED
             elif item not in self._in_kernel:
                 names[item] = file.claim(item.name)
+
+    def statics(self) -> list[Static]:
+        return [
+            Static(item.key, self.unit.names[item], item.type, item.space)
+            for item in self._items
+            if isinstance(item, ir.Global)
+            and item.key
+            and item.mutable
+            and item.space in ("global", "constant")
+        ]
 
     def write(self) -> list[list[str]]:
         """The paragraphs that follow the support code."""

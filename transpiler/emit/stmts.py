@@ -7,6 +7,8 @@ so it never passes a declaration that is still in scope.
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from rs2cu.errors import InternalError
 from rs2cu.transpiler.emit import aggregates, places, reports
 from rs2cu.transpiler.emit.code import Level, prefix
@@ -28,15 +30,31 @@ _SMALL_BYTES = 16
 _LISTED_ELEMENTS = 4
 
 
+Jump = tuple[ir.Label, bool]
+"""A label, and whether the jump is a break."""
+
+
+@dataclass(slots=True)
+class _Breakable:
+    """A C++ loop. `after` are the jumps that land where its `break` does."""
+
+    label: ir.Label
+    after: frozenset[Jump]
+    is_broken: bool = False
+
+
 class Statements:
+    """`_ahead` are the jumps that land just after the statement that is being printed."""
+
     def __init__(self, unit: Unit, function: ir.Function, usage: Usage, names: LocalNames) -> None:
         self._unit = unit
         self._function = function
         self._usage = usage
         self._names = names
         self._exprs = Expressions(unit)
-        self._breakable: list[ir.Label] = []
-        self._targets: dict[tuple[ir.Label, bool], str] = {}
+        self._breakable: list[_Breakable] = []
+        self._ahead: frozenset[Jump] = frozenset()
+        self._targets: dict[Jump, str] = {}
         self._target_names: set[str] = set()
         self._falls_through = True
 
@@ -56,12 +74,15 @@ class Statements:
         """Leaves out what cannot be reached, and sets `_falls_through`."""
         lines: list[str] = []
         self._falls_through = True
+        ahead = self._ahead
         for stmt in body:
+            self._ahead = ahead if stmt is body[-1] else frozenset()
             lines += self._statement(stmt)
             if walk.is_exit(stmt):
                 self._falls_through = False
             if not self._falls_through:
                 break
+        self._ahead = ahead
         return lines
 
     def _statement(self, stmt: ir.Stmt) -> list[str]:
@@ -90,7 +111,7 @@ class Statements:
             case ir.Break() | ir.Continue():
                 return [self._jump(stmt.label, isinstance(stmt, ir.Break))]
             case ir.Return(value=ir.Expr() as value):
-                return [f"return {self._exprs.assigned(value, self._function.result).text};"]
+                return [f"return {aggregates.argument(self._exprs, value, self._function.result)};"]
             case ir.Return():
                 return ["return;"]
             case ir.Report():
@@ -103,7 +124,8 @@ class Statements:
 
     def _declarator(self, local: ir.Local, *, may_be_const: bool) -> str:
         usage = self._usage
-        name = self._unit.names[local] = self._names.claim(local.name, is_user=local.is_user)
+        hint = local.name or ("index" if local in usage.indices else "temp")
+        name = self._unit.names[local] = self._names.claim(hint, is_user=local.is_user)
         is_const = (
             may_be_const
             and local not in usage.assigned
@@ -241,26 +263,24 @@ class Statements:
         start = f"{self._declarator(stmt.variable, may_be_const=False)} = {start}"
         condition = self._exprs.code(stmt.condition).text
         head = f"for ({start}; {condition}; {self._assignment(stmt.variable, stmt.step)})"
-        lines = self._loop(stmt, head)
+        lines = self._loop(stmt, head, is_conditional=condition != "true")
         self._names.leave()
-        self._falls_through = True
         return lines
 
     def _while(self, stmt: ir.Loop) -> list[str]:
         condition = "true" if stmt.condition is None else self._exprs.code(stmt.condition).text
-        is_endless = condition == "true" and stmt.label not in self._usage.broken
-        lines = self._loop(stmt, f"while ({condition})", is_endless=is_endless)
-        self._falls_through = not is_endless
-        return lines
+        return self._loop(stmt, f"while ({condition})", is_conditional=condition != "true")
 
-    def _loop(self, stmt: ir.Loop | ir.For, head: str, *, is_endless: bool = False) -> list[str]:
-        self._breakable.append(stmt.label)
+    def _loop(self, stmt: ir.Loop | ir.For, head: str, *, is_conditional: bool) -> list[str]:
+        self._breakable.append(_Breakable(stmt.label, self._ahead | {(stmt.label, True)}))
+        self._ahead = frozenset({(stmt.label, False)})
         body = self._scope(stmt.body)
-        self._breakable.pop()
+        is_broken = self._breakable.pop().is_broken or stmt.label in self._usage.broken
+        self._falls_through = is_conditional or is_broken
         again = self._targets.pop((stmt.label, False), None)
         if again is not None:
             body = [*_enclosed(stmt.body, body), f"{again}:;"]
-        if isinstance(stmt, ir.Loop) and (not body or (is_endless and not _is_left(stmt))):
+        if isinstance(stmt, ir.Loop) and (not body or not (self._falls_through or _is_left(stmt))):
             body.insert(0, 'asm volatile("");  // C++ may otherwise assume that the loop ends')
         lines = [f"{head} {{", *indented(body), "}", *self._landing(stmt.label)]
         if stmt.unroll is not None:
@@ -269,8 +289,9 @@ class Statements:
 
     def _block(self, stmt: ir.Block) -> list[str]:
         label = stmt.label
+        self._ahead |= {(label, True)}
         if label in self._usage.direct and label not in self._usage.crossed:
-            self._breakable.append(label)
+            self._breakable.append(_Breakable(label, self._ahead))
             lines = ["do {", *indented(self._scope(stmt.body)), "} while (false);"]
             self._breakable.pop()
         else:
@@ -283,8 +304,13 @@ class Statements:
         return [] if name is None else [f"{name}:;"]
 
     def _jump(self, label: ir.Label, is_break: bool) -> str:
-        if self._breakable and self._breakable[-1] is label:
-            return "break;" if is_break else "continue;"
+        if self._breakable:
+            inner = self._breakable[-1]
+            if (label, is_break) in inner.after:
+                inner.is_broken = True
+                return "break;"
+            if inner.label is label:
+                return "continue;"
         if (label, is_break) not in self._targets:
             stem = label.name.lstrip("'")
             hint = (f"{stem}_" if stem else "") + ("done" if is_break else "next")

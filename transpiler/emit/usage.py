@@ -22,12 +22,13 @@ class Usage:
     `declares` are the assignments and calls that can also declare their target, and `deferred`
     are those targets. `crossed` are the labels whose statement a jump to another label leaves,
     and `direct` those that a `Break` leaves from outside any inner loop or block.
-    `words` are the identifiers in the intrinsics' spellings.
+    `indices` are checked as such, and `words` are the identifiers in the intrinsics' spellings.
     """
 
     read: set[ir.Place] = field(default_factory=set)
     assigned: set[ir.Place] = field(default_factory=set)
     addressed: set[ir.Place] = field(default_factory=set)
+    indices: set[ir.Place] = field(default_factory=set)
     whole: set[ir.Place] = field(default_factory=set)
     declares: set[ir.Stmt] = field(default_factory=set)
     deferred: set[ir.Local] = field(default_factory=set)
@@ -134,6 +135,12 @@ class _Scan:
                     self._untouched[stmt.local] = body
                 else:
                     self.initialise(stmt.local, stmt.value)
+            case ir.CheckIndex():
+                index = stmt.index
+                while isinstance(index, ir.Cast):
+                    index = index.operand
+                if isinstance(index, ir.Load):
+                    self.usage.indices.add(index.place)
             case ir.Call():
                 self._callee(stmt.callee)
                 if stmt.target is not None:
