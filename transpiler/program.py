@@ -27,6 +27,7 @@ from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.lower.constants import ConstantEvaluator
 from rs2cu.transpiler.lower.entry import lower_kernel
 from rs2cu.transpiler.lower.instances import Instances
+from rs2cu.transpiler.lower.lengths import verify_lengths_unused
 from rs2cu.transpiler.lower.machine import Machine
 from rs2cu.transpiler.passes.pipeline import optimize
 from rs2cu.transpiler.resolve.explain import fresh, module_path
@@ -161,12 +162,16 @@ class Program:
                 }
                 adapter = self._dialect.receive
                 kernels.append(lower_kernel(unit, item, args, signature, adapter, with_lengths))
+            self._dialect.verify(unit.reached)
             return kernels
 
     def translate(self, requests: Sequence[Request]) -> Translation:
         with self._query():
             kernels = self.lower(requests)
             optimize(kernels, self.options)
+            if self.options.slices == "pointer":
+                for kernel in kernels:
+                    verify_lengths_unused(kernel)
             return generate(kernels, self.options, Path(self.files[0].path).name)
 
     def type_named(self, text: str) -> CudaType:

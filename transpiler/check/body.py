@@ -199,6 +199,8 @@ def _finish(cx: Context) -> None:
 
 def _fall_back(cx: Context) -> None:
     """Gives numbers that nothing constrains their default types, and `!` the type `()`."""
+    for ty, default in cx.pending.defaults:
+        cx.solver.unify(ty, default)
     defaults = {"int": I32, "float": cx.policy.float_fallback}
     for var in cx.solver.variables:
         if var.value is None and var.kind != "any":

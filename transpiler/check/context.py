@@ -69,6 +69,8 @@ class Pending:
     writes: list[tuple[tree.Expr, Span, bool]] = field(default_factory=list)
     """Each place that is changed, and whether by a plain assignment."""
     matches: list[tuple[Span, str, list[tree.Pattern], Ty]] = field(default_factory=list)
+    defaults: list[tuple[Ty, Ty]] = field(default_factory=list)
+    """Type arguments of library functions, each with the default that it falls back to."""
     diverging: list[Ty] = field(default_factory=list)
     variables: list[tree.Variable] = field(default_factory=list)
 

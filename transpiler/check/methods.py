@@ -42,6 +42,9 @@ def find_method(
     span = ident.span
     cx.known(receiver.type, receiver.span)
     cx.solver.drain()
+    for ty, default in cx.pending.defaults:
+        if shallow(ty) == shallow(receiver.type):
+            cx.solver.unify(ty, default)
     steps = list(dereferences(cx, receiver))
     if (last := shallow(steps[-1].type)).kind == "array":
         steps.append(tree.Cast(receiver.span, make("slice", None, last.args[:1]), steps[-1]))
@@ -141,6 +144,8 @@ class _Candidates:
         fitting = [item for item in group if applies(item)]
         if not fitting:
             return None
+        # The traits that a dialect offers unasked give way to the user's own.
+        fitting = [item for item in fitting if not item.module.crate.is_library] or fitting
         if len(fitting) > 1:
             hint = f"name the one you mean, as in `Trait::{self._ident.name}(..)`"
             raise SourceError("multiple applicable items in scope", span, help=hint)

@@ -97,6 +97,10 @@ def use_item(cx: Context, item: Value, outer: Args, segment: ast.Segment, span: 
     args = tuple([cx.solver.normalize(arg, span) for arg in args])
     cx.solver.require_all(cx.items.own_predicates(item), args, span)
     if isinstance(item, FnDef):
+        if item.module.crate.is_library:
+            for param, arg in zip(item.node.generics.params, args[len(outer) :], strict=False):
+                if isinstance(param.default, ast.Type):
+                    cx.pending.defaults.append((arg, cx.items.written(item).type(param.default)))
         return tree.FnItem(span, make("fndef", item, args))
     return tree.ConstRef(span, cx.instantiate(cx.items.value_type(item), args, span), item, args)
 

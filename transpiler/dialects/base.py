@@ -42,6 +42,9 @@ class Dialect:
     def policy(self, item: Owner) -> Policy:
         return Policy()
 
+    def verify(self, reached: list[FnDef]) -> None:
+        """Any further check, given the functions that the kernels reach."""
+
     def receive(self, entry: Entry, name: str, ty: Ty, span: Span) -> ir.Expr:
         """Adds the CUDA parameters for one Rust parameter, and makes its value from them."""
         return entry.receive(name, ty, span)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from rs2cu.transpiler.check.callers import verify_dead_callers
 from rs2cu.transpiler.dialects.base import Dialect, Found
 from rs2cu.transpiler.resolve.defs import FnDef
 
@@ -16,3 +17,6 @@ class Plain(Dialect):
 
     def kernels(self) -> list[Found]:
         return [Found(each.name, each) for each in self.functions() if is_marked(each)]
+
+    def verify(self, reached: list[FnDef]) -> None:
+        verify_dead_callers(self.functions(), reached)

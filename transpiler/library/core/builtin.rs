@@ -1,9 +1,10 @@
 //! What the compiler itself implements. The rest of the library is built on these.
 //!
-//! Library code may also do three things that Rust does not allow:
+//! Library code may also do four things that Rust does not allow:
 //! - Write `impl<T: Int> T { .. }` for inherent items of every integer, and likewise with the other
 //!   four number classes below. A value whose type has such a bound works as a primitive does:
 //!   literals, operators, `as`, inherent methods and constants. Negating an unsigned one wraps.
+//! - Give a function's type parameter a default, which it takes if nothing else decides it.
 //! - Use generic parameters in a constant expression, as in `[u8; size_of::<T>()]`.
 //! - Declare an intrinsic: `#[cuda("__popc({0})", pure)] fn popc(x: u32) -> u32;`. `{0}` is the
 //!   first argument and `{T}` a generic parameter. `{f}` is `f` if the first type parameter is
