@@ -70,7 +70,17 @@ def same(a: Any, b: Any) -> bool:
 
 
 def negate(condition: ir.Expr) -> ir.Expr:
+    match condition:
+        case ir.Binary(op="&&" | "||", left=ir.Load(), right=right) if _complement(right):
+            op = "||" if condition.op == "&&" else "&&"
+            return ir.Binary(ty.BOOL, op, negate(condition.left), negate(right))
     return _complement(condition) or ir.Unary(ty.BOOL, "!", condition)
+
+
+def mirrored(node: ir.Binary) -> ir.Binary:
+    """`a < b` as `b > a`. Any other operation is returned as it is."""
+    op = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}.get(node.op)
+    return node if op is None else ir.Binary(node.type, op, node.right, node.left)
 
 
 def both(left: ir.Expr, right: ir.Expr) -> ir.Expr:
@@ -230,7 +240,8 @@ def _bitcast(node: ir.Bitcast) -> ir.Expr:
 
 def _offset(node: ir.Offset) -> ir.Expr:
     pointer = node.pointer
-    if literal(node.index) == 0:
+    # Otherwise a zero stays, so that `a[0]` does not become `*a`.
+    if literal(node.index) == 0 and type(pointer) in (ir.Offset, ir.AddressOf):
         return pointer
     if type(pointer) is ir.Offset and pointer.index.type is ty.U64 is node.index.type:
         index = _binary(ir.Binary(ty.U64, "+", pointer.index, node.index))

@@ -14,11 +14,9 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes import jumps
-from rs2cu.transpiler.passes.algebra import both, either, is_scalar, negate, simplify
+from rs2cu.transpiler.passes.algebra import both, either, negate
 from rs2cu.transpiler.passes.usage import loaded_local
 from rs2cu.typemap import types as ty
-
-_MAX_SELECT_NODES = 24
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +102,7 @@ def _if(stmt: ir.If, end: _End, in_chain: bool, out: Body) -> None:
     if leaves[0] and not in_chain and (not leaves[1] or _is_guard(then, otherwise)):
         out += [_merged(ir.If(stmt.span, condition, then, [])), *otherwise]
     else:
-        out += _as_select(_merged(ir.If(stmt.span, condition, then, otherwise)))
+        out.append(_merged(ir.If(stmt.span, condition, then, otherwise)))
 
 
 def _is_guard(arm: Body, other: Body) -> bool:
@@ -127,27 +125,6 @@ def _merged(stmt: ir.If) -> ir.If:
             condition = either(stmt.condition, inner.condition)
             return ir.If(stmt.span, condition, stmt.then, inner.otherwise)
     return stmt
-
-
-def _as_select(stmt: ir.If) -> Body:
-    """`if c { x = a } else { x = b }` as one store."""
-    match stmt.then, stmt.otherwise:
-        case [ir.Assign(place=ir.Local() as local, value=a)], [ir.Assign(place=other, value=b)]:
-            if other is local and is_scalar(local.type) and ir.Undefined not in (type(a), type(b)):
-                value = simplify(ir.Select(local.type, stmt.condition, a, b))
-                if local.type is ty.BOOL or _is_short(value):
-                    return [ir.Assign(stmt.span, local, value)]
-        case [ir.Assign(place=ir.Local() as local, value=right)], []:
-            # `if t { t = b }` is how `a && b` is lowered when `b` needs statements.
-            for join, tested in ((both, stmt.condition), (either, negate(stmt.condition))):
-                if loaded_local(tested) is local:
-                    return [ir.Assign(stmt.span, local, join(tested, right))]
-    return [stmt]
-
-
-def _is_short(value: ir.Expr) -> bool:
-    nodes = list(walk.subnodes(value))
-    return len(nodes) <= _MAX_SELECT_NODES and sum(type(node) is ir.Select for node in nodes) <= 2
 
 
 def _block(stmt: ir.Block, end: _End, following: ir.Stmt | None) -> Body:

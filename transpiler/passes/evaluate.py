@@ -10,7 +10,7 @@ from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.fold import fold
 from rs2cu.transpiler.passes import ranges
-from rs2cu.transpiler.passes.algebra import OPPOSITE, simplify
+from rs2cu.transpiler.passes.algebra import OPPOSITE, literal, simplify
 from rs2cu.transpiler.passes.facts import Facts, Numbering, Value, limits_of
 from rs2cu.typemap import types as ty
 
@@ -60,6 +60,7 @@ class Evaluator:
             ir.Discriminant: self._discriminant,
             ir.Binary: self._binary,
             ir.Select: self._select,
+            ir.Offset: self._offset,
         }
 
     def expr(self, node: ir.Expr) -> tuple[ir.Expr, Value]:
@@ -74,7 +75,8 @@ class Evaluator:
     def location(self, place: ir.Place) -> tuple[ir.Place, Value]:
         """Rewrites a place that is stored to or borrowed. The value is that of its address."""
         if type(place) is ir.Deref:
-            pointer, value = self.expr(place.pointer)
+            evaluate = self._operation if type(place.pointer) is ir.Offset else self.expr
+            pointer, value = evaluate(place.pointer)
             return simplify(ir.Deref(place.type, pointer)), value
         if type(place) is ir.Member:
             base, value = self.location(place.base)
@@ -148,6 +150,13 @@ class Evaluator:
     def _address(self, node: ir.AddressOf) -> tuple[ir.Expr, Value]:
         place, value = self.location(node.place)
         return simplify(ir.AddressOf(node.type, place)), value
+
+    def _offset(self, node: ir.Offset) -> tuple[ir.Expr, Value]:
+        """An offset that is not at once dereferenced, where `p + 0` would only be noise."""
+        expr, value = self._operation(node)
+        if type(expr) is ir.Offset and literal(expr.index) == 0:
+            return expr.pointer, value
+        return expr, value
 
     def _discriminant(self, node: ir.Discriminant) -> tuple[ir.Expr, Value]:
         place, whole = self._contents(node.place)
@@ -268,6 +277,8 @@ class Evaluator:
                     return args[0]
                 return computed(node.type, ("cast", node.operand.type), *args)
             case ir.Offset(type=ty.Pointer(inner=element)):
+                if args[1].constant == 0:
+                    return args[0]
                 return computed(ty.VOID, ("offset", element), *args)
             case ir.Aggregate():
                 is_union = isinstance(node.type, ty.Struct) and node.type.kind == "union"

@@ -116,7 +116,8 @@ class _Copy:
                 self._arguments[param] = arg
             else:
                 named = param.is_user or param.user_named
-                self._copies[param] = ir.Local(param.type, param.name, user_named=named)
+                name = "value" if param.name == "self" and not named else param.name
+                self._copies[param] = ir.Local(param.type, name, user_named=named)
                 entry.append(ir.Assign(call.span, self._copies[param], arg))
         body = self._block(callee.body)
         if body and type(body[-1]) is ir.Break and body[-1].label is self._exit:

@@ -59,6 +59,14 @@ def leaves_loop(body: Sequence[ir.Stmt], label: ir.Label) -> bool:
     )
 
 
+def lists_breaking(body: Body, label: ir.Label) -> list[Body]:
+    """The lists, at any depth, that end with a break to `label`."""
+    lists = [body, *(inner for stmt in walk.statements(body) for inner in walk.blocks(stmt))]
+    return [
+        each for each in lists if each and type(each[-1]) is ir.Break and each[-1].label is label
+    ]
+
+
 def outward_jumps(body: Sequence[ir.Stmt]) -> list[Jump]:
     """The jumps to labels outside `body`."""
     inside = set()

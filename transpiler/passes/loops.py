@@ -12,12 +12,13 @@ A loop that the user wrote with a counter of their own stays a `while`.
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes import jumps
-from rs2cu.transpiler.passes.algebra import either, literal, negate, substitute
+from rs2cu.transpiler.passes.algebra import either, literal, mirrored, negate, substitute
 from rs2cu.transpiler.passes.liveness import rename
 from rs2cu.transpiler.passes.usage import (
     Usage,
@@ -66,6 +67,29 @@ def _then_leaving(loop: ir.For, leaving: Body) -> Body:
     return [ir.Block(loop.span, after, body)]
 
 
+def factor_exits(body: Body) -> Body:
+    """Moves a store that comes before each of a loop's breaks to after the loop."""
+
+    def without(stmts: Body, dropped: list[ir.Stmt]) -> Body:
+        kept = (stmt for stmt in stmts if stmt not in dropped)
+        return [walk.map_blocks(stmt, lambda inner: without(inner, dropped)) for stmt in kept]
+
+    out: Body = []
+    for stmt in body:
+        stmt = walk.map_blocks(stmt, factor_exits)
+        after: Body = []
+        while type(stmt) is ir.Loop:
+            ends = [inner[-2:-1] for inner in jumps.lists_breaking(stmt.body, stmt.label)]
+            if not ends or not ends[0] or type(ends[0][0]) is not ir.Assign:
+                break
+            if not all(jumps.same_statements(ends[0], end) for end in ends):
+                break
+            after[:0] = ends[0]
+            stmt = replace(stmt, body=without(stmt.body, [end[0] for end in ends]))
+        out += [stmt, *after]
+    return out
+
+
 def recover_while(body: Body) -> Body:
     """Leaves the open form, in which no loop has a condition."""
     out: Body = []
@@ -93,7 +117,7 @@ class _Recovery:
         self._starts: dict[ir.Place, ir.Expr] = {}
         for stmt in walk.statements(body):
             if type(stmt) is ir.Assign and literal(stmt.value) is not None:
-                self._starts[stmt.place] = stmt.value
+                self._starts.setdefault(stmt.place, stmt.value)
 
     def block(self, body: Body, enclosing: Usage | None) -> Body:
         """`enclosing` describes the body of the nearest loop around this one."""
@@ -108,6 +132,7 @@ class _Recovery:
                 out.append(self._named(stmt, inside))
             else:
                 assert type(stmt) is ir.Loop
+                stmt = self._test_first(stmt, inside)
                 stmt = self._stop_at_end(stmt, inside, enclosing) or stmt
                 out += self._counted(stmt, inside, enclosing) or [stmt]
         return out
@@ -136,6 +161,24 @@ class _Recovery:
             # Otherwise the loop may run again, from where it stopped.
             and (enclosing is None or enclosing.writes[local] == usage.writes[local])
         )
+
+    def _test_first(self, loop: ir.Loop, inside: Usage) -> ir.Loop:
+        """Moves the copies that a loop starts with behind its test, which does not read them."""
+        copies = list(takewhile(lambda stmt: type(stmt) is ir.Assign, loop.body))
+        test = loop.body[len(copies) : len(copies) + 1]
+        if not copies or not test or type(test[0]) is not ir.If or test[0].otherwise:
+            return loop
+        tested, usage = Usage(test), self._usage
+        for stmt in copies:
+            assert type(stmt) is ir.Assign
+            local = stmt.place
+            if type(local) is not ir.Local or local in usage.addressed or tested.reads[local]:
+                return loop
+            if inside.reads[local] != usage.reads[local] or usage.writes[local] != 1:
+                return loop
+        if walk.falls_through(test[0].then):
+            return loop
+        return replace(loop, body=test + copies + loop.body[len(copies) + 1 :])
 
     def _stop_at_end(self, loop: ir.Loop, inside: Usage, enclosing: Usage | None) -> ir.Loop | None:
         """An inclusive range cannot step past its type's maximum, so it sets a flag instead:
@@ -214,7 +257,8 @@ class _Recovery:
         main = next((local for local in locals_in(head.leaves) if local in steps), None)
         if main is None:
             return None
-        counter = ir.Local(main.type, "i" if isinstance(main.type, ty.Int) else main.name)
+        rises = getattr(steps[main].value, "op", None) != "-" and isinstance(main.type, ty.Int)
+        counter = ir.Local(main.type, "i" if rises else main.name)
         values: dict[ir.Local, ir.Expr] = {}
         for local, step in steps.items():
             distance = 0 if local is main else self._distance(steps[main], step)
@@ -222,6 +266,8 @@ class _Recovery:
                 inherit_name(counter, local)
                 values[local] = _moved(counter, distance)
         condition = substitute(negate(head.leaves), values)
+        if type(condition) is ir.Binary and loaded_local(condition.right) is counter:
+            condition = mirrored(condition)
         step_value = substitute(steps[main].value, values)
         body: Body = []
         for stmt in head.rest:

@@ -21,12 +21,13 @@ from rs2cu.transpiler.passes.flags import thread_flags
 from rs2cu.transpiler.passes.inline import Inliner
 from rs2cu.transpiler.passes.liveness import coalesce, remove_dead_stores
 from rs2cu.transpiler.passes.local_atomics import guard_local_atomics
-from rs2cu.transpiler.passes.loops import recover_for, recover_while
+from rs2cu.transpiler.passes.loops import factor_exits, recover_for, recover_while
 from rs2cu.transpiler.passes.propagate import propagate
 from rs2cu.transpiler.passes.ranges import length_range
 from rs2cu.transpiler.passes.restrict import settle_parameters
 from rs2cu.transpiler.passes.scopes import close_scopes
 from rs2cu.transpiler.passes.searches import structure_searches
+from rs2cu.transpiler.passes.selects import form_selects
 from rs2cu.transpiler.passes.split import split_aggregates
 from rs2cu.transpiler.passes.temporaries import fold_calls, fold_temporaries
 from rs2cu.transpiler.passes.usage import Usage
@@ -128,24 +129,28 @@ class _Unit:
                 size = None
             if size == (size := self.usage.size):
                 return
-            addressed = self.usage.addressed
             self._run(propagate, self._params, self.usage, self._limits)
             self._run(remove_dead_stores)
-            self._run(fold_temporaries, self.usage)
-            self._run(thread_flags, addressed)
+            usage = self.usage
+            self._run(fold_temporaries, usage)
+            self._run(thread_flags, usage.addressed)
             self._run(tidy_branches, self._function)
+            self._run(form_selects, usage, True)
 
     def shape_loops(self) -> None:
         """This waits until a function is not going to be inlined, because an iterator's counter
         must first be a local of the function that holds the loop."""
         for _ in range(2):
             if any(type(stmt) in (ir.Loop, ir.For) for stmt in walk.statements(self.body)):
+                self._run(factor_exits)
                 before = self.usage.size
                 self._run(recover_for, self.usage)
                 if self.usage.size == before:
                     break
                 self.settle()
         self._run(structure_searches, self.usage.addressed)
+        self._run(form_selects, self.usage, False)
+        self._run(fold_temporaries, self.usage)
         self._run(coalesce, self._params, self.usage)
         self._run(tidy_branches, self._function)
 

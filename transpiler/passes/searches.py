@@ -11,8 +11,6 @@ Where the default cannot be stored first, a flag records whether the search succ
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
@@ -70,12 +68,6 @@ def _with_flag(loop: ir.Loop | ir.For, label: ir.Label, rest: Body) -> Body:
     ]
 
 
-def _lists(body: Body) -> Iterator[Body]:
-    yield body
-    for stmt in walk.statements(body):
-        yield from walk.blocks(stmt)
-
-
 def _can_go_first(
     rest: Body, loop: ir.Loop | ir.For, label: ir.Label, addressed: set[ir.Local]
 ) -> bool:
@@ -84,14 +76,13 @@ def _can_go_first(
         return not rest
     usage = Usage([loop])
     results = []
-    for inner in _lists(loop.body):
-        if inner and type(inner[-1]) is ir.Break and inner[-1].label is label:
-            stored = []
-            for stmt in reversed(inner[:-1]):
-                if type(stmt) is not ir.Assign:
-                    break
-                stored.append(stmt.place)
-            results.append(stored)
+    for inner in jumps.lists_breaking(loop.body, label):
+        stored = []
+        for stmt in reversed(inner[:-1]):
+            if type(stmt) is not ir.Assign:
+                break
+            stored.append(stmt.place)
+        results.append(stored)
     for stmt in rest:
         if type(stmt) is not ir.Assign or type(local := stmt.place) is not ir.Local:
             return False
