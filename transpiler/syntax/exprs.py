@@ -10,7 +10,7 @@ from tree_sitter import Node
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.syntax import ast, blocks, operators, patterns, types
-from rs2cu.transpiler.syntax.cursor import Tokens, expected, ident_of, words
+from rs2cu.transpiler.syntax.cursor import Tokens, expected, ident_of, join, words
 from rs2cu.transpiler.syntax.extents import skip_expr
 from rs2cu.transpiler.syntax.literals import parse_literal, refused
 from rs2cu.transpiler.syntax.tokens import Group, Token
@@ -30,6 +30,12 @@ _NO_EXECUTOR = "kernels have no executor: call an ordinary function instead"
 
 
 def parse_expr(context: Context, tokens: Tokens, span: Span) -> ast.Expr:
+    match tokens:
+        # Tables are full of these, which `respelling` hands over as fragments.
+        case [Token(text="-") as sign, Token(kind="literal") as token]:
+            return ast.Unary(
+                join(sign.span, token.span), "-", parse_literal(token.text, token.span)
+            )
     _require_one(tokens, span)
     return parse_whole(context, tokens)
 

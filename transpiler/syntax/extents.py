@@ -141,8 +141,12 @@ def skip_type(tokens: Tokens, i: int, *, allow_plus: bool = True) -> int:
         return i + 1
     i = _skip_macro_input(tokens, skip_path(tokens, i, in_type=True))
     while allow_plus and peek(tokens, i) == "+":
-        is_lifetime = kind_at(tokens, i + 1) == "lifetime"
-        i = i + 2 if is_lifetime else skip_type(tokens, i + 1, allow_plus=False)
+        if kind_at(tokens, i + 1) == "lifetime":
+            i += 2
+        elif peek(tokens, i + 1) == "use":
+            i = skip_angles(tokens, i + 2)
+        else:
+            i = skip_type(tokens, i + 1, allow_plus=False)
     return i
 
 

@@ -34,6 +34,8 @@ from rs2cu.transpiler.syntax.views import Context, FileView, TokenView, View, ch
 
 _Errors = list[Diagnostic] | None
 
+# Each recovery reads the rest of the file again, so there must be an end to them.
+_MAX_ERRORS = 20
 _ITEM_AT_MARGIN = re.compile(
     rb"\n(?=#\[|///|(?:pub|fn|impl|struct|enum|union|trait|mod|use|const|static|type|unsafe|extern"
     rb"|macro_rules)\b)"
@@ -146,7 +148,11 @@ def _header(context: Context, tokens: Tokens) -> TokenView:
         tokens = _with_opaque_value(tokens, at)
     is_call = keyword == "::" or (is_name(tokens, at) and keyword != "union")
     after = ";" if is_call and peek(tokens, len(tokens) - 1) != ";" else ""
-    return TokenView(context, tokens, "", after, keyword)
+    view = TokenView(context, tokens, "", after, keyword)
+    first, *rest = view.root.children
+    if any(node.type != "empty_statement" for node in rest):
+        raise SourceError("expected `;`", end_of(view.span(first)))
+    return view
 
 
 def _with_opaque_value(tokens: Tokens, keyword: int) -> Tokens:
@@ -225,7 +231,7 @@ def _recover(context: Context, file: SourceFile, errors: list[Diagnostic]) -> as
         if parts[culprit:]:
             found += _item(context, parts[culprit], [], result.error)
         resume = _ITEM_AT_MARGIN.search(file.data, result.stop)
-        if resume is None:
+        if resume is None or len(errors) >= _MAX_ERRORS:
             return ast.File(attrs, found, errors)
         result, start = scan(file, resume.end(), len(file.data)), 0
     return ast.File(attrs, found + from_tokens(context, result.tokens[start:], errors), errors)

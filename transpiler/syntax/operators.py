@@ -127,9 +127,12 @@ class _Climber:
             power = POWERS[op]
             if power < least:
                 break
-            if power == previous and power in (_COMPARE, _RANGE):
-                what = "comparison" if power == _COMPARE else "range"
-                raise SourceError(f"{what} operators cannot be chained", self.view.span(node))
+            if power == previous == _COMPARE:
+                raise SourceError("comparison operators cannot be chained", self.view.span(node))
+            if isinstance(left, ast.Range) and self.sequence[self.next - 1][1].type == "..":
+                raise self.view.unexpected(node, "the end of the range")
+            if power == previous == _RANGE:
+                raise SourceError("range operators cannot be chained", self.view.span(node))
             previous = power
             self.next += 1
             if power == _CAST:

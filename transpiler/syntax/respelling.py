@@ -43,8 +43,8 @@ from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
 _VERBATIM = KEYWORDS | words("self super crate")
 _NEW_IN_2018 = words("async await dyn")
 _CONTEXTUAL = words("raw union safe default auto")
-_RESPELLED = {"<=": "==", "..=": ".."}
-_WATCHED = words("# - + : :: < .. ..= ; break for")
+_RESPELLED = {"<=": "==", "<<=": "+=", "..=": ".."}
+_WATCHED = words("# - + : :: < .. ..= ; break return yield for")
 _BOUND_ENDS = words(", > >> ; = { where")
 _FRAGMENTS = {"expr": "0", "literal": "0", "ty": "x", "path": "x", "pat": "x", "block": "{}"}
 
@@ -167,7 +167,7 @@ class Respelling:
         self._put(_RESPELLED.get(word, word), token)
         if word == ":" and self._item and following in _BOUND_ENDS:
             self._put("'x", token)
-        elif word == "break":
+        elif word in ("break", "return", "yield"):
             if kind_at(tokens, i + 1) == "lifetime" and peek(tokens, i + 2) != ":":
                 i += 1
                 self._put("'x", tokens[i])

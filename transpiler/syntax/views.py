@@ -198,6 +198,8 @@ class TokenView(View):
     ) -> None:
         self.context = context
         spelling = Respelling(tokens, before, item, context.edition)
+        if not spelling.trees:
+            raise SourceError(f"unexpected {describe(tokens[0])}", tokens[0].span)
         self._trees = spelling.trees
         self._starts = spelling.starts
         self._attrs = spelling.attrs
