@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import multiprocessing
 import os
 import re
@@ -16,7 +17,8 @@ from typing import Literal
 
 from fuzz.oracle import Call, Outcome, difference, run_kernel
 
-SANITIZER = "-fsanitize=undefined,float-cast-overflow -fno-sanitize-recover=all"
+# Without optimisation the build is quickest, and no check is dropped.
+SANITIZER = "-O0 -fsanitize=undefined,float-cast-overflow -fno-sanitize-recover=all"
 BUILD_LIMIT_S = 600
 RUN_LIMIT_S = 30
 
@@ -125,6 +127,8 @@ def _serve(pipe: Connection, settings: Settings, stderr: Path) -> None:
     os.dup2(os.open(stderr, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 2)
     os.environ["RS2CU_CACHE_DIR"] = str(stderr.with_name("cache"))
     os.environ["RS2CU_CXXFLAGS"] = f"{SANITIZER} {os.environ.get('RS2CU_CXXFLAGS', '')}"
+    # A translation makes many objects and little garbage; collecting often costs a third more.
+    gc.set_threshold(200_000)
     if settings.prepare:
         settings.prepare()
     while True:
