@@ -78,7 +78,7 @@ pub const unsafe fn copy_nonoverlapping<T>(source: *const T, destination: *mut T
 
 #[helper]
 pub const unsafe fn copy<T>(source: *const T, destination: *mut T, mut count: usize) {
-    if destination as *const T <= source {
+    if (destination as *const T) <= source {
         return copy_nonoverlapping(source, destination, count);
     }
     while count > 0 {
