@@ -50,7 +50,9 @@ def assert_agrees(bodies, device):
 @pytest.mark.parametrize("types", ["i8 u16", "i32 u32", "i64 u64", "i128 u128"])
 def test_integers(types, device):
     parts = {"i": text("signed"), "u": text("unsigned")}
-    assert_agrees([f"type T = {t};\n{text('integers')}{parts[t[0]]}" for t in types.split()], device)
+    assert_agrees(
+        [f"type T = {t};\n{text('integers')}{parts[t[0]]}" for t in types.split()], device
+    )
 
 
 def test_floats(device):

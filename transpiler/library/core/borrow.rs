@@ -21,20 +21,5 @@ impl<T: Clone> ToOwned for T {
     fn to_owned(&self) -> T { T::clone(self) }
 }
 
-// Without these, `to_owned` would clone the reference.
-impl<T: Clone> ToOwned for [T] {
-    type Owned = ();
-
-    #[refuse("`to_owned` allocates, and kernels have no heap", "copy into a fixed-size array")]
-    fn to_owned(&self) {}
-}
-
-impl ToOwned for str {
-    type Owned = ();
-
-    #[refuse("`to_owned` allocates, and kernels have no heap", "keep the `&str`")]
-    fn to_owned(&self) {}
-}
-
 #[refuse("`Cow` may allocate, and kernels have no heap", "use a reference")]
 pub struct Cow<'a, T: ?Sized>;

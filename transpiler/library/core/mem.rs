@@ -39,4 +39,13 @@ pub const unsafe fn transmute_copy<A, B>(source: &A) -> B {
     crate::ptr::read_unaligned(source as *const A as *const B)
 }
 
-pub const fn align_of_val<T: ?Sized>(_value: &T) -> usize { align_of::<T>() }
+pub const fn align_of_val<T: ?Sized + Aligned>(_value: &T) -> usize { T::ALIGN }
+
+#[doc(hidden)]
+pub trait Aligned {
+    const ALIGN: usize;
+}
+
+impl<T: Sized> Aligned for T { const ALIGN: usize = align_of::<T>(); }
+impl<T> Aligned for [T] { const ALIGN: usize = align_of::<T>(); }
+impl Aligned for str { const ALIGN: usize = 1; }

@@ -22,4 +22,9 @@ pub enum FpCategory {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct TryFromIntError(pub(crate) ());
 
-pub(crate) const fn is_float<T: Number>() -> bool { 0.5f32 as T != 0 as T }
+/// A constant, unlike a call, keeps the other branch of an `if` from being instantiated.
+pub(crate) struct Is<T>;
+
+impl<T: Number> Is<T> {
+    pub(crate) const FLOAT: bool = 0.5f32 as T != 0 as T;
+}

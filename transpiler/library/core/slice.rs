@@ -121,6 +121,9 @@ impl<T> [T] {
     #[refuse("`to_vec` allocates, and kernels have no heap", "copy into a fixed-size array")]
     pub fn to_vec(&self) {}
 
+    #[refuse("`to_owned` allocates, and kernels have no heap", "copy into a fixed-size array")]
+    pub fn to_owned(&self) {}
+
     #[refuse("`concat` allocates, and kernels have no heap", "use `iter().flatten()`")]
     pub fn concat(&self) {}
 

@@ -48,6 +48,9 @@ impl str {
         })
     }
 
+    #[refuse("`to_owned` allocates, and kernels have no heap", "keep the `&str`")]
+    pub fn to_owned(&self) {}
+
     #[refuse("`parse` is not supported in kernels", "parse on the host, and pass the number")]
     pub fn parse<T>(&self) {}
 }

@@ -22,7 +22,7 @@ impl<T, const N: usize> IntoIter<T, N> {
 
     pub fn as_mut_slice(&mut self) -> &mut [T] {
         let data = self.array.value.as_mut_ptr();
-        unsafe { slice::from_raw_parts_mut(offset(data, self.index), self.__len()) }
+        unsafe { slice::from_raw_parts_mut(offset(data, self.index), Self::__len(self)) }
     }
 
     unsafe fn element(&self, index: usize) -> *const T { offset(self.array.value.as_ptr(), index) }

@@ -3,6 +3,7 @@
 use super::Ordering::{self, Equal, Greater, Less};
 use crate::builtin::{Int, Number, size_of};
 use crate::gpu::integer;
+use crate::num::Is;
 
 impl<T: Number> PartialEq for T {
     fn eq(&self, other: &T) -> bool { *self == *other }
@@ -17,7 +18,7 @@ impl<T: Number> PartialOrd for T {
             Some(Less)
         } else if a > b {
             Some(Greater)
-        } else if !crate::num::is_float::<T>() || a == b {
+        } else if !Is::<T>::FLOAT || a == b {
             Some(Equal)
         } else {
             None

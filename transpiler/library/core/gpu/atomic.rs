@@ -4,8 +4,8 @@
 //! What CUDA has no instruction for is a compare-and-swap loop.
 
 use super::barrier::{fence_block, fence_device, fence_system};
-use crate::builtin::{Int, Number, size_of, transmute};
-use crate::num::is_float;
+use crate::builtin::{Int, Number, same_type, size_of, transmute};
+use crate::num::Is;
 use crate::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 
 mod native;
@@ -62,7 +62,7 @@ pub unsafe fn store<const SCOPE: u8, T: Number>(cell: *mut T, value: T, order: O
 }
 
 fn same_bits<T: Number>(a: T, b: T) -> bool {
-    if !is_float::<T>() {
+    if !Is::<T>::FLOAT {
         a == b
     } else if size_of::<T>() == 2 {
         unsafe { transmute::<T, u16>(a) == transmute::<T, u16>(b) }
@@ -83,7 +83,7 @@ unsafe fn relaxed_cas<const SCOPE: u8, T: Number>(cell: *mut T, expected: T, new
         native::cas_narrow(cell, expected, new)
     } else if size_of::<T>() == 8 {
         as_word::<T, u64>(cell, new, |p, new| native::cas::<SCOPE, _>(p, transmute(expected), new))
-    } else if is_float::<T>() {
+    } else if Is::<T>::FLOAT {
         as_word::<T, u32>(cell, new, |p, new| native::cas::<SCOPE, _>(p, transmute(expected), new))
     } else {
         native::cas::<SCOPE, T>(cell, expected, new)
@@ -144,12 +144,12 @@ pub unsafe fn swap<const SCOPE: u8, T: Number>(cell: *mut T, value: T, order: Or
 pub unsafe fn fetch_add<const SCOPE: u8, T: Number>(cell: *mut T, value: T, order: Ordering) -> T {
     ordered::<SCOPE, T>(order, || {
         if size_of::<T>() >= 4 {
-            if size_of::<T>() == 8 && !is_float::<T>() {
+            if size_of::<T>() == 8 && !Is::<T>::FLOAT {
                 as_word::<T, u64>(cell, value, native::add::<SCOPE, u64>)
             } else {
                 native::add::<SCOPE, T>(cell, value)
             }
-        } else if is_float::<T>() && SCOPE != SYSTEM {
+        } else if same_type::<T, f16>() && SCOPE != SYSTEM {
             native::add::<DEVICE, T>(cell, value)
         } else {
             update::<SCOPE, T>(cell, |old| old + value)
@@ -164,7 +164,7 @@ pub unsafe fn fetch_sub<const SCOPE: u8, T: Number>(cell: *mut T, value: T, orde
 /// Of floats, a NaN is ignored, as `min` and `max` do.
 pub unsafe fn fetch_min<const SCOPE: u8, T: Number>(cell: *mut T, value: T, order: Ordering) -> T {
     ordered::<SCOPE, T>(order, || {
-        if size_of::<T>() < 4 || is_float::<T>() {
+        if size_of::<T>() < 4 || Is::<T>::FLOAT {
             update::<SCOPE, T>(cell, |old| if value < old || old != old { value } else { old })
         } else {
             native::min::<SCOPE, T>(cell, value)
@@ -174,7 +174,7 @@ pub unsafe fn fetch_min<const SCOPE: u8, T: Number>(cell: *mut T, value: T, orde
 
 pub unsafe fn fetch_max<const SCOPE: u8, T: Number>(cell: *mut T, value: T, order: Ordering) -> T {
     ordered::<SCOPE, T>(order, || {
-        if size_of::<T>() < 4 || is_float::<T>() {
+        if size_of::<T>() < 4 || Is::<T>::FLOAT {
             update::<SCOPE, T>(cell, |old| if value > old || old != old { value } else { old })
         } else {
             native::max::<SCOPE, T>(cell, value)

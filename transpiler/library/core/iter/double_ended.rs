@@ -8,7 +8,7 @@ pub trait DoubleEndedIterator: Iterator {
 
     fn nth_back(&mut self, mut n: usize) -> Option<Self::Item> {
         if Self::__INDEXED {
-            let len = self.__len();
+            let len = Self::__len(self);
             unsafe { self.__keep(len - min(n, len)) };
             self.next_back()
         } else {

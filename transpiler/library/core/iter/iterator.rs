@@ -42,11 +42,11 @@ pub trait Iterator {
     #[doc(hidden)]
     fn __next_step(&mut self, first: &mut bool, step: usize) -> Option<Self::Item> {
         if Self::__INDEXED {
-            let len = self.__len();
+            let len = Self::__len(self);
             if len == 0 {
                 return None;
             }
-            let item = unsafe { self.__at(0) };
+            let item = unsafe { Self::__at(self, 0) };
             unsafe { self.__skip(min(step, len)) };
             Some(item)
         } else {
@@ -62,7 +62,7 @@ pub trait Iterator {
 
     fn nth(&mut self, mut n: usize) -> Option<Self::Item> {
         if Self::__INDEXED {
-            let len = self.__len();
+            let len = Self::__len(self);
             unsafe { self.__skip(min(n, len)) };
             self.next()
         } else {

@@ -1,6 +1,6 @@
 //! Float arithmetic, including what Rust has only in `std`.
 
-use crate::builtin::{Float, size_of};
+use crate::builtin::{Float, same_type, size_of};
 use crate::gpu::maths;
 
 const PI: f64 = 3.14159265358979323846264338327950288;
@@ -45,7 +45,7 @@ impl<T: Float> T {
     pub const fn fract(self) -> T { self - maths::trunc(self) }
 
     pub const fn mul_add(self, a: T, b: T) -> T {
-        if size_of::<T>() == 2 { maths::hfma(self, a, b) } else { maths::fma(self, a, b) }
+        if same_type::<T, f16>() { maths::hfma(self, a, b) } else { maths::fma(self, a, b) }
     }
 
     #[helper]

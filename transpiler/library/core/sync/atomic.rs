@@ -47,6 +47,7 @@ pub type AtomicI64 = Atomic<i64>;
 pub type AtomicIsize = Atomic<isize>;
 
 /// A type that can be atomic, and the integer that stands for it in the instructions.
+#[doc(hidden)]
 pub trait AtomicPrimitive: Copy {
     type Word: Int;
     fn encode(value: Self) -> Self::Word;

@@ -34,7 +34,7 @@ impl<I: Iterator> Iterator for Enumerate<I> {
 
     fn nth(&mut self, n: usize) -> Option<(usize, I::Item)> {
         if I::__INDEXED {
-            self.count += n.min(self.__len());
+            self.count += n.min(Self::__len(self));
             self.next()
         } else {
             let Some(item) = self.iter.nth(n) else { return None };
@@ -59,9 +59,9 @@ impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Enumera
 
     fn nth_back(&mut self, n: usize) -> Option<(usize, I::Item)> {
         if I::__INDEXED {
-            let len = self.__len();
+            let len = Self::__len(self);
             if n < len {
-                let item = unsafe { self.__at(len - n - 1) };
+                let item = unsafe { Self::__at(self, len - n - 1) };
                 unsafe { self.__keep(len - n - 1) };
                 Some(item)
             } else {

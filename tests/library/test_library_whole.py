@@ -1,0 +1,50 @@
+"""Facts about the library as a whole."""
+
+import pytest
+from library_index import PAGE, Library, current_page
+
+import rs2cu
+from rs2cu.transpiler.resolve.defs import ConstDef, FnDef
+from rs2cu.transpiler.resolve.library import LIBRARY_FOLDER
+
+
+@pytest.mark.parametrize("crate", sorted(p.parent.name for p in LIBRARY_FOLDER.glob("*/lib.rs")))
+def test_every_body_type_checks(crate):
+    """A kernel checks only what it reaches, so nothing else would notice a fault in the rest."""
+    library, faults = Library(), []
+    for item in library.definitions(crate):
+        if (isinstance(item, FnDef) and item.node.body) or (
+            isinstance(item, ConstDef) and item.node.value
+        ):
+            try:
+                library.program._concrete.bodies.of(item)
+            except rs2cu.CompileError as error:
+                faults.append(str(error))
+    assert not faults, "\n".join(faults)
+
+
+def test_documented_tables_are_current():
+    assert PAGE.read_text(encoding="utf-8") == current_page(), "run tests/library/library_index.py"
+
+
+@pytest.mark.parametrize(
+    ("expression", "reason"),
+    [
+        ("Vec::<u8>::new()", "no heap"),
+        ("Box::new(1)", "no heap"),
+        ("alloc::string::String::new()", "no heap"),
+        ("x.to_vec()", "no heap"),
+        ("x.to_owned()", "no heap"),
+        ("x[0].to_string()", "no heap"),
+        ("x.iter().collect::<Vec<_>>()", "no heap"),
+        ("std::collections::HashMap::<u8, u8>::new()", "no heap"),
+        ("std::sync::Mutex::new(1)", "operating system"),
+        ("std::thread::spawn(|| 1)", "threads"),
+        ("(x[0] as char).is_alphabetic()", "is_ascii_alphabetic"),
+    ],
+)
+def test_refusals_name_the_line_and_the_reason(expression, reason):
+    source = f"extern crate alloc;\n#[kernel] fn k(x: &[u8]) {{\n    let _ = {expression};\n}}"
+    with pytest.raises(rs2cu.CompileError, match=reason) as raised:
+        rs2cu.transpile_source(source)
+    assert raised.value.line == 3
