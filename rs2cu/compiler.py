@@ -1,11 +1,10 @@
-"""The transpiler, as the API and the command line use it: locked, and raising only our errors."""
+"""The transpiler, as the API and the command line use it. It raises only our own errors."""
 
 from __future__ import annotations
 
 import contextlib
 import numbers
 import os
-import threading
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,9 +17,6 @@ if TYPE_CHECKING:
     from rs2cu.transpiler.program import KernelInfo
     from rs2cu.typemap.signature import Translation
     from rs2cu.typemap.types import CudaType
-
-# One for the process, because every program shares the library's lazily parsed trees.
-_lock = threading.RLock()
 
 
 class Compiler:
@@ -59,8 +55,7 @@ class Compiler:
 
     def paths(self) -> list[str]:
         """The user's files that have been read so far."""
-        with self._working():
-            return [file.path for file in self._program.files]
+        return [file.path for file in self._program.files]
 
     def type_named(self, text: str) -> CudaType:
         with self._working():
@@ -97,15 +92,14 @@ class Compiler:
 
     @contextlib.contextmanager
     def _working(self) -> Iterator[None]:
-        with _lock:
-            try:
-                yield
-            except Error:
-                raise
-            except Exception as error:
-                fault = f"{type(error).__name__}: {error}"
-                message = f"rs2cu failed on {self.path} with {fault}. This is a bug in rs2cu."
-                raise InternalError(message, path=self.path) from error
+        try:
+            yield
+        except Error:
+            raise
+        except Exception as error:
+            fault = f"{type(error).__name__}: {error}"
+            message = f"rs2cu failed on {self.path} with {fault}. This is a bug in rs2cu."
+            raise InternalError(message, path=self.path) from error
 
 
 def no_kernels(path: str) -> CompileError:

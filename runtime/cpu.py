@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _ctypes
+import contextlib
 import ctypes
 import functools
 import itertools
@@ -16,11 +17,13 @@ from typing import Any
 from rs2cu.errors import Error, InternalError, KernelPanic, LaunchError, SetupError
 from rs2cu.runtime import geometry, host_compiler, records
 from rs2cu.runtime.arguments import Packed, Packer, aligned_copy, host_regions
+from rs2cu.runtime.statics import Copy, Statics
 from rs2cu.typemap.signature import Signature, Translation
 
 MAX_SHARED_BYTES = 227 << 10
 """The most that any GPU allows."""
 
+_EXPORT = 'extern "C" __attribute__((visibility("default")))'
 _DYNAMIC_SHARED = re.compile(r"^extern __shared__ (.*\w)\[\];$", re.MULTILINE)
 
 # These follow `Outcome` in scheduler.cpp.
@@ -39,7 +42,6 @@ class _Launch(ctypes.Structure):
         ("arguments", ctypes.c_char_p),
         ("grid", ctypes.c_uint * 3),
         ("size", ctypes.c_uint * 3),
-        ("dynamic_shared_bytes", ctypes.c_uint),
         ("workers", ctypes.c_uint),
         ("use_fibers", ctypes.c_uint),
         ("vary_order", ctypes.c_uint),
@@ -54,15 +56,19 @@ class _Launch(ctypes.Structure):
 class CpuExecutor:
     name = "cpu"
 
+    def __init__(self) -> None:
+        self._statics = Statics()
+
     def prepare(self, translation: Translation, signature: Signature) -> CpuLauncher:
-        return CpuLauncher(translation, signature)
+        return CpuLauncher(translation, signature, self._statics)
 
     def synchronize(self) -> None:
         """A launch on the CPU has ended, and raised its panic, by the time that it returns."""
 
 
 class CpuLauncher:
-    def __init__(self, translation: Translation, signature: Signature) -> None:
+    def __init__(self, translation: Translation, signature: Signature, statics: Statics) -> None:
+        self._statics = statics
         self._sites = translation.sites
         self._signature = signature
         self._packer = Packer(signature)
@@ -71,8 +77,13 @@ class CpuLauncher:
         self._vary_order = "rs2cu_print" not in translation.cuda
         compiler = host_compiler.find()
         self._scheduler = _scheduler(compiler)
-        library = compiler.load(host_source(translation.cuda, signature, self._packer.sizes))
+        library = compiler.load(host_source(translation, signature, self._packer.sizes))
         self._run = ctypes.c_void_p.in_dll(library, "rs2cu_run").value
+        addresses = (ctypes.c_size_t * len(translation.statics)).in_dll(library, "rs2cu_statics")
+        self._copies = [
+            Copy(static.key, address, static.type.size, self)
+            for static, address in zip(translation.statics, addresses, strict=True)
+        ]
         # A process can hold only so many libraries, and ctypes never closes one.
         weakref.finalize(self, _ctypes.dlclose, library._handle).atexit = False
 
@@ -82,7 +93,7 @@ class CpuLauncher:
         """`stream` is ignored: a launch that waits is in order with any stream."""
         blocks = geometry.grid_of(grid)
         threads = geometry.block_of(block, self._max_threads)
-        shared = geometry.shared_bytes(shared_mem, MAX_SHARED_BYTES)
+        geometry.shared_bytes(shared_mem, MAX_SHARED_BYTES)
         packed = self._packer.pack(args)
         if 0 in blocks:
             return
@@ -92,11 +103,11 @@ class CpuLauncher:
             for value in packed.values
         )
         fibers = self._signature.synchronizes
-        launch = _Launch(
-            self._run, data, blocks, threads, shared, _cores(), fibers, self._vary_order
-        )
+        launch = _Launch(self._run, data, blocks, threads, _cores(), fibers, self._vary_order)
         try:
-            self._scheduler.rs2cu_launch(ctypes.byref(launch))
+            with self._statics.lock if self._copies else contextlib.nullcontext():
+                self._statics.hand_over(self._copies, ctypes.memmove)
+                self._scheduler.rs2cu_launch(ctypes.byref(launch))
             for original, copy, size, _ in copies:
                 ctypes.memmove(original, copy, size)
             if launch.log_wanted:
@@ -126,8 +137,10 @@ class CpuLauncher:
         )
 
 
-def host_source(cuda: str, signature: Signature, sizes: Sequence[int]) -> str:
+def host_source(translation: Translation, signature: Signature, sizes: Sequence[int]) -> str:
     """The shim, the `.cu`, and an entry point that unpacks arguments of the given sizes."""
+    cuda = translation.cuda
+    statics = "".join(f"&{static.symbol}, " for static in translation.statics)
     offsets = itertools.accumulate(sizes, initial=0)
     slots = "".join(f", rs2cu_cpu::Slot<{at}, {n}>" for at, n in zip(offsets, sizes, strict=False))
     fibers = "true" if signature.synchronizes else "false"
@@ -137,8 +150,9 @@ def host_source(cuda: str, signature: Signature, sizes: Sequence[int]) -> str:
     )
     return (
         f'#define RS2CU_HOSTED 1\n#include "cpu.h"\n#line 1 "kernel.cu"\n{cuda}\n{dynamic}'
-        'extern "C" __attribute__((visibility("default"))) void (*const rs2cu_run)'
-        f"(rs2cu_cpu::Block*) = rs2cu_cpu::Entry<{signature.symbol}, {fibers}{slots}>::run;\n"
+        f"{_EXPORT} const void* const rs2cu_statics[] = {{{statics}nullptr}};\n"
+        f"{_EXPORT} void (*const rs2cu_run)(rs2cu_cpu::Block*) = "
+        f"rs2cu_cpu::Entry<{signature.symbol}, {fibers}{slots}>::run;\n"
     )
 
 

@@ -28,6 +28,8 @@ from rs2cu.runtime.arrays import (
     interface_view,
     is_on_gpu,
 )
+from rs2cu.runtime.geometry import Dim
+from rs2cu.runtime.statics import Copy, Statics
 from rs2cu.typemap.signature import Signature, Site, Translation
 
 RECURSION_STACK_BYTES = 8192
@@ -84,6 +86,7 @@ class CudaExecutor:
         if self.ordinal is not None and self.ordinal >= count:
             raise SetupError(f"there is no device `{name}`: CUDA sees {count}, numbered from 0")
         self.slots: list[_PanicSlot] = []
+        self.statics = [_GpuStatics() for _ in range(count)]
         self._lock = threading.Lock()
 
     def prepare(self, translation: Translation, signature: Signature) -> CudaLauncher:
@@ -104,6 +107,19 @@ class CudaExecutor:
                     return slot
             self.slots.append(_PanicSlot(self.cupy.cuda, ordinal))
             return self.slots[-1]
+
+
+class _GpuStatics(Statics):
+    """Hands over in stream order, and waits for the GPU when the stream changes."""
+
+    _stream: int | None = None
+
+    def hand_over_on(self, stream: int, copies: Sequence[Copy], runtime: Any) -> None:
+        if self._stream not in (None, stream):
+            runtime.deviceSynchronize()
+        self._stream = stream
+        kind = runtime.memcpyDeviceToDevice
+        self.hand_over(copies, lambda *span: runtime.memcpyAsync(*span, kind, stream))
 
 
 class _PanicSlot:
@@ -178,6 +194,7 @@ class _Loaded:
         compiled = hosted.compile_hosted(translation, f"sm_{arch}")
         image = compiled.cubin if arch == capability else compiled.ptx.encode()
         self.slot = executor.slot(ordinal)
+        self._statics, self._runtime = executor.statics[ordinal], runtime
         self.log = 0
         if "rs2cu_print" in compiled.ptx:
             with _log_lock:
@@ -185,7 +202,11 @@ class _Loaded:
         with cache.as_file(image, ".cubin" if arch == capability else ".ptx") as path:
             module = executor.cupy.RawModule(path=path)
             self.kernel = module.get_function(signature.symbol)
-            if "rs2cu_host" in compiled.ptx:
+            self.copies = [
+                Copy(static.key, module.get_global(static.symbol).ptr, static.type.size, self)
+                for static in translation.statics
+            ]
+            if compiled.ptx.count("rs2cu_host") > 1:  # used, and not merely declared
                 channels = self.slot.channels(translation.sites, self.log)
                 _upload(runtime, module.get_global("rs2cu_host").ptr, channels)
         if hosted.may_recurse(compiled.ptx):
@@ -198,6 +219,12 @@ class _Loaded:
         self.allowed_shared = self.kernel.max_dynamic_shared_size_bytes
         most = device.attributes["MaxSharedMemoryPerBlockOptin"]
         self.max_shared = max(most - self.kernel.shared_size_bytes, self.allowed_shared)
+
+    def start(self, grid: Dim, block: Dim, packed: Packed, shared: int, stream: Any) -> None:
+        with self._statics.lock if self.copies else contextlib.nullcontext():
+            if self.copies:
+                self._statics.hand_over_on(stream.ptr, self.copies, self._runtime)
+            self.kernel(grid, block, packed.values, shared_mem=shared, stream=stream)
 
 
 def _upload(runtime: Any, address: int, data: bytes) -> None:
@@ -250,10 +277,13 @@ class CudaLauncher:
             return
         if shared > loaded.allowed_shared:
             loaded.kernel.max_dynamic_shared_size_bytes = loaded.allowed_shared = loaded.max_shared
-        if not (loaded.log or viewer.saw_host):
+        if not (loaded.log or viewer.saw_host or loaded.copies):
             loaded.kernel(blocks, threads, packed.values, shared_mem=shared, stream=viewer.stream)
             return
         stream = viewer.stream or self._cupy.cuda.get_current_stream()
+        if not (loaded.log or viewer.saw_host):
+            loaded.start(blocks, threads, packed, shared, stream)
+            return
         with stream, _log_lock if loaded.log else contextlib.nullcontext():
             self._launch_and_wait(loaded, blocks, threads, packed, shared, stream)
         if viewer.saw_host and loaded.slot.sender.value and (panic := loaded.slot.settle()):
@@ -269,8 +299,8 @@ class CudaLauncher:
     def _launch_and_wait(
         self,
         loaded: _Loaded,
-        blocks: geometry.Dim,
-        threads: geometry.Dim,
+        blocks: Dim,
+        threads: Dim,
         packed: Packed,
         shared: int,
         stream: Any,
@@ -291,7 +321,7 @@ class CudaLauncher:
         if loaded.log:
             runtime.memsetAsync(loaded.log, 0, _START, stream.ptr)
         try:
-            loaded.kernel(blocks, threads, packed.values, shared_mem=shared, stream=stream)
+            loaded.start(blocks, threads, packed, shared, stream)
             for address, at, size in copy_back:
                 runtime.memcpyAsync(address, at, size, to_host, stream.ptr)
         finally:

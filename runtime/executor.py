@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import functools
 import re
+import sys
 import warnings
 from collections.abc import Sequence
+from types import FrameType
 from typing import Any, Protocol
 
 from rs2cu.errors import OptionError, SetupError
@@ -66,8 +68,15 @@ def _best_device() -> str:
     reason = why_no_gpu()
     if not reason:
         return "cuda"
-    message = f"rs2cu is running kernels on the CPU, because {reason}"
-    warnings.warn(
-        f"{message}. Choose the device `cpu` to silence this.", RuntimeWarning, stacklevel=1
-    )
+    message = f"kernels run on the CPU, because {reason}. Choose the device `cpu` to silence this."
+    warn(message)
     return "cpu"
+
+
+def warn(message: str) -> None:
+    """A `RuntimeWarning` at the line of the user's that called into rs2cu."""
+    level = 1
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_globals.get("__name__", "").startswith("rs2cu."):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, RuntimeWarning, stacklevel=level)

@@ -17,9 +17,8 @@ _CALL = re.compile(r"\bcall(?:\.uni)?\s+(?:\([^)]*\)\s*,\s*)?([\w$]+)")
 
 
 def compile_hosted(translation: Translation, arch: str) -> nvrtc.Compiled:
-    header = _header() if translation.sites else ""
-    source = f'#define RS2CU_HOSTED 1\n{header}#line 1 "kernel.cu"\n{translation.cuda}'
-    return compile_cached(source, arch, translation.options)
+    source = f'#define RS2CU_HOSTED 1\n{_header()}#line 1 "kernel.cu"\n{translation.cuda}'
+    return compile_cached(source, arch, ("--disable-warnings", *translation.options))
 
 
 def compile_cached(source: str, arch: str, options: tuple[str, ...]) -> nvrtc.Compiled:

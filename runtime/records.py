@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import struct
 import sys
-import warnings
 from collections.abc import Sequence
 
 from rs2cu.errors import KernelPanic
 from rs2cu.runtime.decoding import Elements, Value, element_type
+from rs2cu.runtime.executor import warn
 from rs2cu.runtime.formatting import render
 from rs2cu.runtime.geometry import Dim
 from rs2cu.typemap.layout import size_of
@@ -52,8 +52,7 @@ def show_prints(log: bytes, wanted: int, sites: Sequence[Site]) -> None:
         except UnicodeEncodeError as error:
             sys.stdout.write(text.encode(error.encoding, "backslashreplace").decode(error.encoding))
     if wanted > at:
-        limit = f"a launch has {LOG_BYTES >> 20} MB for what it prints"
-        warnings.warn(f"{limit}, so some output was lost", RuntimeWarning, stacklevel=1)
+        warn(f"a launch has {LOG_BYTES >> 20} MB for what it prints, so some output was lost")
 
 
 def _read(data: bytes, at: int, sites: Sequence[Site]) -> tuple[Site, str]:

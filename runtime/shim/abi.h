@@ -26,13 +26,13 @@ struct Offers {
 struct Block {
     Dim grid, size, index;
     Dim first;  // The thread to run, or in a plain loop the one to start from.
-    unsigned dynamic_shared_bytes;
     const unsigned char* arguments;
 
     virtual Votes barrier(bool vote) = 0;
     virtual Offers exchange(unsigned mask, unsigned long long value) = 0;
     virtual unsigned converge(unsigned place) = 0;  // The lanes that are at the same place.
-    virtual void pause(bool idle) = 0;              // `idle`: the thread seems to be waiting.
+    virtual void give_way() = 0;
+    virtual void watch(const void* cell) = 0;  // Gives way, perhaps until the cell changes.
     virtual unsigned long long nanoseconds() = 0;
     virtual unsigned char* scratch(rs2cu_record::Size size) = 0;  // Room for one record.
     virtual void print() = 0;                                     // Of the record in scratch.

@@ -22,7 +22,7 @@ template <> struct Word<8> { typedef unsigned long long Type; };
 template <class T> using WordOf = typename Word<sizeof(T)>::Type;
 
 template <class T> inline T atomic_load(const T* cell) {
-    poll();
+    poll(cell);
     return bits_as<T>(__atomic_load_n((const WordOf<T>*)cell, __ATOMIC_SEQ_CST));
 }
 
@@ -34,7 +34,7 @@ template <class T, class F> inline T atomic_update(T* cell, F change) {
         changed = bits_as<WordOf<T>>(T(change(bits_as<T>(old))));
     } while (!__atomic_compare_exchange_n(word, &old, changed, true, __ATOMIC_SEQ_CST,
                                           __ATOMIC_RELAXED));
-    poll(changed == old);
+    changed == old ? poll(cell) : step();
     return bits_as<T>(old);
 }
 
@@ -59,8 +59,10 @@ RS2CU_WRAPPING(long long)
     inline T name(T* cell, rs2cu_cpu::Same<T> value, Order...) {                            \
         return rs2cu_cpu::atomic_update(cell, [=](T old) { return result; });               \
     }
-#define RS2CU_CLASSIC(name, result) \
-    RS2CU_ATOMIC(name, result) RS2CU_ATOMIC(name##_block, result) RS2CU_ATOMIC(name##_system, result)
+#define RS2CU_CLASSIC(name, result)                                                         \
+    RS2CU_ATOMIC(name, result)                                                              \
+    RS2CU_ATOMIC(name##_block, result)                                                      \
+    RS2CU_ATOMIC(name##_system, result)
 #define RS2CU_BOTH(classic, builtin, result)                                                \
     RS2CU_CLASSIC(classic, result)                                                          \
     RS2CU_ATOMIC(__nv_atomic_fetch_##builtin, result)                                       \
@@ -117,7 +119,7 @@ inline bool __nv_atomic_compare_exchange(T* cell, T* expected, const T* value, b
 
 inline void __threadfence() {
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
-    rs2cu_cpu::poll();
+    rs2cu_cpu::step();
 }
 inline void __threadfence_block() { __threadfence(); }
 inline void __threadfence_system() { __threadfence(); }
@@ -125,7 +127,9 @@ inline void __nv_atomic_thread_fence(int, int = 0) { __threadfence(); }
 
 #define RS2CU_LOAD(name) template <class T> inline T name(const T* from) { return *from; }
 RS2CU_LOAD(__ldg) RS2CU_LOAD(__ldca) RS2CU_LOAD(__ldcg) RS2CU_LOAD(__ldcs) RS2CU_LOAD(__ldlu)
-template <class T> inline T __ldcv(const T* from) { return __threadfence(), *from; }
+template <class T> inline T __ldcv(const T* from) {
+    return rs2cu_cpu::poll(from), __threadfence(), *from;
+}
 
 #define RS2CU_STORE(name) \
     template <class T> inline void name(T* to, rs2cu_cpu::Same<T> value) { *to = value; }

@@ -66,12 +66,16 @@ struct Waiting {
     ~Waiting() { threadIdx = {thread.x, thread.y, thread.z}; }
 };
 
-inline void pause(bool idle) { Waiting(), block->pause(idle); }
+static thread_local unsigned polls, steps;
 
-// Called where a thread may be spinning. `idle` says that it changed nothing.
-static thread_local unsigned busy_polls, idle_polls;
-inline void poll(bool idle = true) {
-    if (idle ? ++idle_polls % 16 == 0 : ++busy_polls % 1024 == 0) pause(idle);
+// Called where a thread looks at a cell and changes nothing, as it does when it spins.
+inline void poll(const void* cell = nullptr) {
+    if (++polls % 16 == 0) Waiting(), block->watch(cell);
+}
+
+// Called where a thread is more likely to be at work than spinning.
+inline void step() {
+    if (++steps % 1024 == 0) Waiting(), block->give_way();
 }
 
 // Where the launcher put one argument.
@@ -135,7 +139,7 @@ template <class... A> __noinline__ void rs2cu_print(unsigned site, A... values) 
     __builtin_unreachable();
 }
 inline void __brkpt() { __trap(); }
-inline void __nanosleep(unsigned) { rs2cu_cpu::pause(true); }
+inline void __nanosleep(unsigned) { rs2cu_cpu::Waiting(), rs2cu_cpu::block->watch(nullptr); }
 inline long long clock64() { return (long long)rs2cu_cpu::block->nanoseconds(); }
 #define clock() ((long)clock64())
 

@@ -1,9 +1,11 @@
 // CUDA's mathematical functions: the C library's where it has them, and else built on those.
 #pragma once
 
-#define RS2CU_LIBM_1(name) extern "C" { float name##f(float); double name(double); } \
+#define RS2CU_LIBM_1(name) \
+    extern "C" { float name##f(float); double name(double); } \
     inline float name(float x) { return name##f(x); }
-#define RS2CU_LIBM_2(name) extern "C" { float name##f(float, float); double name(double, double); } \
+#define RS2CU_LIBM_2(name) \
+    extern "C" { float name##f(float, float); double name(double, double); } \
     inline float name(float x, float y) { return name##f(x, y); }
 RS2CU_LIBM_1(sqrt) RS2CU_LIBM_1(cbrt) RS2CU_LIBM_1(fabs) RS2CU_LIBM_1(floor) RS2CU_LIBM_1(ceil)
 RS2CU_LIBM_1(round) RS2CU_LIBM_1(trunc) RS2CU_LIBM_1(rint) RS2CU_LIBM_1(nearbyint)

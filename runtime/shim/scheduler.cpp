@@ -33,7 +33,7 @@ constexpr size_t FIBER_STACK = 1 << 20;
 constexpr size_t GUARD = 1 << 16;
 // Each guard costs two of the process's 65,530 mappings, so there is a limit on them.
 constexpr unsigned MAX_GUARDS = 8192;
-// A block that only polls for this long is taken to be waiting for some other block.
+// A block that polls for this long, while no block starts, is taken to be waiting for another.
 constexpr Size PATIENCE_NS = 2'000'000;
 constexpr Size PATIENCE_AFTER_PANIC_NS = 200'000'000;
 
@@ -44,7 +44,7 @@ struct Launch {
     void (*run)(Block*);
     const unsigned char* arguments;
     Dim grid, size;
-    unsigned dynamic_shared_bytes, workers, use_fibers, vary_order;
+    unsigned workers, use_fibers, vary_order;
     // Results. The caller frees `log` and `failure` with rs2cu_free.
     Outcome outcome;
     unsigned char* failure;
@@ -64,6 +64,7 @@ struct Grid {
 
     Grid(Launch& launch, Size blocks, Size batch) : launch(launch), blocks(blocks), batch(batch) {}
     void add_worker();
+    bool is_crowded();
     void fail(Outcome outcome, const Size (&rank)[3], const Header& record);
     void append(const Header& record);
     bool has_failed() { return __atomic_load_n(&launch.outcome, __ATOMIC_RELAXED) != FINISHED; }
@@ -110,6 +111,8 @@ struct Fiber {
     State state;
     unsigned key;  // The mask or the place that it waits with, and afterwards the lanes it met.
     Size offer;
+    const void* watched;
+    Size watches;
 };
 
 struct Worker;
@@ -127,7 +130,7 @@ struct Worker final : Block {
     unsigned char* record = nullptr;
     Size record_capacity = 0;
 
-    Size block_number, round;
+    Size block_number, round, polling_since, blocks_taken_then;
     unsigned count, live, at_barrier, in_warp_wait, yes_votes;
     bool polled;
     Votes votes;
@@ -138,11 +141,15 @@ struct Worker final : Block {
     Fiber fibers[MAX_THREADS];
     Size offers[MAX_THREADS];
 
-    bool reserve_stacks(unsigned wanted) {
-        if (wanted <= stack_count) return true;
+    void release_stacks() {
         if (stacks) munmap(stacks, stack_count * FIBER_STACK);
         __atomic_fetch_sub(&guard_count, guards, __ATOMIC_RELAXED);
         stacks = nullptr, stack_count = guards = 0;
+    }
+
+    bool reserve_stacks(unsigned wanted) {
+        if (wanted <= stack_count) return true;
+        release_stacks();
         int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
         void* memory = mmap(nullptr, wanted * FIBER_STACK, PROT_READ | PROT_WRITE, flags, -1, 0);
         if (memory == MAP_FAILED) return false;
@@ -160,8 +167,7 @@ struct Worker final : Block {
     void run_blocks(Grid& work) {
         const Launch& launch = work.launch;
         this_worker = this, job = &work;
-        grid = launch.grid, size = launch.size;
-        dynamic_shared_bytes = launch.dynamic_shared_bytes, arguments = launch.arguments;
+        grid = launch.grid, size = launch.size, arguments = launch.arguments;
         count = launch.use_fibers ? size.x * size.y * size.z : 1;
         if (!reserve_stacks(count)) {
             block_number = round = 0, index = {};
@@ -197,6 +203,7 @@ struct Worker final : Block {
         fibers[number].context.prepare(stacks + number * FIBER_STACK, FIBER_STACK - stagger, enter);
         fibers[number].thread = thread;
         fibers[number].state = READY;
+        fibers[number].watched = nullptr, fibers[number].watches = 0;
     }
 
     static void enter() {
@@ -213,7 +220,7 @@ struct Worker final : Block {
         live = count, at_barrier = in_warp_wait = yes_votes = 0;
         // Code that depends on the order of threads is wrong on a GPU, so let it fail here too.
         bool backwards = job->launch.vary_order && block_number % 2;
-        Size polling_since = 0;
+        polling_since = 0;
         for (round = 0; live; round++) {
             Fiber** end = queue;
             for (unsigned i = 0; i < count; i++) {
@@ -226,24 +233,25 @@ struct Worker final : Block {
             if (count == 1 && live && fibers[0].state == DONE) start_fiber(0, fibers[0].thread);
             if (in_warp_wait) release_warps();
             if (at_barrier && at_barrier == live) release_barrier();
-            if (polled && !keep_polling(polling_since)) return;
+            if (polled && !keep_polling()) return;
         }
     }
 
     // What a block polls for may be the work of a block that has no worker yet, or of a thread
     // that has panicked and so will never do it.
-    bool keep_polling(Size& since) {
-        Size now = nanoseconds();
-        if (!since) since = now;
-        if (now - since < PATIENCE_NS) return true;
+    bool keep_polling() {
+        Size now = nanoseconds(), taken = __atomic_load_n(&job->next_block, __ATOMIC_RELAXED);
+        if (!polling_since || (taken != blocks_taken_then && taken < job->blocks))
+            polling_since = now, blocks_taken_then = taken;
+        if (now - polling_since < PATIENCE_NS) return true;
         sched_yield();
-        if (job->has_failed()) {
-            if (now - since < PATIENCE_AFTER_PANIC_NS) return true;
+        if (!job->has_failed()) {
+            if (taken < job->blocks) job->add_worker();
+            polling_since = now;
+        } else if (now - polling_since > PATIENCE_AFTER_PANIC_NS) {
             __atomic_store_n(&job->next_block, job->blocks, __ATOMIC_RELAXED);
             return false;
         }
-        if (__atomic_load_n(&job->next_block, __ATOMIC_RELAXED) < job->blocks) job->add_worker();
-        since = now;
         return true;
     }
 
@@ -331,8 +339,14 @@ struct Worker final : Block {
         if (count != size.x * size.y * size.z) end_thread(NO_FIBERS, current->thread);
     }
 
-    void pause(bool idle) override {
-        polled |= idle;
+    void give_way() override { suspend(READY); }
+
+    // A thread that spins comes back to the same cell, and one that scans an array does not.
+    // Remembering the cell at each power of two finds a cycle of any length.
+    void watch(const void* cell) override {
+        polled |= cell == current->watched;
+        Size watches = ++current->watches;
+        if ((watches & (watches - 1)) == 0) current->watched = cell;
         suspend(READY);
     }
 
@@ -387,7 +401,8 @@ struct Worker final : Block {
     }
 };
 
-void* work(void* grid) {
+void* work(void* shared) {
+    Grid& grid = *static_cast<Grid*>(shared);
     Worker* worker;
     {
         Locked held(idle_lock);
@@ -396,12 +411,13 @@ void* work(void* grid) {
     if (!worker) {
         void* memory = malloc(sizeof(Worker));
         if (!memory) {
-            static_cast<Grid*>(grid)->fail(NO_MEMORY, {}, {0, sizeof(Header), {}, {}});
+            grid.fail(NO_MEMORY, {}, {0, sizeof(Header), {}, {}});
             return nullptr;
         }
         worker = new (memory) Worker;
     }
-    worker->run_blocks(*static_cast<Grid*>(grid));
+    worker->run_blocks(grid);
+    if (grid.is_crowded()) worker->release_stacks();
     Locked held(idle_lock);
     worker->next_idle = idle_workers, idle_workers = worker;
     return nullptr;
@@ -411,6 +427,12 @@ void Grid::add_worker() {
     Locked held(lock);
     if (helper_count < MAX_WORKERS && !pthread_create(&helpers[helper_count], nullptr, work, this))
         helper_count++;
+}
+
+// Whether it needed more workers than there are cores, which the next launch will not.
+bool Grid::is_crowded() {
+    Locked held(lock);
+    return helper_count >= launch.workers;
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ import pytest
 from rs2cu import KernelPanic, LaunchError, SetupError
 from rs2cu.runtime import cuda, hosted
 from rs2cu.runtime.executor import open_executor
-from rs2cu.typemap.signature import Placeholder, Site
+from rs2cu.typemap.signature import Placeholder, Site, Static
 from rs2cu.typemap.types import F32, I32, U64, CudaType
 from support import fake_cupy
 from support.handmade import array, launcher, translation, value
@@ -249,6 +249,22 @@ def test_a_module_for_each_device(fake):
 def test_an_empty_grid_reaches_no_driver(fake):
     launcher("cuda", *ADD, sites=SITES)((4, 0), 4, (np.zeros(4, np.int32), 1))
     assert fake.launches == []
+
+
+def test_kernels_of_a_module_share_its_statics(cupy):
+    executor, stream = open_executor("cuda"), cupy.cuda.Stream()
+    kernels = []
+    for body in ("*a = total += 1;", "*a = total *= 10;"):
+        made = translation("int* a", body, [array("a", I32)], before="__device__ int total = 4;")
+        made.statics = [Static("crate::TOTAL", "total", I32, "global")]
+        kernels.append(executor.prepare(made, made.kernels[0]).launch)
+    add, scale = kernels
+    a, host = cupy.asarray(np.zeros(1, np.int32)), np.zeros(1, np.int32)
+    add(1, 1, (a,))
+    scale(1, 1, (a,))
+    add(1, 1, (a,), 0, stream)
+    scale(1, 1, (host,))
+    assert (cupy.asnumpy(a)[0], host[0]) == (51, 510)
 
 
 RECURSIVE = """

@@ -6,6 +6,7 @@ for the CPU. Work is queued until something waits for it, so a missing wait give
 
 import contextlib
 import ctypes
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -42,7 +43,7 @@ class ndarray:
 
 class Runtime:
     hostAllocPortable, hostAllocMapped = 1, 2
-    memcpyHostToDevice, memcpyDeviceToHost = 1, 2
+    memcpyHostToDevice, memcpyDeviceToHost, memcpyDeviceToDevice = 1, 2, 3
     cudaLimitStackSize = 0
 
     def __init__(self, devices):
@@ -175,9 +176,10 @@ class _Kernel:
         text = (
             "#define rs2cu_panic rs2cu_gpu_panic\n#define rs2cu_print rs2cu_gpu_print\n"
             f"#pragma GCC visibility push(default)\n{header.replace(EXIT, '__trap();')}"
-            f"#pragma GCC visibility pop\n{translation.cuda}"
+            f"{translation.cuda}\n#pragma GCC visibility pop"
         )
-        self.library = host_compiler.find().load(cpu.host_source(text, self.signature, self.sizes))
+        source = cpu.host_source(replace(translation, cuda=text), self.signature, self.sizes)
+        self.library = host_compiler.find().load(source)
 
     def get_function(self, name):
         assert name == self.signature.symbol
@@ -195,6 +197,6 @@ class _Kernel:
         self.cupy.launches.append((stream or self.cupy.cuda.get_current_stream()).ptr)
         run = ctypes.c_void_p.in_dll(self.library, "rs2cu_run").value
         fibers = self.signature.synchronizes
-        launch = cpu._Launch(run, b"".join(parts), grid, block, shared_mem, 1, fibers, False)
+        launch = cpu._Launch(run, b"".join(parts), grid, block, 1, fibers, False)
         scheduler = cpu._scheduler(host_compiler.find())
         self.cupy.cuda.runtime.queue.append(lambda: scheduler.rs2cu_launch(ctypes.byref(launch)))
