@@ -16,10 +16,10 @@ def derive(traits, item):
 
 
 def test_only_core_s_derives_count():
-    impls = derive("Copy, Pod, std::fmt::Debug, other::Clone, ::core::hash::Hash, Eq,", "struct S;")
-    paths = ["marker::Copy", "fmt::Debug", "hash::Hash", "cmp::Eq"]
+    impls = derive("Copy, Pod, std::fmt::Debug, other::Clone, ::core::cmp::Eq,", "struct S;")
+    paths = ["marker::Copy", "fmt::Debug", "cmp::Eq"]
     assert [show(impl.trait) for impl in impls] == [f"::core::{path}" for path in paths]
-    assert [impl.members.get() for impl in impls] == [[]] * 4
+    assert [impl.members.get() for impl in impls] == [[]] * 3
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """A syntax error is raised at its line, only when reached, and harms nothing around it."""
 
+from textwrap import indent
+
 import pytest
 
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
@@ -64,12 +66,15 @@ def test_an_error_in_a_body_waits_until_it_is_needed(body, line, message):
         ("const broken:\nu8 = 1", ast.Const),
         ("fn broken() {\nf(1; }", ast.Fn),
         ("fn broken() {\n    1 }}\n    let x = 1;", ast.Fn),
+        ("fn broken() { 1 }\nlet x = 1; }", ast.Fn),
         ("fn broken() {\n'ab' }", ast.Fn),
         ("fn broken() {\n1 − 2 }", ast.Fn),
     ],
 )
-def test_a_broken_item_keeps_its_name_attributes_and_neighbours(text, kind):
-    a, broken, b = parse_file(f"fn a() {{}}\n#[kernel]\n{text}\nfn b() {{ 2 }}\n").items
+@pytest.mark.parametrize("margin", ["", "    "])
+def test_a_broken_item_keeps_its_name_attributes_and_neighbours(text, kind, margin):
+    source = indent(f"fn a() {{}}\n#[kernel]\n{text}\nfn b() {{ 2 }}\n", margin)
+    a, broken, b = parse_file(source).items
     assert (a.name, a.error, b.name, b.error) == ("a", None, "b", None)
     assert show(b.body) == "(Block [2])"
     assert isinstance(broken, kind)
@@ -80,6 +85,12 @@ def test_a_broken_item_keeps_its_name_attributes_and_neighbours(text, kind):
 def test_an_unclosed_brace_is_reported_at_the_end_with_a_guess():
     a, b = parse_file("fn a() {\n    if x {\n        1\n}\nfn b() {}\n").items
     assert (a.error.line, a.error.notes[0].span.line, b.error) == (5, 2, None)
+
+
+def test_an_unclosed_macro_call_spares_the_item_before_it():
+    file = parse_file("fn a() {}\nm! { (\n}\nfn b() {}")
+    assert [(item.name, item.error) for item in file.items] == [("a", None), ("b", None)]
+    assert [error.line for error in file.errors] == [2]
 
 
 def test_errors_without_an_item_belong_to_the_file():

@@ -13,6 +13,7 @@ from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import SourceFile, Span
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import Tokens, peek, span_of, split_commas
+from rs2cu.transpiler.syntax.literals import INT_SUFFIXES
 from rs2cu.transpiler.syntax.parser import Parser, tokenize
 from rs2cu.transpiler.syntax.tokens import Group
 from rs2cu.transpiler.syntax.types import named_type
@@ -55,6 +56,7 @@ class _Derive:
         self.type_params = [param.name for param in adt.generics.params if not param.const_type]
         reprs = [attr.args for attr in adt.attrs if attr.name == "repr"]
         self.reprs = {peek(part, 0) for args in reprs for part in split_commas(args)}
+        self.tag_type = min(self.reprs & INT_SUFFIXES, default="isize")
 
     def impl(self, parser: Parser) -> ast.Impl:
         params = [replace(param, default=None) for param in self.adt.generics.params]
@@ -121,7 +123,7 @@ class _Derive:
         return list(zip(mine, theirs, strict=True))
 
     def _tags(self) -> tuple[str, str]:
-        cast = " as u64" if self.reprs & {"u64", "usize"} else ""
+        cast = " as u64" if self.tag_type in ("u64", "usize") else ""
         mine, theirs = (f"(::core::builtin::discriminant({x}){cast})" for x in ("self", "__other"))
         return mine, theirs
 
@@ -172,6 +174,24 @@ class _Derive:
             body = equal(self.adt.variants[0])
         return f"fn eq(&self, __other: &Self) -> bool {{ {body} }}"
 
+    def hash(self) -> str:
+        def fed(*values: str) -> str:
+            return "".join(f"::core::hash::Hash::hash(&{value}, __state);" for value in values)
+
+        variants = self.adt.variants
+        if self.adt.kind == "struct":
+            body = fed(*self._places(variants[0], "self"))
+        else:
+            tag = f"(::core::builtin::discriminant(self) as {self.tag_type})"
+            body = fed(tag) if len(variants) > 1 else ""
+            if any(variant.fields for variant in variants):
+                arms = "".join(
+                    f"{self._pattern(each, 'self')} => {{ {fed(*self._places(each, 'self'))} }}"
+                    for each in variants
+                )
+                body += f"match self {{ {arms} }}"
+        return f"fn hash<__H: ::core::hash::Hasher>(&self, __state: &mut __H) {{ {body} }}"
+
     def _ordering(self, method: str, equal: str) -> str:
         def compare(a: str, b: str) -> str:
             return f"::core::cmp::{self.trait}::{method}(&{a}, &{b})"
@@ -198,6 +218,7 @@ class _Derive:
 _WRITERS: dict[str, Callable[[_Derive], str]] = {
     "Clone": _Derive.clone,
     "Default": _Derive.default,
+    "Hash": _Derive.hash,
     "PartialEq": _Derive.eq,
     "PartialOrd": _Derive.partial_cmp,
     "Ord": _Derive.cmp,

@@ -27,8 +27,14 @@ from rs2cu.transpiler.syntax.cursor import (
     span_of,
     spliced,
 )
-from rs2cu.transpiler.syntax.extents import item_keyword, skip_item, skip_type
-from rs2cu.transpiler.syntax.lexer import scan
+from rs2cu.transpiler.syntax.extents import (
+    item_keyword,
+    skip_attributes,
+    skip_item,
+    skip_type,
+    starts_item,
+)
+from rs2cu.transpiler.syntax.lexer import indentation, scan
 from rs2cu.transpiler.syntax.tokens import Group
 from rs2cu.transpiler.syntax.views import Context, FileView, TokenView, View, child_of_type
 
@@ -36,8 +42,8 @@ _Errors = list[Diagnostic] | None
 
 # Each recovery reads the rest of the file again, so there must be an end to them.
 _MAX_ERRORS = 20
-_ITEM_AT_MARGIN = re.compile(
-    rb"\n(?=#\[|///|(?:pub|fn|impl|struct|enum|union|trait|mod|use|const|static|type|unsafe|extern"
+_ITEM_START = (
+    rb"(?=#\[|///|(?:pub|fn|impl|struct|enum|union|trait|mod|use|const|static|type|unsafe|extern"
     rb"|macro_rules)\b)"
 )
 
@@ -215,7 +221,7 @@ def _stand_in(tokens: Tokens) -> ast.Item | None:
 
 def _recover(context: Context, file: SourceFile, errors: list[Diagnostic]) -> ast.File:
     """Parses item by item. After a fault in the tokens themselves, such as an unclosed bracket, it
-    goes on from the next line that starts an item at the margin."""
+    goes on from the next line that starts an item at the same indentation."""
     result = scan(file, 0, len(file.data))
     written, start = take_attributes(result.tokens, 0, inner=True)
     attrs = context.configure(written)
@@ -224,24 +230,26 @@ def _recover(context: Context, file: SourceFile, errors: list[Diagnostic]) -> as
     found: list[ast.Item] = []
     while result.error is not None:
         parts = list(_split(result.tokens[start:]))
-        culprit = _culprit(parts)
+        culprit, margin = _culprit(parts, result.stop)
         for part in parts[:culprit]:
             found += _item(context, part, errors, None)
         errors.append(result.error)
         if parts[culprit:]:
             found += _item(context, parts[culprit], [], result.error)
-        resume = _ITEM_AT_MARGIN.search(file.data, result.stop)
+        resume = re.compile(rb"\n[ \t]{%d}" % margin + _ITEM_START).search(file.data, result.stop)
         if resume is None or len(errors) >= _MAX_ERRORS:
             return ast.File(attrs, found, errors)
         result, start = scan(file, resume.end(), len(file.data)), 0
     return ast.File(attrs, found + from_tokens(context, result.tokens[start:], errors), errors)
 
 
-def _culprit(parts: list[Tokens]) -> int:
-    """The index of the last item that starts at the margin. A stray `}` may have cut it short, and
-    left the rest of its body to look like items."""
-    for index in reversed(range(len(parts))):
-        span = parts[index][0].span
-        if span.file.position(span.start)[1] == 1:
-            return index
-    return max(len(parts) - 1, 0)
+def _culprit(parts: list[Tokens], stop: int) -> tuple[int, int]:
+    """The index and the indentation of the last of the least indented items. A stray `}` may have
+    cut it short, and left the rest of its body to look like items."""
+    indents = {
+        index: indentation(part[0].span.file, part[0].span.start)
+        for index, part in enumerate(parts)
+        if starts_item(part, skip_attributes(part, 0)) or part[-1].span.start == stop
+    }
+    margin = min(indents.values(), default=0)
+    return max((i for i in indents if indents[i] == margin), default=0), margin

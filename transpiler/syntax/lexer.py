@@ -124,8 +124,8 @@ def _scan(
             raise _unknown(word, span)
     if open_groups:
         notes = [Note("this may be the one", _unclosed(open_groups[-1]))]
-        last = Span(file, limit - 1, limit)
-        raise SourceError("this file contains an unclosed delimiter", last, notes=notes)
+        end = Span(file, limit - 1, limit)
+        raise SourceError("this file contains an unclosed delimiter", end, notes=notes)
 
 
 def too_deep(span: Span) -> Unsupported:
@@ -152,12 +152,12 @@ def _unclosed(group: Group) -> Span:
     for tree in group.tokens:
         if type(tree) is Group and tree.delimiter == "{":
             inner = _unclosed(tree)
-            if _indent(inner.file, inner.start) != _indent(inner.file, inner.end - 1):
+            if indentation(inner.file, inner.start) != indentation(inner.file, inner.end - 1):
                 return inner
     return group.span
 
 
-def _indent(file: SourceFile, offset: int) -> int:
+def indentation(file: SourceFile, offset: int) -> int:
     line = file.data[file.data.rfind(b"\n", 0, offset) + 1 : offset + 1]
     return len(line) - len(line.lstrip())
 
