@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from rs2cu.errors import CompileError
@@ -132,7 +132,8 @@ class Program:
         node = found.function.node
         params = [(p.pattern.span.text.removeprefix("mut "), p.type.span.text) for p in node.params]
         params = [(name, " ".join(ty.split())) for name, ty in params]
-        generics = specialize.plausible_arguments(self._items, found.function)
+        named = self._dialect.named_instances(found)
+        generics = specialize.plausible_arguments(self._items, found, named)
         angled = f"<{', '.join(generics)}>" if generics else ""
         text = f"fn {found.name}{angled}({', '.join(f'{name}: {ty}' for name, ty in params)})"
         where = node.span.outermost()
@@ -144,12 +145,12 @@ class Program:
         """The kernels' IR, before any pass."""
         with self._query():
             with_lengths = self.options.slices == "with_length"
-            unit = Instances(
-                self._concrete, self._machine, self.options.bounds_checks and with_lengths
-            )
+            checks = self.options.bounds_checks and with_lengths
+            unit = Instances(self._concrete, self._machine, checks, self._dialect.space_of)
             kernels = []
             for name, generics in requests:
                 found = self._find(name)
+                generics = {**generics, **found.generics}
                 item, where = found.function, found.function.node.span.outermost()
                 args = specialize.generic_arguments(self._items, item, generics)
                 signature = Signature(
@@ -162,6 +163,8 @@ class Program:
                 }
                 adapter = self._dialect.receive
                 kernels.append(lower_kernel(unit, item, args, signature, adapter, with_lengths))
+                evaluate = partial(specialize.attribute_value, self._concrete, item, args)
+                self._dialect.configure(kernels[-1], item, evaluate)
             self._dialect.verify(unit.reached)
             return kernels
 

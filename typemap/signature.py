@@ -40,6 +40,7 @@ class Signature:
 
     `declaration` is its CUDA prototype. `synchronizes` says that it can reach a barrier or a warp
     operation, or can wait for another thread, so the threads of a block must run side by side.
+    `cooperative` says the same of all the blocks of the grid.
     """
 
     name: str
@@ -52,6 +53,7 @@ class Signature:
     declaration: str = ""
     max_threads: int | None = None
     synchronizes: bool = False
+    cooperative: bool = False
 
 
 @dataclass(frozen=True, slots=True)

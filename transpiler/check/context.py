@@ -41,9 +41,11 @@ class Policy:
 
     A `lenient` body may index with any integer, compare integers of different types, and leave
     fields out of a struct literal. `float_fallback` is for literals that nothing constrains.
+    Without `checks_indices`, its own `a[i]` are not checked.
     """
 
     lenient: bool = False
+    checks_indices: bool = True
     float_fallback: Ty = F64
 
 

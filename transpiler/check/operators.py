@@ -172,7 +172,7 @@ def check_index(cx: Context, node: ast.Index, expected: Ty | None) -> tree.Expr:
             elif not cx.solver.unify(key, USIZE):
                 message = f"the type `{show(ty)}` cannot be indexed by `{show(key)}`"
                 raise SourceError(message, index.span, help="indices are of type `usize`")
-            return tree.Index(node.span, ty.args[0], step, index)
+            return tree.Index(node.span, ty.args[0], step, index, cx.policy.checks_indices)
         wanted = cx.fresh()
         bound = cx.items.implements("ops::Index", ty, wanted)
         if cx.solver.may_hold(bound, node.span):

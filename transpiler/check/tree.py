@@ -213,6 +213,7 @@ class Field(Expr):
 class Index(Expr):
     base: Expr
     index: Expr
+    checked: bool = True
 
 
 PLACES = (VarRef, StaticRef, Deref, Field, Index)

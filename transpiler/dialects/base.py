@@ -2,29 +2,42 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
+from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check.context import Policy
 from rs2cu.transpiler.check.types import Owner, Ty
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower.entry import Entry
-from rs2cu.transpiler.resolve.defs import FnDef
+from rs2cu.transpiler.resolve.defs import FnDef, StaticDef
 from rs2cu.transpiler.resolve.resolver import Resolver
+from rs2cu.transpiler.syntax import ast
+from rs2cu.transpiler.syntax.cursor import peek
+from rs2cu.transpiler.syntax.tokens import TokenTree
+
+MAX_THREADS = 1024
+
+Evaluate = Callable[[Sequence[TokenTree]], int]
+"""The value of a constant `u32` expression in a kernel's attribute, for this instance of it."""
 
 
 @dataclass(slots=True, eq=False)
 class Found:
-    """A kernel in the source."""
+    """A kernel in the source. `generics` are those that the source fixes, as Rust text."""
 
     name: str
     function: FnDef
+    generics: dict[str, str] = field(default_factory=dict)
 
 
 class Dialect:
-    """The defaults are those of plain Rust."""
+    """The defaults are those of plain Rust. `device_cfg` says that the source is read as if built
+    for the GPU, and not for the host."""
 
     name: str
+    device_cfg = True
 
     def __init__(self, resolver: Resolver) -> None:
         self.resolver = resolver
@@ -33,13 +46,18 @@ class Dialect:
         return [item for item in self.resolver.user_items() if isinstance(item, FnDef)]
 
     def kernels(self) -> list[Found]:
-        raise NotImplementedError
+        return [Found(each.name, each) for each in self.functions() if is_marked(each)]
 
     def unlisted(self, name: str) -> Found | None:
         """A function that is not among the kernels, but may be asked for as one."""
         return None
 
+    def named_instances(self, found: Found) -> list[dict[str, str]]:
+        """Generic arguments that the source uses for a kernel, to try before any guess."""
+        return []
+
     def policy(self, item: Owner) -> Policy:
+        """How one of the user's bodies is read. This is where it opts out of index checks."""
         return Policy()
 
     def verify(self, reached: list[FnDef]) -> None:
@@ -48,3 +66,47 @@ class Dialect:
     def receive(self, entry: Entry, name: str, ty: Ty, span: Span) -> ir.Expr:
         """Adds the CUDA parameters for one Rust parameter, and makes its value from them."""
         return entry.receive(name, ty, span)
+
+    def configure(self, kernel: ir.Kernel, function: FnDef, evaluate: Evaluate) -> None:
+        """Applies the attributes that say how a kernel is launched."""
+        if (bounds := function.node.attribute("launch_bounds")) is not None:
+            set_launch_bounds(kernel, bounds, evaluate)
+        if function.node.attribute("cooperative_launch") is not None:
+            kernel.signature.cooperative = True
+
+    def space_of(self, static: StaticDef) -> ir.Space | None:
+        """The memory that an attribute puts a static in. With None, its type decides."""
+        return None
+
+
+def is_marked(function: FnDef) -> bool:
+    node = function.node
+    return node.body is not None and (node.abi == "ptx-kernel" or bool(node.attribute("kernel")))
+
+
+def set_launch_bounds(kernel: ir.Kernel, attribute: ast.Attribute, evaluate: Evaluate) -> None:
+    """From `(threads)` or `(threads, blocks)`."""
+    parts = split_arguments(attribute.args)
+    if len(parts) not in (1, 2) or not all(parts):
+        message = "launch bounds are the most threads in a block, then perhaps the fewest blocks"
+        raise SourceError(message, attribute.span)
+    threads, *blocks = map(evaluate, parts)
+    if not 0 < threads <= MAX_THREADS:
+        message = f"a block has from 1 to {MAX_THREADS} threads, not {threads}"
+        raise SourceError(message, attribute.span)
+    kernel.signature.max_threads = threads
+    kernel.min_blocks = blocks[0] if blocks and blocks[0] else None
+
+
+def split_arguments(tokens: Sequence[TokenTree]) -> list[list[TokenTree]]:
+    """Splits at the commas that are not among generic arguments. The arguments compare nothing."""
+    parts: list[list[TokenTree]] = [[]]
+    depth = 0
+    for index, tree in enumerate(tokens):
+        text = peek(tokens, index)
+        depth = max(0, depth + {"<": 1, ">": -1, ">>": -2}.get(text, 0))
+        if text == "," and not depth:
+            parts.append([])
+        else:
+            parts[-1].append(tree)
+    return parts if parts[-1] else parts[:-1]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from itertools import product
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import islice, product
 
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
 from rs2cu.transpiler.base.reading import source_from_text
@@ -11,12 +12,16 @@ from rs2cu.transpiler.base.source import SourceFile, Span
 from rs2cu.transpiler.check.body import check_instance
 from rs2cu.transpiler.check.builtin_traits import FN_TRAITS, core_name
 from rs2cu.transpiler.check.signatures import Signatures
-from rs2cu.transpiler.check.types import HAS_VAR, Args, Ty
+from rs2cu.transpiler.check.types import HAS_VAR, PRIMITIVES, Args, Ty
 from rs2cu.transpiler.check.written import Written
+from rs2cu.transpiler.dialects.base import Found
+from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.resolve.defs import FnDef, Module
 from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.transpiler.syntax import ast
+from rs2cu.transpiler.syntax.cursor import span_of
 from rs2cu.transpiler.syntax.parser import tokenize
+from rs2cu.transpiler.syntax.tokens import TokenTree
 
 _LIKELY_TYPES = ("f32", "i32", "u32", "f64", "u64")
 _MAX_GUESSES = 64
@@ -59,23 +64,40 @@ def generic_arguments(items: Signatures, function: FnDef, given: Mapping[str, st
     raise SourceError(f"generic parameter `{absent[0]}` has no value", span, help=hint)
 
 
-def plausible_arguments(items: Signatures, function: FnDef) -> dict[str, str]:
-    """Arguments that meet the bounds if some usual ones do, for building a kernel on trial."""
+def attribute_value(
+    concrete: Concrete, function: FnDef, args: Args, tokens: Sequence[TokenTree]
+) -> int:
+    """A constant `u32` in a kernel's attribute, which may use the kernel's generic parameters."""
+    items, span = concrete.items, span_of(tokens)
+    expr = items.resolver.parser.expr(list(tokens), span)
+    constant = items.anonymous_constant(expr, PRIMITIVES["u32"], function.module, function)
+    return int(concrete.instantiate(constant, args, span).head)
+
+
+def plausible_arguments(
+    items: Signatures, found: Found, named: Sequence[Mapping[str, str]]
+) -> dict[str, str]:
+    """Arguments for building a kernel on trial: the first that meet its bounds, of those that the
+    source names, and then of some usual ones."""
+    function = found.function
     choices: dict[str, tuple[str, ...]] = {}
     try:
         for name, param in items.generics(function).by_name.items():
             choices[name] = _choices(items, function, param)
     except Diagnostic:
         choices = {param.name: _LIKELY_TYPES for param in function.node.generics.params}
-    guesses = (dict(zip(choices, guess, strict=True)) for guess in product(*choices.values()))
+    choices = {name: each for name, each in choices.items() if name not in found.generics}
+    if not choices:
+        return {}
     first = None
-    for _, guess in zip(range(_MAX_GUESSES if choices else 0), guesses, strict=False):
-        first = first or guess
-        try:
-            generic_arguments(items, function, guess)
-        except Diagnostic:
-            continue
-        return guess
+    for known in (*named, {}):
+        options = [(known[name],) if name in known else each for name, each in choices.items()]
+        for values in islice(product(*options), _MAX_GUESSES):
+            guess = dict(zip(choices, values, strict=True))
+            first = first or guess
+            with suppress(Diagnostic):
+                generic_arguments(items, function, {**guess, **found.generics})
+                return guess
     return first or {}
 
 

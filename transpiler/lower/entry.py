@@ -10,9 +10,10 @@ from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check.types import POINTERS, RAW_POINTERS, REFERENCES, UNSIZED, Args, Ty, show
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.lower import drops, functions, patterns
+from rs2cu.transpiler.lower import access, drops, functions, patterns
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder
+from rs2cu.transpiler.lower.concrete import has_attribute
 from rs2cu.transpiler.lower.instances import Instance, Instances
 from rs2cu.transpiler.resolve.defs import FnDef
 from rs2cu.typemap import types as m
@@ -30,25 +31,34 @@ class Entry:
     signature: Signature
     with_lengths: bool
 
-    def _add(self, machine: m.CudaType, name: str) -> ir.Expr:
+    def add(self, machine: m.CudaType, name: str) -> ir.Expr:
+        """One CUDA parameter, which the caller describes in `signature.params`."""
         local = ir.Local(machine, name, is_user=True)
         self.builder.instance.function.params.append(local)
         self.builder.constants.add(local)
         return v.load(local)
 
     def receive(self, name: str, ty: Ty, span: Span) -> ir.Expr:
-        """Adds the parameters that carry a value of type `ty`, and returns that value."""
+        """Adds the parameters that carry a value of type `ty`, and returns that value.
+
+        A library struct marked `#[passed_as_field]` travels as its one field that has a size,
+        which may be a slice or a reference.
+        """
         b = self.builder
         machine = b.machine.sized(ty, span)
         if machine is m.VOID:
             return v.NOTHING
         if ty.kind in POINTERS:
             return self._pointer(name, ty, span)
+        if has_attribute(ty, "passed_as_field"):
+            parts = [self.receive(name, field, span) for field in b.concrete.fields(ty, 0, span)]
+            self.signature.params[-1].rust_type = show(ty)
+            return access.aggregate(b, ty, 0, parts, span)
         self._verify_plain(name, ty, span)
         self.signature.params.append(Parameter(name, show(ty), "value", machine))
         if machine is m.BOOL:
-            return v.binary("!=", self._add(m.I32, name), ir.Const(m.I32, 0))
-        return self._add(machine, name)
+            return v.binary("!=", self.add(m.I32, name), ir.Const(m.I32, 0))
+        return self.add(machine, name)
 
     def _pointer(self, name: str, ty: Ty, span: Span) -> ir.Expr:
         b, target = self.builder, ty.args[0]
@@ -61,12 +71,12 @@ class Entry:
         self.signature.params.append(parameter)
         if target.kind not in UNSIZED:
             parameter.passing = "pointer" if ty.kind in RAW_POINTERS else "reference"
-            return self._add(pointer, name)
+            return self.add(pointer, name)
         parameter.passing = "slice" if self.with_lengths else "bare_slice"
-        data = self._add(replace(pointer, restrict=not may_alias), name)
+        data = self.add(replace(pointer, restrict=not may_alias), name)
         data.type = pointer
         if self.with_lengths:
-            length = self._add(m.U64, f"{name}_len")
+            length = self.add(m.U64, f"{name}_len")
         else:
             length = ir.Apply(m.U64, MISSING_LENGTH, [])
         return ir.Aggregate(b.machine.type(ty, span), [data, length])

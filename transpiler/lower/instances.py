@@ -22,6 +22,7 @@ from rs2cu.transpiler.lower.builtins import BUILTINS
 from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.lower.exprs import HANDLERS
 from rs2cu.transpiler.lower.machine import Machine
+from rs2cu.transpiler.lower.statics import SpaceOf, placement
 from rs2cu.transpiler.resolve.defs import ConstDef, FnDef, ImplDef, StaticDef, TraitDef
 from rs2cu.transpiler.resolve.explain import module_path
 from rs2cu.typemap import types as m
@@ -48,7 +49,14 @@ class Instance:
 class Instances:
     """One translation's worth. Passes change functions in place, so none is used twice."""
 
-    def __init__(self, concrete: Concrete, machine: Machine, bounds_checks: bool) -> None:
+    def __init__(
+        self,
+        concrete: Concrete,
+        machine: Machine,
+        bounds_checks: bool,
+        space_of: SpaceOf = lambda static: None,
+    ) -> None:
+        self._space_of = space_of
         self.concrete = concrete
         self.machine = machine
         self.bounds_checks: bool = bounds_checks
@@ -255,10 +263,16 @@ class Instances:
                 return None
             mutable = item.node.mutable or self.concrete.has_cell(ty, site)
             static = ir.Global(machine, item.name, None, mutable, doc=item.node.doc)
+            static.space, static.align = placement(self.concrete, ty, item.node.span)
+            static.space = self._space_of(item) or static.space
+            self._statics[item] = static
+            if static.space == "shared":
+                # Each block has its own, which nothing initialises.
+                static.mutable = True
+                return static
             if mutable:
                 where = item.node.span.outermost().start if item.module.is_block else ""
                 static.key = f"{module_path(item.module)}::{item.name}{where}"
-            self._statics[item] = static
             static.value = self.evaluate(lambda: self._bodies.of(item), (), caller, site)
         return self._statics[item]
 

@@ -66,7 +66,7 @@ def _index(b: Builder, expr: tree.Index, mutable: bool) -> Place:
         base = b.pin(base, span, position)
     if base.type.kind in ("array", "slice") and key == USIZE:
         length = access.length_of(base)
-        if b.unit.bounds_checks and not v.truth(v.binary("<", index, length)):
+        if b.unit.bounds_checks and expr.checked and not v.truth(v.binary("<", index, length)):
             index = repeatable(b, index, span)
             b.emit(ir.CheckIndex(span, index, length))
         return access.element(b, base, index, span)

@@ -1,0 +1,45 @@
+"""Which memory a static lives in.
+
+A library type marked `#[space(shared)]` or `#[space(constant)]` puts a static of that type, or of
+an array of them, there. `#[space(shared, ALIGN)]` names a const parameter that raises its
+alignment. A dialect may also choose by the static's own attributes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import cast
+
+from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check.types import Ty, show
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.lower.concrete import Concrete, has_attribute
+from rs2cu.transpiler.resolve.defs import StaticDef
+from rs2cu.transpiler.syntax.cursor import peek
+
+SpaceOf = Callable[[StaticDef], ir.Space | None]
+
+
+def placement(concrete: Concrete, ty: Ty, span: Span) -> tuple[ir.Space, int]:
+    """The memory and the least alignment that a static's type asks for."""
+    while ty.kind == "array":
+        ty = ty.args[0]
+    if not has_attribute(ty, "space"):
+        _verify_unplaced(concrete, ty, span)
+        return "global", 1
+    words = ty.head.node.attribute("space").args
+    param = concrete.items.generics(ty.head).by_name.get(peek(words, 2))
+    params = concrete.items.generics(ty.head).params
+    align = max(1, ty.args[params.index(param)].head) if param else 1
+    if align & (align - 1):
+        raise SourceError(f"an alignment must be a power of two, not {align}", span)
+    return cast(ir.Space, peek(words, 0)), align
+
+
+def _verify_unplaced(concrete: Concrete, ty: Ty, span: Span) -> None:
+    for part in concrete.contents(ty, span):
+        if has_attribute(part, "space"):
+            message = f"`{show(part)}` inside another type is not supported"
+            raise Unsupported(message, span, help="give it a static of its own")
+        _verify_unplaced(concrete, part, span)
