@@ -18,6 +18,9 @@ GPU_RUN = $(shell $(PYTHON) -c 'import $(NEEDED)' 2>/dev/null && echo $(PYTHON) 
 GPU_READY = $(if $(filter $(RUN),$(GPU_RUN)),$(MAKE) --no-print-directory $(READY))
 HERE := PYTHONPATH="$(CURDIR)$${PYTHONPATH:+:$$PYTHONPATH}"
 
+# Many tests start a process, which would otherwise compile the package anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-gpu lint bench fuzz
 
 demo: $(READY)

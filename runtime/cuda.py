@@ -357,10 +357,8 @@ class _Viewer:
         elif is_on_gpu(value):
             view = self._foreign_view(value)
         else:
-            on_host = host_view(value)
-            # What is no array at all may yet become one, in host memory.
-            self.saw_host |= on_host is None or on_host.nbytes > 0
-            return on_host
+            self.saw_host = True  # What is no array at all may yet become one, in host memory.
+            return host_view(value)
         if view.device != self._ordinal and view.nbytes:
             where = "the host" if view.device == HOST else f"cuda:{view.device}"
             raise Mismatch(f"expected an array on device cuda:{self._ordinal}, got one on {where}")

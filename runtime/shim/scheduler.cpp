@@ -12,11 +12,11 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <time.h>
 
 #include "abi.h"
 #include "context.h"
+#include "stacks.h"
 
 inline void* operator new(size_t, void* place) noexcept { return place; }
 
@@ -28,11 +28,6 @@ using rs2cu_record::Size;
 
 constexpr unsigned MAX_THREADS = 1024;
 constexpr unsigned MAX_WORKERS = 512;
-// Stacks are address space only, until they are touched. A GPU thread has at most 512 KB.
-constexpr size_t FIBER_STACK = 1 << 20;
-constexpr size_t GUARD = 1 << 16;
-// Each guard costs two of the process's 65,530 mappings, so there is a limit on them.
-constexpr unsigned MAX_GUARDS = 8192;
 // A block that polls for this long, while no block starts, is taken to be waiting for another.
 constexpr Size PATIENCE_NS = 2'000'000;
 constexpr Size PATIENCE_AFTER_PANIC_NS = 200'000'000;
@@ -119,14 +114,13 @@ struct Worker;
 thread_local Worker* this_worker;
 pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
 Worker* idle_workers;
-unsigned guard_count;
 
 // One block at a time, on one operating-system thread. Its stacks are kept for later launches.
 struct Worker final : Block {
     Worker* next_idle;
     Grid* job;
-    char* stacks = nullptr;
-    unsigned stack_count = 0, guards = 0;
+    // A GPU thread has at most 512 KB. A fiber that is alone can afford far more.
+    Stacks many_stacks{1 << 20}, one_stack{1 << 26};
     unsigned char* record = nullptr;
     Size record_capacity = 0;
 
@@ -141,35 +135,14 @@ struct Worker final : Block {
     Fiber fibers[MAX_THREADS];
     Size offers[MAX_THREADS];
 
-    void release_stacks() {
-        if (stacks) munmap(stacks, stack_count * FIBER_STACK);
-        __atomic_fetch_sub(&guard_count, guards, __ATOMIC_RELAXED);
-        stacks = nullptr, stack_count = guards = 0;
-    }
-
-    bool reserve_stacks(unsigned wanted) {
-        if (wanted <= stack_count) return true;
-        release_stacks();
-        int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-        void* memory = mmap(nullptr, wanted * FIBER_STACK, PROT_READ | PROT_WRITE, flags, -1, 0);
-        if (memory == MAP_FAILED) return false;
-#ifdef MADV_NOHUGEPAGE
-        madvise(memory, wanted * FIBER_STACK, MADV_NOHUGEPAGE);
-#endif
-        stacks = static_cast<char*>(memory), stack_count = wanted;
-        while (guards < wanted && __atomic_load_n(&guard_count, __ATOMIC_RELAXED) < MAX_GUARDS) {
-            mprotect(stacks + guards++ * FIBER_STACK, GUARD, PROT_NONE);
-            __atomic_fetch_add(&guard_count, 1, __ATOMIC_RELAXED);
-        }
-        return true;
-    }
+    Stacks& stacks() { return count == 1 ? one_stack : many_stacks; }
 
     void run_blocks(Grid& work) {
         const Launch& launch = work.launch;
         this_worker = this, job = &work;
         grid = launch.grid, size = launch.size, arguments = launch.arguments;
         count = launch.use_fibers ? size.x * size.y * size.z : 1;
-        if (!reserve_stacks(count)) {
+        if (!stacks().reserve(count)) {
             block_number = round = 0, index = {};
             return fail(NO_MEMORY, {});
         }
@@ -200,7 +173,7 @@ struct Worker final : Block {
     void start_fiber(unsigned number, Dim thread) {
         // Stacks that all began at the same offset would fight over one set of the cache.
         size_t stagger = number % 128 * 320;
-        fibers[number].context.prepare(stacks + number * FIBER_STACK, FIBER_STACK - stagger, enter);
+        fibers[number].context.prepare(stacks().at(number), stacks().size - stagger, enter);
         fibers[number].thread = thread;
         fibers[number].state = READY;
         fibers[number].watched = nullptr, fibers[number].watches = 0;
@@ -417,7 +390,7 @@ void* work(void* shared) {
         worker = new (memory) Worker;
     }
     worker->run_blocks(grid);
-    if (grid.is_crowded()) worker->release_stacks();
+    if (grid.is_crowded()) worker->many_stacks.release(), worker->one_stack.release();
     Locked held(idle_lock);
     worker->next_idle = idle_workers, idle_workers = worker;
     return nullptr;

@@ -220,6 +220,11 @@ def test_a_fiber_has_room_for_a_large_frame():
     np.testing.assert_array_equal(run("cpu", body, 1, 8, 8), np.arange(8))
 
 
+def test_a_plain_loop_has_room_for_deep_recursion():
+    before = "int deep(int n) { volatile int v = 1; return n ? deep(n - 1) + v : 0; }"
+    assert run("cpu", "*out = deep(200000);", 1, 2, 1, before=before, synchronizes=False) == 200000
+
+
 def test_launches_from_several_threads(device):
     body = "__shared__ int s[64]; s[t] = by; __syncthreads(); out[i] += s[63 - t];"
     params = [array("out", I32), value("by", I32)]

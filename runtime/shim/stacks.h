@@ -1,0 +1,47 @@
+// Stacks for fibers. They are only address space until they are touched.
+#pragma once
+
+#include <stddef.h>
+#include <sys/mman.h>
+
+class Stacks {
+  public:
+    const size_t size;
+
+    explicit Stacks(size_t size) : size(size) {}
+
+    char* at(unsigned number) { return memory + number * size; }
+
+    // Says whether there was room.
+    bool reserve(unsigned wanted) {
+        if (wanted <= count) return true;
+        release();
+        int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+        void* mapped = mmap(nullptr, wanted * size, PROT_READ | PROT_WRITE, flags, -1, 0);
+        if (mapped == MAP_FAILED) return false;
+#ifdef MADV_NOHUGEPAGE
+        madvise(mapped, wanted * size, MADV_NOHUGEPAGE);
+#endif
+        memory = static_cast<char*>(mapped), count = wanted;
+        while (guards < count && __atomic_load_n(&all_guards, __ATOMIC_RELAXED) < MAX_GUARDS) {
+            mprotect(at(guards++), GUARD_BYTES, PROT_NONE);
+            __atomic_fetch_add(&all_guards, 1, __ATOMIC_RELAXED);
+        }
+        return true;
+    }
+
+    void release() {
+        if (memory) munmap(memory, count * size);
+        __atomic_fetch_sub(&all_guards, guards, __ATOMIC_RELAXED);
+        memory = nullptr, count = guards = 0;
+    }
+
+  private:
+    static constexpr size_t GUARD_BYTES = 1 << 16;
+    // Each guard costs two of the process's 65,530 mappings.
+    static constexpr unsigned MAX_GUARDS = 8192;
+    static inline unsigned all_guards = 0;
+
+    char* memory = nullptr;
+    unsigned count = 0, guards = 0;
+};
