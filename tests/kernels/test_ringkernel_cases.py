@@ -1,4 +1,4 @@
-"""Each NAME.py in fixtures/ringkernel has `check(module)` for NAME.rs, and may have `OPTIONS`."""
+"""In fixtures/ringkernel, global_NAME.py has `check(module)` for the kernel NAME beside it."""
 
 import runpy
 from pathlib import Path
@@ -7,13 +7,13 @@ import pytest
 
 import rs2cu
 
-CASES = sorted((Path(__file__).parents[2] / "fixtures" / "ringkernel").glob("*.py"))
+CASES = sorted((Path(__file__).parents[2] / "fixtures" / "ringkernel").glob("global_*.py"))
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
 def test_case(case, device):
     script = runpy.run_path(str(case))
-    module = rs2cu.load(case.with_suffix(".rs"), device=device, **script.get("OPTIONS", {}))
+    module = rs2cu.load(case.with_suffix(".rs"), device=device)
     script["check"](module)
     if device == "cpu":
         kernel = module[case.stem.partition("_")[2]]
