@@ -1,11 +1,13 @@
 """Structs, enums, arrays, pointers and statics build without a warning and hold their values."""
 
 import math
+import re
 
 import pytest
 
 from rs2cu.errors import CompileError
 from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.typemap.signature import Static
 from rs2cu.typemap.types import (
     BF16,
     BOOL,
@@ -225,3 +227,25 @@ def test_the_compiler_lets_pointers_of_different_types_alias(arch):
         ir.Assign(SPAN, deref(load(out)), load(deref(load(a)))),
     ]
     assert "ld.global" in build_for_gpu(translate(kernel("k", [a, b, out], body)), arch).ptx
+
+
+def test_copies_between_places_that_half_overlap(tmp_path):
+    probe = Probe()
+    for length in 4, 40:
+        for to, source in (0, 1), (1, 0):
+            buffer = probe.let("buffer", ints(U32, *range(length + 1)))
+            views = [address(element(buffer, start)) for start in (to, source)]
+            target, origin = (ir.Cast(Pointer(Array(U32, length)), view) for view in views)
+            probe.assign(deref(target), load(deref(origin)))
+            for index in 0, length - 1:
+                probe.expect(load(element(buffer, to + index)), source + index)
+    assert probe.check(tmp_path)[0].cuda.count("rs::assign_overlapping(") == 2
+
+
+def test_mutable_statics_are_listed_for_the_launcher():
+    """This kernel only reads the static, and must still see what another has stored there."""
+    total = ir.Global(U32, "exp", const(U32, 5), mutable=True, key="crate::exp")
+    out = ir.Local(Pointer(U32), "out")
+    translation = translate(kernel("k", [out], [ir.Assign(SPAN, deref(load(out)), load(total))]))
+    assert translation.statics == [Static("crate::exp", "exp_", U32, "global")]
+    assert re.search(r"ld\.global\S+\s+%r\d+, \[exp_\]", build_for_gpu(translation).ptx)

@@ -10,7 +10,7 @@ from rs2cu.transpiler.emit.integers import promoted
 from rs2cu.transpiler.emit.typedefs import is_plain_enum, is_union, overlays_fields
 from rs2cu.transpiler.emit.usage import is_undefined, is_zero
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.typemap.types import BOOL, U64, VOID, Array, CudaType, Enum, Int, Struct
+from rs2cu.typemap.types import BOOL, I64, U64, VOID, Array, CudaType, Enum, Int, Struct
 
 if TYPE_CHECKING:
     from rs2cu.transpiler.emit.exprs import Expressions
@@ -63,6 +63,8 @@ def _part(printer: Expressions, value: ir.Expr, type: CudaType, plain: bool = Fa
         return initializer(printer, value, type, plain=plain)
     code = printer.exact(value)
     assert isinstance(code.type, Int)
+    if code.literal and code.high <= I64.max:
+        return code.literal
     if code.literal or type.min <= code.type.min <= code.type.max <= type.max:
         return code.text
     return printer.integers.cast(code, type).text

@@ -47,9 +47,11 @@ from rs2cu.typemap.types import (
     FunctionPointer,
     Int,
     Pointer,
+    Struct,
 )
 
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+_MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _BITCASTS: dict[tuple[CudaType, CudaType], str] = {
     (F32, U32): "__float_as_uint",
     (F32, I32): "__float_as_int",
@@ -211,6 +213,8 @@ class Expressions:
                 # The check before it has panicked. Compilers would warn all the same.
                 return left
             left, right, code = self.integers.binary(left, op, right, type, exact=expr.exact)
+            if op in _MIRRORED and left.literal and not right.literal:
+                code = Code(infix(right, _MIRRORED[op], left), code.level, BOOL)
             known = _foregone(left, op, right) if op in COMPARISONS else None
             if known is not None and is_pure(expr):
                 return Code("true" if known else "false", Level.POSTFIX, BOOL)
@@ -279,6 +283,9 @@ class Expressions:
         if source == target or is_pointers or (isinstance(source, Int) and isinstance(target, Int)):
             return self._cast(ir.Cast(target, expr.operand))
         operand = self.typed(expr.operand)
+        if isinstance(source, Struct) and self.types.spell(source) == self.types.spell(target):
+            # `&str` and `&[u8]` are one type in C++.
+            return Code(operand.text, operand.level, target)
         if self.is_static:
             text = f"__builtin_bit_cast({self.types.spell(target)}, {operand.text})"
             return opaque(text, Level.POSTFIX, target)

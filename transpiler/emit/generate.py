@@ -68,6 +68,7 @@ class _Writer:
         assigned: set[ir.Place] = set()
         for usage in self._usages.values():
             self.unit.whole |= usage.whole
+            self.unit.sequences |= usage.sequences
             assigned |= usage.assigned
         globals = [item for item in self._items if isinstance(item, ir.Global)]
         self.unit.read_only = {

@@ -138,6 +138,7 @@ class Integers:
             if not _compute_alike(left, op, right, type):
                 left, right = self._move(left, right, promoted(type), keep_left)
             if op in COMPARISONS:
+                left, right = self._signed_alike(left, right)
                 return left, right, Code(infix(left, op, right), LEVELS[op], BOOL)
             low, high = _range(left, op, right)
             low, high = max(low, type.min), min(high, type.max)
@@ -161,7 +162,15 @@ class Integers:
         left, right = self.exact(left, type), self.exact(right, type)
         if _compute_alike(left, "==", right, type):
             return left, right
-        return self._move(left, right, promoted(type), keep_left=False)
+        return self._signed_alike(*self._move(left, right, promoted(type), keep_left=False))
+
+    def _signed_alike(self, left: Code, right: Code) -> tuple[Code, Code]:
+        """Compilers warn of a signed value that meets an unsigned one, even if it is positive."""
+        within = common_type(left, right)
+        if within.signed:
+            return left, right
+        a, b = (self.cast(c, within) if _is_signed_variable(c) else c for c in (left, right))
+        return a, b
 
     def _move(self, left: Code, right: Code, type: Int, keep_left: bool) -> tuple[Code, Code]:
         """Makes C++ compute in `type`, preferring a suffix to a cast."""
@@ -202,13 +211,14 @@ class Integers:
         return left, amount, result
 
 
+def _is_signed_variable(code: Code) -> bool:
+    return isinstance(code.type, Int) and code.type.signed and code.low != code.high
+
+
 def _compute_alike(left: Code, op: str, right: Code, type: Int) -> bool:
     """Whether C++ gives Rust's answer for two exact operands as they are, without a warning."""
     within = common_type(left, right)
-    if not within.signed and any(
-        isinstance(side.type, Int) and side.type.signed and side.low != side.high
-        for side in (left, right)
-    ):
+    if not within.signed and (_is_signed_variable(left) or _is_signed_variable(right)):
         return op not in COMPARISONS and within is promoted(type)
     if within is promoted(type):
         return True

@@ -9,18 +9,21 @@ from functools import cache
 from rs2cu.transpiler.emit.code import Code, Level
 from rs2cu.transpiler.emit.text import QUOTED
 from rs2cu.transpiler.ir.nodes import Intrinsic
-from rs2cu.typemap.types import I32, U32, Bool, CudaType, Int
+from rs2cu.typemap.types import I32, U32, U64, Bool, CudaType, Int
 
 _HOLE = re.compile(r"\{(\w+)\}")
 _GROUP = re.compile(r"\([^()]*\)|\[[^][]*\]|\{[^{}]*\}|<[\w\s:,@*]*>(?=@)")
-_POSTFIX = re.compile(r"(?:[\w.]|::|->)+(?:@|[.\w]|->)*|@")
+_POSTFIX = re.compile(r"\w(?:[\w.@]|::|->)*|@")
 _PREFIX = re.compile(r"(?:[-!~*&]|@)+[\w.:@]*")
 
-# CUDA's own result types, where they are certain. Rust may declare another of the same width.
-_RESULTS = {
-    U32: re.compile(r"(threadIdx|blockIdx|blockDim|gridDim)\.[xyz]"),
-    I32: re.compile(r"__(popc|clz|ffs)(ll)?\(\{0\}\)"),
-}
+# CUDA's own result types and largest values. Rust may declare another type of the same width.
+_RESULTS = [
+    (U32, 1024, re.compile(r"(threadIdx|blockDim)\.[xyz]")),
+    (U32, I32.max, re.compile(r"(blockIdx|gridDim)\.[xyz]")),
+    (I32, 64, re.compile(r"__(popc|clz|ffs)(ll)?@")),
+    (U32, U32.max, re.compile(r"__(brev|umulhi|byte_perm|funnelshift_.|ballot_sync|activemask)@")),
+    (U64, U64.max, re.compile(r"__(brevll|umul64hi)@")),
+]
 _AS_DECLARED = re.compile(r"rs::|(min|max|atomic[A-Z]\w*|__shfl\w*|__ldg)\(")
 
 
@@ -40,11 +43,9 @@ def spell_call(intrinsic: Intrinsic, args: list[Code], spell: Callable[[CudaType
     result = intrinsic.result
     code = Code(_HOLE.sub(fill, spelling), _level(spelling), result)
     if isinstance(result, Int):
-        for known, pattern in _RESULTS.items():
-            if pattern.fullmatch(spelling) and result.bits == 32:
-                return Code(
-                    code.text, code.level, known, 0, 64 if known is I32 else _limit(spelling)
-                )
+        for known, largest, pattern in _RESULTS:
+            if result.bits == known.bits and pattern.fullmatch(_shape(spelling)):
+                return Code(code.text, code.level, known, 0, largest)
         code.low, code.high = result.min, result.max
     if isinstance(result, Int | Bool):
         is_call = code.level == Level.POSTFIX and _AS_DECLARED.match(spelling) is not None
@@ -53,18 +54,17 @@ def spell_call(intrinsic: Intrinsic, args: list[Code], spell: Callable[[CudaType
     return code
 
 
-def _limit(register: str) -> int:
-    """No block has more than 1024 threads, and no grid has 2^31 blocks along an axis."""
-    return 1024 if register.startswith(("threadIdx", "blockDim")) else I32.max
-
-
 @cache
-def _level(spelling: str) -> Level:
-    """Reduces each bracketed group to `@`, and looks at what is left."""
+def _shape(spelling: str) -> str:
+    """`spelling` with each bracketed group reduced to `@`."""
     shape = _HOLE.sub("x", QUOTED.sub("x", spelling))
     count = 1
     while count:
         shape, count = _GROUP.subn("@", shape)
-    if _POSTFIX.fullmatch(shape):
+    return shape
+
+
+def _level(spelling: str) -> Level:
+    if _POSTFIX.fullmatch(_shape(spelling)):
         return Level.POSTFIX
-    return Level.PREFIX if _PREFIX.fullmatch(shape) else Level.TERNARY
+    return Level.PREFIX if _PREFIX.fullmatch(_shape(spelling)) else Level.TERNARY

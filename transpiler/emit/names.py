@@ -40,8 +40,7 @@ def identifier(name: str) -> str:
     if not name.strip("_"):
         return "unnamed"
     if VENDOR_PREFIX.match(name):
-        name = name.strip("_") + "_" if name[0] == "_" else name
-        return f"my_{name}" if VENDOR_PREFIX.match(name) or name[0].isdigit() else name
+        return identifier(name.strip("_")) if name[0] == "_" else f"my_{name}"
     if name[0].isdigit():
         return f"_{name}"
     return f"{name}_" if name in reserved()[0] else name
@@ -155,6 +154,8 @@ class LocalNames:
                 return True
             return name in self._users and not (is_user and name == wanted)
 
+        if wanted == "i" and not is_user:
+            wanted = next((counter for counter in "ijk" if not is_taken(counter)), wanted)
         name = self._numbering.first_free(wanted, is_taken)
         self._live.add(name)
         self._scopes[-1].append(name)

@@ -64,10 +64,25 @@ def _deref(printer: Expressions, node: ir.Deref, written: bool) -> Located:
     is_const = pointer.type.const and not written
     if pointer.type.inner != node.type or pointer.type.const != is_const:
         pointer = printer.cast(pointer, Pointer(node.type, is_const))
-    if isinstance(target, ir.Offset):
-        text = f"{pointer.at(Level.POSTFIX)}[{printer.index(target.index).text}]"
+    if isinstance(target, ir.Offset) or _is_sequence(printer, target):
+        index = printer.index(target.index).text if isinstance(target, ir.Offset) else "0"
+        text = f"{pointer.at(Level.POSTFIX)}[{index}]"
         return Located(opaque(text, Level.POSTFIX, node.type), is_const)
     return Located(opaque(prefix("*", pointer), Level.PREFIX, node.type), is_const, False, pointer)
+
+
+def _is_sequence(printer: Expressions, pointer: ir.Expr) -> bool:
+    """Whether `pointer` is the start of many elements, so that `p[0]` reads better than `*p`."""
+    if isinstance(pointer, ir.Cast):
+        source = pointer.operand.type
+        return isinstance(source, Pointer) and isinstance(source.inner, Array)
+    if not isinstance(pointer, ir.Load):
+        return False
+    held = pointer.place
+    if isinstance(held, ir.Member):
+        return isinstance(held.base.type, Struct) and held.base.type.kind in ("slice", "str")
+    is_slice = isinstance(held.type, Pointer) and held.type.restrict
+    return is_slice or held in printer.unit.sequences
 
 
 def _member(printer: Expressions, node: ir.Member, base: Located) -> Located:
@@ -88,6 +103,10 @@ def address(printer: Expressions, node: ir.Place, wanted: CudaType) -> Code:
     """The address of `node`. An array's is that of its first element, if that is `wanted`."""
     if isinstance(node, ir.Deref):
         return printer.pointer(node.pointer)
+    if isinstance(node, ir.Element) and not isinstance(node.type, Array):
+        is_first = isinstance(node.index, ir.Const) and node.index.value == 0
+        if is_first and is_plain_array(printer, node.base):
+            node = node.base
     located = place(printer, node)
     code, type = located.code, located.code.type
     if isinstance(node, ir.Global) and node.space == "dynamic_shared":

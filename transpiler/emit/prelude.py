@@ -20,6 +20,8 @@ _HEADERS = {
     "cuda_fp16.h": re.compile(r"__(?:\w*2)?half"),
     "cuda_bf16.h": re.compile(r"__(?:nv_|\w*2)?bfloat16"),
 }
+# NVRTC and the CPU shim declare `printf` themselves, and have no such header.
+_STDIO = ["#if defined(__CUDACC__) && !defined(__CUDACC_RTC__)", "#include <stdio.h>", "#endif"]
 
 
 @dataclass(slots=True)
@@ -63,6 +65,8 @@ def prelude_for(code: str) -> Prelude:
     support = "\n\n".join(wanted)
     code += QUOTED.sub("", support)
     includes = [f"#include <{header}>" for header, used in _HEADERS.items() if used.search(code)]
+    if re.search(r"\bprintf\(", code):
+        includes += _STDIO
     paragraphs = ["\n".join(includes), *templates]
     if wanted:
         paragraphs += ["namespace rs {", support, "}  // namespace rs"]

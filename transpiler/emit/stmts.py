@@ -15,19 +15,22 @@ from rs2cu.transpiler.emit.code import Level, prefix
 from rs2cu.transpiler.emit.exprs import Expressions
 from rs2cu.transpiler.emit.integers import fits
 from rs2cu.transpiler.emit.names import LocalNames, member_names
+from rs2cu.transpiler.emit.overlap import loads, may_half_overlap
 from rs2cu.transpiler.emit.text import COLUMNS, indented
-from rs2cu.transpiler.emit.typedefs import is_union, overlays_fields, unrestricted
+from rs2cu.transpiler.emit.typedefs import overlays_fields, unrestricted
 from rs2cu.transpiler.emit.unit import Unit
 from rs2cu.transpiler.emit.usage import Usage, fills, is_undefined, is_zero
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.effects import is_pure
 from rs2cu.typemap.layout import size_of
-from rs2cu.typemap.types import BOOL, VOID, Array, Enum, Float, Int, Pointer, Struct
+from rs2cu.typemap.types import BOOL, VOID, Array, Float, Int, Pointer
 
 _COMPOUND = ("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>")
 _SMALL_BYTES = 16
 _LISTED_ELEMENTS = 4
+# NVRTC and nvcc copy a larger struct in a forward loop, even by way of a temporary.
+_COPIED_IN_REGISTERS = 127
 
 
 Jump = tuple[ir.Label, bool]
@@ -178,7 +181,7 @@ class Statements:
         text = self._exprs.assigned(element, type).text
         lines.append(self._declarator(local, may_be_const=False) + ";")
         self._names.enter()
-        counters = [self._names.claim("ijk"[n % 3], is_user=False) for n in range(len(lengths))]
+        counters = [self._names.claim("i", is_user=False) for _ in lengths]
         self._names.leave()
         loop = [f"{self._unit.names[local]}{''.join(f'[{i}]' for i in counters)} = {text};"]
         for i, length in reversed(list(zip(counters, lengths, strict=True))):
@@ -197,7 +200,8 @@ class Statements:
 
     def _assignment(self, place: ir.Place, value: ir.Expr) -> str:
         exprs = self._exprs
-        target = places.place(exprs, place, written=True).code
+        located = places.place(exprs, place, written=True)
+        target = located.code
         update = self._update(place, value)
         if update is not None:
             op, operand = update
@@ -205,19 +209,22 @@ class Statements:
                 return f"{target.at(Level.POSTFIX)}{op}{op}"
             return f"{target.text} {op}= {operand}"
         text = exprs.assigned(value, target.type).text
-        if isinstance(value, ir.Load) and _may_half_overlap(place, value.place):
+        if isinstance(value, ir.Load) and may_half_overlap(place, value.place, self._usage):
+            is_packed = located.is_packed or places.place(exprs, value.place).is_packed
+            if size_of(value.type) > _COPIED_IN_REGISTERS and not is_packed:
+                return f"rs::assign_overlapping({target.text}, {text})"
             text = f"{self._unit.types.spell(value.type)}({text})"
         return f"{target.text} = {text}"
 
     def _update(self, place: ir.Place, value: ir.Expr) -> tuple[str, str] | None:
         """The operator and operand of `place op= operand`, if the assignment can be that."""
         exprs, type = self._exprs, place.type
-        if isinstance(value, ir.Offset) and _loads(value.pointer, place):
+        if isinstance(value, ir.Offset) and loads(value.pointer, place):
             is_sized = isinstance(type, Pointer) and type.inner is not VOID
             return ("+", exprs.index(value.index).text) if is_sized else None
         if not (isinstance(value, ir.Binary) and value.op in _COMPOUND):
             return None
-        if not _loads(value.left, place):
+        if not loads(value.left, place):
             return None
         if isinstance(type, Float):
             is_native = type.bits > 16 and value.op != "%"
@@ -343,43 +350,3 @@ def _is_left(loop: ir.Loop) -> bool:
         ):
             return True
     return False
-
-
-def _loads(value: ir.Expr, place: ir.Place) -> bool:
-    return isinstance(value, ir.Load) and _same(value.place, place) and is_pure(place)
-
-
-def _same(left: walk.Node, right: walk.Node) -> bool:
-    if left is right:
-        return True
-    if type(left) is not type(right) or not isinstance(left, _COMPARABLE):
-        return False
-    if isinstance(left, ir.Const | ir.Cast | ir.Bitcast) and left.type != right.type:
-        return False
-    if any(getattr(left, name, None) != getattr(right, name, None) for name in _DETAILS):
-        return False
-    if isinstance(left, ir.Member) and isinstance(right, ir.Member) and left.index != right.index:
-        return False
-    return all(map(_same, walk.operands(left), walk.operands(right)))
-
-
-_COMPARABLE = (
-    *(ir.Deref, ir.Member, ir.Element, ir.Const, ir.Load, ir.AddressOf, ir.Unary),
-    *(ir.Binary, ir.Cast, ir.Offset, ir.Apply, ir.Discriminant),
-)
-_DETAILS = ("op", "value", "variant", "callee")
-
-
-def _may_half_overlap(left: ir.Place, right: ir.Place) -> bool:
-    """C++ copies a struct in place, which is wrong if the two share some bytes but not all. Only
-    overlaid fields and retyped pointers can make them do so."""
-    if not isinstance(left.type, Array | Struct | Enum):
-        return False
-    roots = walk.root(left), walk.root(right)
-    if roots[0] is not roots[1] and not all(isinstance(root, ir.Deref) for root in roots):
-        return False
-    return any(
-        (isinstance(node, ir.Member) and (node.variant is not None or is_union(node.base.type)))
-        or (isinstance(node, ir.Cast) and isinstance(node.type, Pointer))
-        for node in walk.subnodes(left, right)
-    )

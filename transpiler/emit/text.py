@@ -23,7 +23,8 @@ _RANKS = {
     )
     for operator in operators.split()
 }
-_TOKEN = re.compile(QUOTED.pattern + r"|[][(){}]|[,;](?= )|(?<= )[-+*/%<>=!&|^?:]{1,3}(?= )")
+_OPERATOR = r"(?<= )[-+*/%<>=!&|^?:]{1,3}(?= )"
+_TOKEN = re.compile(rf"{QUOTED.pattern}|{_OPERATOR}|[,;](?= )|->|[][(){{}}<>]")
 
 
 def comment(text: str, marker: str = "//") -> list[str]:
@@ -69,6 +70,7 @@ def wrap(line: str) -> list[str]:
     hanging = margin + 2 * len(INDENT) if line.endswith("{") else margin + len(INDENT)
     start, indent, first = margin, margin, 0
     aligned = _alignment(line, breaks)
+    outermost = min((depth for _, depth, rank in breaks if rank < len(_RANKS)), default=0)
     while first < len(breaks):
         room = COLUMNS - min(indent, _DEEPEST_INDENT)
         if len(line) - start <= room:
@@ -78,11 +80,16 @@ def wrap(line: str) -> list[str]:
             last += 1
         # A break that leaves the line nearly empty only postpones the trouble.
         useful = [b for b in range(first, last) if breaks[b][0] - start >= room // 4] or [last - 1]
-        best = min(reversed(useful), key=lambda b: breaks[b][1:])
+        best = min(reversed(useful), key=lambda b: _tightness(*breaks[b][1:]))
         lines.append(" " * indent + line[start : breaks[best][0]].rstrip())
         start, first = breaks[best][0], best + 1
-        indent = aligned or hanging
+        indent = aligned or hanging + len(INDENT) * (breaks[best][1] > outermost)
     return [*lines, " " * indent + line[start:]]
+
+
+def _tightness(depth: int, rank: int) -> tuple[int, int]:
+    """After an `=` is a worse place than anywhere in the outermost brackets that follow."""
+    return depth + (rank == len(_RANKS)), rank
 
 
 def _breaks(line: str) -> Iterator[tuple[int, int, int]]:
@@ -90,16 +97,18 @@ def _breaks(line: str) -> Iterator[tuple[int, int, int]]:
     depth = 0
     for token in _TOKEN.finditer(line):
         text = token[0]
-        if text in "([{":
+        # An operator has a space before it, and a template's bracket has none.
+        is_angle = text in "<>" and line[token.start() - 1] != " "
+        if text in "([{" or (is_angle and text == "<"):
             depth += 1
-        elif text in ")]}":
+        elif text in ")]}" or is_angle:
             depth -= 1
         elif text in ",;":
             yield token.end() + 1, depth, 0
         elif text in _RANKS:
             yield token.start(), depth, _RANKS[text]
         elif text.endswith("=") and not text.startswith("//"):
-            yield token.end() + 1, depth + 1, len(_RANKS)
+            yield token.end() + 1, depth, len(_RANKS)
 
 
 def _alignment(line: str, breaks: list[tuple[int, int, int]]) -> int:

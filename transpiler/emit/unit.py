@@ -13,9 +13,9 @@ from rs2cu.typemap.types import CudaType
 
 
 class Unit:
-    """`names` are those of functions and variables. `whole` are the arrays that cannot be C
-    arrays, and `read_only` the globals that are declared `const`. `ranges` bound the integer locals
-    that never change, and `constants` are the definitions of the named ones, by name."""
+    """`names` are those of functions and variables, and `constants` the definitions of named
+    constants. `whole` and `sequences` gather those of each `Usage`. `read_only` are the globals
+    that are declared `const`, and `ranges` bound the integer locals that never change."""
 
     def __init__(self, mapper: TypeMapper, file: FileNames) -> None:
         self.file = file
@@ -23,6 +23,7 @@ class Unit:
         self.integers = Integers(self.types.spell)
         self.names: dict[ir.Function | ir.Place, str] = {}
         self.whole: set[ir.Place] = set()
+        self.sequences: set[ir.Place] = set()
         self.read_only: set[ir.Place] = set()
         self.sites: list[Site] = []
         self.ranges: dict[ir.Place, tuple[int, int]] = {}

@@ -22,13 +22,15 @@ class Usage:
     `declares` are the assignments and calls that can also declare their target, and `deferred`
     are those targets. `crossed` are the labels whose statement a jump to another label leaves,
     and `direct` those that a `Break` leaves from outside any inner loop or block.
-    `indices` are checked as such, and `words` are the identifiers in the intrinsics' spellings.
+    `indices` are checked as such, and `sequences` are the pointers that are indexed or moved.
+    `words` are the identifiers in the intrinsics' spellings.
     """
 
     read: set[ir.Place] = field(default_factory=set)
     assigned: set[ir.Place] = field(default_factory=set)
     addressed: set[ir.Place] = field(default_factory=set)
     indices: set[ir.Place] = field(default_factory=set)
+    sequences: set[ir.Place] = field(default_factory=set)
     whole: set[ir.Place] = field(default_factory=set)
     declares: set[ir.Stmt] = field(default_factory=set)
     deferred: set[ir.Local] = field(default_factory=set)
@@ -205,6 +207,8 @@ class _Scan:
                 usage.addressed.add(walk.root(node.place))
                 if node is not decays:
                     self._use_whole(node.place)
+            elif type(node) is ir.Offset and type(node.pointer) is ir.Load:
+                usage.sequences.add(node.pointer.place)
             elif type(node) is ir.Apply:
                 self._callee(node.callee)
             # An operand comes straight after its cast.

@@ -24,3 +24,18 @@ __device__ T zeroed() {
     memset((void*)&value, 0, sizeof value);
     return value;
 }
+
+//@ assign_overlapping
+// `to = from`, where the two may share some of their bytes.
+template <class T>
+__device__ void assign_overlapping(T& to, const T& from) {
+    struct alignas(T) Word { unsigned char bytes[alignof(T)]; };
+    constexpr unsigned long long count = sizeof(T) / sizeof(Word);
+    Word* target = (Word*)&to;
+    const Word* source = (const Word*)&from;
+    if ((unsigned long long)target < (unsigned long long)source) {
+        for (unsigned long long i = 0; i < count; i++) target[i] = source[i];
+    } else {
+        for (unsigned long long i = count; i-- > 0;) target[i] = source[i];
+    }
+}
