@@ -52,6 +52,11 @@ INTRINSICS: dict[str, Meaning] = {
     **_bit_functions(32, ""),
     **_bit_functions(64, "ll"),
     "byte_perm": _byte_perm,
+    "min": lambda a, b, _: min(a, b),
+    "max": lambda a, b, _: max(a, b),
+    "mul64hi": lambda a, b, _: a * b >> 64,
+    "umul64hi": lambda a, b, _: a * b >> 64,
+    "black_box": lambda value, _: value,
     "fabs": lambda x, _: math.fabs(x),
     "copysign": lambda x, sign, _: math.copysign(x, sign),
     "fmin": _extreme(min),
@@ -63,4 +68,5 @@ INTRINSICS: dict[str, Meaning] = {
     "rint": _integral(round),
     "sqrt": lambda x, type: floats.round_to(math.sqrt(x), type) if x >= 0 else math.nan,
     "fma": floats.fused_multiply_add,
+    "hfma": floats.fused_multiply_add,
 }
