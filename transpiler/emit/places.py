@@ -59,16 +59,28 @@ def _deref(printer: Expressions, node: ir.Deref, written: bool) -> Located:
     target = node.pointer
     if isinstance(target, ir.AddressOf) and target.place.type == node.type:
         return place(printer, target.place, written=written)
-    pointer = printer.pointer(target.pointer if isinstance(target, ir.Offset) else target)
+    indexed = target if isinstance(target, ir.Offset) and not _may_leave_row(target) else None
+    pointer = printer.pointer(indexed.pointer if indexed else target)
     assert isinstance(pointer.type, Pointer)
     is_const = pointer.type.const and not written
     if pointer.type.inner != node.type or pointer.type.const != is_const:
         pointer = printer.cast(pointer, Pointer(node.type, is_const))
-    if isinstance(target, ir.Offset) or _is_sequence(printer, target):
-        index = printer.index(target.index).text if isinstance(target, ir.Offset) else "0"
+    if indexed or _is_sequence(printer, target):
+        index = printer.index(indexed.index).text if indexed else "0"
         text = f"{pointer.at(Level.POSTFIX)}[{index}]"
         return Located(opaque(text, Level.POSTFIX, node.type), is_const)
     return Located(opaque(prefix("*", pointer), Level.PREFIX, node.type), is_const, False, pointer)
+
+
+def _may_leave_row(offset: ir.Offset) -> bool:
+    """Whether it starts in an array that is part of something larger. Rust lets a pointer move on
+    into the next row, but C++ compilers take `row[i]` to stay within this one."""
+    match offset.pointer:
+        case ir.AddressOf(place=ir.Element(base=array)):
+            return not isinstance(array, ir.Local | ir.Global)
+        case ir.Cast(operand=ir.Expr(type=Pointer(inner=Array() as row))):
+            return isinstance(offset.type, Pointer) and offset.type.inner == row.element
+    return False
 
 
 def _is_sequence(printer: Expressions, pointer: ir.Expr) -> bool:
