@@ -12,6 +12,7 @@ from rs2cu.transpiler.check.coerce import coerce, dereferences, try_coerce
 from rs2cu.transpiler.check.context import Context
 from rs2cu.transpiler.check.methods import find_method
 from rs2cu.transpiler.check.paths import use_item
+from rs2cu.transpiler.check.tile_rules import suggest_result
 from rs2cu.transpiler.check.types import HAS_VAR, Args, Ty, resolve, shallow, show
 from rs2cu.transpiler.resolve.defs import VariantDef
 from rs2cu.transpiler.syntax import ast
@@ -27,7 +28,9 @@ def check_call(cx: Context, node: ast.Call, expected: Ty | None) -> tree.Expr:
         args = _arguments(cx, node.args, params, result, expected, node.callee.span)
         if isinstance(function.head, VariantDef):
             return tree.Construct(node.span, result, function.head.index, [*range(len(args))], args)
-        return tree.Call(node.span, result, function, args)
+        call = tree.Call(node.span, result, function, args)
+        suggest_result(cx, call)
+        return call
     for step in dereferences(cx, callee):
         found = _callable(cx, cx.known(step.type, step.span), node.span)
         if found is not None:

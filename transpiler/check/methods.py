@@ -10,6 +10,7 @@ from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check.coerce import borrow, dereferences
 from rs2cu.transpiler.check.context import Context
 from rs2cu.transpiler.check.generics import parent_of
+from rs2cu.transpiler.check.shapes import unknown_for
 from rs2cu.transpiler.check.traits import could_match
 from rs2cu.transpiler.check.types import (
     RAW_POINTERS,
@@ -131,7 +132,7 @@ class _Candidates:
 
         def attempt(item: Value) -> Args | None:
             assert item.owner is not None
-            args = tuple([cx.fresh() for _ in cx.items.generics(item).params])
+            args = tuple([unknown_for(p, cx.fresh) for p in cx.items.generics(item).params])
             if not fits(item, args):
                 return None
             outer = tuple([resolve(a) for a in args[: cx.items.generics(item).inherited]])

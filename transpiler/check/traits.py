@@ -13,6 +13,7 @@ from enum import Enum
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import builtin_traits
+from rs2cu.transpiler.check.shapes import unknown_for
 from rs2cu.transpiler.check.signatures import Signatures
 from rs2cu.transpiler.check.types import (
     HAS_OPAQUE,
@@ -272,7 +273,7 @@ class Solver(Unifier):
         return self.trial(lambda: self._instantiate(impl, goal, span) is not None)
 
     def _instantiate(self, impl: ImplDef, goal: Ty, span: Span) -> Args | None:
-        args = tuple([self.fresh() for _ in self.items.generics(impl).params])
+        args = tuple([unknown_for(p, self.fresh) for p in self.items.generics(impl).params])
         header = self.normalize(substitute(self.items.impl_trait(impl), args), span)
         if not self.unify(header, goal):
             return None
@@ -355,7 +356,7 @@ def could_match(pattern: Ty, ty: Ty) -> bool:
             return True
         known = number_class(ty)
         return known in NUMBER_CLASSES[wanted] or (known == "Int" and wanted != "Float")
-    if pattern.kind in ("projection", "unevaluated"):
+    if pattern.kind in ("projection", "unevaluated", "extent"):
         return True
     if ty.kind == "var":
         return ty.head.kind in ("any", pattern.kind)

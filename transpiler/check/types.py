@@ -19,6 +19,8 @@ projection          AliasDef of a trait  the trait's arguments, `Self` first, th
 opaque              Opaque               the function's generic arguments
 var                 Var
 const               its value
+shape                                    the elements of a const array
+extent              its index            the parameter that is a const array
 unevaluated         AnonConst            the generic arguments that it uses
 trait               TraitDef             `Self`, then the trait's arguments
 equals                                   a projection and what it must be
@@ -187,6 +189,9 @@ def substitute(ty: Ty, args: Args) -> Ty:
     if ty.kind == "param":
         found: Ty = args[ty.head.index]
         return found
+    if ty.kind == "extent" and (whole := shallow(substitute(ty.args[0], args))).kind == "shape":
+        found = whole.args[ty.head]
+        return found
     return make(ty.kind, ty.head, tuple([substitute(arg, args) for arg in ty.args]))
 
 
@@ -266,6 +271,10 @@ def show(ty: Ty) -> str:
             return {"int": "{integer}", "float": "{float}", "any": "_"}[head.kind]
         case "const":
             return str(head).lower()
+        case "shape":
+            return f"[{', '.join(args)}]"
+        case "extent":
+            return f"{args[0]}[{head}]"
         case "unevaluated":
             return str(head.span.text)
         case "equals":

@@ -10,6 +10,7 @@ from rs2cu.transpiler.check.context import Context
 from rs2cu.transpiler.check.fields import adt_kind, declared_fields, field_names
 from rs2cu.transpiler.check.paths import struct_named
 from rs2cu.transpiler.check.patterns import field_positions
+from rs2cu.transpiler.check.tile_rules import check_dims_literal, is_built_by_call
 from rs2cu.transpiler.check.types import (
     BOOL,
     CHAR,
@@ -146,6 +147,8 @@ def check_repeat(cx: Context, node: ast.Repeat, expected: Ty | None) -> tree.Exp
 
 def check_struct(cx: Context, node: ast.StructExpr, expected: Ty | None) -> tree.Expr:
     ty, variant = struct_named(cx, node.path)
+    if is_built_by_call(ty):
+        return check_dims_literal(cx, node, ty)
     names = field_names(ty, variant)
     positions = field_positions(ty, names, [name for name, _ in node.fields])
     types = [cx.solver.normalize(f, node.span) for f in declared_fields(cx.items, ty, variant)]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import shapes
 from rs2cu.transpiler.check.generics import Generics, bare_name, declared, parent_of
 from rs2cu.transpiler.check.types import (
     NEVER,
@@ -176,7 +177,7 @@ class Written:
             if position < len(given):
                 args.append(self._argument(given[position], param, home))
             elif (infer and not given) or not isinstance(node, ast.GenericParam):
-                args.append(self._infer(span))
+                args.append(shapes.unknown_for(param, lambda: self._infer(span)))
             elif node.default is not None:
                 args.append(substitute(home._argument(node.default, param, home), tuple(args)))
             else:
@@ -199,9 +200,11 @@ class Written:
                 return make("const", node.value)
             case ast.Block(stmts=[ast.ExprStmt(has_semicolon=False) as only]):
                 return self.constant(only.expr, ty)
+        if (shape := shapes.written_shape(self, node, ty)) is not None:
+            return shapes.verify_length(shape, ty, node)
         param = self.generics.by_name.get(bare_name(node) or "")
         if param is not None and param.head.const_type is not None:
-            return param
+            return shapes.verify_length(shapes.spread(param), ty, node)
         if isinstance(node, ast.Type) and not isinstance(node, ast.PathType):
             raise SourceError("expected a constant, found a type", node.span)
         return self.items.anonymous_constant(node, ty, self.module, self.owner)

@@ -10,6 +10,17 @@ from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.lower.instances import Instances
 from rs2cu.transpiler.lower.machine import Machine
 from rs2cu.transpiler.resolve.defs import ConstDef
+from rs2cu.typemap import types as m
+
+
+def _integers(value: ir.Expr) -> list[int] | None:
+    """The elements of an array of integers."""
+    if not (isinstance(value.type, m.Array) and isinstance(value.type.element, m.Int)):
+        return None
+    parts = value.parts if isinstance(value, ir.Aggregate) else []
+    if isinstance(value, ir.Repeat):
+        parts = [value.value] * value.type.length
+    return [int(part.value) for part in parts if isinstance(part, ir.Const)] or None
 
 
 class ConstantEvaluator:
@@ -37,6 +48,8 @@ class ConstantEvaluator:
             filled = tuple(self._concrete.normalize(given.get(p, UNIT), span) for p in params)
             body = self._concrete.bodies.of(constant)
             value = self._unit.evaluate(lambda: body, filled, None, span)
+            if (extents := _integers(value)) is not None:
+                return make("shape", None, tuple([make("const", each) for each in extents]))
             if not isinstance(value, ir.Const):
                 message = f"const generics of type `{show(constant.type)}` are not supported"
                 raise Unsupported(message, span)

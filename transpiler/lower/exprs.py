@@ -30,9 +30,12 @@ def _literal(b: Builder, expr: tree.Lit) -> ir.Expr:
 
 
 def _const_param(b: Builder, expr: tree.ConstParam) -> ir.Expr:
-    value = b.instantiate(expr.param, expr.span).head
-    assert isinstance(value, int)
-    return ir.Const(b.machine_of(expr), value)
+    value, machine = b.instantiate(expr.param, expr.span), b.machine_of(expr)
+    if value.kind != "shape":
+        return ir.Const(machine, value.head)
+    if not isinstance(machine, m.Array):
+        return v.NOTHING
+    return ir.Aggregate(machine, [ir.Const(machine.element, each.head) for each in value.args])
 
 
 def _const_ref(b: Builder, expr: tree.ConstRef) -> ir.Expr:

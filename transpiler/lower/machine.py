@@ -23,6 +23,7 @@ from rs2cu.transpiler.resolve.defs import AdtDef
 from rs2cu.transpiler.syntax.tokens import Group, Token
 from rs2cu.typemap import types as m
 from rs2cu.typemap.layout import align_of, size_of
+from rs2cu.typemap.tiles import TileType
 
 MAX_BYTES = 1 << 31
 _TAGS = (m.U8, m.I8, m.U16, m.I16, m.U32, m.I32, m.U64, m.I64)
@@ -162,6 +163,8 @@ class Machine:
             case "fnptr":
                 *params, result = (self.sized(part, span) for part in ty.args)
                 return m.FunctionPointer(tuple(p for p in params if p is not m.VOID), result)
+            case "adt" if has_attribute(ty, "tile"):
+                return self._tile(ty, span)
             case "adt" if has_attribute(ty, "transparent"):
                 return self._fields(ty, 0, span)[0].type
             case "adt" if adt_kind(ty) == "enum":
@@ -176,6 +179,13 @@ class Machine:
             fields = [m.Field("ptr", pointer), m.Field("len", m.U64)]
             self._wide[pointer, is_text] = m.Struct("Slice", fields, "str" if is_text else "slice")
         return self._wide[pointer, is_text]
+
+    def _tile(self, ty: Ty, span: Span) -> m.CudaType:
+        element, shape = self.sized(ty.args[0], span), tuple([e.head for e in ty.args[1].args])
+        if any(extent < 1 or extent & extent - 1 for extent in shape):
+            message = f"a tile's extents must be powers of two, but these are {list(shape)}"
+            raise SourceError(message, span, help="round up: what lies outside a tensor is masked")
+        return TileType.of(element, shape) if shape else element
 
     def _array(self, ty: Ty, span: Span) -> m.CudaType:
         array = m.Array(self.sized(ty.args[0], span), ty.args[1].head)

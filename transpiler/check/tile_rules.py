@@ -1,0 +1,56 @@
+"""What the signatures of cuTile's library cannot say, and its attributes ask for instead."""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.builtin_traits import call_signature
+from rs2cu.transpiler.check.coerce import demand
+from rs2cu.transpiler.check.context import Context
+from rs2cu.transpiler.check.methods import find_associated
+from rs2cu.transpiler.check.shapes import shape_of
+from rs2cu.transpiler.check.types import Ty, make, resolve
+from rs2cu.transpiler.syntax import ast
+
+
+def is_built_by_call(ty: Ty) -> bool:
+    """Whether it is a library struct marked `#[from_dims]`."""
+    is_ours = ty.kind == "adt" and ty.head.module.crate.is_library
+    return is_ours and ty.head.node.attribute("from_dims") is not None
+
+
+def check_dims_literal(cx: Context, node: ast.StructExpr, ty: Ty) -> tree.Expr:
+    """`Shape::<S> { dims: &[n] }` is the call `Shape::<S>::from_dims(&[n])`."""
+    if [name.name for name, _ in node.fields] != ["dims"] or node.base is not None:
+        raise SourceError(f"`{ty.head.name}` has the one field `dims`", node.span)
+    item, args = find_associated(cx, ty, ast.Ident(node.span, "from_dims"))
+    function = make("fndef", item, args)
+    dims, _ = call_signature(cx.solver, function, node.span)
+    return tree.Call(node.span, ty, function, [demand(cx, node.fields[0][1], dims)])
+
+
+def suggest_result(cx: Context, call: tree.Call) -> None:
+    """Gives the result of `#[reduces]` and `#[permutes]` functions its shape.
+
+    A reduction's is only a default, as kernels also write it with axes of length 1.
+    """
+    item = call.callee.head
+    if not item.module.crate.is_library or item.module.crate.name != "cutile":
+        return
+    reduces, permutes = (item.node.attribute(name) for name in ("reduces", "permutes"))
+    if reduces is None and permutes is None:
+        return
+    source, result = (resolve(each.type).args[1] for each in (call.args[0], call))
+    if source.kind != "shape":
+        return
+    if reduces is not None and isinstance(axis := call.args[1], tree.Lit):
+        kept = [extent for number, extent in enumerate(source.args) if number != axis.value]
+        cx.pending.defaults.append((call.type, make("adt", call.type.head, _with(call, kept))))
+    elif permutes is not None:
+        order = [extent.head for extent in resolve(call.args[1].type).args[0].args]
+        if len(order) == len(source.args) and set(order) == set(range(len(order))):
+            cx.solver.unify(result, shape_of([source.args[axis] for axis in order]))
+
+
+def _with(call: tree.Call, extents: list[Ty]) -> tuple[Ty, Ty]:
+    return call.type.args[0], shape_of(extents)

@@ -1,0 +1,129 @@
+"""cuTile's types, and what a launch must know of an entry, as plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from rs2cu.typemap.types import U8, CudaType, Field, Struct
+
+MAX_RANK = 6
+MAX_DIVISOR = 16
+"""No fact about divisibility says more, as no access is wider than this many bytes."""
+
+Category = Literal["primitive", "shaped", "compound", "struct", "string", "enum"]
+
+_SHAPED = (
+    *("Tile", "PointerTile", "Tensor", "Shape", "Array", "PartitionIndex"),
+    *("Partition", "PartitionMut", "MappedPartitionMut"),
+)
+
+
+def category_of(form: str, name: str = "") -> Category:
+    """Classifies a Rust type by its outermost part, once references are taken off.
+
+    `form` is "int", "float", "bool", "char", "pointer", "str", "enum", "struct", or the word for
+    any other kind of type. `name` is that of a struct which cuTile defines.
+    """
+    if form in ("int", "float", "bool", "char", "pointer"):
+        return "primitive"
+    if form == "struct":
+        return "shaped" if name in _SHAPED else "struct"
+    return "enum" if form == "enum" else "string" if form == "str" else "compound"
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class TileType(Struct):
+    """A tile of rank 1 or more, until it is spread over threads. One of rank 0 is its element.
+
+    To the other passes it is a union, which they never take apart.
+    """
+
+    element: CudaType = U8
+    shape: tuple[int, ...] = ()
+
+    @staticmethod
+    def of(element: CudaType, shape: tuple[int, ...]) -> TileType:
+        if (element, shape) not in _TILES:
+            made = TileType("Tile", [Field("0", U8)], "union", element=element, shape=shape)
+            made.from_library = True
+            _TILES[element, shape] = made
+        return _TILES[element, shape]
+
+    @property
+    def bits(self) -> int:
+        """How many bits the row-major index of an element has."""
+        return sum(extent.bit_length() - 1 for extent in self.shape)
+
+    def axis_bits(self, axis: int) -> range:
+        """Which of those bits are an axis's coordinate."""
+        low = sum(extent.bit_length() - 1 for extent in self.shape[axis + 1 :])
+        return range(low, low + self.shape[axis].bit_length() - 1)
+
+
+_TILES: dict[tuple[CudaType, tuple[int, ...]], TileType] = {}
+
+Extent = int | tuple[str, int | None]
+"""A number, which is -1 if only a launch knows it, or a const parameter. That has an index if it
+is an array."""
+
+
+@dataclass(slots=True)
+class EntryParameter:
+    """`element` names a scalar type or a type parameter. The shape of a `mutable` tensor is that
+    of its tiles. `map` is the map shape of a `MappedPartitionMut`."""
+
+    name: str
+    rust_type: str
+    kind: Literal["tensor", "scalar", "pointer"]
+    element: str
+    shape: tuple[Extent, ...] = ()
+    mutable: bool = False
+    map: tuple[Extent, ...] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Precondition:
+    """The extent `left` equals the extent `right`, or is divisible by it if that is a number.
+    An extent is a parameter's name and an axis."""
+
+    text: str
+    left: tuple[str, int]
+    right: tuple[str, int] | int
+
+
+@dataclass(slots=True)
+class TileEntry:
+    """`max_divisibility` has the hint for each architecture that gives one."""
+
+    params: list[EntryParameter]
+    preconditions: list[Precondition] = field(default_factory=list)
+    max_divisibility: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """What a launch knows of one argument.
+
+    A tensor has stride 1 along `axis`, and its address, its extent there and its other strides
+    are multiples of `divisor` elements. A pointer is a multiple of `divisor` bytes, and an integer
+    of `divisor`.
+    """
+
+    divisor: int = 1
+    axis: int | None = None
+
+
+class Variant(dict[str, str]):
+    """An entry's generic arguments, with a fact for each parameter.
+
+    With `flat_grid`, the blocks lie along x, and the grid's three extents are further parameters.
+    """
+
+    def __init__(
+        self, generics: Mapping[str, str], facts: tuple[Fact, ...], flat_grid: bool = False
+    ) -> None:
+        super().__init__(generics)
+        self.facts = facts
+        self.flat_grid = flat_grid
