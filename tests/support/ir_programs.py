@@ -221,8 +221,11 @@ class _Generator:
             self.out.append(ir.Assign(SPAN, place, self.expr(place.type)))
 
     def count(self):
-        place = self.place(U8, writable=True)
-        self.out.append(ir.Assign(SPAN, place, binary(load(place), "+", ir.Const(U8, 1))))
+        place = self.place(self.pick([U8, I8]), True) or self.place(U8, True)
+        op, amount = self.pick([("+", 1), ("+", 1), ("-", 1), ("/", 2), (">>", 1)])
+        self.out.append(
+            ir.Assign(SPAN, place, binary(load(place), op, ir.Const(place.type, amount)))
+        )
 
     def invoke(self, callee, args):
         target = None

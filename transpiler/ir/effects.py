@@ -13,7 +13,7 @@ from rs2cu.transpiler.ir import walk
 class Summary:
     """`effect` covers memory other than the function's own locals. Printing counts as a write.
 
-    `loops` says that it may never return, because it has a loop or takes part in a recursion.
+    `loops` says that it may never return, because of an uncounted loop or a recursion.
     """
 
     effect: ir.Effect = ir.Effect.PURE
@@ -83,7 +83,9 @@ def own_summary(function: ir.Function) -> tuple[Summary, list[ir.Function], bool
                 panics = True
             case ir.Report():
                 effect = max(effect, ir.Effect.WRITES)
-            case ir.Loop() | ir.For():
+            case ir.Loop():
+                loops = True
+            case ir.For() if not always_ends(stmt):
                 loops = True
         for node in walk.subnodes(*walk.evaluated(stmt)):
             if type(node) is ir.Apply:
@@ -98,6 +100,16 @@ def own_summary(function: ir.Function) -> tuple[Summary, list[ir.Function], bool
             else:
                 indirect = True
     return Summary(effect, panics, loops), list(callees), indirect
+
+
+def always_ends(loop: ir.For) -> bool:
+    """A counter that moves one way, and never overflows, must stop."""
+    match loop.step:
+        case ir.Binary(
+            op="+" | "-", exact=True, left=ir.Load() as left, right=ir.Const() as amount
+        ):
+            return left.place is loop.variable and amount.value != 0
+    return False
 
 
 def in_memory(place: ir.Place) -> bool:

@@ -397,7 +397,7 @@ class Function:
     always   library code and `#[track_caller]`. Its statements with a library span (all of them,
              for `track_caller`) take the span of the call, so a panic has the user's line
     closure  inlined, unless it is large and called from several places
-    helper   library code that reads better as a function. It is inlined only if it can panic
+    helper   library code that reads better as a function. It is inlined if it can panic or is tiny
     never    the user's own function
 
     `hint` is the user's `#[inline(always)]` or `#[inline(never)]`, for the CUDA compiler.

@@ -119,7 +119,7 @@ def _unary(node: ir.Unary) -> ir.Expr:
 def _binary(node: ir.Binary) -> ir.Expr:
     left, right = literal(node.left), literal(node.right)
     if left is None and right is None:
-        return node
+        return _stricter(node) if node.op == "&&" else node
     if left is not None and right is not None:
         return fold(node)
     if node.left.type is ty.BOOL:
@@ -134,11 +134,37 @@ def _binary(node: ir.Binary) -> ir.Expr:
     return node
 
 
+def _stricter(node: ir.Binary) -> ir.Expr:
+    """`a >= b && a > b`, which a test of an `Ordering` leaves, is `a > b`."""
+    match node.left, node.right:
+        case ir.Binary(op=">=" | "<=") as loose, ir.Binary(op=">" | "<") as strict:
+            operands = same(loose.left, strict.left) and same(loose.right, strict.right)
+            if operands and loose.op[0] == strict.op:
+                return strict
+    return node
+
+
+def _net_offset(node: ir.Binary, type: ty.Int, amount: int) -> ir.Expr:
+    """`x + 2 - 1` is `x + 1`."""
+    inner = node.left
+    if not isinstance(inner, ir.Binary) or inner.op not in ("+", "-"):
+        return node
+    if (first := literal(inner.right)) is None:
+        return node
+    net = int(first if inner.op == "+" else -first) + (amount if node.op == "+" else -amount)
+    if abs(net) > type.max:
+        return node
+    op, exact = "+" if net >= 0 else "-", node.exact and inner.exact
+    return _binary(ir.Binary(type, op, inner.left, ir.Const(type, abs(net)), exact))
+
+
 def _integer(node: ir.Binary, left: float | None, right: float | None) -> ir.Expr:
     if right is not None and right == _RIGHT_IDENTITY.get(node.op):
         return node.left
     if left is not None and left == _LEFT_IDENTITY.get(node.op):
         return node.right
+    if node.op in ("+", "-") and right is not None and isinstance(node.type, ty.Int):
+        return _net_offset(node, node.type, int(right))
     if node.op in ("*", "&") and 0 in (left, right):
         return zero(node.type)
     if node.op in OPPOSITE and right is not None and _picks_literal(node.left):
@@ -171,6 +197,10 @@ def _select(node: ir.Select) -> ir.Expr:
     if same(then, otherwise):
         return then
     if node.type is ty.BOOL:
+        if same(otherwise, condition):
+            return both(condition, then)
+        if same(then, condition):
+            return either(condition, otherwise)
         if (value := literal(otherwise)) is not None:
             return either(negate(condition), then) if value else both(condition, then)
         if (value := literal(then)) is not None:
@@ -254,14 +284,19 @@ def _deref(node: ir.Deref) -> ir.Place:
         case ir.AddressOf(place=place) if place.type == node.type:
             return place
         case ir.Offset(pointer=ir.AddressOf(place=ir.Element() as first), index=index):
-            # A row of a nested array is left alone, since the pointer may have moved beyond it.
-            outer = first.base
-            while type(outer) is ir.Member:
-                outer = outer.base
-            if index.type is ty.U64 is first.index.type and type(outer) is not ir.Element:
-                index = _binary(ir.Binary(ty.U64, "+", first.index, index))
-                return ir.Element(node.type, first.base, index)
+            # From an array that is part of something, the pointer may have moved beyond its end.
+            if isinstance(first.base, ir.Local | ir.Global):
+                return moved_element(first, index) or node
     return node
+
+
+def moved_element(first: ir.Element, distance: ir.Expr) -> ir.Element | None:
+    """The element `distance` after `first`, which must be in the same array."""
+    if distance.type is not ty.U64 or first.index.type is not ty.U64:
+        return None
+    return ir.Element(
+        first.type, first.base, _binary(ir.Binary(ty.U64, "+", first.index, distance))
+    )
 
 
 def _address(node: ir.AddressOf) -> ir.Expr:

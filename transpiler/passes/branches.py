@@ -3,15 +3,16 @@
     'l: { if c { a; break 'l }; b }        becomes        if c { a } else { b }
     if c { a } else { break }              becomes        if !c { break }; a
 
-A block stays only where removing it would repeat more than a few assignments.
+A block stays only where removing it would repeat more than a few assignments, or nest too deeply.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
+from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes import jumps
 from rs2cu.transpiler.passes.algebra import both, either, negate
@@ -37,6 +38,7 @@ class _End:
 
 
 _MIDDLE = _End()
+_MAX_NESTING = 6
 
 
 def tidy_branches(body: Body, function: ir.Function) -> Body:
@@ -77,11 +79,7 @@ def _stored(expr: ir.Expr | None, previous: ir.Stmt) -> ir.Expr | None:
 
 def _for(stmt: ir.For) -> Body:
     body = _tidy(stmt.body, _End(loop=stmt.label))
-    match stmt.step:
-        case ir.Binary(op="+" | "-", exact=True, left=left, right=ir.Const(value=amount)):
-            if not body and amount != 0 and loaded_local(left) is stmt.variable:
-                return []
-    return [replace(stmt, body=body)]
+    return [replace(stmt, body=body)] if body or not effects.always_ends(stmt) else []
 
 
 def _if(stmt: ir.If, end: _End, in_chain: bool, out: Body) -> None:
@@ -129,7 +127,11 @@ def _merged(stmt: ir.If) -> ir.If:
 
 def _block(stmt: ir.Block, end: _End, following: ir.Stmt | None) -> Body:
     label = stmt.label
-    body = _nest(_tidy(stmt.body, _End((label, *end.labels), end.loop, end.returns)), label)
+    body = _tidy(stmt.body, _End((label, *end.labels), end.loop, end.returns))
+    leaves = [walk.breaks_to([inner], label) for inner in body]
+    # Exits that follow one another directly become a flat `else if` chain.
+    if sum(this and not last for last, this in pairwise(leaves)) <= _MAX_NESTING:
+        body = _nest(body, label)
     if not walk.breaks_to(body, label):
         return body
     if end.labels:

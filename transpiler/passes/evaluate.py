@@ -10,7 +10,7 @@ from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.fold import fold
 from rs2cu.transpiler.passes import ranges
-from rs2cu.transpiler.passes.algebra import OPPOSITE, literal, simplify
+from rs2cu.transpiler.passes.algebra import OPPOSITE, literal, moved_element, same, simplify
 from rs2cu.transpiler.passes.facts import Facts, Numbering, Value, limits_of
 from rs2cu.typemap import types as ty
 
@@ -77,7 +77,7 @@ class Evaluator:
         if type(place) is ir.Deref:
             evaluate = self._operation if type(place.pointer) is ir.Offset else self.expr
             pointer, value = evaluate(place.pointer)
-            return simplify(ir.Deref(place.type, pointer)), value
+            return self._in_array(pointer) or simplify(ir.Deref(place.type, pointer)), value
         if type(place) is ir.Member:
             base, value = self.location(place.base)
             op = "field", place.base.type, place.index, place.variant
@@ -88,6 +88,16 @@ class Evaluator:
             value = self._numbers.computed(ty.VOID, ("offset", place.type), value, number)
             return ir.Element(place.type, base, index), value
         return place, self._numbers.computed(ty.VOID, place)
+
+    def _in_array(self, pointer: ir.Expr) -> ir.Element | None:
+        """The element that an offset from another one points to, if it stays in their array."""
+        match pointer:
+            case ir.Offset(pointer=ir.AddressOf(place=ir.Element() as first), index=distance):
+                element = moved_element(first, distance)
+                if element is not None and isinstance(first.base.type, ty.Array):
+                    highest = self.state.facts.range(self.expr(element.index)[1])[1]
+                    return element if highest < first.base.type.length else None
+        return None
 
     def _recipe(self, binding: Binding) -> ir.Expr | None:
         bindings = self.state.bindings
@@ -165,6 +175,7 @@ class Evaluator:
         if isinstance(whole.op, tuple) and whole.op[0] == "parts":
             return self.expr(ir.Const(node.type, tags[whole.op[1]]))
         value = self._numbers.computed(node.type, "tag", whole)
+        value.limits = min(tags, default=0), max(tags, default=0)
         return ir.Discriminant(node.type, place), value
 
     def _assuming(
@@ -214,6 +225,8 @@ class Evaluator:
         (left, first), (right, second) = self.expr(node.left), self.expr(node.right)
         exact = node.exact
         value = self._folded(node, (first, second))
+        if value is None and op == "-" and (known := self._difference(left, right, first, second)):
+            return known
         if value is None and op in OPPOSITE and not isinstance(left.type, ty.Float):
             value = self._compare(op, first, second)
         elif value is None:
@@ -227,6 +240,28 @@ class Evaluator:
         if left is not node.left or right is not node.right or exact != node.exact:
             node = ir.Binary(node.type, node.op, left, right, exact)
         return simplify(node), value
+
+    def _difference(
+        self, left: ir.Expr, right: ir.Expr, total: Value, taken: Value
+    ) -> tuple[ir.Expr, Value] | None:
+        """`(a + b) - a` is `b`, as for the length of `x[i..i + 4]`."""
+        type = left.type
+        if not isinstance(type, ty.Int):
+            return None
+        if total is taken:
+            return self.expr(ir.Const(type, 0))
+        if total.op == "+" and total is self._numbers.computed(type, "+", *total.args):
+            for known, other in ((0, 1), (1, 0)):
+                if total.args[known] is not taken:
+                    continue
+                rest = total.args[other]
+                if isinstance(left, ir.Binary) and left.op == "+":
+                    parts = left.left, left.right
+                    if same(parts[known], right) and self.expr(parts[other])[1] is rest:
+                        return parts[other], rest
+                if rest.constant is not None:
+                    return ir.Const(type, rest.constant), rest
+        return None
 
     def _compare(self, op: str, left: Value, right: Value) -> Value:
         if op in (">", "<="):
@@ -262,6 +297,8 @@ class Evaluator:
 
         changed = walk.map_operands(node, visit)
         args = tuple(values)
+        if type(node) is ir.Undefined or (type(node) is ir.Repeat and args[0].op == "undefined"):
+            return ir.Undefined(node.type), Value(limits_of(node.type), "undefined")
         if (
             type(node) is ir.Apply
             and (pick := ranges.chosen(self.state.facts, node, args)) is not None

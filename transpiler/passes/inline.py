@@ -20,9 +20,13 @@ from rs2cu.transpiler.passes.addresses import is_fixed_address
 from rs2cu.transpiler.passes.algebra import simplify
 from rs2cu.transpiler.passes.scopes import open_scopes
 from rs2cu.transpiler.passes.usage import Usage
+from rs2cu.typemap import types as ty
 
 _LARGE_CLOSURE = 80
 """The `Usage.size` above which a closure that is called from several places stays a function."""
+
+_TINY_HELPER = 14
+"""The size up to which a helper that borrows, as a derived `==` does, is not worth a call."""
 
 
 @dataclass(slots=True)
@@ -69,6 +73,9 @@ class Inliner:
         if function.inline == "closure":
             return self._calls[function] == 1 or usage.size <= _LARGE_CLOSURE
         if function.inline == "helper":
+            borrows = any(isinstance(param.type, ty.Pointer) for param in function.params)
+            if borrows and usage.size <= _TINY_HELPER:
+                return True
             return any(map(_panics, walk.statements(body))) or any(
                 type(node) is ir.Global and node.per_call_site for node in walk.all_nodes(body)
             )

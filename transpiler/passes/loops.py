@@ -78,7 +78,8 @@ def factor_exits(body: Body) -> Body:
     for stmt in body:
         stmt = walk.map_blocks(stmt, factor_exits)
         after: Body = []
-        while type(stmt) is ir.Loop:
+        # A store inside an inner loop may read that loop's variable.
+        while type(stmt) is ir.Loop and not jumps.leaves_loop(stmt.body, stmt.label):
             ends = [inner[-2:-1] for inner in jumps.lists_breaking(stmt.body, stmt.label)]
             if not ends or not ends[0] or type(ends[0][0]) is not ir.Assign:
                 break

@@ -122,6 +122,8 @@ class _Unit:
         """Repeats the passes that open the way for one another, until the body stops changing."""
         size = None
         for _ in range(_MAX_ROUNDS):
+            if self._function.inline == "always" and [*map(type, self.body)] in ([], [ir.Return]):
+                return
             # A closure's captures are addresses inside a struct that is itself behind an address.
             while self._run(forward_addresses, self.usage) | self._run(
                 split_aggregates, self._params, self.usage
@@ -155,7 +157,7 @@ class _Unit:
         self._run(tidy_branches, self._function)
 
     def finish(self, summaries: dict[ir.Function, effects.Summary]) -> None:
-        self._run(fold_calls, self.usage, summaries)
+        self._run(fold_calls, self._params, self.usage, summaries)
         self._run(recover_while)
         self._run(close_scopes, self._params)
         self._function.body, self._function.optimized = self.body, True

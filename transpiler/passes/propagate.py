@@ -14,7 +14,8 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.evaluate import Binding, Evaluator, State, unknown
-from rs2cu.transpiler.passes.facts import Facts, Range, Value
+from rs2cu.transpiler.passes.facts import Facts, Range, Value, limits_of
+from rs2cu.transpiler.passes.ranges import hardware_range
 from rs2cu.transpiler.passes.usage import (
     Usage,
     changes,
@@ -52,8 +53,10 @@ def _is_simple(expr: ir.Expr) -> bool:
             while type(place) is ir.Member:
                 place = place.base
             return type(place) is ir.Local
-        case ir.Cast(type=ty.Int(), operand=ir.Load(type=ty.Int()) as operand):
-            return _is_simple(operand)
+        case ir.Cast(type=ty.Int(), operand=ir.Expr(type=ty.Int()) as operand):
+            return type(operand) is not ir.Binary and _is_simple(operand)
+        case ir.Apply(callee=ir.Intrinsic() as callee):
+            return hardware_range(callee) is not None
         case ir.Binary(type=ty.Int(), op="+" | "-", left=ir.Load() as left, right=ir.Const()):
             return _is_simple(left)
     return type(expr) is ir.Const
@@ -69,10 +72,14 @@ class _Propagator(Evaluator):
         super().__init__(addressed)
         self._params = params
         self._breaks: dict[ir.Label, list[State]] = {}
+        self._stored: list[ir.Local] = []
 
     def block(self, body: Body, out: Body) -> bool:
         """Appends the rewritten statements to `out`. Returns whether their end can be reached."""
-        return all(self._statement(stmt, out) for stmt in body)
+        reached = True
+        for stmt in body:
+            reached = reached and self._statement(stmt, out)
+        return reached
 
     def _statement(self, stmt: ir.Stmt, out: Body) -> bool:
         match stmt:
@@ -108,6 +115,7 @@ class _Propagator(Evaluator):
     def _forget(self, written: Iterable[ir.Local], memory: bool) -> None:
         for local in written:
             self.state.bindings[local] = Binding(unknown(local.type))
+            self._stored.append(local)
         if memory:
             self.state.memory = unknown(ty.VOID)
 
@@ -135,18 +143,21 @@ class _Propagator(Evaluator):
             needed = [local for local in locals_in(expr) if local not in self.addressed]
             binding.needs = tuple((local, self.binding(local).value) for local in needed)
         self.state.bindings[place] = binding
+        self._stored.append(place)
         out.append(ir.Assign(stmt.span, place, expr))
 
-    def _join(self, states: list[State], facts: Facts) -> bool:
-        """Continues from where these paths meet. `facts` are those from before they parted."""
+    def _join(self, states: list[State], facts: Facts, mark: int) -> bool:
+        """Continues from where these paths meet. When they parted, `facts` held and `mark` stores
+        had been seen."""
+        stored = self._stored[mark:] = list(dict.fromkeys(self._stored[mark:]))
         if len(states) > 1:
             first, *others = states
-            differing = dict.fromkeys(
+            differing = [
                 local
-                for other in others
-                for local, binding in first.bindings.items()
-                if other.bindings.get(local) is not binding
-            )
+                for local in stored
+                if (binding := first.bindings.get(local))
+                and any(other.bindings.get(local) is not binding for other in others)
+            ]
             merged = {local: _merge(local, states, facts) for local in differing}
             first.bindings.update(merged)
             if any(other.memory is not first.memory for other in others):
@@ -163,7 +174,7 @@ class _Propagator(Evaluator):
         if taken is not None:
             return self.block(stmt.then if taken else stmt.otherwise, out)
         rewritten = ir.If(stmt.span, condition, [], [])
-        ends = []
+        ends, mark = [], len(self._stored)
         for holds, old, new in (
             (True, stmt.then, rewritten.then),
             (False, stmt.otherwise, rewritten.otherwise),
@@ -173,33 +184,49 @@ class _Propagator(Evaluator):
             if self.block(old, new):
                 ends.append(self.state)
         out.append(rewritten)
-        return self._join(ends, before.facts)
+        return self._join(ends, before.facts, mark)
 
     def _labelled(self, stmt: ir.Block, out: Body) -> bool:
-        facts = Facts(self.state.facts)
+        facts, mark = Facts(self.state.facts), len(self._stored)
         ends = self._breaks[stmt.label] = []
         body: Body = []
         if self.block(stmt.body, body):
             ends.append(self.state)
         out.append(ir.Block(stmt.span, stmt.label, body))
-        return self._join(ends, facts)
+        return self._join(ends, facts, mark)
+
+    def _enter(self, loop: ir.Loop | ir.For) -> tuple[set[ir.Local], bool]:
+        """Forgets what the loop changes, but for the bounds of locals that move only one way."""
+        written, memory = changes([loop], self.addressed)
+        facts = self.state.facts
+        ranges = {
+            local: facts.range(self.state.bindings[local].value)
+            for local in written
+            if isinstance(local.type, ty.Int) and local in self.state.bindings
+        }
+        for stmt in walk.statements([loop]):
+            if (local := written_local(stmt)) in ranges:
+                ranges[local] = _widened(ranges[local], local, stmt)
+        self._forget(written, memory)
+        for local, (low, high) in ranges.items():
+            facts.narrow(self.state.bindings[local].value, low, high)
+        return written, memory
 
     def _loop(self, stmt: ir.Loop, out: Body) -> bool:
-        self._forget(*changes(stmt.body, self.addressed))
-        facts = Facts(self.state.facts)
+        self._enter(stmt)
+        facts, mark = Facts(self.state.facts), len(self._stored)
         ends = self._breaks[stmt.label] = []
         body: Body = []
         self.block(stmt.body, body)
         out.append(ir.Loop(stmt.span, stmt.label, body, None, stmt.unroll))
-        return self._join(ends, facts)
+        return self._join(ends, facts, mark)
 
     def _for(self, stmt: ir.For, out: Body) -> bool:
         start, first = self.expr(stmt.start)
-        written, memory = changes([stmt], self.addressed)
-        self._forget(written, memory)
+        written, memory = self._enter(stmt)
         counter = self.binding(stmt.variable).value
         condition, test = self.expr(stmt.condition)
-        head = self.state
+        head, mark = self.state, len(self._stored)
         if head.facts.truth(test) is False:
             return True
         finished, entered = head.fork(), head.fork()
@@ -219,7 +246,7 @@ class _Propagator(Evaluator):
         self.expired.add(stmt.variable)
         header = stmt.variable, start, condition, step
         out.append(ir.For(stmt.span, stmt.label, *header, body, stmt.unroll))
-        return self._join(ends, head.facts)
+        return self._join(ends, head.facts, mark)
 
     def _order_counter(
         self, step: ir.Expr, variable: ir.Local, first: Value, counter: Value, facts: Facts
@@ -230,6 +257,19 @@ class _Propagator(Evaluator):
                 if self.state.facts.range(self.expr(step.right)[1])[0] >= 0:
                     small, large = (first, counter) if step.op == "+" else (counter, first)
                     facts.order(small, large, strict=False)
+
+
+def _widened(range: Range, local: ir.Local, store: ir.Stmt) -> Range:
+    """What `range` may become if `store` runs any number of times."""
+    (low, high), (least, most) = range, limits_of(local.type)
+    match store:
+        case ir.Assign(value=ir.Binary(right=ir.Const(value=amount)) as value):
+            if loaded_local(value.left) is local and amount > 0:
+                if value.op in ("/", ">>"):
+                    return min(low, 0), max(high, 0)
+                if value.exact and value.op in ("+", "-"):
+                    return (low, most) if value.op == "+" else (least, high)
+    return least, most
 
 
 def _merge(local: ir.Local, states: list[State], facts: Facts) -> Binding:

@@ -15,6 +15,7 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes import jumps
+from rs2cu.transpiler.passes.addresses import is_fixed_address
 from rs2cu.transpiler.passes.algebra import negate
 from rs2cu.transpiler.passes.usage import Usage, load, loaded_local
 from rs2cu.typemap import types as ty
@@ -88,7 +89,7 @@ def _can_go_first(
             return False
         source = loaded_local(stmt.value)
         if source is None:
-            invariant = type(stmt.value) is ir.Const or type(stmt.value) is ir.Undefined
+            invariant = type(stmt.value) in (ir.Const, ir.Undefined) or is_fixed_address(stmt.value)
         else:
             invariant = source not in addressed and not usage.writes[source]
         if not invariant or local in addressed or usage.reads[local]:

@@ -17,6 +17,7 @@ from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.algebra import simplify, substitute
+from rs2cu.transpiler.passes.selects import form_selects
 from rs2cu.transpiler.passes.usage import (
     Usage,
     changes,
@@ -141,7 +142,12 @@ class _Folder:
         return all(self._stored.get(local, 0) < pending.time for local in pending.reads)
 
 
-def fold_calls(body: Body, usage: Usage, summaries: Mapping[ir.Function, effects.Summary]) -> Body:
+def fold_calls(
+    body: Body,
+    params: list[ir.Local],
+    usage: Usage,
+    summaries: Mapping[ir.Function, effects.Summary],
+) -> Body:
     """The last pass: after it, an expression may have effects."""
 
     def is_harmless(callee: ir.Function | ir.Intrinsic | ir.Expr) -> bool:
@@ -171,7 +177,12 @@ def fold_calls(body: Body, usage: Usage, summaries: Mapping[ir.Function, effects
             out.append(stmt)
         return [_as_store(stmt) if type(stmt) is ir.Call else stmt for stmt in out]
 
-    return in_order(_Folder(usage).block(as_values(body)))
+    # Once calls are values, more branches only choose a value, as in `f(x) && g(x)`.
+    values = form_selects(_Folder(usage).block(as_values(body)), usage, keep_tags=False)
+    usage = Usage(values, params)
+    values = _Folder(usage).block(values)
+    usage = Usage(values, params)
+    return in_order(values)
 
 
 def _as_store(call: ir.Call) -> ir.Stmt:
