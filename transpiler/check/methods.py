@@ -14,6 +14,7 @@ from rs2cu.transpiler.check.shapes import unknown_for
 from rs2cu.transpiler.check.traits import could_match
 from rs2cu.transpiler.check.types import (
     RAW_POINTERS,
+    UNSIZED,
     Args,
     Ty,
     is_unknown,
@@ -59,7 +60,8 @@ def find_method(
         if ty.kind == "ptrmut":
             forms.append(make("ptr", None, ty.args))
         for number, form in enumerate(forms):
-            if number == 0 and _hides_into_iter(cx, ty, ident):
+            # No method takes a slice by value, so `a[..4].try_into()` borrows it.
+            if number == 0 and (ty.kind in UNSIZED or _hides_into_iter(cx, ty, ident)):
                 continue
 
             def takes(method: Value, args: Args, form: Ty = form) -> bool:
