@@ -50,6 +50,15 @@ SHAPES = {
         "for j in (i..out.len()).step_by(32) { out[j] = 0.0; }",
         "for (usize j = i; j < out_len; j += 32) { out[j] = 0.0f; }",
     ),
+    "grid_stride": (
+        "for slot in out.iter_mut().skip(i).step_by(32) { *slot = 0.0; }",
+        "for (usize j = min(i, out_len); j < out_len; j += 32) { out[j] = 0.0f; }",
+    ),
+    "array_by_value": (
+        "for x in [a[0], b[0]] { out[0] += x; }",
+        "const float array[2] = {a[0], b[0]}; "
+        "for (usize j = 0; j < 2; j++) { const float x = array[j]; out[0] += x; }",
+    ),
     "inclusive": (
         "for d in -2..=2 { out[0] += d as f32; }",
         "for (int d = -2; d <= 2; d++) { out[0] += (float)d; }",

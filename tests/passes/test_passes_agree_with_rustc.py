@@ -68,6 +68,13 @@ pub fn run(input: &[u64], output: &mut [u64]) {
     for _ in 0..9 { output[7] += (half < 0) as u64; half >>= 1; }
     let mut end = 3;
     for i in 0..end { end += 1; output[8] += i + end; }
+    for stride in [1, 2, usize::MAX - 1, usize::MAX] {
+        for x in input.iter().skip(2).step_by(stride) { output[11] = output[11] * 7 + x }
+    }
+    let mut values = [input[0], input[1], 3].into_iter();
+    values.next();
+    values.as_mut_slice()[1] += 1;
+    output[12] = values.clone().chain(values).fold(0, |n, x| n * 300 + x);
     output[9] = input.iter().position(|&x| x > 200).map_or(77, |at| at as u64);
     output[10] = input[input[0].wrapping_sub(250).min(3) as usize];
 }

@@ -16,6 +16,9 @@ from rs2cu.typemap import types as ty
 
 OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
+_ORDERINGS = {"<": 0b100, "<=": 0b110, "==": 0b010, ">=": 0b011, ">": 0b001, "!=": 0b101}
+"""Which of less, equal and greater each comparison accepts."""
+
 _RIGHT_IDENTITY = {"+": 0, "-": 0, "|": 0, "^": 0, "<<": 0, ">>": 0, "*": 1, "/": 1}
 _LEFT_IDENTITY = {"+": 0, "|": 0, "^": 0, "*": 1}
 
@@ -119,7 +122,7 @@ def _unary(node: ir.Unary) -> ir.Expr:
 def _binary(node: ir.Binary) -> ir.Expr:
     left, right = literal(node.left), literal(node.right)
     if left is None and right is None:
-        return _stricter(node) if node.op == "&&" else node
+        return _one_comparison(node) if node.op in ("&&", "||") else node
     if left is not None and right is not None:
         return fold(node)
     if node.left.type is ty.BOOL:
@@ -134,13 +137,17 @@ def _binary(node: ir.Binary) -> ir.Expr:
     return node
 
 
-def _stricter(node: ir.Binary) -> ir.Expr:
-    """`a >= b && a > b`, which a test of an `Ordering` leaves, is `a > b`."""
+def _one_comparison(node: ir.Binary) -> ir.Expr:
+    """Two comparisons of the same integers, which a test of an `Ordering` leaves, as one."""
     match node.left, node.right:
-        case ir.Binary(op=">=" | "<=") as loose, ir.Binary(op=">" | "<") as strict:
-            operands = same(loose.left, strict.left) and same(loose.right, strict.right)
-            if operands and loose.op[0] == strict.op:
-                return strict
+        case ir.Binary(left=ir.Expr(type=ty.Int())) as first, ir.Binary() as second:
+            if first.op in _ORDERINGS and second.op in _ORDERINGS:
+                a, b = _ORDERINGS[first.op], _ORDERINGS[second.op]
+                accepted = a & b if node.op == "&&" else a | b
+                if same(first.left, second.left) and same(first.right, second.right):
+                    for op, orderings in _ORDERINGS.items():
+                        if orderings == accepted:
+                            return ir.Binary(ty.BOOL, op, first.left, first.right)
     return node
 
 
@@ -169,6 +176,11 @@ def _integer(node: ir.Binary, left: float | None, right: float | None) -> ir.Exp
         return zero(node.type)
     if node.op in OPPOSITE and right is not None and _picks_literal(node.left):
         return _distribute(node.left, lambda arm: ir.Binary(node.type, node.op, arm, node.right))
+    match node.left:
+        case ir.Binary(op="-", exact=True, type=ty.Int(signed=False)) as length if right == 0:
+            if node.op in ("==", "!="):
+                op = ">=" if node.op == "==" else "<"
+                return ir.Binary(ty.BOOL, op, length.right, length.left)
     if node.op in ("==", "!=") and type(node.left) is ir.Cast and right in (0, 1):
         flag = node.left.operand
         if flag.type is ty.BOOL:

@@ -22,7 +22,7 @@ from rs2cu.transpiler.passes.scopes import open_scopes
 from rs2cu.transpiler.passes.usage import Usage
 from rs2cu.typemap import types as ty
 
-_LARGE_CLOSURE = 80
+_LARGE_CLOSURE = 250
 """The `Usage.size` above which a closure that is called from several places stays a function."""
 
 _TINY_HELPER = 14

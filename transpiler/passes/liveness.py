@@ -152,7 +152,7 @@ def coalesce(body: Body, params: list[ir.Local], usage: Usage) -> Body:
 
         acc = 0; loop { t = acc + x; acc = t }; sum = acc     becomes     sum = 0; loop { sum += x }
 
-    Two variables of the user's are never merged.
+    Two variables of the user's are merged only if they have the same name.
     """
     liveness = _Liveness(body)
     bits, body = liveness.bits, liveness.body
@@ -184,12 +184,15 @@ def coalesce(body: Body, params: list[ir.Local], usage: Usage) -> Body:
         return local.is_user or local in params
 
     for target, source in copies:
-        if is_kept(source):
+        # `let (lo, hi) = fold(.., |(lo, hi), x| ..)` names the same variables twice.
+        renames = source.name == target.name and source not in params and target not in params
+        if is_kept(source) and not renames:
             continue
         kept, gone = leader(target), leader(source)
         if is_kept(gone) or (gone.user_named and not is_kept(kept)):
             kept, gone = gone, kept
-        if kept is gone or is_kept(gone) or kept.type != gone.type or {kept, gone} & fixed:
+        distinct = is_kept(gone) and (gone in params or gone.name != kept.name)
+        if kept is gone or distinct or kept.type != gone.type or {kept, gone} & fixed:
             continue
         ours, theirs = members.get(kept, bits[kept]), members.get(gone, bits[gone])
         if not (conflicts[kept] & theirs or conflicts[gone] & ours):

@@ -13,9 +13,10 @@ from collections.abc import Iterable, Mapping
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.algebra import same
 from rs2cu.transpiler.passes.evaluate import Binding, Evaluator, State, unknown
 from rs2cu.transpiler.passes.facts import Facts, Range, Value, limits_of
-from rs2cu.transpiler.passes.ranges import hardware_range
+from rs2cu.transpiler.passes.ranges import hardware_range, is_min
 from rs2cu.transpiler.passes.usage import (
     Usage,
     changes,
@@ -235,7 +236,7 @@ class _Propagator(Evaluator):
 
         self.state = entered.fork()
         self._forget(written - {stmt.variable}, memory)
-        step = self.expr(stmt.step)[0]
+        step = self.expr(self._unclamped(stmt.step, stmt.variable, condition, written))[0]
         if stmt.variable not in self.addressed:
             self._order_counter(step, stmt.variable, first, counter, entered.facts)
 
@@ -247,6 +248,25 @@ class _Propagator(Evaluator):
         header = stmt.variable, start, condition, step
         out.append(ir.For(stmt.span, stmt.label, *header, body, stmt.unroll))
         return self._join(ends, head.facts, mark)
+
+    def _unclamped(
+        self, step: ir.Expr, variable: ir.Local, condition: ir.Expr, written: set[ir.Local]
+    ) -> ir.Expr:
+        """In a loop while `i < end`, `i + min(k, end - i)` may as well be `i + k`, if that fits."""
+        match step, condition:
+            case (
+                ir.Binary(op="+", type=ty.Int(signed=False) as type, left=counter, right=amount),
+                ir.Binary(op="<", left=tested, right=end),
+            ) if loaded_local(counter) is variable is loaded_local(tested):
+                if written.intersection(locals_in(end)) or reads_memory(end, self.addressed):
+                    return step
+                match amount:
+                    case ir.Apply(args=[stride, ir.Binary(op="-") as left]) if is_min(amount):
+                        highs = [self.state.facts.range(self.expr(x)[1])[1] for x in (end, stride)]
+                        remains = same(left.left, end) and loaded_local(left.right) is variable
+                        if remains and sum(highs) <= type.max:
+                            return ir.Binary(type, "+", counter, stride)
+        return step
 
     def _order_counter(
         self, step: ir.Expr, variable: ir.Local, first: Value, counter: Value, facts: Facts

@@ -37,6 +37,10 @@ def slice_length_range(place: ir.Member) -> Range | None:
     return None
 
 
+def is_min(call: ir.Apply) -> bool:
+    return isinstance(call.callee, ir.Intrinsic) and _EXTREMES.get(call.callee.spelling) is min
+
+
 def chosen(facts: Facts, call: ir.Apply, args: tuple[Value, ...]) -> int | None:
     """Which argument an integer `min` or `max` is sure to return."""
     pick = _EXTREMES.get(call.callee.spelling) if isinstance(call.callee, ir.Intrinsic) else None

@@ -18,7 +18,8 @@ from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.usage import Usage, load, locals_in
+from rs2cu.transpiler.passes.algebra import is_scalar
+from rs2cu.transpiler.passes.usage import Usage, load, locals_in, reads_memory
 from rs2cu.typemap import types as ty
 
 _Key = tuple[int | None, int]
@@ -27,11 +28,9 @@ _Key = tuple[int | None, int]
 
 def split_aggregates(body: Body, params: list[ir.Local], usage: Usage) -> Body:
     """Returns `body` itself if there is nothing to do."""
-    shapes = {
-        local: _Shape()
-        for local in usage.writes
-        if _is_candidate(local) and local not in usage.addressed and local not in params
-    }
+    candidates = [local for local in usage.writes if _is_candidate(local) and local not in params]
+    pinned = set() if usage.addressed.isdisjoint(candidates) else _pinned(body)
+    shapes = {local: _Shape() for local in candidates if local not in pinned}
     if not shapes:
         return body
     analysis = _Analysis(shapes)
@@ -43,6 +42,22 @@ def split_aggregates(body: Body, params: list[ir.Local], usage: Usage) -> Body:
         if local not in analysis.targets and type(piece := _divide(local, shape)) is _Parts
     }
     return _Rewriter(pieces).block(body) if pieces else body
+
+
+def _pinned(body: Body) -> set[ir.Place]:
+    """The variables whose layout a pointer may depend on. One into an array that is a field of a
+    library struct, as an array's own iterator makes, reaches only that array."""
+    pinned = set()
+    for node in walk.all_nodes(body):
+        if type(node) is ir.AddressOf:
+            place = node.place
+            while type(place) is ir.Element:
+                place = place.base
+            match place:
+                case ir.Member(type=ty.Array(), base=ir.Place(type=ty.Struct(from_library=True))):
+                    continue
+            pinned.add(walk.root(place))
+    return pinned
 
 
 def _has_parts(type: ty.CudaType) -> bool:
@@ -259,13 +274,15 @@ class _Rewriter:
         self._gather(span, target, value, stores, before)
         # The value is read whole before any piece changes.
         changed: set[ir.Local] = set()
+        borrowed = False
         after: Body = []
         for piece, part in stores:
-            if not changed.isdisjoint(locals_in(part)):
+            if not changed.isdisjoint(locals_in(part)) or (borrowed and reads_memory(part, set())):
                 saved = ir.Local(piece.type, piece.name)
                 before.append(ir.Assign(span, saved, part))
                 part = load(saved)
             changed.add(piece)
+            borrowed |= not is_scalar(piece.type)
             after.append(ir.Assign(span, piece, part))
         return before + after
 
