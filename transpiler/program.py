@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 import threading
 from collections import Counter
@@ -38,19 +39,24 @@ Request = tuple[str, Mapping[str, str]]
 """A kernel's name, and its generic arguments as Rust text."""
 
 _RECURSION_LIMIT = 100_000
+_COLLECT_AFTER = 200_000
 _LOCK = threading.RLock()
 
 
 @contextmanager
 def _compiling() -> Iterator[None]:
-    """The library's syntax trees are shared by the process, and stages recurse inside a body."""
+    """The library's syntax trees are shared by the process, and stages recurse inside a body.
+    They also make many objects that stay alive, which frequent collections would only rescan."""
     with _LOCK:
-        limit = sys.getrecursionlimit()
+        limit, thresholds = sys.getrecursionlimit(), gc.get_threshold()
+        if 0 < thresholds[0] < _COLLECT_AFTER:
+            gc.set_threshold(_COLLECT_AFTER)
         sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
         try:
             yield
         finally:
             sys.setrecursionlimit(limit)
+            gc.set_threshold(*thresholds)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from rs2cu.transpiler.check.captures import analyse_captures
 from rs2cu.transpiler.check.coerce import coerce, demand
 from rs2cu.transpiler.check.context import Context, Handler, Policy
 from rs2cu.transpiler.check.coverage import verify_coverage
+from rs2cu.transpiler.check.initialization import verify_initialization
 from rs2cu.transpiler.check.mutability import verify_write
 from rs2cu.transpiler.check.patterns import bind_irrefutable
 from rs2cu.transpiler.check.signatures import Signatures
@@ -33,7 +34,7 @@ from rs2cu.transpiler.check.types import (
     show,
 )
 from rs2cu.transpiler.ir.fold import float_literal
-from rs2cu.transpiler.resolve.defs import FnDef, Module
+from rs2cu.transpiler.resolve.defs import FnDef, ImplDef, Module
 from rs2cu.transpiler.syntax import ast
 from rs2cu.typemap.types import SCALARS, Float, Int
 
@@ -81,6 +82,7 @@ def check_function(items: Signatures, function: FnDef, policy: Policy) -> tree.B
 
     def walk(cx: Context) -> tree.Body:
         *declared, result = items.signature(function)
+        _verify_against_trait(cx, function)
         hidden: dict[Opaque, Ty] = {}
         cx.result = cx.solver.normalize(_open(cx, result, hidden), node.span)
         params = []
@@ -94,6 +96,26 @@ def check_function(items: Signatures, function: FnDef, policy: Policy) -> tree.B
         return tree.Body(params, coerce(cx, value, cx.result), hidden)
 
     return _check(items, function, function.module, policy, walk)
+
+
+def _verify_against_trait(cx: Context, function: FnDef) -> None:
+    """Callers go by the trait's signature, so an impl's must be the same."""
+    impl, node, items = function.owner, function.node, cx.items
+    if not isinstance(impl, ImplDef) or impl.node.trait is None or impl.module.crate.is_library:
+        return
+    trait, generics = items.impl_trait(impl), items.generics(function)
+    declared = cx.resolver.members(trait.head).get(function.name)
+    if not isinstance(declared, FnDef):
+        raise SourceError(f"`{function.name}` is not a method of `{trait.head.name}`", node.span)
+    args = trait.args + generics.params[generics.inherited :]
+    wanted, found = items.signature(declared), items.signature(function)
+    if len(wanted) != len(found) or len(args) != len(items.generics(declared).params):
+        raise SourceError(f"`{function.name}` has other parameters than in its trait", node.span)
+    written = [*(param.type for param in node.params), node.result or node]
+    for theirs, ours, where in zip(wanted, found, written, strict=True):
+        if not theirs.flags & HAS_OPAQUE:
+            span = where.span
+            cx.equate(cx.solver.normalize(ours, span), cx.instantiate(theirs, args, span), span)
 
 
 def check_constant(items: Signatures, constant: AnonConst, policy: Policy) -> tree.Body:
@@ -144,6 +166,8 @@ def _check(
         cx = Context(items, owner, module, policy, HANDLERS)
         body = walk(cx)
         _finish(cx)
+        if any(variable.deferred for variable in cx.pending.variables):
+            verify_initialization(body.value)
         return body
 
     try:
@@ -191,6 +215,9 @@ def _finish(cx: Context) -> None:
         analyse_captures(cx, closure)
     for coverage in pending.matches:
         verify_coverage(cx, *coverage)
+    for call in pending.calls:
+        if (call.use or shallow(call.callee.type).head.use) == "write":
+            verify_write(cx, call.callee, call.span, is_assignment=False)
     for write in pending.writes:
         verify_write(cx, *write)
     for literal in pending.literals:

@@ -36,7 +36,8 @@ def check_call(cx: Context, node: ast.Call, expected: Ty | None) -> tree.Expr:
         if found is not None:
             (*params, result), use = found
             args = _arguments(cx, node.args, params, result, expected, node.callee.span)
-            return tree.CallValue(node.span, result, step, args, use)
+            cx.pending.calls.append(tree.CallValue(node.span, result, step, args, use))
+            return cx.pending.calls[-1]
     raise SourceError(f"expected a function, found `{show(callee.type)}`", node.callee.span)
 
 
@@ -89,10 +90,23 @@ def _arguments(
     for closures in (False, True):
         for position, node in enumerate(nodes):
             if isinstance(node, ast.Closure) == closures:
-                if params[position].flags & HAS_VAR:
+                is_generic = params[position].flags & HAS_VAR
+                if is_generic:
                     cx.solver.drain()
                 checked[position] = hinted(cx, node, hints[position], params[position])
+                if is_generic:
+                    _blame_argument(cx, node, span)
     return [checked[position] for position in range(len(nodes))]
+
+
+def _blame_argument(cx: Context, argument: ast.Expr, callee: Span) -> None:
+    """A bound of the callee's that fails because of this argument is reported at the argument."""
+    try:
+        cx.solver.drain()
+    except SourceError as error:
+        if (error.span.file, error.span.start) != (callee.file, callee.start):
+            raise
+        raise SourceError(error.message, argument.span) from None
 
 
 def parameter_hints(cx: Context, params: Sequence[Ty], result: Ty, expected: Ty | None) -> list[Ty]:

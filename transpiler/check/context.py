@@ -68,6 +68,7 @@ class Pending:
     literals: list[tree.Lit] = field(default_factory=list)
     negations: list[tree.Expr] = field(default_factory=list)
     closures: list[tree.ClosureDef] = field(default_factory=list)
+    calls: list[tree.CallValue] = field(default_factory=list)
     writes: list[tuple[tree.Expr, Span, bool]] = field(default_factory=list)
     """Each place that is changed, and whether by a plain assignment."""
     matches: list[tuple[Span, str, list[tree.Pattern], Ty]] = field(default_factory=list)

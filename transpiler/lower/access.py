@@ -108,8 +108,8 @@ def first_element(b: Builder, place: Place, span: Span, const: bool = False) -> 
 def discriminant(b: Builder, place: Place, span: Span) -> ir.Expr:
     """An enum's discriminant, as its tag's type."""
     if place.at is None:
-        values = b.machine.discriminants(place.type.head)
-        return ir.Const(m.I64, values[0] if values else 0)
+        adt = place.type.head
+        return ir.Const(m.I64, b.machine.discriminant(adt, 0) if adt.variants else 0)
     enum = place.at.type
     assert isinstance(enum, m.Enum)
     known = v.constant_at(place.at)
@@ -122,9 +122,7 @@ def is_variant(b: Builder, place: Place, variant: int, span: Span) -> ir.Expr:
     if adt_kind(place.type) != "enum" or len(place.type.head.variants) == 1:
         return v.TRUE
     tag = discriminant(b, place, span)
-    return v.binary(
-        "==", tag, ir.Const(tag.type, b.machine.discriminants(place.type.head)[variant])
-    )
+    return v.binary("==", tag, ir.Const(tag.type, b.machine.discriminant(place.type.head, variant)))
 
 
 def aggregate(b: Builder, ty: Ty, variant: int, parts: Sequence[ir.Expr], span: Span) -> ir.Expr:

@@ -13,8 +13,12 @@ from rs2cu.typemap import types as m
 
 
 def lower_cast(b: Builder, expr: tree.Cast) -> ir.Expr:
-    span, value = expr.span, b.value(expr.operand)
-    source, target = b.type_of(expr.operand), b.type_of(expr)
+    span, source, target = expr.span, b.type_of(expr.operand), b.type_of(expr)
+    if isinstance(expr.operand, tree.Construct) and source.kind == "adt" and target.kind == "int":
+        # No layout is needed, so an enum's own discriminants can say `Self::A as u8 + 1`.
+        tag = b.machine.discriminant(source.head, expr.operand.variant)
+        return v.cast(ir.Const(m.I128, tag), b.machine_of(expr))
+    value = b.value(expr.operand)
     if source == target:
         return value
     machine = b.machine_of(expr)
@@ -27,7 +31,7 @@ def lower_cast(b: Builder, expr: tree.Cast) -> ir.Expr:
         return v.cast(b.unit.function_pointer(source, b.instance, span), machine)
     if source.kind == "adt":
         if isinstance(value, ir.Aggregate) and value.variant is not None:
-            tag = b.machine.discriminants(source.head)[value.variant]
+            tag = b.machine.discriminant(source.head, value.variant)
             return v.cast(ir.Const(m.I128, tag), machine)
         return v.cast(access.discriminant(b, access.hold(b, value, source, span), span), machine)
     if source.kind in POINTERS and target.kind in POINTERS:

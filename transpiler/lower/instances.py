@@ -44,6 +44,7 @@ class Instance:
     site: Span
     lower: Callable[[Builder], None] | None
     callees: dict[Instance, None] = field(default_factory=dict)
+    is_constant: bool = False
 
 
 class Instances:
@@ -220,6 +221,7 @@ class Instances:
             site,
             lambda b: functions.lower_function(b, [], body().value),
         )
+        instance.is_constant = True
         self.complete(instance)
         if caller is not None:
             caller.callees[instance] = None

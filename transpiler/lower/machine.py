@@ -232,7 +232,9 @@ class Machine:
 
     def _enum(self, ty: Ty, span: Span) -> m.Enum:
         adt, layout = ty.head, repr_of(ty.head)
-        values = self.discriminants(adt)
+        values = [self.discriminant(adt, variant.index) for variant in adt.variants]
+        if len(set(values)) < len(values):
+            raise SourceError("a discriminant value is assigned more than once", adt.node.span)
         fitting = (tag for tag in _TAGS if all(tag.min <= value <= tag.max for value in values))
         if layout.integer:
             tag = m.SCALARS[layout.integer]
@@ -264,23 +266,14 @@ class Machine:
             return False
         return any(self._never_zero(part, span) for part in self._concrete.contents(ty, span))
 
-    def discriminants(self, adt: AdtDef) -> list[int]:
-        items = self._concrete.items
-
-        def compute() -> list[int]:
-            ty, values = PRIMITIVES.get(repr_of(adt).integer, ISIZE), []
-            value, seen = -1, set()
-            for variant in adt.variants:
-                written = variant.node.discriminant
-                if written is None:
-                    value += 1
-                else:
-                    value = items.anonymous_constant(written, ty, adt.module, None).head
-                if value in seen:
-                    message = f"discriminant value `{value}` assigned more than once"
-                    raise SourceError(message, adt.node.span)
-                seen.add(value)
-                values.append(value)
-            return values
-
-        return items.memo.get(("discriminants", adt), adt.node.span, compute)
+    def discriminant(self, adt: AdtDef, variant: int) -> int:
+        """One variant's. It is asked for alone because a later variant's may be written with it."""
+        ty = PRIMITIVES.get(repr_of(adt).integer, ISIZE)
+        for earlier in range(variant, -1, -1):
+            written = adt.variants[earlier].node.discriminant
+            if written is not None:
+                start: int = self._concrete.items.anonymous_constant(
+                    written, ty, adt.module, adt
+                ).head
+                return start + variant - earlier
+        return variant

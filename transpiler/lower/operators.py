@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from operator import add, mul, sub
+
+from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check.operators import (
@@ -20,6 +23,7 @@ from rs2cu.transpiler.lower.invoke import invoke
 from rs2cu.transpiler.lower.places import operands, place_of, repeatable
 from rs2cu.typemap import types as m
 
+_EXACT = {"+": add, "-": sub, "*": mul}
 _DIVISION_PANICS = {
     "/": ("attempt to divide by zero", "attempt to divide with overflow"),
     "%": (
@@ -85,7 +89,18 @@ def primitive(b: Builder, op: str, left: ir.Expr, right: ir.Expr, span: Span) ->
             extremes = [(right, -1), (left, ty.min)]
             both = v.all_of([v.binary("==", side, ir.Const(ty, n)) for side, n in extremes])
             b.panic_if(both, overflow, span)
+    if b.instance.is_constant and op in _EXACT and not span.file.is_library:
+        _verify_fits(op, v.constant(left), v.constant(right), span)
     return v.binary(op, left, right)
+
+
+def _verify_fits(op: str, left: ir.Expr | None, right: ir.Expr | None, span: Span) -> None:
+    """In a constant's own expression, overflow is an error even in a release build."""
+    if isinstance(left, ir.Const) and isinstance(right, ir.Const) and isinstance(left.type, m.Int):
+        exact = _EXACT[op](left.value, right.value)
+        if not left.type.min <= exact <= left.type.max:
+            what = f"`{left.value} {op} {right.value}`"
+            raise SourceError(f"evaluation of constant value failed: {what} overflows", span)
 
 
 def condition(b: Builder, expr: tree.Expr) -> ir.Expr:
