@@ -37,6 +37,14 @@ def _isolated_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _verified_ir():
+    """Every translation checks its IR after each pass, unless the environment says otherwise."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RS2CU_VERIFY_IR", os.environ.get("RS2CU_VERIFY_IR", "1"))
+        yield
+
+
 @pytest.fixture(scope="session", params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def device(request):
     """The `device=` of a launch test, which thus runs once on each."""

@@ -11,11 +11,6 @@ PRELUDE = "use core::arch::nvptx::*;\n"
 PARAMS = "a: &[f32], b: &[f32], out: &mut [f32], i: usize, n: i32"
 
 
-@pytest.fixture(autouse=True)
-def _verified(monkeypatch):
-    monkeypatch.setenv("RS2CU_VERIFY_IR", "1")
-
-
 def cuda_of(body, items="", **options):
     source = f"{PRELUDE}{items}\n#[kernel] pub unsafe fn k({PARAMS}) {{ {body} }}"
     return rs2cu.transpile_source(source, **options).cuda
@@ -168,3 +163,21 @@ def test_bounded_signed_arithmetic_is_bare():
     )
     assert "(float)(t * 4 - 7)" in text
     assert "(float)(n + t)" not in text
+
+
+def test_each_place_in_the_source_has_its_own_shared_memory():
+    """`chain` inlines the closure once for each half, but the closure is still one place."""
+    cuda = rs2cu.transpile_source(
+        """fn k(a: &[f32], out: &mut [f32]) {
+            let mut first = SharedArray::<f32, 8>::new();
+            let mut second = SharedArray::<f32, 8>::new();
+            first[0] = a[0];
+            second[0] = a[1];
+            a.iter().chain(&a[1..]).for_each(|x| {
+                let mut third = SharedArray::<f32, 8>::new();
+                third[thread_idx_x() as usize] += x;
+            });
+            out[0] = first[1] + second[1];
+        }"""
+    ).cuda
+    assert sorted(re.findall(r"__shared__ float (\w+)", cuda)) == ["first", "second", "third"]

@@ -89,6 +89,5 @@ pub fn run(input: &[u64], output: &mut [u64]) {
     ],
     ids=["aliases", "loops"],
 )
-def test_agrees(source, inputs, device, monkeypatch):
-    monkeypatch.setenv("RS2CU_VERIFY_IR", "1")
+def test_agrees(source, inputs, device):
     assert_matches_rustc(source, *inputs, device=device)

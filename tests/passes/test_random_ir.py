@@ -40,7 +40,6 @@ def compare(seed):
 
 
 @pytest.mark.parametrize("batch", range(BATCHES))
-def test_passes_keep_the_meaning(batch, monkeypatch):
-    monkeypatch.setenv("RS2CU_VERIFY_IR", "1")
+def test_passes_keep_the_meaning(batch):
     seeds = range(batch, PROGRAMS, BATCHES)
     assert sum(map(compare, seeds)) > 4 * len(seeds)

@@ -28,6 +28,10 @@ _LARGE_CLOSURE = 250
 _TINY_HELPER = 14
 """The size up to which a helper that borrows, as a derived `==` does, is not worth a call."""
 
+_Settled = set[Span | ir.Global]
+"""What belongs to one place in the user's code, wherever that is inlined in turn: the spans of a
+closure's statements, and the shared memory of a call."""
+
 
 @dataclass(slots=True)
 class _Callee:
@@ -44,7 +48,7 @@ class Inliner:
     ) -> None:
         self._clean = clean
         self._callees: dict[ir.Function, _Callee | None] = {}
-        self._closure_spans: set[Span] = set()
+        self._settled: _Settled = set()
         self._calls = Counter(
             stmt.callee
             for function in functions
@@ -65,8 +69,11 @@ class Inliner:
             body = self._clean(function, self._expand(open_scopes(function.body)))
             usage = Usage(body)
             self._callees[function] = _Callee(body, usage, self._is_inlined(function, body, usage))
+            if function.inline != "never" and not _in_library(function.span):
+                nodes = walk.all_nodes(body)
+                self._settled.update(node for node in nodes if type(node) is ir.Global)
             if function.inline == "closure":
-                self._closure_spans.update(stmt.span for stmt in walk.statements(body))
+                self._settled.update(stmt.span for stmt in walk.statements(body))
         return self._callees[function]
 
     def _is_inlined(self, function: ir.Function, body: Body, usage: Usage) -> bool:
@@ -88,7 +95,7 @@ class Inliner:
                 candidate = function.inline != "never" and not function.optimized
                 callee = self._prepare(function) if candidate else None
                 if callee is not None and callee.inlined:
-                    expanded += _Copy(stmt, function, self._closure_spans).of(callee)
+                    expanded += _Copy(stmt, function, self._settled).of(callee)
                     continue
             expanded.append(walk.map_blocks(stmt, self._expand))
         return expanded
@@ -105,10 +112,10 @@ def _in_library(span: Span) -> bool:
 class _Copy:
     """One call's copy of a body, with locals and labels of its own."""
 
-    def __init__(self, call: ir.Call, function: ir.Function, closure_spans: set[Span]) -> None:
+    def __init__(self, call: ir.Call, function: ir.Function, settled: _Settled) -> None:
         self._call = call
         self._function = function
-        self._closure_spans = closure_spans
+        self._settled = settled
         self._exit = ir.Label()
         self._returns = 0
         self._arguments: dict[ir.Place, ir.Expr] = {}
@@ -134,7 +141,7 @@ class _Copy:
 
     def _span(self, span: Span) -> Span:
         # A closure never tracks its caller, even inside a function that does.
-        if _in_library(span) or (self._function.track_caller and span not in self._closure_spans):
+        if _in_library(span) or (self._function.track_caller and span not in self._settled):
             return self._call.span
         return span
 
@@ -146,7 +153,7 @@ class _Copy:
             return self._copies[node]
         if kind is ir.Load and node.place in self._arguments:
             return self._arguments[node.place]
-        if kind is ir.Global and node.per_call_site and _in_library(self._function.span):
+        if kind is ir.Global and node.per_call_site and node not in self._settled:
             if node not in self._copies:
                 self._copies[node] = replace(node)
             return self._copies[node]
