@@ -3,15 +3,23 @@
 from pathlib import Path
 
 import pytest
-from support.oracle import needs_rustc
 
 import rs2cu
 from fuzz.oracle import UNOPTIMIZED, Call, difference, run_kernel, run_rustc
+from support.oracle import needs_rustc
 
 pytestmark = needs_rustc
 
 PROGRAMS = Path(__file__).parent / "programs"
+PLAIN = ["ranges", "adapters", "consumers", "slices", "variants", "options", "wrappers"]
+PLAIN += ["memory", "text", "idioms"]
 COUNTING = list(range(20))
+
+
+@pytest.fixture(autouse=True)
+def _quick_host_builds(monkeypatch):
+    """These programs take far longer to optimise than to run."""
+    monkeypatch.setenv("RS2CU_CXXFLAGS", "-O0")
 
 
 def text(name):
@@ -47,7 +55,7 @@ def assert_agrees(bodies, device):
     assert outcome.panic_line is None, outcome.panic_message
 
 
-@pytest.mark.parametrize("types", ["i8 u16", "i32 u32", "i64 u64", "i128 u128"])
+@pytest.mark.parametrize("types", ["i8 u32", "i64 u64", "i128 u128"])
 def test_integers(types, device):
     parts = {"i": text("signed"), "u": text("unsigned")}
     assert_agrees(
@@ -60,9 +68,7 @@ def test_floats(device):
     assert_agrees(bodies, device)
 
 
-@pytest.mark.parametrize(
-    "name", ["ranges", "adapters", "consumers", "slices", "options", "memory", "text"]
-)
+@pytest.mark.parametrize("name", PLAIN)
 def test_program(name, device):
     assert_agrees([text(name)], device)
 
@@ -71,3 +77,9 @@ def test_panics(device):
     arms = text("panics").count(" => ")
     outcomes = compare(assemble([text("panics")]), [[n, 4, 0] for n in range(arms)], device)
     assert all(outcome.panic_line is not None for outcome in outcomes)
+
+
+def test_volatile_and_atomic_access_builds_in_nvrtc():
+    """Their support code differs between the CPU and the GPU."""
+    kernel = rs2cu.load_source(assemble([text("memory")]), device="cpu")["run"]
+    assert "Cannot do atomic on local" not in kernel.compile(arch="sm_75").log

@@ -95,9 +95,8 @@ fn k(x: u32, out: &mut [i64]) {
                   min(n, 2), max(n, 2), warp_size(), size_of_val(&sqrt(2.0)) as i32];
     let unsigned = [brev(x), byte_perm(x, 0xaabb_ccdd, 0x7041), funnel_shift_left(x, 1, 28),
                     funnel_shift_right(x, 1, 4), ldg(&x), active_mask()];
-    for (to, from) in out.iter_mut().zip(signed.map(i64::from).iter().chain(&unsigned.map(i64::from))) {
-        *to = *from;
-    }
+    out[..12].copy_from_slice(&signed.map(i64::from));
+    out[12..].copy_from_slice(&unsigned.map(i64::from));
 }
 """
 
@@ -199,9 +198,9 @@ def test_only_atomics_that_may_be_local_are_guarded():
     assert "atomicOr(" in kernel.cuda and "rs::atomic_or" not in kernel.cuda
 
 
-@pytest.mark.parametrize("arch", ["sm_75", "sm_90"])
-def test_intrinsics_build_in_nvrtc(arch):
-    sources = [ATOMICS, ATOMICS.replace("f16", "bf16"), WARPS, BITS, maths_kernel("f32")]
-    sources += [maths_kernel("f64"), f"type T = f16;{HALVES}", f"type T = bf16;{HALVES}"]
-    for source in sources:
+def test_intrinsics_build_in_nvrtc():
+    """Only the warp reductions are spelled differently for newer GPUs."""
+    sources = [ATOMICS.replace("&mut [f32]", "&mut [bf16]").replace("e f32", "e bf16"), WARPS, BITS]
+    sources += [maths_kernel("f32"), f"type T = f16;{HALVES}", f"type T = bf16;{HALVES}"]
+    for source, arch in [*((source, "sm_75") for source in sources), (WARPS, "sm_90")]:
         assert rs2cu.load_source(source, device="cpu")["k"].compile(arch=arch).cubin

@@ -1,26 +1,15 @@
 """Facts about the library as a whole."""
 
 import pytest
-from library_index import PAGE, Library, current_page
+from library_bodies import CRATES, check_library
+from library_index import PAGE, current_page
 
 import rs2cu
-from rs2cu.transpiler.resolve.defs import ConstDef, FnDef
-from rs2cu.transpiler.resolve.library import LIBRARY_FOLDER
 
 
-@pytest.mark.parametrize("crate", sorted(p.parent.name for p in LIBRARY_FOLDER.glob("*/lib.rs")))
+@pytest.mark.parametrize("crate", CRATES)
 def test_every_body_type_checks(crate):
-    """A kernel checks only what it reaches, so nothing else would notice a fault in the rest."""
-    library, faults = Library(), []
-    for item in library.definitions(crate):
-        if (isinstance(item, FnDef) and item.node.body) or (
-            isinstance(item, ConstDef) and item.node.value
-        ):
-            try:
-                library.program._concrete.bodies.of(item)
-            except rs2cu.CompileError as error:
-                faults.append(str(error))
-    assert not faults, "\n".join(faults)
+    assert [str(error) for error in check_library([crate])] == []
 
 
 def test_documented_tables_are_current():

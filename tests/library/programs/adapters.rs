@@ -62,6 +62,9 @@ fn effects(o: &mut [u64], s: &[u64], n: usize) {
     see!(o, calls.get(), counted().skip(n).next(), calls.get(), counted().nth(n), calls.get());
     see!(o, all(counted().step_by(n + 1).take(2)), calls.get(), counted().count(), calls.get());
     see!(o, all(counted().zip(0..n)), calls.get(), all((0..n).zip(counted())), calls.get());
+    let mapped = || s.iter().map(|x| calls.set(mix(calls.get(), *x)));
+    see!(o, all(mapped().zip(0..n)), calls.get(), all(mapped().take(6).zip(0..n)), calls.get());
+    see!(o, mapped().zip(0..=n).count(), calls.get(), mapped().eq([(); 3]), calls.get());
     let mut rest = s.iter();
     see!(o, all(rest.by_ref().step_by(2).take(n)), rest.len(), all(rest.by_ref().zip(0..1)));
     see!(o, rest.as_slice(), all(rest.by_ref().take_while(|x| **x < 6)), rest.next());

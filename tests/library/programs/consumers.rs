@@ -25,13 +25,17 @@ fn consume(o: &mut [u64], s: &[u64]) {
     see!(o, v().enumerate().min_by_key(|p| p.1), v().enumerate().max_by_key(|p| p.1));
     see!(o, v().zip(0..).min_by(|a, b| a.0.cmp(&b.0)), v().zip(0..).max_by(|a, b| a.0.cmp(&b.0)));
     see!(o, v().all(|x| x < 4), v().any(|x| x == 3), v().find(|x| *x > 2), v().rfind(|x| *x > 2));
-    see!(o, v().position(|x| x == 4), v().rposition(|x| x == 2), v().find_map(|x| x.checked_sub(3)));
-    see!(o, v().try_fold(9u64, |a, x| a.checked_sub(x)), v().try_rfold(9u64, |a, x| a.checked_sub(x)));
+    see!(o, v().position(|x| x == 4), v().rposition(|x| x == 2));
+    see!(o, v().find_map(|x| x.checked_sub(3)));
+    see!(o, v().try_fold(9u64, |a, x| a.checked_sub(x)));
+    see!(o, v().try_rfold(9u64, |a, x| a.checked_sub(x)));
     see!(o, v().try_for_each(|x| if x == 3 { Err(x) } else { Ok(()) }));
     let stop = |x| if x == 1 { ControlFlow::Break(x) } else { ControlFlow::Continue(()) };
     see!(o, v().try_for_each(stop).break_value());
-    see!(o, v().cmp([0, 2, 4]), v().partial_cmp([0, 2]), v().eq([0, 2]), v().ne([0]), v().lt([0, 3]));
-    see!(o, v().le([0]), v().gt([0]), v().ge([0, 2, 4]), v().is_sorted(), v().is_sorted_by_key(|x| !x));
+    see!(o, v().cmp([0, 2, 4]), v().partial_cmp([0, 2]));
+    see!(o, v().eq([0, 2]), v().ne([0]), v().lt([0, 3]));
+    see!(o, v().le([0]), v().gt([0]), v().ge([0, 2, 4]));
+    see!(o, v().is_sorted(), v().is_sorted_by_key(|x| !x));
     see!(o, v().collect::<Tally>(), v().partition::<Tally, _>(|x| *x > 1));
     see!(o, v().zip(1..).unzip::<_, _, Tally, Tally>());
     see!(o, v().map(|x| 3u64.checked_sub(x)).collect::<Option<Tally>>());
@@ -49,7 +53,8 @@ pub fn run(input: &[u64], o: &mut [u64]) {
     }
     let n = input[3];
     see!(o, all(iter::empty::<u8>()), all(iter::once(n).chain(iter::once_with(|| 4))));
-    see!(o, all(iter::repeat(n).take(3)), all(iter::repeat_n(n, 2).rev()), iter::repeat_n(n, 4).len());
+    see!(o, all(iter::repeat(n).take(3)));
+    see!(o, all(iter::repeat_n(n, 2).rev()), iter::repeat_n(n, 4).len());
     see!(o, all(iter::successors(Some(n), |x| x.checked_mul(1000))), all(iter::zip(input, 1..4)));
     let (mut up, mut down) = (n, n);
     see!(o, all(iter::repeat_with(|| { up += 2; up }).take(3)));

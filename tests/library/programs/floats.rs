@@ -39,7 +39,8 @@ fn two(o: &mut [u64], a: T, b: T) {
     see!(o, [a, b] < [b, a], (a, b) <= (a, a), Some(a) > Some(b), [a, b] == [a, b]);
 }
 
-const FOLDED: [T; 4] = [(-2.5 as T).abs(), (2.5 as T).round(), T::max(1.0, 2.0), T::MAX.next_down()];
+const FOLDED: [T; 4] =
+    [(-2.5 as T).abs(), (2.5 as T).round(), T::max(1.0, 2.0), T::MAX.next_down()];
 
 pub fn run(input: &[u64], o: &mut [u64]) {
     see!(o, T::RADIX, T::MANTISSA_DIGITS, T::DIGITS, T::MIN_EXP, T::MAX_EXP, T::EPSILON);

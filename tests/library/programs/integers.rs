@@ -42,7 +42,11 @@ fn two(o: &mut [u64], a: T, b: T) {
     }
 }
 
+const FOLDED: [T; 4] =
+    [T::MAX.saturating_mul(3), T::MIN.saturating_pow(3), T::MAX.isqrt(), (6 as T).reverse_bits()];
+
 pub fn run(input: &[u64], o: &mut [u64]) {
+    see!(o, FOLDED, (const { core::hint::black_box(T::MAX.swap_bytes().to_be_bytes()) }));
     see!(o, T::MIN, T::MAX, T::BITS, T::min_value(), T::max_value(), T::default(), T::from(true));
     for &i in input {
         one(o, edge(i));

@@ -16,7 +16,8 @@ fn drops(o: &mut [u64]) {
     let log = Cell::new(0);
     let three = || [Noisy(1, &log), Noisy(2, &log), Noisy(3, &log)];
     see!(o, three().into_iter().nth(1).map(|n| n.0), log.take());
-    see!(o, three().map(|n| n.0), log.take(), three().into_iter().rev().skip(1).count(), log.take());
+    see!(o, three().map(|n| n.0), log.take());
+    see!(o, three().into_iter().rev().skip(1).count(), log.take());
     let mut items = three();
     items.swap(0, 2);
     items.sort_by_key(|n| n.0 % 2);
@@ -45,7 +46,8 @@ unsafe fn pointers(o: &mut [u64], n: u64) {
     see!(o, p.cast::<[u8; 3]>().add(1).align_offset(8), p.as_ref(), ptr::null::<u8>().as_ref());
     see!(o, p < p.add(1), ptr::eq(p, p), ptr::eq(&words[..1], &words[..2]));
     let q = NonNull::from(&mut words[0]);
-    see!(o, q.read(), NonNull::new(ptr::null_mut::<u8>()).is_none(), size_of::<Option<NonNull<u8>>>());
+    see!(o, q.read(), NonNull::new(ptr::null_mut::<u8>()).is_none());
+    see!(o, size_of::<Option<NonNull<u8>>>());
     let mut room = [MaybeUninit::<u16>::uninit(); 2];
     room[0].write(n as u16);
     room[1] = MaybeUninit::zeroed();
@@ -97,6 +99,12 @@ fn atomics(o: &mut [u64], n: u64) {
 
 pub fn run(input: &[u64], o: &mut [u64]) {
     drops(o);
+    #[repr(C)]
+    struct Inner(u8, u32);
+    #[repr(C)]
+    struct Outer { tag: u16, inner: Inner, rest: [u64; 40] }
+    const REST: usize = mem::offset_of!(Outer, rest);
+    see!(o, mem::offset_of!(Outer, tag), mem::offset_of!(Outer, inner.1), REST);
     for &n in &input[..5] {
         unsafe { pointers(o, n) };
         cells(o, n);

@@ -17,10 +17,14 @@ fn options(o: &mut [u64], a: Option<u64>, b: Option<u64>) {
 }
 
 fn results(o: &mut [u64], a: Result<u64, u8>, b: Result<u64, u8>) {
-    see!(o, a.is_ok(), a.is_err(), a.is_ok_and(|x| x > 0), a.is_err_and(|e| e > 1), a.ok(), a.err());
-    see!(o, a.map(|x| x + 1), a.map_err(|e| e + 1), a.map_or(5, |x| x), a.map_or_else(u64::from, |x| x));
-    see!(o, a.and(b), a.or(b), a.and_then(halve), a.or_else(|_| b), a.unwrap_or(3), a.unwrap_or_default());
-    see!(o, a == b, a.cmp(&b), a.as_ref().copied(), a.map(Some).transpose(), a.map(halve).flatten());
+    see!(o, a.is_ok(), a.is_err(), a.is_ok_and(|x| x > 0));
+    see!(o, a.is_err_and(|e| e > 1), a.ok(), a.err());
+    see!(o, a.map(|x| x + 1), a.map_err(|e| e + 1));
+    see!(o, a.map_or(5, |x| x), a.map_or_else(u64::from, |x| x));
+    see!(o, a.and(b), a.or(b), a.and_then(halve), a.or_else(|_| b));
+    see!(o, a.unwrap_or(3), a.unwrap_or_default());
+    see!(o, a == b, a.cmp(&b), a.as_ref().copied());
+    see!(o, a.map(Some).transpose(), a.map(halve).flatten());
     see!(o, all(a.iter()), all(a.into_iter()), a.unwrap_or_else(u64::from));
 }
 
@@ -43,7 +47,8 @@ fn wrappers(o: &mut [u64], x: u64, y: u64) {
     c *= Saturating(y as u8);
     see!(o, c.0, (c - Saturating(120)).0, c.pow(2).0, [a, b].iter().sum::<Wrapping<i8>>().0);
     let n = NonZeroU32::new(x as u32);
-    see!(o, n.map(NonZero::get), n.map(|n| (9 / n, 9 % n, n.ilog2())), size_of_val(&n), n.map(u32::from));
+    see!(o, n.map(NonZero::get), n.map(|n| (9 / n, 9 % n, n.ilog2())));
+    see!(o, size_of_val(&n), n.map(u32::from));
 }
 
 pub fn run(input: &[u64], o: &mut [u64]) {

@@ -21,7 +21,8 @@ fn narrow(o: &mut [u64], a: i8, b: i8, step: usize) {
 }
 
 fn wide(o: &mut [u64], n: u64, step: usize) {
-    see!(o, all((u64::MAX - n..=u64::MAX).step_by(step)), all((u64::MAX - n..u64::MAX).step_by(step)));
+    see!(o, all((u64::MAX - n..=u64::MAX).step_by(step)));
+    see!(o, all((u64::MAX - n..u64::MAX).step_by(step)));
     see!(o, all((i64::MIN..i64::MAX).step_by(usize::MAX - step + 1).take(4)));
     see!(o, (n..=u64::MAX).size_hint(), (0..u128::MAX - n as u128).size_hint(), (n..).size_hint());
     see!(o, all((i128::MAX - n as i128..i128::MAX).step_by(step)), all((0..n as u128).rev()));

@@ -13,7 +13,8 @@ fn views(o: &mut [u64], s: &[u64], a: usize, b: usize) {
     see!(o, all(s.chunks_exact(n)), s.chunks_exact(n).remainder(), s.chunks(usize::MAX).nth(b));
     see!(o, all(s.rchunks(n)), all(s.rchunks_exact(n).rev()), s.rchunks_exact(n).remainder());
     let mark = |x: &u64| *x as usize % n == 0;
-    see!(o, all(s.split(mark)), all(s.rsplit(mark)), all(s.splitn(b, mark)), all(s.rsplitn(b, mark)));
+    see!(o, all(s.split(mark)), all(s.rsplit(mark)));
+    see!(o, all(s.splitn(b, mark)), all(s.rsplitn(b, mark)));
     see!(o, all(s.split_inclusive(mark)), all(s.split_inclusive(mark).rev()));
     see!(o, all(s.chunk_by(|x, y| x < y)), all(s.chunk_by(|x, y| x < y).rev()));
     let t = &s[a.min(s.len())..];

@@ -15,9 +15,11 @@ fn hashed(value: impl Hash) -> u64 {
 
 fn character(o: &mut [u64], c: char) {
     see!(o, c.is_ascii(), c.is_ascii_alphabetic(), c.is_ascii_alphanumeric(), c.is_ascii_control());
-    see!(o, c.is_ascii_digit(), c.is_ascii_graphic(), c.is_ascii_hexdigit(), c.is_ascii_lowercase());
+    see!(o, c.is_ascii_digit(), c.is_ascii_graphic());
+    see!(o, c.is_ascii_hexdigit(), c.is_ascii_lowercase());
     see!(o, c.is_ascii_punctuation(), c.is_ascii_uppercase(), c.is_ascii_whitespace());
-    see!(o, c.is_control(), c.is_whitespace(), c.len_utf8(), c.len_utf16(), c.eq_ignore_ascii_case(&'k'));
+    see!(o, c.is_control(), c.is_whitespace(), c.len_utf8());
+    see!(o, c.len_utf16(), c.eq_ignore_ascii_case(&'k'));
     see!(o, c.to_ascii_lowercase(), c.to_ascii_uppercase(), c.to_digit(36), c.is_digit(10));
     see!(o, char::from_digit(c as u32, 16), u8::try_from(c).ok(), u64::from(c), c.max('m'));
     let byte = c as u8;
@@ -37,7 +39,8 @@ pub fn run(input: &[u64], o: &mut [u64]) {
     for &i in &input[..4] {
         let s = ["", "abc", " aé€😀 ", "ABC"][i as usize];
         see!(o, s.len(), s.is_empty(), all(s.bytes()), all(s.chars()), all(s.char_indices().rev()));
-        see!(o, s == "abc", s < "ab", s.eq_ignore_ascii_case("abc"), s.is_ascii(), s.is_char_boundary(3));
+        see!(o, s == "abc", s < "ab", s.eq_ignore_ascii_case("abc"));
+        see!(o, s.is_ascii(), s.is_char_boundary(3));
         see!(o, s.starts_with("ab"), s.ends_with(' '), s.contains("€"), s.find('é'), s.find(""));
         see!(o, s.as_bytes().trim_ascii(), all(s.char_indices()));
         see!(o, hashed(s), hashed((i, 'x', true)), hashed([i as u16, 2]), hashed(i.checked_sub(2)));

@@ -12,6 +12,17 @@ mod maybe_uninit;
 
 use crate::builtin::{read, write};
 
+macro_rules! offset_of {
+    ($T:ty, $($field:tt)+) => {
+        const {
+            let room = $crate::mem::MaybeUninit::<$T>::uninit();
+            let start = room.as_ptr();
+            unsafe { (&raw const (*start).$($field)+).byte_offset_from_unsigned(start) }
+        }
+    };
+}
+pub use offset_of;
+
 pub fn drop<T>(_value: T) {}
 pub fn take<T: Default>(place: &mut T) -> T { replace(place, T::default()) }
 

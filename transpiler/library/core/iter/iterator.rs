@@ -21,6 +21,13 @@ pub trait Iterator {
     #[doc(hidden)]
     const __INDEXED: bool = false;
 
+    /// Whether rustc's library trusts `size_hint` of this iterator in `fold` and `eq`, and whether
+    /// it does in `Zip::next`. It then stops sooner, which a closure with effects can tell.
+    #[doc(hidden)]
+    const __EXACT: bool = Self::__INDEXED;
+    #[doc(hidden)]
+    const __DIRECT: bool = Self::__INDEXED;
+
     /// How many items are left. This and the next three are for indexed iterators only.
     #[doc(hidden)]
     fn __len(&self) -> usize { unsafe { unreachable() } }
@@ -42,13 +49,13 @@ pub trait Iterator {
     #[doc(hidden)]
     fn __next_step(&mut self, first: &mut bool, step: usize) -> Option<Self::Item> {
         if Self::__INDEXED {
-            let len = Self::__len(self);
-            if len == 0 {
-                return None;
+            if Self::__len(self) != 0 {
+                let item = unsafe { Self::__at(self, 0) };
+                unsafe { self.__skip(min(step, Self::__len(self))) };
+                Some(item)
+            } else {
+                None
             }
-            let item = unsafe { Self::__at(self, 0) };
-            unsafe { self.__skip(min(step, len)) };
-            Some(item)
         } else {
             let skipped = if *first { 0 } else { step - 1 };
             *first = false;
@@ -303,8 +310,12 @@ pub trait Iterator {
     }
 
     fn eq<I: IntoIterator>(self, other: I) -> bool where Self::Item: PartialEq<I::Item> {
+        let other = other.into_iter();
+        if Self::__EXACT && <I::IntoIter>::__EXACT && self.size_hint().1 != other.size_hint().1 {
+            return false;
+        }
         let same = |a: Self::Item, b: I::Item| if a == b { Some(Ordering::Equal) } else { None };
-        compare(self, other.into_iter(), same).is_some_and(Ordering::is_eq)
+        compare(self, other, same).is_some_and(Ordering::is_eq)
     }
 
     fn ne<I: IntoIterator>(self, other: I) -> bool where Self::Item: PartialEq<I::Item> {

@@ -27,6 +27,7 @@ pub struct Once<T> {
 
 impl<T> Iterator for Once<T> {
     type Item = T;
+    const __EXACT: bool = true;
     fn next(&mut self) -> Option<T> { self.item.take() }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -67,6 +68,7 @@ pub struct Repeat<T> {
 
 impl<T: Clone> Iterator for Repeat<T> {
     type Item = T;
+    const __EXACT: bool = true;
     fn next(&mut self) -> Option<T> { Some(self.value.clone()) }
     fn size_hint(&self) -> (usize, Option<usize>) { (usize::MAX, None) }
     fn nth(&mut self, _n: usize) -> Option<T> { self.next() }
@@ -86,6 +88,7 @@ pub struct RepeatN<T> {
 
 impl<T: Clone> Iterator for RepeatN<T> {
     type Item = T;
+    const __EXACT: bool = true;
 
     /// The last item is the original, not a clone.
     fn next(&mut self) -> Option<T> {
@@ -112,6 +115,7 @@ pub struct RepeatWith<F> {
 
 impl<A, F: FnMut() -> A> Iterator for RepeatWith<F> {
     type Item = A;
+    const __EXACT: bool = true;
     fn next(&mut self) -> Option<A> { Some((self.make)()) }
     fn size_hint(&self) -> (usize, Option<usize>) { (usize::MAX, None) }
 }

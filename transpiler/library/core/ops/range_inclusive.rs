@@ -42,6 +42,7 @@ fn has_more_than<T: Int>(range: &RangeInclusive<T>, count: usize) -> bool {
 
 impl<T: Int> Iterator for RangeInclusive<T> {
     type Item = T;
+    const __EXACT: bool = true;
 
     fn next(&mut self) -> Option<T> {
         if has_items(self) {

@@ -42,6 +42,7 @@ impl<Idx> RangeToInclusive<Idx> {
 // An endless range of integers wraps round.
 impl<T: Int> Iterator for RangeFrom<T> {
     type Item = T;
+    const __EXACT: bool = true;
 
     fn next(&mut self) -> Option<T> { self.__next_step(&mut true, 1) }
     fn size_hint(&self) -> (usize, Option<usize>) { (usize::MAX, None) }

@@ -16,6 +16,7 @@ where A: IntoIterator, B: IntoIterator<Item = A::Item> {
 
 impl<A: Iterator, B: Iterator<Item = A::Item>> Iterator for Chain<A, B> {
     type Item = A::Item;
+    const __EXACT: bool = A::__EXACT && B::__EXACT;
 
     fn next(&mut self) -> Option<A::Item> {
         match self.a.next() {

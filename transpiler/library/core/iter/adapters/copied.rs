@@ -9,6 +9,8 @@ pub struct Copied<I> {
 
 impl<'a, T: Copy, I: Iterator<Item = &'a T>> Iterator for Copied<I> {
     type Item = T;
+    const __EXACT: bool = I::__EXACT;
+    const __DIRECT: bool = I::__DIRECT;
     fn next(&mut self) -> Option<T> { self.iter.next().copied() }
     fn size_hint(&self) -> (usize, Option<usize>) { self.iter.size_hint() }
     fn nth(&mut self, n: usize) -> Option<T> { self.iter.nth(n).copied() }
@@ -41,6 +43,8 @@ pub struct Cloned<I> {
 
 impl<'a, T: Clone, I: Iterator<Item = &'a T>> Iterator for Cloned<I> {
     type Item = T;
+    const __EXACT: bool = I::__EXACT;
+    const __DIRECT: bool = I::__DIRECT;
     fn next(&mut self) -> Option<T> { self.iter.next().cloned() }
     fn size_hint(&self) -> (usize, Option<usize>) { self.iter.size_hint() }
 

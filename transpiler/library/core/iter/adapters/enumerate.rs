@@ -11,6 +11,8 @@ pub struct Enumerate<I> {
 
 impl<I: Iterator> Iterator for Enumerate<I> {
     type Item = (usize, I::Item);
+    const __EXACT: bool = I::__EXACT;
+    const __DIRECT: bool = I::__DIRECT;
 
     fn next(&mut self) -> Option<(usize, I::Item)> {
         let index = self.count;

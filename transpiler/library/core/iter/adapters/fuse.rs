@@ -24,6 +24,8 @@ impl<I: Iterator> Fuse<I> {
 
 impl<I: Iterator> Iterator for Fuse<I> {
     type Item = I::Item;
+    const __EXACT: bool = I::__EXACT;
+    const __DIRECT: bool = I::__DIRECT;
     fn next(&mut self) -> Option<I::Item> { self.ask(I::next) }
     fn nth(&mut self, n: usize) -> Option<I::Item> { self.ask(|iter| I::nth(iter, n)) }
 

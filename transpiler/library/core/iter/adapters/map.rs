@@ -10,6 +10,8 @@ pub struct Map<I, F> {
 
 impl<B, I: Iterator, F: FnMut(I::Item) -> B> Iterator for Map<I, F> {
     type Item = B;
+    const __EXACT: bool = I::__EXACT;
+    const __DIRECT: bool = I::__DIRECT;
 
     fn next(&mut self) -> Option<B> {
         match self.iter.next() { Some(item) => Some((self.f)(item)), None => None }

@@ -32,6 +32,7 @@ impl<I: Iterator + Clone> Clone for Peekable<I> where I::Item: Clone {
 
 impl<I: Iterator> Iterator for Peekable<I> {
     type Item = I::Item;
+    const __EXACT: bool = I::__EXACT;
 
     fn next(&mut self) -> Option<I::Item> {
         match self.peeked.take() { Some(item) => item, None => self.iter.next() }

@@ -9,6 +9,8 @@ pub struct Rev<I> {
 
 impl<I: DoubleEndedIterator> Iterator for Rev<I> {
     type Item = I::Item;
+    const __EXACT: bool = I::__EXACT;
+    const __DIRECT: bool = false;
     fn next(&mut self) -> Option<I::Item> { self.iter.next_back() }
     fn size_hint(&self) -> (usize, Option<usize>) { self.iter.size_hint() }
     fn nth(&mut self, n: usize) -> Option<I::Item> { self.iter.nth_back(n) }

@@ -34,6 +34,8 @@ impl<I: Iterator> Skip<I> {
 
 impl<I: Iterator> Iterator for Skip<I> {
     type Item = I::Item;
+    const __EXACT: bool = I::__DIRECT;
+    const __DIRECT: bool = I::__DIRECT;
 
     fn next(&mut self) -> Option<I::Item> {
         if I::__INDEXED {

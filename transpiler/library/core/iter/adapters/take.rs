@@ -21,6 +21,8 @@ impl<I: Iterator> Take<I> {
 
 impl<I: Iterator> Iterator for Take<I> {
     type Item = I::Item;
+    const __EXACT: bool = I::__EXACT;
+    const __DIRECT: bool = false;
 
     fn next(&mut self) -> Option<I::Item> {
         if I::__INDEXED {

@@ -21,10 +21,15 @@ impl<A: Iterator, B: Iterator> Zip<A, B> {
         let end = if Self::__INDEXED { min(a.__len(), b.__len()) } else { 0 };
         Zip { a, b, index: 0, end }
     }
+
+    /// Whether asking `a` for an item might have effects, though `b` has none to go with it.
+    fn would_waste(&self) -> bool { !A::__INDEXED && self.b.size_hint().0 == 0 }
 }
 
 impl<A: Iterator, B: Iterator> Iterator for Zip<A, B> {
     type Item = (A::Item, B::Item);
+    const __EXACT: bool = A::__EXACT && B::__EXACT;
+    const __DIRECT: bool = A::__DIRECT && B::__DIRECT;
 
     fn next(&mut self) -> Option<(A::Item, B::Item)> {
         if Self::__INDEXED {
@@ -35,6 +40,8 @@ impl<A: Iterator, B: Iterator> Iterator for Zip<A, B> {
             } else {
                 None
             }
+        } else if Self::__DIRECT && self.would_waste() {
+            None
         } else {
             let Some(a) = self.a.next() else { return None };
             let Some(b) = self.b.next() else { return None };
@@ -53,6 +60,15 @@ impl<A: Iterator, B: Iterator> Iterator for Zip<A, B> {
             };
             (min(a.0, b.0), upper)
         }
+    }
+
+    fn fold<T, G: FnMut(T, Self::Item) -> T>(mut self, init: T, mut g: G) -> T {
+        let mut acc = init;
+        while !(Self::__EXACT && !Self::__DIRECT && self.would_waste()) {
+            let Some(pair) = self.next() else { break };
+            acc = g(acc, pair);
+        }
+        acc
     }
 
     const __INDEXED: bool = A::__INDEXED && B::__INDEXED;
