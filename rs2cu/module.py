@@ -132,6 +132,8 @@ class Kernel:
         """Launches `grid` blocks, or enough blocks for `threads`. The surplus threads run too."""
         if threads is not None and grid is None:
             limit = self.signature.max_threads or geometry.MAX_THREADS
+            if block is None and self.signature.contract is not None:
+                block = self.signature.contract.block
             grid, block = geometry.cover(threads, block, limit)
         elif threads is not None or grid is None or block is None:
             raise LaunchError(f"`{self.name}` needs either `threads=`, or `grid=` and `block=`")
@@ -167,7 +169,12 @@ class Kernel:
             if self._launcher is None:
                 translation = self._translation()
                 with self._located():
-                    self._launcher = self._module._executor().prepare(translation, self.signature)
+                    launcher = self._module._executor().prepare(translation, self.signature)
+                if self.signature.contract is not None:
+                    from rs2cu.runtime.contracts import CheckedLauncher
+
+                    launcher = CheckedLauncher(launcher, self.signature, self.signature.contract)
+                self._launcher = launcher
             return self._launcher
 
     @contextlib.contextmanager

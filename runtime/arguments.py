@@ -50,7 +50,7 @@ class Packer:
                 self.sizes.append(4 if isinstance(param.type, Bool) else size_of(param.type))
             else:
                 self._steps.append(ArrayParameter(param, len(self.sizes)).pack)
-                self.sizes += [8, 8] if param.passing == "slice" else [8]
+                self.sizes += [8, 8, 4][: param.slots]
 
     def pack(self, args: Sequence[Any], viewer: Viewer = host_view) -> Packed:
         name, params = self._signature.name, self._signature.params
@@ -101,6 +101,7 @@ class ArrayParameter:
     def __init__(self, param: Parameter, slot: int) -> None:
         self.param = param
         self.slot = slot
+        self._slots = param.slots
         self.align = align_of(param.type)
         self._size = size_of(param.type)
         self._forms = _forms(param.type)
@@ -125,8 +126,19 @@ class ArrayParameter:
                 self._check_alignment(view)
             packed.values.append(view.address)
             packed.buffers.append((self, view))
-        if param.passing == "slice":
+        if self._slots > 1:
             packed.values.append(view.nbytes // self._size if self._size else math.prod(view.shape))
+            if self._slots > 2:
+                packed.values.append(self._row_width(view))
+
+    def _row_width(self, view: View) -> np.uint32:
+        form = next((form for form in self._forms if form.base == view.dtype), None)
+        shape = view.shape[: len(view.shape) - len(form.shape if form is not None else ())]
+        if len(shape) < 2 or shape[-1] >= 2**32:
+            raise Mismatch(
+                f"expected an array of rows, which give the width, got shape {view.shape}"
+            )
+        return np.uint32(shape[-1])
 
     def _stand_in(self, value: Any) -> View:
         """An array that holds a plain value, for a parameter that only reads it."""

@@ -14,7 +14,7 @@ import weakref
 from collections.abc import Sequence
 from typing import Any
 
-from rs2cu.errors import Error, InternalError, KernelPanic, LaunchError, SetupError
+from rs2cu.errors import CompileError, Error, InternalError, KernelPanic, LaunchError, SetupError
 from rs2cu.runtime import geometry, host_compiler, records
 from rs2cu.runtime.arguments import Packed, Packer, aligned_copy, host_regions
 from rs2cu.runtime.statics import Copy, Statics
@@ -22,6 +22,9 @@ from rs2cu.typemap.signature import Signature, Translation
 
 MAX_SHARED_BYTES = 227 << 10
 """The most that any GPU allows."""
+
+MAX_COOPERATIVE_BLOCKS = 512
+"""Each needs an operating-system thread of its own. This is `MAX_WORKERS` in scheduler.cpp."""
 
 _EXPORT = 'extern "C" __attribute__((visibility("default")))'
 _DYNAMIC_SHARED = re.compile(r"^extern __shared__ (.*\w)\[\];$", re.MULTILINE)
@@ -68,6 +71,11 @@ class CpuExecutor:
 
 class CpuLauncher:
     def __init__(self, translation: Translation, signature: Signature, statics: Statics) -> None:
+        if signature.inline_ptx is not None:
+            path, line = signature.inline_ptx
+            refusal = CompileError("inline PTX cannot run on the CPU", path=path, line=line)
+            refusal.status = "unsupported"
+            raise refusal
         self._statics = statics
         self._sites = translation.sites
         self._signature = signature
@@ -84,6 +92,7 @@ class CpuLauncher:
             Copy(static.key, address, static.type.size, self)
             for static, address in zip(translation.statics, addresses, strict=True)
         ]
+        self._grid_barrier = ctypes.c_void_p.in_dll(library, "rs2cu_grid_barrier").value
         # A process can hold only so many libraries, and ctypes never closes one.
         weakref.finalize(self, _ctypes.dlclose, library._handle).atexit = False
 
@@ -97,15 +106,22 @@ class CpuLauncher:
         packed = self._packer.pack(args)
         if 0 in blocks:
             return
+        workers = _cores()
+        if self._signature.cooperative:
+            workers = geometry.resident_blocks(blocks, MAX_COOPERATIVE_BLOCKS)
         copies = _realign(packed)
         data = b"".join(
             value.to_bytes(8, "little") if type(value) is int else value.tobytes()
             for value in packed.values
         )
         fibers = self._signature.synchronizes
-        launch = _Launch(self._run, data, blocks, threads, _cores(), fibers, self._vary_order)
+        launch = _Launch(self._run, data, blocks, threads, workers, fibers, self._vary_order)
         try:
-            with self._statics.lock if self._copies else contextlib.nullcontext():
+            has_state = self._copies or self._grid_barrier
+            with self._statics.lock if has_state else contextlib.nullcontext():
+                if self._grid_barrier:
+                    # A panic may have left some blocks counted.
+                    ctypes.memset(self._grid_barrier, 0, 4)
                 self._statics.hand_over(self._copies, ctypes.memmove)
                 self._scheduler.rs2cu_launch(ctypes.byref(launch))
             for original, copy, size, _ in copies:
@@ -148,9 +164,11 @@ def host_source(translation: Translation, signature: Signature, sizes: Sequence[
         f"__shared__ __align__(1024) {declaration}[{MAX_SHARED_BYTES}];\n"
         for declaration in _DYNAMIC_SHARED.findall(cuda)
     )
+    barrier = "rs::grid_barrier" if "unsigned grid_barrier[" in cuda else "nullptr"
     return (
         f'#define RS2CU_HOSTED 1\n#include "cpu.h"\n#line 1 "kernel.cu"\n{cuda}\n{dynamic}'
         f"{_EXPORT} const void* const rs2cu_statics[] = {{{statics}nullptr}};\n"
+        f"{_EXPORT} void* const rs2cu_grid_barrier = {barrier};\n"
         f"{_EXPORT} void (*const rs2cu_run)(rs2cu_cpu::Block*) = "
         f"rs2cu_cpu::Entry<{signature.symbol}, {fibers}{slots}>::run;\n"
     )

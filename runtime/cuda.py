@@ -200,7 +200,8 @@ class _Loaded:
             with _log_lock:
                 self.log = _log(runtime, ordinal)
         with cache.as_file(image, ".cubin" if arch == capability else ".ptx") as path:
-            module = executor.cupy.RawModule(path=path)
+            how = {"enable_cooperative_groups": True} if signature.cooperative else {}
+            module = executor.cupy.RawModule(path=path, **how)
             self.kernel = module.get_function(signature.symbol)
             self.copies = [
                 Copy(static.key, module.get_global(static.symbol).ptr, static.type.size, self)
@@ -219,10 +220,20 @@ class _Loaded:
         self.allowed_shared = self.kernel.max_dynamic_shared_size_bytes
         most = device.attributes["MaxSharedMemoryPerBlockOptin"]
         self.max_shared = max(most - self.kernel.shared_size_bytes, self.allowed_shared)
+        # Launches that share a static, or the counter of a grid's barrier, must not overlap.
+        self.has_state = bool(self.copies) or signature.cooperative
+        self._device, self._cuda = device, cuda
+
+    def most_resident(self, block: Dim, shared: int) -> int:
+        """How many blocks can run at once. CuPy would shrink a larger cooperative grid."""
+        each = self._cuda.driver.occupancyMaxActiveBlocksPerMultiprocessor(
+            self.kernel.kernel.ptr, block[0] * block[1] * block[2], shared
+        )
+        return int(each * self._device.attributes["MultiProcessorCount"])
 
     def start(self, grid: Dim, block: Dim, packed: Packed, shared: int, stream: Any) -> None:
-        with self._statics.lock if self.copies else contextlib.nullcontext():
-            if self.copies:
+        with self._statics.lock if self.has_state else contextlib.nullcontext():
+            if self.has_state:
                 self._statics.hand_over_on(stream.ptr, self.copies, self._runtime)
             self.kernel(grid, block, packed.values, shared_mem=shared, stream=stream)
 
@@ -277,7 +288,9 @@ class CudaLauncher:
             return
         if shared > loaded.allowed_shared:
             loaded.kernel.max_dynamic_shared_size_bytes = loaded.allowed_shared = loaded.max_shared
-        if not (loaded.log or viewer.saw_host or loaded.copies):
+        if self._signature.cooperative:
+            geometry.resident_blocks(blocks, loaded.most_resident(threads, shared))
+        if not (loaded.log or viewer.saw_host or loaded.has_state):
             loaded.kernel(blocks, threads, packed.values, shared_mem=shared, stream=viewer.stream)
             return
         stream = viewer.stream or self._cupy.cuda.get_current_stream()

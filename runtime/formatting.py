@@ -39,6 +39,8 @@ def render(template: Template, values: Sequence[Value]) -> str:
 def _show(value: Value, spec: Placeholder) -> str:
     type = value.type
     is_debug = spec.style.endswith("?")
+    if spec.style.startswith("%"):
+        return _as_c_does(value, spec)
     if isinstance(value, Elements):
         if not (isinstance(type, Struct) and type.kind == "str"):
             return _list(value, spec, ["..."] * value.cut)
@@ -65,6 +67,20 @@ def _show(value: Value, spec: Placeholder) -> str:
             return _aggregate(value, spec)
     # The memory behind a pointer inside a value was not recorded, so its address is all there is.
     return _address(int.from_bytes(value.data[:8], "little"), spec)
+
+
+def _as_c_does(value: Value, spec: Placeholder) -> str:
+    letter = spec.style[-1]
+    number = value.real() if isinstance(value.type, Float) else value.integer()
+    precision, alternate = spec.precision, spec.alternate and (number != 0 or letter in "fFeEgG")
+    if alternate and letter == "o":
+        precision, alternate = max(precision or 0, len(f"0{number:o}")), False
+    flags = (
+        "#" * alternate + "-" * (spec.align == "<") + "0" * (spec.zero and math.isfinite(number))
+    )
+    signs = "" if letter in "uxXo" else "+" * spec.plus + " " * (" " in spec.style)
+    digits = "" if precision is None else f".{precision}"
+    return f"%{flags}{signs}{spec.width or ''}{digits}{letter}" % number
 
 
 def _integer(value: Value, spec: Placeholder) -> str:

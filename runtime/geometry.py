@@ -39,6 +39,17 @@ def cover(threads: Any, block: Any, max_threads: int) -> tuple[Dim, Dim]:
     return (-(-wanted[0] // size[0]), -(-wanted[1] // size[1]), -(-wanted[2] // size[2])), size
 
 
+def resident_blocks(grid: Dim, limit: int) -> int:
+    """The size of a grid whose blocks must all run at once."""
+    count = grid[0] * grid[1] * grid[2]
+    if count > limit:
+        raise LaunchError(
+            f"a cooperative launch runs all its blocks at once, and this device has room for "
+            f"{limit} of them, not {count}"
+        )
+    return count
+
+
 def shared_bytes(shared_mem: Any, limit: int) -> int:
     size = _integer("shared_mem", shared_mem)
     if not 0 <= size <= limit:

@@ -8,6 +8,7 @@ import re
 import struct
 from pathlib import Path
 
+from rs2cu.errors import CompileError, InternalError
 from rs2cu.runtime import cache, nvrtc
 from rs2cu.typemap.signature import Translation
 
@@ -18,7 +19,16 @@ _CALL = re.compile(r"\bcall(?:\.uni)?\s+(?:\([^)]*\)\s*,\s*)?([\w$]+)")
 
 def compile_hosted(translation: Translation, arch: str) -> nvrtc.Compiled:
     source = f'#define RS2CU_HOSTED 1\n{_header()}#line 1 "kernel.cu"\n{translation.cuda}'
-    return compile_cached(source, arch, ("--disable-warnings", *translation.options))
+    try:
+        return compile_cached(source, arch, ("--disable-warnings", *translation.options))
+    except InternalError as error:
+        places = [kernel.inline_ptx for kernel in translation.kernels if kernel.inline_ptx]
+        if not places or "ptxas" not in error.message:
+            raise
+        # Nothing before the assembler reads the user's PTX.
+        log = error.message.partition("\n")[2].strip()
+        message = f"this kernel's inline PTX does not assemble for {arch}\n{log}"
+        raise CompileError(message, path=places[0][0], line=places[0][1]) from None
 
 
 def compile_cached(source: str, arch: str, options: tuple[str, ...]) -> nvrtc.Compiled:

@@ -30,6 +30,7 @@ from rs2cu.transpiler.lower.entry import lower_kernel
 from rs2cu.transpiler.lower.instances import Instances
 from rs2cu.transpiler.lower.lengths import verify_lengths_unused
 from rs2cu.transpiler.lower.machine import Machine
+from rs2cu.transpiler.lower.needs import note_needs
 from rs2cu.transpiler.passes.pipeline import optimize
 from rs2cu.transpiler.resolve.explain import fresh, module_path
 from rs2cu.typemap.signature import Signature, Translation
@@ -178,8 +179,9 @@ class Program:
         with self._query():
             kernels = self.lower(requests)
             optimize(kernels, self.options)
-            if self.options.slices == "pointer":
-                for kernel in kernels:
+            for kernel in kernels:
+                note_needs(kernel)
+                if self.options.slices == "pointer":
                     verify_lengths_unused(kernel)
             return generate(kernels, self.options, Path(self.files[0].path).name)
 

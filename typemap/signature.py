@@ -7,13 +7,14 @@ from typing import Literal
 
 from rs2cu.typemap.types import CudaType
 
-Passing = Literal["value", "reference", "pointer", "slice", "bare_slice"]
+Passing = Literal["value", "reference", "pointer", "slice", "rows", "bare_slice"]
 """How one Python argument becomes CUDA parameters.
 
 value       the value itself; a `bool` travels as a 4-byte `int`
 reference   the address of one value
 pointer     the address of an array of any length
 slice       the address of an array, then its length in elements as 64 bits
+rows        as a slice, then the width of its rows as 32 bits
 bare_slice  the address alone, as in RingKernel
 """
 
@@ -33,6 +34,35 @@ class Parameter:
     written: bool = False
     may_alias: bool = False
 
+    @property
+    def slots(self) -> int:
+        """How many CUDA parameters it becomes."""
+        return {"slice": 2, "rows": 3}.get(self.passing, 1)
+
+
+Term = int | str | tuple[str, "Term", "Term"]
+"""A number, the value or the length of the parameter of that name, or `+`, `-` or `*` of two."""
+
+
+@dataclass(slots=True)
+class Requirement:
+    text: str
+    op: str
+    left: Term
+    right: Term
+
+
+@dataclass(slots=True)
+class Contract:
+    """What a kernel demands of every launch. Only its first `dimensions` axes may be longer than
+    one thread, and with `small_coordinates` none is longer than 2**32."""
+
+    dimensions: int = 3
+    small_coordinates: bool = False
+    block: tuple[int, int, int] | None = None
+    shared_bytes: tuple[int, int] | None = None
+    requirements: list[Requirement] = field(default_factory=list)
+
 
 @dataclass(slots=True)
 class Signature:
@@ -40,7 +70,8 @@ class Signature:
 
     `declaration` is its CUDA prototype. `synchronizes` says that it can reach a barrier or a warp
     operation, or can wait for another thread, so the threads of a block must run side by side.
-    `cooperative` says the same of all the blocks of the grid.
+    `cooperative` says the same of all the blocks of the grid. `inline_ptx` is the path and line
+    of assembly that it reaches, which only a GPU can run.
     """
 
     name: str
@@ -54,6 +85,8 @@ class Signature:
     max_threads: int | None = None
     synchronizes: bool = False
     cooperative: bool = False
+    inline_ptx: tuple[str, int] | None = None
+    contract: Contract | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +94,7 @@ class Placeholder:
     """One `{}` of a format string, which shows the value numbered `argument`.
 
     `style` is what ends the spec: "", "?", "x", "X", "b", "o", "e", "E", "p", "x?" or "X?".
+    One such as "%f" or "% d" stands for that conversion of C's, on a 64-bit number or a byte.
     `width_argument` and `precision_argument` number the values that give those at run time.
     """
 

@@ -17,6 +17,7 @@ _PASSING = {
     "reference": "pointer to one",
     "pointer": "pointer",
     "slice": "pointer and length",
+    "rows": "pointer, length and row width",
     "bare_slice": "pointer",
 }
 

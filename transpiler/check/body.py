@@ -79,6 +79,8 @@ def check_function(items: Signatures, function: FnDef, policy: Policy) -> tree.B
         raise Unsupported("`async` functions are not supported", node.span, help=hint)
     assert node.body is not None
     block = node.body.get()
+    if policy.prologue:
+        block = ast.Block(block.span, [*policy.prologue, ast.ExprStmt(block.span, block, False)])
 
     def walk(cx: Context) -> tree.Body:
         *declared, result = items.signature(function)

@@ -41,11 +41,13 @@ class Policy:
 
     A `lenient` body may index with any integer, compare integers of different types, and leave
     fields out of a struct literal. `float_fallback` is for literals that nothing constrains.
-    Without `checks_indices`, its own `a[i]` are not checked.
+    Without `checks_indices`, its own `a[i]` are not checked. The statements of
+    `prologue`, which an attribute adds, run before a function's body.
     """
 
     lenient: bool = False
     checks_indices: bool = True
+    prologue: tuple[ast.Stmt, ...] = ()
     float_fallback: Ty = F64
 
 

@@ -35,6 +35,7 @@ class Row:
 
 
 DIALECTS = {
+    "cuda_device": Row("oxide.Oxide", ("cuda_device", "cuda_host")),
     "plain": Row("plain.Plain"),
     "ringkernel": Row("ringkernel.RingKernel"),
 }

@@ -12,6 +12,7 @@ from rs2cu.transpiler.ir.nodes import Intrinsic
 from rs2cu.typemap.types import I32, U32, U64, Bool, CudaType, Int
 
 _HOLE = re.compile(r"\{(\w+)\}")
+_ADDRESS_DEREFERENCED = re.compile(r"\(\*\(&(\w+)\)\)")
 _GROUP = re.compile(r"\([^()]*\)|\[[^][]*\]|\{[^{}]*\}|<[\w\s:,@*]*>(?=@)")
 _POSTFIX = re.compile(r"\w(?:[\w.@]|::|->)*|@")
 _PREFIX = re.compile(r"(?:[-!~*&]|@)+[\w.:@]*")
@@ -41,7 +42,8 @@ def spell_call(intrinsic: Intrinsic, args: list[Code], spell: Callable[[CudaType
         return args[int(hole[1])].at(Level.POSTFIX)
 
     result = intrinsic.result
-    code = Code(_HOLE.sub(fill, spelling), _level(spelling), result)
+    text = _HOLE.sub(fill, spelling)
+    code = Code(_ADDRESS_DEREFERENCED.sub(r"(\1)", text), _level(spelling), result)
     if isinstance(result, Int):
         for known, largest, pattern in _RESULTS:
             if result.bits == known.bits and pattern.fullmatch(_shape(spelling)):

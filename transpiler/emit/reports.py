@@ -154,8 +154,14 @@ def _shown(printer: Expressions, value: ir.Expr, code: str, piece: Placeholder) 
     is_left = piece.align == "<" or not (piece.align or is_number)
     width = "" if piece.width is None else f"{'-' if is_left else ''}{piece.width}"
     flags = f"%{'+' if piece.plus else ''}{'0' if piece.zero else ''}"
+    precision = "" if piece.precision is None else f".{piece.precision}"
+    if style.startswith("%"):
+        size = "ll" if isinstance(type, Int) and type.bits == 64 else ""
+        return (
+            f"{flags}{style[1:-1]}{'#' * piece.alternate}{width}{precision}{size}{style[-1]}",
+            code,
+        )
     if isinstance(type, Float):
-        precision = "" if piece.precision is None else f".{piece.precision}"
         letter = style if style in ("e", "E") else "f" if precision else "g"
         return (
             flags + width + precision + letter,

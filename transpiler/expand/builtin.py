@@ -1,4 +1,4 @@
-"""The macros that `core/macros.rs` marks `#[builtin]`. Each gives an expression or tokens."""
+"""The macros that the library marks `#[builtin]`. Each gives an expression or tokens."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ from typing import Literal
 
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.expand.assembly import oxide_assembly, rust_assembly
+from rs2cu.transpiler.expand.c_format import c_message
 from rs2cu.transpiler.expand.cfg import Cfg
 from rs2cu.transpiler.expand.formatting import (
     Expand,
@@ -92,6 +94,18 @@ def _print(call: BuiltinCall) -> ast.Expr:
     return call.format("print", message)
 
 
+def _print_as_c(call: BuiltinCall) -> ast.Expr:
+    """Its value is the number of arguments, as that of CUDA's `printf` is."""
+    parts, span = call.parts(), call.span
+    text = text_of(call.value(parts[0])) if parts else None
+    if text is None:
+        raise SourceError(f"`{call.name}!` needs a string literal to start with", span)
+    message = c_message(text, [call.parser.expr(part, span) for part in parts[1:]], span)
+    count = ast.Lit(span, "int", len(message.args), "i32")
+    printed = ast.ExprStmt(span, call.format("print", message), True)
+    return ast.Block(span, [printed, ast.ExprStmt(span, count, False)])
+
+
 def _concat(call: BuiltinCall) -> ast.Expr:
     return call.text("".join(_literal_text(call.value(part)) for part in call.parts()))
 
@@ -155,6 +169,9 @@ _MACROS: dict[str, Callable[[BuiltinCall], ast.Expr | list[TokenTree]]] = {
     "panic": lambda call: _panic_with(call, call.parts(), "explicit panic"),
     "assert": _assert,
     **dict.fromkeys(("print", "println", "eprint", "eprintln"), _print),
+    "gpu_printf": _print_as_c,
+    "asm": lambda call: rust_assembly(call.tokens, call.span, call.parser, call.expand),
+    "ptx_asm": lambda call: oxide_assembly(call.tokens, call.span, call.parser, call.expand),
     "cfg": lambda call: ast.Lit(call.span, "bool", call.cfg.holds(call.tokens, call.span)),
     "cfg_select": _cfg_select,
     "concat": _concat,

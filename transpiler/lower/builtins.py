@@ -12,6 +12,7 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.fold import fold
 from rs2cu.transpiler.lower import access, drops
 from rs2cu.transpiler.lower import values as v
+from rs2cu.transpiler.lower.assembly import lower_assembly
 from rs2cu.transpiler.lower.builder import Builder
 from rs2cu.transpiler.lower.machine import element_of
 from rs2cu.typemap import types as m
@@ -136,6 +137,7 @@ BUILTINS: dict[str, Builtin] = {
     "exact_mul": _arithmetic("*"),
     "unchecked_div": _arithmetic("/"),
     "unchecked_rem": _arithmetic("%"),
+    "assembly": lower_assembly,
     "shared": _shared,
     "dynamic_shared": _dynamic_shared,
 }

@@ -75,9 +75,9 @@ def _length_limits(kernels: list[ir.Kernel]) -> dict[ir.Local, Range]:
     for kernel in kernels:
         flat = iter(kernel.function.params)
         for param in kernel.signature.params:
-            next(flat)
-            if param.passing == "slice":
-                limits[next(flat)] = length_range(param.type)
+            slots = [next(flat) for _ in range(param.slots)]
+            if len(slots) > 1:
+                limits[slots[1]] = length_range(param.type)
     return limits
 
 

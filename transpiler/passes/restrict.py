@@ -54,7 +54,7 @@ def _pointer_parameters(kernel: ir.Kernel) -> list[tuple[Parameter, ir.Local]]:
     for param in kernel.signature.params:
         if param.passing != "value":
             pairs.append((param, kernel.function.params[position]))
-        position += 2 if param.passing == "slice" else 1
+        position += param.slots
     return pairs
 
 

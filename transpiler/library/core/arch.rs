@@ -1,6 +1,6 @@
 //! The target's own intrinsics.
 
-pub use crate::asm;
+pub use crate::{asm, global_asm};
 
 pub mod nvptx {
     use crate::gpu::{barrier, thread};

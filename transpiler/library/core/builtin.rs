@@ -71,6 +71,9 @@ pub trait Float: Number {
 #[builtin] pub const unsafe fn unchecked_div<T: Int>(a: T, b: T) -> T;
 #[builtin] pub const unsafe fn unchecked_rem<T: Int>(a: T, b: T) -> T;
 
+/// What `asm!` expands to. `I` and `O` are tuples of its inputs and its outputs.
+#[builtin] pub unsafe fn assembly<I, O>(text: &str, operands: &str, flags: &str, inputs: I) -> O;
+
 /// A block's shared memory for one `T`. Each place in the user's code that reaches this, through
 /// library functions, gets storage of its own.
 #[builtin] pub fn shared<T>() -> *mut T;

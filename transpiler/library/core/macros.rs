@@ -6,6 +6,7 @@
 #[builtin] #[macro_export] macro_rules! println {}
 #[builtin] #[macro_export] macro_rules! eprint {}
 #[builtin] #[macro_export] macro_rules! eprintln {}
+#[builtin] #[macro_export] macro_rules! asm {}
 #[builtin] #[macro_export] macro_rules! cfg {}
 #[builtin] #[macro_export] macro_rules! cfg_select {}
 #[builtin] #[macro_export] macro_rules! concat {}
@@ -152,8 +153,8 @@ macro_rules! addr_of_mut {
 #[refuse("`thread_local!` needs the host's threads", "use a local variable, which each GPU thread has a copy of")]
 #[macro_export] macro_rules! thread_local {}
 
-#[refuse("inline assembly is not supported", "use the device function for the instruction")]
-#[macro_export] macro_rules! asm {}
+#[refuse("`global_asm!` is not supported", "declare shared memory in Rust, and use `asm!` in a function")]
+#[macro_export] macro_rules! global_asm {}
 
 #[refuse("`module_path!` is not supported", "write the path as a string, or use `file!()`")]
 #[macro_export] macro_rules! module_path {}

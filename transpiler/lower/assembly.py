@@ -1,0 +1,154 @@
+"""Inline PTX, as a call of an intrinsic that is spelled as CUDA's `asm` statement.
+
+`expand/assembly.py` describes the arguments. A value travels in a variable of its register's own
+type, and constants are written into the text.
+"""
+
+from __future__ import annotations
+
+import re
+
+from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check.types import Args
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir.fold import fold
+from rs2cu.transpiler.ir.walk import root
+from rs2cu.transpiler.lower import access
+from rs2cu.transpiler.lower import values as v
+from rs2cu.transpiler.lower.builder import Builder
+from rs2cu.typemap import types as m
+from rs2cu.typemap.layout import size_of
+
+INLINE_PTX = "inline PTX"
+"""The name of every such intrinsic."""
+
+_LETTERS = {"reg16": "h", "reg32": "r", "reg64": "l"}
+_CARRIERS = {"h": m.U16, "r": m.U32, "l": m.U64, "q": m.U128, "f": m.F32, "d": m.F64}
+_BITS = {2: m.U16, 4: m.U32, 8: m.U64}
+
+
+def lower_assembly(b: Builder, types: Args, args: list[ir.Expr], span: Span) -> ir.Expr:
+    template, operands, flags = (_text(arg, span) for arg in args[:3])
+    given, results = access.hold(b, args[3], types[0], span), iter(types[1].args)
+    inputs = (access.field(b, given, 0, n, span) for n in range(len(types[0].args)))
+    literal = args[3].parts if isinstance(args[3], ir.Aggregate) else []
+    written: list[tuple[int, str, ir.Expr]] = []
+    read: list[tuple[int, str, ir.Expr]] = []
+    texts: dict[int, str] = {}
+    outputs: list[ir.Expr] = []
+    stores: list[ir.Stmt] = []
+    position = -1
+    for number, operand in enumerate(operands.split()):
+        kind = operand.lstrip("=+>")
+        mode, letter = operand.removesuffix(kind), _LETTERS.get(kind, kind)
+        if mode != "=":
+            position, source = position + 1, next(inputs)
+            if source.at is None:
+                raise SourceError("an operand of inline PTX cannot be zero-sized", span)
+            value = literal[position] if len(literal) == len(types[0].args) else access.read(source)
+        if kind in ("n", "C"):
+            texts[number] = _text(value, span) if kind == "C" else _number(value, span)
+            continue
+        carrier = _CARRIERS[letter]
+        if not mode:
+            read.append((number, f'"{letter}"(', _converted(value, carrier, span)))
+            continue
+        register = b.declare(carrier, span)
+        if mode == "+":
+            place = v.deref(access.read(source))
+            value = v.load(place)
+            stores.append(ir.Assign(span, place, _converted(v.load(register), place.type, span)))
+        else:
+            outputs.append(_converted(v.load(register), b.machine.sized(next(results), span), span))
+        if mode != "=":
+            b.emit(ir.Assign(span, register, _converted(value, carrier, span)))
+        constraint = f'"{"=" if mode == "=" else "+"}{letter}"(*'
+        written.append((number, constraint, ir.AddressOf(m.Pointer(carrier), register)))
+    b.emit(_statement(template, texts, written, read, flags, span))
+    for store in stores:
+        b.emit(store)
+    return b.fixed(access.aggregate(b, types[1], 0, outputs, span), span)
+
+
+def _statement(
+    template: str,
+    texts: dict[int, str],
+    written: list[tuple[int, str, ir.Expr]],
+    read: list[tuple[int, str, ir.Expr]],
+    flags: str,
+    span: Span,
+) -> ir.Stmt:
+    registers = [*written, *read]
+    slots = {number: slot for slot, (number, _, _) in enumerate(registers)}
+
+    def fill(hole: re.Match[str]) -> str:
+        if hole[1] == "%":
+            return "%%"
+        if not hole[1] or int(hole[1]) not in (*slots, *texts):
+            hint = "write a register's own `%` as `%%`"
+            raise SourceError(f"there is no operand for `{hole[0]}`", span, help=hint)
+        number = int(hole[1])
+        return f"%{slots[number]}" if number in slots else texts[number].replace("%", "%%")
+
+    sections = [
+        ", ".join(f"{constraint}{{{slots[number]}}})" for number, constraint, _ in section)
+        for section in (written, read)
+    ]
+    sections += ['"memory"'] * ("memory" in flags)
+    text = _quoted(re.sub(r"%(%|\d*)", fill, template))
+    keyword = "asm volatile" if "volatile" in flags else "asm"
+    spelling = f"{keyword}({text} {' '.join(f': {each}'.rstrip() for each in sections)})"
+    effect = ir.Effect.SYNC if "memory" in flags else ir.Effect.WRITES
+    intrinsic = ir.Intrinsic(INLINE_PTX, spelling, effect, m.VOID)
+    return ir.Call(span, None, intrinsic, [value for _, _, value in registers])
+
+
+def _quoted(text: str) -> str:
+    """A C string in which nothing looks like a hole of the spelling."""
+    lines = (line.strip() for line in text.splitlines())
+    escaped = "\\n".join(re.sub(r'["\\]', r"\\\g<0>", line) for line in lines)
+    return '"' + re.sub(r"\{(\d+)\}", r"{ \1 }", escaped) + '"'
+
+
+def _converted(value: ir.Expr, target: m.CudaType, span: Span) -> ir.Expr:
+    """The same bits. An integer that is narrower than its register is widened, or cut back."""
+    types = value.type, target
+    for ty in types:
+        if not isinstance(ty, m.Int | m.Float | m.Pointer | m.Bool):
+            raise SourceError("an operand of inline PTX must be a number or a pointer", span)
+    if value.type == target:
+        return value
+    if size_of(value.type) != size_of(target) and not all(isinstance(t, m.Int) for t in types):
+        if m.BOOL in types:
+            return (
+                v.binary("!=", value, access.zeroed(value.type))
+                if target is m.BOOL
+                else v.cast(value, target)
+            )
+        sizes = " and ".join(str(8 * size_of(ty)) for ty in types)
+        raise SourceError(f"an operand and its register have different widths: {sizes} bits", span)
+    if any(isinstance(ty, m.Float) for ty in types):
+        return fold(ir.Bitcast(target, value))
+    return v.cast(value, target)
+
+
+def _number(value: ir.Expr, span: Span) -> str:
+    known = v.constant(value)
+    if not isinstance(known, ir.Const) or not isinstance(known.type, m.Int):
+        raise SourceError("a constant operand of inline PTX must be an integer", span)
+    return str(known.value)
+
+
+def _text(value: ir.Expr, span: Span) -> str:
+    """A constant string or byte string, without its closing NUL."""
+    value = v.constant(value) or value
+    while isinstance(value, ir.Aggregate | ir.Cast):
+        value = value.operand if isinstance(value, ir.Cast) else value.parts[0]
+    holder = root(value.place) if isinstance(value, ir.AddressOf) else None
+    if isinstance(holder, ir.Global) and isinstance(holder.value, ir.Aggregate):
+        parts = holder.value.parts
+        data = [int(p.value) for p in parts if isinstance(p, ir.Const) and p.type is m.U8]
+        if len(data) == len(parts):
+            return bytes(data).decode(errors="replace").removesuffix("\0")
+    raise SourceError("this operand of inline PTX must be a constant byte string", span)

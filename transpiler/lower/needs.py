@@ -1,0 +1,19 @@
+"""Notes in a kernel's signature what it needs of a launch, by the intrinsics that it reaches."""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir.walk import reachable_functions, statements
+from rs2cu.transpiler.lower.assembly import INLINE_PTX
+
+
+def note_needs(kernel: ir.Kernel) -> None:
+    """Runs after the passes, so that code which they removed does not count."""
+    signature = kernel.signature
+    for function in reachable_functions([kernel.function]):
+        for stmt in statements(function.body):
+            if isinstance(stmt, ir.Call) and isinstance(stmt.callee, ir.Intrinsic):
+                signature.cooperative |= stmt.callee.name == "sync_grid"
+                if stmt.callee.name == INLINE_PTX and signature.inline_ptx is None:
+                    where = stmt.span.in_user_code()
+                    signature.inline_ptx = where.file.path, where.line
