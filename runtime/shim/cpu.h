@@ -146,4 +146,5 @@ inline long long clock64() { return (long long)rs2cu_cpu::block->nanoseconds(); 
 #include "atomics.h"
 #include "bits.h"
 #include "maths.h"
+#include "rounding.h"
 #include "warp.h"

@@ -28,7 +28,7 @@ def calls(declaration):
         name, _, bound = map(str.strip, generic.partition(":"))
         if name.startswith("const "):
             choices[name.removeprefix("const ")] = ["1"]
-        elif "hfma" in spelling:
+        elif spelling.startswith("__h"):
             choices[name] = ["f16"]
         elif "narrow" in spelling:
             choices[name] = ["u8", "u16"]

@@ -20,6 +20,9 @@ from rs2cu.transpiler.check.types import (
 )
 from rs2cu.transpiler.lower.concrete import Concrete, has_attribute, variant_count
 from rs2cu.transpiler.resolve.defs import AdtDef
+from rs2cu.transpiler.syntax import ast
+from rs2cu.transpiler.syntax.cursor import spliced
+from rs2cu.transpiler.syntax.literals import parse_literal
 from rs2cu.transpiler.syntax.tokens import Group, Token
 from rs2cu.typemap import types as m
 from rs2cu.typemap.layout import align_of, size_of
@@ -46,7 +49,7 @@ def repr_of(adt: AdtDef) -> Repr:
         for word, after in zip(attr.args, [*attr.args[1:], None], strict=True):
             if not isinstance(word, Token) or word.kind != "ident":
                 continue
-            number = int(after.span.text.strip("( )"), 0) if isinstance(after, Group) else 1
+            number = _power_of_two(after) if isinstance(after, Group) else 1
             if word.text == "align":
                 found.align = max(found.align, number)
             elif word.text == "packed":
@@ -59,6 +62,16 @@ def repr_of(adt: AdtDef) -> Repr:
             else:
                 raise Unsupported(f"`repr({word.text})` is not supported", word.span)
     return found
+
+
+def _power_of_two(argument: Group) -> int:
+    match spliced(argument.tokens):
+        case [Token(kind="literal") as token]:
+            number = parse_literal(token.text, token.span)
+            value = number.value if isinstance(number, ast.Lit) and number.kind == "int" else 0
+            if isinstance(value, int) and value.bit_count() == 1:
+                return value
+    raise SourceError("an alignment must be an integer that is a power of two", argument.span)
 
 
 def element_of(ty: Ty) -> Ty:

@@ -22,6 +22,10 @@ pub fn with_exposed_provenance_mut<T>(address: usize) -> *mut T { address as *mu
 pub const fn from_ref<T: ?Sized>(value: &T) -> *const T { value }
 pub const fn from_mut<T: ?Sized>(value: &mut T) -> *mut T { value }
 
+pub fn fn_addr_eq<F, G>(f: F, g: G) -> bool {
+    unsafe { transmute::<F, usize>(f) == transmute::<G, usize>(g) }
+}
+
 pub fn addr_eq<A: ?Sized, B: ?Sized>(a: *const A, b: *const B) -> bool {
     a as *const u8 == b as *const u8
 }

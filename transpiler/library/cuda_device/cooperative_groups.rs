@@ -79,7 +79,7 @@ pub fn this_thread_block() -> ThreadBlock { ThreadBlock(()) }
 
 impl ThreadBlock {
     pub fn tiled_partition<const N: u32>(self) -> WarpTile<N> {
-        const { assert!(N.is_power_of_two() && N <= 32, "a tile has 1, 2, 4, 8, 16 or 32 threads") };
+        const { assert!(N.is_power_of_two() && N <= 32, "a tile has 1, 2, 4, .. or 32 threads") };
         WarpTile(())
     }
 }

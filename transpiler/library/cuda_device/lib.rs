@@ -93,11 +93,24 @@ pub mod cluster {}
 )]
 pub mod mma_frag {}
 
-#[refuse(
-    "`cuda_device::tcgen05` (tensor memory) is not supported",
-    "multiply in a loop, or with cuTile"
-)]
-pub mod tcgen05 {}
+pub mod tcgen05 {
+    /// The one function here that needs no tensor memory.
+    pub fn cvt_f32x2_bf16x2(low: f32, high: f32) -> u32 {
+        crate::packed::pair(low as bf16, high as bf16)
+    }
+
+    macro_rules! refused {
+        ($($name:ident)*) => {$(
+            #[refuse("tcgen05 (tensor memory) is not supported", "multiply with cuTile")]
+            pub struct $name;
+        )*};
+    }
+
+    refused! {
+        TensorMemoryHandle TmemAddress TmemDeallocated TmemF32x4 TmemF32x32 TmemGuard TmemReady
+        TmemUninit tcgen05_alloc tcgen05_dealloc tcgen05_commit
+    }
+}
 
 #[refuse(
     "`cuda_device::tma` (the tensor memory accelerator) is not supported",
@@ -119,12 +132,6 @@ pub mod wmma {}
 
 #[refuse("`cuda_device::access` is not supported", "write the number of elements as a constant")]
 pub mod access {}
-
-#[refuse("`cuda_device::f16` is not supported", "use the methods of the type `f16`")]
-pub mod f16 {}
-
-#[refuse("`cuda_device::bf16` is not supported", "use `bf16x2`, or `half::bf16`")]
-pub mod bf16 {}
 
 pub mod prmt {
     use core::gpu::integer::byte_perm;

@@ -124,7 +124,7 @@ pub mod __internal {
     impl LaunchDomain for Domain3 {}
 
     /// What `#[kernel(launch_context = name)]` binds.
-    pub fn launch_context<Domain, Coordinates>() -> &'static super::LaunchContext<Domain, Coordinates> {
+    pub fn launch_context<D, C>() -> &'static super::LaunchContext<D, C> {
         &super::LaunchContext(core::marker::PhantomData)
     }
 }

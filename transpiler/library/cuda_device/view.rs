@@ -134,7 +134,9 @@ impl<T, const N: usize> GridStrideRuns32<T, N> {
 }
 
 #[transparent]
-pub struct StaticTileMut32<T, const R: usize, const C: usize, const STRIDE: usize>(pub(crate) *mut T);
+pub struct StaticTileMut32<T, const R: usize, const C: usize, const STRIDE: usize>(
+    pub(crate) *mut T,
+);
 
 impl<T, const R: usize, const C: usize, const STRIDE: usize> StaticTileMut32<T, R, C, STRIDE> {
     pub fn at(&mut self, row: LocalIndex32<R>, col: LocalIndex32<C>) -> InBoundsMut32<T> {

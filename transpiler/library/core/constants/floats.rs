@@ -1,5 +1,11 @@
 //! `core::f32::MAX`, `core::f32::consts::PI` and their like.
 
+macro_rules! functions {
+    ($T:ident: $($name:ident($($x:ident),*))*) => {$(
+        pub fn $name($($x: $T),*) -> $T { <$T>::$name($($x),*) }
+    )*};
+}
+
 macro_rules! modules {
     ($($T:ident)*) => {$(
         pub mod $T {
@@ -17,6 +23,16 @@ macro_rules! modules {
             pub const NAN: $T = <$T>::NAN;
             pub const INFINITY: $T = <$T>::INFINITY;
             pub const NEG_INFINITY: $T = <$T>::NEG_INFINITY;
+
+            /// The methods as functions, for crates without `std`.
+            pub mod math {
+                functions! {
+                    $T: floor(x) ceil(x) round(x) round_ties_even(x) trunc(x) fract(x) sqrt(x)
+                    cbrt(x) div_euclid(x, y) rem_euclid(x, y) mul_add(x, y, z)
+                }
+
+                pub fn powi(x: $T, n: i32) -> $T { x.powi(n) }
+            }
 
             pub mod consts {
                 pub const PI: $T = 3.1415926535897932384626434;

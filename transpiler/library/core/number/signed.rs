@@ -9,6 +9,18 @@ impl<T: Signed> T {
     #[helper]
     pub const fn abs(self) -> T { if self < 0 { -self } else { self } }
 
+    pub const fn carrying_mul(self, rhs: T, carry: T) -> (T::Unsigned, T) {
+        self.carrying_mul_add(rhs, carry, 0)
+    }
+
+    /// Read as unsigned, a negative operand is too large by one unit of the high half.
+    pub const fn carrying_mul_add(self, rhs: T, carry: T, addend: T) -> (T::Unsigned, T) {
+        let (a, b) = (self as T::Unsigned, rhs as T::Unsigned);
+        let (low, high) = a.carrying_mul_add(b, carry as T::Unsigned, addend as T::Unsigned);
+        let excess = (self < 0) as T * rhs + (rhs < 0) as T * self;
+        (low, high as T - excess - (carry < 0) as T - (addend < 0) as T)
+    }
+
     pub const fn wrapping_abs(self) -> T { self.abs() }
     pub const fn unsigned_abs(self) -> T::Unsigned { self.abs() as T::Unsigned }
     pub const fn overflowing_abs(self) -> (T, bool) { (self.abs(), self == T::MIN) }

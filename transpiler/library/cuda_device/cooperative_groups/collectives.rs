@@ -18,7 +18,10 @@ impl WarpShuffle for u32 {}
 impl WarpShuffle for i32 {}
 impl WarpShuffle for f32 {}
 
-pub fn warp_reduce<T: WarpShuffle, Op: ReduceOp<T>, const N: u32>(tile: &WarpTile<N>, mut value: T) -> T {
+pub fn warp_reduce<T: WarpShuffle, Op: ReduceOp<T>, const N: u32>(
+    tile: &WarpTile<N>,
+    mut value: T,
+) -> T {
     #[unroll]
     for step in 1..N.ilog2() + 1 {
         value = Op::combine(value, T::shfl_xor_via(tile, value, N >> step));
@@ -26,7 +29,10 @@ pub fn warp_reduce<T: WarpShuffle, Op: ReduceOp<T>, const N: u32>(tile: &WarpTil
     value
 }
 
-pub fn warp_scan<T: WarpShuffle, Op: ReduceOp<T>, const N: u32>(tile: &WarpTile<N>, mut value: T) -> T {
+pub fn warp_scan<T: WarpShuffle, Op: ReduceOp<T>, const N: u32>(
+    tile: &WarpTile<N>,
+    mut value: T,
+) -> T {
     #[unroll]
     for step in 0..N.ilog2() {
         let earlier = T::shfl_up_via(tile, value, 1 << step);
@@ -63,8 +69,8 @@ pub fn block_reduce<T: WarpShuffle, Op: ReduceOp<T>, const WARPS: usize>(
     scratch: *mut SharedArray<T, WARPS>,
 ) -> T {
     let warp = block.tiled_partition::<32>();
-    let total = from_each_warp::<T, Op, WARPS>(block, warp_reduce::<T, Op, 32>(&warp, value), scratch);
-    warp_reduce::<T, Op, 32>(&warp, total)
+    let total = warp_reduce::<T, Op, 32>(&warp, value);
+    warp_reduce::<T, Op, 32>(&warp, from_each_warp::<T, Op, WARPS>(block, total, scratch))
 }
 
 pub fn block_scan<T: WarpShuffle, Op: ReduceOp<T>, const WARPS: usize>(
@@ -74,7 +80,7 @@ pub fn block_scan<T: WarpShuffle, Op: ReduceOp<T>, const WARPS: usize>(
 ) -> T {
     let (warp, number) = (block.tiled_partition::<32>(), block.thread_rank() / 32);
     let within = warp_scan::<T, Op, 32>(&warp, value);
-    let totals = warp_scan::<T, Op, 32>(&warp, from_each_warp::<T, Op, WARPS>(block, within, scratch));
-    let before = warp.__at(totals, number - 1);
+    let totals = from_each_warp::<T, Op, WARPS>(block, within, scratch);
+    let before = warp.__at(warp_scan::<T, Op, 32>(&warp, totals), number - 1);
     Op::combine(if number == 0 { Op::identity() } else { before }, within)
 }

@@ -13,7 +13,7 @@ const U32_COUNT: usize = 1 << 32;
 
 impl<const N: usize> SpaceLayout for LinearTiles<N> { type Data = (); }
 
-impl<const R: usize, const C: usize, const STRIDE: usize> SpaceLayout for RowMajorTiles<R, C, STRIDE> {
+impl<const R: usize, const C: usize, const W: usize> SpaceLayout for RowMajorTiles<R, C, W> {
     type Data = ();
 }
 
@@ -70,8 +70,9 @@ impl<T, Space: SpaceLayout> DisjointSlice<T, Space> {
     ) -> Option<*mut T> {
         let is_usable = size_of::<T>() != 0 && 0 < R && R < U32_COUNT && 0 < C && C < U32_COUNT;
         let (top, left) = (thread.row() as usize * R, thread.col() as usize * C);
-        let fits_across = left + C <= width && width < U32_COUNT;
-        }
+        let (bottom, right) = (top + R, left + C);
+        let is_within_rows = right <= width && width < U32_COUNT && bottom <= U32_COUNT;
+        if is_usable && is_within_rows && (bottom - 1) * width + right <= self.len() {
             Some(unsafe { self.as_mut_ptr().add(top * width + left) })
         } else {
             None
@@ -79,9 +80,9 @@ impl<T, Space: SpaceLayout> DisjointSlice<T, Space> {
     }
 }
 
-impl<T, const R: usize, const C: usize, const STRIDE: usize> DisjointSlice<T, RowMajorTiles<R, C, STRIDE>> {
-    pub fn tile_2d32(&mut self, thread: ThreadCoord2D32) -> Option<StaticTileMut32<T, R, C, STRIDE>> {
-        Some(StaticTileMut32(self.corner::<R, C>(thread, STRIDE)?))
+impl<T, const R: usize, const C: usize, const W: usize> DisjointSlice<T, RowMajorTiles<R, C, W>> {
+    pub fn tile_2d32(&mut self, thread: ThreadCoord2D32) -> Option<StaticTileMut32<T, R, C, W>> {
+        Some(StaticTileMut32(self.corner::<R, C>(thread, W)?))
     }
 }
 

@@ -16,9 +16,10 @@ impl<T> MatrixView32<T> {
     }
 
     pub fn col(&self, col: u32, rows: u32) -> Option<ColView32<T>> {
-        let (start, stride) = (col as usize, self.stride);
-        let fits = 0 < rows && col < stride && (rows - 1) as usize * stride as usize + start < self.len();
-        fits.then(|| ColView32 { first: unsafe { self.items.as_ptr().add(start) }, stride, len: rows })
+        let (first, stride) = (self.items.as_ptr().wrapping_add(col as usize), self.stride);
+        let last = (rows - 1) as usize * stride as usize + col as usize;
+        let fits = 0 < rows && col < stride && last < self.len();
+        fits.then_some(ColView32 { first, stride, len: rows })
     }
 
     pub const fn stride(&self) -> u32 { self.stride }
