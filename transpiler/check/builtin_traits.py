@@ -41,11 +41,17 @@ def core_name(trait: TraitDef) -> str:
     return trait.name if crate.is_library and crate.name == "core" else ""
 
 
+def always_holds(trait: TraitDef) -> bool:
+    """A library trait marked `#[always]` is one that a procedural macro would derive. It holds for
+    every type, and its methods are its defaults."""
+    return trait.module.crate.is_library and trait.node.attribute("always") is not None
+
+
 def builtin_rule(solver: Solver, goal: Ty, span: Span) -> Args | None:
     """The predicates that `goal` comes down to, `WAIT` or `FAILS`; None if no rule is about it."""
     name, this = core_name(goal.head), goal.args[0]
     if not name:
-        return None
+        return HOLDS if always_holds(goal.head) else None
     if name in _ALWAYS:
         return HOLDS
     if name == "Sized":

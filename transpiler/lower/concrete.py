@@ -9,6 +9,7 @@ from typing import TypeVar
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check.bodies import Bodies
+from rs2cu.transpiler.check.builtin_traits import always_holds
 from rs2cu.transpiler.check.fields import adt_kind, declared_fields
 from rs2cu.transpiler.check.traits import Outcome, Solver
 from rs2cu.transpiler.check.types import (
@@ -95,7 +96,7 @@ class Concrete:
 
     def implementation(self, item: M, args: Args, span: Span) -> tuple[M, Args] | None:
         """The item that a use of `item` runs. None if its trait holds by rule, without an impl."""
-        if not isinstance(item.owner, TraitDef):
+        if not isinstance(item.owner, TraitDef) or always_holds(item.owner):
             return item, args
         count = self.items.generics(item).inherited
         goal = make("trait", item.owner, args[:count])

@@ -8,7 +8,7 @@ from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check.types import NEVER, Args, Ty, make
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.lower import access
+from rs2cu.transpiler.lower import access, externs
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder
 from rs2cu.transpiler.resolve.defs import FnDef, VariantDef
@@ -35,8 +35,10 @@ def invoke(b: Builder, callee: Ty, args: Sequence[ir.Expr], span: Span) -> ir.Ex
             return b.unit.builtins[function.name](b, generics, list(args), span)
         if (attribute := function.node.attribute("cuda")) is not None:
             return _intrinsic(b, function, attribute, generics, args, result, span)
-    hint = "kernels can call only Rust functions and device intrinsics"
-    raise Unsupported(f"`{function.name}` is defined outside Rust", span, help=hint)
+    linked = externs.linked_function(b, function, span)
+    args = externs.converted(b, args, b.items.signature(linked)[:-1], span)
+    value = invoke(b, make("fndef", linked, ()), args, span)
+    return externs.converted(b, [value], [result], span)[0]
 
 
 def call(

@@ -135,6 +135,10 @@ class Resolver:
             self._library[path, ns] = found
         return self._library[path, ns]
 
+    def has_named(self, library: str) -> bool:
+        """Whether a path has led to this library crate so far."""
+        return self._crates.library.crate(library) in self._crates.units
+
     def add_fallback(self, module_path: str) -> None:
         """Lets the user's code see a library module's names, last of all and without `use`."""
         module = self.library(module_path)

@@ -40,6 +40,8 @@ pub trait Float: Number {
 #[builtin] pub const fn is_signed<T>() -> bool;
 /// False if the user turned bounds checks off.
 #[builtin] pub const fn bounds_checks() -> bool;
+/// Whether the program's 16-bit floats are those of the `half` crate.
+#[builtin] pub const fn uses_half() -> bool;
 
 /// Sizes that differ are a compile error.
 #[builtin] pub const unsafe fn transmute<A, B>(value: A) -> B;

@@ -5,6 +5,8 @@
 pub mod atomic;
 pub mod barrier;
 pub mod integer;
+pub mod libdevice;
+pub mod llvm;
 pub mod maths;
 pub mod memory;
 pub mod thread;

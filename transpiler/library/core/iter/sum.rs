@@ -1,7 +1,7 @@
 //! Sums and products. Integers wrap, and floats are taken in order.
 
 use super::collect::until_error;
-use crate::builtin::Number;
+use crate::builtin::{Number, same_type, uses_half};
 
 pub trait Sum<A = Self>: Sized {
     fn sum<I: Iterator<Item = A>>(iter: I) -> Self;
@@ -11,22 +11,47 @@ pub trait Product<A = Self>: Sized {
     fn product<I: Iterator<Item = A>>(iter: I) -> Self;
 }
 
+/// The `half` crate keeps the running value in an `f32`, and Rust's own `f16` does not.
+struct Widens<T>;
+
+impl<T> Widens<T> {
+    const YES: bool = same_type::<T, bf16>() || same_type::<T, f16>() && uses_half();
+}
+
 // The sum of no floats is -0.0, since only that leaves every addend as it is.
 impl<T: Number> Sum<T> for T {
-    fn sum<I: Iterator<Item = T>>(iter: I) -> T { iter.fold(-(0 as T), |sum, x| sum + x) }
+    fn sum<I: Iterator<Item = T>>(iter: I) -> T {
+        if Widens::<T>::YES {
+            iter.fold(-0.0f32, |sum, x| sum + x as f32) as T
+        } else {
+            iter.fold(-(0 as T), |sum, x| sum + x)
+        }
+    }
 }
 
 impl<'a, T: Number> Sum<&'a T> for T {
-    fn sum<I: Iterator<Item = &'a T>>(iter: I) -> T { iter.fold(-(0 as T), |sum, x| sum + *x) }
+    fn sum<I: Iterator<Item = &'a T>>(iter: I) -> T {
+        if Widens::<T>::YES { iter.copied().sum() } else { iter.fold(-(0 as T), |sum, x| sum + *x) }
+    }
 }
 
 impl<T: Number> Product<T> for T {
-    fn product<I: Iterator<Item = T>>(iter: I) -> T { iter.fold(1 as T, |product, x| product * x) }
+    fn product<I: Iterator<Item = T>>(iter: I) -> T {
+        if Widens::<T>::YES {
+            iter.fold(1.0f32, |product, x| product * x as f32) as T
+        } else {
+            iter.fold(1 as T, |product, x| product * x)
+        }
+    }
 }
 
 impl<'a, T: Number> Product<&'a T> for T {
     fn product<I: Iterator<Item = &'a T>>(iter: I) -> T {
-        iter.fold(1 as T, |product, x| product * *x)
+        if Widens::<T>::YES {
+            iter.copied().product()
+        } else {
+            iter.fold(1 as T, |product, x| product * *x)
+        }
     }
 }
 
