@@ -97,6 +97,9 @@ class Nvrtc:
     def compile(self, source: str, arch: str, options: Sequence[str] = ()) -> Compiled:
         self.check_arch(arch)
         flags = [f"--gpu-architecture={arch}", "--ptxas-options=-v", *options]
+        if self.version >= (12, 9):
+            # With a driver, NVRTC keeps a cache, whose hits lack the log that the figures are in.
+            flags.append("--no-cache")
         if self.include is not None:
             flags.append(f"--include-path={self.include}")
         program = ctypes.c_void_p()

@@ -10,7 +10,9 @@ import rs2cu
 
 def launch(source, device, *args, blocks=1, threads=1):
     """Runs the kernel `k`. Having no attribute, it is read as RingKernel's."""
-    rs2cu.load_source(source, device=device, fmad=False)["k"]((blocks,), (threads,), args)
+    module = rs2cu.load_source(source, device=device, fmad=False)
+    module["k"]((blocks,), (threads,), args)
+    module.synchronize()
 
 
 ATOMICS = """

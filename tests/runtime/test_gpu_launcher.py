@@ -123,7 +123,7 @@ def test_a_panic_that_nobody_saw_is_printed_at_exit(fake, capsys):
 @pytest.mark.gpu
 def test_a_real_process_prints_its_panic_at_exit():
     script = (
-        "import cupy; from test_gpu_launcher import *\n"
+        "from test_gpu_launcher import *; import cupy\n"
         "launcher('cuda', *ADD, sites=SITES)(1, 4, (cupy.zeros(3, 'int32'), 1))"
     )
     here = Path(__file__).parent

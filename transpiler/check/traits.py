@@ -21,6 +21,7 @@ from rs2cu.transpiler.check.types import (
     HAS_PROJECTION,
     HAS_VAR,
     NUMBER_CLASSES,
+    UNSIZED,
     Args,
     Owner,
     Ty,
@@ -216,9 +217,12 @@ class Solver(Unifier):
 
     def _assumed(self, goal: Ty, span: Span) -> Outcome | None:
         this = goal.args[0]
-        if not goal.flags & (HAS_PARAM | HAS_OPAQUE) or this.kind == "var":
+        if not goal.flags & (HAS_PARAM | HAS_OPAQUE):
             return None
         clauses = [self._as_declared(c, span) for c in self._clauses(this, goal.head, span)]
+        if this.kind == "var":
+            # `2.0 * x` may lean on `f64: Mul<T>`, but a literal does not become a `T` this way.
+            clauses = [clause for clause in clauses if clause.args[0].kind in ("int", "float")]
         fitting = [clause for clause in dict.fromkeys(clauses) if self.can_unify(clause, goal)]
         if len(fitting) == 1:
             self.unify(fitting[0], goal)
@@ -351,6 +355,8 @@ def could_match(pattern: Ty, ty: Ty) -> bool:
     """A quick test that an impl's header, whose parameters match anything, might fit `ty`."""
     ty = shallow(ty)
     if pattern.kind == "param":
+        if ty.kind in UNSIZED and pattern.head.is_sized:
+            return False
         wanted = pattern.head.number_class
         if not wanted or ty.kind in ("param", "projection") or is_unknown(ty):
             return True

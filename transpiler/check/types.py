@@ -82,6 +82,10 @@ class Param:
     number_class: str = ""
 
     @property
+    def is_sized(self) -> bool:
+        return isinstance(self.node, ast.GenericParam) and not self.node.maybe_unsized
+
+    @property
     def const_type(self) -> ast.Type | None:
         return self.node.const_type if isinstance(self.node, ast.GenericParam) else None
 

@@ -520,11 +520,12 @@ class GenericParam(Node):
     name: str
     const_type: Type | None = None
     default: Type | Expr | None = None
+    maybe_unsized: bool = False
 
 
 @dataclass(slots=True, eq=False)
 class Generics:
-    """Each predicate is a type and the traits that bound it. `?Sized` is left out."""
+    """Each predicate is a type and the traits that bound it. `?Sized` is on its parameter."""
 
     params: list[GenericParam] = field(default_factory=list)
     predicates: list[tuple[Type, list[Path]]] = field(default_factory=list)

@@ -236,7 +236,14 @@ def generics(view: View, item: Node) -> ast.Generics:
                 left = field(left, "type")
             if traits := bounds(view, field(predicate, "bounds")):
                 result.predicates.append((type_(view, left), traits))
+            if left.type == "type_identifier" and _lifts_sized(field(predicate, "bounds")):
+                for each in result.params:
+                    each.maybe_unsized |= each.name == view.ident(left).name
     return result
+
+
+def _lifts_sized(node: Node | None) -> bool:
+    return node is not None and child_of_type(node, "removed_trait_bound") is not None
 
 
 def _add_param(view: View, result: ast.Generics, node: Node) -> None:
@@ -247,6 +254,7 @@ def _add_param(view: View, result: ast.Generics, node: Node) -> None:
     param = ast.GenericParam(name.span, name.name, optional_type(view, node, "type"))
     if default is not None:
         param.default = _argument(view, default)
+    param.maybe_unsized = _lifts_sized(node.child_by_field_name("bounds"))
     result.params.append(param)
     if traits := bounds(view, node.child_by_field_name("bounds")):
         result.predicates.append((named_type(name), traits))
