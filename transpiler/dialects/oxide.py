@@ -25,6 +25,7 @@ from rs2cu.transpiler.syntax.tokens import TokenTree
 from rs2cu.typemap import types as m
 
 _INTERNAL = "::cuda_device::thread::__internal"
+_ANGLE = re.compile(rb"->|[<>]")
 _UNCHECKED = "unchecked_indexing"
 
 
@@ -41,14 +42,15 @@ class Oxide(Dialect):
         if not names:
             return []
         name = re.escape(found.function.name.encode())
-        call = re.compile(
-            rb"\b(?:prepare_)?%s(?:_async\w*|_unchecked)?::<([^;]{1,400}?)>\s*[(,]" % name
-        )
+        call = re.compile(rb"\b(?:prepare_)?%s(?:_async\w*|_unchecked)?::<" % name)
         instances = []
         for file in self.resolver.files:
-            for written in call.findall(file.data):
+            for start in call.finditer(file.data):
+                written = _up_to_closing_angle(file.data, start.end())
                 with suppress(Diagnostic):
-                    parts = split_arguments(tokenize(source_from_text(written.decode())))
+                    parts = split_arguments(
+                        tokenize(source_from_text(written.decode(errors="replace")))
+                    )
                     texts = [span_of(part).text for part in parts if part]
                     instances.append({n: t for n, t in zip(names, texts, strict=False) if t != "_"})
         return instances
@@ -117,3 +119,12 @@ def _listed_instances(found: Found) -> list[Found]:
         Found(f"{found.name}_{word}", found.function, {params[0]: ty})
         for word, ty in zip(words, types, strict=True)
     ]
+
+
+def _up_to_closing_angle(data: bytes, start: int) -> bytes:
+    depth = 1
+    for angle in _ANGLE.finditer(data, start):
+        depth += {b"<": 1, b">": -1}.get(angle[0], 0)
+        if not depth:
+            return data[start : angle.start()]
+    return b""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice, product
 
@@ -12,11 +12,12 @@ from rs2cu.transpiler.base.source import SourceFile, Span
 from rs2cu.transpiler.check.body import check_instance
 from rs2cu.transpiler.check.builtin_traits import FN_TRAITS, core_name
 from rs2cu.transpiler.check.signatures import Signatures
-from rs2cu.transpiler.check.types import HAS_VAR, PRIMITIVES, Args, Ty
+from rs2cu.transpiler.check.types import HAS_VAR, PRIMITIVES, Args, Ty, show
 from rs2cu.transpiler.check.written import Written
 from rs2cu.transpiler.dialects.base import Found
 from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.resolve.defs import FnDef, Module
+from rs2cu.transpiler.resolve.explain import module_path
 from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import span_of
@@ -106,6 +107,23 @@ def _choices(items: Signatures, function: FnDef, param: Ty) -> tuple[str, ...]:
         return ("true",) if param.head.const_type.span.text == "bool" else ("32",)
     bound = _call_bound(items, function, param)
     if bound is None:
-        return _LIKELY_TYPES
+        return (*_LIKELY_TYPES, *_implementors(items, function, param))
     names = [f"x{number}" for number in range(len(bound.args[1].args))]
     return tuple(f"|{', '.join(names)}| {body}" for body in (*names, "Default::default()"))
+
+
+def _implementors(items: Signatures, function: FnDef, param: Ty) -> Iterator[str]:
+    """The types for which the source implements one of its own traits that bound `param`."""
+    for bound in items.predicates(function):
+        is_own = bound.kind == "trait" and not bound.head.module.crate.is_library
+        if is_own and bound.args[0] == param:
+            for impl in items.resolver.trait_impls(bound.head):
+                if not impl.node.generics.params:
+                    yield _path_of(items.self_type(impl), function.module)
+
+
+def _path_of(ty: Ty, scope: Module) -> str:
+    """A type's name, with its path if it is the user's and another module declares it."""
+    if ty.kind != "adt" or ty.head.module is scope or ty.head.module.crate is not scope.crate:
+        return show(ty)
+    return "::".join(["crate", *module_path(ty.head.module).split("::")[1:], show(ty)])

@@ -25,7 +25,6 @@ INLINE_PTX = "inline PTX"
 
 _LETTERS = {"reg16": "h", "reg32": "r", "reg64": "l"}
 _CARRIERS = {"h": m.U16, "r": m.U32, "l": m.U64, "q": m.U128, "f": m.F32, "d": m.F64}
-_BITS = {2: m.U16, 4: m.U32, 8: m.U64}
 
 
 def lower_assembly(b: Builder, types: Args, args: list[ir.Expr], span: Span) -> ir.Expr:
@@ -58,9 +57,11 @@ def lower_assembly(b: Builder, types: Args, args: list[ir.Expr], span: Span) -> 
         if mode == "+":
             place = v.deref(access.read(source))
             value = v.load(place)
-            stores.append(ir.Assign(span, place, _converted(v.load(register), place.type, span)))
+            result = _converted(v.load(register), place.type, span, outward=True)
+            stores.append(ir.Assign(span, place, result))
         else:
-            outputs.append(_converted(v.load(register), b.machine.sized(next(results), span), span))
+            wanted = b.machine.sized(next(results), span)
+            outputs.append(_converted(v.load(register), wanted, span, outward=True))
         if mode != "=":
             b.emit(ir.Assign(span, register, _converted(value, carrier, span)))
         constraint = f'"{"=" if mode == "=" else "+"}{letter}"(*'
@@ -111,24 +112,19 @@ def _quoted(text: str) -> str:
     return '"' + re.sub(r"\{(\d+)\}", r"{ \1 }", escaped) + '"'
 
 
-def _converted(value: ir.Expr, target: m.CudaType, span: Span) -> ir.Expr:
-    """The same bits. An integer that is narrower than its register is widened, or cut back."""
-    types = value.type, target
-    for ty in types:
-        if not isinstance(ty, m.Int | m.Float | m.Pointer | m.Bool):
-            raise SourceError("an operand of inline PTX must be a number or a pointer", span)
-    if value.type == target:
-        return value
-    if size_of(value.type) != size_of(target) and not all(isinstance(t, m.Int) for t in types):
-        if m.BOOL in types:
-            return (
-                v.binary("!=", value, access.zeroed(value.type))
-                if target is m.BOOL
-                else v.cast(value, target)
-            )
-        sizes = " and ".join(str(8 * size_of(ty)) for ty in types)
-        raise SourceError(f"an operand and its register have different widths: {sizes} bits", span)
-    if any(isinstance(ty, m.Float) for ty in types):
+def _converted(value: ir.Expr, target: m.CudaType, span: Span, *, outward: bool = False) -> ir.Expr:
+    """The same bits, into a register or `outward` from one. A narrower integer is extended."""
+    rust, register = (target, value.type) if outward else (value.type, target)
+    if not isinstance(rust, m.Int | m.Float | m.Pointer | m.Bool):
+        raise SourceError("an operand of inline PTX must be a number or a pointer", span)
+    are_integers = isinstance(rust, m.Int | m.Bool) and isinstance(register, m.Int)
+    spare = size_of(register) - size_of(rust)
+    if spare < 0 or (spare and not are_integers):
+        sizes = f"{8 * size_of(rust)} and {8 * size_of(register)} bits"
+        raise SourceError(f"an operand and its register have different widths: {sizes}", span)
+    if target is m.BOOL:
+        return v.binary("!=", value, access.zeroed(register))
+    if rust != register and (isinstance(rust, m.Float) or isinstance(register, m.Float)):
         return fold(ir.Bitcast(target, value))
     return v.cast(value, target)
 

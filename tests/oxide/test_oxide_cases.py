@@ -1,0 +1,23 @@
+"""In fixtures/oxide, NAME.py has `check(module)` for the kernels of NAME.rs."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+
+import rs2cu
+
+CASES = sorted((Path(__file__).parents[2] / "fixtures" / "oxide").glob("*.py"))
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
+def test_case(case, device):
+    runpy.run_path(str(case))["check"](rs2cu.load(case.with_suffix(".rs"), device=device))
+
+
+@pytest.mark.parametrize("name", ["groups", "numbers"])
+def test_builds_for_the_oldest_gpu(name):
+    from rs2cu.runtime.nvrtc import compile_cuda
+
+    translation = rs2cu.transpile(CASES[0].with_name(f"{name}.rs"))
+    assert compile_cuda(translation.cuda, "sm_75", translation.options).cubin
