@@ -15,7 +15,7 @@ from rs2cu.options import Settings, compiler_options
 if TYPE_CHECKING:
     from rs2cu.transpiler.base.source import SourceFile
     from rs2cu.transpiler.program import KernelInfo
-    from rs2cu.typemap.signature import Translation
+    from rs2cu.typemap.signature import Static, Translation
     from rs2cu.typemap.types import CudaType
 
 
@@ -60,6 +60,10 @@ class Compiler:
     def type_named(self, text: str) -> CudaType:
         with self._working():
             return self._program.type_named(text)
+
+    def static_named(self, name: str) -> tuple[Static, bytes]:
+        with self._working():
+            return self._program.static_named(name)
 
     def translate(self, requests: Sequence[tuple[KernelInfo, Mapping[str, str]]]) -> Translation:
         for info, generics in requests:

@@ -61,6 +61,27 @@ class Module:
         """The NumPy dtype that has the layout of a Rust type, such as a struct of this module."""
         return self._compiler.type_named(rust_type).dtype
 
+    def set_static(self, name: str, value: Any) -> None:
+        """Gives a mutable static, or one in constant memory, its value for later launches."""
+        from rs2cu.runtime.arrays import Mismatch
+        from rs2cu.runtime.values import encode
+
+        static, _ = self._compiler.static_named(name)
+        try:
+            data = encode(static.type, value)
+        except Mismatch as mismatch:
+            raise LaunchError(f"static `{name}`: {mismatch}") from None
+        self._executor().write_static(static.key, data)
+
+    def get_static(self, name: str) -> Any:
+        """Waits for this module's launches, and returns a NumPy copy of a static's value."""
+        import numpy as np
+
+        static, initial = self._compiler.static_named(name)
+        self.synchronize()
+        data = self._executor().read_static(static.key) or initial
+        return np.frombuffer(bytearray(data), static.type.dtype)[0]
+
     def synchronize(self) -> None:
         """Waits for this module's launches, and raises a pending `KernelPanic`."""
         if self._opened is not None:
@@ -150,7 +171,10 @@ class Kernel:
         if args is not None:
             from rs2cu.runtime.arguments import Packer
             from rs2cu.runtime.arrays import any_view
+            from rs2cu.runtime.lending import flatten
 
+            if self.signature.arguments:
+                args = flatten(self.signature, args)
             Packer(self.signature).pack(args, any_view)
         with self._located():
             return compile_hosted(translation, arch)
@@ -174,6 +198,10 @@ class Kernel:
                     from rs2cu.runtime.contracts import CheckedLauncher
 
                     launcher = CheckedLauncher(launcher, self.signature, self.signature.contract)
+                if any(each.kind != "plain" for each in self.signature.arguments):
+                    from rs2cu.runtime.lending import LendingLauncher
+
+                    launcher = LendingLauncher(launcher, self.signature)
                 self._launcher = launcher
             return self._launcher
 

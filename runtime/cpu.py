@@ -65,6 +65,12 @@ class CpuExecutor:
     def prepare(self, translation: Translation, signature: Signature) -> CpuLauncher:
         return CpuLauncher(translation, signature, self._statics)
 
+    def write_static(self, key: str, data: bytes) -> None:
+        self._statics.write(key, data)
+
+    def read_static(self, key: str) -> bytes | None:
+        return self._statics.read(key, ctypes.memmove)
+
     def synchronize(self) -> None:
         """A launch on the CPU has ended, and raised its panic, by the time that it returns."""
 

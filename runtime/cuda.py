@@ -92,6 +92,18 @@ class CudaExecutor:
     def prepare(self, translation: Translation, signature: Signature) -> CudaLauncher:
         return CudaLauncher(self, translation, signature)
 
+    def write_static(self, key: str, data: bytes) -> None:
+        for statics in self.statics:
+            statics.write(key, data)
+
+    def read_static(self, key: str) -> bytes | None:
+        runtime = self.cupy.cuda.runtime
+        try:
+            statics = self.statics[runtime.getDevice() if self.ordinal is None else self.ordinal]
+            return statics.read(key, lambda *span: runtime.memcpy(*span, runtime.memcpyDefault))
+        except RuntimeError as error:
+            raise DeviceError(f"the GPU failed: {error}") from error
+
     def synchronize(self) -> None:
         try:
             for slot in self.slots:
@@ -118,7 +130,7 @@ class _GpuStatics(Statics):
         if self._stream not in (None, stream):
             runtime.deviceSynchronize()
         self._stream = stream
-        kind = runtime.memcpyDeviceToDevice
+        kind = runtime.memcpyDefault  # The newest copy may be the host's.
         self.hand_over(copies, lambda *span: runtime.memcpyAsync(*span, kind, stream))
 
 

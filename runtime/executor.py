@@ -29,6 +29,11 @@ class Executor(Protocol):
 
     def prepare(self, translation: Translation, signature: Signature) -> Launcher: ...
 
+    def write_static(self, key: str, data: bytes) -> None: ...
+
+    def read_static(self, key: str) -> bytes | None:
+        """None while the static has its initial value. Call `synchronize` first."""
+
     def synchronize(self) -> None:
         """Waits for every launch, and raises a pending `KernelPanic`."""
 

@@ -6,6 +6,7 @@ that was last open to a launch is the newest, and is handed over before another 
 
 from __future__ import annotations
 
+import ctypes
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -27,6 +28,22 @@ class Statics:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self._newest: dict[str, Copy] = {}
+
+    def write(self, key: str, data: bytes) -> None:
+        """Makes a copy on the host the newest."""
+        buffer = ctypes.create_string_buffer(data, len(data))
+        with self.lock:
+            self._newest[key] = Copy(key, ctypes.addressof(buffer), len(data), buffer)
+
+    def read(self, key: str, move: Callable[[int, int, int], object]) -> bytes | None:
+        """The newest copy's bytes. None if nothing has set the static or reached it."""
+        with self.lock:
+            newest = self._newest.get(key)
+            if newest is None:
+                return None
+            buffer = ctypes.create_string_buffer(newest.size)
+            move(ctypes.addressof(buffer), newest.address, newest.size)
+            return buffer.raw
 
     def hand_over(self, copies: Sequence[Copy], move: Callable[[int, int, int], object]) -> None:
         """Brings `copies` up to date, by calls of `move(to, source, size)`."""

@@ -27,13 +27,14 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.lower.constants import ConstantEvaluator
 from rs2cu.transpiler.lower.entry import lower_kernel
+from rs2cu.transpiler.lower.host_statics import host_static
 from rs2cu.transpiler.lower.instances import Instances
 from rs2cu.transpiler.lower.lengths import verify_lengths_unused
 from rs2cu.transpiler.lower.machine import Machine
 from rs2cu.transpiler.lower.needs import note_needs
 from rs2cu.transpiler.passes.pipeline import optimize
 from rs2cu.transpiler.resolve.explain import fresh, module_path
-from rs2cu.typemap.signature import Signature, Translation
+from rs2cu.typemap.signature import Signature, Static, Translation
 from rs2cu.typemap.types import CudaType
 
 Request = tuple[str, Mapping[str, str]]
@@ -82,6 +83,7 @@ class Program:
         self._items = Signatures(self._resolver)
         self._concrete = Concrete(Bodies(self._items, self._dialect.policy))
         self._machine = Machine(self._concrete)
+        self._statics: dict[str, tuple[Static, bytes]] = {}
         self._items.constants = self._constants = ConstantEvaluator(self._concrete, self._machine)
 
     @property
@@ -184,6 +186,14 @@ class Program:
                 if self.options.slices == "pointer":
                     verify_lengths_unused(kernel)
             return generate(kernels, self.options, Path(self.files[0].path).name)
+
+    def static_named(self, name: str) -> tuple[Static, bytes]:
+        """A static that the host may set and read, and the bytes that it starts with."""
+        with self._query():
+            if name not in self._statics:
+                unit = Instances(self._concrete, self._machine, True, self._dialect.space_of)
+                self._statics[name] = host_static(unit, name)
+            return self._statics[name]
 
     def type_named(self, text: str) -> CudaType:
         """The machine type of a Rust type, which may be declared in any of the source's modules."""

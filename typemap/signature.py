@@ -65,6 +65,23 @@ class Contract:
 
 
 @dataclass(slots=True)
+class Argument:
+    """A Python argument, where it need not be one `Parameter`. It takes the next of those in turn.
+
+    plain   one parameter
+    struct  its `parts`, given as a dict or a tuple
+    option  its one part, if that has a size, and then a `bool`
+    shared  a length, of dynamic shared memory whose `element` has that size and alignment
+    """
+
+    name: str
+    rust_type: str
+    kind: Literal["plain", "struct", "option", "shared"]
+    parts: list[Argument] = field(default_factory=list)
+    element: tuple[int, int] = (0, 1)
+
+
+@dataclass(slots=True)
 class Signature:
     """One instance of a kernel.
 
@@ -87,6 +104,7 @@ class Signature:
     cooperative: bool = False
     inline_ptx: tuple[str, int] | None = None
     contract: Contract | None = None
+    arguments: list[Argument] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,6 +15,7 @@ from rs2cu.cli.output import refuse_source, write_file
 from rs2cu.cli.parser import settings_of
 from rs2cu.errors import Error, LaunchError, OptionError
 from rs2cu.runtime.arrays import Mismatch
+from rs2cu.runtime.lending import gather
 from rs2cu.runtime.values import encode
 from rs2cu.typemap.signature import Parameter, Signature
 
@@ -34,8 +35,11 @@ def run(arguments: Namespace) -> int:
             raise LaunchError(
                 f"cannot save `{name}`: it is not an array argument of `{kernel.name}`"
             )
+    args = list(values.values())
+    if kernel.signature.arguments:
+        args = gather(kernel.signature.arguments, iter(args))
     kernel.launch(
-        *values.values(),
+        *args,
         threads=arguments.threads,
         grid=arguments.grid,
         block=arguments.block,

@@ -43,7 +43,7 @@ class ndarray:
 
 class Runtime:
     hostAllocPortable, hostAllocMapped = 1, 2
-    memcpyHostToDevice, memcpyDeviceToHost, memcpyDeviceToDevice = 1, 2, 3
+    memcpyHostToDevice, memcpyDeviceToHost, memcpyDefault = 1, 2, 4
     cudaLimitStackSize = 0
 
     def __init__(self, devices):

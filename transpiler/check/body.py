@@ -89,7 +89,10 @@ def check_function(items: Signatures, function: FnDef, policy: Policy) -> tree.B
         cx.result = cx.solver.normalize(_open(cx, result, hidden), node.span)
         params = []
         for param, ty in zip(node.params, declared, strict=True):
+            if policy.parameters_as is not None:
+                ty = make("projection", policy.parameters_as, (ty,))
             ty = cx.solver.normalize(ty, param.span)
+            cx.solver.drain()
             params.append(bind_irrefutable(cx, param.pattern, ty, "function argument"))
         value = cx.check(block, cx.result)
         if isinstance(value, tree.Block) and value.tail is None and node.result is not None:

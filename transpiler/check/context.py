@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -26,7 +26,7 @@ from rs2cu.transpiler.check.types import (
     substitute,
 )
 from rs2cu.transpiler.check.written import Written
-from rs2cu.transpiler.resolve.defs import Module
+from rs2cu.transpiler.resolve.defs import AliasDef, Def, FnDef, Module
 from rs2cu.transpiler.syntax import ast
 
 if TYPE_CHECKING:
@@ -42,13 +42,17 @@ class Policy:
     A `lenient` body may index with any integer, compare integers of different types, and leave
     fields out of a struct literal. `float_fallback` is for literals that nothing constrains.
     Without `checks_indices`, its own `a[i]` are not checked. The statements of
-    `prologue`, which an attribute adds, run before a function's body.
+    `prologue`, which an attribute adds, run before a function's body. A use of a function among
+    `stand_ins` is one of its stand-in. With `parameters_as`, the body sees that associated type of
+    each parameter's declared type.
     """
 
     lenient: bool = False
     checks_indices: bool = True
     prologue: tuple[ast.Stmt, ...] = ()
     float_fallback: Ty = F64
+    stand_ins: Mapping[Def, FnDef] = field(default_factory=dict)
+    parameters_as: AliasDef | None = None
 
 
 @dataclass(slots=True, eq=False)

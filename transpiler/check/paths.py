@@ -48,7 +48,7 @@ def item_value(cx: Context, path: ast.Path) -> tree.Expr:
                 case VariantDef():
                     return _constructor(cx, start, _variant_arguments(cx, start, path), span)
                 case FnDef() | ConstDef():
-                    return use_item(cx, start, (), last, span)
+                    return use_item(cx, cx.policy.stand_ins.get(start, start), (), last, span)
                 case StaticDef():
                     ty = cx.solver.normalize(cx.items.value_type(start), span)
                     return tree.StaticRef(span, ty, start)

@@ -36,6 +36,9 @@ class Row:
 
 DIALECTS = {
     "cuda_device": Row("oxide.Oxide", ("cuda_device", "cuda_host")),
+    "cuda_std": Row("cuda_std.CudaStd", ("cuda_std", "cuda_std_macros")),
+    "rust_cuda": Row("rust_cuda.RustCuda", ("rust_cuda",)),
+    "nvptx": Row("nvptx.Nvptx"),
     "plain": Row("plain.Plain"),
     "ringkernel": Row("ringkernel.RingKernel"),
 }
@@ -62,6 +65,8 @@ def _detect(resolver: Resolver) -> str:
         for name, row in DIALECTS.items():
             if named.intersection(row.crates):
                 return name
+    if any(function.node.abi == "ptx-kernel" for function in marked):
+        return "nvptx"
     return "plain" if marked else "ringkernel"
 
 

@@ -1,4 +1,4 @@
-"""Plain Rust on `core::arch::nvptx`: a bare `#[kernel]`, or `extern "ptx-kernel"`."""
+"""Plain Rust on `core::arch::nvptx`: a bare `#[kernel]`."""
 
 from __future__ import annotations
 

@@ -45,9 +45,14 @@ def evaluate(function: Function, step_limit: int = STEP_LIMIT) -> Expr:
         raise machine.diagnostic(error) from None
 
 
+def initial_bytes(target: Global, span: Span) -> bytes:
+    """What a global that holds no address starts with."""
+    return _Machine(span, STEP_LIMIT).initial_bytes(target)
+
+
 class _Machine:
     def __init__(self, span: Span, step_limit: int) -> None:
-        self.memory = Memory(self._initial_bytes)
+        self.memory = Memory(self.initial_bytes)
         self._span = span
         self._step_limit = step_limit
         self._sources: dict[str, tuple[Function, list[Span]]] = {}
@@ -70,7 +75,7 @@ class _Machine:
         result: Callable[..., Any] = self._namespace.values[name]
         return result
 
-    def _initial_bytes(self, target: Global) -> bytes:
+    def initial_bytes(self, target: Global) -> bytes:
         if target.value is None:
             raise Failure(f"`{target.name}` is read, but it has no value at compile time")
         body = Return(self._span, target.value)

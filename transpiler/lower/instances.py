@@ -257,7 +257,7 @@ class Instances:
 
         return self._constants.get((item, args), item.node.span, compute)
 
-    def static(self, item: StaticDef, caller: Instance, site: Span) -> ir.Global | None:
+    def static(self, item: StaticDef, caller: Instance | None, site: Span) -> ir.Global | None:
         if item not in self._statics:
             ty = self.concrete.normalize(self.concrete.items.value_type(item), site)
             machine = self.machine.sized(ty, site)
@@ -272,7 +272,9 @@ class Instances:
                 # Each block has its own, which nothing initialises.
                 static.mutable = True
                 return static
-            if mutable:
+            # The host may set constant memory, whatever the static's type.
+            static.mutable = mutable or static.space == "constant"
+            if static.mutable:
                 where = item.node.span.outermost().start if item.module.is_block else ""
                 static.key = f"{module_path(item.module)}::{item.name}{where}"
             static.value = self.evaluate(lambda: self._bodies.of(item), (), caller, site)

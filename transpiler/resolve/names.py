@@ -52,6 +52,7 @@ class Names:
         core = self.crates.library_unit("core")
         assert core is not None
         self.core = core
+        self.allows_lent = False
         self.resolving: set[tuple[Import, Namespace]] = set()
         self._resolved: dict[tuple[Import, Namespace], Def] = {}
         self._failed: dict[tuple[Import, Namespace], Failure] = {}
@@ -193,6 +194,9 @@ class Names:
             return
         for attribute in attrs if home.crate.is_library else ():
             if attribute.name == "refuse":
+                is_lent = any(each.name == "lent" for each in attrs)
+                if is_lent and (self.allows_lent or ident.span.file.is_library):
+                    return
                 raise Refusal(ident, attribute, home)
 
     # One name

@@ -139,6 +139,11 @@ class Resolver:
         """Whether a path has led to this library crate so far."""
         return self._crates.library.crate(library) in self._crates.units
 
+    def allow_lent_types(self) -> None:
+        """Lets the user's code name the refused types marked `#[lent]`, which a host can lend."""
+        self._names.allows_lent = True
+        self._names.forget_failures()
+
     def add_fallback(self, module_path: str) -> None:
         """Lets the user's code see a library module's names, last of all and without `use`."""
         module = self.library(module_path)

@@ -9,5 +9,6 @@ pub mod libdevice;
 pub mod llvm;
 pub mod maths;
 pub mod memory;
+pub mod signed;
 pub mod thread;
 pub mod warp;

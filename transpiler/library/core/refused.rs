@@ -7,7 +7,9 @@
 pub struct Vec<T>;
 
 #[refuse("`Box` allocates, and kernels have no heap", "keep the value itself, or a reference")]
-pub struct Box<T: ?Sized>;
+#[lent]
+#[transparent]
+pub struct Box<T: ?Sized>(pub &'static T);
 
 #[refuse("`String` allocates, and kernels have no heap", "use `&str`, or print with `println!`")]
 pub struct String;

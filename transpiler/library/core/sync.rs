@@ -3,7 +3,9 @@
 pub mod atomic;
 
 #[refuse("`Arc` allocates, and kernels have no heap", "pass a reference")]
-pub struct Arc<T: ?Sized>;
+#[lent]
+#[transparent]
+pub struct Arc<T: ?Sized>(pub &'static T);
 
 #[refuse("`Mutex` needs an operating system", "use atomics or a barrier")]
 pub struct Mutex<T: ?Sized>;

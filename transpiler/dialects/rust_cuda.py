@@ -1,0 +1,59 @@
+"""rust-cuda: a parameter's declared type is a marker, and the body sees its `DeviceType`."""
+
+from __future__ import annotations
+
+import re
+
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check.context import Policy
+from rs2cu.transpiler.check.types import Owner, Ty
+from rs2cu.transpiler.dialects.base import Found, is_marked
+from rs2cu.transpiler.dialects.lending import Lender
+from rs2cu.transpiler.dialects.nvptx import Nvptx
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.lower.entry import Entry
+from rs2cu.transpiler.resolve.defs import AliasDef, FnDef, TraitDef
+from rs2cu.transpiler.resolve.resolver import Resolver
+
+
+class RustCuda(Nvptx):
+    name = "rust_cuda"
+
+    def __init__(self, resolver: Resolver) -> None:
+        super().__init__(resolver)
+        resolver.allow_lent_types()
+        self._lender: Lender | None = None
+
+    def body_policy(self, item: Owner) -> Policy:
+        if not (isinstance(item, FnDef) and is_marked(item) and item.node.attribute("kernel")):
+            return Policy()
+        trait = self.resolver.library("rust_cuda::kernel::CudaKernelParameter")
+        assert isinstance(trait, TraitDef)
+        seen = self.resolver.members(trait)["DeviceType"]
+        assert isinstance(seen, AliasDef)
+        return Policy(parameters_as=seen)
+
+    def receive(self, entry: Entry, name: str, ty: Ty, span: Span) -> ir.Expr:
+        if self._lender is None or self._lender.entry is not entry:
+            self._lender = Lender(entry)
+        return self._lender.parameter(name, ty, span)
+
+    def named_instances(self, found: Found) -> list[dict[str, str]]:
+        """Those of `link! { impl kernel<..> for X }`, read as text since it is host code."""
+        names = [param.name for param in found.function.node.generics.params]
+        link = re.compile(rf"!\s*[({{\[]\s*impl\s+{found.function.name}\s*<([^;{{}}]*?)>\s*for\b")
+        texts = (file.data.decode(errors="replace") for file in self.resolver.files)
+        lists = [_arguments(match[1]) for text in texts for match in link.finditer(text)]
+        return [dict(zip(names, each, strict=True)) for each in lists if len(each) == len(names)]
+
+
+def _arguments(text: str) -> list[str]:
+    """The generic arguments in a list, without its lifetimes."""
+    parts, depth = [""], 0
+    for character in " ".join(text.split()):
+        depth += (character in "<([") - (character in ">)]")
+        if character == "," and not depth:
+            parts.append("")
+        else:
+            parts[-1] += character
+    return [part for part in map(str.strip, parts) if part and not part.startswith("'")]

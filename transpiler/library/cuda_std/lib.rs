@@ -1,0 +1,59 @@
+//! Rust-CUDA's `cuda_std` crate.
+
+pub mod atomic;
+pub mod float;
+mod float_ext;
+pub mod shared;
+pub mod thread;
+pub mod warp;
+
+pub use ::glam;
+pub use ::half;
+pub use ::half::{bf16, f16};
+pub use core::gpu::libdevice as intrinsics;
+pub use core::{assert_eq, assert_ne, print, println};
+pub use float::GpuFloat;
+pub use float_ext::FloatExt;
+
+// Attributes, which the dialect reads. They are here so that importing them finds something.
+#[macro_export] macro_rules! kernel { () => {}; }
+#[macro_export] macro_rules! address_space { () => {}; }
+#[macro_export] macro_rules! gpu_only { () => {}; }
+#[macro_export] macro_rules! externally_visible { () => {}; }
+
+/// Each use has storage of its own.
+#[macro_export]
+macro_rules! shared_array {
+    ($T:ty; $len:expr) => { $crate::shared::array::<$T, { $len }>() };
+}
+
+pub mod prelude {
+    pub use crate::{assert_eq, assert_ne, f16, kernel, print, println, thread};
+    pub use alloc::{borrow::ToOwned, boxed::Box, format, rc::Rc, vec::Vec};
+    pub use alloc::string::{String, ToString};
+}
+
+pub mod misc {
+    pub fn clock() -> u64 { core::gpu::thread::clock64() }
+
+    #[refuse("breakpoints are not supported", "print with `println!`")]
+    pub fn breakpoint() {}
+
+    #[refuse("profiler counters are not supported", "count with an atomic")]
+    pub fn profiler_counter(counter: u32) {}
+}
+
+#[refuse("`cuda_std::io` is C's formatting", "use `println!` and `assert!`")]
+pub mod io {}
+
+#[refuse("kernels have no heap, and cannot ask for memory sizes", "pass a buffer or its size")]
+pub mod mem {}
+
+#[refuse("every pointer is generic here, whatever memory it is to", "use the pointer as it is")]
+pub mod ptr {}
+
+#[refuse("one source serves every GPU", "use `cfg(target_feature)` and the `cfg` option")]
+pub mod cfg {}
+
+#[refuse("`vek` is not supported", "use `cuda_std::glam`")]
+pub mod vek {}
