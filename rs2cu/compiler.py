@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from rs2cu.transpiler.base.source import SourceFile
     from rs2cu.transpiler.program import KernelInfo
     from rs2cu.typemap.signature import Static, Translation
+    from rs2cu.typemap.tiles import TileEntry
     from rs2cu.typemap.types import CudaType
 
 
@@ -52,6 +53,10 @@ class Compiler:
         names = ", ".join(f"`{info.name}`" for info in self.kernels())
         others = f"its kernels are {names}" if names else "it has no kernels"
         raise UnknownKernel(f"{self.path} has no kernel named `{name}`; {others}", path=self.path)
+
+    def tile_entry(self, info: KernelInfo) -> TileEntry | None:
+        with self._working():
+            return self._program.tile_entry(info.name)
 
     def paths(self) -> list[str]:
         """The user's files that have been read so far."""

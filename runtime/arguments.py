@@ -15,7 +15,7 @@ import numpy as np
 
 from rs2cu.errors import LaunchError
 from rs2cu.runtime import values
-from rs2cu.runtime.arrays import HOST, Mismatch, View, describe, host_view
+from rs2cu.runtime.arrays import HOST, Mismatch, Spanned, View, describe, host_view
 from rs2cu.typemap.layout import align_of, size_of
 from rs2cu.typemap.signature import Parameter, Signature
 from rs2cu.typemap.types import BF16, CHAR, F32, F64, Array, Bool, CudaType, Int, Struct, Void
@@ -111,7 +111,11 @@ class ArrayParameter:
 
     def pack(self, value: Any, packed: Packed, viewer: Viewer) -> None:
         param = self.param
-        view = viewer(value) or self._stand_in(value)
+        if type(value) is Spanned:
+            view = viewer(value.array) or self._stand_in(value.array)
+            view.nbytes, view.contiguous = value.nbytes, True
+        else:
+            view = viewer(value) or self._stand_in(value)
         if view.dtype is not self._usual:
             self._check_form(view)
         if not view.contiguous:
@@ -203,6 +207,8 @@ class Region:
 
     def lead(self) -> int:
         """How far past an address aligned to `align` a copy must start."""
+        if not any(view.address % parameter.align for parameter, view in self.buffers):
+            return self.start % self.align  # A kernel may be built for just this alignment.
         _, strictest = max(self.buffers, key=lambda buffer: buffer[0].align)
         lead = (self.start - strictest.address) % self.align
         for parameter, view in self.buffers:

@@ -29,6 +29,14 @@ class View:
     owner: Any
 
 
+@dataclass(slots=True)
+class Spanned:
+    """A strided array as an argument: the `nbytes` from its first element on."""
+
+    array: Any
+    nbytes: int
+
+
 def host_view(value: Any) -> View | None:
     """A view of a NumPy array, a CPU tensor or a buffer, never of a copy. None for other values."""
     array = value if isinstance(value, np.ndarray) else _as_numpy(value)

@@ -71,6 +71,9 @@ class CpuExecutor:
     def read_static(self, key: str) -> bytes | None:
         return self._statics.read(key, ctypes.memmove)
 
+    def architecture(self) -> str:
+        return ""
+
     def synchronize(self) -> None:
         """A launch on the CPU has ended, and raised its panic, by the time that it returns."""
 

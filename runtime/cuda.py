@@ -62,6 +62,14 @@ def device_count() -> int:
     return count
 
 
+def as_cupy(value: Any) -> Any:
+    """Another library's GPU array, as one of CuPy's on the same memory."""
+    try:
+        return _cupy().from_dlpack(value)
+    except (BufferError, RuntimeError, TypeError, ValueError) as error:
+        raise Mismatch(f"cannot use {describe(value)} in place: {error}") from None
+
+
 def cupy_version() -> str:
     return str(_cupy().__version__)
 
@@ -103,6 +111,9 @@ class CudaExecutor:
             return statics.read(key, lambda *span: runtime.memcpy(*span, runtime.memcpyDefault))
         except RuntimeError as error:
             raise DeviceError(f"the GPU failed: {error}") from error
+
+    def architecture(self) -> str:
+        return f"sm_{self.cupy.cuda.Device(self.ordinal).compute_capability}"
 
     def synchronize(self) -> None:
         try:

@@ -34,6 +34,9 @@ class Executor(Protocol):
     def read_static(self, key: str) -> bytes | None:
         """None while the static has its initial value. Call `synchronize` first."""
 
+    def architecture(self) -> str:
+        """That of the GPU that a launch would now use, such as `sm_90`, or "" for the CPU."""
+
     def synchronize(self) -> None:
         """Waits for every launch, and raises a pending `KernelPanic`."""
 

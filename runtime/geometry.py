@@ -20,6 +20,11 @@ def grid_of(grid: Any) -> Dim:
     return _extents("grid", grid, 0, _MAX_GRID)
 
 
+def tile_grid_of(grid: Any) -> Dim:
+    """A cuTile kernel's grid, which may be as long on any axis as on x."""
+    return _extents("grid", grid, 0, _MAX_GRID[:1] * 3)
+
+
 def block_of(block: Any, max_threads: int) -> Dim:
     extents = x, y, z = _extents("block", block, 1, _MAX_BLOCK)
     if x * y * z > max_threads:

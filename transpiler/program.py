@@ -26,7 +26,6 @@ from rs2cu.transpiler.emit.generate import generate
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.lower.constants import ConstantEvaluator
-from rs2cu.transpiler.lower.entry import lower_kernel
 from rs2cu.transpiler.lower.host_statics import host_static
 from rs2cu.transpiler.lower.instances import Instances
 from rs2cu.transpiler.lower.lengths import verify_lengths_unused
@@ -35,6 +34,7 @@ from rs2cu.transpiler.lower.needs import note_needs
 from rs2cu.transpiler.passes.pipeline import optimize
 from rs2cu.transpiler.resolve.explain import fresh, module_path
 from rs2cu.typemap.signature import Signature, Static, Translation
+from rs2cu.typemap.tiles import TileEntry
 from rs2cu.typemap.types import CudaType
 
 Request = tuple[str, Mapping[str, str]]
@@ -82,6 +82,7 @@ class Program:
         self._resolver = self._dialect.resolver
         self._items = Signatures(self._resolver)
         self._concrete = Concrete(Bodies(self._items, self._dialect.policy))
+        self._dialect.concrete = self._concrete
         self._machine = Machine(self._concrete)
         self._statics: dict[str, tuple[Static, bytes]] = {}
         self._items.constants = self._constants = ConstantEvaluator(self._concrete, self._machine)
@@ -137,6 +138,10 @@ class Program:
         with self._query():
             return self._describe(self._find(name))
 
+    def tile_entry(self, name: str) -> TileEntry | None:
+        with self._query():
+            return self._dialect.tile_entry(self._find(name).function)
+
     def _describe(self, found: Found) -> KernelInfo:
         node = found.function.node
         params = [(p.pattern.span.text.removeprefix("mut "), p.type.span.text) for p in node.params]
@@ -157,9 +162,9 @@ class Program:
             checks = self.options.bounds_checks and with_lengths
             unit = Instances(self._concrete, self._machine, checks, self._dialect.space_of)
             kernels = []
-            for name, generics in requests:
+            for name, request in requests:
                 found = self._find(name)
-                generics = {**generics, **found.generics}
+                generics = {**request, **found.generics}
                 item, where = found.function, found.function.node.span.outermost()
                 args = specialize.generic_arguments(self._items, item, generics)
                 signature = Signature(
@@ -170,8 +175,9 @@ class Program:
                     p.head.name: generics.get(p.head.name, show(arg))
                     for p, arg in zip(params, args, strict=True)
                 }
-                adapter = self._dialect.receive
-                kernels.append(lower_kernel(unit, item, args, signature, adapter, with_lengths))
+                kernels.append(
+                    self._dialect.lower(unit, item, args, signature, request, with_lengths)
+                )
                 evaluate = partial(specialize.attribute_value, self._concrete, item, args)
                 self._dialect.configure(kernels[-1], item, evaluate)
             self._dialect.verify(unit.reached)

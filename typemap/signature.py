@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
+from rs2cu.typemap.tiles import TileEntry
 from rs2cu.typemap.types import CudaType
 
 Passing = Literal["value", "reference", "pointer", "slice", "rows", "bare_slice"]
@@ -105,6 +106,7 @@ class Signature:
     inline_ptx: tuple[str, int] | None = None
     contract: Contract | None = None
     arguments: list[Argument] = field(default_factory=list)
+    tiles: TileEntry | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check.context import Policy
-from rs2cu.transpiler.check.types import Owner, Ty
+from rs2cu.transpiler.check.types import Args, Owner, Ty
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.lower.entry import Entry
+from rs2cu.transpiler.lower.concrete import Concrete
+from rs2cu.transpiler.lower.entry import Entry, lower_kernel
+from rs2cu.transpiler.lower.instances import Instances
 from rs2cu.transpiler.resolve.defs import FnDef, StaticDef
 from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import peek
 from rs2cu.transpiler.syntax.tokens import TokenTree
+from rs2cu.typemap.signature import Signature
+from rs2cu.typemap.tiles import TileEntry
 
 MAX_THREADS = 1024
 
@@ -38,6 +42,7 @@ class Dialect:
 
     name: str
     device_cfg = True
+    concrete: Concrete
 
     def __init__(self, resolver: Resolver) -> None:
         self.resolver = resolver
@@ -62,6 +67,22 @@ class Dialect:
 
     def verify(self, reached: list[FnDef]) -> None:
         """Any further check, given the functions that the kernels reach."""
+
+    def tile_entry(self, function: FnDef) -> TileEntry | None:
+        """What a launch must know before it picks an instance, if the kernel works on tiles."""
+        return None
+
+    def lower(
+        self,
+        unit: Instances,
+        function: FnDef,
+        args: Args,
+        signature: Signature,
+        request: Mapping[str, str],
+        with_lengths: bool,
+    ) -> ir.Kernel:
+        """`request` is what the generic arguments `args` were read from."""
+        return lower_kernel(unit, function, args, signature, self.receive, with_lengths)
 
     def receive(self, entry: Entry, name: str, ty: Ty, span: Span) -> ir.Expr:
         """Adds the CUDA parameters for one Rust parameter, and makes its value from them."""

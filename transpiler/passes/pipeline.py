@@ -70,6 +70,18 @@ def optimize(kernels: list[ir.Kernel], options: Options) -> None:
         settle_parameters(kernel)
 
 
+def inlined(function: ir.Function) -> Body:
+    """The function's body in open form, with its calls inlined. Nothing changes in place."""
+    return Inliner(walk.reachable_functions([function]), cleaned).body_of(function)
+
+
+def cleaned(function: ir.Function, body: Body) -> Body:
+    """An open body, after the passes that run between rounds of inlining."""
+    unit = _Unit(function, body, {}, verifying=False)
+    unit.settle()
+    return unit.body
+
+
 def _length_limits(kernels: list[ir.Kernel]) -> dict[ir.Local, Range]:
     limits = {}
     for kernel in kernels:
