@@ -36,7 +36,10 @@ unsafe fn rust(x: u32, out: &mut [u64]) {
         concat!("mad.lo.u32 {0}, {0}, {by}, {spare};", " }}"),
         inout(reg32) count, by = const 2 + 1, spare = out(reg32) _,
     );
-    asm!("add.u64 {0}, {0}, 1; neg.s16 {1}, {2};", inout(reg64) 40u64 => after, out(reg16) low, in(reg16) 3i16);
+    asm!(
+        "add.u64 {0}, {0}, 1; neg.s16 {1}, {2};",
+        inout(reg64) 40u64 => after, out(reg16) low, in(reg16) 3i16,
+    );
     out.copy_from_slice(&[(half * 4.0) as u64, count as u64, after, -low as u64, 0]);
 }
 """

@@ -41,7 +41,7 @@ def test_a_module_of_the_users_is_not_the_crate(tmp_path):
 
 
 def test_listed_types_are_kernels_of_their_own():
-    module = load("#[kernel(f32, u8)] fn fill<T: Copy>(x: T, out: &mut [T]) { out[0] = x; }")
+    module = load("#[kernel(f32, u8)] fn fill<T: cuda_core::DeviceCopy>(x: T) {}")
     assert module.kernels == ["fill_f32", "fill_u8"]
     assert "unsigned char x" in module["fill_u8"].signature.declaration
 
@@ -79,11 +79,19 @@ def test_a_closure_is_given_as_text(device):
 def test_unchecked_indexing_covers_one_body():
     module = load(
         "fn first(a: &[u8]) -> u8 { a[0] }\n"
-        "#[kernel(unchecked_indexing)] fn own(a: &mut [u8], i: usize) { a[i] = 1; }\n"
+        "static mut S: SharedArray<u8, 8> = SharedArray::UNINIT;\n"
+        "#[kernel(unchecked_indexing)] unsafe fn own(a: &mut [u8], i: usize) { a[i] = S[i]; }\n"
         "#[kernel(unchecked_indexing)] fn calls(a: &mut [u8]) { a[1] = first(a); }"
     )
     assert "check_index" not in module["own"].cuda
     assert module["calls"].cuda.count("rs::check_index(") == 1
+
+
+def test_an_unroll_count_is_a_constant_expression():
+    text = """#[kernel] fn k<const N: u32>(a: &mut [u8]) {
+        #[unroll(2 * N)] for i in 0..a.len() { a[i] = 1; }
+    }"""
+    assert "#pragma unroll 6" in load(text)["k"].specialize(N=3).cuda
 
 
 def test_shared_indices_are_checked(device):
@@ -102,7 +110,9 @@ def test_a_contract_refuses_a_launch_before_it_runs(device):
     text = """#[kernel]
     #[launch_contract(domain = 1, block = (8, 1, 1), dynamic_shared_range = (32, 64),
         dynamic_shared_alignment = 128, requires = (out.len() > n - 1))]
-    fn k(n: usize, out: &mut [usize]) { out[0] = DynamicSharedArray::<u8>::get() as usize % 128; }"""
+    fn k(n: usize, out: &mut [usize]) {
+        out[0] = DynamicSharedArray::<u8>::get() as usize % 128;
+    }"""
     kernel, out = load(text, device=device)["k"], np.ones(2, np.uint64)
     for grid, block, n, shared, breach in [
         (1, 4, 2, 32, r"a block of \(8, 1, 1\)"),
@@ -139,6 +149,7 @@ def test_printing_takes_the_conversions_of_c(device, capsys):
         ("#[kernel] fn k() { wgmma::wgmma_fence(); }", "unsupported", "wgmma"),
         ("#[kernel] fn k() { tcgen05::tcgen05_alloc(); }", "unsupported", "tcgen05"),
         ("#[kernel] fn k() { cluster::cluster_sync(); }", "unsupported", "clusters"),
+        ("#[kernel] fn k() { cuda_intrinsics::sreg::smid(); }", "unsupported", "cuda_intrinsics"),
         ("#[kernel] #[cluster_launch(2, 1, 1)] fn k() {}", "unsupported", "clusters"),
         ("#[kernel] #[launch_bounds(0)] fn k() {}", "error", "from 1 to 1024"),
         ("#[kernel] #[launch_contract(block = (8, 8))] fn k() {}", "error", "3 values"),

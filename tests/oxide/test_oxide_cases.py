@@ -15,7 +15,7 @@ def test_case(case, device):
     runpy.run_path(str(case))["check"](rs2cu.load(case.with_suffix(".rs"), device=device))
 
 
-@pytest.mark.parametrize("name", ["groups", "numbers"])
+@pytest.mark.parametrize("name", ["groups", "arithmetic"])
 def test_builds_for_the_oldest_gpu(name):
     from rs2cu.runtime.nvrtc import compile_cuda
 

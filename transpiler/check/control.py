@@ -7,9 +7,8 @@ from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check.coerce import Join, coerce, demand
 from rs2cu.transpiler.check.context import Breakable, Context
 from rs2cu.transpiler.check.patterns import bind_irrefutable, bind_pattern, note_borrows
-from rs2cu.transpiler.check.types import BOOL, NEVER, UNIT, Ty, is_integer, make, show
+from rs2cu.transpiler.check.types import BOOL, NEVER, UNIT, USIZE, Ty, is_integer, make, show
 from rs2cu.transpiler.syntax import ast
-from rs2cu.transpiler.syntax.tokens import Token
 
 
 def check_block(cx: Context, node: ast.Block, expected: Ty | None) -> tree.Expr:
@@ -145,12 +144,14 @@ def _enter_loop(cx: Context, label: ast.Ident | None, result: Join | None) -> Br
     return cx.breakables[-1]
 
 
-def _unroll(attrs: list[ast.Attribute]) -> int | None:
-    for attr in attrs:
-        if attr.name == "unroll":
-            counts = [t.text for t in attr.args if isinstance(t, Token) and t.text.isdecimal()]
-            return int(counts[0]) if counts else 0
-    return None
+def _unroll(cx: Context, attrs: list[ast.Attribute]) -> Ty | None:
+    """The count may be any constant integer, and may use generic parameters."""
+    attr = next((attr for attr in attrs if attr.name == "unroll"), None)
+    if attr is None or not attr.args:
+        return attr and make("const", 0)
+    count = cx.resolver.parser.expr(attr.args, attr.span)
+    usize = ast.Path(attr.span, [ast.Segment(ast.Ident(attr.span, "usize"))])
+    return cx.written.constant(ast.Cast(attr.span, count, ast.PathType(attr.span, usize)), USIZE)
 
 
 def check_loop(cx: Context, node: ast.Loop, expected: Ty | None) -> tree.Expr:
@@ -162,7 +163,7 @@ def check_loop(cx: Context, node: ast.Loop, expected: Ty | None) -> tree.Expr:
     cx.breakables.pop()
     cx.diverges = diverged
     ty = UNIT if result is None else result.finish()
-    return tree.Loop(node.span, ty, frame.target, conditions, body, _unroll(node.attrs))
+    return tree.Loop(node.span, ty, frame.target, conditions, body, _unroll(cx, node.attrs))
 
 
 def check_for(cx: Context, node: ast.For, expected: Ty | None) -> tree.Expr:
@@ -184,7 +185,7 @@ def check_for(cx: Context, node: ast.For, expected: Ty | None) -> tree.Expr:
         body = demand(cx, node.body, UNIT)
     cx.breakables.pop()
     cx.diverges = diverged
-    unroll = _unroll(node.attrs)
+    unroll = _unroll(cx, node.attrs)
     return tree.For(node.span, UNIT, frame.target, pattern, iterable, iterator, body, unroll)
 
 

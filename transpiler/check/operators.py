@@ -180,5 +180,6 @@ def check_index(cx: Context, node: ast.Index, expected: Ty | None) -> tree.Expr:
             cx.solver.drain()
             index = coerce(cx, index, wanted)
             output = cx.items.projection("ops::Index", "Output", ty, wanted)
-            return tree.Index(node.span, cx.solver.normalize(output, node.span), step, index)
+            output = cx.solver.normalize(output, node.span)
+            return tree.Index(node.span, output, step, index, cx.policy.checks_indices)
     raise SourceError(f"cannot index into a value of type `{show(base.type)}`", node.span)

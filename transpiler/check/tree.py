@@ -282,7 +282,7 @@ class Loop(Expr):
     target: Target
     conditions: list[Expr]
     body: Expr
-    unroll: int | None
+    unroll: Ty | None
 
 
 @dataclass(slots=True, eq=False)
@@ -294,7 +294,7 @@ class For(Expr):
     iterable: Expr
     iterator: Ty
     body: Expr
-    unroll: int | None
+    unroll: Ty | None
 
 
 @dataclass(slots=True, eq=False)

@@ -10,6 +10,7 @@ from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.branches import conjuncts, decide
 from rs2cu.transpiler.lower.builder import Builder, Destination, Exit, Sink
 from rs2cu.transpiler.lower.invoke import invoke
+from rs2cu.typemap import types as m
 
 
 def _enter(b: Builder, target: tree.Target, destination: Destination) -> Exit:
@@ -38,7 +39,7 @@ def lower_loop(b: Builder, expr: tree.Loop, destination: Destination) -> None:
         with drops.scope(b, expr.span):
             b.into(expr.body, Sink.DISCARD)
     test_first = v.all_of(leading) if leading else None
-    b.emit(ir.Loop(expr.span, way_out.label, body, test_first, expr.unroll))
+    b.emit(ir.Loop(expr.span, way_out.label, body, test_first, _unroll(b, expr)))
 
 
 def lower_for(b: Builder, expr: tree.For, destination: Destination) -> None:
@@ -63,7 +64,7 @@ def lower_for(b: Builder, expr: tree.For, destination: Destination) -> None:
                 _iteration(b, expr, access.read(access.field(b, found, some, 0, span)), item)
             done: list[ir.Stmt] = [ir.Break(span, way_out.label)]
             b.emit(ir.If(span, access.is_variant(b, found, some, span), step, done))
-        b.emit(ir.Loop(expr.span, way_out.label, body, None, expr.unroll))
+        b.emit(ir.Loop(expr.span, way_out.label, body, None, _unroll(b, expr)))
 
 
 def _iteration(b: Builder, expr: tree.For, value: ir.Expr, item: Ty) -> None:
@@ -88,4 +89,11 @@ def _count(b: Builder, expr: tree.For, bounds: ir.Expr, item: Ty) -> None:
             _iteration(b, expr, v.load(counter), item)
     more = v.binary("<", v.load(counter), end)
     step = v.binary("+", v.load(counter), ir.Const(counter.type, 1), exact=True)
-    b.emit(ir.For(span, way_out.label, counter, start, more, step, body, expr.unroll))
+    b.emit(ir.For(span, way_out.label, counter, start, more, step, body, _unroll(b, expr)))
+
+
+def _unroll(b: Builder, expr: tree.Loop | tree.For) -> int | None:
+    if expr.unroll is None:
+        return None
+    count: int = b.concrete.instantiate(expr.unroll, b.instance.args, expr.span).head
+    return min(count, m.I32.max)

@@ -12,6 +12,7 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access, drops
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Place
+from rs2cu.transpiler.lower.concrete import has_attribute
 from rs2cu.transpiler.lower.invoke import invoke
 from rs2cu.typemap import types as m
 
@@ -64,6 +65,10 @@ def _index(b: Builder, expr: tree.Index, mutable: bool) -> Place:
     index = b.value(expr.index)
     if b.changed_since(position):
         base = b.pin(base, span, position)
+    if not expr.checked and has_attribute(base.type, "indexed_as_array"):
+        # The library's own `index` would check.
+        while base.type.kind != "array":
+            base = access.field(b, base, 0, 0, span)
     if base.type.kind in ("array", "slice") and key == USIZE:
         length = access.length_of(base)
         if b.unit.bounds_checks and expr.checked and not v.truth(v.binary("<", index, length)):

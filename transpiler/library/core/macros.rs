@@ -153,7 +153,7 @@ macro_rules! addr_of_mut {
 #[refuse("`thread_local!` needs the host's threads", "use a local variable, which each GPU thread has a copy of")]
 #[macro_export] macro_rules! thread_local {}
 
-#[refuse("`global_asm!` is not supported", "declare shared memory in Rust, and use `asm!` in a function")]
+#[refuse("`global_asm!` is not supported", "use `asm!` in a function, and declare memory in Rust")]
 #[macro_export] macro_rules! global_asm {}
 
 #[refuse("`module_path!` is not supported", "write the path as a string, or use `file!()`")]

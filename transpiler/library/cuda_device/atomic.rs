@@ -3,8 +3,29 @@
 use core::builtin::{Int, Number};
 use core::cell::UnsafeCell;
 use core::gpu::atomic::{self as native, BLOCK, DEVICE, SYSTEM};
+use core::sync::atomic::Ordering;
 
-pub use core::sync::atomic::Ordering as AtomicOrdering;
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum AtomicOrdering {
+    Relaxed,
+    Acquire,
+    Release,
+    AcqRel,
+    SeqCst,
+}
+
+impl AtomicOrdering {
+    fn of_core(self) -> Ordering {
+        match self {
+            Self::Relaxed => Ordering::Relaxed,
+            Self::Acquire => Ordering::Acquire,
+            Self::Release => Ordering::Release,
+            Self::AcqRel => Ordering::AcqRel,
+            Self::SeqCst => Ordering::SeqCst,
+        }
+    }
+}
 
 #[transparent]
 pub struct ScopedAtomic<T, const SCOPE: u8>(UnsafeCell<T>);
@@ -14,7 +35,7 @@ unsafe impl<T, const SCOPE: u8> Sync for ScopedAtomic<T, SCOPE> {}
 macro_rules! updates {
     ($($name:ident)*) => {$(
         pub fn $name(&self, value: T, order: AtomicOrdering) -> T {
-            unsafe { native::$name::<SCOPE, T>(self.0.get(), value, order) }
+            unsafe { native::$name::<SCOPE, T>(self.0.get(), value, order.of_core()) }
         }
     )*};
 }
@@ -24,11 +45,11 @@ impl<T: Number, const SCOPE: u8> ScopedAtomic<T, SCOPE> {
     pub const unsafe fn from_ptr<'a>(cell: *mut T) -> &'a Self { &*(cell as *const Self) }
 
     pub fn load(&self, order: AtomicOrdering) -> T {
-        unsafe { native::load::<SCOPE, T>(self.0.get(), order) }
+        unsafe { native::load::<SCOPE, T>(self.0.get(), order.of_core()) }
     }
 
     pub fn store(&self, value: T, order: AtomicOrdering) {
-        unsafe { native::store::<SCOPE, T>(self.0.get(), value, order) }
+        unsafe { native::store::<SCOPE, T>(self.0.get(), value, order.of_core()) }
     }
 
     updates!(swap fetch_add fetch_sub);
@@ -44,6 +65,7 @@ impl<T: Int, const SCOPE: u8> ScopedAtomic<T, SCOPE> {
         success: AtomicOrdering,
         failure: AtomicOrdering,
     ) -> Result<T, T> {
+        let (success, failure) = (success.of_core(), failure.of_core());
         unsafe {
             native::compare_exchange::<SCOPE, T>(self.0.get(), expected, new, success, failure)
         }
@@ -76,7 +98,7 @@ pub type SystemAtomicF64 = ScopedAtomic<f64, SYSTEM>;
 
 /// As on the device, each half is updated atomically, but not the two together.
 unsafe fn add_halves<T: Number>(cell: *mut u32, value: u32) -> u32 {
-    let (cell, order) = (cell as *mut T, AtomicOrdering::Relaxed);
+    let (cell, order) = (cell as *mut T, Ordering::Relaxed);
     let (low, high) = crate::packed::halves::<T>(value);
     let low = native::fetch_add::<DEVICE, T>(cell, low, order);
     crate::packed::pair(low, native::fetch_add::<DEVICE, T>(cell.add(1), high, order))

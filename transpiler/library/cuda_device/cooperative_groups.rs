@@ -7,6 +7,9 @@ pub use collectives::{WarpShuffle, block_reduce, block_scan, warp_reduce, warp_s
 mod collectives;
 pub mod ops;
 
+#[helper]
+fn rank_in_block() -> u32 { thread::thread_rank() }
+
 pub trait ThreadGroup: Copy {
     fn size(&self) -> u32;
     fn thread_rank(&self) -> u32;
@@ -62,7 +65,7 @@ impl ThreadGroup for Grid {
     fn sync(&self) { barrier::sync_grid() }
 
     fn thread_rank(&self) -> u32 {
-        self.block_rank() * this_thread_block().size() + thread::thread_rank()
+        self.block_rank() * this_thread_block().size() + rank_in_block()
     }
 }
 
@@ -86,7 +89,7 @@ impl ThreadBlock {
 
 impl ThreadGroup for ThreadBlock {
     fn size(&self) -> u32 { thread::block_dim_x() * thread::block_dim_y() * thread::block_dim_z() }
-    fn thread_rank(&self) -> u32 { thread::thread_rank() }
+    fn thread_rank(&self) -> u32 { rank_in_block() }
     fn sync(&self) { barrier::sync_threads() }
 }
 
@@ -95,13 +98,14 @@ pub struct WarpTile<const N: u32>(());
 
 impl<const N: u32> WarpTile<N> {
     const LOW_LANES: u32 = u32::MAX >> (32 - N);
+    const STEPS: u32 = N.ilog2();
 
-    fn first_lane(&self) -> u32 { if N == 32 { 0 } else { thread::thread_rank() & (32 - N) } }
+    fn first_lane(&self) -> u32 { if N == 32 { 0 } else { rank_in_block() & (32 - N) } }
 }
 
 impl<const N: u32> ThreadGroup for WarpTile<N> {
     fn size(&self) -> u32 { N }
-    fn thread_rank(&self) -> u32 { thread::thread_rank() % N }
+    fn thread_rank(&self) -> u32 { rank_in_block() % N }
     fn sync(&self) { warp::sync_warp(self.__lanes()) }
 }
 

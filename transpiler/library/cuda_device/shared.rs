@@ -7,6 +7,7 @@ use core::ops::{Index, IndexMut};
 
 /// An `ALIGN` of 0 asks for no more than `T` needs.
 #[space(shared, ALIGN)]
+#[indexed_as_array]
 #[transparent]
 pub struct SharedArray<T, const N: usize, const ALIGN: usize = 0>(UnsafeCell<[T; N]>);
 

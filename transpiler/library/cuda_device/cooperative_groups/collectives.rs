@@ -18,23 +18,25 @@ impl WarpShuffle for u32 {}
 impl WarpShuffle for i32 {}
 impl WarpShuffle for f32 {}
 
+#[helper]
 pub fn warp_reduce<T: WarpShuffle, Op: ReduceOp<T>, const N: u32>(
     tile: &WarpTile<N>,
     mut value: T,
 ) -> T {
     #[unroll]
-    for step in 1..N.ilog2() + 1 {
-        value = Op::combine(value, T::shfl_xor_via(tile, value, N >> step));
+    for step in 0..WarpTile::<N>::STEPS {
+        value = Op::combine(value, T::shfl_xor_via(tile, value, N / 2 >> step));
     }
     value
 }
 
+#[helper]
 pub fn warp_scan<T: WarpShuffle, Op: ReduceOp<T>, const N: u32>(
     tile: &WarpTile<N>,
     mut value: T,
 ) -> T {
     #[unroll]
-    for step in 0..N.ilog2() {
+    for step in 0..WarpTile::<N>::STEPS {
         let earlier = T::shfl_up_via(tile, value, 1 << step);
         if tile.thread_rank() >> step != 0 {
             value = Op::combine(value, earlier);
