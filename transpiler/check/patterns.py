@@ -56,7 +56,8 @@ def note_borrows(cx: Context, pattern: tree.Pattern, place: tree.Expr) -> None:
         case _:
             for part in tree.children(pattern):
                 if isinstance(part, tree.Pattern):
-                    note_borrows(cx, part, place)
+                    # Only the type and the owner of a part matter here, not its position.
+                    note_borrows(cx, part, tree.Field(place.span, part.type, place, 0))
 
 
 @dataclass(slots=True)

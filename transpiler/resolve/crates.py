@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,6 +26,8 @@ from rs2cu.transpiler.resolve.manifest import (
 )
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.parser import tokenize
+
+_CAPABILITIES = (35, 37, 50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90, 100, 103, 120)
 
 
 @dataclass(slots=True, eq=False)
@@ -49,6 +52,8 @@ class Crates:
         self.units: dict[Crate, Unit] = {}
         self._requested = ("default",) if options.features is None else options.features
         self._settings = target_settings(device) + [_setting(text) for text in options.cfg]
+        if device:
+            self._settings += _capabilities(self._settings)
         self._triple = "nvptx64-nvidia-cuda" if device else "x86_64-unknown-linux-gnu"
         self._by_file: dict[tuple[str, frozenset[str]], Unit] = {}
         self._sources: dict[str, SourceFile] = {}
@@ -158,6 +163,14 @@ class Crates:
             return Cfg(self._settings).holds(tokenize(source), Span(source, 0, len(source.data)))
         except Diagnostic as error:
             raise ValueError(f"{error.message}, in `{platform}`") from None
+
+
+def _capabilities(settings: list[Setting]) -> list[Setting]:
+    """Rust-CUDA enables `compute_NN` for its target and all below. Ours is the oldest GPU that the
+    output builds for, unless the user names a newer one."""
+    named = (re.match(r"compute_(\d+)", v or "") for key, v in settings if key == "target_feature")
+    newest = max([75, *(int(match[1]) for match in named if match)])
+    return [("target_feature", f"compute_{n}") for n in _CAPABILITIES if n <= newest]
 
 
 def _setting(text: str) -> Setting:

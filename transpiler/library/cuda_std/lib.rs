@@ -55,5 +55,10 @@ pub mod ptr {}
 #[refuse("one source serves every GPU", "use `cfg(target_feature)` and the `cfg` option")]
 pub mod cfg {}
 
-#[refuse("`vek` is not supported", "use `cuda_std::glam`")]
-pub mod vek {}
+pub mod vek {
+    pub use ::num_traits;
+    pub use vectors::{Mat2, Mat3, Mat4, Quaternion, Vec2, Vec3, Vec4};
+
+    #[refuse("`vek` is not supported", "use `cuda_std::glam`")]
+    mod vectors {}
+}
