@@ -11,6 +11,7 @@ from rs2cu.errors import (
     SetupError,
 )
 from rs2cu.module import Kernel, Module
+from rs2cu.runtime.partitions import partition
 
 __version__ = "0.1.0"
 
@@ -26,6 +27,7 @@ __all__ = [
     "SetupError",
     "load",
     "load_source",
+    "partition",
     "transpile",
     "transpile_source",
 ]

@@ -98,6 +98,10 @@ class Module:
 
     def _instance(self, info: KernelInfo, generics: dict[str, str]) -> Kernel:
         key = (info.name, frozenset(generics.items()))
+        if info.dialect == "cutile":
+            from rs2cu.tile_kernel import TileKernel
+
+            return self._instances.setdefault(key, TileKernel(self, info, generics))
         return self._instances.setdefault(key, Kernel(self, info, generics))
 
 

@@ -38,6 +38,7 @@ DIALECTS = {
     "cuda_device": Row("oxide.Oxide", ("cuda_device", "cuda_host")),
     "cuda_std": Row("cuda_std.CudaStd", ("cuda_std", "cuda_std_macros")),
     "rust_cuda": Row("rust_cuda.RustCuda", ("rust_cuda",)),
+    "cutile": Row("cutile.dialect.CuTile", ("cutile", "cutile_macro")),
     "nvptx": Row("nvptx.Nvptx"),
     "plain": Row("plain.Plain"),
     "ringkernel": Row("ringkernel.RingKernel"),

@@ -1,0 +1,199 @@
+"""One launch of a cuTile entry: the generics that it implies, its checks, its grid and its
+flat arguments. Nothing here has side effects."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from rs2cu.errors import LaunchError
+from rs2cu.runtime import geometry
+from rs2cu.runtime.arrays import Mismatch, Spanned, describe
+from rs2cu.runtime.partitions import Partition
+from rs2cu.runtime.tensors import MAX_INDEX, Tensor, divisor_of, tensor_of
+from rs2cu.typemap.tiles import MAX_DIVISOR, EntryParameter, Extent, Fact, TileEntry
+from rs2cu.typemap.types import SCALARS
+
+_MAX_BLOCKS_YZ = 65535
+_ELEMENTS = {
+    **{f"{word}{n}": f"{word[0]}{n}" for word in ("int", "uint", "float") for n in (8, 16, 32, 64)},
+    **{"bfloat16": "bf16", "bool": "bool"},
+}
+
+
+class Arguments:
+    """`entry` may still be generic."""
+
+    def __init__(self, name: str, entry: TileEntry, args: Sequence[Any]) -> None:
+        self._name, self._entry, self._args = name, entry, args
+        if not isinstance(args, tuple | list):
+            raise LaunchError(f"the arguments of `{name}` must be a tuple, not {describe(args)}")
+        if len(args) != len(entry.params):
+            wanted = ", ".join(f"{param.name}: {param.rust_type}" for param in entry.params)
+            count = f"{len(entry.params)} argument{'s' * (len(entry.params) != 1)}"
+            raise LaunchError(f"`{name}({wanted})` takes {count}, but was given {len(args)}")
+        self._arrays: dict[str, Tensor] = {}
+        self._tiles: dict[str, tuple[int, ...]] = {}
+        for param, value in zip(entry.params, args, strict=True):
+            try:
+                self._take(param, value)
+            except Mismatch as mismatch:
+                raise self._fault(param, str(mismatch)) from None
+
+    def _fault(self, param: EntryParameter, problem: str) -> LaunchError:
+        where = f"parameter `{param.name}` of `{self._name}`, a `{param.rust_type}`"
+        return LaunchError(f"{where}: {problem}")
+
+    def _take(self, param: EntryParameter, value: Any) -> None:
+        if isinstance(value, Partition) != (param.kind == "tensor" and param.mutable):
+            if isinstance(value, Partition):
+                raise Mismatch("only a mutable tensor is partitioned; pass the array itself")
+            raise Mismatch(f"expected `rs2cu.partition(array, tile)`, got {describe(value)}")
+        if param.kind == "scalar":
+            return
+        tensor = tensor_of(value.array if isinstance(value, Partition) else value)
+        self._arrays[param.name] = tensor
+        rank = len(param.shape)
+        if param.kind == "tensor" and len(tensor.shape) != rank:
+            raise Mismatch(f"expected an array of rank {rank}, got one of shape {tensor.shape}")
+        if isinstance(value, Partition):
+            self._tiles[param.name] = value.tile
+            if len(value.tile) != rank:
+                raise Mismatch(f"expected a tile of rank {rank}, got the shape {value.tile}")
+            if tensor.repeats_elements():
+                raise Mismatch(f"its elements overlap, with the strides {tensor.strides}")
+
+    def _shape_given(self, param: EntryParameter) -> tuple[int, ...]:
+        return self._tiles[param.name] if param.mutable else self._arrays[param.name].shape
+
+    def generics(self, declared: Mapping[str, str], given: Mapping[str, str]) -> dict[str, str]:
+        """A value for each of `declared`, whose own values are examples."""
+        found: dict[str, str] = {}
+        extents: dict[Extent, int] = {}
+        for param, value in zip(self._entry.params, self._args, strict=True):
+            if param.kind == "tensor":
+                extents.update(zip(param.shape, self._shape_given(param), strict=True))
+            if param.element in SCALARS or param.element in given:
+                continue
+            if param.kind == "scalar":
+                found.setdefault(param.element, _element_of(value))
+            elif (dtype := self._arrays[param.name].dtype).name in _ELEMENTS:
+                found[param.element] = _ELEMENTS[dtype.name]
+            else:
+                raise self._fault(param, f"expected an array of numbers, got one of {dtype}")
+        for name, example in declared.items():
+            parts = [extents.get((name, axis)) for axis in range(example.count(",") + 1)]
+            if (name, None) in extents:
+                found[name] = str(extents[name, None])
+            elif None not in parts:
+                found[name] = str(parts)
+        found.update(given)
+        if missing := [name for name in declared if name not in found]:
+            listed = ", ".join(f"`{name}`" for name in missing)
+            examples = ", ".join(f"{name}={declared[name]}" for name in missing)
+            raise LaunchError(
+                f"the arguments of `{self._name}` do not determine {listed}; "
+                f"use `.specialize({examples})` with the values that you want"
+            )
+        return {name: found[name] for name in declared}
+
+    def facts(self, arch: str) -> tuple[Fact, ...]:
+        limit = self._entry.max_divisibility.get(arch, MAX_DIVISOR)
+        # An integer can reach an address only in a view that the kernel makes for itself.
+        makes_views = any(p.kind == "pointer" or p.element == "i64" for p in self._entry.params)
+        facts = []
+        for param, value in zip(self._entry.params, self._args, strict=True):
+            if param.kind == "tensor":
+                facts.append(self._arrays[param.name].fact(limit))
+            elif param.kind == "pointer":
+                facts.append(Fact(divisor_of(self._arrays[param.name].address)))
+            elif makes_views and isinstance(value, numbers.Integral):
+                facts.append(Fact(divisor_of(int(value))))
+            else:
+                facts.append(Fact())
+        return tuple(facts)
+
+    def grid(self, given: Any) -> geometry.Dim:
+        """Tensor axis 0 is x. A persistent kernel may have any number of blocks up to its tiles."""
+        grid, source = None if given is None else geometry.tile_grid_of(given), "`grid=`"
+        most: int | None = None
+        for param in self._entry.params:
+            if param.name not in self._tiles:
+                continue
+            pairs = zip(self._arrays[param.name].shape, self._tiles[param.name], strict=True)
+            x, y, z, *_ = *(-(-extent // size) for extent, size in pairs), 1, 1, 1
+            if param.map is not None:
+                most = x * y * z if most is None else min(most, x * y * z)
+            elif grid is None:
+                grid, source = (x, y, z), f"`{param.name}`"
+            elif grid != (x, y, z):
+                raise LaunchError(
+                    f"the grids of `{self._name}` disagree: {source} gives {grid}, "
+                    f"but `{param.name}` gives {(x, y, z)}"
+                )
+        if most is not None:
+            grid = grid or (most, 1, 1)
+            if grid[1:] != (1, 1) or not min(most, 1) <= grid[0] <= most <= MAX_INDEX:
+                raise LaunchError(
+                    f"`{self._name}` maps {most} tiles, so its grid is from 1 to {most} blocks "
+                    f"along x, not {grid}"
+                )
+        if grid is None:
+            raise LaunchError(f"`{self._name}` has no partitioned output, so it needs `grid=`")
+        return grid
+
+    def verify(self, entry: TileEntry, written: Mapping[str, bool]) -> None:
+        """`entry` is the instance. `written` says which arrays the kernel may write."""
+        for param in entry.params:
+            if param.kind != "tensor":
+                continue
+            given = self._shape_given(param)
+            if any(a not in (-1, b) for a, b in zip(param.shape, given, strict=True)):
+                what = "tiles" if param.mutable else "an array"
+                raise self._fault(param, f"expected {what} of shape {param.shape}, got {given}")
+        for condition in entry.preconditions:
+            sides = [x for x in (condition.left, condition.right) if not isinstance(x, int)]
+            found = [self._arrays[name].shape[axis] for name, axis in sides]
+            if (
+                found[0] % condition.right
+                if isinstance(condition.right, int)
+                else len({*found}) > 1
+            ):
+                pairs = zip(sides, found, strict=True)
+                extents = " and ".join(f"dim({name}, {axis}) is {n}" for (name, axis), n in pairs)
+                raise LaunchError(
+                    f"the precondition `{condition.text}` of `{self._name}` is false: {extents}"
+                )
+        arrays = [param for param in entry.params if param.kind != "scalar"]
+        for first in (param for param in arrays if written[param.name]):
+            for second in arrays:
+                may = second is first or first.kind == second.kind == "pointer"
+                if not may and self._arrays[first.name].overlaps(self._arrays[second.name]):
+                    raise LaunchError(
+                        f"parameters `{first.name}` and `{second.name}` of `{self._name}` overlap "
+                        f"in memory, and `{first.name}` is written; pass a copy of one"
+                    )
+
+    def flat(self) -> list[Any]:
+        values: list[Any] = []
+        for param, value in zip(self._entry.params, self._args, strict=True):
+            if param.kind != "tensor":
+                values.append(value)
+                continue
+            tensor = self._arrays[param.name]
+            values += [Spanned(tensor.array, tensor.span), *tensor.shape, *tensor.strides]
+            values += [*value.tile, *tensor.strides] if param.mutable else []
+        return values
+
+
+def needs_flat_grid(grid: geometry.Dim) -> bool:
+    return max(grid[1:]) > _MAX_BLOCKS_YZ
+
+
+def _element_of(value: Any) -> str:
+    if isinstance(value, np.generic) and value.dtype.name in _ELEMENTS:
+        return _ELEMENTS[value.dtype.name]
+    return "bool" if isinstance(value, bool) else "i32" if isinstance(value, int) else "f32"

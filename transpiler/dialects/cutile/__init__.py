@@ -1,0 +1,1 @@
+"""cuTile Rust: kernels on whole tiles, marked `#[cutile::entry]`."""

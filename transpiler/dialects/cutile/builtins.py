@@ -1,0 +1,337 @@
+"""The functions of `library/cutile/raw.rs`. Shapes are known here, and are checked."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check.types import Args, Ty, make, show
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.lower import access
+from rs2cu.transpiler.lower import values as v
+from rs2cu.transpiler.lower.builder import Builder
+from rs2cu.transpiler.lower.builtins import Builtin, Values
+from rs2cu.transpiler.lower.invoke import call
+from rs2cu.transpiler.tiles import ops
+from rs2cu.transpiler.tiles.code import number
+from rs2cu.typemap import types as m
+from rs2cu.typemap.tiles import MAX_RANK, TileType
+
+_AXES = m.Array(m.I32, MAX_RANK)
+_UNIT = make("tuple")
+_COUNT = ir.Intrinsic("tile_count", "rs::tile_count({0}, {1})", ir.Effect.PURE, m.I32)
+
+
+def _shape(ty: Ty, span: Span) -> tuple[int, ...]:
+    if len(ty.args) > MAX_RANK:
+        raise Unsupported(f"`{show(ty)}` has more than the limit of {MAX_RANK} axes", span)
+    return tuple([extent.head for extent in ty.args])
+
+
+def _axes(values: Sequence[ir.Expr]) -> ir.Expr:
+    return ir.Aggregate(_AXES, [*values, *[number(0)] * (MAX_RANK - len(values))])
+
+
+def _items(b: Builder, array: ir.Expr, count: int, span: Span) -> list[ir.Expr]:
+    if isinstance(array, ir.Aggregate) or not count:
+        return array.parts[:count] if isinstance(array, ir.Aggregate) else []
+    held = array if isinstance(array, ir.Load) else b.spill(array, span)
+    assert isinstance(held, ir.Load)
+    return [v.load(ir.Element(m.I32, held.place, v.usize(n))) for n in range(count)]
+
+
+def _mismatch(what: str, source: Sequence[int], result: Sequence[int], span: Span) -> SourceError:
+    return SourceError(f"cannot {what} a tile of shape {list(source)} to {list(result)}", span)
+
+
+# Shapes
+
+
+def _extents(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    data, length = access.parts_of(b, args[0], span)
+    extents, taken = [], 0
+    for extent in _shape(types[0], span):
+        if extent == -1:
+            b.emit(ir.CheckIndex(span, v.usize(taken), length))
+            extents.append(v.load(v.deref(v.offset(data, v.usize(taken)))))
+            taken += 1
+        else:
+            extents.append(number(extent))
+    return _axes(extents)
+
+
+def _known(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    shape = _shape(types[0], span)
+    pairs = zip(shape, _items(b, args[0], len(shape), span), strict=True)
+    return _axes([given if extent == -1 else number(extent) for extent, given in pairs])
+
+
+def _index(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    shape, count = _shape(types[0], span), types[1].head
+    if count != len(shape):
+        message = f"tiles of shape {list(shape)} take an index of {len(shape)} numbers, not {count}"
+        raise SourceError(message, span)
+    return _axes(_items(b, args[0], count, span))
+
+
+def _permutation(ty: Ty, rank: int, span: Span) -> tuple[int, ...]:
+    order = _shape(ty, span)
+    if sorted(order) != list(range(rank)):
+        raise SourceError(f"{list(order)} is not a permutation of {rank} axes", span)
+    return order
+
+
+def _permuted(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    array = args[0].type
+    assert isinstance(array, m.Array)
+    items = _items(b, args[0], array.length, span)
+    order = _permutation(types[0], min(len(types[0].args), array.length), span)
+    return ir.Aggregate(array, [*(items[axis] for axis in order), *items[len(order) :]])
+
+
+def _same_rank(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    first, second = (list(_shape(each, span)) for each in types[:2])
+    if len(first) != len(second):
+        message = f"{first} has rank {len(first)}, but {second} has rank {len(second)}"
+        raise SourceError(f"mismatched ranks: {message}", span)
+    return v.NOTHING
+
+
+def _tile_shape(ty: Ty, span: Span) -> tuple[int, ...]:
+    shape = _shape(ty, span)
+    if any(extent < 1 for extent in shape):
+        raise SourceError(f"a tile's extents must be positive, but these are {list(shape)}", span)
+    return shape
+
+
+def _counts(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    shape = _tile_shape(types[0], span)
+    counts = []
+    for size, extent in zip(shape, _items(b, args[0], len(shape), span), strict=True):
+        counts.append(extent if size == 1 else ir.Apply(m.I32, _COUNT, [extent, number(size)]))
+    return _axes(counts)
+
+
+def _ratios(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    _same_rank(b, types, args, span)
+    outer, inner = _shape(types[0], span), _tile_shape(types[1], span)
+    pairs = zip(outer, inner, strict=True) if -1 not in outer else ()
+    return _axes([number(-(-whole // part)) for whole, part in pairs])
+
+
+def _cast(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    value, to = args[0], b.machine.sized(types[1], span)
+    if to is m.BOOL and value.type is not m.BOOL:
+        zero = 0.0 if isinstance(value.type, m.Float) else 0
+        return v.binary("!=", value, ir.Const(value.type, zero))
+    if value.type is m.BOOL and isinstance(to, m.Float):
+        value = v.cast(value, m.I32)
+    return v.cast(value, to)
+
+
+def _assume(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    is_scalar = isinstance(args[0].type, m.Int | m.Pointer)
+    return ops.assumption(args[0], types[1].head) if is_scalar else args[0]
+
+
+# Tiles. One of rank 0 is a scalar in the IR, and takes the shape [1] for an operation.
+
+
+def _emit(b: Builder, name: str, result: m.CudaType, args: Values, span: Span) -> ir.Expr:
+    return call(b, ops.intrinsic(name, result), args, _UNIT, span, result)
+
+
+def _type(b: Builder, element: Ty, shape: Ty, span: Span) -> TileType:
+    tile = make("adt", b.items.resolver.library("cutile::core::Tile"), (element, shape))
+    machine = b.machine.sized(tile, span)
+    return machine if isinstance(machine, TileType) else TileType.of(machine, (1,))
+
+
+def _as_tile(b: Builder, value: ir.Expr, span: Span) -> ir.Expr:
+    if isinstance(value.type, TileType):
+        return value
+    return _emit(b, "splat", TileType.of(value.type, (1,)), [value], span)
+
+
+def _make(b: Builder, name: str, element: Ty, shape: Ty, args: Values, span: Span) -> ir.Expr:
+    type = _type(b, element, shape, span)
+    tile = _emit(b, name, type, args, span)
+    return tile if _shape(shape, span) else _emit(b, "item", type.element, [tile], span)
+
+
+def _splat(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    return _make(b, "splat", types[0], types[1], args, span) if types[1].args else args[0]
+
+
+def _rearrange(b: Builder, types: Args, tile: ir.Expr, bits: Sequence[int], span: Span) -> ir.Expr:
+    if not isinstance(tile.type, TileType):
+        return _splat(b, (types[0], types[-1]), [tile], span)
+    return _make(b, "rearrange", types[0], types[-1], [tile, *map(number, bits)], span)
+
+
+def _reshape(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    source, result = (_shape(each, span) for each in types[1:])
+    if math.prod(source) != math.prod(result):
+        raise _mismatch("reshape", source, result, span)
+    return _rearrange(b, types, args[0], range(_type(b, types[0], types[2], span).bits), span)
+
+
+def _broadcast(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    source, result = (_shape(each, span) for each in types[1:])
+    pairs = list(zip(source, result, strict=False))
+    if len(source) != len(result) or any(old not in (1, new) for old, new in pairs):
+        error = _mismatch("broadcast", source, result, span)
+        error.help = "the rank stays, and only axes of length 1 stretch; `reshape` adds such axes"
+        raise error
+    type = _type(b, types[0], types[2], span)
+    kept = [axis for axis in reversed(range(len(source))) if source[axis] != 1]
+    return _rearrange(b, types, args[0], [n for axis in kept for n in type.axis_bits(axis)], span)
+
+
+def _permute(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    source, result = _shape(types[1], span), _shape(types[3], span)
+    order = _permutation(types[2], len(source), span)
+    if tuple([source[axis] for axis in order]) != result:
+        raise _mismatch(f"permute by {list(order)}", source, result, span)
+    type = _type(b, types[0], types[3], span)
+    bits = [n for axis in reversed(range(len(order))) for n in type.axis_bits(order.index(axis))]
+    return _rearrange(b, types, args[0], bits, span)
+
+
+def _extract(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    source, result = _type(b, types[0], types[1], span), _type(b, types[0], types[2], span)
+    pairs = list(zip(source.shape, result.shape, strict=False))
+    if len(types[1].args) != len(types[2].args) or any(part > whole for whole, part in pairs):
+        raise _mismatch("cut", source.shape, result.shape, span)
+    runs: Values = []
+    for axis, index in enumerate(_items(b, args[1], len(pairs), span)):
+        bits = source.axis_bits(axis)[len(result.axis_bits(axis)) :]
+        _emit(b, "check", m.VOID, [index, number(1 << len(bits)), number(axis)], span)
+        runs += [number(bits.start), number(len(bits)), index]
+    return _make(b, "extract", types[0], types[2], [_as_tile(b, args[0], span), *runs], span)
+
+
+def _function(b: Builder, ty: Ty, elements: Sequence[Ty], span: Span) -> ir.Expr:
+    """A pointer to the scalar function, whose parameters and result must be `elements`."""
+    if ty.kind not in ("closure", "fndef") or not b.machine.is_empty(ty, span):
+        hint = "apply what it captures to the tile beforehand"
+        raise Unsupported("a closure on elements cannot capture variables", span, help=hint)
+    pointer = b.unit.function_pointer(ty, b.instance, span)
+    assert isinstance(pointer, ir.FunctionRef) and isinstance(pointer.type, m.FunctionPointer)
+    for wanted, element in zip((*pointer.type.params, pointer.type.result), elements, strict=True):
+        if wanted != b.machine.sized(element, span):
+            kind = "floats" if isinstance(wanted, m.Float) else "integers"
+            is_any = element.kind == "bool"
+            message = f"this operation is for {'numbers' if is_any else kind}"
+            raise SourceError(f"{message}, not `{show(element)}`", span)
+    pointer.function.inline = "always"
+    return pointer
+
+
+def _elementwise(name: str) -> Builtin:
+    def build(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+        result, shape, operands, function = types
+        callee = _function(b, function, [*(each.args[0] for each in operands.args), result], span)
+        tiles = access.parts_of(b, args[0], span)
+        if name == "map" and not shape.args:
+            assert isinstance(callee, ir.FunctionRef)
+            return call(b, callee.function, tiles, result, span)
+        given = [callee, *(_as_tile(b, tile, span) for tile in tiles)]
+        if result == _UNIT:
+            return _emit(b, name, m.VOID, given, span)
+        return _make(b, name, result, shape, given, span)
+
+    return build
+
+
+def _along_axis(b: Builder, element: Ty, function: Ty, args: Values, span: Span) -> Values:
+    if not isinstance(args[0].type, TileType):
+        raise SourceError("a tile of rank 0 has no axis", span)
+    return [_function(b, function, [element] * 3, span), *args[:2]]
+
+
+def _reduce(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    given = [*_along_axis(b, types[0], types[4], args, span), number(int(types[3].head))]
+    return _make(b, "reduce_axis", types[0], types[2], given, span)
+
+
+def _scan(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    given = [*_along_axis(b, types[0], types[2], args, span), number(int(bool(v.truth(args[2]))))]
+    return _make(b, "scan_axis", types[0], types[1], given, span)
+
+
+def _mma(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    left, right, result = (_shape(each, span) for each in types[3:])
+    if not (
+        len(left) == len(right) == len(result) >= 2
+        and left[:-1] == result[:-1]
+        and right == (*result[:-2], left[-1], result[-1])
+    ):
+        message = f"cannot add the product of {list(left)} and {list(right)} to {list(result)}"
+        raise SourceError(f"mismatched shapes: {message}", span)
+    if types[0].kind != types[2].kind or types[0].kind == "bool":
+        raise SourceError(f"cannot sum products of `{show(types[0])}` as `{show(types[2])}`", span)
+    return _make(b, "mma", types[2], types[5], args, span)
+
+
+def _check(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    index, counts = (_items(b, arg, len(types[0].args), span) for arg in args)
+    for axis, pair in enumerate(zip(index, counts, strict=True)):
+        _emit(b, "check", m.VOID, [*pair, number(axis)], span)
+    return v.NOTHING
+
+
+def _window(b: Builder, shape: Ty, args: Values, span: Span) -> Values:
+    data, extents, strides = access.parts_of(b, args[0], span)
+    if not shape.args:
+        return [data, number(1), number(1), number(0)]
+    lists = (_items(b, each, len(shape.args), span) for each in (extents, strides, args[1]))
+    return [data, *(value for values in lists for value in values)]
+
+
+def _load(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    return _make(b, "load", types[0], types[1], [args[2], *_window(b, types[1], args, span)], span)
+
+
+def _store(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    given = [_as_tile(b, args[2], span), *_window(b, types[1], args, span)]
+    return _emit(b, "store", m.VOID, given, span)
+
+
+def _grid(name: str) -> Builtin:
+    return lambda b, types, args, span: _emit(b, f"{name}_{'xyz'[types[0].head]}", m.I32, [], span)
+
+
+TILE_BUILTINS: dict[str, Builtin] = {
+    "tile_rank": lambda b, types, args, span: number(len(types[0].args)),
+    "tile_extents": _extents,
+    "tile_known": _known,
+    "tile_axes": _index,
+    "tile_permuted": _permuted,
+    "tile_same_rank": _same_rank,
+    "tile_counts": _counts,
+    "tile_ratios": _ratios,
+    "tile_block": _grid("block"),
+    "tile_blocks": _grid("blocks"),
+    "tile_assume": _assume,
+    "tile_cast": _cast,
+    "tile_splat": _splat,
+    "tile_item": lambda b, types, args, span: args[0],
+    "tile_coordinate": lambda b, types, args, span: _make(
+        b, "coordinate_axis", make("int", "i32"), types[0], args, span
+    ),
+    "tile_reshape": _reshape,
+    "tile_broadcast": _broadcast,
+    "tile_permute": _permute,
+    "tile_twice": lambda b, types, args, span: _make(b, "twice", types[0], types[2], args, span),
+    "tile_extract": _extract,
+    **{f"tile_{name}": _elementwise(name) for name in ("map", "read", "write", "atomic")},
+    "tile_reduce": _reduce,
+    "tile_scan": _scan,
+    "tile_mma": _mma,
+    "tile_check": _check,
+    "tile_load": _load,
+    "tile_store": _store,
+}

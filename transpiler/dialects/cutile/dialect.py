@@ -1,0 +1,90 @@
+"""Finds entries, and lowers one: first as a program on tiles, then over a block's threads."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from rs2cu.transpiler.check.types import Args
+from rs2cu.transpiler.dialects.base import Dialect, Found
+from rs2cu.transpiler.dialects.cutile.attribute import entry_attribute, read_options
+from rs2cu.transpiler.dialects.cutile.builtins import TILE_BUILTINS
+from rs2cu.transpiler.dialects.cutile.defaults import plausible_shapes
+from rs2cu.transpiler.dialects.cutile.params import Receiver, describe_entry
+from rs2cu.transpiler.dialects.cutile.semantics import follow_dialect
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.lower import values as v
+from rs2cu.transpiler.lower.entry import lower_kernel
+from rs2cu.transpiler.lower.instances import Instances
+from rs2cu.transpiler.resolve.defs import FnDef
+from rs2cu.transpiler.tiles.distribute import Interface, distribute
+from rs2cu.typemap import types as m
+from rs2cu.typemap.signature import Parameter, Signature
+from rs2cu.typemap.tiles import Fact, TileEntry, Variant
+
+
+class CuTile(Dialect):
+    name = "cutile"
+    device_cfg = False
+
+    def kernels(self) -> list[Found]:
+        entries = (f for f in self.functions() if f.node.body and entry_attribute(f.node))
+        return [Found(each.name, each) for each in entries]
+
+    def named_instances(self, found: Found) -> list[dict[str, str]]:
+        return [plausible_shapes(self.concrete.bodies, found.function)]
+
+    def tile_entry(self, function: FnDef) -> TileEntry:
+        return describe_entry(function, self.concrete.items.signature(function)[:-1])
+
+    def lower(
+        self,
+        unit: Instances,
+        function: FnDef,
+        args: Args,
+        signature: Signature,
+        request: Mapping[str, str],
+        with_lengths: bool,
+    ) -> ir.Kernel:
+        self.tile_entry(function)
+        declared = self.concrete.items.signature(function)[:-1]
+        types = [self.concrete.instantiate(ty, args, function.node.span) for ty in declared]
+        entry = signature.tiles = describe_entry(function, tuple(types))
+        if not isinstance(request, Variant):
+            request = Variant(request, (Fact(),) * len(types))
+        signature.symbol = f"{function.name}_entry"
+        unit.builtins = {**unit.builtins, **TILE_BUILTINS}
+        receiver = Receiver(entry.params, request.facts)
+        kernel = lower_kernel(unit, function, args, signature, receiver, with_lengths)
+        for each in walk.reachable_functions([kernel.function]):
+            if not each.span.file.is_library:
+                each.body = follow_dialect(each.body)
+            if each is not kernel.function and each.inline != "helper":
+                each.inline = "always"
+        checks = unit.bounds_checks and not read_options(function.node).unchecked
+        values = _flat_grid(kernel) if request.flat_grid else _grid()
+        distribute(kernel, Interface(receiver.divisors, receiver.tensors, checks, values))
+        return kernel
+
+
+def _built_in(spelling: str) -> ir.Expr:
+    return ir.Apply(m.U32, ir.Intrinsic(spelling, spelling, ir.Effect.PURE, m.U32), [])
+
+
+def _grid() -> dict[str, ir.Expr]:
+    return {
+        f"{name}_{axis}": v.cast(_built_in(f"{spelling}.{axis}"), m.I32)
+        for name, spelling in (("block", "blockIdx"), ("blocks", "gridDim"))
+        for axis in "xyz"
+    }
+
+
+def _flat_grid(kernel: ir.Kernel) -> dict[str, ir.Expr]:
+    """CUDA's grid has at most 65535 blocks along y and z, so a larger one is laid along x."""
+    values, rest = {}, v.cast(_built_in("blockIdx.x"), m.I32)
+    for axis in "xyz":
+        kernel.function.params.append(ir.Local(m.I32, f"grid_{axis}", is_user=True))
+        kernel.signature.params.append(Parameter(f"grid_{axis}", "i32", "value", m.I32))
+        extent = values[f"blocks_{axis}"] = v.load(kernel.function.params[-1])
+        values[f"block_{axis}"], rest = v.binary("%", rest, extent), v.binary("/", rest, extent)
+    return values

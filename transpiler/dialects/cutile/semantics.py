@@ -1,0 +1,35 @@
+"""Where the scalar operators of a cuTile kernel differ from Rust's.
+
+a / b        rounds down on integers, unless both are constants
+a != b       is false if either is a NaN
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.lower import values as v
+from rs2cu.typemap import types as m
+
+
+def follow_dialect(body: Body) -> Body:
+    """For the body of one of the user's functions."""
+    return [walk.map_blocks(walk.map_evaluated(stmt, _operator), follow_dialect) for stmt in body]
+
+
+def _operator(node: Any) -> Any:
+    node = walk.map_operands(node, _operator)
+    if type(node) is not ir.Binary:
+        return node
+    type_ = node.left.type
+    if node.op == "/" and isinstance(type_, m.Int) and type_.signed and not v.constant(node):
+        floor = ir.Intrinsic("floor_div", "rs::floor_div<{T}>({0}, {1})", ir.Effect.PURE, type_)
+        floor.types["T"] = type_
+        return ir.Apply(type_, floor, [node.left, node.right])
+    if node.op == "!=" and isinstance(type_, m.Float):
+        return ir.Binary(m.BOOL, "||", replace(node, op="<"), replace(node, op=">"))
+    return node

@@ -1,0 +1,36 @@
+// cuTile's kernels. See prelude.py for the format.
+
+//@ tile_room
+// How much of tile number `index` lies inside an axis. It may be more than `size`.
+__device__ inline int tile_room(int index, int size, int extent) {
+    long long start = (long long)index * size;
+    return index < 0 || start >= extent ? 0 : extent - (int)start;
+}
+
+//@ load_vector
+template <class Word, class T>
+__device__ void load_vector(T* registers, const T* memory) {
+    Word word = *reinterpret_cast<const Word*>(memory);
+    memcpy((void*)registers, &word, sizeof word);
+}
+
+//@ store_vector
+template <class Word, class T>
+__device__ void store_vector(T* memory, const T* registers) {
+    Word word;
+    memcpy(&word, registers, sizeof word);
+    *reinterpret_cast<Word*>(memory) = word;
+}
+
+//@ floor_div
+// cuTile's `/` rounds down.
+template <class T>
+__device__ T floor_div(T a, T b) {
+    return a / b - (a % b != 0 && (a < 0) != (b < 0));
+}
+
+//@ tile_count
+// How many tiles cover an axis.
+__device__ inline int tile_count(int extent, int size) {
+    return extent > 0 ? (extent - 1) / size + 1 : 0;
+}

@@ -1,0 +1,90 @@
+//! The types of elements, and operations on scalars.
+
+use crate::raw::{tile_assume, tile_block, tile_blocks, tile_cast};
+use crate::scalar::{Arithmetic, Logic};
+use ::core::builtin::{Float, Int, Number};
+
+pub use ::half::{bf16, f16};
+
+/// Kept in full precision.
+pub type tf32 = f32;
+
+macro_rules! refused {
+    ($($name:ident)*) => {$(
+        #[refuse("FP8, FP4 and 4-bit integers are not supported", "use `f16`, `bf16` or `i8`")]
+        pub struct $name;
+    )*};
+}
+
+refused! { f8e4m3fn f8e5m2 f8e8m0fnu f4e2m1fn f4e2m1fnx2 i4 }
+
+/// Each `As` type is `Self` if that is of the kind. Otherwise it is some other type, and the
+/// compiler refuses a function of that type for tiles of this one.
+pub trait ElementType: Copy + PartialOrd {
+    type AsNumber: Number + Arithmetic;
+    type AsFloat: Float;
+    type AsInt: Int + Arithmetic;
+    type AsLogic: Logic;
+
+    const ZERO: Self;
+    const ONE: Self;
+}
+
+macro_rules! elements {
+    ($($($T:ident)* = $zero:literal $one:literal: $N:ty, $F:ty, $I:ty, $L:ty;)*) => {$($(
+        impl ElementType for $T {
+            type AsNumber = $N;
+            type AsFloat = $F;
+            type AsInt = $I;
+            type AsLogic = $L;
+
+            const ZERO: $T = $zero;
+            const ONE: $T = $one;
+        }
+    )*)*};
+}
+
+elements! {
+    f16 bf16 f32 f64 = 0.0 1.0: Self, Self, i32, i32;
+    i8 u8 i16 u16 i32 u32 i64 u64 = 0 1: Self, f32, Self, Self;
+    bool = false true: i32, f32, i32, Self;
+}
+
+pub trait Scalar {}
+
+impl<E: ElementType> Scalar for E {}
+
+pub fn get_tile_block_id() -> (i32, i32, i32) {
+    (tile_block::<0>(), tile_block::<1>(), tile_block::<2>())
+}
+
+pub fn get_num_tile_blocks() -> (i32, i32, i32) {
+    (tile_blocks::<0>(), tile_blocks::<1>(), tile_blocks::<2>())
+}
+
+pub fn convert_scalar<S: Scalar>(x: impl Scalar) -> S { tile_cast(x) }
+
+fn number<E: ElementType>(x: E) -> E::AsNumber { tile_cast(x) }
+
+pub fn min<E: ElementType>(a: E, b: E) -> E { tile_cast(number(a).least(number(b))) }
+pub fn max<E: ElementType>(a: E, b: E) -> E { tile_cast(number(a).greatest(number(b))) }
+pub fn ceil_div<E: ElementType>(a: E, b: E) -> E { tile_cast(number(a).quotient_up(number(b))) }
+
+pub unsafe fn assume_div_by<T, const DIVISOR: i32>(x: T) -> T { tile_assume::<T, DIVISOR>(x) }
+
+macro_rules! unused_promises {
+    ($($name:ident<$($N:ident),*>;)*) => {$(
+        pub unsafe fn $name<T, $(const $N: i32),*>(x: T) -> T { x }
+    )*};
+}
+
+unused_promises! {
+    assume_div_by_every_along<DIVISOR, EVERY, ALONG>;
+    assume_bounds_lower<LOWER>;
+    assume_bounds_upper<UPPER>;
+    assume_bounds<LOWER, UPPER>;
+    assume_same_elements_1d<A>;
+    assume_same_elements_2d<A, B>;
+    assume_same_elements_3d<A, B, C>;
+    assume_same_elements_4d<A, B, C, D>;
+}

@@ -1,0 +1,29 @@
+//! cuTile Rust's device API. `raw` has what the compiler supplies, and the rest is built on that.
+//!
+//! Beyond what `core::builtin` lists, this crate may leave a shape's rank open, as `[i32]`.
+
+pub mod core;
+mod raw;
+mod scalar;
+
+pub use ::half;
+
+#[macro_export]
+macro_rules! const_shape {
+    ($($extent:expr),* $(,)?) => { $crate::core::Shape::<{ [$($extent),*] }>::from_dims(&[]) };
+}
+
+#[macro_export]
+macro_rules! const_array {
+    ($($value:expr),* $(,)?) => { $crate::core::Array::<{ [$($value),*] }>::from_dims(&[]) };
+}
+
+#[macro_export]
+macro_rules! cuda_tile_print {
+    ($($arguments:tt)*) => { print!($($arguments)*) };
+}
+
+#[macro_export]
+macro_rules! cuda_tile_assert {
+    ($condition:expr, $message:literal $(,)?) => { assert!($condition, "{}", $message) };
+}

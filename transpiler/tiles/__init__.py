@@ -1,0 +1,1 @@
+"""Spreads a program on whole tiles over the threads of a block."""

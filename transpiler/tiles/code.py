@@ -1,0 +1,167 @@
+"""Builds the code that each thread runs, in the open form."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir.fold import fold
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.algebra import both, simplify
+from rs2cu.transpiler.passes.usage import load
+from rs2cu.transpiler.tiles.layouts import Bit, Block, Layout
+from rs2cu.typemap import types as m
+from rs2cu.typemap.layout import size_of
+
+MAX_UNROLL = 128
+"""Longer loops stay loops, so the tiles that they index lie in local memory."""
+TRUE = ir.Const(m.BOOL, True)
+_BARRIER = ir.Intrinsic("sync_threads", "__syncthreads()", ir.Effect.SYNC, m.VOID)
+
+
+def number(value: int) -> ir.Expr:
+    return ir.Const(m.I32, value)
+
+
+def binary(op: str, left: ir.Expr, right: ir.Expr | int) -> ir.Expr:
+    """Arithmetic on indices, which never overflows."""
+    right = ir.Const(left.type, right) if isinstance(right, int) else right
+    result = m.BOOL if op in ("==", "!=", "<", ">=") else left.type
+    simple: ir.Expr = simplify(fold(ir.Binary(result, op, left, right, op in ("+", "-", "*"))))
+    return simple
+
+
+def cast(value: ir.Expr, to: m.CudaType) -> ir.Expr:
+    return value if value.type == to else fold(ir.Cast(to, value))
+
+
+def total(terms: Sequence[ir.Expr]) -> ir.Expr:
+    result = terms[0] if terms else number(0)
+    for term in terms[1:]:
+        result = binary("+", result, term)
+    return result
+
+
+def all_of(conditions: Sequence[ir.Expr]) -> ir.Expr:
+    result: ir.Expr = TRUE
+    for condition in conditions:
+        result = both(result, condition)
+    return result
+
+
+def at(array: ir.Local, index: ir.Expr) -> ir.Place:
+    """One of a thread's elements. A single one is a plain variable."""
+    if isinstance(array.type, m.Array):
+        return ir.Element(array.type.element, array, index)
+    return array
+
+
+def through(pointer: ir.Expr, index: ir.Expr) -> ir.Place:
+    assert isinstance(pointer.type, m.Pointer)
+    return ir.Deref(pointer.type.inner, ir.Offset(pointer.type, pointer, index))
+
+
+class Code:
+    """Statements go to the end of `stmts`, with the span `span`."""
+
+    def __init__(self, block: Block, span: Span) -> None:
+        self.block = block
+        self.span = span
+        self.stmts: Body = []
+        self.thread = ir.Local(m.I32, "thread", is_user=True)
+        self.slab = ir.Local(m.I32, "slab")
+        self._scratch = ir.Global(m.Array(m.U8, 0), "scratch", None, True, "shared", 16)
+
+    def assign(self, place: ir.Place, value: ir.Expr) -> None:
+        self.stmts.append(ir.Assign(self.span, place, value))
+
+    def let(self, name: str, value: ir.Expr) -> ir.Expr:
+        """The value as it is now."""
+        if isinstance(value, ir.Const):
+            return value
+        self.assign(local := ir.Local(value.type, name), value)
+        return load(local)
+
+    def array(self, name: str, element: m.CudaType, length: int) -> ir.Local:
+        local = ir.Local(element if length == 1 else m.Array(element, length), name or "tile")
+        local.user_named = bool(name)
+        self.assign(local, ir.Undefined(local.type))
+        return local
+
+    def call(
+        self, callee: ir.Function | ir.Intrinsic, args: list[ir.Expr], name: str = ""
+    ) -> ir.Expr:
+        target = None if callee.result is m.VOID else ir.Local(callee.result, name)
+        self.stmts.append(ir.Call(self.span, target, callee, args))
+        return ir.Undefined(m.VOID) if target is None else load(target)
+
+    def barrier(self) -> None:
+        self.call(_BARRIER, [])
+
+    def scratch(self, element: m.CudaType, count: int, skip: int = 0) -> ir.Expr:
+        """Shared memory that starts `skip` bytes in. Every exchange uses the same."""
+        assert isinstance(self._scratch.type, m.Array)
+        size = max(self._scratch.type.length, skip + count * size_of(element))
+        self._scratch.type = m.Array(m.U8, size)
+        start = ir.AddressOf(m.Pointer(m.U8), ir.Element(m.U8, self._scratch, number(skip)))
+        return self.let("shared", cast(start, m.Pointer(element)))
+
+    # Structure
+
+    @contextmanager
+    def into(self, stmts: Body, span: Span | None = None) -> Iterator[Body]:
+        outer = self.stmts, self.span
+        self.stmts, self.span = stmts, span or self.span
+        yield stmts
+        self.stmts, self.span = outer
+
+    def gap(self) -> Body:
+        """A place for statements that are not known yet."""
+        stmts: Body = []
+        self.stmts.append(ir.If(self.span, TRUE, stmts, []))
+        return stmts
+
+    @contextmanager
+    def when(self, condition: ir.Expr, otherwise: Body | None = None) -> Iterator[None]:
+        with self.into([]) as stmts:
+            yield
+        self.stmts.append(ir.If(self.span, condition, stmts, otherwise or []))
+
+    @contextmanager
+    def each(
+        self, count: int, name: str = "r", step: int = 1, unroll: int | None = 0
+    ) -> Iterator[ir.Expr]:
+        if count <= step:
+            yield number(0)
+            return
+        counter = ir.Local(m.I32, name)
+        with self.into([]) as stmts:
+            yield load(counter)
+        more, after = binary("<", load(counter), count), binary("+", load(counter), step)
+        unroll = 4 if unroll == 0 and count > MAX_UNROLL else unroll
+        loop = ir.For(self.span, ir.Label(), counter, number(0), more, after, stmts, unroll)
+        self.stmts.append(loop)
+
+    # Indices
+
+    def value_of(self, bits: Sequence[Bit], register: ir.Expr) -> ir.Expr:
+        """The number that has these bits, lowest first, for this thread and register."""
+        sources = {"slab": load(self.slab), "thread": load(self.thread), "register": register}
+        terms: dict[str, list[ir.Expr]] = {kind: [] for kind in sources}
+        low = 0
+        while low < len(bits):
+            kind, start = bits[low]
+            end = low + 1
+            while end < len(bits) and bits[end] == (kind, start + end - low):
+                end += 1
+            part = binary(">>", sources[kind], start) if start else sources[kind]
+            terms[kind].append(binary("*", binary("&", part, (1 << end - low) - 1), 1 << low))
+            low = end
+        return total([term for kind in terms for term in terms[kind]])
+
+    def owns(self, layout: Layout) -> ir.Expr:
+        """Whether this thread has the one copy of its elements that is written out."""
+        copies = self.block.copies(layout)
+        return binary("==", binary("&", load(self.thread), copies), 0) if copies else TRUE

@@ -1,0 +1,238 @@
+"""Turns a kernel on whole tiles into one for each thread of a block.
+
+    z = load(..); store(z + z, ..)        becomes        for r in 0..8 { z[r] = .. }
+                                                         for r in 0..8 { .. = z[r] + z[r] }
+
+Every thread computes every scalar, so all take the same branches and reach the same barriers.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rs2cu.transpiler.base.diagnostics import Unsupported
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.pipeline import cleaned, inlined
+from rs2cu.transpiler.passes.scopes import close_scopes
+from rs2cu.transpiler.passes.usage import load, written_local
+from rs2cu.transpiler.tiles import layouts, ops, slabs
+from rs2cu.transpiler.tiles.arrays import split_arrays
+from rs2cu.transpiler.tiles.axes import resolve_axes
+from rs2cu.transpiler.tiles.code import Code, binary, cast, number
+from rs2cu.transpiler.tiles.flow import Flow
+from rs2cu.transpiler.tiles.matmul import mma
+from rs2cu.transpiler.tiles.memory import Access, Memory, access_of
+from rs2cu.transpiler.tiles.ops import Op, tile_type
+from rs2cu.transpiler.tiles.reduce import reduce, scan
+from rs2cu.transpiler.tiles.registers import Tiles
+from rs2cu.transpiler.tiles.scalars import Scalars
+from rs2cu.typemap import types as m
+from rs2cu.typemap.signature import Placeholder
+
+_MAX_BITS = 18
+_ACCESSES = ("load", "store", "read", "write", "atomic")
+_THREAD = ir.Intrinsic("thread_idx_x", "threadIdx.x", ir.Effect.PURE, m.U32)
+_OUT_OF_BOUNDS = (
+    *("tile index out of bounds: axis ", Placeholder(2), " has ", Placeholder(1)),
+    *(" tiles but the index is ", Placeholder(0)),
+)
+
+
+@dataclass(slots=True)
+class Interface:
+    """What a dialect knows of a kernel: a divisor of each parameter, the parameters that point to
+    tensors, whether tile indices are checked, and the value of each scalar operation of its own."""
+
+    divisors: Mapping[ir.Local, int]
+    tensors: Collection[ir.Local]
+    checks_indices: bool
+    values: Mapping[str, ir.Expr]
+
+
+def distribute(kernel: ir.Kernel, interface: Interface) -> None:
+    """Rewrites the kernel in place, and sets the size of its block."""
+    function = kernel.function
+    body = inlined(function)
+    while (split := split_arrays(body)) is not body:
+        body = cleaned(function, split)
+    scalars = Scalars(body, interface.divisors)
+    _verify_effects(body, scalars)
+    flow = Flow(resolve_axes(body, scalars))
+    every = list(flow.ops.values())
+    accesses = {
+        op: access_of(op, scalars, interface.tensors) for op in every if op.name in _ACCESSES
+    }
+    split_bits = slabs.choose_slabs(every, [*accesses.values()]) if _can_rerun(kernel, body) else {}
+    block = _block_for(every, [*accesses.values()], split_bits)
+    code = Code(block, function.span)
+    code.assign(code.thread, cast(ir.Apply(m.U32, _THREAD, []), m.I32))
+    count = 1 << len(set(split_bits.values()))
+    with code.each(count, "slab", unroll=1) as slab:
+        code.assign(code.slab, slab)
+        label = ir.Label()
+        with code.into([]) as stmts:
+            _Distributor(code, flow, accesses, interface, label if count > 1 else None).run()
+        code.stmts += [ir.Block(function.span, label, stmts)] if count > 1 else stmts
+    function.body = close_scopes(_finished(code.stmts), function.params)
+    kernel.signature.max_threads = 1 << block.thread_bits
+
+
+def _block_for(
+    every: Sequence[Op], accesses: Sequence[Access], split: Mapping[slabs.IndexBit, int]
+) -> layouts.Block:
+    vector_bits = max([0, *(a.vector_bits for a in accesses)])
+    if any(op.name == "mma" for op in every):
+        vector_bits = max(vector_bits, 2)
+    largest = 0
+    for op in every:
+        for tile in slabs.tiles_in([op]):
+            type = tile_type(tile)
+            largest = max(largest, sum((tile, bit) not in split for bit in range(type.bits)))
+            if largest > _MAX_BITS:
+                raise Unsupported(
+                    f"a tile of shape {list(type.shape)} is too large: this kernel cannot be run "
+                    f"on parts of it, and the limit is then {1 << _MAX_BITS} elements",
+                    op.call.span,
+                    help="loop over smaller tiles",
+                )
+    if largest <= 12:
+        thread_bits = min(max(largest - max(vector_bits, 2), layouts.LANE_BITS), 7)
+    else:
+        thread_bits = min(max(largest - 6, 8), 10)
+    return layouts.Block(thread_bits, vector_bits, split)
+
+
+def _can_rerun(kernel: ir.Kernel, body: Body) -> bool:
+    """Whether the scalar part of the kernel does the same a second time, unnoticed."""
+    return not any(
+        written_local(stmt) in kernel.function.params
+        or (type(stmt) is ir.Report and stmt.action == "print")
+        for stmt in walk.statements(body)
+    ) and not any(
+        type(node) is ir.AddressOf and walk.root(node.place) in kernel.function.params
+        for node in walk.all_nodes(body)
+    )
+
+
+def _verify_effects(body: Body, scalars: Scalars) -> None:
+    """Scalar code runs in every thread, so it must not touch memory that they share."""
+    for stmt in walk.statements(body):
+        if type(stmt) is ir.Call and not ops.name_of(stmt):
+            if not isinstance(stmt.callee, ir.Intrinsic):
+                message = "a cuTile kernel cannot recurse, or call through a pointer"
+                raise Unsupported(message, stmt.span)
+            shared = stmt.callee.effect > ir.Effect.READS
+        else:
+            shared = any(
+                (
+                    (type(node) is ir.Global and node.mutable and type(stmt) is ir.Assign)
+                    and walk.root(stmt.place) is node
+                )
+                or (type(node) is ir.Deref and bool(scalars.origins(node.pointer)))
+                for node in walk.subnodes(*walk.evaluated(stmt))
+            )
+        if shared:
+            raise Unsupported(
+                "a cuTile kernel reaches memory only through tile operations",
+                stmt.span,
+                help="use `pointer_to_tile`, then `load_ptr_tko` or `store_ptr_tko`",
+            )
+
+
+def _finished(body: Body) -> Body:
+    """Without the gaps' wrappers and the promises, which have been used."""
+
+    def plain(node: Any) -> Any:
+        return plain(node.args[0]) if ops.is_assumption(node) else walk.map_operands(node, plain)
+
+    out: Body = []
+    for stmt in body:
+        if type(stmt) is ir.If and type(stmt.condition) is ir.Const:
+            out += _finished(stmt.then if stmt.condition.value else stmt.otherwise)
+        else:
+            out.append(walk.map_blocks(walk.map_evaluated(stmt, plain), _finished))
+    return out
+
+
+class _Distributor:
+    """With a `slab_end`, returning ends only the present slab."""
+
+    def __init__(
+        self,
+        code: Code,
+        flow: Flow,
+        accesses: dict[Op, Access],
+        interface: Interface,
+        slab_end: ir.Label | None,
+    ) -> None:
+        self._code, self._flow = code, flow
+        self._interface, self._slab_end = interface, slab_end
+        self._tiles = tiles = Tiles(code, flow)
+        self._memory = memory = Memory(tiles, accesses)
+        self._handlers: dict[str, Callable[[Op], None]] = {
+            **dict.fromkeys(("splat", "coordinate", "rearrange", "map"), self._pure),
+            **dict.fromkeys(("read", "write", "atomic"), memory.visit),
+            **dict.fromkeys(interface.values, self._value),
+            "load": memory.load,
+            "store": memory.store,
+            "item": self._item,
+            "extract": self._extract,
+            "check": self._check,
+            "reduce": lambda op: reduce(tiles, op),
+            "scan": lambda op: scan(tiles, op),
+            "mma": lambda op: mma(tiles, op),
+        }
+
+    def run(self) -> None:
+        self._code.stmts += self._block(self._flow.body)
+        self._tiles.settle_rest()
+        self._memory.separate()
+
+    def _block(self, body: Body) -> Body:
+        code = self._code
+        with code.into([]) as stmts:
+            for stmt in body:
+                code.span = stmt.span
+                if stmt in self._flow.ops:
+                    op = self._flow.ops[stmt]
+                    self._handlers[op.name](op)
+                elif type(stmt) is ir.Report and stmt.action == "print":
+                    with code.when(binary("==", load(code.thread), 0)):
+                        code.stmts.append(stmt)
+                elif type(stmt) is ir.Return and self._slab_end is not None:
+                    stmts.append(ir.Break(stmt.span, self._slab_end))
+                else:
+                    stmts.append(walk.map_blocks(stmt, self._block))
+        return stmts
+
+    def _pure(self, op: Op) -> None:
+        if op.name == "splat":
+            self._tiles.splats[op.target] = self._code.let(op.target.name, op.scalars[0])
+        if op.target in self._flow.variables:
+            self._tiles.assign(op)
+        elif op.target not in self._flow.lazy:
+            self._tiles.compute(op)
+
+    def _value(self, op: Op) -> None:
+        self._code.assign(op.target, self._interface.values[op.name])
+
+    def _item(self, op: Op) -> None:
+        self._code.assign(op.target, self._tiles.reader(op.tiles[0], ())(number(0)))
+
+    def _extract(self, op: Op) -> None:
+        tiles, source = self._tiles, op.tiles[0]
+        layout, wanted = tiles.layout_for(source), self._code.block.blocked(op.target)
+        fixed = {op.run(n): op.scalars[n + 2] for n in range(0, len(op.scalars), 3)}
+        reader, element = tiles.reader(source, layout), tile_type(source).element
+        tiles.held[op.target] = tiles.exchange(reader, element, layout, wanted, fixed)
+
+    def _check(self, op: Op) -> None:
+        if self._interface.checks_indices:
+            index, count = (cast(value, m.U32) for value in op.scalars[:2])
+            with self._code.when(binary(">=", index, count)):
+                report = ir.Report(op.call.span, "panic", _OUT_OF_BOUNDS, op.scalars)
+                self._code.stmts.append(report)

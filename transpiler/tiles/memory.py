@@ -1,0 +1,217 @@
+"""Loads, stores and other accesses to global memory, and the barriers between them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.algebra import zero
+from rs2cu.transpiler.tiles import ops
+from rs2cu.transpiler.tiles.code import all_of, at, binary, cast, number, through, total
+from rs2cu.transpiler.tiles.layouts import Layout, compact, registers
+from rs2cu.transpiler.tiles.ops import Op, tile_type
+from rs2cu.transpiler.tiles.registers import Held, Pending, Tiles
+from rs2cu.transpiler.tiles.scalars import Scalars
+from rs2cu.typemap import types as m
+from rs2cu.typemap.layout import size_of
+
+_SECTOR_BYTES = 32
+_WORDS = {2: "unsigned short", 4: "unsigned int", 8: "uint2", 16: "uint4"}
+_ROOM = ir.Intrinsic("tile_room", "rs::tile_room({0}, {1}, {2})", ir.Effect.PURE, m.I32)
+
+
+@dataclass(slots=True, eq=False)
+class Access:
+    """What an operation touches.
+
+    `tensors` are the tensor parameters that it may reach, and `raw` says that it may reach other
+    memory. Two accesses with the same `grid` cut the same tensor into the same tiles. `fastest` are
+    the index bits along which memory is contiguous, and the lowest `vector_bits` of those can be
+    moved by one instruction.
+    """
+
+    op: Op
+    tensors: frozenset[ir.Local]
+    raw: bool
+    grid: object = None
+    fastest: range = range(0)
+    vector_bits: int = 0
+
+    def conflicts(self, other: Access) -> bool:
+        writes = self.op.name in ops.WRITING or other.op.name in ops.WRITING
+        return writes and bool(self.tensors & other.tensors or (self.raw and other.raw))
+
+    def vector_in(self, layout: Layout) -> range:
+        """The index bits of the longest vector that a thread holds."""
+        count = 0
+        while count < self.vector_bits and layout[self.fastest[count]].kind == "register":
+            count += 1
+        return self.fastest[:count]
+
+
+def access_of(op: Op, scalars: Scalars, tensors: Collection[ir.Local]) -> Access:
+    if op.name not in ("load", "store"):
+        return Access(op, frozenset(), True)
+    window, tile = op.window, tile_type(op.moved)
+    origins = scalars.origins(window.pointer)
+    reached = frozenset(tensors if origins is None else origins.intersection(tensors))
+    access = Access(op, reached, not origins or len(reached) < len(origins))
+    strides = [scalars.source(stride) for stride in window.strides]
+    if len(reached) == 1 and not access.raw and None not in strides:
+        access.grid = (reached, tile.shape, *strides)
+    contiguous = [axis for axis, stride in enumerate(strides) if stride == 1]
+    if contiguous:
+        axis = max(contiguous, key=lambda axis: tile.shape[axis])
+        others = [stride for n, stride in enumerate(window.strides) if n != axis]
+        width = min(
+            tile.shape[axis],
+            scalars.divisor(window.pointer) // size_of(tile.element) or 1,
+            *map(scalars.divisor, [window.extents[axis], *others]),
+        )
+        access.fastest, access.vector_bits = tile.axis_bits(axis), width.bit_length() - 1
+    return access
+
+
+class Memory:
+    def __init__(self, tiles: Tiles, accesses: dict[Op, Access]) -> None:
+        self._tiles = tiles
+        self._code = tiles.code
+        self._accesses = accesses
+        self._before: dict[Op, Body] = {}
+        self._layouts: dict[Op, Layout] = {}
+
+    def _suits(self, access: Access, layout: Layout) -> bool:
+        """Whether the layout moves a tile as well as its natural one, or the tile is too small for
+        an exchange to pay."""
+        tile, block = tile_type(access.op.moved), self._code.block
+        sector = access.fastest[: (_SECTOR_BYTES // size_of(tile.element)).bit_length() - 1]
+        return tile.bits <= block.thread_bits or (
+            len(access.vector_in(layout)) == access.vector_bits
+            and not any(layout[position].crosses_warps for position in sector)
+        )
+
+    def _locate(self, op: Op, layout: Layout) -> Callable[[ir.Expr], tuple[ir.Expr, ir.Expr]]:
+        """For a register: whether its element lies inside the tensor, and its address."""
+        code, window, tile = self._code, op.window, tile_type(op.moved)
+        strides = [cast(stride, m.I64) for stride in window.strides]
+        starts, rooms = [], []
+        for index, size, extent, stride in zip(
+            window.index, tile.shape, window.extents, strides, strict=True
+        ):
+            starts.append(binary("*", binary("*", cast(index, m.I64), size), stride))
+            rooms.append(code.let("room", ir.Apply(m.I32, _ROOM, [index, number(size), extent])))
+        pointer = window.pointer
+        if op.name == "store":
+            pointer = cast(pointer, m.Pointer(tile.element))
+        corner = code.let("corner", ir.Offset(pointer.type, pointer, total(starts)))
+
+        def locate(register: ir.Expr) -> tuple[ir.Expr, ir.Expr]:
+            inside, offsets = [], []
+            for axis, (room, stride) in enumerate(zip(rooms, strides, strict=True)):
+                bits = [layout[position] for position in tile.axis_bits(axis)]
+                coordinate = code.let("ijklmn"[axis], code.value_of(bits, register))
+                inside.append(binary("<", coordinate, room))
+                offsets += [binary("*", cast(coordinate, m.I64), stride)] if bits else []
+            return all_of(inside), ir.Offset(corner.type, corner, total(offsets))
+
+        return locate
+
+    def load(self, op: Op) -> None:
+        code, access = self._code, self._accesses[op]
+        natural = code.block.blocked(op.target, access.fastest)
+        self._before[op], home = code.gap(), code.gap()
+
+        def choose(wanted: Layout) -> Layout:
+            layout = wanted if self._suits(access, wanted) else natural
+            return compact(layout, access.vector_in(layout))
+
+        def write(held: Held) -> None:
+            self._layouts[op] = held.layout
+            width = 1 << len(access.vector_in(held.layout))
+            with code.into(home, op.call.span):
+                locate = self._locate(op, held.layout)
+                with code.each(registers(held.layout), step=width) as register:
+                    inside, address = locate(register)
+                    with code.into([]) as outside, code.each(width, "v") as lane:
+                        code.assign(at(held.array, binary("+", register, lane)), op.scalars[0])
+                    with code.when(inside, outside):
+                        self._move("load", at(held.array, register), address, width)
+
+        self._tiles.pending[op.target] = Pending(home, choose, [write], natural)
+
+    def store(self, op: Op) -> None:
+        code, access, tile = self._code, self._accesses[op], op.tiles[0]
+        layout = self._tiles.preferred(tile, natural=False)
+        if layout is None or not self._suits(access, layout):
+            layout = code.block.blocked(tile, access.fastest)
+        vector = access.vector_in(layout)
+        layout = self._layouts[op] = compact(layout, vector)
+        reader, width = self._tiles.reader(tile, layout), 1 << len(vector)
+        self._before[op] = code.gap()
+        locate = self._locate(op, layout)
+        with code.when(code.owns(layout)), code.each(registers(layout), step=width) as register:
+            inside, address = locate(register)
+            with code.when(inside):
+                values = code.array("values", tile_type(tile).element, width)
+                with code.each(width, "v") as lane:
+                    code.assign(at(values, lane), reader(binary("+", register, lane)))
+                self._move("store", at(values, number(0)), address, width)
+
+    def _move(self, way: str, first: ir.Place, address: ir.Expr, width: int) -> None:
+        """Moves `width` elements between memory and the registers that start at `first`."""
+        assert isinstance(address, ir.Offset)
+        if width == 1:
+            memory = through(address.pointer, address.index)
+            target, source = (first, memory) if way == "load" else (memory, first)
+            self._code.assign(target, ir.Load(source.type, source))
+            return
+        spelling = f"rs::{way}_vector<{_WORDS[width * size_of(first.type)]}>({{0}}, {{1}})"
+        held = ir.AddressOf(m.Pointer(first.type), first)
+        callee = ir.Intrinsic(f"{way}_vector", spelling, ir.Effect.WRITES, m.VOID)
+        self._code.call(callee, [held, address] if way == "load" else [address, held])
+
+    def visit(self, op: Op) -> None:
+        """`read`, `write` or `atomic`."""
+        code, tiles, target = self._code, self._tiles, op.call.target
+        layout = tiles.layout_for(*op.tiles)
+        readers = tiles.readers(op.tiles, layout)
+        self._before[op] = code.gap()
+        once = op.name != "read"
+        held = None if target is None else tiles.new(target, layout)
+        if held is not None and once and code.block.copies(layout):
+            tiles.fill(held, lambda _: zero(held.element))
+        with (
+            code.when(code.owns(layout) if once else all_of([])),
+            code.each(registers(layout)) as register,
+        ):
+            value = code.call(op.functions[0], [reader(register) for reader in readers])
+            if held is not None:
+                code.assign(at(held.array, register), value)
+        if held is not None and once and code.block.copies(layout):
+            held = tiles.exchange(held.read, held.element, layout, layout)
+        elif op.name == "atomic":
+            code.barrier()
+        if held is not None:
+            tiles.held[op.target] = held
+
+    def separate(self) -> None:
+        """Puts a barrier before each access that might race with an earlier one of the block."""
+        for op, access in self._accesses.items():
+            if op.name == "atomic" or any(
+                self._tiles.flow.may_precede(earlier.op, op)
+                and access.conflicts(earlier)
+                and not self._same_threads(access, earlier)
+                for earlier in self._accesses.values()
+            ):
+                with self._code.into(self._before[op], op.call.span):
+                    self._code.barrier()
+
+    def _same_threads(self, first: Access, second: Access) -> bool:
+        """Whether each address is touched by one thread only, the same in both."""
+        if first.grid is None or first.grid != second.grid:
+            return False
+        layout = self._layouts[first.op]
+        alone = first.op.name == second.op.name == "store" or not self._code.block.copies(layout)
+        return alone and layout == self._layouts[second.op]
