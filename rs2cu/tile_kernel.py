@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(slots=True)
 class _Built:
-    """In `signature` any arrays may alias. Strided ones can interleave, so they are checked apart."""
+    """In `signature` any arrays may alias. Strided ones interleave, and are checked apart."""
 
     translation: Translation
     signature: Signature

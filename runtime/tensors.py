@@ -18,7 +18,7 @@ _OVERLAP_WORK = 10_000
 
 @dataclass(slots=True)
 class Tensor:
-    """Strides count elements. That of an axis with one element or none is 0, as it is never used."""
+    """Strides count elements. That of an axis with one element or none is 0: it is never used."""
 
     array: Any
     address: int

@@ -69,10 +69,14 @@ def written_shape(scope: Written, node: ast.Type | ast.Expr, ty: Ty) -> Ty | Non
 
 def verify_length(value: Ty, ty: Ty, node: ast.Type | ast.Expr) -> Ty:
     wanted = ty.args[1] if ty.kind == "array" else None
-    if value.kind == "shape" and wanted and wanted.kind == "const":
-        if len(value.args) != wanted.head:
-            message = f"expected an array of {wanted.head} elements, found {len(value.args)}"
-            raise SourceError(f"mismatched types: {message}", node.span)
+    if (
+        value.kind == "shape"
+        and wanted
+        and wanted.kind == "const"
+        and wanted.head != len(value.args)
+    ):
+        message = f"expected an array of {wanted.head} elements, found {len(value.args)}"
+        raise SourceError(f"mismatched types: {message}", node.span)
     return value
 
 

@@ -10,7 +10,7 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.fold import fold
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.algebra import both, simplify
-from rs2cu.transpiler.passes.usage import load
+from rs2cu.transpiler.passes.usage import load, loaded_local
 from rs2cu.transpiler.tiles.layouts import Bit, Block, Layout
 from rs2cu.typemap import types as m
 from rs2cu.typemap.layout import size_of
@@ -72,6 +72,7 @@ class Code:
         self.stmts: Body = []
         self.thread = ir.Local(m.I32, "thread", is_user=True)
         self.slab = ir.Local(m.I32, "slab")
+        self._limits: dict[ir.Local | None, int] = {self.thread: 1 << block.thread_bits}
         self._scratch = ir.Global(m.Array(m.U8, 0), "scratch", None, True, "shared", 16)
 
     def assign(self, place: ir.Place, value: ir.Expr) -> None:
@@ -137,6 +138,7 @@ class Code:
             yield number(0)
             return
         counter = ir.Local(m.I32, name)
+        self._limits[counter] = count - step + 1
         with self.into([]) as stmts:
             yield load(counter)
         more, after = binary("<", load(counter), count), binary("+", load(counter), step)
@@ -157,9 +159,19 @@ class Code:
             while end < len(bits) and bits[end] == (kind, start + end - low):
                 end += 1
             part = binary(">>", sources[kind], start) if start else sources[kind]
-            terms[kind].append(binary("*", binary("&", part, (1 << end - low) - 1), 1 << low))
+            if self._limit(sources[kind]) > 1 << start + end - low:
+                part = binary("&", part, (1 << end - low) - 1)
+            terms[kind].append(binary("*", part, 1 << low))
             low = end
         return total([term for kind in terms for term in terms[kind]])
+
+    def _limit(self, index: ir.Expr) -> int:
+        """A number that the index stays below."""
+        if isinstance(index, ir.Binary) and index.op == "+":
+            return self._limit(index.left) + self._limit(index.right) - 1
+        if isinstance(index, ir.Const):
+            return int(index.value) + 1
+        return self._limits.get(loaded_local(index), m.I32.max)
 
     def owns(self, layout: Layout) -> ir.Expr:
         """Whether this thread has the one copy of its elements that is written out."""

@@ -15,7 +15,7 @@ from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.usage import load, loaded_local
+from rs2cu.transpiler.passes.usage import inherit_name, load, loaded_local
 from rs2cu.transpiler.tiles import ops
 from rs2cu.transpiler.tiles.ops import Op, tile_type
 from rs2cu.typemap import types as m
@@ -41,6 +41,9 @@ class Flow:
         self._index(self._through_copies(self.body))
         self.lazy: dict[ir.Local, Op] = {}
         self._choose_lazy()
+        for op in reversed(self.lazy.values()):
+            if op.name == "rearrange":
+                inherit_name(op.tiles[0], op.target)
 
     def may_precede(self, first: Op, second: Op) -> bool:
         a, b = self.positions[first], self.positions[second]

@@ -157,8 +157,6 @@ class Tiles:
             held = self.exchange(held.read, held.element, held.layout, compact(layout))
         order = sorted(zip(held.layout, layout, strict=True))
         bits = [wanted for own, wanted in order if own.kind == "register"]
-        if held.layout == layout:
-            return held.read
         return lambda register: held.read(self.code.value_of(bits, register))
 
     def exchange(

@@ -87,7 +87,8 @@ class Scalars:
                     if not isinstance(node.operand.type, m.Pointer):
                         return None
                 elif type(node) is ir.Load and isinstance(node.type, m.Pointer):
-                    if type(node.place) is not ir.Local or node.place in self._opaque:
+                    local = loaded_local(node)
+                    if local is None or local in self._opaque:
                         return None
             for local in locals_in(expr):
                 if isinstance(local.type, m.Pointer) and local not in seen:
