@@ -131,17 +131,6 @@ macro_rules! addr_of {
 }
 
 #[macro_export]
-macro_rules! offset_of {
-    ($T:ty, $($field:tt).+ $(,)?) => {
-        const {
-            let whole = $crate::mem::MaybeUninit::<$T>::uninit();
-            let start = whole.as_ptr();
-            unsafe { $crate::mem::field_offset(start, &raw const (*start).$($field).+) }
-        }
-    };
-}
-
-#[macro_export]
 macro_rules! addr_of_mut {
     ($place:expr $(,)?) => { &raw mut $place };
 }

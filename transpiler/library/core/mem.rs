@@ -2,7 +2,6 @@
 
 pub use crate::builtin::{align_of, forget, needs_drop, size_of, size_of_val, transmute, zeroed};
 pub use crate::builtin::uninit as uninitialized;
-pub use crate::offset_of;
 pub use discriminants::{Discriminant, discriminant};
 pub use manually_drop::ManuallyDrop;
 pub use maybe_uninit::MaybeUninit;
@@ -18,7 +17,7 @@ macro_rules! offset_of {
         const {
             let room = $crate::mem::MaybeUninit::<$T>::uninit();
             let start = room.as_ptr();
-            unsafe { (&raw const (*start).$($field)+).byte_offset_from_unsigned(start) }
+            unsafe { $crate::mem::field_offset(start, &raw const (*start).$($field)+) }
         }
     };
 }
