@@ -13,6 +13,7 @@ from rs2cu.transpiler.check.context import Context
 from rs2cu.transpiler.check.methods import find_method
 from rs2cu.transpiler.check.paths import use_item
 from rs2cu.transpiler.check.tile_rules import suggest_result
+from rs2cu.transpiler.check.tile_spellings import respelled
 from rs2cu.transpiler.check.types import HAS_VAR, Args, Ty, resolve, shallow, show
 from rs2cu.transpiler.resolve.defs import VariantDef
 from rs2cu.transpiler.syntax import ast
@@ -24,6 +25,8 @@ def check_call(cx: Context, node: ast.Call, expected: Ty | None) -> tree.Expr:
     callee = cx.check(node.callee)
     if isinstance(callee, tree.FnItem):
         function = callee.type
+        if (modern := respelled(cx.resolver, function.head, node)) is not node:
+            return check_call(cx, modern, expected)
         *params, result = call_signature(cx.solver, function, node.span)
         args = _arguments(cx, node.args, params, result, expected, node.callee.span)
         if isinstance(function.head, VariantDef):

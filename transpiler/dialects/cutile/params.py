@@ -153,7 +153,8 @@ class Receiver:
         lists = [ir.Aggregate(m.Array(m.I32, MAX_RANK), x + padding) for x in (extents, strides)]
         parts = [v.cast(data, m.Pointer(element, const=True)), *lists]
         view = access.aggregate(b, b.concrete.fields(target, 0, span)[0], 0, parts, span)
-        tensor = access.aggregate(b, target, 0, [view], span)
+        flags = [ir.Const(m.BOOL, param.mutable)] if param.map is None else []
+        tensor = access.aggregate(b, target, 0, [view, *flags], span)
         if ty is target:
             return tensor
         storage = b.declare(tensor.type, span, tensor)

@@ -3,6 +3,7 @@
 //! Beyond what `core::builtin` lists, this crate may leave a shape's rank open, as `[i32]`.
 
 pub mod core;
+pub mod legacy;
 mod raw;
 mod scalar;
 

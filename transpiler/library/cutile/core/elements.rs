@@ -11,7 +11,7 @@ pub type tf32 = f32;
 
 macro_rules! refused {
     ($($name:ident)*) => {$(
-        #[refuse("FP8, FP4 and 4-bit integers are not supported", "use `f16`, `bf16` or `i8`")]
+        #[refuse("elements have at least 16 bits, or 8 for integers", "use `f16`, `bf16` or `i8`")]
         pub struct $name;
     )*};
 }

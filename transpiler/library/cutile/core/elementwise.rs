@@ -7,7 +7,11 @@ use ::core::gpu::maths;
 
 /// Each row has a function's tiles, its markers, its result's element and its scalar function.
 macro_rules! elementwise {
-    ($($name:ident($($x:ident),* $(; $($M:ident: $mode:ident),*)?) -> $O:ty = $f:expr;)*) => {$(
+    ($(
+        $(#[$mark:ident])?
+        $name:ident($($x:ident),* $(; $($M:ident: $mode:ident),*)?) -> $O:ty = $f:expr;
+    )*) => {$(
+        $(#[$mark])?
         pub fn $name<E: ElementType, const S: [i32] $($(, $M: $mode::Mode)*)?>(
             $($x: Tile<E, S>,)*
             $($(_: $M,)*)?
@@ -23,12 +27,12 @@ elementwise! {
     muli(a, b; O: overflow) -> E = scalar::mul::<E::AsInt>;
     divi(a, b; R: rounding) -> E = scalar::divide::<E::AsInt, R>;
     remi(a, b) -> E = <E::AsInt as Arithmetic>::remainder;
-    negi(x; O: overflow) -> E = scalar::neg::<E::AsInt>;
+    #[formerly] negi(x; O: overflow) -> E = scalar::neg::<E::AsInt>;
     absi(x) -> E = scalar::abs::<E::AsInt>;
     mulhii(a, b) -> E = scalar::mul_high::<E::AsInt>;
     maxi(a, b) -> E = <E::AsInt as Arithmetic>::greatest;
     mini(a, b) -> E = <E::AsInt as Arithmetic>::least;
-    shli(a, b; O: overflow) -> E = scalar::shl::<E::AsInt>;
+    #[formerly] shli(a, b; O: overflow) -> E = scalar::shl::<E::AsInt>;
     shri(a, b) -> E = scalar::shr::<E::AsInt>;
     andi(a, b) -> E = <E::AsLogic as Logic>::and;
     ori(a, b) -> E = <E::AsLogic as Logic>::or;
@@ -51,7 +55,7 @@ elementwise! {
     absf(x) -> E = maths::fabs::<E::AsFloat>;
     atan2(y, x) -> E = maths::atan2::<E::AsFloat>;
     pow(x, y) -> E = maths::pow::<E::AsFloat>;
-    ceil(x) -> E = maths::ceil::<E::AsFloat>;
+    #[formerly] ceil(x) -> E = maths::ceil::<E::AsFloat>;
     floor(x) -> E = maths::floor::<E::AsFloat>;
     sin(x) -> E = maths::sin::<E::AsFloat>;
     cos(x) -> E = maths::cos::<E::AsFloat>;
@@ -80,7 +84,8 @@ pub fn select<E, const S: [i32]>(on: Tile<bool, S>, a: Tile<E, S>, b: Tile<E, S>
 }
 
 macro_rules! conversions {
-    ($($name:ident($($M:ident: $mode:ident)?) = $f:expr;)*) => {$(
+    ($($(#[$mark:ident])? $name:ident($($M:ident: $mode:ident)?) = $f:expr;)*) => {$(
+        $(#[$mark])?
         pub fn $name<A: ElementType, B: ElementType, const S: [i32] $(, $M: $mode::Mode)?>(
             x: Tile<A, S>,
             $(_: $M,)?
@@ -95,7 +100,7 @@ conversions! {
     ftoi(R: rounding) = scalar::to_integer::<A::AsFloat, B::AsInt>;
     itof(R: rounding) = scalar::to_float::<A::AsInt, B::AsFloat, R>;
     exti() = scalar::convert::<A::AsLogic, B::AsInt>;
-    trunci(O: overflow) = scalar::truncate::<A::AsInt, B::AsLogic>;
+    #[formerly] trunci(O: overflow) = scalar::truncate::<A::AsInt, B::AsLogic>;
     bitcast() = scalar::bitcast::<A, B>;
 }
 

@@ -120,6 +120,7 @@ fn padding_of<E, P>() -> E {
     })
 }
 
+#[formerly]
 pub fn make_partition_view<E: ElementType, const S: [i32], const R: [i32], P, M>(
     tensor: &Tensor<E, S>,
     _: Shape<R>,
@@ -137,6 +138,7 @@ where
     Partition::over(view, padding_of::<E, P>())
 }
 
+#[formerly]
 pub unsafe fn make_partition_view_mut<E: ElementType, const S: [i32], const R: [i32]>(
     tensor: &Tensor<E, S>,
     shape: Shape<R>,

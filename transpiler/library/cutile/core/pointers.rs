@@ -111,6 +111,7 @@ unsafe fn update_bits<T: Int, M, O: ordering::Mode, C>(on: bool, cell: *mut T, x
     }
 }
 
+#[formerly]
 pub fn load_ptr_tko<E: ElementType, const S: [i32], O, C: scope::Mode, const CYCLES: u32>(
     cells: Tile<*mut E, S>,
     _: O,
@@ -131,6 +132,7 @@ where
     }
 }
 
+#[formerly]
 pub fn store_ptr_tko<E: ElementType, const S: [i32], O, C: scope::Mode, const CYCLES: u32>(
     cells: Tile<*mut E, S>,
     values: Tile<E, S>,
@@ -156,6 +158,7 @@ const fn takes_floats<M>() -> bool {
     same_type::<M, atomic::Add>() || same_type::<M, atomic::AddF>() || same_type::<M, atomic::Xchg>()
 }
 
+#[words(atomic, ordering, scope)]
 pub fn atomic_rmw_tko<E: ElementType, const S: [i32], M: atomic::Mode, O, C: scope::Mode>(
     cells: Tile<*mut E, S>,
     values: Tile<E, S>,
@@ -176,6 +179,7 @@ where
     }
 }
 
+#[words(ordering, scope)]
 pub fn atomic_cas_tko<E: ElementType, const S: [i32], O: ordering::AtomicMode, C: scope::Mode>(
     cells: Tile<*mut E, S>,
     expected: Tile<E, S>,

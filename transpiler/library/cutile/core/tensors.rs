@@ -7,6 +7,7 @@ use crate::raw::*;
 /// As a `&mut` parameter, `S` is the shape of a block's tile and not of the whole.
 pub struct Tensor<E, const S: [i32]> {
     pub(crate) view: View<E>,
+    pub(crate) is_output: bool,
 }
 
 pub(crate) fn this_block() -> Axes {
@@ -47,7 +48,8 @@ impl<E: ElementType, const S: [i32]> Tensor<E, S> {
         let (ratios, block) = (tile_ratios::<S, R>(), this_block());
         let mut tiles = self.partition(shape);
         if ratios[0] != 0 {
-            tiles.first = [block[0] * ratios[0], block[1] * ratios[1], block[2] * ratios[2], 0, 0, 0];
+            let first = |axis: usize| block[axis] * ratios[axis];
+            tiles.first = [first(0), first(1), first(2), 0, 0, 0];
             tiles.limits = ratios;
         }
         PartitionMut(tiles)
@@ -98,7 +100,8 @@ pub unsafe fn make_tensor_view<E: ElementType, const S: [i32], const C: [i32]>(
     _: Token,
 ) -> Tensor<E, S> {
     tile_same_rank::<S, C>();
-    Tensor { view: View { data: tile_item(base), extents: shape.0, strides: strides.0 } }
+    let view = View { data: tile_item(base), extents: shape.0, strides: strides.0 };
+    Tensor { view, is_output: false }
 }
 
 /// The tensor whose address is an element of `table`.

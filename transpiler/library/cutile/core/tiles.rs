@@ -121,6 +121,7 @@ pub fn reduce<E: ElementType, const S: [i32], const R: [i32], F: Fn(E, E) -> E +
     tile_map((tile_splat::<E, R>(identity), tile_reduce::<E, S, R, true, F>(x, axis, f)), f)
 }
 
+#[words(reverse)]
 pub fn scan<E: ElementType, const S: [i32], D: reverse::Mode, F: Fn(E, E) -> E + Copy>(
     x: Tile<E, S>,
     axis: i32,
@@ -132,6 +133,7 @@ pub fn scan<E: ElementType, const S: [i32], D: reverse::Mode, F: Fn(E, E) -> E +
     tile_map((tile_splat::<E, S>(identity), totals), f)
 }
 
+#[words(reverse)]
 pub fn scan_sum<E: ElementType, const S: [i32], D: reverse::Mode>(
     x: Tile<E, S>,
     axis: i32,
@@ -176,7 +178,8 @@ where
 }
 
 fn widen<T: Int, M>(x: T) -> i32 {
-    if same_type::<M, signedness::Signed>() { x as T::Signed as i32 } else { x as T::Unsigned as i32 }
+    let is_signed = same_type::<M, signedness::Signed>();
+    if is_signed { x as T::Signed as i32 } else { x as T::Unsigned as i32 }
 }
 
 #[refuse("it multiplies FP8 and FP4 tiles, which are not supported", "scale, then use `mma`")]

@@ -1,0 +1,55 @@
+"""Reads calls in the spelling of cuTile 0.0.1, as `library/cutile/legacy.rs` describes."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.resolve.defs import FnDef
+from rs2cu.transpiler.resolve.resolver import Resolver
+from rs2cu.transpiler.syntax import ast
+
+_WORDS = {
+    "atomic": "add=Add addf=AddF and=And or=Or xor=Xor max=Max min=Min umax=Umax umin=Umin "
+    "xchg=Xchg",
+    "ordering": "weak=Weak relaxed=Relaxed acquire=Acquire release=Release acq_rel=AcqRel",
+    "scope": "tl_blk=TileBlock device=Device sys=System",
+    "padding": "zero=Zero neg_zero=NegZero nan=Nan pos_inf=PosInf neg_inf=NegInf",
+    "reverse": "false=Forward true=Reverse",
+}
+
+
+def respelled(resolver: Resolver, function: object, call: ast.Call) -> ast.Call:
+    """The call as today's library takes it, or `call` itself if nothing has to change."""
+    if not isinstance(function, FnDef) or not function.module.crate.is_library:
+        return call
+    if function.node.attribute("formerly") is not None:
+        old = resolver.library(f"cutile::legacy::{function.name}", "value")
+        assert isinstance(old, FnDef)
+        has_text = any(isinstance(arg, ast.Lit) and arg.kind == "str" for arg in call.args)
+        count = len(call.args)
+        if count == len(old.node.params) and (has_text or count != len(function.node.params)):
+            return replace(call, callee=_path(call.callee.span, "legacy", function.name))
+    words = function.node.attribute("words")
+    if words is None:
+        return call
+    args, modules = list(call.args), [word.span.text for word in words.args[::2]]
+    for position, arg in enumerate(args):
+        if modules and isinstance(arg, ast.Lit) and arg.kind in ("str", "bool"):
+            args[position] = _marker(modules.pop(0), arg)
+    return call if args == call.args else replace(call, args=args)
+
+
+def _marker(module: str, word: ast.Lit) -> ast.Expr:
+    known = dict(pair.split("=") for pair in _WORDS[module].split())
+    name = known.get(word.span.text.strip('"'))
+    if name is None:
+        hint = f"there are {', '.join(known)}"
+        raise SourceError(f"{word.span.text} is no kind of `{module}`", word.span, help=hint)
+    return _path(word.span, "core", module, name)
+
+
+def _path(span: Span, *names: str) -> ast.Expr:
+    segments = [ast.Segment(ast.Ident(span, name)) for name in ("cutile", *names)]
+    return ast.PathExpr(span, ast.Path(span, segments, is_global=True))

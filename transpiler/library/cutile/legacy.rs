@@ -1,0 +1,134 @@
+//! The operations as release 0.0.1 has them.
+//!
+//! A call of one of today's functions that is marked `#[formerly]` comes here if only the old form
+//! fits it. `#[words(..)]` names the markers that a call's string and `bool` literals stand for.
+
+use crate::core::{self as now, Array, ElementType, Latency, Partition, PartitionMut, Shape};
+use crate::core::{Tensor, Tile, TileIndex, Token, dim_map, ordering, overflow, padding, scope, tma};
+use crate::raw::{View, tile_rank};
+
+/// A block saw only its own tile of a mutable parameter.
+fn window<E: ElementType, const S: [i32]>(tensor: &Tensor<E, S>) -> Tensor<E, S> {
+    let (View { mut data, mut extents, strides }, shape) = (tensor.view, tensor.shape().0);
+    let block = now::get_tile_block_id();
+    macro_rules! narrow {
+        ($($axis:tt)*) => {$(
+            if tensor.is_output && $axis < tile_rank::<S>() {
+                let start = block.$axis * shape[$axis];
+                data = data.wrapping_offset(start as isize * strides[$axis] as isize);
+                extents[$axis] = shape[$axis].min(extents[$axis] - start);
+            }
+        )*};
+    }
+    narrow!(0 1 2);
+    Tensor { view: View { data, extents, strides }, is_output: false }
+}
+
+pub fn make_partition_view<E: ElementType, const S: [i32], const R: [i32]>(
+    tensor: &Tensor<E, S>,
+    shape: Shape<R>,
+    token: Token,
+) -> Partition<E, R> {
+    make_partition_view_padded(tensor, shape, padding::None, token)
+}
+
+#[words(padding)]
+pub fn make_partition_view_padded<E: ElementType, const S: [i32], const R: [i32]>(
+    tensor: &Tensor<E, S>,
+    shape: Shape<R>,
+    padding: impl padding::Mode,
+    token: Token,
+) -> Partition<E, R> {
+    now::make_partition_view(&window(tensor), shape, padding, dim_map::Identity, token)
+}
+
+pub fn make_partition_view_permuted<E: ElementType, const S: [i32], const R: [i32], const I: [i32]>(
+    tensor: &Tensor<E, S>,
+    shape: Shape<R>,
+    map: Array<I>,
+    _: Token,
+) -> Partition<E, R> {
+    window(tensor).partition_permuted(shape, map)
+}
+
+pub unsafe fn make_partition_view_mut<E: ElementType, const S: [i32], const R: [i32]>(
+    tensor: &Tensor<E, S>,
+    shape: Shape<R>,
+    token: Token,
+) -> PartitionMut<E, R> {
+    PartitionMut(make_partition_view(tensor, shape, token))
+}
+
+#[words(padding)]
+pub unsafe fn make_partition_view_mut_padded<E: ElementType, const S: [i32], const R: [i32]>(
+    tensor: &Tensor<E, S>,
+    shape: Shape<R>,
+    padding: impl padding::Mode,
+    token: Token,
+) -> PartitionMut<E, R> {
+    PartitionMut(make_partition_view_padded(tensor, shape, padding, token))
+}
+
+pub fn load_from_view<E: ElementType, const S: [i32]>(
+    tiles: &Partition<E, S>,
+    index: impl TileIndex,
+    latency: Option<i32>,
+    _disallow_tma: bool,
+) -> Tile<E, S> {
+    now::load_view_tko(tiles, index, ordering::Weak, scope::TileBlock, latency, tma::Enabled)
+}
+
+pub unsafe fn load_from_view_mut<E: ElementType, const S: [i32]>(
+    tiles: &PartitionMut<E, S>,
+    index: impl TileIndex,
+) -> Tile<E, S> {
+    tiles.load(index)
+}
+
+pub unsafe fn store_to_view_mut<E: ElementType, const S: [i32]>(
+    tiles: &mut PartitionMut<E, S>,
+    tile: Tile<E, S>,
+    index: impl TileIndex,
+    _latency: Option<i32>,
+    _disallow_tma: bool,
+) -> Token {
+    tiles.store_unchecked(tile, index)
+}
+
+#[words(ordering, scope)]
+pub fn load_ptr_tko<E: ElementType, const S: [i32]>(
+    cells: Tile<*mut E, S>,
+    order: impl ordering::LoadMode,
+    scope: impl scope::Mode,
+    mask: Option<Tile<bool, S>>,
+    fill: Option<E>,
+    token: Option<Token>,
+    _latency: Option<i32>,
+) -> (Tile<E, S>, Token) {
+    now::load_ptr_tko(cells, order, Some(scope), mask, fill, token, Latency::<0>)
+}
+
+#[words(ordering, scope)]
+pub fn store_ptr_tko<E: ElementType, const S: [i32]>(
+    cells: Tile<*mut E, S>,
+    values: Tile<E, S>,
+    order: impl ordering::StoreMode,
+    scope: impl scope::Mode,
+    mask: Option<Tile<bool, S>>,
+    token: Option<Token>,
+    _latency: Option<i32>,
+) -> Token {
+    now::store_ptr_tko(cells, values, order, Some(scope), mask, token, Latency::<0>)
+}
+
+pub fn ceil<E: ElementType, const S: [i32], R>(x: Tile<E, S>, _: R) -> Tile<E, S> { now::ceil(x) }
+
+pub fn negi<E: ElementType, const S: [i32]>(x: Tile<E, S>) -> Tile<E, S> {
+    now::negi(x, overflow::None)
+}
+
+pub fn shli<E: ElementType, const S: [i32]>(a: Tile<E, S>, b: Tile<E, S>) -> Tile<E, S> { a << b }
+
+pub fn trunci<A: ElementType, B: ElementType, const S: [i32]>(x: Tile<A, S>) -> Tile<B, S> {
+    now::trunci(x, overflow::None)
+}
