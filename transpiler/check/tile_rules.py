@@ -47,7 +47,9 @@ def suggest_result(cx: Context, call: tree.Call) -> None:
         kept = [extent for number, extent in enumerate(source.args) if number != axis.value]
         cx.pending.defaults.append((call.type, make("adt", call.type.head, _with(call, kept))))
     elif permutes is not None:
-        order = [extent.head for extent in resolve(call.args[1].type).args[0].args]
+        order = [
+            x.head if x.kind == "const" else -1 for x in resolve(call.args[1].type).args[0].args
+        ]
         if len(order) == len(source.args) and set(order) == set(range(len(order))):
             cx.solver.unify(result, shape_of([source.args[axis] for axis in order]))
 

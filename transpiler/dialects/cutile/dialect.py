@@ -59,7 +59,7 @@ class CuTile(Dialect):
         for each in walk.reachable_functions([kernel.function]):
             if not each.span.file.is_library:
                 each.body = follow_dialect(each.body)
-            if each is not kernel.function and each.inline != "helper":
+            if each is not kernel.function:
                 each.inline = "always"
         checks = unit.bounds_checks and not read_options(function.node).unchecked
         values = _flat_grid(kernel) if request.flat_grid else _grid()
