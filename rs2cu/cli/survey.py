@@ -66,11 +66,14 @@ def jobs_under(path: Path) -> list[Job]:
 
 
 def _is_package(manifest: Path) -> bool:
-    """False for a bare workspace, whose members the walk finds. A broken one is to be reported."""
+    """False for a bare workspace, whose members the walk finds, and for procedural macros, which
+    hold no kernels. A broken one is to be reported."""
     try:
-        return "package" in tomllib.loads(manifest.read_text(encoding="utf-8-sig"))
+        tables = tomllib.loads(manifest.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError):
         return True
+    library = tables.get("lib")
+    return "package" in tables and not (isinstance(library, dict) and library.get("proc-macro"))
 
 
 def _is_ignored(folder: Path) -> bool:

@@ -1,9 +1,12 @@
 """What cuda-oxide's attributes and macros mean, and what is refused."""
 
+import json
+
 import numpy as np
 import pytest
 
 import rs2cu
+from rs2cu.cli import main
 
 HEAD = "use cuda_device::*;\n"
 
@@ -150,6 +153,7 @@ def test_printing_takes_the_conversions_of_c(device, capsys):
         ("#[kernel] fn k() { tcgen05::tcgen05_alloc(); }", "unsupported", "tcgen05"),
         ("#[kernel] fn k() { cluster::cluster_sync(); }", "unsupported", "clusters"),
         ("#[kernel] fn k() { cuda_intrinsics::sreg::smid(); }", "unsupported", "cuda_intrinsics"),
+        ("use core::intrinsics::mir::*; #[kernel] fn k() { mir! {} }", "unsupported", "custom MIR"),
         ("#[kernel] #[cluster_launch(2, 1, 1)] fn k() {}", "unsupported", "clusters"),
         ("#[kernel] #[launch_bounds(0)] fn k() {}", "error", "from 1 to 1024"),
         ("#[kernel] #[launch_contract(block = (8, 8))] fn k() {}", "error", "3 values"),
@@ -168,3 +172,12 @@ def test_refusals(kernel, status, message):
     with pytest.raises(rs2cu.CompileError, match=message) as raised:
         rs2cu.transpile_source(HEAD + kernel)
     assert (raised.value.status, raised.value.line) == (status, 2)
+
+
+def test_check_passes_over_a_crate_of_procedural_macros(tmp_path, capsys):
+    (tmp_path / "macros/src").mkdir(parents=True)
+    (tmp_path / "macros/Cargo.toml").write_text('[package]\nname = "m"\n[lib]\nproc-macro = true')
+    (tmp_path / "macros/src/lib.rs").write_text("extern crate proc_macro;")
+    (tmp_path / "k.rs").write_text(HEAD + "#[kernel] fn k() {}")
+    assert main(["check", str(tmp_path), "--json"]) == 0
+    assert [row["kernel"] for row in json.loads(capsys.readouterr().out)] == ["k"]

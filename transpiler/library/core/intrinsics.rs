@@ -9,6 +9,10 @@ pub use crate::ptr::{read_volatile as volatile_load, write_volatile as volatile_
 
 use crate::builtin::{Float, Int};
 
+pub mod mir {
+    pub use crate::__custom_mir as mir;
+}
+
 pub fn abort() -> ! { panic!("aborted") }
 
 pub const fn ctpop<T: Int>(x: T) -> u32 { x.count_ones() }

@@ -18,11 +18,13 @@ impl WarpShuffle for u32 {}
 impl WarpShuffle for i32 {}
 impl WarpShuffle for f32 {}
 
+pub fn warp_reduce<T: WarpShuffle, Op: ReduceOp<T>, const N: u32>(_: &WarpTile<N>, value: T) -> T {
+    tile_reduce::<T, Op, N>(value)
+}
+
 #[helper]
-pub fn warp_reduce<T: WarpShuffle, Op: ReduceOp<T>, const N: u32>(
-    tile: &WarpTile<N>,
-    mut value: T,
-) -> T {
+fn tile_reduce<T: WarpShuffle, Op: ReduceOp<T>, const N: u32>(mut value: T) -> T {
+    let tile = &WarpTile::<N>(());
     #[unroll]
     for step in 0..WarpTile::<N>::STEPS {
         value = Op::combine(value, T::shfl_xor_via(tile, value, N / 2 >> step));
@@ -30,11 +32,13 @@ pub fn warp_reduce<T: WarpShuffle, Op: ReduceOp<T>, const N: u32>(
     value
 }
 
+pub fn warp_scan<T: WarpShuffle, Op: ReduceOp<T>, const N: u32>(_: &WarpTile<N>, value: T) -> T {
+    tile_scan::<T, Op, N>(value)
+}
+
 #[helper]
-pub fn warp_scan<T: WarpShuffle, Op: ReduceOp<T>, const N: u32>(
-    tile: &WarpTile<N>,
-    mut value: T,
-) -> T {
+fn tile_scan<T: WarpShuffle, Op: ReduceOp<T>, const N: u32>(mut value: T) -> T {
+    let tile = &WarpTile::<N>(());
     #[unroll]
     for step in 0..WarpTile::<N>::STEPS {
         let earlier = T::shfl_up_via(tile, value, 1 << step);
