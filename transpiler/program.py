@@ -23,6 +23,7 @@ from rs2cu.transpiler.dialects import specialize
 from rs2cu.transpiler.dialects.base import Found
 from rs2cu.transpiler.dialects.detect import open_source
 from rs2cu.transpiler.emit.generate import generate
+from rs2cu.transpiler.emit.storage import verify_storage
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.lower.constants import ConstantEvaluator
@@ -189,6 +190,7 @@ class Program:
             optimize(kernels, self.options)
             for kernel in kernels:
                 note_needs(kernel)
+                verify_storage(kernel)
                 if self.options.slices == "pointer":
                     verify_lengths_unused(kernel)
             return generate(kernels, self.options, Path(self.files[0].path).name)

@@ -18,6 +18,7 @@ from rs2cu.transpiler.check.types import (
     Args,
     Owner,
     Ty,
+    TypeTooLarge,
     is_unknown,
     make,
     resolve,
@@ -119,7 +120,10 @@ class Context:
         handler = self._handlers.get(type(node))
         if handler is None:
             raise Unsupported("this kind of expression is not supported here", node.span)
-        expr = handler(self, node, expected)
+        try:
+            expr = handler(self, node, expected)
+        except TypeTooLarge as error:
+            raise error.at(node.span) from None
         if shallow(expr.type) == NEVER:
             self.diverges = True
         return expr

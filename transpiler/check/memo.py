@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check.types import TypeTooLarge
 
 T = TypeVar("T")
 _ABSENT, _IN_PROGRESS = object(), object()
@@ -26,8 +27,10 @@ class Memo:
             self._results[key] = _IN_PROGRESS
             try:
                 found = self._results[key] = compute()
-            except BaseException:
+            except BaseException as error:
                 del self._results[key]
+                if isinstance(error, TypeTooLarge):
+                    raise error.at(span) from None
                 raise
         result: T = found
         return result

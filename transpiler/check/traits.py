@@ -149,7 +149,7 @@ class Solver(Unifier):
             return ty
         ty = make(ty.kind, ty.head, tuple([self.normalize(arg, span) for arg in ty.args]))
         if ty.kind == "opaque" and self._reveal is not None:
-            return self.normalize(self._reveal(resolve(ty)), span)
+            return self._expand(self._reveal(resolve(ty)), ty.head.node.span, span)
         if ty.kind not in ("projection", "unevaluated"):
             return ty
         value = self._project(resolve(ty), span)
@@ -326,12 +326,16 @@ class Solver(Unifier):
         if not isinstance(alias, AliasDef):
             message = f"not all trait items implemented, missing: `{projection.head.name}`"
             raise SourceError(message, impl.node.span)
-        if self._depth > MAX_DEPTH:
-            raise SourceError(f"`{alias.name}` is defined in terms of itself", alias.node.span)
         args = (*[resolve(arg) for arg in args], *projection.args[count:])
+        return self._expand(substitute(self.items.alias_type(alias), args), alias.node.span, span)
+
+    def _expand(self, definition: Ty, written: Span, span: Span) -> Ty:
+        """Normalises what an associated or opaque type stands for."""
+        if self._depth > MAX_DEPTH:
+            raise SourceError("this type is defined in terms of itself", written)
         self._depth += 1
         try:
-            return self.normalize(substitute(self.items.alias_type(alias), args), span)
+            return self.normalize(definition, span)
         finally:
             self._depth -= 1
 

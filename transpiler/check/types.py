@@ -33,6 +33,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from rs2cu.errors import CompileError
+from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.resolve.defs import (
     AdtDef,
@@ -59,11 +61,28 @@ Owner = FnDef | ConstDef | StaticDef | AliasDef | AdtDef | TraitDef | ImplDef
 """An item that generic parameters can be in scope in."""
 
 
+MAX_TYPE_PARTS = 4_000
+MAX_TYPE_DEPTH = 128
+
+
+class TypeTooLarge(CompileError):
+    """Stops whatever makes types grow without end. The first caller with a span locates it."""
+
+    def __init__(self) -> None:
+        limits = f"{MAX_TYPE_PARTS:,} parts or {MAX_TYPE_DEPTH} levels"
+        super().__init__(f"a type here grows past the limit of {limits}")
+
+    def at(self, span: Span) -> SourceError:
+        return SourceError(self.message, span, help="does something generic recurse for ever?")
+
+
 class Ty(NamedTuple):
     kind: str
     head: Any
     args: tuple[Ty, ...]
     flags: int
+    size: int = 1
+    depth: int = 1
 
     def __repr__(self) -> str:
         return show(self)
@@ -124,10 +143,15 @@ class AnonConst:
 
 
 def make(kind: str, head: Any = None, args: Args = ()) -> Ty:
-    flags = _OWN_FLAGS.get(kind, 0)
+    flags, size, depth = _OWN_FLAGS.get(kind, 0), 1, 0
     for arg in args:
         flags |= arg.flags
-    return Ty(kind, head, args, flags)
+        size += arg.size
+        if arg.depth > depth:
+            depth = arg.depth
+    if size > MAX_TYPE_PARTS or depth >= MAX_TYPE_DEPTH:
+        raise TypeTooLarge
+    return Ty(kind, head, args, flags, size, depth + 1)
 
 
 INT_NAMES = tuple(f"{sign}{width}" for sign in "iu" for width in (8, 16, 32, 64, 128, "size"))

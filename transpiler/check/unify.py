@@ -10,6 +10,7 @@ from rs2cu.transpiler.check.types import (
     Var,
     is_integer,
     number_class,
+    resolve,
     shallow,
 )
 
@@ -87,7 +88,7 @@ class Unifier:
         elif var.kind == "float":
             if number_class(ty) != "Float":
                 return False
-        elif _occurs(var, ty):
+        elif _occurs(var, ty := resolve(ty)):
             return False
         var.value = ty
         self.trail.append(var)

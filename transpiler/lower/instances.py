@@ -12,7 +12,7 @@ from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError, Unsupport
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check.memo import Memo
-from rs2cu.transpiler.check.types import Args, Ty, make, show
+from rs2cu.transpiler.check.types import Args, Ty, TypeTooLarge, make, show
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.interpret import evaluate
 from rs2cu.transpiler.lower import functions
@@ -28,8 +28,8 @@ from rs2cu.transpiler.resolve.explain import module_path
 from rs2cu.typemap import types as m
 from rs2cu.typemap.layout import size_of
 
+MAX_CALLS_SHOWN = 12
 MAX_INSTANCES = 50_000
-MAX_TYPE_PARTS = 2_000
 LARGEST_INLINE_CONSTANT = 64
 
 
@@ -100,6 +100,8 @@ class Instances:
         builder = Builder(self, instance, instance.args, HANDLERS)
         try:
             lower(builder)
+        except TypeTooLarge as error:
+            raise error.at(instance.site) from None
         except Diagnostic as error:
             self._explain(error, instance)
             raise
@@ -109,7 +111,8 @@ class Instances:
         if not error.has_chain:
             error.has_chain = True
             while instance.caller is not None:
-                error.reached_from(instance.site)
+                if len(error.notes) < MAX_CALLS_SHOWN or instance.caller.caller is None:
+                    error.reached_from(instance.site)
                 instance = instance.caller
 
     def _instance(
@@ -133,7 +136,6 @@ class Instances:
             functions.lower_function(b, body.params, body.value)
 
         def create() -> Instance:
-            _verify_size(args, site)
             function = self.header(item, args)
             return Instance(function, args, item.module.crate.edition, caller, site, lower)
 
@@ -294,14 +296,3 @@ class Instances:
 
     def type_id(self, ty: Ty) -> int:
         return self._type_ids.setdefault(ty, len(self._type_ids) + 1)
-
-
-def _verify_size(args: Args, site: Span) -> None:
-    """Stops a generic function that keeps calling itself with a larger type."""
-    stack, count = list(args), 0
-    while stack:
-        stack += stack.pop().args
-        count += 1
-        if count > MAX_TYPE_PARTS:
-            message = f"generic arguments grow past the limit of {MAX_TYPE_PARTS} parts"
-            raise SourceError(message, site, help="does a generic function recurse for ever?")

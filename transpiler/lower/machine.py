@@ -28,7 +28,8 @@ from rs2cu.typemap import types as m
 from rs2cu.typemap.layout import align_of, size_of
 from rs2cu.typemap.tiles import TileType
 
-MAX_BYTES = 1 << 31
+MAX_FIELDS = 50_000
+MAX_SCALARS = 1 << 28
 _TAGS = (m.U8, m.I8, m.U16, m.I16, m.U32, m.I32, m.U64, m.I64)
 
 
@@ -84,6 +85,7 @@ class Machine:
         self._types: dict[Ty, m.CudaType] = {}
         self._empty: dict[Ty, bool | None] = {}
         self._wide: dict[tuple[m.Pointer, bool], m.Struct] = {}
+        self._extents: dict[Ty, tuple[int, int]] = {}
         self._slots: dict[tuple[Ty, int], list[int | None]] = {}
 
     def type(self, ty: Ty, span: Span) -> m.CudaType:
@@ -167,12 +169,13 @@ class Machine:
             return self._slice(pointer, kind == "str") if kind in UNSIZED else pointer
         if self.is_empty(ty, span):
             return m.VOID
+        self._extent(ty, span)
         match ty.kind:
             case "registered":
                 machine: m.CudaType = ty.head
                 return machine
             case "array":
-                return self._array(ty, span)
+                return m.Array(self.sized(ty.args[0], span), ty.args[1].head)
             case "fnptr":
                 *params, result = (self.sized(part, span) for part in ty.args)
                 return m.FunctionPointer(tuple(p for p in params if p is not m.VOID), result)
@@ -200,11 +203,17 @@ class Machine:
             raise SourceError(message, span, help="round up: what lies outside a tensor is masked")
         return TileType.of(element, shape) if shape else element
 
-    def _array(self, ty: Ty, span: Span) -> m.CudaType:
-        array = m.Array(self.sized(ty.args[0], span), ty.args[1].head)
-        if array.length > MAX_BYTES:
-            raise Unsupported(f"`{show(ty)}` is over the limit of {MAX_BYTES} elements", span)
-        return array
+    def _extent(self, ty: Ty, span: Span) -> tuple[int, int]:
+        """How many scalars a value has, first with each array counted once and then in all."""
+        if ty not in self._extents:
+            parts = [self._extent(part, span) for part in self._concrete.contents(ty, span)]
+            fields, scalars = (sum(column) for column in zip(*parts or [(1, 1)], strict=True))
+            scalars *= ty.args[1].head if ty.kind == "array" else 1
+            if fields > MAX_FIELDS or scalars > MAX_SCALARS:
+                limits = f"{MAX_FIELDS:,} fields or {MAX_SCALARS:,} numbers"
+                raise Unsupported(f"`{show(ty)}` is over the limit of {limits}", span)
+            self._extents[ty] = fields, scalars
+        return self._extents[ty]
 
     def _struct(self, ty: Ty, span: Span) -> m.Struct:
         if ty.kind == "adt":

@@ -3,6 +3,7 @@
 pub use non_zero::{NonZero, NonZeroI8, NonZeroI16, NonZeroI32, NonZeroI64, NonZeroI128};
 pub use non_zero::{NonZeroIsize, NonZeroU8, NonZeroU16, NonZeroU32, NonZeroU64, NonZeroU128};
 pub use non_zero::NonZeroUsize;
+pub use crate::str::parse::{IntErrorKind, ParseIntError};
 pub use wrappers::{Saturating, Wrapping};
 
 mod non_zero;

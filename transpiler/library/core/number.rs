@@ -9,6 +9,7 @@
 #[impls] mod float_maths;
 #[impls] mod powers;
 #[impls] mod signed;
+#[impls] mod text;
 #[impls] mod unsigned;
 
 use crate::builtin::{Int, Number, is_signed, size_of, transmute};

@@ -4,6 +4,9 @@ use crate::builtin::transmute;
 use crate::iter::Copied;
 use crate::slice;
 
+pub(crate) mod parse;
+pub use parse::FromStr;
+
 pub type Bytes<'a> = Copied<slice::Iter<'a, u8>>;
 
 pub const unsafe fn from_utf8_unchecked(bytes: &[u8]) -> &str { transmute(bytes) }
@@ -51,8 +54,7 @@ impl str {
     #[refuse("`to_owned` allocates, and kernels have no heap", "keep the `&str`")]
     pub fn to_owned(&self) {}
 
-    #[refuse("`parse` is not supported in kernels", "parse on the host, and pass the number")]
-    pub fn parse<T>(&self) {}
+    pub fn parse<T: FromStr>(&self) -> Result<T, T::Err> { T::from_str(self) }
 }
 
 /// What can be searched for: a `&str` or a `char`.

@@ -1,0 +1,109 @@
+"""Long generated code works, and what would never end is refused by the limit's name."""
+
+import numpy as np
+import pytest
+
+import rs2cu
+
+
+def kernel(body, items=""):
+    return f"{items}\n#[kernel]\npub fn run(input: &[u64], output: &mut [u64]) {{\n{body}\n}}\n"
+
+
+def repeated(template, count, separator=""):
+    return separator.join(
+        template.replace("#+", str(i + 1)).replace("#", str(i)) for i in range(count)
+    )
+
+
+LONG = {
+    "sum": (kernel(f"output[0] = {repeated('input[0] * #', 1500, ' + ')};"), 2 * sum(range(1500))),
+    "parentheses": (kernel(f"output[0] = {'(' * 100}input[0]{repeated(' + #)', 100)};"), 4952),
+    "else_if": (
+        kernel(
+            f"output[0] = {repeated('if input[0] * 100 == # { #+ }', 300, ' else ')} else {{ 0 }};"
+        ),
+        201,
+    ),
+    "table": (
+        kernel(
+            "output[0] = T[input[0] as usize * 40_000] as u64;",
+            f"static T: [u32; 100_000] = [{repeated('#+', 100_000, ',')}];",
+        ),
+        80_001,
+    ),
+    "call_chain": (
+        kernel(
+            "output[0] = f0(input[0]);",
+            repeated("fn f#(x: u64) -> u64 { f#+(x + 1) }", 300) + "fn f300(x: u64) -> u64 { x }",
+        ),
+        302,
+    ),
+    "constant_chain": (
+        kernel(
+            "output[0] = C0;", repeated("const C#: u64 = C#+ + 1;", 500) + "const C500: u64 = 1;"
+        ),
+        501,
+    ),
+    "doubling_closures": (
+        kernel(f"let f = |x: u64| x + 1; {'let f = |x| f(f(x));' * 20} output[0] = f(input[0]);"),
+        2**20 + 2,
+    ),
+}
+
+TYPE_LIMIT = "grows past the limit"
+ENDLESS = {
+    "wider_instances": (kernel("f(1u8);", "fn f<T: Copy>(x: T) { f((x, x)) }"), TYPE_LIMIT),
+    "deeper_instances": (kernel("f(1u8);", "fn f<T>(x: T) { f(Some(x)) }"), TYPE_LIMIT),
+    "doubling_tuple": (kernel("let x = input[0];" + "let x = (x, x);" * 40), TYPE_LIMIT),
+    "growing_bound": (
+        kernel("g::<u8>();", "trait A {} impl<T> A for T where (T, T): A {} fn g<T: A>() {}"),
+        TYPE_LIMIT,
+    ),
+    "growing_pointee": (
+        kernel(
+            "let _x: S<u8> = S(1, None);", "struct S<T: 'static>(T, Option<&'static S<(T, T)>>);"
+        ),
+        TYPE_LIMIT,
+    ),
+    "doubling_struct": (
+        kernel("size_of::<T40>();", "struct T0(u8);" + repeated("struct T#+(T#, T#);", 40)),
+        "50,000 fields",
+    ),
+    "huge_array": (kernel("let _a = [[0u8; 1 << 20]; 1 << 20];"), "268,435,456 numbers"),
+    "large_local": (
+        kernel("let mut a = [0; 1 << 20]; a[input[0] as usize] = 1; output[0] = a[input.len()];"),
+        "thread's limit of 524,288",
+    ),
+    "large_static": (
+        kernel("output[0] = A[input.len()];", "static A: [u64; 1 << 27] = [1; 1 << 27];"),
+        "16,777,216 bytes",
+    ),
+    "own_result": (kernel("f();", "fn f() -> impl Copy { (f(), 1) }"), "in terms of itself"),
+    "alias_cycle": (kernel("let _x: A = 1;", "type A = B; type B = A;"), "cycle"),
+    "constant_cycle": (kernel("output[0] = A;", "const A: u64 = B; const B: u64 = A;"), "cycle"),
+    "deref_cycle": (
+        kernel(
+            "S.missing();",
+            "struct S; impl core::ops::Deref for S { type Target = S; fn deref(&self) -> &S { self } }",
+        ),
+        "never ends",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", LONG)
+def test_long_code_runs(name):
+    source, expected = LONG[name]
+    output = np.zeros(1, np.uint64)
+    rs2cu.load_source(source, device="cpu")["run"]((1,), (1,), (np.array([2], np.uint64), output))
+    assert output[0] == expected
+
+
+@pytest.mark.parametrize("name", ENDLESS)
+def test_the_limit_is_named(name):
+    source, message = ENDLESS[name]
+    with pytest.raises(rs2cu.CompileError, match=message) as raised:
+        rs2cu.transpile_source(source)
+    assert raised.value.status != "internal"
+    assert raised.value.line > 0

@@ -1,0 +1,60 @@
+//! Integers from text.
+
+use crate::builtin::{Int, is_signed};
+
+pub trait FromStr: Sized {
+    type Err;
+    fn from_str(text: &str) -> Result<Self, Self::Err>;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IntErrorKind {
+    Empty,
+    InvalidDigit,
+    PosOverflow,
+    NegOverflow,
+    Zero,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct ParseIntError {
+    kind: IntErrorKind,
+}
+
+impl ParseIntError {
+    pub const fn kind(&self) -> &IntErrorKind { &self.kind }
+}
+
+pub(crate) fn integer<T: Int>(text: &str, radix: u32) -> Result<T, ParseIntError> {
+    if radix < 2 || radix > 36 {
+        panic!("from_ascii_radix: radix must lie in the range `[2, 36]` - found {radix}");
+    }
+    let fail = |kind| Err(ParseIntError { kind });
+    let (negative, digits) = match text.as_bytes() {
+        [] => return fail(IntErrorKind::Empty),
+        [b'+' | b'-'] => return fail(IntErrorKind::InvalidDigit),
+        [b'+', rest @ ..] => (false, rest),
+        [b'-', rest @ ..] if is_signed::<T>() => (true, rest),
+        all => (false, all),
+    };
+    let mut value: T = 0;
+    for &byte in digits {
+        let Some(digit) = (byte as char).to_digit(radix) else {
+            return fail(IntErrorKind::InvalidDigit);
+        };
+        let next = value.checked_mul(radix as T).and_then(|scaled| {
+            if negative { scaled.checked_sub(digit as T) } else { scaled.checked_add(digit as T) }
+        });
+        match next {
+            Some(next) => value = next,
+            None if negative => return fail(IntErrorKind::NegOverflow),
+            None => return fail(IntErrorKind::PosOverflow),
+        }
+    }
+    Ok(value)
+}
+
+impl<T: Int> FromStr for T {
+    type Err = ParseIntError;
+    fn from_str(text: &str) -> Result<T, ParseIntError> { integer(text, 10) }
+}
