@@ -1,3 +1,5 @@
-//! cuda-oxide's raw intrinsics. Upstream their bodies only panic, so that crate must not be read.
+//! cuda-oxide's raw intrinsics, of which none is offered. Upstream their bodies only panic, so
+//! this crate stands in for a path dependency on that one.
 
-#![refuse("the crate `cuda_intrinsics` is not supported", "use `cuda_device`, or `ptx_asm!`")]
+#[refuse("`cuda_intrinsics::sreg` is not supported", "use `cuda_device::thread`, or `ptx_asm!`")]
+pub mod sreg {}
