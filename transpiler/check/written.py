@@ -185,6 +185,8 @@ class Written:
         return tuple(args)
 
     def _argument(self, node: ast.Type | ast.Expr, param: Ty, home: Written) -> Ty:
+        if isinstance(node, ast.InferType | ast.Underscore):
+            return shapes.unknown_for(param, lambda: self._infer(node.span))
         if param.head.const_type is not None:
             return self.constant(node, home.type(param.head.const_type))
         if isinstance(node, ast.Expr):
