@@ -1,7 +1,10 @@
 """Rust GPU kernels as readable CUDA C++, launched from Python on a GPU or on the CPU."""
 
+from rs2cu.actor import Actor
 from rs2cu.api import load, load_source, transpile, transpile_source
 from rs2cu.errors import (
+    ActorError,
+    ActorTimeout,
     CompileError,
     DeviceError,
     Error,
@@ -16,6 +19,9 @@ from rs2cu.runtime.partitions import partition
 __version__ = "0.1.0"
 
 __all__ = [
+    "Actor",
+    "ActorError",
+    "ActorTimeout",
     "CompileError",
     "DeviceError",
     "Error",

@@ -78,5 +78,17 @@ class UnknownKernel(CompileError, KeyError):
         return self.message
 
 
+class ActorError(Error):
+    """An actor has stopped. `sent` of the call's messages were queued, and `received` replies are
+    kept for the next `recv`."""
+
+    sent = 0
+    received = 0
+
+
+class ActorTimeout(ActorError, TimeoutError):
+    """A wait for an actor took too long. The actor stays usable."""
+
+
 class DeviceError(Error):
     """CUDA reported a failure, such as a wild address in `unsafe` code."""

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
 
+from rs2cu.actor import Actor
 from rs2cu.compiler import Compiler, generic_arguments
 from rs2cu.errors import CompileError, LaunchError
 from rs2cu.runtime import geometry
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     import numpy as np
 
     from rs2cu.runtime.nvrtc import Compiled
+    from rs2cu.stencil import Stencil
     from rs2cu.transpiler.program import KernelInfo
     from rs2cu.typemap.signature import Signature, Translation
 
@@ -57,6 +59,58 @@ class Module:
             return isinstance(name, str) and self[name] is not None
         return False
 
+    def stencil(
+        self,
+        name: str,
+        *,
+        tile: Extents | None = None,
+        halo: int | None = None,
+        edges: Literal["clamp", "wrap", "constant"] | None = None,
+        edge_value: float | None = None,
+    ) -> Stencil:
+        """A function that takes a `GridPos`. What is not given here is as the source says.
+
+        `tile` has 1, 2 or 3 extents, from x on. A buffer is one tile with its halo, unless `edges`
+        says what lies beyond a whole array of any size.
+        """
+        from rs2cu.stencil import Stencil
+        from rs2cu.typemap.launching import settings_request
+
+        given = {"tile": tile, "halo": halo, "edges": edges, "edge_value": edge_value}
+        info, request = self._compiler.kernel(name), settings_request("stencil", given)
+        stencil = self._instance(info, request, Stencil)
+        assert isinstance(stencil, Stencil)
+        if not info.generics:
+            stencil._translation()
+        return stencil
+
+    def ring(
+        self,
+        name: str,
+        *,
+        bind: Mapping[str, Any] | None = None,
+        generics: Mapping[str, object] | None = None,
+        start: bool = True,
+        **settings: Any,
+    ) -> Actor:
+        """An actor that runs the handler `name` for each message. `bind` gives its other parameters.
+
+        `settings`, such as `block_size`, `queue_capacity`, `k2k` and `kernel_id`, override the
+        source's.
+        """
+        from rs2cu.typemap.launching import settings_request
+
+        if not isinstance(bind, Mapping | None):
+            raise LaunchError(f"bind must be a dict of parameters' values, not {bind!r}")
+        info = self._compiler.kernel(name)
+        request = settings_request("ring", {**settings, "bind": bind or None})
+        kernel = self._instance(info, {**generic_arguments([info], generics or {}), **request})
+        with kernel._located():
+            actor = Actor(kernel._translation(), self.device, bind or {})
+        if start:
+            actor.start()
+        return actor
+
     def dtype(self, rust_type: str) -> np.dtype[Any]:
         """The NumPy dtype that has the layout of a Rust type, such as a struct of this module."""
         return self._compiler.type_named(rust_type).dtype
@@ -96,13 +150,15 @@ class Module:
                 self._opened = open_executor(self._device)
             return self._opened
 
-    def _instance(self, info: KernelInfo, generics: dict[str, str]) -> Kernel:
+    def _instance(
+        self, info: KernelInfo, generics: dict[str, str], kind: type[Kernel] | None = None
+    ) -> Kernel:
         key = (info.name, frozenset(generics.items()))
         if info.dialect == "cutile":
             from rs2cu.tile_kernel import TileKernel
 
             return self._instances.setdefault(key, TileKernel(self, info, generics))
-        return self._instances.setdefault(key, Kernel(self, info, generics))
+        return self._instances.setdefault(key, (kind or Kernel)(self, info, generics))
 
 
 class Kernel:
@@ -131,7 +187,7 @@ class Kernel:
     def specialize(self, /, **generics: object) -> Kernel:
         """The instance with these generic arguments. Types and closures are Rust text."""
         given = generic_arguments([self._info], generics)
-        return self._module._instance(self._info, {**self._generics, **given})
+        return self._module._instance(self._info, {**self._generics, **given}, type(self))
 
     def __call__(
         self,
@@ -184,7 +240,8 @@ class Kernel:
             return compile_hosted(translation, arch)
 
     def __repr__(self) -> str:
-        generics = ", ".join(f"{name}={text}" for name, text in self._generics.items())
+        given = [name for name in self._generics if name in self._info.generics]
+        generics = ", ".join(f"{name}={self._generics[name]}" for name in given)
         return f"<rs2cu.Kernel {self.name}{f'<{generics}>' if generics else ''}>"
 
     def _translation(self) -> Translation:
@@ -196,6 +253,9 @@ class Kernel:
         with self._module._lock:
             if self._launcher is None:
                 translation = self._translation()
+                if self.signature.ring is not None:
+                    start = f"start it with `module.ring({self.name!r})`"
+                    raise LaunchError(f"`{self.name}` is a ring kernel's handler; {start}")
                 with self._located():
                     launcher = self._module._executor().prepare(translation, self.signature)
                 if self.signature.contract is not None:

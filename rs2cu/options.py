@@ -24,11 +24,14 @@ class Settings(TypedDict, total=False):
     cfg: str | Iterable[str] | Mapping[str, object] | None
     extra_sources: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
     type_mapper: TypeMapper | None
+    stencil: Mapping[str, object] | None
+    ring: Mapping[str, object] | None
 
 
 def compiler_options(settings: Settings) -> Options:
     from rs2cu.runtime.executor import check_device
     from rs2cu.transpiler.base.options import Options
+    from rs2cu.typemap.launching import checked_settings
 
     for name in settings:
         if name not in Settings.__annotations__:
@@ -49,6 +52,8 @@ def compiler_options(settings: Settings) -> Options:
         cfg=_cfg(settings.get("cfg")),
         extra_sources=tuple(map(Path, _several(settings.get("extra_sources")))),
         type_mapper=settings.get("type_mapper"),
+        stencil=checked_settings("stencil", settings.get("stencil")),
+        ring=checked_settings("ring", settings.get("ring")),
     )
 
 

@@ -123,6 +123,10 @@ class CudaExecutor:
         except RuntimeError as error:
             raise DeviceError(f"the GPU failed: {error}") from error
 
+    def view(self, value: Any, ordinal: int) -> View | None:
+        """An argument as a launch on that GPU, which is current, would see it."""
+        return _Viewer(self.cupy, ordinal, None).view(value)
+
     def slot(self, ordinal: int) -> _PanicSlot:
         with self._lock:
             for slot in self.slots:
@@ -181,6 +185,14 @@ class _PanicSlot:
             sites = self._sites[self.sender.value - 1]
             record = ctypes.string_at(self._host + _START, records.PANIC_BYTES)
             self._clear()
+        return records.panic_from(record, sites)
+
+    def take(self) -> KernelPanic | None:
+        """The panic of a kernel that has ended, without a wait for others. No later one is seen."""
+        if not self.sender.value:
+            return None
+        record = ctypes.string_at(self._host + _START, records.PANIC_BYTES)
+        sites, self.sender.value = self._sites[self.sender.value - 1], 0
         return records.panic_from(record, sites)
 
     def _clear(self) -> None:

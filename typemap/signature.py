@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
+from rs2cu.typemap.launching import RingLayout, StencilLayout
 from rs2cu.typemap.tiles import TileEntry
 from rs2cu.typemap.types import CudaType
 
@@ -105,6 +106,8 @@ class Signature:
     cooperative: bool = False
     inline_ptx: tuple[str, int] | None = None
     contract: Contract | None = None
+    stencil: StencilLayout | None = None
+    ring: RingLayout | None = None
     arguments: list[Argument] = field(default_factory=list)
     tiles: TileEntry | None = None
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from rs2cu.typemap.mapper import TypeMapper
@@ -15,6 +16,7 @@ class Options:
     """`cfg` holds extra settings as rustc's `--cfg` takes them: `fast`, or `width="4"`.
 
     `features` of None means the crate's default features, and `dialect` of None means detect it.
+    `stencil` and `ring` override what the source says of every kernel of that kind.
     """
 
     bounds_checks: bool = True
@@ -25,3 +27,5 @@ class Options:
     cfg: tuple[str, ...] = ()
     extra_sources: tuple[Path, ...] = ()
     type_mapper: TypeMapper | None = None
+    stencil: Mapping[str, Any] = field(default_factory=dict)
+    ring: Mapping[str, Any] = field(default_factory=dict)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
@@ -15,8 +16,10 @@ from rs2cu.transpiler.check.paths import use_item
 from rs2cu.transpiler.check.tile_rules import suggest_result
 from rs2cu.transpiler.check.tile_spellings import respelled
 from rs2cu.transpiler.check.types import HAS_VAR, Args, Ty, resolve, shallow, show
-from rs2cu.transpiler.resolve.defs import VariantDef
+from rs2cu.transpiler.resolve.defs import FnDef, VariantDef
 from rs2cu.transpiler.syntax import ast
+
+D = TypeVar("D")
 
 _USES: dict[str, tree.Use] = {"Fn": "read", "FnMut": "write", "FnOnce": "move"}
 
@@ -25,6 +28,9 @@ def check_call(cx: Context, node: ast.Call, expected: Ty | None) -> tree.Expr:
     callee = cx.check(node.callee)
     if isinstance(callee, tree.FnItem):
         function = callee.type
+        if (other := _overload(cx, function.head, len(node.args))) is not function.head:
+            segment = ast.Segment(ast.Ident(callee.span, other.name))
+            function = use_item(cx, other, (), segment, callee.span).type
         if (modern := respelled(cx.resolver, function.head, node)) is not node:
             return check_call(cx, modern, expected)
         *params, result = call_signature(cx.solver, function, node.span)
@@ -63,11 +69,28 @@ def _callable(cx: Context, ty: Ty, span: Span) -> tuple[Args, tree.Use | None] |
 def check_method_call(cx: Context, node: ast.MethodCall, expected: Ty | None) -> tree.Expr:
     span = node.method.ident.span
     method, outer, receiver = find_method(cx, cx.check(node.receiver), node.method.ident)
+    method = _overload(cx, method, 1 + len(node.args))
     function = use_item(cx, method, outer, node.method, span).type
     this, *params, result = call_signature(cx.solver, function, span)
     cx.equate(receiver.type, this, span)
     args = _arguments(cx, node.args, params, result, expected, span)
     return tree.Call(span, result, function, [receiver, *args])
+
+
+def _overload(cx: Context, item: D, count: int) -> D | FnDef:
+    """A library function marked `#[overloads(a, b)]` stands for whichever of those, declared beside
+    it, takes this many arguments."""
+    if isinstance(item, FnDef) and item.module.crate.is_library:
+        attribute = item.node.attribute("overloads")
+        for token in attribute.args[::2] if attribute else ():
+            ident = ast.Ident(token.span, token.span.text)
+            if item.owner is None:
+                other = cx.resolver.lookup(ident, item.module, "value")
+            else:
+                other = cx.resolver.members(item.owner)[ident.name]
+            if isinstance(other, FnDef) and len(other.node.params) == count:
+                return other
+    return item
 
 
 def check_arity(wanted: int, given: int, span: Span) -> None:

@@ -22,15 +22,17 @@ def mentioned_names(function: FnDef) -> set[str]:
 
 
 def _names(tokens: list[TokenTree]) -> Iterator[str]:
-    before = ""
+    earlier = before = ""
     for tree, after in zip(tokens, [*tokens[1:], None], strict=False):
         if isinstance(tree, Group):
-            yield from _names(tree.tokens)
+            # What a host function quotes is not what it calls.
+            if (earlier, before) != ("parse_quote", "!"):
+                yield from _names(tree.tokens)
         elif tree.kind == "ident" and before not in (".", "fn"):
             is_call = after.delimiter == "(" if isinstance(after, Group) else _is_path(after)
             if is_call or tree.text[0].isupper():
                 yield tree.text
-        before = tree.text if isinstance(tree, Token) else ""
+        earlier, before = before, tree.text if isinstance(tree, Token) else ""
 
 
 def _is_path(token: Token | None) -> bool:

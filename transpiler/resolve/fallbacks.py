@@ -1,7 +1,8 @@
 """Where the user's code finds a name that Rust's rules do not give it.
 
 In order: the items of the extra sources, the types that the `TypeMapper` has registered, and the
-library modules that a dialect adds. A name that is refused, ambiguous or unparsable gets none.
+library modules that a dialect adds. A roaming scope then searches its whole crate. A name that is
+refused, ambiguous or unparsable gets none.
 """
 
 from __future__ import annotations
@@ -13,6 +14,8 @@ from rs2cu.transpiler.base.diagnostics import Note, SourceError
 from rs2cu.transpiler.resolve.defs import Def, MacroDef, Module, Namespace, RegisteredDef
 from rs2cu.transpiler.resolve.failures import Failure, Invalid, NotAMember, Refusal, root_cause
 from rs2cu.transpiler.resolve.modules import Import, Table
+from rs2cu.transpiler.resolve.roaming import find_anywhere
+from rs2cu.transpiler.resolve.visibility import ancestors
 from rs2cu.transpiler.syntax import ast
 
 if TYPE_CHECKING:
@@ -25,13 +28,20 @@ class Fallbacks:
         self.extra_sources: list[Module] = []
         self.mapper: TypeMapper | None = None
         self.modules: list[Module] = []
+        self.roaming: set[Module] = set()
         self._names = names
         self._registered: dict[str, RegisteredDef] = {}
 
     def for_name(self, ident: ast.Ident, scope: Module, ns: Namespace) -> Def | None:
         if scope.crate.is_library:
             return None
-        return self._from_user([ident], ns) or self._from_library(ident, ns)
+        found = self._from_user([ident], ns) or self._from_library(ident, ns)
+        if found is None and self.roams(scope):
+            return find_anywhere(self._names, ident, scope, ns)
+        return found
+
+    def roams(self, scope: Module) -> bool:
+        return bool(self.roaming) and not self.roaming.isdisjoint(ancestors(scope))
 
     def for_import(self, link: Import, ns: Namespace, failure: Failure) -> Def | None:
         if link.table.module.crate.is_library or isinstance(root_cause(failure), Refusal | Invalid):

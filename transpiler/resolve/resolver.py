@@ -7,23 +7,24 @@ parameters, `Self` and associated items depend on types, and are left to the che
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
-from rs2cu.errors import InternalError
+from rs2cu.errors import CompileError, InternalError
 from rs2cu.transpiler.base.diagnostics import Diagnostic, Unsupported
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.base.source import SourceFile, Span
 from rs2cu.transpiler.resolve.blocks import Blocks
 from rs2cu.transpiler.resolve.crates import Crates
-from rs2cu.transpiler.resolve.defs import Def, ImplDef, Member, Module, Namespace, TraitDef
+from rs2cu.transpiler.resolve.defs import Def, FnDef, ImplDef, Member, Module, Namespace, TraitDef
 from rs2cu.transpiler.resolve.explain import Explainer
 from rs2cu.transpiler.resolve.failures import Failure
 from rs2cu.transpiler.resolve.impls import Impls
 from rs2cu.transpiler.resolve.library import LIBRARY_FOLDER
 from rs2cu.transpiler.resolve.macros import Kind
-from rs2cu.transpiler.resolve.modules import Modules, Table
+from rs2cu.transpiler.resolve.modules import Binding, Modules, Table
 from rs2cu.transpiler.resolve.names import Names
 from rs2cu.transpiler.resolve.positions import END
 from rs2cu.transpiler.resolve.roots import open_source
@@ -48,6 +49,7 @@ class Resolver:
         device_cfg: bool = True,
         library_folder: Path = LIBRARY_FOLDER,
     ) -> None:
+        self.options = options
         self._crates = Crates(options, device_cfg, library_folder)
         self._modules = Modules(self._crates)
         self._names = names = Names(self._modules)
@@ -156,7 +158,40 @@ class Resolver:
 
     def is_visible(self, item: ast.Item, home: Module, scope: Module) -> bool:
         """Whether code in `scope` may name an item, a field or a member declared in `home`."""
-        return can_see(scope, visibility_of(item, home))
+        if can_see(scope, visibility_of(item, home)):
+            return True
+        return not home.crate.is_library and self._names.fallbacks.roams(scope)
+
+    def new_scope(
+        self,
+        parent: Module,
+        names: Mapping[str, Def],
+        *,
+        items: Sequence[ast.Item] = (),
+        roams: bool = False,
+    ) -> Module:
+        """A block that the source lacks, with these names and items in it. Code in one that `roams`
+        finds the types and constants of its whole crate, private or not."""
+        stmts: list[ast.Stmt] = [ast.ItemStmt(item.span, item) for item in items]
+        table = self._modules.block(ast.Block(_NOWHERE, stmts), parent)
+        if items:
+            self._modules.loaded.append(table)
+        for name, target in names.items():
+            ns: Namespace = "value" if isinstance(target, FnDef) else "type"
+            table.names[name] = [Binding(ast.Item(_NOWHERE), target, ns, None)]
+        if roams:
+            self._names.fallbacks.roaming.add(table.module)
+        return table.module
+
+    def inline_module(self, module: Module, path: Sequence[str]) -> Module:
+        """The module at `path`, or the last one on the way there that `cfg` has not removed."""
+        for name in path:
+            children = self._names.table(module).children()
+            inner = next((child for child in children if child.name == name), None)
+            if inner is None:
+                break
+            module = inner
+        return module
 
     # Blocks and macros
 
@@ -212,6 +247,14 @@ class Resolver:
         for table in self._user_tables():
             yield from table.defs
 
+    def user_files(self) -> Iterator[tuple[Module, SourceFile]]:
+        """The files of the source and the extra sources, each with its module."""
+        for table in self._user_tables():
+            path = self._modules.file_of(table.module)
+            if path is not None:
+                with suppress(CompileError):
+                    yield table.module, self._crates.read(path)
+
     def user_imports(self) -> Iterator[ast.Use]:
         """The module-level `use` and `extern crate` items, whether or not they resolve."""
         for table in self._user_tables():
@@ -227,6 +270,10 @@ class Resolver:
             found += table.errors
             found += [call.error for call in table.failed_calls if call.error]
         return [self._explainer.explain(problem) for problem in dict.fromkeys(found)]
+
+    def skipped_impls(self) -> list[Diagnostic]:
+        """Why each impl that was looked at and left out could not be used."""
+        return [self._explainer.explain(failure) for failure in self._impls.skipped]
 
     def _user_tables(self) -> Iterator[Table]:
         """A file that several targets share is listed with the first of them."""

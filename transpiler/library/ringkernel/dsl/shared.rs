@@ -14,6 +14,12 @@ impl<T: Copy, const N: usize> SharedArray<T, N> {
     pub fn set<I: Int>(&self, index: I, value: T) { unsafe { (*self.0)[index as usize] = value } }
 }
 
+impl<T, const N: usize> Copy for SharedArray<T, N> {}
+
+impl<T, const N: usize> Clone for SharedArray<T, N> {
+    fn clone(&self) -> Self { *self }
+}
+
 impl<T: Copy, const N: usize> Default for SharedArray<T, N> {
     fn default() -> Self { Self::new() }
 }

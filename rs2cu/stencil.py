@@ -1,0 +1,95 @@
+"""A stencil's launches, which know its tile, or find the extents of its whole grid."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from rs2cu.errors import LaunchError
+from rs2cu.module import Extents, Kernel
+
+if TYPE_CHECKING:
+    from rs2cu.runtime.nvrtc import Compiled
+    from rs2cu.typemap.launching import StencilLayout
+
+
+class Stencil(Kernel):
+    """`Module.stencil` makes one. With `edges`, the grid has the shape of the first array that has
+    as many dimensions as the tile, unless `shape` gives it. Its last axis is x."""
+
+    def __call__(
+        self,
+        grid: Extents,
+        block: Extents,
+        args: Sequence[Any],
+        *,
+        shared_mem: int = 0,
+        stream: Any = None,
+        shape: Extents | None = None,
+    ) -> None:
+        super().__call__(
+            grid, block, self._whole(args, shape), shared_mem=shared_mem, stream=stream
+        )
+
+    def launch(
+        self,
+        *args: Any,
+        threads: Extents | None = None,
+        grid: Extents | None = None,
+        block: Extents | None = None,
+        shared_mem: int = 0,
+        stream: Any = None,
+        shape: Extents | None = None,
+    ) -> None:
+        """By default a block is a tile, and there is a thread for each cell."""
+        layout = self._layout()
+        whole = self._whole(args, shape)
+        if block is None:
+            if layout.edges is None and len(layout.tile) < layout.dimensions:
+                raise LaunchError(f"the tile of `{self.name}` has no depth, so it needs `block=`")
+            block = layout.tile
+        if threads is None and grid is None:
+            threads = tuple(whole[len(args) :]) or block
+        super().launch(
+            *whole, threads=threads, grid=grid, block=block, shared_mem=shared_mem, stream=stream
+        )
+
+    def compile(self, arch: str = "sm_90", *, args: Sequence[Any] | None = None) -> Compiled:
+        return super().compile(arch, args=None if args is None else self._whole(args, None))
+
+    def _layout(self) -> StencilLayout:
+        layout = self.signature.stencil
+        assert layout is not None
+        return layout
+
+    def _whole(self, args: Sequence[Any], shape: Extents | None) -> Sequence[Any]:
+        """The arguments, followed by a whole grid's extents from x on."""
+        layout = self._layout()
+        if layout.edges is None:
+            if shape is not None:
+                raise LaunchError("`shape` is for a stencil with `edges`")
+            return args
+        params = self.signature.params[: -layout.dimensions]
+        if not isinstance(args, tuple | list) or len(args) != len(params):
+            wanted = ", ".join(f"{param.name}: {param.rust_type}" for param in params)
+            raise LaunchError(f"`{self.name}({wanted})` takes a tuple of {len(params)} arguments")
+        shapes = {
+            param.name: tuple(arg.shape)[: len(arg.shape) - len(param.type.dtype.shape)]
+            for param, arg in zip(params, args, strict=True)
+            if param.passing in ("slice", "bare_slice") and hasattr(arg, "shape")
+        }
+        grids = {name: each for name, each in shapes.items() if len(each) == layout.dimensions}
+        if shape is None:
+            if not grids:
+                raise LaunchError(
+                    f"`{self.name}` needs an array with {layout.dimensions} dimensions, or `shape=`"
+                )
+            shape = next(iter(grids.values()))
+        sides = tuple(shape) if isinstance(shape, Sequence) else (shape,)
+        if len(sides) != layout.dimensions:
+            raise LaunchError(f"shape must have {layout.dimensions} extents, but is {shape!r}")
+        for name, other in grids.items():
+            if other != sides and math.prod(other) == math.prod(sides):
+                raise LaunchError(f"`{name}` has the shape {other}, but the grid has {sides}")
+        return (*args, *sides[::-1])

@@ -1,0 +1,113 @@
+"""A handler's other parameters, packed behind `shared_state`.
+
+An array that the kernel cannot use in place has a copy that it can, kept in step by copying.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rs2cu.errors import LaunchError
+from rs2cu.runtime.actors.devices import Cpu
+from rs2cu.runtime.arguments import Packed, Packer, Region, host_regions
+from rs2cu.runtime.arrays import HOST
+from rs2cu.typemap.launching import RingLayout
+from rs2cu.typemap.signature import Signature
+
+
+def arguments(name: str, ring: RingLayout, bind: Mapping[str, Any]) -> list[Any]:
+    """One for each of `ring.bindings`."""
+    known = [param.name for param in ring.bindings]
+    for key in bind:
+        if key not in known:
+            raise LaunchError(f"`{name}` has no parameter `{key}` to bind")
+    unbound = [p for p in ring.bindings if p.name not in bind and p.name not in ring.zeroed]
+    if unbound:
+        listed = ", ".join(f"`{param.name}: {param.rust_type}`" for param in unbound)
+        example = ", ".join(f'"{param.name}": ...' for param in unbound)
+        raise LaunchError(f"nothing is bound to {listed} of `{name}`; pass bind={{{example}}}")
+    return [bind[p.name] if p.name in bind else np.zeros(1, p.type.dtype) for p in ring.bindings]
+
+
+@dataclass(slots=True)
+class _Mirror:
+    """`seen` is what the host's bytes were when the two last agreed."""
+
+    region: Region
+    address: int
+    is_written: bool
+    seen: bytes | None = None
+
+
+class Bindings:
+    def __init__(
+        self, signature: Signature, ring: RingLayout, args: list[Any], device: Cpu
+    ) -> None:
+        self._device = device
+        self._lock = threading.Lock()
+        self._packed = packed = Packer(replace(signature, params=ring.bindings)).pack(
+            args, device.view
+        )
+        self._held: list[object] = []
+        self._has_device_arrays = any(view.device != HOST for _, view in packed.buffers)
+        self._mirrors = [
+            self._mirror(region, packed)
+            for region in host_regions(packed)
+            if not device.shares_memory or any(v.address % p.align for p, v in region.buffers)
+        ]
+        self.address: int = packed.values[0] if ring.state_is_direct else self._state(ring, packed)
+        self.before_sending()
+
+    def _reserve(self, size: int, align: int) -> int:
+        address, owner = self._device.reserve(size + align)
+        self._held.append(owner)
+        return address + -address % align
+
+    def _mirror(self, region: Region, packed: Packed) -> _Mirror:
+        lead = region.lead()
+        start = self._reserve(lead + region.end - region.start, region.align) + lead
+        for parameter, view in region.buffers:
+            packed.values[parameter.slot] = start + view.address - region.start
+        return _Mirror(region, start, any(each.param.written for each, _ in region.buffers))
+
+    def _state(self, ring: RingLayout, packed: Packed) -> int:
+        if not packed.values:
+            return 0
+        data = b""
+        for offset, value in zip(ring.offsets, packed.values, strict=True):
+            data = data.ljust(offset, b"\0")
+            data += value.to_bytes(8, "little") if type(value) is int else value.tobytes()
+        align = max([16, *(each.type.align for each in ring.bindings if each.passing == "value")])
+        address = self._reserve(len(data), align)
+        source = ctypes.create_string_buffer(data)
+        self._device.copy(address, ctypes.addressof(source), len(data), to_device=True)
+        return address
+
+    def before_sending(self) -> None:
+        if self._has_device_arrays:
+            self._device.wait_for_arrays()
+        if self._mirrors:
+            self._exchange(takes_results=False)
+
+    def after_handling(self) -> None:
+        if self._mirrors:
+            self._exchange(takes_results=True)
+
+    def _exchange(self, takes_results: bool) -> None:
+        """What the host has changed goes to the device. Otherwise what the kernel wrote comes back."""
+        with self._lock:
+            for mirror in self._mirrors:
+                start, size = mirror.region.start, mirror.region.end - mirror.region.start
+                host = (ctypes.c_char * size).from_address(start)
+                if (now := host.raw) != mirror.seen:
+                    self._device.copy(mirror.address, start, size, to_device=True)
+                    mirror.seen = now
+                elif takes_results and mirror.is_written:
+                    self._device.copy(start, mirror.address, size, to_device=False)
+                    mirror.seen = host.raw

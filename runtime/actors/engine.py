@@ -1,0 +1,310 @@
+"""One running actor: the thread that launches its kernel whenever there is work, and the waits.
+
+Actors that routes join form a group. A wait on any of them collects the replies of all, so that no
+full queue downstream can stall it, and raises the panic of any.
+"""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import ctypes
+import os
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+
+from rs2cu.errors import ActorError, ActorTimeout, DeviceError
+from rs2cu.runtime.actors.bindings import Bindings
+from rs2cu.runtime.actors.devices import Cpu
+from rs2cu.runtime.actors.queues import Array, Queues
+from rs2cu.typemap.launching import RingLayout
+
+IDLE_LIMIT_NS = 20_000_000
+STANDSTILL_SECONDS = 60.0
+STOP_SECONDS = 10.0
+
+_YIELDS = 200
+_INBOX_POLL_SECONDS = 0.001
+
+# Unlike `os.sched_yield` and a short sleep, this lets other Python threads run, at once.
+_yield: Callable[[], object] = (
+    ctypes.CDLL(None).sched_yield if os.name == "posix" else lambda: time.sleep(0)
+)
+
+
+class Engine:
+    def __init__(self, name: str, ring: RingLayout, device: Cpu, bindings: Bindings) -> None:
+        self.name = name
+        self.ring = ring
+        self.device = device
+        self.bindings = bindings
+        self.queues = Queues(ring, device.allocate)
+        self.control = self.queues.control
+        self.control["idle_limit"] = IDLE_LIMIT_NS
+        self.group = [self]
+        self.forwards_to: Engine | None = None
+        self.held = 0
+        """How many replies have left the queue, and wait for `recv`."""
+        self.failure: Exception | None = None
+        self.failure_was_raised = False
+        self.has_ended = False
+        self._is_running = False
+        self._replies: deque[tuple[Array, Array]] = deque()
+        self._sending, self._receiving = threading.Lock(), threading.Lock()
+        self._wake = threading.Event()
+        self._thread = threading.Thread(target=self._supervise, name=f"rs2cu {name}", daemon=True)
+        atexit.register(self._stop_at_exit)
+        self._thread.start()
+
+    def _supervise(self) -> None:
+        addresses = [*self.queues.addresses(), self.bindings.address]
+        try:
+            while True:
+                self._wake.clear()
+                if self.control["should_terminate"] or self.control["has_terminated"]:
+                    atexit.unregister(self._stop_at_exit)
+                    return
+                self._is_running = True
+                if self._has_work():
+                    self.device.run(addresses, self._collect_if_full)
+                    continue
+                self._is_running = False
+                # Another kernel cannot wake this thread.
+                self._wake.wait(_INBOX_POLL_SECONDS if len(self.group) > 1 else None)
+        except Exception as error:
+            self.failure = error
+        finally:
+            if self.queues.inbox is not None:
+                self.queues.inbox["is_closed"] = 1
+            self._is_running, self.has_ended = False, True
+
+    def _has_work(self) -> bool:
+        if not (self.control["is_active"] and self.queues.waiting()):
+            return False
+        target = self.forwards_to and self.forwards_to.queues
+        return not self.ring.returns_reply or self.queues.has_room_to_reply(target)
+
+    def wake(self) -> None:
+        if not self._wake.is_set():
+            self._wake.set()
+
+    def _collect_if_full(self) -> None:
+        """A handler that waits in `enqueue_response` cannot return to let the GPU fall idle."""
+        if not self.queues.has_room_to_reply(None):
+            self.collect()
+
+    def collect(self) -> bool:
+        """Moves the replies out of the queue, and says whether there were any."""
+        with self._receiving:
+            batch = self.queues.take()
+            if batch is None:
+                return False
+            self._replies.append(batch)
+            self.held += len(batch[1])
+        self.wake()
+        return True
+
+    def send(self, payloads: Array, headers: Array | None, timeout: float | None) -> None:
+        sent, total = 0, len(payloads)
+        with self._waiting(
+            timeout, lambda: f"sent {sent} of {total} messages", lambda: sent
+        ) as wait:
+            # The messages of one call stay together.
+            while not self._sending.acquire(blocking=False):
+                wait.pause()
+            try:
+                wait.check()
+                for engine in self.group:
+                    engine.bindings.before_sending()
+                while sent < total:
+                    rest = None if headers is None else headers[sent:]
+                    if count := self.queues.put(payloads[sent:], rest):
+                        sent += count
+                        self.wake()
+                        wait.restart()
+                    else:
+                        wait.pause()
+            finally:
+                self._sending.release()
+
+    def receive(self, count: int | None, timeout: float | None) -> list[tuple[Array, Array]]:
+        """Batches of headers and payloads: `count` replies in all, or those that have come."""
+        with self._waiting(timeout, lambda: f"{self.held} of {count} replies came") as wait:
+            while True:
+                had_ended = self.has_ended
+                while (count is None or self.held < count) and self.collect():
+                    if count is None and self.control["output_tail"] % self.ring.queue_capacity:
+                        break
+                if (batches := self._pop(count)) is not None:
+                    break
+                wait.pause(may_end=not had_ended)
+            if count is None and not batches:
+                wait.raise_failure()
+        self._take_results()
+        return batches
+
+    def _pop(self, count: int | None) -> list[tuple[Array, Array]] | None:
+        with self._receiving:
+            count = self.held if count is None else count
+            if self.held < count:
+                return None
+            self.held -= count
+            batches = []
+            while count:
+                headers, payloads = self._replies.popleft()
+                if len(payloads) > count:
+                    self._replies.appendleft((headers[count:], payloads[count:]))
+                batches.append((headers[:count], payloads[:count]))
+                count -= len(batches[-1][1])
+            return batches
+
+    def drain(self, timeout: float | None, until_any_ends: bool = False) -> None:
+        def unfinished() -> int:
+            return sum(engine.queues.waiting() for engine in self.group)
+
+        with self._waiting(timeout, lambda: f"{unfinished()} messages are not handled") as wait:
+            # A message that moves during the count may be missed, but then its sender has progressed.
+            while (before := self.progress(), unfinished())[1] or self.progress() != before:
+                if until_any_ends and any(engine.has_ended for engine in self.group):
+                    break
+                wait.pause(may_end=until_any_ends)
+            wait.raise_failure()
+        self._take_results()
+
+    def progress(self) -> int:
+        total = 0
+        for engine in self.group:
+            total += engine.control["messages_processed"] + engine.control["input_tail"]
+            total += engine.queues.inbox["tail"] if engine.queues.inbox else 0
+        return total
+
+    def _take_results(self) -> None:
+        for engine in self.group:
+            engine.bindings.after_handling()
+
+    def resume(self) -> None:
+        _Wait(self, None).check()
+        self.bindings.before_sending()
+        self.control["is_active"] = 1
+        self.wake()
+
+    def pause(self, timeout: float | None) -> None:
+        self.control["is_active"] = 0
+        with self._waiting(timeout, lambda: "the handler has not returned") as wait:
+            while self._is_running:
+                wait.pause(may_end=True)
+        self.bindings.after_handling()
+
+    def ask_to_stop(self) -> None:
+        self.control["should_terminate"] = 1
+        self._wake.set()
+
+    def stop(self) -> None:
+        """Messages that were not handled stay so, and the replies that came can still be had."""
+        self.ask_to_stop()
+        self._thread.join(STOP_SECONDS)
+        if self._thread.is_alive():
+            raise DeviceError(f"`{self.name}` cannot be stopped: its handler does not return")
+        if not isinstance(self.failure, DeviceError):
+            self.bindings.after_handling()
+
+    def take_failure(self) -> Exception | None:
+        """What ended the kernel, if nobody has been told."""
+        failure = None if self.failure_was_raised else self.failure
+        self.failure_was_raised = self.failure is not None
+        if self.has_ended:
+            atexit.unregister(self._stop_at_exit)
+        return failure
+
+    def _stop_at_exit(self) -> None:
+        for engine in self.group:
+            engine.ask_to_stop()
+        self._thread.join(STOP_SECONDS)
+        if self.failure is not None and not self.failure_was_raised:
+            print(f"rs2cu: an actor's panic was never raised: {self.failure}", file=sys.stderr)
+
+    @contextlib.contextmanager
+    def _waiting(
+        self, timeout: float | None, state: Callable[[], str], sent: Callable[[], int] = int
+    ) -> Iterator[_Wait]:
+        try:
+            yield _Wait(self, timeout)
+        except ActorError as error:
+            error.sent, error.received = sent(), self.held
+            error.args = (f"{error}: {state()}",)
+            raise
+        except (KeyboardInterrupt, SystemExit):
+            for engine in self.group:
+                engine.ask_to_stop()
+            raise
+
+
+class _Wait:
+    """Without a timeout, it gives up when no actor of the group has moved for a long time."""
+
+    def __init__(self, engine: Engine, timeout: float | None) -> None:
+        self._engine = engine
+        self._timeout = timeout
+        self._deadline = time.monotonic() + (STANDSTILL_SECONDS if timeout is None else timeout)
+        self._attempts = 0
+        self._progress = -1
+
+    def restart(self) -> None:
+        self._attempts = 0
+
+    def raise_failure(self) -> None:
+        for engine in self._engine.group:
+            if engine.failure is not None:
+                engine.take_failure()
+                raise engine.failure
+
+    def check(self) -> None:
+        has_ended = self._engine.has_ended or self._engine.control["should_terminate"]
+        self.raise_failure()
+        if has_ended:
+            raise ActorError(f"`{self._engine.name}` has stopped")
+
+    def pause(self, may_end: bool = False) -> None:
+        """With `may_end`, the caller looks once more if the actor has just ended."""
+        engine = self._engine
+        if may_end and engine.has_ended:
+            return
+        if engine.has_ended and not may_end:
+            self.check()
+        if any([each.collect() for each in engine.group]):
+            self._attempts = 0
+        self._attempts += 1
+        if self._attempts > _YIELDS:
+            self._look_around()
+            time.sleep(min(1e-3, (self._attempts - _YIELDS) * 1e-5))
+        elif self._attempts > 1:
+            _yield()
+        if self._timeout is not None and time.monotonic() > self._deadline:
+            self._give_up()
+
+    def _look_around(self) -> None:
+        """Once the group stands still, a failure in it is the reason."""
+        progress = self._engine.progress()
+        if progress != self._progress:
+            self._progress = progress
+            if self._timeout is None:
+                self._deadline = time.monotonic() + STANDSTILL_SECONDS
+        elif time.monotonic() > self._deadline:
+            self._give_up()
+        elif not self._engine.has_ended:
+            self.raise_failure()
+
+    def _give_up(self) -> None:
+        self.raise_failure()
+        engine = self._engine
+        waited = STANDSTILL_SECONDS if self._timeout is None else self._timeout
+        idle = [
+            f"`{each.name}`"
+            for each in engine.group
+            if each.has_ended or not each.control["is_active"]
+        ]
+        note = f" (paused or stopped: {', '.join(idle)})" if idle else ""
+        raise ActorTimeout(f"`{engine.name}` timed out after {waited:g} s{note}")

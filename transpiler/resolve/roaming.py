@@ -1,0 +1,72 @@
+"""Finds a type or a constant anywhere in a crate, for code that has no imports of its own.
+
+That is quoted code, whose `use` items would be the host's. The crate's modules are searched first,
+and then the package's other files, which a `cfg` may have left out. The nearest definition wins.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rs2cu.errors import CompileError
+from rs2cu.transpiler.base.diagnostics import Note, SourceError
+from rs2cu.transpiler.resolve.defs import Def, Module, Namespace
+from rs2cu.transpiler.resolve.failures import Invalid
+from rs2cu.transpiler.syntax import ast
+
+if TYPE_CHECKING:
+    from rs2cu.transpiler.resolve.names import Names
+
+
+def find_anywhere(names: Names, ident: ast.Ident, scope: Module, ns: Namespace) -> Def | None:
+    if ns == "macro" or not ident.name[:1].isupper():
+        return None
+    unit = names.crates.units[scope.crate]
+    found = dict(_declared(names, unit.root, ident.name, ns))
+    if not found and unit.package is not None:
+        for root in _other_files(names, unit.file.parent, ident.name):
+            found.update(_declared(names, root, ident.name, ns))
+    here = Path(os.path.realpath(ident.span.outermost().file.path)).parts
+
+    def nearness(item: ast.Item) -> int:
+        there = Path(os.path.realpath(item.span.outermost().file.path)).parts
+        return len(os.path.commonprefix([here, there]))
+
+    best = max(map(nearness, found.values()), default=0)
+    nearest = [target for target, item in found.items() if nearness(item) == best]
+    if len(nearest) > 1:
+        notes = [Note("it could be this one", found[target].span) for target in nearest]
+        message = f"`{ident.name}` is defined more than once in this crate"
+        hint = "import the one that is meant, in the module that holds the kernel"
+        raise Invalid(ident, SourceError(message, ident.span, notes=notes, help=hint))
+    return nearest[0] if nearest else None
+
+
+def _declared(
+    names: Names, root: Module, name: str, ns: Namespace
+) -> Iterator[tuple[Def, ast.Item]]:
+    modules = [root]
+    for module in modules:
+        table = names.table(module)
+        modules += table.children()
+        for binding in table.names.get(name, ()):
+            if binding.ns == ns and isinstance(binding.target, Def):
+                yield binding.target, binding.item
+
+
+def _other_files(names: Names, start: Path, name: str) -> Iterator[Module]:
+    """Those under the enclosing `src` whose text declares the name."""
+    from rs2cu.transpiler.resolve.roots import open_source
+
+    folder = start.resolve()
+    source = next((each for each in (folder, *folder.parents) if each.name == "src"), None)
+    declaration = re.compile(rb"\b(struct|enum|union|type|const) +%s\b" % name.encode())
+    for path in sorted(source.rglob("*.rs")) if source else ():
+        with suppress(OSError, CompileError):
+            if declaration.search(path.read_bytes()):
+                yield from open_source(names, path, ())

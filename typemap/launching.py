@@ -1,0 +1,166 @@
+"""The settings of stencils and ring kernels, and what a host must know to launch one."""
+
+from __future__ import annotations
+
+import json
+import math
+import numbers
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from rs2cu.errors import OptionError
+
+if TYPE_CHECKING:
+    from rs2cu.typemap.signature import Parameter
+    from rs2cu.typemap.types import CudaType
+
+EDGES = ("clamp", "wrap", "constant")
+HEADER_BYTES = 256
+
+KEYWORDS = {
+    "stencil": ("tile", "halo", "edges", "edge_value"),
+    "ring": (
+        *("id", "block_size", "queue_capacity", "hlc", "k2k", "envelope", "message_size"),
+        *("response_size", "idle_sleep_ns", "kernel_id", "node_id", "bind"),
+    ),
+}
+
+_REQUEST_KEY = "<settings>"
+_RANGES = {
+    "tile": (1, 1024),
+    "tile_width": (1, 1024),
+    "tile_height": (1, 1024),
+    "halo": (0, 256),
+    "grid_size": (1, 2**31 - 1),
+    "block_size": (1, 1024),
+    "queue_capacity": (1, 2**24),
+    "message_size": (0, 65536),
+    "response_size": (0, 65536),
+    "idle_sleep_ns": (0, 10**6),
+    "kernel_id": (0, 2**64 - 1),
+    "node_id": (0, 2**64 - 1),
+}
+
+
+@dataclass(slots=True)
+class StencilLayout:
+    """`tile` starts with x. In three dimensions it may lack a depth, which is then the block's.
+
+    With `edges`, the kernel covers a whole array, whose extents are its last parameters.
+    """
+
+    dimensions: int
+    tile: tuple[int, ...]
+    halo: int
+    edges: str | None = None
+    edge_value: float = 0
+
+    @property
+    def threads(self) -> int:
+        return math.prod(self.tile)
+
+
+@dataclass(slots=True)
+class RingLayout:
+    """The sizes are those of a slot's payload. `delivers_inbox` says that the loop hands other
+    kernels' messages to the handler, which otherwise asks for them.
+
+    `bindings` are the handler's parameters that travel behind `shared_state`, and `offsets` says
+    where each of their CUDA values lies. With `state_is_direct`, `shared_state` is itself the only
+    one. Those named in `zeroed` start as zeros if nothing is bound to them.
+    """
+
+    message: CudaType | None
+    reply: CudaType | None
+    returns_reply: bool
+    message_size: int
+    response_size: int
+    block_size: int
+    queue_capacity: int
+    hlc: bool
+    k2k: bool
+    delivers_inbox: bool
+    envelope: bool
+    idle_sleep_ns: int
+    kernel_id: int
+    node_id: int
+    bindings: list[Parameter] = field(default_factory=list)
+    offsets: list[int] = field(default_factory=list)
+    zeroed: list[str] = field(default_factory=list)
+    state_is_direct: bool = False
+
+
+def settings_request(kind: str, given: Mapping[str, object]) -> dict[str, str]:
+    """A kernel's kind and settings, as one more entry among its generic arguments."""
+    return {_REQUEST_KEY: json.dumps([kind, checked_settings(kind, given)], sort_keys=True)}
+
+
+def requested_settings(request: Mapping[str, str]) -> tuple[str | None, dict[str, Any]]:
+    if _REQUEST_KEY not in request:
+        return None, {}
+    kind, given = json.loads(request[_REQUEST_KEY])
+    return kind, checked_settings(kind, given)
+
+
+def without_settings(request: Mapping[str, str]) -> dict[str, str]:
+    return {name: text for name, text in request.items() if name != _REQUEST_KEY}
+
+
+def checked_settings(kind: str, given: Mapping[str, object] | None) -> dict[str, Any]:
+    """A caller's settings for a `stencil` or a `ring`, without those that are None."""
+    if given is not None and not isinstance(given, Mapping):
+        raise OptionError(f"{kind} must be a dict of settings, not {given!r}")
+    for name in given or ():
+        if name not in KEYWORDS[kind]:
+            known = ", ".join(KEYWORDS[kind])
+            raise OptionError(f"unknown {kind} setting `{name}`; there are {known}")
+    return {k: checked_setting(k, v) for k, v in (given or {}).items() if v is not None}
+
+
+def checked_setting(name: str, value: Any) -> Any:
+    """The value in a plain and hashable form."""
+    if name == "tile":
+        sides = value if isinstance(value, tuple | list) else (value,)
+        _require(name, value, 1 <= len(sides) <= 3, "have 1, 2 or 3 extents")
+        return tuple(_integer(name, side) for side in sides)
+    if name in _RANGES:
+        number = _integer(name, value)
+        _require(
+            name, value, name != "queue_capacity" or number.bit_count() == 1, "be a power of 2"
+        )
+        return number
+    if name in ("hlc", "k2k", "envelope"):
+        _require(name, value, value in (True, False), "be true or false")
+        return bool(value)
+    if name == "edge_value":
+        _require(name, value, isinstance(value, numbers.Real), "be a number")
+        return _integer_or_float(value)
+    if name == "bind":
+        names = [value] if isinstance(value, str) else list(value)
+        _require(name, value, all(isinstance(each, str) for each in names), "hold names")
+        return tuple(sorted(names))
+    if name == "edges":
+        _require(name, value, value in EDGES, "be `clamp`, `wrap` or `constant`")
+    elif name == "grid":
+        _require(name, value, bool(re.fullmatch("[123][dD]", str(value))), "be `1d`, `2d` or `3d`")
+    else:
+        _require(name, value, isinstance(value, str) and bool(value), "be a name")
+    return value
+
+
+def _integer_or_float(value: Any) -> float:
+    return int(value) if isinstance(value, numbers.Integral) else float(value)
+
+
+def _integer(name: str, value: Any) -> int:
+    low, high = _RANGES[name]
+    is_integer = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    _require(name, value, is_integer and low <= value <= high, f"be from {low} to {high}")
+    return int(value)
+
+
+def _require(name: str, value: object, holds: bool, demand: str) -> None:
+    if not holds:
+        raise OptionError(f"`{name}` must {demand}, but is {value!r}")
