@@ -42,6 +42,7 @@ class Impls:
         self._names = names
         self._modules = names.modules
         self._blocks = blocks
+        self.skipped: list[Exception] = []
         self._scanned = 0
         self._derived: set[AdtDef] = set()
         self._waiting: defaultdict[str, list[ImplDef | AdtDef]] = defaultdict(list)
@@ -146,7 +147,7 @@ class Impls:
         """Resolves the header. An impl that names something unknown cannot apply to a kernel."""
         node, scope = impl.node, impl.module
         params = [param.name for param in node.generics.params]
-        with suppress(Failure, Diagnostic):
+        try:
             if not scope.crate.is_library:
                 arguments = node.trait.segments[-1].args if node.trait else None
                 for type in (node.self_type, *(arguments or ())):
@@ -158,6 +159,8 @@ class Impls:
                 head = self._head(node.self_type, scope, params)
                 if isinstance(head, Def) or (head and scope.crate.is_library):
                     self._by_head[head].append(impl)
+        except (Failure, Diagnostic) as failure:
+            self.skipped.append(failure)
 
     def _check_names(self, type: ast.Type | ast.Expr, scope: Module, params: list[str]) -> None:
         inner: list[ast.Type | ast.Expr] = []
