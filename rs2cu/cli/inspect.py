@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 
 from rs2cu.cli.parser import settings_of
 from rs2cu.compiler import Compiler, generic_arguments, no_kernels
@@ -11,6 +12,7 @@ from rs2cu.errors import CompileError, SetupError
 from rs2cu.runtime.hosted import compile_hosted
 from rs2cu.typemap.params import RingKernelParamKind
 from rs2cu.typemap.signature import Parameter, Translation
+from rs2cu.typemap.tiles import EntryParameter
 
 _PASSING = {
     "value": "value",
@@ -39,7 +41,10 @@ def run(arguments: Namespace) -> int:
             translation = compiler.translate([(info, generics)])
             signature = translation.kernels[0]
             print(f"  CUDA      {' '.join(signature.declaration.split())}")
-            _print_params(info.params, signature.params)
+            if signature.tiles is None:
+                _print_params(info.params, signature.params)
+            else:
+                _print_rows([_tile_row(param) for param in signature.tiles.params])
             print(f"  {arguments.arch:<9} {_resources(translation, arguments.arch)}")
         except CompileError as error:
             print(error, file=sys.stderr)
@@ -53,6 +58,16 @@ def _print_params(written: list[tuple[str, str]], params: list[Parameter]) -> No
         (name, rust_type, _kind(name, rust_type), _passing(passed.get(name)))
         for name, rust_type in written
     ]
+    _print_rows(rows)
+
+
+def _tile_row(param: EntryParameter) -> tuple[str, ...]:
+    shape = str(list(param.shape)) if param.kind == "tensor" else ""
+    access = "" if param.kind == "scalar" else "mutable" if param.mutable else "read-only"
+    return param.name, param.rust_type, param.kind, param.element, shape, access
+
+
+def _print_rows(rows: Sequence[tuple[str, ...]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         cells = (cell.ljust(width) for cell, width in zip(row, widths, strict=True))

@@ -25,14 +25,13 @@ _USES: dict[str, tree.Use] = {"Fn": "read", "FnMut": "write", "FnOnce": "move"}
 
 
 def check_call(cx: Context, node: ast.Call, expected: Ty | None) -> tree.Expr:
+    node = respelled(cx, node) if cx.policy.old_tile_spellings else node
     callee = cx.check(node.callee)
     if isinstance(callee, tree.FnItem):
         function = callee.type
         if (other := _overload(cx, function.head, len(node.args))) is not function.head:
             segment = ast.Segment(ast.Ident(callee.span, other.name))
             function = use_item(cx, other, (), segment, callee.span).type
-        if (modern := respelled(cx.resolver, function.head, node)) is not node:
-            return check_call(cx, modern, expected)
         *params, result = call_signature(cx.solver, function, node.span)
         args = _arguments(cx, node.args, params, result, expected, node.callee.span)
         if isinstance(function.head, VariantDef):

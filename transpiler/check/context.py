@@ -52,6 +52,7 @@ class Policy:
     checks_indices: bool = True
     prologue: tuple[ast.Stmt, ...] = ()
     float_fallback: Ty = F64
+    old_tile_spellings: bool = False
     stand_ins: Mapping[Def, FnDef] = field(default_factory=dict)
     parameters_as: AliasDef | None = None
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 
-from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
 from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check.context import Context
 from rs2cu.transpiler.resolve.defs import FnDef
-from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.transpiler.syntax import ast
 
 _WORDS = {
@@ -20,17 +21,22 @@ _WORDS = {
 }
 
 
-def respelled(resolver: Resolver, function: object, call: ast.Call) -> ast.Call:
+def respelled(cx: Context, call: ast.Call) -> ast.Call:
     """The call as today's library takes it, or `call` itself if nothing has to change."""
+    function = None
+    if isinstance(call.callee, ast.PathExpr) and (path := call.callee.path).self_type is None:
+        with suppress(Diagnostic):
+            if not cx.variable_named(path.segments[0].ident):
+                function, _ = cx.resolver.resolve(path, cx.module, "value")
     if not isinstance(function, FnDef) or not function.module.crate.is_library:
         return call
     if function.node.attribute("formerly") is not None:
-        old = resolver.library(f"cutile::legacy::{function.name}", "value")
+        old = cx.resolver.library(f"cutile::legacy::{function.name}", "value")
         assert isinstance(old, FnDef)
         has_text = any(isinstance(arg, ast.Lit) and arg.kind == "str" for arg in call.args)
         count = len(call.args)
         if count == len(old.node.params) and (has_text or count != len(function.node.params)):
-            return replace(call, callee=_path(call.callee.span, "legacy", function.name))
+            function, call = old, replace(call, callee=_path(call.callee.span, "legacy", old.name))
     words = function.node.attribute("words")
     if words is None:
         return call

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from rs2cu.transpiler.check.types import Args
+from rs2cu.transpiler.check.context import Policy
+from rs2cu.transpiler.check.types import Args, Owner
 from rs2cu.transpiler.dialects.base import Dialect, Found
 from rs2cu.transpiler.dialects.cutile.attribute import entry_attribute, read_options
 from rs2cu.transpiler.dialects.cutile.builtins import TILE_BUILTINS
@@ -33,6 +34,9 @@ class CuTile(Dialect):
 
     def named_instances(self, found: Found) -> list[dict[str, str]]:
         return [plausible_shapes(self.concrete.bodies, found.function)]
+
+    def policy(self, item: Owner) -> Policy:
+        return Policy(old_tile_spellings=True)
 
     def tile_entry(self, function: FnDef) -> TileEntry:
         return describe_entry(function, self.concrete.items.signature(function)[:-1])
