@@ -99,7 +99,7 @@ def _placeholder(param: Parameter) -> Any:
 
 def gather(arguments: Sequence[Argument], flat: Iterator[Any]) -> list[Any]:
     """The arguments that `flatten` would turn into these values."""
-    gathered = []
+    gathered: list[Any] = []
     for argument in arguments:
         parts = gather(argument.parts, flat)
         if argument.kind == "struct":

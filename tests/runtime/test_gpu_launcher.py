@@ -265,6 +265,11 @@ def test_kernels_of_a_module_share_its_statics(cupy):
     add(1, 1, (a,), 0, stream)
     scale(1, 1, (host,))
     assert (cupy.asnumpy(a)[0], host[0]) == (51, 510)
+    assert executor.read_static("crate::TOTAL") == np.int32(510).tobytes()
+    executor.write_static("crate::TOTAL", data := np.int32(7).tobytes())
+    assert executor.read_static("crate::TOTAL") == data
+    add(1, 1, (host,))
+    assert host[0] == 8
 
 
 RECURSIVE = """

@@ -87,6 +87,13 @@ def test_a_compute_capability_implies_those_below(cfg, wanted):
     assert f"*out = {wanted};" in rs2cu.transpile_source(source, cfg=cfg).cuda
 
 
+def test_glam_prints_as_it_does(device, capfd):
+    source = """use cuda_std::{glam::*, prelude::*};
+        #[kernel] fn k(v: Vec2) { println!("{v} {v:.2} {v:?} {:?}", thread::block_dim()); }"""
+    rs2cu.load_source(source, device=device)["k"](1, 1, ((1, 2.5),))
+    assert capfd.readouterr().out == "[1, 2.5] [1.00, 2.50] Vec2(1.0, 2.5) UVec3(1, 1, 1)\n"
+
+
 def test_rusts_own_f16_sums_in_16_bits(device):
     source = "#[kernel] fn k(x: &[f16], out: &mut f16) { *out = x.iter().sum(); }"
     out = np.zeros(1, np.float16)

@@ -35,7 +35,7 @@ class Lender:
             value = self._call("utils::shared::fixed", target.args, [], span)
         elif _library_name(target) == "ThreadBlockSharedSlice":
             value = self._shared_slice(name, target, span)
-        elif target is not ty and self._is_taken_apart(target, span):
+        elif target is not ty and (target.kind in REFERENCES or self._is_taken_apart(target, span)):
             value = self._receive(name, target, span, arguments)
         elif b.machine.is_empty(target, span):
             value = v.NOTHING

@@ -39,6 +39,13 @@ def lower_format(b: Builder, expr: tree.Format) -> ir.Expr:
         place = places[piece.argument]
         while place.type.kind in REFERENCES and piece.style != "p":
             place = access.pointee(b, access.read(place), place.type.args[0], span)
+        if has_attribute(place.type, "printed_as_lanes") and _is_simple(piece):
+            is_debug = piece.style == "?"
+            template.append(f"{place.type.head.name}(" if is_debug else "[")
+            for lane in access.parts_of(b, access.read(place), span):
+                template += [replace(piece, argument=report(lane)), ", "]
+            template[-1] = ")" if is_debug else "]"
+            continue
         if expr.action == "print":
             _verify_printable(b, place.type, piece, expr.args[piece.argument].span)
         if place.type.kind not in UNSIZED and place.at is None:
@@ -54,6 +61,12 @@ def lower_format(b: Builder, expr: tree.Format) -> ir.Expr:
         )
     b.emit(ir.Report(span, expr.action, tuple(template), values))
     return v.NOTHING
+
+
+def _is_simple(piece: Placeholder) -> bool:
+    """`{}` or `{:?}`, with at most a fixed precision."""
+    plain = Placeholder(piece.argument, piece.style, precision=piece.precision)
+    return piece.style in ("", "?") and piece == plain
 
 
 def _address(b: Builder, place: Place, span: Span) -> ir.Expr:

@@ -72,7 +72,7 @@ pub trait WarpShuffleValue: Sized {
 impl<T: Number> WarpShuffleValue for T {
     unsafe fn shuffle(mode: WarpShuffleMode, mask: u32, value: T, n: u32, width: u32) -> (T, bool) {
         assert!(
-            width.is_power_of_two() && width <= 32,
+            width & (width - 1) == 0 && width - 1 < 32,
             "width must be a power of 2 and less than or equal to 32"
         );
         let (lane, last, n) = (lane_id(), width - 1, n & 31);

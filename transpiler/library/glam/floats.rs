@@ -89,6 +89,21 @@ macro_rules! angles {
         angles!(@ $V $T);
 
         pub fn angle_between(self, b: $V) -> $T { self.opening(b) }
+
+        pub fn any_orthogonal_vector(&self) -> $V {
+            let $V { x, y, z } = *self;
+            if x.abs() > y.abs() { $V::new(-z, 0.0, x) } else { $V::new(0.0, z, -y) }
+        }
+
+        pub fn any_orthonormal_vector(&self) -> $V { self.any_orthonormal_pair().1 }
+
+        /// The basis of Duff and others, which has no singular direction.
+        pub fn any_orthonormal_pair(&self) -> ($V, $V) {
+            let ($V { x, y, z }, sign) = (*self, self.z.signum());
+            let k = -1.0 / (sign + z);
+            let first = $V::new(1.0 + sign * x * x * k, sign * (x * y * k), -sign * x);
+            (first, $V::new(x * y * k, sign + y * y * k, -y))
+        }
     };
     (4 $V:ident $T:ident) => {};
     (@ $V:ident $T:ident) => {

@@ -21,3 +21,10 @@ pub trait Lanes<const N: usize>: Copy {
     fn split(self) -> [Self::Scalar; N];
     fn join(lanes: [Self::Scalar; N]) -> Self;
 }
+
+pub fn widened<const N: usize, A: Lanes<N>, B: Lanes<N>>(narrow: A) -> B
+where
+    B::Scalar: From<A::Scalar>,
+{
+    B::join(narrow.split().map(B::Scalar::from))
+}

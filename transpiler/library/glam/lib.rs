@@ -45,6 +45,26 @@ pub use singles::{Mat2, Mat3, Mat4, Quat, mat2, mat3, mat4, quat};
 pub use doubles::{DMat2, DMat3, DMat4, DQuat, dmat2, dmat3, dmat4, dquat};
 pub use swizzles::{Vec2Swizzles, Vec3Swizzles, Vec4Swizzles};
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum EulerRot { ZYX, ZXY, #[default] YXZ, YZX, XYZ, XZY }
+
+impl EulerRot {
+    fn axes(self) -> [usize; 3] {
+        match self {
+            EulerRot::ZYX => [2, 1, 0],
+            EulerRot::ZXY => [2, 0, 1],
+            EulerRot::YXZ => [1, 0, 2],
+            EulerRot::YZX => [1, 2, 0],
+            EulerRot::XYZ => [0, 1, 2],
+            EulerRot::XZY => [0, 2, 1],
+        }
+    }
+}
+
+#[refuse("`Mat3A` and glam's affine types are not supported", "use `Mat3` or `Mat4`")]
+mod affine {}
+pub use affine::{Affine2, Affine3A, DAffine2, DAffine3, Mat3A};
+
 pub trait FloatExt {
     fn lerp(self, other: Self, t: Self) -> Self;
     fn inverse_lerp(a: Self, b: Self, value: Self) -> Self;

@@ -4,14 +4,17 @@ use core::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign, 
 
 macro_rules! logic {
     ($B:ident $lanes:tt $($Op:ident $f:ident $Assign:ident $assign:ident $op:tt;)*) => {$(
-        impl $Op for $B { type Output = $B; fn $f(self, b: $B) -> $B { zip!($B $lanes self $op b) } }
+        impl $Op for $B {
+            type Output = $B;
+            fn $f(self, b: $B) -> $B { zip!($B $lanes self $op b) }
+        }
         impl $Assign for $B { fn $assign(&mut self, b: $B) { *self = *self $op b } }
     )*};
 }
 
 macro_rules! mask {
     ($B:ident $make:ident $N:tt [$($x:ident $i:tt)*]) => {
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
         #[repr(C)]
         pub struct $B { $(pub $x: bool),* }
 

@@ -3,7 +3,7 @@
 macro_rules! matrix {
     ($repr:tt $M:ident $make:ident $V:ident $T:ident $N:tt $mul_vec:ident $mul_mat:ident
         $add_mat:ident $sub_mat:ident [$($column:ident $x:ident $i:tt)*]) => {
-        #[derive(Clone, Copy, Debug, PartialEq)]
+        #[derive(Clone, Copy, PartialEq)]
         #[repr $repr]
         pub struct $M { $(pub $column: $V),* }
 
@@ -16,7 +16,9 @@ macro_rules! matrix {
 
             pub const fn from_cols($($column: $V),*) -> $M { $M { $($column),* } }
             pub const fn from_cols_array(all: &[$T; $N * $N]) -> $M { $M::from_cols_slice(all) }
-            pub const fn to_cols_array_2d(&self) -> [[$T; $N]; $N] { [$(self.$column.to_array()),*] }
+            pub const fn to_cols_array_2d(&self) -> [[$T; $N]; $N] {
+                [$(self.$column.to_array()),*]
+            }
 
             pub const fn from_cols_slice(all: &[$T]) -> $M {
                 $M { $($column: $V::from_slice(all.split_at($i * $N).1)),* }
@@ -64,7 +66,10 @@ macro_rules! matrix {
         }
 
         impl Default for $M { fn default() -> $M { $M::IDENTITY } }
-        impl Neg for $M { type Output = $M; fn neg(self) -> $M { $M { $($column: -self.$column),* } } }
+        impl Neg for $M {
+            type Output = $M;
+            fn neg(self) -> $M { $M { $($column: -self.$column),* } }
+        }
 
         products! {
             $M: Add add $M => $M, |a, b| a.$add_mat(&b);
@@ -88,8 +93,12 @@ macro_rules! total { ($first:expr $(, $rest:expr)*) => { $first $(+ $rest)* }; }
 
 /// Operators, with a value or a reference on the left.
 macro_rules! products {
-    ($($A:ident: $Op:ident $f:ident $B:ident => $R:ident, |$a:ident, $b:ident| $value:expr;)*) => {$(
-        impl $Op<$B> for $A { type Output = $R; fn $f(self, $b: $B) -> $R { let $a = self; $value } }
+    ($($A:ident: $Op:ident $f:ident $B:ident => $R:ident,
+        |$a:ident, $b:ident| $value:expr;)*) => {$(
+        impl $Op<$B> for $A {
+            type Output = $R;
+            fn $f(self, $b: $B) -> $R { let $a = self; $value }
+        }
         impl $Op<$B> for &$A { type Output = $R; fn $f(self, b: $B) -> $R { $Op::$f(*self, b) } }
     )*};
 }
@@ -99,7 +108,9 @@ macro_rules! transforms {
     ($T:ident $V2:ident $V3:ident $V4:ident $M2:ident $M3:ident $M4:ident $Q:ident) => {
         impl $M2 {
             pub fn from_angle(angle: $T) -> $M2 { $M2::from_scale_angle($V2::ONE, angle) }
-            pub fn from_mat3(m: $M3) -> $M2 { $M2::from_cols(m.x_axis.truncate(), m.y_axis.truncate()) }
+            pub fn from_mat3(m: $M3) -> $M2 {
+                $M2::from_cols(m.x_axis.truncate(), m.y_axis.truncate())
+            }
             pub fn determinant(&self) -> $T { self.x_axis.perp_dot(self.y_axis) }
 
             pub fn from_scale_angle(scale: $V2, angle: $T) -> $M2 {
@@ -109,7 +120,8 @@ macro_rules! transforms {
 
             pub fn inverse(&self) -> $M2 {
                 let $M2 { x_axis: a, y_axis: b } = *self;
-                $M2::from_cols($V2::new(b.y, -a.y), $V2::new(-b.x, a.x)) * (1.0 / self.determinant())
+                let adjugate = $M2::from_cols($V2::new(b.y, -a.y), $V2::new(-b.x, a.x));
+                adjugate * (1.0 / self.determinant())
             }
         }
 
@@ -147,6 +159,10 @@ macro_rules! transforms {
             pub fn from_axis_angle(axis: $V3, angle: $T) -> $M3 {
                 let (sin, cos) = angle.sin_cos();
                 $M3::turning(axis, 1.0 - cos, axis * sin, cos)
+            }
+
+            pub fn from_euler(order: crate::EulerRot, a: $T, b: $T, c: $T) -> $M3 {
+                $M3::from_quat($Q::from_euler(order, a, b, c))
             }
 
             pub fn from_quat(q: $Q) -> $M3 {
@@ -195,6 +211,10 @@ macro_rules! transforms {
 
             pub fn from_axis_angle(axis: $V3, angle: $T) -> $M4 {
                 $M4::from_mat3($M3::from_axis_angle(axis, angle))
+            }
+
+            pub fn from_euler(order: crate::EulerRot, a: $T, b: $T, c: $T) -> $M4 {
+                $M4::from_mat3($M3::from_euler(order, a, b, c))
             }
 
             pub fn from_rotation_translation(q: $Q, shift: $V3) -> $M4 {

@@ -17,7 +17,9 @@ macro_rules! binary {
             fn $f(self, b: R) -> $V { *self $op b }
         }
 
-        impl<R: Operand<$V>> $Assign<R> for $V { fn $assign(&mut self, b: R) { *self = *self $op b } }
+        impl<R: Operand<$V>> $Assign<R> for $V {
+            fn $assign(&mut self, b: R) { *self = *self $op b }
+        }
     )*};
 }
 

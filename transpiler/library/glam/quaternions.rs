@@ -2,7 +2,8 @@
 
 macro_rules! quaternion {
     ($repr:tt $Q:ident $make:ident $T:ident $V3:ident $V4:ident) => {
-        #[derive(Clone, Copy, Debug, PartialEq)]
+        #[derive(Clone, Copy, PartialEq)]
+        #[printed_as_lanes]
         #[repr $repr]
         pub struct $Q { pub x: $T, pub y: $T, pub z: $T, pub w: $T }
 
@@ -35,6 +36,13 @@ macro_rules! quaternion {
             pub fn from_axis_angle(axis: $V3, angle: $T) -> $Q {
                 let (sin, cos) = (angle * 0.5).sin_cos();
                 $Q::from_vec4((axis * sin).extend(cos))
+            }
+
+            /// Each turn is about an axis that the turns before it have moved.
+            pub fn from_euler(order: crate::EulerRot, a: $T, b: $T, c: $T) -> $Q {
+                let turn = |axis: usize, angle: $T| $Q::from_axis_angle($V3::AXES[axis], angle);
+                let [first, second, third] = order.axes();
+                turn(first, a) * turn(second, b) * turn(third, c)
             }
 
             pub fn from_scaled_axis(v: $V3) -> $Q {

@@ -1,6 +1,6 @@
 //! Matrices and quaternions of `f32`.
 
-use crate::{Vec2, Vec3, Vec4};
+use crate::{Vec2, Vec3, Vec3A, Vec4};
 use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
 matrix! {
@@ -20,3 +20,13 @@ matrix! {
 
 quaternion!((C, align(16)) Quat quat f32 Vec3 Vec4);
 transforms!(f32 Vec2 Vec3 Vec4 Mat2 Mat3 Mat4 Quat);
+
+products! {
+    Mat3: Mul mul Vec3A => Vec3A, |a, b| a.mul_vec3(b.to_vec3()).to_vec3a();
+    Quat: Mul mul Vec3A => Vec3A, |a, b| a.mul_vec3(b.to_vec3()).to_vec3a();
+}
+
+impl Mat4 {
+    pub fn transform_point3a(&self, p: Vec3A) -> Vec3A { self.transform_point3(p.into()).into() }
+    pub fn transform_vector3a(&self, v: Vec3A) -> Vec3A { self.transform_vector3(v.into()).into() }
+}

@@ -4,7 +4,8 @@
 macro_rules! vector {
     ($repr:tt $V:ident $make:ident $T:ident $class:ident $N:tt $B:ident
         [$V2:ident $V3:ident $V4:ident] [$($x:ident $i:tt)*]) => {
-        #[derive(Clone, Copy, Debug, Default, PartialEq)]
+        #[derive(Clone, Copy, Default, PartialEq)]
+        #[printed_as_lanes]
         #[repr $repr]
         pub struct $V { $(pub $x: $T),* }
 
@@ -63,6 +64,15 @@ macro_rules! vector {
     };
 }
 
+/// `From` for the vectors of narrower scalars.
+macro_rules! widening {
+    ($V2:ident $V3:ident $V4:ident: $($W2:ident $W3:ident $W4:ident),*) => {$(
+        impl From<crate::$W2> for $V2 { fn from(v: crate::$W2) -> $V2 { widened(v) } }
+        impl From<crate::$W3> for $V3 { fn from(v: crate::$W3) -> $V3 { widened(v) } }
+        impl From<crate::$W4> for $V4 { fn from(v: crate::$W4) -> $V4 { widened(v) } }
+    )*};
+}
+
 macro_rules! second { ($first:tt $second:tt) => { $second }; }
 
 /// Methods that call the scalar's of the same name in each lane.
@@ -112,8 +122,12 @@ macro_rules! common {
 
         comparisons!($V $B [$($x)*] cmpeq == cmpne != cmplt < cmple <= cmpgt > cmpge >=);
 
-        pub fn min(self, b: $V) -> $V { $V { $($x: if self.$x < b.$x { self.$x } else { b.$x }),* } }
-        pub fn max(self, b: $V) -> $V { $V { $($x: if self.$x > b.$x { self.$x } else { b.$x }),* } }
+        pub fn min(self, b: $V) -> $V {
+            $V { $($x: if self.$x < b.$x { self.$x } else { b.$x }),* }
+        }
+        pub fn max(self, b: $V) -> $V {
+            $V { $($x: if self.$x > b.$x { self.$x } else { b.$x }),* }
+        }
         pub fn clamp(self, min: $V, max: $V) -> $V { self.max(min).min(max) }
         pub fn min_element(self) -> $T { self.reduce(|a, b| if a < b { a } else { b }) }
         pub fn max_element(self) -> $T { self.reduce(|a, b| if a > b { a } else { b }) }

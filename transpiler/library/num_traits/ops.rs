@@ -81,7 +81,9 @@ impl<T: Float> MulAdd for T {
     fn mul_add(self, a: T, b: T) -> T { T::mul_add(self, a, b) }
 }
 
-impl<T: Int> MulAddAssign for T { fn mul_add_assign(&mut self, a: T, b: T) { *self = *self * a + b } }
+impl<T: Int> MulAddAssign for T {
+    fn mul_add_assign(&mut self, a: T, b: T) { *self = *self * a + b }
+}
 
 impl<T: Float> MulAddAssign for T {
     fn mul_add_assign(&mut self, a: T, b: T) { *self = T::mul_add(*self, a, b) }

@@ -20,7 +20,9 @@ macro_rules! wrappers {
             pub const fn from_copy(value: &T) -> Self where T: Copy { $Wrapper(*value) }
             pub fn from_clone(value: &T) -> Self where T: Clone { $Wrapper(value.clone()) }
             pub const fn from_ref(value: &T) -> &Self { unsafe { &*(value as *const T).cast() } }
-            pub fn from_mut(value: &mut T) -> &mut Self { unsafe { &mut *(value as *mut T).cast() } }
+            pub fn from_mut(value: &mut T) -> &mut Self {
+                unsafe { &mut *(value as *mut T).cast() }
+            }
 
             pub const fn from_slice(values: &[T]) -> &[Self] {
                 unsafe { from_raw_parts(values.as_ptr().cast(), values.len()) }

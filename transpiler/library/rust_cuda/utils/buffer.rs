@@ -39,5 +39,7 @@ impl<T> CudaExchangeItem<T, true, false> {
 
 impl<T> CudaExchangeItem<T, false, true> {
     pub const fn as_uninit(&self) -> &MaybeUninit<T> { unsafe { &*(&raw const self.0).cast() } }
-    pub fn as_uninit_mut(&mut self) -> &mut MaybeUninit<T> { unsafe { &mut *(&raw mut self.0).cast() } }
+    pub fn as_uninit_mut(&mut self) -> &mut MaybeUninit<T> {
+        unsafe { &mut *(&raw mut self.0).cast() }
+    }
 }
