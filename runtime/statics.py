@@ -28,12 +28,15 @@ class Statics:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self._newest: dict[str, Copy] = {}
+        self._written: dict[str, Copy] = {}
 
     def write(self, key: str, data: bytes) -> None:
         """Makes a copy on the host the newest."""
         buffer = ctypes.create_string_buffer(data, len(data))
         with self.lock:
-            self._newest[key] = Copy(key, ctypes.addressof(buffer), len(data), buffer)
+            copy = Copy(key, ctypes.addressof(buffer), len(data), buffer)
+            # It stays allocated after it has been handed over, which a GPU does in its own time.
+            self._newest[key] = self._written[key] = copy
 
     def read(self, key: str, move: Callable[[int, int, int], object]) -> bytes | None:
         """The newest copy's bytes. None if nothing has set the static or reached it."""

@@ -220,6 +220,9 @@ class Solver(Unifier):
         if not goal.flags & (HAS_PARAM | HAS_OPAQUE):
             return None
         clauses = [self._as_declared(c, span) for c in self._clauses(this, goal.head, span)]
+        return self._by_clause(clauses, goal)
+
+    def _by_clause(self, clauses: list[Ty], goal: Ty) -> Outcome | None:
         if this.kind == "var":
             # `2.0 * x` may lean on `f64: Mul<T>`, but a literal does not become a `T` this way.
             clauses = [clause for clause in clauses if clause.args[0].kind in ("int", "float")]
@@ -260,6 +263,13 @@ class Solver(Unifier):
                 where = max(impls, key=lambda impl: not impl.module.crate.is_library).node.span
                 raise SourceError(f"conflicting implementations of `{show(goal)}`", where)
             return Outcome.WAIT
+        # Before its only impl, `u8: Into<_>` tries a clause such as `where u8: Into<T>`.
+        if goal.flags & HAS_VAR and not goal.flags & HAS_PARAM and goal.args[0].kind != "var":
+            clauses = [
+                c for c in self._clauses(goal.args[0], goal.head, span) if c.flags & HAS_PARAM
+            ]
+            if (assumed := self._by_clause(clauses, goal)) is not None:
+                return assumed
         args = self._instantiate(impls[0], goal, span) if impls else None
         return Outcome.FAILS if args is None else (impls[0], args)
 

@@ -37,7 +37,9 @@ def lower_format(b: Builder, expr: tree.Format) -> ir.Expr:
             template.append(piece)
             continue
         place = places[piece.argument]
-        while place.type.kind in REFERENCES and piece.style != "p":
+        while piece.style != "p" and (
+            place.type.kind in REFERENCES or has_attribute(place.type, "lent")
+        ):
             place = access.pointee(b, access.read(place), place.type.args[0], span)
         if has_attribute(place.type, "printed_as_lanes") and _is_simple(piece):
             is_debug = piece.style == "?"
