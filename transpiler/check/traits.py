@@ -223,7 +223,7 @@ class Solver(Unifier):
         return self._by_clause(clauses, goal)
 
     def _by_clause(self, clauses: list[Ty], goal: Ty) -> Outcome | None:
-        if this.kind == "var":
+        if goal.args[0].kind == "var":
             # `2.0 * x` may lean on `f64: Mul<T>`, but a literal does not become a `T` this way.
             clauses = [clause for clause in clauses if clause.args[0].kind in ("int", "float")]
         fitting = [clause for clause in dict.fromkeys(clauses) if self.can_unify(clause, goal)]
