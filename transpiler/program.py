@@ -13,6 +13,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from rs2cu.errors import CompileError
+from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.base.reading import source_from_text
 from rs2cu.transpiler.base.source import SourceFile
@@ -33,6 +34,7 @@ from rs2cu.transpiler.lower.lengths import verify_lengths_unused
 from rs2cu.transpiler.lower.machine import Machine
 from rs2cu.transpiler.lower.needs import note_needs
 from rs2cu.transpiler.passes.pipeline import optimize
+from rs2cu.transpiler.resolve.causes import root_cause, unbalanced
 from rs2cu.transpiler.resolve.explain import fresh, module_path
 from rs2cu.typemap.signature import Signature, Static, Translation
 from rs2cu.typemap.tiles import TileEntry
@@ -101,8 +103,12 @@ class Program:
         with _compiling():
             try:
                 yield
-            except BaseException:
+            except BaseException as error:
                 self._constants.reset()
+                if isinstance(error, Diagnostic):
+                    cause = root_cause(error, self._resolver)
+                    if cause is not error:
+                        raise cause from None
                 raise
 
     @cached_property
@@ -131,6 +137,8 @@ class Program:
 
     def kernels(self) -> list[KernelInfo]:
         with self._query():
+            if (error := unbalanced(self._resolver)) is not None:
+                raise error
             if not self._found:
                 self._raise_problem()
             return [self._describe(found) for found in self._found.values()]
@@ -184,10 +192,10 @@ class Program:
             self._dialect.verify(unit.reached)
             return kernels
 
-    def translate(self, requests: Sequence[Request]) -> Translation:
+    def translate(self, requests: Sequence[Request], *, tuned: bool = False) -> Translation:
         with self._query():
             kernels = self.lower(requests)
-            optimize(kernels, self.options)
+            optimize(kernels, self.options, tuned=tuned)
             for kernel in kernels:
                 note_needs(kernel)
                 verify_storage(kernel)

@@ -100,6 +100,14 @@ PROGRAMS = {
     "constant_overflows": program("output[0] = N as u64;", "const N: u8 = 200 + 100; //~"),
     "constant_type": program("let _a = [0; N]; //~", "const N: u32 = 3;"),
     "const_generic_mismatch": program("f::<3>([0; 2]); //~", "fn f<const N: usize>(_: [u8; N]) {}"),
+    "stray_bracket": program("f();", "fn f() {}\n} //~\nfn g() {}"),
+    "typo_in_impl_header": program(
+        "P { x: 1, y: 2 }.area();", POINT + "\nimpl P for { //~\nfn area(&self) {}\n}"
+    ),
+    "unknown_trait_in_impl": program(
+        "let p = P { x: 1, y: 2 };\np + p;",
+        POINT + "\nimpl Add for P { //~\ntype Output = P; fn add(self, _: P) -> P { self } }",
+    ),
     "error_in_macro_body": program("m!();", "macro_rules! m { () => {\nlet _x: u8 = 1.0; //~\n} }"),
     "error_in_macro_argument": program("assert!(\ninput[0] + true > 1 //~\n);"),
 }

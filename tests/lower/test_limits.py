@@ -85,7 +85,8 @@ ENDLESS = {
     "deref_cycle": (
         kernel(
             "S.missing();",
-            "struct S; impl core::ops::Deref for S { type Target = S; fn deref(&self) -> &S { self } }",
+            "struct S; impl core::ops::Deref for S {"
+            "type Target = S; fn deref(&self) -> &S { self } }",
         ),
         "never ends",
     ),
@@ -107,3 +108,11 @@ def test_the_limit_is_named(name):
         rs2cu.transpile_source(source)
     assert raised.value.status != "internal"
     assert raised.value.line > 0
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    path = tmp_path / "huge.rs"
+    with path.open("wb") as file:
+        file.truncate(1 << 30)
+    with pytest.raises(rs2cu.CompileError, match=r"huge\.rs is over the limit"):
+        rs2cu.transpile(path)

@@ -22,15 +22,20 @@ _WIDE_MARKS = (
 )
 _SHEBANG = re.compile(rb"#!(?!(?:\s|//[^\n]*\n|/\*(?s:.*?)\*/)*\[)[^\n]*")
 _SAMPLE_BYTES = 4096
+MAX_FILE_BYTES = 64 * 1024 * 1024
 
 
 def read_bytes(path: Path) -> bytes:
     try:
-        return path.read_bytes()
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise CompileError(f"cannot read {path}: {error.strerror}", path=str(path)) from None
     except ValueError as error:
         raise CompileError(f"cannot read {str(path)!r}: {error}", path=str(path)) from None
+    if len(data) > MAX_FILE_BYTES:
+        raise CompileError(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes", path=str(path))
+    return data
 
 
 def read_source(path: Path, *, is_library: bool = False) -> SourceFile:

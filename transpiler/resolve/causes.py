@@ -1,0 +1,41 @@
+"""Finds the broken item behind an error that is only its consequence.
+
+What cannot be read is skipped, so that host code never fails a kernel. When a kernel does fail,
+"no method named `area`" is of little help if the cause is a typo in that impl's header.
+"""
+
+from __future__ import annotations
+
+import re
+
+from rs2cu.transpiler.base.diagnostics import Diagnostic, Note, SourceError
+from rs2cu.transpiler.base.source import SourceFile
+from rs2cu.transpiler.resolve.resolver import Resolver
+from rs2cu.transpiler.syntax.parser import tokenize
+from rs2cu.typemap.types import SCALARS
+
+
+def unbalanced(resolver: Resolver, *also: SourceFile) -> Diagnostic | None:
+    """An error in brackets or quotes. No Rust allows one, and any item after it may be lost."""
+    suspects = [problem.span.file for problem in resolver.problems()]
+    for file in dict.fromkeys([*suspects, *also]):
+        try:
+            tokenize(file)
+        except Diagnostic as error:
+            return error
+    return None
+
+
+def root_cause(error: Diagnostic, resolver: Resolver) -> Diagnostic:
+    found = unbalanced(resolver, error.span.file)
+    if found is not None:
+        return found
+    names = {*re.findall(r"[^\W\d]\w*", " ".join(re.findall("`(.*?)`", error.message)))}
+    for problem in (*resolver.problems(), *resolver.skipped_impls()):
+        line = problem.span.file.line_text(problem.line)
+        is_other = (problem.path, problem.line) != (error.path, error.line)
+        is_related = (names - SCALARS.keys()).intersection(re.findall(r"\w+", line))
+        if is_other and is_related and isinstance(problem, SourceError):
+            problem.notes.append(Note(f"this may be why: {error.message}", error.span))
+            return problem
+    return error
