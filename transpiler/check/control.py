@@ -148,7 +148,7 @@ def _unroll(cx: Context, attrs: list[ast.Attribute]) -> Ty | None:
     """The count may be any constant integer, and may use generic parameters."""
     attr = next((attr for attr in attrs if attr.name == "unroll"), None)
     if attr is None or not attr.args:
-        return attr and make("const", 0)
+        return None if attr is None else make("const", 0)
     count = cx.resolver.parser.expr(attr.args, attr.span)
     usize = ast.Path(attr.span, [ast.Segment(ast.Ident(attr.span, "usize"))])
     return cx.written.constant(ast.Cast(attr.span, count, ast.PathType(attr.span, usize)), USIZE)

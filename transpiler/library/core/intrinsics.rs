@@ -10,7 +10,7 @@ pub use crate::ptr::{read_volatile as volatile_load, write_volatile as volatile_
 use crate::builtin::{Float, Int};
 
 pub mod mir {
-    pub use crate::__custom_mir as mir;
+    pub use crate::mir;
 }
 
 pub fn abort() -> ! { panic!("aborted") }

@@ -156,8 +156,8 @@ macro_rules! addr_of_mut {
 #[refuse("`global_asm!` is not supported", "use `asm!` in a function, and declare memory in Rust")]
 #[macro_export] macro_rules! global_asm {}
 
-#[refuse("custom MIR is not supported", "write the function in Rust")]
-#[macro_export] macro_rules! __custom_mir {}
+#[refuse("`mir!` is not supported, nor any custom MIR", "write the function in Rust")]
+#[macro_export] macro_rules! mir {}
 
 #[refuse("`module_path!` is not supported", "write the path as a string, or use `file!()`")]
 #[macro_export] macro_rules! module_path {}
