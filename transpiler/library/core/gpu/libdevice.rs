@@ -95,6 +95,50 @@ pub unsafe fn fast_sincosf(x: f32, sine: *mut f32, cosine: *mut f32) {
 #[cuda("__drcp_rn({0})", pure)] pub fn drcp_rn(x: f64) -> f64;
 pub use self::{fma as fma_rn, fmaf as fmaf_rn, sqrt as dsqrt_rn, sqrtf as fsqrt_rn};
 
+// Rounded down, up and towards zero.
+#[cuda("__fadd_rd({0}, {1})", pure)] pub fn fadd_rd(x: f32, y: f32) -> f32;
+#[cuda("__fadd_ru({0}, {1})", pure)] pub fn fadd_ru(x: f32, y: f32) -> f32;
+#[cuda("__fadd_rz({0}, {1})", pure)] pub fn fadd_rz(x: f32, y: f32) -> f32;
+#[cuda("__fsub_rd({0}, {1})", pure)] pub fn fsub_rd(x: f32, y: f32) -> f32;
+#[cuda("__fsub_ru({0}, {1})", pure)] pub fn fsub_ru(x: f32, y: f32) -> f32;
+#[cuda("__fsub_rz({0}, {1})", pure)] pub fn fsub_rz(x: f32, y: f32) -> f32;
+#[cuda("__fmul_rd({0}, {1})", pure)] pub fn fmul_rd(x: f32, y: f32) -> f32;
+#[cuda("__fmul_ru({0}, {1})", pure)] pub fn fmul_ru(x: f32, y: f32) -> f32;
+#[cuda("__fmul_rz({0}, {1})", pure)] pub fn fmul_rz(x: f32, y: f32) -> f32;
+#[cuda("__fdiv_rd({0}, {1})", pure)] pub fn fdiv_rd(x: f32, y: f32) -> f32;
+#[cuda("__fdiv_ru({0}, {1})", pure)] pub fn fdiv_ru(x: f32, y: f32) -> f32;
+#[cuda("__fdiv_rz({0}, {1})", pure)] pub fn fdiv_rz(x: f32, y: f32) -> f32;
+#[cuda("__frcp_rd({0})", pure)] pub fn frcp_rd(x: f32) -> f32;
+#[cuda("__frcp_ru({0})", pure)] pub fn frcp_ru(x: f32) -> f32;
+#[cuda("__frcp_rz({0})", pure)] pub fn frcp_rz(x: f32) -> f32;
+#[cuda("__fsqrt_rd({0})", pure)] pub fn fsqrt_rd(x: f32) -> f32;
+#[cuda("__fsqrt_ru({0})", pure)] pub fn fsqrt_ru(x: f32) -> f32;
+#[cuda("__fsqrt_rz({0})", pure)] pub fn fsqrt_rz(x: f32) -> f32;
+#[cuda("__fmaf_rd({0}, {1}, {2})", pure)] pub fn fmaf_rd(x: f32, y: f32, z: f32) -> f32;
+#[cuda("__fmaf_ru({0}, {1}, {2})", pure)] pub fn fmaf_ru(x: f32, y: f32, z: f32) -> f32;
+#[cuda("__fmaf_rz({0}, {1}, {2})", pure)] pub fn fmaf_rz(x: f32, y: f32, z: f32) -> f32;
+#[cuda("__dadd_rd({0}, {1})", pure)] pub fn dadd_rd(x: f64, y: f64) -> f64;
+#[cuda("__dadd_ru({0}, {1})", pure)] pub fn dadd_ru(x: f64, y: f64) -> f64;
+#[cuda("__dadd_rz({0}, {1})", pure)] pub fn dadd_rz(x: f64, y: f64) -> f64;
+#[cuda("__dsub_rd({0}, {1})", pure)] pub fn dsub_rd(x: f64, y: f64) -> f64;
+#[cuda("__dsub_ru({0}, {1})", pure)] pub fn dsub_ru(x: f64, y: f64) -> f64;
+#[cuda("__dsub_rz({0}, {1})", pure)] pub fn dsub_rz(x: f64, y: f64) -> f64;
+#[cuda("__dmul_rd({0}, {1})", pure)] pub fn dmul_rd(x: f64, y: f64) -> f64;
+#[cuda("__dmul_ru({0}, {1})", pure)] pub fn dmul_ru(x: f64, y: f64) -> f64;
+#[cuda("__dmul_rz({0}, {1})", pure)] pub fn dmul_rz(x: f64, y: f64) -> f64;
+#[cuda("__ddiv_rd({0}, {1})", pure)] pub fn ddiv_rd(x: f64, y: f64) -> f64;
+#[cuda("__ddiv_ru({0}, {1})", pure)] pub fn ddiv_ru(x: f64, y: f64) -> f64;
+#[cuda("__ddiv_rz({0}, {1})", pure)] pub fn ddiv_rz(x: f64, y: f64) -> f64;
+#[cuda("__drcp_rd({0})", pure)] pub fn drcp_rd(x: f64) -> f64;
+#[cuda("__drcp_ru({0})", pure)] pub fn drcp_ru(x: f64) -> f64;
+#[cuda("__drcp_rz({0})", pure)] pub fn drcp_rz(x: f64) -> f64;
+#[cuda("__dsqrt_rd({0})", pure)] pub fn dsqrt_rd(x: f64) -> f64;
+#[cuda("__dsqrt_ru({0})", pure)] pub fn dsqrt_ru(x: f64) -> f64;
+#[cuda("__dsqrt_rz({0})", pure)] pub fn dsqrt_rz(x: f64) -> f64;
+#[cuda("__fma_rd({0}, {1}, {2})", pure)] pub fn fma_rd(x: f64, y: f64, z: f64) -> f64;
+#[cuda("__fma_ru({0}, {1}, {2})", pure)] pub fn fma_ru(x: f64, y: f64, z: f64) -> f64;
+#[cuda("__fma_rz({0}, {1}, {2})", pure)] pub fn fma_rz(x: f64, y: f64, z: f64) -> f64;
+
 macro_rules! to_integers {
     ($($F:ident $I:ident: $down:ident $nearest:ident $up:ident $zero:ident;)*) => {$(
         pub fn $down(x: $F) -> $I { maths::floor(x) as $I }
