@@ -13,7 +13,7 @@ from rs2cu.runtime.arrays import Mismatch, describe, host_view, interface_view, 
 from rs2cu.typemap.tiles import MAX_DIVISOR, Fact
 
 MAX_INDEX = 2**31 - 1
-_OVERLAP_WORK = 10_000
+_OVERLAP_WORK: Any = 10_000  # NumPy's annotations allow only its two special values.
 
 
 @dataclass(slots=True)

@@ -84,8 +84,7 @@ def test_directed_rounding(rust, dtype, device):
 
 def test_flushing_and_the_scalar_operators(device):
     a, b = np.array([[1e-40, 2e-38, np.nan, -7]] * 2, np.float32)
-    scalar = "tile_to_scalar(extract(a, [scalar_to_tile(0), scalar_to_tile({})]).reshape(const_shape![]))"
-    scalar = scalar.replace("extract(", "extract::<_, _, {{ [1, 1] }}, _>(")
+    scalar = "tile_to_scalar(x.load_tile(const_shape![1, 1], [0, {}]).reshape(const_shape![]))"
     halved = f"convert_scalar::<i32>({scalar.format(3)}) / 2"
     table = {
         f"addf(a, b, {FLUSH})": [0, np.float32(2e-38) * 2, np.nan, -14],

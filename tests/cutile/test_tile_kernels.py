@@ -84,6 +84,14 @@ def test_matrix_product(operand, total, tiles, sizes, device):
     c.holds(GUARD + a.astype(np.float64) @ b.T.astype(np.float64))
 
 
+@pytest.mark.parametrize("tile", [(64, 2048), (1, 1 << 16)], ids=["split", "whole"])
+def test_oversized_rows(tile, device):
+    out = Guarded((tile[0] + 1, 1500), np.int32)
+    x = out.array[...] = np.random.default_rng(0).integers(0, 10**6, out.array.shape)
+    module("linear", device)["level"].launch(partition(out.array, tile))
+    out.holds(x - x.max(1, keepdims=True) + np.arange(len(x))[:, None] % tile[0])
+
+
 def test_persistent_blocks_cover_every_tile(device):
     rng = np.random.default_rng(0)
     a, b = integers(rng, (37, 12), np.float32), integers(rng, (12, 44), np.float32)

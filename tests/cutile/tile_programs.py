@@ -113,10 +113,8 @@ class Program:
 
     def binary(self, a, shape):
         b = self.like(shape)
-        text, function = self.random.choice(
-            [("{} + {}", np.add), ("{} - {}", np.subtract), ("{} ^ {}", np.bitwise_xor)]
-            + [("max_tile({}, {})", np.maximum)]
-        )
+        choices = [("{} + {}", np.add), ("{} - {}", np.subtract), ("{} ^ {}", np.bitwise_xor)]
+        text, function = self.random.choice([*choices, ("max_tile({}, {})", np.maximum)])
         self.let(shape, text.format(a, b), lambda v: function(v[a], v[b]))
 
     def iota(self, a, shape):
@@ -132,7 +130,7 @@ class Program:
 
     def reduce(self, a, shape):
         axis = self.random.randrange(len(shape))
-        rest = shape[:axis] + shape[axis + 1 :] or (1,)
+        rest = (*shape[:axis], *shape[axis + 1 :]) or (1,)
         text, function = self.random.choice(
             [
                 (f"reduce_sum({a}, {axis})", lambda t: t.sum(axis)),

@@ -23,7 +23,7 @@ from rs2cu.transpiler.tiles import layouts, ops, slabs
 from rs2cu.transpiler.tiles.arrays import split_arrays
 from rs2cu.transpiler.tiles.axes import resolve_axes
 from rs2cu.transpiler.tiles.code import Code, binary, cast, number
-from rs2cu.transpiler.tiles.flow import Flow
+from rs2cu.transpiler.tiles.flow import Flow, holds_tile
 from rs2cu.transpiler.tiles.matmul import mma
 from rs2cu.transpiler.tiles.memory import Access, Memory, access_of
 from rs2cu.transpiler.tiles.ops import Op, tile_type
@@ -56,6 +56,7 @@ class Interface:
 def distribute(kernel: ir.Kernel, interface: Interface) -> None:
     """Rewrites the kernel in place, and sets the size of its block."""
     function = kernel.function
+    _allow_splitting(function)
     body = inlined(function)
     while (split := split_arrays(body)) is not body:
         body = cleaned(function, split)
@@ -79,6 +80,15 @@ def distribute(kernel: ir.Kernel, interface: Interface) -> None:
         code.stmts += [ir.Block(function.span, label, stmts)] if count > 1 else stmts
     function.body = close_scopes(_finished(code.stmts), function.params)
     kernel.signature.max_threads = 1 << block.thread_bits
+
+
+def _allow_splitting(kernel: ir.Function) -> None:
+    """The passes keep the user's structs whole, but one that has tiles must come apart."""
+    for function in walk.reachable_functions([kernel]):
+        declared = (stmt.local for stmt in walk.statements(function.body) if type(stmt) is ir.Let)
+        for local in (*function.params, *declared):
+            if local.is_user and holds_tile(local.type):
+                local.is_user, local.user_named = False, True
 
 
 def _block_for(
@@ -127,14 +137,9 @@ def _verify_effects(body: Body, scalars: Scalars) -> None:
                 raise Unsupported(message, stmt.span)
             shared = stmt.callee.effect > ir.Effect.READS
         else:
-            shared = any(
-                (
-                    (type(node) is ir.Global and node.mutable and type(stmt) is ir.Assign)
-                    and walk.root(stmt.place) is node
-                )
-                or (type(node) is ir.Deref and bool(scalars.origins(node.pointer)))
-                for node in walk.subnodes(*walk.evaluated(stmt))
-            )
+            nodes = walk.subnodes(*walk.evaluated(stmt))
+            shared = any(type(n) is ir.Deref and scalars.origins(n.pointer) for n in nodes)
+            shared |= type(stmt) is ir.Assign and type(walk.root(stmt.place)) is ir.Global
         if shared:
             raise Unsupported(
                 "a cuTile kernel reaches memory only through tile operations",

@@ -145,7 +145,7 @@ def _as_calls(body: Body) -> Body:
             if stmt.target is not None or name in (*ops.WRITING, "check"):
                 out.append(ir.Call(stmt.span, stmt.target, stmt.callee, args))
         else:
-            if any(_holds_tile(node.type) for node in walk.subnodes(*walk.evaluated(stmt))):
+            if any(holds_tile(node.type) for node in walk.subnodes(*walk.evaluated(stmt))):
                 raise _misplaced(stmt.span)
             out.append(walk.map_blocks(stmt, _as_calls))
     return out
@@ -163,16 +163,16 @@ def _assigned(span: Span, place: ir.Place, value: ir.Expr) -> Body:
     raise _misplaced(span)
 
 
-def _holds_tile(type: m.CudaType) -> bool:
+def holds_tile(type: m.CudaType) -> bool:
     match type:
         case TileType():
             return True
         case m.Array():
-            return _holds_tile(type.element)
+            return holds_tile(type.element)
         case m.Struct():
-            return any(_holds_tile(field.type) for field in type.fields or ())
+            return any(holds_tile(field.type) for field in type.fields or ())
         case m.Enum():
-            return any(_holds_tile(f.type) for variant in type.variants for f in variant.fields)
+            return any(holds_tile(f.type) for variant in type.variants for f in variant.fields)
     return False
 
 

@@ -59,8 +59,8 @@ def access_of(op: Op, scalars: Scalars, tensors: Collection[ir.Local]) -> Access
     reached = frozenset(tensors if origins is None else origins.intersection(tensors))
     access = Access(op, reached, not origins or len(reached) < len(origins))
     strides = [scalars.source(stride) for stride in window.strides]
-    if len(reached) == 1 and not access.raw and None not in strides:
-        access.grid = (reached, tile.shape, *strides)
+    if (start := scalars.source(window.pointer)) in tensors and None not in strides:
+        access.grid = (start, tile.shape, *strides)
     contiguous = [axis for axis, stride in enumerate(strides) if stride == 1]
     if contiguous:
         axis = max(contiguous, key=lambda axis: tile.shape[axis])
@@ -181,7 +181,7 @@ class Memory:
         once = op.name != "read"
         held = None if target is None else tiles.new(target, layout)
         if held is not None and once and code.block.copies(layout):
-            tiles.fill(held, lambda _: zero(held.element))
+            tiles.fill(held, lambda _: zero(tile_type(op.target).element))
         with (
             code.when(code.owns(layout) if once else all_of([])),
             code.each(registers(layout)) as register,

@@ -67,7 +67,11 @@ class Scalars:
     def source(self, expr: ir.Expr) -> ir.Local | int | None:
         """The integer or the unchanged parameter that the value always is, if there is one."""
         seen: set[ir.Local] = set()
-        while (local := loaded_local(expr)) and local not in seen and local not in self._opaque:
+        while (
+            (local := loaded_local(_without_const(expr)))
+            and local not in seen
+            and local not in self._opaque
+        ):
             seen.add(local)
             values = self._values.get(local, [])
             if local in self._params or len(values) != 1:
@@ -96,3 +100,10 @@ class Scalars:
                     found.update([local] if local in self._params else [])
                     work += self._values.get(local, [])
         return found
+
+
+def _without_const(expr: ir.Expr) -> ir.Expr:
+    match expr:
+        case ir.Cast(type=m.Pointer(inner=new), operand=ir.Expr(type=m.Pointer(inner=old))):
+            return expr.operand if new == old else expr
+    return expr

@@ -35,7 +35,7 @@ def describe_entry(function: FnDef, types: tuple[Ty, ...]) -> TileEntry:
     node, options = function.node, read_options(function.node)
     if node.has_self:
         raise SourceError("an entry cannot take `self`", node.params[0].span)
-    params = [_describe(node, *pair) for pair in zip(node.params, types, strict=True)]
+    params = [_describe(node, position, ty) for position, ty in enumerate(types)]
     ranks = {param.name: len(param.shape) for param in params if param.kind == "tensor"}
     for condition, span in options.preconditions:
         for side in (condition.left, condition.right):
@@ -49,8 +49,10 @@ def _name_in_cutile(ty: Ty) -> str:
     return ty.head.name if is_ours and ty.head.module.crate.name == "cutile" else ""
 
 
-def _describe(function: ast.Fn, param: ast.Param, ty: Ty) -> EntryParameter:
+def _describe(function: ast.Fn, position: int, ty: Ty) -> EntryParameter:
+    param = function.params[position]
     name, span = param.pattern.span.text.removeprefix("mut "), param.span
+    name = f"arg{position}" if name == "_" else name
     text = " ".join(param.type.span.text.split())
     target = ty.args[0] if ty.kind in (*REFERENCES, *RAW_POINTERS) else ty
 

@@ -9,6 +9,20 @@ mod scalar;
 
 pub use ::half;
 
+pub mod tileir {
+    macro_rules! refused {
+        ($($name:ident)*) => {$(
+            #[refuse("there are only tensor and partition views", "use tiles of pointers")]
+            pub struct $name;
+        )*};
+    }
+
+    refused! {
+        GatherScatterView make_gather_scatter_view load_gather_scatter_view_tko
+        StridedView make_strided_view load_strided_view_tko atomic_red_view_tko
+    }
+}
+
 #[macro_export]
 macro_rules! const_shape {
     ($($extent:expr),* $(,)?) => { $crate::core::Shape::<{ [$($extent),*] }>::from_dims(&[]) };

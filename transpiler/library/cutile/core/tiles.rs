@@ -184,3 +184,10 @@ fn widen<T: Int, M>(x: T) -> i32 {
 
 #[refuse("it multiplies FP8 and FP4 tiles, which are not supported", "scale, then use `mma`")]
 pub fn mmaf_scaled();
+
+#[refuse("it packs FP4 and 4-bit tiles, which are not supported", "use shifts and `bitcast`")]
+pub fn pack();
+pub use pack as unpack;
+
+#[refuse("tiles cannot be printed", "print scalars with `cuda_tile_print!`")]
+pub fn print_tko();
