@@ -11,6 +11,7 @@ from rs2cu.errors import (
     InternalError,
     KernelPanic,
     LaunchError,
+    SanitizerError,
     SetupError,
 )
 from rs2cu.module import Kernel, Module
@@ -30,6 +31,7 @@ __all__ = [
     "KernelPanic",
     "LaunchError",
     "Module",
+    "SanitizerError",
     "SetupError",
     "load",
     "load_source",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from rs2cu.compiler import Compiler
 from rs2cu.module import Module
-from rs2cu.options import Settings
+from rs2cu.options import Settings, device_of
 
 if TYPE_CHECKING:
     from rs2cu.typemap.signature import Translation
@@ -42,9 +42,9 @@ def transpile_source(
 
 def load(path: str | os.PathLike[str], **options: Unpack[Settings]) -> Module:
     """The kernels of a file, a crate's folder or its Cargo.toml. Each is built on first use."""
-    return Module(Compiler.of_path(path, options), options.get("device", "auto"))
+    return Module(Compiler.of_path(path, options), device_of(options))
 
 
 def load_source(text: str, **options: Unpack[Settings]) -> Module:
     """As `load`, for Rust text."""
-    return Module(Compiler.of_text(text, options), options.get("device", "auto"))
+    return Module(Compiler.of_text(text, options), device_of(options))

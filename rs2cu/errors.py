@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 
 class Error(Exception):
@@ -61,6 +62,35 @@ class KernelPanic(Error):
         self.line = line
         self.block = block
         self.thread = thread
+
+
+class Access(NamedTuple):
+    """One thread's part in a finding. `action` is such as `reads`, `writes` or `waits`."""
+
+    action: str
+    path: str
+    line: int
+    block: tuple[int, ...]
+    thread: tuple[int, ...]
+
+    def __str__(self) -> str:
+        who = f"thread {self.thread} of block {self.block}"
+        return f"{who} {self.action} at {self.path}:{self.line}"
+
+
+class SanitizerError(Error):
+    """A finding of `sanitize=True`. The module stays usable.
+
+    `kind` is `race`, `out_of_bounds`, `uninitialized`, `divergent_barrier` or `misaligned`. The
+    location is that of the first of `accesses`; a race or a barrier has a second, from before it.
+    """
+
+    def __init__(self, message: str, *, kind: str, accesses: Sequence[Access]) -> None:
+        super().__init__("\n  ".join([message, *map(str, accesses)]))
+        self.message = message
+        self.kind = kind
+        self.accesses = tuple(accesses)
+        _, self.path, self.line, self.block, self.thread = accesses[0]
 
 
 class SetupError(Error):

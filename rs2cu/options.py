@@ -24,6 +24,8 @@ class Settings(TypedDict, total=False):
     cfg: str | Iterable[str] | Mapping[str, object] | None
     extra_sources: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
     type_mapper: TypeMapper | None
+    sanitize: bool
+    lineinfo: bool
     stencil: Mapping[str, object] | None
     ring: Mapping[str, object] | None
 
@@ -38,7 +40,7 @@ def compiler_options(settings: Settings) -> Options:
             raise TypeError(
                 f"unknown option `{name}`; there are {', '.join(Settings.__annotations__)}"
             )
-    check_device(settings.get("device", "auto"))
+    check_device(device_of(settings))
     slices = settings.get("slices", "with_length")
     if slices not in ("with_length", "pointer"):
         raise OptionError(f"slices must be `with_length` or `pointer`, not {slices!r}")
@@ -46,6 +48,8 @@ def compiler_options(settings: Settings) -> Options:
     return Options(
         bounds_checks=_switch("bounds_checks", settings.get("bounds_checks", True)),
         fmad=_switch("fmad", settings.get("fmad", True)),
+        sanitize=_switch("sanitize", settings.get("sanitize", False)),
+        lineinfo=_switch("lineinfo", settings.get("lineinfo", False)),
         slices=slices,
         dialect=settings.get("dialect"),
         features=None if features is None else _features(features),
@@ -55,6 +59,15 @@ def compiler_options(settings: Settings) -> Options:
         stencil=checked_settings("stencil", settings.get("stencil")),
         ring=checked_settings("ring", settings.get("ring")),
     )
+
+
+def device_of(settings: Settings) -> str:
+    device = settings.get("device", "auto")
+    if not _switch("sanitize", settings.get("sanitize", False)):
+        return device
+    if device not in ("auto", "cpu"):
+        raise OptionError(f"the sanitizer runs only on the device `cpu`, not on {device!r}")
+    return "cpu"
 
 
 def _switch(name: str, value: object) -> bool:

@@ -27,6 +27,7 @@ MAX_COOPERATIVE_BLOCKS = 512
 """Each needs an operating-system thread of its own. This is `MAX_WORKERS` in scheduler.cpp."""
 
 _EXPORT = 'extern "C" __attribute__((visibility("default")))'
+_RUST_LINE = re.compile(r"^#line .*\n", re.MULTILINE)
 _DYNAMIC_SHARED = re.compile(r"^extern __shared__ (.*\w)\[\];$", re.MULTILINE)
 
 # These follow `Outcome` in scheduler.cpp.
@@ -39,7 +40,11 @@ _FAULTS = {
 }
 
 
-class _Launch(ctypes.Structure):
+Moved = tuple[int, int, int, object]
+"""An array's copy: where it goes back to, where it is, how much goes back, and what holds it."""
+
+
+class Launch(ctypes.Structure):
     _fields_ = (
         ("run", ctypes.c_void_p),
         ("arguments", ctypes.c_char_p),
@@ -48,6 +53,9 @@ class _Launch(ctypes.Structure):
         ("workers", ctypes.c_uint),
         ("use_fibers", ctypes.c_uint),
         ("vary_order", ctypes.c_uint),
+        ("in_background", ctypes.c_uint),
+        ("cancelled", ctypes.c_uint),
+        ("running", ctypes.c_void_p),
         ("outcome", ctypes.c_uint),
         ("failure", ctypes.c_void_p),
         ("log", ctypes.c_void_p),
@@ -63,6 +71,10 @@ class CpuExecutor:
         self._statics = Statics()
 
     def prepare(self, translation: Translation, signature: Signature) -> CpuLauncher:
+        if translation.instrumented is not None:
+            from rs2cu.runtime.sanitizer import SanitizingLauncher
+
+            return SanitizingLauncher(translation.instrumented, signature, self._statics)
         return CpuLauncher(translation, signature, self._statics)
 
     def write_static(self, key: str, data: bytes) -> None:
@@ -79,6 +91,9 @@ class CpuExecutor:
 
 
 class CpuLauncher:
+    header = "cpu.h"
+    scheduler_source = "scheduler.cpp"
+
     def __init__(self, translation: Translation, signature: Signature, statics: Statics) -> None:
         if signature.inline_ptx is not None:
             path, line = signature.inline_ptx
@@ -93,8 +108,9 @@ class CpuLauncher:
         # People read what a kernel prints, and expect the threads in order.
         self._vary_order = "rs2cu_print" not in translation.cuda
         compiler = host_compiler.find()
-        self._scheduler = _scheduler(compiler)
-        library = compiler.load(host_source(translation, signature, self._packer.sizes))
+        self._scheduler = _scheduler(compiler, self.scheduler_source)
+        source = host_source(translation, signature, self._packer.sizes, self.header)
+        library = compiler.load(source)
         self._run = ctypes.c_void_p.in_dll(library, "rs2cu_run").value
         addresses = (ctypes.c_size_t * len(translation.statics)).in_dll(library, "rs2cu_statics")
         self._copies = [
@@ -111,20 +127,20 @@ class CpuLauncher:
         """`stream` is ignored: a launch that waits is in order with any stream."""
         blocks = geometry.grid_of(grid)
         threads = geometry.block_of(block, self._max_threads)
-        geometry.shared_bytes(shared_mem, MAX_SHARED_BYTES)
+        shared_mem = geometry.shared_bytes(shared_mem, MAX_SHARED_BYTES)
         packed = self._packer.pack(args)
         if 0 in blocks:
             return
-        workers = _cores()
+        workers = self._workers()
         if self._signature.cooperative:
             workers = geometry.resident_blocks(blocks, MAX_COOPERATIVE_BLOCKS)
-        copies = _realign(packed)
+        copies = self._place(packed)
         data = b"".join(
             value.to_bytes(8, "little") if type(value) is int else value.tobytes()
             for value in packed.values
         )
         fibers = self._signature.synchronizes
-        launch = _Launch(self._run, data, blocks, threads, workers, fibers, self._vary_order)
+        launch = Launch(self._run, data, blocks, threads, workers, fibers, self._vary_order)
         try:
             has_state = self._copies or self._grid_barrier
             with self._statics.lock if has_state else contextlib.nullcontext():
@@ -132,12 +148,8 @@ class CpuLauncher:
                     # A panic may have left some blocks counted.
                     ctypes.memset(self._grid_barrier, 0, 4)
                 self._statics.hand_over(self._copies, ctypes.memmove)
-                self._scheduler.rs2cu_launch(ctypes.byref(launch))
-            for original, copy, size, _ in copies:
-                ctypes.memmove(original, copy, size)
-            if launch.log_wanted:
-                log = ctypes.string_at(launch.log, launch.log_size) if launch.log else b""
-                records.show_prints(log, launch.log_wanted, self._sites)
+                with self._watching(launch, packed, shared_mem):
+                    self._run_grid(launch, copies)
             if launch.outcome:
                 raise self._failure(launch)
         finally:
@@ -145,7 +157,35 @@ class CpuLauncher:
                 if memory:
                     self._scheduler.rs2cu_free(ctypes.c_void_p(memory))
 
-    def _failure(self, launch: _Launch) -> Error:
+    def _workers(self) -> int:
+        return _cores()
+
+    def _place(self, packed: Packed) -> list[Moved]:
+        return _realign(packed)
+
+    def _watching(
+        self, launch: Launch, packed: Packed, shared_mem: int
+    ) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext()
+
+    def _run_grid(self, launch: Launch, copies: list[Moved]) -> None:
+        """Only the main thread runs signal handlers. It waits in short steps, so that Ctrl-C can
+        end the kernel; what was written and printed until then is kept."""
+        launch.in_background = threading.current_thread() is threading.main_thread()
+        address = ctypes.byref(launch)
+        try:
+            self._scheduler.rs2cu_launch(address)
+            while launch.running:
+                self._scheduler.rs2cu_wait(address)
+        finally:
+            self._scheduler.rs2cu_cancel(address)
+            for original, copy, size, _ in copies:
+                ctypes.memmove(original, copy, size)
+            if launch.log_wanted:
+                log = ctypes.string_at(launch.log, launch.log_size) if launch.log else b""
+                records.show_prints(log, launch.log_wanted, self._sites)
+
+    def _failure(self, launch: Launch) -> Error:
         name, path, line = self._signature.name, self._signature.path, self._signature.line
         if launch.outcome == _NO_MEMORY:
             return SetupError(f"there is not enough memory to run `{name}` on the CPU")
@@ -162,9 +202,12 @@ class CpuLauncher:
         )
 
 
-def host_source(translation: Translation, signature: Signature, sizes: Sequence[int]) -> str:
+def host_source(
+    translation: Translation, signature: Signature, sizes: Sequence[int], header: str = "cpu.h"
+) -> str:
     """The shim, the `.cu`, and an entry point that unpacks arguments of the given sizes."""
-    cuda = translation.cuda
+    # The shim tells calls of `__activemask` apart by their lines.
+    cuda = _RUST_LINE.sub("", translation.cuda)
     statics = "".join(f"&{static.symbol}, " for static in translation.statics)
     offsets = itertools.accumulate(sizes, initial=0)
     slots = "".join(f", rs2cu_cpu::Slot<{at}, {n}>" for at, n in zip(offsets, sizes, strict=False))
@@ -175,7 +218,7 @@ def host_source(translation: Translation, signature: Signature, sizes: Sequence[
     )
     barrier = "rs::grid_barrier" if "unsigned grid_barrier[" in cuda else "nullptr"
     return (
-        f'#define RS2CU_HOSTED 1\n#include "cpu.h"\n#line 1 "kernel.cu"\n{cuda}\n{dynamic}'
+        f'#define RS2CU_HOSTED 1\n#include "{header}"\n#line 1 "kernel.cu"\n{cuda}\n{dynamic}'
         f"{_EXPORT} const void* const rs2cu_statics[] = {{{statics}nullptr}};\n"
         f"{_EXPORT} void* const rs2cu_grid_barrier = {barrier};\n"
         f"{_EXPORT} void (*const rs2cu_run)(rs2cu_cpu::Block*) = "
@@ -186,14 +229,14 @@ def host_source(translation: Translation, signature: Signature, sizes: Sequence[
 _scheduler_lock = threading.Lock()
 
 
-def _scheduler(compiler: host_compiler.HostCompiler) -> ctypes.CDLL:
+def _scheduler(compiler: host_compiler.HostCompiler, source: str) -> ctypes.CDLL:
     with _scheduler_lock:
-        return _load_scheduler(compiler)
+        return _load_scheduler(compiler, source)
 
 
 @functools.cache
-def _load_scheduler(compiler: host_compiler.HostCompiler) -> ctypes.CDLL:
-    return compiler.load('#include "scheduler.cpp"\n')
+def _load_scheduler(compiler: host_compiler.HostCompiler, source: str) -> ctypes.CDLL:
+    return compiler.load(f'#include "{source}"\n')
 
 
 def _cores() -> int:
@@ -206,12 +249,9 @@ def _cores() -> int:
     return os.cpu_count() or 1
 
 
-def _realign(packed: Packed) -> list[tuple[int, int, int, object]]:
-    """Moves arrays that need more alignment than NumPy gave them, and points the kernel there.
-
-    Returns what to copy back: where to, where from, how much, and what holds the copy.
-    """
-    copies: list[tuple[int, int, int, object]] = []
+def _realign(packed: Packed) -> list[Moved]:
+    """Moves arrays that need more alignment than NumPy gave them, and points the kernel there."""
+    copies: list[Moved] = []
     if not any(view.address % parameter.align for parameter, view in packed.buffers):
         return copies
     for region in host_regions(packed):

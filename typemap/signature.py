@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from rs2cu.typemap.launching import RingLayout, StencilLayout
+from rs2cu.typemap.probes import Instrumented
 from rs2cu.typemap.tiles import TileEntry
 from rs2cu.typemap.types import CudaType
 
@@ -168,3 +169,4 @@ class Translation:
     sites: list[Site] = field(default_factory=list)
     options: tuple[str, ...] = ()
     statics: list[Static] = field(default_factory=list)
+    instrumented: Instrumented | None = None

@@ -57,6 +57,7 @@ def settings_of(arguments: Namespace) -> Settings:
     settings = Settings(
         bounds_checks=arguments.bounds_checks,
         fmad=arguments.fmad,
+        lineinfo=arguments.lineinfo,
         slices=arguments.slices,
         dialect=arguments.dialect,
         features=arguments.features,
@@ -81,6 +82,7 @@ def _add_launch(run: ArgumentParser) -> None:
     run.add_argument("--block", type=_extents, metavar="B", help="threads in a block")
     run.add_argument("--shared-mem", type=int, default=0, metavar="BYTES")
     run.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
+    run.add_argument("--sanitize", action="store_true", help="find races and memory errors (CPU)")
     _add_pairs(run, "--arg", "NAME=VALUE", "a number, a list, `[0; 64]` or a .npy file")
     _add_pairs(run, "--save", "NAME=FILE.npy", "save an array after the launch")
 
@@ -89,6 +91,7 @@ def _add_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("compiler options").add_argument
     add("--bounds-checks", action=BooleanOptionalAction, default=True, help="check each index")
     add("--fmad", action=BooleanOptionalAction, default=True, help="let a GPU fuse a * b + c")
+    add("--lineinfo", action="store_true", help="give profilers the Rust lines")
     add("--slices", choices=("with_length", "pointer"), default="with_length", help="a slice's ABI")
     add("--dialect", help="default: detected")
     add("--features", action="append", metavar="A,B", help="default: the crate's")

@@ -26,7 +26,9 @@ _REPEAT = re.compile(r"\[(.+);\s*([0-9]{1,18})\s*\]")
 def run(arguments: Namespace) -> int:
     if arguments.grid is not None and arguments.block is None:
         raise OptionError("--grid needs --block")
-    module = rs2cu.load(arguments.path, **{**settings_of(arguments), "device": arguments.device})
+    settings = settings_of(arguments)
+    settings["device"], settings["sanitize"] = arguments.device, arguments.sanitize
+    module = rs2cu.load(arguments.path, **settings)
     kernel = module[arguments.kernel].specialize(**dict(arguments.generic))
     values = _arguments(kernel.signature, arguments.arg)
     for name, file in arguments.save:

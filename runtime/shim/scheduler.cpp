@@ -7,6 +7,7 @@
 #define _XOPEN_SOURCE 700
 #define _DARWIN_C_SOURCE
 #endif
+#undef _FORTIFY_SOURCE  // Its `longjmp` refuses to leave a fiber.
 
 #include <pthread.h>
 #include <sched.h>
@@ -16,7 +17,10 @@
 
 #include "abi.h"
 #include "context.h"
+#include "interrupt.h"
 #include "stacks.h"
+
+#define RS2CU_EXPORT extern "C" __attribute__((visibility("default")))
 
 inline void* operator new(size_t, void* place) noexcept { return place; }
 
@@ -31,15 +35,19 @@ constexpr unsigned MAX_WORKERS = 512;
 // A block that polls for this long, while no block starts, is taken to be waiting for another.
 constexpr Size PATIENCE_NS = 2'000'000;
 constexpr Size PATIENCE_AFTER_PANIC_NS = 200'000'000;
+constexpr long WAIT_NS = 50'000'000;
 
 enum Outcome : unsigned { FINISHED, PANICKED, TRAPPED, DEADLOCKED, BAD_MASK, NO_FIBERS, NO_MEMORY };
 
-// The same as `_Launch` in cpu.py.
+struct Grid;
+
+// The same as `Launch` in cpu.py.
 struct Launch {
     void (*run)(Block*);
     const unsigned char* arguments;
     Dim grid, size;
-    unsigned workers, use_fibers, vary_order;
+    unsigned workers, use_fibers, vary_order, in_background, cancelled;
+    Grid* running;  // Until the launch is over.
     // Results. The caller frees `log` and `failure` with rs2cu_free.
     Outcome outcome;
     unsigned char* failure;
@@ -54,7 +62,8 @@ struct Grid {
     pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     Size failure_rank[3] = {};
     Size log_capacity = 0;
-    unsigned helper_count = 0;
+    unsigned helper_count = 0, helpers_done = 0;
+    pthread_cond_t all_done = PTHREAD_COND_INITIALIZER;
     pthread_t helpers[MAX_WORKERS];
 
     Grid(Launch& launch, Size blocks, Size batch) : launch(launch), blocks(blocks), batch(batch) {}
@@ -63,12 +72,7 @@ struct Grid {
     void fail(Outcome outcome, const Size (&rank)[3], const Header& record);
     void append(const Header& record);
     bool has_failed() { return __atomic_load_n(&launch.outcome, __ATOMIC_RELAXED) != FINISHED; }
-};
-
-struct Locked {
-    pthread_mutex_t& mutex;
-    explicit Locked(pthread_mutex_t& mutex) : mutex(mutex) { pthread_mutex_lock(&mutex); }
-    ~Locked() { pthread_mutex_unlock(&mutex); }
+    bool is_cancelled() { return __atomic_load_n(&launch.cancelled, __ATOMIC_RELAXED); }
 };
 
 // The failure that is reported is the earliest of the lowest block, however the cores race.
@@ -146,13 +150,19 @@ struct Worker final : Block {
             block_number = round = 0, index = {};
             return fail(NO_MEMORY, {});
         }
-        for (;;) {
+        jmp_buf interrupted;
+        if (!_setjmp(interrupted)) way_out = &interrupted, take_blocks(work);
+        way_out = nullptr;
+    }
+
+    __attribute__((noinline)) void take_blocks(Grid& work) {
+        while (!work.is_cancelled()) {
             Size start = __atomic_fetch_add(&work.next_block, work.batch, __ATOMIC_RELAXED);
             if (start >= work.blocks) return;
             Size end = start + work.batch < work.blocks ? start + work.batch : work.blocks;
             index = unflatten(start, grid);
-            for (block_number = start; block_number < end; block_number++, advance(index, grid))
-                run_block();
+            for (block_number = start; block_number < end && !work.is_cancelled(); block_number++)
+                run_block(), advance(index, grid);
         }
     }
 
@@ -194,7 +204,7 @@ struct Worker final : Block {
         // Code that depends on the order of threads is wrong on a GPU, so let it fail here too.
         bool backwards = job->launch.vary_order && block_number % 2;
         polling_since = 0;
-        for (round = 0; live; round++) {
+        for (round = 0; live && !job->is_cancelled(); round++) {
             Fiber** end = queue;
             for (unsigned i = 0; i < count; i++) {
                 Fiber* fiber = &fibers[backwards ? count - 1 - i : i];
@@ -331,8 +341,7 @@ struct Worker final : Block {
 
     unsigned char* scratch(Size wanted) override {
         if (wanted > record_capacity) {
-            free(record);
-            record = static_cast<unsigned char*>(malloc(wanted));
+            Uninterrupted{}, record = static_cast<unsigned char*>((free(record), malloc(wanted)));
             record_capacity = record ? wanted : 0;
             if (!record) end_thread(NO_MEMORY, current->thread);
         }
@@ -396,36 +405,68 @@ void* work(void* shared) {
     return nullptr;
 }
 
+void* help(void* shared) {
+    Grid& grid = *static_cast<Grid*>(shared);
+    work(shared);
+    Locked held(grid.lock);
+    if (++grid.helpers_done == grid.helper_count) pthread_cond_signal(&grid.all_done);
+    return nullptr;
+}
+
 void Grid::add_worker() {
     Locked held(lock);
-    if (helper_count < MAX_WORKERS && !pthread_create(&helpers[helper_count], nullptr, work, this))
+    if (helper_count < MAX_WORKERS && !pthread_create(&helpers[helper_count], nullptr, help, this))
         helper_count++;
 }
 
 // Whether it needed more workers than there are cores, which the next launch will not.
 bool Grid::is_crowded() {
     Locked held(lock);
-    return helper_count >= launch.workers;
+    return helper_count + !launch.in_background > launch.workers;
 }
 
 }  // namespace
 
-extern "C" __attribute__((visibility("default"))) void rs2cu_launch(Launch* launch) {
+// Waits for a short while at most, and clears `running` if the launch is over.
+RS2CU_EXPORT void rs2cu_wait(Launch* launch) {
+    Grid& grid = *launch->running;
+    timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_nsec += WAIT_NS;
+    until.tv_sec += until.tv_nsec / 1'000'000'000, until.tv_nsec %= 1'000'000'000;
+    {
+        Locked held(grid.lock);
+        while (grid.helpers_done < grid.helper_count)
+            if (pthread_cond_timedwait(&grid.all_done, &grid.lock, &until)) return;
+    }
+    for (unsigned i = 0; i < grid.helper_count; i++) pthread_join(grid.helpers[i], nullptr);
+    pthread_cond_destroy(&grid.all_done);
+    free(&grid);
+    launch->running = nullptr;
+}
+
+// With `in_background` the caller does none of the work, and so stays free to cancel it.
+RS2CU_EXPORT void rs2cu_launch(Launch* launch) {
     Size blocks = Size(launch->grid.x) * launch->grid.y * launch->grid.z;
     // A block that waits for a later one must not hold that one back in its own batch.
     Size batch = launch->use_fibers ? 1 : blocks / (launch->workers * 64) + 1;
-    Grid grid(*launch, blocks, batch);
-    for (Size i = 1; i < launch->workers && i < blocks; i++) grid.add_worker();
-    work(&grid);
-    for (unsigned joined = 0;; joined++) {
-        pthread_t helper;
-        {
-            Locked held(grid.lock);
-            if (joined == grid.helper_count) return;
-            helper = grid.helpers[joined];
-        }
-        pthread_join(helper, nullptr);
+    void* memory = malloc(sizeof(Grid));
+    if (!memory) return void(launch->outcome = NO_MEMORY);
+    Grid& grid = *(launch->running = new (memory) Grid(*launch, blocks, batch));
+    for (Size i = !launch->in_background; i < launch->workers && i < blocks; i++) grid.add_worker();
+    if (!launch->in_background || !(Locked{grid.lock}, grid.helper_count)) work(&grid);
+    rs2cu_wait(launch);
+}
+
+// Workers that do not stop by themselves, between rounds, are stuck in a kernel's loop.
+RS2CU_EXPORT void rs2cu_cancel(Launch* launch) {
+    if (!launch->running) return;
+    __atomic_store_n(&launch->cancelled, 1, __ATOMIC_RELAXED);
+    rs2cu_wait(launch);
+    for (Interrupter interrupter; Grid* grid = launch->running; rs2cu_wait(launch)) {
+        Locked held(grid->lock);
+        for (unsigned i = 0; i < grid->helper_count; i++) interrupter.interrupt(grid->helpers[i]);
     }
 }
 
-extern "C" __attribute__((visibility("default"))) void rs2cu_free(void* memory) { free(memory); }
+RS2CU_EXPORT void rs2cu_free(void* memory) { free(memory); }

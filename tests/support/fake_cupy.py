@@ -197,6 +197,12 @@ class _Kernel:
         self.cupy.launches.append((stream or self.cupy.cuda.get_current_stream()).ptr)
         run = ctypes.c_void_p.in_dll(self.library, "rs2cu_run").value
         fibers = self.signature.synchronizes
-        launch = cpu._Launch(run, b"".join(parts), grid, block, 1, fibers, False)
-        scheduler = cpu._scheduler(host_compiler.find())
-        self.cupy.cuda.runtime.queue.append(lambda: scheduler.rs2cu_launch(ctypes.byref(launch)))
+        launch = cpu.Launch(run, b"".join(parts), grid, block, 1, fibers, False)
+        scheduler = cpu._scheduler(host_compiler.find(), "scheduler.cpp")
+
+        def run_to_the_end():
+            scheduler.rs2cu_launch(ctypes.byref(launch))
+            while launch.running:
+                scheduler.rs2cu_wait(ctypes.byref(launch))
+
+        self.cupy.cuda.runtime.queue.append(run_to_the_end)

@@ -27,5 +27,7 @@ class Options:
     cfg: tuple[str, ...] = ()
     extra_sources: tuple[Path, ...] = ()
     type_mapper: TypeMapper | None = None
+    sanitize: bool = False
+    lineinfo: bool = False
     stencil: Mapping[str, Any] = field(default_factory=dict)
     ring: Mapping[str, Any] = field(default_factory=dict)

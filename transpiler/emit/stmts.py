@@ -80,7 +80,8 @@ class Statements:
         ahead = self._ahead
         for stmt in body:
             self._ahead = ahead if stmt is body[-1] else frozenset()
-            lines += self._statement(stmt)
+            if printed := self._statement(stmt):
+                lines += self._unit.origin(stmt.span) + printed
             if walk.is_exit(stmt):
                 self._falls_through = False
             if not self._falls_through:
@@ -260,6 +261,7 @@ class Statements:
             if len(otherwise) != 1 or not isinstance(otherwise[0], ir.If):
                 break
             stmt = otherwise[0]
+            lines += self._unit.origin(stmt.span)
         body = self._scope(otherwise)
         self._falls_through |= falls_through
         return [*lines, *(["} else {", *indented(body)] if body else []), "}"]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.emit import origins
 from rs2cu.transpiler.emit.integers import Integers
 from rs2cu.transpiler.emit.names import FileNames
 from rs2cu.transpiler.emit.text import doc_comment
@@ -17,7 +19,8 @@ class Unit:
     constants. `whole` and `sequences` gather those of each `Usage`. `read_only` are the globals
     that are declared `const`, and `ranges` bound the integer locals that never change."""
 
-    def __init__(self, mapper: TypeMapper, file: FileNames) -> None:
+    def __init__(self, mapper: TypeMapper, file: FileNames, *, lineinfo: bool = False) -> None:
+        self._lineinfo = lineinfo
         self.file = file
         self.types = Types(mapper, file)
         self.integers = Integers(self.types.spell)
@@ -30,6 +33,10 @@ class Unit:
         self.constants: dict[str, list[str]] = {}
         self._site_numbers: dict[tuple[str, int, Template, tuple[CudaType, ...]], int] = {}
         self._constants: dict[tuple[str, CudaType, str], str] = {}
+
+    def origin(self, span: Span) -> list[str]:
+        """The lines that go before the code of `span`."""
+        return [origins.directive(span)] if self._lineinfo else []
 
     def site_number(self, site: Site) -> int:
         key = site.path, site.line, site.template, site.types

@@ -1,0 +1,47 @@
+// What an instrumented kernel and the sanitizer's library know of each other.
+#pragma once
+
+#include "abi.h"
+
+namespace rs2cu_sanitizer {
+
+using rs2cu_record::Size;
+
+// The bits that describe an access. typemap/probes.py has the same.
+enum : unsigned { READS = 1, WRITES = 2, ATOMIC = 4, BLOCK_SCOPE = 8 };
+
+// A local variable that a pointer may reach.
+struct Live {
+    const Live* outer;
+    const char* start;
+    Size size;
+    unsigned name;
+};
+
+// Where a thread is. A site numbers a line of the user's, and is 0 in the library.
+struct Position {
+    unsigned site;       // Of the call or the wait that is under way.
+    unsigned operation;  // Which barrier or which sort of warp operation. 0 meets any barrier.
+    bool orders;         // Whether a warp operation also orders memory.
+    Size path;           // A hash of the calls that led here.
+};
+
+// The running block, as an instrumented kernel sees it.
+struct Checks : rs2cu_cpu::Block {
+    Position position;
+    const Live* variables;
+    char* const* shared;  // The start of each shared variable, by its name.
+
+    virtual void declare(const void* start, Size size, unsigned name, bool written) = 0;
+    // `needed` repeats over the bytes, with a `0` for each that may be unwritten.
+    virtual void access(const void* start, Size size, unsigned align, unsigned how, unsigned site,
+                        const char* needed) = 0;
+    virtual void bad_index(long long index, Size length, unsigned site) = 0;
+    virtual void fence(bool whole_grid) = 0;
+    virtual void publish(Size cell) = 0;  // Before an atomic write.
+    virtual void observe(Size cell) = 0;  // After an atomic read.
+    virtual void enter_grid_barrier() = 0;
+    virtual void leave_grid_barrier() = 0;
+};
+
+}  // namespace rs2cu_sanitizer

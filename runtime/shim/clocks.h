@@ -1,0 +1,173 @@
+// Vector clocks with an entry for every thread of a grid.
+//
+// Each is an immutable tree whose parts are shared, so a copy is free and a join visits only the
+// parts that differ. Nothing here is thread-safe.
+#pragma once
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "checks.h"
+
+namespace rs2cu_sanitizer {
+
+// Set when an allocation fails. What was found after that cannot be trusted.
+inline bool exhausted;
+
+template <class T> T* allocate(Size count) {
+    T* memory = static_cast<T*>(calloc(count ? count : 1, sizeof(T)));
+    exhausted |= !memory;
+    return memory;
+}
+
+// All zero bytes are a valid, empty clock.
+class Clock {
+  public:
+    Clock() = default;
+    Clock(const Clock& other) : root(hold(other.root)) {}
+    ~Clock() { drop(root); }
+    Clock& operator=(const Clock& other) { return become(hold(other.root)); }
+
+    bool is_empty() const { return !root; }
+
+    unsigned operator[](Size key) const {
+        const Node* node = root;
+        if (node && key >> node->shift >= WIDTH) return 0;
+        while (node && node->shift) node = node->children[digit(key, node->shift)];
+        return node ? node->times[digit(key, 0)] : 0;
+    }
+
+    // Clocks that are ever joined must have the same `key_bits`.
+    void raise(Size key, unsigned time, unsigned key_bits) {
+        if (time > (*this)[key]) become(with(root, (key_bits - 1) / BITS * BITS, key, time));
+    }
+
+    void join(const Clock& other) {
+        if (other.root && other.root != root) become(joined(root, other.root));
+    }
+
+  private:
+    static constexpr unsigned BITS = 4, WIDTH = 1 << BITS;
+
+    struct Node {
+        unsigned holders, shift;
+        union {
+            Node* children[WIDTH];
+            unsigned times[WIDTH];
+        };
+    };
+
+    Node* root = nullptr;
+
+    static unsigned digit(Size key, unsigned shift) { return key >> shift & (WIDTH - 1); }
+
+    Clock& become(Node* held) {
+        drop(root);
+        root = held;
+        return *this;
+    }
+
+    static Node* hold(Node* node) {
+        if (node) node->holders++;
+        return node;
+    }
+
+    static void drop(Node* node) {
+        if (!node || --node->holders) return;
+        drop_children(*node);
+        free(node);
+    }
+
+    static void drop_children(Node& node) {
+        for (unsigned i = 0; node.shift && i < WIDTH; i++) drop(node.children[i]);
+    }
+
+    static Node* stored(Node& value) {
+        Node* node = allocate<Node>(1);
+        if (node) *node = value, node->holders = 1;
+        return node;
+    }
+
+    static Node* with(Node* old, unsigned shift, Size key, unsigned time) {
+        Node node = old ? *old : Node{0, shift, {}};
+        unsigned at = digit(key, shift);
+        for (unsigned i = 0; shift && i < WIDTH; i++) {
+            Node*& child = node.children[i];
+            child = i == at ? with(child, shift - BITS, key, time) : hold(child);
+        }
+        if (!shift) node.times[at] = time;
+        return stored(node);
+    }
+
+    static Node* joined(Node* a, Node* b) {
+        if (!a || !b || a == b) return hold(a ? a : b);
+        Node node = {0, a->shift, {}};
+        for (unsigned i = 0; i < WIDTH; i++) {
+            if (node.shift) {
+                node.children[i] = joined(a->children[i], b->children[i]);
+            } else {
+                node.times[i] = a->times[i] > b->times[i] ? a->times[i] : b->times[i];
+            }
+        }
+        // Always trying the lower address first makes equal parts become the same part.
+        Node* const sides[] = {a < b ? a : b, a < b ? b : a};
+        for (Node* side : sides)
+            if (!memcmp(side->children, node.children, sizeof node.children))
+                return drop_children(node), hold(side);
+        return stored(node);
+    }
+};
+
+// What has been released to each atomic cell, by its address, which is never 0.
+class Cells {
+  public:
+    ~Cells() { clear(); }
+
+    void publish(Size cell, const Clock& clock) {
+        if (clock.is_empty() || (2 * count >= capacity && !grow())) return;
+        Entry& entry = find(cell);
+        count += !entry.cell;
+        entry.cell = cell;
+        entry.clock.join(clock);
+    }
+
+    void observe(Size cell, Clock& into) {
+        if (count) into.join(find(cell).clock);
+    }
+
+    void clear() {
+        for (Size i = 0; i < capacity; i++) entries[i].~Entry();
+        free(entries);
+        entries = nullptr, count = capacity = 0;
+    }
+
+  private:
+    struct Entry {
+        Size cell;
+        Clock clock;
+    };
+
+    Entry* entries = nullptr;
+    Size count = 0, capacity = 0;
+
+    Entry& find(Size cell) {
+        Size at = cell * 0x9E3779B97F4A7C15 >> 24;
+        while (entries[at % capacity].cell && entries[at % capacity].cell != cell) at++;
+        return entries[at % capacity];
+    }
+
+    bool grow() {
+        Entry *old = entries, *fresh = allocate<Entry>(2 * capacity + 16);
+        if (!fresh) return false;
+        Size old_capacity = capacity;
+        entries = fresh, capacity = 2 * capacity + 16;
+        for (Size i = 0; i < old_capacity; i++) {
+            if (old[i].cell) find(old[i].cell) = old[i];
+            old[i].~Entry();
+        }
+        free(old);
+        return true;
+    }
+};
+
+}  // namespace rs2cu_sanitizer

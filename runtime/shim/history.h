@@ -1,0 +1,86 @@
+// The earlier accesses to memory with which a later one could race. Nothing here is thread-safe.
+//
+// Every four bytes have a list. An access leaves it once a later one stands for it. Of like
+// accesses that are not ordered, it keeps the latest and one each from elsewhere in that warp, that
+// block and the grid. That bounds the list; it can hide a race, but never invent one.
+#pragma once
+
+#include "clocks.h"
+
+namespace rs2cu_sanitizer {
+
+struct Access {
+    unsigned block;
+    unsigned short thread;
+    unsigned char how, bytes;  // `bytes` has a bit for each of the four.
+    unsigned time, barriers;   // The thread's clock, and how many barriers its block had passed.
+    unsigned site, next;
+};
+
+inline bool conflict(const Access& a, const Access& b) {
+    if (!(a.bytes & b.bytes) || !((a.how | b.how) & WRITES)) return false;
+    bool out_of_scope = (a.how | b.how) & BLOCK_SCOPE && a.block != b.block;
+    return !(a.how & b.how & ATOMIC) || out_of_scope;
+}
+
+class History {
+  public:
+    ~History() { free(pool); }
+
+    // Adds `now` to a list, or returns what it races with.
+    template <class F> const Access* add(unsigned& list, Access now, F is_before) {
+        unsigned distances = 0;
+        for (unsigned* link = &list; *link;) {
+            const Access& old = pool[*link];
+            bool stale = false;
+            if (old.bytes & now.bytes) {
+                bool ordered = is_before(old);
+                if (!ordered && conflict(old, now)) return &old;
+                bool covered = !(old.bytes & ~now.bytes);
+                if (ordered) {
+                    stale = covered && (now.how == WRITES || now.how == old.how);
+                } else if (old.bytes == now.bytes && old.how == now.how) {
+                    unsigned distance = old.block != now.block                ? 4
+                                        : old.thread / 32 != now.thread / 32 ? 2
+                                                                             : 1;
+                    stale = distances & distance;
+                    distances |= distance;
+                }
+            }
+            if (stale) {
+                remove(*link);
+            } else {
+                link = &pool[*link].next;
+            }
+        }
+        if (unsigned slot = take()) now.next = list, pool[slot] = now, list = slot;
+        return nullptr;
+    }
+
+    void clear(unsigned& list) {
+        while (list) remove(list);
+    }
+
+  private:
+    Access* pool = nullptr;
+    unsigned used = 1, capacity = 0, unused = 0;
+
+    void remove(unsigned& link) {
+        unsigned slot = link;
+        link = pool[slot].next;
+        pool[slot].next = unused, unused = slot;
+    }
+
+    unsigned take() {
+        if (unsigned slot = unused) return unused = pool[slot].next, slot;
+        if (used >= capacity) {
+            Size wanted = 2 * Size(capacity) + 1024;
+            void* grown = wanted >> 32 ? nullptr : realloc(pool, wanted * sizeof(Access));
+            if (!grown) return exhausted = true, 0;
+            pool = static_cast<Access*>(grown), capacity = unsigned(wanted);
+        }
+        return used++;
+    }
+};
+
+}  // namespace rs2cu_sanitizer

@@ -1,0 +1,75 @@
+// What emit/instrument.py makes a kernel call. It stands between cpu.h and the kernel's text.
+#pragma once
+
+#include "checks.h"
+#include "cpu.h"
+
+namespace rs2cu_sanitizer {
+
+inline Checks& checks() { return *static_cast<Checks*>(rs2cu_cpu::block); }
+
+template <class T>
+inline T* access(T* base, Size offset, Size size, unsigned align, unsigned how, unsigned site,
+                 const char* needed) {
+    checks().access((const char*)base + offset, size, align, how, site, needed);
+    return base;
+}
+
+template <class I> inline I index(I value, Size length, unsigned site) {
+    if (Size(value) >= length) checks().bad_index((long long)value, length, site);
+    return value;
+}
+
+// The gaps keep a pointer that runs off one variable from landing in the next.
+template <class T> struct Variable {
+    Live live;
+    char gap_before[64];
+    alignas(T) char bytes[sizeof(T)];
+    char gap_after[64];
+
+    explicit Variable(unsigned name) : live{checks().variables, bytes, sizeof(T), name} {
+        checks().variables = &live;
+    }
+    ~Variable() { checks().variables = live.outer; }
+};
+
+// Lives across a call, a barrier or a warp operation.
+struct Within {
+    Position outer = checks().position;
+
+    Within(unsigned site, unsigned call, unsigned operation = 0, bool orders = false) {
+        Size path = call ? (outer.path + call) * 0x9E3779B97F4A7C15 : outer.path;
+        checks().position = {site ? site : outer.site, operation, orders, path};
+    }
+    ~Within() { checks().position = outer; }
+};
+
+// Lives across an atomic or a volatile access. `ordered` makes it release, or else acquire.
+struct Atomic {
+    Size cell;
+    unsigned how;
+    bool ordered;
+
+    template <class T>
+    Atomic(T* place, unsigned align, unsigned how, bool ordered, unsigned site, const char* needed)
+        : cell((Size)place), how(how), ordered(ordered) {
+        access(place, 0, sizeof(T), align, how, site, needed);
+        if (!(how & WRITES)) return;
+        if (ordered) checks().fence(true);
+        checks().publish(cell);
+    }
+    ~Atomic() {
+        if (!(how & READS)) return;
+        checks().observe(cell);
+        if (ordered) checks().fence(true);
+    }
+};
+
+struct GridBarrier : Within {
+    GridBarrier(unsigned site, unsigned operation) : Within(site, 0, operation) {
+        rs2cu_cpu::Waiting(), checks().enter_grid_barrier();
+    }
+    ~GridBarrier() { checks().leave_grid_barrier(); }
+};
+
+}  // namespace rs2cu_sanitizer

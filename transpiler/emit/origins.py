@@ -1,0 +1,35 @@
+"""`#line` directives, by which profilers and debuggers show Rust lines."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.emit.text import string_literal
+
+_DIRECTIVE = "#line "
+
+
+def directive(span: Span) -> str:
+    """The path is absolute, as a profiler opens it from a folder of its own."""
+    span = span.in_user_code()
+    path = span.file.path if span.file.path.startswith("<") else os.path.abspath(span.file.path)
+    # NVRTC copies the name into PTX, where a quote or a control character would end it.
+    plain = "".join(c if c.isprintable() and c not in '"\\' else "_" for c in path)
+    return f"{_DIRECTIVE}{span.line} {string_literal(plain.encode())}"
+
+
+def before_each_line(lines: Iterable[str]) -> list[str]:
+    """Repeats each directive, or the compiler would count on through a wrapped statement."""
+    marked: list[str] = []
+    current = None
+    for line in lines:
+        code = line.lstrip()
+        if code.startswith(_DIRECTIVE):
+            current = code
+        elif current is None or code.startswith(("//", "#")):
+            marked.append(line)
+        else:
+            marked += [current, line]
+    return marked
