@@ -6,6 +6,7 @@ import ast
 import io
 import re
 from argparse import Namespace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,8 @@ from rs2cu.errors import Error, LaunchError, OptionError
 from rs2cu.runtime.arrays import Mismatch
 from rs2cu.runtime.lending import gather
 from rs2cu.runtime.values import encode
-from rs2cu.typemap.signature import Parameter, Signature
+from rs2cu.typemap.signature import Parameter, Passing, Signature
+from rs2cu.typemap.types import SCALARS
 
 _WORDS = {"true": True, "false": False, "inf": float("inf"), "nan": float("nan")}
 _REPEAT = re.compile(r"\[(.+);\s*([0-9]{1,18})\s*\]")
@@ -30,7 +32,8 @@ def run(arguments: Namespace) -> int:
     settings["device"], settings["sanitize"] = arguments.device, arguments.sanitize
     module = rs2cu.load(arguments.path, **settings)
     kernel = module[arguments.kernel].specialize(**dict(arguments.generic))
-    values = _arguments(kernel.signature, arguments.arg)
+    signature = _as_written(kernel.signature)
+    values = _arguments(signature, arguments.arg)
     for name, file in arguments.save:
         refuse_source(file, arguments.path)
         if not isinstance(values.get(name), np.ndarray):
@@ -40,6 +43,10 @@ def run(arguments: Namespace) -> int:
     args = list(values.values())
     if kernel.signature.arguments:
         args = gather(kernel.signature.arguments, iter(args))
+    for position, each in enumerate(signature.tiles.params if signature.tiles else ()):
+        if each.kind == "tensor" and each.mutable:
+            tile = [extent for extent in each.shape if isinstance(extent, int)]
+            args[position] = rs2cu.partition(args[position], tile)
     kernel.launch(
         *args,
         threads=arguments.threads,
@@ -51,10 +58,22 @@ def run(arguments: Namespace) -> int:
     for file, data in [(file, _npy(name, values[name])) for name, file in arguments.save]:
         write_file(file, data)
     if not arguments.save:
-        for param in kernel.signature.params:
+        for param in signature.params:
             if param.written:
                 print(f"{param.name} = {np.array2string(values[param.name], separator=', ')}")
     return 0
+
+
+def _as_written(signature: Signature) -> Signature:
+    """With one parameter for a cuTile tensor, whose tiles have the shape that its type gives."""
+    if signature.tiles is None:
+        return signature
+    params = []
+    for each in signature.tiles.params:
+        passing: Passing = "value" if each.kind == "scalar" else "pointer"
+        element = SCALARS[each.element]
+        params.append(Parameter(each.name, each.rust_type, passing, element, each.mutable))
+    return replace(signature, params=params)
 
 
 def _arguments(signature: Signature, pairs: list[tuple[str, str]]) -> dict[str, Any]:

@@ -199,3 +199,10 @@ def test_the_flat_abi_and_inspect(capsys):
     ) in text
     for row in ("tensor f32 [128] mutable", "tensor f32 [-1] read-only", "f32 scalar f32"):
         assert row in text
+
+
+def test_the_command_line_cuts_tiles_by_their_type(capsys):
+    values = ["out=[0; 3]", "a=[1, 5, 2]", "b=[2; 3]", "gain=10"]
+    options = ["--device=cpu", "--generic=S=[2]", *(f"--arg={value}" for value in values)]
+    assert main(["run", str(FIXTURES / "ragged_1d.rs"), "gap_or_product", *options]) == 0
+    assert capsys.readouterr().out == "out = [ 2., 30.,  4.]\n"
