@@ -166,3 +166,24 @@ def test_a_lent_struct_on_the_command_line(device, capsys):
 def test_check_takes_generics_from_link(capsys):
     assert main(["check", str(LENDING)]) == 0
     assert "T=i16" in capsys.readouterr().out
+
+
+def test_rust_cuda_is_found_under_another_name(tmp_path, device):
+    (tmp_path / "src").mkdir()
+    (tmp_path / "Cargo.toml").write_text(
+        '[package]\nname = "demo"\nedition = "2021"\n'
+        "[target.'cfg(target_os = \"cuda\")'.dependencies]\n"
+        'rc = { package = "rust-cuda", version = "0.1" }\n'
+    )
+    (tmp_path / "src" / "lib.rs").write_text(
+        """use core::sync::atomic::{AtomicU32, Ordering};
+        use rc::kernel::param::DeepPerThreadBorrow;
+        #[rc::kernel::kernel(pub use link! for impl)]
+        #[kernel(crate = "rc")]
+        pub fn k(bins: &DeepPerThreadBorrow<Box<[AtomicU32]>>) {
+            bins[rc::device::thread::Thread::this().index() % 3].fetch_add(1, Ordering::Relaxed);
+        }"""
+    )
+    bins = np.zeros(3, np.uint32)
+    rs2cu.load(tmp_path, device=device)["k"](2, 4, (bins,))
+    assert bins.tolist() == [3, 3, 2]

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check.captures import PlacePath
+from rs2cu.transpiler.check.signatures import Signatures
 from rs2cu.transpiler.check.types import Args, Ty
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower.concrete import Concrete
@@ -93,7 +94,7 @@ class Builder:
         self.unit = unit
         self.concrete: Concrete = unit.concrete
         self.machine: Machine = unit.machine
-        self.items = unit.concrete.items
+        self.items: Signatures = unit.concrete.items
         self.instance = instance
         self.args = args
         self.stmts: list[ir.Stmt] = []
