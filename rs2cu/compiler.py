@@ -70,7 +70,10 @@ class Compiler:
         with self._working():
             return self._program.static_named(name)
 
-    def translate(self, requests: Sequence[tuple[KernelInfo, Mapping[str, str]]]) -> Translation:
+    def translate(
+        self, requests: Sequence[tuple[KernelInfo, Mapping[str, str]]], *, tuned: bool = True
+    ) -> Translation:
+        """Code that is `tuned` is for running, and the other kind is for reading."""
         for info, generics in requests:
             if missing := [name for name in info.generics if name not in generics]:
                 first, example = missing[0], info.generics[missing[0]]
@@ -81,10 +84,15 @@ class Compiler:
                     line=info.line,
                 )
         with self._working():
-            return self._program.translate([(info.name, generics) for info, generics in requests])
+            named = [(info.name, generics) for info, generics in requests]
+            return self._program.translate(named, tuned=tuned)
 
     def select(
-        self, names: str | Sequence[str] | None, generics: Mapping[str, object]
+        self,
+        names: str | Sequence[str] | None,
+        generics: Mapping[str, object],
+        *,
+        tuned: bool = False,
     ) -> Translation:
         """The named kernels, or else all of them, with defaults for their missing generics."""
         if names:
@@ -97,7 +105,7 @@ class Compiler:
         for info in infos:
             own = {name: given[name] for name in info.generics if name in given}
             requests.append((info, own if names else {**info.generics, **own}))
-        return self.translate(requests)
+        return self.translate(requests, tuned=tuned)
 
     @contextlib.contextmanager
     def _working(self) -> Iterator[None]:

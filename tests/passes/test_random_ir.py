@@ -23,7 +23,7 @@ def compare(seed):
     """Returns on how many inputs the program ended, and so could be compared."""
     original, optimized = random_function(seed), random_function(seed)
     kernel = ir.Kernel(optimized, Signature("f", "f", "nvptx", "random.rs", 1, []))
-    optimize([kernel], Options())
+    optimize([kernel], Options(), tuned=seed % 3 > 0)
     pick, compared = random.Random(seed).choice, 0
     for _ in range(8):
         unsigned = [0, 1, 2, 3, 5, 6, 127, 128, 254, 255]

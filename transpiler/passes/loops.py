@@ -32,7 +32,7 @@ from rs2cu.typemap import types as ty
 
 
 @dataclass(slots=True)
-class _Head:
+class Head:
     """A loop that starts `if leaves { leaving }`, and goes on with `rest`."""
 
     leaves: ir.Expr
@@ -40,13 +40,13 @@ class _Head:
     rest: Body
 
 
-def _head(loop: ir.Loop) -> _Head | None:
+def head_of(loop: ir.Loop) -> Head | None:
     first = loop.body[0] if loop.body else None
     if type(first) is not ir.If or walk.falls_through(first.then):
         return None
     if jumps.continues(first.then, loop.label):
         return None
-    head = _Head(first.condition, first.then, first.otherwise + loop.body[1:])
+    head = Head(first.condition, first.then, first.otherwise + loop.body[1:])
     # Conditions from one place in the source are those of an iterator, as with `zip`.
     while head.rest and type(second := head.rest[0]) is ir.If and second.span is first.span:
         if not jumps.same_statements(second.then, first.then):
@@ -96,7 +96,7 @@ def recover_while(body: Body) -> Body:
     out: Body = []
     for stmt in body:
         stmt = walk.map_blocks(stmt, recover_while)
-        head = _head(stmt) if type(stmt) is ir.Loop else None
+        head = head_of(stmt) if type(stmt) is ir.Loop else None
         if type(stmt) is ir.Loop and head is not None:
             last = head.leaving[-1]
             breaks = type(last) is ir.Break and last.label is stmt.label
@@ -188,7 +188,7 @@ class _Recovery:
 
         becomes `loop { if c { break }; body; if !room { break }; i = i + 1 }`.
         """
-        head = _head(loop)
+        head = head_of(loop)
         if head is None or not jumps.is_small(head.leaving):
             return None
         for index, stmt in enumerate(head.rest):
@@ -229,7 +229,7 @@ class _Recovery:
         return None
 
     def _steps(
-        self, loop: ir.Loop, head: _Head, inside: Usage, enclosing: Usage | None
+        self, loop: ir.Loop, head: Head, inside: Usage, enclosing: Usage | None
     ) -> dict[ir.Local, ir.Assign]:
         """Counters that move once each time round, and that nothing sees after the loop."""
         usage, leaving = self._usage, Usage(head.leaving)
@@ -251,7 +251,7 @@ class _Recovery:
         return steps
 
     def _counted(self, loop: ir.Loop, inside: Usage, enclosing: Usage | None) -> Body | None:
-        head = _head(loop)
+        head = head_of(loop)
         if head is None:
             return None
         steps = self._steps(loop, head, inside, enclosing)

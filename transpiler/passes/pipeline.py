@@ -22,6 +22,7 @@ from rs2cu.transpiler.passes.inline import Inliner
 from rs2cu.transpiler.passes.liveness import coalesce, remove_dead_stores
 from rs2cu.transpiler.passes.local_atomics import guard_local_atomics
 from rs2cu.transpiler.passes.loops import factor_exits, recover_for, recover_while
+from rs2cu.transpiler.passes.merged_checks import merge_checks
 from rs2cu.transpiler.passes.propagate import propagate
 from rs2cu.transpiler.passes.ranges import length_range
 from rs2cu.transpiler.passes.restrict import settle_parameters
@@ -29,14 +30,19 @@ from rs2cu.transpiler.passes.scopes import close_scopes
 from rs2cu.transpiler.passes.searches import structure_searches
 from rs2cu.transpiler.passes.selects import form_selects
 from rs2cu.transpiler.passes.split import split_aggregates
+from rs2cu.transpiler.passes.strides import unroll_strides
 from rs2cu.transpiler.passes.temporaries import fold_calls, fold_temporaries
 from rs2cu.transpiler.passes.usage import Usage
+from rs2cu.transpiler.passes.versions import version_loops
 
 _MAX_ROUNDS = 12
 
 
-def optimize(kernels: list[ir.Kernel], options: Options) -> None:
-    """Rewrites the kernels, and the functions that they still call afterwards, in place."""
+def optimize(kernels: list[ir.Kernel], options: Options, *, tuned: bool = False) -> None:
+    """Rewrites the kernels, and the functions that they still call afterwards, in place.
+
+    `tuned` adds the passes that buy speed with copies of code, which nobody would want to read.
+    """
     verifying = os.environ.get("RS2CU_VERIFY_IR", "0") not in ("", "0")
     roots = [kernel.function for kernel in kernels]
     lowered = [function for function in walk.reachable_functions(roots) if not function.optimized]
@@ -64,6 +70,8 @@ def optimize(kernels: list[ir.Kernel], options: Options) -> None:
         seen.update(pending)
     summaries = effects.summarize(roots)
     for unit in units.values():
+        if tuned:
+            unit.tune(summaries)
         unit.finish(summaries)
     for kernel in kernels:
         guard_local_atomics(kernel)
@@ -167,6 +175,12 @@ class _Unit:
         self._run(fold_temporaries, self.usage)
         self._run(coalesce, self._params, self.usage)
         self._run(tidy_branches, self._function)
+
+    def tune(self, summaries: dict[ir.Function, effects.Summary]) -> None:
+        cold: set[ir.Label] = set()
+        self._run(version_loops, self.usage, summaries, cold)
+        self._run(unroll_strides, self.usage, summaries, cold)
+        self._run(merge_checks, self.usage, summaries, cold)
 
     def finish(self, summaries: dict[ir.Function, effects.Summary]) -> None:
         self._run(fold_calls, self._params, self.usage, summaries)

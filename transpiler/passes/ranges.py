@@ -37,6 +37,10 @@ def slice_length_range(place: ir.Member) -> Range | None:
     return None
 
 
+def is_extreme(intrinsic: ir.Intrinsic) -> bool:
+    return intrinsic.spelling in _EXTREMES
+
+
 def is_min(call: ir.Apply) -> bool:
     return isinstance(call.callee, ir.Intrinsic) and _EXTREMES.get(call.callee.spelling) is min
 

@@ -1,0 +1,159 @@
+"""Takes index checks out of counted loops.
+
+    for i in 0..n { check base + i < len; body }
+
+becomes
+
+    if base < len && n - 1 < len - base { for i in 0..n { body } } else { the loop as it was }
+
+The test may fail where no check would have, and then only speed is lost. A panic comes from the
+untouched copy, so it has its own line and index, and follows the same stores.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes import jumps
+from rs2cu.transpiler.passes.affine import Progress
+from rs2cu.transpiler.passes.ahead import Ahead, Summaries, all_of, compute, synchronizes
+from rs2cu.transpiler.passes.algebra import literal
+from rs2cu.transpiler.passes.copies import duplicate
+from rs2cu.transpiler.passes.counters import Counter, counter_of, only_update
+from rs2cu.transpiler.passes.usage import Usage, load, loaded_local
+from rs2cu.typemap import types as ty
+
+_MAX_SIZE = 1500
+_MAX_CHECKS = 32
+
+
+@dataclass(slots=True)
+class _Proof:
+    check: ir.CheckIndex
+    conditions: list[ir.Expr]
+    in_branch: bool
+
+
+def version_loops(body: Body, usage: Usage, summaries: Summaries, cold: set[ir.Label]) -> Body:
+    """Adds the labels of the checked copies to `cold`."""
+
+    def block(stmts: Body) -> Body:
+        return [statement(stmt) for stmt in stmts]
+
+    def statement(stmt: ir.Stmt) -> ir.Stmt:
+        if not isinstance(stmt, ir.Loop | ir.For) or not _is_candidate(stmt, summaries):
+            return walk.map_blocks(stmt, block)
+        nest = _Nest()
+        counter = nest.loop(stmt, Ahead(usage.addressed), in_branch=False)
+        # A branch often keeps an index in bounds, and then the test of all of them would fail.
+        proofs = ([each for each in nest.proofs if not each.in_branch] or nest.proofs)[:_MAX_CHECKS]
+        if counter is None or not proofs:
+            return walk.map_blocks(stmt, block)
+        test = all_of([*counter.conditions, *(each for p in proofs for each in p.conditions)])
+        if literal(test) is False:
+            return walk.map_blocks(stmt, block)
+        fast = replace(stmt, body=block(_without(stmt.body, {proof.check for proof in proofs})))
+        if literal(test) is True:
+            return fast
+        if type(fast) is ir.For and counter.is_clamped:
+            fast.step = ir.Binary(counter.type, "+", load(counter.local), counter.stride, True)
+        [checked] = duplicate([stmt], usage)
+        assert isinstance(checked, ir.Loop | ir.For)
+        cold.add(checked.label)
+        if not proofs[0].in_branch and not _uses_local_array(checked, usage):
+            _keep_rolled(checked)
+        return ir.If(stmt.span, test, [fast], [checked])
+
+    return block(body)
+
+
+def _is_candidate(loop: ir.Loop | ir.For, summaries: Summaries) -> bool:
+    return (
+        any(type(stmt) is ir.CheckIndex for stmt in walk.statements(loop.body))
+        and Usage([loop]).size <= _MAX_SIZE
+        and not synchronizes(loop.body, summaries)
+    )
+
+
+def _uses_local_array(loop: ir.Stmt, usage: Usage) -> bool:
+    """An array stays in registers only if every loop over it is unrolled."""
+    return bool(usage.addressed) or any(
+        type(node) is ir.Element and type(walk.root(node)) is ir.Local
+        for node in walk.all_nodes([loop])
+    )
+
+
+def _keep_rolled(fresh: ir.Stmt) -> None:
+    for stmt in walk.statements([fresh]):
+        if isinstance(stmt, ir.Loop | ir.For):
+            stmt.unroll = 1
+
+
+def _without(body: Body, checks: set[ir.CheckIndex]) -> Body:
+    kept = (stmt for stmt in body if stmt not in checks)
+    return [walk.map_blocks(stmt, lambda inner: _without(inner, checks)) for stmt in kept]
+
+
+class _Nest:
+    """Finds the checks in a loop, at any depth, that can be made ahead of it."""
+
+    def __init__(self) -> None:
+        self.proofs: list[_Proof] = []
+        self._progress = Progress()
+
+    def loop(self, loop: ir.Loop | ir.For, before: Ahead, in_branch: bool) -> Counter | None:
+        counter = counter_of(loop, before)
+        inside = before.fork()
+        inside.forget([loop])
+        if counter is None or not self._progress.is_fixed(
+            counter.start, counter.bound, counter.stride, *counter.conditions
+        ):
+            self._block(loop.body, inside, in_branch)
+            return None
+        if literal(counter.stride) == 1 and _always_steps(loop, counter):
+            inside.values |= self._followers(counter, loop, before, inside)
+        inside.values[counter.local] = self._progress.value_of(counter)
+        self._block(counter.body, inside, in_branch)
+        return counter
+
+    def _followers(
+        self, counter: Counter, loop: ir.Loop | ir.For, before: Ahead, inside: Ahead
+    ) -> dict[ir.Local, ir.Expr]:
+        """Other integers that move by a fixed amount, at most once each time round."""
+        values = {}
+        for stmt in walk.statements(loop.body):
+            match stmt:
+                case ir.Assign(
+                    place=ir.Local(type=ty.Int() as type) as local,
+                    value=ir.Binary(op="+" | "-") as step,
+                ) if loaded_local(step.left) is local and only_update(loop.body, local):
+                    start, amount = before.restate(load(local)), inside.restate(step.right)
+                    if start and amount:
+                        moved = compute("*", self._progress.turns_of(counter, type), amount)
+                        values[local] = compute(step.op, start, moved)
+        return values
+
+    def _block(self, body: Body, ahead: Ahead, in_branch: bool) -> None:
+        for stmt in body:
+            if type(stmt) is ir.CheckIndex:
+                index, length = ahead.restate(stmt.index), ahead.restate(stmt.length)
+                if index and length and (conditions := self._progress.in_bounds(index, length)):
+                    self.proofs.append(_Proof(stmt, conditions, in_branch))
+            elif isinstance(stmt, ir.Loop | ir.For):
+                self.loop(stmt, ahead, in_branch)
+            else:
+                for inner in walk.blocks(stmt):
+                    self._block(inner, ahead.fork(), in_branch or type(stmt) is ir.If)
+            ahead.step(stmt)
+
+
+def _always_steps(loop: ir.Loop | ir.For, counter: Counter) -> bool:
+    """Whether the counter moves every time round, so that its reach limits the number of turns."""
+    if isinstance(loop, ir.For):
+        return True
+    return not jumps.continues(loop.body, loop.label) and any(
+        type(stmt) is ir.Assign and stmt.place is counter.local for stmt in counter.body
+    )
