@@ -12,13 +12,19 @@ from rs2cu.errors import CompileError, InternalError
 from rs2cu.runtime import cache, nvrtc
 from rs2cu.typemap.signature import Translation
 
+_MAX_INLINED_PANICS = 24
+"""A call slows the code around it, but each inlined panic takes time to build."""
+
+_PANIC = re.compile(r"rs::(?:panic|check_index)\(")
 _SIZES = struct.Struct("<2Q")
 _FUNCTION = re.compile(r"^[.\w ]*\.(?:func|entry)\s*(?:\([^)]*\))?\s*([\w$]+)", re.MULTILINE)
 _CALL = re.compile(r"\bcall(?:\.uni)?\s+(?:\([^)]*\)\s*,\s*)?([\w$]+)")
 
 
 def compile_hosted(translation: Translation, arch: str) -> nvrtc.Compiled:
-    source = f'#define RS2CU_HOSTED 1\n{_header()}#line 1 "kernel.cu"\n{translation.cuda}'
+    is_few = len(_PANIC.findall(translation.cuda)) <= _MAX_INLINED_PANICS
+    inlining = "#define RS2CU_PANIC_INLINING __forceinline__\n" * is_few
+    source = f'#define RS2CU_HOSTED 1\n{inlining}{_header()}#line 1 "kernel.cu"\n{translation.cuda}'
     try:
         return compile_cached(source, arch, ("--disable-warnings", *translation.options))
     except InternalError as error:

@@ -5,7 +5,7 @@
 struct rs2cu_channels {
     // In device memory, so that a million failing threads do not queue on the bus.
     unsigned* claim;
-    // In mapped host memory: the number of the kernel, written last, then at 16 the record.
+    // In mapped host memory: the number of the kernel, then at 16 the record.
     unsigned char* panic;
     // In device memory: the bytes asked for so far, then at 16 the records.
     unsigned char* log;
@@ -16,13 +16,18 @@ extern "C" {
 __constant__ rs2cu_channels rs2cu_host;
 }
 
+#ifndef RS2CU_PANIC_INLINING
+#define RS2CU_PANIC_INLINING __noinline__
+#endif
+
+// The host waits for the GPU before it reads the record, so no fence is needed. With one anywhere in
+// a kernel, the assembler makes every atomic wait for its result, even if that is unused.
 template <class... A>
-[[noreturn]] __device__ __noinline__ void rs2cu_panic(unsigned site, A... values) {
+[[noreturn]] __device__ RS2CU_PANIC_INLINING void rs2cu_panic(unsigned site, A... values) {
     using namespace rs2cu_record;
     if (atomicExch(rs2cu_host.claim, 1u) == 0) {
         Header header = RS2CU_HEADER(site, panic_size(values...));
         write<PANIC_SLICE_BYTES>(rs2cu_host.panic + 16, header, values...);
-        __threadfence_system();
         *reinterpret_cast<volatile unsigned*>(rs2cu_host.panic) = unsigned(rs2cu_host.kernel);
     }
     asm volatile("exit;" ::: "memory");
