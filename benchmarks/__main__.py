@@ -7,7 +7,7 @@ import sys
 
 import rs2cu
 from benchmarks import report, sass
-from benchmarks.contenders import check, contenders
+from benchmarks.contenders import Contender, check, contenders
 from benchmarks.workloads import WORKLOADS
 from rs2cu.runtime.executor import why_no_gpu
 
@@ -21,27 +21,51 @@ def run(names: list[str], arch: str, *, static: bool) -> None:
             check(contender, WORKLOADS[name], WORKLOADS[name].small[-1])
     print(f"Every kernel matches NumPy on the {'CPU' if no_gpu else 'GPU'}.\n")
 
-    builds = {name: [each.compile(arch) for each in field] for name, field in fields.items()}
-    print(f"### SASS instructions for {arch} (static counts, with the code that panics)\n")
-    if sass.find_nvdisasm():
-        counts = {
-            name: [len(sass.instructions(build.cubin)) for build in row]
-            for name, row in builds.items()
-        }
-        print(report.ratios(counts, "d"))
-    else:
-        print("Not counted: nvdisasm is missing (pip install nvidia-cuda-nvdisasm).\n")
-    print(f"### Registers / spilled bytes / stack bytes for {arch}\n\n{report.resources(builds)}")
-
+    _count(fields, arch)
     if no_gpu:
-        print(f"Times are not measured: {no_gpu}.")
+        print(f"Times on a GPU are not measured: {no_gpu}.\n")
+    else:
+        _time(fields)
+
+
+def _count(fields: dict[str, list[Contender]], arch: str) -> None:
+    builds = {name: [each.compile(arch) for each in field] for name, field in fields.items()}
+    print(f"### Registers / spilled bytes / stack bytes for {arch}\n\n{report.resources(builds)}")
+    if not sass.find_nvdisasm():
+        print("Instructions are not counted: pip install nvidia-cuda-nvdisasm.\n")
         return
+    listings = {name: [sass.disassemble(b.cubin) for b in row] for name, row in builds.items()}
+    print(f"### SASS instructions for {arch} (static counts, with the code that panics)\n")
+    counts = {name: [len(each.instructions) for each in row] for name, row in listings.items()}
+    print(report.ratios(counts, "d"))
+    loops = {
+        name: [loop[0] / loop[1] for each in row if (loop := each.hottest_loop())]
+        for name, row in listings.items()
+    }
+    if loops := {name: row for name, row in loops.items() if len(row) == len(report.COLUMNS)}:
+        print("### The hottest loop's instructions to each of float arithmetic (static counts)\n")
+        print(report.ratios(loops, ".2f"))
+    print(f"### Bits in a load from global memory\n\n{report.load_widths(listings)}")
+
+
+def _time(fields: dict[str, list[Contender]]) -> None:
     from benchmarks import timing
 
+    times, rates = {}, {}
+    for name, field in fields.items():
+        workload = WORKLOADS[name]
+        problem = workload.problem(workload.large)
+        times[name] = timing.milliseconds(workload, problem, field)
+        if workload.passes:
+            rates[name] = [timing.gigabytes(workload, problem) / ms * 1e3 for ms in times[name]]
     launches = timing.ROUNDS * timing.LAUNCHES
     print(f"### Milliseconds on {timing.gpu_name()} (median of {launches} warm launches)\n")
-    times = {name: timing.milliseconds(WORKLOADS[name], field) for name, field in fields.items()}
     print(report.ratios(times, ".3f"))
+    copy = timing.copy_rate()
+    print(f"### GB/s, and as a share of a device copy's {copy:.0f}\n")
+    print(report.bandwidth(rates, copy))
+    raw, ours = timing.launch_microseconds()
+    print(f"A launch takes the host {ours:.1f} µs: {ours / raw:.2f} times RawKernel's {raw:.1f}.\n")
 
 
 def main(argv: list[str] | None = None) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from statistics import geometric_mean
 
+from benchmarks.sass import Listing
 from rs2cu.runtime.nvrtc import Compiled
 
 COLUMNS = ("hand-written", "checks off", "checks on")
@@ -25,6 +26,21 @@ def ratios(figures: Mapping[str, Sequence[float]], spec: str) -> str:
     means = [f"**{geometric_mean(column):.2f}**" for column in zip(*over.values(), strict=True)]
     header = ["kernel", *COLUMNS, "off / hand-written", "on / hand-written"]
     return table(header, [*rows, ["geometric mean", *[""] * len(COLUMNS), *means]])
+
+
+def load_widths(listings: Mapping[str, Sequence[Listing]]) -> str:
+    rows = [
+        [name, *(", ".join(map(str, each.load_widths())) for each in row)]
+        for name, row in listings.items()
+    ]
+    return table(["kernel", *COLUMNS], rows)
+
+
+def bandwidth(rates: Mapping[str, Sequence[float]], copy: float) -> str:
+    rows = [
+        [name, *(f"{rate:.0f} ({rate / copy:.0%})" for rate in row)] for name, row in rates.items()
+    ]
+    return table(["kernel", *COLUMNS], rows)
 
 
 def resources(builds: Mapping[str, Sequence[Compiled]]) -> str:

@@ -41,12 +41,16 @@ class Problem:
 
 @dataclass(frozen=True, slots=True)
 class Workload:
-    """`small` sizes are checked against NumPy, and `large` fills an H100."""
+    """`small` sizes are checked against NumPy, and `large` fills an H100.
+
+    If memory limits the kernel, `passes` says how often it goes over each array argument.
+    """
 
     name: str
     make: Callable[..., Problem]
     small: tuple[Size, ...]
     large: Size
+    passes: Size = ()
 
     @property
     def rust(self) -> Path:
@@ -64,9 +68,11 @@ class Workload:
 WORKLOADS: dict[str, Workload] = {}
 
 
-def workload(*small: Size, large: Size) -> Callable[[Callable[..., Problem]], None]:
+def workload(
+    *small: Size, large: Size, passes: Size = ()
+) -> Callable[[Callable[..., Problem]], None]:
     def register(make: Callable[..., Problem]) -> None:
-        WORKLOADS[make.__name__] = Workload(make.__name__, make, small, large)
+        WORKLOADS[make.__name__] = Workload(make.__name__, make, small, large, passes)
 
     return register
 
@@ -90,10 +96,43 @@ def uniform(rng: Generator, *shape: int) -> Array:
     return rng.random(shape, np.float32) - np.float32(0.5)
 
 
-@workload((1,), (512,), (1001,), large=(2**26,))
+@workload((1,), (512,), (1001,), large=(2**26,), passes=(1, 2))
 def saxpy(rng: Generator, n: int) -> Problem:
     x, y, a = uniform(rng, n), uniform(rng, n), np.float32(2.5)
     return Problem((blocks(n),), (BLOCK,), (x, y, a), 1, lambda: a * x + y, lengths=(n,))
+
+
+@workload((1, 1), (4096, 2), (5003, 3), large=(2**26, 4224), passes=(1, 1, 1))
+def grid_stride(rng: Generator, n: int, grid: int) -> Problem:
+    x, y = uniform(rng, n), uniform(rng, n)
+    return Problem((grid,), (BLOCK,), (x, y, np.zeros_like(x)), 2, lambda: x + y, lengths=(n,))
+
+
+@workload((1, 1), (64, 32), (45, 70), large=(8192, 8192), passes=(1, 1))
+def transpose(rng: Generator, width: int, height: int) -> Problem:
+    matrix, turned = uniform(rng, height, width), np.zeros((width, height), np.float32)
+    args = (matrix, turned, np.int32(width), np.int32(height))
+    return Problem((blocks(width, 32), blocks(height, 32)), (32, 8), args, 1, lambda: matrix.T)
+
+
+@workload((1,), (512,), (1001,), large=(2**26,), passes=(1, 1))
+def scan(rng: Generator, n: int) -> Problem:
+    values = rng.integers(0, 2**32, n, np.uint32)
+
+    def expected() -> Array:
+        shares = np.split(values, np.arange(BLOCK, n, BLOCK))
+        return np.concatenate([np.cumsum(share, dtype=np.uint32) for share in shares])
+
+    args = (values, np.zeros_like(values))
+    return Problem((blocks(n),), (BLOCK,), args, 1, expected, lengths=(n,))
+
+
+@workload((1, 1, 1), (32, 48, 64), (37, 21, 50), large=(2048, 2048, 2048))
+def matmul_naive(rng: Generator, m: int, n: int, k: int) -> Problem:
+    a, b, c = uniform(rng, m, k), uniform(rng, k, n), uniform(rng, m, n)
+    args = (a, b, c, np.uint32(m), np.uint32(n), np.uint32(k))
+    grid = (blocks(n, 32), blocks(m, 8))
+    return Problem(grid, (32, 8), args, 2, lambda: a.astype(float) @ b, tolerance=1e-4)
 
 
 @workload((1, 1, 1), (32, 48, 64), (37, 21, 50), large=(2048, 2048, 2048))
@@ -104,7 +143,7 @@ def matmul_tiled(rng: Generator, m: int, n: int, k: int) -> Problem:
     return Problem(grid, (16, 16), args, 2, lambda: a.astype(float) @ b, tolerance=1e-4)
 
 
-@workload((1,), (512,), (1001,), large=(2**26,))
+@workload((1,), (512,), (1001,), large=(2**26,), passes=(1, 1))
 def reduce_shared(rng: Generator, n: int) -> Problem:
     values, sums = uniform(rng, n), uniform(rng, blocks(n))
 
@@ -114,7 +153,7 @@ def reduce_shared(rng: Generator, n: int) -> Problem:
     return Problem((sums.size,), (BLOCK,), (values, sums), 1, expected, lengths=(n,))
 
 
-@workload((1, 1, 32), (4096, 2, 1024), (5003, 3, 96), large=(2**27, 2112, 256))
+@workload((1, 1, 32), (4096, 2, 1024), (5003, 3, 96), large=(2**27, 2112, 256), passes=(1, 1))
 def reduce_shuffle(rng: Generator, n: int, grid: int, block: int) -> Problem:
     values, sums = uniform(rng, n), uniform(rng, grid)
 
@@ -161,7 +200,7 @@ def nbody(rng: Generator, n: int) -> Problem:
     return Problem((blocks(n),), (BLOCK,), args, 1, expected, lengths=(n,))
 
 
-@workload((2, 2), (64, 16), (45, 19), large=(8192, 8192))
+@workload((2, 2), (64, 16), (45, 19), large=(8192, 8192), passes=(1, 2))
 def wave_step(rng: Generator, width: int, height: int) -> Problem:
     now, other = uniform(rng, height, width), uniform(rng, height, width)
     courant_squared = np.float32(0.25)

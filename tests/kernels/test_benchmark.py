@@ -45,15 +45,15 @@ def test_ratios_end_in_their_geometric_means():
 def test_the_command_prints_its_tables(capsys):
     assert main(["saxpy", "--static"]) == 0
     printed = capsys.readouterr().out
-    assert printed.count("| saxpy |") == 2
-    assert "Times are not measured" in printed
+    assert printed.count("| saxpy |") == 3
+    assert "Times on a GPU are not measured" in printed
 
 
 @pytest.mark.gpu
 def test_every_contender_is_timed():
     from benchmarks import timing
 
-    small = replace(WORKLOADS["nbody"], large=(2048,))
-    assert [time > 0 for time in timing.milliseconds(small, contenders(small, "cuda"))] == [
-        True
-    ] * 3
+    workload = WORKLOADS["nbody"]
+    times = timing.milliseconds(workload, workload.problem((2048,)), contenders(workload, "cuda"))
+    assert [time > 0 for time in times] == [True] * 3
+    assert min(timing.copy_rate(), *timing.launch_microseconds()) > 0
