@@ -45,7 +45,8 @@ def test_scripted_case(case, device):
 
 
 @pytest.mark.parametrize(
-    ("seed", "dtype"), enumerate([np.uint8, np.float16, ml_dtypes.bfloat16, np.float64, np.bool_])
+    ("seed", "dtype"),
+    [*enumerate([np.uint8, np.float16, ml_dtypes.bfloat16, np.float64, np.bool_])],
 )
 def test_copies_between_random_views(seed, dtype, device):
     rng = np.random.default_rng(seed)

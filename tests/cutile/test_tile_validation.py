@@ -86,6 +86,11 @@ def test_refused_options(options, words):
         ("out.store(scan_sum(t, n, reverse::Forward, 0.0));", "must be a constant"),
         ("out.store(scan(t, 0, reverse::Forward, 0.0, |a, b| a + b * n as f32));", "capture"),
         ("out.store([t, t + t][n as usize]);", "run-time index"),
+        (
+            "load_view_tko(&out.partition(t.shape()), [0], ordering::Acquire, scope::Device, None, "
+            "tma::Enabled);",
+            "only `ordering::Weak`",
+        ),
         ("*p = 1.0;", "only through tile operations"),
         ('cuda_tile_print!("{}", t);', "print|format"),
         (
@@ -203,6 +208,7 @@ def test_the_flat_abi_and_inspect(capsys):
 
 def test_the_command_line_cuts_tiles_by_their_type(capsys):
     values = ["out=[0; 3]", "a=[1, 5, 2]", "b=[2; 3]", "gain=10"]
-    options = ["--device=cpu", "--generic=S=[2]", *(f"--arg={value}" for value in values)]
+    options = ["--device=cpu", "--generic=S=[2]", "--grid=2", "--block=1"]
+    options += [f"--arg={value}" for value in values]
     assert main(["run", str(FIXTURES / "ragged_1d.rs"), "gap_or_product", *options]) == 0
     assert capsys.readouterr().out == "out = [ 2., 30.,  4.]\n"
