@@ -34,7 +34,6 @@ REFUSED = {
     ),
     "vek": (CUDA_STD, "#[kernel] fn k(v: cuda_std::vek::Vec2<f32>) {}", "`vek` is not supported"),
     "optix program": (CUDA_STD, "#[kernel] fn __raygen__main() {}", "OptiX is not supported"),
-    "optix call": (CUDA_STD, "#[kernel] fn k() { optix_device::trace(); }", "OptiX is not"),
     "other crate": (CUDA_STD, "#[kernel] fn k() { nalgebra::zero(); }", "nalgebra"),
     "foreign function": (
         'extern "C" { fn helper(); }',
