@@ -9,6 +9,10 @@ from rs2cu.transpiler.resolve.library import LIBRARY_FOLDER
 CRATES = sorted(path.parent.name for path in LIBRARY_FOLDER.glob("*/lib.rs"))
 
 
+# The same macros write these as write glam's vectors of `f32`, `i32` and `u32`.
+REPEATS = {f"of_{scalar}" for scalar in ("f64", "i8", "u8", "i16", "u16", "i64", "u64", "usize")}
+
+
 def check_library(crates=CRATES):
     library, errors = Library(), []
     for crate in crates:
@@ -21,6 +25,8 @@ def check_library(crates=CRATES):
 
 
 def _has_body(item):
+    if isinstance(item, defs.ItemDef) and item.module.name in REPEATS:
+        return False
     if not isinstance(item, defs.FnDef | defs.ConstDef) or item.node.attribute("refuse"):
         return False
     return bool(item.node.body if isinstance(item, defs.FnDef) else item.node.value)
