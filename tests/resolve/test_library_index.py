@@ -33,6 +33,12 @@ def reach(resolver, item):
     return find(resolver, f"{module_path(item.module)}::{item.name}")
 
 
+def name_its_crate(resolver, impl):
+    """What a crate such as `half` adds to `core`'s types counts once that crate is used."""
+    resolver._names.table(resolver.library(impl.module.crate.name))
+    return resolver
+
+
 def test_every_import_and_item_macro_works(whole):
     resolver, tables = whole
     faults = []
@@ -65,16 +71,21 @@ def test_an_impl_is_found_from_its_trait_unless_it_stands_with_a_type(whole):
         found = {impl.node for impl in lazy.trait_impls(same)}
         for impl in loaded.trait_impls(trait):
             if impl.node not in found and not homes & {impl.module, impl.module.parent}:
-                missed.append(impl.node.span)
+                name_its_crate(lazy, impl)
+                if impl.node not in {each.node for each in lazy.trait_impls(same)}:
+                    missed.append(impl.node.span)
     assert missed == []
 
 
 @pytest.mark.parametrize("head", HEADS)
 def test_each_member_of_a_primitive_is_found_by_name(whole, head):
-    loaded, _ = whole
+    loaded, tables = whole
+    homes = {adt.module for adt in defined(tables, defs.AdtDef) if adt.name == "Cell"}
     for impl in loaded.inherent_impls(head):
-        for name in loaded.members(impl):
-            assert impl.node in [i.node for i in resolver_for("").inherent_impls(head, name)], name
+        # An impl for a slice of cells is loaded with `Cell`.
+        for name in loaded.members(impl) if impl.module not in homes else ():
+            lazy = name_its_crate(resolver_for(""), impl)
+            assert impl.node in [i.node for i in lazy.inherent_impls(head, name)], name
 
 
 def test_each_member_of_the_prelude_is_found_by_name(whole):
