@@ -93,7 +93,7 @@ class Module:
         start: bool = True,
         **settings: Any,
     ) -> Actor:
-        """An actor that runs the handler `name` for each message. `bind` gives its other parameters.
+        """An actor that runs a handler for each message. `bind` gives its other parameters.
 
         `settings`, such as `block_size`, `queue_capacity`, `k2k` and `kernel_id`, override the
         source's.

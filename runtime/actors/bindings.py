@@ -100,7 +100,7 @@ class Bindings:
             self._exchange(takes_results=True)
 
     def _exchange(self, takes_results: bool) -> None:
-        """What the host has changed goes to the device. Otherwise what the kernel wrote comes back."""
+        """What the host has changed goes to the device, or else the kernel's results come back."""
         with self._lock:
             for mirror in self._mirrors:
                 start, size = mirror.region.start, mirror.region.end - mirror.region.start

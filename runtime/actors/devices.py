@@ -120,7 +120,7 @@ class Gpu(Cpu):
             address = runtime.pointerGetAttributes(start).devicePointer + lead
         buffer = (ctypes.c_ubyte * rounded).from_address(start)
         weakref.finalize(buffer, spares.append, start).atexit = False
-        data = np.frombuffer(buffer, np.uint8)[lead : lead + size]
+        data = np.frombuffer(memoryview(buffer), np.uint8)[lead : lead + size]
         data[:] = 0
         return Memory(data, address)
 

@@ -84,7 +84,7 @@ class Engine:
     def _has_work(self) -> bool:
         if not (self.control["is_active"] and self.queues.waiting()):
             return False
-        target = self.forwards_to and self.forwards_to.queues
+        target = self.forwards_to.queues if self.forwards_to else None
         return not self.ring.returns_reply or self.queues.has_room_to_reply(target)
 
     def wake(self) -> None:
@@ -166,8 +166,11 @@ class Engine:
             return sum(engine.queues.waiting() for engine in self.group)
 
         with self._waiting(timeout, lambda: f"{unfinished()} messages are not handled") as wait:
-            # A message that moves during the count may be missed, but then its sender has progressed.
-            while (before := self.progress(), unfinished())[1] or self.progress() != before:
+            # A message that moves during the count may be missed, but then there is progress.
+            while True:
+                before = self.progress()
+                if not unfinished() and self.progress() == before:
+                    break
                 if until_any_ends and any(engine.has_ended for engine in self.group):
                     break
                 wait.pause(may_end=until_any_ends)

@@ -1,4 +1,4 @@
-"""The bytes that a host shares with a ring kernel. library/ringkernel/ring/layout.rs has them too."""
+"""The bytes that a host shares with a ring kernel, as in library/ringkernel/ring/layout.rs."""
 
 from __future__ import annotations
 

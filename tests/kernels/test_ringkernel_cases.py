@@ -1,4 +1,4 @@
-"""In fixtures/ringkernel, global_NAME.py has `check(module)` for the kernel NAME beside it."""
+"""In fixtures/ringkernel, KIND_NAME.py has `check(module)` for the kernel NAME beside it."""
 
 import runpy
 from pathlib import Path
@@ -7,7 +7,7 @@ import pytest
 
 import rs2cu
 
-CASES = sorted((Path(__file__).parents[2] / "fixtures" / "ringkernel").glob("global_*.py"))
+CASES = sorted((Path(__file__).parents[2] / "fixtures" / "ringkernel").glob("*.py"))
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)

@@ -35,7 +35,7 @@ def find_anywhere(names: Names, ident: ast.Ident, scope: Module, ns: Namespace) 
 
     def nearness(item: ast.Item) -> int:
         there = Path(os.path.realpath(item.span.outermost().file.path)).parts
-        return len(os.path.commonprefix([here, there]))
+        return sum(here[:count] == there[:count] for count in range(len(here) + 1))
 
     best = max(map(nearness, found.values()), default=0)
     nearest = [target for target, item in found.items() if nearness(item) == best]

@@ -222,7 +222,8 @@ def _entry_text(handler: ast.Fn, roles: list[Role], layout: RingLayout) -> str:
                 Role.OUTPUT: queue("output_buffer", layout.response_size, param),
             }.get(role, f"p{number}" if borrow else f"::core::ptr::read(&p{number})")
         )
-    k2k = "k2k_routes: *mut ringkernel::dsl::K2KRoutingTable, k2k_inbox: *mut u8, k2k_outbox: *mut u8,"
+    k2k = "k2k_routes: *mut ringkernel::dsl::K2KRoutingTable, "
+    k2k += "k2k_inbox: *mut u8, k2k_outbox: *mut u8,"
     null = "::core::ptr::null_mut()"
     message = "_" if Role.MESSAGE in roles else "()"
     generics = ", ".join(param.name for param in handler.generics.params)
@@ -338,8 +339,8 @@ def _describe(handler: str, layout: RingLayout) -> str:
     header = HEADER_BYTES * layout.envelope
     lines = [
         f"Runs `{handler}` for each message. Launch one block of {layout.block_size} threads.",
-        f"Each queue has {layout.queue_capacity} slots, of {header + layout.message_size} bytes for "
-        f"input and {header + layout.response_size} for output.",
+        f"Each queue has {layout.queue_capacity} slots, of {header + layout.message_size} bytes "
+        f"for input and {header + layout.response_size} for output.",
     ]
     offsets = iter(layout.offsets)
     for param in layout.bindings:

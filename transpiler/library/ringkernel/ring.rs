@@ -70,13 +70,13 @@ pub unsafe fn borrow<'a, M>(message: *mut M) -> &'a mut M { &mut *message }
 /// Goes on from where the last launch left off.
 #[helper]
 unsafe fn start(setup: Setup, clocks: *mut HlcState) {
-    let control = setup.control;
+    let Setup { control, inbox, .. } = setup;
     RING.setup = setup;
     RING.input_tail = acquire(&raw const (*control).input_tail);
     RING.input_head = RING.input_tail;
     RING.output_head = acquire(&raw const (*control).output_head);
     RING.output_tail = acquire(&raw const (*control).output_tail);
-    RING.inbox_tail = if setup.inbox.is_null() { 0 } else { acquire(&raw const (*setup.inbox).tail) };
+    RING.inbox_tail = if inbox.is_null() { 0 } else { acquire(&raw const (*inbox).tail) };
     RING.inbox_taken = RING.inbox_tail;
     RING.processed = (*control).messages_processed;
     RING.clock = (*control).hlc_state;

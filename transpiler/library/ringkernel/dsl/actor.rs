@@ -27,7 +27,7 @@ impl RingContext {
     pub fn synchronize(&self) { barrier::sync_threads() }
     pub fn now(&self) -> u64 { hlc_now() }
     pub fn timestamp(&self) -> u64 { hlc_now() }
-    pub fn shuffle<T: Copy, I: Int>(&self, value: T, lane: I) -> T { self.warp_shuffle(value, lane) }
+    pub fn shuffle<T: Copy, I: Int>(&self, value: T, i: I) -> T { self.warp_shuffle(value, i) }
 
     pub fn global_thread_id(&self) -> u32 {
         thread::block_idx_x() * thread::block_dim_x() + thread::thread_idx_x()
@@ -75,7 +75,9 @@ pub fn should_terminate() -> bool {
 }
 
 /// The kernel ends once this message is answered.
-pub fn mark_terminated() { unsafe { atomic::store::<BLOCK, u32>(&raw mut RING.has_ended, 1, Relaxed) } }
+pub fn mark_terminated() {
+    unsafe { atomic::store::<BLOCK, u32>(&raw mut RING.has_ended, 1, Relaxed) }
+}
 
 pub fn messages_processed() -> u64 { unsafe { RING.processed } }
 
@@ -135,7 +137,7 @@ pub fn enqueue_response<R>(reply: &R) {
     }
 }
 
-/// 1 if it was sent, 0 if there is no route or either kernel has stopped, and -1 if it is too large.
+/// 1 if it was sent, 0 if there is no route or a kernel has stopped, and -1 if it is too large.
 pub fn k2k_send<I: Int, M>(target: I, message: &M) -> i32 {
     unsafe {
         let route = find_route(target as u64);

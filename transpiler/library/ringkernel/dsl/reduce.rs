@@ -40,13 +40,13 @@ impl<T> Cell<T> for [T] {
 }
 
 /// Combines the first `count` lanes of a warp into lane 0. The `present` first lanes call it.
-fn across_lanes<T: Copy>(mut value: T, present: u32, count: u32, combine: &impl Fn(T, T) -> T) -> T {
+fn across_lanes<T: Copy>(mut value: T, present: u32, count: u32, join: &impl Fn(T, T) -> T) -> T {
     let mask = FULL_MASK >> (WARP_SIZE - present);
     let mut distance = WARP_SIZE / 2;
     while distance > 0 {
         let other = warp::shuffle_down(mask, value, distance, WARP_SIZE);
         if warp::lane_id() + distance < count {
-            value = combine(value, other);
+            value = join(value, other);
         }
         distance /= 2;
     }

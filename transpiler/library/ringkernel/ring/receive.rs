@@ -1,6 +1,6 @@
 //! Takes messages from the host's queue and from the inbox. A slot is freed only after its use.
 
-use super::layout::{HlcState, K2KInboxHeader, MAGIC, MAX_PAYLOAD_BYTES, MessageHeader};
+use super::layout::{HlcState, MAGIC, MAX_PAYLOAD_BYTES, MessageHeader};
 use super::layout::{NORMAL_PRIORITY, VERSION};
 use super::send::has_room_for_reply;
 use super::state::{Address, RING, after, header_bytes, slot};
@@ -71,7 +71,7 @@ pub unsafe fn inbox_pending() -> u32 {
 
 unsafe fn inbox_slot(count: u64) -> *mut u8 {
     let inbox = RING.setup.inbox;
-    slot((inbox as *mut u8).add(size_of::<K2KInboxHeader>()), count, (*inbox).capacity, (*inbox).msg_size)
+    slot(inbox.add(1) as *mut u8, count, (*inbox).capacity, (*inbox).msg_size)
 }
 
 /// Counts a header that is malformed, or whose payload is shorter than `size`.
@@ -88,8 +88,8 @@ unsafe fn is_sound(header: &MessageHeader, size: u32) -> bool {
 
 unsafe fn observe(header: &MessageHeader) {
     if RING.setup.has_clock {
-        let sent = HlcState { physical: header.timestamp.physical, logical: header.timestamp.logical };
-        RING.clock = after(RING.clock, sent);
+        let sent = header.timestamp;
+        RING.clock = after(RING.clock, HlcState { physical: sent.physical, logical: sent.logical });
     }
 }
 
@@ -104,9 +104,10 @@ unsafe fn admit(slot: *const u8, size: u32) -> bool {
         return false;
     }
     observe(&header);
+    let id = header.message_id;
     RING.reply = Address {
-        id: header.message_id + (1 << 32),
-        correlation: if header.correlation_id != 0 { header.correlation_id } else { header.message_id },
+        id: id + (1 << 32),
+        correlation: if header.correlation_id != 0 { header.correlation_id } else { id },
         peer: header.source_kernel,
         kind: header.message_type + 1,
         priority: header.priority,

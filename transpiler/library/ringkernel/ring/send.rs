@@ -48,7 +48,8 @@ unsafe fn is_stopping() -> bool { acquire(&raw const (*RING.setup.control).shoul
 pub unsafe fn send_reply(words: *const u64, size: u32) {
     let sent = if RING.reply_route != 0 {
         let route = *reply_route();
-        send_along(route, Address { peer: route.target_kernel_id, ..RING.reply }, words, size) == SENT
+        let address = Address { peer: route.target_kernel_id, ..RING.reply };
+        send_along(route, address, words, size) == SENT
     } else {
         send_to_host(words, size)
     };
@@ -89,7 +90,7 @@ pub unsafe fn find_route(target: u64) -> *const K2KRoute {
 
 /// An `id` of 0 is replaced with one made from the message's number in the inbox.
 #[helper]
-pub unsafe fn send_along(route: K2KRoute, mut address: Address, words: *const u64, size: u32) -> i32 {
+pub unsafe fn send_along(route: K2KRoute, mut to: Address, words: *const u64, size: u32) -> i32 {
     if header_bytes() + size > route.msg_size {
         return TOO_LARGE;
     }
@@ -100,12 +101,11 @@ pub unsafe fn send_along(route: K2KRoute, mut address: Address, words: *const u6
             let head = acquire(route.target_head as *const u64);
             let fits = head - acquire(route.target_tail as *const u64) < route.capacity as u64;
             if fits {
-                if address.id == 0 {
-                    address.id = RING.setup.kernel_id << 32 | head & 0xFFFF_FFFF;
+                if to.id == 0 {
+                    to.id = RING.setup.kernel_id << 32 | head & 0xFFFF_FFFF;
                 }
-                let slots = (inbox as *mut u8).add(size_of::<K2KInboxHeader>());
-                let slot = slot(slots, head, route.capacity, route.msg_size);
-                write_slot(slot, route.msg_size, address, words, size);
+                let slot = slot(inbox.add(1) as *mut u8, head, route.capacity, route.msg_size);
+                write_slot(slot, route.msg_size, to, words, size);
                 release(route.target_head as *mut u64, head + 1);
             }
             unlock(&raw mut (*inbox).lock);
@@ -154,7 +154,9 @@ unsafe fn write_slot(slot: *mut u8, stride: u32, address: Address, words: *const
     }
 }
 
-unsafe fn byte(words: *const u64, i: u32) -> u8 { (*words.add(i as usize / 8) >> (i % 8 * 8)) as u8 }
+unsafe fn byte(words: *const u64, i: u32) -> u8 {
+    (*words.add(i as usize / 8) >> (i % 8 * 8)) as u8
+}
 
 unsafe fn checksum(words: *const u64, size: u32) -> u32 {
     let mut crc = u32::MAX;
