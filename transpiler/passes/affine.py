@@ -29,7 +29,7 @@ class _NotAffine(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class _Term:
+class Term:
     """`factor` has the type of the sum, and its bits count as unsigned."""
 
     progress: ir.Local
@@ -48,18 +48,16 @@ class Progress:
     def is_fixed(self, *exprs: ir.Expr) -> bool:
         return not any(local in self._reach for local in locals_in(*exprs))
 
-    def value_of(self, counter: Counter) -> ir.Expr:
+    def reach(self, symbol: ir.Local) -> ir.Expr:
+        return self._reach[symbol]
+
+    def value_of(self, counter: Counter, symbol: ir.Local) -> ir.Expr:
         """What the counter holds as the body begins."""
-        symbol = load(self._symbol(counter, counter.type))
-        value = compute(counter.sign, counter.start, symbol)
+        value = compute(counter.sign, counter.start, load(symbol))
         self._unwrapped.add(value)
         return value
 
-    def turns_of(self, counter: Counter, type: ty.Int) -> ir.Expr:
-        """A number of turns that the loop has made, given that its counter moves in each."""
-        return load(self._symbol(counter, type))
-
-    def _symbol(self, counter: Counter, type: ty.Int) -> ir.Local:
+    def new_symbol(self, counter: Counter, type: ty.Int) -> ir.Local:
         ends = (counter.last, counter.start) if counter.rises else (counter.start, counter.last)
         reach = _widened(compute("-", *ends))
         if isinstance(counter.stride, ir.Const) and (stride := int(counter.stride.value)) > 1:
@@ -77,14 +75,20 @@ class Progress:
             return None
         return conditions if self.is_fixed(length) else None
 
+    def split(self, index: ir.Expr) -> tuple[ir.Expr, list[Term]]:
+        """The first value and the terms of an index, wherever `in_bounds` holds for it."""
+        return self._first(index), self._terms(index, [])
+
+    def _first(self, expr: ir.Expr) -> ir.Expr:
+        return cast(ty.U64, substitute(expr, {symbol: zero(symbol.type) for symbol in self._reach}))
+
     def _confine(
-        self, expr: ir.Expr, terms: list[_Term], limit: ir.Expr, conditions: list[ir.Expr]
+        self, expr: ir.Expr, terms: list[Term], limit: ir.Expr, conditions: list[ir.Expr]
     ) -> None:
         """Adds the conditions for `expr` to stay in `0..limit`, a range that its type holds."""
         if len(terms) > _MAX_TERMS:
             raise _NotAffine
-        starts = {symbol: zero(symbol.type) for symbol in self._reach}
-        first = cast(ty.U64, substitute(expr, starts))
+        first = self._first(expr)
         conditions.append(compute("<", first, limit))
         for falls in (False, True):
             chosen = [term for term in terms if term.falls == falls]
@@ -94,7 +98,7 @@ class Progress:
                 room = ("<=", first) if falls else ("<", compute("-", limit, first))
                 conditions.append(compute(room[0], total, room[1]))
 
-    def _extent(self, term: _Term, is_alone: bool, conditions: list[ir.Expr]) -> ir.Expr:
+    def _extent(self, term: Term, is_alone: bool, conditions: list[ir.Expr]) -> ir.Expr:
         reach, factor = self._reach[term.progress], _widened(term.factor)
         conditions += self._needs[term.progress]
         if type(factor) is not ir.Const:
@@ -104,14 +108,14 @@ class Progress:
             conditions.append(compute("<", reach, (1 << _TERM_BITS) // max(int(factor.value), 1)))
         return compute("*", factor, reach)
 
-    def _terms(self, expr: ir.Expr, conditions: list[ir.Expr]) -> list[_Term]:
+    def _terms(self, expr: ir.Expr, conditions: list[ir.Expr]) -> list[Term]:
         if self.is_fixed(expr):
             return []
         type = expr.type
         if not isinstance(type, ty.Int) or type.bits > 64:
             raise _NotAffine
         if (symbol := loaded_local(expr)) is not None:
-            return [_Term(symbol, ir.Const(type, 1))]
+            return [Term(symbol, ir.Const(type, 1))]
         match expr:
             case ir.Unary(op="-"):
                 return _negated(self._terms(expr.operand, conditions))
@@ -139,11 +143,11 @@ def _widened(expr: ir.Expr) -> ir.Expr:
     return cast(ty.U64, cast(_UNSIGNED[expr.type.bits], expr))
 
 
-def _negated(terms: list[_Term]) -> list[_Term]:
+def _negated(terms: list[Term]) -> list[Term]:
     return [replace(term, falls=not term.falls) for term in terms]
 
 
-def _scaled(terms: list[_Term], by: ir.Expr) -> list[_Term]:
+def _scaled(terms: list[Term], by: ir.Expr) -> list[Term]:
     assert isinstance(by.type, ty.Int)
     if (number := literal(by)) is not None and number < 0:
         terms, by = _negated(terms), ir.Const(by.type, by.type.wrap(-int(number)))

@@ -62,11 +62,11 @@ class Ahead:
     def _node(self, node: Any) -> Any:
         match node:
             case ir.Const():
-                return node
+                return ir.Const(node.type, node.value) if node.named else node
             case ir.Load():
                 return self._load(node)
             case ir.Binary(op="/" | "%", type=ty.Int(), right=divisor):
-                if type(divisor) is not ir.Const or divisor.value <= 0:
+                if (literal(self._node(divisor)) or 0) <= 0:
                     raise _Unknown
             case ir.Apply(callee=ir.Intrinsic() as callee):
                 if hardware_range(callee) is None and not is_extreme(callee):
@@ -77,8 +77,8 @@ class Ahead:
                 raise _Unknown
         node = walk.map_operands(node, self._node)
         if type(node) is ir.Binary and node.exact:
-            return ir.Binary(node.type, node.op, node.left, node.right)
-        return node
+            node = ir.Binary(node.type, node.op, node.left, node.right)
+        return simplify(node)
 
     def _load(self, node: ir.Load) -> ir.Expr:
         place = node.place

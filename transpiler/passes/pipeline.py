@@ -181,6 +181,8 @@ class _Unit:
         self._run(version_loops, self.usage, summaries, cold)
         self._run(unroll_strides, self.usage, summaries, cold)
         self._run(merge_checks, self.usage, summaries, cold)
+        if cold:
+            self._run(remove_dead_stores)
 
     def finish(self, summaries: dict[ir.Function, effects.Summary]) -> None:
         self._run(fold_calls, self._params, self.usage, summaries)

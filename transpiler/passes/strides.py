@@ -55,7 +55,9 @@ def _strided(loop: ir.Loop | ir.For, usage: Usage, summaries: Summaries) -> Coun
     counter = counter_of(loop, Ahead(usage.addressed))
     if counter is None or not (counter.rises and counter.is_strict and counter.is_sole):
         return None
-    if type(counter.stride) is ir.Const and not counter.is_clamped:
+    if type(counter.stride) is ir.Const and (
+        not counter.is_clamped or type(counter.bound) is ir.Const
+    ):
         return None
     body = counter.body
     if synchronizes(body, summaries) or not all(

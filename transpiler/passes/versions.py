@@ -12,7 +12,7 @@ untouched copy, so it has its own line and index, and follows the same stores.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
@@ -20,10 +20,11 @@ from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes import jumps
 from rs2cu.transpiler.passes.affine import Progress
 from rs2cu.transpiler.passes.ahead import Ahead, Summaries, all_of, compute, synchronizes
-from rs2cu.transpiler.passes.algebra import literal
+from rs2cu.transpiler.passes.algebra import literal, same
 from rs2cu.transpiler.passes.copies import duplicate
 from rs2cu.transpiler.passes.counters import Counter, counter_of, only_update
-from rs2cu.transpiler.passes.usage import Usage, load, loaded_local
+from rs2cu.transpiler.passes.narrowing import Narrowing
+from rs2cu.transpiler.passes.usage import Usage, load, loaded_local, locals_in
 from rs2cu.typemap import types as ty
 
 _MAX_SIZE = 1500
@@ -33,6 +34,7 @@ _MAX_CHECKS = 32
 @dataclass(slots=True)
 class _Proof:
     check: ir.CheckIndex
+    index: ir.Expr
     conditions: list[ir.Expr]
     in_branch: bool
 
@@ -52,20 +54,21 @@ def version_loops(body: Body, usage: Usage, summaries: Summaries, cold: set[ir.L
         proofs = ([each for each in nest.proofs if not each.in_branch] or nest.proofs)[:_MAX_CHECKS]
         if counter is None or not proofs:
             return walk.map_blocks(stmt, block)
-        test = all_of([*counter.conditions, *(each for p in proofs for each in p.conditions)])
+        narrowing = nest.narrowing(stmt, proofs)
+        needs = [each for proof in proofs for each in proof.conditions]
+        test = all_of([*counter.conditions, *needs, *narrowing.conditions])
         if literal(test) is False:
             return walk.map_blocks(stmt, block)
-        fast = replace(stmt, body=block(_without(stmt.body, {proof.check for proof in proofs})))
-        if literal(test) is True:
-            return fast
-        if type(fast) is ir.For and counter.is_clamped:
+        [fast] = narrowing.rewrite([stmt], {proof.check for proof in proofs})
+        if type(fast) is ir.For and fast.variable is counter.local and counter.is_clamped:
             fast.step = ir.Binary(counter.type, "+", load(counter.local), counter.stride, True)
         [checked] = duplicate([stmt], usage)
         assert isinstance(checked, ir.Loop | ir.For)
         cold.add(checked.label)
         if not proofs[0].in_branch and not _uses_local_array(checked, usage):
             _keep_rolled(checked)
-        return ir.If(stmt.span, test, [fast], [checked])
+        unchecked = [*narrowing.setup, walk.map_blocks(fast, block)]
+        return ir.If(stmt.span, test, unchecked, [checked])
 
     return block(body)
 
@@ -92,17 +95,25 @@ def _keep_rolled(fresh: ir.Stmt) -> None:
             stmt.unroll = 1
 
 
-def _without(body: Body, checks: set[ir.CheckIndex]) -> Body:
-    kept = (stmt for stmt in body if stmt not in checks)
-    return [walk.map_blocks(stmt, lambda inner: _without(inner, checks)) for stmt in kept]
-
-
 class _Nest:
     """Finds the checks in a loop, at any depth, that can be made ahead of it."""
 
     def __init__(self) -> None:
         self.proofs: list[_Proof] = []
         self._progress = Progress()
+        self._loops: list[tuple[ir.For, Counter, ir.Local]] = []
+        self._accesses: list[tuple[ir.Stmt, ir.Expr, ir.Expr]] = []
+
+    def narrowing(self, nest: ir.Stmt, proofs: list[_Proof]) -> Narrowing:
+        narrowing = Narrowing(self._progress, nest)
+        used = {local for proof in proofs for local in locals_in(proof.index)}
+        for loop, counter, symbol in self._loops:
+            if symbol in used:
+                narrowing.add_loop(loop, counter, symbol)
+        for stmt, written, restated in self._accesses:
+            if any(same(restated, proof.index) for proof in proofs):
+                narrowing.add_index(stmt, written, restated)
+        return narrowing
 
     def loop(self, loop: ir.Loop | ir.For, before: Ahead, in_branch: bool) -> Counter | None:
         counter = counter_of(loop, before)
@@ -115,7 +126,10 @@ class _Nest:
             return None
         if literal(counter.stride) == 1 and _always_steps(loop, counter):
             inside.values |= self._followers(counter, loop, before, inside)
-        inside.values[counter.local] = self._progress.value_of(counter)
+        symbol = self._progress.new_symbol(counter, counter.type)
+        inside.values[counter.local] = self._progress.value_of(counter, symbol)
+        if isinstance(loop, ir.For):
+            self._loops.append((loop, counter, symbol))
         self._block(counter.body, inside, in_branch)
         return counter
 
@@ -132,7 +146,8 @@ class _Nest:
                 ) if loaded_local(step.left) is local and only_update(loop.body, local):
                     start, amount = before.restate(load(local)), inside.restate(step.right)
                     if start and amount:
-                        moved = compute("*", self._progress.turns_of(counter, type), amount)
+                        turns = load(self._progress.new_symbol(counter, type))
+                        moved = compute("*", turns, amount)
                         values[local] = compute(step.op, start, moved)
         return values
 
@@ -141,10 +156,13 @@ class _Nest:
             if type(stmt) is ir.CheckIndex:
                 index, length = ahead.restate(stmt.index), ahead.restate(stmt.length)
                 if index and length and (conditions := self._progress.in_bounds(index, length)):
-                    self.proofs.append(_Proof(stmt, conditions, in_branch))
+                    self.proofs.append(_Proof(stmt, index, conditions, in_branch))
             elif isinstance(stmt, ir.Loop | ir.For):
                 self.loop(stmt, ahead, in_branch)
             else:
+                for node in walk.subnodes(*walk.evaluated(stmt)):
+                    if type(node) is ir.Offset and (index := ahead.restate(node.index)):
+                        self._accesses.append((stmt, node.index, index))
                 for inner in walk.blocks(stmt):
                     self._block(inner, ahead.fork(), in_branch or type(stmt) is ir.If)
             ahead.step(stmt)

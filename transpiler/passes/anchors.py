@@ -1,0 +1,34 @@
+"""Keeps each read of memory on its own line, so that the sanitizer can name that line.
+
+    t = a[i]; x = t + 1        becomes        t = a[i]; call anchor(); x = t + 1
+
+No pass moves a read past what may write, nor merges branches that hold a call.
+"""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.ir import effects, walk
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.typemap.types import VOID
+
+ANCHOR = ir.Intrinsic("anchor", "", ir.Effect.WRITES, VOID)
+"""It has no spelling, and must be removed before the code is printed."""
+
+
+def anchored(body: Body) -> Body:
+    result: Body = []
+    for stmt in body:
+        result.append(walk.map_blocks(stmt, anchored))
+        if _may_read(stmt) and not stmt.span.in_user_code().file.is_library:
+            result.append(ir.Call(stmt.span, None, ANCHOR, []))
+    return result
+
+
+def _may_read(stmt: ir.Stmt) -> bool:
+    if isinstance(stmt, ir.Call):
+        return True
+    return isinstance(stmt, ir.Let | ir.Assign) and any(
+        type(node) is ir.Element or (isinstance(node, ir.Place) and effects.in_memory(node))
+        for node in walk.subnodes(*walk.evaluated(stmt))
+    )
