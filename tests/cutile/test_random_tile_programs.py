@@ -9,7 +9,7 @@ GUARD = -777
 
 def compare(seed, device, **sizes):
     program, rng = Program(seed, **sizes), np.random.default_rng(seed)
-    kernel = rs2cu.load_source(program.source, device=device)["run"]
+    kernel = rs2cu.load_source(program.source, device=device, sanitize=device == "cpu")["run"]
     rows, columns = rng.integers(1, 40, 2) * 4
     x = rng.integers(-99, 99, (rows, columns), dtype=np.int32)
     x = [x, x.T, x[1:, 1:]][seed % 3]

@@ -155,7 +155,8 @@ where
 }
 
 const fn takes_floats<M>() -> bool {
-    same_type::<M, atomic::Add>() || same_type::<M, atomic::AddF>() || same_type::<M, atomic::Xchg>()
+    let adds = same_type::<M, atomic::Add>() || same_type::<M, atomic::AddF>();
+    adds || same_type::<M, atomic::Xchg>()
 }
 
 #[words(atomic, ordering, scope)]
