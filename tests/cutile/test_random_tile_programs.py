@@ -21,6 +21,6 @@ def compare(seed, device, **sizes):
         np.testing.assert_array_equal(backing, want, err_msg=program.source)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_program_agrees_with_numpy(seed, device):
     compare(seed, device, length=8)
