@@ -32,6 +32,10 @@ def check_call(cx: Context, node: ast.Call, expected: Ty | None) -> tree.Expr:
         if (other := _overload(cx, function.head, len(node.args))) is not function.head:
             segment = ast.Segment(ast.Ident(callee.span, other.name))
             function = use_item(cx, other, (), segment, callee.span).type
+            # The first's bounds have been required, so its arguments too must be inferred.
+            for name, param in cx.items.generics(callee.type.head).by_name.items():
+                same = function.args[cx.items.generics(other).by_name[name].head.index]
+                cx.equate(callee.type.args[param.head.index], same, callee.span)
         *params, result = call_signature(cx.solver, function, node.span)
         args = _arguments(cx, node.args, params, result, expected, node.callee.span)
         if isinstance(function.head, VariantDef):
@@ -78,7 +82,7 @@ def check_method_call(cx: Context, node: ast.MethodCall, expected: Ty | None) ->
 
 def _overload(cx: Context, item: D, count: int) -> D | FnDef:
     """A library function marked `#[overloads(a, b)]` stands for whichever of those, declared beside
-    it, takes this many arguments."""
+    it, takes this many arguments. They have its generic parameters, and perhaps more."""
     if isinstance(item, FnDef) and item.module.crate.is_library:
         attribute = item.node.attribute("overloads")
         for token in attribute.args[::2] if attribute else ():

@@ -40,8 +40,8 @@ def is_slice(ty: ast.Type) -> bool:
 
 
 def roles_of(params: list[ast.Param], bound: Collection[str]) -> list[Role]:
-    """There is at most one message. If no parameter is named or typed like one, it is the first,
-    provided that that is a shared reference, or a value in a handler that takes no slices."""
+    """There is at most one message. If no parameter is named or typed like one, it is the first
+    free one, if that is a shared reference ahead of any slice, or a value and there are none."""
     names = [parameter_name(param, number) for number, param in enumerate(params)]
     roles = [
         Role.BOUND if name in bound else _role(name, param.type)
@@ -56,13 +56,14 @@ def roles_of(params: list[ast.Param], bound: Collection[str]) -> list[Role]:
     ]
     messages = [number for number in free if _is_message_name(names[number])]
     messages += [n for n in free if type_name(params[n].type).endswith(("Message", "Request"))]
-    first = next((n for n, role in enumerate(roles) if role in (Role.BOUND, Role.STATE)), None)
-    if first is not None and first in free and roles[first] is Role.BOUND:
+    slices = [number for number, param in enumerate(params) if is_slice(param.type)]
+    first = next((number for number in free if roles[number] is Role.BOUND), None)
+    if first is not None and not any(number < first for number in slices):
         ty = params[first].type
         if isinstance(ty, ast.RefType):
             messages += [first] * (not ty.mutable and not ty.raw)
         else:
-            messages += [first] * (not any(is_slice(param.type) for param in params))
+            messages += [first] * (not slices)
     if messages:
         roles[messages[0]] = Role.MESSAGE
     return roles

@@ -102,6 +102,8 @@ class _Host:
                 variable = peek(tokens, named) if text == "let" else ""
             elif text in _CONFIGS and (written := _config(tokens, index + 1)) is not None:
                 self._configs.append(_Config(_CONFIGS[text], tree.span.start, variable, written))
+            elif config := self._changed_at(tokens, index, variable):
+                self._configs.append(config)
             elif isinstance(tree, Group) and _is_quote(tokens, index):
                 self.quotes.append(Quote(tree, self._modules, self._name, variable))
             elif isinstance(tree, Group):
@@ -109,8 +111,27 @@ class _Host:
                 if use := _USES.get(peek(tokens, index - 1)):
                     self._take(use, tree)
 
+    def _changed_at(self, tokens: Sequence[TokenTree], index: int, variable: str) -> _Config | None:
+        """The config that `b = a.with_x(..)` or `a.x = ..` makes from an earlier `a`."""
+        name = peek(tokens, index)
+        earlier = [config for config in self._configs if name and config.variable == name]
+        if not earlier or peek(tokens, index + 1) != ".":
+            return None
+        written = dict(earlier[-1].written)
+        if peek(tokens, index + 3) == "=":
+            ends = (end for end in range(index, len(tokens)) if peek(tokens, end) == ";")
+            record(written, peek(tokens, index + 2), tokens[index + 4 : next(ends, len(tokens))])
+            variable = name
+        elif peek(tokens, index - 1) == "=":
+            _builder_calls(tokens, index + 1, written)
+            variable = variable or peek(tokens, index - 2)
+        else:
+            return None
+        return _Config(earlier[-1].use, tokens[index].span.start, variable, written)
+
     def _take(self, use: Use, call: Group) -> None:
-        names = [peek(part, len(part) - 1) for part in split_arguments(call.tokens)]
+        parts = split_arguments(call.tokens)
+        names = [peek(part, int(peek(part, 0) == "&")) for part in parts]
 
         def is_passed(variable: str, start: int) -> bool:
             return variable in names or start > call.span.start
@@ -120,8 +141,10 @@ class _Host:
         if quotes and quotes[-1].use is None:
             quotes[-1].use = use
             if configs:
-                quotes[-1].written = configs[-1].written
-            elif len(parts := split_arguments(call.tokens)) > 1:
+                written = quotes[-1].written = dict(configs[-1].written)
+                if configs[-1].start < call.span.start:
+                    _builder_calls(parts[-1], 1 + (peek(parts[-1], 0) == "&"), written)
+            elif len(parts) > 1:
                 quotes[-1].written = {"config": parts[1]}
 
 
@@ -139,7 +162,11 @@ def _config(tokens: Sequence[TokenTree], index: int) -> Written | None:
             if peek(part, 0) != "..":
                 record(written, peek(part, 0), part[2:] or part)
         index += 1
+    _builder_calls(tokens, index, written)
+    return written
+
+
+def _builder_calls(tokens: Sequence[TokenTree], index: int, written: Written) -> None:
     while peek(tokens, index) in ("::", ".") and peek(tokens, index + 2) == "(":
         record(written, peek(tokens, index + 1).removeprefix("with_"), [tokens[index + 2]])
         index += 3
-    return written

@@ -27,15 +27,18 @@ impl<T, const N: usize> Scratch<T> for &mut SharedArray<T, N> {
 }
 
 /// One number in global memory. Of a slice, it is the first.
-pub trait Cell<T> {
-    fn address(this: *const Self) -> *mut T;
+pub trait Cell {
+    type Value;
+    fn address(this: *const Self) -> *mut Self::Value;
 }
 
-impl<T: Number> Cell<T> for T {
+impl<T: Number> Cell for T {
+    type Value = T;
     fn address(this: *const T) -> *mut T { this as *mut T }
 }
 
-impl<T> Cell<T> for [T] {
+impl<T> Cell for [T] {
+    type Value = T;
     fn address(this: *const [T]) -> *mut T { unsafe { &(*this)[0] as *const T as *mut T } }
 }
 
@@ -78,7 +81,7 @@ macro_rules! reductions {
             across_block(value, shared, $combine)
         }
 
-        $(pub fn $grid<T: Extremes, C: Cell<T> + ?Sized>(
+        $(pub fn $grid<T: Extremes, C: Cell<Value = T> + ?Sized>(
             value: T,
             shared: impl Scratch<T>,
             total: *mut C,
@@ -105,16 +108,16 @@ pub fn warp_reduce_sum<T: Number>(value: T) -> T {
     warp::shuffle(FULL_MASK, sum, 0, WARP_SIZE)
 }
 
-pub fn atomic_accumulate<T: Number, C: Cell<T> + ?Sized>(total: *mut C, value: T) -> T {
+pub fn atomic_accumulate<T: Number, C: Cell<Value = T> + ?Sized>(total: *mut C, value: T) -> T {
     atomic_add(C::address(total), value)
 }
 
-pub fn broadcast_read<T: Number, C: Cell<T> + ?Sized>(total: *const C) -> T {
+pub fn broadcast_read<T: Number, C: Cell<Value = T> + ?Sized>(total: *const C) -> T {
     unsafe { atomic::load::<DEVICE, T>(C::address(total), Relaxed) }
 }
 
 /// The second barrier keeps a fast block from adding to `total` again before all have read it.
-fn broadcast<T: Extremes, C: Cell<T> + ?Sized>(
+fn broadcast<T: Extremes, C: Cell<Value = T> + ?Sized>(
     value: T,
     shared: impl Scratch<T>,
     total: *mut C,
@@ -128,7 +131,7 @@ fn broadcast<T: Extremes, C: Cell<T> + ?Sized>(
 }
 
 #[overloads(reduce_and_broadcast_by_counter)]
-pub fn reduce_and_broadcast<T: Extremes, C: Cell<T> + ?Sized>(
+pub fn reduce_and_broadcast<T: Extremes, C: Cell<Value = T> + ?Sized>(
     value: T,
     shared: impl Scratch<T>,
     total: *mut C,
@@ -146,9 +149,9 @@ fn reduce_and_broadcast_by_counter<T, C, I: Int, A, G>(
 ) -> T
 where
     T: Extremes,
-    C: Cell<T> + ?Sized,
-    A: Cell<I> + ?Sized,
-    G: Cell<I> + ?Sized,
+    C: Cell<Value = T> + ?Sized,
+    A: Cell<Value = I> + ?Sized,
+    G: Cell<Value = I> + ?Sized,
 {
     broadcast(value, shared, total, || meet(A::address(arrived), G::address(generation)))
 }
