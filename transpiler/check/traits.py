@@ -255,6 +255,13 @@ class Solver(Unifier):
         return Outcome.BUILTIN
 
     def _by_impl(self, goal: Ty, span: Span) -> Selection:
+        # Before any impl, `u8: Into<_>` tries a clause such as `where u8: Into<T>`.
+        if goal.flags & HAS_VAR and not goal.flags & HAS_PARAM and goal.args[0].kind != "var":
+            clauses = [
+                c for c in self._clauses(goal.args[0], goal.head, span) if c.flags & HAS_PARAM
+            ]
+            if (assumed := self._by_clause(clauses, goal)) is not None:
+                return assumed
         impls = [i for i in self.items.resolver.trait_impls(goal.head) if self._resembles(i, goal)]
         if len(impls) > 1:
             impls = [impl for impl in impls if self._applies(impl, goal, span)]
@@ -263,13 +270,6 @@ class Solver(Unifier):
                 where = max(impls, key=lambda impl: not impl.module.crate.is_library).node.span
                 raise SourceError(f"conflicting implementations of `{show(goal)}`", where)
             return Outcome.WAIT
-        # Before its only impl, `u8: Into<_>` tries a clause such as `where u8: Into<T>`.
-        if goal.flags & HAS_VAR and not goal.flags & HAS_PARAM and goal.args[0].kind != "var":
-            clauses = [
-                c for c in self._clauses(goal.args[0], goal.head, span) if c.flags & HAS_PARAM
-            ]
-            if (assumed := self._by_clause(clauses, goal)) is not None:
-                return assumed
         args = self._instantiate(impls[0], goal, span) if impls else None
         return Outcome.FAILS if args is None else (impls[0], args)
 
