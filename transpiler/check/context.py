@@ -199,6 +199,9 @@ class Context:
         self._visible.setdefault(variable.name, []).append(variable)
         self._declared.append(variable.name)
 
+    def variable_names(self) -> list[str]:
+        return list(self._declared)
+
     def variable_named(self, ident: ast.Ident) -> tree.Variable | None:
         """A name from a macro's body sees its own expansion, then the macro's definition site."""
         mark, limit = ident.mark, len(self.pending.variables)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check.context import Context
@@ -16,15 +16,25 @@ from rs2cu.transpiler.resolve.defs import (
     TraitDef,
     VariantDef,
 )
+from rs2cu.transpiler.resolve.explain import suggest
 from rs2cu.transpiler.syntax import ast
 
 
 def check_path(cx: Context, node: ast.PathExpr, expected: Ty | None) -> tree.Expr:
     path = node.path
     if len(path.segments) == 1 and path.self_type is None and not path.is_global:
-        variable = cx.variable_named(path.segments[0].ident)
+        ident = path.segments[0].ident
+        variable = cx.variable_named(ident)
         if variable is not None:
             return tree.VarRef(node.span, variable.type, variable)
+        try:
+            return item_value(cx, path)
+        except Diagnostic as error:
+            is_missing = error.message.startswith(f"cannot find value `{ident.name}` in this")
+            if is_missing and (hint := suggest(ident.name, cx.variable_names())):
+                message = f"cannot find value `{ident.name}` in this scope"
+                raise SourceError(message, ident.span, notes=error.notes, help=hint) from None
+            raise
     return item_value(cx, path)
 
 

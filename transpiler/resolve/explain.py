@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
 from copy import copy
 
 from rs2cu.transpiler.base.diagnostics import Diagnostic, Note, SourceError, Unsupported
@@ -16,8 +18,8 @@ from rs2cu.transpiler.syntax import ast
 _MAX_NOTES = 4
 _NEVER_RUN = "rs2cu never runs procedural macros or build.rs"
 _CRATE_HELP = (
-    "kernels can use `core`, the crates that ship with rs2cu, and path dependencies; "
-    "or pass the file that defines it in `extra_sources`"
+    "kernels can use `core`, their dialect's crates, `glam`, `libm`, `half`, `num-traits`, "
+    "`bytemuck` and path dependencies; or pass the file that defines it in `extra_sources`"
 )
 
 
@@ -102,7 +104,7 @@ class Explainer:
             return SourceError("there are too many leading `super` keywords", ident.span)
         if not isinstance(container, Module):
             variants = container.variants if isinstance(container, defs.AdtDef) else []
-            hint = _suggest(ident.name, [variant.name for variant in variants])
+            hint = suggest(ident.name, [variant.name for variant in variants])
             message = f"cannot find `{ident.name}` in `{container.name}`"
             return SourceError(message, ident.span, help=hint)
         table = self._names.table(container)
@@ -111,13 +113,47 @@ class Explainer:
             error = fresh(origin.error)
             error.notes.append(Note(f"`{ident.name}` is needed here", ident.span.in_user_code()))
             return error
-        hint = _suggest(ident.name, self._candidates([table], failure.ns))
+        hint = suggest(ident.name, self._candidates([table], failure.ns))
         where = module_path(container)
         if container.crate.is_library:
             message = f"`{where}::{ident.name}` is not in rs2cu's library"
             return Unsupported(message, ident.span, help=hint)
         message = f"cannot find {failure.ns} `{ident.name}` in `{where}`"
-        return SourceError(message, ident.span, notes=self.gaps([table]), help=hint)
+        return self._missing(message, ident, [table], hint)
+
+    def _missing(
+        self, message: str, ident: ast.Ident, tables: list[Table], hint: str
+    ) -> Diagnostic:
+        """A name is not the user's mistake if what we cannot read is its likely source."""
+        notes = self.gaps(tables)
+        for cause in self._unread_sources(ident.name, tables, is_near_miss=bool(hint)):
+            error = self.explain(cause)
+            if isinstance(error, Unsupported):
+                message = f"{message}, and it may come from code that was not read: {error.message}"
+                return Unsupported(message, ident.span, notes=notes, help=error.help)
+        return SourceError(message, ident.span, notes=notes, help=hint)
+
+    def _unread_sources(
+        self, name: str, tables: list[Table], *, is_near_miss: bool
+    ) -> Iterator[Exception]:
+        """Why each macro call or glob import that may well declare `name` has failed."""
+        word = re.compile(rf"\b{re.escape(name)}\b")
+        for table in self._with_globs(tables):
+            for call in (*table.failed_calls, *table.calls):
+                is_include = call.node.path.segments[-1].ident.name == "include"
+                is_likely = word.search(call.node.span.text) or (is_include and not is_near_miss)
+                if call.error and is_likely:
+                    yield call.error
+            if not is_near_miss:
+                links = [each.target for each in table.globs if isinstance(each.target, Import)]
+                yield from self._unreadable_crates(links)
+
+    def _unreadable_crates(self, links: list[Import]) -> Iterator[failures.UnreadableCrate]:
+        for link in links:
+            result = self._names.attempt(link, "type")
+            cause = failures.root_cause(result) if isinstance(result, Failure) else None
+            if isinstance(cause, failures.UnreadableCrate):
+                yield cause
 
     def _not_in_scope(self, failure: failures.NotInScope) -> Diagnostic:
         ident, ns, name = failure.ident, failure.ns, failure.ident.name
@@ -134,21 +170,31 @@ class Explainer:
             candidates += [*PRIMITIVES, "std", *self._names.crates.library.crates]
         elif ns == "macro":
             candidates += self._names.core.exported
-        hint = self._elsewhere(ident, tables, ns) or _suggest(name, candidates)
-        notes = self.gaps(tables)
+        hint = self._elsewhere(ident, tables, ns) or suggest(name, candidates)
         if failure.role == "name":
-            if ns == "macro" and not hint:
-                hint = f"if it is a procedural macro: {_NEVER_RUN}"
             message = f"cannot find {ns} `{name}` in this scope"
+            if ns == "macro" and not hint:
+                return self._missing_macro(message, ident, tables)
         elif name[:1].isupper():
             message = f"failed to resolve: use of undeclared type `{name}`"
         elif tables[0].unit.package is None and (failure.role == "import" or not hint):
             # Without a manifest, nothing tells a misspelt module from a dependency.
             message = f"the crate `{name}` is not available, and no module has that name"
+            notes = self.gaps(tables)
             return Unsupported(message, ident.span, notes=notes, help=hint or _CRATE_HELP)
         else:
             message = f"failed to resolve: use of unresolved module or unlinked crate `{name}`"
-        return SourceError(message, ident.span, notes=notes, help=hint)
+        return self._missing(message, ident, tables, hint)
+
+    def _missing_macro(self, message: str, ident: ast.Ident, tables: list[Table]) -> Diagnostic:
+        """`#[macro_use] extern crate` brings macros in without naming them."""
+        causes = [*self._unreadable_crates(self._names.table(tables[0].unit.root).macro_crates)]
+        if causes:
+            error = self.explain(min(causes, key=lambda cause: cause.ident.name not in ident.name))
+            return Unsupported(f"{message}, and {error.message}", ident.span, help=error.help)
+        error = self._missing(message, ident, tables, "")
+        error.help = error.help or f"if it is a procedural macro: {_NEVER_RUN}"
+        return error
 
     def _elsewhere(self, ident: ast.Ident, tables: list[Table], ns: Namespace) -> str:
         """A hint if the very name exists, but not where or as what it was looked for."""
@@ -210,7 +256,7 @@ def _failed_call(call: Call) -> Note:
     return Note(message, call.node.span.in_user_code())
 
 
-def _suggest(name: str, candidates: list[str]) -> str:
+def suggest(name: str, candidates: list[str]) -> str:
     others = [candidate for candidate in candidates if candidate != name]
     best = next((other for other in others if other.lower() == name.lower()), None)
     if best is None and others:
