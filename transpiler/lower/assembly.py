@@ -17,6 +17,7 @@ from rs2cu.transpiler.ir.walk import root
 from rs2cu.transpiler.lower import access
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder
+from rs2cu.transpiler.lower.global_assembly import dynamic_shared_address
 from rs2cu.typemap import types as m
 from rs2cu.typemap.layout import size_of
 
@@ -29,6 +30,10 @@ _CARRIERS = {"h": m.U16, "r": m.U32, "l": m.U64, "q": m.U128, "f": m.F32, "d": m
 
 def lower_assembly(b: Builder, types: Args, args: list[ir.Expr], span: Span) -> ir.Expr:
     template, operands, flags = (_text(arg, span) for arg in args[:3])
+    if (address := dynamic_shared_address(b, template, operands, span)) is not None:
+        wanted = b.machine.sized(types[1].args[0], span)
+        output = _converted(v.cast(address, m.U64), wanted, span, outward=True)
+        return access.aggregate(b, types[1], 0, [output], span)
     given, results = access.hold(b, args[3], types[0], span), iter(types[1].args)
     inputs = (access.field(b, given, 0, n, span) for n in range(len(types[0].args)))
     literal = args[3].parts if isinstance(args[3], ir.Aggregate) else []

@@ -1,0 +1,96 @@
+"""What crates in the wild do, and what they are told when a part of them cannot be read."""
+
+import numpy as np
+import pytest
+
+import rs2cu
+
+MANIFEST = """
+[package]
+name = "kernels"
+version = "0.1.0"
+edition = "2021"
+[dependencies]
+tables = "1"
+"""
+
+
+def write_crate(folder, text):
+    (folder / "src").mkdir(parents=True)
+    (folder / "Cargo.toml").write_text(MANIFEST)
+    (folder / "src" / "lib.rs").write_text(text)
+    return folder
+
+
+def test_a_where_clause_decides_among_several_impls(device):
+    source = """
+    struct Lanes<const N: usize>;
+    trait Packed { const SHIFT: u32; }
+    impl Packed for Lanes<2> { const SHIFT: u32 = 16; }
+    impl Packed for Lanes<4> { const SHIFT: u32 = 8; }
+    fn shift<const N: usize>() -> u32 where Lanes<N>: Packed { Lanes::<N>::SHIFT }
+    fn second<const N: usize>(word: u32) -> u32 where Lanes<N>: Packed { word >> shift() }
+    pub unsafe extern "ptx-kernel" fn k(out: *mut u32) {
+        *out.add(1) = second::<2>(*out);
+        *out.add(2) = second::<4>(*out);
+    }
+    """
+    out = np.array([0x01020304, 0, 0], np.uint32)
+    rs2cu.load_source(source, device=device)["k"](1, 1, (out,))
+    assert out.tolist() == [0x01020304, 0x0102, 0x010203]
+
+
+GENERATED = 'include!(concat!(env!("OUT_DIR"), "/weights.rs"));'
+MISSING = {
+    "build script": (GENERATED, "WEIGHT", "unsupported", "build scripts never run"),
+    "generated module": (f"mod w {{ {GENERATED} }}", "w::WEIGHT", "unsupported", "build scripts"),
+    "glob": ("use tables::prelude::*;", "weight()", "unsupported", "crate `tables`"),
+    "item macro": ("tables::declare!(WEIGHT = 3);", "WEIGHT", "unsupported", "crate `tables`"),
+    "macro_use": ("#[macro_use] extern crate tables;", "weight!()", "unsupported", "`tables`"),
+    "other macro": ("tables::declare!(OTHER = 3);", "WEIGHT", "error", "cannot find value"),
+    "typo": ("use tables::*; const WEIGHT: u32 = 1;", "WEIGTH", "error", "cannot find value"),
+    "local typo": ("use tables::*;", "{ let weight = 1; weigth }", "error", "cannot find value"),
+}
+
+
+@pytest.mark.parametrize(("items", "value", "status", "words"), MISSING.values(), ids=MISSING)
+def test_a_missing_name_is_blamed_on_what_was_not_read(tmp_path, items, value, status, words):
+    kernel = f'pub unsafe extern "ptx-kernel" fn k(out: *mut u32) {{ *out = {value}; }}'
+    with pytest.raises(rs2cu.CompileError) as caught:
+        rs2cu.transpile(write_crate(tmp_path, f"{items}\n{kernel}"))
+    assert (caught.value.status, caught.value.line) == (status, 2)
+    assert words in caught.value.message
+
+
+SHARED = """use core::arch::{asm, global_asm, nvptx::*};
+    global_asm!("DECLARATION");
+    pub unsafe extern "ptx-kernel" fn reverse(x: *mut u32) {
+        let (tile, i): (*mut u32, usize);
+        asm!("INSTRUCTION {p}, pool;", p = out(reg64) tile);
+        i = _thread_idx_x() as usize;
+        *tile.add(i) = *x.add(i);
+        _syncthreads();
+        *x.add(i) = *tile.add(_block_dim_x() as usize - 1 - i);
+    }"""
+DYNAMIC = ".extern .shared .align 4 .b8 pool[];"
+
+
+def shared_source(declaration, instruction):
+    return SHARED.replace("DECLARATION", declaration).replace("INSTRUCTION", instruction)
+
+
+def test_dynamic_shared_memory_from_global_asm(device):
+    module = rs2cu.load_source(shared_source(DYNAMIC, "cvta.shared.u64"), device=device)
+    x = np.arange(48, dtype=np.uint32)
+    module["reverse"](1, 48, (x,), shared_mem=x.nbytes)
+    assert x.tolist() == [*range(48)][::-1]
+
+
+@pytest.mark.parametrize(
+    ("declaration", "instruction"),
+    [(DYNAMIC, "mov.u64"), (".shared .align 4 .b8 pool[256];", "cvta.shared.u64")],
+)
+def test_other_uses_of_global_asm_are_refused(declaration, instruction):
+    with pytest.raises(rs2cu.CompileError, match="`pool`, which `global_asm!` declares") as caught:
+        rs2cu.transpile_source(shared_source(declaration, instruction))
+    assert (caught.value.status, caught.value.line) == ("unsupported", 5)
