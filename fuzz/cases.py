@@ -7,6 +7,8 @@ what rustc does with it:
     panic_line, panic_message and output   for a name that starts with `panic_`
     error_line                             for a name that starts with `reject_`
 
+rustc reads a case as edition 2021, unless its name starts with `edition2024_`.
+
 To add one, write NAME.rs and record it. `--input` and `--output-len` are needed the first time
 only, and a file may hold `{"input": [...], "output_len": N}` in their place.
 """
@@ -49,7 +51,8 @@ def observe(case: Path, call: Call) -> Record:
     """What rustc does with the case. Raises ValueError if that is not what its name promises."""
     kind = case.stem.partition("_")[0]
     try:
-        (outcome,) = run_rustc(case.read_text(encoding="utf-8"), [call])
+        edition = 2024 if kind == "edition2024" else 2021
+        (outcome,) = run_rustc(case.read_text(encoding="utf-8"), [call], edition=edition)
     except Rejected as rejected:
         if kind != "reject" or len(rejected.lines) != 1:
             raise ValueError(f"only a reject_ case may fail, at one line:\n{rejected}") from None
