@@ -39,3 +39,10 @@ __all__ = [
     "transpile",
     "transpile_source",
 ]
+
+
+def load_ipython_extension(shell: object) -> None:
+    """`%load_ext rs2cu` calls this."""
+    from rs2cu.magic import register
+
+    register(shell)

@@ -24,7 +24,7 @@ class Compiler:
     def __init__(self, source: Path | SourceFile, settings: Settings) -> None:
         from rs2cu.transpiler.program import Program
 
-        options = compiler_options(settings)
+        self.options = options = compiler_options(settings)
         self.path = str(source) if isinstance(source, Path) else source.path
         with self._working():
             self._program = Program(source, options)
@@ -61,6 +61,10 @@ class Compiler:
     def paths(self) -> list[str]:
         """The user's files that have been read so far."""
         return [file.path for file in self._program.files]
+
+    def inputs(self) -> dict[str, bytes]:
+        with self._working():
+            return self._program.inputs()
 
     def type_named(self, text: str) -> CudaType:
         with self._working():

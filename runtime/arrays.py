@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+
+from rs2cu.typemap.types import BF16
 
 HOST = -1
 _DLPACK_HOST = (1, 3)  # ordinary memory and pinned memory
@@ -83,8 +86,18 @@ def any_view(value: Any) -> View | None:
 
 def is_on_gpu(value: Any) -> bool:
     if hasattr(value, "__dlpack_device__"):
-        return value.__dlpack_device__()[0] not in _DLPACK_HOST
+        try:
+            if is_torch(value) and value.is_neg():
+                raise ValueError("DLPack would lose its sign; use `resolve_neg()`")
+            return value.__dlpack_device__()[0] not in _DLPACK_HOST
+        except (BufferError, RuntimeError, ValueError) as error:
+            raise Mismatch(f"cannot use {describe(value)} in place: {error}") from None
     return hasattr(value, "__cuda_array_interface__")
+
+
+def is_torch(value: Any) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(value, torch.Tensor)
 
 
 def describe(value: Any) -> str:
@@ -113,10 +126,19 @@ def _as_numpy(value: Any) -> np.ndarray[Any, Any] | None:
         )
     if hasattr(value, "__dlpack__"):
         try:
-            return np.from_dlpack(value)
+            return _from_torch(value) if is_torch(value) else np.from_dlpack(value)
         except (BufferError, RuntimeError, TypeError, ValueError) as error:
             raise Mismatch(f"cannot use {describe(value)} in place: {error}") from None
     try:
         return np.asarray(memoryview(value))
     except (TypeError, ValueError):
         return None
+
+
+def _from_torch(tensor: Any) -> np.ndarray[Any, Any]:
+    torch = sys.modules["torch"]
+    if tensor.dtype is torch.bfloat16 and not tensor.requires_grad:  # which NumPy cannot import
+        return _from_torch(tensor.view(torch.int16)).view(BF16.dtype)
+    array: np.ndarray[Any, Any] = np.from_dlpack(tensor)
+    # Before version 1, DLPack cannot say that memory is writable, and a tensor's always is.
+    return array if array.flags.writeable else tensor.numpy()

@@ -201,7 +201,17 @@ class Program:
                 verify_storage(kernel)
                 if self.options.slices == "pointer":
                     verify_lengths_unused(kernel)
-            return generate(kernels, self.options, Path(self.files[0].path).name)
+            name = Path(self.files[0].path).name
+            translation = generate(kernels, self.options, name)
+            if self.options.sanitize:
+                from rs2cu.transpiler.emit.instrument import instrumented
+
+                translation.instrumented = instrumented(self.lower(requests), self.options, name)
+            return translation
+
+    def inputs(self) -> dict[str, bytes]:
+        with self._query():
+            return self._resolver.inputs()
 
     def static_named(self, name: str) -> tuple[Static, bytes]:
         """A static that the host may set and read, and the bytes that it starts with."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
+from rs2cu.typemap.highlighting import CudaText
 from rs2cu.typemap.launching import RingLayout, StencilLayout
 from rs2cu.typemap.probes import Instrumented
 from rs2cu.typemap.tiles import TileEntry
@@ -170,3 +171,6 @@ class Translation:
     options: tuple[str, ...] = ()
     statics: list[Static] = field(default_factory=list)
     instrumented: Instrumented | None = None
+
+    def _repr_html_(self) -> str:
+        return CudaText(self.cuda)._repr_html_()

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from rs2cu.cli.parser import settings_of
 from rs2cu.cli.survey import Job, Row, jobs_under, nothing_found, run_job, without_repeats
+from rs2cu.cli.terminal import with_progress
 from rs2cu.options import Settings
 from rs2cu.runtime import nvrtc
 
@@ -48,7 +49,8 @@ def _print(row: Row) -> None:
 
 def _rows(paths: list[Path], settings: Settings, arch: str) -> Iterator[Row]:
     groups = [jobs_under(path) for path in paths]
-    results = _results([job for group in groups for job in group], settings, arch)
+    jobs = [job for group in groups for job in group]
+    results = with_progress(_results(jobs, settings, arch), len(jobs))
     for path, group in zip(paths, groups, strict=True):
         found = False
         for _ in group:

@@ -49,7 +49,7 @@ def make_parser() -> ArgumentParser:
     for each in (build, check, inspect):
         each.add_argument("--arch", type=_arch, default="sm_90", help="default: sm_90")
     for each in (transpile, build, check, inspect, run):
-        _add_options(each)
+        add_options(each)
     return parser
 
 
@@ -87,7 +87,7 @@ def _add_launch(run: ArgumentParser) -> None:
     _add_pairs(run, "--save", "NAME=FILE.npy", "save an array after the launch")
 
 
-def _add_options(parser: ArgumentParser) -> None:
+def add_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("compiler options").add_argument
     add("--bounds-checks", action=BooleanOptionalAction, default=True, help="check each index")
     add("--fmad", action=BooleanOptionalAction, default=True, help="let a GPU fuse a * b + c")

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import sys
 import warnings
 from argparse import Namespace
 
 import rs2cu
 from rs2cu.cli.output import refuse_source, write_file
 from rs2cu.cli.parser import settings_of
+from rs2cu.cli.terminal import wants_colour
+from rs2cu.typemap.highlighting import for_terminal
 from rs2cu.typemap.signature import Translation
 
 
 def run(arguments: Namespace) -> int:
-    write_file(arguments.output, translate(arguments).cuda.encode())
+    cuda = translate(arguments).cuda
+    if arguments.output in (None, "-") and wants_colour(sys.stdout):
+        cuda = for_terminal(cuda)
+    write_file(arguments.output, cuda.encode())
     return 0
 
 

@@ -27,6 +27,7 @@ from rs2cu.transpiler.emit.unit import Unit
 from rs2cu.transpiler.emit.usage import is_undefined, usage_of
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
+from rs2cu.typemap.highlighting import CudaText
 from rs2cu.typemap.layout import align_of
 from rs2cu.typemap.mapper import TypeMapper
 from rs2cu.typemap.signature import Static, Translation
@@ -58,13 +59,8 @@ def generate(kernels: list[ir.Kernel], options: Options, source_name: str) -> Tr
         heading += [f"//   {option} {_REASONS[option]}." for option in needed]
     cuda = "\n\n".join(filter(None, ["\n".join(heading), prelude.text, code])) + "\n"
     signatures = [kernel.signature for kernel in kernels]
-    translation = Translation(cuda, signatures, writer.unit.sites, tuple(needed), writer.statics())
-    if options.sanitize:
-        from rs2cu.transpiler.emit.instrument import instrumented
-
-        plain = replace(options, sanitize=False, lineinfo=False)
-        translation.instrumented = instrumented(kernels, lambda k: generate(k, plain, source_name))
-    return translation
+    sites = writer.unit.sites
+    return Translation(CudaText(cuda), signatures, sites, tuple(needed), writer.statics())
 
 
 class _Writer:

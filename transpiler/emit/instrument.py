@@ -1,26 +1,27 @@
-"""Prints optimised kernels a second time, with calls of the probes in runtime/shim/probes.h.
+"""Optimises and prints kernels for the sanitizer, with calls of runtime/shim/probes.h.
 
     p[i] = a[j]        becomes        *access(&p[i], WRITES) = a[index(j, 4)]
 
-Shared variables, and locals whose address is taken, move to memory that has gaps around it. The
-sanitizer thus checks the very accesses and barriers that a GPU would run.
+Shared variables, and locals whose address is taken, move to memory that has gaps around it.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.emit.footprints import is_packed, needed_bytes, offset_in
+from rs2cu.transpiler.emit.generate import generate
 from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.anchors import ANCHOR, anchored
+from rs2cu.transpiler.passes.pipeline import optimize
 from rs2cu.typemap import types as m
 from rs2cu.typemap.layout import align_of, size_of
 from rs2cu.typemap.probes import ATOMIC, BLOCK_SCOPE, READS, WRITES, Instrumented, Storage
-from rs2cu.typemap.signature import Translation
 
 _PROBES = "rs2cu_sanitizer::"
 _NAME = re.compile(r"[\w:]*")
@@ -33,24 +34,26 @@ _MEET_FROM_ANYWHERE = ("rs::meet", "rs::count_votes")
 _ZERO = ir.Const(m.U64, 0)
 
 
-def instrumented(
-    kernels: list[ir.Kernel], generate: Callable[[list[ir.Kernel]], Translation]
-) -> Instrumented:
-    """The kernels are left as they were: a constant may share their functions with later ones."""
+def instrumented(kernels: list[ir.Kernel], options: Options, source_name: str) -> Instrumented:
+    """Takes freshly lowered kernels. Their functions are left as they were, because a constant
+    may share those with later kernels."""
     roots = [kernel.function for kernel in kernels]
-    items = walk.reachable(roots)
-    bodies = {item: item.body for item in items if isinstance(item, ir.Function)}
-    probes = _Probes(roots)
-    statics = [item for item in items if isinstance(item, ir.Global) and "shared" not in item.space]
+    originals = {each: (each.body, each.optimized) for each in walk.reachable_functions(roots)}
     try:
-        for function in bodies:
-            function.body = probes.body_of(function)
+        for function in originals:
+            function.body = anchored(function.body)
+        optimize(kernels, options)
+        probes, items = _Probes(roots), walk.reachable(roots)
+        statics = [i for i in items if isinstance(i, ir.Global) and "shared" not in i.space]
+        for item in items:
+            if isinstance(item, ir.Function):
+                item.body = probes.body_of(item)
         for function in roots:
-            function.body = [*(probes.declaration(each) for each in statics), *function.body]
-        translation = generate([replace(k, signature=replace(k.signature)) for k in kernels])
+            function.body = [*map(probes.declaration, statics), *function.body]
+        translation = generate(kernels, replace(options, lineinfo=False), source_name)
     finally:
-        for function, body in bodies.items():
-            function.body = body
+        for function, original in originals.items():
+            function.body, function.optimized = original
     return Instrumented(translation, list(probes.lines), probes.storages)
 
 
@@ -123,6 +126,8 @@ class _Probes:
             case ir.Assign():
                 value = self._expr(stmt.value)
                 return [ir.Assign(span, self._accessed(stmt.place, WRITES), value)]
+            case ir.Call() if stmt.callee is ANCHOR:
+                return []
             case ir.Call():
                 if isinstance(stmt.callee, ir.Expr):
                     call = ir.Call(span, stmt.target, self._expr(stmt.callee), [])

@@ -242,6 +242,12 @@ class Resolver:
 
     # The user's program
 
+    def inputs(self) -> dict[str, bytes]:
+        """Every file that the source may need, by its real path."""
+        from rs2cu.transpiler.resolve.inputs import inputs
+
+        return inputs(self._crates)
+
     def user_items(self) -> Iterator[Def]:
         """The module-level definitions of the source and the extra sources."""
         for table in self._user_tables():

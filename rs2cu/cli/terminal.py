@@ -1,0 +1,38 @@
+"""What is shown only to a person at a terminal: colours, and the progress of a long run."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from typing import TextIO, TypeVar
+
+_T = TypeVar("_T")
+_WIDTH = 30
+QUIET_SECONDS = 1.0
+"""A run that is over sooner shows no bar."""
+
+
+def is_terminal(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def wants_colour(stream: TextIO) -> bool:
+    return is_terminal(stream) and not os.environ.get("NO_COLOR")
+
+
+def with_progress(results: Iterator[_T], total: int) -> Iterator[_T]:
+    """The bar is on standard error only while a result is awaited, so it never mixes with rows."""
+    start, may_show = time.monotonic(), is_terminal(sys.stderr)
+    for done in range(total):
+        shown = may_show and time.monotonic() - start >= QUIET_SECONDS
+        if shown:
+            bar = f"\r[{'#' * (_WIDTH * done // total):.<{_WIDTH}}] {done}/{total}"
+            print(bar, end="", file=sys.stderr, flush=True)
+        try:
+            result = next(results)
+        finally:
+            if shown:
+                print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+        yield result
