@@ -5,7 +5,7 @@
 
 #if defined(__x86_64__) && defined(__ELF__) && !defined(RS2CU_UCONTEXT)
 
-// It ends in a jump, because a `ret` to another stack's caller is always mispredicted.
+// Its `ret` is predicted, because the next fiber has nearly always stopped where this one does.
 asm(".text\n"
     ".p2align 4\n"
     ".globl rs2cu_switch\n"
@@ -16,8 +16,7 @@ asm(".text\n"
     "mov %rsp, (%rdi)\n"
     "mov (%rsi), %rsp\n"
     "pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp\n"
-    "pop %rax\n"
-    "jmp *%rax\n");
+    "ret\n");
 extern "C" __attribute__((visibility("hidden"))) void rs2cu_switch(void** save, void** load);
 
 struct Context {
@@ -29,6 +28,11 @@ struct Context {
         top[-1] = nullptr;  // Where `entry` would find its caller, which ends a backtrace.
         top[-2] = reinterpret_cast<void*>(entry);
         stack_pointer = top - 8;
+    }
+
+    void prefetch() {
+        __builtin_prefetch(stack_pointer);
+        __builtin_prefetch(static_cast<char*>(stack_pointer) + 64);
     }
 
     void switch_to(Context& next) { rs2cu_switch(&stack_pointer, &next.stack_pointer); }
@@ -48,6 +52,8 @@ struct Context {
         state.uc_link = nullptr;
         makecontext(&state, entry, 0);
     }
+
+    void prefetch() {}
 
     void switch_to(Context& next) { swapcontext(&state, &next.state); }
 };

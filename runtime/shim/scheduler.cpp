@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "abi.h"
 #include "context.h"
@@ -123,8 +124,9 @@ Worker* idle_workers;
 struct Worker final : Block {
     Worker* next_idle;
     Grid* job;
-    // A GPU thread has at most 512 KB. A fiber that is alone can afford far more.
-    Stacks many_stacks{1 << 20}, one_stack{1 << 26};
+    // A GPU thread has at most 512 KB. A fiber that is alone can afford far more. The odd page
+    // spreads the stacks over the sets of the TLB.
+    Stacks many_stacks{(1 << 20) + size_t(getpagesize())}, one_stack{1 << 26};
     unsigned char* record = nullptr;
     Size record_capacity = 0;
 
@@ -248,6 +250,7 @@ struct Worker final : Block {
         Fiber* from = current;
         from->state = state;
         current = *upcoming++;
+        if (current != &home) (*upcoming)->context.prefetch();
         from->context.switch_to(current->context);
     }
 
