@@ -49,7 +49,12 @@ def _access(b: Builder, ty: Type, counters: list[str], source: str, before: list
     read, written = (_index(b, ty, counters, before) for _ in range(2))
     if not b.risks(0.5):
         source = "output"
-    text = f"let at = {written};\noutput[at] = output[at] * 3 + {source}[{read}] + 1;\n"
+    value = f"{source}[{read}]"
+    if b.chance(0.2):
+        name = b.fresh("f")
+        before.append(f"fn {name}(data: &[u64], at: usize) -> u64 {{\ndata[at]\n}}\n")
+        value = f"{name}({source}, {read})"
+    text = f"let at = {written};\noutput[at] = output[at] * 3 + {value} + 1;\n"
     return f"if {counters[-1]} != {_small(b, ty, 3)} {{\n{text}}}\n" if b.chance(0.15) else text
 
 

@@ -264,9 +264,11 @@ class Apply(Expr):
 
 @dataclass(slots=True, eq=False)
 class Label:
-    """Identifies a loop or block. `name` is the user's, if any."""
+    """Identifies a loop or block. `name` is the user's, if any. `is_fallback` marks the checked
+    copy of a loop, which runs only if a test ahead of it fails."""
 
     name: str = ""
+    is_fallback: bool = False
 
 
 @dataclass(slots=True, eq=False)

@@ -2,19 +2,20 @@
 
     t = call next(&it)        becomes        'l: { ...; t = value; break 'l }
 
-A callee is optimised once, before its first use. The user's own functions stay calls.
+A callee is optimised once, before its first use. The user's own functions stay calls, except that
+tuned code takes in the small ones that index or compute an index, so that their checks can move.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.addresses import is_fixed_address
 from rs2cu.transpiler.passes.algebra import simplify
@@ -28,6 +29,8 @@ _LARGE_CLOSURE = 250
 _TINY_HELPER = 14
 """The size up to which a helper that borrows, as a derived `==` does, is not worth a call."""
 
+_SMALL_ACCESSOR = 150
+
 _Settled = set[Span | ir.Global]
 """What belongs to one place in the user's code, wherever that is inlined in turn: the spans of a
 closure's statements, and the shared memory of a call."""
@@ -40,12 +43,30 @@ class _Callee:
     inlined: bool
 
 
+def accessors(functions: list[ir.Function]) -> set[ir.Function]:
+    """The user's functions that neither loop, recurse nor meet other threads."""
+    own = [each for each in functions if each.inline == "never" and each.hint != "never"]
+    summaries = effects.summarize(own) if len(own) > 1 else {}
+    return {
+        function
+        for function in own
+        if (summary := summaries.get(function))
+        and not summary.loops
+        and summary.effect <= ir.Effect.WRITES
+    }
+
+
 class Inliner:
-    """`clean` optimises a function's open body once its own calls are inlined."""
+    """`clean` optimises a function's open body once its own calls are inlined. `optional` are
+    functions of the user's that may be inlined too."""
 
     def __init__(
-        self, functions: Iterable[ir.Function], clean: Callable[[ir.Function, Body], Body]
+        self,
+        functions: Iterable[ir.Function],
+        clean: Callable[[ir.Function, Body], Body],
+        optional: Collection[ir.Function] = (),
     ) -> None:
+        self._optional = optional
         self._clean = clean
         self._callees: dict[ir.Function, _Callee | None] = {}
         self._settled: _Settled = set()
@@ -83,17 +104,18 @@ class Inliner:
             borrows = any(isinstance(param.type, ty.Pointer) for param in function.params)
             if borrows and usage.size <= _TINY_HELPER:
                 return True
-            return any(map(_panics, walk.statements(body))) or any(
-                type(node) is ir.Global and node.per_call_site for node in walk.all_nodes(body)
-            )
+            return any(map(_panics, walk.statements(body))) or _owns_storage(body)
+        if function in self._optional and usage.size <= _SMALL_ACCESSOR:
+            checks = any(type(stmt) is ir.CheckIndex for stmt in walk.statements(body))
+            return (checks or isinstance(function.result, ty.Int)) and not _owns_storage(body)
         return function.inline == "always"
 
     def _expand(self, body: Body) -> Body:
         expanded: Body = []
         for stmt in body:
             if type(stmt) is ir.Call and type(function := stmt.callee) is ir.Function:
-                candidate = function.inline != "never" and not function.optimized
-                callee = self._prepare(function) if candidate else None
+                candidate = function.inline != "never" or function in self._optional
+                callee = self._prepare(function) if candidate and not function.optimized else None
                 if callee is not None and callee.inlined:
                     expanded += _Copy(stmt, function, self._settled).of(callee)
                     continue
@@ -103,6 +125,10 @@ class Inliner:
 
 def _panics(stmt: ir.Stmt) -> bool:
     return type(stmt) is ir.CheckIndex or (type(stmt) is ir.Report and stmt.action == "panic")
+
+
+def _owns_storage(body: Body) -> bool:
+    return any(type(node) is ir.Global and node.per_call_site for node in walk.all_nodes(body))
 
 
 def _in_library(span: Span) -> bool:

@@ -24,7 +24,7 @@ _MAX_STATEMENTS = 64
 """How far a stretch goes, counting nested statements."""
 
 
-def merge_checks(body: Body, usage: Usage, summaries: Summaries, cold: set[ir.Label]) -> Body:
+def merge_checks(body: Body, usage: Usage, summaries: Summaries) -> Body:
     def block(stmts: Body) -> Body:
         out: Body = []
         merged: set[ir.Stmt] = set()
@@ -37,7 +37,7 @@ def merge_checks(body: Body, usage: Usage, summaries: Summaries, cold: set[ir.La
                     failing = [*duplicate(stretch, usage, goes_on=False), ir.Unreachable(stmt.span)]
                     out.append(ir.If(stmt.span, negate(all_of(tests.values())), failing, []))
                     merged.update(tests)
-            if isinstance(stmt, ir.Loop | ir.For) and stmt.label in cold:
+            if isinstance(stmt, ir.Loop | ir.For) and stmt.label.is_fallback:
                 out.append(stmt)
             elif stmt not in merged:
                 out.append(walk.map_blocks(stmt, block))

@@ -18,7 +18,7 @@ from rs2cu.transpiler.passes.addresses import forward_addresses
 from rs2cu.transpiler.passes.branches import tidy_branches
 from rs2cu.transpiler.passes.facts import Range
 from rs2cu.transpiler.passes.flags import thread_flags
-from rs2cu.transpiler.passes.inline import Inliner
+from rs2cu.transpiler.passes.inline import Inliner, accessors
 from rs2cu.transpiler.passes.liveness import coalesce, remove_dead_stores
 from rs2cu.transpiler.passes.local_atomics import guard_local_atomics
 from rs2cu.transpiler.passes.loops import factor_exits, recover_for, recover_while
@@ -56,7 +56,7 @@ def optimize(kernels: list[ir.Kernel], options: Options, *, tuned: bool = False)
         unit.settle()
         return unit.body
 
-    inliner = Inliner(lowered, clean)
+    inliner = Inliner(lowered, clean, accessors(lowered) if tuned else ())
     units: dict[ir.Function, _Unit] = {}
     pending: list[ir.Function | ir.Global] = list(roots)
     seen = set(pending)
@@ -177,12 +177,13 @@ class _Unit:
         self._run(tidy_branches, self._function)
 
     def tune(self, summaries: dict[ir.Function, effects.Summary]) -> None:
-        cold: set[ir.Label] = set()
-        self._run(version_loops, self.usage, summaries, cold)
-        self._run(unroll_strides, self.usage, summaries, cold)
-        self._run(merge_checks, self.usage, summaries, cold)
-        if cold:
-            self._run(remove_dead_stores)
+        kinds = set(map(type, walk.statements(self.body)))
+        if kinds.isdisjoint((ir.CheckIndex, ir.Loop, ir.For)):
+            return
+        self._run(version_loops, self.usage, summaries)
+        self._run(unroll_strides, self.usage, summaries)
+        self._run(merge_checks, self.usage, summaries)
+        self._run(remove_dead_stores)
 
     def finish(self, summaries: dict[ir.Function, effects.Summary]) -> None:
         self._run(fold_calls, self._params, self.usage, summaries)

@@ -194,6 +194,7 @@ class _Propagator(Evaluator):
         if self.block(stmt.body, body):
             ends.append(self.state)
         out.append(ir.Block(stmt.span, stmt.label, body))
+        del self._breaks[stmt.label]
         return self._join(ends, facts, mark)
 
     def _enter(self, loop: ir.Loop | ir.For) -> tuple[set[ir.Local], bool]:
@@ -220,6 +221,7 @@ class _Propagator(Evaluator):
         body: Body = []
         self.block(stmt.body, body)
         out.append(ir.Loop(stmt.span, stmt.label, body, None, stmt.unroll))
+        del self._breaks[stmt.label]
         return self._join(ends, facts, mark)
 
     def _for(self, stmt: ir.For, out: Body) -> bool:
@@ -247,6 +249,7 @@ class _Propagator(Evaluator):
         self.expired.add(stmt.variable)
         header = stmt.variable, start, condition, step
         out.append(ir.For(stmt.span, stmt.label, *header, body, stmt.unroll))
+        del self._breaks[stmt.label]
         return self._join(ends, head.facts, mark)
 
     def _unclamped(

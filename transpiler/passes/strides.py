@@ -30,13 +30,13 @@ _MAX_SIZE = 100
 _STRAIGHT = (ir.Assign, ir.Call, ir.If)
 
 
-def unroll_strides(body: Body, usage: Usage, summaries: Summaries, cold: set[ir.Label]) -> Body:
+def unroll_strides(body: Body, usage: Usage, summaries: Summaries) -> Body:
     def block(stmts: Body) -> Body:
         out: Body = []
         for stmt in stmts:
             if not isinstance(stmt, ir.Loop | ir.For):
                 out.append(walk.map_blocks(stmt, block))
-            elif stmt.label in cold:
+            elif stmt.label.is_fallback:
                 out.append(stmt)
             elif (counter := _strided(stmt, usage, summaries)) is not None:
                 out += _unrolled(stmt, counter, usage)

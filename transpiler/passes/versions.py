@@ -14,6 +14,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
@@ -39,9 +40,7 @@ class _Proof:
     in_branch: bool
 
 
-def version_loops(body: Body, usage: Usage, summaries: Summaries, cold: set[ir.Label]) -> Body:
-    """Adds the labels of the checked copies to `cold`."""
-
+def version_loops(body: Body, usage: Usage, summaries: Summaries) -> Body:
     def block(stmts: Body) -> Body:
         return [statement(stmt) for stmt in stmts]
 
@@ -64,13 +63,39 @@ def version_loops(body: Body, usage: Usage, summaries: Summaries, cold: set[ir.L
             fast.step = ir.Binary(counter.type, "+", load(counter.local), counter.stride, True)
         [checked] = duplicate([stmt], usage)
         assert isinstance(checked, ir.Loop | ir.For)
-        cold.add(checked.label)
+        checked.label.is_fallback = True
         if not proofs[0].in_branch and not _uses_local_array(checked, usage):
             _keep_rolled(checked)
         unchecked = [*narrowing.setup, walk.map_blocks(fast, block)]
         return ir.If(stmt.span, test, unchecked, [checked])
 
     return block(body)
+
+
+def checks_in_loops(kernel: ir.Function) -> list[Span]:
+    """The index checks that some loop still makes each time round, perhaps in what it calls."""
+    found: list[Span] = []
+    called: list[ir.Function] = []
+
+    def scan(body: Body, in_loop: bool) -> None:
+        for stmt in body:
+            is_loop = isinstance(stmt, ir.Loop | ir.For)
+            if isinstance(stmt, ir.Loop | ir.For) and stmt.label.is_fallback:
+                continue
+            if in_loop and type(stmt) is ir.CheckIndex:
+                found.append(stmt.span.outermost())
+            if in_loop or is_loop:
+                calls = [stmt, *walk.subnodes(*walk.evaluated(stmt))]
+                callees = (each.callee for each in calls if isinstance(each, ir.Call | ir.Apply))
+                called.extend(each for each in callees if isinstance(each, ir.Function))
+            for inner in walk.blocks(stmt):
+                scan(inner, in_loop or is_loop)
+
+    for function in walk.reachable_functions([kernel]):
+        scan(function.body, in_loop=False)
+    for function in walk.reachable_functions(list(called)):
+        scan(function.body, in_loop=True)
+    return found
 
 
 def _is_candidate(loop: ir.Loop | ir.For, summaries: Summaries) -> bool:
