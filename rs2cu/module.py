@@ -34,6 +34,7 @@ class Module:
         self._opened: Executor | None = None
         self._instances: dict[object, Kernel] = {}
         self._by_name: dict[str, Kernel] = {}
+        self._given_statics: dict[str, bytes] = {}
 
     @property
     def device(self) -> str:
@@ -126,6 +127,7 @@ class Module:
         except Mismatch as mismatch:
             raise LaunchError(f"static `{name}`: {mismatch}") from None
         self._executor().write_static(static.key, data)
+        self._given_statics[static.key] = data
 
     def get_static(self, name: str) -> Any:
         """Waits for this module's launches, and returns a NumPy copy of a static's value."""
@@ -141,6 +143,11 @@ class Module:
         if self._opened is not None:
             self._opened.synchronize()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        from rs2cu.pickling import reduce_module
+
+        return reduce_module(self)
+
     def __repr__(self) -> str:
         return f"<rs2cu.Module {self._compiler.path!r}>"
 
@@ -148,6 +155,8 @@ class Module:
         with self._lock:
             if self._opened is None:
                 self._opened = open_executor(self._device)
+                for key, data in self._given_statics.items():  # from a pickle
+                    self._opened.write_static(key, data)
             return self._opened
 
     def _instance(
@@ -243,6 +252,11 @@ class Kernel:
         given = [name for name in self._generics if name in self._info.generics]
         generics = ", ".join(f"{name}={self._generics[name]}" for name in given)
         return f"<rs2cu.Kernel {self.name}{f'<{generics}>' if generics else ''}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from rs2cu.pickling import restore_kernel
+
+        return restore_kernel, (self._module, self.name, self._generics, type(self))
 
     def _translation(self) -> Translation:
         if self._translated is None:
