@@ -45,8 +45,19 @@ def _add(message: Message, piece: str, value: ast.Expr, span: Span) -> None:
         raise Unsupported(f"`{piece}` is not supported in `gpu_printf!`", span, help=hint)
     flags, width, precision, letter = spec.groups("")
     letter = letter or ("f" if precision else "d" if " " in flags else "")
-    shown = Placeholder(
-        len(message.args),
+    shown = c_placeholder(len(message.args), flags, width, precision, letter)
+    if letter in _TYPES:
+        name = ast.Segment(ast.Ident(value.span, _TYPES[letter]))
+        value = ast.Cast(value.span, value, ast.PathType(value.span, ast.Path(value.span, [name])))
+    message.pieces.append(shown)
+    message.args.append(value)
+
+
+def c_placeholder(
+    argument: int, flags: str, width: str, precision: str, letter: str
+) -> Placeholder:
+    return Placeholder(
+        argument,
         f"%{' ' * (' ' in flags)}{letter}" if letter in _TYPES else "p" * (letter == "p"),
         align="<" if "-" in flags else ">" if width else "",
         plus="+" in flags,
@@ -55,8 +66,3 @@ def _add(message: Message, piece: str, value: ast.Expr, span: Span) -> None:
         width=int(width) if width else None,
         precision=int(precision) if precision else None,
     )
-    if letter in _TYPES:
-        name = ast.Segment(ast.Ident(value.span, _TYPES[letter]))
-        value = ast.Cast(value.span, value, ast.PathType(value.span, ast.Path(value.span, [name])))
-    message.pieces.append(shown)
-    message.args.append(value)

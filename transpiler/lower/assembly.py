@@ -142,6 +142,13 @@ def _number(value: ir.Expr, span: Span) -> str:
 
 
 def _text(value: ir.Expr, span: Span) -> str:
+    text = constant_text(value)
+    if text is None:
+        raise SourceError("this operand of inline PTX must be a constant byte string", span)
+    return text
+
+
+def constant_text(value: ir.Expr) -> str | None:
     """A constant string or byte string, without its closing NUL."""
     value = v.constant(value) or value
     while isinstance(value, ir.Aggregate | ir.Cast):
@@ -152,4 +159,4 @@ def _text(value: ir.Expr, span: Span) -> str:
         data = [int(p.value) for p in parts if isinstance(p, ir.Const) and p.type is m.U8]
         if len(data) == len(parts):
             return bytes(data).decode(errors="replace").removesuffix("\0")
-    raise SourceError("this operand of inline PTX must be a constant byte string", span)
+    return None

@@ -15,6 +15,7 @@ from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.assembly import lower_assembly
 from rs2cu.transpiler.lower.builder import Builder
 from rs2cu.transpiler.lower.machine import element_of
+from rs2cu.transpiler.lower.vprintf import lower_vprintf
 from rs2cu.typemap import types as m
 
 Values = list[ir.Expr]
@@ -139,6 +140,7 @@ BUILTINS: dict[str, Builtin] = {
     "unchecked_div": _arithmetic("/"),
     "unchecked_rem": _arithmetic("%"),
     "assembly": lower_assembly,
+    "vprintf": lower_vprintf,
     "shared": _shared,
     "dynamic_shared": _dynamic_shared,
 }

@@ -3,6 +3,7 @@
 pub use crate::{asm, global_asm};
 
 pub mod nvptx {
+    pub use crate::builtin::vprintf;
     use crate::gpu::{barrier, thread};
 
     pub unsafe fn _thread_idx_x() -> u32 { thread::thread_idx_x() }
@@ -25,9 +26,6 @@ pub mod nvptx {
 
     #[refuse("`free` needs a heap, and kernels have none", "pass a buffer to the kernel")]
     pub unsafe fn free() {}
-
-    #[refuse("`vprintf` is not supported", "use `println!`")]
-    pub unsafe fn vprintf() {}
 
     #[refuse("`__assert_fail` is not supported", "use `assert!`")]
     pub unsafe fn __assert_fail() {}

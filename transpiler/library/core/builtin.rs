@@ -76,6 +76,9 @@ pub trait Float: Number {
 /// What `asm!` expands to. `I` and `O` are tuples of its inputs and its outputs.
 #[builtin] pub unsafe fn assembly<I, O>(text: &str, operands: &str, flags: &str, inputs: I) -> O;
 
+/// CUDA's `vprintf`, for a format that is known at compile time.
+#[builtin] pub unsafe fn vprintf(format: *const u8, values: *const crate::ffi::c_void) -> i32;
+
 /// A block's shared memory for one `T`. Each place in the user's code that reaches this, through
 /// library functions, gets storage of its own.
 #[builtin] pub fn shared<T>() -> *mut T;
