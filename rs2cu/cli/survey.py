@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -18,11 +19,15 @@ if TYPE_CHECKING:
     from rs2cu.transpiler.program import KernelInfo
 
 _ROOTS = ("lib.rs", "main.rs", "mod.rs")
+_SIGN_OF_KERNELS = re.compile(
+    rb"kernel *[](]|-kernel|kernels?\.rs|cuda_std|cuda_device|rust_cuda|cutile|ringkernel|_idx_x"
+)
 
 
 @dataclass(slots=True)
 class Row:
-    """`kernel` is empty for a fault of the whole file. `detail` is `message` with its excerpts."""
+    """`kernel` is empty for a fault of the whole file. `detail` is `message` with its excerpts.
+    Such a fault lies at `cause`, and `is_incidental` if that is host code that was not read."""
 
     path: str
     kernel: str
@@ -31,6 +36,8 @@ class Row:
     message: str
     line: int = 0
     detail: str = ""
+    cause: tuple[str, int] | None = None
+    is_incidental: bool = False
 
 
 @dataclass(slots=True)
@@ -93,11 +100,24 @@ def run_job(job: Job, settings: Settings, arch: str) -> list[Row]:
         except OptionError:
             raise
         except Error as error:
-            rows.append(_failed(Row(str(source), "", "", "", ""), error))
+            row = Row(str(source), "", "", "", "", is_incidental=_is_in_host_code(error))
+            if isinstance(error, CompileError) and error.line:
+                row.cause = os.path.realpath(error.path), error.line
+            rows.append(_failed(row, error))
             continue
         covered.update(map(os.path.realpath, compiler.paths()))
         rows += [_check(compiler, info, arch) for info in infos]
     return rows
+
+
+def _is_in_host_code(error: Error) -> bool:
+    """A macro that cannot be expanded, such as `bitflags!`, in a file with no sign of a kernel."""
+    if not isinstance(error, CompileError) or error.status != "unsupported":
+        return False
+    try:
+        return not _SIGN_OF_KERNELS.search(Path(error.path).read_bytes())
+    except OSError:
+        return False
 
 
 def nothing_found(path: Path) -> Row:
@@ -105,13 +125,20 @@ def nothing_found(path: Path) -> Row:
 
 
 def without_repeats(rows: Iterator[Row]) -> Iterator[Row]:
-    """A file can be reached twice: as a module of a crate, and then by itself."""
+    """A file can be reached twice: as a module of a crate, and then by itself. Incidental
+    rows are kept only if there are no others, since they may then be why."""
     seen = set()
+    incidental: dict[object, Row] = {}
     for row in rows:
-        key = (os.path.realpath(row.path), row.line, row.kernel.rpartition("::")[2])
-        if key not in seen:
+        name = row.kernel.rpartition("::")[2]
+        key = row.cause or (os.path.realpath(row.path), row.line, name)
+        if row.is_incidental:
+            incidental.setdefault(key, row)
+        elif key not in seen:
             seen.add(key)
             yield row
+    if not seen:
+        yield from incidental.values()
 
 
 def _check(compiler: Compiler, info: KernelInfo, arch: str) -> Row:

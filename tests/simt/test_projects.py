@@ -1,9 +1,12 @@
 """What crates in the wild do, and what they are told when a part of them cannot be read."""
 
+import json
+
 import numpy as np
 import pytest
 
 import rs2cu
+from rs2cu.cli import main
 
 MANIFEST = """
 [package]
@@ -94,3 +97,53 @@ def test_other_uses_of_global_asm_are_refused(declaration, instruction):
     with pytest.raises(rs2cu.CompileError, match="`pool`, which `global_asm!` declares") as caught:
         rs2cu.transpile_source(shared_source(declaration, instruction))
     assert (caught.value.status, caught.value.line) == ("unsupported", 5)
+
+
+PRINTING = """use core::arch::nvptx::vprintf;
+    #[repr(C)] struct Values(i32, f64, u32, i64, u32);
+    const LAST: &[u8] = b"100%%\\n\\0unseen";
+    pub unsafe extern "ptx-kernel" fn k(n: i32, out: *mut i32) {
+        let values = Values(n, 2.5, n as u32, -1 << 40, 'z' as u32);
+        *out = vprintf(FORMAT.as_ptr(), &values as *const _ as _);
+        vprintf(LAST.as_ptr().cast(), core::ptr::null());
+    }"""
+
+
+def test_vprintf_reads_its_values_as_c_lays_them_out(device, capfd):
+    source = PRINTING.replace("FORMAT", r'"%-4d|%6.2f %#x %lld %c \0"')
+    out = np.zeros(1, np.int32)
+    rs2cu.load_source(source, device=device)["k"](1, 1, (-7, out))
+    assert capfd.readouterr().out == "-7  |  2.50 0xfffffff9 -1099511627776 z 100%\n"
+    assert out[0] == 5
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (r'"%s\0"', "`%s` is not supported"),
+        (r'"%*d\0"', r"`%\*d` is not supported"),
+        (r'(if n > 0 { "a\0" } else { "b\0" })', "must be a literal"),
+        (r'b"a%d\0"[1..]', "must be a literal"),
+    ],
+)
+def test_vprintf_refuses_what_it_cannot_print(text, message):
+    with pytest.raises(rs2cu.CompileError, match=message) as caught:
+        rs2cu.transpile_source(PRINTING.replace("FORMAT", text))
+    assert caught.value.line == 6
+
+
+def checked(path, capsys):
+    main(["check", str(path), "--json"])
+    return [(row["kernel"], row["status"]) for row in json.loads(capsys.readouterr().out)]
+
+
+def test_check_passes_over_host_crates(tmp_path, capsys):
+    write_crate(tmp_path / "host", "tables::flags! { struct Flags: u8; }")
+    write_crate(
+        tmp_path / "support",
+        "#[panic_handler] fn stop(_: &Info) -> ! { report(core::arch::nvptx::_thread_idx_x()) }",
+    )
+    write_crate(tmp_path / "made", "tables::each! { #[kernel] fn made() {} }")
+    write_crate(tmp_path / "plain", 'pub extern "ptx-kernel" fn k() {}')
+    assert checked(tmp_path, capsys) == [("", "unsupported"), ("k", "ok")]
+    assert checked(tmp_path / "host", capsys) == [("", "unsupported")]

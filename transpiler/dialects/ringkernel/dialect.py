@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -15,7 +15,7 @@ from rs2cu.transpiler.check.types import PRIMITIVES, Args, Owner
 from rs2cu.transpiler.dialects.base import Dialect, Found
 from rs2cu.transpiler.dialects.mentions import mentioned_names
 from rs2cu.transpiler.dialects.ringkernel import rings, stencils
-from rs2cu.transpiler.dialects.ringkernel.handlers import type_name
+from rs2cu.transpiler.dialects.ringkernel.handlers import parameter_name, type_name
 from rs2cu.transpiler.dialects.ringkernel.quotes import Quote, quotes_in
 from rs2cu.transpiler.dialects.ringkernel.settings import (
     ATTRIBUTES,
@@ -54,11 +54,8 @@ class RingKernel(Dialect):
 
     def unlisted(self, name: str) -> Found | None:
         """Any function by its name, or a kernel by its id or by a ring kernel's symbol."""
-        same = [each for each in self._candidates if each.function.name == name]
-        if len(same) > 1:
-            names = ", ".join(f"`{each.name}`" for each in same)
-            message = f"several kernels are named `{name}`; ask for one of {names}"
-            raise SourceError(message, same[0].function.node.span)
+        if sum(each.function.name == name for each in self._candidates) > 1:
+            return None
         for function in self.functions():
             if function.name == name and function.node.body:
                 return self._candidate(function)
@@ -99,13 +96,33 @@ class RingKernel(Dialect):
             hint = "build them beside the `parse_quote!`, or give them as keywords or flags"
             raise Unsupported(message, settings.where("config"), help=hint)
         if kind == "ring":
-            return rings.lower(job, settings)
+            handler = self._with_named_context(function, settings.get("bind", ()))
+            return rings.lower(replace(job, found=replace(found, function=handler)), settings)
         if kind == "stencil":
             kernel = stencils.lower(job, settings)
         else:
             kernel = super().lower(unit, function, args, signature, request, with_lengths)
         rings.verify_no_ring_calls(kernel)
         return kernel
+
+    def _with_named_context(self, function: FnDef, bound: Collection[str]) -> FnDef:
+        """A parameter called `ctx` or `context` is the context, whatever its type is written as."""
+        params = list(function.node.params)
+        for number, param in enumerate(params):
+            name, span = parameter_name(param, number), param.type.span
+            is_typed = type_name(param.type) in ("RingContext", "ControlBlock")
+            if name in ("ctx", "context") and name not in bound and not is_typed:
+                path = ast.Path(span, [ast.Segment(ast.Ident(span, "RingContext"))])
+                reference = ast.RefType(span, ast.PathType(span, path), False, False)
+                params[number] = replace(param, type=reference)
+        if params == function.node.params:
+            return function
+        node = replace(function.node, params=params)
+        return replace(function, module=self._with_markers(function.module), node=node)
+
+    def _with_markers(self, parent: Module) -> Module:
+        markers = {name: self.resolver.library(f"ringkernel::dsl::{name}") for name in _MARKERS}
+        return self.resolver.new_scope(parent, markers)
 
     @cached_property
     def _candidates(self) -> list[Candidate]:
@@ -126,6 +143,7 @@ class RingKernel(Dialect):
         """The marked functions, and those that nothing calls and that use a thread's index, perhaps
         in a helper, or that take a `GridPos` or a `RingContext`."""
         functions = [each for each in self.functions() if each.node.body and each.name != "main"]
+        functions = [each for each in functions if not each.node.attribute("panic_handler")]
         mentions = {each: mentioned_names(each) for each in functions}
         threaded = {
             name for names in mentions.values() for name in filter(_THREAD_NAMES.fullmatch, names)
@@ -141,8 +159,7 @@ class RingKernel(Dialect):
         node = function.node
         found = Candidate(function.name, function, kind=_kind_by_parameters(node))
         if found.kind != "global":
-            markers = {name: self.resolver.library(f"ringkernel::dsl::{name}") for name in _MARKERS}
-            scope = self.resolver.new_scope(function.module, markers)
+            scope = self._with_markers(function.module)
             node = replace(node, params=[_with_bare_marker(param) for param in node.params])
             found.function = replace(function, module=scope, node=node)
         if mark := _mark(node):
