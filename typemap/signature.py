@@ -92,7 +92,8 @@ class Signature:
     `declaration` is its CUDA prototype. `synchronizes` says that it can reach a barrier or a warp
     operation, or can wait for another thread, so the threads of a block must run side by side.
     `cooperative` says the same of all the blocks of the grid. `inline_ptx` is the path and line
-    of assembly that it reaches, which only a GPU can run.
+    of assembly that it reaches, which only a GPU can run. `checks_in_loops` has the path and line
+    of each index check that a loop of tuned code still makes each time round.
     """
 
     name: str
@@ -107,6 +108,7 @@ class Signature:
     synchronizes: bool = False
     cooperative: bool = False
     inline_ptx: tuple[str, int] | None = None
+    checks_in_loops: tuple[tuple[str, int], ...] = ()
     contract: Contract | None = None
     stencil: StencilLayout | None = None
     ring: RingLayout | None = None

@@ -1,4 +1,4 @@
-"""`rs2cu build`: the `.cu` that `transpile` writes, as PTX or a cubin for other host code."""
+"""`rs2cu build`: the kernels, tuned as for a launch, as PTX or a cubin for other host code."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from rs2cu.runtime.hosted import compile_cached
 
 
 def run(arguments: Namespace) -> int:
-    translation = translate(arguments)
+    translation = translate(arguments, tuned=True)
     compiled = compile_cached(translation.cuda, arguments.arch, translation.options)
     emit = arguments.emit or ("cubin" if arguments.output.endswith(".cubin") else "ptx")
     write_file(arguments.output, compiled.cubin if emit == "cubin" else compiled.ptx.encode())

@@ -6,10 +6,10 @@ import sys
 import warnings
 from argparse import Namespace
 
-import rs2cu
 from rs2cu.cli.output import refuse_source, write_file
 from rs2cu.cli.parser import settings_of
 from rs2cu.cli.terminal import wants_colour
+from rs2cu.compiler import Compiler
 from rs2cu.typemap.highlighting import for_terminal
 from rs2cu.typemap.signature import Translation
 
@@ -22,12 +22,11 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def translate(arguments: Namespace) -> Translation:
+def translate(arguments: Namespace, *, tuned: bool = False) -> Translation:
     refuse_source(arguments.output, arguments.path)
     given = dict(arguments.generic)
-    translation = rs2cu.transpile(
-        arguments.path, kernel=arguments.kernel, generics=given, **settings_of(arguments)
-    )
+    compiler = Compiler.of_path(arguments.path, settings_of(arguments))
+    translation = compiler.select(arguments.kernel, given, tuned=tuned)
     for kernel in translation.kernels:
         chosen = [f"{name}={text}" for name, text in kernel.generics.items() if name not in given]
         if chosen:

@@ -33,7 +33,7 @@ from rs2cu.transpiler.passes.split import split_aggregates
 from rs2cu.transpiler.passes.strides import unroll_strides
 from rs2cu.transpiler.passes.temporaries import fold_calls, fold_temporaries
 from rs2cu.transpiler.passes.usage import Usage
-from rs2cu.transpiler.passes.versions import version_loops
+from rs2cu.transpiler.passes.versions import checks_in_loops, version_loops
 
 _MAX_ROUNDS = 12
 
@@ -76,6 +76,9 @@ def optimize(kernels: list[ir.Kernel], options: Options, *, tuned: bool = False)
     for kernel in kernels:
         guard_local_atomics(kernel)
         settle_parameters(kernel)
+        if tuned:
+            places = {(span.file.path, span.line) for span in checks_in_loops(kernel.function)}
+            kernel.signature.checks_in_loops = tuple(sorted(places))
 
 
 def inlined(function: ir.Function) -> Body:
