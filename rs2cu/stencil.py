@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 
 class Stencil(Kernel):
-    """`Module.stencil` makes one. With `edges`, the grid has the shape of the first array that has
-    as many dimensions as the tile, unless `shape` gives it. Its last axis is x."""
+    """`Module.stencil` makes one. With `edges`, the grid has the shape of the largest array that
+    has as many dimensions as the tile, unless `shape` gives it. Its last axis is x."""
 
     def __call__(
         self,
@@ -85,7 +85,7 @@ class Stencil(Kernel):
                 raise LaunchError(
                     f"`{self.name}` needs an array with {layout.dimensions} dimensions, or `shape=`"
                 )
-            shape = next(iter(grids.values()))
+            shape = max(grids.values(), key=math.prod)
         sides = tuple(shape) if isinstance(shape, Sequence) else (shape,)
         if len(sides) != layout.dimensions:
             raise LaunchError(f"shape must have {layout.dimensions} extents, but is {shape!r}")

@@ -42,10 +42,14 @@ def run(arguments: Namespace) -> int:
             signature = translation.kernels[0]
             print(f"  CUDA      {' '.join(signature.declaration.split())}")
             if signature.tiles is None:
-                _print_params(info.params, signature.params)
+                _print_params(
+                    info.params, signature.ring.bindings if signature.ring else signature.params
+                )
             else:
                 _print_rows([_tile_row(param) for param in signature.tiles.params])
             print(f"  {arguments.arch:<9} {_resources(translation, arguments.arch)}")
+            for path, line in signature.checks_in_loops:
+                print(f"  checked   each time round a loop, at {path}:{line}")
         except CompileError as error:
             print(error, file=sys.stderr)
             status = 1

@@ -7,6 +7,7 @@ from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, N
 
 from rs2cu import __version__
 from rs2cu.options import Settings
+from rs2cu.typemap.launching import EDGES, KEYWORDS
 
 _PATH = "a Rust file, a crate's folder or its Cargo.toml"
 
@@ -63,6 +64,8 @@ def settings_of(arguments: Namespace) -> Settings:
         features=arguments.features,
         cfg=arguments.cfg,
         extra_sources=arguments.extra_sources,
+        stencil={name: getattr(arguments, name) for name in KEYWORDS["stencil"]},
+        ring={name: getattr(arguments, name, None) for name in KEYWORDS["ring"]},
     )
     if arguments.type:
         from rs2cu.typemap.mapper import TypeMapper
@@ -104,6 +107,26 @@ def add_options(parser: ArgumentParser) -> None:
         metavar="NAME=TYPE",
         help="register a type that the source does not define",
     )
+
+
+def _add_stencil_settings(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("stencils", "These override the source.").add_argument
+    add("--tile", type=_extents, metavar="W,H", help="1, 2 or 3 extents")
+    add("--halo", type=int, metavar="N")
+    add("--edges", choices=EDGES, help="cover a whole array, with this beyond it")
+    add("--edge-value", type=float, metavar="X", help="for constant edges")
+
+
+def _add_ring_settings(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("ring kernels", "These override the source.").add_argument
+    add("--id", help="the symbol is ring_kernel_ID")
+    for flag in ("--block-size", "--queue-capacity", "--message-size", "--response-size"):
+        add(flag, type=int, metavar="N")
+    for flag in ("--idle-sleep-ns", "--kernel-id", "--node-id"):
+        add(flag, type=int, metavar="N")
+    for flag in ("--hlc", "--k2k", "--envelope"):
+        add(flag, action=BooleanOptionalAction)
+    add("--bind", action="append", metavar="NAME", help="pass this parameter behind shared_state")
 
 
 def _add_pairs(parser: ArgumentParser, flag: str, metavar: str, summary: str) -> None:

@@ -63,7 +63,7 @@ def test_quoted_and_marked_kernels(device):
     for name, value in [("first::fill", np.float32(0.1)), ("unquoted", 0.1), (fills[1], 2)]:
         module[name](1, 1, (out,))
         assert out.tolist() == [float(value)]
-    with pytest.raises(rs2cu.CompileError, match="ask for one of `first::fill`"):
+    with pytest.raises(rs2cu.CompileError, match=r"its kernels are .*`first::fill`"):
         module["fill"]
     with pytest.raises(rs2cu.CompileError) as error:
         module["spliced"].compile()
@@ -135,6 +135,12 @@ def test_every_combination_builds_with_upstreams_parameters():
         assert not re.search(r"\bbar\.sync|ld\.global\.nc", compiled.ptx)
 
 
+def test_bare_pointers_travel_behind_shared_state():
+    text = "fn scale(ctx: &RingContext, x: &mut [f32], on: bool, by: f64) { x[0] *= by as f32; }"
+    assert signature(text, "scale").ring.offsets == [0, 8, 16, 24]
+    assert signature(text, "scale", slices="pointer").ring.offsets == [0, 8, 16]
+
+
 def test_the_host_and_the_library_agree_on_layouts():
     module = rs2cu.load_source("", device="cpu")
     structs = {
@@ -156,6 +162,7 @@ def test_the_host_and_the_library_agree_on_layouts():
     ("params", "bind", "message", "behind"),
     [
         ("ctx: &RingContext, tx: &u16, table: &[f32]", [], 2, ["table"]),
+        ("context: &KernelContext, tx: &u16", [], 2, []),
         ("gain: f32, msg_in: &u16", [], 2, ["gain"]),
         ("gain: &f32, job: &PriceRequest", [], 2, ["gain"]),
         ("gain: f32, value: u16", ["gain"], 2, ["gain"]),

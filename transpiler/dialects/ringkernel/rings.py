@@ -72,6 +72,9 @@ def lower(job: Job, settings: Settings) -> ir.Kernel:
         param.written |= param.may_alias and param.passing != "pointer"  # It holds atomics.
     kernel.function.doc = _describe(handler.name, layout)
     _share_barriers(function)
+    state.restore_names(kernel.function)
+    if not job.with_lengths:
+        function.inline = "closure"  # A slice that is passed to a function needs its length.
     return kernel
 
 
@@ -134,7 +137,7 @@ def _layout(job: Job, settings: Settings, roles: list[Role], function: ir.Functi
         message=message,
         reply=reply,
         returns_reply=function.result is not m.VOID,
-        message_size=_payload_size(settings, "message_size", message, envelope),
+        message_size=_payload_size(settings, "message_size", message, envelope or k2k),
         response_size=_payload_size(settings, "response_size", reply, envelope),
         block_size=settings.get("block_size", 256 if is_marked else 128),
         queue_capacity=settings.get("queue_capacity", 1024),
@@ -183,17 +186,17 @@ def _payload_types(
     return message, reply
 
 
-def _payload_size(settings: Settings, name: str, ty: m.CudaType | None, envelope: bool) -> int:
+def _payload_size(settings: Settings, name: str, ty: m.CudaType | None, is_aligned: bool) -> int:
     needed = 0 if ty is None else size_of(ty)
     if needed > MAX_MESSAGE:
         message = f"a message or a reply has at most {MAX_MESSAGE} bytes, but this one has {needed}"
         raise Unsupported(message, settings.span, help="bind a buffer, and send an index into it")
-    size: int = settings.get(name, max(DEFAULT_PAYLOAD, -(-needed // 8) * 8))
+    size: int = settings.get(name, max(DEFAULT_PAYLOAD, -(-needed // 16) * 16))
     if size < needed:
         message = f"`{name}` is {size}, but the payload has {needed} bytes"
         raise SourceError(message, settings.where(name))
-    if envelope and size % 8:
-        message = f"`{name}` must be a multiple of 8, to keep the headers aligned"
+    if is_aligned and size % 8:
+        message = f"`{name}` must be a multiple of 8, with the envelope or K2K"
         raise SourceError(message, settings.where(name))
     return size
 
@@ -319,6 +322,12 @@ class _State:
             for name, role in zip(self._names.values(), roles, strict=True)
             if role is Role.STATE
         ]
+
+    def restore_names(self, entry: ir.Function) -> None:
+        """The parameters were numbered, to keep them apart from the entry function's own names."""
+        for stmt in entry.body:
+            if isinstance(stmt, ir.Let):
+                stmt.local.name = self._names.get(stmt.local.name, stmt.local.name)
 
     def receive(self, entry: Entry, name: str, ty: Ty, span: Span) -> ir.Expr:
         layout = self._layout

@@ -1,7 +1,7 @@
 //! A stencil thread's cell, and its neighbours. dialects/ringkernel/stencils.py makes the
 //! `GridPos`, and refuses the offsets that are known to be wrong before the kernel runs.
 
-use core::builtin::{Int, same_type, transmute, zeroed};
+use core::builtin::{Int, read, same_type, transmute, zeroed};
 use core::gpu::thread;
 
 /// What lies beyond the cells that are computed. `HALO` is more of the buffer.
@@ -68,21 +68,21 @@ impl GridPos {
     pub fn z(&self) -> i32 { self.z }
     pub fn idx(&self) -> usize { self.index(self.x, self.y, self.z) }
 
-    pub fn north<T: Copy>(&self, buffer: &[T]) -> T { self.neighbour(buffer, 0, -1, 0) }
-    pub fn south<T: Copy>(&self, buffer: &[T]) -> T { self.neighbour(buffer, 0, 1, 0) }
-    pub fn west<T: Copy>(&self, buffer: &[T]) -> T { self.neighbour(buffer, -1, 0, 0) }
-    pub fn east<T: Copy>(&self, buffer: &[T]) -> T { self.neighbour(buffer, 1, 0, 0) }
-    pub fn up<T: Copy>(&self, buffer: &[T]) -> T { self.neighbour(buffer, 0, 0, -1) }
-    pub fn down<T: Copy>(&self, buffer: &[T]) -> T { self.neighbour(buffer, 0, 0, 1) }
+    pub fn north<T>(&self, buffer: &[T]) -> T { self.neighbour(buffer, 0, -1, 0) }
+    pub fn south<T>(&self, buffer: &[T]) -> T { self.neighbour(buffer, 0, 1, 0) }
+    pub fn west<T>(&self, buffer: &[T]) -> T { self.neighbour(buffer, -1, 0, 0) }
+    pub fn east<T>(&self, buffer: &[T]) -> T { self.neighbour(buffer, 1, 0, 0) }
+    pub fn up<T>(&self, buffer: &[T]) -> T { self.neighbour(buffer, 0, 0, -1) }
+    pub fn down<T>(&self, buffer: &[T]) -> T { self.neighbour(buffer, 0, 0, 1) }
 
     #[overloads(at_1d, at_3d)]
-    pub fn at<T: Copy>(&self, buffer: &[T], dx: i32, dy: i32) -> T {
+    pub fn at<T>(&self, buffer: &[T], dx: i32, dy: i32) -> T {
         self.neighbour(buffer, dx, dy, 0)
     }
 
-    fn at_1d<T: Copy>(&self, buffer: &[T], dx: i32) -> T { self.neighbour(buffer, dx, 0, 0) }
+    fn at_1d<T>(&self, buffer: &[T], dx: i32) -> T { self.neighbour(buffer, dx, 0, 0) }
 
-    fn at_3d<T: Copy>(&self, buffer: &[T], dx: i32, dy: i32, dz: i32) -> T {
+    fn at_3d<T>(&self, buffer: &[T], dx: i32, dy: i32, dz: i32) -> T {
         self.neighbour(buffer, dx, dy, dz)
     }
 
@@ -103,7 +103,12 @@ impl GridPos {
         ((z * (self.height + 2 * halo) + y) * (self.width + 2 * halo) + x + halo) as u32 as usize
     }
 
-    fn neighbour<T: Copy>(&self, buffer: &[T], dx: i32, dy: i32, dz: i32) -> T {
+    /// A copy, even of a struct that does not say that it is `Copy`.
+    fn cell<T>(&self, buffer: &[T], x: i32, y: i32, z: i32) -> T {
+        unsafe { read(&buffer[self.index(x, y, z)]) }
+    }
+
+    fn neighbour<T>(&self, buffer: &[T], dx: i32, dy: i32, dz: i32) -> T {
         if (dy != 0 && self.dimensions < 2) || (dz != 0 && self.dimensions < 3) {
             panic!("the offset ({dx}, {dy}, {dz}) is along an axis that the stencil lacks");
         }
@@ -113,13 +118,13 @@ impl GridPos {
             if !(near(dx) && near(dy) && near(dz)) && !(self.halo == 0 && self.holds(x, y, z)) {
                 panic!("the offset ({dx}, {dy}, {dz}) is beyond the halo of {}", self.halo);
             }
-            buffer[self.index(x, y, z)]
+            self.cell(buffer, x, y, z)
         } else if self.edges == CLAMP || self.edges == WRAP {
             let x = self.moved(self.x, dx, self.width);
             let y = self.moved(self.y, dy, self.height);
-            buffer[self.index(x, y, self.moved(self.z, dz, self.depth))]
+            self.cell(buffer, x, y, self.moved(self.z, dz, self.depth))
         } else if self.holds(x, y, z) {
-            buffer[self.index(x, y, z)]
+            self.cell(buffer, x, y, z)
         } else {
             self.beyond()
         }
@@ -138,7 +143,7 @@ impl GridPos {
         }
     }
 
-    fn beyond<T: Copy>(&self) -> T {
+    fn beyond<T>(&self) -> T {
         macro_rules! by_type {
             ($($Float:ident)*; $($Int:ident)*) => {
                 $(if same_type::<T, $Float>() { transmute(self.real as $Float) } else)*
