@@ -51,6 +51,8 @@ def make_parser() -> ArgumentParser:
         each.add_argument("--arch", type=_arch, default="sm_90", help="default: sm_90")
     for each in (transpile, build, check, inspect, run):
         add_options(each)
+    for each in (transpile, build, check, inspect):
+        _add_ring_settings(each)
     return parser
 
 
@@ -107,6 +109,7 @@ def add_options(parser: ArgumentParser) -> None:
         metavar="NAME=TYPE",
         help="register a type that the source does not define",
     )
+    _add_stencil_settings(parser)
 
 
 def _add_stencil_settings(parser: ArgumentParser) -> None:
