@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import mmap
-import threading
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -38,9 +37,6 @@ class _Request(ctypes.Structure):
         ("is_open", ctypes.c_uint),
         ("finding", findings.Finding),
     )
-
-
-_one_at_a_time = threading.Lock()
 
 
 class SanitizingLauncher(CpuLauncher):
@@ -92,12 +88,11 @@ class SanitizingLauncher(CpuLauncher):
         # An actor is given bare addresses, of memory that the host changes as it runs.
         is_open = self._signature.ring is not None
         request = _Request(ctypes.pointer(launch), launch.run, listed, len(regions), is_open)
-        with _one_at_a_time:
-            try:
-                if not self._scheduler.rs2cu_begin(ctypes.byref(request)):
-                    raise findings.out_of_memory()
-                yield
-            finally:
-                self._scheduler.rs2cu_end()
+        try:
+            if not self._scheduler.rs2cu_begin(ctypes.byref(request)):
+                raise findings.out_of_memory()
+            yield
+        finally:
+            self._scheduler.rs2cu_end(ctypes.byref(request))
         if request.finding.fault:
             raise findings.error_from(request.finding, self._instrumented.lines, storages)

@@ -76,9 +76,10 @@ struct Memory {
 
 struct Checker;
 
-// One sanitized launch runs at a time, and `lock` guards all that its workers share.
+// One launch. `lock` guards all that its workers share.
 struct Session {
     Request& request;
+    Session* next;
     unsigned key_bits = 12;
     bool stopped = false, panicked = false;
     Checker* suspect = nullptr;  // It has read unwritten memory, which may yet prove to be a race.
@@ -89,7 +90,17 @@ struct Session {
     pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
     explicit Session(Request& request) : request(request) {}
-}* session;
+};
+
+pthread_mutex_t sessions_lock = PTHREAD_MUTEX_INITIALIZER;
+Session* sessions;
+thread_local Session* session;  // The one that this thread works for.
+
+Session*& link_to(const Launch* launch) {
+    Session** link = &sessions;
+    while (*link && (*link)->request.launch != launch) link = &(*link)->next;
+    return *link;
+}
 
 struct Checker final : Checks {
     Worker& worker;
@@ -120,7 +131,7 @@ struct Checker final : Checks {
     ~Checker() {
         for (Size name = 0; memories && name < session->request.count; name++) {
             const Memory& memory = memories[name];
-            if (memory.region.start) munmap(memory.region.start - GAP, memory.region.size + 2 * GAP);
+            if (char* at = memory.region.start) munmap(at - GAP, memory.region.size + 2 * GAP);
             free(memory.lists), free(memory.written);
         }
         free(memories), free(starts);
@@ -256,7 +267,7 @@ struct Checker final : Checks {
     // A finding that names the memory which is nearest to the access.
     Finding located(Fault fault, const void* at, Size size, unsigned how, unsigned site,
                     Size detail = 0) {
-        Finding finding = {fault, NAMELESS, (long long)at, 0, size, detail, party(me, site, how), {}};
+        Finding finding = {fault, NAMELESS, (long long)at, 0, size, detail, party(me, site, how)};
         Size nearest = session->request.is_open ? 64 : GAP;
         auto consider = [&](const char* start, Size extent, unsigned name) {
             Size offset = Size(at) - Size(start);
@@ -352,7 +363,8 @@ struct Checker final : Checks {
     // The lanes meet twice. In between, all of them have come and none has left.
     Offers exchange(unsigned mask, Size value) override {
         unsigned base = me / 32 * 32;
-        if (!(mask >> me % 32 & 1)) refuse({NOT_IN_MASK, NAMELESS, 0, 0, 0, mask, party(me, 0), {}});
+        if (!(mask >> me % 32 & 1))
+            refuse({NOT_IN_MASK, NAMELESS, 0, 0, 0, mask, party(me, 0), {}});
         Size doing = Size(position.operation) << 32 | position.site;
         Offers met = (wait(mask), worker.exchange(mask, doing));
         unsigned leader = __builtin_ctz(met.lanes);
@@ -395,7 +407,7 @@ struct Checker final : Checks {
     }
 };
 
-// The checker of this worker, ready for the block that is running. Null if there is no need to go on.
+// This worker's checker, ready for the running block. Null if there is no need to go on.
 Checker* checker_of(Worker& worker) {
     Locked held(session->lock);
     Checker* checker = session->checkers;
@@ -408,6 +420,7 @@ Checker* checker_of(Worker& worker) {
 
 void run_thread(Block* block) {
     Worker& worker = *static_cast<Worker*>(block);
+    Locked{sessions_lock}, session = link_to(&worker.job->launch);
     Checker* checker = checker_of(worker);
     if (!checker) return;
     checker->me = unsigned(worker.current - worker.fibers), checker->first = worker.first;
@@ -422,14 +435,17 @@ void run_thread(Block* block) {
 
 // Makes the request's launch a sanitized one. Says whether there was enough memory.
 RS2CU_EXPORT bool rs2cu_begin(Request* request) {
-    exhausted = false;
+    Locked held(sessions_lock);
+    if (!sessions) exhausted = false;
     Session* fresh = allocate<Session>(1);
     Memory* memories = allocate<Memory>(request->count);
     if (exhausted) return free(fresh), free(memories), false;
     session = new (fresh) Session(*request);
     session->memories = memories;
+    session->next = sessions, sessions = session;
     Dim grid = request->launch->grid;
-    for (Size blocks = Size(grid.x) * grid.y * grid.z; blocks > 1; blocks >>= 1) session->key_bits++;
+    for (Size blocks = Size(grid.x) * grid.y * grid.z; blocks > 1; blocks >>= 1)
+        session->key_bits++;
     for (Size name = 0; name < request->count; name++) {
         const Region& region = request->regions[name];
         if (region.is_shared) continue;
@@ -441,8 +457,11 @@ RS2CU_EXPORT bool rs2cu_begin(Request* request) {
 }
 
 // Completes the request's finding, once the launch is over.
-RS2CU_EXPORT void rs2cu_end() {
-    if (!session) return;
+RS2CU_EXPORT void rs2cu_end(Request* request) {
+    Locked held(sessions_lock);
+    Session*& link = link_to(request->launch);
+    if (!(session = link)) return;
+    link = session->next;
     while (Checker* checker = session->checkers) {
         if (!exhausted) checker->end_block();
         session->checkers = checker->next;
@@ -452,5 +471,4 @@ RS2CU_EXPORT void rs2cu_end() {
     for (Size name = 0; name < session->request.count; name++) free(session->memories[name].lists);
     free(session->memories);
     session->~Session(), free(session);
-    session = nullptr;
 }
