@@ -218,8 +218,7 @@ def substitute(ty: Ty, args: Args) -> Ty:
         found: Ty = args[ty.head.index]
         return found
     if ty.kind == "extent" and (whole := shallow(substitute(ty.args[0], args))).kind == "shape":
-        found = whole.args[ty.head]
-        return found
+        return whole.args[int(ty.head)]
     return make(ty.kind, ty.head, tuple([substitute(arg, args) for arg in ty.args]))
 
 
