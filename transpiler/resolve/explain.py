@@ -146,14 +146,18 @@ class Explainer:
                     yield call.error
             if not is_near_miss:
                 links = [each.target for each in table.globs if isinstance(each.target, Import)]
-                yield from self._unreadable_crates(links)
+                yield from self._unreadable(links)
 
-    def _unreadable_crates(self, links: list[Import]) -> Iterator[failures.UnreadableCrate]:
+    def _unreadable(self, links: list[Import]) -> Iterator[Failure]:
+        """Why each import from an unavailable crate, or of what the library lacks, has failed."""
         for link in links:
             result = self._names.attempt(link, "type")
             cause = failures.root_cause(result) if isinstance(result, Failure) else None
-            if isinstance(cause, failures.UnreadableCrate):
-                yield cause
+            match cause:
+                case failures.UnreadableCrate() | failures.Refusal():
+                    yield cause
+                case failures.NotAMember(container=Module() as home) if home.crate.is_library:
+                    yield cause
 
     def _not_in_scope(self, failure: failures.NotInScope) -> Diagnostic:
         ident, ns, name = failure.ident, failure.ns, failure.ident.name
@@ -188,7 +192,7 @@ class Explainer:
 
     def _missing_macro(self, message: str, ident: ast.Ident, tables: list[Table]) -> Diagnostic:
         """`#[macro_use] extern crate` brings macros in without naming them."""
-        causes = [*self._unreadable_crates(self._names.table(tables[0].unit.root).macro_crates)]
+        causes = [*self._unreadable(self._names.table(tables[0].unit.root).macro_crates)]
         if causes:
             error = self.explain(min(causes, key=lambda cause: cause.ident.name not in ident.name))
             return Unsupported(f"{message}, and {error.message}", ident.span, help=error.help)

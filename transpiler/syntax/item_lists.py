@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
+from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError, Unsupported
 from rs2cu.transpiler.base.source import SourceFile
 from rs2cu.transpiler.syntax import ast, items
 from rs2cu.transpiler.syntax.attributes import split_doc, take_attributes
@@ -29,6 +29,7 @@ from rs2cu.transpiler.syntax.cursor import (
 )
 from rs2cu.transpiler.syntax.extents import (
     item_keyword,
+    skip_angles,
     skip_attributes,
     skip_item,
     skip_type,
@@ -130,7 +131,28 @@ def _item(
         view = _header(context, tokens[start:])
         return _convert(view, view.root.children[0], attrs, [], errors)
     except Diagnostic as error:
+        if known is None and (feature := _nightly_syntax(tokens)):
+            where = span_of(tokens[skip_attributes(tokens, 0) :])
+            refusal = Unsupported(f"{feature[0]} are not supported", where, help=feature[1])
+            return _broken(tokens, attrs or [], refusal, errors)
         return _broken(tokens, attrs or [], error, errors)
+
+
+def _nightly_syntax(tokens: Tokens) -> tuple[str, str] | None:
+    """What an item that did not parse is to nightly Rust, and the way round it."""
+    at = item_keyword(tokens, 0)
+    keyword, rest = peek(tokens, at), [peek(tokens, i) for i in range(at + 1, len(tokens))]
+    if keyword == "macro" and is_name(tokens, at + 1):
+        return "`macro` items", "use `macro_rules!`"
+    if keyword == "type" and rest[1:] == [";"]:
+        return "extern types", "point to an empty struct"
+    after = skip_angles(tokens, at + 2) if peek(tokens, at + 2) == "<" else at + 2
+    if keyword == "trait" and "=" in (peek(tokens, after), peek(tokens, after - 1)[-1:]):
+        return "trait aliases", "declare a trait with these bounds, and a blanket impl"
+    after = skip_angles(tokens, at + 1) if rest[:1] == ["<"] else at + 1
+    if keyword in ("trait", "impl") and "const" in (peek(tokens, at - 1), peek(tokens, after)):
+        return "const traits", "use an associated `const`, or a `const fn`"
+    return None
 
 
 def _macro_rules(tokens: Tokens, attrs: list[ast.Attribute]) -> ast.Item:
