@@ -50,6 +50,7 @@ MISSING = {
     "glob": ("use tables::prelude::*;", "weight()", "unsupported", "crate `tables`"),
     "item macro": ("tables::declare!(WEIGHT = 3);", "WEIGHT", "unsupported", "crate `tables`"),
     "macro_use": ("#[macro_use] extern crate tables;", "weight!()", "unsupported", "`tables`"),
+    "library glob": ("use core::simd::*;", "u32x4::splat(1)[0]", "unsupported", "simd"),
     "other macro": ("tables::declare!(OTHER = 3);", "WEIGHT", "error", "cannot find value"),
     "typo": ("use tables::*; const WEIGHT: u32 = 1;", "WEIGTH", "error", "cannot find value"),
     "local typo": ("use tables::*;", "{ let weight = 1; weigth }", "error", "cannot find value"),
@@ -147,3 +148,58 @@ def test_check_passes_over_host_crates(tmp_path, capsys):
     write_crate(tmp_path / "plain", 'pub extern "ptx-kernel" fn k() {}')
     assert checked(tmp_path, capsys) == [("", "unsupported"), ("k", "ok")]
     assert checked(tmp_path / "host", capsys) == [("", "unsupported")]
+
+
+NIGHTLY = {
+    "`macro` items": ("pub macro twice($x:expr) { $x * 2 }", "twice!(1)"),
+    "extern types": ('extern "C" { pub type Handle; }', "0 as *mut Handle"),
+    "trait aliases": ("trait Small<T> = Into<T> + Copy;", "<u8 as Small<u8>>::into(1)"),
+    "const traits": ("pub const trait Zero { fn zero() -> Self; }", "<u8 as Zero>::zero()"),
+}
+
+
+@pytest.mark.parametrize("feature", NIGHTLY)
+def test_nightly_items_are_refused_by_name(feature):
+    item, use = NIGHTLY[feature]
+    with pytest.raises(rs2cu.CompileError, match=f"{feature} are not supported") as caught:
+        rs2cu.transpile_source(f'{item}\npub extern "ptx-kernel" fn k() {{ {use}; }}')
+    assert caught.value.status == "unsupported"
+
+
+@pytest.fixture(scope="module")
+def nightly(device):
+    source = """use core::intrinsics::*;
+    extern "C" {
+        #[link_name = "llvm.cuda.syncthreads"] fn old_barrier();
+        #[link_name = "llvm.nvvm.barrier.cta.sync.aligned.all"] fn new_barrier(id: u32);
+    }
+    pub unsafe extern "ptx-kernel" fn tally(cells: *mut i32, real: *mut f32) {
+        let i = core::arch::nvptx::_thread_idx_x() as i32 - 3;
+        atomic_xadd_relaxed(cells, i);
+        atomic_min_seqcst(offset(cells, 1isize), i);
+        atomic_umax_relaxed(cells.add(2), i);
+        old_barrier();
+        let total = *cells;
+        new_barrier(0);
+        atomic_xsub_relaxed(cells, total);
+        if i == 0 { *real = (*real).algebraic_mul(3.0).algebraic_sub(1.0).algebraic_rem(4.0); }
+    }
+    pub unsafe extern "ptx-kernel" fn cut(start: usize, end: usize, out: *mut u32) {
+        *out = "añb"[start..end].chars().map(|c| c as u32).sum();
+    }"""
+    return rs2cu.load_source(source, device=device)
+
+
+def test_intrinsics_of_nightly_toolchains(nightly):
+    cells, real = np.zeros(3, np.int32), np.array([2.5], np.float32)
+    nightly["tally"](1, 8, (cells, real))
+    assert (cells.tolist(), real[0]) == ([4 - 8 * 4, -3, -1], 2.5)
+
+
+def test_a_str_is_cut_only_between_characters(nightly):
+    out = np.zeros(1, np.uint32)
+    nightly["cut"](1, 1, (1, 4, out))
+    assert out[0] == ord("ñ") + ord("b")
+    for start, end in ((2, 4), (0, 2)):
+        with pytest.raises(rs2cu.KernelPanic, match="byte index 2 is not a char boundary"):
+            nightly["cut"](1, 1, (start, end, out))

@@ -3,11 +3,14 @@
 pub use crate::builtin::{exact_add as unchecked_add, exact_mul as unchecked_mul};
 pub use crate::builtin::{exact_sub as unchecked_sub, unchecked_div, unchecked_div as exact_div};
 pub use crate::builtin::{needs_drop, size_of, transmute, unchecked_rem, unreachable};
+pub use crate::builtin::{align_of, offset};
 pub use crate::hint::{assert_unchecked as assume, black_box, cold_path, likely, unlikely};
 pub use crate::ptr::{copy, copy_nonoverlapping, write_bytes};
 pub use crate::ptr::{read_volatile as volatile_load, write_volatile as volatile_store};
 
 use crate::builtin::{Float, Int};
+use crate::gpu::atomic::{self, DEVICE};
+use crate::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 pub mod mir {
     pub use crate::mir;
@@ -82,3 +85,29 @@ maths! {
 
 pub fn powif32(x: f32, n: i32) -> f32 { x.powi(n) }
 pub fn powif64(x: f64, n: i32) -> f64 { x.powi(n) }
+
+/// A row names an operation for each of two orderings, and gives the type that it works in.
+macro_rules! atomics {
+    ($($relaxed:ident $seqcst:ident = $f:ident in $Word:ty;)*) => {$(
+        pub unsafe fn $relaxed<T: Int>(cell: *mut T, value: T) -> T {
+            atomic::$f::<DEVICE, $Word>(cell.cast(), value as $Word, Relaxed) as T
+        }
+
+        pub unsafe fn $seqcst<T: Int>(cell: *mut T, value: T) -> T {
+            atomic::$f::<DEVICE, $Word>(cell.cast(), value as $Word, SeqCst) as T
+        }
+    )*};
+}
+
+atomics! {
+    atomic_xadd_relaxed atomic_xadd_seqcst = fetch_add in T;
+    atomic_xsub_relaxed atomic_xsub_seqcst = fetch_sub in T;
+    atomic_xchg_relaxed atomic_xchg_seqcst = swap in T;
+    atomic_and_relaxed atomic_and_seqcst = fetch_and in T;
+    atomic_or_relaxed atomic_or_seqcst = fetch_or in T;
+    atomic_xor_relaxed atomic_xor_seqcst = fetch_xor in T;
+    atomic_min_relaxed atomic_min_seqcst = fetch_min in T::Signed;
+    atomic_max_relaxed atomic_max_seqcst = fetch_max in T::Signed;
+    atomic_umin_relaxed atomic_umin_seqcst = fetch_min in T::Unsigned;
+    atomic_umax_relaxed atomic_umax_seqcst = fetch_max in T::Unsigned;
+}

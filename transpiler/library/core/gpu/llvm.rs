@@ -25,6 +25,10 @@ pub fn nvvm_read_ptx_sreg_warpsize() -> u32 { warp::WARP_SIZE }
 
 pub use barrier::{fence_block as nvvm_membar_cta, fence_device as nvvm_membar_gl};
 pub use barrier::{fence_system as nvvm_membar_sys, sync_threads as nvvm_barrier0};
+pub use barrier::sync_threads as cuda_syncthreads;
+
+/// Every thread of the block takes part, so it does not matter which barrier they meet at.
+pub fn nvvm_barrier_cta_sync_aligned_all(_barrier: u32) { barrier::sync_threads() }
 
 pub fn nvvm_barrier0_popc(vote: u32) -> u32 { barrier::sync_threads_count(vote != 0) }
 pub fn nvvm_barrier0_and(vote: u32) -> u32 { barrier::sync_threads_and(vote != 0) as u32 }

@@ -31,6 +31,19 @@ impl<T, I: SliceIndex<[T]>> IndexMut<I> for [T] {
     }
 }
 
+impl<I: SliceIndex<[u8], Output = [u8]>> Index<I> for str {
+    type Output = str;
+    fn index(&self, index: I) -> &str {
+        let part = &self.as_bytes()[index];
+        if bounds_checks() {
+            let start = unsafe { part.as_ptr().offset_from(self.as_ptr()) } as usize;
+            let at = if self.is_char_boundary(start) { start + part.len() } else { start };
+            assert!(self.is_char_boundary(at), "byte index {} is not a char boundary", at);
+        }
+        unsafe { crate::str::from_utf8_unchecked(part) }
+    }
+}
+
 // Through the slice's impl, so that an index type of the user's works on arrays too.
 impl<T, I, const N: usize> Index<I> for [T; N] where [T]: Index<I> {
     type Output = <[T] as Index<I>>::Output;
