@@ -204,13 +204,15 @@ def test_mistakes_are_named(module):
     with pytest.raises(rs2cu.LaunchError, match="nothing is bound to `dt: f32` of `decay`"):
         module.ring("decay", bind={"field": field, "n": 4})
     with pytest.raises(rs2cu.LaunchError, match="no parameter `gain`"):
-        module.ring("decay", bind={"field": field, "dt": 1, "n": 4, "gain": 2})
+        module.ring("double", bind={"gain": 2})
     with pytest.raises(rs2cu.LaunchError, match=r"`field`.*float32.*float64"):
         module.ring("decay", bind={"field": np.zeros(4), "dt": 1, "n": 4})
     with pytest.raises(rs2cu.LaunchError, match=r"module\.ring"):
         module["look_up"](1, 1, ())
     with pytest.raises(rs2cu.Error, match="power of 2"):
         module.ring("look_up", queue_capacity=100)
+    with pytest.raises(rs2cu.LaunchError, match="sanitize"):
+        rs2cu.load(SOURCE, device="cpu", sanitize=True).ring("double")
     with doubler(module) as actor:
         with pytest.raises(rs2cu.LaunchError, match=r"uint32.*float64"):
             actor.send(np.zeros(3))

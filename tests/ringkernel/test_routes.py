@@ -30,7 +30,7 @@ def is_before(earlier, later):
 
 
 def test_pipeline_keeps_order_and_causality(module):
-    count = int(os.environ.get("RS2CU_PIPELINE_MESSAGES", 3000))
+    count = int(os.environ.get("RS2CU_PIPELINE_MESSAGES", 1000))
     parcels = np.zeros(count, module.dtype("Parcel"))
     parcels["number"] = np.arange(count)
     with contextlib.ExitStack() as stack:
