@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks import report, sass
+from benchmarks import host, report, sass
 from benchmarks.__main__ import main
 from benchmarks.contenders import check, contenders, hand_written
 from benchmarks.workloads import WORKLOADS
@@ -33,6 +33,28 @@ def test_padding_is_not_counted():
     opcodes = [text.split()[0] for text in sass.instructions(cubin)]
     assert "EXIT" in opcodes
     assert len(opcodes) <= 3
+
+
+@needs_nvdisasm
+def test_a_checked_matrix_product_has_the_inner_loop_of_hand_written_cuda():
+    theirs, _, ours = contenders(WORKLOADS["matmul_naive"], "cpu")
+    listings = [sass.disassemble(each.compile("sm_90").cubin) for each in (theirs, ours)]
+    (their_size, their_work), (size, work) = (each.hottest_loop() for each in listings)
+    assert size / work <= 1.1 * their_size / their_work
+    assert listings[1].load_widths() == [32]
+
+
+@needs_nvdisasm
+def test_a_check_does_not_make_an_atomic_wait_for_its_result():
+    cubin = contenders(WORKLOADS["histogram"], "cpu")[2].compile("sm_90").cubin
+    assert any(text.startswith("RED") for text in sass.instructions(cubin))
+
+
+def test_growth_is_measured_on_sources_that_translate(monkeypatch):
+    monkeypatch.setattr(host, "RUNS", 1)
+    _, memory = host.growth("statements", host.long_kernel, 4)
+    assert memory.measure == "Memory for 40 statements over 4"
+    assert memory.ratio > 1
 
 
 def test_ratios_end_in_their_geometric_means():

@@ -4,11 +4,7 @@ import numpy as np
 import pytest
 
 import rs2cu
-from rs2cu.transpiler.base.options import Options
-from rs2cu.transpiler.base.reading import source_from_text
-from rs2cu.transpiler.passes.pipeline import optimize
-from rs2cu.transpiler.passes.versions import checks_in_loops
-from rs2cu.transpiler.program import Program
+from rs2cu.cli import main
 
 ITEMS = """
 struct Matrix<'a> { data: &'a [u32], width: usize }
@@ -27,9 +23,8 @@ def source(body):
 
 
 def lines_checked_in_loops(body):
-    [kernel] = Program(source_from_text(source(body)), Options()).lower([("k", {})])
-    optimize([kernel], Options(), tuned=True)
-    return sorted({span.line for span in checks_in_loops(kernel.function)})
+    kernel = rs2cu.load_source(source(body), device="cpu")["k"]
+    return [line for _, line in kernel.signature.checks_in_loops]
 
 
 @pytest.mark.parametrize(
@@ -62,6 +57,14 @@ def test_affine_indices_are_tested_ahead_of_the_loop(body):
 )
 def test_other_checks_stay(body, lines):
     assert lines_checked_in_loops(body) == lines
+
+
+def test_inspect_lists_them(tmp_path, capsys):
+    path = tmp_path / "gather.rs"
+    path.write_text(source("for i in 0..n {\nlet j = a[i];\nout[j as usize] = 1; }"))
+    assert main(["inspect", str(path)]) == 0
+    listed = [line for line in capsys.readouterr().out.splitlines() if "checked" in line]
+    assert listed == [f"  checked   each time round a loop, at {path}:5"]
 
 
 def test_code_for_reading_has_one_copy_of_a_loop():
