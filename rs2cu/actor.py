@@ -45,8 +45,6 @@ class Actor:
 
         signature = translation.kernels[0]
         assert signature.ring is not None
-        if translation.instrumented is not None:
-            raise LaunchError(f"`{signature.name}` is an actor, which `sanitize=True` cannot run")
         self._ring = ring = signature.ring
         self._cuda = translation.cuda
         args = bindings.arguments(signature.name, ring, bind)

@@ -211,8 +211,6 @@ def test_mistakes_are_named(module):
         module["look_up"](1, 1, ())
     with pytest.raises(rs2cu.Error, match="power of 2"):
         module.ring("look_up", queue_capacity=100)
-    with pytest.raises(rs2cu.LaunchError, match="sanitize"):
-        rs2cu.load(SOURCE, device="cpu", sanitize=True).ring("double")
     with doubler(module) as actor:
         with pytest.raises(rs2cu.LaunchError, match=r"uint32.*float64"):
             actor.send(np.zeros(3))
