@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -23,6 +25,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments = make_parser().parse_args(argv)
     except SystemExit as stop:
         return 2 if stop.code else 0
+    # Python's last collection would only free the compiler's objects, in a tenth of a build's time.
+    atexit.register(gc.freeze)
     command = importlib.import_module(f"rs2cu.cli.{arguments.command}")
     try:
         with warnings.catch_warnings():
