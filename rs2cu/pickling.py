@@ -12,7 +12,7 @@ import shutil
 import tempfile
 import threading
 import weakref
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +32,8 @@ class _Parcel:
     root: str
     name: str
     files: dict[str, bytes]
-    settings: dict[str, Any]
+    settings: Settings
+    extra_sources: list[str]
 
 
 _lock = threading.Lock()
@@ -50,9 +51,10 @@ def _pack(compiler: Compiler) -> _Parcel:
     options = compiler.options
     with contextlib.suppress(CompileError):  # It is raised again where the module is used.
         compiler.kernels()
-    settings = {field.name: getattr(options, field.name) for field in fields(options)}
-    settings["extra_sources"] = [os.path.realpath(path) for path in options.extra_sources]
-    return _Parcel(os.path.realpath(compiler.path), compiler.path, compiler.inputs(), settings)
+    settings: Any = {field.name: getattr(options, field.name) for field in fields(options)}
+    settings["extra_sources"] = extra = [os.path.realpath(path) for path in options.extra_sources]
+    root = os.path.realpath(compiler.path)
+    return _Parcel(root, compiler.path, compiler.inputs(), settings, extra)
 
 
 def restore_module(data: bytes) -> Module:
@@ -70,9 +72,9 @@ def restore_module(data: bytes) -> Module:
 
 def _unpack(parcel: _Parcel) -> Compiler:
     if list(parcel.files) == [parcel.root]:
-        compiler = Compiler(SourceFile(parcel.name, parcel.files[parcel.root]), _settings(parcel))
+        compiler = Compiler(SourceFile(parcel.name, parcel.files[parcel.root]), parcel.settings)
     elif all(_holds(path, data) for path, data in parcel.files.items()):
-        compiler = Compiler(Path(parcel.root), _settings(parcel))
+        compiler = Compiler(Path(parcel.root), parcel.settings)
     else:
         compiler = _from_copies(parcel)
     _parcels[compiler] = parcel
@@ -90,8 +92,8 @@ def _from_copies(parcel: _Parcel) -> Compiler:
         for path, data in parcel.files.items():
             moved(path).parent.mkdir(parents=True, exist_ok=True)
             moved(path).write_bytes(data)
-        extra = {"extra_sources": [*map(moved, parcel.settings["extra_sources"])]}
-        settings = _settings(replace(parcel, settings=parcel.settings | extra))
+        settings = parcel.settings.copy()
+        settings["extra_sources"] = [*map(moved, parcel.extra_sources)]
         compiler = Compiler(moved(parcel.root), settings)
     except BaseException:
         _remove(folder, os.getpid())
@@ -103,11 +105,6 @@ def _from_copies(parcel: _Parcel) -> Compiler:
 def _remove(folder: str, owner: int) -> None:
     if os.getpid() == owner:  # and not a child that it forked
         shutil.rmtree(folder, ignore_errors=True)
-
-
-def _settings(parcel: _Parcel) -> Settings:
-    settings: Any = parcel.settings
-    return Settings(**settings)
 
 
 def _holds(path: str, data: bytes) -> bool:

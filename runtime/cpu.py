@@ -7,6 +7,7 @@ import contextlib
 import ctypes
 import functools
 import itertools
+import math
 import os
 import re
 import threading
@@ -25,6 +26,9 @@ MAX_SHARED_BYTES = 227 << 10
 
 MAX_COOPERATIVE_BLOCKS = 512
 """Each needs an operating-system thread of its own. This is `MAX_WORKERS` in scheduler.cpp."""
+
+_BRIEF_BLOCKS = 1024
+"""So few, without a loop, end too soon to be worth a thread that can be interrupted."""
 
 _EXPORT = 'extern "C" __attribute__((visibility("default")))'
 _RUST_LINE = re.compile(r"^#line .*\n", re.MULTILINE)
@@ -171,7 +175,9 @@ class CpuLauncher:
     def _run_grid(self, launch: Launch, copies: list[Moved]) -> None:
         """Only the main thread runs signal handlers. It waits in short steps, so that Ctrl-C can
         end the kernel; what was written and printed until then is kept."""
-        launch.in_background = threading.current_thread() is threading.main_thread()
+        is_main = threading.current_thread() is threading.main_thread()
+        may_last = self._signature.repeats or math.prod(launch.grid) > _BRIEF_BLOCKS
+        launch.in_background = is_main and may_last
         address = ctypes.byref(launch)
         try:
             self._scheduler.rs2cu_launch(address)

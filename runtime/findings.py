@@ -64,7 +64,8 @@ def error_from(
     accesses = [
         Access(
             _ACTIONS.get(party.how, waiting),
-            *lines[party.site - 1],
+            lines[party.site - 1][0],
+            lines[party.site - 1][1],
             tuple(party.block),
             tuple(party.thread),
         )

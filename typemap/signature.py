@@ -93,7 +93,8 @@ class Signature:
     operation, or can wait for another thread, so the threads of a block must run side by side.
     `cooperative` says the same of all the blocks of the grid. `inline_ptx` is the path and line
     of assembly that it reaches, which only a GPU can run. `checks_in_loops` has the path and line
-    of each index check that a loop of tuned code still makes each time round.
+    of each index check that a loop of tuned code still makes each time round. `repeats` says that
+    it can reach a loop or a recursion.
     """
 
     name: str
@@ -107,6 +108,7 @@ class Signature:
     max_threads: int | None = None
     synchronizes: bool = False
     cooperative: bool = False
+    repeats: bool = True
     inline_ptx: tuple[str, int] | None = None
     checks_in_loops: tuple[tuple[str, int], ...] = ()
     contract: Contract | None = None

@@ -28,6 +28,8 @@ class Clock {
     ~Clock() { drop(root); }
     Clock& operator=(const Clock& other) { return become(hold(other.root)); }
 
+    static inline thread_local Size work;  // How many nodes this thread's joins have visited.
+
     bool is_empty() const { return !root; }
 
     unsigned operator[](Size key) const {
@@ -101,6 +103,7 @@ class Clock {
 
     static Node* joined(Node* a, Node* b) {
         if (!a || !b || a == b) return hold(a ? a : b);
+        work++;
         Node node = {0, a->shift, {}};
         for (unsigned i = 0; i < WIDTH; i++) {
             if (node.shift) {
@@ -119,26 +122,34 @@ class Clock {
 };
 
 // What has been released to each atomic cell, by its address, which is never 0.
+//
+// With many cells that many threads release to, the joins would take quadratic time. The cells are
+// then treated as one, which can hide a race but never invent one.
 class Cells {
   public:
     ~Cells() { clear(); }
 
     void publish(Size cell, const Clock& clock) {
+        if (are_one) return all.join(clock);
         if (clock.is_empty() || (2 * count >= capacity && !grow())) return;
         Entry& entry = find(cell);
         count += !entry.cell;
         entry.cell = cell;
+        Size before = Clock::work;
         entry.clock.join(clock);
+        allowance += WORK_PER_RELEASE - (long long)(Clock::work - before);
+        if (allowance < 0) unite();
     }
 
     void observe(Size cell, Clock& into) {
-        if (count) into.join(find(cell).clock);
+        into.join(count ? find(cell).clock : all);
     }
 
     void clear() {
         for (Size i = 0; i < capacity; i++) entries[i].~Entry();
         free(entries);
         entries = nullptr, count = capacity = 0;
+        are_one = false, all = {}, allowance = FIRST_ALLOWANCE;
     }
 
   private:
@@ -149,6 +160,17 @@ class Cells {
 
     Entry* entries = nullptr;
     Size count = 0, capacity = 0;
+    static constexpr long long FIRST_ALLOWANCE = 1 << 20, WORK_PER_RELEASE = 16;
+    long long allowance = FIRST_ALLOWANCE;
+    bool are_one = false;
+    Clock all;
+
+    void unite() {
+        Clock united;
+        for (Size i = 0; i < capacity; i++) united.join(entries[i].clock);
+        clear();
+        are_one = true, all = united;
+    }
 
     Entry& find(Size cell) {
         Size at = cell * 0x9E3779B97F4A7C15 >> 24;

@@ -165,6 +165,18 @@ def test_divergent_barriers_and_warp_operations(module, fault, lines):
     assert {each.line for each in error.accesses} == {LINES[line] for line in lines.split()}
 
 
+def test_a_read_keeps_its_line_inside_an_iterator_chain(module):
+    with pytest.raises(rs2cu.SanitizerError) as raised:
+        module["chained"](1, 1, (np.zeros(256, np.uint32), 1))
+    assert raised.value.line == LINES["closure"]
+
+
+def test_a_large_grid_may_release_to_many_atomics(module):
+    counters = np.zeros(256, np.uint32)
+    module["crowd"](96, 256, (counters,))
+    assert counters.sum() == 2 * 96 * 256
+
+
 def test_a_panic_is_still_a_panic(module):
     with pytest.raises(rs2cu.KernelPanic) as raised:
         launch(module, "barriers", 6)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir.effects import summarize
 from rs2cu.transpiler.ir.walk import reachable_functions, statements
 from rs2cu.transpiler.lower.assembly import INLINE_PTX
 
@@ -10,8 +11,10 @@ from rs2cu.transpiler.lower.assembly import INLINE_PTX
 def note_needs(kernel: ir.Kernel) -> None:
     """Runs after the passes, so that code which they removed does not count."""
     signature = kernel.signature
+    signature.repeats = summarize([kernel.function])[kernel.function].loops
     for function in reachable_functions([kernel.function]):
         for stmt in statements(function.body):
+            signature.repeats |= isinstance(stmt, ir.For)
             if isinstance(stmt, ir.Call) and isinstance(stmt.callee, ir.Intrinsic):
                 signature.cooperative |= stmt.callee.name == "sync_grid"
                 if stmt.callee.name == INLINE_PTX and signature.inline_ptx is None:

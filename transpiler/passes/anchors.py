@@ -19,16 +19,22 @@ ANCHOR = ir.Intrinsic("anchor", "", ir.Effect.WRITES, VOID)
 def anchored(body: Body) -> Body:
     result: Body = []
     for stmt in body:
-        result.append(walk.map_blocks(stmt, anchored))
-        if _may_read(stmt) and not stmt.span.in_user_code().file.is_library:
-            result.append(ir.Call(stmt.span, None, ANCHOR, []))
+        span = stmt.span
+        if span.in_user_code().file.is_library or not _may_read(stmt):
+            result.append(walk.map_blocks(stmt, anchored))
+        elif isinstance(stmt, ir.Return) and stmt.value is not None:
+            value = ir.Local(stmt.value.type, "value")
+            result += [ir.Let(span, value, stmt.value), ir.Call(span, None, ANCHOR, [])]
+            result.append(ir.Return(span, ir.Load(value.type, value)))
+        else:
+            result += [stmt, ir.Call(span, None, ANCHOR, [])]
     return result
 
 
 def _may_read(stmt: ir.Stmt) -> bool:
     if isinstance(stmt, ir.Call):
         return True
-    return isinstance(stmt, ir.Let | ir.Assign) and any(
+    return isinstance(stmt, ir.Let | ir.Assign | ir.Return) and any(
         type(node) is ir.Element or (isinstance(node, ir.Place) and effects.in_memory(node))
         for node in walk.subnodes(*walk.evaluated(stmt))
     )
