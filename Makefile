@@ -36,11 +36,12 @@ test-gpu:
 lint: $(READY)
 	$(RUN) -m ruff check .
 	$(RUN) -m ruff format --check .
-	$(RUN) -m mypy -p rs2cu -p benchmarks -p fuzz -m examples.demo
+	$(RUN) -m mypy -p rs2cu -p benchmarks -p fuzz -m examples.demo -m examples.wave_slits
 
 bench:
 	@$(GPU_READY)
 	$(HERE) $(GPU_RUN) -m benchmarks
+	$(HERE) $(GPU_RUN) -m benchmarks.actors
 
 fuzz: $(READY)
 	$(RUN) -m fuzz --programs 10000

@@ -87,6 +87,7 @@ unsafe fn start(setup: Setup, clocks: *mut HlcState) {
     RING.idle_limit = (*control).idle_limit;
     RING.reply_route = if setup.routes.is_null() { 0 } else { (*control).reply_route };
     RING.is_from_inbox = false;
+    RING.has_dropped = false;
 }
 
 /// The count moves before the reply is seen, so that whoever has the reply finds it counted.

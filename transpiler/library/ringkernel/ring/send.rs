@@ -44,9 +44,12 @@ unsafe fn has_room(route: &K2KRoute) -> bool {
 
 unsafe fn is_stopping() -> bool { acquire(&raw const (*RING.setup.control).should_terminate) != 0 }
 
+/// Once a stop has cost one reply, no later one is sent, so that those that came have no gap.
 #[helper]
 pub unsafe fn send_reply(words: *const u64, size: u32) {
-    let sent = if RING.reply_route != 0 {
+    let sent = if RING.has_dropped {
+        false
+    } else if RING.reply_route != 0 {
         let route = *reply_route();
         let address = Address { peer: route.target_kernel_id, ..RING.reply };
         send_along(route, address, words, size) == SENT
@@ -54,6 +57,7 @@ pub unsafe fn send_reply(words: *const u64, size: u32) {
         send_to_host(words, size)
     };
     if !sent {
+        RING.has_dropped = true;
         let lost = &raw mut (*RING.setup.control).error_count;
         report(lost, acquire(lost) + 1);
     }

@@ -59,6 +59,7 @@ pub struct RingState {
     pub idle_limit: u32,
     pub reply_route: u32,
     pub is_from_inbox: bool,
+    pub has_dropped: bool,
 }
 
 pub static mut RING: RingState = unsafe { uninit() };
