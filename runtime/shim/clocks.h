@@ -28,7 +28,7 @@ class Clock {
     ~Clock() { drop(root); }
     Clock& operator=(const Clock& other) { return become(hold(other.root)); }
 
-    static inline thread_local Size work;  // How many nodes this thread's joins have visited.
+    static inline thread_local Size work;  // The nodes that this thread's joins have visited.
 
     bool is_empty() const { return !root; }
 
@@ -135,10 +135,14 @@ class Cells {
         Entry& entry = find(cell);
         count += !entry.cell;
         entry.cell = cell;
-        Size before = Clock::work;
         entry.clock.join(clock);
-        allowance += WORK_PER_RELEASE - (long long)(Clock::work - before);
-        if (allowance < 0) unite();
+    }
+
+    // Accounts for one release, and for this thread's joins since the last.
+    void charge() {
+        allowance += WORK_PER_RELEASE - (long long)Clock::work;
+        Clock::work = 0;
+        if (allowance < 0 && !are_one) unite();
     }
 
     void observe(Size cell, Clock& into) {
@@ -160,7 +164,7 @@ class Cells {
 
     Entry* entries = nullptr;
     Size count = 0, capacity = 0;
-    static constexpr long long FIRST_ALLOWANCE = 1 << 20, WORK_PER_RELEASE = 16;
+    static constexpr long long FIRST_ALLOWANCE = 1 << 20, WORK_PER_RELEASE = 64;
     long long allowance = FIRST_ALLOWANCE;
     bool are_one = false;
     Clock all;

@@ -312,6 +312,7 @@ struct Checker final : Checks {
         Locked held(session->lock);
         cells.publish(cell, threads[me].knowledge.released[0]);
         session->cells.publish(cell, threads[me].knowledge.released[1]);
+        session->cells.charge();
     }
 
     void observe(Size cell) override {
@@ -441,7 +442,7 @@ RS2CU_EXPORT bool rs2cu_begin(Request* request) {
     Memory* memories = allocate<Memory>(request->count);
     if (exhausted) return free(fresh), free(memories), false;
     session = new (fresh) Session(*request);
-    session->memories = memories;
+    session->memories = memories, Clock::work = 0;
     session->next = sessions, sessions = session;
     Dim grid = request->launch->grid;
     for (Size blocks = Size(grid.x) * grid.y * grid.z; blocks > 1; blocks >>= 1)
