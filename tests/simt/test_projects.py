@@ -66,6 +66,13 @@ def test_a_missing_name_is_blamed_on_what_was_not_read(tmp_path, items, value, s
     assert words in caught.value.message
 
 
+@pytest.mark.parametrize("items", ["one!(WEIGHT);", "one!(two WEIGHT); two!(one WEIGHT);"])
+def test_an_unknown_macro_is_not_its_own_cause(items):
+    with pytest.raises(rs2cu.CompileError, match="cannot find macro `one`") as caught:
+        rs2cu.transpile_source(f'{items}\npub extern "ptx-kernel" fn k() {{ WEIGHT; }}')
+    assert (caught.value.status, caught.value.line) == ("error", 1)
+
+
 SHARED = """use core::arch::{asm, global_asm, nvptx::*};
     global_asm!("DECLARATION");
     pub unsafe extern "ptx-kernel" fn reverse(x: *mut u32) {

@@ -38,6 +38,7 @@ def module_path(module: Module) -> str:
 class Explainer:
     def __init__(self, names: Names) -> None:
         self._names = names
+        self._is_tracing = False
 
     def explain(self, failure: Exception) -> Diagnostic:
         match failure:
@@ -126,8 +127,14 @@ class Explainer:
     ) -> Diagnostic:
         """A name is not the user's mistake if what we cannot read is its likely source."""
         notes = self.gaps(tables)
-        for cause in self._unread_sources(ident.name, tables, is_near_miss=bool(hint)):
-            error = self.explain(cause)
+        causes = self._unread_sources(ident.name, tables, is_near_miss=bool(hint))
+        # A cause may itself be a missing name, which could lead back here.
+        for cause in () if self._is_tracing else causes:
+            self._is_tracing = True
+            try:
+                error = self.explain(cause)
+            finally:
+                self._is_tracing = False
             if isinstance(error, Unsupported):
                 message = f"{message}, and it may come from code that was not read: {error.message}"
                 return Unsupported(message, ident.span, notes=notes, help=error.help)
