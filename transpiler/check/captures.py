@@ -142,12 +142,11 @@ class _Uses:
                 for arg in expr.args:
                     yield from self.of_value(arg)
             case tree.Let(value=tree.Expr() as value) | tree.Matches(value=value):
-                yield from self._of_place(value, self._by_patterns([expr.pattern]))
+                yield from self._of_matched(value, [expr.pattern])
                 if isinstance(expr, tree.Let) and expr.otherwise is not None:
                     yield from self.of_value(expr.otherwise)
             case tree.Match():
-                use = self._by_patterns([arm.pattern for arm in expr.arms])
-                yield from self._of_place(expr.scrutinee, use)
+                yield from self._of_matched(expr.scrutinee, [arm.pattern for arm in expr.arms])
                 for arm in expr.arms:
                     yield from self.of_value(arm)
             case _:
@@ -172,6 +171,23 @@ class _Uses:
             yield from self._of_place(place.base, "write" if changes else "read")
         elif not isinstance(place, tree.PLACES):
             yield from self.of_value(place)
+
+    def _of_matched(
+        self, place: tree.Expr, patterns: list[tree.Pattern]
+    ) -> Iterator[tuple[tree.Expr, tree.Use]]:
+        """A pattern that takes a tuple or struct apart uses just the fields that it looks at."""
+        if place_path(place) is None:
+            yield from self._of_place(place, self._by_patterns(patterns))
+            return
+        for pattern in patterns:
+            if isinstance(pattern, tree.Either):
+                yield from self._of_matched(place, pattern.alternatives)
+            elif isinstance(pattern, tree.Destructure) and adt_kind(shallow(place.type)) != "enum":
+                for position, part in zip(pattern.positions, pattern.parts, strict=True):
+                    field = tree.Field(part.span, part.type, place, position)
+                    yield from self._of_matched(field, [part])
+            elif not isinstance(pattern, tree.Wild):
+                yield place, self._by_patterns([pattern])
 
     def _by_patterns(self, patterns: list[tree.Pattern]) -> tree.Use:
         uses: set[tree.Use] = {"read"}

@@ -67,6 +67,9 @@ def borrow(b: Builder, place: Place, pointer: Ty, span: Span) -> ir.Expr:
 
 def field(b: Builder, place: Place, variant: int, position: int, span: Span) -> Place:
     ty = b.concrete.fields(place.type, variant, span)[position]
+    if place.outside:
+        inner = (*place.outside, position)
+        return b.captures.get(inner) or Place(ty, None, outside=inner)
     slot = b.machine.slot(place.type, variant, position, span)
     at = None if slot is None else place.at
     if at is not None and slot is not None and not has_attribute(place.type, "transparent"):

@@ -99,15 +99,20 @@ def lower_if(b: Builder, expr: tree.If, destination: Destination) -> None:
     if otherwise is None and len(chain := conjuncts(expr.conditions)) > 1:
         _when(b, chain, lambda: _arm(b, expr.then, Sink.DISCARD))
     elif len(expr.conditions) == 1:
-        test, accept = decide(b, expr.conditions[0])
+        # From edition 2024, the temporaries of an `if let` are dropped before its `else`.
+        with drops.scope(b, span, b.instance.edition >= 2024) as scope:
+            test, accept = decide(b, expr.conditions[0])
 
-        def then() -> None:
-            accept()
-            _arm(b, expr.then, destination)
+            def then() -> None:
+                accept()
+                _arm(b, expr.then, destination)
 
-        _branch(
-            b, test, then, (lambda: b.into(otherwise, destination)) if otherwise else None, span
-        )
+            def alternative() -> None:
+                drops.drop_early(b, scope, span)
+                if otherwise is not None:
+                    b.into(otherwise, destination)
+
+            _branch(b, test, then, alternative, span)
     else:
         assert otherwise is not None
         label, depth = ir.Label(), len(b.scopes)

@@ -41,7 +41,8 @@ class Owned:
 @dataclass(slots=True, eq=False)
 class Place:
     """A place of a concrete Rust type. A zero-sized one is not `at` anywhere, and nor is a slice,
-    which has `data` and `length`. `path` leads to it from its `owner`, if it has one."""
+    which has `data` and `length`. `path` leads to it from its `owner`, if it has one.
+    Inside a closure, a place of which only parts were captured has just its `outside` path."""
 
     type: Ty
     at: ir.Place | None
@@ -49,6 +50,7 @@ class Place:
     length: ir.Expr | None = None
     owner: Owned | None = None
     path: tuple[Step, ...] = ()
+    outside: PlacePath = ()
 
 
 @dataclass(slots=True, eq=False)
@@ -100,6 +102,7 @@ class Builder:
         self.stmts: list[ir.Stmt] = []
         self.scopes: list[Scope] = []
         self.variables: dict[tree.Variable, Place] = {}
+        self.is_closure = False
         self.captures: dict[PlacePath, Place] = {}
         self.exits: dict[tree.Target, Exit] = {}
         self.extended: dict[tree.Expr, Scope] = {}
@@ -197,7 +200,7 @@ class Builder:
 
         at = place.at and pinned(place.at)
         data, length = (p and self.fixed(p, span, position) for p in (place.data, place.length))
-        return Place(place.type, at, data, length, place.owner, place.path)
+        return replace(place, at=at, data=data, length=length)
 
     def _is_fixed(self, expr: ir.Expr, budget: int = 6) -> bool:
         budget -= 1

@@ -47,6 +47,13 @@ def unwind(b: Builder, depth: int, span: Span) -> None:
             _drop_flagged(b, owned, (), span)
 
 
+def drop_early(b: Builder, home: Scope, span: Span) -> None:
+    """Drops what a scope owns, on a path that does not leave it yet."""
+    for owned in reversed(home.owned):
+        _drop_flagged(b, owned, (), span)
+        b.stmts += [ir.Assign(span, flag, v.FALSE) for flag in owned.flags.values()]
+
+
 def own(b: Builder, place: Place, home: Scope, span: Span) -> Place:
     """Makes `home` drop the place, once `mark` has said that it holds a value."""
     if not b.concrete.needs_drop(place.type, span):

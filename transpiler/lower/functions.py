@@ -56,7 +56,7 @@ def lower_closure(b: Builder, ty: Ty) -> None:
     closure: tree.ClosureDef = ty.head
     span = closure.span
     assert closure.body is not None
-    this = None
+    b.is_closure, this = True, None
     if not b.machine.is_empty(ty, span):
         this = parameter(b, reference(ty, closure.use != "read"), "captures", span)
         b.constants.update([this] if this else [])

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
+from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check.captures import place_path
@@ -16,11 +18,19 @@ from rs2cu.transpiler.lower.concrete import has_attribute
 from rs2cu.transpiler.lower.invoke import invoke
 from rs2cu.typemap import types as m
 
+_CONSTANT_PARTS = (
+    *(tree.Lit, tree.FnItem, tree.ConstRef, tree.ConstParam),
+    *(tree.Construct, tree.Repeat, tree.Borrow, tree.Cast, tree.Field),
+)
+
 
 def place_of(b: Builder, expr: tree.Expr, mutable: bool = False) -> Place:
     """`mutable` says whether it will be changed, which picks `DerefMut` and `IndexMut`."""
-    if b.captures and (captured := b.captures.get(place_path(expr) or ())) is not None:
-        return captured
+    if b.is_closure and (path := place_path(expr)) and path[0] not in b.variables:
+        if path in b.captures:
+            return b.captures[path]
+        if not any(path[:length] in b.captures for length in range(1, len(path))):
+            return Place(b.type_of(expr), None, outside=path)
     match expr:
         case tree.VarRef():
             return b.variables[expr.variable]
@@ -39,14 +49,38 @@ def _temporary(b: Builder, expr: tree.Expr, mutable: bool) -> Place:
     """A constant becomes a global, since Rust lets a borrow of one last for ever."""
     ty, span, value = b.type_of(expr), expr.span, b.value(expr)
     is_plain = not (mutable or b.concrete.needs_drop(ty, span) or b.concrete.has_cell(ty, span))
-    if is_plain and value.type is not m.VOID and (known := v.constant(value)) is not None:
-        if isinstance(value, ir.Load):
+    if is_plain and value.type is not m.VOID:
+        known = v.constant(value)
+        if known is not None and isinstance(value, ir.Load):
             return Place(ty, value.place)
-        return Place(ty, ir.Global(value.type, "constant", known))
+        if known is None and _is_promotable(b, expr):
+            with suppress(Diagnostic):
+                known = b.unit.evaluate(lambda: tree.Body([], expr), b.args, b.instance, span)
+        if known is not None:
+            return Place(ty, ir.Global(value.type, "constant", known))
     place = drops.store(b, value, ty, b.extended.get(expr) or drops.temporary_scope(b), span)
     if is_plain and isinstance(place.at, ir.Local):
         b.constants.add(place.at)
     return place
+
+
+def _is_promotable(b: Builder, expr: tree.Expr) -> bool:
+    """Whether Rust counts the expression as constant, although it did not fold to one."""
+
+    def is_constant(node: tree.Node) -> bool:
+        match node:
+            case tree.Call():
+                return b.type_of(node).head is b.items.adt("ops::RangeInclusive") and (
+                    node.callee.head.module.crate.is_library and node.callee.head.name == "new"
+                )
+            case tree.Unary() | tree.Binary():
+                kinds = {b.type_of(operand).kind for operand in tree.children(node)}
+                return kinds <= {"int", "float", "bool", "char"}
+            case tree.Index():
+                return b.type_of(node.base).kind == "array" and b.type_of(node.index) == USIZE
+        return isinstance(node, _CONSTANT_PARTS)
+
+    return all(map(is_constant, tree.descendants(expr)))
 
 
 def _deref(b: Builder, expr: tree.Deref, mutable: bool) -> Place:
