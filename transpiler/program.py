@@ -113,7 +113,8 @@ class Program:
 
     @cached_property
     def _found(self) -> dict[str, Found]:
-        """Kernels by name. Where a name occurs twice, each is known by its path."""
+        """Kernels by name. Where a name occurs twice, each is known by its path, and then by
+        its crate too. A library and a program may even share that, so the second gets `#2`."""
         found = self._dialect.kernels()
         counts = Counter(each.name for each in found)
         for each in found:
@@ -121,6 +122,13 @@ class Program:
                 each.name = "::".join(
                     [*module_path(each.function.module).split("::")[1:], each.name]
                 )
+        counts = Counter(each.name for each in found)
+        seen: Counter[str] = Counter()
+        for each in found:
+            if counts[each.name] > 1:
+                name = f"{module_path(each.function.module).split('::')[0]}::{each.name}"
+                seen[name] += 1
+                each.name = name + f"#{seen[name]}" * (seen[name] > 1)
         return {each.name: each for each in found}
 
     def _find(self, name: str) -> Found:

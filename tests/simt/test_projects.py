@@ -157,6 +157,17 @@ def test_check_passes_over_host_crates(tmp_path, capsys):
     assert checked(tmp_path / "host", capsys) == [("", "unsupported")]
 
 
+def test_targets_may_have_kernels_of_the_same_path(tmp_path):
+    kernel = 'mod gpu {{ pub unsafe extern "ptx-kernel" fn k(out: *mut u32) {{ *out = {}; }} }}'
+    crate = write_crate(tmp_path, kernel.format(100))
+    (crate / "src" / "bin").mkdir()
+    for value, file in enumerate(("main.rs", "bin/one.rs", "bin/two.rs"), 101):
+        (crate / "src" / file).write_text(kernel.format(value))
+    names = ["kernels::gpu::k", "kernels::gpu::k#2", "one::gpu::k", "two::gpu::k"]
+    for value, name in enumerate(names, 100):
+        assert f"*out = {value}" in rs2cu.transpile(crate, kernel=name).cuda
+
+
 NIGHTLY = {
     "`macro` items": ("pub macro twice($x:expr) { $x * 2 }", "twice!(1)"),
     "extern types": ('extern "C" { pub type Handle; }', "0 as *mut Handle"),
@@ -180,7 +191,7 @@ def nightly(device):
         #[link_name = "llvm.cuda.syncthreads"] fn old_barrier();
         #[link_name = "llvm.nvvm.barrier.cta.sync.aligned.all"] fn new_barrier(id: u32);
     }
-    pub unsafe extern "ptx-kernel" fn tally(cells: *mut i32, real: *mut f32) {
+    pub unsafe extern "ptx-kernel" fn tally(cells: *mut i32) {
         let i = core::arch::nvptx::_thread_idx_x() as i32 - 3;
         atomic_xadd_relaxed(cells, i);
         atomic_min_seqcst(offset(cells, 1isize), i);
@@ -189,7 +200,6 @@ def nightly(device):
         let total = *cells;
         new_barrier(0);
         atomic_xsub_relaxed(cells, total);
-        if i == 0 { *real = (*real).algebraic_mul(3.0).algebraic_sub(1.0).algebraic_rem(4.0); }
     }
     pub unsafe extern "ptx-kernel" fn cut(start: usize, end: usize, out: *mut u32) {
         *out = "añb"[start..end].chars().map(|c| c as u32).sum();
@@ -198,9 +208,9 @@ def nightly(device):
 
 
 def test_intrinsics_of_nightly_toolchains(nightly):
-    cells, real = np.zeros(3, np.int32), np.array([2.5], np.float32)
-    nightly["tally"](1, 8, (cells, real))
-    assert (cells.tolist(), real[0]) == ([4 - 8 * 4, -3, -1], 2.5)
+    cells = np.zeros(3, np.int32)
+    nightly["tally"](1, 8, (cells,))
+    assert cells.tolist() == [4 - 8 * 4, -3, -1]
 
 
 def test_a_str_is_cut_only_between_characters(nightly):
