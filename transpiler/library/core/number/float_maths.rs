@@ -44,12 +44,6 @@ impl<T: Float> T {
     pub const fn round_ties_even(self) -> T { maths::rint(self) }
     pub const fn fract(self) -> T { self - maths::trunc(self) }
 
-    pub const fn algebraic_add(self, rhs: T) -> T { self + rhs }
-    pub const fn algebraic_sub(self, rhs: T) -> T { self - rhs }
-    pub const fn algebraic_mul(self, rhs: T) -> T { self * rhs }
-    pub const fn algebraic_div(self, rhs: T) -> T { self / rhs }
-    pub const fn algebraic_rem(self, rhs: T) -> T { self % rhs }
-
     pub const fn mul_add(self, a: T, b: T) -> T {
         if same_type::<T, f16>() { maths::hfma(self, a, b) } else { maths::fma(self, a, b) }
     }
