@@ -40,7 +40,7 @@ def module(monkeypatch):
 
 def test_bindings_are_copied_both_ways_and_a_panic_is_read(module):
     field = np.full(4, 64, np.float32)
-    with module.ring("decay", bind={"field": field, "dt": 0.5, "n": 3}, block_size=4) as actor:
+    with module.ring("decay", bind={"field": field, "dt": 0.5, "n": 3}, block_size=8) as actor:
         actor.send(2, WAIT)
         assert actor.recv(2, WAIT).tolist() == [0, 1]
         assert field.tolist() == [16, 16, 16, 64]

@@ -126,8 +126,7 @@ def test_a_stand_in_for_grid_pos_is_replaced():
     assert "threadIdx.y" in rs2cu.transpile_source(text).cuda
 
 
-def test_every_combination_builds_with_upstreams_parameters(monkeypatch):
-    monkeypatch.setenv("RS2CU_VERIFY_IR", "0")
+def test_every_combination_builds_with_upstreams_parameters():
     text = "fn echo(ctx: &RingContext, msg: &u64) -> u64 { ctx.sync_threads(); *msg }"
     for hlc, k2k, envelope in itertools.product([False, True], repeat=3):
         settings = {"hlc": hlc, "k2k": k2k, "envelope": envelope}
