@@ -70,6 +70,8 @@ def builtin_rule(solver: Solver, goal: Ty, span: Span) -> Args | None:
         return HOLDS if solver.unify(tuple_of(params), goal.args[1]) else FAILS
     if name == "Clone" and this.kind in (*_CALLABLE, "never", "registered"):
         return HOLDS
+    if name in ("PartialEq", "Eq") and this.kind == "fnptr":
+        return HOLDS if solver.unify(this, goal.args[-1]) else FAILS
     if name == "Copy":
         return _copy_rule(goal, this)
     return None

@@ -23,6 +23,9 @@ def invoke(b: Builder, callee: Ty, args: Sequence[ir.Expr], span: Span) -> ir.Ex
         return access.aggregate(b, make("adt", item.adt, callee.args), item.index, args, span)
     found = b.concrete.implementation(item, callee.args, span)
     if found is None:
+        if item.name in ("eq", "ne"):
+            left, right = (v.load(v.deref(pointer)) for pointer in args)
+            return b.fixed(v.binary("==" if item.name == "eq" else "!=", left, right), span)
         if item.name != "clone":
             raise Unsupported(f"`{item.owner.name}::{item.name}` cannot be called here", span)
         return _clone(b, callee, args[0], span)
