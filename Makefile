@@ -41,6 +41,7 @@ lint: $(READY)
 bench:
 	@$(GPU_READY)
 	$(HERE) $(GPU_RUN) -m benchmarks
+	$(HERE) $(GPU_RUN) -m benchmarks.host
 	$(HERE) $(GPU_RUN) -m benchmarks.actors
 
 fuzz: $(READY)
