@@ -143,8 +143,8 @@ def bytes_of(variable: ir.Global) -> bytes | None:
     value = variable.value
     if not isinstance(value, ir.Aggregate) or not isinstance(value.type, Array):
         return None
-    parts = [int(part.value) for part in value.parts if isinstance(part, ir.Const)]
-    return bytes(parts) if value.type.element is U8 and len(parts) == len(value.parts) else None
+    parts = [int(p.value) for p in value.parts if isinstance(p, ir.Const) and p.type is U8]
+    return bytes(parts) if len(parts) == len(value.parts) else None
 
 
 def _shown(printer: Expressions, value: ir.Expr, code: str, piece: Placeholder) -> tuple[str, str]:
