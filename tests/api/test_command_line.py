@@ -193,6 +193,7 @@ def test_doctor_says_how_to_get_what_is_missing(cli, monkeypatch):
 
 def test_the_output_is_utf8_in_any_locale(cli):
     environment = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    environment["PYTHONPATH"] = str(Path(rs2cu.__file__).parents[1])
+    folders = [str(Path(rs2cu.__file__).parents[1]), os.environ.get("PYTHONPATH")]
+    environment["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
     command = [sys.executable, "-m", "rs2cu", "transpile", "good.rs"]
     assert "Échelle".encode() in subprocess.check_output(command, env=os.environ | environment)

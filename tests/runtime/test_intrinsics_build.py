@@ -55,7 +55,7 @@ def everything():
     for path in sorted(Path(transpiler.__file__).with_name("library").rglob("*.rs")):
         text = re.sub(r"^\s*//.*", "", path.read_text(encoding="utf-8"), flags=re.MULTILINE)
         declarations = list(DECLARATION.finditer(text))
-        assert len(declarations) == text.count("#[cuda("), path
+        assert len(declarations) == text.count('#[cuda("'), path
         statements += [call for declaration in declarations for call in calls(declaration)]
     assert len(statements) > 200
     body = "".join(f"case {number}: {call} break;\n" for number, call in enumerate(statements))

@@ -135,7 +135,8 @@ ITEMS = {
         "T) (Param (TuplePattern [a (WildPattern)]) P)] u8 has_self is_const is_unsafe C)]"
     ),
     "fn f<'a, T: ?Sized + A = u8, const N: i32 = -1>() where [(); N]:, T: B + , {}": (
-        "[(Fn f (Generics [(GenericParam T u8 maybe_unsized) (GenericParam N i32 (- 1))] [[T [A]] [T [B]]]) "
+        "[(Fn f (Generics [(GenericParam T u8 maybe_unsized) "
+        "(GenericParam N i32 (- 1))] [[T [A]] [T [B]]]) "
         "(Block))]"
     ),
     "fn f(#[cfg(off)] a: u8, b: u8) {}": "[(Fn f [(Param b u8)] (Block))]",
