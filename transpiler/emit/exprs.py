@@ -148,6 +148,8 @@ class Expressions:
         elif isinstance(type, Float):
             if type.bits == 16:
                 return self._half(float(value), type)
+            if value != value and not self.is_static:
+                return Code(f"rs::opaque_{type.name}_nan()", Level.POSTFIX, type)
             code = floats.literal(float(value), type)
         elif type is BOOL:
             code = Code("true" if value else "false", Level.POSTFIX, BOOL)

@@ -12,6 +12,26 @@ constexpr double f64_infinity = __builtin_bit_cast(double, 0x7ff0000000000000ull
 //@ f64_nan
 constexpr double f64_nan = __builtin_bit_cast(double, 0x7ff8000000000000ull);
 
+//@ opaque_f32_nan
+// NVRTC 13 takes a constant NaN plus a constant for a number, so it must not see the constant.
+__device__ inline float opaque_f32_nan() {
+    float value = rs::f32_nan;
+#ifndef RS2CU_CPU
+    asm("mov.b32 %0, %0;" : "+f"(value));
+#endif
+    return value;
+}
+
+//@ opaque_f64_nan
+// NVRTC 13 takes a constant NaN plus a constant for a number, so it must not see the constant.
+__device__ inline double opaque_f64_nan() {
+    double value = rs::f64_nan;
+#ifndef RS2CU_CPU
+    asm("mov.b64 %0, %0;" : "+d"(value));
+#endif
+    return value;
+}
+
 //@ make_u128
 __host__ __device__ constexpr unsigned __int128 make_u128(unsigned long long high,
                                                           unsigned long long low) {

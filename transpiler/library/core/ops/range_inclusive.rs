@@ -103,10 +103,12 @@ impl<T: Int> DoubleEndedIterator for RangeInclusive<T> {
     fn next_back(&mut self) -> Option<T> {
         if has_items(self) {
             let item = self.end;
-            if self.start > T::MIN || item > T::MIN {
+            if self.start > T::MIN {
                 self.end = unsafe { exact_sub(item, 1) };
             } else {
-                self.exhausted = true;
+                // With a branch here, NVRTC 13 makes a loop down to a signed minimum endless.
+                self.exhausted = item <= T::MIN;
+                self.end = unsafe { exact_sub(item, !self.exhausted as T) };
             }
             Some(item)
         } else {
