@@ -95,6 +95,11 @@ PROGRAMS = {
         "output[0] = 1u8.f();",
         "trait T { fn f(&self) -> u64; }\nimpl T for u8 {\nfn f(&self) -> f32 { 1.0 } //~\n}",
     ),
+    "index_by_value": program(
+        "output[0] = S[0];",
+        "struct S;\nimpl core::ops::Index<u8> for S { type Output = u64;\n"
+        "fn index(&self, _: u8) -> u64 { 1 } //~\n}",
+    ),
     "transmute_sizes": program("let _x: u32 = unsafe { core::mem::transmute(input[0]) }; //~"),
     "constant_panics": program("output[0] = N;", "const N: u64 = 1 / 0; //~"),
     "constant_overflows": program("output[0] = N as u64;", "const N: u8 = 200 + 100; //~"),

@@ -5,8 +5,9 @@ import pytest
 
 import rs2cu
 
-COUNT_DOWN = """#[kernel] fn k(from: &[T], out: &mut [u64]) {
-    for _ in (T::MIN..=T::MIN + (from[0] & 7)).rev() { out[0] = out[0] * 3 + 1; }
+RANGES = ["(T::MIN..=T::MIN + (from[0] & 7)).rev()", "T::MAX - (from[0] & 3)..=T::MAX"]
+LOOP = """#[kernel] fn k(from: &[T], out: &mut [u64]) {
+    for _ in RANGE { out[0] = out[0] * 3 + 1; }
     out[1] = 77;
 }"""
 NAN_SUM = """#[kernel] fn k(out: &mut [u64]) {
@@ -21,8 +22,9 @@ def kernel(source, type, device):
 
 
 @pytest.mark.parametrize(("type", "dtype"), [("i16", "i2"), ("i32", "i4"), ("i64", "i8")])
-def test_a_loop_down_to_the_minimum_ends(type, dtype, device):
-    built, out = kernel(COUNT_DOWN, type, device), np.zeros(2, np.uint64)
+@pytest.mark.parametrize("range", RANGES, ids=["down", "up"])
+def test_a_loop_to_the_types_limit_ends(range, type, dtype, device):
+    built, out = kernel(LOOP.replace("RANGE", range), type, device), np.zeros(2, np.uint64)
     assert ", 77;" in built.compile(arch="sm_90").ptx
     built((1,), (1,), (np.array([2], dtype), out))
     assert out.tolist() == [13, 77]

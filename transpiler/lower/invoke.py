@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from rs2cu.transpiler.base.diagnostics import Unsupported
+from rs2cu.transpiler.base.diagnostics import Diagnostic, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check.types import NEVER, Args, Ty, make
 from rs2cu.transpiler.ir import nodes as ir
@@ -30,6 +30,8 @@ def invoke(b: Builder, callee: Ty, args: Sequence[ir.Expr], span: Span) -> ir.Ex
             raise Unsupported(f"`{item.owner.name}::{item.name}` cannot be called here", span)
         return _clone(b, callee, args[0], span)
     function, generics = found
+    if function is not item and not function.module.crate.is_library:
+        _check_first(b, function, span)
     result = b.concrete.instantiate(b.items.signature(function)[-1], generics, span)
     if function.node.body is not None:
         return call(b, b.unit.function(function, generics, b.instance, span), args, result, span)
@@ -42,6 +44,16 @@ def invoke(b: Builder, callee: Ty, args: Sequence[ir.Expr], span: Span) -> ir.Ex
     args = externs.converted(b, args, b.items.signature(linked)[:-1], span)
     value = invoke(b, make("fndef", linked, ()), args, span)
     return externs.converted(b, [value], [result], span)[0]
+
+
+def _check_first(b: Builder, method: FnDef, span: Span) -> None:
+    """The caller goes by the trait's signature, and checking the method confirms that it may."""
+    try:
+        if method.node.body is not None:
+            b.concrete.bodies.of(method)
+    except Diagnostic as error:
+        error.reached_from(span)
+        raise
 
 
 def call(

@@ -47,10 +47,12 @@ impl<T: Int> Iterator for RangeInclusive<T> {
     fn next(&mut self) -> Option<T> {
         if has_items(self) {
             let item = self.start;
-            if self.end < T::MAX || item < T::MAX {
+            if self.end < T::MAX {
                 self.start = unsafe { exact_add(item, 1) };
             } else {
-                self.exhausted = true;
+                // With a branch here, NVRTC 13 can make a loop to a signed type's limit endless.
+                self.exhausted = item >= T::MAX;
+                self.start = unsafe { exact_add(item, !self.exhausted as T) };
             }
             Some(item)
         } else {
@@ -106,7 +108,7 @@ impl<T: Int> DoubleEndedIterator for RangeInclusive<T> {
             if self.start > T::MIN {
                 self.end = unsafe { exact_sub(item, 1) };
             } else {
-                // With a branch here, NVRTC 13 makes a loop down to a signed minimum endless.
+                // No branch, as in `next`.
                 self.exhausted = item <= T::MIN;
                 self.end = unsafe { exact_sub(item, !self.exhausted as T) };
             }
