@@ -5,7 +5,7 @@
 
 use super::char_steps;
 use super::range::{has_room, too_many};
-use crate::builtin::{Int, exact_add, exact_sub};
+use crate::builtin::{Int, exact_add, exact_sub, is_signed};
 use crate::iter::FusedIterator;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -47,8 +47,10 @@ impl<T: Int> Iterator for RangeInclusive<T> {
     fn next(&mut self) -> Option<T> {
         if has_items(self) {
             let item = self.start;
-            if self.end < T::MAX {
+            if self.end < T::MAX || (!is_signed::<T>() && item < T::MAX) {
                 self.start = unsafe { exact_add(item, 1) };
+            } else if !is_signed::<T>() {
+                self.exhausted = true;
             } else {
                 // With a branch here, NVRTC 13 can make a loop to a signed type's limit endless.
                 self.exhausted = item >= T::MAX;
