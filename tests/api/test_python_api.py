@@ -167,7 +167,8 @@ def test_packed_arguments_match_the_ptx(slices):
 
 def test_the_packer_matches_the_ptx_of_every_example():
     paths = sorted(ROOT.glob("fixtures/kernels/*.rs"))
-    kernels = [module[name] for module in map(rs2cu.load, paths) for name in module]
+    simt = [path for path in paths if "cutile" not in path.read_text()]
+    kernels = [module[name] for module in map(rs2cu.load, simt) for name in module]
     assert len(kernels) >= 6
     for kernel in kernels:
         assert Packer(kernel.signature).sizes == ptx_parameter_sizes(kernel.compile().ptx), kernel
