@@ -3,7 +3,15 @@
 from collections import Counter
 from itertools import islice
 
-from fuzz.mutants import trials
+import pytest
+
+import rs2cu
+from fuzz.mutants import outcome, trials
+
+FOUND = [
+    ("#[repr()] struct S(u8);", "x[0] = S(1).0;", "ok"),
+]
+"""What the fuzzer has tripped on: items, a kernel's body, and the right outcome."""
 
 
 def test_damaged_sources_give_only_compile_errors():
@@ -11,3 +19,9 @@ def test_damaged_sources_give_only_compile_errors():
     assert [(text, result) for _, text, result in results if result.startswith("fault")] == []
     counts = Counter(result for _, _, result in results)
     assert min(counts["ok"], counts["error"]) > 20
+
+
+@pytest.mark.parametrize(("items", "body", "expected"), FOUND)
+def test_what_the_fuzzer_found(items, body, expected):
+    source = f"{items}\n#[kernel] fn k(x: &mut [u8]) {{ {body} }}"
+    assert outcome(lambda: rs2cu.transpile_source(source)) == expected

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
@@ -47,7 +48,7 @@ def repr_of(adt: AdtDef) -> Repr:
     for attr in adt.node.attrs:
         if attr.name != "repr":
             continue
-        for word, after in zip(attr.args, [*attr.args[1:], None], strict=True):
+        for word, after in zip_longest(attr.args, attr.args[1:]):
             if not isinstance(word, Token) or word.kind != "ident":
                 continue
             number = _power_of_two(after) if isinstance(after, Group) else 1
