@@ -221,9 +221,10 @@ class Kernel:
     ) -> None:
         """Launches `grid` blocks, or enough blocks for `threads`. The surplus threads run too."""
         if threads is not None and grid is None:
-            limit = self.signature.max_threads or geometry.MAX_THREADS
-            if block is None and self.signature.contract is not None:
-                block = self.signature.contract.block
+            signature = (self._translated or self._translation()).kernels[0]
+            limit = signature.max_threads or geometry.MAX_THREADS
+            if block is None and signature.contract is not None:
+                block = signature.contract.block
             grid, block = geometry.cover(threads, block, limit)
         elif threads is not None or grid is None or block is None:
             raise LaunchError(f"`{self.name}` needs either `threads=`, or `grid=` and `block=`")

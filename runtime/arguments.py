@@ -38,18 +38,18 @@ class Packed:
 
 
 class Packer:
-    """`sizes` are those of the CUDA parameters, in bytes."""
+    """`steps` has an item for each argument. `sizes` are those of the CUDA parameters, in bytes."""
 
     def __init__(self, signature: Signature) -> None:
         self._signature = signature
-        self._steps: list[Callable[[Any, Packed, Viewer], None]] = []
+        self.steps: list[ValueParameter | ArrayParameter] = []
         self.sizes: list[int] = []
         for param in signature.params:
             if param.passing == "value":
-                self._steps.append(_by_value(param.type))
+                self.steps.append(ValueParameter(param.type))
                 self.sizes.append(4 if isinstance(param.type, Bool) else size_of(param.type))
             else:
-                self._steps.append(ArrayParameter(param, len(self.sizes)).pack)
+                self.steps.append(ArrayParameter(param, len(self.sizes)))
                 self.sizes += [8, 8, 4][: param.slots]
 
     def pack(self, args: Sequence[Any], viewer: Viewer = host_view) -> Packed:
@@ -65,8 +65,8 @@ class Packer:
         packed = Packed()
         index = 0
         try:
-            for step in self._steps:
-                step(args[index], packed, viewer)
+            for step in self.steps:
+                step.pack(args[index], packed, viewer)
                 index += 1
         except Mismatch as mismatch:
             param = params[index]
@@ -86,7 +86,7 @@ class Packer:
                     other_view.address < end
                     and start < other_view.address + other_view.nbytes
                     and other is not writer
-                    and not (writer.param.may_alias and other.param.may_alias)
+                    and writer.excludes(other)
                 ):
                     raise LaunchError(
                         f"parameters `{writer.param.name}` and `{other.param.name}` of "
@@ -95,19 +95,57 @@ class Packer:
                     )
 
 
+class ValueParameter:
+    """A parameter that is passed by value. A value of the class `ready` needs no converting."""
+
+    def __init__(self, type: CudaType) -> None:
+        self._type = type
+        self._bytes = np.dtype((np.void, size_of(type)))
+        self.ready: Any = None
+        # The commonest arguments are plain numbers in range, and skip the general route.
+        self._usual: object = None
+        self._low = self._high = 0.0
+        if isinstance(type, Int) and type.bits <= 64 and type is not CHAR:
+            self.ready, self._usual, self._low, self._high = (
+                type.dtype.type,
+                int,
+                type.min,
+                type.max,
+            )
+        elif type is F32 or type is F64:
+            self.ready, self._usual, self._low, self._high = type.dtype.type, float, -1e38, 1e38
+
+    def pack(self, value: Any, packed: Packed, viewer: Viewer) -> None:
+        packed.values.append(value if type(value) is self.ready else self.convert(value))
+
+    def convert(self, value: Any) -> Any:
+        if type(value) is self._usual and self._low <= value <= self._high:
+            return self.ready(value)
+        if isinstance(self._type, Bool):
+            return np.int32(values.boolean(value))
+        data = values.encode(self._type, value)
+        return (
+            np.frombuffer(data, self.ready)[0] if self.ready else np.frombuffer(data, self._bytes)
+        )
+
+
 class ArrayParameter:
     """A parameter that is passed by address. `slot` is its place among the CUDA parameters."""
 
     def __init__(self, param: Parameter, slot: int) -> None:
         self.param = param
         self.slot = slot
-        self._slots = param.slots
+        self.slots = param.slots
         self.align = align_of(param.type)
-        self._size = size_of(param.type)
-        self._forms = _forms(param.type)
+        self.size = size_of(param.type)
+        self.forms = _forms(param.type)
         # The dtype whose arrays need no further look, since any shape will do.
-        plain = param.passing != "reference" and self._forms and not self._forms[0].shape
-        self._usual = self._forms[0] if plain else None
+        plain = param.passing != "reference" and self.forms and not self.forms[0].shape
+        self._usual = self.forms[0] if plain else None
+
+    def excludes(self, other: ArrayParameter) -> bool:
+        """Whether what is written here forbids the other to overlap it."""
+        return self.param.written and not (self.param.may_alias and other.param.may_alias)
 
     def pack(self, value: Any, packed: Packed, viewer: Viewer) -> None:
         param = self.param
@@ -130,13 +168,13 @@ class ArrayParameter:
                 self._check_alignment(view)
             packed.values.append(view.address)
             packed.buffers.append((self, view))
-        if self._slots > 1:
-            packed.values.append(view.nbytes // self._size if self._size else math.prod(view.shape))
-            if self._slots > 2:
+        if self.slots > 1:
+            packed.values.append(view.nbytes // self.size if self.size else math.prod(view.shape))
+            if self.slots > 2:
                 packed.values.append(self._row_width(view))
 
     def _row_width(self, view: View) -> np.uint32:
-        form = next((form for form in self._forms if form.base == view.dtype), None)
+        form = next((form for form in self.forms if form.base == view.dtype), None)
         shape = view.shape[: len(view.shape) - len(form.shape if form is not None else ())]
         if len(shape) < 2 or shape[-1] >= 2**32:
             raise Mismatch(
@@ -148,16 +186,16 @@ class ArrayParameter:
         """An array that holds a plain value, for a parameter that only reads it."""
         param = self.param
         data = None
-        if not param.written and self._forms:
+        if not param.written and self.forms:
             if param.passing == "reference":
                 data = values.encode(param.type, value)
             elif isinstance(value, str) and param.rust_type.endswith("str"):
                 data = value.encode(errors="replace")
         if data is None:
-            form = f" of {self._forms[0].base}" if self._forms else ""
+            form = f" of {self.forms[0].base}" if self.forms else ""
             count = "a one-element" if param.passing == "reference" else "an"
             raise Mismatch(f"expected {count} array{form}, got {describe(value)}")
-        view = host_view(aligned_copy(data, self.align).view(self._forms[0].base))
+        view = host_view(aligned_copy(data, self.align).view(self.forms[0].base))
         assert view is not None
         return view
 
@@ -170,18 +208,18 @@ class ArrayParameter:
             )
 
     def _check_form(self, view: View) -> None:
-        if not self._forms:
+        if not self.forms:
             if view.dtype.hasobject:
                 raise Mismatch("expected an array of plain data, got one of Python objects")
             return
-        form = next((form for form in self._forms if form.base == view.dtype), None)
+        form = next((form for form in self.forms if form.base == view.dtype), None)
         if form is None:
-            wanted = self._forms[0].base
+            wanted = self.forms[0].base
             if not view.dtype.isnative and view.dtype.newbyteorder("=") == wanted:
                 raise Mismatch(f"expected {wanted} in native byte order, got {view.dtype.str}")
             raise Mismatch(f"expected an array of dtype {wanted}, got one of {view.dtype}")
         if self.param.passing == "reference":
-            if view.nbytes != self._size:
+            if view.nbytes != self.size:
                 count = math.prod(form.shape)
                 raise Mismatch(
                     f"expected an array of {count} element{'s' * (count != 1)}, "
@@ -255,34 +293,3 @@ def _forms(type: CudaType) -> list[np.dtype[Any]]:
         # An atomic, a cell or a newtype is its content.
         forms += [form for form in _forms(type.fields[0].type) if form.itemsize == size_of(type)]
     return forms
-
-
-def _by_value(type: CudaType) -> Callable[[Any, Packed, Viewer], None]:
-    if isinstance(type, Bool):
-        return lambda value, packed, _: packed.values.append(np.int32(values.boolean(value)))
-    dtype = np.dtype((np.void, size_of(type)))
-
-    def general(value: Any, packed: Packed, _: Viewer) -> None:
-        packed.values.append(np.frombuffer(values.encode(type, value), dtype))
-
-    # The commonest arguments are plain numbers in range, and skip the general route.
-    usual: Any
-    low: float
-    high: float
-    if isinstance(type, Int) and type.bits <= 64 and type is not CHAR:
-        usual, low, high = int, type.min, type.max
-    elif type is F32 or type is F64:
-        usual, low, high = float, -1e38, 1e38
-    else:
-        return general
-    scalar = type.dtype.type
-
-    def number(value: Any, packed: Packed, viewer: Viewer) -> None:
-        if value.__class__ is usual and low <= value <= high:
-            packed.values.append(scalar(value))
-        elif value.__class__ is scalar:
-            packed.values.append(value)
-        else:
-            general(value, packed, viewer)
-
-    return number

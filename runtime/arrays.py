@@ -58,6 +58,14 @@ def host_view(value: Any) -> View | None:
     )
 
 
+def cupy_view(array: Any) -> View:
+    data = array.data
+    contiguous = array.flags.c_contiguous
+    return View(
+        data.ptr, array.nbytes, array.shape, array.dtype, contiguous, True, data.device_id, array
+    )
+
+
 def interface_view(value: Any) -> tuple[View, int | None]:
     """A view by `__cuda_array_interface__`, whose device is not yet known, and its stream."""
     interface = value.__cuda_array_interface__
@@ -79,12 +87,16 @@ def interface_view(value: Any) -> tuple[View, int | None]:
 
 def any_view(value: Any) -> View | None:
     """A view that is good for checking an argument, but not for launching with it."""
+    if is_cupy(value):
+        return cupy_view(value)
     if is_on_gpu(value) and hasattr(value, "__cuda_array_interface__"):
         return interface_view(value)[0]
     return host_view(value)
 
 
 def is_on_gpu(value: Any) -> bool:
+    if is_cupy(value):  # whose answer by DLPack takes a call to the driver
+        return True
     if hasattr(value, "__dlpack_device__"):
         try:
             if is_torch(value) and value.is_neg():
@@ -93,6 +105,10 @@ def is_on_gpu(value: Any) -> bool:
         except (BufferError, RuntimeError, ValueError) as error:
             raise Mismatch(f"cannot use {describe(value)} in place: {error}") from None
     return hasattr(value, "__cuda_array_interface__")
+
+
+def is_cupy(value: Any) -> bool:
+    return isinstance(value, getattr(sys.modules.get("cupy"), "ndarray", ()))
 
 
 def is_torch(value: Any) -> bool:

@@ -23,12 +23,14 @@ from rs2cu.runtime.arrays import (
     HOST,
     Mismatch,
     View,
+    cupy_view,
     describe,
     host_view,
     interface_view,
     is_on_gpu,
 )
 from rs2cu.runtime.geometry import Dim
+from rs2cu.runtime.shortcut import Shortcut, shortcut
 from rs2cu.runtime.statics import Copy, Statics
 from rs2cu.typemap.signature import Signature, Site, Translation
 
@@ -238,6 +240,8 @@ class _Loaded:
             how = {"enable_cooperative_groups": True} if signature.cooperative else {}
             module = executor.cupy.RawModule(path=path, **how)
             self.kernel = module.get_function(signature.symbol)
+            # What a `RawKernel` calls, after it has asked again which GPU is current.
+            self.function = self.kernel.kernel
             self.copies = [
                 Copy(static.key, module.get_global(static.symbol).ptr, static.type.size, self)
                 for static in translation.statics
@@ -257,12 +261,13 @@ class _Loaded:
         self.max_shared = max(most - self.kernel.shared_size_bytes, self.allowed_shared)
         # Launches that share a static, or the counter of a grid's barrier, must not overlap.
         self.has_state = bool(self.copies) or signature.cooperative
+        self.is_simple = not (self.has_state or self.log)
         self._device, self._cuda = device, cuda
 
     def most_resident(self, block: Dim, shared: int) -> int:
         """How many blocks can run at once. CuPy would shrink a larger cooperative grid."""
         each = self._cuda.driver.occupancyMaxActiveBlocksPerMultiprocessor(
-            self.kernel.kernel.ptr, block[0] * block[1] * block[2], shared
+            self.function.ptr, block[0] * block[1] * block[2], shared
         )
         return int(each * self._device.attributes["MultiProcessorCount"])
 
@@ -290,6 +295,7 @@ class CudaLauncher:
         self._cupy = executor.cupy
         self._runtime = executor.cupy.cuda.runtime
         self._loaded: dict[int, _Loaded] = {}
+        self._shortcuts: dict[int, Shortcut] = {}
         self._lock = threading.Lock()
 
     def launch(
@@ -317,6 +323,12 @@ class CudaLauncher:
         threads = geometry.block_of(block, loaded.max_threads)
         if shared != 0 or type(shared) is not int:
             shared = geometry.shared_bytes(shared, loaded.max_shared)
+        if stream is not None:
+            stream = _as_stream(self._cupy.cuda, stream, ordinal)
+        values = self._shortcuts[ordinal](args) if loaded.is_simple else None
+        if values is not None and shared <= loaded.allowed_shared and 0 not in blocks:
+            loaded.function(blocks, threads, values, shared, stream)
+            return
         viewer = _Viewer(self._cupy, ordinal, stream)
         packed = self._packer.pack(args, viewer.view)
         if 0 in blocks:
@@ -325,9 +337,6 @@ class CudaLauncher:
             loaded.kernel.max_dynamic_shared_size_bytes = loaded.allowed_shared = loaded.max_shared
         if self._signature.cooperative:
             geometry.resident_blocks(blocks, loaded.most_resident(threads, shared))
-        if not (loaded.log or viewer.saw_host or loaded.has_state):
-            loaded.kernel(blocks, threads, packed.values, shared_mem=shared, stream=viewer.stream)
-            return
         stream = viewer.stream or self._cupy.cuda.get_current_stream()
         if not (loaded.log or viewer.saw_host):
             loaded.start(blocks, threads, packed, shared, stream)
@@ -341,6 +350,7 @@ class CudaLauncher:
         with self._lock:
             if ordinal not in self._loaded:
                 loaded = _Loaded(self._executor, self._translation, self._signature, ordinal)
+                self._shortcuts[ordinal] = shortcut(self._packer, self._cupy.ndarray, ordinal)
                 self._loaded[ordinal] = loaded
             return self._loaded[ordinal]
 
@@ -397,11 +407,11 @@ class _Viewer:
         self._cupy = cupy
         self._ordinal = ordinal
         self.saw_host = False
-        self.stream = None if stream is None else self._as_stream(stream)
+        self.stream = stream
 
     def view(self, value: Any) -> View | None:
         if isinstance(value, self._cupy.ndarray):
-            view = _cupy_view(value)
+            view = cupy_view(value)
         elif is_on_gpu(value):
             view = self._foreign_view(value)
         else:
@@ -418,7 +428,7 @@ class _Viewer:
         torch = sys.modules.get("torch")
         is_torch = torch is not None and isinstance(value, torch.Tensor)
         if torch and is_torch and self.stream is None and cuda.get_current_stream().ptr == 0:
-            self.stream = self._as_stream(torch.cuda.current_stream(self._ordinal))
+            self.stream = _as_stream(cuda, torch.cuda.current_stream(self._ordinal), self._ordinal)
         stream = self.stream or cuda.get_current_stream()
         if not hasattr(value, "__dlpack_device__"):
             view, producer = interface_view(value)
@@ -429,7 +439,7 @@ class _Viewer:
             return view
         try:
             with stream:  # which the producer is asked to make wait for its own work
-                view = _cupy_view(self._cupy.from_dlpack(value))
+                view = cupy_view(self._cupy.from_dlpack(value))
         except (BufferError, RuntimeError, TypeError, ValueError) as error:
             raise Mismatch(f"cannot use {describe(value)} in place: {error}") from None
         # CuPy has no read-only arrays, so it drops that part of DLPack.
@@ -438,32 +448,24 @@ class _Viewer:
             view.writable = not (library.startswith("jax") or (interface and interface["data"][1]))
         return view
 
-    def _as_stream(self, given: Any) -> Any:
-        cuda = self._cupy.cuda
-        if isinstance(given, cuda.Stream):
-            if given.device_id not in (-1, self._ordinal):
-                raise LaunchError(
-                    f"the stream is on device cuda:{given.device_id}, "
-                    f"but the launch is on cuda:{self._ordinal}"
-                )
-            return given
-        if hasattr(given, "__cuda_stream__"):
-            handle = given.__cuda_stream__()[1]
-        else:
-            handle = getattr(given, "cuda_stream", getattr(given, "ptr", given))
-        if type(handle) is not int or handle < 0:
-            raise LaunchError(f"stream must be a CUDA stream or its handle, not {describe(given)}")
-        return cuda.Stream.from_external(_Handle(handle)) if handle else cuda.Stream.null
+
+def _as_stream(cuda: Any, given: Any, ordinal: int) -> Any:
+    if isinstance(given, cuda.Stream):
+        if given.device_id not in (-1, ordinal):
+            raise LaunchError(
+                f"the stream is on device cuda:{given.device_id}, "
+                f"but the launch is on cuda:{ordinal}"
+            )
+        return given
+    if hasattr(given, "__cuda_stream__"):
+        handle = given.__cuda_stream__()[1]
+    else:
+        handle = getattr(given, "cuda_stream", getattr(given, "ptr", given))
+    if type(handle) is not int or handle < 0:
+        raise LaunchError(f"stream must be a CUDA stream or its handle, not {describe(given)}")
+    return cuda.Stream.from_external(_Handle(handle)) if handle else cuda.Stream.null
 
 
 class _Handle(int):
     def __cuda_stream__(self) -> tuple[int, int]:
         return 0, int(self)
-
-
-def _cupy_view(array: Any) -> View:
-    data = array.data
-    contiguous = array.flags.c_contiguous
-    return View(
-        data.ptr, array.nbytes, array.shape, array.dtype, contiguous, True, data.device_id, array
-    )

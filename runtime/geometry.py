@@ -17,6 +17,9 @@ _MAX_BLOCK = (1024, 1024, 64)
 
 def grid_of(grid: Any) -> Dim:
     """An extent of 0 is allowed, and makes a launch do nothing."""
+    x = grid[0] if type(grid) is tuple and len(grid) == 1 else grid
+    if type(x) is int and 0 <= x < 2**31:
+        return x, 1, 1
     return _extents("grid", grid, 0, _MAX_GRID)
 
 
@@ -26,6 +29,9 @@ def tile_grid_of(grid: Any) -> Dim:
 
 
 def block_of(block: Any, max_threads: int) -> Dim:
+    x = block[0] if type(block) is tuple and len(block) == 1 else block
+    if type(x) is int and 0 < x <= max_threads and x <= MAX_THREADS:
+        return x, 1, 1
     extents = x, y, z = _extents("block", block, 1, _MAX_BLOCK)
     if x * y * z > max_threads:
         whose = "the limit" if max_threads == MAX_THREADS else "this kernel's limit"
@@ -35,6 +41,9 @@ def block_of(block: Any, max_threads: int) -> Dim:
 
 def cover(threads: Any, block: Any, max_threads: int) -> tuple[Dim, Dim]:
     """The smallest grid with at least `threads`, and its block, which has a default if None."""
+    if block is None and type(threads) is int and 0 <= threads < 2**63:
+        x = DEFAULT_THREADS if max_threads > DEFAULT_THREADS else max_threads
+        return (-(-threads // x), 1, 1), (x, 1, 1)
     wanted = _extents("threads", threads, 0, (2**63,) * 3)
     if block is None:
         if wanted[1:] != (1, 1):
@@ -63,10 +72,15 @@ def shared_bytes(shared_mem: Any, limit: int) -> int:
 
 
 def _extents(name: str, given: Any, least: int, limits: tuple[int, ...]) -> Dim:
-    if type(given) is tuple and len(given) == 1:
-        x = given[0]
-        if type(x) is int and least <= x <= limits[0]:
-            return x, 1, 1
+    if type(given) is tuple and 1 < len(given) < 4:
+        x, y, z = given if len(given) == 3 else (*given, 1)
+        if (
+            type(x) is type(y) is type(z) is int
+            and least <= x <= limits[0]
+            and least <= y <= limits[1]
+            and least <= z <= limits[2]
+        ):
+            return x, y, z
     parts = given if isinstance(given, tuple | list) else (given,)
     if not 1 <= len(parts) <= 3:
         raise LaunchError(f"{name} must have 1, 2 or 3 extents, but is {given!r}")

@@ -33,12 +33,17 @@ def install(monkeypatch, devices=2):
     return fake
 
 
+class MemoryPointer(SimpleNamespace):
+    def __int__(self):
+        return self.ptr
+
+
 class ndarray:
     def __init__(self, host, device):
         self.host = host
-        self.data = SimpleNamespace(ptr=host.ctypes.data if host.size else 0, device_id=device)
+        self.data = MemoryPointer(ptr=host.ctypes.data if host.size else 0, device_id=device)
         self.nbytes, self.shape, self.dtype = host.nbytes, host.shape, host.dtype
-        self.flags = host.flags
+        self.flags, self.size, self.strides = host.flags, host.size, host.strides
 
 
 class Runtime:
@@ -188,7 +193,15 @@ class _Kernel:
     def get_global(self, name):
         return SimpleNamespace(ptr=ctypes.addressof(ctypes.c_char.in_dll(self.library, name)))
 
+    @property
+    def kernel(self):
+        """The `Function`, which takes no keywords from us."""
+        return lambda grid, block, args, shared_mem, stream, /: self(
+            grid, block, args, shared_mem=shared_mem, stream=stream
+        )
+
     def __call__(self, grid, block, args, *, shared_mem, stream):
+        args = [arg.ptr if type(arg) is MemoryPointer else arg for arg in args]
         assert type(grid) is type(block) is tuple and min(grid + block) > 0
         assert shared_mem <= self.max_dynamic_shared_size_bytes
         assert all(type(arg) is int or arg.size == 1 for arg in args)

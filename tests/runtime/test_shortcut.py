@@ -1,0 +1,101 @@
+"""A shortcut gives what the packer gives, or leaves the launch to it.
+
+The arrays are CuPy's own, at addresses that are never read, which needs no GPU.
+"""
+
+import random
+
+import numpy as np
+import pytest
+
+from rs2cu import LaunchError
+from rs2cu.runtime import cuda
+from rs2cu.runtime.arguments import Packer
+from rs2cu.runtime.arrays import Spanned
+from rs2cu.runtime.shortcut import shortcut
+from rs2cu.typemap import types as t
+from rs2cu.typemap.signature import Signature
+from support.handmade import array, value
+
+cupy = pytest.importorskip("cupy")
+
+PAIR = t.CudaType.struct("Pair", {"on": t.BOOL, "x": t.F64})
+ATOMIC = t.CudaType.struct("Atomic", {"v": t.U32})
+ELEMENTS = [t.F32, t.U8, t.U32, PAIR, ATOMIC, t.Array(t.F32, 2), t.Array(ATOMIC, 2)]
+DTYPES = [np.dtype(each) for each in ("f4", "u1", "u4", "f8", PAIR.dtype, ATOMIC.dtype)]
+VALUES = [0, 1, -1, 2**31, 2**64, 0.5, 1e300, True, None, np.float32(2), np.int32(3), (True, 2.0)]
+
+
+def on_device(address, shape, dtype, *, device=0, strides=None):
+    memory = cupy.cuda.UnownedMemory(address, 1 << 20, None, device)
+    return cupy.ndarray(shape, dtype, cupy.cuda.MemoryPointer(memory, 0), strides)
+
+
+def packer_of(params):
+    return Packer(Signature("k", "k", "plain", "k.rs", 1, params))
+
+
+def plain(values):
+    pointers = cupy.cuda.MemoryPointer | int
+    return [int(each) if isinstance(each, pointers) else each.tobytes() for each in values]
+
+
+def random_parameter(rng):
+    if rng.random() < 0.3:
+        return value("v", rng.choice([t.F32, t.F64, t.I32, t.U64, t.BOOL, PAIR]))
+    passing = rng.choice(["slice", "slice", "pointer", "reference", "rows", "bare_slice"])
+    written, may_alias = rng.random() < 0.5, rng.random() < 0.3
+    return array("a", rng.choice(ELEMENTS), passing=passing, written=written, may_alias=may_alias)
+
+
+def random_argument(rng, param):
+    if param.passing == "value" or rng.random() < 0.02:
+        return rng.choice(VALUES if rng.random() < 0.5 else VALUES[:2])
+    dtype = param.type.dtype.base if rng.random() < 0.8 else rng.choice(DTYPES)
+    shape = rng.choice([(), (1,), (0,), (2,), (3, 2), (3, 2), (2, 3, 2), (4, 3)])
+    strides = tuple(64 for _ in shape) if rng.random() < 0.1 else None
+    address = 4096 + 16 * rng.randrange(12) + rng.choice([0] * 12 + [1, 4])
+    made = on_device(address, shape, dtype, device=int(rng.random() < 0.05), strides=strides)
+    return Spanned(made, rng.choice([0, 16, 48])) if rng.random() < 0.1 else made
+
+
+def test_it_agrees_with_the_packer():
+    rng = random.Random(7)
+    taken = refused = 0
+    for _ in range(300):
+        params = [random_parameter(rng) for _ in range(rng.randrange(4))]
+        packer = packer_of(params)
+        quick = shortcut(packer, cupy.ndarray, 0)
+        for _ in range(30):
+            args = [random_argument(rng, param) for param in params][: rng.choice([9] * 20 + [1])]
+            values = quick(args)
+            try:
+                expected = packer.pack(args, cuda._Viewer(cupy, 0, None).view).values
+            except LaunchError:
+                assert values is None, (params, args)
+                refused += 1
+            else:
+                assert values is None or plain(values) == plain(expected), params
+                taken += values is not None and bool(params)
+    assert taken > 1000 and refused > 1000
+
+
+def test_arrays_may_touch_but_not_overlap():
+    params = [array("x", t.F32, passing="slice", written=False), array("y", t.F32)]
+    quick = shortcut(packer_of(params), cupy.ndarray, 0)
+    x = on_device(4096, (4,), "f4")
+    taken = [at for at in range(4076, 4120, 4) if quick((x, on_device(at, (4,), "f4")))]
+    assert taken == [4076, 4080, 4112, 4116]
+
+
+def test_cupy_converts_all_that_a_shortcut_gives():
+    """A function that was never loaded gets as far as the driver, or as the lack of one."""
+    params = [array("x", t.F32, passing="rows"), value("a", t.F32), value("p", PAIR)]
+    quick = shortcut(packer_of(params), cupy.ndarray, 0)
+    values = quick((on_device(4096, (2, 2), "f4"), 2, (True, 1.0)))
+    function = cupy.cuda.Function.__new__(cupy.cuda.Function)
+    errors = cupy.cuda.runtime.CUDARuntimeError, cupy.cuda.driver.CUDADriverError
+    with pytest.raises(errors):
+        function((1, 1, 1), (1, 1, 1), values, 0, cupy.cuda.Stream.null)
+    with pytest.raises(TypeError):
+        function((1, 1, 1), (1, 1, 1), [*values, b""], 0, cupy.cuda.Stream.null)
