@@ -15,6 +15,12 @@ inline T* access(T* base, Size offset, Size size, unsigned align, unsigned how, 
     return base;
 }
 
+// For matrices.h. Its instructions run `Within` a warp operation, which has their site.
+inline void touch(const void* start, Size size, bool writes) {
+    checks().access(start, size, size, writes ? WRITES : READS, checks().position.site, "1");
+}
+#define RS2CU_TOUCH rs2cu_sanitizer::touch
+
 template <class I> inline I index(I value, Size length, unsigned site) {
     if (Size(value) >= length) checks().bad_index((long long)value, length, site);
     return value;
