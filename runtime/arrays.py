@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import sys
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from rs2cu.classes import dataclass
 from rs2cu.typemap.types import BF16
 
 HOST = -1

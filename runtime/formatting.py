@@ -9,8 +9,8 @@ from __future__ import annotations
 import math
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import replace
 
+from rs2cu.classes import replace
 from rs2cu.runtime import float_digits
 from rs2cu.runtime.decoding import Elements, Value, element_type
 from rs2cu.typemap.signature import Placeholder, Template

@@ -12,9 +12,9 @@ import re
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
+from rs2cu.classes import dataclass
 from rs2cu.errors import CompileError, InternalError, SetupError
 
 INSTALL_HINT = (

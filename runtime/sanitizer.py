@@ -6,8 +6,8 @@ import contextlib
 import ctypes
 import mmap
 from collections.abc import Iterator
-from dataclasses import replace
 
+from rs2cu.classes import replace
 from rs2cu.runtime import findings
 from rs2cu.runtime.arguments import Packed, host_regions
 from rs2cu.runtime.cpu import CpuLauncher, Launch, Moved

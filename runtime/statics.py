@@ -9,7 +9,8 @@ from __future__ import annotations
 import ctypes
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+
+from rs2cu.classes import dataclass
 
 
 @dataclass(slots=True, eq=False)

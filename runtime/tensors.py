@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from rs2cu.classes import dataclass
 from rs2cu.runtime.arrays import Mismatch, describe, host_view, interface_view, is_on_gpu
 from rs2cu.typemap.tiles import MAX_DIVISOR, Fact
 

@@ -8,10 +8,10 @@ import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
+from rs2cu.classes import dataclass
 from rs2cu.errors import CompileError
 from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.base.options import Options

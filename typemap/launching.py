@@ -7,9 +7,9 @@ import math
 import numbers
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from rs2cu.classes import dataclass, field
 from rs2cu.errors import OptionError
 
 if TYPE_CHECKING:

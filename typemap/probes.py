@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from rs2cu.classes import dataclass
 
 if TYPE_CHECKING:
     from rs2cu.typemap.signature import Translation

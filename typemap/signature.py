@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import Literal
 
+from rs2cu.classes import dataclass, field
 from rs2cu.typemap.highlighting import CudaText
 from rs2cu.typemap.launching import RingLayout, StencilLayout
 from rs2cu.typemap.probes import Instrumented

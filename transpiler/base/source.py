@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from dataclasses import dataclass, field
+
+from rs2cu.classes import dataclass, field
 
 
 @dataclass(slots=True, eq=False, repr=False)

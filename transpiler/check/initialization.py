@@ -3,8 +3,7 @@ unless it is `mut`."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from rs2cu.classes import dataclass
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check.types import NEVER, shallow

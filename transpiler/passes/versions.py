@@ -12,8 +12,7 @@ untouched copy, so it has its own line and index, and follows the same stores.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from rs2cu.classes import dataclass
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from rs2cu.classes import dataclass, field
 from rs2cu.transpiler.base.reading import read_source
 from rs2cu.transpiler.expand.cfg import Cfg
 from rs2cu.transpiler.expand.expander import Expander

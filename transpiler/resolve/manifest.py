@@ -8,10 +8,10 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from rs2cu.classes import dataclass, field
 from rs2cu.errors import CompileError
 
 MANIFEST = "Cargo.toml"

@@ -7,9 +7,9 @@ places. The trees are walked only in scopes that define the macro being looked f
 
 from __future__ import annotations
 
-from dataclasses import fields, is_dataclass
 from functools import cache
 
+from rs2cu.classes import field_names
 from rs2cu.transpiler.syntax import ast
 
 Position = tuple[int, ...]
@@ -59,5 +59,4 @@ class Positions:
 
 @cache
 def _branches(kind: type) -> list[str]:
-    names = [field.name for field in fields(kind)] if is_dataclass(kind) else []
-    return [name for name in names if name not in _LEAF_FIELDS]
+    return [name for name in field_names(kind) if name not in _LEAF_FIELDS]

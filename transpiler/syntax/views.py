@@ -11,13 +11,13 @@ import unicodedata
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import takewhile
 
 import tree_sitter
 import tree_sitter_rust
 from tree_sitter import Node
 
+from rs2cu.classes import dataclass
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import SourceFile, Span
 from rs2cu.transpiler.syntax import ast

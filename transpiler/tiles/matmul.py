@@ -6,8 +6,7 @@ a thread reads a column for its rows and a row for its columns, and adds their o
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from rs2cu.classes import dataclass
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.passes.usage import load

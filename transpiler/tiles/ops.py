@@ -22,8 +22,7 @@ bits of that index, and operations name bits. `f` is a pointer to a function on 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from rs2cu.classes import dataclass
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.typemap import types as m
 from rs2cu.typemap.tiles import TileType
