@@ -38,10 +38,14 @@ class _Params:
         return _standard_twin(owner).__dataclass_params__
 
 
-@functools.cache
+_names: dict[type, tuple[str, ...]] = {}
+
+
 def field_names(cls: type) -> tuple[str, ...]:
     """In the order of their declarations. A class that is no dataclass has none."""
-    return tuple(_fields_of(cls))
+    if cls not in _names:
+        _names[cls] = tuple(_fields_of(cls))
+    return _names[cls]
 
 
 def _fields_of(cls: type) -> Any:
@@ -52,11 +56,10 @@ def _fields_of(cls: type) -> Any:
 
 
 def _replace(instance: Any, /, **changes: Any) -> Any:
-    cls: type = type(instance)
-    for name in field_names(cls):
+    for name in field_names(type(instance)):
         if name not in changes:
             changes[name] = getattr(instance, name)
-    return cls(**changes)
+    return type(instance)(**changes)
 
 
 def _dataclass(
@@ -157,7 +160,7 @@ def _comparison(fields: _Fields, frozen: bool) -> dict[str, Any]:
 
 @reprlib.recursive_repr()
 def _show(self: Any) -> str:
-    cls: type = type(self)
+    cls = type(self)
     parts = ", ".join(f"{name}={getattr(self, name)!r}" for name in field_names(cls))
     return f"{cls.__qualname__}({parts})"
 
@@ -169,8 +172,7 @@ def _refuse(self: object, name: str, value: object = None) -> None:
 
 
 def _get_state(self: Any) -> dict[str, Any]:
-    cls: type = type(self)
-    return {name: getattr(self, name) for name in field_names(cls)}
+    return {name: getattr(self, name) for name in field_names(type(self))}
 
 
 def _set_state(self: object, state: dict[str, Any]) -> None:

@@ -18,6 +18,7 @@ from typing import Any
 from rs2cu.errors import CompileError, Error, InternalError, KernelPanic, LaunchError, SetupError
 from rs2cu.runtime import geometry, host_compiler, records
 from rs2cu.runtime.arguments import Packed, Packer, aligned_copy, host_regions
+from rs2cu.runtime.executor import Guard
 from rs2cu.runtime.statics import Copy, Statics
 from rs2cu.typemap.signature import Signature, Translation
 
@@ -74,12 +75,18 @@ class CpuExecutor:
     def __init__(self) -> None:
         self._statics = Statics()
 
-    def prepare(self, translation: Translation, signature: Signature) -> CpuLauncher:
+    def prepare(
+        self, translation: Translation, signature: Signature, guard: Guard | None = None
+    ) -> CpuLauncher:
         if translation.instrumented is not None:
             from rs2cu.runtime.sanitizer import SanitizingLauncher
 
-            return SanitizingLauncher(translation.instrumented, signature, self._statics)
-        return CpuLauncher(translation, signature, self._statics)
+            launcher: CpuLauncher
+            launcher = SanitizingLauncher(translation.instrumented, signature, self._statics)
+        else:
+            launcher = CpuLauncher(translation, signature, self._statics)
+        launcher.guard = guard
+        return launcher
 
     def write_static(self, key: str, data: bytes) -> None:
         self._statics.write(key, data)
@@ -97,6 +104,7 @@ class CpuExecutor:
 class CpuLauncher:
     header = "cpu.h"
     scheduler_source = "scheduler.cpp"
+    guard: Guard | None = None
 
     def __init__(self, translation: Translation, signature: Signature, statics: Statics) -> None:
         if signature.inline_ptx is not None:
@@ -134,6 +142,9 @@ class CpuLauncher:
         shared_mem = geometry.shared_bytes(shared_mem, MAX_SHARED_BYTES)
         packed = self._packer.pack(args)
         if 0 in blocks:
+            return
+        if self.guard is not None and not self.guard.holds(packed.values, blocks, threads):
+            self.guard.otherwise(grid, block, args, shared_mem, stream)
             return
         workers = self._workers()
         if self._signature.cooperative:

@@ -29,6 +29,7 @@ from rs2cu.runtime.arrays import (
     interface_view,
     is_on_gpu,
 )
+from rs2cu.runtime.executor import Guard
 from rs2cu.runtime.geometry import Dim
 from rs2cu.runtime.shortcut import Shortcut, shortcut
 from rs2cu.runtime.statics import Copy, Statics
@@ -99,8 +100,10 @@ class CudaExecutor:
         self.statics = [_GpuStatics() for _ in range(count)]
         self._lock = threading.Lock()
 
-    def prepare(self, translation: Translation, signature: Signature) -> CudaLauncher:
-        return CudaLauncher(self, translation, signature)
+    def prepare(
+        self, translation: Translation, signature: Signature, guard: Guard | None = None
+    ) -> CudaLauncher:
+        return CudaLauncher(self, translation, signature, guard)
 
     def write_static(self, key: str, data: bytes) -> None:
         for statics in self.statics:
@@ -286,9 +289,14 @@ def _upload(runtime: Any, address: int, data: bytes) -> None:
 
 class CudaLauncher:
     def __init__(
-        self, executor: CudaExecutor, translation: Translation, signature: Signature
+        self,
+        executor: CudaExecutor,
+        translation: Translation,
+        signature: Signature,
+        guard: Guard | None,
     ) -> None:
         self._executor = executor
+        self._guard = guard
         self._translation = translation
         self._signature = signature
         self._packer = Packer(signature)
@@ -326,12 +334,19 @@ class CudaLauncher:
         if stream is not None:
             stream = _as_stream(self._cupy.cuda, stream, ordinal)
         values = self._shortcuts[ordinal](args) if loaded.is_simple else None
+        guard = self._guard
         if values is not None and shared <= loaded.allowed_shared and 0 not in blocks:
-            loaded.function(blocks, threads, values, shared, stream)
+            if guard is None or guard.holds(values, blocks, threads):
+                loaded.function(blocks, threads, values, shared, stream)
+            else:
+                guard.otherwise(grid, block, args, shared, stream)
             return
         viewer = _Viewer(self._cupy, ordinal, stream)
         packed = self._packer.pack(args, viewer.view)
         if 0 in blocks:
+            return
+        if guard is not None and not guard.holds(packed.values, blocks, threads):
+            guard.otherwise(grid, block, args, shared, stream)
             return
         if shared > loaded.allowed_shared:
             loaded.kernel.max_dynamic_shared_size_bytes = loaded.allowed_shared = loaded.max_shared

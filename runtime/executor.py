@@ -6,11 +6,12 @@ import functools
 import re
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import FrameType
 from typing import Any, Protocol
 
 from rs2cu.errors import OptionError, SetupError
+from rs2cu.runtime.geometry import Dim
 from rs2cu.typemap.signature import Signature, Translation
 
 
@@ -22,12 +23,29 @@ class Launcher(Protocol):
     ) -> None: ...
 
 
+class Guard(Protocol):
+    """Stands before a kernel that was built for some launches only.
+
+    `values` has an item for each CUDA parameter, and `int` reads an address, a length or an
+    integer from it. A launch for which `holds` is false goes to `otherwise`, with nothing run.
+    """
+
+    @property
+    def holds(self) -> Callable[[Sequence[Any], Dim, Dim], bool]: ...
+
+    def otherwise(
+        self, grid: Any, block: Any, args: Sequence[Any], shared_mem: int, stream: Any, /
+    ) -> None: ...
+
+
 class Executor(Protocol):
     """A device, as one module sees it. `name` is `cpu`, `cuda` or `cuda:N`."""
 
     name: str
 
-    def prepare(self, translation: Translation, signature: Signature) -> Launcher: ...
+    def prepare(
+        self, translation: Translation, signature: Signature, guard: Guard | None = None
+    ) -> Launcher: ...
 
     def write_static(self, key: str, data: bytes) -> None: ...
 

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -244,6 +245,26 @@ def test_a_module_for_each_device(fake):
         pinned(1, 4, (first, 1))
     with pytest.raises(SetupError, match="cuda:2"):
         open_executor("cuda:2")
+
+
+@pytest.mark.parametrize("where", ["cpu", "host arrays", "device arrays"])
+def test_a_guard_turns_launches_away(fake, where):
+    asked, refused = [], []
+
+    def holds(values, blocks, threads):
+        asked.append((int(values[0]) % 4, values[1], int(values[2]), blocks, threads))
+        return int(values[2]) == 1
+
+    guard = SimpleNamespace(holds=holds, otherwise=lambda *launch: refused.append(launch))
+    made = translation(*ADD, sites=SITES)
+    add = open_executor("cpu" if where == "cpu" else "cuda").prepare(made, made.kernels[0], guard)
+    host = np.zeros(4, np.int32)
+    a = fake.asarray(host) if where == "device arrays" else host
+    add.launch(2, 2, (a, 1))
+    add.launch(2, 2, other := (a, np.int64(5)))
+    assert asked == [(0, 4, by, (2, 1, 1), (2, 1, 1)) for by in (1, 5)]
+    assert refused == [(2, 2, other, 0, None)]
+    assert (host if a is host else fake.asnumpy(a)).tolist() == [1] * 4
 
 
 def test_an_empty_grid_reaches_no_driver(fake):
