@@ -63,18 +63,47 @@ def test_errors_elsewhere_block_nothing():
 
 
 @pytest.mark.parametrize(
-    "value", ["Manual(1)", "Holder(&x[0])", "core::cell::Cell::new(1)", "0..3"]
+    "value",
+    [
+        "Manual(1)",
+        "Manual(())",
+        "[Manual(())]",
+        "Holder(&x[0])",
+        "core::cell::Cell::new(1)",
+        "0..3",
+    ],
 )
 def test_print_refuses_what_it_would_show_differently(value):
     source = (
         f'#[kernel] fn k(x: &[u8]) {{\nprintln!("{{:?}}", {value});\n}}\n'
-        "#[derive(Debug)] struct Holder<'a>(&'a u8);\nstruct Manual(u8);\n"
-        "impl core::fmt::Debug for Manual {\n"
+        "#[derive(Debug)] struct Holder<'a>(&'a u8);\nstruct Manual<T>(T);\n"
+        "impl<T> core::fmt::Debug for Manual<T> {\n"
         "    fn fmt(&self, f: &mut core::fmt::Formatter) -> core::fmt::Result { Ok(()) }\n}"
     )
     with pytest.raises(rs2cu.CompileError, match="cannot print") as raised:
         rs2cu.transpile_source(source)
     assert raised.value.line == 2
+
+
+@pytest.mark.parametrize(
+    ("items", "body", "reason"),
+    [
+        (
+            "#[derive(PartialEq)] #[repr(u128)] enum E { A = 0, B = 1 << 64 }",
+            "x[0] = (E::A == E::B) as u8;",
+            "do not fit in `i64`",
+        ),
+        (
+            "macro_rules! all { ($($i:expr),*) => { 0 $(+ { static mut N: u8 = $i; N })* } }",
+            "x[0] = unsafe { all!(1, 2) };",
+            "`N` several times",
+        ),
+    ],
+)
+def test_what_would_be_confused_is_refused(items, body, reason):
+    with pytest.raises(rs2cu.CompileError, match=reason) as raised:
+        rs2cu.transpile_source(f"{items} #[kernel] fn k(x: &mut [u8]) {{ {body} }}")
+    assert raised.value.status == "unsupported"
 
 
 def test_print_shows_values_as_rust_does(device, capsys):

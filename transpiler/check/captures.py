@@ -10,9 +10,10 @@ from collections.abc import Iterator
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check.context import Context
-from rs2cu.transpiler.check.fields import adt_kind, declared_fields
+from rs2cu.transpiler.check.fields import adt_kind, declared_fields, variant_count
 from rs2cu.transpiler.check.operators import COMPARISONS
-from rs2cu.transpiler.check.types import POINTERS, REFERENCES, Ty, reference, resolve, shallow
+from rs2cu.transpiler.check.reprs import repr_of
+from rs2cu.transpiler.check.types import POINTERS, REFERENCES, reference, resolve, shallow
 
 PlacePath = tuple[object, ...]
 """A variable, then field numbers and "*" for each reference that is followed."""
@@ -26,8 +27,7 @@ def place_path(place: tree.Expr) -> PlacePath | None:
         case tree.VarRef():
             return (place.variable,)
         case tree.Field():
-            base = shallow(place.base.type)
-            is_whole = adt_kind(base) == "union" or (base.kind == "adt" and _is_packed(base))
+            is_whole = adt_kind(shallow(place.base.type)) == "union"
             path = None if is_whole else place_path(place.base)
             return path and (*path, place.position)
         case tree.Deref() if shallow(place.base.type).kind in REFERENCES:
@@ -36,32 +36,45 @@ def place_path(place: tree.Expr) -> PlacePath | None:
     return None
 
 
-def _is_packed(ty: Ty) -> bool:
-    return any(a.name == "repr" and "packed" in a.span.text for a in ty.head.node.attrs)
-
-
 def analyse_captures(cx: Context, closure: tree.ClosureDef) -> None:
     """Inner closures must have been analysed already."""
     assert closure.body is not None
     found: dict[PlacePath, tuple[tree.Expr, tree.Use]] = {}
+    mentioned: dict[object, int] = {}
     for place, use in _Uses(cx).of_value(closure.body):
         path = place_path(place)
         assert path is not None and isinstance(path[0], tree.Variable)
         if path[0].order >= closure.first_own:
             continue
         closure.use = max(closure.use, use, key=_STRENGTH.__getitem__)
+        mentioned.setdefault(path[0], len(mentioned))
+        is_borrowed = use != "move"
         if closure.is_move:
             use = "move"
-        while isinstance(place, tree.Field | tree.Deref) and _must_shorten(cx, place, path, use):
-            place, path = place.base, path[:-1]
+        while isinstance(place, tree.Field | tree.Deref) and (
+            (is_borrowed and _passes_packed(place)) or _must_shorten(cx, place, path, use)
+        ):
+            # What holds a reference is not copied along with it.
+            place, path, use = place.base, path[:-1], "read" if use == "copy" else use
         _merge(found, path, place, use)
-    for place, use in found.values():
+    # This is the order in which they are dropped.
+    for path in sorted(found, key=lambda path: (mentioned[path[0]], path[1:])):
+        place, use = found[path]
         if use in ("copy", "move"):
             closure.captures.append(tree.Capture(place, place))
         else:
             ty = reference(place.type, use == "write")
             value = tree.Borrow(place.span, ty, place, use == "write")
             closure.captures.append(tree.Capture(place, value))
+
+
+def _passes_packed(place: tree.Expr) -> bool:
+    """Whether the way to a place leads through a packed struct, whose fields cannot be borrowed."""
+    while isinstance(place, tree.Field | tree.Deref):
+        place = place.base
+        if (ty := shallow(place.type)).kind == "adt" and repr_of(ty.head).pack is not None:
+            return True
+    return False
 
 
 def _must_shorten(cx: Context, place: tree.Field | tree.Deref, path: PlacePath, use: str) -> bool:
@@ -116,23 +129,15 @@ class _Uses:
             case tree.Borrow():
                 yield from self._of_place(expr.place, "write" if expr.mutable else "read")
             case tree.Assign():
-                yield from self.of_value(expr.value)
                 yield from self._of_place(expr.place, "write")
+                yield from self.of_value(expr.value)
             case tree.Binary() if expr.op in COMPARISONS:
                 yield from self._of_place(expr.left, "read")
                 yield from self._of_place(expr.right, "read")
             case tree.Construct(base=tree.Expr() as base):
                 for value in expr.values:
                     yield from self.of_value(value)
-                taken = [
-                    tree.Field(base.span, ty, base, position)
-                    for position, ty in enumerate(
-                        declared_fields(self._cx.items, resolve(base.type))
-                    )
-                    if position not in expr.positions
-                ]
-                moves = any(self._by_value(field) == "move" for field in taken)
-                yield from self._of_place(base, "move" if moves else "read")
+                yield from self._of_base(base, expr.positions)
             case tree.Closure():
                 for capture in expr.definition.captures:
                     yield from self.of_value(capture.value)
@@ -172,17 +177,35 @@ class _Uses:
         elif not isinstance(place, tree.PLACES):
             yield from self.of_value(place)
 
+    def _of_base(self, base: tree.Expr, given: list[int]) -> Iterator[tuple[tree.Expr, tree.Use]]:
+        """`..base` uses just the fields that are not `given`."""
+        types = declared_fields(self._cx.items, resolve(base.type))
+        taken = [tree.Field(base.span, ty, base, n) for n, ty in enumerate(types) if n not in given]
+        if place_path(base) is None:
+            moves = any(self._by_value(field) == "move" for field in taken)
+            yield from self._of_place(base, "move" if moves else "read")
+            return
+        yield from self._of_mention(base)
+        for field in taken:
+            yield field, self._by_value(field)
+
+    def _of_mention(self, place: tree.Expr) -> Iterator[tuple[tree.Expr, tree.Use]]:
+        """Before edition 2021, naming a variable captures it, even if nothing of it is used."""
+        if self._cx.module.crate.edition < 2021:
+            yield place, "read"
+
     def _of_matched(
         self, place: tree.Expr, patterns: list[tree.Pattern]
     ) -> Iterator[tuple[tree.Expr, tree.Use]]:
-        """A pattern that takes a tuple or struct apart uses just the fields that it looks at."""
+        """A pattern for a type of one variant uses just the fields that it looks at."""
         if place_path(place) is None:
             yield from self._of_place(place, self._by_patterns(patterns))
             return
+        yield from self._of_mention(place)
         for pattern in patterns:
             if isinstance(pattern, tree.Either):
                 yield from self._of_matched(place, pattern.alternatives)
-            elif isinstance(pattern, tree.Destructure) and adt_kind(shallow(place.type)) != "enum":
+            elif isinstance(pattern, tree.Destructure) and variant_count(shallow(place.type)) == 1:
                 for position, part in zip(pattern.positions, pattern.parts, strict=True):
                     field = tree.Field(part.span, part.type, place, position)
                     yield from self._of_matched(field, [part])

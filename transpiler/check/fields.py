@@ -30,5 +30,9 @@ def adt_kind(ty: Ty) -> str:
     return str(ty.head.node.kind) if ty.kind == "adt" else ""
 
 
+def variant_count(ty: Ty) -> int:
+    return len(ty.head.variants) if ty.kind == "adt" else 1
+
+
 def _registered_fields(ty: Ty) -> list[Field]:
     return (ty.head.fields or []) if isinstance(ty.head, Struct) else []

@@ -165,6 +165,7 @@ class ClosureDef:
     signature: Args
     is_move: bool
     first_own: int
+    edition: int
     params: list[Pattern] = field(default_factory=list)
     body: Expr | None = None
     captures: list[Capture] = field(default_factory=list)

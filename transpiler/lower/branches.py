@@ -108,7 +108,7 @@ def lower_if(b: Builder, expr: tree.If, destination: Destination) -> None:
                 _arm(b, expr.then, destination)
 
             def alternative() -> None:
-                drops.drop_early(b, scope, span)
+                drops.drop_early(b, scope.owned, span)
                 if otherwise is not None:
                     b.into(otherwise, destination)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check.fields import adt_kind
 from rs2cu.transpiler.check.types import UNSIZED, Args, make, number_class, show
@@ -64,7 +64,13 @@ def _unreachable(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
 def _discriminant(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     if adt_kind(types[0]) != "enum":
         return ir.Const(m.I64, 0)
-    return v.cast(access.discriminant(b, access.pointee(b, args[0], types[0], span), span), m.I64)
+    adt = types[0].head
+    tag = access.discriminant(b, access.pointee(b, args[0], types[0], span), span)
+    values = (b.machine.discriminant(adt, variant.index) for variant in adt.variants)
+    if tag.type.size > 8 and not all(m.I64.min <= value <= m.I64.max for value in values):
+        message = f"this needs the discriminants of `{adt.name}`, which do not fit in `i64`"
+        raise Unsupported(message, span, help="compare its values with `match`, or cast them")
+    return v.cast(tag, m.I64)
 
 
 def _read(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:

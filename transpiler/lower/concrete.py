@@ -10,7 +10,7 @@ from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check.bodies import Bodies
 from rs2cu.transpiler.check.builtin_traits import always_holds
-from rs2cu.transpiler.check.fields import adt_kind, declared_fields
+from rs2cu.transpiler.check.fields import adt_kind, declared_fields, variant_count
 from rs2cu.transpiler.check.traits import Outcome, Solver
 from rs2cu.transpiler.check.types import (
     HAS_OPAQUE,
@@ -33,10 +33,6 @@ def has_attribute(ty: Ty, name: str) -> bool:
     if ty.kind != "adt" or not ty.head.module.crate.is_library:
         return False
     return ty.head.node.attribute(name) is not None
-
-
-def variant_count(ty: Ty) -> int:
-    return len(ty.head.variants) if ty.kind == "adt" else 1
 
 
 class Concrete:
@@ -147,12 +143,20 @@ class Concrete:
             return ()
         return tuple(f for v in range(variant_count(ty)) for f in self.fields(ty, v, span))
 
+    def all_contents(self, ty: Ty, span: Span) -> Iterator[Ty]:
+        """The same at any depth, outermost first. Nothing behind a pointer is among them."""
+        for part in self.contents(ty, span):
+            yield part
+            yield from self.all_contents(part, span)
+
     def has_destructor(self, ty: Ty, span: Span) -> bool:
         if ty.kind != "adt":
             return False
         return self._select(self.items.implements("ops::Drop", ty), span) is not Outcome.FAILS
 
     def drops_fields(self, ty: Ty) -> bool:
+        if ty.kind == "array":
+            return bool(ty.args[1].head)
         return adt_kind(ty) != "union" and not has_attribute(ty, "no_drop")
 
     def needs_drop(self, ty: Ty, span: Span) -> bool:

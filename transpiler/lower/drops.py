@@ -11,12 +11,13 @@ from contextlib import contextmanager
 
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.fields import variant_count
 from rs2cu.transpiler.check.types import Ty, make, reference
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Owned, Place, Scope, Step
-from rs2cu.transpiler.lower.concrete import variant_count
 from rs2cu.transpiler.lower.invoke import invoke
 from rs2cu.typemap import types as m
 
@@ -47,9 +48,9 @@ def unwind(b: Builder, depth: int, span: Span) -> None:
             _drop_flagged(b, owned, (), span)
 
 
-def drop_early(b: Builder, home: Scope, span: Span) -> None:
-    """Drops what a scope owns, on a path that does not leave it yet."""
-    for owned in reversed(home.owned):
+def drop_early(b: Builder, values: list[Owned], span: Span) -> None:
+    """Drops some of what scopes own, latest first, on a path that does not leave them yet."""
+    for owned in reversed(values):
         _drop_flagged(b, owned, (), span)
         b.stmts += [ir.Assign(span, flag, v.FALSE) for flag in owned.flags.values()]
 
@@ -121,6 +122,27 @@ def store(b: Builder, value: ir.Expr, ty: Ty, home: Scope, span: Span, name: str
     place = own(b, Place(ty, local), home, span)
     mark(b, place, True, span)
     return place
+
+
+class Transit:
+    """Values on their way into a call, an aggregate or a place. What is evaluated before they
+    arrive may leave early, and must then drop them."""
+
+    def __init__(self, b: Builder) -> None:
+        self._b = b
+        self._held: list[tuple[Place, Span]] = []
+
+    def carry(self, value: ir.Expr, source: tree.Expr) -> ir.Expr:
+        b, ty, span = self._b, self._b.type_of(source), source.span
+        if not b.concrete.needs_drop(ty, span):
+            return value
+        place = store(b, value, ty, temporary_scope(b), span)
+        self._held.append((place, span))
+        return access.read(place)
+
+    def arrive(self) -> None:
+        for place, span in self._held:
+            mark(self._b, place, False, span)
 
 
 def overwrite(b: Builder, place: Place, value: ir.Expr, span: Span) -> None:

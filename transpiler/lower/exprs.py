@@ -64,10 +64,15 @@ def _construct(b: Builder, expr: tree.Construct) -> ir.Expr:
     if adt_kind(ty) == "union":
         slot, machine = b.machine.slot(ty, 0, expr.positions[0], span), b.machine_of(expr)
         return access.undefined(machine) if slot is None else ir.Aggregate(machine, parts, slot)
-    position = len(b.stmts)
-    base = None if expr.base is None else place_of(b, expr.base)
-    if b.changed_since(position):
-        parts = [b.fixed(part, span, position) for part in parts]
+    base = None
+    if expr.base is not None:
+        transit = drops.Transit(b)
+        parts = list(map(transit.carry, parts, expr.values))
+        position = len(b.stmts)
+        base = place_of(b, expr.base)
+        if b.changed_since(position):
+            parts = [b.fixed(part, span, position) for part in parts]
+        transit.arrive()
     given = dict(zip(expr.positions, parts, strict=True))
     for number, field in enumerate(b.concrete.fields(ty, expr.variant, span)):
         if number not in given and base is not None:
@@ -79,8 +84,11 @@ def _construct(b: Builder, expr: tree.Construct) -> ir.Expr:
 
 def _repeat(b: Builder, expr: tree.Repeat) -> ir.Expr:
     value, machine = b.value(expr.value), b.machine_of(expr)
-    if b.type_of(expr).args[1].head == 0:
-        drops.store(b, value, b.type_of(expr.value), drops.temporary_scope(b), expr.span)
+    # A constant is made once for each element, so without elements there is none to drop.
+    is_constant = isinstance(expr.value, tree.ConstRef | tree.ConstBlock)
+    if b.type_of(expr).args[1].head == 0 and not is_constant:
+        with drops.scope(b, expr.span) as scope:
+            drops.store(b, value, b.type_of(expr.value), scope, expr.span)
     return v.NOTHING if machine is m.VOID else ir.Repeat(machine, value)
 
 

@@ -6,13 +6,13 @@ from rs2cu.classes import replace
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
-from rs2cu.transpiler.check.fields import adt_kind, field_names
+from rs2cu.transpiler.check.fields import adt_kind, field_names, variant_count
 from rs2cu.transpiler.check.types import POINTERS, REFERENCES, UNSIZED, Ty, make, reference, show
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Place
-from rs2cu.transpiler.lower.concrete import has_attribute, variant_count
+from rs2cu.transpiler.lower.concrete import has_attribute
 from rs2cu.transpiler.lower.places import operands
 from rs2cu.typemap.signature import Placeholder
 
@@ -130,11 +130,15 @@ def _verify_printable(b: Builder, ty: Ty, piece: Placeholder, span: Span) -> Non
     if piece.style == "p" or ty.kind in _SCALARS:
         return
     if not piece.style.endswith("?"):
-        is_number = has_attribute(ty, "transparent") and ty.head.name in ("Wrapping", "NonZero")
-        fits = is_number
+        fits = has_attribute(ty, "transparent") and ty.head.name in ("Wrapping", "NonZero")
+    elif b.machine.is_empty(ty, span):
+        # Its text is fixed. Only a lone name stays the same under `#`, a width or a precision.
+        is_name = ty.kind == "adt" and not b.concrete.contents(ty, span)
+        is_plain = piece == Placeholder(piece.argument, piece.style)
+        parts = (ty, *b.concrete.all_contents(ty, span))
+        fits = (is_name or is_plain) and all(_has_derived_debug(b, part) for part in parts)
     else:
-        plain = ty if ty.kind == "slice" else _without_references(ty)
-        fits = b.machine.is_empty(ty, span) or _is_structural(b, plain, span)
+        fits = _is_structural(b, ty if ty.kind == "slice" else _without_references(ty), span)
     if not fits:
         raise Unsupported(
             f"cannot print a value of type `{show(ty)}`",
@@ -147,10 +151,16 @@ def _verify_printable(b: Builder, ty: Ty, piece: Placeholder, span: Span) -> Non
 def _is_structural(b: Builder, ty: Ty, span: Span) -> bool:
     if ty.kind in _SCALARS or ty.kind in POINTERS:
         return ty.kind in _SCALARS
-    if ty.kind == "adt" and not _is_derived_in_core(ty):
-        if adt_kind(ty) == "union" or not b.concrete.is_derived("fmt::Debug", ty):
-            return False
-        if has_attribute(ty, "transparent"):
-            return False
+    if not _has_derived_debug(b, ty):
+        return False
     parts = b.concrete.contents(ty, span)
     return all(not b.machine.is_empty(p, span) and _is_structural(b, p, span) for p in parts)
+
+
+def _has_derived_debug(b: Builder, ty: Ty) -> bool:
+    """Whether `{:?}` shows the type by its parts, and not by a hand-written impl."""
+    if ty.kind != "adt" or _is_derived_in_core(ty):
+        return True
+    if adt_kind(ty) == "union" or has_attribute(ty, "transparent"):
+        return False
+    return b.concrete.is_derived("fmt::Debug", ty)

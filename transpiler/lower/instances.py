@@ -22,9 +22,8 @@ from rs2cu.transpiler.lower.builtins import BUILTINS
 from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.lower.exprs import HANDLERS
 from rs2cu.transpiler.lower.machine import Machine
-from rs2cu.transpiler.lower.statics import SpaceOf, placement
+from rs2cu.transpiler.lower.statics import SpaceOf, key_of, placement
 from rs2cu.transpiler.resolve.defs import ConstDef, FnDef, ImplDef, StaticDef, TraitDef
-from rs2cu.transpiler.resolve.explain import module_path
 from rs2cu.typemap import types as m
 from rs2cu.typemap.layout import size_of
 
@@ -171,7 +170,7 @@ class Instances:
             return Instance(
                 function,
                 ty.args,
-                caller.edition,
+                ty.head.edition,
                 caller,
                 site,
                 lambda b: functions.lower_closure(b, ty),
@@ -277,8 +276,7 @@ class Instances:
             # The host may set constant memory, whatever the static's type.
             static.mutable = mutable or static.space == "constant"
             if static.mutable:
-                where = item.node.span.outermost().start if item.module.is_block else ""
-                static.key = f"{module_path(item.module)}::{item.name}{where}"
+                static.key = key_of(self.concrete.items, item)
             static.value = self.evaluate(lambda: self._bodies.of(item), (), caller, site)
         return self._statics[item]
 

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import zip_longest
 
-from rs2cu.classes import dataclass
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
-from rs2cu.transpiler.check.fields import adt_kind, field_names
+from rs2cu.transpiler.check.fields import adt_kind, field_names, variant_count
+from rs2cu.transpiler.check.reprs import repr_of
 from rs2cu.transpiler.check.types import (
     ISIZE,
     POINTERS,
@@ -19,12 +18,8 @@ from rs2cu.transpiler.check.types import (
     Ty,
     show,
 )
-from rs2cu.transpiler.lower.concrete import Concrete, has_attribute, variant_count
+from rs2cu.transpiler.lower.concrete import Concrete, has_attribute
 from rs2cu.transpiler.resolve.defs import AdtDef
-from rs2cu.transpiler.syntax import ast
-from rs2cu.transpiler.syntax.cursor import spliced
-from rs2cu.transpiler.syntax.literals import parse_literal
-from rs2cu.transpiler.syntax.tokens import Group, Token
 from rs2cu.typemap import types as m
 from rs2cu.typemap.layout import align_of, size_of
 from rs2cu.typemap.tiles import TileType
@@ -32,48 +27,6 @@ from rs2cu.typemap.tiles import TileType
 MAX_FIELDS = 50_000
 MAX_SCALARS = 1 << 28
 _TAGS = (m.U8, m.I8, m.U16, m.I16, m.U32, m.I32, m.U64, m.I64)
-
-
-@dataclass(slots=True)
-class Repr:
-    c: bool = False
-    transparent: bool = False
-    integer: str = ""
-    align: int = 1
-    pack: int | None = None
-
-
-def repr_of(adt: AdtDef) -> Repr:
-    found = Repr()
-    for attr in adt.node.attrs:
-        if attr.name != "repr":
-            continue
-        for word, after in zip_longest(attr.args, attr.args[1:]):
-            if not isinstance(word, Token) or word.kind != "ident":
-                continue
-            number = _power_of_two(after) if isinstance(after, Group) else 1
-            if word.text == "align":
-                found.align = max(found.align, number)
-            elif word.text == "packed":
-                found.pack = number
-            elif word.text in PRIMITIVES:
-                found.integer = word.text
-            elif word.text in ("C", "transparent", "Rust"):
-                found.c |= word.text == "C"
-                found.transparent |= word.text == "transparent"
-            else:
-                raise Unsupported(f"`repr({word.text})` is not supported", word.span)
-    return found
-
-
-def _power_of_two(argument: Group) -> int:
-    match spliced(argument.tokens):
-        case [Token(kind="literal") as token]:
-            number = parse_literal(token.text, token.span)
-            value = number.value if isinstance(number, ast.Lit) and number.kind == "int" else 0
-            if isinstance(value, int) and value.bit_count() == 1:
-                return value
-    raise SourceError("an alignment must be an integer that is a power of two", argument.span)
 
 
 def element_of(ty: Ty) -> Ty:

@@ -131,10 +131,14 @@ def lower_assign(b: Builder, expr: tree.Assign) -> ir.Expr:
     op, span = expr.op, expr.span
     target, source = b.type_of(expr.place), b.type_of(expr.value)
     if not op or is_builtin(op, shallow(expr.place.type), shallow(expr.value.type)):
+        transit = drops.Transit(b)
         value = b.value(expr.value)
+        if not isinstance(expr.place, tree.VarRef):
+            value = transit.carry(value, expr.value)
         position = len(b.stmts)
         place = place_of(b, expr.place, mutable=True)
         value = b.keep(value, position, span)
+        transit.arrive()
     else:
         place = place_of(b, expr.place, mutable=True)
         position = len(b.stmts)

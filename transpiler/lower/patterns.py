@@ -11,13 +11,12 @@ from rs2cu.classes import replace
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
-from rs2cu.transpiler.check.fields import adt_kind
+from rs2cu.transpiler.check.fields import adt_kind, variant_count
 from rs2cu.transpiler.check.types import REFERENCES, Ty, reference, shallow, show
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access, drops
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Place
-from rs2cu.transpiler.lower.concrete import variant_count
 from rs2cu.transpiler.lower.places import place_of
 from rs2cu.typemap import types as m
 
@@ -26,8 +25,7 @@ MAX_ALTERNATIVES = 256
 
 def scrutinee(b: Builder, expr: tree.Expr, patterns: list[tree.Pattern]) -> Place:
     """The place that patterns are matched against."""
-    mutable = any(_borrows(pattern, True) for pattern in patterns)
-    return b.pin(place_of(b, expr, mutable), expr.span)
+    return b.pin(place_of(b, expr, any(map(_changes, patterns))), expr.span)
 
 
 def is_plain(pattern: tree.Pattern) -> TypeGuard[tree.Bind]:
@@ -35,16 +33,20 @@ def is_plain(pattern: tree.Pattern) -> TypeGuard[tree.Bind]:
     return isinstance(pattern, tree.Bind) and pattern.borrow is None and pattern.inner is None
 
 
-def borrows(pattern: tree.Pattern) -> bool:
-    return _borrows(pattern, False) or _borrows(pattern, True)
+def borrows(pattern: tree.Node) -> bool:
+    """Whether it borrows a part of the matched value itself, rather than what that points to."""
+    if isinstance(pattern, tree.Bind) and pattern.borrow is not None:
+        return True
+    return not isinstance(pattern, tree.Through) and any(map(borrows, tree.children(pattern)))
 
 
-def _borrows(pattern: tree.Node, mutable: bool) -> bool:
-    if isinstance(pattern, tree.Bind) and pattern.borrow is mutable:
+def _changes(pattern: tree.Node) -> bool:
+    """Whether it needs the matched place to be mutable."""
+    if isinstance(pattern, tree.Bind) and pattern.borrow:
         return True
     if isinstance(pattern, tree.Through) and shallow(pattern.type).kind == "ref":
         return False
-    return any(_borrows(part, mutable) for part in tree.children(pattern))
+    return any(map(_changes, tree.children(pattern)))
 
 
 def _inside(b: Builder, pattern: tree.Pattern, place: Place) -> list[tuple[tree.Pattern, Place]]:

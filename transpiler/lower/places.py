@@ -9,7 +9,7 @@ from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check.captures import place_path
-from rs2cu.transpiler.check.types import POINTERS, USIZE, Ty, make, reference
+from rs2cu.transpiler.check.types import POINTERS, USIZE, make, reference
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access, drops
 from rs2cu.transpiler.lower import values as v
@@ -145,12 +145,11 @@ def operands(
 ) -> list[ir.Expr]:
     """The values of several expressions, evaluated from left to right and all good at the end."""
     values, positions = [], []
-    held: list[Place] = []
+    transit = drops.Transit(b)
     for expr in exprs:
         value = lower(expr) if lower else b.value(expr)
         if not lower and expr is not exprs[-1]:
-            # A later operand may leave early, and must then drop this one.
-            value = _guarded(b, value, b.type_of(expr), held, expr.span)
+            value = transit.carry(value, expr)
         values.append(value)
         positions.append(len(b.stmts))
     changed, end = False, len(b.stmts)
@@ -160,16 +159,8 @@ def operands(
         end = position
         if changed:
             values[number] = b.fixed(values[number], exprs[number].span, position)
-    for place in held:
-        drops.mark(b, place, False, exprs[-1].span)
+    transit.arrive()
     return values
-
-
-def _guarded(b: Builder, value: ir.Expr, ty: Ty, held: list[Place], span: Span) -> ir.Expr:
-    if not b.concrete.needs_drop(ty, span):
-        return value
-    held.append(drops.store(b, value, ty, drops.temporary_scope(b), span))
-    return access.read(held[-1])
 
 
 def extend_temporaries(b: Builder, value: tree.Expr | None, borrowed: bool) -> None:

@@ -121,11 +121,14 @@ def _let(b: Builder, stmt: tree.Let) -> None:
         drops.mark(b, patterns.declare(b, pattern.variable, initial, local), True, span)
         return
     home = b.scopes[-1]
-    with drops.scope(b, span):
+    earlier = len(home.owned)
+    with drops.scope(b, span) as scope:
         place = patterns.scrutinee(b, value, [pattern])
         if stmt.otherwise is not None:
             test = patterns.test(b, pattern, place)
             with b.nested() as failure, drops.scope(b, span):
+                # Even the temporaries that the `let` would have kept alive go before its `else`.
+                drops.drop_early(b, [*home.owned[earlier:], *scope.owned], span)
                 lower_into(b, stmt.otherwise, Sink.DISCARD)
             b.emit(ir.If(span, v.negate(test), failure, []))
         # The variables belong to the block, although the temporaries are still alive.

@@ -1,4 +1,4 @@
-"""Which memory a static lives in.
+"""Which memory a static lives in, and how the kernels that share it know it.
 
 A library type marked `#[space(shared)]` or `#[space(constant)]` puts a static of that type, or of
 an array of them, there. `#[space(shared, ALIGN)]` names a const parameter that raises its
@@ -12,13 +12,30 @@ from typing import cast
 
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check.signatures import Signatures
 from rs2cu.transpiler.check.types import Ty, show
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower.concrete import Concrete, has_attribute
 from rs2cu.transpiler.resolve.defs import StaticDef
+from rs2cu.transpiler.resolve.explain import module_path
 from rs2cu.transpiler.syntax.cursor import peek
 
 SpaceOf = Callable[[StaticDef], ir.Space | None]
+
+
+def key_of(items: Signatures, item: StaticDef) -> str:
+    """The same in every process, as translations are cached. A path is not enough, since blocks
+    have no names and macros repeat them."""
+    offsets: list[int] = []
+    span: Span | None = item.node.span
+    while span is not None:
+        offsets.append(span.start)
+        span = span.expansion
+    key = f"{module_path(item.module)}::{item.name} {items.resolver.places(item.module)} {offsets}"
+    if items.memo.get(("static", key), item.node.span, lambda: item.node) is not item.node:
+        message = f"a macro that declares `{item.name}` several times in one item is not supported"
+        raise Unsupported(message, item.node.span, help="give each static a name of its own")
+    return key
 
 
 def placement(concrete: Concrete, ty: Ty, span: Span) -> tuple[ir.Space, int]:

@@ -26,10 +26,10 @@ from rs2cu.transpiler.resolve.library import LIBRARY_FOLDER
 from rs2cu.transpiler.resolve.macros import Kind
 from rs2cu.transpiler.resolve.modules import Binding, Modules, Table
 from rs2cu.transpiler.resolve.names import Names
-from rs2cu.transpiler.resolve.positions import END
+from rs2cu.transpiler.resolve.positions import END, Position
 from rs2cu.transpiler.resolve.roots import open_source
 from rs2cu.transpiler.resolve.traits import Traits
-from rs2cu.transpiler.resolve.visibility import can_see, visibility_of
+from rs2cu.transpiler.resolve.visibility import ancestors, can_see, visibility_of
 from rs2cu.transpiler.syntax import ast
 
 _NOWHERE = Span(SourceFile("<library>", b"", is_library=True), 0, 0)
@@ -192,6 +192,12 @@ class Resolver:
                 break
             module = inner
         return module
+
+    def places(self, module: Module) -> list[Position]:
+        """Where a module or a block stands in its parent, and so on outwards."""
+        table = self._modules.table
+        inner = ancestors(module)
+        return [table(each.parent).positions.of(table(each).place) for each in inner if each.parent]
 
     # Blocks and macros
 

@@ -1,0 +1,56 @@
+"""What the `#[repr(..)]` attributes of a struct, enum or union ask for."""
+
+from __future__ import annotations
+
+from itertools import zip_longest
+
+from rs2cu.classes import dataclass
+from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
+from rs2cu.transpiler.check.types import PRIMITIVES
+from rs2cu.transpiler.resolve.defs import AdtDef
+from rs2cu.transpiler.syntax import ast
+from rs2cu.transpiler.syntax.cursor import spliced
+from rs2cu.transpiler.syntax.literals import parse_literal
+from rs2cu.transpiler.syntax.tokens import Group, Token
+
+
+@dataclass(slots=True)
+class Repr:
+    c: bool = False
+    transparent: bool = False
+    integer: str = ""
+    align: int = 1
+    pack: int | None = None
+
+
+def repr_of(adt: AdtDef) -> Repr:
+    found = Repr()
+    for attr in adt.node.attrs:
+        if attr.name != "repr":
+            continue
+        for word, after in zip_longest(attr.args, attr.args[1:]):
+            if not isinstance(word, Token) or word.kind != "ident":
+                continue
+            number = _power_of_two(after) if isinstance(after, Group) else 1
+            if word.text == "align":
+                found.align = max(found.align, number)
+            elif word.text == "packed":
+                found.pack = number
+            elif word.text in PRIMITIVES:
+                found.integer = word.text
+            elif word.text in ("C", "transparent", "Rust"):
+                found.c |= word.text == "C"
+                found.transparent |= word.text == "transparent"
+            else:
+                raise Unsupported(f"`repr({word.text})` is not supported", word.span)
+    return found
+
+
+def _power_of_two(argument: Group) -> int:
+    match spliced(argument.tokens):
+        case [Token(kind="literal") as token]:
+            number = parse_literal(token.text, token.span)
+            value = number.value if isinstance(number, ast.Lit) and number.kind == "int" else 0
+            if isinstance(value, int) and value.bit_count() == 1:
+                return value
+    raise SourceError("an alignment must be an integer that is a power of two", argument.span)
