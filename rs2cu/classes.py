@@ -118,7 +118,8 @@ def _initializer(owner: str, fields: _Fields, frozen: bool) -> FunctionType:
         co_qualname=f"{owner}.__init__",
     )
     scope = {"NONE": _NONE, "put": object.__setattr__}
-    defaults, keyword_defaults = [], {}
+    defaults: list[object] = []
+    keyword_defaults = {}
     for n, name in enumerate(order):
         each = fields[name]
         if each.factory:
