@@ -26,6 +26,7 @@ from rs2cu.transpiler.emit.code import (
 from rs2cu.transpiler.emit.integers import common_type, fits
 from rs2cu.transpiler.emit.intrinsics import spell_call
 from rs2cu.transpiler.emit.names import reserved
+from rs2cu.transpiler.emit.overlap import is_copied_in_a_loop, loads, may_be_half_overwritten
 from rs2cu.transpiler.emit.typedefs import is_plain_enum, unrestricted
 from rs2cu.transpiler.emit.unit import Unit
 from rs2cu.transpiler.ir import nodes as ir
@@ -131,6 +132,10 @@ class Expressions:
         listed = ", ".join(aggregates.argument(self, arg, param) for arg, param in pairs)
         return opaque(f"{name}({listed})", Level.POSTFIX, signature.result)
 
+    def is_exact(self, expr: ir.Binary) -> bool:
+        """Whether C++ may be told that `expr` does not overflow."""
+        return expr.exact and expr not in self.unit.wrapping
+
     def negation(self, expr: ir.Expr) -> Code:
         if isinstance(expr, ir.Unary):
             return self.code(expr.operand)
@@ -148,8 +153,6 @@ class Expressions:
         elif isinstance(type, Float):
             if type.bits == 16:
                 return self._half(float(value), type)
-            if value != value and not self.is_static:
-                return Code(f"rs::opaque_{type.name}_nan()", Level.POSTFIX, type)
             code = floats.literal(float(value), type)
         elif type is BOOL:
             code = Code("true" if value else "false", Level.POSTFIX, BOOL)
@@ -181,7 +184,15 @@ class Expressions:
         return Code(f"{raw}{{{to_bits(value, type):#06x}}}", Level.POSTFIX, type)
 
     def _load(self, expr: ir.Load) -> Code:
-        return places.place(self, expr.place).code
+        located, unit = places.place(self, expr.place), self.unit
+        if (
+            is_copied_in_a_loop(expr.type)
+            and not (self.is_static or located.is_packed)
+            and may_be_half_overwritten(expr.place, unit.addressed)
+            and expr.type in unit.shifting
+        ):
+            return floats.call("rs::read_whole", located.code, expr.type)
+        return located.code
 
     def _unary(self, expr: ir.Unary) -> Code:
         if expr.type is BOOL:
@@ -214,7 +225,11 @@ class Expressions:
             if op in ("/", "%") and right.low == right.high == 0:
                 # The check before it has panicked. Compilers would warn all the same.
                 return left
-            left, right, code = self.integers.binary(left, op, right, type, exact=expr.exact)
+            if type.bits == 16 and (negated := _negated(left, op, right, type)):
+                return self.integers.negate(negated, type)
+            left, right, code = self.integers.binary(
+                left, op, right, type, exact=self.is_exact(expr)
+            )
             if op in _MIRRORED and left.literal and not right.literal:
                 code = Code(infix(right, _MIRRORED[op], left), code.level, BOOL)
             known = _foregone(left, op, right) if op in COMPARISONS else None
@@ -227,6 +242,12 @@ class Expressions:
                 return floats.convert(Code(infix(left, op, right), Level.PRODUCT, F32), type)
             text = f"{'fmodf' if left.type is F32 else 'fmod'}({left.text}, {right.text})"
             return floats.convert(Code(text, Level.POSTFIX, left.type), type)
+        if type in (F32, F64) and op in ("==", "!=", "<=", ">="):
+            if isinstance(expr.right, ir.Load) and loads(expr.left, expr.right.place):
+                test = floats.call("isnan", left, BOOL)
+                return test if op == "!=" else Code(prefix("!", test), Level.PREFIX, BOOL)
+            if self._may_be_one_nan(expr.left, expr.right):
+                left = floats.call("rs::opaque", left, type)
         if type is BOOL and op not in ("&&", "||"):
             left, right = (self.cast(c, BOOL) if c.is_vague else c for c in (left, right))
             if op in ("&", "|"):
@@ -235,6 +256,10 @@ class Expressions:
         if isinstance(type, Pointer | FunctionPointer) and op not in ("==", "!="):
             left, right = (self.cast(c, type) if c.literal else c for c in (left, right))
         return Code(infix(left, op, right), LEVELS[op], expr.type)
+
+    def _may_be_one_nan(self, *sides: ir.Expr) -> bool:
+        is_literal = any(isinstance(side, ir.Const) for side in sides)
+        return not is_literal and all(map(self.unit.nans.may_be, sides))
 
     def _cast(self, expr: ir.Cast) -> Code:
         operand, source, target = expr.operand, expr.operand.type, expr.type
@@ -333,6 +358,16 @@ def _converts(source: CudaType, target: CudaType) -> bool:
     if isinstance(source, Pointer) and isinstance(target, Pointer):
         return source.inner == target.inner and source.const <= target.const
     return source == target
+
+
+def _negated(left: Code, op: str, right: Code, type: Int) -> Code | None:
+    """The `x` of `0 - x` or `x * -1`."""
+    for known, other in (left, right), (right, left):
+        if known.low == known.high:
+            value = type.wrap(known.low)
+            if (op, value) == ("*", type.wrap(-1)) or ((op, value) == ("-", 0) and known is left):
+                return other
+    return None
 
 
 def _foregone(left: Code, op: str, right: Code) -> bool | None:

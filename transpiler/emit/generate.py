@@ -10,8 +10,10 @@ from rs2cu.classes import replace
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.emit import aggregates, origins, reports
+from rs2cu.transpiler.emit.constant_nans import ConstantNans
 from rs2cu.transpiler.emit.exprs import Expressions
 from rs2cu.transpiler.emit.names import DYNAMIC_SHARED, FileNames, LocalNames, with_arguments
+from rs2cu.transpiler.emit.overlap import ShiftingTypes
 from rs2cu.transpiler.emit.prelude import prelude_for
 from rs2cu.transpiler.emit.stmts import Statements
 from rs2cu.transpiler.emit.text import (
@@ -75,7 +77,10 @@ class _Writer:
         for usage in self._usages.values():
             self.unit.whole |= usage.whole
             self.unit.sequences |= usage.sequences
+            self.unit.addressed |= usage.addressed
             assigned |= usage.assigned
+        self.unit.nans = ConstantNans(self._items, self.unit.addressed)
+        self.unit.shifting = ShiftingTypes(self._items, kernels)
         globals = [item for item in self._items if isinstance(item, ir.Global)]
         self.unit.read_only = {
             item

@@ -16,7 +16,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from rs2cu.transpiler.emit.code import COMPARISONS, LEVELS, Code, Level, infix, prefix
-from rs2cu.typemap.types import BOOL, CHAR, I32, I64, U32, U64, U128, CudaType, Int
+from rs2cu.typemap.types import BOOL, CHAR, I16, I32, I64, U32, U64, U128, CudaType, Int
 
 _SUFFIXES = {I32: "", U32: "u", I64: "ll", U64: "ull"}
 _UNSIGNED = {32: U32, 64: U64, 128: U128}
@@ -106,6 +106,8 @@ class Integers:
 
     def negate(self, code: Code, type: Int) -> Code:
         code = self.known(code)
+        if type.bits == 16 and code.low < code.high and max(-code.low, code.high) > I16.max:
+            return Code(f"rs::negate({code.text})", Level.POSTFIX, I16, I16.min, I16.max)
         within = promoted(code.type)
         is_safe = within.signed and code.low > within.min
         if not is_safe and (within.signed or within.bits < type.bits):

@@ -135,7 +135,7 @@ class LocalNames:
     def __init__(self, file: FileNames, mentioned: set[str], users: set[str]) -> None:
         """`users` are the names of the user's variables, which temporaries leave to them."""
         self._file = file
-        self._live = mentioned | {"fmod", "fmodf"}
+        self._live = mentioned | {"fmod", "fmodf", "isnan"}
         self._users = users
         self._scopes: list[list[str]] = [[]]
         self._numbering = Numbering()

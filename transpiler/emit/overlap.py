@@ -1,6 +1,13 @@
-"""How the two sides of an assignment lie to each other."""
+"""How the two sides of an assignment lie to each other.
+
+NVRTC and nvcc copy a large value in a forward loop, straight from where it was read to where it is
+written, even if it was held in a variable between the two.
+"""
 
 from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from rs2cu.transpiler.emit.typedefs import is_union
 from rs2cu.transpiler.emit.usage import Usage
@@ -8,7 +15,89 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.effects import is_pure
 from rs2cu.typemap.layout import layout_of
-from rs2cu.typemap.types import Array, Enum, Pointer, Struct
+from rs2cu.typemap.types import Array, CudaType, Enum, Pointer, Struct
+
+_COPIED_IN_REGISTERS = 127
+
+
+def is_copied_in_a_loop(type: CudaType) -> bool:
+    return isinstance(type, Array | Struct | Enum) and layout_of(type).size > _COPIED_IN_REGISTERS
+
+
+class ShiftingTypes:
+    """The types of which two values may share some of their bytes: those that a program reaches
+    through a retyped pointer or a kernel's raw pointer, or overlays in a union or an enum."""
+
+    def __init__(self, items: Sequence[ir.Function | ir.Global], kernels: Sequence[ir.Kernel]):
+        self._items = items
+        self._kernels = kernels
+
+    def __contains__(self, type: CudaType) -> bool:
+        return type in self._types
+
+    @cached_property
+    def _types(self) -> set[CudaType]:
+        params = [param for kernel in self._kernels for param in kernel.signature.params]
+        loose = [param.type for param in params if param.may_alias]
+        loose += (t for t in _within(*(param.type for param in params)) if isinstance(t, Pointer))
+        seen: set[CudaType] = set()
+        for item in self._items:
+            if isinstance(item, ir.Function):
+                nodes = walk.all_nodes(item.body)
+            else:
+                nodes = walk.subnodes(*filter(None, [item.value]))
+            for node in nodes:
+                seen.add(node.type)
+                if isinstance(node, ir.Cast | ir.Bitcast) and _retypes(
+                    node.operand.type, node.type
+                ):
+                    loose.append(node.type)
+        for type in _within(*seen):
+            if isinstance(type, Enum) or is_union(type):
+                views = [_within(view) for view in _parts(type)]
+                loose += (part for i, a in enumerate(views) for b in views[:i] for part in a & b)
+        return _within(*loose)
+
+
+def _retypes(source: CudaType, target: CudaType) -> bool:
+    if not (isinstance(source, Pointer) and isinstance(target, Pointer)):
+        return True
+    inner = source.inner
+    while isinstance(inner, Array) and inner != target.inner:
+        inner = inner.element
+    return inner != target.inner
+
+
+def _parts(type: CudaType) -> Iterator[CudaType]:
+    match type:
+        case Pointer():
+            yield type.inner
+        case Array():
+            yield type.element
+        case Struct():
+            yield from (field.type for field in type.fields or ())
+        case Enum():
+            yield from (field.type for variant in type.variants for field in variant.fields)
+
+
+def _within(*types: CudaType) -> set[CudaType]:
+    """The types, and all that they hold or point to."""
+    found, pending = set(), list(types)
+    while pending:
+        if (type := pending.pop()) not in found:
+            found.add(type)
+            pending += _parts(type)
+    return found
+
+
+def may_be_half_overwritten(place: ir.Place, addressed: set[ir.Place]) -> bool:
+    """Whether a store to a value that lies across `place` is conceivable."""
+    root = walk.root(place)
+    if isinstance(root, ir.Deref):
+        return True
+    if root is place or (isinstance(root, ir.Global) and not root.mutable):
+        return False
+    return root in addressed or _is_overlaid(place)
 
 
 def loads(value: ir.Expr, place: ir.Place) -> bool:

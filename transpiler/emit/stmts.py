@@ -11,10 +11,11 @@ from rs2cu.classes import dataclass
 from rs2cu.errors import InternalError
 from rs2cu.transpiler.emit import aggregates, places, reports
 from rs2cu.transpiler.emit.code import Level, prefix
+from rs2cu.transpiler.emit.counters import Counters
 from rs2cu.transpiler.emit.exprs import Expressions
 from rs2cu.transpiler.emit.integers import fits
 from rs2cu.transpiler.emit.names import LocalNames, member_names
-from rs2cu.transpiler.emit.overlap import loads, may_half_overlap
+from rs2cu.transpiler.emit.overlap import is_copied_in_a_loop, loads, may_half_overlap
 from rs2cu.transpiler.emit.text import COLUMNS, indented
 from rs2cu.transpiler.emit.typedefs import overlays_fields, unrestricted
 from rs2cu.transpiler.emit.unit import Unit
@@ -23,13 +24,11 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.effects import is_pure
 from rs2cu.typemap.layout import size_of
-from rs2cu.typemap.types import BOOL, VOID, Array, Float, Int, Pointer
+from rs2cu.typemap.types import BOOL, I16, VOID, Array, Float, Int, Pointer
 
 _COMPOUND = ("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>")
 _SMALL_BYTES = 16
 _LISTED_ELEMENTS = 4
-# NVRTC and nvcc copy a larger struct in a forward loop, even by way of a temporary.
-_COPIED_IN_REGISTERS = 127
 
 
 Jump = tuple[ir.Label, bool]
@@ -105,10 +104,13 @@ class Statements:
                 return [reports.index_check(self._exprs, stmt)]
             case ir.If():
                 return self._if(stmt)
-            case ir.For():
-                return self._for(stmt)
-            case ir.Loop():
-                return self._while(stmt)
+            case ir.For() | ir.Loop():
+                counters = Counters(stmt)
+                self._unit.wrapping.update(counters.must_wrap())
+                lines = self._for(stmt) if isinstance(stmt, ir.For) else self._while(stmt)
+                unroll = 1 if counters.is_too_wide_to_unroll() else stmt.unroll
+                hint = [] if unroll is None else [f"#pragma unroll {unroll or ''}".rstrip()]
+                return hint + lines
             case ir.Block():
                 return self._block(stmt)
             case ir.Break() | ir.Continue():
@@ -205,14 +207,18 @@ class Statements:
         update = self._update(place, value)
         if update is not None:
             op, operand = update
-            if operand == "1" and op in "+-":
+            # NVRTC takes `--` on a `short` as it does on an `int`: see `counters`.
+            is_doubted = place.type is I16 and not (
+                isinstance(value, ir.Binary) and exprs.is_exact(value)
+            )
+            if operand == "1" and op in "+-" and not is_doubted:
                 return f"{target.at(Level.POSTFIX)}{op}{op}"
             return f"{target.text} {op}= {operand}"
         text = exprs.assigned(value, target.type).text
         if isinstance(value, ir.Load) and may_half_overlap(place, value.place, self._usage):
-            is_packed = located.is_packed or places.place(exprs, value.place).is_packed
-            if size_of(value.type) > _COPIED_IN_REGISTERS and not is_packed:
-                return f"rs::assign_overlapping({target.text}, {text})"
+            source = places.place(exprs, value.place)
+            if is_copied_in_a_loop(value.type) and not (located.is_packed or source.is_packed):
+                return f"rs::assign_overlapping({target.text}, {source.code.text})"
             text = f"{self._unit.types.spell(value.type)}({text})"
         return f"{target.text} = {text}"
 
@@ -236,7 +242,7 @@ class Statements:
         if value.op in "/%" and right.low == right.high == 0:
             return None
         printed, right, _ = exprs.integers.binary(
-            left, value.op, right, type, exact=value.exact, keep_left=True
+            left, value.op, right, type, exact=exprs.is_exact(value), keep_left=True
         )
         return (value.op, right.text) if printed is left else None
 
@@ -290,10 +296,7 @@ class Statements:
             body = [*_enclosed(stmt.body, body), f"{again}:;"]
         if isinstance(stmt, ir.Loop) and (not body or not (self._falls_through or _is_left(stmt))):
             body.insert(0, 'asm volatile("");  // C++ may otherwise assume that the loop ends')
-        lines = [f"{head} {{", *indented(body), "}", *self._landing(stmt.label)]
-        if stmt.unroll is not None:
-            lines.insert(0, f"#pragma unroll {stmt.unroll or ''}".rstrip())
-        return lines
+        return [f"{head} {{", *indented(body), "}", *self._landing(stmt.label)]
 
     def _block(self, stmt: ir.Block) -> list[str]:
         label = stmt.label

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.emit import origins
+from rs2cu.transpiler.emit.constant_nans import ConstantNans
 from rs2cu.transpiler.emit.integers import Integers
 from rs2cu.transpiler.emit.names import FileNames
+from rs2cu.transpiler.emit.overlap import ShiftingTypes
 from rs2cu.transpiler.emit.text import doc_comment
 from rs2cu.transpiler.emit.typedefs import Types
 from rs2cu.transpiler.ir import nodes as ir
@@ -16,8 +18,11 @@ from rs2cu.typemap.types import CudaType
 
 class Unit:
     """`names` are those of functions and variables, and `constants` the definitions of named
-    constants. `whole` and `sequences` gather those of each `Usage`. `read_only` are the globals
-    that are declared `const`, and `ranges` bound the integer locals that never change."""
+    constants. `whole`, `sequences` and `addressed` gather those of each `Usage`. `read_only` are
+    the globals that are declared `const`, and `ranges` bound the integer locals that never change.
+
+    The rest steer round NVRTC's faults: `wrapping` are the steps whose `exact` is not to be used,
+    and `shifting` the large types of which two values may share some of their bytes."""
 
     def __init__(self, mapper: TypeMapper, file: FileNames, *, lineinfo: bool = False) -> None:
         self._lineinfo = lineinfo
@@ -27,10 +32,14 @@ class Unit:
         self.names: dict[ir.Function | ir.Place, str] = {}
         self.whole: set[ir.Place] = set()
         self.sequences: set[ir.Place] = set()
+        self.addressed: set[ir.Place] = set()
         self.read_only: set[ir.Place] = set()
         self.sites: list[Site] = []
         self.ranges: dict[ir.Place, tuple[int, int]] = {}
         self.constants: dict[str, list[str]] = {}
+        self.wrapping: set[ir.Expr] = set()
+        self.nans = ConstantNans((), set())
+        self.shifting = ShiftingTypes((), ())
         self._site_numbers: dict[tuple[str, int, Template, tuple[CudaType, ...]], int] = {}
         self._constants: dict[tuple[str, CudaType, str], str] = {}
 

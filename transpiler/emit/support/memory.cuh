@@ -25,6 +25,18 @@ __device__ T zeroed() {
     return value;
 }
 
+//@ read_whole
+// A copy that is complete before anything else is stored, which a plain one this large is not.
+template <class T>
+__device__ T read_whole(const T& from) {
+    struct alignas(T) Word { unsigned char bytes[alignof(T)]; };
+    T value;
+    for (unsigned long long i = 0; i < sizeof(T) / sizeof(Word); i++) {
+        ((Word*)&value)[i] = ((const Word*)&from)[i];
+    }
+    return value;
+}
+
 //@ assign_overlapping
 // `to = from`, where the two may share some of their bytes.
 template <class T>

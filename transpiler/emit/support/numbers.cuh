@@ -12,24 +12,30 @@ constexpr double f64_infinity = __builtin_bit_cast(double, 0x7ff0000000000000ull
 //@ f64_nan
 constexpr double f64_nan = __builtin_bit_cast(double, 0x7ff8000000000000ull);
 
-//@ opaque_f32_nan
-// NVRTC 13 takes a constant NaN plus a constant for a number, so it must not see the constant.
-__device__ inline float opaque_f32_nan() {
-    float value = rs::f32_nan;
+//@ opaque
+// `x`, at no cost. NVRTC takes a NaN that it has worked out from constants to equal itself.
+__device__ inline float opaque(float x) {
 #ifndef RS2CU_CPU
-    asm("mov.b32 %0, %0;" : "+f"(value));
+    asm("mov.b32 %0, %0;" : "+f"(x));
 #endif
-    return value;
+    return x;
 }
 
-//@ opaque_f64_nan
-// NVRTC 13 takes a constant NaN plus a constant for a number, so it must not see the constant.
-__device__ inline double opaque_f64_nan() {
-    double value = rs::f64_nan;
+__device__ inline double opaque(double x) {
 #ifndef RS2CU_CPU
-    asm("mov.b64 %0, %0;" : "+d"(value));
+    asm("mov.b64 %0, %0;" : "+d"(x));
 #endif
-    return value;
+    return x;
+}
+
+//@ negate
+// Wraps. In 16 bits, CUDA 13.0's assembler makes 32768 of -(-32768).
+__device__ inline short negate(short x) {
+    int wide = -x;
+#ifndef RS2CU_CPU
+    asm("mov.b32 %0, %0;" : "+r"(wide));
+#endif
+    return (short)wide;
 }
 
 //@ make_u128
@@ -41,22 +47,22 @@ __host__ __device__ constexpr unsigned __int128 make_u128(unsigned long long hig
 //@ to_i32
 // Rust's `as`: saturates, and gives 0 for NaN.
 __device__ inline int to_i32(float x) { return __float2int_rz(x); }
-__device__ inline int to_i32(double x) { return x != x ? 0 : __double2int_rz(x); }
+__device__ inline int to_i32(double x) { return isnan(x) ? 0 : __double2int_rz(x); }
 
 //@ to_u32
 // Rust's `as`: saturates, and gives 0 for NaN.
 __device__ inline unsigned to_u32(float x) { return __float2uint_rz(x); }
-__device__ inline unsigned to_u32(double x) { return x != x ? 0 : __double2uint_rz(x); }
+__device__ inline unsigned to_u32(double x) { return isnan(x) ? 0 : __double2uint_rz(x); }
 
 //@ to_i64
 // Rust's `as`: saturates, and gives 0 for NaN.
-__device__ inline long long to_i64(float x) { return x != x ? 0 : __float2ll_rz(x); }
-__device__ inline long long to_i64(double x) { return x != x ? 0 : __double2ll_rz(x); }
+__device__ inline long long to_i64(float x) { return isnan(x) ? 0 : __float2ll_rz(x); }
+__device__ inline long long to_i64(double x) { return isnan(x) ? 0 : __double2ll_rz(x); }
 
 //@ to_u64
 // Rust's `as`: saturates, and gives 0 for NaN.
-__device__ inline unsigned long long to_u64(float x) { return x != x ? 0 : __float2ull_rz(x); }
-__device__ inline unsigned long long to_u64(double x) { return x != x ? 0 : __double2ull_rz(x); }
+__device__ inline unsigned long long to_u64(float x) { return isnan(x) ? 0 : __float2ull_rz(x); }
+__device__ inline unsigned long long to_u64(double x) { return isnan(x) ? 0 : __double2ull_rz(x); }
 
 //@ to_i8
 template <class Float>

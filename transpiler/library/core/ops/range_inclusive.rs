@@ -5,7 +5,7 @@
 
 use super::char_steps;
 use super::range::{has_room, too_many};
-use crate::builtin::{Int, exact_add, exact_sub, is_signed};
+use crate::builtin::{Int, exact_add, exact_sub};
 use crate::iter::FusedIterator;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -47,14 +47,10 @@ impl<T: Int> Iterator for RangeInclusive<T> {
     fn next(&mut self) -> Option<T> {
         if has_items(self) {
             let item = self.start;
-            if self.end < T::MAX || (!is_signed::<T>() && item < T::MAX) {
+            if self.end < T::MAX || item < T::MAX {
                 self.start = unsafe { exact_add(item, 1) };
-            } else if !is_signed::<T>() {
-                self.exhausted = true;
             } else {
-                // With a branch here, NVRTC 13 can make a loop to a signed type's limit endless.
-                self.exhausted = item >= T::MAX;
-                self.start = unsafe { exact_add(item, !self.exhausted as T) };
+                self.exhausted = true;
             }
             Some(item)
         } else {
@@ -107,12 +103,10 @@ impl<T: Int> DoubleEndedIterator for RangeInclusive<T> {
     fn next_back(&mut self) -> Option<T> {
         if has_items(self) {
             let item = self.end;
-            if self.start > T::MIN {
+            if self.start > T::MIN || item > T::MIN {
                 self.end = unsafe { exact_sub(item, 1) };
             } else {
-                // No branch, as in `next`.
-                self.exhausted = item <= T::MIN;
-                self.end = unsafe { exact_sub(item, !self.exhausted as T) };
+                self.exhausted = true;
             }
             Some(item)
         } else {

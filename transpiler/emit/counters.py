@@ -1,0 +1,127 @@
+"""The loop counters that NVRTC gets wrong.
+
+    while (true) { ...; if (n > INT_MIN) n--; else break; }
+
+Before sm_100, NVRTC moves that step ahead of its test, goes on trusting it not to overflow, and
+concludes that the loop never ends. It leaves a step in unsigned arithmetic alone.
+
+It also crashes where it unrolls a loop whose counter has 128 bits and a stride other than one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rs2cu.transpiler.emit.code import COMPARISONS
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.typemap.types import Int
+
+AnyLoop = ir.Loop | ir.For
+
+
+class Counters:
+    """The integers that one loop steps, other than in its inner loops."""
+
+    def __init__(self, loop: AnyLoop) -> None:
+        self._loop = loop
+        self._values: dict[ir.Place, ir.Expr] = {}
+        stores: list[tuple[ir.Place, ir.Expr]] = []
+        if isinstance(loop, ir.For):
+            stores.append((loop.variable, loop.step))
+        for stmt in _own_statements(loop.body):
+            if type(stmt) is ir.Let and stmt.value is not None:
+                self._values[stmt.local] = stmt.value
+            elif type(stmt) is ir.Assign and isinstance(stmt.place.type, Int):
+                stores.append((stmt.place, stmt.value))
+        self._steps = [(place, step) for place, value in stores for step in self._sums(value)]
+
+    def must_wrap(self) -> list[ir.Binary]:
+        """The signed steps that only a test inside the loop may keep from overflowing."""
+        bounded = set(_bounded_by(self._loop.condition))
+        doubted = [
+            (place, step)
+            for place, step in self._steps
+            if step.exact and _is_signed(step) and place not in bounded
+        ]
+        if not doubted:
+            return []
+        tested = {
+            self._variable(side)
+            for test in _comparisons(walk.all_nodes(self._loop.body))
+            if _may_find_limit(test)
+            for side in (test.left, test.right)
+        }
+        return [
+            step for place, step in doubted if place in tested or not isinstance(place, ir.Local)
+        ]
+
+    def is_too_wide_to_unroll(self) -> bool:
+        if not any(_is_wide(step) for _, step in self._steps):
+            return False
+        return any(_is_wide(test.left) for test in _comparisons(walk.all_nodes([self._loop])))
+
+    def _sums(self, value: ir.Expr) -> Iterator[ir.Binary]:
+        pending = [value]
+        while pending:
+            match pending.pop():
+                case ir.Binary(op="+" | "-") as step:
+                    yield step
+                case ir.Select() as choice:
+                    pending += choice.then, choice.otherwise
+                case ir.Load(place=place) if place in self._values:
+                    pending.append(self._values[place])
+
+    def _variable(self, value: ir.Expr) -> ir.Place | None:
+        """The variable that `value` is a copy of."""
+        while isinstance(value, ir.Load):
+            if not isinstance(self._values.get(value.place), ir.Load):
+                return value.place
+            value = self._values[value.place]
+        return None
+
+
+def _own_statements(body: list[ir.Stmt]) -> Iterator[ir.Stmt]:
+    pending = list(body)
+    while pending:
+        stmt = pending.pop()
+        yield stmt
+        if not isinstance(stmt, AnyLoop):
+            pending += (inner for block in walk.blocks(stmt) for inner in block)
+
+
+def _comparisons(nodes: Iterator[walk.Node]) -> Iterator[ir.Binary]:
+    return (node for node in nodes if type(node) is ir.Binary and node.op in COMPARISONS)
+
+
+def _bounded_by(condition: ir.Expr | None) -> Iterator[ir.Place]:
+    """The variables that a loop's own condition keeps off a limit of their type."""
+    if not isinstance(condition, ir.Binary):
+        return
+    sides = condition.left, condition.right
+    if condition.op in ("&&", "&"):
+        for side in sides:
+            yield from _bounded_by(side)
+    elif condition.op in ("<", ">") or (condition.op in ("<=", ">=") and any(map(_is_mild, sides))):
+        yield from (side.place for side in sides if isinstance(side, ir.Load))
+
+
+def _may_find_limit(test: ir.Binary) -> bool:
+    sides = test.left, test.right
+    if any(map(_is_mild, sides)):
+        return False
+    return test.op not in ("==", "!=") or any(isinstance(side, ir.Const) for side in sides)
+
+
+def _is_mild(value: ir.Expr) -> bool:
+    """Whether it is a constant far from the limits of its type."""
+    type = value.type
+    return isinstance(value, ir.Const) and isinstance(type, Int) and abs(value.value) < type.max / 2
+
+
+def _is_signed(value: ir.Expr) -> bool:
+    return isinstance(value.type, Int) and value.type.signed
+
+
+def _is_wide(value: ir.Expr) -> bool:
+    return isinstance(value.type, Int) and value.type.bits == 128
