@@ -18,6 +18,7 @@ class Settings(TypedDict, total=False):
     device: str
     bounds_checks: bool
     fmad: bool
+    tensor_cores: bool
     slices: Literal["with_length", "pointer"]
     dialect: str | None
     features: str | Iterable[str] | None
@@ -48,6 +49,7 @@ def compiler_options(settings: Settings) -> Options:
     return Options(
         bounds_checks=_switch("bounds_checks", settings.get("bounds_checks", True)),
         fmad=_switch("fmad", settings.get("fmad", True)),
+        tensor_cores=_switch("tensor_cores", settings.get("tensor_cores", True)),
         sanitize=_switch("sanitize", settings.get("sanitize", False)),
         lineinfo=_switch("lineinfo", settings.get("lineinfo", False)),
         slices=slices,

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from rs2cu.runtime.entries import Arguments
     from rs2cu.runtime.nvrtc import Compiled
 
+_CPU_RUNS = "sm_90"
+"""The CPU runs this GPU's variant, and so tests it."""
+
 
 @dataclass(slots=True)
 class _Built:
@@ -96,7 +99,7 @@ class TileKernel(Kernel):
         )
 
     def _variant(self, variant: Variant) -> _Built:
-        key = (*variant.values(), variant.facts, variant.flat_grid)
+        key = (*variant.values(), variant.facts, variant.flat_grid, variant.arch)
         if key not in self._variants:
             translation = self._module._compiler.translate([(self._info, variant)])
             signature = translation.kernels[0]
@@ -115,7 +118,8 @@ class TileKernel(Kernel):
 
     def _variant_for(self, arguments: Arguments, arch: str, flat_grid: bool) -> _Built:
         generics = arguments.generics(self._info.generics, self._generics)
-        built = self._variant(Variant(generics, arguments.facts(arch), flat_grid))
+        variant = Variant(generics, arguments.facts(arch), flat_grid, arch or _CPU_RUNS)
+        built = self._variant(variant)
         assert built.signature.tiles is not None
         arguments.verify(built.signature.tiles, built.written)
         return built
@@ -125,8 +129,7 @@ class TileKernel(Kernel):
 
         arguments = Arguments(self.name, self._entry, args)
         grid, executor = arguments.grid(given), self._module._executor()
-        arch = executor.architecture() if self._entry.max_divisibility else ""
-        built = self._variant_for(arguments, arch, needs_flat_grid(grid))
+        built = self._variant_for(arguments, executor.architecture(), needs_flat_grid(grid))
         if built.launcher is None:
             with self._module._lock, self._located():
                 built.launcher = built.launcher or executor.prepare(
@@ -135,4 +138,7 @@ class TileKernel(Kernel):
         values = arguments.flat()
         if needs_flat_grid(grid):
             values, grid = [*values, *grid], (math.prod(grid), 1, 1)
-        built.launcher.launch(grid, built.signature.max_threads, values, 0, stream)
+        signature = built.signature
+        assert signature.tiles is not None
+        shared_bytes = signature.tiles.shared_bytes
+        built.launcher.launch(grid, signature.max_threads, values, shared_bytes, stream)

@@ -95,11 +95,13 @@ class Precondition:
 
 @dataclass(slots=True)
 class TileEntry:
-    """`max_divisibility` has the hint for each architecture that gives one."""
+    """`max_divisibility` has the hint for each architecture that gives one. `shared_bytes` is the
+    dynamic shared memory that a translated variant needs."""
 
     params: list[EntryParameter]
     preconditions: list[Precondition] = field(default_factory=list)
     max_divisibility: dict[str, int] = field(default_factory=dict)
+    shared_bytes: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,11 +121,17 @@ class Variant(dict[str, str]):
     """An entry's generic arguments, with a fact for each parameter.
 
     With `flat_grid`, the blocks lie along x, and the grid's three extents are further parameters.
+    With an `arch`, the code may use all the shared memory that it has.
     """
 
     def __init__(
-        self, generics: Mapping[str, str], facts: tuple[Fact, ...], flat_grid: bool = False
+        self,
+        generics: Mapping[str, str],
+        facts: tuple[Fact, ...],
+        flat_grid: bool = False,
+        arch: str = "",
     ) -> None:
         super().__init__(generics)
         self.facts = facts
         self.flat_grid = flat_grid
+        self.arch = arch

@@ -60,6 +60,7 @@ def settings_of(arguments: Namespace) -> Settings:
     settings = Settings(
         bounds_checks=arguments.bounds_checks,
         fmad=arguments.fmad,
+        tensor_cores=arguments.tensor_cores,
         lineinfo=arguments.lineinfo,
         slices=arguments.slices,
         dialect=arguments.dialect,
@@ -96,6 +97,7 @@ def add_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("compiler options").add_argument
     add("--bounds-checks", action=BooleanOptionalAction, default=True, help="check each index")
     add("--fmad", action=BooleanOptionalAction, default=True, help="let a GPU fuse a * b + c")
+    add("--tensor-cores", action=BooleanOptionalAction, default=True, help="for cuTile's mma")
     add("--lineinfo", action="store_true", help="give profilers the Rust lines")
     add("--slices", choices=("with_length", "pointer"), default="with_length", help="a slice's ABI")
     add("--dialect", help="default: detected")

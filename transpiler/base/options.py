@@ -22,6 +22,7 @@ class Options:
 
     bounds_checks: bool = True
     fmad: bool = True
+    tensor_cores: bool = True
     slices: Literal["with_length", "pointer"] = "with_length"
     dialect: str | None = None
     features: tuple[str, ...] | None = None

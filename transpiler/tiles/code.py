@@ -7,16 +7,19 @@ from contextlib import contextmanager
 
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.fold import fold
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.algebra import both, simplify
 from rs2cu.transpiler.passes.usage import load, loaded_local
 from rs2cu.transpiler.tiles.layouts import Bit, Block, Layout
+from rs2cu.transpiler.tiles.targets import STATIC_SHARED_BYTES
 from rs2cu.typemap import types as m
 from rs2cu.typemap.layout import size_of
 
 MAX_UNROLL = 128
 """Longer loops stay loops, so the tiles that they index lie in local memory."""
+_BANK_LINE = 128
 TRUE = ir.Const(m.BOOL, True)
 _BARRIER = ir.Intrinsic("sync_threads", "__syncthreads()", ir.Effect.SYNC, m.VOID)
 
@@ -73,7 +76,8 @@ class Code:
         self.thread = ir.Local(m.I32, "thread", is_user=True)
         self.slab = ir.Local(m.I32, "slab")
         self._limits: dict[ir.Local | None, int] = {self.thread: 1 << block.thread_bits}
-        self._scratch = ir.Global(m.Array(m.U8, 0), "scratch", None, True, "shared", 16)
+        self._scratch = ir.Local(m.Pointer(m.U8), "scratch")
+        self._scratch_ends: dict[ir.Stmt, int] = {}
 
     def assign(self, place: ir.Place, value: ir.Expr) -> None:
         self.stmts.append(ir.Assign(self.span, place, value))
@@ -101,13 +105,38 @@ class Code:
     def barrier(self) -> None:
         self.call(_BARRIER, [])
 
+    def warp_call(self, name: str, *args: ir.Expr) -> None:
+        """Calls support code that every lane of a warp runs together."""
+        holes = ", ".join(f"{{{n}}}" for n in range(len(args)))
+        self.call(ir.Intrinsic(name, f"rs::{name}({holes})", ir.Effect.SYNC, m.VOID), [*args])
+
+    # Shared memory
+
     def scratch(self, element: m.CudaType, count: int, skip: int = 0) -> ir.Expr:
         """Shared memory that starts `skip` bytes in. Every exchange uses the same."""
-        assert isinstance(self._scratch.type, m.Array)
-        size = max(self._scratch.type.length, skip + count * size_of(element))
-        self._scratch.type = m.Array(m.U8, size)
-        start = ir.AddressOf(m.Pointer(m.U8), ir.Element(m.U8, self._scratch, number(skip)))
-        return self.let("shared", cast(start, m.Pointer(element)))
+        start = simplify(ir.Offset(self._scratch.type, load(self._scratch), number(skip)))
+        pointer = self.let("shared", cast(start, m.Pointer(element)))
+        self._scratch_ends[self.stmts[-1]] = skip + count * size_of(element)
+        return pointer
+
+    def scratch_used(self, body: Body) -> int:
+        """How many bytes the statements need, in whole lines of banks."""
+        most = max((self._scratch_ends.get(stmt, 0) for stmt in walk.statements(body)), default=0)
+        return -(-most // _BANK_LINE) * _BANK_LINE
+
+    def declare_scratch(self) -> int:
+        """Comes last. Returns how many bytes of dynamic shared memory a launch must give."""
+        size = max(self._scratch_ends.values(), default=0)
+        align = _BANK_LINE if self.block.has_fragments else 16
+        if size > STATIC_SHARED_BYTES:
+            first: ir.Place = ir.Global(m.U8, "scratch", None, True, "dynamic_shared", align)
+        else:
+            whole = ir.Global(m.Array(m.U8, size), "scratch", None, True, "shared", align)
+            first = ir.Element(m.U8, whole, number(0))
+        if size:
+            start = ir.AddressOf(self._scratch.type, first)
+            self.stmts.insert(0, ir.Assign(self.span, self._scratch, start))
+        return size if size > STATIC_SHARED_BYTES else 0
 
     # Structure
 
@@ -150,6 +179,13 @@ class Code:
 
     def value_of(self, bits: Sequence[Bit], register: ir.Expr) -> ir.Expr:
         """The number that has these bits, lowest first, for this thread and register."""
+        return total([term for terms in self._terms(bits, register).values() for term in terms])
+
+    def parts_of(self, bits: Sequence[Bit], register: ir.Expr) -> dict[str, ir.Expr]:
+        """What each kind of bit adds to that number."""
+        return {kind: total(terms) for kind, terms in self._terms(bits, register).items()}
+
+    def _terms(self, bits: Sequence[Bit], register: ir.Expr) -> dict[str, list[ir.Expr]]:
         sources = {"slab": load(self.slab), "thread": load(self.thread), "register": register}
         terms: dict[str, list[ir.Expr]] = {kind: [] for kind in sources}
         low = 0
@@ -163,7 +199,7 @@ class Code:
                 part = binary("&", part, (1 << end - low) - 1)
             terms[kind].append(binary("*", part, 1 << low))
             low = end
-        return total([term for kind in terms for term in terms[kind]])
+        return terms
 
     def _limit(self, index: ir.Expr) -> int:
         """A number that the index stays below."""

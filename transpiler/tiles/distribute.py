@@ -13,6 +13,7 @@ from typing import Any
 
 from rs2cu.classes import dataclass
 from rs2cu.transpiler.base.diagnostics import Unsupported
+from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
@@ -23,13 +24,17 @@ from rs2cu.transpiler.tiles import layouts, ops, slabs
 from rs2cu.transpiler.tiles.arrays import split_arrays
 from rs2cu.transpiler.tiles.axes import resolve_axes
 from rs2cu.transpiler.tiles.code import Code, binary, cast, number
+from rs2cu.transpiler.tiles.cores import Plan, plans
 from rs2cu.transpiler.tiles.flow import Flow, holds_tile
 from rs2cu.transpiler.tiles.matmul import mma
 from rs2cu.transpiler.tiles.memory import Access, Memory, access_of
 from rs2cu.transpiler.tiles.ops import Op, tile_type
+from rs2cu.transpiler.tiles.products import InShared, Products
 from rs2cu.transpiler.tiles.reduce import reduce, scan
 from rs2cu.transpiler.tiles.registers import Tiles
 from rs2cu.transpiler.tiles.scalars import Scalars
+from rs2cu.transpiler.tiles.streams import Stages
+from rs2cu.transpiler.tiles.targets import Target
 from rs2cu.typemap import types as m
 from rs2cu.typemap.signature import Placeholder
 
@@ -45,16 +50,19 @@ _OUT_OF_BOUNDS = (
 @dataclass(slots=True)
 class Interface:
     """What a dialect knows of a kernel: a divisor of each parameter, the parameters that point to
-    tensors, whether tile indices are checked, and the value of each scalar operation of its own."""
+    tensors, whether tile indices are checked, the value of each scalar operation of its own, and
+    what the GPU offers."""
 
     divisors: Mapping[ir.Local, int]
     tensors: Collection[ir.Local]
     checks_indices: bool
     values: Mapping[str, ir.Expr]
+    target: Target
 
 
-def distribute(kernel: ir.Kernel, interface: Interface) -> None:
-    """Rewrites the kernel in place, and sets the size of its block."""
+def distribute(kernel: ir.Kernel, interface: Interface) -> int:
+    """Rewrites the kernel in place, and sets the size of its block. Returns how many bytes of
+    dynamic shared memory it needs."""
     function = kernel.function
     _allow_splitting(function)
     body = inlined(function)
@@ -69,17 +77,29 @@ def distribute(kernel: ir.Kernel, interface: Interface) -> None:
     }
     split_bits = slabs.choose_slabs(every, [*accesses.values()]) if _can_rerun(kernel, body) else {}
     block = _block_for(every, [*accesses.values()], split_bits)
-    code = Code(block, function.span)
+    for plan in plans(flow, accesses, interface.values, block, interface.target):
+        code = _write(plan, flow, accesses, interface, function.span)
+        if code.scratch_used(code.stmts) <= interface.target.shared_bytes:
+            break
+    shared_bytes = code.declare_scratch()
+    function.body = close_scopes(_finished(code.stmts), function.params)
+    kernel.signature.max_threads = 1 << code.block.thread_bits
+    return shared_bytes
+
+
+def _write(
+    plan: Plan, flow: Flow, accesses: dict[Op, Access], interface: Interface, span: Span
+) -> Code:
+    code = Code(plan.block, span)
     code.assign(code.thread, cast(ir.Apply(m.U32, _THREAD, []), m.I32))
-    count = 1 << len(set(split_bits.values()))
+    count = 1 << len(set(plan.block.slabs.values()))
     with code.each(count, "slab", unroll=1) as slab:
         code.assign(code.slab, slab)
         label = ir.Label()
         with code.into([]) as stmts:
-            _Distributor(code, flow, accesses, interface, label if count > 1 else None).run()
-        code.stmts += [ir.Block(function.span, label, stmts)] if count > 1 else stmts
-    function.body = close_scopes(_finished(code.stmts), function.params)
-    kernel.signature.max_threads = 1 << block.thread_bits
+            _Distributor(code, plan, flow, accesses, interface, label if count > 1 else None).run()
+        code.stmts += [ir.Block(span, label, stmts)] if count > 1 else stmts
+    return code
 
 
 def _allow_splitting(kernel: ir.Function) -> None:
@@ -169,32 +189,39 @@ class _Distributor:
     def __init__(
         self,
         code: Code,
+        plan: Plan,
         flow: Flow,
         accesses: dict[Op, Access],
         interface: Interface,
         slab_end: ir.Label | None,
     ) -> None:
-        self._code, self._flow = code, flow
+        self._code, self._plan, self._flow = code, plan, flow
         self._interface, self._slab_end = interface, slab_end
         self._tiles = tiles = Tiles(code, flow)
         self._memory = memory = Memory(tiles, accesses)
+        self._products = Products(tiles)
+        self._stages: list[Stages] = []
         self._handlers: dict[str, Callable[[Op], None]] = {
             **dict.fromkeys(("splat", "coordinate", "rearrange", "map"), self._pure),
             **dict.fromkeys(("read", "write", "atomic"), memory.visit),
             **dict.fromkeys(interface.values, self._value),
-            "load": memory.load,
+            "load": self._load,
             "store": memory.store,
             "item": self._item,
             "extract": self._extract,
             "check": self._check,
             "reduce": lambda op: reduce(tiles, op),
             "scan": lambda op: scan(tiles, op),
-            "mma": lambda op: mma(tiles, op),
+            "mma": self._mma,
         }
 
     def run(self) -> None:
+        for variable, layout in self._plan.accumulators.items():
+            self._tiles.settle(variable, layout)
         self._code.stmts += self._block(self._flow.body)
         self._tiles.settle_rest()
+        for stages in self._stages:
+            stages.finish(self._interface.target.roomy_bytes)
         self._memory.separate()
 
     def _block(self, body: Body) -> Body:
@@ -210,9 +237,34 @@ class _Distributor:
                         code.stmts.append(stmt)
                 elif type(stmt) is ir.Return and self._slab_end is not None:
                     stmts.append(ir.Break(stmt.span, self._slab_end))
+                elif isinstance(stmt, ir.Loop | ir.For):
+                    self._loop(stmt)
                 else:
                     stmts.append(walk.map_blocks(stmt, self._block))
         return stmts
+
+    def _loop(self, loop: ir.Loop | ir.For) -> None:
+        code, products = self._code, self._products
+        products.ahead.append(code.gap())
+        if type(loop) is ir.For and (stream := self._plan.streams.get(loop)):
+            stages = Stages(code, self._memory, stream, loop)
+            self._stages.append(stages)
+            for each in stream.loads:
+                products.streamed[each.op.target] = InShared(each.shared, stages.start_of(each))
+            stages.add_loop(self._block(loop.body))
+        else:
+            code.stmts.append(walk.map_blocks(loop, self._block))
+        products.ahead.pop()
+
+    def _load(self, op: Op) -> None:
+        if op.target not in self._products.streamed:
+            self._memory.load(op)
+
+    def _mma(self, op: Op) -> None:
+        if op in self._plan.products:
+            self._products.multiply(op, self._plan.products[op])
+        else:
+            mma(self._tiles, op)
 
     def _pure(self, op: Op) -> None:
         if op.name == "splat":

@@ -37,7 +37,7 @@ class Position:
 class Flow:
     def __init__(self, body: Body) -> None:
         self._index(_as_calls(body))
-        self.variables = dict.fromkeys(tile for tile in self._uses if not self._is_value(tile))
+        self.variables = dict.fromkeys(tile for tile in self.uses if not self._is_value(tile))
         self._index(self._through_copies(self.body))
         self.lazy: dict[ir.Local, Op] = {}
         self._choose_lazy()
@@ -49,12 +49,28 @@ class Flow:
         a, b = self.positions[first], self.positions[second]
         return a.number < b.number or bool(a.loops and b.loops and a.loops[0] is b.loops[0])
 
+    def is_invariant(self, tile: ir.Local, use: Op) -> bool:
+        """Whether `use` is in a loop, and all that the tile is computed from is ready before it."""
+        loops, sources = self.positions[use].loops, [tile]
+        if not loops:
+            return False
+        for each in sources:
+            op = self.lazy.get(each)
+            if op is not None and op.name != "splat":
+                sources += [operand for operand in op.tiles if operand not in sources]
+            elif each in self.variables or self._made_at(each) > loops[-1][0]:
+                return False
+        return True
+
+    def _made_at(self, tile: ir.Local) -> int:
+        return self.positions[self.definitions[tile][0]].number
+
     def _index(self, body: Body) -> None:
         self.body = body
         self.ops: dict[ir.Stmt, Op] = {}
         self.positions: dict[Op, Position] = {}
-        self._definitions: dict[ir.Local, list[Op]] = defaultdict(list)
-        self._uses: dict[ir.Local, list[Op]] = defaultdict(list)
+        self.definitions: dict[ir.Local, list[Op]] = defaultdict(list)
+        self.uses: dict[ir.Local, list[Op]] = defaultdict(list)
         self._number(body, 0, ())
 
     def _number(self, body: Body, number: int, loops: tuple[list[int], ...]) -> int:
@@ -65,10 +81,10 @@ class Flow:
                 op = self.ops[stmt] = Op.of(stmt)
                 self.positions[op] = Position(number, scope, loops)
                 for tile in dict.fromkeys(op.tiles):
-                    self._uses[tile].append(op)
+                    self.uses[tile].append(op)
                 if stmt.target is not None and isinstance(stmt.target.type, TileType):
-                    self._definitions[stmt.target].append(op)
-                    self._uses.setdefault(stmt.target, [])
+                    self.definitions[stmt.target].append(op)
+                    self.uses.setdefault(stmt.target, [])
             extent = [number, number]
             inside = (*loops, extent) if isinstance(stmt, ir.Loop | ir.For) else loops
             for block in walk.blocks(stmt):
@@ -78,10 +94,10 @@ class Flow:
         return number
 
     def _is_value(self, tile: ir.Local) -> bool:
-        if len(self._definitions[tile]) != 1:
+        if len(self.definitions[tile]) != 1:
             return False
-        made = self.positions[self._definitions[tile][0]]
-        uses = (self.positions[use].number for use in self._uses[tile])
+        made = self.positions[self.definitions[tile][0]]
+        uses = (self.positions[use].number for use in self.uses[tile])
         return all(made.number < use <= made.scope[1] for use in uses)
 
     def _through_copies(self, body: Body) -> Body:
@@ -107,7 +123,7 @@ class Flow:
         horizons: dict[ir.Local, int] = {}
         repeated: set[ir.Local] = set()
         for op in reversed(pure):
-            tile, made, uses = op.target, self.positions[op], self._uses[op.target]
+            tile, made, uses = op.target, self.positions[op], self.uses[op.target]
             horizon, again = made.number, len(uses) > 1
             for use in uses:
                 at, result = self.positions[use], use.call.target
@@ -117,7 +133,7 @@ class Flow:
                 if result is not None and result in self.lazy:
                     horizon = max(horizon, horizons[result])
                     again |= result in repeated or tile_type(result).bits > tile_type(tile).bits
-            changes = (d for t in op.tiles if t in self.variables for d in self._definitions[t])
+            changes = (d for t in op.tiles if t in self.variables for d in self.definitions[t])
             if any(made.number < self.positions[change].number < horizon for change in changes):
                 continue
             if op.name != "map" or tile in free or not again:

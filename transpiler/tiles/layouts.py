@@ -61,11 +61,13 @@ def serves(held: Layout, wanted: Layout) -> bool:
 @dataclass(slots=True)
 class Block:
     """A kernel's thread block. `vector_bits` says how many neighbours a thread likes to hold, and
-    `slabs` gives the slab bit of each index bit that has one."""
+    `slabs` gives the slab bit of each index bit that has one. `has_fragments` says that tensor
+    cores dictate some of its layouts."""
 
     thread_bits: int
     vector_bits: int
     slabs: Mapping[tuple[ir.Local, int], int]
+    has_fragments: bool = False
 
     def blocked(self, tile: ir.Local, fastest: Sequence[int] = ()) -> Layout:
         """A vector in each thread, then lanes, then warps, then more registers.

@@ -1,4 +1,4 @@
-"""`mma`, as a register-blocked loop over shared memory.
+"""`mma` without tensor cores, as a register-blocked loop over shared memory.
 
 Both operands are staged as the type of the sum, as many steps of K at a time as fit. At each step
 a thread reads a column for its rows and a row for its columns, and adds their outer product.
@@ -51,14 +51,13 @@ def _pitch(columns: int) -> int:
 
 def mma(tiles: Tiles, op: Op) -> None:
     code, result = tiles.code, tile_type(op.target)
-    element = m.F32 if result.element in (m.F16, m.BF16) else result.element
     layout, rank = code.block.blocked(op.target), len(result.shape)
     columns, rows = result.axis_bits(rank - 1), result.axis_bits(rank - 2)
     batch = range(rows.stop, result.bits)
     left = _operand(tiles, op.tiles[0], rank - 1, [layout[n] for n in (*rows, *batch)])
     right = _operand(tiles, op.tiles[1], rank - 2, [layout[n] for n in (*columns, *batch)])
-    start = tiles.reader(op.tiles[2], layout)
-    sums = tiles.fill(tiles.hold("sum", element, layout), lambda r: cast(start(r), element))
+    sums = start_sum(tiles, op, layout)
+    element = sums.element
 
     steps = depth = 1 << len(left.depth)
     while (left.size(steps) + right.size(steps)) * size_of(element) > _SHARED_BYTES:
@@ -81,12 +80,22 @@ def mma(tiles: Tiles, op: Op) -> None:
             with code.each(registers(layout)) as register:
                 value = _multiply_add(a(register), b(register), sums.read(register))
                 code.assign(at(sums.array, register), value)
-    tiles.held[op.target] = sums if element is result.element else _narrowed(tiles, op, sums)
+    keep_sum(tiles, op, sums)
 
 
-def _narrowed(tiles: Tiles, op: Op, sums: Held) -> Held:
-    held = tiles.new(op.target, sums.layout)
-    return tiles.fill(held, lambda register: cast(sums.read(register), held.element))
+def start_sum(tiles: Tiles, op: Op, layout: Layout) -> Held:
+    """A copy of the third operand. Floats of 16 bits are added in 32."""
+    own, start = tile_type(op.target).element, tiles.reader(op.tiles[2], layout)
+    element = m.F32 if own in (m.F16, m.BF16) else own
+    return tiles.fill(tiles.hold("sum", element, layout), lambda r: cast(start(r), element))
+
+
+def keep_sum(tiles: Tiles, op: Op, sums: Held) -> None:
+    held = sums
+    if sums.element is not tile_type(op.target).element:
+        held = tiles.new(op.target, sums.layout)
+        tiles.fill(held, lambda register: cast(sums.read(register), held.element))
+    tiles.held[op.target] = held
 
 
 def _operand(tiles: Tiles, tile: ir.Local, axis: int, wanted: list[Bit]) -> _Operand:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection
 
-from rs2cu.classes import dataclass
+from rs2cu.classes import dataclass, replace
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.algebra import zero
 from rs2cu.transpiler.tiles import ops
-from rs2cu.transpiler.tiles.code import all_of, at, binary, cast, number, through, total
+from rs2cu.transpiler.tiles.code import Code, all_of, at, binary, cast, number, through, total
 from rs2cu.transpiler.tiles.layouts import Layout, compact, registers
-from rs2cu.transpiler.tiles.ops import Op, tile_type
-from rs2cu.transpiler.tiles.registers import Held, Pending, Tiles
+from rs2cu.transpiler.tiles.ops import Op, Window, tile_type
+from rs2cu.transpiler.tiles.registers import Held, Pending, Reader, Tiles
 from rs2cu.transpiler.tiles.scalars import Scalars
+from rs2cu.transpiler.tiles.swizzle import Swizzled
 from rs2cu.typemap import types as m
 from rs2cu.typemap.layout import size_of
 
@@ -74,6 +75,30 @@ def access_of(op: Op, scalars: Scalars, tensors: Collection[ir.Local]) -> Access
     return access
 
 
+def store_vector(
+    code: Code, address: ir.Offset, reader: Reader, register: ir.Expr, width: int
+) -> None:
+    """Stores the elements of `width` registers, from that one on, with one instruction."""
+    assert isinstance(address.type, m.Pointer)
+    values = code.array("values", address.type.inner, width)
+    with code.each(width, "v") as lane:
+        code.assign(at(values, lane), reader(binary("+", register, lane)))
+    _move(code, "store", at(values, number(0)), address, width)
+
+
+def _move(code: Code, way: str, first: ir.Place, address: ir.Offset, width: int) -> None:
+    """Moves `width` elements between memory and the registers that start at `first`."""
+    if width == 1:
+        memory = through(address.pointer, address.index)
+        target, source = (first, memory) if way == "load" else (memory, first)
+        code.assign(target, ir.Load(source.type, source))
+        return
+    spelling = f"rs::{way}_vector<{_WORDS[width * size_of(first.type)]}>({{0}}, {{1}})"
+    held = ir.AddressOf(m.Pointer(first.type), first)
+    callee = ir.Intrinsic(f"{way}_vector", spelling, ir.Effect.WRITES, m.VOID)
+    code.call(callee, [held, address] if way == "load" else [address, held])
+
+
 class Memory:
     def __init__(self, tiles: Tiles, accesses: dict[Op, Access]) -> None:
         self._tiles = tiles
@@ -84,17 +109,19 @@ class Memory:
 
     def _suits(self, access: Access, layout: Layout) -> bool:
         """Whether the layout moves a tile as well as its natural one, or the tile is too small for
-        an exchange to pay."""
+        an exchange to pay. Beside a product, narrow vectors cost too little for one."""
         tile, block = tile_type(access.op.moved), self._code.block
         sector = access.fastest[: (_SECTOR_BYTES // size_of(tile.element)).bit_length() - 1]
         return tile.bits <= block.thread_bits or (
-            len(access.vector_in(layout)) == access.vector_bits
+            (block.has_fragments or len(access.vector_in(layout)) == access.vector_bits)
             and not any(layout[position].crosses_warps for position in sector)
         )
 
-    def _locate(self, op: Op, layout: Layout) -> Callable[[ir.Expr], tuple[ir.Expr, ir.Expr]]:
+    def _locate(
+        self, op: Op, window: Window, layout: Layout
+    ) -> Callable[[ir.Expr], tuple[ir.Expr, ir.Offset]]:
         """For a register: whether its element lies inside the tensor, and its address."""
-        code, window, tile = self._code, op.window, tile_type(op.moved)
+        code, tile = self._code, tile_type(op.moved)
         strides = [cast(stride, m.I64) for stride in window.strides]
         starts, rooms = [], []
         for index, size, extent, stride in zip(
@@ -107,7 +134,7 @@ class Memory:
             pointer = cast(pointer, m.Pointer(tile.element))
         corner = code.let("corner", ir.Offset(pointer.type, pointer, total(starts)))
 
-        def locate(register: ir.Expr) -> tuple[ir.Expr, ir.Expr]:
+        def locate(register: ir.Expr) -> tuple[ir.Expr, ir.Offset]:
             inside, offsets = [], []
             for axis, (room, stride) in enumerate(zip(rooms, strides, strict=True)):
                 bits = [layout[position] for position in tile.axis_bits(axis)]
@@ -131,15 +158,28 @@ class Memory:
             self._layouts[op] = held.layout
             width = 1 << len(access.vector_in(held.layout))
             with code.into(home, op.call.span):
-                locate = self._locate(op, held.layout)
+                locate = self._locate(op, op.window, held.layout)
                 with code.each(registers(held.layout), step=width) as register:
                     inside, address = locate(register)
                     with code.into([]) as outside, code.each(width, "v") as lane:
                         code.assign(at(held.array, binary("+", register, lane)), op.scalars[0])
                     with code.when(inside, outside):
-                        self._move("load", at(held.array, register), address, width)
+                        _move(code, "load", at(held.array, register), address, width)
 
         self._tiles.pending[op.target] = Pending(home, choose, [write], natural)
+
+    def copy(self, op: Op, window: Window, shared: Swizzled, start: ir.Expr) -> None:
+        """Starts a load's copies into shared memory. The caller has put a barrier before."""
+        code, access = self._code, self._accesses[op]
+        block = replace(code.block, vector_bits=access.vector_bits)
+        layout, width = block.blocked(op.target, access.fastest), 1 << access.vector_bits
+        word = _WORDS[width * size_of(tile_type(op.target).element)]
+        with code.into(code.stmts, op.call.span):
+            locate = self._locate(op, window, layout)
+            with code.when(code.owns(layout)), code.each(registers(layout), step=width) as register:
+                inside, address = locate(register)
+                to = shared.address(code, start, layout, register)
+                code.warp_call(f"copy_async<{word}>", to, address, inside)
 
     def store(self, op: Op) -> None:
         code, access, tile = self._code, self._accesses[op], op.tiles[0]
@@ -150,27 +190,11 @@ class Memory:
         layout = self._layouts[op] = compact(layout, vector)
         reader, width = self._tiles.reader(tile, layout), 1 << len(vector)
         self._before[op] = code.gap()
-        locate = self._locate(op, layout)
+        locate = self._locate(op, op.window, layout)
         with code.when(code.owns(layout)), code.each(registers(layout), step=width) as register:
             inside, address = locate(register)
             with code.when(inside):
-                values = code.array("values", tile_type(tile).element, width)
-                with code.each(width, "v") as lane:
-                    code.assign(at(values, lane), reader(binary("+", register, lane)))
-                self._move("store", at(values, number(0)), address, width)
-
-    def _move(self, way: str, first: ir.Place, address: ir.Expr, width: int) -> None:
-        """Moves `width` elements between memory and the registers that start at `first`."""
-        assert isinstance(address, ir.Offset)
-        if width == 1:
-            memory = through(address.pointer, address.index)
-            target, source = (first, memory) if way == "load" else (memory, first)
-            self._code.assign(target, ir.Load(source.type, source))
-            return
-        spelling = f"rs::{way}_vector<{_WORDS[width * size_of(first.type)]}>({{0}}, {{1}})"
-        held = ir.AddressOf(m.Pointer(first.type), first)
-        callee = ir.Intrinsic(f"{way}_vector", spelling, ir.Effect.WRITES, m.VOID)
-        self._code.call(callee, [held, address] if way == "load" else [address, held])
+                store_vector(code, address, reader, register, width)
 
     def visit(self, op: Op) -> None:
         """`read`, `write` or `atomic`."""
@@ -198,19 +222,20 @@ class Memory:
 
     def separate(self) -> None:
         """Puts a barrier before each access that might race with an earlier one of the block."""
-        for op, access in self._accesses.items():
+        for op, gap in self._before.items():
+            access = self._accesses[op]
             if op.name == "atomic" or any(
                 self._tiles.flow.may_precede(earlier.op, op)
                 and access.conflicts(earlier)
                 and not self._same_threads(access, earlier)
                 for earlier in self._accesses.values()
             ):
-                with self._code.into(self._before[op], op.call.span):
+                with self._code.into(gap, op.call.span):
                     self._code.barrier()
 
     def _same_threads(self, first: Access, second: Access) -> bool:
         """Whether each address is touched by one thread only, the same in both."""
-        if first.grid is None or first.grid != second.grid:
+        if first.grid is None or first.grid != second.grid or second.op not in self._layouts:
             return False
         layout = self._layouts[first.op]
         alone = first.op.name == second.op.name == "store" or not self._code.block.copies(layout)

@@ -22,11 +22,15 @@ bits of that index, and operations name bits. `f` is a pointer to a function on 
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import TypeVar
+
 from rs2cu.classes import dataclass
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.typemap import types as m
 from rs2cu.typemap.tiles import TileType
 
+_Bit = TypeVar("_Bit")
 _PREFIX = "tile."
 WRITING = ("write", "atomic", "store")
 
@@ -66,6 +70,12 @@ class Window:
     extents: list[ir.Expr]
     strides: list[ir.Expr]
     index: list[ir.Expr]
+
+    @staticmethod
+    def of(scalars: Sequence[ir.Expr]) -> Window:
+        pointer, *rest = scalars
+        rank = len(rest) // 3
+        return Window(pointer, rest[:rank], rest[rank : 2 * rank], rest[2 * rank :])
 
 
 @dataclass(slots=True, eq=False)
@@ -109,6 +119,10 @@ class Op:
     def bit_map(self) -> list[int]:
         return [self.number(position) for position in range(len(self.scalars))]
 
+    def source_layout(self, layout: tuple[_Bit, ...]) -> tuple[_Bit, ...]:
+        """The layout of the operand of `rearrange`, given that of its result."""
+        return tuple(layout[position] for position in self.bit_map)
+
     @property
     def moved(self) -> ir.Local:
         """The tile that is loaded or stored."""
@@ -116,6 +130,4 @@ class Op:
 
     @property
     def window(self) -> Window:
-        pointer, *rest = self.scalars[self.name == "load" :]
-        rank = len(rest) // 3
-        return Window(pointer, rest[:rank], rest[rank : 2 * rank], rest[2 * rank :])
+        return Window.of(self.scalars[self.name == "load" :])

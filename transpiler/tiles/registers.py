@@ -141,7 +141,7 @@ class Tiles:
         if op.name == "coordinate":
             return lambda register: self.code.value_of([layout[n] for n in op.run()], register)
         if op.name == "rearrange":
-            return self._reader(op.tiles[0], tuple(layout[n] for n in op.bit_map), made)
+            return self._reader(op.tiles[0], op.source_layout(layout), made)
         operands = [self._reader(tile, layout, made) for tile in op.tiles]
 
         @cache

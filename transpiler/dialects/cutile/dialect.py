@@ -19,6 +19,7 @@ from rs2cu.transpiler.lower.entry import lower_kernel
 from rs2cu.transpiler.lower.instances import Instances
 from rs2cu.transpiler.resolve.defs import FnDef
 from rs2cu.transpiler.tiles.distribute import Interface, distribute
+from rs2cu.transpiler.tiles.targets import target_for
 from rs2cu.typemap import types as m
 from rs2cu.typemap.signature import Parameter, Signature
 from rs2cu.typemap.tiles import Fact, TileEntry, Variant
@@ -67,7 +68,9 @@ class CuTile(Dialect):
                 each.inline = "always"
         checks = unit.bounds_checks and not read_options(function.node).unchecked
         values = _flat_grid(kernel) if request.flat_grid else _grid()
-        distribute(kernel, Interface(receiver.divisors, receiver.tensors, checks, values))
+        target = target_for(request.arch, self.resolver.options.tensor_cores)
+        interface = Interface(receiver.divisors, receiver.tensors, checks, values, target)
+        entry.shared_bytes = distribute(kernel, interface)
         return kernel
 
 

@@ -1,0 +1,36 @@
+"""What tile code may count on in the GPU that it is built for."""
+
+from __future__ import annotations
+
+import re
+
+from rs2cu.classes import dataclass
+from rs2cu.typemap import types as m
+
+STATIC_SHARED_BYTES = 48 << 10
+"""More than this must be dynamic, and so be asked for by whoever launches the kernel."""
+
+_SHARED_KB = {75: 64, 80: 163, 87: 163, 90: 227, 100: 227, 103: 227}
+_USUAL_SHARED_KB = 99
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """`cores` are the operand types for tensor cores. A block may have `shared_bytes` of shared
+    memory, and with `roomy_bytes` it leaves room for another."""
+
+    cores: tuple[m.CudaType, ...]
+    shared_bytes: int = STATIC_SHARED_BYTES
+    roomy_bytes: int = STATIC_SHARED_BYTES
+
+
+def target_for(arch: str, tensor_cores: bool) -> Target:
+    """Without an `arch`, the code is for any GPU from sm_75 on, and for any launcher."""
+    match = re.match(r"sm_(\d+)", arch)
+    if not tensor_cores or (match and int(match[1]) < 75):
+        return Target(())
+    if match is None:
+        return Target((m.F16, m.BF16))
+    number = int(match[1])
+    most = _SHARED_KB.get(number, _USUAL_SHARED_KB) << 10
+    return Target((m.F16, m.BF16) if number >= 80 else (m.F16,), most, most // 2)
