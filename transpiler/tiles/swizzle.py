@@ -50,7 +50,7 @@ class Swizzled:
         code: Code,
         start: ir.Expr,
         layout: Layout,
-        register: ir.Expr,
+        first: ir.Expr,
         to: ir.Place,
         count: int,
     ) -> None:
