@@ -16,6 +16,7 @@ from pathlib import Path
 
 from rs2cu.classes import dataclass
 from rs2cu.errors import CompileError, InternalError, SetupError
+from rs2cu.stack import on_deep_stack
 
 INSTALL_HINT = (
     "install rs2cu's `cuda13` extra (`cuda12` for an older driver), "
@@ -96,6 +97,9 @@ class Nvrtc:
 
     def compile(self, source: str, arch: str, options: Sequence[str] = ()) -> Compiled:
         self.check_arch(arch)
+        return on_deep_stack(lambda: self._compile(source, arch, options))
+
+    def _compile(self, source: str, arch: str, options: Sequence[str]) -> Compiled:
         flags = [f"--gpu-architecture={arch}", "--ptxas-options=-v", *options]
         if self.version >= (12, 9):
             # With a driver, NVRTC keeps a cache, whose hits lack the log that the figures are in.

@@ -6,13 +6,14 @@ import gc
 import sys
 import threading
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import cached_property, partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial, wraps
 from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar
 
 from rs2cu.classes import dataclass
 from rs2cu.errors import CompileError
+from rs2cu.stack import on_deep_stack
 from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.base.reading import source_from_text
@@ -43,25 +44,66 @@ from rs2cu.typemap.types import CudaType
 Request = tuple[str, Mapping[str, str]]
 """A kernel's name, and its generic arguments as Rust text."""
 
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 _RECURSION_LIMIT = 100_000
 _COLLECT_AFTER = 200_000
 _LOCK = threading.RLock()
 
 
-@contextmanager
-def _compiling() -> Iterator[None]:
+def _compile(work: Callable[[], _T]) -> _T:
     """The library's syntax trees are shared by the process, and stages recurse inside a body.
     They also make many objects that stay alive, which frequent collections would only rescan."""
-    with _LOCK:
-        limit, thresholds = sys.getrecursionlimit(), gc.get_threshold()
-        if 0 < thresholds[0] < _COLLECT_AFTER:
-            gc.set_threshold(_COLLECT_AFTER)
-        sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
-        try:
-            yield
-        finally:
-            sys.setrecursionlimit(limit)
-            gc.set_threshold(*thresholds)
+
+    def run() -> _T:
+        with _LOCK:
+            limit, thresholds = sys.getrecursionlimit(), gc.get_threshold()
+            if 0 < thresholds[0] < _COLLECT_AFTER:
+                gc.set_threshold(_COLLECT_AFTER)
+            sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
+            try:
+                return work()
+            finally:
+                sys.setrecursionlimit(limit)
+                gc.set_threshold(*thresholds)
+
+    # The main thread's stack is large enough, and Ctrl-C reaches no other.
+    return run() if threading.current_thread() is threading.main_thread() else on_deep_stack(run)
+
+
+def _query(
+    method: Callable[Concatenate[Program, _P], _T],
+) -> Callable[Concatenate[Program, _P], _T]:
+    """A failed query gives its root cause, and leaves the program usable."""
+
+    @wraps(method)
+    def query(program: Program, /, *args: _P.args, **kwargs: _P.kwargs) -> _T:
+        def work() -> _T:
+            try:
+                return method(program, *args, **kwargs)
+            except BaseException as error:
+                program._constants.reset()
+                if isinstance(error, RecursionError):
+                    raise _too_deep(program.files[0]) from None
+                if isinstance(error, Diagnostic):
+                    cause = root_cause(error, program._resolver)
+                    if cause is not error:
+                        raise cause from None
+                raise
+
+        return _compile(work)
+
+    return query
+
+
+def _too_deep(file: SourceFile) -> CompileError:
+    error = CompileError(
+        f"{file.path} nests too deeply, or has too long a chain of definitions that each need the "
+        f"next: the compiler's limit is {_RECURSION_LIMIT:,} nested steps",
+        path=file.path,
+    )
+    error.status = "unsupported"
+    return error
 
 
 @dataclass(frozen=True)
@@ -80,8 +122,7 @@ class KernelInfo:
 class Program:
     def __init__(self, source: Path | SourceFile, options: Options) -> None:
         self.options = options
-        with _compiling():
-            self._dialect = open_source(source, options)
+        self._dialect = _compile(lambda: open_source(source, options))
         self._resolver = self._dialect.resolver
         self._items = Signatures(self._resolver)
         self._concrete = Concrete(Bodies(self._items, self._dialect.policy))
@@ -97,19 +138,6 @@ class Program:
     @property
     def files(self) -> list[SourceFile]:
         return self._resolver.files
-
-    @contextmanager
-    def _query(self) -> Iterator[None]:
-        with _compiling():
-            try:
-                yield
-            except BaseException as error:
-                self._constants.reset()
-                if isinstance(error, Diagnostic):
-                    cause = root_cause(error, self._resolver)
-                    if cause is not error:
-                        raise cause from None
-                raise
 
     @cached_property
     def _found(self) -> dict[str, Found]:
@@ -143,21 +171,21 @@ class Program:
         for problem in self._resolver.problems():
             raise fresh(problem)
 
+    @_query
     def kernels(self) -> list[KernelInfo]:
-        with self._query():
-            if (error := unbalanced(self._resolver)) is not None:
-                raise error
-            if not self._found:
-                self._raise_problem()
-            return [self._describe(found) for found in self._found.values()]
+        if (error := unbalanced(self._resolver)) is not None:
+            raise error
+        if not self._found:
+            self._raise_problem()
+        return [self._describe(found) for found in self._found.values()]
 
+    @_query
     def kernel(self, name: str) -> KernelInfo:
-        with self._query():
-            return self._describe(self._find(name))
+        return self._describe(self._find(name))
 
+    @_query
     def tile_entry(self, name: str) -> TileEntry | None:
-        with self._query():
-            return self._dialect.tile_entry(self._find(name).function)
+        return self._dialect.tile_entry(self._find(name).function)
 
     def _describe(self, found: Found) -> KernelInfo:
         node = found.function.node
@@ -172,84 +200,82 @@ class Program:
             found.name, where.file.path, where.line, self.dialect, text, params, generics
         )
 
+    @_query
     def lower(self, requests: Sequence[Request]) -> list[ir.Kernel]:
         """The kernels' IR, before any pass."""
-        with self._query():
-            with_lengths = self.options.slices == "with_length"
-            checks = self.options.bounds_checks and with_lengths
-            unit = Instances(self._concrete, self._machine, checks, self._dialect.space_of)
-            kernels = []
-            for name, request in requests:
-                found = self._find(name)
-                generics = {**request, **found.generics}
-                item, where = found.function, found.function.node.span.outermost()
-                args = specialize.generic_arguments(self._items, item, generics)
-                signature = Signature(
-                    found.name, item.name, self.dialect, where.file.path, where.line, []
-                )
-                params = self._items.generics(item).params
-                signature.generics = {
-                    p.head.name: generics.get(p.head.name, show(arg))
-                    for p, arg in zip(params, args, strict=True)
-                }
-                kernels.append(
-                    self._dialect.lower(unit, item, args, signature, request, with_lengths)
-                )
-                evaluate = partial(specialize.attribute_value, self._concrete, item, args)
-                self._dialect.configure(kernels[-1], item, evaluate)
-            self._dialect.verify(unit.reached)
-            return kernels
+        with_lengths = self.options.slices == "with_length"
+        checks = self.options.bounds_checks and with_lengths
+        unit = Instances(self._concrete, self._machine, checks, self._dialect.space_of)
+        kernels = []
+        for name, request in requests:
+            found = self._find(name)
+            generics = {**request, **found.generics}
+            item, where = found.function, found.function.node.span.outermost()
+            args = specialize.generic_arguments(self._items, item, generics)
+            signature = Signature(
+                found.name, item.name, self.dialect, where.file.path, where.line, []
+            )
+            params = self._items.generics(item).params
+            signature.generics = {
+                p.head.name: generics.get(p.head.name, show(arg))
+                for p, arg in zip(params, args, strict=True)
+            }
+            kernels.append(self._dialect.lower(unit, item, args, signature, request, with_lengths))
+            evaluate = partial(specialize.attribute_value, self._concrete, item, args)
+            self._dialect.configure(kernels[-1], item, evaluate)
+        self._dialect.verify(unit.reached)
+        return kernels
 
+    @_query
     def translate(self, requests: Sequence[Request], *, tuned: bool = False) -> Translation:
-        with self._query():
-            kernels = self.lower(requests)
-            optimize(kernels, self.options, tuned=tuned)
-            for kernel in kernels:
-                note_needs(kernel)
-                verify_storage(kernel)
-                if self.options.slices == "pointer":
-                    verify_lengths_unused(kernel)
-            name = Path(self.files[0].path).name
-            translation = generate(kernels, self.options, name)
-            if self.options.sanitize:
-                from rs2cu.transpiler.emit.instrument import instrumented
+        kernels = self.lower(requests)
+        optimize(kernels, self.options, tuned=tuned)
+        for kernel in kernels:
+            note_needs(kernel)
+            verify_storage(kernel)
+            if self.options.slices == "pointer":
+                verify_lengths_unused(kernel)
+        name = Path(self.files[0].path).name
+        translation = generate(kernels, self.options, name)
+        if self.options.sanitize:
+            from rs2cu.transpiler.emit.instrument import instrumented
 
-                translation.instrumented = instrumented(self.lower(requests), self.options, name)
-            return translation
+            translation.instrumented = instrumented(self.lower(requests), self.options, name)
+        return translation
 
+    @_query
     def inputs(self) -> dict[str, bytes]:
-        with self._query():
-            return self._resolver.inputs()
+        return self._resolver.inputs()
 
+    @_query
     def static_named(self, name: str) -> tuple[Static, bytes]:
         """A static that the host may set and read, and the bytes that it starts with."""
-        with self._query():
-            if name not in self._statics:
-                unit = Instances(self._concrete, self._machine, True, self._dialect.space_of)
-                self._statics[name] = host_static(unit, name)
-            return self._statics[name]
+        if name not in self._statics:
+            unit = Instances(self._concrete, self._machine, True, self._dialect.space_of)
+            self._statics[name] = host_static(unit, name)
+        return self._statics[name]
 
+    @_query
     def type_named(self, text: str) -> CudaType:
         """The machine type of a Rust type, which may be declared in any of the source's modules."""
-        with self._query():
-            file = source_from_text(text, "<type>")
-            node = specialize.parse(self._resolver, file, is_type=True)
-            homes = [
-                item.module
-                for item in self._resolver.user_items()
-                if item.name == text and hasattr(item, "module")
-            ]
-            failure: CompileError | None = None
-            for module in [
-                self._resolver.root,
-                *homes,
-                *(f.function.module for f in self._found.values()),
-            ]:
-                try:
-                    ty = specialize.written_type(self._items, module, node)
-                except CompileError as error:
-                    failure = failure or error
-                else:
-                    return self._machine.sized(self._concrete.normalize(ty, node.span), node.span)
-            assert failure is not None
-            raise failure
+        file = source_from_text(text, "<type>")
+        node = specialize.parse(self._resolver, file, is_type=True)
+        homes = [
+            item.module
+            for item in self._resolver.user_items()
+            if item.name == text and hasattr(item, "module")
+        ]
+        failure: CompileError | None = None
+        for module in [
+            self._resolver.root,
+            *homes,
+            *(f.function.module for f in self._found.values()),
+        ]:
+            try:
+                ty = specialize.written_type(self._items, module, node)
+            except CompileError as error:
+                failure = failure or error
+            else:
+                return self._machine.sized(self._concrete.normalize(ty, node.span), node.span)
+        assert failure is not None
+        raise failure

@@ -16,8 +16,8 @@ import rs2cu
 ROOT = Path(__file__).parents[2]
 PARTS = ("runtime", "transpiler", "typemap")
 ORDER = (
-    *("errors", "classes", "typemap", "base", "syntax", "expand", "resolve", "ir", "check"),
-    *("lower", "passes", "tiles", "emit", "dialects", "program"),
+    *("errors", "classes", "stack", "typemap", "base", "syntax", "expand", "resolve", "ir"),
+    *("check", "lower", "passes", "tiles", "emit", "dialects", "program"),
 )
 AFTER_LOWERING = ("ir", "passes", "tiles", "emit")
 FRONT_END = ("syntax", "expand", "resolve", "check", "lower")
@@ -88,7 +88,7 @@ def layer(module):
 
 def may_import(importer, imported):
     if importer == "runtime":
-        return imported in ("errors", "classes", "typemap", "runtime")
+        return imported in ("errors", "classes", "stack", "typemap", "runtime")
     if importer not in ORDER:  # the API and the command line, which join the two halves
         return True
     if importer in AFTER_LOWERING and imported in FRONT_END:
