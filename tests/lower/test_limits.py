@@ -1,9 +1,14 @@
 """Long generated code works, and what would never end is refused by the limit's name."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
 import rs2cu
+from rs2cu.transpiler import program
+from rs2cu.transpiler.syntax import lexer
 
 
 def kernel(body, items=""):
@@ -19,6 +24,10 @@ def repeated(template, count, separator=""):
 LONG = {
     "sum": (kernel(f"output[0] = {repeated('input[0] * #', 1500, ' + ')};"), 2 * sum(range(1500))),
     "parentheses": (kernel(f"output[0] = {'(' * 100}input[0]{repeated(' + #)', 100)};"), 4952),
+    "nested_calls": (
+        kernel(f"output[0] = {'f(' * 900}input[0]{')' * 900};", "fn f(x: u64) -> u64 { x + 1 }"),
+        902,
+    ),
     "else_if": (
         kernel(
             f"output[0] = {repeated('if input[0] * 100 == # { #+ }', 300, ' else ')} else {{ 0 }};"
@@ -79,6 +88,17 @@ ENDLESS = {
         kernel("output[0] = A[input.len()];", "static A: [u64; 1 << 27] = [1; 1 << 27];"),
         "16,777,216 bytes",
     ),
+    "brackets": (kernel("(" * 2000 + ")" * 2000 + ";"), "more than 1000 levels"),
+    "long_sum": (kernel("1 + " * 100_000 + "1;"), "more than 20,000 operations"),
+    "endless_macro": (kernel("m!();", "macro_rules! m { () => { m!() } }"), "recursion limit"),
+    "doubling_macro": (
+        kernel("m!(1);", "macro_rules! m { ($e:expr) => { m!($e + $e) } }"),
+        "2,000,000 tokens",
+    ),
+    "recursive_constant": (
+        kernel("A;", "const fn f() -> u8 { f() + 1 } const A: u8 = f();"),
+        "the limit is 100,000",
+    ),
     "own_result": (kernel("f();", "fn f() -> impl Copy { (f(), 1) }"), "in terms of itself"),
     "alias_cycle": (kernel("let _x: A = 1;", "type A = B; type B = A;"), "cycle"),
     "constant_cycle": (kernel("output[0] = A;", "const A: u64 = B; const B: u64 = A;"), "cycle"),
@@ -93,11 +113,28 @@ ENDLESS = {
 }
 
 
+@pytest.fixture
+def small_thread():
+    usual = threading.stack_size(128 << 10)
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            pool.submit(int).result()
+        finally:
+            threading.stack_size(usual)
+        yield pool
+
+
 @pytest.mark.parametrize("name", LONG)
-def test_long_code_runs(name):
+def test_long_code_builds_and_runs_on_a_small_stack(name, small_thread):
     source, expected = LONG[name]
     output = np.zeros(1, np.uint64)
-    rs2cu.load_source(source, device="cpu")["run"]((1,), (1,), (np.array([2], np.uint64), output))
+
+    def build_and_run():
+        run = rs2cu.load_source(source, device="cpu")["run"]
+        run(1, 1, (np.array([2], np.uint64), output))
+        return run.compile().cubin
+
+    assert small_thread.submit(build_and_run).result().startswith(b"\x7fELF")
     assert output[0] == expected
 
 
@@ -116,3 +153,18 @@ def test_a_huge_file_is_refused_unread(tmp_path):
         file.truncate(1 << 30)
     with pytest.raises(rs2cu.CompileError, match=r"huge\.rs is over the limit"):
         rs2cu.transpile(path)
+
+
+def test_a_file_of_too_many_tokens_is_refused_unparsed(monkeypatch):
+    monkeypatch.setattr(lexer, "MAX_FILE_TOKENS", 100_000)
+    assert rs2cu.transpile_source(kernel("", "// a comment is one token" * 10_000)).kernels
+    with pytest.raises(rs2cu.CompileError, match="limit of 100,000 tokens"):
+        rs2cu.transpile_source(kernel("", "struct S;" * 40_000))
+
+
+def test_a_chain_of_definitions_ends_at_a_named_limit(monkeypatch):
+    monkeypatch.setattr(program, "_RECURSION_LIMIT", 5000)
+    items = repeated("struct S#(S#+);", 3000) + "struct S3000(u8);"
+    with pytest.raises(rs2cu.CompileError, match="5,000 nested steps") as raised:
+        rs2cu.transpile_source(kernel("size_of::<S0>();", items))
+    assert raised.value.status == "unsupported"

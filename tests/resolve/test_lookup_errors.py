@@ -152,7 +152,7 @@ def test_the_recursion_limit_can_be_raised():
 def test_a_long_chain_of_imports_is_refused():
     chain = "".join(f"use self::X{i + 1} as X{i};" for i in range(500))
     error = error_of(f"{chain} const X500: u32 = 1; const RESULT: u32 = X0;")
-    assert "too many other imports" in error.message
+    assert "too many others: the limit is 64" in error.message
 
 
 def test_a_broken_macro_still_shadows():

@@ -6,8 +6,7 @@ import pytest
 
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.syntax import ast
-from rs2cu.transpiler.syntax.lexer import MAX_NESTING
-from rs2cu.transpiler.syntax.operators import MAX_CHAIN
+from rs2cu.transpiler.syntax.lexer import MAX_CHAIN, MAX_NESTING
 from support.trees import parse, parse_file, show
 
 

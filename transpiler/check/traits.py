@@ -342,7 +342,8 @@ class Solver(Unifier):
     def _expand(self, definition: Ty, written: Span, span: Span) -> Ty:
         """Normalises what an associated or opaque type stands for."""
         if self._depth > MAX_DEPTH:
-            raise SourceError("this type is defined in terms of itself", written)
+            limit = f"or through more than the limit of {MAX_DEPTH} others"
+            raise SourceError(f"this type is defined in terms of itself, {limit}", written)
         self._depth += 1
         try:
             return self.normalize(definition, span)

@@ -8,6 +8,7 @@ Python has a Rust span, so a traceback gives the place of a failure and the call
 from __future__ import annotations
 
 import struct
+import sys
 from collections.abc import Callable
 from traceback import walk_tb
 from typing import Any, NoReturn
@@ -92,7 +93,7 @@ class _Machine:
             if function is not None and not function.track_caller:
                 spans.append(lines[line - 1])
         if isinstance(error, RecursionError):
-            error = Refusal("its calls nest too deeply")
+            error = Refusal(f"its calls nest too deeply: the limit is {sys.getrecursionlimit():,}")
         elif isinstance(error, ZeroDivisionError):
             error = Failure("attempt to divide by zero")
         elif isinstance(error, _BAD_ACCESSES):

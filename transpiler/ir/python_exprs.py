@@ -20,7 +20,7 @@ from rs2cu.typemap.types import U64, Bool, CudaType, Enum, Float, Int, Pointer
 
 # Python's parser allows 200 levels of brackets, and one node writes up to four.
 _MAX_NESTING = 32
-_BYTES_PER_STEP = 128
+_BYTES_PER_STEP = 32
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
 

@@ -354,7 +354,8 @@ class Names:
             return known
         path = link.node.path
         if len(self.resolving) > _MAX_IMPORT_DEPTH:
-            error = SourceError("this import leads through too many other imports", path.span)
+            message = f"this import leads through too many others: the limit is {_MAX_IMPORT_DEPTH}"
+            error = SourceError(message, path.span)
             return Invalid(path.segments[-1].ident, error)
         self.resolving.add(key)
         try:

@@ -12,6 +12,7 @@ from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.syntax import ast, blocks, operators, patterns, types
 from rs2cu.transpiler.syntax.cursor import Tokens, expected, ident_of, join, words
 from rs2cu.transpiler.syntax.extents import skip_expr
+from rs2cu.transpiler.syntax.lexer import MAX_CHAIN, too_long
 from rs2cu.transpiler.syntax.literals import parse_literal, refused
 from rs2cu.transpiler.syntax.tokens import Group, Token
 from rs2cu.transpiler.syntax.views import (
@@ -142,8 +143,8 @@ def _suffixes(view: TokenView, node: Node) -> ast.Expr:
         method = inner if is_method else None
         chain.append((node, method))
         node = method.children[0] if method else inner
-    if len(chain) > operators.MAX_CHAIN:
-        raise operators.too_long(view.span(node))
+    if len(chain) > MAX_CHAIN:
+        raise too_long(view.span(node))
     if node.type in operators.OPERATOR_NODES:
         raise SourceError("this needs parentheses, because of what follows it", view.span(node))
     result = expr(view, node)
@@ -208,8 +209,8 @@ def _if(view: TokenView, node: Node) -> ast.Expr:
         if links:
             links[-1].otherwise = link
         links.append(link)
-        if len(links) > operators.MAX_CHAIN:
-            raise operators.too_long(links[0].span)
+        if len(links) > MAX_CHAIN:
+            raise too_long(links[0].span)
         clause = node.child_by_field_name("alternative")
         if clause is None:
             return links[0]

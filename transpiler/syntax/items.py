@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from typing import Literal, TypeVar
 
@@ -21,7 +22,7 @@ def guarded(build: Callable[[], T], span: Span) -> T:
     try:
         return build()
     except RecursionError:
-        message = "this is nested too deeply to be parsed"
+        message = f"this is over the compiler's limit of {sys.getrecursionlimit():,} nested steps"
         help = "move the inner parts into `let` statements or functions"
         raise Unsupported(message, span, help=help) from None
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from itertools import islice
 
 from rs2cu.classes import dataclass
 from rs2cu.transpiler.base.diagnostics import Diagnostic, Note, SourceError, Unsupported
@@ -17,6 +18,12 @@ from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
 
 MAX_NESTING = 1000
 """How deep brackets may nest."""
+
+MAX_CHAIN = 20_000
+"""How many operators, method calls or `else if`s may follow one another."""
+
+MAX_FILE_TOKENS = 3_000_000
+"""Parsing takes some hundreds of bytes for each."""
 
 CLOSERS = {"(": ")", "[": "]", "{": "}", "": ""}
 
@@ -47,6 +54,8 @@ _TOKEN = re.compile(
 )
 _COMMENT_EDGE = re.compile(r"/\*|\*/")
 _DOC_COMMENT = re.compile(r"//!|///(?!/)|/\*!|/\*\*(?![*/])")
+_CHAINING = frozenset(["+", "-", "*", "/", "%", "^", "&", "|", "&&", "||", "<<", ">>", "."])
+_LONG_RUN = 4 * MAX_CHAIN
 _FIELD_NUMBER = re.compile(r"[0-9]+(?=\.)")
 
 
@@ -80,9 +89,10 @@ def scan(file: SourceFile, start: int, end: int) -> Scan:
 def _scan(
     file: SourceFile, base: int, limit: int, top: list[TokenTree], open_groups: list[Group]
 ) -> None:
+    check_size(file, base, limit)
     text = file.data[base:limit].decode("latin-1")
     tokens = top
-    position = 0
+    position, next_look = 0, _LONG_RUN
     while match := _TOKEN.match(text, position):
         kind = match.lastgroup or ""
         start, position = match.span(kind)
@@ -90,6 +100,9 @@ def _scan(
         span = Span(file, base + start, base + position)
         if kind == "punct":
             tokens.append(Token("punct", word, span))
+            if len(tokens) > next_look:
+                _check_run(tokens[-_LONG_RUN:])
+                next_look = len(tokens) + _LONG_RUN
         elif kind == "ident":
             tokens.append(Token("ident", word if word.isascii() else _wide_name(span), span))
         elif kind == "open":
@@ -126,6 +139,33 @@ def _scan(
         notes = [Note("this may be the one", _unclosed(open_groups[-1]))]
         end = Span(file, limit - 1, limit)
         raise SourceError("this file contains an unclosed delimiter", end, notes=notes)
+
+
+def check_size(file: SourceFile, start: int, end: int) -> None:
+    if end - start <= MAX_FILE_TOKENS:
+        return
+    matches = _TOKEN.finditer(file.data[start:end].decode("latin-1"))
+    for match in islice(matches, MAX_FILE_TOKENS + 1, None):
+        raise Unsupported(
+            f"this file is over the limit of {MAX_FILE_TOKENS:,} tokens",
+            Span(file, start + match.end() - 1, start + match.end()),
+            help="split it into modules, or pass its tables to the kernel as buffers",
+        )
+
+
+def _check_run(trees: list[TokenTree]) -> None:
+    """Refuses a chain far past the limit now, since parsing it would be slow."""
+    words = [tree.text if isinstance(tree, Token) else tree.delimiter for tree in trees]
+    if {",", ";", "{"}.isdisjoint(words) and sum(word in _CHAINING for word in words) > MAX_CHAIN:
+        raise too_long(trees[0].span)
+
+
+def too_long(span: Span) -> Unsupported:
+    return Unsupported(
+        f"this expression chains more than {MAX_CHAIN:,} operations",
+        span,
+        help="split it into several statements, or use a loop over a table",
+    )
 
 
 def too_deep(span: Span) -> Unsupported:

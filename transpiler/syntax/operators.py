@@ -10,16 +10,14 @@ from typing import Literal
 
 from tree_sitter import Node
 
-from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
+from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.syntax import ast, exprs, patterns, types
 from rs2cu.transpiler.syntax.cursor import words
 from rs2cu.transpiler.syntax.extents import ASSIGNMENTS, RANGES
+from rs2cu.transpiler.syntax.lexer import MAX_CHAIN, too_long
 from rs2cu.transpiler.syntax.literals import refused
 from rs2cu.transpiler.syntax.views import TokenView, child_of_type, field
-
-MAX_CHAIN = 20_000
-"""How many operators, method calls or `else if`s may follow one another."""
 
 _INFIX_NODES = words(
     "binary_expression assignment_expression compound_assignment_expr range_expression let_chain"
@@ -42,14 +40,6 @@ POWERS = {
 _UNARY_OPS: dict[str, Literal["-", "!", "*"]] = {"-": "-", "!": "!", "*": "*"}
 
 _Role = Literal["operand", "prefix", "infix", "type"]
-
-
-def too_long(span: Span) -> Unsupported:
-    return Unsupported(
-        f"this expression chains more than {MAX_CHAIN:,} operations",
-        span,
-        help="split it into several statements, or use a loop over a table",
-    )
 
 
 def operators(view: TokenView, node: Node) -> ast.Expr:

@@ -12,7 +12,7 @@ from rs2cu.transpiler.syntax import ast, blocks, exprs, item_lists, patterns, ty
 from rs2cu.transpiler.syntax.attributes import Configure
 from rs2cu.transpiler.syntax.cursor import Tokens
 from rs2cu.transpiler.syntax.items import guarded
-from rs2cu.transpiler.syntax.lexer import tokenize
+from rs2cu.transpiler.syntax.lexer import check_size, tokenize
 from rs2cu.transpiler.syntax.views import Context
 
 __all__ = ["Parser", "tokenize"]
@@ -27,6 +27,7 @@ class Parser:
         self._context = Context(configure, edition)
 
     def file(self, source: SourceFile) -> ast.File:
+        check_size(source, 0, len(source.data))
         return guarded(lambda: item_lists.from_file(self._context, source), Span(source, 0, 0))
 
     def expr(self, tokens: Tokens, span: Span) -> ast.Expr:
