@@ -17,6 +17,7 @@ from rs2cu.transpiler.check.types import (
     Ty,
     is_unknown,
     make,
+    pointer,
     resolve,
     shallow,
     show,
@@ -85,8 +86,7 @@ def _as_pointer(cx: Context, function: Ty, span: Span) -> Ty:
 def borrow(cx: Context, place: tree.Expr, mutable: bool, raw: bool = False) -> tree.Expr:
     if mutable:
         cx.pending.writes.append((place, place.span, False))
-    kind = ("ptr" if raw else "ref") + ("mut" if mutable else "")
-    return tree.Borrow(place.span, make(kind, None, (place.type,)), place, mutable)
+    return tree.Borrow(place.span, pointer(place.type, mutable, raw), place, mutable)
 
 
 def deref_target(cx: Context, ty: Ty, span: Span) -> Ty | None:

@@ -20,7 +20,6 @@ from rs2cu.transpiler.check.types import (
     Ty,
     TypeTooLarge,
     is_unknown,
-    make,
     resolve,
     shallow,
     show,
@@ -176,9 +175,6 @@ class Context:
             span,
             help=f"convert it with `as {show(wanted)}`" if both_numbers else "",
         )
-
-    def library_function(self, trait: str, name: str, *args: Ty) -> Ty:
-        return make("fndef", self.items.member(trait, name), args)
 
     # Local names
 

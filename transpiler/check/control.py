@@ -256,11 +256,11 @@ def check_try(cx: Context, node: ast.Try, expected: Ty | None) -> tree.Expr:
 
     succeeded, value = payload("Continue", output)
     failed, error = payload("Break", residual)
-    convert = cx.library_function("ops::FromResidual", "from_residual", cx.result, residual)
+    convert = cx.items.method("ops::FromResidual", "from_residual", cx.result, residual)
     leave = tree.Return(span, NEVER, tree.Call(span, cx.result, convert, [error]))
     arms = [
         tree.Arm(span, UNIT, failed, [], tree.Cast(span, output, leave)),
         tree.Arm(span, UNIT, succeeded, [], value),
     ]
-    branch = cx.library_function("ops::Try", "branch", operand.type)
+    branch = cx.items.method("ops::Try", "branch", operand.type)
     return tree.Match(span, output, tree.Call(span, flow, branch, [operand]), arms)

@@ -26,7 +26,7 @@ def declared_fields(items: Signatures, ty: Ty, variant: int = 0) -> list[Ty]:
 
 
 def adt_kind(ty: Ty) -> str:
-    """ "struct", "enum" or "union", and "" for any other type."""
+    """Its keyword, which is "struct", "enum" or "union", and "" for any other type."""
     return str(ty.head.node.kind) if ty.kind == "adt" else ""
 
 

@@ -18,6 +18,7 @@ from rs2cu.transpiler.check.types import (
     Args,
     Ty,
     is_unknown,
+    library_name,
     make,
     number_class,
     reference,
@@ -249,7 +250,7 @@ def _not_found(cx: Context, receiver: Ty, innermost: Ty, ident: ast.Ident) -> Di
 
 def _missing(ty: Ty, message: str, span: Span) -> Diagnostic:
     """Rust's own library is larger than ours, so an absent item there may well be valid."""
-    if ty.kind == "param" or (ty.kind == "adt" and not ty.head.module.crate.is_library):
+    if ty.kind in ("param", "adt") and not library_name(ty):
         return SourceError(message, span)
     hint = "if Rust has this, rs2cu's library lacks it: see docs/core-library.md"
     return SourceError(message, span, help=hint)

@@ -6,6 +6,8 @@ from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check.context import Context
+from rs2cu.transpiler.check.fields import adt_kind
+from rs2cu.transpiler.check.generics import bare_name
 from rs2cu.transpiler.check.methods import Value, find_associated, refuse_if_marked
 from rs2cu.transpiler.check.types import Args, Ty, make, resolve, show
 from rs2cu.transpiler.resolve.defs import (
@@ -22,7 +24,7 @@ from rs2cu.transpiler.syntax import ast
 
 def check_path(cx: Context, node: ast.PathExpr, expected: Ty | None) -> tree.Expr:
     path = node.path
-    if len(path.segments) == 1 and path.self_type is None and not path.is_global:
+    if bare_name(node):
         ident = path.segments[0].ident
         variable = cx.variable_named(ident)
         if variable is not None:
@@ -76,7 +78,7 @@ def _prefix_type(cx: Context, path: ast.Path, count: int) -> Ty:
 
 
 def _variant_of(ty: Ty, name: str) -> VariantDef | None:
-    if ty.kind != "adt" or ty.head.node.kind != "enum":
+    if adt_kind(ty) != "enum":
         return None
     return next((variant for variant in ty.head.variants if variant.name == name), None)
 
@@ -136,7 +138,7 @@ def struct_named(cx: Context, path: ast.Path) -> tuple[Ty, int]:
             if (variant := _variant_of(ty, path.segments[-1].ident.name)) is not None:
                 return ty, variant.index
     ty = _prefix_type(cx, path, count)
-    if ty.kind == "adt" and ty.head.node.kind != "enum":
+    if adt_kind(ty) in ("struct", "union"):
         cx.solver.require_all(cx.items.predicates(ty.head), ty.args, path.span)
     elif ty.kind != "registered" or getattr(ty.head, "fields", None) is None:
         raise SourceError(f"expected a struct or variant, found `{show(resolve(ty))}`", path.span)

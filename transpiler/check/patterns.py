@@ -9,7 +9,7 @@ from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check.context import Context
-from rs2cu.transpiler.check.fields import declared_fields, field_names
+from rs2cu.transpiler.check.fields import adt_kind, declared_fields, field_names
 from rs2cu.transpiler.check.paths import item_value, struct_named
 from rs2cu.transpiler.check.types import (
     REFERENCES,
@@ -201,8 +201,7 @@ class _Patterns:
         names = field_names(named, variant)
         positions = field_positions(named, names, [name for name, _ in node.fields])
         absent = [name for position, name in enumerate(names) if position not in positions]
-        is_union = named.kind == "adt" and named.head.node.kind == "union"
-        if absent and not node.has_rest and not is_union:
+        if absent and not node.has_rest and adt_kind(named) != "union":
             raise SourceError(f"pattern does not mention field `{absent[0]}`", node.span)
         parts = [part for _, part in node.fields]
         return self._fields(node.span, named, variant, positions, parts, mode)

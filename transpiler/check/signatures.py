@@ -85,6 +85,10 @@ class Signatures:
     def member(self, trait: str, name: str) -> Member:
         return self.resolver.members(self.trait(trait))[name]
 
+    def method(self, trait: str, name: str, *args: Ty) -> Ty:
+        """A trait's function as a type. `args` are the trait's, `Self` first."""
+        return make("fndef", self.member(trait, name), args)
+
     def implements(self, trait: str, *args: Ty) -> Ty:
         return make("trait", self.trait(trait), args)
 

@@ -13,14 +13,8 @@ from rs2cu.transpiler.check.types import Ty, make, resolve
 from rs2cu.transpiler.syntax import ast
 
 
-def is_built_by_call(ty: Ty) -> bool:
-    """Whether it is a library struct marked `#[from_dims]`."""
-    is_ours = ty.kind == "adt" and ty.head.module.crate.is_library
-    return is_ours and ty.head.node.attribute("from_dims") is not None
-
-
 def check_dims_literal(cx: Context, node: ast.StructExpr, ty: Ty) -> tree.Expr:
-    """`Shape::<S> { dims: &[n] }` is the call `Shape::<S>::from_dims(&[n])`."""
+    """With `#[from_dims]`, `Shape::<S> { dims: &[n] }` is `Shape::<S>::from_dims(&[n])`."""
     if [name.name for name, _ in node.fields] != ["dims"] or node.base is not None:
         raise SourceError(f"`{ty.head.name}` has the one field `dims`", node.span)
     item, args = find_associated(cx, ty, ast.Ident(node.span, "from_dims"))
@@ -45,14 +39,11 @@ def suggest_result(cx: Context, call: tree.Call) -> None:
         return
     if reduces is not None and isinstance(axis := call.args[1], tree.Lit):
         kept = [extent for number, extent in enumerate(source.args) if number != axis.value]
-        cx.pending.defaults.append((call.type, make("adt", call.type.head, _with(call, kept))))
+        reduced = make("adt", call.type.head, (call.type.args[0], shape_of(kept)))
+        cx.pending.defaults.append((call.type, reduced))
     elif permutes is not None:
         order = [
             x.head if x.kind == "const" else -1 for x in resolve(call.args[1].type).args[0].args
         ]
         if len(order) == len(source.args) and set(order) == set(range(len(order))):
             cx.solver.unify(result, shape_of([source.args[axis] for axis in order]))
-
-
-def _with(call: tree.Call, extents: list[Ty]) -> tuple[Ty, Ty]:
-    return call.type.args[0], shape_of(extents)

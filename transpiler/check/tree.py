@@ -311,7 +311,7 @@ class Continue(Expr):
 
 @dataclass(slots=True, eq=False)
 class Return(Expr):
-    value: Expr | None
+    value: Expr
 
 
 # Patterns. Each one's type is that of the place it is matched against.

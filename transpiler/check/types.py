@@ -161,9 +161,8 @@ PRIMITIVES = {
     **{name: make(name) for name in ("bool", "char", "str")},
 }
 BOOL, CHAR, STR = PRIMITIVES["bool"], PRIMITIVES["char"], PRIMITIVES["str"]
-U8, I32, I64 = PRIMITIVES["u8"], PRIMITIVES["i32"], PRIMITIVES["i64"]
+U8, I32, F64 = PRIMITIVES["u8"], PRIMITIVES["i32"], PRIMITIVES["f64"]
 USIZE, ISIZE = PRIMITIVES["usize"], PRIMITIVES["isize"]
-F32, F64 = PRIMITIVES["f32"], PRIMITIVES["f64"]
 UNIT, NEVER = make("tuple"), make("never")
 
 REFERENCES = ("ref", "refmut")
@@ -184,6 +183,13 @@ _PROJECTED_CLASSES = {"Unsigned": "Unsigned", "Signed": "Signed", "Bits": "Unsig
 
 def reference(inner: Ty, mutable: bool = False) -> Ty:
     return make("refmut" if mutable else "ref", None, (inner,))
+
+
+def pointer(inner: Ty, mutable: bool, raw: bool) -> Ty:
+    """A reference or a raw pointer."""
+    return (
+        make("ptrmut" if mutable else "ptr", None, (inner,)) if raw else reference(inner, mutable)
+    )
 
 
 def tuple_of(elements: Sequence[Ty]) -> Ty:
@@ -249,6 +255,16 @@ def number_class(ty: Ty) -> str:
     if kind == "projection" and is_number_trait(ty.head.owner):
         return _PROJECTED_CLASSES[ty.head.name]
     return ""
+
+
+def library_name(ty: Ty) -> str:
+    """The name of a struct, enum or union that the library defines, and "" for any other type."""
+    return str(ty.head.name) if ty.kind == "adt" and ty.head.module.crate.is_library else ""
+
+
+def has_attribute(ty: Ty, name: str) -> bool:
+    """Whether the type is one of the library's, marked `#[name]`."""
+    return bool(library_name(ty)) and ty.head.node.attribute(name) is not None
 
 
 def is_number_trait(trait: TraitDef) -> bool:

@@ -10,7 +10,7 @@ from rs2cu.transpiler.check.context import Context
 from rs2cu.transpiler.check.fields import adt_kind, declared_fields, field_names
 from rs2cu.transpiler.check.paths import struct_named
 from rs2cu.transpiler.check.patterns import field_positions
-from rs2cu.transpiler.check.tile_rules import check_dims_literal, is_built_by_call
+from rs2cu.transpiler.check.tile_rules import check_dims_literal
 from rs2cu.transpiler.check.types import (
     BOOL,
     CHAR,
@@ -25,6 +25,7 @@ from rs2cu.transpiler.check.types import (
     USIZE,
     Ty,
     array_of,
+    has_attribute,
     is_integer,
     make,
     number_class,
@@ -147,7 +148,7 @@ def check_repeat(cx: Context, node: ast.Repeat, expected: Ty | None) -> tree.Exp
 
 def check_struct(cx: Context, node: ast.StructExpr, expected: Ty | None) -> tree.Expr:
     ty, variant = struct_named(cx, node.path)
-    if is_built_by_call(ty):
+    if has_attribute(ty, "from_dims"):
         return check_dims_literal(cx, node, ty)
     names = field_names(ty, variant)
     positions = field_positions(ty, names, [name for name, _ in node.fields])

@@ -18,7 +18,9 @@ from rs2cu.transpiler.check.types import (
     Args,
     Owner,
     Ty,
+    array_of,
     make,
+    pointer,
     reference,
     show,
     substitute,
@@ -64,8 +66,7 @@ class Written:
             case ast.PathType():
                 return self.path_type(node.path, len(node.path.segments))
             case ast.RefType():
-                kind = ("ptr" if node.raw else "ref") + ("mut" if node.mutable else "")
-                return make(kind, None, (self.type(node.inner),))
+                return pointer(self.type(node.inner), node.mutable, node.raw)
             case ast.ArrayType():
                 element = self.type(node.element)
                 if node.length is None:
@@ -279,15 +280,13 @@ def registered_type(machine: types.CudaType) -> Ty:
         case types.Void():
             return UNIT
         case types.Array():
-            length = make("const", machine.length)
-            return make("array", None, (registered_type(machine.element), length))
+            return array_of(registered_type(machine.element), machine.length)
         case types.Pointer(restrict=True):
             elements = make("slice", None, (registered_type(machine.inner),))
             return reference(elements, mutable=not machine.const)
         case types.Struct(kind="tuple", fields=list(fields)):
             return tuple_of([registered_type(field.type) for field in fields])
         case types.Pointer():
-            kind = "ptr" if machine.const else "ptrmut"
-            return make(kind, None, (registered_type(machine.inner),))
+            return pointer(registered_type(machine.inner), not machine.const, raw=True)
     name = next((name for name, scalar in types.SCALARS.items() if scalar is machine), None)
     return make("registered", machine) if name is None else PRIMITIVES[name]

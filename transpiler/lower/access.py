@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from rs2cu.transpiler.base.source import Span
-from rs2cu.transpiler.check.fields import adt_kind
-from rs2cu.transpiler.check.types import UNSIZED, Ty
+from rs2cu.transpiler.check.fields import variant_count
+from rs2cu.transpiler.check.types import UNSIZED, Ty, has_attribute
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Place
-from rs2cu.transpiler.lower.concrete import has_attribute
 from rs2cu.transpiler.lower.machine import element_of
 from rs2cu.typemap import types as m
 
@@ -30,22 +29,16 @@ def is_wide(ty: m.CudaType) -> bool:
 
 def hold(b: Builder, value: ir.Expr, ty: Ty, span: Span) -> Place:
     """A place from which the value can be read."""
-    if value.type is m.VOID:
-        return Place(ty, None)
-    if not isinstance(value, ir.Load):
-        value = b.spill(value, span)
-    assert isinstance(value, ir.Load)
-    return Place(ty, value.place)
+    return Place(ty, None if value.type is m.VOID else b.place_with(value, span))
 
 
 def parts_of(b: Builder, value: ir.Expr, span: Span) -> list[ir.Expr]:
     """The machine fields of a struct value."""
     if isinstance(value, ir.Aggregate):
         return value.parts
-    if not isinstance(value, ir.Load):
-        value = b.spill(value, span)
-    assert isinstance(value, ir.Load) and isinstance(value.type, m.Struct) and value.type.fields
-    return [v.load(ir.Member(f.type, value.place, i)) for i, f in enumerate(value.type.fields)]
+    assert isinstance(value.type, m.Struct) and value.type.fields
+    whole = b.place_with(value, span)
+    return [v.load(ir.Member(f.type, whole, i)) for i, f in enumerate(value.type.fields)]
 
 
 def pointee(b: Builder, pointer: ir.Expr, target: Ty, span: Span) -> Place:
@@ -108,7 +101,7 @@ def first_element(b: Builder, place: Place, span: Span, const: bool = False) -> 
     return v.address_of(ir.Element(pointer.inner, place.at, v.usize(0)), pointer)
 
 
-def discriminant(b: Builder, place: Place, span: Span) -> ir.Expr:
+def discriminant(b: Builder, place: Place) -> ir.Expr:
     """An enum's discriminant, as its tag's type."""
     if place.at is None:
         adt = place.type.head
@@ -121,10 +114,10 @@ def discriminant(b: Builder, place: Place, span: Span) -> ir.Expr:
     return ir.Discriminant(enum.tag, place.at)
 
 
-def is_variant(b: Builder, place: Place, variant: int, span: Span) -> ir.Expr:
-    if adt_kind(place.type) != "enum" or len(place.type.head.variants) == 1:
+def is_variant(b: Builder, place: Place, variant: int) -> ir.Expr:
+    if variant_count(place.type) == 1:
         return v.TRUE
-    tag = discriminant(b, place, span)
+    tag = discriminant(b, place)
     return v.binary("==", tag, ir.Const(tag.type, b.machine.discriminant(place.type.head, variant)))
 
 

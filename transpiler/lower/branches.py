@@ -83,12 +83,6 @@ def _when(b: Builder, conditions: list[tree.Expr], then: Action) -> None:
         _branch(b, test, rest, None, conditions[0].span)
 
 
-def _leave(b: Builder, label: ir.Label, depth: int, span: Span) -> None:
-    if not b.has_left:
-        drops.unwind(b, depth, span)
-        b.emit(ir.Break(span, label))
-
-
 def _arm(b: Builder, body: tree.Expr, destination: Destination) -> None:
     with drops.scope(b, body.span):
         b.into(body, destination)
@@ -119,7 +113,7 @@ def lower_if(b: Builder, expr: tree.If, destination: Destination) -> None:
 
         def succeed() -> None:
             _arm(b, expr.then, destination)
-            _leave(b, label, depth, span)
+            drops.leave(b, depth, ir.Break(span, label))
 
         with b.nested() as body:
             _when(b, expr.conditions, succeed)
@@ -134,11 +128,14 @@ def lower_match(b: Builder, expr: tree.Match, destination: Destination) -> None:
         place = access.hold(b, b.spill(access.read(place), span), place.type, span)
     label, depth = ir.Label(), len(b.scopes)
 
+    def leave() -> None:
+        drops.leave(b, depth, ir.Break(span, label))
+
     def cases(start: int) -> None:
         for number in range(start, len(arms)):
             arm = arms[number]
             if arm.guard:
-                _guarded(b, arm, place, destination, lambda: _leave(b, label, depth, span))
+                _guarded(b, arm, place, destination, leave)
                 continue
 
             def then(arm: tree.Arm = arm) -> None:

@@ -18,6 +18,7 @@ from rs2cu.transpiler.check.captures import PlacePath
 from rs2cu.transpiler.check.signatures import Signatures
 from rs2cu.transpiler.check.types import Args, Ty
 from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.lower.machine import Machine
 from rs2cu.transpiler.lower.values import NOTHING, load
@@ -88,9 +89,6 @@ class Handlers:
     into: Callable[[Builder, tree.Expr, Destination], None]
 
 
-_JUMPS = (ir.Return, ir.Break, ir.Continue, ir.Unreachable)
-
-
 class Builder:
     def __init__(self, unit: Instances, instance: Instance, args: Args, handlers: Handlers) -> None:
         self.unit = unit
@@ -149,7 +147,7 @@ class Builder:
     @property
     def has_left(self) -> bool:
         """Whether the current list has ended in a jump, so that nothing after it would run."""
-        return bool(self.stmts) and (isinstance(self.stmts[-1], _JUMPS) or _panics(self.stmts[-1]))
+        return bool(self.stmts) and walk.is_exit(self.stmts[-1])
 
     def panic_if(self, condition: ir.Expr, message: str, span: Span) -> None:
         self.emit(ir.If(span, condition, [ir.Report(span, "panic", (message,), [])], []))
@@ -171,6 +169,12 @@ class Builder:
             len(self.stmts) if position is None else position, ir.Let(span, local, value)
         )
         return load(local)
+
+    def place_with(self, value: ir.Expr, span: Span) -> ir.Place:
+        """Where a value that has a size was read from, or else a new local that holds it."""
+        held = value if isinstance(value, ir.Load) else self.spill(value, span)
+        assert isinstance(held, ir.Load)
+        return held.place
 
     def fixed(self, value: ir.Expr, span: Span, position: int | None = None) -> ir.Expr:
         """As `spill`, unless nothing can change the value anyway."""
@@ -230,12 +234,9 @@ class Builder:
         return budget > 0 and all(self._is_fixed(part, budget) for part in parts)
 
 
-def _panics(stmt: ir.Stmt) -> bool:
-    return isinstance(stmt, ir.Report) and stmt.action == "panic"
-
-
 def _is_harmless(stmt: ir.Stmt) -> bool:
     """Whether the statement changes nothing that an earlier expression could read."""
-    if isinstance(stmt, ir.If):
-        return len(stmt.then) == 1 and not stmt.otherwise and _panics(stmt.then[0])
-    return isinstance(stmt, ir.Let | ir.CheckIndex)
+    match stmt:
+        case ir.Let() | ir.CheckIndex() | ir.If(then=[ir.Report(action="panic")], otherwise=[]):
+            return True
+    return False

@@ -65,7 +65,7 @@ def _discriminant(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     if adt_kind(types[0]) != "enum":
         return ir.Const(m.I64, 0)
     adt = types[0].head
-    tag = access.discriminant(b, access.pointee(b, args[0], types[0], span), span)
+    tag = access.discriminant(b, access.pointee(b, args[0], types[0], span))
     values = (b.machine.discriminant(adt, variant.index) for variant in adt.variants)
     if tag.type.size > 8 and not all(m.I64.min <= value <= m.I64.max for value in values):
         message = f"this needs the discriminants of `{adt.name}`, which do not fit in `i64`"
@@ -110,12 +110,6 @@ def _shared(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     return ir.AddressOf(m.Pointer(machine), storage)
 
 
-def _dynamic_shared(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
-    storage = b.unit.dynamic_shared
-    storage.align = max(storage.align, types[0].head)
-    return ir.AddressOf(m.Pointer(m.U8), storage)
-
-
 BUILTINS: dict[str, Builtin] = {
     "size_of": lambda b, types, args, span: v.usize(b.machine.size(types[0], span)),
     "align_of": lambda b, types, args, span: v.usize(b.machine.align(types[0], span)),
@@ -148,5 +142,5 @@ BUILTINS: dict[str, Builtin] = {
     "assembly": lower_assembly,
     "vprintf": lower_vprintf,
     "shared": _shared,
-    "dynamic_shared": _dynamic_shared,
+    "dynamic_shared": lambda b, types, args, span: b.unit.dynamic_shared(types[0].head),
 }

@@ -33,7 +33,7 @@ def lower_cast(b: Builder, expr: tree.Cast) -> ir.Expr:
         if isinstance(value, ir.Aggregate) and value.variant is not None:
             tag = b.machine.discriminant(source.head, value.variant)
             return v.cast(ir.Const(m.I128, tag), machine)
-        return v.cast(access.discriminant(b, access.hold(b, value, source, span), span), machine)
+        return v.cast(access.discriminant(b, access.hold(b, value, source, span)), machine)
     if source.kind in POINTERS and target.kind in POINTERS:
         thin = b.machine.thin_pointer(target, span)
         place = access.pointee(b, value, source.args[0], span)

@@ -16,8 +16,11 @@ from rs2cu.transpiler.check.types import (
     HAS_OPAQUE,
     HAS_PROJECTION,
     HAS_VAR,
+    REFERENCES,
     Args,
     Ty,
+    has_attribute,
+    library_name,
     make,
     resolve,
     show,
@@ -26,13 +29,6 @@ from rs2cu.transpiler.check.types import (
 from rs2cu.transpiler.resolve.defs import ConstDef, FnDef, ImplDef, TraitDef
 
 M = TypeVar("M", FnDef, ConstDef)
-
-
-def has_attribute(ty: Ty, name: str) -> bool:
-    """Whether the type is one of the library's, marked `#[name]`."""
-    if ty.kind != "adt" or not ty.head.module.crate.is_library:
-        return False
-    return ty.head.node.attribute(name) is not None
 
 
 class Concrete:
@@ -149,6 +145,11 @@ class Concrete:
             yield part
             yield from self.all_contents(part, span)
 
+    def reference_in(self, ty: Ty, span: Span) -> Ty | None:
+        """A reference or function pointer that the type is or holds. No host can make one."""
+        parts = (ty, *self.all_contents(ty, span))
+        return next((part for part in parts if part.kind in (*REFERENCES, "fnptr")), None)
+
     def has_destructor(self, ty: Ty, span: Span) -> bool:
         if ty.kind != "adt":
             return False
@@ -171,8 +172,7 @@ class Concrete:
         """Whether a shared reference to the type allows changes."""
 
         def own() -> bool | None:
-            is_cell = ty.kind == "adt" and ty.head.name == "UnsafeCell"
-            return True if is_cell and ty.head.module.crate.is_library else None
+            return True if library_name(ty) == "UnsafeCell" else None
 
         return self._inherited(self._has_cell, ty, span, own, self.has_cell)
 

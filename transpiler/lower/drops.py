@@ -13,7 +13,7 @@ from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check.fields import variant_count
-from rs2cu.transpiler.check.types import Ty, make, reference
+from rs2cu.transpiler.check.types import Ty, reference
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access
 from rs2cu.transpiler.lower import values as v
@@ -29,7 +29,7 @@ def scope(b: Builder, span: Span, temporaries: bool = True) -> Iterator[Scope]:
     b.scopes.append(Scope(b.stmts, temporaries))
     yield b.scopes[-1]
     if not b.has_left:
-        unwind(b, len(b.scopes) - 1, span)
+        _unwind(b, len(b.scopes) - 1, span)
     b.scopes.pop()
 
 
@@ -37,11 +37,14 @@ def temporary_scope(b: Builder) -> Scope:
     return next(each for each in reversed(b.scopes) if each.holds_temporaries)
 
 
-def has_drops(b: Builder, depth: int) -> bool:
-    return any(each.owned for each in b.scopes[depth:])
+def leave(b: Builder, depth: int, jump: ir.Stmt) -> None:
+    """Jumps out of the scopes from `depth` inward, unless control has left already."""
+    if not b.has_left:
+        _unwind(b, depth, jump.span)
+        b.emit(jump)
 
 
-def unwind(b: Builder, depth: int, span: Span) -> None:
+def _unwind(b: Builder, depth: int, span: Span) -> None:
     """Drops what the scopes from `depth` inward own, latest first."""
     for each in reversed(b.scopes[depth:]):
         for owned in reversed(each.owned):
@@ -111,9 +114,9 @@ def take(b: Builder, place: Place, span: Span) -> ir.Expr:
     return access.read(place)
 
 
-def store(b: Builder, value: ir.Expr, ty: Ty, home: Scope, span: Span, name: str = "") -> Place:
+def store(b: Builder, value: ir.Expr, ty: Ty, home: Scope, span: Span) -> Place:
     """Puts a value in a new place that lives as long as `home`."""
-    local = None if value.type is m.VOID else ir.Local(value.type, name)
+    local = None if value.type is m.VOID else ir.Local(value.type, "")
     if local is not None and home.stmts is b.stmts:
         b.emit(ir.Let(span, local, value))
     elif local is not None:
@@ -164,7 +167,7 @@ def _drop_flagged(b: Builder, owned: Owned, prefix: tuple[Step, ...], span: Span
         if path[: len(prefix)] == prefix:
             conditions, place = [v.load(flag)], owned.place
             for variant, position in path:
-                conditions.append(access.is_variant(b, place, variant, span))
+                conditions.append(access.is_variant(b, place, variant))
                 place = _part(b, place, variant, position, span)
             with b.nested() as body:
                 drop(b, place, span)
@@ -191,9 +194,9 @@ def drop(b: Builder, place: Place, span: Span) -> None:
         b.emit(ir.For(span, ir.Label(), index, v.usize(0), more, step, body))
         return
     if b.concrete.has_destructor(ty, span):
-        destructor = make("fndef", b.items.member("ops::Drop", "drop"), (ty,))
+        destructor = b.items.method("ops::Drop", "drop", ty)
         invoke(b, destructor, [access.borrow(b, place, reference(ty, True), span)], span)
     for (variant, position), _ in _parts(b, ty, span) if b.concrete.drops_fields(ty) else ():
         with b.nested() as body:
             drop(b, access.field(b, place, variant, position, span), span)
-        b.emit(ir.If(span, access.is_variant(b, place, variant, span), body, []))
+        b.emit(ir.If(span, access.is_variant(b, place, variant), body, []))

@@ -8,12 +8,19 @@ from rs2cu.classes import dataclass, replace
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
-from rs2cu.transpiler.check.types import POINTERS, RAW_POINTERS, REFERENCES, UNSIZED, Args, Ty, show
+from rs2cu.transpiler.check.types import (
+    POINTERS,
+    RAW_POINTERS,
+    UNSIZED,
+    Args,
+    Ty,
+    has_attribute,
+    show,
+)
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access, drops, functions, patterns
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder
-from rs2cu.transpiler.lower.concrete import has_attribute
 from rs2cu.transpiler.lower.instances import Instance, Instances
 from rs2cu.transpiler.resolve.defs import FnDef
 from rs2cu.typemap import types as m
@@ -82,14 +89,12 @@ class Entry:
         return ir.Aggregate(b.machine.type(ty, span), [data, length])
 
     def _verify_plain(self, name: str, ty: Ty, span: Span) -> None:
-        if ty.kind in (*REFERENCES, "fnptr"):
+        if (part := self.builder.concrete.reference_in(ty, span)) is not None:
             raise Unsupported(
-                f"kernel parameter `{name}` contains `{show(ty)}`, which the host cannot supply",
+                f"kernel parameter `{name}` contains `{show(part)}`, which the host cannot supply",
                 span,
                 help="pass each slice or reference as a parameter of its own",
             )
-        for part in self.builder.concrete.contents(ty, span):
-            self._verify_plain(name, part, span)
 
 
 Adapter = Callable[[Entry, str, Ty, Span], ir.Expr]

@@ -7,12 +7,21 @@ from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check.fields import adt_kind, field_names, variant_count
-from rs2cu.transpiler.check.types import POINTERS, REFERENCES, UNSIZED, Ty, make, reference, show
+from rs2cu.transpiler.check.types import (
+    POINTERS,
+    REFERENCES,
+    UNSIZED,
+    Ty,
+    has_attribute,
+    library_name,
+    make,
+    reference,
+    show,
+)
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Place
-from rs2cu.transpiler.lower.concrete import has_attribute
 from rs2cu.transpiler.lower.places import operands
 from rs2cu.typemap.signature import Placeholder
 
@@ -79,13 +88,9 @@ def _without_references(ty: Ty) -> Ty:
     """`Option<&T>` as `Option<T>`, which prints the same and can be sent to the host."""
     if ty.kind in REFERENCES and ty.args[0].kind not in UNSIZED:
         return _without_references(ty.args[0])
-    if ty.kind == "tuple" or _is_derived_in_core(ty):
+    if ty.kind == "tuple" or library_name(ty) in _DERIVED_IN_CORE:
         return make(ty.kind, ty.head, tuple(map(_without_references, ty.args)))
     return ty
-
-
-def _is_derived_in_core(ty: Ty) -> bool:
-    return ty.kind == "adt" and ty.head.module.crate.is_library and ty.head.name in _DERIVED_IN_CORE
 
 
 def _shown(b: Builder, place: Place, span: Span) -> ir.Expr:
@@ -105,7 +110,7 @@ def _shown(b: Builder, place: Place, span: Span) -> ir.Expr:
                 _shown(b, access.field(b, place, variant, n, span), span) for n in range(count)
             ]
             b.emit(ir.Assign(span, copy, access.aggregate(b, plain, variant, parts, span)))
-        b.emit(ir.If(span, access.is_variant(b, place, variant, span), body, []))
+        b.emit(ir.If(span, access.is_variant(b, place, variant), body, []))
     return v.load(copy)
 
 
@@ -159,7 +164,7 @@ def _is_structural(b: Builder, ty: Ty, span: Span) -> bool:
 
 def _has_derived_debug(b: Builder, ty: Ty) -> bool:
     """Whether `{:?}` shows the type by its parts, and not by a hand-written impl."""
-    if ty.kind != "adt" or _is_derived_in_core(ty):
+    if ty.kind != "adt" or library_name(ty) in _DERIVED_IN_CORE:
         return True
     if adt_kind(ty) == "union" or has_attribute(ty, "transparent"):
         return False

@@ -13,7 +13,6 @@ from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower.builder import Builder
-from rs2cu.typemap import types as m
 
 _CALL = re.compile(rb"^\s*[\w:]*global_asm!\s*[({\[](.*?)\"#*,?\s*[)}\]]", re.MULTILINE | re.DOTALL)
 _DECLARATION = re.compile(
@@ -38,9 +37,7 @@ def dynamic_shared_address(b: Builder, template: str, operands: str, span: Span)
             help="only `cvta.shared.u64` of an `.extern .shared` array works; "
             "declare other memory in Rust",
         )
-    storage = b.unit.dynamic_shared
-    storage.align = max(storage.align, *(int(each["align"] or 1) for each in named))
-    return ir.AddressOf(m.Pointer(m.U8), storage)
+    return b.unit.dynamic_shared(max(int(each["align"] or 1) for each in named))
 
 
 def _declarations(b: Builder) -> Iterator[re.Match[str]]:

@@ -61,7 +61,7 @@ class Instances:
         self.machine = machine
         self.bounds_checks: bool = bounds_checks
         self.builtins = BUILTINS
-        self.dynamic_shared = ir.Global(m.U8, "dynamic_shared", None, True, "dynamic_shared", 16)
+        self._dynamic_shared = ir.Global(m.U8, "dynamic_shared", None, True, "dynamic_shared", 16)
         self._bodies = concrete.bodies
         self._instances: dict[Hashable, Instance] = {}
         self._complete: set[Instance] = set()
@@ -291,6 +291,11 @@ class Instances:
             return v.address_of(self._texts[data], pointer)
         start = ir.AddressOf(m.Pointer(m.U8, True), ir.Element(m.U8, self._texts[data], v.usize(0)))
         return ir.Aggregate(pointer, [start, v.usize(len(data))])
+
+    def dynamic_shared(self, align: int) -> ir.Expr:
+        """The address of dynamic shared memory, which gets at least this alignment."""
+        self._dynamic_shared.align = max(self._dynamic_shared.align, align)
+        return ir.AddressOf(m.Pointer(m.U8), self._dynamic_shared)
 
     def type_id(self, ty: Ty) -> int:
         return self._type_ids.setdefault(ty, len(self._type_ids) + 1)

@@ -20,8 +20,7 @@ def _enter(b: Builder, target: tree.Target, destination: Destination) -> Exit:
 
 def _leave_unless(b: Builder, test: ir.Expr, way_out: Exit, expr: tree.Expr) -> None:
     with b.nested() as leave:
-        drops.unwind(b, way_out.depth, expr.span)
-        b.emit(ir.Break(expr.span, way_out.label))
+        drops.leave(b, way_out.depth, ir.Break(expr.span, way_out.label))
     b.emit(ir.If(expr.span, v.negate(test), leave, []))
 
 
@@ -42,7 +41,7 @@ def lower_loop(b: Builder, expr: tree.Loop, destination: Destination) -> None:
     b.emit(ir.Loop(expr.span, way_out.label, body, test_first, _unroll(b, expr)))
 
 
-def lower_for(b: Builder, expr: tree.For, destination: Destination) -> None:
+def lower_for(b: Builder, expr: tree.For) -> None:
     span = expr.iterable.span
     source, iterator = b.type_of(expr.iterable), b.instantiate(expr.iterator, span)
     with drops.scope(b, span):
@@ -50,20 +49,20 @@ def lower_for(b: Builder, expr: tree.For, destination: Destination) -> None:
         if source.head is b.items.adt("ops::Range") and source.args[0].kind == "int":
             _count(b, expr, value, source.args[0])
             return
-        into_iter = make("fndef", b.items.member("iter::IntoIterator", "into_iter"), (source,))
+        into_iter = b.items.method("iter::IntoIterator", "into_iter", source)
         state = drops.store(b, invoke(b, into_iter, [value], span), iterator, b.scopes[-1], span)
         way_out = _enter(b, expr.target, Sink.DISCARD)
         item = b.type_of(expr.pattern)
         option = make("adt", b.items.adt("option::Option"), (item,))
         some = next(variant.index for variant in option.head.variants if variant.name == "Some")
         with b.nested() as body:
-            advance = make("fndef", b.items.member("iter::Iterator", "next"), (iterator,))
+            advance = b.items.method("iter::Iterator", "next", iterator)
             this = access.borrow(b, state, reference(iterator, True), span)
             found = access.hold(b, invoke(b, advance, [this], span), option, span)
             with b.nested() as step:
                 _iteration(b, expr, access.read(access.field(b, found, some, 0, span)), item)
             done: list[ir.Stmt] = [ir.Break(span, way_out.label)]
-            b.emit(ir.If(span, access.is_variant(b, found, some, span), step, done))
+            b.emit(ir.If(span, access.is_variant(b, found, some), step, done))
         b.emit(ir.Loop(expr.span, way_out.label, body, None, _unroll(b, expr)))
 
 

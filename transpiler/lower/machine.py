@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
@@ -16,9 +17,10 @@ from rs2cu.transpiler.check.types import (
     U8,
     UNSIZED,
     Ty,
+    has_attribute,
     show,
 )
-from rs2cu.transpiler.lower.concrete import Concrete, has_attribute
+from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.resolve.defs import AdtDef
 from rs2cu.typemap import types as m
 from rs2cu.typemap.layout import align_of, size_of
@@ -83,7 +85,7 @@ class Machine:
     def slot(self, ty: Ty, variant: int, position: int, span: Span) -> int | None:
         """Which machine field a Rust field is; None if it is erased."""
         if (ty, variant) not in self._slots:
-            numbers = iter(range(1 << 30))
+            numbers = itertools.count()
             fields = self._concrete.fields(ty, variant, span)
             slots = [None if self.is_empty(field, span) else next(numbers) for field in fields]
             self._slots[ty, variant] = slots

@@ -13,7 +13,7 @@ from rs2cu.transpiler.check.operators import (
     UNARY_TRAITS,
     is_builtin,
 )
-from rs2cu.transpiler.check.types import RAW_POINTERS, UNSIZED, Ty, make, reference, shallow
+from rs2cu.transpiler.check.types import RAW_POINTERS, UNSIZED, Ty, reference, shallow
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.fold import fold
 from rs2cu.transpiler.lower import access, drops
@@ -33,19 +33,13 @@ _DIVISION_PANICS = {
 }
 
 
-def _method(b: Builder, trait: str, name: str, *types: Ty) -> Ty:
-    return make("fndef", b.items.member(trait, name), types)
-
-
 def lower_unary(b: Builder, expr: tree.Unary) -> ir.Expr:
     ty, operand = b.type_of(expr.operand), b.value(expr.operand)
     if ty.kind not in ("int", "float", "bool"):
         trait = UNARY_TRAITS[expr.op]
-        return invoke(b, _method(b, f"ops::{trait}", trait.lower(), ty), [operand], expr.span)
+        return invoke(b, b.items.method(f"ops::{trait}", trait.lower(), ty), [operand], expr.span)
     result = ir.Unary(operand.type, expr.op, operand)
-    if isinstance(operand, ir.Const) and operand.named is None:
-        return fold(result)
-    return result
+    return fold(result) if v.is_literal(operand) else result
 
 
 def lower_binary(b: Builder, expr: tree.Binary) -> ir.Expr:
@@ -62,13 +56,11 @@ def lower_binary(b: Builder, expr: tree.Binary) -> ir.Expr:
         def borrowed(side: tree.Expr) -> ir.Expr:
             return access.borrow(b, place_of(b, side), reference(b.type_of(side)), span)
 
-        return invoke(
-            b, _method(b, *COMPARISONS[op], left, right), operands(b, sides, borrowed), span
-        )
+        method = b.items.method(*COMPARISONS[op], left, right)
+        return invoke(b, method, operands(b, sides, borrowed), span)
     trait = OPERATOR_TRAITS[op]
-    return invoke(
-        b, _method(b, f"ops::{trait}", trait.lower(), left, right), operands(b, sides), span
-    )
+    method = b.items.method(f"ops::{trait}", trait.lower(), left, right)
+    return invoke(b, method, operands(b, sides), span)
 
 
 def _is_address(ty: Ty) -> bool:
@@ -147,7 +139,7 @@ def lower_assign(b: Builder, expr: tree.Assign) -> ir.Expr:
             place = b.pin(place, span, position)
     if op and not is_builtin(op, target, source):
         trait = OPERATOR_TRAITS[op]
-        method = _method(b, f"ops::{trait}Assign", f"{trait.lower()}_assign", target, source)
+        method = b.items.method(f"ops::{trait}Assign", f"{trait.lower()}_assign", target, source)
         return invoke(
             b, method, [access.borrow(b, place, reference(target, True), span), value], span
         )

@@ -102,7 +102,7 @@ def test(b: Builder, pattern: tree.Pattern, place: Place) -> ir.Expr:
             value = access.read(place)
             return v.all_of([v.binary(op, value, b.value(end)) for op, end in ends if end])
         case tree.Destructure():
-            own = [access.is_variant(b, place, pattern.variant, span)]
+            own = [access.is_variant(b, place, pattern.variant)]
         case tree.Elements() if place.length is not None:
             count = v.usize(len(pattern.prefix) + len(pattern.suffix))
             own = [v.binary("==" if pattern.rest is None else ">=", place.length, count)]
@@ -143,7 +143,7 @@ def _same(b: Builder, place: Place, wanted: Place, span: Span) -> ir.Expr:
 
 
 def _same_variant(b: Builder, place: Place, wanted: Place, variant: int, span: Span) -> ir.Expr:
-    conditions = [access.is_variant(b, each, variant, span) for each in (wanted, place)]
+    conditions = [access.is_variant(b, each, variant) for each in (wanted, place)]
     if v.truth(conditions[0]) is False:
         return v.FALSE
     for position in range(len(b.concrete.fields(place.type, variant, span))):

@@ -9,12 +9,11 @@ from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check.captures import place_path
-from rs2cu.transpiler.check.types import POINTERS, USIZE, make, reference
+from rs2cu.transpiler.check.types import POINTERS, USIZE, has_attribute, reference
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access, drops
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Place
-from rs2cu.transpiler.lower.concrete import has_attribute
 from rs2cu.transpiler.lower.invoke import invoke
 from rs2cu.typemap import types as m
 
@@ -89,7 +88,7 @@ def _deref(b: Builder, expr: tree.Deref, mutable: bool) -> Place:
         return access.pointee(b, b.value(expr.base), ty.args[0], span)
     trait, name = ("ops::DerefMut", "deref_mut") if mutable else ("ops::Deref", "deref")
     this = access.borrow(b, place_of(b, expr.base, mutable), reference(ty, mutable), span)
-    pointer = invoke(b, make("fndef", b.items.member(trait, name), (ty,)), [this], span)
+    pointer = invoke(b, b.items.method(trait, name, ty), [this], span)
     return access.pointee(b, pointer, b.type_of(expr), span)
 
 
@@ -111,9 +110,7 @@ def _index(b: Builder, expr: tree.Index, mutable: bool) -> Place:
         return access.element(b, base, index, span)
     trait, name = ("ops::IndexMut", "index_mut") if mutable else ("ops::Index", "index")
     this = access.borrow(b, base, reference(base.type, mutable), span)
-    pointer = invoke(
-        b, make("fndef", b.items.member(trait, name), (base.type, key)), [this, index], span
-    )
+    pointer = invoke(b, b.items.method(trait, name, base.type, key), [this, index], span)
     return access.pointee(b, pointer, b.type_of(expr), span)
 
 

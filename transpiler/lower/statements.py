@@ -6,7 +6,7 @@ from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check.types import Ty
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.lower import branches, drops, loops, patterns
+from rs2cu.transpiler.lower import access, branches, drops, loops, patterns
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Destination, Exit, Sink
 from rs2cu.transpiler.lower.places import extend_temporaries
@@ -33,7 +33,7 @@ def lower_into(b: Builder, expr: tree.Expr, destination: Destination) -> None:
         case tree.Loop():
             loops.lower_loop(b, expr, destination)
         case tree.For():
-            loops.lower_for(b, expr, destination)
+            loops.lower_for(b, expr)
         case _:
             _deliver(b, b.value(expr), b.type_of(expr), destination, expr.span)
 
@@ -42,23 +42,22 @@ def _deliver(b: Builder, value: ir.Expr, ty: Ty, destination: Destination, span:
     if b.has_left:
         return
     if destination is Sink.RETURN:
-        if drops.has_drops(b, 0):
+        if any(scope.owned for scope in b.scopes):
             value = b.fixed(value, span)
-            drops.unwind(b, 0, span)
-        b.emit(ir.Return(span, value))
+        drops.leave(b, 0, ir.Return(span, value))
     elif isinstance(destination, ir.Local):
         b.emit(ir.Assign(span, destination, value))
     elif destination is Sink.DISCARD and b.concrete.needs_drop(ty, span):
         drops.store(b, value, ty, drops.temporary_scope(b), span)
 
 
-def destination_for(b: Builder, expr: tree.Expr) -> Destination:
+def _destination_for(b: Builder, expr: tree.Expr) -> Destination:
     machine = b.machine_of(expr)
     return Sink.FORGET if machine is m.VOID else b.declare(machine, expr.span)
 
 
 def lower_branching(b: Builder, expr: tree.Expr) -> ir.Expr:
-    destination = destination_for(b, expr)
+    destination = _destination_for(b, expr)
     lower_into(b, expr, destination)
     if not isinstance(destination, ir.Local):
         return v.NOTHING
@@ -84,8 +83,7 @@ def lower_block(b: Builder, block: tree.Block) -> ir.Expr:
         return lower_branching(b, block)
     with drops.scope(b, block.span, b.instance.edition >= 2024) as scope:
         if not _statements(b, block) or block.tail is None:
-            machine = b.machine_of(block)
-            return v.NOTHING if machine is m.VOID else ir.Undefined(machine)
+            return access.undefined(b.machine_of(block))
         value = b.value(block.tail)
         return b.fixed(value, block.span) if scope.owned else value
 
@@ -113,7 +111,7 @@ def _let(b: Builder, stmt: tree.Let) -> None:
     if patterns.is_plain(pattern) and stmt.otherwise is None:
         with drops.scope(b, span) as scope:
             if isinstance(value, BRANCHING):
-                lower_into(b, value, destination := destination_for(b, value))
+                lower_into(b, value, destination := _destination_for(b, value))
                 initial, local = None, destination if isinstance(destination, ir.Local) else None
             else:
                 initial, local = b.value(value), None
@@ -138,31 +136,26 @@ def _let(b: Builder, stmt: tree.Let) -> None:
         patterns.transfer(b, pattern, place)
 
 
-def _jump(b: Builder, depth: int, jump: ir.Stmt) -> ir.Expr:
-    if not b.has_left:
-        drops.unwind(b, depth, jump.span)
-        b.emit(jump)
-    return v.NOTHING
-
-
 def lower_break(b: Builder, expr: tree.Break) -> ir.Expr:
     way_out = b.exits[expr.target]
     if expr.value is not None:
         lower_into(b, expr.value, way_out.destination)
-    return _jump(b, way_out.depth, ir.Break(expr.span, way_out.label))
+    drops.leave(b, way_out.depth, ir.Break(expr.span, way_out.label))
+    return v.NOTHING
 
 
 def lower_continue(b: Builder, expr: tree.Continue) -> ir.Expr:
     way_out = b.exits[expr.target]
-    return _jump(b, way_out.depth, ir.Continue(expr.span, way_out.label))
+    drops.leave(b, way_out.depth, ir.Continue(expr.span, way_out.label))
+    return v.NOTHING
 
 
 def lower_return(b: Builder, expr: tree.Return) -> ir.Expr:
-    assert expr.value is not None
     if b.machine_of(expr.value) is m.VOID:
         lower_into(b, expr.value, Sink.FORGET)
-        return _jump(b, 0, ir.Return(expr.span))
-    lower_into(b, expr.value, Sink.RETURN)
-    if not b.has_left:
-        b.emit(ir.Unreachable(expr.span))
+        drops.leave(b, 0, ir.Return(expr.span))
+    else:
+        lower_into(b, expr.value, Sink.RETURN)
+        if not b.has_left:
+            b.emit(ir.Unreachable(expr.span))
     return v.NOTHING

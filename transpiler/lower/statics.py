@@ -13,9 +13,9 @@ from typing import cast
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check.signatures import Signatures
-from rs2cu.transpiler.check.types import Ty, show
+from rs2cu.transpiler.check.types import Ty, has_attribute, show
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.lower.concrete import Concrete, has_attribute
+from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.resolve.defs import StaticDef
 from rs2cu.transpiler.resolve.explain import module_path
 from rs2cu.transpiler.syntax.cursor import peek
@@ -43,20 +43,14 @@ def placement(concrete: Concrete, ty: Ty, span: Span) -> tuple[ir.Space, int]:
     while ty.kind == "array":
         ty = ty.args[0]
     if not has_attribute(ty, "space"):
-        _verify_unplaced(concrete, ty, span)
+        for part in concrete.all_contents(ty, span):
+            if has_attribute(part, "space"):
+                message = f"`{show(part)}` inside another type is not supported"
+                raise Unsupported(message, span, help="give it a static of its own")
         return "global", 1
     words = ty.head.node.attribute("space").args
     param = concrete.items.generics(ty.head).by_name.get(peek(words, 2))
-    params = concrete.items.generics(ty.head).params
-    align = max(1, ty.args[params.index(param)].head) if param else 1
+    align = max(1, ty.args[param.head.index].head) if param else 1
     if align & (align - 1):
         raise SourceError(f"an alignment must be a power of two, not {align}", span)
     return cast(ir.Space, peek(words, 0)), align
-
-
-def _verify_unplaced(concrete: Concrete, ty: Ty, span: Span) -> None:
-    for part in concrete.contents(ty, span):
-        if has_attribute(part, "space"):
-            message = f"`{show(part)}` inside another type is not supported"
-            raise Unsupported(message, span, help="give it a static of its own")
-        _verify_unplaced(concrete, part, span)

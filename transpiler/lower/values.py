@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from rs2cu.classes import replace
 from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.fold import fold
 from rs2cu.typemap import types as m
 
@@ -22,14 +23,14 @@ def load(place: ir.Place) -> ir.Expr:
     return ir.Load(place.type, place)
 
 
-def _is_literal(expr: ir.Expr) -> bool:
+def is_literal(expr: ir.Expr) -> bool:
     """A named constant is not folded, so that its name reaches the output."""
     return isinstance(expr, ir.Const) and expr.named is None
 
 
 def binary(op: str, left: ir.Expr, right: ir.Expr, exact: bool = False) -> ir.Expr:
     expr = ir.Binary(m.BOOL if op in COMPARISONS else left.type, op, left, right, exact)
-    return fold(expr) if _is_literal(left) and _is_literal(right) else expr
+    return fold(expr) if is_literal(left) and is_literal(right) else expr
 
 
 def cast(operand: ir.Expr, to: m.CudaType) -> ir.Expr:
@@ -38,7 +39,7 @@ def cast(operand: ir.Expr, to: m.CudaType) -> ir.Expr:
     if isinstance(operand, ir.AddressOf) and to == m.Pointer(operand.place.type, const=True):
         return ir.AddressOf(to, operand.place)
     expr = ir.Cast(to, operand)
-    return fold(expr) if _is_literal(operand) else expr
+    return fold(expr) if is_literal(operand) else expr
 
 
 def negate(condition: ir.Expr) -> ir.Expr:
@@ -85,9 +86,7 @@ def offset(pointer: ir.Expr, index: ir.Expr) -> ir.Expr:
 def address_of(place: ir.Place, to: m.Pointer) -> ir.Expr:
     if isinstance(place, ir.Deref):
         return cast(place.pointer, to)
-    root = place
-    while isinstance(root, ir.Member | ir.Element):
-        root = root.base
+    root = walk.root(place)
     if isinstance(root, ir.Deref):
         read_only = isinstance(root.pointer.type, m.Pointer) and root.pointer.type.const
     else:
