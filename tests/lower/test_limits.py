@@ -1,6 +1,7 @@
 """Long generated code works, and what would never end is refused by the limit's name."""
 
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 import rs2cu
 from rs2cu.transpiler import program
+from rs2cu.transpiler.passes.facts import Facts, Value
 from rs2cu.transpiler.syntax import lexer
 
 
@@ -168,3 +170,18 @@ def test_a_chain_of_definitions_ends_at_a_named_limit(monkeypatch):
     with pytest.raises(rs2cu.CompileError, match="5,000 nested steps") as raised:
         rs2cu.transpile_source(kernel("size_of::<S0>();", items))
     assert raised.value.status == "unsupported"
+
+
+def test_the_arms_of_a_long_match_share_what_is_known():
+    tests = [Value((0, 1)) for _ in range(2000)]
+    arms, rest = [], Facts()
+    tracemalloc.start()
+    for test in tests:
+        arms.append(Facts(rest))
+        arms[-1].assume(test, True)
+        rest = Facts(rest)
+        rest.assume(test, False)
+    used, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert used < 15 << 20
+    assert [arms[900].truth(test) for test in tests] == [False] * 900 + [True] + [None] * 1099

@@ -14,6 +14,9 @@ from rs2cu.transpiler.passes.algebra import OPPOSITE, literal, moved_element, sa
 from rs2cu.transpiler.passes.facts import Facts, Numbering, Value, limits_of
 from rs2cu.typemap import types as ty
 
+_MAX_ASSUMED = 24
+"""Each operand of a chain of `&&` assumes this many before it. All of them would be quadratic."""
+
 
 @dataclass(slots=True, eq=False)
 class Binding:
@@ -183,7 +186,7 @@ class Evaluator:
     ) -> tuple[ir.Expr, Value, Facts]:
         outer = self.state.facts
         self.state.facts = inner = Facts(outer)
-        inner.assume(condition, holds)
+        inner.assume(condition, holds, _MAX_ASSUMED)
         expr, value = self.expr(node)
         self.state.facts = outer
         return expr, value, inner

@@ -12,10 +12,12 @@ from collections.abc import Hashable
 from rs2cu.typemap import types as ty
 
 Range = tuple[int, int]
+_Relations = dict["Value", tuple[tuple["Value", bool], ...]]
 
 _UNBOUNDED: Range = (-(1 << 128), 1 << 128)
 _MAX_RELATIONS = 8
 _MAX_CHAIN = 3
+_MAX_COPIED = 128
 
 
 class Value:
@@ -60,17 +62,25 @@ class Numbering:
 
 
 class Facts:
-    """Ranges of values, and which are below which. Each holds on every path to this point."""
+    """Ranges of values, and which are below which. Each holds on every path to this point.
 
-    __slots__ = ("_above", "_ranges")
+    A copy shares the older facts with its source, or a `match` of many arms would hold them all
+    once for each arm.
+    """
+
+    __slots__ = ("_above", "_old_above", "_old_ranges", "_ranges")
 
     def __init__(self, source: Facts | None = None) -> None:
+        if source is not None and len(source._ranges) + len(source._above) > _MAX_COPIED:
+            source._old_ranges, source._ranges = source._old_ranges | source._ranges, {}
+            source._old_above, source._above = source._old_above | source._above, {}
         self._ranges: dict[Value, Range] = {} if source is None else source._ranges.copy()
-        self._above: dict[Value, tuple[tuple[Value, bool], ...]]
-        self._above = {} if source is None else source._above.copy()
+        self._above: _Relations = {} if source is None else source._above.copy()
+        self._old_ranges: dict[Value, Range] = {} if source is None else source._old_ranges
+        self._old_above: _Relations = {} if source is None else source._old_above
 
     def range(self, value: Value) -> Range:
-        return self._ranges.get(value, value.limits)
+        return self._ranges.get(value) or self._old_ranges.get(value, value.limits)
 
     def narrow(self, value: Value, low: int, high: int) -> None:
         """A contradiction is ignored. It means that this point is never reached."""
@@ -85,14 +95,14 @@ class Facts:
 
     def bounds_above(self, value: Value) -> tuple[tuple[Value, bool], ...]:
         """Values that are at least `value`, each with whether it is strictly greater."""
-        return self._above.get(value, ())
+        return self._above.get(value) or self._old_above.get(value, ())
 
     def order(self, small: Value, large: Value, strict: bool) -> None:
         """Records that `small < large`, or `small <= large`."""
         (small_low, small_high), (large_low, large_high) = self.range(small), self.range(large)
         self.narrow(small, small_low, large_high - strict)
         self.narrow(large, small_low + strict, large_high)
-        known = self._above.get(small, ())
+        known = self.bounds_above(small)
         if small is not large and small_high + strict > large_low and (large, strict) not in known:
             self._above[small] = ((large, strict), *known[: _MAX_RELATIONS - 1])
 
@@ -104,17 +114,18 @@ class Facts:
             return True
         return depth < _MAX_CHAIN and any(
             self.is_ordered(middle, large, strict and not gap, depth + 1)
-            for middle, gap in self._above.get(small, ())
+            for middle, gap in self.bounds_above(small)
         )
 
-    def assume(self, condition: Value, holds: bool) -> None:
+    def assume(self, condition: Value, holds: bool, depth: int = -1) -> None:
+        """Parts of a chain of `&&` or `||` that lie more than `depth` down are left out."""
         self.narrow(condition, holds, holds)
         match condition.op:
             case "not":
-                self.assume(condition.args[0], not holds)
-            case "and" | "or" if holds == (condition.op == "and"):
+                self.assume(condition.args[0], not holds, depth)
+            case "and" | "or" if depth and holds == (condition.op == "and"):
                 for part in condition.args:
-                    self.assume(part, holds)
+                    self.assume(part, holds, depth - 1)
             case "less":
                 left, right = condition.args if holds else reversed(condition.args)
                 self.order(left, right, strict=holds)
