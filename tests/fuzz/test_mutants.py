@@ -25,3 +25,9 @@ def test_damaged_sources_give_only_compile_errors():
 def test_what_the_fuzzer_found(items, body, expected):
     source = f"{items}\n#[kernel] fn k(x: &mut [u8]) {{ {body} }}"
     assert outcome(lambda: rs2cu.transpile_source(source)) == expected
+
+
+@pytest.mark.parametrize("text", ["_", "fn(_)", "*const _"])
+def test_a_generic_argument_must_be_a_whole_type(text):
+    source = "#[kernel] fn k<T>(x: &mut [usize]) { x[0] = size_of::<T>(); }"
+    assert outcome(lambda: rs2cu.transpile_source(source, generics={"T": text})) == "error"

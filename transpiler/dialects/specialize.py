@@ -61,8 +61,11 @@ def generic_arguments(items: Signatures, function: FnDef, given: Mapping[str, st
         if not absent or "type annotations needed" not in error.message:
             raise
     else:
-        if not any(arg.flags & HAS_VAR for arg in args):
+        unknown = [p for p, arg in zip(generics.params, args, strict=True) if arg.flags & HAS_VAR]
+        if not unknown:
             return args
+        if not absent:
+            raise SourceError(f"the type given for `{unknown[0].head.name}` is incomplete", span)
     raise SourceError(f"generic parameter `{absent[0]}` has no value", span, help=hint)
 
 
