@@ -304,9 +304,8 @@ class Solver(Unifier):
             if projection.flags & HAS_PARAM:
                 return projection
             return self.items.constants.evaluate(projection.head, projection.args)
-        trait = projection.head.owner
-        count = len(self.items.generics(trait).params)
-        selection = self.select(make("trait", trait, projection.args[:count]), span)
+        bound = self._bound_behind(projection)
+        selection = self.select(bound, span)
         projection = resolve(projection)
         if selection is Outcome.ASSUMED:
             value: Ty | None = self._assumed_value(projection, span)
@@ -315,11 +314,16 @@ class Solver(Unifier):
         elif isinstance(selection, Outcome):
             return selection
         else:
-            value = self._impl_value(*selection, projection, count, span)
+            value = self._impl_value(*selection, projection, len(bound.args), span)
         if value is None:
             return Outcome.WAIT
         self.remember(self._projected, projection, value)
         return value
+
+    def _bound_behind(self, projection: Ty) -> Ty:
+        """`T: Iterator`, for `<T as Iterator>::Item`."""
+        trait = projection.head.owner
+        return make("trait", trait, projection.args[: len(self.items.generics(trait).params)])
 
     def _assumed_value(self, projection: Ty, span: Span) -> Ty:
         for clause in self.assumptions(projection.args[0], span):
@@ -358,10 +362,7 @@ class Solver(Unifier):
             if isinstance(found, Ty):
                 message = f"expected `{show(projection)}` to be `{show(wanted)}`"
                 return SourceError(f"type mismatch: {message}, found `{show(found)}`", span)
-            trait = projection.head.owner
-            predicate = make(
-                "trait", trait, projection.args[: len(self.items.generics(trait).params)]
-            )
+            predicate = self._bound_behind(projection)
         bound = f"{show(predicate.args[0])}: {show(predicate)}"
         return SourceError(f"the trait bound `{bound}` is not satisfied", span)
 
