@@ -40,9 +40,8 @@ lint: $(READY)
 
 bench:
 	@$(GPU_READY)
-	$(HERE) $(GPU_RUN) -m benchmarks
-	$(HERE) $(GPU_RUN) -m benchmarks.host
 	$(HERE) $(GPU_RUN) -m benchmarks.actors
+	$(HERE) $(GPU_RUN) -m benchmarks $(BENCH_ARGS)
 
 fuzz: $(READY)
 	$(RUN) -m fuzz --programs 10000

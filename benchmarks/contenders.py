@@ -6,6 +6,7 @@ launch path as the others, and its result can be checked without a GPU.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,26 +17,41 @@ import rs2cu
 from benchmarks.workloads import Problem, Size, Workload, assert_close
 from rs2cu.runtime.executor import open_executor
 from rs2cu.runtime.nvrtc import Compiled, compile_cuda
+from rs2cu.transpiler.emit.prelude import prelude_for
 from rs2cu.typemap.mapper import TypeMapper
 from rs2cu.typemap.signature import Parameter, Signature, Translation
 from rs2cu.typemap.types import VOID
 
+_INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
+
 
 @dataclass(frozen=True, slots=True)
 class Contender:
-    """`launch` takes the problem's arguments apart from it, since they may be copies on a GPU."""
+    """`launch` takes the problem's arguments apart from it, since they may be copies on a GPU.
+    `compile` gives, for an architecture, the variant that a launch of the problem would use."""
 
     name: str
     launch: Callable[[Problem, Sequence[Any]], None]
-    compile: Callable[[str], Compiled]
+    compile: Callable[[str, Problem], Compiled]
 
 
 def transpiled(workload: Workload, device: str, *, bounds_checks: bool) -> Contender:
-    kernel = rs2cu.load(workload.rust, device=device, bounds_checks=bounds_checks)[workload.name]
-    return Contender(
-        "checks on" if bounds_checks else "checks off",
-        lambda problem, args: kernel(problem.grid, problem.block, tuple(args)),
-        lambda arch: kernel.compile(arch=arch),
+    module = rs2cu.load(workload.rust, device=device, bounds_checks=bounds_checks)
+    kernel = module[workload.name].specialize(**workload.generics)
+
+    def launch(problem: Problem, args: Sequence[Any]) -> None:
+        kernel(problem.grid, problem.block, _partitioned(problem, args))
+
+    def build(arch: str, problem: Problem) -> Compiled:
+        return kernel.compile(arch, args=_partitioned(problem, problem.args))
+
+    return Contender("checks on" if bounds_checks else "checks off", launch, build)
+
+
+def _partitioned(problem: Problem, args: Sequence[Any]) -> tuple[Any, ...]:
+    return tuple(
+        rs2cu.partition(arg, problem.tile) if problem.tile and position == problem.result else arg
+        for position, arg in enumerate(args)
     )
 
 
@@ -43,7 +59,7 @@ def hand_written(workload: Workload, device: str) -> Contender:
     def all_args(problem: Problem, args: Sequence[Any]) -> tuple[Any, ...]:
         return (*args, *map(np.int32, problem.lengths))
 
-    source, example = workload.cuda.read_text(encoding="utf-8"), workload.problem(workload.small[0])
+    source, example = _whole_source(workload), workload.problem(workload.small[0])
     params = [_parameter(*each) for each in enumerate(all_args(example, example.args))]
     signature = Signature(workload.name, workload.name, "cuda", str(workload.cuda), 1, params)
     signature.synchronizes = "sync" in source
@@ -51,8 +67,17 @@ def hand_written(workload: Workload, device: str) -> Contender:
     return Contender(
         "hand-written",
         lambda problem, args: launcher.launch(problem.grid, problem.block, all_args(problem, args)),
-        lambda arch: compile_cuda(source, arch=arch),
+        lambda arch, problem: compile_cuda(source, arch=arch),
     )
+
+
+def _whole_source(workload: Workload) -> str:
+    """With its own headers, and rs2cu's wrappers of single PTX instructions, which the CPU runs."""
+    text = _INCLUDE.sub(
+        lambda found: workload.cuda.with_name(found[1]).read_text(encoding="utf-8"),
+        workload.cuda.read_text(encoding="utf-8"),
+    )
+    return f"{prelude_for(text).text}\n{text}"
 
 
 def _parameter(position: int, value: Any) -> Parameter:

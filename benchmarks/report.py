@@ -1,51 +1,91 @@
-"""Measurements as Markdown tables. In every row, the hand-written kernel's figure comes first."""
+"""What a part of the benchmark found, and its Markdown."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from statistics import geometric_mean
 
-from benchmarks.sass import Listing
-from rs2cu.runtime.nvrtc import Compiled
+Figures = Mapping[str, Sequence[float]]
+"""For each kernel: the hand-written one's figure, ours with checks off, and with checks on."""
 
-COLUMNS = ("hand-written", "checks off", "checks on")
+OFF, ON = 1, 2
 
 
-def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    rule = ["---", *["--:"] * (len(header) - 1)]
+@dataclass(frozen=True, slots=True)
+class Target:
+    """If it was not measured, `is_met` is None and `found` says why."""
+
+    measure: str
+    wanted: str
+    found: str
+    is_met: bool | None = None
+
+    @classmethod
+    def bounded(cls, measure: str, wanted: str, ratio: float | None, detail: str = "") -> Target:
+        """`wanted` is "at most X" or "at least X"."""
+        if ratio is None:
+            return cls(measure, wanted, detail)
+        _, side, bound = wanted.replace(",", "").split()
+        is_met = {"most": ratio <= float(bound), "least": ratio >= float(bound)}[side]
+        shown = f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.2f}"
+        if not is_met and shown == f"{float(bound):.2f}":
+            shown = f"{ratio:.4f}"
+        return cls(measure, wanted, f"{shown} ({detail})" if detail else shown, is_met)
+
+
+@dataclass(frozen=True, slots=True)
+class Panel:
+    """One part of the plot: ratios to hand-written CUDA, and the bound that a target sets."""
+
+    title: str
+    ratios: Mapping[str, float]
+    bound: float
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """`paragraphs` say how the figures were taken, and hold the tables. There are none if nothing
+    was measured."""
+
+    targets: Sequence[Target]
+    paragraphs: Sequence[str] = ()
+    panels: Sequence[Panel] = ()
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]], align: str = "--:") -> str:
+    rule = ["---", *[align] * (len(header) - 1)]
     return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
 
 
-def ratios(figures: Mapping[str, Sequence[float]], spec: str) -> str:
-    """Each figure, its ratio to the hand-written one, and the geometric means of the ratios."""
-    over = {name: [ours / row[0] for ours in row[1:]] for name, row in figures.items()}
-    rows = [
-        [name, *(format(figure, spec) for figure in row), *(f"{r:.2f}" for r in over[name])]
-        for name, row in figures.items()
-    ]
-    means = [f"**{geometric_mean(column):.2f}**" for column in zip(*over.values(), strict=True)]
-    header = ["kernel", *COLUMNS, "off / hand-written", "on / hand-written"]
-    return table(header, [*rows, ["geometric mean", *[""] * len(COLUMNS), *means]])
+def paragraphs(texts: Sequence[str]) -> str:
+    return "\n".join(f"{text.rstrip()}\n" for text in texts)
 
 
-def load_widths(listings: Mapping[str, Sequence[Listing]]) -> str:
-    rows = [
-        [name, *(", ".join(map(str, each.load_widths())) for each in row)]
-        for name, row in listings.items()
-    ]
-    return table(["kernel", *COLUMNS], rows)
+def verdicts(targets: Sequence[Target]) -> str:
+    words = {True: "met", False: "**missed**", None: "not measured"}
+    rows = [[each.measure, each.wanted, each.found, words[each.is_met]] for each in targets]
+    return table(["Measure", "Target", "Found", "Verdict"], rows, "---")
 
 
-def bandwidth(rates: Mapping[str, Sequence[float]], copy: float) -> str:
-    rows = [
-        [name, *(f"{rate:.0f} ({rate / copy:.0%})" for rate in row)] for name, row in rates.items()
-    ]
-    return table(["kernel", *COLUMNS], rows)
+def ratios(figures: Figures, column: int) -> dict[str, float]:
+    return {name: row[column] / row[0] for name, row in figures.items()}
 
 
-def resources(builds: Mapping[str, Sequence[Compiled]]) -> str:
-    rows = [
-        [name, *(f"{each.registers} / {each.spill_bytes} / {each.stack_bytes}" for each in row)]
-        for name, row in builds.items()
-    ]
-    return table(["kernel", *COLUMNS], rows)
+def mean(figures: Figures, column: int) -> float | None:
+    return geometric_mean(ratios(figures, column).values()) if figures else None
+
+
+def above(figures: Figures, column: int, bound: float) -> str:
+    """Names the kernels whose own ratio is over the bound, which a mean would hide."""
+    names = [name for name, ratio in ratios(figures, column).items() if ratio > bound]
+    return f"above {bound:.2f}: {', '.join(f'`{name}`' for name in names) or 'none'}"
+
+
+def ratio_cells(figures: Figures, name: str) -> list[str]:
+    """Checks off and on, over hand-written. They are empty for a kernel that has no figures."""
+    return [f"{ratios(figures, c)[name]:.2f}" if name in figures else "" for c in (OFF, ON)]
+
+
+def mean_cells(figures: Figures) -> list[str]:
+    return [f"{mean(figures, column):.2f}" if figures else "" for column in (OFF, ON)]

@@ -7,36 +7,54 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 _LINE = re.compile(r"^(?:\s+/\*[0-9a-f]{4,}\*/\s+(.*?)\s*;|(\S+):$)", re.MULTILINE)
-_BRANCH = re.compile(r"\bBRA\b.*`\((\S+)\)")
-_LOAD = re.compile(r"\bLDG\.\S*")
+_LABEL = re.compile(r"\.L_\w+")
+_JUMP = re.compile(r"(?:@\S+ )?(?:BRA|BRX|CALL)\b")
+_DEAD_END = re.compile(r"BRA `|BRX\b|EXIT\b|RET\b")
+_LOAD = re.compile(r"\bLDG(?:STS)?\.\S*")
 _WIDTH = re.compile(r"\.[US]?(8|16|64|128)\b")
-_WORK = re.compile(r"\b(?:F(?:FMA|ADD|MUL)|HMMA)\b")
+_SCALAR = re.compile(r"\bF(FMA|ADD|MUL)\b")
+_TENSOR = re.compile(r"\bHMMA\.168(\d+)\b")
 
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    """`instructions` are those of every function, without the NOPs that pad it. `loops` are the
-    stretches that a branch goes back over, and that hold no other."""
+    """`instructions` are those of every function, without the NOPs that pad it. `loops` are those
+    that hold no other, each with all of its branches, wherever these lie."""
 
     instructions: list[str]
     loops: list[list[str]]
 
     def hottest_loop(self) -> tuple[int, int] | None:
-        """The instructions of the loop with the most float arithmetic, and how many are that.
+        """The instructions of the loop with the most float operations, and how many it has.
 
-        Compilers unroll by different amounts, so only the quotient can be compared.
+        Compilers unroll by different amounts, so only the quotient can be compared. Of two loops
+        with the same arithmetic, the longer is the checked copy that the shorter falls back on.
         """
-        counts = [(len(loop), sum(bool(_WORK.search(x)) for x in loop)) for loop in self.loops]
-        return max((c for c in counts if c[1]), key=lambda count: count[::-1], default=None)
+        counts = [(len(loop), work) for loop in self.loops if (work := _operations(loop))]
+        return max(counts, key=lambda count: (count[1], -count[0]), default=None)
 
     def load_widths(self) -> list[int]:
-        """The sizes in bits of the loads from global memory."""
+        """The sizes in bits of the loads from global memory, asynchronous ones included."""
         loads = (found[0] for text in self.instructions if (found := _LOAD.search(text)))
         return sorted({int(size[1]) if (size := _WIDTH.search(load)) else 32 for load in loads})
+
+    def tensor_instructions(self) -> int:
+        return sum(bool(_TENSOR.search(text)) for text in self.instructions)
+
+
+def _operations(loop: Sequence[str]) -> int:
+    """A thread's additions and multiplications, so that code gains nothing by failing to fuse them.
+
+    Beside tensor cores, the rest of the arithmetic is overhead and not work.
+    """
+    text = "\n".join(loop)
+    products = sum(2 * 16 * 8 * int(depth) // 32 for depth in _TENSOR.findall(text))
+    return products or sum(2 if kind == "FMA" else 1 for kind in _SCALAR.findall(text))
 
 
 def find_nvdisasm() -> str | None:
@@ -53,19 +71,49 @@ def disassemble(cubin: bytes) -> Listing:
         path = Path(work, "kernel.cubin")
         path.write_bytes(cubin)
         listing = subprocess.run([tool, "-c", path], capture_output=True, text=True, check=True)
+    return parse(listing.stdout)
+
+
+def parse(listing: str) -> Listing:
     texts: list[str] = []
     labels: dict[str, int] = {}
-    loops: list[list[str]] = []
-    last_loop_end = 0
-    for text, label in _LINE.findall(listing.stdout):
+    for text, label in _LINE.findall(listing):
         if label:
             labels[label] = len(texts)
         elif text != "NOP":
             texts.append(text)
-            if (branch := _BRANCH.search(text)) and labels.get(branch[1], -1) >= last_loop_end:
-                loops.append(texts[labels[branch[1]] :])
-                last_loop_end = len(texts)
-    return Listing(texts, loops)
+    return Listing(texts, [[texts[at] for at in sorted(x)] for x in _inner_loops(texts, labels)])
+
+
+def _inner_loops(texts: Sequence[str], labels: Mapping[str, int]) -> list[set[int]]:
+    """A jump backward may be only the return from code that was put out of line. It closes a loop
+    if every way to it passes its target."""
+    after: list[list[int]] = [[] for _ in range(len(texts) + 1)]
+    before: list[list[int]] = [[] for _ in after]
+    for at, text in enumerate(texts):
+        after[at] = [labels[name] for name in _LABEL.findall(text)] if _JUMP.match(text) else []
+        after[at] += [] if _DEAD_END.match(text) else [at + 1]
+        for target in after[at]:
+            before[target].append(at)
+    entries = [at for name, at in labels.items() if not _LABEL.fullmatch(name)]
+    live = _reached(after, entries, None)
+    loops = []
+    for head in sorted(live):
+        if any(source >= head for source in before[head]):
+            inside = live - _reached(after, entries, head)
+            if closing := inside.intersection(before[head]):
+                loops.append(_reached(before, closing, head) & live | {head})
+    return [loop for loop in loops if not any(other < loop for other in loops)]
+
+
+def _reached(edges: Sequence[Sequence[int]], starts: Iterable[int], barred: int | None) -> set[int]:
+    found: set[int] = set()
+    pending = list(starts)
+    while pending:
+        if (at := pending.pop()) != barred and at not in found:
+            found.add(at)
+            pending += edges[at]
+    return found
 
 
 def instructions(cubin: bytes) -> list[str]:

@@ -1,11 +1,14 @@
-"""Times kernels on a GPU, with events."""
+"""The part that needs a GPU: kernels timed with events, and the host's time for a launch."""
 
 from __future__ import annotations
 
 import importlib
+import math
 import statistics
+import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -13,88 +16,187 @@ from typing import Any
 import numpy as np
 
 import rs2cu
+from benchmarks import report
 from benchmarks.contenders import Contender
-from benchmarks.workloads import WORKLOADS, Problem, Workload, assert_close
+from benchmarks.equivalents import EQUIVALENTS
+from benchmarks.report import ON, Panel, Part, Target
+from benchmarks.workloads import ROOT, WORKLOADS, Array, Workload, assert_close
+from rs2cu.runtime import nvrtc
 
 ROUNDS = 3
 LAUNCHES = 10
 HOST_LAUNCHES = 200
 COPY_BYTES = 2**29
+HEAD_STARTS = (4, 16, 64)
+"""How many copies keep the GPU busy while the host queues a burst, at each attempt."""
 SAMPLE = 2**20
 """How many elements of a large result are compared, at each end."""
+TIME_BOUND = 1.05
 
-cupy: Any = importlib.import_module("cupy")
-
-
-def gpu_name() -> str:
-    return str(cupy.cuda.runtime.getDeviceProperties(cupy.cuda.Device().id)["name"].decode())
-
-
-def milliseconds(
-    workload: Workload, problem: Problem, contenders: Sequence[Contender]
-) -> list[float]:
-    """The median time of each. They take turns, so that a drifting clock favours none."""
-    args = [cupy.asarray(arg) if isinstance(arg, np.ndarray) else arg for arg in problem.args]
-    _check_agreement(workload, problem, args, contenders)
-    times: list[list[float]] = [[] for _ in contenders]
-    for _ in range(ROUNDS):
-        for contender, own in zip(contenders, times, strict=True):
-            own += _burst(partial(contender.launch, problem, args))
-    return [statistics.median(own) for own in times]
+_TIME = "GPU time with checks on, over hand-written (geometric mean)"
+_LAUNCH = "The host's time for a launch, over `RawKernel`'s"
+_GEMM = "Speed of the f16 GEMM at 4096 cubed, over cuBLAS's"
+_WANTED = {_TIME: f"at most {TIME_BOUND}", _LAUNCH: "at most 2", _GEMM: "at least 0.5"}
 
 
-def gigabytes(workload: Workload, problem: Problem) -> float:
-    """What one launch must read and write."""
-    arrays = (arg for arg in problem.args if isinstance(arg, np.ndarray))
-    return sum(n * array.nbytes for n, array in zip(workload.passes, arrays, strict=False)) / 1e9
+@dataclass(frozen=True, slots=True)
+class Times:
+    """Milliseconds of each contender, and of CuPy's equivalent or else why that has none.
+    `gigabytes` are what a launch must read and write, or 0 if memory does not limit it."""
+
+    contenders: list[float]
+    library: float | str
+    gigabytes: float
 
 
-def copy_rate() -> float:
-    """Gigabytes read and written in a second by a copy within the GPU."""
-    source, target = (cupy.zeros(COPY_BYTES, np.uint8) for _ in range(2))
-    times = _burst(lambda: target.data.copy_from_device_async(source.data, COPY_BYTES))
-    return 2 * COPY_BYTES / statistics.median(times) / 1e6
+class Gpu:
+    """CuPy's current device and stream."""
 
+    def __init__(self) -> None:
+        self.cupy: Any = importlib.import_module("cupy")
+        self._buffers = [self.cupy.zeros(COPY_BYTES, np.uint8) for _ in range(2)]
 
-def launch_microseconds() -> tuple[float, float]:
-    """The host's time to launch a tiny saxpy: through `RawKernel`, and through rs2cu."""
-    workload = WORKLOADS["saxpy"]
-    x, y, a, n = cupy.zeros(32, np.float32), cupy.zeros(32, np.float32), np.float32(1), np.int32(32)
-    raw = cupy.RawKernel(workload.cuda.read_text(encoding="utf-8"), workload.name)
-    ours = rs2cu.load(workload.rust, device="cuda")[workload.name]
+    def name(self) -> str:
+        runtime = self.cupy.cuda.runtime
+        return str(runtime.getDeviceProperties(runtime.getDevice())["name"].decode())
 
-    def best(kernel: Any, args: tuple[Any, ...]) -> float:
-        times = []
-        for _ in range(10):
+    def copy_rate(self) -> float:
+        """Gigabytes read and written in a second by a copy within the GPU."""
+        return 2 * COPY_BYTES / statistics.median(self._burst(self._copy)) / 1e6
+
+    def times(self, workload: Workload, field: Sequence[Contender]) -> Times:
+        """Medians at the large size. NumPy is too slow there, so the first contender's answer is
+        the reference. They take turns, so that a drifting clock favours none."""
+        cupy, problem = self.cupy, workload.problem(workload.large)
+        args = [cupy.asarray(arg) if isinstance(arg, np.ndarray) else arg for arg in problem.args]
+
+        def answer(launch: Callable[[], object]) -> Array:
+            args[problem.result] = cupy.asarray(problem.args[problem.result])
+            launch()
+            result = cupy.asnumpy(args[problem.result]).ravel()
+            return np.concatenate([result[:SAMPLE], result[-SAMPLE:]])
+
+        launches: list[Callable[[], object]] = [partial(x.launch, problem, args) for x in field]
+        reference, tolerance = answer(launches[0]), 10 * problem.tolerance
+        for contender, launch in zip(field[1:], launches[1:], strict=True):
+            label = f"{workload.name}, {contender.name}, size {workload.large}"
+            assert_close(answer(launch), reference, tolerance, label)
+        fault = ""
+        if equivalent := EQUIVALENTS.get(workload.name):
+            try:
+                theirs = answer(lambda: equivalent(cupy, *args))
+                assert_close(theirs, reference, tolerance, "CuPy's answer differs")
+                launches.append(lambda: equivalent(cupy, *args))
+            except Exception as error:  # A missing cuBLAS or header has no one type of error.
+                fault = " ".join(f"{type(error).__name__}: {error}".split())[:120].replace("|", "")
+
+        rounds = [[self._burst(launch) for launch in launches] for _ in range(ROUNDS)]
+        medians = [float(np.median(own)) for own in zip(*rounds, strict=True)]
+        arrays = (arg for arg in problem.args if isinstance(arg, np.ndarray))
+        moved = sum(n * array.nbytes for n, array in zip(workload.passes, arrays, strict=False))
+        library = medians.pop() if len(medians) > len(field) else fault
+        return Times(medians, library, moved / 1e9)
+
+    def launch_microseconds(self) -> tuple[float, float]:
+        """The host's time to launch a tiny saxpy: through `RawKernel`, and through rs2cu."""
+        workload = WORKLOADS["saxpy"]
+        x, y, a = self.cupy.zeros(32, np.float32), self.cupy.zeros(32, np.float32), np.float32(1)
+        raw = self.cupy.RawKernel(workload.cuda.read_text(encoding="utf-8"), workload.name)
+        ours = rs2cu.load(workload.rust, device="cuda")[workload.name]
+
+        def each(kernel: Any, args: tuple[Any, ...]) -> float:
+            self.cupy.cuda.runtime.deviceSynchronize()
             start = time.perf_counter()
             for _ in range(HOST_LAUNCHES):
                 kernel((1,), (32,), args)
-            times.append(time.perf_counter() - start)
-            cupy.cuda.Device().synchronize()
-        return min(times) / HOST_LAUNCHES * 1e6
+            return (time.perf_counter() - start) / HOST_LAUNCHES * 1e6
 
-    return best(raw, (x, y, a, n)), best(ours, (x, y, a))
+        rounds = [(each(raw, (x, y, a, np.int32(32))), each(ours, (x, y, a))) for _ in range(10)]
+        self.cupy.cuda.runtime.deviceSynchronize()
+        return min(theirs for theirs, _ in rounds), min(own for _, own in rounds)
+
+    def _copy(self) -> None:
+        source, target = self._buffers
+        target.data.copy_from_device_async(source.data, COPY_BYTES)
+
+    def _burst(self, launch: Callable[[], object]) -> list[float]:
+        """The launches are queued behind copies, so that the GPU never waits for the host between
+        two events. The first is not timed."""
+        cuda = self.cupy.cuda
+        for copies in HEAD_STARTS:
+            events = [cuda.Event() for _ in range(LAUNCHES + 1)]
+            for _ in range(copies):
+                self._copy()
+            for event in events:
+                launch()
+                event.record()
+            was_ahead = not events[0].done
+            events[-1].synchronize()
+            if was_ahead:
+                break
+        return [cuda.get_elapsed_time(start, end) for start, end in pairwise(events)]
 
 
-def _check_agreement(
-    workload: Workload, problem: Problem, args: list[Any], contenders: Sequence[Contender]
-) -> None:
-    """NumPy is too slow at this size, so the first contender's answer is the reference."""
-    answers = []
-    for contender in contenders:
-        args[problem.result].set(problem.args[problem.result])
-        contender.launch(problem, args)
-        answer = args[problem.result].get().ravel()
-        answers.append(np.concatenate([answer[:SAMPLE], answer[-SAMPLE:]]))
-        label = f"{workload.name}, {contender.name}, size {workload.large}"
-        assert_close(answers[-1], answers[0], 10 * problem.tolerance, label)
+def unmeasured(why: str) -> Part:
+    return Part([Target(measure, wanted, why) for measure, wanted in _WANTED.items()])
 
 
-def _burst(launch: Callable[[], object]) -> list[float]:
-    """Nothing waits between launches, so the host runs ahead and its overhead is not counted."""
-    events = [cupy.cuda.Event() for _ in range(LAUNCHES + 1)]
-    for event in events:
-        launch()
-        event.record()
-    events[-1].synchronize()
-    return [cupy.cuda.get_elapsed_time(start, end) for start, end in pairwise(events)]
+def measure(fields: Mapping[str, Sequence[Contender]]) -> Part:
+    gpu = Gpu()
+    times = {name: gpu.times(WORKLOADS[name], field) for name, field in fields.items()}
+    figures = {name: each.contenders for name, each in times.items()}
+    copy, (raw, ours) = gpu.copy_rate(), gpu.launch_microseconds()
+
+    rows, faults, over_library = [], [], []
+    for name, each in times.items():
+        rate, library = each.gigabytes / each.contenders[ON] * 1e3, ""
+        if not isinstance(each.library, str):
+            over_library.append(each.contenders[ON] / each.library)
+            library = f"{over_library[-1]:.2f}"
+        elif each.library:
+            faults.append(f"- CuPy's `{name}` is not measured: {each.library}")
+        bandwidth = f"{rate:,.0f} ({rate / copy:.0%})" if rate else ""
+        cells = report.ratio_cells(figures, name)
+        rows.append([name, f"{each.contenders[0]:.3f}", *cells, library, bandwidth])
+    library = f"{statistics.geometric_mean(over_library):.2f}" if over_library else ""
+    rows.append(["Geometric mean", "", *report.mean_cells(figures), library, ""])
+
+    version = ".".join(map(str, nvrtc.load().version))
+    header = ["Kernel", "Hand-written, ms", "Checks off", "Checks on", "On, over CuPy", "On, GB/s"]
+    paragraphs = [
+        f"Times on an {gpu.name()} with NVRTC {version}{_commit()}. "
+        f"Percentages are of a device copy's {copy:,.0f} GB/s.",
+        report.table(header, rows),
+        *(["\n".join(faults)] if faults else []),
+    ]
+    detail = report.above(figures, ON, TIME_BOUND)
+    targets = [
+        Target.bounded(_TIME, _WANTED[_TIME], report.mean(figures, ON), detail),
+        Target.bounded(_LAUNCH, _WANTED[_LAUNCH], ours / raw, f"{ours:.1f} µs / {raw:.1f} µs"),
+        gemm_target(times.get("gemm")),
+    ]
+    panel = Panel("GPU time, checks on", report.ratios(figures, ON), TIME_BOUND)
+    return Part(targets, paragraphs, [panel])
+
+
+def gemm_target(times: Times | None) -> Target:
+    if times is None:
+        return Target(_GEMM, _WANTED[_GEMM], "`gemm` was left out")
+    operations = 2 * math.prod(WORKLOADS["gemm"].large)
+    ours = operations / times.contenders[ON] / 1e9
+    if isinstance(times.library, str):
+        why = f"{ours:.0f} TFLOP/s, but CuPy could not use cuBLAS: pip install nvidia-cublas"
+        return Target(_GEMM, _WANTED[_GEMM], why)
+    theirs = operations / times.library / 1e9
+    detail = f"{ours:.0f} / {theirs:.0f} TFLOP/s"
+    return Target.bounded(_GEMM, _WANTED[_GEMM], ours / theirs, detail)
+
+
+def _commit() -> str:
+    """Times are taken seldom, so they say what code they are of, where git knows."""
+    command = ["git", "describe", "--always", "--dirty"]
+    try:
+        found = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        return ""
+    return f", at commit `{found.stdout.strip()}`"

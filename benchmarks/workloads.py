@@ -6,8 +6,8 @@ NAME here that is marked `@workload`. The tests launch it too, at each of its sm
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,7 @@ class Problem:
 
     Scalars are NumPy's, since they give the hand-written kernel its parameter types. That kernel
     takes `lengths` after `args`, as 32-bit integers. `expected` is called before the launch.
+    A cuTile kernel gets its result cut into tiles of the shape `tile`, and chooses its own block.
     """
 
     grid: Size
@@ -37,6 +38,7 @@ class Problem:
     expected: Callable[[], Array]
     lengths: Size = ()
     tolerance: float = 1e-5
+    tile: Size = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +46,7 @@ class Workload:
     """`small` sizes are checked against NumPy, and `large` fills an H100.
 
     If memory limits the kernel, `passes` says how often it goes over each array argument.
+    `generics` are those of the Rust that the arguments do not give.
     """
 
     name: str
@@ -51,6 +54,7 @@ class Workload:
     small: tuple[Size, ...]
     large: Size
     passes: Size = ()
+    generics: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def rust(self) -> Path:
@@ -69,10 +73,10 @@ WORKLOADS: dict[str, Workload] = {}
 
 
 def workload(
-    *small: Size, large: Size, passes: Size = ()
+    *small: Size, large: Size, passes: Size = (), **generics: int
 ) -> Callable[[Callable[..., Problem]], None]:
     def register(make: Callable[..., Problem]) -> None:
-        WORKLOADS[make.__name__] = Workload(make.__name__, make, small, large, passes)
+        WORKLOADS[make.__name__] = Workload(make.__name__, make, small, large, passes, generics)
 
     return register
 
@@ -213,3 +217,57 @@ def wave_step(rng: Generator, width: int, height: int) -> Problem:
 
     args = (now, other, np.uint32(width), np.uint32(height), courant_squared)
     return Problem((blocks(width, 32), blocks(height, 8)), (32, 8), args, 1, expected)
+
+
+ROW = 4096
+
+
+def halves(rng: Generator, *shape: int) -> Array:
+    return uniform(rng, *shape).astype(np.float16)
+
+
+def softmax_of(scores: Array) -> Array:
+    weights: Array = np.exp(scores - scores.max(axis=-1, keepdims=True), dtype=float)
+    weights /= weights.sum(axis=-1, keepdims=True)
+    return weights
+
+
+@workload((1,), (5,), large=(16384,), passes=(1, 1))
+def softmax(rng: Generator, rows: int) -> Problem:
+    # So far from zero, `exp` overflows unless the peak is taken away first.
+    x = 20 * uniform(rng, rows, ROW) + 100
+    args = (np.zeros_like(x), x)
+    return Problem((rows,), (256,), args, 0, lambda: softmax_of(x), tolerance=1e-6, tile=(1, ROW))
+
+
+@workload((1,), (5,), large=(32768,), passes=(1, 1, 1), CHUNK=1024)
+def rms_norm(rng: Generator, rows: int) -> Problem:
+    x, gain, epsilon = halves(rng, rows, ROW), halves(rng, ROW), np.float32(0.01)
+
+    def expected() -> Array:
+        return np.asarray(
+            x / np.sqrt((x.astype(float) ** 2).mean(axis=1)[:, None] + epsilon) * gain
+        )
+
+    args = (np.zeros_like(x), x, gain, epsilon)
+    return Problem((rows,), (128,), args, 0, expected, tolerance=1e-3, tile=(1, ROW))
+
+
+@workload((128, 128, 64), (133, 152, 136), large=(4096, 4096, 4096), BK=32)
+def gemm(rng: Generator, m: int, n: int, k: int) -> Problem:
+    c, a, b = halves(rng, m, n), halves(rng, m, k), halves(rng, k, n)
+    grid, tile = (blocks(m, 128), blocks(n, 128)), (128, 128)
+    return Problem(grid, (128,), (c, a, b), 0, lambda: a.astype(float) @ b, (m, n, k), 1e-3, tile)
+
+
+@workload((1, 128, 64), (2, 133, 192), large=(64, 2048, 2048), BK=64)
+def attention(rng: Generator, heads: int, queries: int, keys: int) -> Problem:
+    out, q, k, v = (halves(rng, heads, rows, 64) for rows in (queries, queries, keys, keys))
+    # Large enough that a few keys take most of the weight, so that a wrong key shows.
+    scale = np.float32(4)
+
+    def expected() -> Array:
+        return softmax_of(scale * q.astype(float) @ k.swapaxes(1, 2)) @ v
+
+    grid, args = (heads, blocks(queries, 128)), (out, q, k, v, scale)
+    return Problem(grid, (128,), args, 0, expected, (queries, keys), 1e-3, (1, 128, 64))

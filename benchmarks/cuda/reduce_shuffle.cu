@@ -4,8 +4,8 @@ static __device__ float warp_sum(float value) {
     return value;
 }
 
-extern "C" __global__ void reduce_shuffle(const float* __restrict__ values, float* __restrict__ sums,
-                                          int n) {
+extern "C" __global__ void reduce_shuffle(const float* __restrict__ values,
+                                          float* __restrict__ sums, int n) {
     __shared__ float per_warp[32];
     unsigned t = threadIdx.x;
     int stride = gridDim.x * blockDim.x;

@@ -4,13 +4,27 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks import host, report, sass
+from benchmarks import counting, host, page, report, sass
 from benchmarks.__main__ import main
 from benchmarks.contenders import check, contenders, hand_written
+from benchmarks.report import Panel, Part, Target
 from benchmarks.workloads import WORKLOADS
-from rs2cu.runtime.nvrtc import compile_cuda
+from rs2cu.runtime.nvrtc import Compiled, compile_cuda
 
 needs_nvdisasm = pytest.mark.skipif(not sass.find_nvdisasm(), reason="nvdisasm is not installed")
+
+
+def machine_code(name, column):
+    workload = WORKLOADS[name]
+    compiled = contenders(workload, "cpu")[column].compile(
+        "sm_90", workload.problem(workload.small[0])
+    )
+    return sass.disassemble(compiled.cubin)
+
+
+def listing(*lines):
+    text = (line if line.endswith(":") else f"  /*0000*/ {line} ;" for line in ("kernel:", *lines))
+    return sass.parse("\n".join(text))
 
 
 @pytest.mark.parametrize("name", WORKLOADS)
@@ -20,11 +34,11 @@ def test_hand_written_kernel_matches_numpy(name, device):
         check(contender, WORKLOADS[name], size)
 
 
-@pytest.mark.parametrize("name", WORKLOADS)
-def test_a_kernel_that_does_nothing_fails_the_check(name):
+def test_a_kernel_that_does_nothing_fails_the_check():
     idle = replace(hand_written(WORKLOADS["saxpy"], "cpu"), launch=lambda problem, args: None)
-    with pytest.raises(AssertionError, match=name):
-        check(idle, WORKLOADS[name], WORKLOADS[name].small[-1])
+    for name, workload in WORKLOADS.items():
+        with pytest.raises(AssertionError, match=name):
+            check(idle, workload, workload.small[-1])
 
 
 @needs_nvdisasm
@@ -35,10 +49,31 @@ def test_padding_is_not_counted():
     assert len(opcodes) <= 3
 
 
+def test_a_loop_has_its_branches_that_lie_out_of_line():
+    found = listing(
+        *(".L_x_0:", "@P0 BRA `(.L_x_2)", ".L_x_1:", "FFMA R0", "@P1 BRA `(.L_x_0)", "EXIT"),
+        *(".L_x_2:", "MOV R1", "BRA `(.L_x_1)"),
+    )
+    assert found.hottest_loop() == (5, 2)
+
+
+def test_a_return_from_out_of_line_is_no_loop():
+    found = listing("@P0 BRA `(.L_x_1)", ".L_x_0:", "FADD R0", "EXIT", ".L_x_1:", "BRA `(.L_x_0)")
+    assert found.loops == []
+
+
+@pytest.mark.parametrize(
+    ("body", "work"),
+    [(["FFMA R0"], 2), (["FMUL R0", "FADD R0"], 2), (["HMMA.16816.F32 R0", "FMUL R0"], 128)],
+)
+def test_more_instructions_for_the_same_arithmetic_are_not_more_work(body, work):
+    found = listing(".L_x_0:", *body, "@P0 BRA `(.L_x_0)", "EXIT")
+    assert found.hottest_loop() == (len(body) + 1, work)
+
+
 @needs_nvdisasm
 def test_a_checked_matrix_product_has_the_inner_loop_of_hand_written_cuda():
-    theirs, _, ours = contenders(WORKLOADS["matmul_naive"], "cpu")
-    listings = [sass.disassemble(each.compile("sm_90").cubin) for each in (theirs, ours)]
+    listings = [machine_code("matmul_naive", column) for column in (0, report.ON)]
     (their_size, their_work), (size, work) = (each.hottest_loop() for each in listings)
     assert size / work <= 1.1 * their_size / their_work
     assert listings[1].load_widths() == [32]
@@ -46,8 +81,7 @@ def test_a_checked_matrix_product_has_the_inner_loop_of_hand_written_cuda():
 
 @needs_nvdisasm
 def test_a_check_does_not_make_an_atomic_wait_for_its_result():
-    cubin = contenders(WORKLOADS["histogram"], "cpu")[2].compile("sm_90").cubin
-    assert any(text.startswith("RED") for text in sass.instructions(cubin))
+    assert any(text.startswith("RED") for text in machine_code("histogram", report.ON).instructions)
 
 
 def test_growth_is_measured_on_sources_that_translate(monkeypatch):
@@ -57,25 +91,58 @@ def test_growth_is_measured_on_sources_that_translate(monkeypatch):
     assert memory.ratio > 1
 
 
-def test_ratios_end_in_their_geometric_means():
-    lines = report.ratios({"a": [10, 20, 40], "b": [8, 4, 8]}, "d").splitlines()
-    assert lines[2] == "| a | 10 | 20 | 40 | 2.00 | 4.00 |"
-    assert lines[-1].endswith("| **1.00** | **2.00** |")
+@pytest.mark.parametrize(
+    ("wanted", "ratio", "cells"),
+    [
+        ("at most 1.0", 1.0, "| 1.00 | met |"),
+        ("at most 1.0", 1.002, "| 1.0020 | **missed** |"),
+        ("at least 5000", 4321.0, "| 4,321 | **missed** |"),
+        ("at least 0.5", None, "|  | not measured |"),
+    ],
+)
+def test_a_verdict_follows_from_its_figure(wanted, ratio, cells):
+    assert report.verdicts([Target.bounded("m", wanted, ratio)]).endswith(f"{cells}\n")
+
+
+@pytest.mark.parametrize(
+    ("load", "product", "spilled", "threads", "verdicts"),
+    [
+        ("LDGSTS.E.BYPASS.128", "HMMA.16816.F32", 0, 128, [True, True, True, True]),
+        ("LDG.E.64", "HMMA.16816.F32", 0, 128, [True, True, True, False]),
+        ("LDG.E.128", "FFMA", 0, 128, [True, True, False, False]),
+        ("LDG.E.128", "HMMA.16816.F32", 8, 128, [True, False, True, False]),
+        ("LDG.E.128", "HMMA.16816.F32", 0, 256, [False, True, True, True]),
+    ],
+)
+def test_the_static_targets_are_read_from_the_code(load, product, spilled, threads, verdicts):
+    def build(load, product, spilled, threads):
+        code = listing(".L_x_0:", load, product, "@P0 BRA `(.L_x_0)", "EXIT")
+        compiled = Compiled("sm_90", "", b"", f"{spilled} bytes spill stores")
+        return counting.Build(compiled, code, threads)
+
+    theirs, ours = build("LDG.E.128", "HMMA.16816", 0, 128), build(load, product, spilled, threads)
+    part = counting.summarise({"gemm": [theirs, ours, ours]}, "sm_90")
+    assert [target.is_met for target in part.targets] == verdicts
 
 
 @needs_nvdisasm
-def test_the_command_prints_its_tables(capsys):
+def test_the_command_prints_its_tables_and_then_the_targets(capsys, monkeypatch):
+    monkeypatch.setitem(WORKLOADS, "saxpy", replace(WORKLOADS["saxpy"], large=(512,)))
     assert main(["saxpy", "--static"]) == 0
     printed = capsys.readouterr().out
-    assert printed.count("| saxpy |") == 3
-    assert "Times on a GPU are not measured" in printed
+    assert printed.count("| saxpy |") == 2
+    assert printed.endswith("| --static was given | not measured |\n")
 
 
-@pytest.mark.gpu
-def test_every_contender_is_timed():
-    from benchmarks import timing
-
-    workload = WORKLOADS["nbody"]
-    times = timing.milliseconds(workload, workload.problem((2048,)), contenders(workload, "cuda"))
-    assert [time > 0 for time in times] == [True] * 3
-    assert min(timing.copy_rate(), *timing.launch_microseconds()) > 0
+def test_the_page_changes_only_where_something_was_measured(tmp_path, monkeypatch):
+    pytest.importorskip("matplotlib")
+    before = page.PAGE.read_text(encoding="utf-8")
+    monkeypatch.setattr(page, "PAGE", tmp_path / "page.md")
+    page.PAGE.write_text(before, encoding="utf-8")
+    panel = Panel("Instructions", {"saxpy": 1.37}, 1.05)
+    page.write({"static": Part([], ["New figures."], [panel]), "GPU": Part([Target("m", "", "")])})
+    after = page.PAGE.read_text(encoding="utf-8")
+    head, _, rest = before.partition("<!-- static figures -->\n")
+    assert after.startswith(f"{head}<!-- static figures -->\n\nNew figures.\n")
+    assert after.endswith(rest[rest.index("<!-- end -->") :])
+    assert ">1.37<" in (tmp_path / "page.svg").read_text(encoding="utf-8")

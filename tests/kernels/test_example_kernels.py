@@ -10,10 +10,19 @@ from benchmarks.contenders import check, transpiled
 from benchmarks.workloads import BODY, WORKLOADS
 
 KERNELS = Path(__file__).parents[2] / "fixtures" / "kernels"
+TILED = [name for name, each in WORKLOADS.items() if each.problem(each.small[0]).tile]
+
+
+@pytest.mark.parametrize("name", TILED)
+def test_tile_kernel_matches_numpy(name, device):
+    workload = WORKLOADS[name]
+    contender = transpiled(workload, device, bounds_checks=True)
+    for size in workload.small:
+        check(contender, workload, size)
 
 
 @pytest.mark.parametrize("bounds_checks", [True, False], ids=["checked", "unchecked"])
-@pytest.mark.parametrize("name", WORKLOADS)
+@pytest.mark.parametrize("name", [name for name in WORKLOADS if name not in TILED])
 def test_matches_numpy(name, bounds_checks, device):
     workload = WORKLOADS[name]
     contender = transpiled(workload, device, bounds_checks=bounds_checks)
@@ -21,7 +30,7 @@ def test_matches_numpy(name, bounds_checks, device):
         check(contender, workload, size)
     if device == "cpu":
         for arch in ("sm_75", "sm_90"):
-            assert contender.compile(arch).spill_bytes == 0
+            assert contender.compile(arch, workload.problem(workload.small[-1])).spill_bytes == 0
 
 
 def test_nested_structs_have_the_dtype_that_numpy_would_give_them():

@@ -1,0 +1,150 @@
+"""The static part: what the machine code of each build holds. It needs no GPU."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from benchmarks import report, sass
+from benchmarks.contenders import Contender
+from benchmarks.report import OFF, ON, Figures, Panel, Part, Target
+from benchmarks.workloads import WORKLOADS
+from rs2cu.runtime import nvrtc
+
+WHOLE_BOUND, LOOP_BOUND = 1.05, 1.10
+
+_WHOLE = "Instructions with checks off, over hand-written (geometric mean)"
+_MEMORY = "Spills or a stack that the hand-written kernel lacks"
+_LOOP = "Hottest loop with checks on, over hand-written (the worst kernel)"
+_GEMM = "cuTile f16 GEMM, 128x128x32 tiles"
+_WANTED = {
+    _WHOLE: f"at most {WHOLE_BOUND:.2f}",
+    _MEMORY: "none",
+    _LOOP: f"at most {LOOP_BOUND:.2f}",
+    _GEMM: "tensor-core instructions, 128-bit loads, no spills",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Build:
+    """`threads` are those of a block."""
+
+    compiled: nvrtc.Compiled
+    listing: sass.Listing
+    threads: int
+
+
+Builds = Mapping[str, Sequence[Build]]
+
+
+def measure(fields: Mapping[str, Sequence[Contender]], arch: str) -> Part:
+    if not sass.find_nvdisasm():
+        why = "pip install nvidia-cuda-nvdisasm"
+        return Part([Target(measure, wanted, why) for measure, wanted in _WANTED.items()])
+    return summarise({name: _builds(name, field, arch) for name, field in fields.items()}, arch)
+
+
+def _builds(name: str, field: Sequence[Contender], arch: str) -> list[Build]:
+    problem = WORKLOADS[name].problem(WORKLOADS[name].large)
+    builds = []
+    for contender in field:
+        compiled = contender.compile(arch, problem)
+        chosen = problem.tile and re.search(r"\.maxntid (\d+)", compiled.ptx)
+        threads = int(chosen[1]) if chosen else problem.block[0]
+        builds.append(Build(compiled, sass.disassemble(compiled.cubin), threads))
+    return builds
+
+
+def summarise(builds: Builds, arch: str) -> Part:
+    # Twice the threads would do a tile's work in half the code.
+    whole = {
+        name: [len(each.listing.instructions) * each.threads / row[0].threads for each in row]
+        for name, row in builds.items()
+    }
+    hottest = {name: [each.listing.hottest_loop() for each in row] for name, row in builds.items()}
+    loops = {
+        name: [size / work for size, work in filter(None, row)]
+        for name, row in hottest.items()
+        if all(row)
+    }
+    rows = [
+        [
+            name,
+            f"{whole[name][0]:.0f}",
+            *report.ratio_cells(whole, name),
+            str(theirs[0]) if theirs else "none" if any(ours) else "",
+            *report.ratio_cells(loops, name),
+        ]
+        for name, (theirs, *ours) in hottest.items()
+    ]
+    rows.append(["Geometric mean", "", *report.mean_cells(whole), "", *report.mean_cells(loops)])
+    sides = ["Checks off", "Checks on"]
+    version = ".".join(map(str, nvrtc.load().version))
+    paragraphs = [
+        f"Static counts of SASS for {arch}, from NVRTC {version}. They are not times.",
+        report.table(["Kernel", "Hand-written", *sides, "Its hottest loop", *sides], rows),
+        "Where the builds differ, a cell gives hand-written / checks off / checks on.",
+        _resources(builds),
+    ]
+    panels = [
+        Panel("Instructions, checks off", report.ratios(whole, OFF), WHOLE_BOUND),
+        Panel("Hottest loop, checks on", report.ratios(loops, ON), LOOP_BOUND),
+    ]
+    detail = report.above(whole, OFF, WHOLE_BOUND)
+    targets = [
+        Target.bounded(_WHOLE, _WANTED[_WHOLE], report.mean(whole, OFF), detail),
+        _memory_target(builds),
+        _loop_target(loops),
+        _gemm_target(builds),
+    ]
+    return Part(targets, paragraphs, panels)
+
+
+def _widths(build: Build) -> str:
+    return ", ".join(map(str, build.listing.load_widths()))
+
+
+def _resources(builds: Builds) -> str:
+    columns: dict[str, Callable[[Build], object]] = {
+        "Registers": lambda build: build.compiled.registers,
+        "Spilled bytes": lambda build: build.compiled.spill_bytes,
+        "Stack bytes": lambda build: build.compiled.stack_bytes,
+        "Bits in a global load": _widths,
+        "Tensor-core instructions": lambda build: build.listing.tensor_instructions(),
+    }
+
+    def cell(values: list[str]) -> str:
+        return values[0] if len(set(values)) == 1 else " / ".join(values)
+
+    rows = [
+        [name, *(cell([str(read(build)) for build in row]) for read in columns.values())]
+        for name, row in builds.items()
+    ]
+    return report.table(["Kernel", *columns], rows)
+
+
+def _memory_target(builds: Builds) -> Target:
+    worse = [
+        f"`{name}`"
+        for name, (theirs, *ours) in builds.items()
+        if max(each.compiled.spill_bytes for each in ours) > theirs.compiled.spill_bytes
+        or max(each.compiled.stack_bytes for each in ours) > theirs.compiled.stack_bytes
+    ]
+    return Target(_MEMORY, _WANTED[_MEMORY], ", ".join(worse) or "none", not worse)
+
+
+def _loop_target(loops: Figures) -> Target:
+    worst = max(report.ratios(loops, ON).values(), default=None)
+    detail = report.above(loops, ON, LOOP_BOUND) if loops else "no kernel has such a loop"
+    return Target.bounded(_LOOP, _WANTED[_LOOP], worst, detail)
+
+
+def _gemm_target(builds: Builds) -> Target:
+    if "gemm" not in builds:
+        return Target(_GEMM, _WANTED[_GEMM], "`gemm` was left out")
+    build = builds["gemm"][ON]
+    products, spilled = build.listing.tensor_instructions(), build.compiled.spill_bytes
+    found = f"{products} instructions, loads of {_widths(build)} bits, {spilled} bytes spilled"
+    is_met = products > 0 and build.listing.load_widths() == [128] and not spilled
+    return Target(_GEMM, _WANTED[_GEMM], found, is_met)
