@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 
 from rs2cu.classes import dataclass
-from rs2cu.typemap.layout import field_offsets, fields_of, size_of
+from rs2cu.typemap.layout import field_offsets, fields_of, niche_of, size_of
 from rs2cu.typemap.types import BF16, Array, CudaType, Enum, Field, Int, Pointer, Struct
 
 
@@ -37,8 +37,7 @@ class Value:
         assert isinstance(type, Enum)
         for index, variant in enumerate(type.variants):
             if type.niche:
-                payload = next(other.fields[0].type for other in type.variants if other.fields)
-                is_live = bool(variant.fields) == any(self.data[: _first_scalar_size(payload)])
+                is_live = bool(variant.fields) == any(self._part(niche_of(type), 0).data)
             else:
                 is_live = self._part(type.tag, 0).integer() == type.tag.wrap(variant.discriminant)
             if is_live:
@@ -75,9 +74,3 @@ def element_type(type: CudaType) -> CudaType | None:
         assert isinstance(pointer, Pointer)
         return pointer.inner
     return None
-
-
-def _first_scalar_size(type: CudaType) -> int:
-    while isinstance(type, Struct | Array):
-        type = type.element if isinstance(type, Array) else fields_of(type)[0].type
-    return size_of(type)

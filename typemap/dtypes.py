@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from rs2cu.typemap.layout import field_offsets, fields_of, size_of
+from rs2cu.typemap.layout import field_offsets, fields_of, round_up, size_of
 from rs2cu.typemap.types import (
     BF16,
     Array,
@@ -96,7 +96,7 @@ def _enum(enum: Enum) -> np.dtype[Any]:
         fields = _members(variant.fields, field_offsets(enum, index))
         align = max(dtype.alignment for _, dtype, _ in fields)
         start = fields[0][2] // align * align
-        end = -(-max(at + dtype.itemsize for _, dtype, at in fields) // align) * align
+        end = round_up(max(at + dtype.itemsize for _, dtype, at in fields), align)
         moved = [(name, dtype, at - start) for name, dtype, at in fields]
         members.append((variant.name, _record(moved, end - start), start))
     tag = numpy_dtype(enum.tag)

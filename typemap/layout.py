@@ -61,6 +61,14 @@ def fields_of(struct: Struct) -> list[Field]:
     return struct.fields
 
 
+def niche_of(enum: Enum) -> CudaType:
+    """The scalar at the start of an enum with a niche, which is zero for its empty variant."""
+    type = next(variant.fields[0].type for variant in enum.variants if variant.fields)
+    while isinstance(type, Struct | Array):
+        type = type.element if isinstance(type, Array) else fields_of(type)[0].type
+    return type
+
+
 def layout_of(type: CudaType) -> Layout:
     match type:
         case Int() | Float():
@@ -96,16 +104,16 @@ def _in_order(members: Iterable[Layout], align: int = 1) -> Layout:
     end = 0
     offsets = []
     for member in members:
-        offsets.append(_round_up(end, member.align))
+        offsets.append(round_up(end, member.align))
         end = offsets[-1] + member.size
         align = max(align, member.align)
-    return Layout(_round_up(end, align), align, (tuple(offsets),))
+    return Layout(round_up(end, align), align, (tuple(offsets),))
 
 
 def _overlaid(members: list[Layout], align: int = 1) -> Layout:
     align = max([align, *(member.align for member in members)])
     size = max((member.size for member in members), default=0)
-    return Layout(_round_up(size, align), align, ((0,) * len(members),))
+    return Layout(round_up(size, align), align, ((0,) * len(members),))
 
 
 def _enum(enum: Enum) -> Layout:
@@ -121,5 +129,5 @@ def _enum(enum: Enum) -> Layout:
     return Layout(whole.size, whole.align, tuple(rows))
 
 
-def _round_up(value: int, multiple: int) -> int:
+def round_up(value: int, multiple: int) -> int:
     return -(-value // multiple) * multiple

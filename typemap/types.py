@@ -213,6 +213,11 @@ class Enum(CudaType):
         return f"Enum({self.name!r})"
 
 
+def is_wide(type: CudaType) -> bool:
+    """Whether it is a pointer with a length: to a slice or to a `str`."""
+    return isinstance(type, Struct) and type.kind in ("slice", "str")
+
+
 VOID = Void()
 BOOL = Bool()
 CHAR = Int("char", 32, False)

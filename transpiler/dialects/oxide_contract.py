@@ -26,7 +26,6 @@ _KEYS = (
     "min_compute_capability",
     "requires",
 )
-_COMPARISONS = ("<", "<=", "==", "!=", ">=", ">")
 
 
 def contract_keys(function: FnDef) -> dict[str, Tokens]:
@@ -91,7 +90,7 @@ def _align_dynamic_shared(kernel: ir.Kernel, tokens: Tokens, evaluate: Evaluate)
 
 
 def _requirement(relation: ast.Expr, params: list[Parameter]) -> Requirement:
-    if not isinstance(relation, ast.Binary) or relation.op not in _COMPARISONS:
+    if not isinstance(relation, ast.Binary) or relation.op not in ir.COMPARISONS:
         raise SourceError("a requirement is one comparison", relation.span)
     text = " ".join(relation.span.text.split())
     return Requirement(

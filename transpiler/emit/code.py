@@ -38,7 +38,6 @@ LEVELS = {
     **dict.fromkeys(("+", "-"), Level.SUM),
     **dict.fromkeys(("*", "/", "%"), Level.PRODUCT),
 }
-COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
 _BITWISE = (Level.BIT_OR, Level.BIT_XOR, Level.BIT_AND)
 

@@ -12,7 +12,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rs2cu.transpiler.emit.code import COMPARISONS
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.typemap.types import Int
@@ -91,7 +90,7 @@ def _own_statements(body: list[ir.Stmt]) -> Iterator[ir.Stmt]:
 
 
 def _comparisons(nodes: Iterator[walk.Node]) -> Iterator[ir.Binary]:
-    return (node for node in nodes if type(node) is ir.Binary and node.op in COMPARISONS)
+    return (node for node in nodes if type(node) is ir.Binary and node.op in ir.COMPARISONS)
 
 
 def _bounded_by(condition: ir.Expr | None) -> Iterator[ir.Place]:

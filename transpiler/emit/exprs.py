@@ -13,16 +13,7 @@ from typing import Any
 
 from rs2cu.errors import InternalError
 from rs2cu.transpiler.emit import aggregates, floats, places
-from rs2cu.transpiler.emit.code import (
-    COMPARISONS,
-    LEVELS,
-    Code,
-    Level,
-    infix,
-    opaque,
-    prefix,
-    ternary,
-)
+from rs2cu.transpiler.emit.code import LEVELS, Code, Level, infix, opaque, prefix, ternary
 from rs2cu.transpiler.emit.integers import common_type, fits
 from rs2cu.transpiler.emit.intrinsics import spell_call
 from rs2cu.transpiler.emit.names import reserved
@@ -51,8 +42,6 @@ from rs2cu.typemap.types import (
     Struct,
 )
 
-_OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
-_MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _BITCASTS: dict[tuple[CudaType, CudaType], str] = {
     (F32, U32): "__float_as_uint",
     (F32, I32): "__float_as_int",
@@ -122,7 +111,7 @@ class Expressions:
         if isinstance(callee, ir.Intrinsic):
             return spell_call(callee, [self.typed(arg) for arg in args], self.types.spell)
         if isinstance(callee, ir.Function):
-            name, signature = self.unit.names[callee], _type_of(callee)
+            name, signature = self.unit.names[callee], callee.pointer_type
         else:
             assert isinstance(callee.type, FunctionPointer)
             name, signature = self.typed(callee).at(Level.POSTFIX), callee.type
@@ -139,11 +128,11 @@ class Expressions:
     def negation(self, expr: ir.Expr) -> Code:
         if isinstance(expr, ir.Unary):
             return self.code(expr.operand)
-        if isinstance(expr, ir.Binary) and expr.op in _OPPOSITES:
+        if isinstance(expr, ir.Binary) and expr.op in ir.OPPOSITES:
             # NaN is neither less than a number nor at least that number.
             has_opposite = expr.op in ("==", "!=") or not isinstance(expr.left.type, Float)
             if has_opposite:
-                return self._binary(ir.Binary(BOOL, _OPPOSITES[expr.op], expr.left, expr.right))
+                return self._binary(ir.Binary(BOOL, ir.OPPOSITES[expr.op], expr.left, expr.right))
         return Code(prefix("!", self.code(expr)), Level.PREFIX, BOOL)
 
     def _const(self, expr: ir.Const) -> Code:
@@ -211,7 +200,7 @@ class Expressions:
                 return test
         # A long sum nests to the left, and is printed without recursion.
         chain = [expr]
-        while type(inner := chain[-1].left) is ir.Binary and inner.op not in COMPARISONS:
+        while type(inner := chain[-1].left) is ir.Binary and inner.op not in ir.COMPARISONS:
             chain.append(inner)
         code = self.code(chain[-1].left)
         for step in reversed(chain):
@@ -230,9 +219,9 @@ class Expressions:
             left, right, code = self.integers.binary(
                 left, op, right, type, exact=self.is_exact(expr)
             )
-            if op in _MIRRORED and left.literal and not right.literal:
-                code = Code(infix(right, _MIRRORED[op], left), code.level, BOOL)
-            known = _foregone(left, op, right) if op in COMPARISONS else None
+            if op in ir.MIRRORED and left.literal and not right.literal:
+                code = Code(infix(right, ir.MIRRORED[op], left), code.level, BOOL)
+            known = _foregone(left, op, right) if op in ir.COMPARISONS else None
             if known is not None and is_pure(expr):
                 return Code("true" if known else "false", Level.POSTFIX, BOOL)
             return code
@@ -346,12 +335,8 @@ class Expressions:
         return Code(infix(pointer, "+", index), Level.SUM, pointer.type)
 
     def _function(self, expr: ir.FunctionRef) -> Code:
-        code = Code(f"&{self.unit.names[expr.function]}", Level.PREFIX, _type_of(expr.function))
+        code = Code(f"&{self.unit.names[expr.function]}", Level.PREFIX, expr.function.pointer_type)
         return self.adapt(code, expr.type)
-
-
-def _type_of(function: ir.Function) -> FunctionPointer:
-    return FunctionPointer(tuple(param.type for param in function.params), function.result)
 
 
 def _converts(source: CudaType, target: CudaType) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 
 from rs2cu.classes import replace
 from rs2cu.transpiler.base.diagnostics import Unsupported
@@ -29,13 +28,12 @@ from rs2cu.transpiler.emit.unit import Unit
 from rs2cu.transpiler.emit.usage import is_undefined, usage_of
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.walk import Item
 from rs2cu.typemap.highlighting import CudaText
 from rs2cu.typemap.layout import align_of
 from rs2cu.typemap.mapper import TypeMapper
 from rs2cu.typemap.signature import Static, Translation
 from rs2cu.typemap.types import U8
-
-Item = ir.Function | ir.Global
 
 _REASONS = {
     "--fmad=false": "keeps a * b + c as two roundings, as in Rust",
@@ -69,7 +67,7 @@ class _Writer:
     def __init__(self, kernels: list[ir.Kernel], mapper: TypeMapper, lineinfo: bool) -> None:
         self._kernels = {kernel.function: kernel for kernel in kernels}
         self._references: dict[Item, list[Item]] = {}
-        self._items = self._reach()
+        self._items = walk.reachable(self._kernels, self._named_by)
         self._usages = {item: usage_of(item) for item in self._items}
         words = {word for usage in self._usages.values() for word in usage.words}
         self.unit = Unit(mapper, FileNames(words), lineinfo=lineinfo)
@@ -96,22 +94,8 @@ class _Writer:
         }
         self._name_items()
 
-    def _reach(self) -> list[Item]:
-        """All that the printed code names, each after what it names, except in a cycle."""
-        order: list[Item] = []
-        stack: list[tuple[Item, Iterator[Item]]]
-        for kernel in self._kernels:
-            stack = [] if kernel in self._references else [(kernel, iter(self._named_by(kernel)))]
-            while stack:
-                item = next((i for i in stack[-1][1] if i not in self._references), None)
-                if item is None:
-                    order.append(stack.pop()[0])
-                else:
-                    stack.append((item, iter(self._named_by(item))))
-        return order
-
     def _named_by(self, item: Item) -> list[Item]:
-        """A string that a message has absorbed is not among them."""
+        """What its printed code names. A string that a message has absorbed is not among them."""
         printed = item
         if isinstance(item, ir.Function):
             printed = replace(item, body=_without_folded_strings(item.body))
@@ -232,7 +216,7 @@ class _Writer:
             space = f"alignas({item.align}) {space}"
         if not any(item in usage.read for usage in self._usages.values()):
             space = f"[[maybe_unused]] {space}"
-        text = reports.bytes_of(item) if plain and const else None
+        text = item.as_bytes() if plain and const else None
         if text is not None and _is_prose(text):
             declared = f"const {unit.types.spell(U8)} {name}[] = {string_literal(text)}"
         else:

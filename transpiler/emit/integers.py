@@ -15,7 +15,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from rs2cu.transpiler.emit.code import COMPARISONS, LEVELS, Code, Level, infix, prefix
+from rs2cu.transpiler.emit.code import LEVELS, Code, Level, infix, prefix
+from rs2cu.transpiler.ir import fold
+from rs2cu.transpiler.ir.nodes import COMPARISONS
 from rs2cu.typemap.types import BOOL, CHAR, I16, I32, I64, U32, U64, U128, CudaType, Int
 
 _SUFFIXES = {I32: "", U32: "u", I64: "ll", U64: "ull"}
@@ -263,6 +265,5 @@ def _range(left: Code, op: str, right: Code) -> tuple[int, int]:
 
 def _of_constants(a: int, op: str, b: int) -> int:
     if op in "/%":
-        quotient = abs(a) // abs(b) * (-1 if (a < 0) != (b < 0) else 1)
-        return quotient if op == "/" else a - quotient * b
+        return fold.divide(a, b) if op == "/" else fold.remainder(a, b)
     return a & b if op == "&" else a | b if op == "|" else a ^ b

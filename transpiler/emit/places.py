@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from rs2cu.transpiler.emit.code import Code, Level, opaque, prefix
 from rs2cu.transpiler.emit.usage import array_root
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.typemap.types import VOID, Array, CudaType, Enum, Pointer, Struct
+from rs2cu.typemap.types import VOID, Array, CudaType, Enum, Pointer, Struct, is_wide
 
 if TYPE_CHECKING:
     from rs2cu.transpiler.emit.exprs import Expressions
@@ -92,7 +92,7 @@ def _is_sequence(printer: Expressions, pointer: ir.Expr) -> bool:
         return False
     held = pointer.place
     if isinstance(held, ir.Member):
-        return isinstance(held.base.type, Struct) and held.base.type.kind in ("slice", "str")
+        return is_wide(held.base.type)
     is_slice = isinstance(held.type, Pointer) and held.type.restrict
     return is_slice or held in printer.unit.sequences
 

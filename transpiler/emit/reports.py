@@ -15,15 +15,13 @@ from rs2cu.typemap.signature import Placeholder, Site
 from rs2cu.typemap.types import (
     BOOL,
     CHAR,
-    U8,
     U64,
-    Array,
-    CudaType,
     Float,
     FunctionPointer,
     Int,
     Pointer,
     Struct,
+    is_wide,
 )
 
 _OUT_OF_BOUNDS = (
@@ -47,7 +45,7 @@ def report(printer: Expressions, stmt: ir.Report) -> str:
     span = stmt.span.outermost()
     template, values = _in_order(stmt)
     site = Site(span.file.path, span.line, tuple(template), tuple(value.type for value in values))
-    args = [printer.typed(value).text if not _is_wide(value.type) else "" for value in values]
+    args = [printer.typed(value).text if not is_wide(value.type) else "" for value in values]
     pattern = ""
     for piece in template:
         if isinstance(piece, str):
@@ -64,10 +62,6 @@ def report(printer: Expressions, stmt: ir.Report) -> str:
 
 def _literal(text: str) -> str:
     return string_literal(text.encode(errors="replace"))
-
-
-def _is_wide(type: CudaType) -> bool:
-    return isinstance(type, Struct) and type.kind in ("slice", "str")
 
 
 def _in_order(stmt: ir.Report) -> tuple[list[str | Placeholder], list[ir.Expr]]:
@@ -134,16 +128,7 @@ def _constant_bytes(pointer: ir.Expr) -> bytes | None:
     place = pointer.place
     if isinstance(place, ir.Element) and isinstance(place.index, ir.Const):
         place = place.base if place.index.value == 0 else place
-    return bytes_of(place) if isinstance(place, ir.Global) and not place.mutable else None
-
-
-def bytes_of(variable: ir.Global) -> bytes | None:
-    """The contents of a global that is a list of `u8` constants."""
-    value = variable.value
-    if not isinstance(value, ir.Aggregate) or not isinstance(value.type, Array):
-        return None
-    parts = [int(p.value) for p in value.parts if isinstance(p, ir.Const) and p.type is U8]
-    return bytes(parts) if len(parts) == len(value.parts) else None
+    return place.as_bytes() if isinstance(place, ir.Global) and not place.mutable else None
 
 
 def _shown(printer: Expressions, value: ir.Expr, code: str, piece: Placeholder) -> tuple[str, str]:
@@ -177,7 +162,7 @@ def _shown(printer: Expressions, value: ir.Expr, code: str, piece: Placeholder) 
         letter = style if radix != 10 else "d" if type.signed else "u"
         flags += "#" if piece.alternate and radix == 16 else ""
         return f"{flags}{width}{'ll' if type.bits == 64 else ''}{letter}", code
-    if not _is_wide(type):
+    if not is_wide(type):
         return "%s", f"rs::show_other({code})"
     assert isinstance(type, Struct)
     if isinstance(value, ir.Aggregate):

@@ -23,7 +23,16 @@ from rs2cu.transpiler.emit.names import FileNames, member_names, snake_case, wit
 from rs2cu.transpiler.emit.text import COLUMNS, INDENT, doc_comment, indented
 from rs2cu.typemap.layout import align_of, layout_of
 from rs2cu.typemap.mapper import TypeMapper, is_plain_tuple
-from rs2cu.typemap.types import Array, CudaType, Enum, Field, FunctionPointer, Pointer, Struct
+from rs2cu.typemap.types import (
+    Array,
+    CudaType,
+    Enum,
+    Field,
+    FunctionPointer,
+    Pointer,
+    Struct,
+    is_wide,
+)
 
 
 @dataclass(slots=True)
@@ -280,7 +289,7 @@ def _tuples(types: list[CudaType]) -> list[list[str]]:
 
 def _is_template(type: Struct) -> bool:
     """Whether the mapper spells `type` as a `Slice` or a `Tuple`."""
-    return type.kind in ("slice", "str") or is_plain_tuple(type)
+    return is_wide(type) or is_plain_tuple(type)
 
 
 def _all_fields(type: Struct | Enum) -> list[Field]:

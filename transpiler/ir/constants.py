@@ -11,6 +11,7 @@ from rs2cu.transpiler.ir.memory import (
     Refusal,
     accessors,
     discriminant_reader,
+    is_scalar,
     parts_of,
 )
 from rs2cu.transpiler.ir.nodes import (
@@ -137,8 +138,7 @@ class Decoder:
             return Const(type, address)
         if isinstance(owner, Function):
             function = self._memory.function_at(address)
-            params = tuple(param.type for param in function.params)
-            return _as(type, FunctionRef(FunctionPointer(params, function.result), function))
+            return _as(type, FunctionRef(function.pointer_type, function))
         const = not isinstance(type, Pointer) or type.const
         if isinstance(owner, Local):
             if number not in self._promoted:
@@ -189,9 +189,7 @@ def _kept_bytes(type: CudaType, data: bytes, at: int) -> set[int]:
             return kept
         if not type.niche:
             kept.update(range(at, at + size_of(type.tag)))
-    elif not isinstance(type, Array | Struct) or (
-        isinstance(type, Struct) and type.kind == "union"
-    ):
+    elif is_scalar(type) or (isinstance(type, Struct) and type.kind == "union"):
         return set(range(at, at + size_of(type)))
     for part, offset in parts_of(type, variant):
         kept |= _kept_bytes(part, data, at + offset)

@@ -26,9 +26,6 @@ class Summary:
         )
 
 
-UNKNOWN = Summary(ir.Effect.SYNC, panics=True, loops=True)
-
-
 def summarize(roots: Iterable[ir.Function]) -> dict[ir.Function, Summary]:
     """A summary of each reachable function. A call through a pointer may reach any function whose
     address is taken."""

@@ -14,7 +14,7 @@ from typing import Any
 
 from rs2cu.transpiler.ir import floats
 from rs2cu.transpiler.ir.nodes import Function, Global, Local
-from rs2cu.typemap.layout import field_offsets, size_of
+from rs2cu.typemap.layout import field_offsets, niche_of, size_of
 from rs2cu.typemap.types import F32, F64, U64, Array, Bool, CudaType, Enum, Float, Int, Struct
 
 OFFSET_BITS = 32
@@ -222,16 +222,5 @@ def discriminant_reader(enum: Enum) -> Callable[[Buffer, int], int]:
         read_tag = accessors(enum.tag)[0]
         return lambda buffer, offset: read_tag(buffer, offset)[0]
     empty, full = sorted(enum.variants, key=lambda variant: len(variant.fields))
-    read = accessors(_first_scalar(full.fields[0].type))[0]
+    read = accessors(niche_of(enum))[0]
     return lambda buffer, offset: (full if read(buffer, offset)[0] else empty).discriminant
-
-
-def _first_scalar(type: CudaType) -> CudaType:
-    match type:
-        case Array():
-            return _first_scalar(type.element)
-        case Struct(fields=[first, *_]):
-            return _first_scalar(first.type)
-        case Enum():
-            return type.tag
-    return type

@@ -18,7 +18,7 @@ from typing import Literal
 from rs2cu.classes import dataclass, field
 from rs2cu.transpiler.base.source import Span
 from rs2cu.typemap.signature import Signature, Template
-from rs2cu.typemap.types import CudaType
+from rs2cu.typemap.types import U8, Array, CudaType, FunctionPointer
 
 
 class Effect(IntEnum):
@@ -92,6 +92,14 @@ class Global(Place):
     per_call_site: bool = False
     key: str = ""
     """Names a mutable static across all the kernels of a program, which share its value."""
+
+    def as_bytes(self) -> bytes | None:
+        """Its initial value, if that is an array that lists `u8` constants."""
+        if not (isinstance(self.value, Aggregate) and isinstance(self.type, Array)):
+            return None
+        parts = self.value.parts
+        data = [int(part.value) for part in parts if isinstance(part, Const) and part.type is U8]
+        return bytes(data) if len(data) == len(parts) else None
 
 
 @dataclass(slots=True, eq=False)
@@ -178,6 +186,13 @@ class Binary(Expr):
     left: Expr
     right: Expr
     exact: bool = False
+
+
+COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+"""Each holds where the other does not, except that no order holds for a NaN."""
+MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
+"""The same test of order, with the operands swapped."""
 
 
 @dataclass(slots=True, eq=False)
@@ -417,6 +432,10 @@ class Function:
     arguments: tuple[str, ...] = ()
     doc: str = ""
     optimized: bool = False
+
+    @property
+    def pointer_type(self) -> FunctionPointer:
+        return FunctionPointer(tuple(param.type for param in self.params), self.result)
 
     def __repr__(self) -> str:
         return f"Function({self.name})"

@@ -21,7 +21,6 @@ from rs2cu.typemap.types import U64, Bool, CudaType, Enum, Float, Int, Pointer
 # Python's parser allows 200 levels of brackets, and one node writes up to four.
 _MAX_NESTING = 32
 _BYTES_PER_STEP = 32
-_COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
 
 class Namespace:
@@ -194,7 +193,7 @@ class ExprWriter:
         self.cost += 1
         if op in ("&&", "||"):
             return f"({left} {'and' if op == '&&' else 'or'} {right})"
-        if op in _COMPARISONS or op in ("&", "|", "^"):
+        if op in ir.COMPARISONS or op in ("&", "|", "^"):
             return f"({left} {op} {right})"
         if isinstance(type, Float):
             if op in ("/", "%"):

@@ -14,7 +14,6 @@ from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.dump import dump_statement, type_text
 from rs2cu.typemap import types as ty
 
-_COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _SCALARS = (ty.Bool, ty.Int, ty.Float, ty.Pointer, ty.FunctionPointer)
 
 
@@ -86,7 +85,7 @@ def _check_binary(node: ir.Binary) -> None:
     else:
         _expect(right, left)
     allowed: tuple[type, ...]
-    if node.op in _COMPARISONS:
+    if node.op in ir.COMPARISONS:
         allowed = _SCALARS
     elif node.op in ("&&", "||"):
         allowed = (ty.Bool,)
@@ -95,7 +94,7 @@ def _check_binary(node: ir.Binary) -> None:
     else:
         allowed = (ty.Int, ty.Float) if node.op in ("+", "-", "*", "/", "%") else ()
     _require(isinstance(left, allowed), f"`{node.op}` on {type_text(left)}")
-    _expect(node.type, ty.BOOL if node.op in _COMPARISONS else left)
+    _expect(node.type, ty.BOOL if node.op in ir.COMPARISONS else left)
 
 
 def _check_aggregate(node: ir.Aggregate) -> None:

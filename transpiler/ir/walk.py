@@ -9,6 +9,7 @@ from rs2cu.transpiler.ir import nodes as ir
 
 Node: TypeAlias = ir.Expr | ir.Place
 Body: TypeAlias = list[ir.Stmt]
+Item: TypeAlias = ir.Function | ir.Global
 
 _OPERANDS: dict[type, Callable[[Any], Sequence[Node]]] = {
     ir.Deref: lambda n: (n.pointer,),
@@ -179,9 +180,9 @@ def root(place: ir.Place) -> ir.Place:
     return place
 
 
-def references(owner: ir.Function | ir.Global) -> list[ir.Function | ir.Global]:
+def references(owner: Item) -> list[Item]:
     """The functions and globals that a body or an initialiser names, in order, each once."""
-    found: dict[ir.Function | ir.Global, None] = {}
+    found: dict[Item, None] = {}
 
     def scan(*roots: Node) -> None:
         for node in subnodes(*roots):
@@ -203,21 +204,22 @@ def references(owner: ir.Function | ir.Global) -> list[ir.Function | ir.Global]:
     return list(found)
 
 
-def reachable(roots: Iterable[ir.Function]) -> list[ir.Function | ir.Global]:
+def reachable(
+    roots: Iterable[ir.Function], named_by: Callable[[Item], list[Item]] = references
+) -> list[Item]:
     """The roots and all that they reach. Each comes after what it names, except in a cycle."""
-    order: list[ir.Function | ir.Global] = []
-    seen: set[ir.Function | ir.Global] = set()
+    order: list[Item] = []
+    seen: set[Item] = set()
     for start in roots:
         if start in seen:
             continue
         seen.add(start)
-        stack: list[tuple[ir.Function | ir.Global, Iterator[ir.Function | ir.Global]]]
-        stack = [(start, iter(references(start)))]
+        stack: list[tuple[Item, Iterator[Item]]] = [(start, iter(named_by(start)))]
         while stack:
             for item in stack[-1][1]:
                 if item not in seen:
                     seen.add(item)
-                    stack.append((item, iter(references(item))))
+                    stack.append((item, iter(named_by(item))))
                     break
             else:
                 order.append(stack.pop()[0])

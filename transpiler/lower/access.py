@@ -19,12 +19,10 @@ def read(place: Place) -> ir.Expr:
     if place.at is None:
         return v.NOTHING
     known = v.constant_at(place.at)
-    is_small = not isinstance(place.at.type, m.Array | m.Struct | m.Enum) or is_wide(place.at.type)
+    is_small = not isinstance(place.at.type, m.Array | m.Struct | m.Enum) or m.is_wide(
+        place.at.type
+    )
     return known if known is not None and is_small else v.load(place.at)
-
-
-def is_wide(ty: m.CudaType) -> bool:
-    return isinstance(ty, m.Struct) and ty.kind in ("slice", "str")
 
 
 def hold(b: Builder, value: ir.Expr, ty: Ty, span: Span) -> Place:

@@ -154,9 +154,5 @@ def constant_text(value: ir.Expr) -> str | None:
     while isinstance(value, ir.Aggregate | ir.Cast):
         value = value.operand if isinstance(value, ir.Cast) else value.parts[0]
     holder = root(value.place) if isinstance(value, ir.AddressOf) else None
-    if isinstance(holder, ir.Global) and isinstance(holder.value, ir.Aggregate):
-        parts = holder.value.parts
-        data = [int(p.value) for p in parts if isinstance(p, ir.Const) and p.type is m.U8]
-        if len(data) == len(parts):
-            return bytes(data).decode(errors="replace").removesuffix("\0")
-    return None
+    data = holder.as_bytes() if isinstance(holder, ir.Global) else None
+    return None if data is None else data.decode(errors="replace").removesuffix("\0")

@@ -24,6 +24,7 @@ from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Place
 from rs2cu.transpiler.lower.places import operands
 from rs2cu.typemap.signature import Placeholder
+from rs2cu.typemap.types import is_wide
 
 _SCALARS = ("int", "float", "bool", "char", "str", "ptr", "ptrmut")
 _DERIVED_IN_CORE = ("Option", "Result", "Ordering", "ControlFlow", "Reverse", "FpCategory")
@@ -81,7 +82,7 @@ def _is_simple(piece: Placeholder) -> bool:
 
 def _address(b: Builder, place: Place, span: Span) -> ir.Expr:
     value = access.read(place)
-    return access.parts_of(b, value, span)[0] if access.is_wide(value.type) else value
+    return access.parts_of(b, value, span)[0] if is_wide(value.type) else value
 
 
 def _without_references(ty: Ty) -> Ty:

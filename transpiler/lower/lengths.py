@@ -12,8 +12,8 @@ from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
-from rs2cu.transpiler.lower.access import is_wide
 from rs2cu.transpiler.lower.entry import MISSING_LENGTH
+from rs2cu.typemap.types import is_wide
 
 
 def verify_lengths_unused(kernel: ir.Kernel) -> None:

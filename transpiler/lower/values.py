@@ -11,8 +11,6 @@ from rs2cu.typemap import types as m
 NOTHING = ir.Undefined(m.VOID)
 """The value of every zero-sized type."""
 TRUE, FALSE = ir.Const(m.BOOL, True), ir.Const(m.BOOL, False)
-COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
-_OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
 
 def usize(value: int) -> ir.Const:
@@ -29,7 +27,7 @@ def is_literal(expr: ir.Expr) -> bool:
 
 
 def binary(op: str, left: ir.Expr, right: ir.Expr, exact: bool = False) -> ir.Expr:
-    expr = ir.Binary(m.BOOL if op in COMPARISONS else left.type, op, left, right, exact)
+    expr = ir.Binary(m.BOOL if op in ir.COMPARISONS else left.type, op, left, right, exact)
     return fold(expr) if is_literal(left) and is_literal(right) else expr
 
 
@@ -48,8 +46,10 @@ def negate(condition: ir.Expr) -> ir.Expr:
             return FALSE if condition.value else TRUE
         case ir.Unary(op="!"):
             return condition.operand
-        case ir.Binary(op=op) if op in _OPPOSITES and not isinstance(condition.left.type, m.Float):
-            return replace(condition, op=_OPPOSITES[op])
+        case ir.Binary(op=op) if op in ir.OPPOSITES and not isinstance(
+            condition.left.type, m.Float
+        ):
+            return replace(condition, op=ir.OPPOSITES[op])
     return ir.Unary(m.BOOL, "!", condition)
 
 
