@@ -228,18 +228,18 @@ def host_source(
     statics = "".join(f"&{static.symbol}, " for static in translation.statics)
     offsets = itertools.accumulate(sizes, initial=0)
     slots = "".join(f", rs2cu_cpu::Slot<{at}, {n}>" for at, n in zip(offsets, sizes, strict=False))
-    fibers = "true" if signature.synchronizes else "false"
     dynamic = "".join(
         f"__shared__ __align__(1024) {declaration}[{MAX_SHARED_BYTES}];\n"
         for declaration in _DYNAMIC_SHARED.findall(cuda)
     )
     barrier = "rs::grid_barrier" if "unsigned grid_barrier[" in cuda else "nullptr"
     return (
-        f'#define RS2CU_HOSTED 1\n#include "{header}"\n#line 1 "kernel.cu"\n{cuda}\n{dynamic}'
+        f"#define RS2CU_HOSTED 1\n#define RS2CU_FIBERS {signature.synchronizes:d}\n"
+        f'#include "{header}"\n#line 1 "kernel.cu"\n{cuda}\n{dynamic}'
         f"{_EXPORT} const void* const rs2cu_statics[] = {{{statics}nullptr}};\n"
         f"{_EXPORT} void* const rs2cu_grid_barrier = {barrier};\n"
         f"{_EXPORT} void (*const rs2cu_run)(rs2cu_cpu::Block*) = "
-        f"rs2cu_cpu::Entry<{signature.symbol}, {fibers}{slots}>::run;\n"
+        f"rs2cu_cpu::Entry<{signature.symbol}{slots}>::run;\n"
     )
 
 

@@ -92,9 +92,13 @@ def _find(chosen: str, extra_flags: str, search_path: str) -> HostCompiler:
     name = " ".join(map(os.path.basename, (*command, program)))
     if "clang" in name or "zig" in name or sys.platform == "darwin":
         flags.append("-fbracket-depth=4096")
+    elif "g++" in name or "gcc" in name:
+        # The loop over a block's threads is cut at a kernel's `if i < len`, and then vectorised.
+        flags += ["-fsplit-loops", "-ftree-vectorize", "-fvect-cost-model=dynamic"]
+        flags.append("-fno-trapping-math")  # Nothing reads the flags, so a branch may be a select.
     if sys.platform == "linux":
         # A large frame must hit a fiber's guard page, not step over it.
-        flags += ["-fstack-clash-protection", "-pthread"]
+        flags += ["-fstack-clash-protection", "-pthread", "-fno-plt"]
     if platform.machine() == "x86_64":
         flags += ["-msse4.2", "-mpopcnt"]
     return HostCompiler(command, program, (*flags, *shlex.split(extra_flags)))

@@ -5,6 +5,11 @@
 #define __device__
 #include "record.h"
 
+// APX has registers that the switch does not declare lost.
+#if defined(__x86_64__) && defined(__ELF__) && !defined(__APX_F__) && !defined(RS2CU_UCONTEXT)
+#define RS2CU_INLINE_SWITCH 1
+#endif
+
 namespace rs2cu_cpu {
 
 struct Dim {

@@ -3,6 +3,8 @@
 
 #include "abi.h"
 
+#define RS2CU_SANITIZED 1
+
 namespace rs2cu_sanitizer {
 
 using rs2cu_record::Size;

@@ -1,46 +1,58 @@
-// Switching stacks: by hand on x86-64, where it is 40 times as fast, and by ucontext elsewhere.
+// Switching stacks: by hand on x86-64, where it is far faster, and by ucontext elsewhere.
 #pragma once
 
-#include <stddef.h>
+#include "abi.h"
 
-#if defined(__x86_64__) && defined(__ELF__) && !defined(RS2CU_UCONTEXT)
+#ifdef RS2CU_INLINE_SWITCH
 
-// Its `ret` is predicted, because the next fiber has nearly always stopped where this one does.
-asm(".text\n"
-    ".p2align 4\n"
-    ".globl rs2cu_switch\n"
-    ".hidden rs2cu_switch\n"
-    ".type rs2cu_switch, @function\n"
-    "rs2cu_switch:\n"
-    "push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"
-    "mov %rsp, (%rdi)\n"
-    "mov (%rsi), %rsp\n"
-    "pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp\n"
-    "ret\n");
-extern "C" __attribute__((visibility("hidden"))) void rs2cu_switch(void** save, void** load);
+#ifdef __AVX512F__
+#define RS2CU_WIDE_REGISTERS                                                                   \
+    "xmm16", "xmm17", "xmm18", "xmm19", "xmm20", "xmm21", "xmm22", "xmm23", "xmm24", "xmm25",  \
+    "xmm26", "xmm27", "xmm28", "xmm29", "xmm30", "xmm31", "k0", "k1", "k2", "k3", "k4", "k5",  \
+    "k6", "k7",
+#else
+#define RS2CU_WIDE_REGISTERS
+#endif
+
+namespace rs2cu_cpu {
 
 struct Context {
-    void* stack_pointer;
+    void *resume_at, *stack_pointer, *rbp, *rbx;
 
-    // `entry` must not return. The top of the stack is aligned to 16 bytes.
-    void prepare(char* stack, size_t size, void (*entry)()) {
-        void** top = reinterpret_cast<void**>(stack + size);
-        top[-1] = nullptr;  // Where `entry` would find its caller, which ends a backtrace.
-        top[-2] = reinterpret_cast<void*>(entry);
-        stack_pointer = top - 8;
+    // `entry` must not return. The top of the stack is aligned to 16 bytes. It is never written,
+    // so `entry` finds a null caller there, which ends a backtrace.
+    void prepare(char* stack, __SIZE_TYPE__ size, void (*entry)()) {
+        resume_at = reinterpret_cast<void*>(entry), stack_pointer = stack + size - 8;
     }
 
-    void prefetch() {
-        __builtin_prefetch(stack_pointer);
-        __builtin_prefetch(static_cast<char*>(stack_pointer) + 64);
-    }
+    void prefetch() { __builtin_prefetch(stack_pointer); }
 
-    void switch_to(Context& next) { rs2cu_switch(&stack_pointer, &next.stack_pointer); }
+    // Inlined, the compiler saves only what is live, and each place has a jump of its own to be
+    // predicted. A `ret` would miss whenever the next fiber last stopped at another place.
+    // A compiler may need `rbp` and `rbx` to find its frame, so they cannot be declared lost.
+    __attribute__((always_inline)) void switch_to(Context& next) {
+        Context *from = this, *to = &next;
+        __asm__ volatile(
+            "lea 1f(%%rip), %%rax\n"
+            "mov %%rax, (%0); mov %%rsp, 8(%0); mov %%rbp, 16(%0); mov %%rbx, 24(%0)\n"
+            "mov 8(%1), %%rsp; mov 16(%1), %%rbp; mov 24(%1), %%rbx\n"
+            "jmp *(%1)\n"
+            "1:"
+            : "+D"(from), "+S"(to)
+            :
+            : "rax", "rcx", "rdx", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "xmm0",
+              "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10",
+              "xmm11", "xmm12", "xmm13", "xmm14", "xmm15", RS2CU_WIDE_REGISTERS "cc", "memory");
+    }
 };
+
+}  // namespace rs2cu_cpu
 
 #else
 
 #include <ucontext.h>
+
+namespace rs2cu_cpu {
 
 struct Context {
     ucontext_t state;
@@ -57,5 +69,7 @@ struct Context {
 
     void switch_to(Context& next) { swapcontext(&state, &next.state); }
 };
+
+}  // namespace rs2cu_cpu
 
 #endif

@@ -7,8 +7,18 @@
 
 #include "abi.h"
 
+// The sanitizer must see each wait, so it gets a call.
+#if RS2CU_FIBERS && defined(RS2CU_INLINE_SWITCH) && !defined(RS2CU_SANITIZED)
+#define RS2CU_INLINE_WAITS 1
+#include "turns.h"
+#endif
+
 #define __host__
+#if defined(RS2CU_FIBERS) && !RS2CU_FIBERS
+#define __global__ inline  // With one caller, it is then inlined into the loop over threads.
+#else
 #define __global__
+#endif
 #define __constant__
 #define __managed__
 #define __grid_constant__
@@ -43,7 +53,7 @@ RS2CU_VECTORS(float, float)
 RS2CU_VECTORS(double, double)
 
 // Their addresses are never taken, so the compiler knows that no store of a kernel changes them.
-static thread_local rs2cu_cpu::Dim threadIdx, blockIdx, blockDim, gridDim;
+static thread_local rs2cu_cpu::Dim blockIdx, blockDim, gridDim;
 constexpr int warpSize = 32;
 
 namespace rs2cu_cpu {
@@ -60,11 +70,29 @@ template <class To, class From> inline To bits_as(From value) {
 template <class T> struct Identity { typedef T Type; };
 template <class T> using Same = typename Identity<T>::Type;
 
+#ifdef RS2CU_INLINE_WAITS
+
+// Each use of a `thread_local` in a library is a call. This is `const` so that a kernel makes one,
+// which is true as long as it is not inlined where `block` is set.
+__attribute__((const, noinline)) static Turns* turns() { return static_cast<Turns*>(block); }
+
+#define threadIdx (rs2cu_cpu::turns()->current->thread)
+
+struct Waiting {};
+
+#else
+
+static thread_local Dim thread_index;
+
+#define threadIdx rs2cu_cpu::thread_index
+
 // Lives across a call in which other threads of the block may run.
 struct Waiting {
     Dim thread = {threadIdx.x, threadIdx.y, threadIdx.z};
     ~Waiting() { threadIdx = {thread.x, thread.y, thread.z}; }
 };
+
+#endif
 
 static thread_local unsigned polls, steps;
 
@@ -88,7 +116,7 @@ template <unsigned OFFSET, unsigned SIZE> struct Slot {
     }
 };
 
-template <auto KERNEL, bool FIBERS, class... SLOTS> struct Entry {
+template <auto KERNEL, class... SLOTS> struct Entry {
     static void run(Block* running) {
         block = running;
         gridDim = running->grid, blockDim = running->size, blockIdx = running->index;
@@ -99,22 +127,37 @@ template <auto KERNEL, bool FIBERS, class... SLOTS> struct Entry {
         threads(SLOTS::template load<P>(arguments)...);
     }
 
+#ifdef RS2CU_INLINE_WAITS
+    template <class... P> static void threads(P... values) {
+        auto kernel = KERNEL;
+        __asm__("" : "+r"(kernel));  // So that it is not inlined here.
+        kernel(values...);
+    }
+#elif RS2CU_FIBERS
+    template <class... P> static void threads(P... values) {
+        threadIdx = block->first;
+        KERNEL(values...);
+    }
+#else
+    // A row is counted by `blockIdx.x * blockDim.x + threadIdx.x`, in two parts if that wraps.
+    // Where a kernel computes it, the compiler sees a plain counter, and can vectorise the loop.
     template <class... P> static void threads(P... values) {
         const Dim size = block->size, first = block->first;
-        if (FIBERS) {
-            threadIdx = first;
-            return KERNEL(values...);
-        }
-        for (unsigned x = first.x, y = first.y, z = first.z; z < size.z; z++, y = 0) {
-            for (; y < size.y; y++, x = 0) {
-                threadIdx.y = y, threadIdx.z = z;
-                for (; x < size.x; x++) {
-                    threadIdx.x = x;
-                    KERNEL(values...);
-                }
+        const unsigned start = blockIdx.x * blockDim.x;
+        for (unsigned x = first.x, y = first.y, z = first.z; z < size.z;) {
+            threadIdx.y = y, threadIdx.z = z;
+            const unsigned long long from = start + x, whole = from + (size.x - x);
+            const unsigned long long to = whole < 1ull << 32 ? whole : 1ull << 32;
+            for (unsigned long long at = from; at < to; at++) {
+                threadIdx.x = unsigned(at) - start;
+                KERNEL(values...);
             }
+            x += unsigned(to - from);
+            if (x == size.x) x = 0, y++;
+            if (y == size.y) y = 0, z++;
         }
     }
+#endif
 };
 
 }  // namespace rs2cu_cpu

@@ -17,9 +17,9 @@
 #include <unistd.h>
 
 #include "abi.h"
-#include "context.h"
 #include "interrupt.h"
 #include "stacks.h"
+#include "turns.h"
 
 #define RS2CU_EXPORT extern "C" __attribute__((visibility("default")))
 
@@ -103,16 +103,10 @@ void Grid::append(const Header& record) {
     launch.log_size += record.size;
 }
 
-enum State : unsigned char { READY, AT_BARRIER, AT_EXCHANGE, AT_CONVERGE, DONE };
-
-struct Fiber {
-    Context context;
-    Dim thread;
-    State state;
-    unsigned key;  // The mask or the place that it waits with, and afterwards the lanes it met.
-    Size offer;
-    const void* watched;
-    Size watches;
+// Where a fiber has polled.
+struct Watch {
+    const void* cell;
+    Size count;
 };
 
 struct Worker;
@@ -121,7 +115,7 @@ pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
 Worker* idle_workers;
 
 // One block at a time, on one operating-system thread. Its stacks are kept for later launches.
-struct Worker final : Block {
+struct Worker final : Turns {
     Worker* next_idle;
     Grid* job;
     // A GPU thread has at most 512 KB. A fiber that is alone can afford far more. The odd page
@@ -131,15 +125,13 @@ struct Worker final : Block {
     Size record_capacity = 0;
 
     Size block_number, round, polling_since, blocks_taken_then;
-    unsigned count, live, at_barrier, in_warp_wait, yes_votes;
+    unsigned count, live;
     bool polled;
-    Votes votes;
     Fiber home;
-    Fiber* current;
-    Fiber** upcoming;
-    Fiber* queue[MAX_THREADS + 1];
+    Fiber* queue[MAX_THREADS + 2];
     Fiber fibers[MAX_THREADS];
-    Size offers[MAX_THREADS];
+    Watch watches[MAX_THREADS];
+    Size offered[MAX_THREADS];
 
     Stacks& stacks() { return count == 1 ? one_stack : many_stacks; }
 
@@ -148,6 +140,7 @@ struct Worker final : Block {
         this_worker = this, job = &work;
         grid = launch.grid, size = launch.size, arguments = launch.arguments;
         count = launch.use_fibers ? size.x * size.y * size.z : 1;
+        has_fibers = count == size.x * size.y * size.z, offers = offered;
         if (!stacks().reserve(count)) {
             block_number = round = 0, index = {};
             return fail(NO_MEMORY, {});
@@ -187,8 +180,8 @@ struct Worker final : Block {
         size_t stagger = number % 128 * 320;
         fibers[number].context.prepare(stacks().at(number), stacks().size - stagger, enter);
         fibers[number].thread = thread;
-        fibers[number].state = READY;
-        fibers[number].watched = nullptr, fibers[number].watches = 0;
+        fibers[number].state = READY, fibers[number].number = (unsigned short)number;
+        watches[number] = {};
     }
 
     static void enter() {
@@ -206,20 +199,34 @@ struct Worker final : Block {
         // Code that depends on the order of threads is wrong on a GPU, so let it fail here too.
         bool backwards = job->launch.vary_order && block_number % 2;
         polling_since = 0;
+        unsigned queued = 0;
         for (round = 0; live && !job->is_cancelled(); round++) {
-            Fiber** end = queue;
-            for (unsigned i = 0; i < count; i++) {
-                Fiber* fiber = &fibers[backwards ? count - 1 - i : i];
-                if (fiber->state == READY) *end++ = fiber;
-            }
-            if (end == queue) return fail(DEADLOCKED, first_waiting().thread);
-            *end = current = &home, upcoming = queue, polled = false;
+            if (!queued && !(queued = fill_queue(backwards)))
+                return fail(DEADLOCKED, first_waiting().thread);
+            bool is_whole = queued == live;
+            current = &home, upcoming = queue, polled = false;
             suspend(READY);
+            // If the whole block ran and met, it runs again as it is queued.
+            if (is_whole && queued == live && at_barrier == live) {
+                count_votes();
+                continue;
+            }
+            queued = 0;
             if (count == 1 && live && fibers[0].state == DONE) start_fiber(0, fibers[0].thread);
             if (in_warp_wait) release_warps();
             if (at_barrier && at_barrier == live) release_barrier();
             if (polled && !keep_polling()) return;
         }
+    }
+
+    unsigned fill_queue(bool backwards) {
+        unsigned queued = 0;
+        for (unsigned i = 0; i < count; i++) {
+            Fiber* fiber = &fibers[backwards ? count - 1 - i : i];
+            if (fiber->state == READY) queue[queued++] = fiber;
+        }
+        queue[queued] = queue[queued + 1] = &home;
+        return queued;
     }
 
     // What a block polls for may be the work of a block that has no worker yet, or of a thread
@@ -246,17 +253,10 @@ struct Worker final : Block {
         return *fiber;
     }
 
-    void suspend(State state) {
-        Fiber* from = current;
-        from->state = state;
-        current = *upcoming++;
-        if (current != &home) (*upcoming)->context.prefetch();
-        from->context.switch_to(current->context);
-    }
+    void count_votes() { votes = {at_barrier, yes_votes}, at_barrier = yes_votes = 0; }
 
     void release_barrier() {
-        votes = {at_barrier, yes_votes};
-        at_barrier = yes_votes = 0;
+        count_votes();
         for (unsigned i = 0; i < count; i++)
             if (fibers[i].state == AT_BARRIER) fibers[i].state = READY;
     }
@@ -284,55 +284,35 @@ struct Worker final : Block {
         }
     }
 
-    // `offers` changes only between rounds, so a fast lane cannot spoil it for a slow one.
+    // `offered` changes only between rounds, so a fast lane cannot spoil it for a slow one.
     void release_lanes(unsigned base, unsigned group) {
         for (unsigned rest = group; rest; rest &= rest - 1, in_warp_wait--) {
             unsigned number = base + __builtin_ctz(rest);
-            offers[number] = fibers[number].offer;
+            offered[number] = fibers[number].offer;
             fibers[number].key = group;
             fibers[number].state = READY;
         }
     }
 
-    Votes barrier(bool vote) override {
-        require_fibers();
-        at_barrier++, yes_votes += vote;
-        suspend(AT_BARRIER);
-        return votes;
-    }
-
-    Offers exchange(unsigned mask, Size value) override {
-        require_fibers();
-        unsigned number = unsigned(current - fibers);
-        if (!(mask >> number % 32 & 1)) end_thread(BAD_MASK, current->thread);
-        current->offer = value;
-        return {meet(AT_EXCHANGE, mask), offers + number / 32 * 32};
-    }
+    Votes barrier(bool vote) override { return wait_for_block(vote); }
+    Offers exchange(unsigned mask, Size value) override { return wait_for_lanes(mask, value); }
 
     unsigned converge(unsigned place) override {
-        require_fibers();
+        if (!has_fibers) refuse_wait();
         return meet(AT_CONVERGE, place);
     }
 
-    unsigned meet(State state, unsigned key) {
-        current->key = key;
-        in_warp_wait++;
-        suspend(state);
-        return current->key;
-    }
-
-    void require_fibers() {
-        if (count != size.x * size.y * size.z) end_thread(NO_FIBERS, current->thread);
-    }
+    void refuse_wait() override { end_thread(has_fibers ? BAD_MASK : NO_FIBERS, current->thread); }
 
     void give_way() override { suspend(READY); }
 
     // A thread that spins comes back to the same cell, and one that scans an array does not.
     // Remembering the cell at each power of two finds a cycle of any length.
     void watch(const void* cell) override {
-        polled |= cell == current->watched;
-        Size watches = ++current->watches;
-        if ((watches & (watches - 1)) == 0) current->watched = cell;
+        Watch& last = watches[current->number];
+        polled |= cell == last.cell;
+        Size count = ++last.count;
+        if ((count & (count - 1)) == 0) last.cell = cell;
         suspend(READY);
     }
 

@@ -1,17 +1,26 @@
 // Barriers and warp operations. Threads that have ended, or never existed, are not waited for.
 #pragma once
 
+#ifdef RS2CU_INLINE_WAITS
+#define RS2CU_BARRIER turns()->wait_for_block
+#define RS2CU_EXCHANGE turns()->wait_for_lanes
+#else
+#define RS2CU_BARRIER block->barrier
+#define RS2CU_EXCHANGE block->exchange
+#endif
+#define RS2CU_WAITS inline __attribute__((always_inline))
+
 namespace rs2cu_cpu {
 
-inline Votes barrier(bool vote) { return Waiting(), block->barrier(vote); }
+RS2CU_WAITS Votes barrier(bool vote) { return Waiting(), RS2CU_BARRIER(vote); }
 
 inline unsigned lane() {
     return ((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x) % 32;
 }
 
-template <class T> inline Offers exchange(unsigned mask, T value) {
+template <class T> RS2CU_WAITS Offers exchange(unsigned mask, T value) {
     static_assert(sizeof(T) <= 8, "a warp operation moves at most 64 bits");
-    return Waiting(), block->exchange(mask, bits_as<unsigned long long>(value));
+    return Waiting(), RS2CU_EXCHANGE(mask, bits_as<unsigned long long>(value));
 }
 
 // What a lane that takes no part gives is undefined in CUDA. Here it is zero.
@@ -36,7 +45,7 @@ template <class T, class F> inline T reduce(unsigned mask, T value, F combine) {
 
 }  // namespace rs2cu_cpu
 
-inline void __syncthreads() { rs2cu_cpu::barrier(false); }
+RS2CU_WAITS void __syncthreads() { rs2cu_cpu::barrier(false); }
 inline int __syncthreads_count(int vote) { return rs2cu_cpu::barrier(vote).yes; }
 inline int __syncthreads_or(int vote) { return rs2cu_cpu::barrier(vote).yes != 0; }
 inline int __syncthreads_and(int vote) { return rs2cu_cpu::barrier(!vote).yes == 0; }

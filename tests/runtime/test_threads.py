@@ -253,3 +253,10 @@ def test_the_cpu_still_launches_after_a_fork():
         finally:
             os._exit(int(out.sum()))
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 128
+
+
+def test_a_row_whose_global_index_wraps_runs_each_thread_once():
+    body = "unsigned i = blockIdx.x * blockDim.x + threadIdx.x; if (i < 4ull) a[i] += threadIdx.x;"
+    a = np.zeros(4, np.int32)
+    launcher("cpu", "volatile int* a", body, [array("a", I32)])(2**32 // 1000 + 1, 1000, (a,))
+    assert a.tolist() == [2 * i + 2**32 % 1000 for i in range(4)]
