@@ -10,6 +10,7 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import os
+import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -18,26 +19,31 @@ from rs2cu.errors import SetupError
 
 MAX_BYTES = 1 << 30
 _CHECKSUM_BYTES = 32
+_OUR_NAMES = r"[0-9a-f]{64}|rs2cu-[0-9a-f]{32}\.\w+"
 
 
 def folder() -> Path:
     if chosen := os.environ.get("RS2CU_CACHE_DIR"):
-        return Path(chosen, "builds")
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return Path(home, "rs2cu", "builds")
+        return Path(os.path.expanduser(chosen), "builds")
+    home = os.environ.get("XDG_CACHE_HOME", "")
+    return Path(home if os.path.isabs(home) else os.path.expanduser("~/.cache"), "rs2cu", "builds")
 
 
 def private_folder() -> Path | None:
     """The cache's folder, made if need be, or None if it cannot be trusted."""
     path = folder()
+    if path.parts[0].startswith("~"):  # The user has no home, as in some containers.
+        return None
     try:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
         status = path.stat()
     except OSError:
         return None
-    if os.name == "posix" and (status.st_uid != os.geteuid() or status.st_mode & 0o022):
-        return None
-    return path
+    return path if _is_private(status) else None
+
+
+def _is_private(status: os.stat_result) -> bool:
+    return os.name != "posix" or (status.st_uid == os.geteuid() and not status.st_mode & 0o022)
 
 
 def cached(inputs: Iterable[str], build: Callable[[], bytes]) -> bytes:
@@ -51,24 +57,36 @@ def cached(inputs: Iterable[str], build: Callable[[], bytes]) -> bytes:
         data = build()
         with contextlib.suppress(OSError, SetupError):
             _write(root / key, data)
-            # Listing the folder is slow once it is full, so one write in sixteen does it.
-            if key.startswith("0"):
+        # Listing the folder is slow once it is full, so only one small write in sixteen does it.
+        if key.startswith("0") or len(data) > MAX_BYTES // 1024:
+            with contextlib.suppress(OSError):
                 evict(root, MAX_BYTES)
     return data
 
 
+def version_of(tool: str | Path) -> str:
+    """Text for a key, which changes when the file is replaced."""
+    status = os.stat(tool)
+    return f"{tool} {status.st_size} {status.st_mtime_ns}"
+
+
 def evict(root: Path, limit: int) -> None:
-    """Removes the entries used longest ago, until the rest fit in `limit` bytes."""
+    """Removes the entries used longest ago, until the rest fit in `limit` bytes.
+
+    What a killed process left half written goes the same way. Files of the user's own stay.
+    """
     entries = []
     for path in root.iterdir():
         with contextlib.suppress(OSError):
-            status = path.stat()
-            entries.append((status.st_mtime, status.st_size, path))
+            if re.fullmatch(_OUR_NAMES, path.name):
+                status = path.stat()
+                entries.append((status.st_mtime, status.st_size, path))
     total = 0
     for _, size, path in sorted(entries, reverse=True):
         total += size
         if total > limit:
-            path.unlink(missing_ok=True)
+            with contextlib.suppress(OSError):
+                path.unlink()
 
 
 @contextlib.contextmanager
@@ -96,7 +114,8 @@ def _checksum(path: Path, data: bytes) -> bytes:
 
 def _read(path: Path) -> bytes | None:
     try:
-        entry = path.read_bytes()
+        with path.open("rb") as file:
+            entry = file.read() if _is_private(os.fstat(file.fileno())) else b""
     except OSError:
         return None
     data = entry[_CHECKSUM_BYTES:]

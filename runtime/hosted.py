@@ -45,9 +45,8 @@ def compile_cached(source: str, arch: str, options: tuple[str, ...]) -> nvrtc.Co
         ptx, log = compiled.ptx.encode(), compiled.log.encode()
         return _SIZES.pack(len(ptx), len(log)) + ptx + log + compiled.cubin
 
-    status = compiler.path.stat()
-    version = f"{compiler.version} {status.st_size} {status.st_mtime_ns} {compiler.include}"
-    entry = cache.cached(("nvrtc", version, arch, *options, source), build)
+    tools = [compiler.path, *([compiler.include / "cuda_fp16.h"] if compiler.include else [])]
+    entry = cache.cached(("nvrtc", *map(cache.version_of, tools), arch, *options, source), build)
     ptx_size, log_size = _SIZES.unpack_from(entry)
     log_start = _SIZES.size + ptx_size
     ptx, log = entry[_SIZES.size : log_start], entry[log_start : log_start + log_size]

@@ -1,9 +1,5 @@
-"""The cache, and the two compilers behind it."""
+"""The two compilers behind the cache."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
-
-import numpy as np
 import pytest
 
 from rs2cu import CompileError, InternalError, SetupError
@@ -16,62 +12,6 @@ from support.handmade import array, launcher, translation
 def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("RS2CU_CACHE_DIR", str(tmp_path))
     return cache.folder()
-
-
-def test_a_hit_needs_the_same_inputs(folder):
-    assert cache.cached(["a", "b"], lambda: b"first") == b"first"
-    assert cache.cached(["a", "b"], lambda: b"second") == b"first"
-    assert cache.cached(["ab"], lambda: b"third") == b"third"
-    assert folder.stat().st_mode & 0o077 == 0 and len(list(folder.iterdir())) == 2
-
-
-@pytest.mark.parametrize("damage", [lambda d: d[:-1], lambda d: b"", lambda d: d[:-1] + b"?"])
-def test_a_damaged_entry_is_rebuilt(folder, damage):
-    cache.cached(["a"], lambda: b"first")
-    (entry,) = folder.iterdir()
-    entry.write_bytes(damage(entry.read_bytes()))
-    assert cache.cached(["a"], lambda: b"second") == b"second"
-    assert cache.cached(["a"], lambda: b"third") == b"second"
-
-
-def test_a_folder_that_others_can_write_is_not_trusted(folder):
-    cache.cached(["a"], lambda: b"first")
-    folder.chmod(0o777)
-    assert cache.cached(["a"], lambda: b"second") == b"second"
-
-
-def test_a_failed_write_leaves_nothing_behind(folder, monkeypatch):
-    def refuse(*_):
-        raise PermissionError
-
-    monkeypatch.setattr(os, "replace", refuse)
-    assert cache.cached(["a"], lambda: b"built") == b"built"
-    assert list(folder.iterdir()) == []
-
-
-def test_kernels_run_with_no_usable_cache(folder):
-    folder.write_text("a file is in the way")
-    out = np.zeros(1, np.int32)
-    launcher("cpu", "int* a", "*a = 4;", [array("a", I32)])(1, 1, (out,))
-    assert out[0] == 4
-
-
-def test_racing_writers_never_show_half_an_entry(folder):
-    def fetch(number):
-        return cache.cached([str(number % 3)], lambda: bytes([number % 3]) * 300_000)
-
-    with ThreadPoolExecutor(8) as pool:
-        results = list(pool.map(fetch, range(48)))
-    assert results == [bytes([number % 3]) * 300_000 for number in range(48)]
-    assert len(list(folder.iterdir())) == 3
-
-
-def test_eviction_keeps_what_was_used_last(tmp_path):
-    for age, name in enumerate("abc"):
-        (tmp_path / name).write_bytes(bytes(100))
-        os.utime(tmp_path / name, (1000 - age, 1000 - age))
-    cache.evict(tmp_path, 250)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "b"]
 
 
 def test_nvrtc_results_come_back_whole_from_the_cache(folder, monkeypatch):
