@@ -84,7 +84,8 @@ def summarise(builds: Builds, arch: str) -> Part:
     paragraphs = [
         f"Static counts of SASS for {arch}, from NVRTC {version}. They are not times.",
         report.table(["Kernel", "Hand-written", *sides, "Its hottest loop", *sides], rows),
-        "Where the builds differ, a cell gives hand-written / checks off / checks on.",
+        "Where the builds differ, a cell gives hand-written / checks off / checks on. Loads and "
+        "stores are those of global memory,\nand the stores with checks on include a panic's.",
         _resources(builds),
     ]
     panels = [
@@ -101,8 +102,8 @@ def summarise(builds: Builds, arch: str) -> Part:
     return Part(targets, paragraphs, panels)
 
 
-def _widths(build: Build) -> str:
-    return ", ".join(map(str, build.listing.load_widths()))
+def _listed(widths: Sequence[int]) -> str:
+    return ", ".join(map(str, widths))
 
 
 def _resources(builds: Builds) -> str:
@@ -110,7 +111,8 @@ def _resources(builds: Builds) -> str:
         "Registers": lambda build: build.compiled.registers,
         "Spilled bytes": lambda build: build.compiled.spill_bytes,
         "Stack bytes": lambda build: build.compiled.stack_bytes,
-        "Bits in a global load": _widths,
+        "Bits in a load": lambda build: _listed(build.listing.load_widths()),
+        "Bits in a store": lambda build: _listed(build.listing.store_widths()),
         "Tensor-core instructions": lambda build: build.listing.tensor_instructions(),
     }
 
@@ -145,6 +147,7 @@ def _gemm_target(builds: Builds) -> Target:
         return Target(_GEMM, _WANTED[_GEMM], "`gemm` was left out")
     build = builds["gemm"][ON]
     products, spilled = build.listing.tensor_instructions(), build.compiled.spill_bytes
-    found = f"{products} instructions, loads of {_widths(build)} bits, {spilled} bytes spilled"
-    is_met = products > 0 and build.listing.load_widths() == [128] and not spilled
+    widths = build.listing.load_widths()
+    found = f"{products} instructions, loads of {_listed(widths)} bits, {spilled} bytes spilled"
+    is_met = products > 0 and widths == [128] and not spilled
     return Target(_GEMM, _WANTED[_GEMM], found, is_met)

@@ -16,6 +16,7 @@ _LABEL = re.compile(r"\.L_\w+")
 _JUMP = re.compile(r"(?:@\S+ )?(?:BRA|BRX|CALL)\b")
 _DEAD_END = re.compile(r"BRA `|BRX\b|EXIT\b|RET\b")
 _LOAD = re.compile(r"\bLDG(?:STS)?\.\S*")
+_STORE = re.compile(r"\bSTG\.\S*")
 _WIDTH = re.compile(r"\.[US]?(8|16|64|128)\b")
 _SCALAR = re.compile(r"\bF(FMA|ADD|MUL)\b")
 _TENSOR = re.compile(r"\bHMMA\.168(\d+)\b")
@@ -40,8 +41,14 @@ class Listing:
 
     def load_widths(self) -> list[int]:
         """The sizes in bits of the loads from global memory, asynchronous ones included."""
-        loads = (found[0] for text in self.instructions if (found := _LOAD.search(text)))
-        return sorted({int(size[1]) if (size := _WIDTH.search(load)) else 32 for load in loads})
+        return self._widths(_LOAD)
+
+    def store_widths(self) -> list[int]:
+        return self._widths(_STORE)
+
+    def _widths(self, kind: re.Pattern[str]) -> list[int]:
+        opcodes = (found[0] for text in self.instructions if (found := kind.search(text)))
+        return sorted({int(size[1]) if (size := _WIDTH.search(each)) else 32 for each in opcodes})
 
     def tensor_instructions(self) -> int:
         return sum(bool(_TENSOR.search(text)) for text in self.instructions)

@@ -164,7 +164,7 @@ def measure(fields: Mapping[str, Sequence[Contender]]) -> Part:
     version = ".".join(map(str, nvrtc.load().version))
     header = ["Kernel", "Hand-written, ms", "Checks off", "Checks on", "On, over CuPy", "On, GB/s"]
     paragraphs = [
-        f"Times on an {gpu.name()} with NVRTC {version}{_commit()}. "
+        f"Times on the {gpu.name()} with NVRTC {version}{_commit()}. "
         f"Percentages are of a device copy's {copy:,.0f} GB/s.",
         report.table(header, rows),
         *(["\n".join(faults)] if faults else []),
