@@ -55,9 +55,9 @@ EXPRESSIONS = {
         "(ArrayExpr [2f16 10.5e-3f32 1e3 2. 7986 3u8 15 97u8 65 True])"
     ),
     '("a\\n\\x41", r#"a"\\b"#, b"\\xff")': "(TupleExpr [b'a\\nA' b'a\"\\\\b' b'\\xff'])",
-    '(x.await, async { 1 }, yield 1, c"a", async || 1)': (
+    "(x.await, async { 1 }, yield 1, async || 1)": (
         "(TupleExpr [(Refused unsupported@1) (Refused unsupported@1) (Refused unsupported@1) "
-        "(Refused unsupported@1) (Refused unsupported@1)])"
+        "(Refused unsupported@1)])"
     ),
 }
 

@@ -59,6 +59,10 @@ def check_literal(cx: Context, node: ast.Lit, expected: Ty | None) -> tree.Expr:
         if node.kind == "bytes":
             assert isinstance(node.value, bytes)
             return tree.Lit(node.span, reference(array_of(U8, len(node.value))), node.value)
+        if node.kind == "c_str":
+            return tree.Lit(
+                node.span, reference(make("adt", cx.items.adt("ffi::CStr"))), node.value
+            )
         ty = {"bool": BOOL, "char": CHAR, "str": reference(STR)}[node.kind]
         return tree.Lit(node.span, ty, node.value)
     hint = _leaning(expected) or UNIT

@@ -182,10 +182,10 @@ class MacroType(Type):
 @dataclass(slots=True, eq=False)
 class Lit(Expr):
     """`value` by kind: int, an int; float, its digits as text, so that it is rounded only once;
-    bool, a bool; char, its code point; str and bytes, the bytes. `b'a'` is an int with the suffix
-    `u8`, and `1f32` is a float."""
+    bool, a bool; char, its code point; str and bytes, the bytes; c_str, those and a NUL. `b'a'`
+    is an int with the suffix `u8`, and `1f32` is a float."""
 
-    kind: Literal["int", "float", "bool", "char", "str", "bytes"]
+    kind: Literal["int", "float", "bool", "char", "str", "bytes", "c_str"]
     value: int | str | bytes
     suffix: str = ""
 

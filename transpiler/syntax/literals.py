@@ -29,7 +29,7 @@ def quote(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
-def parse_literal(text: str, span: Span) -> ast.Lit | ast.Refused:
+def parse_literal(text: str, span: Span) -> ast.Lit:
     if text[0].isdigit():
         return _number(text, span)
     match = _QUOTED.fullmatch(text)
@@ -38,7 +38,7 @@ def parse_literal(text: str, span: Span) -> ast.Lit | ast.Refused:
     if suffix:
         raise SourceError(f"invalid suffix `{suffix}` on a string or character literal", span)
     if prefix == "c":
-        return refused(span, "C string literals", 'use a byte string that ends in NUL: b"..\\0"')
+        return _c_string(body, bool(raw), span)
     is_bytes = prefix == "b"
     if is_bytes and not body.isascii():
         raise SourceError("non-ASCII character in a byte literal", span)
@@ -81,6 +81,20 @@ def _number(text: str, span: Span) -> ast.Lit:
     if len(digits) > _MAX_DIGITS or (value := int(digits, radix)) >> 128:
         raise SourceError("integer literal is too large", span)
     return ast.Lit(span, "int", value, suffix)
+
+
+def _c_string(body: str, is_raw: bool, span: Span) -> ast.Lit:
+    """`\\xff` is one byte, and any other character is in UTF-8."""
+
+    def unescape(escape: re.Match[str]) -> str:
+        if escape[1]:
+            return bytes.fromhex(escape[1]).decode(errors="surrogateescape")
+        return _unescape(escape, False, span)
+
+    value = (body if is_raw else _ESCAPE.sub(unescape, body)).encode(errors="surrogateescape")
+    if 0 in value:
+        raise SourceError("null characters in C string literals are not supported", span)
+    return ast.Lit(span, "c_str", value + b"\0")
 
 
 def _unescape(escape: re.Match[str], is_bytes: bool, span: Span) -> str:

@@ -1,5 +1,8 @@
 //! C's types on the device.
 
+mod c_str;
+pub use c_str::CStr;
+
 pub type c_char = i8;
 pub type c_schar = i8;
 pub type c_uchar = u8;
