@@ -153,7 +153,10 @@ class Concrete:
     def has_destructor(self, ty: Ty, span: Span) -> bool:
         if ty.kind != "adt":
             return False
-        return self._select(self.items.implements("ops::Drop", ty), span) is not Outcome.FAILS
+        if self._select(self.items.implements("ops::Drop", ty), span) is not Outcome.FAILS:
+            return True
+        self.items.resolver.check_no_destructor(ty.head)
+        return False
 
     def drops_fields(self, ty: Ty) -> bool:
         if ty.kind == "array":

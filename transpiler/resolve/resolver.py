@@ -18,11 +18,21 @@ from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.base.source import SourceFile, Span
 from rs2cu.transpiler.resolve.blocks import Blocks
 from rs2cu.transpiler.resolve.crates import Crates
-from rs2cu.transpiler.resolve.defs import Def, FnDef, ImplDef, Member, Module, Namespace, TraitDef
+from rs2cu.transpiler.resolve.defs import (
+    AdtDef,
+    Def,
+    FnDef,
+    ImplDef,
+    Member,
+    Module,
+    Namespace,
+    TraitDef,
+)
 from rs2cu.transpiler.resolve.explain import Explainer
 from rs2cu.transpiler.resolve.failures import Failure
 from rs2cu.transpiler.resolve.impls import Impls
 from rs2cu.transpiler.resolve.library import LIBRARY_FOLDER
+from rs2cu.transpiler.resolve.losses import Losses
 from rs2cu.transpiler.resolve.macros import Kind
 from rs2cu.transpiler.resolve.modules import Binding, Modules, Table
 from rs2cu.transpiler.resolve.names import Names
@@ -55,6 +65,7 @@ class Resolver:
         self._names = names = Names(self._modules)
         self._blocks = Blocks(names)
         self._impls = Impls(names, self._blocks)
+        self._losses = Losses(names)
         self._traits = Traits(names)
         self._explainer = Explainer(names)
         self._paths: dict[tuple[ast.Path, Module, Namespace], tuple[Def, int]] = {}
@@ -240,7 +251,17 @@ class Resolver:
     def inherent_impls(self, head: Def | str, member: str | None = None) -> list[ImplDef]:
         """`head` is a type's definition, or one of "number", "bool", "char", "str", "slice",
         "array" and "pointer". Given a `member`, impls that lack it may be left out, unread."""
-        return self._impls.inherent(head, member)
+        impls = self._impls.inherent(head, member)
+        if member and isinstance(head, AdtDef) and not head.module.crate.is_library:
+            is_found = any(member in self.members(impl) for impl in impls)
+            if not is_found:
+                self._losses.check_member(head, member)
+        return impls
+
+    def check_no_destructor(self, adt: AdtDef) -> None:
+        """For a type without an impl of `Drop`. Raises if one may lie in what was not read."""
+        if not adt.module.crate.is_library:
+            self._losses.check_destructor(adt)
 
     def traits_with(self, member: str, scope: Module) -> list[TraitDef]:
         """The traits in scope that declare this member."""

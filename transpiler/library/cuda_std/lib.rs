@@ -59,6 +59,6 @@ pub mod vek {
     pub use ::num_traits;
     pub use vectors::{Mat2, Mat3, Mat4, Quaternion, Vec2, Vec3, Vec4};
 
-    #[refuse("`vek` is not supported", "use `cuda_std::glam`")]
+    #[refuse("`vek`'s types are not supported", "use `cuda_std::glam`")]
     mod vectors {}
 }

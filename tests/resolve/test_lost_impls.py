@@ -1,0 +1,46 @@
+"""An impl in code that cannot be read never changes a kernel silently, nor fails one needlessly."""
+
+import pytest
+
+import rs2cu
+
+KERNEL = """
+trait Size { fn size(&self) -> u32 { 1 } }
+impl Size for Guard {}
+#[kernel] fn k(out: &mut u32) { let guard = Guard(2); *out = guard.size(); }
+"""
+GUARD = "struct Guard(u32);"
+DROP = "Drop for Guard { fn drop(&mut self) {} }"
+LOST = {
+    "foreign macro": (f"{GUARD} paste::paste! {{ impl {DROP} }}", "has a destructor"),
+    "by its name": (f"{GUARD} guards::impl_drop!(Guard);", "has a destructor"),
+    "derive": (f"#[derive(zeroize::ZeroizeOnDrop)] {GUARD}", "has a destructor"),
+    "no rule fits": (
+        "macro_rules! guard { ($t:ty, $n:expr) => { impl Drop for $t { fn drop(&mut self) {} } } }"
+        f"{GUARD} guard!(Guard);",
+        "has a destructor",
+    ),
+    "syntax error": (f"{GUARD} impl<,,> {DROP}", "Guard|expected"),
+    "inherent method": (
+        f"{GUARD} other::wrap! {{ impl Guard {{ fn size(&self) -> u32 {{ 2 }} }} }}",
+        "which `size` is meant",
+    ),
+}
+HARMLESS = {
+    "another type": "host::wrap! { impl Drop for Pool { fn drop(&mut self) { free(Guard(1)) } } }",
+    "another method": "host::wrap! { impl Guard { fn upload(&self) {} } }",
+    "another trait": "host::wrap! { impl Wire for Guard { fn size(&self) -> u32 { 4 } } }",
+    "a mention": "static_assertions::assert_impl_all!(Guard: Send);",
+}
+
+
+@pytest.mark.parametrize(("text", "message"), LOST.values(), ids=LOST)
+def test_what_may_be_lost_is_refused_at_its_line(text, message):
+    with pytest.raises(rs2cu.CompileError, match=message) as caught:
+        rs2cu.transpile_source(text + KERNEL)
+    assert caught.value.line == 1
+
+
+@pytest.mark.parametrize("text", HARMLESS.values(), ids=HARMLESS)
+def test_other_unread_code_fails_no_kernel(text):
+    assert "*out = " in rs2cu.transpile_source(GUARD + text + KERNEL).cuda

@@ -1,0 +1,101 @@
+"""Refuses a type whose impl may lie in code that could not be read.
+
+Most lost impls are harmless or cause an error. Two kinds would silently change what a kernel does:
+a `Drop`, and an inherent member that takes priority over a trait's. So that host code fails no
+kernel, the unread text must name both the type and what is asked about.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from rs2cu.transpiler.base.diagnostics import Diagnostic, Note, Unsupported
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.resolve.defs import AdtDef
+from rs2cu.transpiler.resolve.failures import Failure
+from rs2cu.transpiler.resolve.macros import words
+from rs2cu.transpiler.resolve.modules import Call, Table
+from rs2cu.transpiler.resolve.names import Names
+from rs2cu.transpiler.syntax.tokens import Token, TokenTree
+
+_HELP = "write the impl out, or give it a `cfg` that keeps it from the device"
+
+
+class Losses:
+    """A loss is told by its words, each between two spaces."""
+
+    def __init__(self, names: Names) -> None:
+        self._names = names
+        self._texts: dict[Call, str] = {}
+
+    def check_destructor(self, adt: AdtDef) -> None:
+        what = f"whether `{adt.name}` has a destructor"
+        derives = {w: a for a in adt.node.attrs if a.name == "derive" for w in words(a)}
+        if "Copy" in derives:
+            return
+        for name, attribute in derives.items():
+            if name.endswith("Drop"):
+                raise _refusal(what, attribute.span, adt)
+        for span, text in self._naming(adt):
+            is_in_name = "drop" in text.split()[0].split("_")
+            if is_in_name or any(" Drop for " in header for header, _ in _impls(text, adt)):
+                raise _refusal(what, span, adt)
+
+    def check_member(self, adt: AdtDef, member: str) -> None:
+        for span, text in self._naming(adt):
+            for header, impl in _impls(text, adt):
+                if " for " not in header and re.search(f" (fn|const) {member} ", impl):
+                    raise _refusal(f"which `{member}` is meant for `{adt.name}`", span, adt)
+
+    def _naming(self, adt: AdtDef) -> Iterator[tuple[Span, str]]:
+        """Only a type's own crate can give it either kind of impl."""
+        for table in list(self._names.modules.loaded):
+            if table.module.crate is adt.module.crate and (table.failed_calls or table.errors):
+                lost = [(call.node.span, self._text(call, table)) for call in table.failed_calls]
+                for error in table.errors:
+                    line = error.span.file.line_text(error.line)
+                    lost.append((error.span, _spaced(re.findall(r"\w+|\{", line))))
+                yield from ((span, text) for span, text in lost if f" {adt.name} " in text)
+
+    def _text(self, call: Call, table: Table) -> str:
+        """The macro's name, its input, and its rules if it has any."""
+        if call not in self._texts:
+            path = call.node.path
+            found = [path.segments[-1].ident.name, *_identifiers([call.node.input])]
+            with suppress(Failure, Diagnostic):
+                macro = self._names.macros.find(path, table.module, call.position)
+                found += _identifiers([macro.node.rules])
+            self._texts[call] = _spaced(found)
+        return self._texts[call]
+
+
+def _impls(text: str, adt: AdtDef) -> Iterator[tuple[str, str]]:
+    """The header and the whole of each impl that is for `adt`, or for a macro's parameter."""
+    for rest in text.split(" impl ")[1:]:
+        impl = f" {rest} "
+        header = re.split(r"(?<= )(?:\{|where) ", impl)[0]
+        if f" {adt.name} " in header or " $ " in header:
+            yield header, impl
+
+
+def _identifiers(tokens: Sequence[TokenTree]) -> Iterator[str]:
+    pending = list(reversed(tokens))
+    while pending:
+        token = pending.pop()
+        if not isinstance(token, Token):
+            yield from token.delimiter
+            pending += reversed(token.tokens)
+        elif token.kind == "ident" or token.text == "$":
+            yield token.text
+
+
+def _spaced(words: list[str]) -> str:
+    return f" {' '.join(words)} "
+
+
+def _refusal(what: str, span: Span, adt: AdtDef) -> Unsupported:
+    notes = [Note(f"`{adt.name}` is defined here", adt.node.span)]
+    message = f"cannot tell {what}, since this could not be expanded or read"
+    return Unsupported(message, span.in_user_code(), notes=notes, help=_HELP)
