@@ -181,3 +181,16 @@ def test_check_passes_over_a_crate_of_procedural_macros(tmp_path, capsys):
     (tmp_path / "k.rs").write_text(HEAD + "#[kernel] fn k() {}")
     assert main(["check", str(tmp_path), "--json"]) == 0
     assert [row["kernel"] for row in json.loads(capsys.readouterr().out)] == ["k"]
+
+
+def test_a_generic_kernel_is_called_with_the_launch_context(device):
+    module = load(
+        """#[kernel] fn fill<T: Copy>(x: T, mut out: DisjointSlice<T>) {
+            if let Some(slot) = out.get_mut(thread::index_1d()) { *slot = x; }
+        }
+        #[kernel(launch_context = lc)] fn sevens(out: DisjointSlice<u32>) { fill(7, out, lc); }""",
+        device=device,
+    )
+    out = np.zeros(3, np.uint32)
+    module["sevens"]((1,), (4,), (out,))
+    assert out.tolist() == [7, 7, 7]

@@ -37,7 +37,8 @@ def check_call(cx: Context, node: ast.Call, expected: Ty | None) -> tree.Expr:
                 same = function.args[cx.items.generics(other).by_name[name].head.index]
                 cx.equate(callee.type.args[param.head.index], same, callee.span)
         *params, result = call_signature(cx.solver, function, node.span)
-        args = _arguments(cx, node.args, params, result, expected, node.callee.span)
+        given = node.args[:-1] if _passes_context(cx, node, function.head) else node.args
+        args = _arguments(cx, given, params, result, expected, node.callee.span)
         if isinstance(function.head, VariantDef):
             return tree.Construct(node.span, result, function.head.index, [*range(len(args))], args)
         call = tree.Call(node.span, result, function, args)
@@ -51,6 +52,15 @@ def check_call(cx: Context, node: ast.Call, expected: Ty | None) -> tree.Expr:
             cx.pending.calls.append(tree.CallValue(node.span, result, step, args, use))
             return cx.pending.calls[-1]
     raise SourceError(f"expected a function, found `{show(callee.type)}`", node.callee.span)
+
+
+def _passes_context(cx: Context, call: ast.Call, callee: object) -> bool:
+    """cuda-oxide gives a generic kernel's function a last parameter, which holds nothing."""
+    if not (cx.policy.launch_context and isinstance(callee, FnDef)):
+        return False
+    is_one_more = len(call.args) == len(callee.node.params) + 1
+    is_kernel = callee.node.attribute("kernel") is not None
+    return is_kernel and is_one_more and call.args[-1].span.text == cx.policy.launch_context
 
 
 def _callable(cx: Context, ty: Ty, span: Span) -> tuple[Args, tree.Use | None] | None:

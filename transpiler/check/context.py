@@ -44,7 +44,8 @@ class Policy:
     Without `checks_indices`, its own `a[i]` are not checked. The statements of
     `prologue`, which an attribute adds, run before a function's body. A use of a function among
     `stand_ins` is one of its stand-in. With `parameters_as`, the body sees that associated type of
-    each parameter's declared type.
+    each parameter's declared type. The local named `launch_context` may follow the arguments in a
+    call of another kernel.
     """
 
     lenient: bool = False
@@ -54,6 +55,7 @@ class Policy:
     old_tile_spellings: bool = False
     stand_ins: Mapping[Def, FnDef] = field(default_factory=dict)
     parameters_as: AliasDef | None = None
+    launch_context: str = ""
 
 
 @dataclass(slots=True, eq=False)

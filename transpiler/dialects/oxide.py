@@ -59,9 +59,11 @@ class Oxide(Dialect):
         if not isinstance(item, FnDef):
             return Policy()
         options = _options(item)
+        contexts = [peek(option, 2) for option in options if peek(option, 0) == "launch_context"]
         return Policy(
             checks_indices=not any(peek(option, 0) == _UNCHECKED for option in options),
             prologue=tuple(self._launch_context(item, options)),
+            launch_context="".join(contexts[:1]),
         )
 
     def _launch_context(self, kernel: FnDef, options: list[list[TokenTree]]) -> Iterator[ast.Stmt]:
