@@ -19,6 +19,7 @@ from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import SourceFile, Span
 from rs2cu.transpiler.check.types import POINTERS, Ty, show
 from rs2cu.transpiler.dialects.ringkernel.handlers import Role, is_slice, parameter_name, roles_of
+from rs2cu.transpiler.dialects.ringkernel.lanes import verify_whole_warps
 from rs2cu.transpiler.dialects.ringkernel.settings import Job, Settings
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
@@ -71,6 +72,7 @@ def lower(job: Job, settings: Settings) -> ir.Kernel:
     for param in layout.bindings:
         param.written |= param.may_alias and param.passing != "pointer"  # It holds atomics.
     kernel.function.doc = _describe(handler.name, layout)
+    verify_whole_warps(function)
     _share_barriers(function)
     state.restore_names(kernel.function)
     if not job.with_lengths:
