@@ -150,7 +150,7 @@ def _unroll(cx: Context, attrs: list[ast.Attribute]) -> Ty | None:
     if attr is None or not attr.args:
         return None if attr is None else make("const", 0)
     count = cx.resolver.parser.expr(attr.args, attr.span)
-    usize = ast.Path(attr.span, [ast.Segment(ast.Ident(attr.span, "usize"))])
+    usize = ast.Path.of(attr.span, "usize")
     return cx.written.constant(ast.Cast(attr.span, count, ast.PathType(attr.span, usize)), USIZE)
 
 

@@ -33,7 +33,7 @@ def destructure(node: ast.Assign) -> ast.Block:
                 return ast.StructPattern(span, target.path, fields, target.base is not None)
         # A mark of its own keeps the new variable apart from every other name.
         ident = ast.Ident(span, "assigned", Mark(None, None))
-        value = ast.PathExpr(span, ast.Path(span, [ast.Segment(ident)]))
+        value = ast.PathExpr(span, ident.as_path())
         assignments.append(ast.ExprStmt(span, ast.Assign(span, "", target, value, span), True))
         return ast.IdentPattern(span, ident)
 

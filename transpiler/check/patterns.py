@@ -84,8 +84,7 @@ class _Patterns:
             case ast.IdentPattern():
                 if not self._names_a_value(node):
                     return self._binding(node, ty, mode)
-                path = ast.Path(span, [ast.Segment(node.ident)])
-                node = ast.ValuePattern(span, ast.PathExpr(span, path))
+                node = ast.ValuePattern(span, ast.PathExpr(span, node.ident.as_path()))
         ty = cx.settled(ty)
         if isinstance(node, ast.ValuePattern):
             return self._value(node, self._constant(node.value), ty)

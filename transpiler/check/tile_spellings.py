@@ -57,5 +57,4 @@ def _marker(module: str, word: ast.Lit) -> ast.Expr:
 
 
 def _path(span: Span, *names: str) -> ast.Expr:
-    segments = [ast.Segment(ast.Ident(span, name)) for name in ("cutile", *names)]
-    return ast.PathExpr(span, ast.Path(span, segments, is_global=True))
+    return ast.PathExpr(span, ast.Path.of(span, "cutile", *names))

@@ -16,7 +16,7 @@ from rs2cu.transpiler.lower.instances import Instances
 from rs2cu.transpiler.resolve.defs import FnDef, StaticDef
 from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.transpiler.syntax import ast
-from rs2cu.transpiler.syntax.cursor import peek
+from rs2cu.transpiler.syntax.cursor import split_commas
 from rs2cu.transpiler.syntax.tokens import TokenTree
 from rs2cu.typemap.signature import Signature
 from rs2cu.typemap.tiles import TileEntry
@@ -107,7 +107,7 @@ def is_marked(function: FnDef) -> bool:
 
 def set_launch_bounds(kernel: ir.Kernel, attribute: ast.Attribute, evaluate: Evaluate) -> None:
     """From `(threads)` or `(threads, blocks)`."""
-    parts = split_arguments(attribute.args)
+    parts = split_commas(attribute.args, generics=True)
     if len(parts) not in (1, 2) or not all(parts):
         message = "launch bounds are the most threads in a block, then perhaps the fewest blocks"
         raise SourceError(message, attribute.span)
@@ -117,17 +117,3 @@ def set_launch_bounds(kernel: ir.Kernel, attribute: ast.Attribute, evaluate: Eva
         raise SourceError(message, attribute.span)
     kernel.signature.max_threads = threads
     kernel.min_blocks = blocks[0] if blocks and blocks[0] else None
-
-
-def split_arguments(tokens: Sequence[TokenTree]) -> list[list[TokenTree]]:
-    """Splits at the commas that are not among generic arguments. The arguments compare nothing."""
-    parts: list[list[TokenTree]] = [[]]
-    depth = 0
-    for index, tree in enumerate(tokens):
-        text = peek(tokens, index)
-        depth = max(0, depth + {"<": 1, ">": -1, ">>": -2}.get(text, 0))
-        if text == "," and not depth:
-            parts.append([])
-        else:
-            parts[-1].append(tree)
-    return parts if parts[-1] else parts[:-1]

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check.fields import adt_kind, field_names
-from rs2cu.transpiler.check.types import PRIMITIVES, REFERENCES, Ty, make, show
+from rs2cu.transpiler.check.types import PRIMITIVES, REFERENCES, Ty, library_name, make, show
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access
 from rs2cu.transpiler.lower import values as v
@@ -31,9 +31,9 @@ class Lender:
     def parameter(self, name: str, ty: Ty, span: Span) -> ir.Expr:
         b, arguments = self._builder, self.entry.signature.arguments
         target = ty.args[0] if ty.kind in REFERENCES else ty
-        if _library_name(target) == "ThreadBlockShared":
+        if library_name(target) == "ThreadBlockShared":
             value = self._call("utils::shared::fixed", target.args, [], span)
-        elif _library_name(target) == "ThreadBlockSharedSlice":
+        elif library_name(target) == "ThreadBlockSharedSlice":
             value = self._shared_slice(name, target, span)
         elif target is not ty and (target.kind in REFERENCES or self._is_taken_apart(target, span)):
             value = self._receive(name, target, span, arguments)
@@ -59,13 +59,11 @@ class Lender:
 
     def _is_taken_apart(self, ty: Ty, span: Span) -> bool:
         """An `Option` always is, so that the host can give it as a value or `None`."""
-        if _library_name(ty) == "Option":
+        if library_name(ty) == "Option":
             return True
-        return (ty.kind == "tuple" or adt_kind(ty) == "struct") and self._holds_views(ty, span)
-
-    def _holds_views(self, ty: Ty, span: Span) -> bool:
-        parts = self._builder.concrete.contents(ty, span)
-        return any(part.kind in REFERENCES or self._holds_views(part, span) for part in parts)
+        parts = self._builder.concrete.all_contents(ty, span)
+        is_record = ty.kind == "tuple" or adt_kind(ty) == "struct"
+        return is_record and any(part.kind in REFERENCES for part in parts)
 
     def _receive(
         self, name: str, ty: Ty, span: Span, arguments: list[Argument], label: str = ""
@@ -78,13 +76,13 @@ class Lender:
                 arguments.append(Argument(label, show(ty), "plain"))
             return value
         parts: list[Argument] = []
-        if _library_name(ty) == "Option":
+        if library_name(ty) == "Option":
             payload = self._receive(name, ty.args[0], span, parts)
             is_some = self.entry.receive(f"{name}_is_some", PRIMITIVES["bool"], span)
             arguments.append(Argument(label, show(ty), "option", parts))
             return self._call("kernel::param::lent_option", ty.args, [payload, is_some], span)
         fields = b.concrete.fields(ty, 0, span)
-        is_wrapper = bool(_library_name(ty)) and len(fields) == 1
+        is_wrapper = bool(library_name(ty)) and len(fields) == 1
         values = [
             self._receive(name if is_wrapper else f"{name}_{field}", part, span, parts, field)
             for field, part in zip(field_names(ty, 0), fields, strict=True)
@@ -97,7 +95,3 @@ class Lender:
     def _call(self, path: str, types: tuple[Ty, ...], args: list[ir.Expr], span: Span) -> ir.Expr:
         function = self._builder.items.resolver.library(f"rust_cuda::{path}", "value")
         return invoke(self._builder, make("fndef", function, types), args, span)
-
-
-def _library_name(ty: Ty) -> str:
-    return str(ty.head.name) if ty.kind == "adt" and ty.head.module.crate.is_library else ""

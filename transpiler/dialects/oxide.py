@@ -11,7 +11,7 @@ from rs2cu.transpiler.base.reading import source_from_text
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check.context import Policy
 from rs2cu.transpiler.check.types import PRIMITIVES, Owner, Ty, show
-from rs2cu.transpiler.dialects.base import Dialect, Evaluate, Found, split_arguments
+from rs2cu.transpiler.dialects.base import Dialect, Evaluate, Found
 from rs2cu.transpiler.dialects.oxide_contract import contract_keys, read_contract
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access
@@ -19,7 +19,7 @@ from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.entry import Entry
 from rs2cu.transpiler.resolve.defs import FnDef
 from rs2cu.transpiler.syntax import ast
-from rs2cu.transpiler.syntax.cursor import ident_of, peek, span_of
+from rs2cu.transpiler.syntax.cursor import ident_of, peek, span_of, split_commas
 from rs2cu.transpiler.syntax.parser import tokenize
 from rs2cu.transpiler.syntax.tokens import TokenTree
 from rs2cu.typemap import types as m
@@ -48,9 +48,8 @@ class Oxide(Dialect):
             for start in call.finditer(file.data):
                 written = _up_to_closing_angle(file.data, start.end())
                 with suppress(Diagnostic):
-                    parts = split_arguments(
-                        tokenize(source_from_text(written.decode(errors="replace")))
-                    )
+                    tokens = tokenize(source_from_text(written.decode(errors="replace")))
+                    parts = split_commas(tokens, generics=True)
                     texts = [span_of(part).text for part in parts if part]
                     instances.append({n: t for n, t in zip(names, texts, strict=False) if t != "_"})
         return instances
@@ -106,7 +105,7 @@ class Oxide(Dialect):
 
 def _options(function: FnDef) -> list[list[TokenTree]]:
     mark = function.node.attribute("kernel")
-    return [part for part in split_arguments(mark.args) if part] if mark else []
+    return [part for part in split_commas(mark.args, generics=True) if part] if mark else []
 
 
 def _listed_instances(found: Found) -> list[Found]:

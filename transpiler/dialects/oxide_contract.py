@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
-from rs2cu.transpiler.dialects.base import MAX_THREADS, Evaluate, split_arguments
+from rs2cu.transpiler.dialects.base import MAX_THREADS, Evaluate
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.walk import reachable
 from rs2cu.transpiler.resolve.defs import FnDef
@@ -31,7 +31,7 @@ _KEYS = (
 def contract_keys(function: FnDef) -> dict[str, Tokens]:
     attribute = function.node.attribute("launch_contract")
     keys: dict[str, Tokens] = {}
-    for part in split_arguments(attribute.args) if attribute else ():
+    for part in split_commas(attribute.args, generics=True) if attribute else ():
         assert attribute is not None
         if len(part) < 3 or peek(part, 1) != "=":
             raise SourceError("a launch contract is a list of `key = value`", attribute.span)

@@ -81,12 +81,9 @@ class _Assembly:
             self.inputs.append(value)
             mode, (value, i) = ">", self.expr(tokens, i + 1)
         if mode in ("=", ">"):
-            is_unused = isinstance(value, ast.Underscore)
-            ty = (
-                ast.PathType(self.span, self.path(carrier))
-                if is_unused
-                else ast.InferType(self.span)
-            )
+            ty: ast.Type = ast.InferType(self.span)
+            if isinstance(value, ast.Underscore):
+                ty = ast.PathType(self.span, ast.Path.of(self.span, carrier))
             self.outputs.append((value, ty))
         else:
             self.inputs.append(ast.Borrow(value.span, value, True, False) if mode else value)
@@ -100,10 +97,6 @@ class _Assembly:
         self.operands.append(kind)
         return i
 
-    def path(self, *names: str) -> ast.Path:
-        segments = [ast.Segment(ast.Ident(self.span, name)) for name in names]
-        return ast.Path(self.span, segments, is_global=len(names) > 1)
-
     def check_options(self, known: tuple[str, ...]) -> None:
         for option in self.options:
             if option not in known:
@@ -115,14 +108,13 @@ class _Assembly:
         texts = [
             ast.Lit(span, "str", t.encode()) for t in (template, " ".join(self.operands), flags)
         ]
-        path = self.path("core", "builtin", "assembly")
+        path = ast.Path.of(span, "core", "builtin", "assembly")
         results = ast.TupleType(span, [ty for _, ty in self.outputs])
         path.segments[-1].args = [ast.InferType(span), results]
         call = ast.Call(span, ast.PathExpr(span, path), [*texts, ast.TupleExpr(span, self.inputs)])
         if "noreturn" in self.options:
-            end = ast.Call(
-                span, ast.PathExpr(span, self.path("core", "builtin", "unreachable")), []
-            )
+            path = ast.Path.of(span, "core", "builtin", "unreachable")
+            end = ast.Call(span, ast.PathExpr(span, path), [])
             return ast.Block(span, [ast.ExprStmt(span, call, True), ast.ExprStmt(span, end, False)])
         places = ast.TupleExpr(span, [place for place, _ in self.outputs])
         return ast.Assign(span, "", places, call, span) if self.outputs else call

@@ -47,8 +47,8 @@ def _add(message: Message, piece: str, value: ast.Expr, span: Span) -> None:
     letter = letter or ("f" if precision else "d" if " " in flags else "")
     shown = c_placeholder(len(message.args), flags, width, precision, letter)
     if letter in _TYPES:
-        name = ast.Segment(ast.Ident(value.span, _TYPES[letter]))
-        value = ast.Cast(value.span, value, ast.PathType(value.span, ast.Path(value.span, [name])))
+        name = ast.Path.of(value.span, _TYPES[letter])
+        value = ast.Cast(value.span, value, ast.PathType(value.span, name))
     message.pieces.append(shown)
     message.args.append(value)
 

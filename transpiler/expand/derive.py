@@ -12,10 +12,10 @@ from rs2cu.classes import replace
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import SourceFile, Span
 from rs2cu.transpiler.syntax import ast
-from rs2cu.transpiler.syntax.cursor import Tokens, peek, span_of, split_commas
+from rs2cu.transpiler.syntax.cursor import peek, span_of, split_commas
 from rs2cu.transpiler.syntax.literals import INT_SUFFIXES
 from rs2cu.transpiler.syntax.parser import Parser, tokenize
-from rs2cu.transpiler.syntax.tokens import Group
+from rs2cu.transpiler.syntax.tokens import expand_from
 from rs2cu.transpiler.syntax.types import named_type
 
 _MODULES = {
@@ -71,9 +71,7 @@ class _Derive:
         return named_type(ast.Ident(self.span, name))
 
     def _trait_path(self, trait: str) -> ast.Path:
-        names = ("core", _MODULES[trait], trait)
-        segments = [ast.Segment(ast.Ident(self.span, name)) for name in names]
-        return ast.Path(self.span, segments, is_global=True)
+        return ast.Path.of(self.span, "core", _MODULES[trait], trait)
 
     def _bounds(self) -> list[tuple[ast.Type, list[ast.Path]]]:
         """Each type parameter, and each `T::Name` in a field's type, must have the trait."""
@@ -96,8 +94,8 @@ class _Derive:
         if write is None:
             return []
         tokens = tokenize(SourceFile(_HEADER.path, write(self).encode(), is_library=True))
-        _expand_from(tokens, self.place)
-        return parser.members(tokens, self.span)
+        expand_from(tokens, self.place)
+        return parser.items(tokens, self.span)
 
     def _constructor(self, variant: ast.Variant) -> str:
         return f"Self::r#{variant.name}" if self.adt.kind == "enum" else "Self"
@@ -227,13 +225,6 @@ _WRITERS: dict[str, Callable[[_Derive], str]] = {
 
 def _field_name(field: ast.FieldDecl) -> str:
     return field.name if field.name[0].isdigit() else f"r#{field.name}"
-
-
-def _expand_from(tokens: Tokens, place: Span) -> None:
-    for tree in tokens:
-        tree.span.expansion = place
-        if isinstance(tree, Group):
-            _expand_from(tree.tokens, place)
 
 
 def _projections(written: ast.Type | ast.Expr | None, params: list[str]) -> Iterator[ast.Type]:

@@ -6,7 +6,7 @@ Calls in the result are left for the caller to resolve and expand in their turn.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Literal, overload
+from typing import Literal
 
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
@@ -23,7 +23,7 @@ from rs2cu.transpiler.syntax.items import guarded
 from rs2cu.transpiler.syntax.parser import Parser
 from rs2cu.transpiler.syntax.tokens import TokenTree
 
-Kind = Literal["expr", "type", "pattern", "stmts", "items", "members"]
+Kind = Literal["expr", "type", "pattern", "stmts", "items"]
 Expansion = ast.Expr | ast.Type | ast.Pattern | list[ast.Stmt] | list[ast.Item]
 ExpandInner = Callable[[ast.MacroCall], ast.Expr]
 
@@ -45,56 +45,6 @@ class Expander:
 
     def derive(self, adt: ast.Adt) -> list[ast.Impl]:
         return derive(adt, self.parser)
-
-    @overload
-    def expand(
-        self,
-        macro: ast.MacroRules,
-        macro_crate: object,
-        call: ast.MacroCall,
-        kind: Literal["expr"],
-        inner: ExpandInner | None = None,
-    ) -> ast.Expr: ...
-
-    @overload
-    def expand(
-        self,
-        macro: ast.MacroRules,
-        macro_crate: object,
-        call: ast.MacroCall,
-        kind: Literal["type"],
-        inner: ExpandInner | None = None,
-    ) -> ast.Type: ...
-
-    @overload
-    def expand(
-        self,
-        macro: ast.MacroRules,
-        macro_crate: object,
-        call: ast.MacroCall,
-        kind: Literal["pattern"],
-        inner: ExpandInner | None = None,
-    ) -> ast.Pattern: ...
-
-    @overload
-    def expand(
-        self,
-        macro: ast.MacroRules,
-        macro_crate: object,
-        call: ast.MacroCall,
-        kind: Literal["stmts"],
-        inner: ExpandInner | None = None,
-    ) -> list[ast.Stmt]: ...
-
-    @overload
-    def expand(
-        self,
-        macro: ast.MacroRules,
-        macro_crate: object,
-        call: ast.MacroCall,
-        kind: Literal["items", "members"],
-        inner: ExpandInner | None = None,
-    ) -> list[ast.Item]: ...
 
     def expand(
         self,
@@ -170,8 +120,6 @@ class Expander:
                 return self.parser.stmts(tokens, span)
             case "items":
                 return self.parser.items(tokens, span)
-            case "members":
-                return self.parser.members(tokens, span)
 
 
 def _continues_after_block(tokens: list[TokenTree]) -> bool:

@@ -9,10 +9,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
 from rs2cu.transpiler.base.source import SourceFile
+from rs2cu.transpiler.expand.expander import Kind
 from rs2cu.transpiler.resolve.crates import Unit
 from rs2cu.transpiler.resolve.defs import AdtDef, Crate, Def, MacroDef, Module
 from rs2cu.transpiler.resolve.failures import Failure, NotAMember
@@ -25,8 +26,6 @@ from rs2cu.transpiler.syntax.tokens import Token
 
 if TYPE_CHECKING:
     from rs2cu.transpiler.resolve.names import Names
-
-Kind = Literal["expr", "type", "pattern", "stmts", "items", "members"]
 
 
 class Macros:

@@ -16,6 +16,7 @@ from rs2cu.errors import CompileError, InternalError
 from rs2cu.transpiler.base.diagnostics import Diagnostic, Unsupported
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.base.source import SourceFile, Span
+from rs2cu.transpiler.expand.expander import Kind
 from rs2cu.transpiler.resolve.blocks import Blocks
 from rs2cu.transpiler.resolve.crates import Crates
 from rs2cu.transpiler.resolve.defs import (
@@ -33,7 +34,6 @@ from rs2cu.transpiler.resolve.failures import Failure
 from rs2cu.transpiler.resolve.impls import Impls
 from rs2cu.transpiler.resolve.library import LIBRARY_FOLDER
 from rs2cu.transpiler.resolve.losses import Losses
-from rs2cu.transpiler.resolve.macros import Kind
 from rs2cu.transpiler.resolve.modules import Binding, Modules, Table
 from rs2cu.transpiler.resolve.names import Names
 from rs2cu.transpiler.resolve.positions import END, Position

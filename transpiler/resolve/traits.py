@@ -51,7 +51,7 @@ class Traits:
             item = stack.pop()
             if isinstance(item, ast.MacroItem):
                 try:
-                    stack += self._names.macros.expand(item.call, owner.module, "members")[::-1]
+                    stack += self._names.macros.expand(item.call, owner.module, "items")[::-1]
                 except (Failure, Diagnostic):
                     if is_strict:
                         raise

@@ -66,6 +66,9 @@ class Ident(Node):
     name: str
     mark: Mark | None = None
 
+    def as_path(self) -> Path:
+        return Path(self.span, [Segment(self)])
+
 
 @dataclass(slots=True, eq=False)
 class Binding(Node):
@@ -94,6 +97,11 @@ class Path(Node):
     is_global: bool = False
     self_type: Type | None = None
     trait: Path | None = None
+
+    @staticmethod
+    def of(span: Span, *names: str) -> Path:
+        """One that the compiler writes. With several names, it starts at a crate."""
+        return Path(span, [Segment(Ident(span, name)) for name in names], is_global=len(names) > 1)
 
 
 @dataclass(slots=True, eq=False)

@@ -16,7 +16,6 @@ def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-PATH_KEYWORDS = words("self Self super crate")
 KEYWORDS = words(
     """as async await break const continue dyn else enum extern false fn for if impl in let loop
     match mod move mut pub ref return static struct trait true type unsafe use where while yield
@@ -62,10 +61,9 @@ def spliced(tokens: Tokens, fragments: Sequence[str] | None = None) -> list[Toke
     """The list with the fragments of these kinds, or of all kinds, replaced by their tokens."""
     result: list[TokenTree] = []
     for tree in tokens:
-        is_fragment = isinstance(tree, Group) and not tree.delimiter
         if (
             isinstance(tree, Group)
-            and is_fragment
+            and not tree.delimiter
             and (not fragments or tree.fragment in fragments)
         ):
             result += spliced(tree.tokens, fragments)
@@ -74,11 +72,16 @@ def spliced(tokens: Tokens, fragments: Sequence[str] | None = None) -> list[Toke
     return result
 
 
-def split_commas(tokens: Tokens) -> list[list[TokenTree]]:
-    """For lists whose elements hold no bare comma. A trailing comma adds no element."""
+def split_commas(tokens: Tokens, *, generics: bool = False) -> list[list[TokenTree]]:
+    """A trailing comma adds no element. With `generics`, `<` and `>` are brackets, so an element
+    may hold `A<B, C>` but no comparison."""
     parts: list[list[TokenTree]] = [[]]
+    depth = 0
     for tree in tokens:
-        if isinstance(tree, Token) and tree.text == ",":
+        text = tree.text if isinstance(tree, Token) else ""
+        if generics:
+            depth = max(0, depth + {"<": 1, ">": -1, ">>": -2}.get(text, 0))
+        if text == "," and not depth:
             parts.append([])
         else:
             parts[-1].append(tree)

@@ -45,7 +45,3 @@ class Parser:
 
     def items(self, tokens: Tokens, span: Span) -> list[ast.Item]:
         return guarded(lambda: item_lists.from_tokens(self._context, tokens, None), span)
-
-    def members(self, tokens: Tokens, span: Span) -> list[ast.Item]:
-        """The items of a trait, an impl or an `extern` block."""
-        return self.items(tokens, span)

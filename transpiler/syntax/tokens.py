@@ -42,3 +42,11 @@ class Group:
 
 
 TokenTree = Token | Group
+
+
+def expand_from(tokens: list[TokenTree], call: Span) -> None:
+    """Makes the tokens of generated text count as the expansion of a macro call at `call`."""
+    for tree in tokens:
+        tree.span.expansion = call
+        if isinstance(tree, Group):
+            expand_from(tree.tokens, call)

@@ -220,7 +220,7 @@ def _call_bounds(view: View, node: Node) -> list[ast.Path]:
 
 
 def named_type(ident: ast.Ident) -> ast.PathType:
-    return ast.PathType(ident.span, ast.Path(ident.span, [ast.Segment(ident)]))
+    return ast.PathType(ident.span, ident.as_path())
 
 
 def generics(view: View, item: Node) -> ast.Generics:

@@ -9,7 +9,7 @@ from rs2cu.classes import dataclass, field
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.syntax import ast
-from rs2cu.transpiler.syntax.cursor import peek
+from rs2cu.transpiler.syntax.cursor import peek, split_commas
 from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
 from rs2cu.typemap.tiles import Precondition
 
@@ -58,11 +58,8 @@ def read_options(node: ast.Fn) -> EntryOptions:
     return options
 
 
-def _items(tokens: Sequence[TokenTree]) -> Iterator[Sequence[TokenTree]]:
-    ends = [n for n in range(len(tokens)) if peek(tokens, n) == ","]
-    for start, end in zip([-1, *ends], [*ends, len(tokens)], strict=True):
-        if end > start + 1:
-            yield tokens[start + 1 : end]
+def _items(tokens: Sequence[TokenTree]) -> list[list[TokenTree]]:
+    return [item for item in split_commas(tokens) if item]
 
 
 def _settings(

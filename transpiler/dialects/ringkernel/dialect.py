@@ -112,7 +112,7 @@ class RingKernel(Dialect):
             name, span = parameter_name(param, number), param.type.span
             is_typed = type_name(param.type) in ("RingContext", "ControlBlock")
             if name in ("ctx", "context") and name not in bound and not is_typed:
-                path = ast.Path(span, [ast.Segment(ast.Ident(span, "RingContext"))])
+                path = ast.Path.of(span, "RingContext")
                 reference = ast.RefType(span, ast.PathType(span, path), False, False)
                 params[number] = replace(param, type=reference)
         if params == function.node.params:

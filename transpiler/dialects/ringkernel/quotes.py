@@ -12,9 +12,8 @@ from typing import Literal
 from rs2cu.classes import dataclass, field
 from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.base.source import SourceFile
-from rs2cu.transpiler.dialects.base import split_arguments
 from rs2cu.transpiler.dialects.ringkernel.settings import Kind, Written, record
-from rs2cu.transpiler.syntax.cursor import peek
+from rs2cu.transpiler.syntax.cursor import peek, split_commas
 from rs2cu.transpiler.syntax.parser import tokenize
 from rs2cu.transpiler.syntax.tokens import Group, TokenTree
 
@@ -130,7 +129,7 @@ class _Host:
         return _Config(earlier[-1].use, tokens[index].span.start, variable, written)
 
     def _take(self, use: Use, call: Group) -> None:
-        parts = split_arguments(call.tokens)
+        parts = split_commas(call.tokens, generics=True)
         names = [peek(part, int(peek(part, 0) == "&")) for part in parts]
 
         def is_passed(variable: str, start: int) -> bool:
@@ -158,7 +157,7 @@ def _config(tokens: Sequence[TokenTree], index: int) -> Written | None:
     if peek(tokens, index) not in ("::", "{"):
         return None
     if isinstance(fields := tokens[index], Group):
-        for part in split_arguments(fields.tokens):
+        for part in split_commas(fields.tokens, generics=True):
             if peek(part, 0) != "..":
                 record(written, peek(part, 0), part[2:] or part)
         index += 1

@@ -12,7 +12,7 @@ becomes, with `rates` read from behind `shared_state`,
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from rs2cu.classes import dataclass, field, replace
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
@@ -29,7 +29,7 @@ from rs2cu.transpiler.lower.instances import Instance
 from rs2cu.transpiler.resolve.defs import FnDef
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.parser import tokenize
-from rs2cu.transpiler.syntax.tokens import Group, TokenTree
+from rs2cu.transpiler.syntax.tokens import expand_from
 from rs2cu.typemap import types as m
 from rs2cu.typemap.launching import HEADER_BYTES, RingLayout
 from rs2cu.typemap.layout import align_of, size_of
@@ -161,12 +161,8 @@ def _payload_types(
     *params, result = concrete.items.signature(handler)
 
     def plain(ty: Ty, where: Span) -> m.CudaType | None:
-        pending = [ty]
-        while pending:
-            part = pending.pop()
-            if part.kind in ("ref", "refmut", "fnptr"):
-                raise Unsupported(f"a message cannot hold `{show(part)}`", where)
-            pending += concrete.contents(part, where)
+        if (part := concrete.reference_in(ty, where)) is not None:
+            raise Unsupported(f"a message cannot hold `{show(part)}`", where)
         machine = job.unit.machine.sized(ty, where)
         return None if machine is m.VOID else machine
 
@@ -269,7 +265,7 @@ def _entry_function(job: Job, name: str, text: str, roles: list[Role]) -> FnDef:
     resolver, handler = job.unit.concrete.items.resolver, job.found.function
     node, span = handler.node, handler.node.span
     tokens = tokenize(SourceFile("<ring kernel>", text.encode(), is_library=True))
-    _expanded_at(tokens, span)
+    expand_from(tokens, span)
     [entry] = resolver.parser.items(tokens, span)
     assert isinstance(entry, ast.Fn)
     params = list(entry.params)
@@ -280,13 +276,6 @@ def _entry_function(job: Job, name: str, text: str, roles: list[Role]) -> FnDef:
     names = {"handler": handler, "ringkernel": resolver.library("ringkernel")}
     scope = resolver.new_scope(handler.module, names)
     return FnDef(name, scope, replace(entry, span=span, generics=node.generics, params=params))
-
-
-def _expanded_at(tokens: Sequence[TokenTree], call: Span) -> None:
-    for tree in tokens:
-        tree.span = replace(tree.span, expansion=call)
-        if isinstance(tree, Group):
-            _expanded_at(tree.tokens, call)
 
 
 @dataclass(slots=True)

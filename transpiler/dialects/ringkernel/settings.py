@@ -11,11 +11,11 @@ from rs2cu.errors import OptionError
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check.types import Args
-from rs2cu.transpiler.dialects.base import Found, split_arguments
+from rs2cu.transpiler.dialects.base import Found
 from rs2cu.transpiler.dialects.specialize import attribute_value
 from rs2cu.transpiler.lower.instances import Instances
 from rs2cu.transpiler.syntax import ast
-from rs2cu.transpiler.syntax.cursor import peek, span_of
+from rs2cu.transpiler.syntax.cursor import peek, span_of, split_commas
 from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
 from rs2cu.typemap.launching import checked_setting
 from rs2cu.typemap.signature import Signature
@@ -75,7 +75,7 @@ def record(written: Written, name: str, arguments: Sequence[TokenTree]) -> None:
     """Notes one builder call, field or attribute key."""
     if len(arguments) == 1 and isinstance(inner := arguments[0], Group) and inner.delimiter == "(":
         arguments = inner.tokens
-    parts = split_arguments(arguments)
+    parts = split_commas(arguments, generics=True)
     names = _SPELLINGS.get(name, (name,))
     written.update(zip(names, parts * len(names) if len(parts) == 1 else parts, strict=False))
 
@@ -83,7 +83,9 @@ def record(written: Written, name: str, arguments: Sequence[TokenTree]) -> None:
 def attribute_settings(attribute: ast.Attribute) -> Written:
     written: Written = {}
     # `tile_size` comes first, so that `tile_width` and `tile_height` win over it.
-    for part in sorted(split_arguments(attribute.args), key=lambda p: peek(p, 0) != "tile_size"):
+    for part in sorted(
+        split_commas(attribute.args, generics=True), key=lambda p: peek(p, 0) != "tile_size"
+    ):
         if peek(part, 1) == "=":
             record(written, peek(part, 0), part[2:])
     return written
