@@ -43,6 +43,13 @@ LONG = {
         ),
         80_001,
     ),
+    "local_table": (
+        kernel(
+            f"let t = [{repeated('[#; 256]', 300, ',')}]; let u = t;"
+            "let row = |i: u64| u[i as usize]; output[0] = row(input[0] * 100)[9] + t[5][1];"
+        ),
+        205,
+    ),
     "call_chain": (
         kernel(
             "output[0] = f0(input[0]);",

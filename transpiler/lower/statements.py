@@ -8,11 +8,12 @@ from rs2cu.transpiler.check.types import Ty
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access, branches, drops, loops, patterns
 from rs2cu.transpiler.lower import values as v
-from rs2cu.transpiler.lower.builder import Builder, Destination, Exit, Sink
+from rs2cu.transpiler.lower.builder import Builder, Destination, Exit, Place, Sink
 from rs2cu.transpiler.lower.places import extend_temporaries
 from rs2cu.typemap import types as m
 
 BRANCHING = (tree.If, tree.Match, tree.Loop, tree.For)
+_LONG_TABLE = 256
 
 
 def lower_into(b: Builder, expr: tree.Expr, destination: Destination) -> None:
@@ -116,6 +117,8 @@ def _let(b: Builder, stmt: tree.Let) -> None:
             else:
                 initial, local = b.value(value), None
                 initial = b.fixed(initial, span) if scope.owned else initial
+        if initial is not None and _bind_table(b, pattern.variable, initial):
+            return
         drops.mark(b, patterns.declare(b, pattern.variable, initial, local), True, span)
         return
     home = b.scopes[-1]
@@ -134,6 +137,21 @@ def _let(b: Builder, stmt: tree.Let) -> None:
         patterns.bind(b, pattern, place)
         b.scopes.pop()
         patterns.transfer(b, pattern, place)
+
+
+def _bind_table(b: Builder, variable: tree.Variable, value: ir.Expr) -> bool:
+    """Makes a long array of constants a global, which no thread need build on its stack."""
+    if variable.mutable or not isinstance(value.type, m.Array) or value.type.length < _LONG_TABLE:
+        return False
+    span, known = variable.span, v.constant(value)
+    ty = b.instantiate(variable.type, span)
+    if not isinstance(known, ir.Aggregate):
+        return False
+    if b.concrete.needs_drop(ty, span) or b.concrete.has_cell(ty, span):
+        return False
+    at = value.place if isinstance(value, ir.Load) else ir.Global(value.type, variable.name, known)
+    b.variables[variable] = Place(ty, at)
+    return True
 
 
 def lower_break(b: Builder, expr: tree.Break) -> ir.Expr:
