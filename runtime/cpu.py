@@ -232,7 +232,7 @@ def host_source(
         f"__shared__ __align__(1024) {declaration}[{MAX_SHARED_BYTES}];\n"
         for declaration in _DYNAMIC_SHARED.findall(cuda)
     )
-    barrier = "rs::grid_barrier" if "unsigned grid_barrier[" in cuda else "nullptr"
+    barrier = "rs::grid_barrier" if "\n__device__ unsigned grid_barrier[" in cuda else "nullptr"
     return (
         f"#define RS2CU_HOSTED 1\n#define RS2CU_FIBERS {signature.synchronizes:d}\n"
         f'#include "{header}"\n#line 1 "kernel.cu"\n{cuda}\n{dynamic}'

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import shutil
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from rs2cu.errors import Error, OptionError
 
 
-def refuse_source(output: str | None, source: str) -> None:
-    with contextlib.suppress(OSError):
-        if output and os.path.samefile(output, source):
-            raise OptionError(f"the output {output} is the input, and would overwrite it")
+def refuse_source(output: str | None, sources: Iterable[str]) -> None:
+    """`sources` are the Rust files that were read."""
+    if not (output and os.path.isfile(output)):
+        return
+    target = os.path.realpath(output)
+    if os.path.basename(target) == "Cargo.toml" or target in map(os.path.realpath, sources):
+        raise OptionError(f"the output {output} is the input, and would overwrite it")
 
 
 def write_file(name: str | None, data: bytes) -> None:

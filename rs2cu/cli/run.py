@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> int:
     signature = _as_written(kernel.signature)
     values = _arguments(signature, arguments.arg)
     for name, file in arguments.save:
-        refuse_source(file, arguments.path)
+        refuse_source(file, module._compiler.paths())
         if not isinstance(values.get(name), np.ndarray):
             raise LaunchError(
                 f"cannot save `{name}`: it is not an array argument of `{kernel.name}`"

@@ -50,9 +50,9 @@ class Job:
 
 def jobs_under(path: Path) -> list[Job]:
     """A crate comes before the files of its modules, which may only make sense inside it."""
-    if path.name == "Cargo.toml" and path.is_file():
+    if path.name == "Cargo.toml" and os.path.isfile(path):
         return jobs_under(path.parent)
-    if not path.is_dir():
+    if not os.path.isdir(path):
         return [Job(path)]
     jobs: list[Job] = []
     crates: dict[Path, Job | None] = {}
@@ -64,7 +64,7 @@ def jobs_under(path: Path) -> list[Job]:
         crates[folder] = crate
         folders[:] = sorted(f for f in folders if not _is_ignored(folder / f))
         for file in sorted(files, key=lambda file: (file not in _ROOTS, file)):
-            if file.endswith(".rs") and (folder / file).is_file():
+            if file.endswith(".rs") and os.path.isfile(folder / file):
                 if crate is None:
                     jobs.append(Job(folder / file))
                 else:
@@ -77,14 +77,14 @@ def _is_package(manifest: Path) -> bool:
     hold no kernels. A broken one is to be reported."""
     try:
         tables = tomllib.loads(manifest.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError):
+    except (OSError, ValueError, RecursionError):
         return True
     library = tables.get("lib")
     return "package" in tables and not (isinstance(library, dict) and library.get("proc-macro"))
 
 
 def _is_ignored(folder: Path) -> bool:
-    is_cargo_output = folder.name == "target" and (folder.parent / "Cargo.toml").exists()
+    is_cargo_output = folder.name == "target" and os.path.exists(folder.parent / "Cargo.toml")
     return is_cargo_output or folder.name.startswith(".") or os.path.exists(folder / "CACHEDIR.TAG")
 
 

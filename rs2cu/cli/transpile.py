@@ -23,10 +23,10 @@ def run(arguments: Namespace) -> int:
 
 
 def translate(arguments: Namespace, *, tuned: bool = False) -> Translation:
-    refuse_source(arguments.output, arguments.path)
     given = dict(arguments.generic)
     compiler = Compiler.of_path(arguments.path, settings_of(arguments))
     translation = compiler.select(arguments.kernel, given, tuned=tuned)
+    refuse_source(arguments.output, compiler.paths())
     for kernel in translation.kernels:
         chosen = [f"{name}={text}" for name, text in kernel.generics.items() if name not in given]
         if chosen:

@@ -9,6 +9,8 @@ from rs2cu.errors import CompileError
 from rs2cu.transpiler.base.source import Span
 
 _EXCERPT_COLUMNS = 160
+_VISIBLE = {code: 0x2400 + code for code in range(32) if code != 9}
+"""Pictures of the control characters, which a terminal would otherwise obey."""
 
 
 @dataclass(slots=True, eq=False)
@@ -19,6 +21,9 @@ class Note:
 
 class Diagnostic(CompileError):
     """An error at a place in the source."""
+
+    hidden_kernel = ""
+    """What to call the kernel or kernels that this error keeps from being found, if it does."""
 
     def __init__(
         self, message: str, span: Span, *, notes: Sequence[Note] = (), help: str = ""
@@ -69,7 +74,7 @@ def _excerpt(span: Span) -> str:
     line, column = span.file.position(span.start)
     text = span.file.line_text(line)
     skipped = max(0, column - _EXCERPT_COLUMNS // 2) if len(text) > _EXCERPT_COLUMNS else 0
-    text = text[skipped : skipped + _EXCERPT_COLUMNS]
+    text = text[skipped : skipped + _EXCERPT_COLUMNS].translate(_VISIBLE)
     start = column - 1 - skipped
     indent = len(text[:start].expandtabs(4))
     width = max(1, min(len(span.text.partition("\n")[0]), len(text) - start))

@@ -42,6 +42,13 @@ def read_source(path: Path, *, is_library: bool = False) -> SourceFile:
     return SourceFile(str(path), _normalize(read_bytes(path), str(path)), is_library)
 
 
+def read_text(path: Path) -> str:
+    """A file that is not Rust, such as a manifest."""
+    data = read_bytes(path)
+    _require_utf8(data, str(path))
+    return data.decode("utf-8-sig")
+
+
 def source_from_text(text: str, path: str = "<source>") -> SourceFile:
     return SourceFile(path, _normalize(text.encode(errors="surrogatepass"), path))
 
@@ -49,13 +56,16 @@ def source_from_text(text: str, path: str = "<source>") -> SourceFile:
 def _normalize(data: bytes, path: str) -> bytes:
     _require_utf8(data, path)
     data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    if b"\n" not in data and re.search(rb"//[^\r]*\r", data):
+        message = f"{path} ends its lines with CR alone, so its comments never end; use LF or CRLF"
+        raise CompileError(message, path=path, line=1, column=1)
     shebang = _SHEBANG.match(data)
     return data[shebang.end() :] if shebang else data
 
 
 def _require_utf8(data: bytes, path: str) -> None:
     if encoding := _wide_encoding(data):
-        message = f"{path} is encoded as {encoding}, but Rust source must be UTF-8"
+        message = f"{path} is encoded as {encoding}, but must be UTF-8"
         raise CompileError(message, path=path, line=1, column=1)
     try:
         data.decode()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from typing import Literal
 
@@ -132,7 +133,7 @@ def _position(call: BuiltinCall) -> ast.Expr:
         raise SourceError(f"`{call.name}!` takes no arguments", call.span)
     place = call.span.outermost()
     if call.name == "file":
-        return call.text(place.file.path)
+        return call.text(os.fsencode(place.file.path).decode(errors="replace"))
     line, column = place.file.position(place.start)
     return ast.Lit(call.span, "int", line if call.name == "line" else column, "u32")
 

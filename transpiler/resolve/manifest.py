@@ -13,6 +13,7 @@ from typing import Any
 
 from rs2cu.classes import dataclass, field
 from rs2cu.errors import CompileError
+from rs2cu.transpiler.base.reading import read_text
 
 MANIFEST = "Cargo.toml"
 _Toml = dict[str, Any]
@@ -139,12 +140,8 @@ class Manifests:
 
             path = folder / MANIFEST
             try:
-                self._tables[folder] = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-            except OSError as error:
-                raise CompileError(
-                    f"cannot read {path}: {error.strerror}", path=str(path)
-                ) from None
-            except ValueError as error:
+                self._tables[folder] = tomllib.loads(read_text(path))
+            except (ValueError, RecursionError) as error:
                 place = re.search(r"line (\d+), column (\d+)", str(error))
                 line, column = map(int, place.groups()) if place else (0, 0)
                 message = f"{path} is not valid TOML: {error}"

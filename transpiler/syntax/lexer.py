@@ -247,4 +247,6 @@ def _unknown(word: str, span: Span) -> SourceError:
     if word.endswith("'"):
         return SourceError("a character literal must hold one character, and end with `'`", span)
     shown = word if word.isascii() and word.isprintable() else f"\\u{{{ord(word):x}}}"
-    return SourceError(f"unknown start of token: {shown}", span)
+    name = "" if word.isascii() else unicodedata.name(span.text[0], "")
+    help = name and f"this is a {name}, which a word processor or a web page may have put there"
+    return SourceError(f"unknown start of token: {shown}", span, help=help)
