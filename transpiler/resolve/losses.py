@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 from rs2cu.transpiler.base.diagnostics import Diagnostic, Note, Unsupported
 from rs2cu.transpiler.base.source import Span
@@ -18,6 +17,7 @@ from rs2cu.transpiler.resolve.failures import Failure
 from rs2cu.transpiler.resolve.macros import words
 from rs2cu.transpiler.resolve.modules import Call, Table
 from rs2cu.transpiler.resolve.names import Names
+from rs2cu.transpiler.syntax.kernel_marks import has_kernel_mark
 from rs2cu.transpiler.syntax.tokens import Token, TokenTree
 
 _HELP = "write the impl out, or give it a `cfg` that keeps it from the device"
@@ -49,6 +49,9 @@ class Losses:
                 if " for " not in header and re.search(f" (fn|const) {member} ", impl):
                     raise _refusal(f"which `{member}` is meant for `{adt.name}`", span, adt)
 
+    def holds_kernel(self, call: Call, table: Table) -> bool:
+        return has_kernel_mark(self._tokens(call, table))
+
     def _naming(self, adt: AdtDef) -> Iterator[tuple[Span, str]]:
         """Only a type's own crate can give it either kind of impl."""
         for table in list(self._names.modules.loaded):
@@ -62,13 +65,16 @@ class Losses:
     def _text(self, call: Call, table: Table) -> str:
         """The macro's name, its input, and its rules if it has any."""
         if call not in self._texts:
-            path = call.node.path
-            found = [path.segments[-1].ident.name, *_identifiers([call.node.input])]
-            with suppress(Failure, Diagnostic):
-                macro = self._names.macros.find(path, table.module, call.position)
-                found += _identifiers([macro.node.rules])
-            self._texts[call] = _spaced(found)
+            name = call.node.path.segments[-1].ident.name
+            self._texts[call] = _spaced([name, *_identifiers(self._tokens(call, table))])
         return self._texts[call]
+
+    def _tokens(self, call: Call, table: Table) -> list[TokenTree]:
+        try:
+            macro = self._names.macros.find(call.node.path, table.module, call.position)
+        except (Failure, Diagnostic):
+            return [call.node.input]
+        return [call.node.input, macro.node.rules]
 
 
 def _impls(text: str, adt: AdtDef) -> Iterator[tuple[str, str]]:

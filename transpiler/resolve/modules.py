@@ -168,6 +168,8 @@ class Modules:
             except CompileError as error:
                 origin.error = SourceError(error.message, origin.item.span)
             if origin.error is not None:
+                if origin.file is not None:
+                    origin.error.hidden_kernel = f"mod {module.name}"
                 table.errors.append(origin.error)
         self.declare(table, items, (), folders)
         return table

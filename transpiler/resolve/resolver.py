@@ -304,6 +304,16 @@ class Resolver:
             found += [call.error for call in table.failed_calls if call.error]
         return [self._explainer.explain(problem) for problem in dict.fromkeys(found)]
 
+    def hidden_kernels(self) -> dict[str, Diagnostic]:
+        """Those of the `problems` that keep a kernel from being found, by a name for it."""
+        found: dict[str, Exception] = {}
+        for table in self._user_tables():
+            found |= {error.hidden_kernel: error for error in table.errors if error.hidden_kernel}
+            for call in table.failed_calls:
+                if call.error and self._losses.holds_kernel(call, table):
+                    found.setdefault(f"{call.node.path.segments[-1].ident.name}!", call.error)
+        return {name: self._explainer.explain(problem) for name, problem in found.items()}
+
     def skipped_impls(self) -> list[Diagnostic]:
         """Why each impl that was looked at and left out could not be used."""
         return [self._explainer.explain(failure) for failure in self._impls.skipped]

@@ -13,7 +13,7 @@ from tree_sitter import Node
 
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError, Unsupported
 from rs2cu.transpiler.base.source import SourceFile
-from rs2cu.transpiler.syntax import ast, items
+from rs2cu.transpiler.syntax import ast, items, kernel_marks
 from rs2cu.transpiler.syntax.attributes import split_doc, take_attributes
 from rs2cu.transpiler.syntax.cursor import (
     Tokens,
@@ -52,7 +52,8 @@ _ITEM_START = (
 def from_file(context: Context, file: SourceFile) -> ast.File:
     view = FileView(context, file)
     errors: list[Diagnostic] = []
-    if view.root.has_error:
+    nodes = [node for node in view.root.named_children if not node.is_extra]
+    if view.root.has_error or (nodes and nodes[-1].type == "attribute_item"):
         return _recover(context, file, errors)
     attrs = context.configure(view.inner_attributes(view.root))
     if attrs is None:
@@ -198,6 +199,12 @@ def _broken(
 ) -> list[ast.Item]:
     """An item of the right kind and name that stands in for one that does not parse."""
     item = _stand_in(tokens)
+    is_marked = any(each.name in kernel_marks.ATTRIBUTES for each in attrs)
+    is_marked = is_marked or kernel_marks.has_kernel_mark(tokens)
+    if isinstance(item, ast.Fn) and (is_marked or kernel_marks.looks_like_kernel(tokens)):
+        error.hidden_kernel = item.name
+    elif is_marked and not isinstance(item, ast.MacroRules):
+        error.hidden_kernel = f"line {error.line}"
     if item is None:
         if errors is None:
             raise error
