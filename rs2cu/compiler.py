@@ -75,14 +75,9 @@ class Compiler:
             return self._program.static_named(name)
 
     def translate(
-        self,
-        requests: Sequence[tuple[KernelInfo, Mapping[str, str]]],
-        *,
-        tuned: bool = True,
-        waived: int | None = None,
+        self, requests: Sequence[tuple[KernelInfo, Mapping[str, str]]], *, tuned: bool = True
     ) -> Translation:
-        """Code that is `tuned` is for running, and the other kind is for reading. With `waived`
-        it is the launcher's variant that assumes all but those claims."""
+        """Code that is `tuned` is for running, and the other kind is for reading."""
         for info, generics in requests:
             if missing := [name for name in info.generics if name not in generics]:
                 first, example = missing[0], info.generics[missing[0]]
@@ -94,7 +89,7 @@ class Compiler:
                 )
         with self._working():
             named = [(info.name, generics) for info, generics in requests]
-            return self._program.translate(named, tuned=tuned, waived=waived)
+            return self._program.translate(named, tuned=tuned)
 
     def select(
         self,
