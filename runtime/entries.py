@@ -3,6 +3,7 @@ flat arguments. Nothing here has side effects."""
 
 from __future__ import annotations
 
+import itertools
 import numbers
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -12,7 +13,9 @@ import numpy as np
 from rs2cu.errors import LaunchError
 from rs2cu.runtime import geometry
 from rs2cu.runtime.arrays import Mismatch, Spanned, describe
+from rs2cu.runtime.intervals import names_in, stays_below
 from rs2cu.runtime.partitions import Partition
+from rs2cu.runtime.repeats import Repeat
 from rs2cu.runtime.tensors import MAX_INDEX, Tensor, divisor_of, tensor_of
 from rs2cu.typemap.tiles import MAX_DIVISOR, EntryParameter, Extent, Fact, TileEntry
 from rs2cu.typemap.types import SCALARS
@@ -102,9 +105,7 @@ class Arguments:
 
     def facts(self, arch: str) -> tuple[Fact, ...]:
         limit = self._entry.max_divisibility.get(arch, MAX_DIVISOR)
-        # An integer can reach an address only in a view that the kernel makes for itself.
-        makes_views = any(p.kind == "pointer" or p.element == "i64" for p in self._entry.params)
-        facts = []
+        facts, makes_views = [], self._makes_views()
         for param, value in zip(self._entry.params, self._args, strict=True):
             if param.kind == "tensor":
                 facts.append(self._arrays[param.name].fact(limit))
@@ -115,6 +116,27 @@ class Arguments:
             else:
                 facts.append(Fact())
         return tuple(facts)
+
+    def fills_its_tiles(self) -> bool:
+        """Whether each output is a whole number of tiles."""
+        pairs = (zip(self._arrays[name].shape, x, strict=True) for name, x in self._tiles.items())
+        return not any(extent % size for each in pairs for extent, size in each)
+
+    def allows(self, entry: TileEntry, grid: geometry.Dim | None) -> tuple[bool, bool]:
+        """Whether a translated variant is right about its `multiples`, and about `in_range`."""
+        values = {f"grid {axis}": n for axis, n in zip("xyz", grid or (), strict=False)}
+        for name, tensor in self._arrays.items():
+            values.update((f"{name} {axis}", n) for axis, n in enumerate(tensor.shape))
+        for param, value in zip(self._entry.params, self._args, strict=True):
+            if isinstance(value, numbers.Integral):
+                values[param.name] = int(value)
+        return (
+            not any(values[name] % size for name, size in entry.multiples.items()),
+            all(stays_below(index, count, values) for index, count in entry.in_range),
+        )
+
+    def has_grid(self) -> bool:
+        return bool(self._tiles)
 
     def grid(self, given: Any) -> geometry.Dim:
         """Tensor axis 0 is x. A persistent kernel may have any number of blocks up to its tiles."""
@@ -167,17 +189,40 @@ class Arguments:
                 raise LaunchError(
                     f"the precondition `{condition.text}` of `{self._name}` is false: {extents}"
                 )
-        arrays = [param for param in entry.params if param.kind != "scalar"]
-        for first in (param for param in arrays if written[param.name]):
-            for second in arrays:
-                may = second is first or first.kind == second.kind == "pointer"
-                if not may and self._arrays[first.name].overlaps(self._arrays[second.name]):
-                    raise LaunchError(
-                        f"parameters `{first.name}` and `{second.name}` of `{self._name}` overlap "
-                        f"in memory, and `{first.name}` is written; pass a copy of one"
-                    )
+        for first, second in self._kept_apart(written):
+            if self._arrays[first].overlaps(self._arrays[second]):
+                raise LaunchError(
+                    f"parameters `{first}` and `{second}` of `{self._name}` overlap "
+                    f"in memory, and `{first}` is written; pass a copy of one"
+                )
 
-    def flat(self) -> list[Any]:
+    def _kept_apart(self, written: Mapping[str, bool]) -> list[tuple[str, str]]:
+        arrays = [param for param in self._entry.params if param.kind != "scalar"]
+        return [
+            (first.name, second.name)
+            for first, second in itertools.permutations(arrays, 2)
+            if written[first.name] and not first.kind == second.kind == "pointer"
+        ]
+
+    def repeat(self, grid: geometry.Dim, written: Mapping[str, bool]) -> Repeat:
+        names, arrays = list(self._arrays), self._arrays
+        apart = [
+            (names.index(first), names.index(second), arrays[first].span, arrays[second].span)
+            for first, second in self._kept_apart(written)
+        ]
+        return Repeat(self._entry.params, self.flat(grid), apart)
+
+    def decisive(self, entry: TileEntry) -> set[str]:
+        """The names of all scalars whose values may bear on choosing this translated variant."""
+        if self._makes_views():
+            return {param.name for param in entry.params}
+        return {name for pair in entry.in_range for each in pair for name in names_in(each)}
+
+    def _makes_views(self) -> bool:
+        """An integer can reach an address only in a view that the kernel makes for itself."""
+        return any(p.kind == "pointer" or p.element == "i64" for p in self._entry.params)
+
+    def flat(self, grid: geometry.Dim | None) -> list[Any]:
         values: list[Any] = []
         for param, value in zip(self._entry.params, self._args, strict=True):
             if param.kind != "tensor":
@@ -186,7 +231,7 @@ class Arguments:
             tensor = self._arrays[param.name]
             values += [Spanned(tensor.array, tensor.span), *tensor.shape, *tensor.strides]
             values += [*value.tile, *tensor.strides] if param.mutable else []
-        return values
+        return [*values, *grid] if grid and needs_flat_grid(grid) else values
 
 
 def needs_flat_grid(grid: geometry.Dim) -> bool:

@@ -79,7 +79,7 @@ def divisor_of(value: int) -> int:
 
 
 def tensor_of(value: Any) -> Tensor:
-    address, shape, strides, dtype = _geometry(value)
+    address, shape, strides, dtype = geometry_of(value)
     size = dtype.itemsize or 1
     if strides is None:
         strides = [size * int(np.prod(shape[axis + 1 :])) for axis in range(len(shape))]
@@ -98,7 +98,7 @@ def tensor_of(value: Any) -> Tensor:
     return Tensor(value, address, tuple(shape), counted, dtype)
 
 
-def _geometry(value: Any) -> tuple[int, Sequence[int], Sequence[int] | None, np.dtype[Any]]:
+def geometry_of(value: Any) -> tuple[int, Sequence[int], Sequence[int] | None, np.dtype[Any]]:
     if isinstance(value, np.ndarray) or not is_on_gpu(value):
         view = host_view(value)
         if view is None:

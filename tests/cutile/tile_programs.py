@@ -105,7 +105,14 @@ class Program:
 
     def statement(self, depth):
         kinds = [self.binary, self.binary, self.permute, self.reduce, self.scan, self.mma]
-        kinds += [self.assign, self.extract, self.cat, self.iota, self.through_memory]
+        kinds += [
+            self.half_mma,
+            self.assign,
+            self.extract,
+            self.cat,
+            self.iota,
+            self.through_memory,
+        ]
         if depth < 2 and self.random.random() < 0.15:
             self.nested(depth)
         else:
@@ -151,6 +158,19 @@ class Program:
         k = 1 << self.random.randint(0, max(0, self.most_bits - max(m, n).bit_length() + 1))
         c, a, b = self.reshape(c, [m, n]), self.like([m, k]), self.like([k, n])
         self.let([m, n], f"mma({a}, {b}, {c})", lambda v: v[a] @ v[b] + v[c])
+
+    def half_mma(self, c, shape):
+        """On small whole numbers, so that every sum is exact."""
+        m, n, k = (self.random.choice(sizes) for sizes in ([16, 32, 64], [8, 16, 32], [16, 32]))
+        names = [self.like(each) for each in ([m, k], [k, n], [m, n])]
+        half = self.random.choice(["f16", "bf16"])
+        parts = [
+            f"convert_tile::<{element}, _, _>({name} & 7i32.broadcast({name}.shape()))"
+            for name, element in zip(names, (half, half, "f32"), strict=True)
+        ]
+        a, b, c = names
+        text = f"convert_tile(mma({', '.join(parts)}))"
+        self.let([m, n], text, lambda v: (v[a] & 7) @ (v[b] & 7) + (v[c] & 7))
 
     def extract(self, a, shape):
         part = [max(1, extent >> self.random.randint(0, 2)) for extent in shape]

@@ -26,6 +26,7 @@ from rs2cu.transpiler.tiles.axes import resolve_axes
 from rs2cu.transpiler.tiles.code import Code, binary, cast, number
 from rs2cu.transpiler.tiles.cores import Plan, plans
 from rs2cu.transpiler.tiles.flow import Flow, holds_tile
+from rs2cu.transpiler.tiles.formulas import Assumptions
 from rs2cu.transpiler.tiles.matmul import mma
 from rs2cu.transpiler.tiles.memory import Access, Memory, access_of
 from rs2cu.transpiler.tiles.ops import Op, tile_type
@@ -37,6 +38,7 @@ from rs2cu.transpiler.tiles.streams import Stages
 from rs2cu.transpiler.tiles.targets import Target
 from rs2cu.typemap import types as m
 from rs2cu.typemap.signature import Placeholder
+from rs2cu.typemap.tiles import Formula
 
 _MAX_BITS = 18
 _ACCESSES = ("load", "store", "read", "write", "atomic")
@@ -49,31 +51,48 @@ _OUT_OF_BOUNDS = (
 
 @dataclass(slots=True)
 class Interface:
-    """What a dialect knows of a kernel: a divisor of each parameter, the parameters that point to
-    tensors, whether tile indices are checked, the value of each scalar operation of its own, and
-    what the GPU offers."""
+    """What a dialect knows of a kernel.
+
+    `divisors` has one for each parameter, and `tensors` are those that point to tensors. The
+    `extents` may be assumed to hold whole tiles, and a launch can bound indices that are made from
+    the `named`. `values` has that of each of the dialect's own scalar operations.
+    """
 
     divisors: Mapping[ir.Local, int]
     tensors: Collection[ir.Local]
+    extents: Collection[ir.Local]
+    named: Mapping[ir.Local, str]
     checks_indices: bool
     values: Mapping[str, ir.Expr]
     target: Target
 
 
-def distribute(kernel: ir.Kernel, interface: Interface) -> int:
-    """Rewrites the kernel in place, and sets the size of its block. Returns how many bytes of
-    dynamic shared memory it needs."""
+@dataclass(slots=True)
+class Needs:
+    """What a launch must give: dynamic shared memory, extents that are these multiples, and
+    indices that stay below their counts."""
+
+    shared_bytes: int
+    multiples: Mapping[ir.Local, int]
+    in_range: list[tuple[Formula, Formula]]
+
+
+def distribute(kernel: ir.Kernel, interface: Interface) -> Needs:
+    """Rewrites the kernel in place, and sets the size of its block."""
     function = kernel.function
     _allow_splitting(function)
     body = inlined(function)
     while (split := split_arrays(body)) is not body:
         body = cleaned(function, split)
-    scalars = Scalars(body, interface.divisors)
+    scalars = Scalars(body, interface.divisors, interface.extents)
     _verify_effects(body, scalars)
-    flow = Flow(resolve_axes(body, scalars))
+    assumptions = Assumptions(body, interface.named)
+    flow = Flow(resolve_axes(_with_checks(body, interface.checks_indices, assumptions), scalars))
     every = list(flow.ops.values())
     accesses = {
-        op: access_of(op, scalars, interface.tensors) for op in every if op.name in _ACCESSES
+        op: access_of(op, scalars, interface.tensors, assumptions)
+        for op in every
+        if op.name in _ACCESSES
     }
     split_bits = slabs.choose_slabs(every, [*accesses.values()]) if _can_rerun(kernel, body) else {}
     block = _block_for(every, [*accesses.values()], split_bits)
@@ -84,7 +103,7 @@ def distribute(kernel: ir.Kernel, interface: Interface) -> int:
     shared_bytes = code.declare_scratch()
     function.body = close_scopes(_finished(code.stmts), function.params)
     kernel.signature.max_threads = 1 << code.block.thread_bits
-    return shared_bytes
+    return Needs(shared_bytes, scalars.assumed, [*assumptions.made])
 
 
 def _write(
@@ -111,11 +130,25 @@ def _allow_splitting(kernel: ir.Function) -> None:
                 local.is_user, local.user_named = False, True
 
 
+def _with_checks(body: Body, wanted: bool, assumptions: Assumptions) -> Body:
+    """Each `check` becomes a branch to a panic, unless the launch can do without it."""
+    out: Body = []
+    for stmt in body:
+        if type(stmt) is not ir.Call or ops.name_of(stmt) != "check":
+            out.append(walk.map_blocks(stmt, lambda x: _with_checks(x, wanted, assumptions)))
+        elif wanted and not assumptions.in_range(*stmt.args[:2]):
+            index, count = (cast(value, m.U32) for value in stmt.args[:2])
+            report = ir.Report(stmt.span, "panic", _OUT_OF_BOUNDS, stmt.args)
+            out.append(ir.If(stmt.span, binary(">=", index, count), [report], []))
+    return out
+
+
 def _block_for(
     every: Sequence[Op], accesses: Sequence[Access], split: Mapping[slabs.IndexBit, int]
 ) -> layouts.Block:
     vector_bits = max([0, *(a.vector_bits for a in accesses)])
-    if any(op.name == "mma" for op in every):
+    multiplies = any(op.name == "mma" for op in every)
+    if multiplies:
         vector_bits = max(vector_bits, 2)
     largest = 0
     for op in every:
@@ -129,7 +162,7 @@ def _block_for(
                     op.call.span,
                     help="loop over smaller tiles",
                 )
-    if largest <= 12:
+    if largest < 12 + multiplies:
         thread_bits = min(max(largest - max(vector_bits, 2), layouts.LANE_BITS), 7)
     else:
         thread_bits = min(max(largest - 6, 8), 10)
@@ -201,6 +234,7 @@ class _Distributor:
         self._memory = memory = Memory(tiles, accesses)
         self._products = Products(tiles)
         self._stages: list[Stages] = []
+        self._after: dict[Op, Stages] = {}
         self._handlers: dict[str, Callable[[Op], None]] = {
             **dict.fromkeys(("splat", "coordinate", "rearrange", "map"), self._pure),
             **dict.fromkeys(("read", "write", "atomic"), memory.visit),
@@ -209,7 +243,6 @@ class _Distributor:
             "store": memory.store,
             "item": self._item,
             "extract": self._extract,
-            "check": self._check,
             "reduce": lambda op: reduce(tiles, op),
             "scan": lambda op: scan(tiles, op),
             "mma": self._mma,
@@ -249,6 +282,8 @@ class _Distributor:
         if type(loop) is ir.For and (stream := self._plan.streams.get(loop)):
             stages = Stages(code, self._memory, stream, loop)
             self._stages.append(stages)
+            if stream.first_product is not None:
+                self._after[stream.first_product] = stages
             for each in stream.loads:
                 products.streamed[each.op.target] = InShared(each.shared, stages.start_of(each))
             stages.add_loop(self._block(loop.body))
@@ -265,6 +300,8 @@ class _Distributor:
             self._products.multiply(op, self._plan.products[op])
         else:
             mma(self._tiles, op)
+        if op in self._after:
+            self._after[op].mark_middle()
 
     def _pure(self, op: Op) -> None:
         if op.name == "splat":
@@ -286,10 +323,3 @@ class _Distributor:
         fixed = {op.run(n): op.scalars[n + 2] for n in range(0, len(op.scalars), 3)}
         reader, element = tiles.reader(source, layout), tile_type(source).element
         tiles.held[op.target] = tiles.exchange(reader, element, layout, wanted, fixed)
-
-    def _check(self, op: Op) -> None:
-        if self._interface.checks_indices:
-            index, count = (cast(value, m.U32) for value in op.scalars[:2])
-            with self._code.when(binary(">=", index, count)):
-                report = ir.Report(op.call.span, "panic", _OUT_OF_BOUNDS, op.scalars)
-                self._code.stmts.append(report)

@@ -158,7 +158,7 @@ def _as_calls(body: Body) -> Body:
                 if isinstance(arg.type, TileType) and not loaded_local(arg):
                     args[position] = load(held := ir.Local(arg.type, ""))
                     out += _assigned(stmt.span, held, arg)
-            if stmt.target is not None or name in (*ops.WRITING, "check"):
+            if stmt.target is not None or name in ops.WRITING:
                 out.append(ir.Call(stmt.span, stmt.target, stmt.callee, args))
         else:
             if any(holds_tile(node.type) for node in walk.subnodes(*walk.evaluated(stmt))):

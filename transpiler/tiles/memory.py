@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection
 
-from rs2cu.classes import dataclass, replace
+from rs2cu.classes import dataclass, field, replace
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.algebra import zero
 from rs2cu.transpiler.tiles import ops
-from rs2cu.transpiler.tiles.code import Code, all_of, at, binary, cast, number, through, total
+from rs2cu.transpiler.tiles.code import TRUE, Code, all_of, at, binary, cast, number, through, total
+from rs2cu.transpiler.tiles.formulas import Assumptions
 from rs2cu.transpiler.tiles.layouts import Layout, compact, registers
 from rs2cu.transpiler.tiles.ops import Op, Window, tile_type
 from rs2cu.transpiler.tiles.registers import Held, Pending, Reader, Tiles
@@ -30,7 +31,8 @@ class Access:
     `tensors` are the tensor parameters that it may reach, and `raw` says that it may reach other
     memory. Two accesses with the same `grid` cut the same tensor into the same tiles. `fastest` are
     the index bits along which memory is contiguous, and the lowest `vector_bits` of those can be
-    moved by one instruction.
+    moved by one instruction. Along the axes `whole`, no tile lies partly outside, and
+    the value says that none lies wholly outside either.
     """
 
     op: Op
@@ -39,6 +41,7 @@ class Access:
     grid: object = None
     fastest: range = range(0)
     vector_bits: int = 0
+    whole: dict[int, bool] = field(default_factory=dict)
 
     def conflicts(self, other: Access) -> bool:
         writes = self.op.name in ops.WRITING or other.op.name in ops.WRITING
@@ -52,13 +55,19 @@ class Access:
         return self.fastest[:count]
 
 
-def access_of(op: Op, scalars: Scalars, tensors: Collection[ir.Local]) -> Access:
+def access_of(
+    op: Op, scalars: Scalars, tensors: Collection[ir.Local], assumptions: Assumptions
+) -> Access:
     if op.name not in ("load", "store"):
         return Access(op, frozenset(), True)
     window, tile = op.window, tile_type(op.moved)
     origins = scalars.origins(window.pointer)
     reached = frozenset(tensors if origins is None else origins.intersection(tensors))
     access = Access(op, reached, not origins or len(reached) < len(origins))
+    for axis, (index, extent) in enumerate(zip(window.index, window.extents, strict=True)):
+        if scalars.is_multiple(extent, tile.shape[axis]):
+            count = ir.Apply(m.I32, ops.TILE_COUNT, [extent, number(tile.shape[axis])])
+            access.whole[axis] = assumptions.in_range(index, count)
     strides = [scalars.source(stride) for stride in window.strides]
     if (start := scalars.source(window.pointer)) in tensors and None not in strides:
         access.grid = (start, tile.shape, *strides)
@@ -118,30 +127,38 @@ class Memory:
         )
 
     def _locate(
-        self, op: Op, window: Window, layout: Layout
+        self, op: Op, window: Window, layout: Layout, wanted: ir.Expr = TRUE
     ) -> Callable[[ir.Expr], tuple[ir.Expr, ir.Offset]]:
-        """For a register: whether its element lies inside the tensor, and its address."""
-        code, tile = self._code, tile_type(op.moved)
+        """For a register: whether its element is wanted and lies inside the tensor, and its
+        address. All that depends on the thread comes first, so a register adds only constants."""
+        code, tile, whole = self._code, tile_type(op.moved), self._accesses[op].whole
         strides = [cast(stride, m.I64) for stride in window.strides]
-        starts, rooms = [], []
-        for index, size, extent, stride in zip(
-            window.index, tile.shape, window.extents, strides, strict=True
-        ):
-            starts.append(binary("*", binary("*", cast(index, m.I64), size), stride))
-            rooms.append(code.let("room", ir.Apply(m.I32, _ROOM, [index, number(size), extent])))
+        axes = [[layout[n] for n in tile.axis_bits(axis)] for axis in range(len(tile.shape))]
+        starts, rooms, present = [], {}, [wanted]
+        for axis, (index, extent) in enumerate(zip(window.index, window.extents, strict=True)):
+            size = number(tile.shape[axis])
+            own = code.let("ijklmn"[axis], code.value_of(axes[axis], number(0)))
+            start = binary("+", binary("*", cast(index, m.I64), tile.shape[axis]), cast(own, m.I64))
+            starts.append(binary("*", start, strides[axis]))
+            if axis not in whole:
+                room = ir.Apply(m.I32, _ROOM, [index, size, extent])
+                rooms[axis] = code.let("room", binary("-", room, own))
+            elif not whole[axis]:
+                count = ir.Apply(m.I32, ops.TILE_COUNT, [extent, size])
+                present.append(binary("<", cast(index, m.U32), cast(count, m.U32)))
         pointer = window.pointer
         if op.name == "store":
             pointer = cast(pointer, m.Pointer(tile.element))
-        corner = code.let("corner", ir.Offset(pointer.type, pointer, total(starts)))
+        first = code.let("first", ir.Offset(pointer.type, pointer, total(starts)))
+        is_present = code.let("present", all_of(present))
 
         def locate(register: ir.Expr) -> tuple[ir.Expr, ir.Offset]:
-            inside, offsets = [], []
-            for axis, (room, stride) in enumerate(zip(rooms, strides, strict=True)):
-                bits = [layout[position] for position in tile.axis_bits(axis)]
-                coordinate = code.let("ijklmn"[axis], code.value_of(bits, register))
-                inside.append(binary("<", coordinate, room))
-                offsets += [binary("*", cast(coordinate, m.I64), stride)] if bits else []
-            return all_of(inside), ir.Offset(corner.type, corner, total(offsets))
+            inside, offsets = [is_present], []
+            for axis, (bits, stride) in enumerate(zip(axes, strides, strict=True)):
+                further = code.let("d" + "ijklmn"[axis], code.parts_of(bits, register)["register"])
+                inside += [binary("<", further, rooms[axis])] if axis in rooms else []
+                offsets.append(binary("*", cast(further, m.I64), stride))
+            return all_of(inside), ir.Offset(first.type, first, total(offsets))
 
         return locate
 
@@ -168,14 +185,17 @@ class Memory:
 
         self._tiles.pending[op.target] = Pending(home, choose, [write], natural)
 
-    def copy(self, op: Op, window: Window, shared: Swizzled, start: ir.Expr) -> None:
-        """Starts a load's copies into shared memory. The caller has put a barrier before."""
+    def copy(
+        self, op: Op, window: Window, wanted: ir.Expr, shared: Swizzled, start: ir.Expr
+    ) -> None:
+        """Starts a load's copies into shared memory, or writes zeros if it is not `wanted`. The
+        caller has put a barrier before."""
         code, access = self._code, self._accesses[op]
         block = replace(code.block, vector_bits=access.vector_bits)
         layout, width = block.blocked(op.target, access.fastest), 1 << access.vector_bits
         word = _WORDS[width * size_of(tile_type(op.target).element)]
         with code.into(code.stmts, op.call.span):
-            locate = self._locate(op, window, layout)
+            locate = self._locate(op, window, layout, wanted)
             with code.when(code.owns(layout)), code.each(registers(layout), step=width) as register:
                 inside, address = locate(register)
                 to = shared.address(code, start, layout, register)

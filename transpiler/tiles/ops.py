@@ -32,6 +32,7 @@ from rs2cu.typemap.tiles import TileType
 
 _Bit = TypeVar("_Bit")
 _PREFIX = "tile."
+TILE_COUNT = ir.Intrinsic("tile_count", "rs::tile_count({0}, {1})", ir.Effect.PURE, m.I32)
 WRITING = ("write", "atomic", "store")
 
 

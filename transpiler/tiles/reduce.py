@@ -6,7 +6,14 @@ from collections.abc import Sequence
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.tiles.code import Code, at, binary, cast, number, total
-from rs2cu.transpiler.tiles.layouts import Bit, Layout, compact, in_registers, registers
+from rs2cu.transpiler.tiles.layouts import (
+    Bit,
+    Layout,
+    compact,
+    in_registers,
+    register_bits,
+    registers,
+)
 from rs2cu.transpiler.tiles.ops import Op, tile_type
 from rs2cu.transpiler.tiles.registers import Held, Reader, Tiles
 from rs2cu.typemap import types as m
@@ -42,8 +49,9 @@ def reduce(tiles: Tiles, op: Op) -> None:
         with code.each(registers(held.layout)) as register:
             for lane in lanes:
                 # All lanes must get the same bits. Without the order, each might fuse its own
-                # product into the first sum.
-                ordered = lane is lanes[0] and isinstance(element, m.Float)
+                # product into the first sum, if it has not made one already.
+                is_first = lane is lanes[0] and not register_bits(folded)
+                ordered = is_first and isinstance(element, m.Float)
                 pair = _pair_in_lanes(code, held.read(register), lane, ordered)
                 code.assign(at(held.array, register), code.call(combine, pair))
     if between:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
@@ -16,10 +16,14 @@ from rs2cu.typemap.tiles import MAX_DIVISOR
 
 
 class Scalars:
-    """`params` has the divisor of each parameter. That of a pointer counts bytes."""
+    """`params` has the divisor of each parameter. That of a pointer counts bytes. More may be
+    assumed of the parameters `trusted`, and `assumed` then has what must divide each."""
 
-    def __init__(self, body: Body, params: Mapping[ir.Local, int]) -> None:
-        self._params = params
+    def __init__(
+        self, body: Body, params: Mapping[ir.Local, int], trusted: Container[ir.Local]
+    ) -> None:
+        self._params, self._trusted = params, trusted
+        self.assumed: dict[ir.Local, int] = {}
         self._opaque = set(Usage(body).addressed)
         self._values: dict[ir.Local, list[ir.Expr]] = defaultdict(list)
         for stmt in walk.statements(body):
@@ -63,6 +67,18 @@ class Scalars:
             case ir.Apply() if is_assumption(expr):
                 return max(map(self.divisor, expr.args))
         return 1
+
+    def is_multiple(self, expr: ir.Expr, size: int) -> bool:
+        """Whether a power of two is known to divide the value, or can be assumed to."""
+        source = self.source(expr)
+        if isinstance(source, int):
+            return source % size == 0
+        if self.divisor(expr) >= size:
+            return True
+        if source is None or source not in self._trusted:
+            return False
+        self.assumed[source] = max(self.assumed.get(source, 1), size)
+        return True
 
     def source(self, expr: ir.Expr) -> ir.Local | int | None:
         """The integer or the unchanged parameter that the value always is, if there is one."""

@@ -44,12 +44,14 @@ class Streamed:
 
 @dataclass(slots=True)
 class Stream:
-    """`counter` runs ahead of the loop's own, with that `condition` and `step`."""
+    """`counter` runs ahead of the loop's own, with that `condition` and `step`. Every turn that
+    is followed by another reaches `first_product`."""
 
     counter: ir.Local
     condition: ir.Expr
     step: ir.Expr
     loads: list[Streamed]
+    first_product: Op | None
 
     @property
     def size(self) -> int:
@@ -73,7 +75,7 @@ def find_streams(
         if not (condition and step and _stays(loop, inside)) or any(s in streams for s in inside):
             continue
         made = {s: accesses[flow.ops[s]] for s in inside if flow.ops.get(s) in accesses}
-        stream = Stream(forecast.counter, condition, step, [])
+        stream = Stream(forecast.counter, condition, step, [], _first_product(flow, loop))
         for stmt in loop.body:
             forecast.step_over(stmt)
             access = made.get(stmt)
@@ -88,6 +90,15 @@ def find_streams(
         if stream.loads:
             streams[loop] = stream
     return streams
+
+
+def _first_product(flow: Flow, loop: ir.For) -> Op | None:
+    for stmt in loop.body:
+        if stmt in flow.ops and flow.ops[stmt].name == "mma":
+            return flow.ops[stmt]
+        if any(type(inner) is ir.Continue for inner in walk.statements([stmt])):
+            break
+    return None
 
 
 def _stays(loop: ir.For, inside: Body) -> bool:
@@ -118,6 +129,7 @@ class Stages:
         self._stage = ir.Local(m.I32, "stage")
         self._ahead = code.gap()
         self._top: Body = []
+        self._middle: Body | None = None
         self._body: Body = []
 
     def add_loop(self, body: Body) -> None:
@@ -128,15 +140,19 @@ class Stages:
         code.stmts.append(replace(self._loop, body=self._body))
         code.warp_call("wait_copies<0>")
 
-    def start_of(self, streamed: Streamed) -> ir.Expr:
-        """Where the tile lies in the present stage."""
-        offset = binary("+", binary("*", load(self._stage), self._stream.size), streamed.skip)
-        return ir.Offset(self._start.type, load(self._start), offset)
+    def mark_middle(self) -> None:
+        """Comes after the stream's `first_product`."""
+        self._middle = self._code.gap()
+
+    def start_of(self, streamed: Streamed, stage: ir.Local | None = None) -> ir.Expr:
+        """Where the tile lies in a stage, by default the one that is being read."""
+        offset = binary("*", load(stage or self._stage), self._stream.size)
+        return ir.Offset(self._start.type, load(self._start), binary("+", offset, streamed.skip))
 
     def finish(self, roomy_bytes: int) -> None:
         """Takes as many stages as fit in `roomy_bytes`."""
         code, stream, stage = self._code, self._stream, self._stage
-        skip = code.scratch_used(self._body)
+        skip, spent = code.scratch_used(self._body), ir.Local(m.I32, "spent")
         count = min(max((roomy_bytes - skip) // (2 * stream.size), _LEAST_STAGES), _MOST_STAGES)
         with code.into(self._ahead, self._loop.span):
             code.assign(self._start, code.scratch(self._element, count * stream.size, skip))
@@ -144,21 +160,26 @@ class Stages:
             code.barrier()
             code.warp_call("start_copies")
             with code.each(count - 1, "stage", unroll=1) as first:
-                code.assign(stage, first)
-                self._fetch()
+                code.assign(spent, first)
+                self._fetch(spent)
             code.assign(stage, number(count - 1))
         with code.into(self._top, self._loop.span):
             code.warp_call(f"wait_copies<{count - 2}>")
             code.barrier()
-            self._fetch()
+            code.assign(spent, load(stage))
             is_last = binary("==", load(stage), count - 1)
             code.assign(stage, ir.Select(m.I32, is_last, number(0), binary("+", load(stage), 1)))
+        # With a stage to spare, the product goes first, and addresses are found in its shadow.
+        late = self._middle if count > _LEAST_STAGES else None
+        with code.into(self._top if late is None else late, self._loop.span):
+            self._fetch(spent)
 
-    def _fetch(self) -> None:
-        """Past the end a group is empty, which keeps the count of those to wait for right."""
+    def _fetch(self, stage: ir.Local) -> None:
+        """Past the end it copies zeros, as a branch would keep it apart from the other work."""
         code, stream = self._code, self._stream
-        with code.when(stream.condition):
-            for each in stream.loads:
-                self._memory.copy(each.op, each.window, each.shared, self.start_of(each))
-            code.assign(stream.counter, stream.step)
+        more = code.let("more", stream.condition)
+        for each in stream.loads:
+            self._memory.copy(each.op, each.window, more, each.shared, self.start_of(each, stage))
         code.warp_call("commit_copies")
+        counter = stream.counter
+        code.assign(counter, ir.Select(counter.type, more, stream.step, load(counter)))

@@ -21,7 +21,6 @@ from rs2cu.typemap.tiles import MAX_RANK, TileType
 
 _AXES = m.Array(m.I32, MAX_RANK)
 _UNIT = make("tuple")
-_COUNT = ir.Intrinsic("tile_count", "rs::tile_count({0}, {1})", ir.Effect.PURE, m.I32)
 
 
 def _shape(ty: Ty, span: Span) -> tuple[int, ...]:
@@ -110,7 +109,9 @@ def _counts(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     shape = _tile_shape(types[0], span)
     counts = []
     for size, extent in zip(shape, _items(b, args[0], len(shape), span), strict=True):
-        counts.append(extent if size == 1 else ir.Apply(m.I32, _COUNT, [extent, number(size)]))
+        counts.append(
+            extent if size == 1 else ir.Apply(m.I32, ops.TILE_COUNT, [extent, number(size)])
+        )
     return _axes(counts)
 
 

@@ -69,8 +69,14 @@ class CuTile(Dialect):
         checks = unit.bounds_checks and not read_options(function.node).unchecked
         values = _flat_grid(kernel) if request.flat_grid else _grid()
         target = target_for(request.arch, self.resolver.options.tensor_cores)
-        interface = Interface(receiver.divisors, receiver.tensors, checks, values, target)
-        entry.shared_bytes = distribute(kernel, interface)
+        extents = receiver.extents if request.whole_tiles else {}
+        named = {**receiver.extents, **receiver.scalars} if request.in_range else {}
+        known = receiver.divisors, receiver.tensors, extents, named
+        interface = Interface(*known, checks, values, target)
+        needs = distribute(kernel, interface)
+        entry.shared_bytes = needs.shared_bytes
+        entry.multiples = {extents[each]: size for each, size in needs.multiples.items()}
+        entry.in_range = needs.in_range
         return kernel
 
 

@@ -110,18 +110,23 @@ def _extent(ty: Ty) -> Extent:
 
 
 class Receiver:
-    """Adds the CUDA parameters, and notes what the facts say of them."""
+    """Adds the CUDA parameters, and notes what the facts say of them. `extents` and `scalars`
+    have their names in a `Formula`."""
 
     def __init__(self, params: list[EntryParameter], facts: tuple[Fact, ...]) -> None:
         self._waiting = iter(zip(params, facts, strict=True))
         self.divisors: dict[ir.Local, int] = {}
         self.tensors: list[ir.Local] = []
+        self.extents: dict[ir.Local, str] = {}
+        self.scalars: dict[ir.Local, str] = {}
 
     def __call__(self, entry: Entry, name: str, ty: Ty, span: Span) -> ir.Expr:
         (param, fact), b = next(self._waiting), entry.builder
         if param.kind != "tensor":
             value = entry.receive(name, ty, span)
             self.divisors[b.instance.function.params[-1]] = fact.divisor
+            if param.kind == "scalar":
+                self.scalars[b.instance.function.params[-1]] = param.name
             return value
         element = m.SCALARS[param.element]
         entry.signature.params.append(
@@ -139,6 +144,8 @@ class Receiver:
                 entry.signature.params.append(Parameter(label, "i32", "value", m.I32))
                 values.append(entry.add(m.I32, label))
                 self.divisors[b.instance.function.params[-1]] = fact.divisor if holds else 1
+                if what == "dim":
+                    self.extents[b.instance.function.params[-1]] = f"{param.name} {axis}"
             return values
 
         is_unit = [axis == fact.axis for axis in range(len(param.shape))]

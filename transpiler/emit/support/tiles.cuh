@@ -32,5 +32,16 @@ __device__ T floor_div(T a, T b) {
 //@ tile_count
 // How many tiles cover an axis.
 __device__ inline int tile_count(int extent, int size) {
-    return extent > 0 ? (extent - 1) / size + 1 : 0;
+    return ((unsigned)(extent > 0 ? extent : 0) + (size - 1)) / size;
+}
+
+//@ exp2_ftz
+// Gives zero in place of a subnormal.
+__device__ inline float exp2_ftz(float x) {
+#ifdef RS2CU_CPU
+    return x < -126.0f ? 0.0f : exp2f(x);
+#else
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+#endif
 }

@@ -132,9 +132,10 @@ pub fn compare_floats<T: PartialOrd + Copy, P: predicate::Mode, O>(a: T, b: T) -
     (same_type::<O, cmp_ordering::Unordered>() && (a != a || b != b)) || compare::<T, P>(a, b)
 }
 
-/// Only `f32` flushes.
+fn flushes<T, F>() -> bool { same_type::<F, ftz::Enabled>() && same_type::<T, f32>() }
+
 fn flush<T: Float, F: ftz::Mode>(x: T) -> T {
-    if same_type::<F, ftz::Enabled>() && same_type::<T, f32>() {
+    if flushes::<T, F>() {
         if maths::fabs(x) < T::MIN_POSITIVE { maths::copysign(0.0, x) } else { x }
     } else {
         x
@@ -221,7 +222,11 @@ rounded! {
         ["__fma_rz({0}, {1}, {2})" "__fma_ru({0}, {1}, {2})" "__fma_rd({0}, {1}, {2})"];
 }
 
-pub fn exp2<T: Float, F: ftz::Mode>(x: T) -> T { flush::<T, F>(maths::exp2(x)) }
+pub fn exp2<T: Float, F: ftz::Mode>(x: T) -> T {
+    #[cuda("rs::exp2_ftz({0})", pure)] fn flushed(x: f32) -> f32;
+    if flushes::<T, F>() { flushed(x as f32) as T } else { maths::exp2(x) }
+}
+
 pub fn rsqrt<T: Float, F: ftz::Mode>(x: T) -> T { maths::rsqrt(flush::<T, F>(x)) }
 
 pub fn extreme<T: Float, N, F: ftz::Mode, const MAX: bool>(a: T, b: T) -> T {

@@ -1,0 +1,97 @@
+"""Moves the proof that a tile index is in range to the launch, which knows extents and the grid.
+
+    for k in 0..tile_count(a_dim_1, 32)      k < tile_count(b_dim_0, 32) becomes the assumption
+        check(k, tile_count(b_dim_0, 32))    range(0, tiles(a.1, 32)) < tiles(b.0, 32)
+
+The launcher runs such a variant only if all its assumptions hold.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.usage import Usage, loaded_local, written_local
+from rs2cu.transpiler.tiles import ops
+from rs2cu.typemap import types as m
+from rs2cu.typemap.tiles import Formula
+
+_OPERATORS = ("+", "-", "*", "/", "%", "==", "!=", "<", "<=", ">", ">=", "&&", "||")
+_CALLS = {"tile_count": "tiles", "floor_div": "/", "min": "min", "max": "max"}
+_MOST_STEPS = 200
+
+
+class Assumptions:
+    """`named` are the parameters whose values the launcher knows. Without any, nothing is
+    assumed. `made` has each index with its count."""
+
+    def __init__(self, body: Body, named: Mapping[ir.Local, str]) -> None:
+        usage = Usage(body)
+        self.made: dict[tuple[Formula, Formula], None] = {}
+        self._is_allowed = bool(named)
+        self._named = {p: name for p, name in named.items() if not usage.writes[p]}
+        self._sources = {
+            local: stmt
+            for stmt in walk.statements(body)
+            if (local := written_local(stmt)) and usage.writes[local] == 1 and local not in named
+        }
+        self._addressed = usage.addressed
+        self._steps = 0
+
+    def in_range(self, index: ir.Expr, count: ir.Expr) -> bool:
+        """Whether `0 <= index < count` may be taken for granted."""
+        self._steps = 0
+        if not self._is_allowed:
+            return False
+        lesser, greater = self._of(index), self._of(count)
+        if lesser is None or greater is None:
+            return False
+        self.made[lesser, greater] = None
+        return True
+
+    def _formula(self, op: str, *operands: ir.Expr) -> Formula | None:
+        found = [each for each in map(self._of, operands) if each is not None]
+        formula: tuple[str, *tuple[Formula, ...]] = (op, *tuple(found))
+        return formula if len(found) == len(operands) else None
+
+    def _of(self, expr: ir.Expr) -> Formula | None:
+        self._steps += 1
+        is_wide = isinstance(expr.type, m.Int) and expr.type.bits >= 32
+        if self._steps > _MOST_STEPS or not (is_wide or expr.type is m.BOOL):
+            return None
+        match expr:
+            case ir.Const() if expr.value >= 0:
+                return int(expr.value)
+            case ir.Load(place=ir.Local() as local) if local not in self._addressed:
+                return self._named.get(local) or self._defined_by(self._sources.get(local))
+            case ir.Cast() if is_wide:
+                return self._of(expr.operand)
+            case ir.Binary() if expr.op in _OPERATORS:
+                return self._formula(expr.op, expr.left, expr.right)
+            case ir.Unary(op="!") if not is_wide:
+                return self._formula("==", expr.operand, ir.Const(m.BOOL, False))
+            case ir.Select():
+                return self._formula("if", expr.condition, expr.then, expr.otherwise)
+            case ir.Apply() if ops.is_assumption(expr):
+                return self._of(expr.args[0])
+            case ir.Apply(callee=ir.Intrinsic(name=name)) if name in _CALLS:
+                return self._formula(_CALLS[name], *expr.args)
+        return None
+
+    def _defined_by(self, stmt: ir.Stmt | None) -> Formula | None:
+        match stmt:
+            case ir.Assign(place=ir.Local()):
+                return self._of(stmt.value)
+            case ir.For(
+                condition=ir.Binary(op="<") as test,
+                step=ir.Binary(op="+", right=ir.Const(value=by)) as step,
+            ) if loaded_local(test.left) is loaded_local(step.left) is stmt.variable:
+                never_wraps = by == 1 or (by > 0 and step.exact)
+                return self._formula("range", stmt.start, test.right) if never_wraps else None
+            case ir.Call():
+                what, _, axis = ops.name_of(stmt).partition("_")
+                if what in ("block", "blocks"):
+                    return f"grid {axis}" if what == "blocks" else ("range", 0, f"grid {axis}")
+        return None
