@@ -16,7 +16,7 @@ from rs2cu.transpiler.expand.formatting import (
     Expand,
     Message,
     parse_message,
-    split_arguments,
+    split_expressions,
     text_of,
 )
 from rs2cu.transpiler.expand.includes import Includes
@@ -45,7 +45,7 @@ class BuiltinCall:
         return _MACROS[self.name](self)
 
     def parts(self) -> list[Tokens]:
-        return split_arguments(self.tokens, self.span)
+        return split_expressions(self.tokens, self.span)
 
     def value(self, part: Tokens) -> ast.Expr:
         return self.expand(self.parser.expr(part, self.span))

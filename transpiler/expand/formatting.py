@@ -41,7 +41,7 @@ class Message:
         return tuple(merged)
 
 
-def split_arguments(tokens: Tokens, span: Span) -> list[Tokens]:
+def split_expressions(tokens: Tokens, span: Span) -> list[Tokens]:
     """Expressions between commas, of which the last may be followed by one."""
     parts = []
     i = 0
@@ -120,7 +120,7 @@ class _Arguments:
                 raise SourceError(f"there is no argument named `{name}`", self._span, help=help)
             ident = ast.Ident(self._span, name, literal.mark)
             self._names[name] = len(self.values)
-            self.values.append(ast.PathExpr(self._span, ast.Path(self._span, [ast.Segment(ident)])))
+            self.values.append(ast.PathExpr(self._span, ident.as_path()))
         return self._names[name]
 
     def check_all_used(self) -> None:
@@ -162,7 +162,7 @@ def _as_message(value: ast.Expr, parser: Parser, expand: Expand) -> Message | No
         call = value.call
         name = call.path.segments[-1].ident.name
         if name == "format_args":
-            parts = split_arguments(call.input.tokens, call.span)
+            parts = split_expressions(call.input.tokens, call.span)
             return parse_message(parts, call.span, parser, expand)
         if name in _TEXT_MACROS:
             value = expand(value)
