@@ -110,3 +110,19 @@ def test_signatures_that_cannot_be_launched(source, message):
     error = refusal(source)
     assert error.line == 2
     assert message in error.message
+
+
+@pytest.mark.parametrize(
+    ("innermost", "outermost"),
+    [
+        ("true", "#[kernel] fn k(out: &mut [u32]) { out[0] = f30(0); }"),
+        ("1 / x", "const C: u32 = f30(0); #[kernel] fn k(out: &mut [u32]) { out[0] = C; }"),
+    ],
+    ids=["checking", "evaluating"],
+)
+def test_a_long_call_chain_keeps_its_ends(innermost, outermost):
+    bodies = [innermost, *(f"f{n}(x)" for n in range(30))]
+    lines = [f"const fn f{n}(x: u32) -> u32 {{ {body} }}" for n, body in enumerate(bodies)]
+    error = refusal("\n".join([*lines, outermost]))
+    shown = [note.span.file.position(note.span.start)[0] for note in error.notes]
+    assert (error.line, shown) == (1, [*range(2, 14), 32])

@@ -9,6 +9,7 @@ from rs2cu.errors import CompileError
 from rs2cu.transpiler.base.source import Span
 
 _EXCERPT_COLUMNS = 160
+_INNERMOST_NOTES = 12
 _VISIBLE = {code: 0x2400 + code for code in range(32) if code != 9}
 """Pictures of the control characters, which a terminal would otherwise obey."""
 
@@ -41,11 +42,13 @@ class Diagnostic(CompileError):
         self.line, self.column = self.span.file.position(self.span.start)
 
     def reached_from(self, call: Span) -> None:
-        """Adds a step of the call chain. An error inside the library moves out to that call."""
+        """Adds a step of the call chain, of which a long one loses its middle. An error inside the
+        library moves out to that call."""
         if self.span.file.is_library:
             self._locate(call)
         elif not call.in_user_code().file.is_library:
             self.notes.append(Note("reached from here", call.in_user_code()))
+            del self.notes[_INNERMOST_NOTES:-1]
 
     def __str__(self) -> str:
         parts = [f"error: {self.message}", _excerpt(self.span)]

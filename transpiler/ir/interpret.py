@@ -25,7 +25,6 @@ from rs2cu.typemap.types import VOID
 STEP_LIMIT = 100_000_000
 """A step is about one operation on scalars."""
 
-_MAX_CALLS_SHOWN = 8
 _BAD_ACCESSES = (struct.error, IndexError, OverflowError)
 
 
@@ -105,5 +104,4 @@ class _Machine:
             diagnostic.reached_from(call)
         if diagnostic.span.file.is_library:
             diagnostic.reached_from(self._span)
-        del diagnostic.notes[_MAX_CALLS_SHOWN - 1 : -1]
         return diagnostic

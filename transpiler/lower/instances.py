@@ -27,7 +27,6 @@ from rs2cu.transpiler.resolve.defs import ConstDef, FnDef, ImplDef, StaticDef, T
 from rs2cu.typemap import types as m
 from rs2cu.typemap.layout import size_of
 
-MAX_CALLS_SHOWN = 12
 MAX_INSTANCES = 50_000
 LARGEST_INLINE_CONSTANT = 64
 
@@ -110,8 +109,7 @@ class Instances:
         if not error.has_chain:
             error.has_chain = True
             while instance.caller is not None:
-                if len(error.notes) < MAX_CALLS_SHOWN or instance.caller.caller is None:
-                    error.reached_from(instance.site)
+                error.reached_from(instance.site)
                 instance = instance.caller
 
     def _instance(
