@@ -11,6 +11,7 @@ import pytest
 
 import rs2cu
 from rs2cu.typemap import TypeMapper
+from support.resolving import write_tree
 
 ROOT = Path(__file__).parents[2]
 FILL = """use cuda_device::kernel;
@@ -71,10 +72,7 @@ def test_a_process_builds_a_kernel_once_for_many_tasks(fill):
 
 @pytest.mark.parametrize("is_removed", [False, True], ids=["shared disk", "no shared disk"])
 def test_a_crate_brings_what_it_has_not_yet_read(tmp_path, monkeypatch, is_removed):
-    for name, text in WORKSPACE.items():
-        (tmp_path / "work" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "work" / name).write_text(text)
-    monkeypatch.chdir(tmp_path / "work")
+    monkeypatch.chdir(write_tree(tmp_path / "work", WORKSPACE))
     data = pickle.dumps(rs2cu.load("app", device="cpu", features="twice"))
     monkeypatch.chdir(tmp_path)
     if is_removed:

@@ -65,7 +65,7 @@ def read(value, type=U64):
 
 def op(left, symbol, right):
     left = read(left)
-    type = BOOL if symbol in ("==", "!=", "<", ">=") else left.type
+    type = BOOL if symbol in ir.COMPARISONS else left.type
     return ir.Binary(type, symbol, left, read(right, left.type))
 
 

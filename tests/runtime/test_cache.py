@@ -12,6 +12,7 @@ import pytest
 
 import rs2cu
 from rs2cu.runtime import cache, host_compiler, nvrtc
+from support.resolving import write_tree
 
 SOURCE = "#[kernel] fn put(out: &mut [i32]) { out[0] = 7; }"
 SCRIPT = f"""
@@ -179,9 +180,7 @@ def test_every_source_and_option_is_part_of_the_key(folder, tmp_path):
         "d/src/lib.rs": "pub const B: i32 = 300;",
         "extra.rs": "pub const C: i32 = 4000;",
     }
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
+    write_tree(tmp_path, files)
 
     def cuda(**options):
         return rs2cu.load(tmp_path, extra_sources=tmp_path / "extra.rs", **options)["put"].cuda

@@ -44,8 +44,7 @@ def deref(pointer):
 
 
 def binary(left, op, right, *, exact=False):
-    is_test = op in ("==", "!=", "<", "<=", ">", ">=")
-    return ir.Binary(BOOL if is_test else left.type, op, left, right, exact)
+    return ir.Binary(BOOL if op in ir.COMPARISONS else left.type, op, left, right, exact)
 
 
 def member(base, index, variant=None):
