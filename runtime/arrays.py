@@ -3,12 +3,20 @@
 from __future__ import annotations
 
 import sys
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rs2cu.classes import dataclass
+from rs2cu.errors import LaunchError
 from rs2cu.typemap.types import BF16
+
+if TYPE_CHECKING:
+    from rs2cu.typemap.signature import Argument, Parameter
+    from rs2cu.typemap.tiles import EntryParameter
+
+    Named = Argument | EntryParameter | Parameter
 
 HOST = -1
 _DLPACK_HOST = (1, 3)  # ordinary memory and pinned memory
@@ -158,3 +166,16 @@ def _from_torch(tensor: Any) -> np.ndarray[Any, Any]:
     array: np.ndarray[Any, Any] = np.from_dlpack(tensor)
     # Before version 1, DLPack cannot say that memory is writable, and a tensor's always is.
     return array if array.flags.writeable else tensor.numpy()
+
+
+def describe_parameter(kernel: str, param: Named) -> str:
+    return f"parameter `{param.name}` of `{kernel}`, a `{param.rust_type}`"
+
+
+def check_count(kernel: str, params: Sequence[Named], args: object) -> None:
+    if not isinstance(args, tuple | list):
+        raise LaunchError(f"the arguments of `{kernel}` must be a tuple, not {describe(args)}")
+    if len(args) != len(params):
+        wanted = ", ".join(f"{param.name}: {param.rust_type}" for param in params)
+        count = f"{len(params)} argument{'s' * (len(params) != 1)}"
+        raise LaunchError(f"`{kernel}({wanted})` takes {count}, but was given {len(args)}")

@@ -12,7 +12,7 @@ import numpy as np
 
 from rs2cu.errors import LaunchError
 from rs2cu.runtime import geometry
-from rs2cu.runtime.arrays import Mismatch, Spanned, describe
+from rs2cu.runtime.arrays import Mismatch, Spanned, check_count, describe, describe_parameter
 from rs2cu.runtime.intervals import names_in, stays_below
 from rs2cu.runtime.partitions import Partition
 from rs2cu.runtime.repeats import Repeat
@@ -32,12 +32,7 @@ class Arguments:
 
     def __init__(self, name: str, entry: TileEntry, args: Sequence[Any]) -> None:
         self._name, self._entry, self._args = name, entry, args
-        if not isinstance(args, tuple | list):
-            raise LaunchError(f"the arguments of `{name}` must be a tuple, not {describe(args)}")
-        if len(args) != len(entry.params):
-            wanted = ", ".join(f"{param.name}: {param.rust_type}" for param in entry.params)
-            count = f"{len(entry.params)} argument{'s' * (len(entry.params) != 1)}"
-            raise LaunchError(f"`{name}({wanted})` takes {count}, but was given {len(args)}")
+        check_count(name, entry.params, args)
         self._arrays: dict[str, Tensor] = {}
         self._tiles: dict[str, tuple[int, ...]] = {}
         for param, value in zip(entry.params, args, strict=True):
@@ -47,8 +42,7 @@ class Arguments:
                 raise self._fault(param, str(mismatch)) from None
 
     def _fault(self, param: EntryParameter, problem: str) -> LaunchError:
-        where = f"parameter `{param.name}` of `{self._name}`, a `{param.rust_type}`"
-        return LaunchError(f"{where}: {problem}")
+        return LaunchError(f"{describe_parameter(self._name, param)}: {problem}")
 
     def _take(self, param: EntryParameter, value: Any) -> None:
         if isinstance(value, Partition) != (param.kind == "tensor" and param.mutable):

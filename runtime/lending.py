@@ -9,7 +9,7 @@ import numpy as np
 
 from rs2cu.errors import LaunchError
 from rs2cu.runtime import values
-from rs2cu.runtime.arrays import Mismatch, describe
+from rs2cu.runtime.arrays import Mismatch, check_count, describe, describe_parameter
 from rs2cu.runtime.executor import Launcher
 from rs2cu.typemap.signature import Argument, Parameter, Signature
 from rs2cu.typemap.types import U64
@@ -37,21 +37,13 @@ class LendingLauncher:
 def flatten(signature: Signature, args: Sequence[Any]) -> list[Any]:
     """A value for each of `signature.params`."""
     name, arguments = signature.name, signature.arguments
-    if not isinstance(args, tuple | list):
-        raise LaunchError(f"the arguments of `{name}` must be a tuple, not {describe(args)}")
-    if len(args) != len(arguments):
-        wanted = ", ".join(f"{each.name}: {each.rust_type}" for each in arguments)
-        raise LaunchError(
-            f"`{name}({wanted})` takes {len(arguments)} argument{'s' * (len(arguments) != 1)}, "
-            f"but was given {len(args)}"
-        )
+    check_count(name, arguments, args)
     flat: list[Any] = []
     for argument, value in zip(arguments, args, strict=True):
         try:
             _take_apart(argument, value, signature.params, flat)
         except Mismatch as mismatch:
-            where = f"parameter `{argument.name}` of `{name}`, a `{argument.rust_type}`"
-            raise LaunchError(f"{where}: {mismatch}") from None
+            raise LaunchError(f"{describe_parameter(name, argument)}: {mismatch}") from None
     return flat
 
 

@@ -26,6 +26,7 @@ from rs2cu.typemap.types import (
     Int,
     Pointer,
     Struct,
+    is_wide,
 )
 
 _FLOAT_CODES = {16: "<e", 32: "<f", 64: "<d"}
@@ -137,7 +138,7 @@ def _array(type: Array, value: Any) -> bytes:
 def _struct(type: Struct, value: Any) -> bytes:
     fields = fields_of(type)
     data = bytearray(size_of(type))
-    if type.kind in ("slice", "str"):
+    if is_wide(type):
         raise Mismatch("a slice inside a value cannot be passed; make it a parameter of its own")
     if type.kind != "union":
         _fill(data, fields, field_offsets(type), value)

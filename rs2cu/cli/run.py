@@ -15,7 +15,7 @@ from rs2cu.classes import replace
 from rs2cu.cli.output import refuse_source, write_file
 from rs2cu.cli.parser import settings_of
 from rs2cu.errors import Error, LaunchError, OptionError
-from rs2cu.runtime.arrays import Mismatch
+from rs2cu.runtime.arrays import Mismatch, describe_parameter
 from rs2cu.runtime.lending import gather
 from rs2cu.runtime.values import encode
 from rs2cu.typemap.signature import Parameter, Passing, Signature
@@ -87,7 +87,7 @@ def _arguments(signature: Signature, pairs: list[tuple[str, str]]) -> dict[str, 
             raise LaunchError(f"`{signature.name}` has no parameter `{name}`; it has {known}")
     values = {}
     for param in signature.params:
-        where = f"parameter `{param.name}` of `{signature.name}`, a `{param.rust_type}`"
+        where = describe_parameter(signature.name, param)
         if param.name not in texts:
             raise LaunchError(f"{where}, has no value; add --arg {param.name}=...")
         try:
