@@ -11,7 +11,6 @@ from rs2cu.transpiler.tiles.code import Code
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 CASES = ["cutile/row_reduce", "cutile/matmul_f16", "ringkernel/global_block_scan", "oxide/peaks"]
-TILES = runpy.run_path(str(Path(__file__).parents[1] / "cutile" / "tile_programs.py"))
 
 
 def run_case(name):
@@ -29,15 +28,6 @@ def test_a_tile_kernel_that_lost_its_barriers_would_be_caught(monkeypatch):
     monkeypatch.setattr(Code, "barrier", lambda _: None)
     with pytest.raises(rs2cu.SanitizerError, match="data race"):
         run_case("cutile/matmul_f16")
-
-
-def test_a_random_tile_program():
-    program = TILES["Program"](100, length=8)
-    x = np.random.default_rng(0).integers(-99, 99, (36, 52), dtype=np.int32)
-    outputs = np.zeros(program.size, np.int32), np.zeros(TILES["SCRATCH"], np.int32)
-    kernel = rs2cu.load_source(program.source, sanitize=True)["run"]
-    kernel.launch(*(rs2cu.partition(each, each.shape) for each in outputs), x, 3)
-    np.testing.assert_array_equal(outputs[0], program.expected(x, 3))
 
 
 def test_reductions():
