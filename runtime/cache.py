@@ -11,7 +11,6 @@ import contextlib
 import hashlib
 import os
 import re
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -95,7 +94,11 @@ def as_file(data: bytes, suffix: str, where: Path | None = None) -> Iterator[str
 
     Loaders remember what they loaded by path. A new name gives each module statics of its own.
     """
-    path = Path(where or tempfile.gettempdir(), f"rs2cu-{os.urandom(16).hex()}{suffix}")
+    if where is None:
+        import tempfile
+
+        where = Path(tempfile.gettempdir())
+    path = Path(where, f"rs2cu-{os.urandom(16).hex()}{suffix}")
     try:
         try:
             with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o700)) as file:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import graphlib
 import re
 import struct
 from pathlib import Path
@@ -17,8 +16,8 @@ _MAX_INLINED_PANICS = 24
 
 _PANIC = re.compile(r"rs::(?:panic|check_index)\(")
 _SIZES = struct.Struct("<2Q")
-_FUNCTION = re.compile(r"^[.\w ]*\.(?:func|entry)\s*(?:\([^)]*\))?\s*([\w$]+)", re.MULTILINE)
-_CALL = re.compile(r"\bcall(?:\.uni)?\s+(?:\([^)]*\)\s*,\s*)?([\w$]+)")
+_FUNCTION = r"(?m)^[.\w ]*\.(?:func|entry)\s*(?:\([^)]*\))?\s*([\w$]+)"
+_CALL = r"\bcall(?:\.uni)?\s+(?:\([^)]*\)\s*,\s*)?([\w$]+)"
 
 
 def compile_hosted(translation: Translation, arch: str) -> nvrtc.Compiled:
@@ -55,12 +54,14 @@ def compile_cached(source: str, arch: str, options: tuple[str, ...]) -> nvrtc.Co
 
 def may_recurse(ptx: str) -> bool:
     """Whether the depth of calls, and so the stack that a thread needs, has no static bound."""
+    import graphlib
+
     if ".callprototype" in ptx:
         return True
-    pieces = _FUNCTION.split(ptx)
+    pieces = re.split(_FUNCTION, ptx)
     calls: dict[str, list[str]] = {}
     for name, body in zip(pieces[1::2], pieces[2::2], strict=True):
-        calls.setdefault(name, []).extend(_CALL.findall(body))
+        calls.setdefault(name, []).extend(re.findall(_CALL, body))
     try:
         graphlib.TopologicalSorter(calls).prepare()
     except graphlib.CycleError:

@@ -5,11 +5,11 @@ CuPy's own compile step is not used, because it forces subnormals to zero and Ru
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import functools
 import os
 import re
-import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -97,6 +97,10 @@ class Nvrtc:
 
     def compile(self, source: str, arch: str, options: Sequence[str] = ()) -> Compiled:
         self.check_arch(arch)
+        if self.version >= (12, 4):
+            # This leaves out textures and the runtime's API, whose headers take 9 ms to read.
+            with contextlib.suppress(InternalError, SetupError):
+                return on_deep_stack(lambda: self._compile(source, arch, ["--minimal", *options]))
         return on_deep_stack(lambda: self._compile(source, arch, options))
 
     def _compile(self, source: str, arch: str, options: Sequence[str]) -> Compiled:
@@ -181,6 +185,8 @@ def _candidates() -> Iterator[Path]:
 
 
 def _toolkits() -> Iterator[Path]:
+    import shutil
+
     for variable in ("CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"):
         if root := os.environ.get(variable):
             yield Path(root)

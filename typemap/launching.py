@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 import numbers
 import re
@@ -94,12 +93,16 @@ class RingLayout:
 
 def settings_request(kind: str, given: Mapping[str, object]) -> dict[str, str]:
     """A kernel's kind and settings, as one more entry among its generic arguments."""
+    import json
+
     return {_REQUEST_KEY: json.dumps([kind, checked_settings(kind, given)], sort_keys=True)}
 
 
 def requested_settings(request: Mapping[str, str]) -> tuple[str | None, dict[str, Any]]:
     if _REQUEST_KEY not in request:
         return None, {}
+    import json
+
     kind, given = json.loads(request[_REQUEST_KEY])
     return kind, checked_settings(kind, given)
 

@@ -15,14 +15,19 @@ from rs2cu.cli.parser import make_parser
 from rs2cu.errors import Error, OptionError
 
 _INTERRUPTED = 130
+_COLLECT_AFTER = 1_000_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     # Rust and the `.cu` are UTF-8, whatever the locale.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if argv is None:
+        argv = sys.argv[1:]
+        # The process is ours, and nearly all that it makes stays in use to the end.
+        gc.set_threshold(_COLLECT_AFTER)
     try:
-        arguments = make_parser().parse_args(argv)
+        arguments = make_parser(*argv[:1]).parse_args(argv)
     except SystemExit as stop:
         return 2 if stop.code else 0
     # Python's last collection would only free the compiler's objects, in a tenth of a build's time.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-import shutil
+import stat
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -41,7 +41,7 @@ def _replace(path: Path, data: bytes) -> None:
         with open(partial, "xb") as file:
             file.write(data)
         if path.exists():
-            shutil.copymode(path, partial)
+            partial.chmod(stat.S_IMODE(path.stat().st_mode))
         os.replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)

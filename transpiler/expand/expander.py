@@ -12,7 +12,6 @@ from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.expand.builtin import BUILTIN_NAMES, BuiltinCall
 from rs2cu.transpiler.expand.cfg import Cfg
-from rs2cu.transpiler.expand.derive import derive
 from rs2cu.transpiler.expand.includes import Includes
 from rs2cu.transpiler.expand.rules import Rules
 from rs2cu.transpiler.expand.transcriber import Budget, Transcriber
@@ -44,6 +43,8 @@ class Expander:
         self._budgets: dict[Span, Budget] = {}
 
     def derive(self, adt: ast.Adt) -> list[ast.Impl]:
+        from rs2cu.transpiler.expand.derive import derive
+
         return derive(adt, self.parser)
 
     def expand(

@@ -12,7 +12,6 @@ from collections.abc import Callable
 from rs2cu.classes import dataclass, replace
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
-from rs2cu.transpiler.expand.format_strings import parse_format
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import Tokens, expected, ident_of, kind_at, peek, spliced
 from rs2cu.transpiler.syntax.extents import skip_expr
@@ -78,6 +77,8 @@ def parse_message(parts: list[Tokens], span: Span, parser: Parser, expand: Expan
     for part in parts[1:]:
         name = ident_of(part[0]).name if _is_named(part, 0) else None
         arguments.add(name, parser.expr(part[2:] if name else part, span))
+    from rs2cu.transpiler.expand.format_strings import parse_format
+
     pieces = parse_format(text, string.span, arguments.number)
     arguments.check_all_used()
     return _flatten(Message(pieces, arguments.values), parser, expand)

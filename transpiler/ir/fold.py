@@ -9,7 +9,6 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable
-from decimal import Decimal
 from typing import Any
 
 from rs2cu.transpiler.ir import floats
@@ -84,6 +83,12 @@ def float_literal(digits: str, type: Float) -> float:
     # Beyond the range of doubles, the exact ratio could have billions of digits.
     if type.bits == 64 or nearest == 0 or math.isinf(nearest):
         return nearest
+    # Rounding twice goes wrong only beside a point half way between two values of the type.
+    below, above = (floats.round_to(math.nextafter(nearest, way), type) for way in (0, math.inf))
+    if below == above and nearest > 0:
+        return above
+    from decimal import Decimal
+
     return floats.round_ratio(*Decimal(digits).as_integer_ratio(), type)
 
 

@@ -14,7 +14,6 @@ from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check.memo import Memo
 from rs2cu.transpiler.check.types import Args, Ty, TypeTooLarge, make, show
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.ir.interpret import evaluate
 from rs2cu.transpiler.lower import functions
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder
@@ -227,6 +226,8 @@ class Instances:
         match function.body:
             case [ir.Return(value=ir.Expr() as value)] if (known := v.constant(value)) is not None:
                 return known
+        from rs2cu.transpiler.ir.interpret import evaluate
+
         try:
             result = evaluate(function)
         except Diagnostic as error:

@@ -269,7 +269,8 @@ def _failed_call(call: Call) -> Note:
 
 
 def suggest(name: str, candidates: list[str]) -> str:
-    others = [candidate for candidate in candidates if candidate != name]
+    near = range(len(name) - len(name) // 3, len(name) + len(name) // 3 + 1)
+    others = [other for other in candidates if other != name and len(other) in near]
     best = next((other for other in others if other.lower() == name.lower()), None)
     if best is None and others:
         best = min(others, key=lambda other: _distance(name, other))

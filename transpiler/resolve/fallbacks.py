@@ -14,7 +14,6 @@ from rs2cu.transpiler.base.diagnostics import Note, SourceError
 from rs2cu.transpiler.resolve.defs import Def, MacroDef, Module, Namespace, RegisteredDef
 from rs2cu.transpiler.resolve.failures import Failure, Invalid, NotAMember, Refusal, root_cause
 from rs2cu.transpiler.resolve.modules import Import, Table
-from rs2cu.transpiler.resolve.roaming import find_anywhere
 from rs2cu.transpiler.resolve.visibility import ancestors
 from rs2cu.transpiler.syntax import ast
 
@@ -37,6 +36,8 @@ class Fallbacks:
             return None
         found = self._from_user([ident], ns) or self._from_library(ident, ns)
         if found is None and self.roams(scope):
+            from rs2cu.transpiler.resolve.roaming import find_anywhere
+
             return find_anywhere(self._names, ident, scope, ns)
         return found
 

@@ -108,10 +108,12 @@ class Impls:
                         self._deferred[item] = outline
                 case defs.ConstDef(name="_", node=ast.Const(value=ast.Lazy() as value)):
                     self._enter(value, table.module)
+                case _ if table.module.crate.is_library:
+                    pass  # To ask for a function's body would parse its header.
                 case (
                     defs.FnDef(node=ast.Fn(body=ast.Lazy() as value) as node)
                     | defs.ConstDef(node=ast.Const(value=ast.Lazy() as value) as node)
-                ) if not table.module.crate.is_library and _IMPL_STATEMENT.search(node.span.text):
+                ) if _IMPL_STATEMENT.search(node.span.text):
                     self._enter(value, table.module)
 
     def _enter(self, body: ast.Lazy[ast.Expr] | ast.Lazy[ast.Block], scope: Module) -> None:

@@ -12,7 +12,8 @@ from rs2cu.transpiler.base.diagnostics import Diagnostic, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.syntax import ast, blocks, exprs, item_lists, patterns, types
 from rs2cu.transpiler.syntax.attributes import split_doc
-from rs2cu.transpiler.syntax.views import View, child_of_type, field, parts
+from rs2cu.transpiler.syntax.skimming import SkimmedFn, SkimmedRules, skimmed
+from rs2cu.transpiler.syntax.views import FileView, View, child_of_type, field, parts
 
 T = TypeVar("T")
 
@@ -35,6 +36,13 @@ def items(view: View, node: Node, errors: list[Diagnostic] | None) -> list[ast.I
     """A `use` or an `extern` block gives several items, and a negative impl none. `errors` takes
     those of a module's contents that belong to no item."""
     span = view.span(node)
+    if isinstance(view, FileView) and span.end in view.stub_ends:
+        kind = SkimmedRules if node.type == "macro_definition" else SkimmedFn
+
+        def parse() -> list[ast.Item]:
+            return item_lists.from_tokens(view.context, view.tokens(node), None)
+
+        return [skimmed(kind, span, _name(view, node), parse)]
     match node.type:
         case "function_item" | "function_signature_item":
             return [_function(view, node, span)]

@@ -14,7 +14,6 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 import tree_sitter
-import tree_sitter_rust
 from tree_sitter import Node
 
 from rs2cu.classes import dataclass
@@ -32,11 +31,13 @@ from rs2cu.transpiler.syntax.cursor import (
     join,
     peek,
 )
+from rs2cu.transpiler.syntax.grammar import rust_grammar
 from rs2cu.transpiler.syntax.lexer import doc_text, tokenize
 from rs2cu.transpiler.syntax.respelling import Respelling
+from rs2cu.transpiler.syntax.skimming import skim
 from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
 
-_LANGUAGE = tree_sitter.Language(tree_sitter_rust.language())
+_LANGUAGE = tree_sitter.Language(rust_grammar())
 _parsers = threading.local()
 
 
@@ -132,7 +133,8 @@ class FileView(View):
     def __init__(self, context: Context, file: SourceFile) -> None:
         self.context = context
         self.file = file
-        self.root = _parse(file.data)
+        text, self.stub_ends = skim(file.data) if file.is_library else (file.data, set())
+        self.root = _parse(text)
 
     def between(self, first: Node, last: Node) -> Span:
         return Span(self.file, first.start_byte, last.end_byte)

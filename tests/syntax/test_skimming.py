@@ -1,0 +1,50 @@
+"""The library reads the same, whether its functions are parsed at once or on first use."""
+
+from rs2cu.classes import field_names
+from rs2cu.transpiler.base.reading import read_source
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.resolve.library import LIBRARY_FOLDER, shared_library
+from rs2cu.transpiler.syntax import ast
+from rs2cu.transpiler.syntax.skimming import SkimmedFn
+
+
+def both_ways(path):
+    parser = shared_library(LIBRARY_FOLDER, True).expander.parser
+    return [parser.file(read_source(path, is_library=each)).items for each in (True, False)]
+
+
+def nested(items):
+    for item in items:
+        yield item
+        if isinstance(item, ast.Impl | ast.Trait):
+            yield from nested(item.members.get())
+        elif isinstance(item, ast.Mod) and item.items is not None:
+            yield from nested(item.items.get())
+
+
+def plain(value):
+    """A span within an item may take in the whole of a `>>` or a `&&`, so it is left out."""
+    if isinstance(value, list | tuple):
+        return [plain(each) for each in value]
+    if isinstance(value, Span | ast.Lazy):
+        return type(value)
+    return {name: plain(getattr(value, name)) for name in field_names(type(value))} or value
+
+
+def outline(item):
+    return item.name, item.span.start, item.span.end, item.visibility, len(item.attrs), item.error
+
+
+def test_every_library_item_starts_and_ends_where_a_full_parse_says():
+    skimmed = 0
+    for path in sorted(LIBRARY_FOLDER.rglob("*.rs")):
+        quick, full = ([*nested(items)] for items in both_ways(path))
+        assert [*map(outline, quick)] == [*map(outline, full)], path
+        skimmed += sum(isinstance(item, SkimmedFn) for item in quick)
+    assert skimmed > 1000
+
+
+def test_the_rest_of_an_item_is_filled_in():
+    for name in ("option.rs", "macros.rs", "builtin.rs"):
+        quick, full = ([*nested(items)] for items in both_ways(LIBRARY_FOLDER / "core" / name))
+        assert plain(quick) == plain(full)

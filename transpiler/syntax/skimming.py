@@ -1,0 +1,69 @@
+"""Leaves the library's functions and macros unparsed until more than their names is needed.
+
+A kernel reaches a tenth of the functions in the files that it opens. The library is laid out as
+rustfmt would, so indentation shows where each ends, and tree-sitter is given a stub in its place:
+
+    pub fn len(&self) -> usize {        pub fn len(
+        self.end - self.start     ->
+    }                                  );
+
+A test compares every library file, read this way, with the same file parsed in full.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from rs2cu.classes import field_names
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.syntax import ast
+
+_Item = TypeVar("_Item", bound=ast.Item)
+
+_ITEM = re.compile(
+    rb"\n( *+)(?:pub(?:\(\w+\))? )?(?:const )?(?:unsafe )?(?:fn|(macro_rules!)) \w++"
+    rb"(.++(?:\n++\1(?:[ )>{}]|where\b).*+)*+)(?<=[;}])"
+)
+
+
+def skim(data: bytes) -> tuple[bytes, set[int]]:
+    """The text with stubs of the same lengths, and the offsets at which those end."""
+    text, ends = bytearray(data), set()
+    for item in _ITEM.finditer(data):
+        start, end = item.span(3)
+        first, last = (b"{", b"}") if item[2] else (b"(", b");")
+        text[start:end] = first.ljust(end - start - len(last)) + last
+        ends.add(end)
+    return bytes(text), ends
+
+
+def _fill(self: Any, wanted: str) -> Any:
+    """Python calls this only for a field that has no value."""
+    if wanted not in field_names(type(self)):
+        raise AttributeError(wanted)
+    (whole,) = self.parse()
+    for name in field_names(type(self)):
+        try:
+            object.__getattribute__(self, name)
+        except AttributeError:
+            setattr(self, name, getattr(whole, name))
+    return getattr(self, wanted)
+
+
+class SkimmedFn(ast.Fn):
+    __slots__ = ("parse",)
+    __getattr__ = _fill
+
+
+class SkimmedRules(ast.MacroRules):
+    __slots__ = ("parse",)
+    __getattr__ = _fill
+
+
+def skimmed(kind: type[_Item], span: Span, name: str, parse: Callable[[], list[ast.Item]]) -> _Item:
+    item: Any = object.__new__(kind)
+    item.span, item.name, item.error, item.parse = span, name, None, parse
+    result: _Item = item
+    return result
