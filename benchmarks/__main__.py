@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import itertools
 import sys
 from collections.abc import Iterator
 
@@ -20,8 +21,8 @@ def measure(names: list[str], arch: str, *, static: bool) -> Iterator[tuple[str,
     device = "cpu" if no_gpu else "cuda"
     fields = {name: contenders(WORKLOADS[name], device) for name in names or WORKLOADS}
     for name, field in fields.items():
-        for contender in field:
-            check(contender, WORKLOADS[name], WORKLOADS[name].small[-1])
+        for contender, size in itertools.product(field, WORKLOADS[name].small):
+            check(contender, WORKLOADS[name], size)
     print(f"Every kernel matches NumPy on the {'CPU' if no_gpu else 'GPU'}.\n")
 
     yield "static", counting.measure(fields, arch)

@@ -28,11 +28,12 @@ _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
 @dataclass(frozen=True, slots=True)
 class Contender:
     """`launch` takes the problem's arguments apart from it, since they may be copies on a GPU.
-    `compile` gives, for an architecture, the variant that a launch of the problem would use."""
+    `compile` gives, for an architecture, the variant that a launch of the problem would use, or
+    without a problem the general one."""
 
     name: str
     launch: Callable[[Problem, Sequence[Any]], None]
-    compile: Callable[[str, Problem], Compiled]
+    compile: Callable[[str, Problem | None], Compiled]
 
 
 def transpiled(workload: Workload, device: str, *, bounds_checks: bool) -> Contender:
@@ -42,7 +43,9 @@ def transpiled(workload: Workload, device: str, *, bounds_checks: bool) -> Conte
     def launch(problem: Problem, args: Sequence[Any]) -> None:
         kernel(problem.grid, problem.block, _partitioned(problem, args))
 
-    def build(arch: str, problem: Problem) -> Compiled:
+    def build(arch: str, problem: Problem | None) -> Compiled:
+        if problem is None:
+            return kernel.compile(arch)
         return kernel.compile(arch, args=_partitioned(problem, problem.args))
 
     return Contender("checks on" if bounds_checks else "checks off", launch, build)

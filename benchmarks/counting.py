@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from benchmarks import report, sass
 from benchmarks.contenders import Contender
 from benchmarks.report import OFF, ON, Figures, Panel, Part, Target
-from benchmarks.workloads import WORKLOADS
+from benchmarks.workloads import WORKLOADS, Problem
 from rs2cu.runtime import nvrtc
 
 WHOLE_BOUND, LOOP_BOUND = 1.05, 1.10
@@ -42,51 +42,65 @@ def measure(fields: Mapping[str, Sequence[Contender]], arch: str) -> Part:
     if not sass.find_nvdisasm():
         why = "pip install nvidia-cuda-nvdisasm"
         return Part([Target(measure, wanted, why) for measure, wanted in _WANTED.items()])
-    return summarise({name: _builds(name, field, arch) for name, field in fields.items()}, arch)
+    launched, general = {}, {}
+    for name, field in fields.items():
+        workload = WORKLOADS[name]
+        large, ragged = workload.problem(workload.large), workload.problem(workload.small[-1])
+        launched[name] = [_build(each.compile(arch, large), large) for each in field]
+        # A cuTile kernel that assumes nothing has no wide loads, which its twin takes for granted.
+        plain = (each.compile(arch, ragged if large.tile else None) for each in field[1:])
+        general[name] = [launched[name][0], *(_build(compiled, large) for compiled in plain)]
+    return summarise(launched, general, arch)
 
 
-def _builds(name: str, field: Sequence[Contender], arch: str) -> list[Build]:
-    problem = WORKLOADS[name].problem(WORKLOADS[name].large)
-    builds = []
-    for contender in field:
-        compiled = contender.compile(arch, problem)
-        chosen = problem.tile and re.search(r"\.maxntid (\d+)", compiled.ptx)
-        threads = int(chosen[1]) if chosen else problem.block[0]
-        builds.append(Build(compiled, sass.disassemble(compiled.cubin), threads))
-    return builds
+def _build(compiled: nvrtc.Compiled, problem: Problem) -> Build:
+    chosen = problem.tile and re.search(r"\.maxntid (\d+)", compiled.ptx)
+    threads = int(chosen[1]) if chosen else problem.block[0]
+    return Build(compiled, sass.disassemble(compiled.cubin), threads)
 
 
-def summarise(builds: Builds, arch: str) -> Part:
-    # Twice the threads would do a tile's work in half the code.
-    whole = {
+def _whole(builds: Builds) -> Figures:
+    """Scaled, since twice the threads would do a tile's work in half the code."""
+    return {
         name: [len(each.listing.instructions) * each.threads / row[0].threads for each in row]
         for name, row in builds.items()
     }
+
+
+def _loops(builds: Builds) -> Figures:
     hottest = {name: [each.listing.hottest_loop() for each in row] for name, row in builds.items()}
-    loops = {
+    return {
         name: [size / work for size, work in filter(None, row)]
         for name, row in hottest.items()
         if all(row)
     }
-    rows = [
-        [
-            name,
-            f"{whole[name][0]:.0f}",
-            *report.ratio_cells(whole, name),
-            str(theirs[0]) if theirs else "none" if any(ours) else "",
-            *report.ratio_cells(loops, name),
-        ]
-        for name, (theirs, *ours) in hottest.items()
-    ]
+
+
+def _counts(builds: Builds) -> str:
+    whole, loops, rows = _whole(builds), _loops(builds), []
+    for name, row in builds.items():
+        theirs, *ours = (each.listing.hottest_loop() for each in row)
+        loop = str(theirs[0]) if theirs else "none" if any(ours) else ""
+        cells = [*report.ratio_cells(whole, name), loop, *report.ratio_cells(loops, name)]
+        rows.append([name, f"{whole[name][0]:.0f}", *cells])
     rows.append(["Geometric mean", "", *report.mean_cells(whole), "", *report.mean_cells(loops)])
     sides = ["Checks off", "Checks on"]
+    return report.table(["Kernel", "Hand-written", *sides, "Its hottest loop", *sides], rows)
+
+
+def summarise(builds: Builds, general: Builds, arch: str) -> Part:
+    """The targets are judged on `builds`, which a launch uses."""
+    whole, loops = _whole(builds), _loops(builds)
     version = ".".join(map(str, nvrtc.load().version))
     paragraphs = [
-        f"Static counts of SASS for {arch}, from NVRTC {version}. They are not times.",
-        report.table(["Kernel", "Hand-written", *sides, "Its hottest loop", *sides], rows),
+        f"Static counts of SASS for {arch}, from NVRTC {version}, as launched. They are not times.",
+        _counts(builds),
         "Where the builds differ, a cell gives hand-written / checks off / checks on. Loads and "
         "stores are those of global memory,\nand the stores with checks on include a panic's.",
         _resources(builds),
+        "The same counts when a launch can prove less: a SIMT kernel built without arguments, and "
+        "a cuTile kernel\nfor a size that its tiles need not divide.",
+        _counts(general),
     ]
     panels = [
         Panel("Instructions, checks off", report.ratios(whole, OFF), WHOLE_BOUND),

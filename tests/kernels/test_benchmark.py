@@ -121,7 +121,7 @@ def test_the_static_targets_are_read_from_the_code(load, product, spilled, threa
         return counting.Build(compiled, code, threads)
 
     theirs, ours = build("LDG.E.128", "HMMA.16816", 0, 128), build(load, product, spilled, threads)
-    part = counting.summarise({"gemm": [theirs, ours, ours]}, "sm_90")
+    part = counting.summarise({"gemm": [theirs, ours, ours]}, {"gemm": [theirs] * 3}, "sm_90")
     assert [target.is_met for target in part.targets] == verdicts
 
 
@@ -130,7 +130,7 @@ def test_the_command_prints_its_tables_and_then_the_targets(capsys, monkeypatch)
     monkeypatch.setitem(WORKLOADS, "saxpy", replace(WORKLOADS["saxpy"], large=(512,)))
     assert main(["saxpy", "--static"]) == 0
     printed = capsys.readouterr().out
-    assert printed.count("| saxpy |") == 2
+    assert printed.count("| saxpy |") == 3
     assert printed.endswith("| --static was given | not measured |\n")
 
 

@@ -17,15 +17,11 @@ from benchmarks.workloads import WORKLOADS, assert_close
 from support import fake_cupy
 
 
-def whole_size(workload):
-    return workload.small[-2]
-
-
 @pytest.fixture(autouse=True)
 def _small(monkeypatch):
     for name, workload in WORKLOADS.items():
-        size = whole_size(workload)
-        monkeypatch.setitem(WORKLOADS, name, replace(workload, small=(size, size), large=size))
+        size = workload.small[-2]  # It has no ragged block.
+        monkeypatch.setitem(WORKLOADS, name, replace(workload, small=(size,), large=size))
     for name, value in {
         "ROUNDS": 1,
         "LAUNCHES": 2,
