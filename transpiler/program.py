@@ -227,9 +227,11 @@ class Program:
         return kernels
 
     @_query
-    def translate(self, requests: Sequence[Request], *, tuned: bool = False) -> Translation:
+    def translate(
+        self, requests: Sequence[Request], *, tuned: bool = False, waived: int | None = None
+    ) -> Translation:
         kernels = self.lower(requests)
-        optimize(kernels, self.options, tuned=tuned)
+        optimize(kernels, self.options, tuned=tuned, waived=waived)
         for kernel in kernels:
             note_needs(kernel)
             verify_storage(kernel)

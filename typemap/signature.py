@@ -86,6 +86,26 @@ class Argument:
 
 
 @dataclass(slots=True)
+class Assumptions:
+    """What a variant of a kernel takes for granted, as Python expressions.
+
+    `inputs` name integers that are read from `values`, `grid` and `block`, and `steps` name what is
+    worked out from those. A variant needs each input to be from 0 to 2**31 - 1, `required` to
+    hold, and each of `claims` that it does not waive. A set of claims is a number, with a bit for
+    each. All the variants of a kernel have the same assumptions.
+    """
+
+    inputs: tuple[tuple[str, str], ...]
+    steps: tuple[tuple[str, str], ...]
+    required: str
+    claims: tuple[str, ...]
+
+
+UNFIT = -1
+"""In place of a set of claims, the variant that assumes nothing."""
+
+
+@dataclass(slots=True)
 class Signature:
     """One instance of a kernel.
 
@@ -112,6 +132,7 @@ class Signature:
     inline_ptx: tuple[str, int] | None = None
     checks_in_loops: tuple[tuple[str, int], ...] = ()
     contract: Contract | None = None
+    assumptions: Assumptions | None = None
     stencil: StencilLayout | None = None
     ring: RingLayout | None = None
     arguments: list[Argument] = field(default_factory=list)

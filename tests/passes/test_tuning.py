@@ -39,6 +39,9 @@ def lines_checked_in_loops(body):
         "for y in 0..n { for x in 0..y { out[y * y + x] = a[x]; } }",
         "let mut i = 0; while i < n { out[i] = a[i]; i += w; }",
         "let mut at = 1; for _ in 0..n { out[at] = 1; at += w; }",
+        "for i in 0..n { out[i] = 1; unsafe { core::arch::nvptx::_syncthreads() } }",
+        "for i in -m..=m { out[0] += a[(i + m) as usize]; }",
+        "for i in 0..n { out[i] = a[(i + 1).min(n - 1)] + a[i.saturating_sub(1)]; }",
         "let x = Matrix { data: a, width: w }; for i in 0..n { out[i] = x.at(i, 2); }",
     ],
 )
@@ -52,7 +55,6 @@ def test_affine_indices_are_tested_ahead_of_the_loop(body):
         ("for i in 0..n {\nlet j = a[i];\nout[j as usize] = 1; }", [5]),
         ("for i in 0..n { out[i * i] = 1; }", [3]),
         ("for i in 0..n { out[i] = apart(a, i); }", [12]),
-        ("for i in 0..n { out[i] = 1; unsafe { core::arch::nvptx::_syncthreads() } }", [3]),
     ],
 )
 def test_other_checks_stay(body, lines):

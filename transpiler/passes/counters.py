@@ -19,7 +19,8 @@ class Counter:
     """If `conditions` hold before the loop, `body` is entered only with `local` between `start`
     and `last`, a whole number of strides from `start`, and no step wraps or is clamped.
 
-    `is_sole` says that nothing else is tested. Every expression is one that `Ahead` restated.
+    `is_sole` says that nothing else is tested, and `is_exact` that the step is already known not to
+    overflow. Every expression is one that `Ahead` restated.
     """
 
     local: ir.Local
@@ -32,6 +33,7 @@ class Counter:
     body: Body
     is_sole: bool
     is_clamped: bool = False
+    is_exact: bool = False
     conditions: list[ir.Expr] = field(default_factory=list)
 
     @property
@@ -121,8 +123,8 @@ def _find_stride(counter: Counter, step: ir.Expr, inside: Ahead, is_private: boo
         return False
     counter.stride = stride
     constant = stride.value if type(stride) is ir.Const else 0
-    is_exact = step.exact and not counter.is_clamped
-    if not (constant > 0 and is_exact) and not (constant == 1 and counter.is_strict):
+    counter.is_exact = step.exact and not counter.is_clamped
+    if not (constant > 0 and counter.is_exact) and not (constant == 1 and counter.is_strict):
         counter.conditions += _room(counter)
     return True
 

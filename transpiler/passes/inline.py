@@ -9,7 +9,7 @@ tuned code takes in the small ones that index or compute an index, so that their
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from rs2cu.classes import dataclass, replace
@@ -29,7 +29,10 @@ _LARGE_CLOSURE = 250
 _TINY_HELPER = 14
 """The size up to which a helper that borrows, as a derived `==` does, is not worth a call."""
 
+_SMALL_HELPER = 40
 _SMALL_ACCESSOR = 150
+_CALLEE = 400
+_SOLE_CALLEE = 2500
 
 _Settled = set[Span | ir.Global]
 """What belongs to one place in the user's code, wherever that is inlined in turn: the spans of a
@@ -43,12 +46,20 @@ class _Callee:
     inlined: bool
 
 
-def accessors(functions: list[ir.Function]) -> set[ir.Function]:
-    """The user's functions that neither loop, recurse nor meet other threads."""
+def worth_inlining(functions: list[ir.Function], *, for_launcher: bool) -> dict[ir.Function, int]:
+    """The functions that tuned code takes in if they index, each with the size up to which it does.
+
+    They are those that neither loop, recurse nor meet other threads. A launcher's variant takes
+    any, since only a kernel's own body knows the launch.
+    """
     own = [each for each in functions if each.inline == "never" and each.hint != "never"]
+    sizes = {each: _SMALL_HELPER for each in functions if each.inline == "helper"}
+    if for_launcher:
+        calls = _calls(functions)
+        return sizes | {each: _SOLE_CALLEE if calls[each] == 1 else _CALLEE for each in own}
     summaries = effects.summarize(own) if len(own) > 1 else {}
-    return {
-        function
+    return sizes | {
+        function: _SMALL_ACCESSOR
         for function in own
         if (summary := summaries.get(function))
         and not summary.loops
@@ -56,26 +67,26 @@ def accessors(functions: list[ir.Function]) -> set[ir.Function]:
     }
 
 
+def _calls(functions: Iterable[ir.Function]) -> Counter[object]:
+    stmts = (stmt for function in functions for stmt in walk.statements(function.body))
+    return Counter(stmt.callee for stmt in stmts if type(stmt) is ir.Call)
+
+
 class Inliner:
     """`clean` optimises a function's open body once its own calls are inlined. `optional` are
-    functions of the user's that may be inlined too."""
+    functions that may be inlined too, up to these sizes."""
 
     def __init__(
         self,
         functions: Iterable[ir.Function],
         clean: Callable[[ir.Function, Body], Body],
-        optional: Collection[ir.Function] = (),
+        optional: Mapping[ir.Function, int] | None = None,
     ) -> None:
-        self._optional = optional
+        self._optional = optional or {}
         self._clean = clean
         self._callees: dict[ir.Function, _Callee | None] = {}
         self._settled: _Settled = set()
-        self._calls = Counter(
-            stmt.callee
-            for function in functions
-            for stmt in walk.statements(function.body)
-            if type(stmt) is ir.Call
-        )
+        self._calls = _calls(functions)
 
     def body_of(self, function: ir.Function) -> Body:
         """The function's body in open form, with its calls inlined, and cleaned."""
@@ -100,14 +111,16 @@ class Inliner:
     def _is_inlined(self, function: ir.Function, body: Body, usage: Usage) -> bool:
         if function.inline == "closure":
             return self._calls[function] == 1 or usage.size <= _LARGE_CLOSURE
+        if usage.size <= self._optional.get(function, -1) and not _owns_storage(body):
+            if isinstance(function.result, ty.Int):
+                return True
+            if function.inline == "never":
+                return _indexes(body) or _is_position(function.result)
         if function.inline == "helper":
             borrows = any(isinstance(param.type, ty.Pointer) for param in function.params)
             if borrows and usage.size <= _TINY_HELPER:
                 return True
-            return any(map(_panics, walk.statements(body))) or _owns_storage(body)
-        if function in self._optional and usage.size <= _SMALL_ACCESSOR:
-            checks = any(type(stmt) is ir.CheckIndex for stmt in walk.statements(body))
-            return (checks or isinstance(function.result, ty.Int)) and not _owns_storage(body)
+            return any(map(panics, walk.statements(body))) or _owns_storage(body)
         return function.inline == "always"
 
     def _expand(self, body: Body) -> Body:
@@ -123,8 +136,21 @@ class Inliner:
         return expanded
 
 
-def _panics(stmt: ir.Stmt) -> bool:
+def panics(stmt: ir.Stmt) -> bool:
     return type(stmt) is ir.CheckIndex or (type(stmt) is ir.Report and stmt.action == "panic")
+
+
+def _indexes(body: Body) -> bool:
+    return any(type(stmt) is ir.CheckIndex for stmt in walk.statements(body)) or any(
+        type(node) is ir.Offset for node in walk.all_nodes(body)
+    )
+
+
+def _is_position(type: ty.CudaType) -> bool:
+    """Whether it could be a thread's coordinates, or say that they are in bounds."""
+    if isinstance(type, ty.Struct) and type.fields:
+        return all(isinstance(field.type, ty.Int) for field in type.fields)
+    return type is ty.BOOL
 
 
 def _owns_storage(body: Body) -> bool:

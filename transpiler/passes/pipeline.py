@@ -18,7 +18,7 @@ from rs2cu.transpiler.passes.addresses import forward_addresses
 from rs2cu.transpiler.passes.branches import tidy_branches
 from rs2cu.transpiler.passes.facts import Range
 from rs2cu.transpiler.passes.flags import thread_flags
-from rs2cu.transpiler.passes.inline import Inliner, accessors
+from rs2cu.transpiler.passes.inline import Inliner, worth_inlining
 from rs2cu.transpiler.passes.liveness import coalesce, remove_dead_stores
 from rs2cu.transpiler.passes.local_atomics import guard_local_atomics
 from rs2cu.transpiler.passes.loops import factor_exits, recover_for, recover_while
@@ -33,15 +33,21 @@ from rs2cu.transpiler.passes.split import split_aggregates
 from rs2cu.transpiler.passes.strides import unroll_strides
 from rs2cu.transpiler.passes.temporaries import fold_calls, fold_temporaries
 from rs2cu.transpiler.passes.usage import Usage
-from rs2cu.transpiler.passes.versions import checks_in_loops, version_loops
+from rs2cu.transpiler.passes.versions import checks_in_loops, doubtful_checks, version_loops
+from rs2cu.typemap.signature import UNFIT, Signature
 
 _MAX_ROUNDS = 12
+_MAX_VARIANT = 40_000
+"""The `Usage.size` above which a kernel has no variants."""
 
 
-def optimize(kernels: list[ir.Kernel], options: Options, *, tuned: bool = False) -> None:
+def optimize(
+    kernels: list[ir.Kernel], options: Options, *, tuned: bool = False, waived: int | None = None
+) -> None:
     """Rewrites the kernels, and the functions that they still call afterwards, in place.
 
     `tuned` adds the passes that buy speed with copies of code, which nobody would want to read.
+    With `waived`, each kernel becomes the launcher's variant that assumes all but those claims.
     """
     verifying = os.environ.get("RS2CU_VERIFY_IR", "0") not in ("", "0")
     roots = [kernel.function for kernel in kernels]
@@ -56,7 +62,8 @@ def optimize(kernels: list[ir.Kernel], options: Options, *, tuned: bool = False)
         unit.settle()
         return unit.body
 
-    inliner = Inliner(lowered, clean, accessors(lowered) if tuned else ())
+    optional = worth_inlining(lowered, for_launcher=waived is not None) if tuned else {}
+    inliner = Inliner(lowered, clean, optional)
     units: dict[ir.Function, _Unit] = {}
     pending: list[ir.Function | ir.Global] = list(roots)
     seen = set(pending)
@@ -69,6 +76,18 @@ def optimize(kernels: list[ir.Kernel], options: Options, *, tuned: bool = False)
         pending += [named for named in walk.references(item) if named not in seen]
         seen.update(pending)
     summaries = effects.summarize(roots)
+    # A kernel that something calls gets other arguments than the launcher's.
+    called = {named for function in units for named in walk.references(function)}
+    aligned: dict[ir.Function, list[ir.Local]] = {}
+    for kernel in kernels:
+        unit, signature = units.get(kernel.function), kernel.signature
+        if tuned and unit and kernel.function not in called and unit.usage.size <= _MAX_VARIANT:
+            if signature.tiles is not None or signature.ring is not None:
+                continue
+            if waived is None:
+                unit.tests_launch = True
+            elif waived != UNFIT:
+                aligned[kernel.function] = unit.assume(signature, waived)
     for unit in units.values():
         if tuned:
             unit.tune(summaries)
@@ -76,6 +95,10 @@ def optimize(kernels: list[ir.Kernel], options: Options, *, tuned: bool = False)
     for kernel in kernels:
         guard_local_atomics(kernel)
         settle_parameters(kernel)
+        if pointers := aligned.get(kernel.function):
+            from rs2cu.transpiler.passes.launch.variant import promise_alignment
+
+            promise_alignment(kernel.function, pointers)
         if tuned:
             places = {(span.file.path, span.line) for span in checks_in_loops(kernel.function)}
             kernel.signature.checks_in_loops = tuple(sorted(places))
@@ -111,6 +134,7 @@ class _Unit:
         self, function: ir.Function, body: Body, limits: dict[ir.Local, Range], verifying: bool
     ) -> None:
         self.body = body
+        self.tests_launch = False
         self._function = function
         self._params = function.params
         self._limits = limits
@@ -137,9 +161,12 @@ class _Unit:
         body = transform(self.body, *context)
         if body is self.body:
             return False
-        self.body, self._usage = body, None
-        self._verify(transform.__name__)
+        self._replace(body, transform.__name__)
         return True
+
+    def _replace(self, body: Body, stage: str) -> None:
+        self.body, self._usage = body, None
+        self._verify(stage)
 
     def settle(self) -> None:
         """Repeats the passes that open the way for one another, until the body stops changing."""
@@ -179,11 +206,34 @@ class _Unit:
         self._run(coalesce, self._params, self.usage)
         self._run(tidy_branches, self._function)
 
+    def assume(self, signature: Signature, waived: int) -> list[ir.Local]:
+        """Becomes a variant for the launcher. Returns the pointers that are then aligned."""
+        from rs2cu.transpiler.passes.launch.variant import Variant
+
+        variant = Variant(self._params, self.body, self.usage)
+        if not variant.sound:
+            return []
+        dropped, aligned = variant.granted(waived)
+        signature.assumptions = variant.assumptions()
+        self._replace(variant.body(dropped), "assume")
+        self._run(remove_dead_stores)
+        if variant.has_folded:
+            self.settle()
+            self.shape_loops()
+        return aligned
+
     def tune(self, summaries: dict[ir.Function, effects.Summary]) -> None:
         kinds = set(map(type, walk.statements(self.body)))
         if kinds.isdisjoint((ir.CheckIndex, ir.Loop, ir.For)):
             return
-        self._run(version_loops, self.usage, summaries)
+        plain, usage = self.body, self.usage
+        self._run(version_loops, usage, summaries)
+        if self.tests_launch and (left := doubtful_checks(self.body)):
+            from rs2cu.transpiler.passes.launch.in_kernel import version_kernel
+
+            if body := version_kernel(self._function, plain, usage, left):
+                self._replace(body, version_kernel.__name__)
+                self._run(version_loops, self.usage, summaries)
         self._run(unroll_strides, self.usage, summaries)
         self._run(merge_checks, self.usage, summaries)
         self._run(remove_dead_stores)

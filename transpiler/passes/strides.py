@@ -23,6 +23,7 @@ from rs2cu.transpiler.passes.ahead import Ahead, Summaries, all_of, compute, syn
 from rs2cu.transpiler.passes.copies import duplicate
 from rs2cu.transpiler.passes.counters import Counter, counter_of
 from rs2cu.transpiler.passes.usage import Usage, load
+from rs2cu.typemap import types as ty
 
 _TIMES = 4
 _MAX_SIZE = 100
@@ -57,6 +58,8 @@ def _strided(loop: ir.Loop | ir.For, usage: Usage, summaries: Summaries) -> Coun
     if type(counter.stride) is ir.Const and (
         not counter.is_clamped or type(counter.bound) is ir.Const
     ):
+        return None
+    if counter.type is ty.I32 and counter.is_exact:
         return None
     body = counter.body
     if synchronizes(body, summaries) or not all(

@@ -23,6 +23,7 @@ from rs2cu.transpiler.passes.ahead import Ahead, Summaries, all_of, compute, syn
 from rs2cu.transpiler.passes.algebra import literal, same
 from rs2cu.transpiler.passes.copies import duplicate
 from rs2cu.transpiler.passes.counters import Counter, counter_of, only_update
+from rs2cu.transpiler.passes.inline import panics
 from rs2cu.transpiler.passes.narrowing import Narrowing
 from rs2cu.transpiler.passes.usage import Usage, load, loaded_local, locals_in
 from rs2cu.typemap import types as ty
@@ -44,7 +45,11 @@ def version_loops(body: Body, usage: Usage, summaries: Summaries) -> Body:
         return [statement(stmt) for stmt in stmts]
 
     def statement(stmt: ir.Stmt) -> ir.Stmt:
-        if not isinstance(stmt, ir.Loop | ir.For) or not _is_candidate(stmt, summaries):
+        if not isinstance(stmt, ir.Loop | ir.For):
+            return walk.map_blocks(stmt, block)
+        if stmt.label.is_fallback:
+            return stmt
+        if not _is_candidate(stmt, summaries):
             return walk.map_blocks(stmt, block)
         nest = _Nest()
         counter = nest.loop(stmt, Ahead(usage.addressed), in_branch=False)
@@ -63,8 +68,8 @@ def version_loops(body: Body, usage: Usage, summaries: Summaries) -> Body:
         [checked] = duplicate([stmt], usage)
         assert isinstance(checked, ir.Loop | ir.For)
         checked.label.is_fallback = True
-        if not proofs[0].in_branch and not _uses_local_array(checked, usage):
-            _keep_rolled(checked)
+        if not proofs[0].in_branch:
+            keep_rolled(checked, usage)
         unchecked = [*narrowing.setup, walk.map_blocks(fast, block)]
         return ir.If(stmt.span, test, unchecked, [checked])
 
@@ -97,6 +102,20 @@ def checks_in_loops(kernel: ir.Function) -> list[Span]:
     return found
 
 
+def doubtful_checks(body: Body, in_loop: bool = False) -> set[Span]:
+    """The checks that `version_loops` left in loops, or took from behind a branch, so that its
+    test fails for the threads which that branch keeps in bounds."""
+    found = set()
+    for stmt in body:
+        is_loop = isinstance(stmt, ir.Loop | ir.For)
+        if in_loop and panics(stmt):
+            found.add(stmt.span)
+        if not (isinstance(stmt, ir.Loop | ir.For) and stmt.label.is_fallback and stmt.unroll == 1):
+            for inner in walk.blocks(stmt):
+                found |= doubtful_checks(inner, in_loop or is_loop)
+    return found
+
+
 def _is_candidate(loop: ir.Loop | ir.For, summaries: Summaries) -> bool:
     return (
         any(type(stmt) is ir.CheckIndex for stmt in walk.statements(loop.body))
@@ -105,15 +124,14 @@ def _is_candidate(loop: ir.Loop | ir.For, summaries: Summaries) -> bool:
     )
 
 
-def _uses_local_array(loop: ir.Stmt, usage: Usage) -> bool:
-    """An array stays in registers only if every loop over it is unrolled."""
-    return bool(usage.addressed) or any(
+def keep_rolled(fresh: ir.Stmt, usage: Usage) -> None:
+    """Saves on code that seldom runs. But an array stays in registers only if every loop over it
+    is unrolled."""
+    if usage.addressed or any(
         type(node) is ir.Element and type(walk.root(node)) is ir.Local
-        for node in walk.all_nodes([loop])
-    )
-
-
-def _keep_rolled(fresh: ir.Stmt) -> None:
+        for node in walk.all_nodes([fresh])
+    ):
+        return
     for stmt in walk.statements([fresh]):
         if isinstance(stmt, ir.Loop | ir.For):
             stmt.unroll = 1

@@ -1,0 +1,1 @@
+"""Variants of a kernel that rest on what its launcher knows. `variant.py` is the way in."""

@@ -1,0 +1,117 @@
+"""Polynomials with integer coefficients, over atoms that are never negative.
+
+An atom is a number. A negative one is *uniform*: it has one value for a whole launch. A positive
+one varies, and those that are made later have higher numbers.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+Monomial = tuple[int, ...]
+"""Atoms in rising order, so the last says whether the product varies."""
+
+
+class Poly:
+    """Immutable. Its terms are in a fixed order, and none has the coefficient 0."""
+
+    __slots__ = ("terms", "top")
+
+    def __init__(self, terms: Iterable[tuple[Monomial, int]] = ()) -> None:
+        sums: dict[Monomial, int] = {}
+        for monomial, coefficient in terms:
+            sums[monomial] = sums.get(monomial, 0) + coefficient
+        self.terms = tuple(sorted(term for term in sums.items() if term[1]))
+        self.top = max((0, *(monomial[-1] for monomial, _ in self.terms if monomial)))
+        """The latest atom that varies, or 0."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Poly) and self.terms == other.terms
+
+    def __hash__(self) -> int:
+        return hash(self.terms)
+
+    def __add__(self, other: Poly | int) -> Poly:
+        return Poly(self.terms + (other.terms if isinstance(other, Poly) else (((), other),)))
+
+    def __neg__(self) -> Poly:
+        return Poly((monomial, -coefficient) for monomial, coefficient in self.terms)
+
+    def __sub__(self, other: Poly | int) -> Poly:
+        return self + -other
+
+    def __mul__(self, other: Poly) -> Poly:
+        return Poly((tuple(sorted(a + b)), m * n) for a, m in self.terms for b, n in other.terms)
+
+    @property
+    def offset(self) -> int:
+        """The constant term."""
+        return self.terms[0][1] if self.terms and not self.terms[0][0] else 0
+
+    @property
+    def number(self) -> int | None:
+        """Its value, if it has no atoms."""
+        return None if self.terms and self.terms[-1][0] else self.offset
+
+    @property
+    def is_natural(self) -> bool:
+        """Whether its form alone shows that it is never negative."""
+        return all(coefficient > 0 for _, coefficient in self.terms)
+
+    @property
+    def varying_terms(self) -> int:
+        return sum(1 for monomial, _ in self.terms if monomial and monomial[-1] > 0)
+
+    def atoms(self) -> list[int]:
+        return sorted({atom for monomial, _ in self.terms for atom in monomial})
+
+    def only(self, keeps: Callable[[Monomial, int], bool]) -> Poly:
+        return Poly(term for term in self.terms if keeps(*term))
+
+    def positive(self) -> Poly:
+        return self.only(lambda _, coefficient: coefficient > 0)
+
+    def split(self, atom: int) -> tuple[Poly, Poly]:
+        """`c` and `rest`, such that this is `c * atom + rest` and `rest` lacks the atom."""
+        factor = [(_without(m, (atom,)), n) for m, n in self.terms if atom in m]
+        return Poly((m, n) for m, n in factor if m is not None), self.only(
+            lambda monomial, _: atom not in monomial
+        )
+
+    def leading(self) -> tuple[Monomial, int]:
+        """A term of the highest degree."""
+        return max(self.terms, key=lambda term: (len(term[0]), term[0]))
+
+    def over(self, divisor: Poly) -> Poly | None:
+        """The quotient, if the division is exact. `divisor` is not zero."""
+        lead, scale = divisor.leading()
+        quotient, rest = ZERO, self
+        while rest.terms:
+            monomial, coefficient = rest.leading()
+            left = _without(monomial, lead)
+            if left is None or coefficient % scale:
+                return None
+            term = Poly([(left, coefficient // scale)])
+            quotient, rest = quotient + term, rest - term * divisor
+        return quotient
+
+
+def _without(monomial: Monomial, factors: Monomial) -> Monomial | None:
+    left = list(monomial)
+    for factor in factors:
+        if factor not in left:
+            return None
+        left.remove(factor)
+    return tuple(left)
+
+
+def constant(number: int) -> Poly:
+    return Poly([((), number)])
+
+
+def single(atom: int) -> Poly:
+    return Poly([((atom,), 1)])
+
+
+ZERO = constant(0)
+ONE = constant(1)
