@@ -179,6 +179,13 @@ def test_vectors_are_as_wide_as_the_facts_allow(x, arch, width):
     assert widest_load(kernel.compile(arch, args=(out, x))) == width
 
 
+def test_a_computed_vector_is_stored_whole():
+    kernel = rs2cu.load(FIXTURES.parent / "kernels" / "softmax.rs")["softmax"]
+    y, x = (aligned(4096).reshape(1, -1) for _ in range(2))
+    ptx = kernel.compile(args=(partition(y, y.shape), x)).ptx
+    assert set(re.findall(r"st\.global\.(\w+)", ptx)) == {"v4"}
+
+
 def test_facts_about_scalars_reach_a_view():
     kernel = rs2cu.load(FIXTURES / "memory.rs")["double_rows"]
     widths = [widest_load(kernel.compile(args=(aligned(512), 4, n))) for n in (48, 47)]

@@ -26,7 +26,7 @@ from rs2cu.typemap.probes import ATOMIC, BLOCK_SCOPE, READS, WRITES, Instrumente
 _PROBES = "rs2cu_sanitizer::"
 _NAME = re.compile(r"[\w:]*")
 _ARGUMENT = re.compile(r"\{(\d+)\}")
-_VECTOR = re.compile(r"rs::(load|store)_vector<([\w ]+)>")
+_VECTOR = re.compile(r"rs::(load|store)_vector<([\w ]+)")
 _LOADS = ("rs::atomic_load", "rs::read_volatile", "rs::load_acquire")
 _STORES = ("rs::atomic_store", "rs::write_volatile", "rs::store_release", "rs::store_relaxed")
 _ORDERED = ("rs::load_acquire", "rs::store_release")

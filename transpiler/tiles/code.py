@@ -31,7 +31,7 @@ def number(value: int) -> ir.Expr:
 def binary(op: str, left: ir.Expr, right: ir.Expr | int) -> ir.Expr:
     """Arithmetic on indices, which never overflows."""
     right = ir.Const(left.type, right) if isinstance(right, int) else right
-    result = m.BOOL if op in ("==", "!=", "<", ">=") else left.type
+    result = m.BOOL if op in ir.COMPARISONS else left.type
     simple: ir.Expr = simplify(fold(ir.Binary(result, op, left, right, op in ("+", "-", "*"))))
     return simple
 
@@ -59,6 +59,10 @@ def at(array: ir.Local, index: ir.Expr) -> ir.Place:
     if isinstance(array.type, m.Array):
         return ir.Element(array.type.element, array, index)
     return array
+
+
+def address_of(place: ir.Place) -> ir.Expr:
+    return ir.AddressOf(m.Pointer(place.type), place)
 
 
 def through(pointer: ir.Expr, index: ir.Expr) -> ir.Place:
@@ -105,10 +109,13 @@ class Code:
     def barrier(self) -> None:
         self.call(_BARRIER, [])
 
+    def support(self, name: str, *args: ir.Expr, effect: ir.Effect = ir.Effect.WRITES) -> None:
+        holes = ", ".join(f"{{{n}}}" for n in range(len(args)))
+        self.call(ir.Intrinsic(name, f"rs::{name}({holes})", effect, m.VOID), [*args])
+
     def warp_call(self, name: str, *args: ir.Expr) -> None:
         """Calls support code that every lane of a warp runs together."""
-        holes = ", ".join(f"{{{n}}}" for n in range(len(args)))
-        self.call(ir.Intrinsic(name, f"rs::{name}({holes})", ir.Effect.SYNC, m.VOID), [*args])
+        self.support(name, *args, effect=ir.Effect.SYNC)
 
     # Shared memory
 
@@ -134,7 +141,7 @@ class Code:
             whole = ir.Global(m.Array(m.U8, size), "scratch", None, True, "shared", align)
             first = ir.Element(m.U8, whole, number(0))
         if size:
-            start = ir.AddressOf(self._scratch.type, first)
+            start = address_of(first)
             self.stmts.insert(0, ir.Assign(self.span, self._scratch, start))
         return size if size > STATIC_SHARED_BYTES else 0
 

@@ -18,7 +18,7 @@ from rs2cu.transpiler.tiles import ops
 from rs2cu.typemap import types as m
 from rs2cu.typemap.tiles import Formula
 
-_OPERATORS = ("+", "-", "*", "/", "%", "==", "!=", "<", "<=", ">", ">=", "&&", "||")
+_OPERATORS = ("+", "-", "*", "/", "%", *ir.COMPARISONS, "&&", "||")
 _CALLS = {"tile_count": "tiles", "floor_div": "/", "min": "min", "max": "max"}
 _MOST_STEPS = 200
 
@@ -84,14 +84,23 @@ class Assumptions:
         match stmt:
             case ir.Assign(place=ir.Local()):
                 return self._of(stmt.value)
-            case ir.For(
-                condition=ir.Binary(op="<") as test,
-                step=ir.Binary(op="+", right=ir.Const(value=by)) as step,
-            ) if loaded_local(test.left) is loaded_local(step.left) is stmt.variable:
-                never_wraps = by == 1 or (by > 0 and step.exact)
-                return self._formula("range", stmt.start, test.right) if never_wraps else None
+            case ir.For(condition=ir.Binary(op="<") as test):
+                if loaded_local(test.left) is stmt.variable and _rises(stmt.step, stmt.variable):
+                    return self._formula("range", stmt.start, test.right)
             case ir.Call():
                 what, _, axis = ops.name_of(stmt).partition("_")
                 if what in ("block", "blocks"):
                     return f"grid {axis}" if what == "blocks" else ("range", 0, f"grid {axis}")
         return None
+
+
+def _rises(step: ir.Expr, counter: ir.Local) -> bool:
+    """Whether a step never takes a counter down, given that it is below something."""
+    match step:
+        case ir.Binary(op="+", right=ir.Const(value=by)) if loaded_local(step.left) is counter:
+            return by == 1 or (by > 0 and step.exact)
+        case ir.Select():
+            return _rises(step.then, counter) and _rises(step.otherwise, counter)
+        case ir.Const(type=m.Int() as type):
+            return step.value == type.max
+    return False

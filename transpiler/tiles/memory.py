@@ -8,8 +8,20 @@ from rs2cu.classes import dataclass, field, replace
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.algebra import zero
+from rs2cu.transpiler.passes.usage import load
 from rs2cu.transpiler.tiles import ops
-from rs2cu.transpiler.tiles.code import TRUE, Code, all_of, at, binary, cast, number, through, total
+from rs2cu.transpiler.tiles.code import (
+    TRUE,
+    Code,
+    address_of,
+    all_of,
+    at,
+    binary,
+    cast,
+    number,
+    through,
+    total,
+)
 from rs2cu.transpiler.tiles.formulas import Assumptions
 from rs2cu.transpiler.tiles.layouts import Layout, compact, registers
 from rs2cu.transpiler.tiles.ops import Op, Window, tile_type
@@ -85,27 +97,31 @@ def access_of(
 
 
 def store_vector(
-    code: Code, address: ir.Offset, reader: Reader, register: ir.Expr, width: int
+    code: Code, address: ir.Offset, reader: Reader, register: ir.Expr, width: int, is_global: bool
 ) -> None:
     """Stores the elements of `width` registers, from that one on, with one instruction."""
+    if width == 1:
+        code.assign(through(address.pointer, address.index), reader(register))
+        return
     assert isinstance(address.type, m.Pointer)
     values = code.array("values", address.type.inner, width)
     with code.each(width, "v") as lane:
         code.assign(at(values, lane), reader(binary("+", register, lane)))
-    _move(code, "store", at(values, number(0)), address, width)
+    word = _word(address, width) + ("" if is_global else ", false")
+    code.support(f"store_vector<{word}>", address, address_of(at(values, number(0))))
 
 
-def _move(code: Code, way: str, first: ir.Place, address: ir.Offset, width: int) -> None:
-    """Moves `width` elements between memory and the registers that start at `first`."""
+def _load_vector(code: Code, first: ir.Place, address: ir.Offset, width: int) -> None:
+    """Fills the registers that start at `first`."""
     if width == 1:
-        memory = through(address.pointer, address.index)
-        target, source = (first, memory) if way == "load" else (memory, first)
-        code.assign(target, ir.Load(source.type, source))
-        return
-    spelling = f"rs::{way}_vector<{_WORDS[width * size_of(first.type)]}>({{0}}, {{1}})"
-    held = ir.AddressOf(m.Pointer(first.type), first)
-    callee = ir.Intrinsic(f"{way}_vector", spelling, ir.Effect.WRITES, m.VOID)
-    code.call(callee, [held, address] if way == "load" else [address, held])
+        code.assign(first, load(through(address.pointer, address.index)))
+    else:
+        code.support(f"load_vector<{_word(address, width)}>", address_of(first), address)
+
+
+def _word(address: ir.Offset, width: int) -> str:
+    assert isinstance(address.type, m.Pointer)
+    return _WORDS[width * size_of(address.type.inner)]
 
 
 class Memory:
@@ -181,7 +197,7 @@ class Memory:
                     with code.into([]) as outside, code.each(width, "v") as lane:
                         code.assign(at(held.array, binary("+", register, lane)), op.scalars[0])
                     with code.when(inside, outside):
-                        _move(code, "load", at(held.array, register), address, width)
+                        _load_vector(code, at(held.array, register), address, width)
 
         self._tiles.pending[op.target] = Pending(home, choose, [write], natural)
 
@@ -193,13 +209,12 @@ class Memory:
         code, access = self._code, self._accesses[op]
         block = replace(code.block, vector_bits=access.vector_bits)
         layout, width = block.blocked(op.target, access.fastest), 1 << access.vector_bits
-        word = _WORDS[width * size_of(tile_type(op.target).element)]
         with code.into(code.stmts, op.call.span):
             locate = self._locate(op, window, layout, wanted)
             with code.when(code.owns(layout)), code.each(registers(layout), step=width) as register:
                 inside, address = locate(register)
                 to = shared.address(code, start, layout, register)
-                code.warp_call(f"copy_async<{word}>", to, address, inside)
+                code.warp_call(f"copy_async<{_word(address, width)}>", to, address, inside)
 
     def store(self, op: Op) -> None:
         code, access, tile = self._code, self._accesses[op], op.tiles[0]
@@ -214,7 +229,7 @@ class Memory:
         with code.when(code.owns(layout)), code.each(registers(layout), step=width) as register:
             inside, address = locate(register)
             with code.when(inside):
-                store_vector(code, address, reader, register, width)
+                store_vector(code, address, reader, register, width, is_global=True)
 
     def visit(self, op: Op) -> None:
         """`read`, `write` or `atomic`."""

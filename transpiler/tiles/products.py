@@ -12,7 +12,7 @@ from collections.abc import Callable
 from rs2cu.classes import dataclass
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.tiles.code import Code, at, binary, number
+from rs2cu.transpiler.tiles.code import Code, address_of, at, binary, number
 from rs2cu.transpiler.tiles.fragments import Operand, Product
 from rs2cu.transpiler.tiles.layouts import Layout, compact, registers, serves
 from rs2cu.transpiler.tiles.matmul import keep_sum, start_sum
@@ -64,7 +64,7 @@ class Products:
                 for operand, array, first in sides:
                     offset = binary("*", code.value_of(operand.chosen_by, register), operand.width)
                     places.append(at(array, binary("+", first, offset)))
-                code.warp_call(name, *(ir.AddressOf(m.Pointer(x.type), x) for x in places))
+                code.warp_call(name, *map(address_of, places))
         keep_sum(self._tiles, op, sums)
 
     def _keep(self, op: Op, operand: Operand) -> ir.Local | None:
@@ -101,7 +101,8 @@ class Products:
                 start = code.scratch(element, shared.size, skip)
                 skip += shared.size * 2
                 with code.when(code.owns(layout)), code.each(registers(layout), step=width) as r:
-                    store_vector(code, shared.address(code, start, layout, r), reader, r, width)
+                    address = shared.address(code, start, layout, r)
+                    store_vector(code, address, reader, r, width, is_global=False)
                 fetches[n] = _from_shared(code, InShared(shared, start), operands[n].layout)
             code.barrier()
         return [fetches[n] for n in range(len(operands))]

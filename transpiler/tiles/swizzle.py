@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 
 from rs2cu.classes import dataclass
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.tiles.code import Code, binary
+from rs2cu.transpiler.tiles.code import Code, address_of, binary
 from rs2cu.transpiler.tiles.fragments import GROUPS, PAIRS
 from rs2cu.transpiler.tiles.layouts import Bit, Layout
 from rs2cu.transpiler.tiles.ops import tile_type
@@ -36,6 +36,13 @@ class Swizzled:
     def size(self) -> int:
         return 1 << len(self.order)
 
+    @property
+    def trade(self) -> tuple[int, int]:
+        """Element `n` lies at `n ^ (n >> shift & mask)`. Where a line of banks holds several rows,
+        those that share it differ in their higher pieces already."""
+        traded = min(self.row_bits, _LINE_BITS) - PIECE_BITS
+        return max(self.row_bits, _LINE_BITS) - PIECE_BITS, (1 << traded) - 1 << PIECE_BITS
+
     def transposes(self, layout: Layout) -> bool | None:
         """Whether `ldmatrix` must transpose to read an operand's layout. None if it cannot."""
         piece = tuple(layout[n] for n in self.order[: min(PIECE_BITS, self.row_bits)])
@@ -62,19 +69,16 @@ class Swizzled:
         lanes = {bit: Bit("thread", n) for n, bit in enumerate(named[: 3 + count // 2])}
         bits = [lanes.get(layout[n], layout[n]) for n in self.order[PIECE_BITS:]]
         row = self._address(code, start, bits, PIECE_BITS, first)
-        words = ir.AddressOf(m.Pointer(m.U32), to)
-        code.warp_call(f"load_matrices<{count}, {str(transposed).lower()}>", words, row)
+        code.warp_call(f"load_matrices<{count}, {str(transposed).lower()}>", address_of(to), row)
 
     def _address(
         self, code: Code, start: ir.Expr, bits: Sequence[Bit], skipped: int, register: ir.Expr
     ) -> ir.Offset:
         parts = code.parts_of(bits, register)
         thread, constant = (binary("*", parts[x], 1 << skipped) for x in ("thread", "register"))
-        # Where a line holds several rows, those that share it differ in the higher pieces already.
-        traded = min(self.row_bits, _LINE_BITS) - PIECE_BITS
-        if not traded:
+        shift, mask = self.trade
+        if not mask:
             return ir.Offset(start.type, start, binary("+", thread, constant))
-        shift, mask = max(self.row_bits, _LINE_BITS) - PIECE_BITS, (1 << traded) - 1 << PIECE_BITS
         spelling = f"rs::swizzled<{shift}, {mask:#x}>({{0}}, {{1}})"
         swizzled = ir.Intrinsic("swizzled", spelling, ir.Effect.PURE, m.I32)
         return ir.Offset(start.type, start, ir.Apply(m.I32, swizzled, [thread, constant]))

@@ -15,11 +15,21 @@ __device__ void load_vector(T* registers, const T* memory) {
 }
 
 //@ store_vector
-template <class Word, class T>
+// The compiler may split a plain store to global memory into its parts, and not join them again.
+template <class Word, bool GLOBAL = true, class T>
 __device__ void store_vector(T* memory, const T* registers) {
     Word word;
     memcpy(&word, registers, sizeof word);
-    *reinterpret_cast<Word*>(memory) = word;
+#ifndef RS2CU_CPU
+    if constexpr (GLOBAL && sizeof word == 16) {
+        asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};"
+                     :: "l"(memory), "r"(word.x), "r"(word.y), "r"(word.z), "r"(word.w) : "memory");
+    } else if constexpr (GLOBAL && sizeof word == 8) {
+        asm volatile("st.global.v2.u32 [%0], {%1, %2};"
+                     :: "l"(memory), "r"(word.x), "r"(word.y) : "memory");
+    } else
+#endif
+        *reinterpret_cast<Word*>(memory) = word;
 }
 
 //@ floor_div
