@@ -36,7 +36,7 @@ from rs2cu.transpiler.lower.machine import Machine
 from rs2cu.transpiler.lower.needs import note_needs
 from rs2cu.transpiler.passes.pipeline import optimize
 from rs2cu.transpiler.resolve.causes import root_cause, unbalanced
-from rs2cu.transpiler.resolve.explain import fresh, module_path
+from rs2cu.transpiler.resolve.explain import fresh
 from rs2cu.typemap.signature import Signature, Static, Translation
 from rs2cu.typemap.tiles import TileEntry
 from rs2cu.typemap.types import CudaType
@@ -147,14 +147,12 @@ class Program:
         counts = Counter(each.name for each in found)
         for each in found:
             if counts[each.name] > 1:
-                each.name = "::".join(
-                    [*module_path(each.function.module).split("::")[1:], each.name]
-                )
+                each.name = each.function.module.path_to(each.name)
         counts = Counter(each.name for each in found)
         seen: Counter[str] = Counter()
         for each in found:
             if counts[each.name] > 1:
-                name = f"{module_path(each.function.module).split('::')[0]}::{each.name}"
+                name = f"{each.function.module.crate.name}::{each.name}"
                 seen[name] += 1
                 each.name = name + f"#{seen[name]}" * (seen[name] > 1)
         return {each.name: each for each in found}

@@ -4,7 +4,6 @@ import pytest
 
 from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.resolve import defs
-from rs2cu.transpiler.resolve.explain import module_path
 from rs2cu.transpiler.resolve.failures import Refusal, root_cause
 from rs2cu.transpiler.resolve.modules import Import
 from rs2cu.transpiler.resolve.names import NAMESPACES
@@ -30,7 +29,7 @@ def defined(tables, kind):
 
 def reach(resolver, item):
     """The same item in another resolver. Raises if the library refuses it."""
-    return find(resolver, f"{module_path(item.module)}::{item.name}")
+    return find(resolver, "::".join([*item.module.path, item.name]))
 
 
 def name_its_crate(resolver, impl):

@@ -17,7 +17,6 @@ from rs2cu.transpiler.check.written import Written
 from rs2cu.transpiler.dialects.base import Found
 from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.resolve.defs import FnDef, Module
-from rs2cu.transpiler.resolve.explain import module_path
 from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import span_of
@@ -130,4 +129,4 @@ def _path_of(ty: Ty, scope: Module) -> str:
     """A type's name, with its path if it is the user's and another module declares it."""
     if ty.kind != "adt" or ty.head.module is scope or ty.head.module.crate is not scope.crate:
         return show(ty)
-    return "::".join(["crate", *module_path(ty.head.module).split("::")[1:], show(ty)])
+    return f"crate::{ty.head.module.path_to(show(ty))}"

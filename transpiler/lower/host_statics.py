@@ -9,7 +9,6 @@ from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.interpret import initial_bytes
 from rs2cu.transpiler.lower.instances import Instances
 from rs2cu.transpiler.resolve.defs import StaticDef
-from rs2cu.transpiler.resolve.explain import module_path
 from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.typemap.signature import Static
 
@@ -34,7 +33,7 @@ def host_static(unit: Instances, name: str) -> tuple[Static, bytes]:
 
 def _find(resolver: Resolver, name: str) -> StaticDef:
     paths = {
-        "::".join([*module_path(item.module).split("::")[1:], item.name]): item
+        item.module.path_to(item.name): item
         for item in resolver.user_items()
         if isinstance(item, StaticDef)
     }

@@ -17,7 +17,6 @@ from rs2cu.transpiler.check.types import Ty, has_attribute, show
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.resolve.defs import StaticDef
-from rs2cu.transpiler.resolve.explain import module_path
 from rs2cu.transpiler.syntax.cursor import peek
 
 SpaceOf = Callable[[StaticDef], ir.Space | None]
@@ -31,7 +30,8 @@ def key_of(items: Signatures, item: StaticDef) -> str:
     while span is not None:
         offsets.append(span.start)
         span = span.expansion
-    key = f"{module_path(item.module)}::{item.name} {items.resolver.places(item.module)} {offsets}"
+    path = "::".join([*item.module.path, item.name])
+    key = f"{path} {items.resolver.places(item.module)} {offsets}"
     if items.memo.get(("static", key), item.node.span, lambda: item.node) is not item.node:
         message = f"a macro that declares `{item.name}` several times in one item is not supported"
         raise Unsupported(message, item.node.span, help="give each static a name of its own")

@@ -38,6 +38,16 @@ class Module(Def):
     parent: Module | None
     is_block: bool = False
 
+    @property
+    def path(self) -> list[str]:
+        """The names from the crate's down to this module's. Blocks have none."""
+        outer = self.parent.path if self.parent else []
+        return outer if self.is_block else [*outer, self.name]
+
+    def path_to(self, name: str) -> str:
+        """The path of an item here, from within the crate."""
+        return "::".join([*self.path[1:], name])
+
 
 @dataclass(slots=True, eq=False, repr=False)
 class ItemDef(Def):

@@ -30,11 +30,6 @@ def fresh(error: Diagnostic) -> Diagnostic:
     return error
 
 
-def module_path(module: Module) -> str:
-    names = [outer.name for outer in ancestors(module) if not outer.is_block]
-    return "::".join(reversed(names))
-
-
 class Explainer:
     def __init__(self, names: Names) -> None:
         self._names = names
@@ -116,7 +111,7 @@ class Explainer:
             error.notes.append(Note(f"`{ident.name}` is needed here", ident.span.in_user_code()))
             return error
         hint = suggest(ident.name, self._candidates([table], failure.ns))
-        where = module_path(container)
+        where = "::".join(container.path)
         if container.crate.is_library:
             message = f"`{where}::{ident.name}` is not in rs2cu's library"
             return Unsupported(message, ident.span, help=hint)
@@ -222,8 +217,7 @@ class Explainer:
                 if not isinstance(binding.target, Def):
                     continue
                 if binding.ns == ns and table not in tables:
-                    inner = module_path(table.module).split("::")[1:]
-                    return f"import it: `use {'::'.join(['crate', *inner, name])};`"
+                    return f"import it: `use crate::{table.module.path_to(name)};`"
                 if table in tables and binding.ns in NAMESPACES:
                     return f"`{name}` is a {binding.ns}, not a {ns}"
         return ""
