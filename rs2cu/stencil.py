@@ -11,7 +11,7 @@ from rs2cu.module import Extents, Kernel
 
 if TYPE_CHECKING:
     from rs2cu.runtime.nvrtc import Compiled
-    from rs2cu.typemap.launching import StencilLayout
+    from rs2cu.typemap.signature import StencilLayout
 
 
 class Stencil(Kernel):

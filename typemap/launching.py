@@ -1,22 +1,15 @@
-"""The settings of stencils and ring kernels, and what a host must know to launch one."""
+"""The settings that a caller may give a stencil or a ring kernel, and the values each takes."""
 
 from __future__ import annotations
 
-import math
 import numbers
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from rs2cu.classes import dataclass, field
 from rs2cu.errors import OptionError
 
-if TYPE_CHECKING:
-    from rs2cu.typemap.signature import Parameter
-    from rs2cu.typemap.types import CudaType
-
 EDGES = ("clamp", "wrap", "constant")
-HEADER_BYTES = 256
 
 KEYWORDS = {
     "stencil": ("tile", "halo", "edges", "edge_value"),
@@ -41,54 +34,6 @@ _RANGES = {
     "kernel_id": (0, 2**64 - 1),
     "node_id": (0, 2**64 - 1),
 }
-
-
-@dataclass(slots=True)
-class StencilLayout:
-    """`tile` starts with x. In three dimensions it may lack a depth, which is then the block's.
-
-    With `edges`, the kernel covers a whole array, whose extents are its last parameters.
-    """
-
-    dimensions: int
-    tile: tuple[int, ...]
-    halo: int
-    edges: str | None = None
-    edge_value: float = 0
-
-    @property
-    def threads(self) -> int:
-        return math.prod(self.tile)
-
-
-@dataclass(slots=True)
-class RingLayout:
-    """The sizes are those of a slot's payload. `delivers_inbox` says that the loop hands other
-    kernels' messages to the handler, which otherwise asks for them.
-
-    `bindings` are the handler's parameters that travel behind `shared_state`, and `offsets` says
-    where each of their CUDA values lies. With `state_is_direct`, `shared_state` is itself the only
-    one. Those named in `zeroed` start as zeros if nothing is bound to them.
-    """
-
-    message: CudaType | None
-    reply: CudaType | None
-    returns_reply: bool
-    message_size: int
-    response_size: int
-    block_size: int
-    queue_capacity: int
-    hlc: bool
-    k2k: bool
-    delivers_inbox: bool
-    envelope: bool
-    idle_sleep_ns: int
-    kernel_id: int
-    node_id: int
-    bindings: list[Parameter] = field(default_factory=list)
-    offsets: list[int] = field(default_factory=list)
-    zeroed: list[str] = field(default_factory=list)
-    state_is_direct: bool = False
 
 
 def settings_request(kind: str, given: Mapping[str, object]) -> dict[str, str]:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from typing import Literal
 
 from rs2cu.classes import dataclass, field
 from rs2cu.typemap.highlighting import CudaText
-from rs2cu.typemap.launching import RingLayout, StencilLayout
 from rs2cu.typemap.probes import Instrumented
 from rs2cu.typemap.tiles import TileEntry
 from rs2cu.typemap.types import CudaType
@@ -103,6 +103,58 @@ class Assumptions:
 
 UNFIT = -1
 """In place of a set of claims, the variant that assumes nothing."""
+
+
+@dataclass(slots=True)
+class StencilLayout:
+    """`tile` starts with x. In three dimensions it may lack a depth, which is then the block's.
+
+    With `edges`, the kernel covers a whole array, whose extents are its last parameters.
+    """
+
+    dimensions: int
+    tile: tuple[int, ...]
+    halo: int
+    edges: str | None = None
+    edge_value: float = 0
+
+    @property
+    def threads(self) -> int:
+        return math.prod(self.tile)
+
+
+HEADER_BYTES = 256
+"""What an envelope puts before a message."""
+
+
+@dataclass(slots=True)
+class RingLayout:
+    """The sizes are those of a slot's payload. `delivers_inbox` says that the loop hands other
+    kernels' messages to the handler, which otherwise asks for them.
+
+    `bindings` are the handler's parameters that travel behind `shared_state`, and `offsets` says
+    where each of their CUDA values lies. With `state_is_direct`, `shared_state` is itself the only
+    one. Those named in `zeroed` start as zeros if nothing is bound to them.
+    """
+
+    message: CudaType | None
+    reply: CudaType | None
+    returns_reply: bool
+    message_size: int
+    response_size: int
+    block_size: int
+    queue_capacity: int
+    hlc: bool
+    k2k: bool
+    delivers_inbox: bool
+    envelope: bool
+    idle_sleep_ns: int
+    kernel_id: int
+    node_id: int
+    bindings: list[Parameter] = field(default_factory=list)
+    offsets: list[int] = field(default_factory=list)
+    zeroed: list[str] = field(default_factory=list)
+    state_is_direct: bool = False
 
 
 @dataclass(slots=True)

@@ -17,8 +17,7 @@ from rs2cu.errors import LaunchError
 from rs2cu.runtime.actors.devices import Cpu
 from rs2cu.runtime.arguments import Packed, Packer, Region, host_regions
 from rs2cu.runtime.arrays import HOST
-from rs2cu.typemap.launching import RingLayout
-from rs2cu.typemap.signature import Signature
+from rs2cu.typemap.signature import RingLayout, Signature
 
 
 def arguments(name: str, ring: RingLayout, bind: Mapping[str, Any]) -> list[Any]:

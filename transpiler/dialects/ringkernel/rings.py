@@ -31,9 +31,8 @@ from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.parser import tokenize
 from rs2cu.transpiler.syntax.tokens import expand_from
 from rs2cu.typemap import types as m
-from rs2cu.typemap.launching import HEADER_BYTES, RingLayout
 from rs2cu.typemap.layout import align_of, size_of
-from rs2cu.typemap.signature import Parameter
+from rs2cu.typemap.signature import HEADER_BYTES, Parameter, RingLayout
 
 DEFAULT_PAYLOAD = 64
 MAX_MESSAGE = 1 << 14
