@@ -75,9 +75,14 @@ class Compiler:
             return self._program.static_named(name)
 
     def translate(
-        self, requests: Sequence[tuple[KernelInfo, Mapping[str, str]]], *, tuned: bool = True
+        self,
+        requests: Sequence[tuple[KernelInfo, Mapping[str, str]]],
+        *,
+        tuned: bool = True,
+        waived: int | None = None,
     ) -> Translation:
-        """Code that is `tuned` is for running, and the other kind is for reading."""
+        """Code that is `tuned` is for running, and the other kind is for reading. With `waived`
+        it is the launcher's variant that assumes all but those claims."""
         for info, generics in requests:
             if missing := [name for name in info.generics if name not in generics]:
                 first, example = missing[0], info.generics[missing[0]]
@@ -89,7 +94,7 @@ class Compiler:
                 )
         with self._working():
             named = [(info.name, generics) for info, generics in requests]
-            return self._program.translate(named, tuned=tuned)
+            return self._program.translate(named, tuned=tuned, waived=waived)
 
     def select(
         self,

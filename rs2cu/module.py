@@ -11,12 +11,13 @@ from rs2cu.actor import Actor
 from rs2cu.compiler import Compiler, generic_arguments
 from rs2cu.errors import CompileError, LaunchError
 from rs2cu.runtime import geometry
-from rs2cu.runtime.executor import Executor, Launcher, open_executor
+from rs2cu.runtime.executor import Executor, Guard, Launcher, open_executor
 
 if TYPE_CHECKING:
     import numpy as np
 
     from rs2cu.runtime.nvrtc import Compiled
+    from rs2cu.runtime.variants import Variants
     from rs2cu.stencil import Stencil
     from rs2cu.transpiler.program import KernelInfo
     from rs2cu.typemap.signature import Signature, Translation
@@ -178,6 +179,7 @@ class Kernel:
         self._info = info
         self._generics = generics
         self._translated: Translation | None = None
+        self._varied: Variants | None = None
         self._launcher: Launcher | None = None
 
     @property
@@ -221,7 +223,7 @@ class Kernel:
     ) -> None:
         """Launches `grid` blocks, or enough blocks for `threads`. The surplus threads run too."""
         if threads is not None and grid is None:
-            signature = (self._translated or self._translation()).kernels[0]
+            signature = (self._varied or self._for_launches()).signature
             limit = signature.max_threads or geometry.MAX_THREADS
             if block is None and signature.contract is not None:
                 block = signature.contract.block
@@ -231,21 +233,14 @@ class Kernel:
         (self._launcher or self._prepare()).launch(grid, block, args, shared_mem, stream)
 
     def compile(self, arch: str = "sm_90", *, args: Sequence[Any] | None = None) -> Compiled:
-        """What a launch on that architecture would run. It needs NVRTC, but no GPU.
+        """The kernel for that architecture. It needs NVRTC, but no GPU.
 
-        `args` are checked as a launch checks them. NumPy arrays stand in for device arrays.
+        With `args` it is the variant that a launch with them would run, on a grid that fits them,
+        and otherwise it is fit for any launch. NumPy arrays stand in for device arrays.
         """
         from rs2cu.runtime.hosted import compile_hosted
 
-        translation = self._translation()
-        if args is not None:
-            from rs2cu.runtime.arguments import Packer
-            from rs2cu.runtime.arrays import any_view
-            from rs2cu.runtime.lending import flatten
-
-            if self.signature.arguments:
-                args = flatten(self.signature, args)
-            Packer(self.signature).pack(args, any_view)
+        translation = self._translation() if args is None else self._launched(1, 1, args)
         with self._located():
             return compile_hosted(translation, arch)
 
@@ -264,23 +259,51 @@ class Kernel:
             self._translated = self._module._compiler.translate([(self._info, self._generics)])
         return self._translated
 
+    def _for_launches(self) -> Variants:
+        from rs2cu.runtime.variants import Variants
+
+        compiler, requests = self._module._compiler, [(self._info, self._generics)]
+
+        def translate(waived: int) -> Translation:
+            if compiler.options.sanitize:
+                return self._translation()
+            return compiler.translate(requests, waived=waived)
+
+        with self._module._lock:
+            self._varied = self._varied or Variants(translate)
+            return self._varied
+
+    def _launched(self, grid: Extents, block: Extents, args: Sequence[Any]) -> Translation:
+        """The variant that this launch would run. The arguments are checked as it checks them."""
+        from rs2cu.runtime.lending import flatten
+
+        variants = self._for_launches()
+        if variants.signature.arguments:
+            args = flatten(variants.signature, args)
+        return variants.translation(variants.choose(grid, block, args))
+
     def _prepare(self) -> Launcher:
+        from rs2cu.runtime.variants import VariantLauncher
+
+        def prepare(translation: Translation, guard: Guard | None) -> Launcher:
+            with self._module._lock, self._located():
+                return self._module._executor().prepare(translation, translation.kernels[0], guard)
+
         with self._module._lock:
             if self._launcher is None:
-                translation = self._translation()
-                if self.signature.ring is not None:
+                signature = self._for_launches().signature
+                if signature.ring is not None:
                     start = f"start it with `module.ring({self.name!r})`"
                     raise LaunchError(f"`{self.name}` is a ring kernel's handler; {start}")
-                with self._located():
-                    launcher = self._module._executor().prepare(translation, self.signature)
-                if self.signature.contract is not None:
+                launcher: Launcher = VariantLauncher(self._for_launches(), prepare)
+                if signature.contract is not None:
                     from rs2cu.runtime.contracts import CheckedLauncher
 
-                    launcher = CheckedLauncher(launcher, self.signature, self.signature.contract)
-                if any(each.kind != "plain" for each in self.signature.arguments):
+                    launcher = CheckedLauncher(launcher, signature, signature.contract)
+                if any(each.kind != "plain" for each in signature.arguments):
                     from rs2cu.runtime.lending import LendingLauncher
 
-                    launcher = LendingLauncher(launcher, self.signature)
+                    launcher = LendingLauncher(launcher, signature)
                 self._launcher = launcher
             return self._launcher
 
