@@ -16,6 +16,7 @@ import numpy as np
 import rs2cu
 from benchmarks.workloads import Problem, Size, Workload, assert_close
 from rs2cu.runtime.executor import open_executor
+from rs2cu.runtime.hosted import compile_hosted
 from rs2cu.runtime.nvrtc import Compiled, compile_cuda
 from rs2cu.transpiler.emit.prelude import prelude_for
 from rs2cu.typemap.mapper import TypeMapper
@@ -46,7 +47,10 @@ def transpiled(workload: Workload, device: str, *, bounds_checks: bool) -> Conte
     def build(arch: str, problem: Problem | None) -> Compiled:
         if problem is None:
             return kernel.compile(arch)
-        return kernel.compile(arch, args=_partitioned(problem, problem.args))
+        if problem.tile:
+            return kernel.compile(arch, args=_partitioned(problem, problem.args))
+        # `compile` takes no geometry, on which the variant also depends.
+        return compile_hosted(kernel._launched(problem.grid, problem.block, problem.args), arch)
 
     return Contender("checks on" if bounds_checks else "checks off", launch, build)
 
