@@ -160,6 +160,8 @@ class Program:
     def _find(self, name: str) -> Found:
         found = self._found.get(name) or self._dialect.unlisted(name)
         if found is None:
+            if error := self._resolver.hidden_kernels().get(name):
+                raise error
             self._raise_problem()
             raise KeyError(name)
         return found
@@ -175,7 +177,12 @@ class Program:
             raise error
         if not self._found:
             self._raise_problem()
-        return [self._describe(found) for found in self._found.values()]
+        # One that cannot be read is listed too, and fails when it is used.
+        return [self._describe(found) for found in self._found.values()] + [
+            KernelInfo(name, error.path, error.line, self.dialect, f"fn {name}", [], {})
+            for name, error in self._resolver.hidden_kernels().items()
+            if name not in self._found
+        ]
 
     @_query
     def kernel(self, name: str) -> KernelInfo:
