@@ -105,8 +105,12 @@ def optimize(
 
 
 def inlined(function: ir.Function) -> Body:
-    """The function's body in open form, with its calls inlined. Nothing changes in place."""
-    return Inliner(walk.reachable_functions([function]), cleaned).body_of(function)
+    """The function's body in open form, with its calls inlined and its counted loops as `For`.
+    Nothing changes in place."""
+    body = Inliner(walk.reachable_functions([function]), cleaned).body_of(function)
+    unit = _Unit(function, body, {}, verifying=False)
+    unit.recover_counters()
+    return unit.body
 
 
 def cleaned(function: ir.Function, body: Body) -> Body:
@@ -189,7 +193,7 @@ class _Unit:
             self._run(tidy_branches, self._function)
             self._run(form_selects, usage, True)
 
-    def shape_loops(self) -> None:
+    def recover_counters(self) -> None:
         """This waits until a function is not going to be inlined, because an iterator's counter
         must first be a local of the function that holds the loop."""
         for _ in range(2):
@@ -200,6 +204,9 @@ class _Unit:
                 if self.usage.size == before:
                     break
                 self.settle()
+
+    def shape_loops(self) -> None:
+        self.recover_counters()
         self._run(structure_searches, self.usage.addressed)
         self._run(form_selects, self.usage, False)
         self._run(fold_temporaries, self.usage)
