@@ -14,7 +14,10 @@ from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower.builder import Builder
 
-_CALL = re.compile(rb"^\s*[\w:]*global_asm!\s*[({\[](.*?)\"#*,?\s*[)}\]]", re.MULTILINE | re.DOTALL)
+_CALL = re.compile(
+    rb"^(?:[^\n/]*[;{}\]])?\s*[\w:]*global_asm!\s*[({\[](.*?)\"#*,?\s*[)}\]]",
+    re.MULTILINE | re.DOTALL,
+)
 _DECLARATION = re.compile(
     r"(?P<extern>\.extern\s+)?\.(?P<space>shared|global|const)\s+(?:\.align\s+(?P<align>\d+)\s+)?"
     r"\.\w+\s+(?P<name>\w+)\s*(?P<unsized>\[\s*\])?"
