@@ -56,6 +56,7 @@ class Evaluator:
         self.expired: set[ir.Local] = set()
         self.addressed = addressed
         self._numbers = Numbering()
+        self._tag_limits: dict[ty.Enum, tuple[int, int]] = {}
         self._handlers: dict[type, Callable[[Any], tuple[ir.Expr, Value]]] = {
             ir.Load: self._load,
             ir.Const: lambda node: (node, self._numbers.constant(node.type, node.value)),
@@ -174,11 +175,14 @@ class Evaluator:
     def _discriminant(self, node: ir.Discriminant) -> tuple[ir.Expr, Value]:
         place, whole = self._contents(node.place)
         assert isinstance(place.type, ty.Enum)
-        tags = [variant.discriminant for variant in place.type.variants]
+        variants = place.type.variants
         if isinstance(whole.op, tuple) and whole.op[0] == "parts":
-            return self.expr(ir.Const(node.type, tags[whole.op[1]]))
+            return self.expr(ir.Const(node.type, variants[whole.op[1]].discriminant))
         value = self._numbers.computed(node.type, "tag", whole)
-        value.limits = min(tags, default=0), max(tags, default=0)
+        if place.type not in self._tag_limits:
+            tags = [variant.discriminant for variant in variants]
+            self._tag_limits[place.type] = min(tags, default=0), max(tags, default=0)
+        value.limits = self._tag_limits[place.type]
         return ir.Discriminant(node.type, place), value
 
     def _assuming(

@@ -52,19 +52,20 @@ class _Liveness:
     def _scan(self, body: Body) -> int:
         """The locals that some effect depends on. A counter that only feeds itself is not one."""
         needed = 0
+        # By a bit's number, since the hashes of large powers of two collide.
         feeds: dict[int, int] = defaultdict(int)
         for stmt in walk.statements(body):
             if type(stmt) is ir.Assign and (local := written_local(stmt)) is not None:
                 self._uses[stmt] = self._mask(stmt.value, *indices(stmt.place))
-                feeds[self.bits[local]] |= self._uses[stmt]
+                feeds[self.bits[local].bit_length()] |= self._uses[stmt]
             else:
                 self._uses[stmt] = self._mask(*walk.evaluated(stmt))
                 needed |= self._uses[stmt]
         pending = needed
         while pending:
-            bit = pending & -pending
-            pending = pending ^ bit | feeds[bit] & ~needed
-            needed |= feeds[bit]
+            number = pending.bit_length()
+            pending = pending ^ 1 << number - 1 | feeds[number] & ~needed
+            needed |= feeds[number]
         return needed
 
     def _exposed(self, body: Body, live: int) -> int:
