@@ -33,7 +33,6 @@ from rs2cu.typemap.layout import size_of
 
 _SECTOR_BYTES = 32
 _WORDS = {2: "unsigned short", 4: "unsigned int", 8: "uint2", 16: "uint4"}
-_ROOM = ir.Intrinsic("tile_room", "rs::tile_room({0}, {1}, {2})", ir.Effect.PURE, m.I32)
 
 
 @dataclass(slots=True, eq=False)
@@ -44,7 +43,7 @@ class Access:
     memory. Two accesses with the same `grid` cut the same tensor into the same tiles. `fastest` are
     the index bits along which memory is contiguous, and the lowest `vector_bits` of those can be
     moved by one instruction. Along the axes `whole`, no tile lies partly outside, and
-    the value says that none lies wholly outside either.
+    along those `in_range` none lies wholly outside.
     """
 
     op: Op
@@ -53,7 +52,8 @@ class Access:
     grid: object = None
     fastest: range = range(0)
     vector_bits: int = 0
-    whole: dict[int, bool] = field(default_factory=dict)
+    whole: list[int] = field(default_factory=list)
+    in_range: list[int] = field(default_factory=list)
 
     def conflicts(self, other: Access) -> bool:
         writes = self.op.name in ops.WRITING or other.op.name in ops.WRITING
@@ -77,9 +77,9 @@ def access_of(
     reached = frozenset(tensors if origins is None else origins.intersection(tensors))
     access = Access(op, reached, not origins or len(reached) < len(origins))
     for axis, (index, extent) in enumerate(zip(window.index, window.extents, strict=True)):
-        if scalars.is_multiple(extent, tile.shape[axis]):
-            count = ir.Apply(m.I32, ops.TILE_COUNT, [extent, number(tile.shape[axis])])
-            access.whole[axis] = assumptions.in_range(index, count)
+        size = tile.shape[axis]
+        access.whole += [axis] * scalars.is_multiple(extent, size)
+        access.in_range += [axis] * assumptions.in_range(index, _count(extent, size))
     strides = [scalars.source(stride) for stride in window.strides]
     if (start := scalars.source(window.pointer)) in tensors and None not in strides:
         access.grid = (start, tile.shape, *strides)
@@ -94,6 +94,10 @@ def access_of(
         )
         access.fastest, access.vector_bits = tile.axis_bits(axis), width.bit_length() - 1
     return access
+
+
+def _count(extent: ir.Expr, size: int) -> ir.Expr:
+    return ir.Apply(m.I32, ops.TILE_COUNT, [extent, number(size)])
 
 
 def store_vector(
@@ -147,21 +151,21 @@ class Memory:
     ) -> Callable[[ir.Expr], tuple[ir.Expr, ir.Offset]]:
         """For a register: whether its element is wanted and lies inside the tensor, and its
         address. All that depends on the thread comes first, so a register adds only constants."""
-        code, tile, whole = self._code, tile_type(op.moved), self._accesses[op].whole
+        code, tile, access = self._code, tile_type(op.moved), self._accesses[op]
         strides = [cast(stride, m.I64) for stride in window.strides]
         axes = [[layout[n] for n in tile.axis_bits(axis)] for axis in range(len(tile.shape))]
         starts, rooms, present = [], {}, [wanted]
         for axis, (index, extent) in enumerate(zip(window.index, window.extents, strict=True)):
-            size = number(tile.shape[axis])
-            own = code.let("ijklmn"[axis], code.value_of(axes[axis], number(0)))
-            start = binary("+", binary("*", cast(index, m.I64), tile.shape[axis]), cast(own, m.I64))
-            starts.append(binary("*", start, strides[axis]))
-            if axis not in whole:
-                room = ir.Apply(m.I32, _ROOM, [index, size, extent])
-                rooms[axis] = code.let("room", binary("-", room, own))
-            elif not whole[axis]:
-                count = ir.Apply(m.I32, ops.TILE_COUNT, [extent, size])
-                present.append(binary("<", cast(index, m.U32), cast(count, m.U32)))
+            size = tile.shape[axis]
+            # This may wrap, but only for a thread that has nothing inside the tensor.
+            edge = ir.Binary(m.I32, "*", index, number(size))
+            own = ir.Binary(m.I32, "+", edge, code.value_of(axes[axis], number(0)))
+            start = code.let("ijklmn"[axis], own)
+            starts.append(binary("*", cast(start, m.I64), strides[axis]))
+            if axis not in access.in_range:
+                present.append(binary("<", cast(index, m.U32), cast(_count(extent, size), m.U32)))
+            if axis not in access.whole:
+                rooms[axis] = code.let("room", ir.Binary(m.I32, "-", extent, start))
         pointer = window.pointer
         if op.name == "store":
             pointer = cast(pointer, m.Pointer(tile.element))

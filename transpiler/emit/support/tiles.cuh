@@ -1,12 +1,5 @@
 // cuTile's kernels. See prelude.py for the format.
 
-//@ tile_room
-// How much of tile number `index` lies inside an axis. It may be more than `size`.
-__device__ inline int tile_room(int index, int size, int extent) {
-    long long start = (long long)index * size;
-    return index < 0 || start >= extent ? 0 : extent - (int)start;
-}
-
 //@ load_vector
 template <class Word, class T>
 __device__ void load_vector(T* registers, const T* memory) {
