@@ -32,6 +32,7 @@ _BRIEF_BLOCKS = 1024
 """So few, without a loop, end too soon to be worth a thread that can be interrupted."""
 
 _EXPORT = 'extern "C" __attribute__((visibility("default")))'
+_INT_INDEX = "(int)blockIdx.x * (int)blockDim.x + (int)threadIdx.x"
 _RUST_LINE = re.compile(r"^#line .*\n", re.MULTILINE)
 _DYNAMIC_SHARED = re.compile(r"^extern __shared__ (.*\w)\[\];$", re.MULTILINE)
 
@@ -235,6 +236,7 @@ def host_source(
     barrier = "rs::grid_barrier" if "\n__device__ unsigned grid_barrier[" in cuda else "nullptr"
     return (
         f"#define RS2CU_HOSTED 1\n#define RS2CU_FIBERS {signature.synchronizes:d}\n"
+        f"#define RS2CU_INT_INDEX {_INT_INDEX in cuda:d}\n"
         f'#include "{header}"\n#line 1 "kernel.cu"\n{cuda}\n{dynamic}'
         f"{_EXPORT} const void* const rs2cu_statics[] = {{{statics}nullptr}};\n"
         f"{_EXPORT} void* const rs2cu_grid_barrier = {barrier};\n"

@@ -41,9 +41,8 @@ class HostCompiler:
 
     def load(self, source: str) -> ctypes.CDLL:
         """Builds `source`, which may include the shim, and loads a copy of its own."""
-        status = os.stat(self.program)
-        version = f"{status.st_size} {status.st_mtime_ns} {platform.machine()}"
-        inputs = (*self.command, self.program, version, *self.flags, _shim_hash(), source)
+        version = f"{cache.version_of(self.program)} {platform.machine()}"
+        inputs = (*self.command, version, *self.flags, _shim_hash(), source)
         library = cache.cached(inputs, lambda: self._build(source))
         try:
             with cache.as_file(library, ".so") as path:

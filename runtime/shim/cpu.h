@@ -15,7 +15,7 @@
 
 #define __host__
 #if defined(RS2CU_FIBERS) && !RS2CU_FIBERS
-#define __global__ inline  // With one caller, it is then inlined into the loop over threads.
+#define __global__ inline __attribute__((always_inline))  // into the loop over threads
 #else
 #define __global__
 #endif
@@ -139,22 +139,26 @@ template <auto KERNEL, class... SLOTS> struct Entry {
         KERNEL(values...);
     }
 #else
-    // A row is counted by `blockIdx.x * blockDim.x + threadIdx.x`, in two parts if that wraps.
-    // Where a kernel computes it, the compiler sees a plain counter, and can vectorise the loop.
+    // Where a kernel computes `blockIdx.x * blockDim.x + threadIdx.x` as an `int`, a row is counted
+    // by just that. The compiler can then cut the loop at `if (i < len)`, and vectorise it.
     template <class... P> static void threads(P... values) {
+#if RS2CU_INT_INDEX
+        if ((blockIdx.x + 1ull) * blockDim.x <= __INT_MAX__)
+            return rows(int(blockIdx.x) * int(blockDim.x), values...);
+#endif
+        rows(0, values...);
+    }
+
+    template <class... P> __attribute__((always_inline)) static void rows(int start, P... values) {
         const Dim size = block->size, first = block->first;
-        const unsigned start = blockIdx.x * blockDim.x;
-        for (unsigned x = first.x, y = first.y, z = first.z; z < size.z;) {
-            threadIdx.y = y, threadIdx.z = z;
-            const unsigned long long from = start + x, whole = from + (size.x - x);
-            const unsigned long long to = whole < 1ull << 32 ? whole : 1ull << 32;
-            for (unsigned long long at = from; at < to; at++) {
-                threadIdx.x = unsigned(at) - start;
-                KERNEL(values...);
+        for (unsigned x = first.x, y = first.y, z = first.z; z < size.z; z++, y = 0) {
+            for (; y < size.y; y++, x = 0) {
+                threadIdx.y = y, threadIdx.z = z;
+                for (int at = start + int(x), end = start + int(size.x); at < end; at++) {
+                    threadIdx.x = unsigned(at - start);
+                    KERNEL(values...);
+                }
             }
-            x += unsigned(to - from);
-            if (x == size.x) x = 0, y++;
-            if (y == size.y) y = 0, z++;
         }
     }
 #endif

@@ -255,8 +255,13 @@ def test_the_cpu_still_launches_after_a_fork():
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 128
 
 
-def test_a_row_whose_global_index_wraps_runs_each_thread_once():
-    body = "unsigned i = blockIdx.x * blockDim.x + threadIdx.x; if (i < 4ull) a[i] += threadIdx.x;"
-    a = np.zeros(4, np.int32)
-    launcher("cpu", "volatile int* a", body, [array("a", I32)])(2**32 // 1000 + 1, 1000, (a,))
-    assert a.tolist() == [2 * i + 2**32 % 1000 for i in range(4)]
+def test_rows_beyond_the_range_of_an_int_run_each_thread_once():
+    last = 2**31 // 1000
+    body = f"""
+    if (blockIdx.x < {last - 1}) return;
+    a[(blockIdx.x - {last - 1}) * 1000 + threadIdx.x] += blockIdx.x < {last}
+        ? (int)blockIdx.x * (int)blockDim.x + (int)threadIdx.x : threadIdx.x;
+    """
+    a = np.zeros((3, 1000), np.int32)
+    launcher("cpu", "int* a", body, [array("a", I32)])(last + 2, 1000, (a,))
+    np.testing.assert_array_equal(a, np.arange(1000) + np.array([[(last - 1) * 1000], [0], [0]]))
