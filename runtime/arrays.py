@@ -110,7 +110,7 @@ def is_on_gpu(value: Any) -> bool:
             if is_torch(value) and value.is_neg():
                 raise ValueError("DLPack would lose its sign; use `resolve_neg()`")
             return value.__dlpack_device__()[0] not in _DLPACK_HOST
-        except (BufferError, RuntimeError, ValueError) as error:
+        except (BufferError, RuntimeError, TypeError, ValueError) as error:
             raise Mismatch(f"cannot use {describe(value)} in place: {error}") from None
     return hasattr(value, "__cuda_array_interface__")
 
@@ -150,13 +150,22 @@ def _as_numpy(value: Any) -> np.ndarray[Any, Any] | None:
         )
     if hasattr(value, "__dlpack__"):
         try:
-            return _from_torch(value) if is_torch(value) else np.from_dlpack(value)
+            return _from_torch(value) if is_torch(value) else _from_dlpack(value)
         except (BufferError, RuntimeError, TypeError, ValueError) as error:
             raise Mismatch(f"cannot use {describe(value)} in place: {error}") from None
     try:
         return np.asarray(memoryview(value))
     except (TypeError, ValueError):
         return None
+
+
+def _from_dlpack(value: Any) -> np.ndarray[Any, Any]:
+    if str(getattr(value, "dtype", "")) != "bfloat16":
+        return np.from_dlpack(value)
+    # NumPy cannot import this type. What it gets instead may be a copy, so it is only read.
+    array = np.asarray(value).view()
+    array.flags.writeable = False
+    return array
 
 
 def _from_torch(tensor: Any) -> np.ndarray[Any, Any]:

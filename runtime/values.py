@@ -91,7 +91,15 @@ def real(value: Any) -> float:
 
 
 def _unwrapped(value: Any) -> Any:
-    return value[()] if isinstance(value, np.ndarray) and value.ndim == 0 else value
+    """An array without axes, such as a tensor's `max()`, stands for its element."""
+    if isinstance(value, np.generic) or getattr(value, "ndim", None) != 0:
+        return value
+    if isinstance(value, np.ndarray):
+        return value[()]
+    try:
+        return value.item()
+    except (AttributeError, RuntimeError, TypeError) as error:
+        raise Mismatch(f"cannot take a number from {describe(value)}: {error}") from None
 
 
 def _float_bytes(type: Float, number: float) -> bytes:

@@ -94,3 +94,21 @@ def test_a_jax_array_may_be_read_but_not_written(saxpy, device, monkeypatch):
     with pytest.raises(rs2cu.LaunchError, match=r"`y`.*read-only"):
         saxpy.launch(y, x, 2, threads=4)
     assert x.tolist() == [1] * 4
+
+
+def test_a_tensor_without_axes_is_a_number(torch, saxpy, device):
+    x, y = torch.arange(3.0, device=device), torch.zeros(3, device=device)
+    saxpy.launch(x, y, x.max(), threads=3)
+    assert y.tolist() == [0, 2, 4]
+    with pytest.raises(rs2cu.LaunchError, match=r"`a`.*real number"):
+        saxpy.launch(x, y, x, threads=3)
+
+
+def test_jax_arrays_of_bf16_and_of_no_axes_may_be_read():
+    jax = pytest.importorskip("jax", reason="JAX is not installed")
+    source = "#[kernel] fn get(x: &[bf16], y: &mut [f32], a: f32) { y[0] = a * x[1] as f32; }"
+    get, y = rs2cu.load_source(source, device="cpu")["get"], np.zeros(1, np.float32)
+    with jax.default_device(jax.devices("cpu")[0]):
+        x = jax.numpy.arange(2, 4, dtype="bfloat16")
+        get(1, 1, (x, y, x.min()))
+    assert y[0] == 6
