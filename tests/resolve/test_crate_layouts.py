@@ -257,3 +257,11 @@ def test_fallback_modules_come_last():
     assert find(resolver, "most", "value") is resolver.library("core::cmp::max", "value")
     assert find(resolver, "Ordering") is resolver.library("core::cmp::Ordering")
     assert find(resolver, "min", "value").module is resolver.root
+
+
+def test_an_optional_dependency_named_core_does_not_hide_it(tmp_path):
+    manifest = '[package]\nname = "a"\nedition = "2021"\n[dependencies]\n'
+    manifest += 'core = { package = "rustc-std-workspace-core", version = "1", optional = true }'
+    write_tree(tmp_path, {"Cargo.toml": manifest, "src/lib.rs": "use core::ops::Add;"})
+    resolver = Resolver(tmp_path, Options())
+    assert find(resolver, "Add", "type") is resolver.library("core::ops::Add")

@@ -74,6 +74,7 @@ class Solver(Unifier):
         self._ready: list[Obligation] = []
         self._woken = 0
         self._depth = 0
+        self._weighed: list[Ty] = []
         self._selected: dict[Ty, Selection] = {}
         self._projected: dict[Ty, Ty] = {}
 
@@ -264,7 +265,14 @@ class Solver(Unifier):
                 return assumed
         impls = [i for i in self.items.resolver.trait_impls(goal.head) if self._resembles(i, goal)]
         if len(impls) > 1:
-            impls = [impl for impl in impls if self._applies(impl, goal, span)]
+            # Trying `impl Random<Option<T>>` for `Random<_>` asks the same question of `T`.
+            if goal.flags & HAS_VAR and any(_is_case_of(goal, outer) for outer in self._weighed):
+                return Outcome.WAIT
+            self._weighed.append(goal)
+            try:
+                impls = [impl for impl in impls if self._applies(impl, goal, span)]
+            finally:
+                self._weighed.pop()
         if len(impls) > 1:
             if not goal.flags & HAS_VAR:
                 where = max(impls, key=lambda impl: not impl.module.crate.is_library).node.span
@@ -365,6 +373,15 @@ class Solver(Unifier):
             predicate = self._bound_behind(projection)
         bound = f"{show(predicate.args[0])}: {show(predicate)}"
         return SourceError(f"the trait bound `{bound}` is not satisfied", span)
+
+
+def _is_case_of(ty: Ty, general: Ty) -> bool:
+    """Each variable in `general` stands for anything, whatever it has been bound to since."""
+    if general.kind == "var":
+        return True
+    if ty.kind != general.kind or ty.head != general.head or len(ty.args) != len(general.args):
+        return False
+    return all(map(_is_case_of, ty.args, general.args))
 
 
 def could_match(pattern: Ty, ty: Ty) -> bool:

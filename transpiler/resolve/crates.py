@@ -123,7 +123,8 @@ class Crates:
         package = unit.package
         if package is None:
             return None
-        for dependency in package.dependencies:
+        # Crates that `std` itself uses list `core` as an optional dependency.
+        for dependency in package.dependencies if name not in ("core", "std") else ():
             if name == self._extern_name(dependency):
                 known = self.library_unit(crate_name(dependency.package))
                 return known or self._path_dependency(unit, dependency)
