@@ -15,7 +15,16 @@ import numpy as np
 from rs2cu.classes import dataclass
 from rs2cu.errors import LaunchError
 from rs2cu.runtime import values
-from rs2cu.runtime.arrays import HOST, Mismatch, Spanned, View, describe, host_view
+from rs2cu.runtime.arrays import (
+    HOST,
+    Mismatch,
+    Spanned,
+    View,
+    check_count,
+    describe,
+    describe_parameter,
+    host_view,
+)
 from rs2cu.typemap.layout import align_of, size_of
 from rs2cu.typemap.signature import Parameter, Signature
 from rs2cu.typemap.types import BF16, CHAR, F32, F64, Array, Bool, CudaType, Int, Struct, Void
@@ -54,14 +63,7 @@ class Packer:
 
     def pack(self, args: Sequence[Any], viewer: Viewer = host_view) -> Packed:
         name, params = self._signature.name, self._signature.params
-        if not isinstance(args, tuple | list):
-            raise LaunchError(f"the arguments of `{name}` must be a tuple, not {describe(args)}")
-        if len(args) != len(params):
-            wanted = ", ".join(f"{param.name}: {param.rust_type}" for param in params)
-            raise LaunchError(
-                f"`{name}({wanted})` takes {len(params)} argument{'s' * (len(params) != 1)}, "
-                f"but was given {len(args)}"
-            )
+        check_count(name, params, args)
         packed = Packed()
         index = 0
         try:
@@ -69,10 +71,7 @@ class Packer:
                 step.pack(args[index], packed, viewer)
                 index += 1
         except Mismatch as mismatch:
-            param = params[index]
-            raise LaunchError(
-                f"parameter `{param.name}` of `{name}`, a `{param.rust_type}`: {mismatch}"
-            ) from None
+            raise LaunchError(f"{describe_parameter(name, params[index])}: {mismatch}") from None
         self._check_overlaps(packed.buffers)
         return packed
 
