@@ -1,7 +1,7 @@
 """What rs2cu costs on the host: building, growing sources, and kernels on the CPU.
 
-Every figure is processor time, summed over threads and child processes, and the least of several
-runs. Other work on the machine distorts that less than it does the time on a clock.
+A figure is the least of several runs. Unless it says otherwise it is processor time, summed over
+threads and child processes, which other work on the machine distorts less than time on a clock.
 """
 
 from __future__ import annotations
@@ -23,6 +23,7 @@ from pathlib import Path
 import rs2cu
 from benchmarks import report
 from benchmarks.workloads import ROOT, WORKLOADS, assert_close
+from rs2cu.compiler import Compiler
 
 RUNS = 3
 FOUR_KERNELS = ("saxpy", "grid_stride", "matmul_naive", "wave_step")
@@ -42,44 +43,58 @@ class Row:
 
 
 def rows(arch: str) -> Iterator[Row]:
-    yield build(arch)
+    yield from build(arch)
     yield from growth("statements", long_kernel, STATEMENTS)
     yield from growth("kernels", many_kernels, KERNELS)
     yield cpu_saxpy()
     yield cpu_reduction()
 
 
-def seconds(work: Callable[[], object]) -> float:
-    def now() -> float:
+def times(work: Callable[[], object]) -> tuple[float, float]:
+    """Seconds of processor time, and on the clock."""
+
+    def now() -> tuple[float, float]:
         children = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return time.process_time() + children.ru_utime + children.ru_stime
+        return time.process_time() + children.ru_utime + children.ru_stime, time.perf_counter()
 
-    times = []
-    for _ in range(RUNS):
-        start = now()
-        work()
-        times.append(now() - start)
-    return min(times)
+    start = now()
+    work()
+    end = now()
+    return end[0] - start[0], end[1] - start[1]
 
 
-def build(arch: str) -> Row:
+def seconds(work: Callable[[], object]) -> float:
+    return min(times(work)[0] for _ in range(RUNS))
+
+
+def build(arch: str) -> Iterator[Row]:
     measure, target = "`rs2cu build` of an edited four-kernel file, over nvcc", "at most 1.0"
+    measures = measure, f"{measure}, on the clock"
     if not (nvcc := shutil.which("nvcc")):
-        return Row(measure, "nvcc is missing", None, target)
+        yield from (Row(each, "nvcc is missing", None, target) for each in measures)
+        return
     with tempfile.TemporaryDirectory() as work:
+        # An installed package has its bytecode, which here the first run writes.
+        environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "RS2CU_CACHE_DIR": work}
 
         def edit_and_build(command: Sequence[str], name: str, files: list[Path]) -> None:
             text = "".join(file.read_text(encoding="utf-8") for file in files)
             # A constant that no earlier build has seen, so that no cache has the result.
             Path(work, name).write_text(text.replace("4.0", f"{time.time() % 1e4:.3f}"), "utf-8")
             arguments = [*command, name, "--arch" if name == "k.rs" else "-arch", arch]
-            subprocess.run([*arguments, "-o", "k.cubin"], cwd=work, check=True)
+            subprocess.run([*arguments, "-o", "k.cubin"], cwd=work, env=environment, check=True)
 
         four = [WORKLOADS[name] for name in FOUR_KERNELS]
         ours_command = [sys.executable, "-m", "rs2cu", "build"]
-        ours = seconds(partial(edit_and_build, ours_command, "k.rs", [w.rust for w in four]))
-        theirs = seconds(partial(edit_and_build, [nvcc, "-cubin"], "k.cu", [w.cuda for w in four]))
-    return Row(measure, f"{ours:.2f} s / {theirs:.2f} s", ours / theirs, target)
+        builds = (
+            partial(edit_and_build, ours_command, "k.rs", [w.rust for w in four]),
+            partial(edit_and_build, [nvcc, "-cubin"], "k.cu", [w.cuda for w in four]),
+        )
+        # They take turns, so that a change in the machine's load favours neither.
+        runs = [[times(each) for each in builds] for _ in range(2 * RUNS)]
+    for kind, name in enumerate(measures):
+        ours, theirs = (min(run[side][kind] for run in runs) for side in (0, 1))
+        yield Row(name, f"{ours:.2f} s / {theirs:.2f} s", ours / theirs, target)
 
 
 def long_kernel(count: int, name: str = "long") -> str:
@@ -101,8 +116,8 @@ def many_kernels(count: int) -> str:
 
 def growth(what: str, source: Callable[[int], str], count: int) -> Iterator[Row]:
     def translate(text: str) -> list[str]:
-        module = rs2cu.load_source(text, device="cpu")
-        return [module[name].cuda for name in module.kernels]
+        compiler = Compiler.of_text(text, {})  # which, unlike a module, has no cache
+        return [compiler.translate([(info, {})]).cuda for info in compiler.kernels()]
 
     def peak_bytes(text: str) -> int:
         tracemalloc.start()
@@ -161,7 +176,7 @@ def main() -> None:
         ]
         for row in rows("sm_90")
     ]
-    print("### On the host (processor time)\n")
+    print("### On the host\n")
     print(report.table(["measure", "figures", "ratio", "target"], cells))
 
 
