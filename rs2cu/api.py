@@ -42,9 +42,9 @@ def transpile_source(
 
 def load(path: str | os.PathLike[str], **options: Unpack[Settings]) -> Module:
     """The kernels of a file, a crate's folder or its Cargo.toml. Each is built on first use."""
-    return Module(Compiler.of_path(path, options), device_of(options))
+    return Module(Compiler.of_path(path, options, recall=True), device_of(options))
 
 
 def load_source(text: str, **options: Unpack[Settings]) -> Module:
     """As `load`, for Rust text."""
-    return Module(Compiler.of_text(text, options), device_of(options))
+    return Module(Compiler.of_text(text, options, recall=True), device_of(options))

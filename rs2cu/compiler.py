@@ -7,41 +7,55 @@ import numbers
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from rs2cu.errors import CompileError, Error, InternalError, OptionError, UnknownKernel
 from rs2cu.options import Settings, compiler_options
 
 if TYPE_CHECKING:
     from rs2cu.transpiler.base.source import SourceFile
-    from rs2cu.transpiler.program import KernelInfo
-    from rs2cu.typemap.signature import Static, Translation
+    from rs2cu.transpiler.program import Program
+    from rs2cu.typemap.signature import KernelInfo, Static, Translation
     from rs2cu.typemap.tiles import TileEntry
     from rs2cu.typemap.types import CudaType
 
 
 class Compiler:
-    def __init__(self, source: Path | SourceFile, settings: Settings) -> None:
-        from rs2cu.transpiler.program import Program
+    """With `recall`, what it works out is kept in the cache for other processes."""
 
+    _program: Program
+
+    def __init__(
+        self, source: Path | SourceFile, settings: Settings, *, recall: bool = False
+    ) -> None:
         self.options = options = compiler_options(settings)
         self.path = str(source) if isinstance(source, Path) else source.path
         with self._working():
-            self._program = Program(source, options)
+            # To verify the IR, the passes must run.
+            if recall and os.environ.get("RS2CU_VERIFY_IR", "0") in ("", "0"):
+                from rs2cu.recall import RecalledProgram
+
+                self._program = cast("Program", RecalledProgram(source, options))
+            else:
+                from rs2cu.transpiler import program
+
+                self._program = program.Program(source, options)
 
     @classmethod
-    def of_path(cls, path: str | os.PathLike[str], settings: Settings) -> Compiler:
+    def of_path(
+        cls, path: str | os.PathLike[str], settings: Settings, *, recall: bool = False
+    ) -> Compiler:
         if isinstance(path, str) and "\n" in path and not os.path.exists(path):
             raise CompileError(
                 "this is Rust text, not a path; use `load_source` or `transpile_source`"
             )
-        return cls(Path(path), settings)
+        return cls(Path(path), settings, recall=recall)
 
     @classmethod
-    def of_text(cls, text: str, settings: Settings) -> Compiler:
+    def of_text(cls, text: str, settings: Settings, *, recall: bool = False) -> Compiler:
         from rs2cu.transpiler.base.reading import source_from_text
 
-        return cls(source_from_text(text), settings)
+        return cls(source_from_text(text), settings, recall=recall)
 
     def kernels(self) -> list[KernelInfo]:
         with self._working():
@@ -60,7 +74,7 @@ class Compiler:
 
     def paths(self) -> list[str]:
         """The user's files that have been read so far."""
-        return [file.path for file in self._program.files]
+        return self._program.paths()
 
     def inputs(self) -> dict[str, bytes]:
         with self._working():

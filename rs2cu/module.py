@@ -19,8 +19,7 @@ if TYPE_CHECKING:
     from rs2cu.runtime.nvrtc import Compiled
     from rs2cu.runtime.variants import Variants
     from rs2cu.stencil import Stencil
-    from rs2cu.transpiler.program import KernelInfo
-    from rs2cu.typemap.signature import Signature, Translation
+    from rs2cu.typemap.signature import KernelInfo, Signature, Translation
 
 Extents = int | Sequence[int]
 

@@ -72,9 +72,10 @@ def restore_module(data: bytes) -> Module:
 
 def _unpack(parcel: _Parcel) -> Compiler:
     if list(parcel.files) == [parcel.root]:
-        compiler = Compiler(SourceFile(parcel.name, parcel.files[parcel.root]), parcel.settings)
+        source = SourceFile(parcel.name, parcel.files[parcel.root])
+        compiler = Compiler(source, parcel.settings, recall=True)
     elif all(_holds(path, data) for path, data in parcel.files.items()):
-        compiler = Compiler(Path(parcel.root), parcel.settings)
+        compiler = Compiler(Path(parcel.root), parcel.settings, recall=True)
     else:
         compiler = _from_copies(parcel)
     _parcels[compiler] = parcel

@@ -11,10 +11,10 @@ from functools import cached_property, partial, wraps
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
-from rs2cu.classes import dataclass
 from rs2cu.errors import CompileError
 from rs2cu.stack import on_deep_stack
 from rs2cu.transpiler.base.diagnostics import Diagnostic
+from rs2cu.transpiler.base.disk import Snapshot, seen_through
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.base.reading import source_from_text
 from rs2cu.transpiler.base.source import SourceFile
@@ -37,7 +37,7 @@ from rs2cu.transpiler.lower.needs import note_needs
 from rs2cu.transpiler.passes.pipeline import optimize
 from rs2cu.transpiler.resolve.causes import root_cause, unbalanced
 from rs2cu.transpiler.resolve.explain import fresh
-from rs2cu.typemap.signature import Signature, Static, Translation
+from rs2cu.typemap.signature import KernelInfo, Signature, Static, Translation
 from rs2cu.typemap.tiles import TileEntry
 from rs2cu.typemap.types import CudaType
 
@@ -51,12 +51,12 @@ _COLLECT_AFTER = 200_000
 _LOCK = threading.RLock()
 
 
-def _compile(work: Callable[[], _T]) -> _T:
+def _compile(work: Callable[[], _T], snapshot: Snapshot | None) -> _T:
     """The library's syntax trees are shared by the process, and stages recurse inside a body.
     They also make many objects that stay alive, which frequent collections would only rescan."""
 
     def run() -> _T:
-        with _LOCK:
+        with _LOCK, seen_through(snapshot):
             limit, thresholds = sys.getrecursionlimit(), gc.get_threshold()
             if 0 < thresholds[0] < _COLLECT_AFTER:
                 gc.set_threshold(_COLLECT_AFTER)
@@ -91,7 +91,7 @@ def _query(
                         raise cause from None
                 raise
 
-        return _compile(work)
+        return _compile(work, program._snapshot)
 
     return query
 
@@ -106,23 +106,12 @@ def _too_deep(file: SourceFile) -> CompileError:
     return error
 
 
-@dataclass(frozen=True)
-class KernelInfo:
-    """A kernel as it is written. `generics` has a plausible value for each generic parameter."""
-
-    name: str
-    path: str
-    line: int
-    dialect: str
-    rust_signature: str
-    params: list[tuple[str, str]]
-    generics: dict[str, str]
-
-
 class Program:
-    def __init__(self, source: Path | SourceFile, options: Options) -> None:
-        self.options = options
-        self._dialect = _compile(lambda: open_source(source, options))
+    def __init__(
+        self, source: Path | SourceFile, options: Options, snapshot: Snapshot | None = None
+    ) -> None:
+        self.options, self._snapshot = options, snapshot
+        self._dialect = _compile(lambda: open_source(source, options), snapshot)
         self._resolver = self._dialect.resolver
         self._items = Signatures(self._resolver)
         self._concrete = Concrete(Bodies(self._items, self._dialect.policy))
@@ -138,6 +127,9 @@ class Program:
     @property
     def files(self) -> list[SourceFile]:
         return self._resolver.files
+
+    def paths(self) -> list[str]:
+        return [file.path for file in self.files]
 
     @cached_property
     def _found(self) -> dict[str, Found]:

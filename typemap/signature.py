@@ -23,6 +23,19 @@ bare_slice  the address alone, as in RingKernel
 """
 
 
+@dataclass(frozen=True, slots=True)
+class KernelInfo:
+    """A kernel as it is written. `generics` has a plausible value for each generic parameter."""
+
+    name: str
+    path: str
+    line: int
+    dialect: str
+    rust_signature: str
+    params: list[tuple[str, str]]
+    generics: dict[str, str]
+
+
 @dataclass(slots=True)
 class Parameter:
     """One Python argument. Zero-sized Rust parameters have none.

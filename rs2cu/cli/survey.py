@@ -16,7 +16,7 @@ from rs2cu.options import Settings
 from rs2cu.runtime.hosted import compile_hosted
 
 if TYPE_CHECKING:
-    from rs2cu.transpiler.program import KernelInfo
+    from rs2cu.typemap.signature import KernelInfo
 
 _ROOTS = ("lib.rs", "main.rs", "mod.rs")
 _SIGN_OF_KERNELS = re.compile(

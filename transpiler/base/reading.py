@@ -11,6 +11,7 @@ import re
 from pathlib import Path
 
 from rs2cu.errors import CompileError
+from rs2cu.transpiler.base.disk import MAX_FILE_BYTES, contents
 from rs2cu.transpiler.base.source import SourceFile
 
 # UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
@@ -22,17 +23,12 @@ _WIDE_MARKS = (
 )
 _SHEBANG = re.compile(rb"#!(?!(?:\s|//[^\n]*\n|/\*(?s:.*?)\*/)*\[)[^\n]*")
 _SAMPLE_BYTES = 4096
-MAX_FILE_BYTES = 64 * 1024 * 1024
 
 
 def read_bytes(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise CompileError(f"cannot read {path}: {error.strerror}", path=str(path)) from None
-    except ValueError as error:
-        raise CompileError(f"cannot read {str(path)!r}: {error}", path=str(path)) from None
+    data = contents(path)
+    if isinstance(data, str):
+        raise CompileError(data, path=str(path))
     if len(data) > MAX_FILE_BYTES:
         raise CompileError(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes", path=str(path))
     return data

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 
+from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.emit.text import string_literal
 
@@ -14,7 +14,7 @@ _DIRECTIVE = "#line "
 def directive(span: Span) -> str:
     """The path is absolute, as a profiler opens it from a folder of its own."""
     span = span.in_user_code()
-    path = span.file.path if span.file.path.startswith("<") else os.path.abspath(span.file.path)
+    path = span.file.path if span.file.path.startswith("<") else disk.absolute(span.file.path)
     # NVRTC copies the name into PTX, where a quote or a control character would end it.
     plain = "".join(c if c.isprintable() and c not in '"\\' else "_" for c in path)
     return f"{_DIRECTIVE}{span.line} {string_literal(plain.encode())}"

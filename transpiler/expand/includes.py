@@ -8,6 +8,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from rs2cu.errors import CompileError
+from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.reading import read_bytes, read_source
 from rs2cu.transpiler.base.source import SourceFile, Span
@@ -33,7 +34,7 @@ class Includes:
         includer: SourceFile | None = call.outermost().file
         self._included_by[file] = call.outermost().file
         while includer is not None:
-            if Path(includer.path).resolve() == path.resolve():
+            if disk.real(includer.path) == disk.real(path):
                 raise SourceError(f"{path} includes itself", call)
             includer = self._included_by.get(includer)
         self._record(file)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
 from pathlib import Path
 
 from rs2cu.classes import dataclass, field
 from rs2cu.errors import CompileError
+from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.base.reading import read_source, source_from_text
@@ -55,8 +55,8 @@ class Crates:
         if device:
             self._settings += _capabilities(self._settings)
         self._triple = "nvptx64-nvidia-cuda" if device else "x86_64-unknown-linux-gnu"
-        self._by_file: dict[tuple[str, frozenset[str]], Unit] = {}
-        self._sources: dict[str, SourceFile] = {}
+        self._by_file: dict[tuple[Path, frozenset[str]], Unit] = {}
+        self._sources: dict[Path, SourceFile] = {}
 
     @property
     def files(self) -> list[SourceFile]:
@@ -67,14 +67,14 @@ class Crates:
 
     def read(self, path: Path) -> SourceFile:
         """A file keeps the spelling of its path under which it was first read."""
-        key = os.path.realpath(path)
+        key = disk.real(path)
         if key not in self._sources:
             self._sources[key] = read_source(path)
         return self._sources[key]
 
     def provide(self, source: SourceFile) -> None:
         """Makes `source` stand for the file at its path."""
-        self._sources[os.path.realpath(source.path)] = source
+        self._sources[disk.real(source.path)] = source
 
     def parse(self, path: Path, crate: Crate) -> ast.File:
         if crate.is_library:
@@ -110,7 +110,7 @@ class Crates:
         self, target: Target, package: Package | None, build: dict[Package, set[str]]
     ) -> Unit:
         features = build[package] if package else set(self._requested) - {"default"}
-        key = os.path.realpath(target.file), frozenset(features)
+        key = disk.real(target.file), frozenset(features)
         if key not in self._by_file:
             crate = Crate(target.name, False, package.edition if package else 2021)
             cfg = Cfg([*self._settings, *(("feature", name) for name in sorted(features))])

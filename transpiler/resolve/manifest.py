@@ -5,7 +5,6 @@ Only manifests on disk are read. A dependency from a registry or from git is kno
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any
 
 from rs2cu.classes import dataclass, field
 from rs2cu.errors import CompileError
+from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.base.reading import read_text
 
 MANIFEST = "Cargo.toml"
@@ -71,7 +71,7 @@ class Manifests:
 
     def package(self, folder: Path) -> Package | None:
         """None for a workspace that is not a package too."""
-        folder = folder.resolve()
+        folder = disk.real(folder)
         if folder not in self._packages:
             try:
                 self._packages[folder] = self._read_package(folder)
@@ -81,17 +81,15 @@ class Manifests:
 
     def members(self, folder: Path) -> list[Package]:
         """The folder's own package, then the members of the workspace that it heads."""
-        folder = folder.resolve()
+        folder = disk.real(folder)
         workspace = self._table(folder).get("workspace", {})
         try:
-            excluded = [(folder / path).resolve() for path in workspace.get("exclude", [])]
+            excluded = [disk.real(folder / path) for path in workspace.get("exclude", [])]
             folders = [
                 member
                 for pattern in workspace.get("members", [])
-                for member in (
-                    sorted(folder.glob(pattern)) if "*" in pattern else [folder / pattern]
-                )
-                if (member / MANIFEST).is_file() and member.resolve() not in excluded
+                for member in (disk.glob(folder, pattern) if "*" in pattern else [folder / pattern])
+                if disk.is_file(member / MANIFEST) and disk.real(member) not in excluded
             ]
         except (TypeError, ValueError, AttributeError, NotImplementedError) as error:
             raise _malformed(folder, error) from None
@@ -106,7 +104,7 @@ class Manifests:
             return None
 
     def enclosing(self, file: Path) -> Package | None:
-        folder = next((f for f in file.resolve().parents if os.path.isfile(f / MANIFEST)), None)
+        folder = next((f for f in disk.real(file).parents if disk.is_file(f / MANIFEST)), None)
         return self.readable(folder) if folder else None
 
     def features(self, root: Package, requested: Iterable[str]) -> dict[Package, set[str]]:
@@ -151,9 +149,9 @@ class Manifests:
     def _workspace_folder(self, folder: Path) -> Path:
         table = self._table(folder)
         if "workspace" in table["package"]:
-            return Path(folder, table["package"]["workspace"]).resolve()
+            return disk.real(Path(folder, table["package"]["workspace"]))
         for candidate in (folder, *folder.parents):
-            if os.path.isfile(candidate / MANIFEST) and "workspace" in self._table(candidate):
+            if disk.is_file(candidate / MANIFEST) and "workspace" in self._table(candidate):
                 return candidate
         return folder
 
@@ -233,11 +231,11 @@ def _asked(dependency: Dependency, names: set[str]) -> list[str]:
 def _find_targets(package: Package, table: _Toml, folder: Path) -> None:
     lib = table.get("lib", {})
     file = folder / lib.get("path", "src/lib.rs")
-    if file.is_file():
+    if disk.is_file(file):
         package.lib = Target(crate_name(lib.get("name", package.name)), file)
         package.is_proc_macro = bool(lib.get("proc-macro") or lib.get("proc_macro"))
     main = folder / "src/main.rs"
-    found = [Target(crate_name(package.name), main)] if main.is_file() else []
+    found = [Target(crate_name(package.name), main)] if disk.is_file(main) else []
     found += _discover(folder / "src/bin")
     if not table["package"].get("autobins", True):
         named = [crate_name(entry.get("name", "")) for entry in table.get("bin", [])]
@@ -248,8 +246,8 @@ def _find_targets(package: Package, table: _Toml, folder: Path) -> None:
 
 
 def _discover(folder: Path) -> list[Target]:
-    files = [Target(crate_name(file.stem), file) for file in sorted(folder.glob("*.rs"))]
-    mains = sorted(folder.glob("*/main.rs"))
+    files = [Target(crate_name(file.stem), file) for file in disk.glob(folder, "*.rs")]
+    mains = disk.glob(folder, "*/main.rs")
     return files + [Target(crate_name(file.parent.name), file) for file in mains]
 
 
@@ -257,7 +255,7 @@ def _with_declared(found: list[Target], entries: list[_Toml], folder: Path) -> l
     declared = [
         Target(crate_name(entry["name"]), folder / entry["path"])
         for entry in entries
-        if "path" in entry and (folder / entry["path"]).is_file()
+        if "path" in entry and disk.is_file(folder / entry["path"])
     ]
     files = [target.file for target in declared]
     return declared + [target for target in found if target.file not in files]

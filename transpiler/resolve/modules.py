@@ -6,12 +6,12 @@ and raised by whoever needs the faulty part.
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from rs2cu.classes import dataclass, field
 from rs2cu.errors import CompileError
+from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
 from rs2cu.transpiler.resolve import defs
 from rs2cu.transpiler.resolve.crates import Crates, Unit
@@ -202,7 +202,7 @@ class Modules:
             candidates = [outer.children / f"{item.name}.rs", folder / "mod.rs"]
         else:
             candidates = [folder]
-        files = [file for file in candidates if os.path.isfile(file)]
+        files = [file for file in candidates if disk.is_file(file)]
         if not files:
             wanted = " or ".join(map(str, candidates))
             message = f"file not found for module `{item.name}`"
@@ -214,7 +214,7 @@ class Modules:
         ancestor = module.parent if written is not None else None
         while ancestor is not None:
             other = self.file_of(ancestor)
-            if other is not None and os.path.realpath(other) == os.path.realpath(file):
+            if other is not None and disk.real(other) == disk.real(file):
                 raise SourceError(f"circular modules: {file} contains itself", item.span)
             ancestor = ancestor.parent
         return file, Folders(folder if written is None else file.parent, file.parent)

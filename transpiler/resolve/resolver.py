@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from rs2cu.errors import CompileError, InternalError
+from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.base.diagnostics import Diagnostic, Unsupported
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.base.source import SourceFile, Span
@@ -327,7 +328,9 @@ class Resolver:
             while stack:
                 module = stack.pop()
                 file = self._modules.file_of(module)
-                if module in seen or (file and owners.setdefault(file.resolve(), root) is not root):
+                if module in seen or (
+                    file and owners.setdefault(disk.real(file), root) is not root
+                ):
                     continue
                 seen.add(module)
                 table = self._names.table(module)

@@ -6,7 +6,6 @@ and then the package's other files, which a `cfg` may have left out. The nearest
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,7 +13,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rs2cu.errors import CompileError
+from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.base.diagnostics import Note, SourceError
+from rs2cu.transpiler.base.reading import read_bytes
 from rs2cu.transpiler.resolve.defs import Def, Module, Namespace
 from rs2cu.transpiler.resolve.failures import Invalid
 from rs2cu.transpiler.syntax import ast
@@ -31,10 +32,10 @@ def find_anywhere(names: Names, ident: ast.Ident, scope: Module, ns: Namespace) 
     if not found and unit.package is not None:
         for root in _other_files(names, unit.file.parent, ident.name):
             found.update(_declared(names, root, ident.name, ns))
-    here = Path(os.path.realpath(ident.span.outermost().file.path)).parts
+    here = disk.real(ident.span.outermost().file.path).parts
 
     def nearness(item: ast.Item) -> int:
-        there = Path(os.path.realpath(item.span.outermost().file.path)).parts
+        there = disk.real(item.span.outermost().file.path).parts
         return sum(here[:count] == there[:count] for count in range(len(here) + 1))
 
     best = max(map(nearness, found.values()), default=0)
@@ -63,10 +64,10 @@ def _other_files(names: Names, start: Path, name: str) -> Iterator[Module]:
     """Those under the enclosing `src` whose text declares the name."""
     from rs2cu.transpiler.resolve.roots import open_source
 
-    folder = start.resolve()
+    folder = disk.real(start)
     source = next((each for each in (folder, *folder.parents) if each.name == "src"), None)
     declaration = re.compile(rb"\b(struct|enum|union|type|const) +%s\b" % name.encode())
-    for path in sorted(source.rglob("*.rs")) if source else ():
-        with suppress(OSError, CompileError):
-            if declaration.search(path.read_bytes()):
+    for path in disk.glob(source, "**/*.rs") if source else ():
+        with suppress(CompileError):
+            if declaration.search(read_bytes(path)):
                 yield from open_source(names, path, ())

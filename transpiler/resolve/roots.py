@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from rs2cu.errors import CompileError
+from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.base.source import SourceFile
 from rs2cu.transpiler.resolve.defs import Module
 from rs2cu.transpiler.resolve.manifest import MANIFEST, Package, Target, crate_name
@@ -22,12 +22,12 @@ def open_source(names: Names, source: Path | SourceFile, features: Sequence[str]
         return [_lone_file(names, Path(source.path), None)]
     if source.name == MANIFEST:
         return _open_manifest(names, source.parent, features)
-    if not source.is_dir():
+    if not disk.is_dir(source):
         return [_open_file(names, source)]
-    if (source / MANIFEST).is_file():
+    if disk.is_file(source / MANIFEST):
         return _open_manifest(names, source, features)
     for name in _ROOT_FILES:
-        if (source / name).is_file():
+        if disk.is_file(source / name):
             return [_open_file(names, source / name)]
     message = f"{source} is not a crate: it has no {MANIFEST}, lib.rs or main.rs"
     raise CompileError(message, path=str(source))
@@ -55,13 +55,13 @@ def _open_file(names: Names, file: Path) -> Module:
     package = names.crates.manifests.enclosing(file)
     if package is None:
         return _lone_file(names, file, None)
-    real = file.resolve()
+    real = disk.real(file)
     targets = [target for target in (package.lib, *package.bins, *package.extras) if target]
     for target in targets:
-        if target.file.resolve() == real:
+        if disk.real(target.file) == real:
             return names.crates.root_unit(target, package).root
     for target in targets:
-        if real.is_relative_to(target.file.resolve().parent):
+        if real.is_relative_to(disk.real(target.file).parent):
             found = _find_module(names, names.crates.root_unit(target, package).root, real)
             if found is not None:
                 return found
@@ -83,7 +83,7 @@ def _find_module(names: Names, root: Module, file: Path) -> Module | None:
     while likely or unlikely:
         for child in names.table((likely or unlikely).pop()).children():
             path = names.modules.file_of(child)
-            if path is not None and os.path.realpath(path) == str(file):
+            if path is not None and disk.real(path) == file:
                 return child
             (likely if child.name in file.parts else unlikely).append(child)
     return None

@@ -1,0 +1,163 @@
+"""A program whose answers outlive its process, so that unchanged source is translated once.
+
+An answer is filed under the query, the options and the state of rs2cu's own files. With it go the
+questions that the compiler had asked of the file system, and a digest of what it was told. If that
+differs now, the search goes on under the new digest, so each state of the source has an entry of
+its own. While every query is a hit, the compiler is not even imported. Errors are never kept.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import hashlib
+import importlib.util
+import io
+import os
+import pickle
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rs2cu.classes import replace
+from rs2cu.errors import CompileError
+from rs2cu.runtime import cache
+from rs2cu.transpiler.base.disk import Question, Snapshot
+from rs2cu.typemap.mapper import TypeMapper
+
+if TYPE_CHECKING:
+    from rs2cu.transpiler.base.options import Options
+    from rs2cu.transpiler.base.source import SourceFile
+    from rs2cu.transpiler.program import Program
+
+_QUERIES = ("kernels", "kernel", "tile_entry", "type_named", "static_named", "translate")
+_PACKAGES = ("rs2cu.transpiler", "rs2cu.typemap", "tree_sitter", "tree_sitter_rust")
+
+
+class _Unfit(Exception):
+    """Carries a result that cannot be pickled past the cache."""
+
+
+class RecalledProgram:
+    """Has the queries of a `Program`, and opens a real one at the first that the cache lacks."""
+
+    def __init__(self, source: Path | SourceFile, options: Options) -> None:
+        self._source, self._options = source, options
+        self._snapshot = Snapshot()
+        self._lock = threading.RLock()
+        self._opened: Program | None = None
+        self._known: dict[str, Any] = {}
+        self._digests: dict[Question, str] = {}
+        self._mapper = _state_of(options.type_mapper)
+        origin = str(source) if isinstance(source, Path) else (source.path, source.data)
+        self._key = _digest((_tools(), origin, replace(options, type_mapper=None), self._mapper))
+        self._recall("open", lambda: self._program().dialect)
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        if name not in _QUERIES:
+            raise AttributeError(name)
+        return lambda *args, **keywords: self._recall(
+            (name, args, keywords), lambda: getattr(self._program(), name)(*args, **keywords)
+        )
+
+    def paths(self) -> list[str]:
+        with self._lock:
+            return [*self._snapshot.files()]
+
+    def inputs(self) -> dict[str, bytes]:
+        """A hit stands for reading that the real program has not done."""
+        with self._lock:
+            read = {os.path.realpath(path): data for path, data in self._snapshot.files().items()}
+            program = self._program()
+            with contextlib.suppress(CompileError):
+                program.kernels()
+            return dict(sorted((read | program.inputs()).items()))
+
+    def _program(self) -> Program:
+        if self._opened is None:
+            from rs2cu.transpiler.program import Program
+
+            self._opened = Program(self._source, self._options, self._snapshot)
+        return self._opened
+
+    def _recall(self, query: object, work: Callable[[], Any]) -> Any:
+        with self._lock:
+            # A program remembers what a mapper said before it changed, which no key could cover.
+            if self._mapper is None or _state_of(self._options.type_mapper) != self._mapper:
+                self._mapper = None
+                return work()
+            key = _digest((self._key, query))
+            if key not in self._known:
+                try:
+                    self._known[key] = self._search(key, work)
+                except _Unfit as unfit:
+                    self._known[key] = unfit.args[0]
+            return self._known[key]
+
+    def _search(self, key: str, work: Callable[[], Any]) -> Any:
+        made = []
+
+        def build() -> bytes:
+            made.append(work())
+            questions = [*self._snapshot.answers]
+            try:
+                return pickle.dumps((questions, self._state(questions), pickle.dumps(made[0])))
+            except RecursionError:  # from a type that nests very deeply
+                raise _Unfit(made[0]) from None
+
+        trail = ["translation", key]
+        while True:
+            entry = cache.cached(trail, build)
+            if made:
+                return made[0]
+            questions, then, result = pickle.loads(entry)
+            if (now := self._state(questions)) == then:
+                return pickle.loads(result)
+            trail.append(now)
+
+    def _state(self, questions: list[Question]) -> str:
+        for each in questions:
+            if each not in self._digests:
+                self._digests[each] = _digest((each, self._snapshot.answer(each)))
+        return _digest([self._digests[each] for each in questions])
+
+
+def _state_of(mapper: TypeMapper | None) -> bytes | None:
+    """None if it cannot be told, as for a subclass, whose code may do anything."""
+    if mapper is None:
+        return b""
+    if type(mapper) is not TypeMapper or vars(mapper).keys() != vars(TypeMapper()).keys():
+        return None
+    try:
+        return pickle.dumps(mapper)
+    except (pickle.PicklingError, AttributeError, RecursionError, TypeError):
+        return None
+
+
+def _digest(value: object) -> str:
+    """Of plain data without cycles. It does not depend on which equal parts are one object."""
+    stream = io.BytesIO()
+    pickler = pickle.Pickler(stream)
+    pickler.fast = True
+    pickler.dump(value)
+    return hashlib.sha256(stream.getbuffer()).hexdigest()
+
+
+@functools.cache
+def _tools() -> str:
+    """Changes with any file of the compiler, its library or its parser, and with Python."""
+    specs = filter(None, map(importlib.util.find_spec, _PACKAGES))
+    folders = [folder for spec in specs for folder in spec.submodule_search_locations or ()]
+    files = [*map(str, Path(__file__).parent.glob("*.py"))]
+    files += [path for folder in folders for path in _files_under(folder)]
+    return _digest((sys.version, [*map(cache.version_of, sorted(files))]))
+
+
+def _files_under(folder: str) -> Iterator[str]:
+    for entry in [*os.scandir(folder)]:
+        if entry.is_file():
+            yield entry.path
+        elif entry.is_dir() and entry.name != "__pycache__":
+            yield from _files_under(entry.path)
