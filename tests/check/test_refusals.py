@@ -93,11 +93,6 @@ def test_print_refuses_what_it_would_show_differently(value):
             "x[0] = (E::A == E::B) as u8;",
             "do not fit in `i64`",
         ),
-        (
-            "macro_rules! all { ($($i:expr),*) => { 0 $(+ { static mut N: u8 = $i; N })* } }",
-            "x[0] = unsafe { all!(1, 2) };",
-            "`N` several times",
-        ),
     ],
 )
 def test_what_would_be_confused_is_refused(items, body, reason):

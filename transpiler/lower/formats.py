@@ -107,8 +107,11 @@ def _shown(b: Builder, place: Place, span: Span) -> ir.Expr:
     for variant in range(variant_count(ty)):
         with b.nested() as body:
             count = len(b.concrete.fields(ty, variant, span))
+            fields = [access.field(b, place, variant, n, span) for n in range(count)]
             parts = [
-                _shown(b, access.field(b, place, variant, n, span), span) for n in range(count)
+                _shown(b, each, span)
+                for each in fields
+                if not b.machine.is_empty(_without_references(each.type), span)
             ]
             b.emit(ir.Assign(span, copy, access.aggregate(b, plain, variant, parts, span)))
         b.emit(ir.If(span, access.is_variant(b, place, variant), body, []))

@@ -7,6 +7,7 @@ alignment. A dialect may also choose by the static's own attributes.
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from typing import cast
 
@@ -25,17 +26,10 @@ SpaceOf = Callable[[StaticDef], ir.Space | None]
 def key_of(items: Signatures, item: StaticDef) -> str:
     """The same in every process, as translations are cached. A path is not enough, since blocks
     have no names and macros repeat them."""
-    offsets: list[int] = []
-    span: Span | None = item.node.span
-    while span is not None:
-        offsets.append(span.start)
-        span = span.expansion
     path = "::".join([*item.module.path, item.name])
-    key = f"{path} {items.resolver.places(item.module)} {offsets}"
-    if items.memo.get(("static", key), item.node.span, lambda: item.node) is not item.node:
-        message = f"a macro that declares `{item.name}` several times in one item is not supported"
-        raise Unsupported(message, item.node.span, help="give each static a name of its own")
-    return key
+    # A package's library and its binary may be crates of one name.
+    file = os.path.basename(item.node.span.outermost().file.path)
+    return f"{path} {items.resolver.places(item.module)} {file}:{item.node.span.start}"
 
 
 def placement(concrete: Concrete, ty: Ty, span: Span) -> tuple[ir.Space, int]:

@@ -3,11 +3,14 @@
 A position is the index in the scope, then the index in each expansion that led to the node, so
 tuples compare in textual order. Spans cannot tell this: a macro may put one argument in several
 places. The trees are walked only in scopes that define the macro being looked for, and only once.
+
+Negative numbers follow, which tell the blocks and calls inside one item apart, in no useful order.
 """
 
 from __future__ import annotations
 
 from functools import cache
+from itertools import count
 
 from rs2cu.classes import field_names
 from rs2cu.transpiler.syntax import ast
@@ -19,40 +22,46 @@ _LEAF_FIELDS = ("span", "op_span", "attrs", "error", "rules", "template", "name"
 
 
 class Positions:
+    """An anchor is a position or another node, and the numbers that follow its position."""
+
     def __init__(self) -> None:
-        self._anchors: dict[ast.Node, Position | ast.Node] = {}
-        self._unwalked: list[tuple[object, Position | ast.Node]] = []
+        self._anchors: dict[ast.Node, tuple[Position | ast.Node, Position]] = {}
+        self._unwalked: list[tuple[object, Position | ast.Node, Position]] = []
 
     def add(self, tree: object, anchor: Position | ast.Node) -> None:
         """Everything in `tree` stands at `anchor`, or where that node stands."""
-        self._unwalked.append((tree, anchor))
+        self._unwalked.append((tree, anchor, ()))
 
     def of(self, place: Position | ast.Node) -> Position:
         """The position of a macro call or a block. One from outside the source stands last."""
+        suffix: Position = ()
         while not isinstance(place, tuple):
             if place not in self._anchors:
                 unwalked, self._unwalked = self._unwalked, []
-                for tree, anchor in unwalked:
-                    self._walk(tree, anchor)
-            place = self._anchors.get(place, END)
-        return place
+                for entry in unwalked:
+                    self._walk(*entry)
+            place, numbers = self._anchors.get(place, (END, ()))
+            suffix = numbers + suffix
+        return place + suffix
 
-    def _walk(self, tree: object, anchor: Position | ast.Node) -> None:
-        stack = [tree]
+    def _walk(self, tree: object, anchor: Position | ast.Node, numbers: Position) -> None:
+        """Numbers do not depend on which bodies have been parsed, so every process agrees."""
+        stack, counter = [tree], count(-1, -1)
         while stack:
             node = stack.pop()
             if isinstance(node, list | tuple):
                 stack += node
             elif isinstance(node, ast.Lazy):
+                inner = numbers if node is tree else (*numbers, next(counter))
                 if node.is_built:
-                    stack.append(node.get())
+                    self._walk(node.get(), anchor, inner)
                 else:
-                    self._unwalked.append((node, anchor))
+                    self._unwalked.append((node, anchor, inner))
             elif isinstance(node, ast.MacroCall):
-                self._anchors.setdefault(node, anchor)
+                self._anchors.setdefault(node, (anchor, (*numbers, next(counter))))
             elif not isinstance(node, ast.Mod):
                 if isinstance(node, ast.Block):
-                    self._anchors.setdefault(node, anchor)
+                    self._anchors.setdefault(node, (anchor, (*numbers, next(counter))))
                 kind: type = type(node)
                 stack += [getattr(node, name) for name in _branches(kind)]
 

@@ -134,6 +134,10 @@ def _array(view: TokenView, node: Node) -> ast.Expr:
     return ast.ArrayExpr(view.span(node), _list(view, node))
 
 
+def _declares_result(node: Node) -> bool:
+    return node.type == "closure_expression" and bool(node.child_by_field_name("return_type"))
+
+
 def _suffixes(view: TokenView, node: Node) -> ast.Expr:
     """A chain of calls, fields and indices, built without recursing along it."""
     chain = []
@@ -145,7 +149,8 @@ def _suffixes(view: TokenView, node: Node) -> ast.Expr:
         node = method.children[0] if method else inner
     if len(chain) > MAX_CHAIN:
         raise too_long(view.span(node))
-    if node.type in operators.OPERATOR_NODES:
+    # A closure that declares its result ends with its block, so it can be called at once.
+    if node.type in operators.OPERATOR_NODES and not _declares_result(node):
         raise SourceError("this needs parentheses, because of what follows it", view.span(node))
     result = expr(view, node)
     for link, method in reversed(chain):
