@@ -42,6 +42,13 @@ pub fn run(input: &[u64], o: &mut [u64]) {
         see!(o, s == "abc", s < "ab", s.eq_ignore_ascii_case("abc"));
         see!(o, s.is_ascii(), s.is_char_boundary(3));
         see!(o, s.starts_with("ab"), s.ends_with(' '), s.contains("€"), s.find('é'), s.find(""));
+        see!(o, s.trim(), s.trim_start(), s.trim_end(), s.trim_matches(['a', ' ']), s.get(1..3));
+        see!(o, s.strip_prefix('a'), s.strip_suffix("BC"), s.rfind(char::is_whitespace));
+        see!(o, all(s.split('b')), all(s.split("")), s.split_once("é€"), s.rsplit_once(' '));
+        see!(o, all(s.split_whitespace()), s.trim_start_matches(""), s.trim_end_matches("c"));
+        let bytes = [&b"a\xe2\x82"[..], b"\xed\xa0\x80", b"\xf4\x8f\xbf\xbf", b"ab\xc0\x80"];
+        let text = core::str::from_utf8(bytes[i as usize]);
+        see!(o, text.map_err(|e| (e.valid_up_to(), e.error_len())));
         see!(o, s.as_bytes().trim_ascii(), all(s.char_indices()));
         see!(o, hashed(s), hashed((i, 'x', true)), hashed([i as u16, 2]), hashed(i.checked_sub(2)));
     }

@@ -2,10 +2,16 @@
 
 use crate::builtin::transmute;
 use crate::iter::Copied;
-use crate::slice;
+use crate::slice::{self, SliceIndex};
 
 pub(crate) mod parse;
 pub use parse::FromStr;
+
+#[impls] mod search;
+pub use search::{Pattern, Split};
+
+mod validate;
+pub use validate::{Utf8Error, from_utf8};
 
 pub type Bytes<'a> = Copied<slice::Iter<'a, u8>>;
 
@@ -34,43 +40,19 @@ impl str {
         }
     }
 
-    pub fn starts_with<P: Pattern>(&self, pattern: P) -> bool {
-        P::with_bytes(pattern, |bytes| self.as_bytes().starts_with(bytes))
+    pub fn get<I: SliceIndex<[u8], Output = [u8]>>(&self, index: I) -> Option<&str> {
+        let part = self.as_bytes().get(index)?;
+        let start = unsafe { part.as_ptr().offset_from(self.as_ptr()) } as usize;
+        let is_whole = self.is_char_boundary(start) && self.is_char_boundary(start + part.len());
+        is_whole.then(|| unsafe { from_utf8_unchecked(part) })
     }
 
-    pub fn ends_with<P: Pattern>(&self, pattern: P) -> bool {
-        P::with_bytes(pattern, |bytes| self.as_bytes().ends_with(bytes))
-    }
-
-    pub fn contains<P: Pattern>(&self, pattern: P) -> bool { self.find(pattern).is_some() }
-
-    pub fn find<P: Pattern>(&self, pattern: P) -> Option<usize> {
-        let text = self.as_bytes();
-        P::with_bytes(pattern, |bytes| {
-            (0..text.len() + 1).find(|at| unsafe { text.get_unchecked(*at..) }.starts_with(bytes))
-        })
-    }
+    pub fn split_at(&self, middle: usize) -> (&str, &str) { (&self[..middle], &self[middle..]) }
 
     #[refuse("`to_owned` allocates, and kernels have no heap", "keep the `&str`")]
     pub fn to_owned(&self) {}
 
     pub fn parse<T: FromStr>(&self) -> Result<T, T::Err> { T::from_str(self) }
-}
-
-/// What can be searched for: a `&str` or a `char`.
-pub trait Pattern {
-    fn with_bytes<R, F: FnOnce(&[u8]) -> R>(pattern: Self, f: F) -> R;
-}
-
-impl Pattern for &str {
-    fn with_bytes<R, F: FnOnce(&[u8]) -> R>(pattern: Self, f: F) -> R { f(pattern.as_bytes()) }
-}
-
-impl Pattern for char {
-    fn with_bytes<R, F: FnOnce(&[u8]) -> R>(pattern: Self, f: F) -> R {
-        let mut buffer = [0u8; 4];
-        f(pattern.encode_utf8(&mut buffer).as_bytes())
-    }
 }
 
 const fn is_continuation(byte: u8) -> bool { byte & 0xC0 == 0x80 }

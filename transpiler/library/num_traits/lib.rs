@@ -19,6 +19,7 @@ pub use float::{Float, FloatConst};
 pub use identities::{ConstOne, ConstZero, One, Zero, one, zero};
 pub use int::PrimInt;
 pub use ops::{CheckedAdd, CheckedDiv, CheckedMul, CheckedNeg, CheckedRem, CheckedSub, Euclid, Inv};
+pub use ops::{CheckedShl, CheckedShr};
 pub use ops::{MulAdd, MulAddAssign, Saturating, SaturatingAdd, SaturatingMul, SaturatingSub};
 pub use ops::{WrappingAdd, WrappingMul, WrappingNeg, WrappingShl, WrappingShr, WrappingSub};
 pub use pow::{Pow, pow};
@@ -27,8 +28,14 @@ pub use sign::{Signed, Unsigned, abs, abs_sub, signum};
 use core::builtin::Number;
 use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, Sub, SubAssign};
 
-pub trait Num: PartialEq + Zero + One + NumOps {}
-impl<T: Number> Num for T {}
+pub trait Num: PartialEq + Zero + One + NumOps {
+    type FromStrRadixErr;
+
+    #[refuse("parsing is not supported", "parse on the host, or use an integer's own method")]
+    fn from_str_radix(text: &str, radix: u32) -> Result<Self, Self::FromStrRadixErr> { loop {} }
+}
+
+impl<T: Number> Num for T { type FromStrRadixErr = core::num::ParseIntError; }
 
 pub trait NumOps<R = Self, O = Self>:
     Add<R, Output = O> + Sub<R, Output = O> + Mul<R, Output = O> + Div<R, Output = O>

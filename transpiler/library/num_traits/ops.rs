@@ -38,6 +38,18 @@ impl<T: Int> WrappingNeg for T { fn wrapping_neg(&self) -> T { -*self } }
 impl<T: Int> WrappingShl for T { fn wrapping_shl(&self, n: u32) -> T { *self << n } }
 impl<T: Int> WrappingShr for T { fn wrapping_shr(&self, n: u32) -> T { *self >> n } }
 
+macro_rules! shifts {
+    ($($Trait:ident: $Op:ident, $f:ident;)*) => {$(
+        pub trait $Trait: Sized + $Op<u32, Output = Self> { fn $f(&self, n: u32) -> Option<Self>; }
+        impl<T: Int> $Trait for T { fn $f(&self, n: u32) -> Option<T> { T::$f(*self, n) } }
+    )*};
+}
+
+shifts! {
+    CheckedShl: Shl, checked_shl;
+    CheckedShr: Shr, checked_shr;
+}
+
 pub trait Saturating {
     fn saturating_add(self, other: Self) -> Self;
     fn saturating_sub(self, other: Self) -> Self;
