@@ -78,17 +78,29 @@ def _query(
 
     @wraps(method)
     def query(program: Program, /, *args: _P.args, **kwargs: _P.kwargs) -> _T:
-        def work() -> _T:
+        def attempt() -> _T:
             try:
                 return method(program, *args, **kwargs)
-            except BaseException as error:
+            except CompileError as error:
                 program._constants.reset()
-                if isinstance(error, RecursionError):
-                    raise _too_deep(program.files[0]) from None
                 if isinstance(error, Diagnostic):
                     cause = root_cause(error, program._resolver)
                     if cause is not error:
                         raise cause from None
+                raise
+
+        def work() -> _T:
+            if program._is_spoiled:
+                program._open()
+            try:
+                return attempt()
+            except (CompileError, KeyError):
+                raise
+            except BaseException as error:
+                # Ctrl-C may have left a table half filled, which would hide names and impls.
+                program._is_spoiled = True
+                if isinstance(error, RecursionError):
+                    raise _too_deep(program.files[0]) from None
                 raise
 
         return _compile(work, program._snapshot)
@@ -111,7 +123,13 @@ class Program:
         self, source: Path | SourceFile, options: Options, snapshot: Snapshot | None = None
     ) -> None:
         self.options, self._snapshot = options, snapshot
-        self._dialect = _compile(lambda: open_source(source, options), snapshot)
+        self._source = source
+        _compile(self._open, snapshot)
+
+    def _open(self) -> None:
+        """Forgets whatever was worked out before."""
+        vars(self).pop("_found", None)
+        self._dialect = open_source(self._source, self.options)
         self._resolver = self._dialect.resolver
         self._items = Signatures(self._resolver)
         self._concrete = Concrete(Bodies(self._items, self._dialect.policy))
@@ -119,6 +137,7 @@ class Program:
         self._machine = Machine(self._concrete)
         self._statics: dict[str, tuple[Static, bytes]] = {}
         self._items.constants = self._constants = ConstantEvaluator(self._concrete, self._machine)
+        self._is_spoiled = False
 
     @property
     def dialect(self) -> str:

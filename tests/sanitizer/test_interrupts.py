@@ -1,5 +1,6 @@
 """Ctrl-C ends a CPU kernel that would never end, and the process goes on."""
 
+import itertools
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 import rs2cu
+from rs2cu.transpiler.resolve.modules import Modules
 
 SOURCE = """
 use cuda_device::{kernel, thread, warp};
@@ -59,3 +61,19 @@ def test_ctrl_c_ends_every_kind_of_endless_kernel():
 def test_a_deadlock_is_an_error_without_the_sanitizer():
     with pytest.raises(rs2cu.KernelPanic, match="deadlock"):
         rs2cu.load_source(SOURCE, device="cpu")["endless"](1, 64, (np.zeros(2, np.uint32), 3))
+
+
+@pytest.mark.parametrize("survived", [0, 3, 10])
+def test_ctrl_c_during_a_translation_leaves_the_module_whole(survived, monkeypatch):
+    expected = rs2cu.load_source(SOURCE)["endless"].cuda
+    module, declare, calls = rs2cu.load_source(SOURCE), Modules.declare, itertools.count()
+
+    def interrupted(*args):
+        if next(calls) == survived:
+            raise KeyboardInterrupt
+        return declare(*args)
+
+    monkeypatch.setattr(Modules, "declare", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        _ = module["endless"].cuda
+    assert module["endless"].cuda == expected
