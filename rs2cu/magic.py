@@ -57,7 +57,7 @@ def _load(arguments: Namespace, cell: str, variables: dict[str, Any]) -> str | N
         cuda = module._compiler.select(None, {}).cuda
     except rs2cu.CompileError as error:
         # IPython then shows the Rust error alone, without our Python frames.
-        vars(error)["_render_traceback_"] = str(error).splitlines
+        vars(error)["_render_traceback_"] = [str(error)].copy
         raise
     if arguments.name is None:
         variables.update({name.rpartition("::")[2]: module[name] for name in module})

@@ -1,6 +1,8 @@
 """One exchange through shared memory, in each dialect's own words, with each kind of fault."""
 
 import functools
+from contextlib import nullcontext
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -73,3 +75,13 @@ def test_each_fault_is_found_at_its_line(dialect, fault):
     with pytest.raises(rs2cu.SanitizerError) as raised:
         kernel_in(dialect)(1, 64, (np.zeros(64, np.uint32), fault), shared_mem=256)
     assert (raised.value.kind, raised.value.line) == FINDINGS[fault]
+
+
+@pytest.mark.parametrize("last", [7, 8])
+def test_a_tile_of_pointers_is_checked(last):
+    module = rs2cu.load(Path(__file__).parents[2] / "fixtures/cutile/memory.rs", sanitize=True)
+    numbers, bins = np.zeros(2, np.int32), np.zeros(8, np.int32)
+    args = np.int32([0, last]), bins, np.ones(8, np.float16), np.zeros(2, np.float16)
+    with pytest.raises(rs2cu.SanitizerError, match="`bins`") if last == 8 else nullcontext():
+        module["draw"].launch(rs2cu.partition(numbers, (2,)), *args)
+    assert bins[0] == 1
