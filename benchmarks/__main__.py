@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import argparse
 import itertools
+import os
+import platform
+import re
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 import rs2cu
 from benchmarks import counting, host, page, report, timing
@@ -29,7 +33,15 @@ def measure(names: list[str], arch: str, *, static: bool) -> Iterator[tuple[str,
     yield "GPU", timing.unmeasured(no_gpu) if no_gpu else timing.measure(fields)
     if not (names or static):
         targets = [Target.bounded(x.measure, x.target, x.ratio, x.detail) for x in host.rows(arch)]
-        yield "host", Part(targets, ["The host's figures are processor time."])
+        yield "host", Part(targets, [f"Measured on {_processor()}."])
+
+
+def _processor() -> str:
+    """Linux names the model in a file, and other systems tell Python."""
+    info = Path("/proc/cpuinfo")
+    model = info.exists() and re.search(r"model name\s*: (.+)", info.read_text(encoding="utf-8"))
+    name = model[1] if model else platform.processor() or platform.machine()
+    return f"{os.cpu_count()} cores ({name})"
 
 
 def main(argv: list[str] | None = None) -> int:

@@ -98,13 +98,16 @@ def summarise(builds: Builds, general: Builds, arch: str) -> Part:
         "Where the builds differ, a cell gives hand-written / checks off / checks on. Loads and "
         "stores are those of global memory,\nand the stores with checks on include a panic's.",
         _resources(builds),
-        "The same counts when a launch can prove less: a SIMT kernel built without arguments, and "
-        "a cuTile kernel\nfor a size that its tiles need not divide.",
+        "The general builds: a SIMT kernel built without arguments, and a cuTile kernel for a size "
+        "that is not a whole\nnumber of tiles, where it takes one.",
         _counts(general),
     ]
     panels = [
-        Panel("Instructions, checks off", report.ratios(whole, OFF), WHOLE_BOUND),
-        Panel("Hottest loop, checks on", report.ratios(loops, ON), LOOP_BOUND),
+        Panel(title, bound, *(report.ratios(count(each), column) for each in (builds, general)))
+        for title, bound, count, column in (
+            ("Static instructions, checks off", WHOLE_BOUND, _whole, OFF),
+            ("In the hottest loop, checks on", LOOP_BOUND, _loops, ON),
+        )
     ]
     detail = report.above(whole, OFF, WHOLE_BOUND)
     targets = [

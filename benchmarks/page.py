@@ -16,7 +16,7 @@ from benchmarks.workloads import ROOT
 PAGE = ROOT / "docs" / "performance.md"
 
 _END = "<!-- end -->"
-_WITHIN, _ABOVE = "#3b6ea5", "#d9822b"
+_TICKS = (0.25, 0.5, 0.6, 0.8, 1, 1.25, 1.5, 2, 3, 5, 10)
 
 
 def write(parts: Mapping[str, Part]) -> None:
@@ -33,34 +33,34 @@ def write(parts: Mapping[str, Part]) -> None:
 
 
 def draw(panels: Sequence[Panel], path: Path) -> None:
-    """Bars grow from 1 on a logarithmic axis, so that twice as much and half as much look alike."""
+    """The axis is logarithmic, so that twice as much and half as much look alike."""
     import matplotlib
     from matplotlib.figure import Figure
 
-    names = list(dict.fromkeys(name for panel in panels for name in panel.ratios))
-    ratios = [ratio for panel in panels for ratio in panel.ratios.values()]
+    names = list(dict.fromkeys(name for panel in panels for name in panel.launched))
+    ratios = [x for panel in panels for x in (*panel.launched.values(), *panel.general.values())]
     # Text stays text, which keeps the file small, and the same figures give the same file.
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "rs2cu", "font.size": 9}):
-        figure = Figure((1.2 + 3 * len(panels), 1 + 0.24 * len(names)), layout="constrained")
+        figure = Figure((1.2 + 3.2 * len(panels), 1.3 + 0.22 * len(names)), layout="constrained")
         row = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]
         for axes, panel in zip(row, panels, strict=True):
-            for name, ratio in panel.ratios.items():
-                place, colour = names.index(name), _ABOVE if ratio > panel.bound else _WITHIN
-                axes.barh(place, ratio - 1, 0.65, left=1, color=colour)
-                where = (max(ratio, panel.bound), place)
-                axes.annotate(
-                    f"{ratio:.2f}", where, (4, 0), textcoords="offset points", va="center"
-                )
             axes.axvline(1, color="black", linewidth=0.8)
-            axes.axvline(panel.bound, color="grey", linewidth=0.8, linestyle="--")
-            axes.set_title(panel.title)
-            axes.set_xscale("log")
-            axes.set_xticks([])
-            axes.minorticks_off()
-            axes.set_xlim(min(*ratios, 0.9) / 1.05, max(*ratios, 1.2) ** 1.3)
-            axes.set_xlabel(f"over hand-written CUDA (dashes: {panel.bound:.2f})")
+            axes.axvline(panel.bound, color="grey", linewidth=0.8, linestyle="--", label="target")
+            for label, series, style in (
+                ("general build", panel.general, {"s": 55, "fc": "white", "ec": "#d9822b"}),
+                ("as launched", panel.launched, {"s": 22, "fc": "#1f5fa8"}),
+            ):
+                places = [names.index(name) for name in series]
+                axes.scatter([*series.values()], places, label=label, zorder=3, **style)
+            axes.set(title=panel.title, xscale="log", xlabel="over hand-written CUDA")
+            axes.set_xticks(_TICKS, [f"{tick:g}" for tick in _TICKS])
+            axes.set_xlim(min(*ratios, 0.8) / 1.08, max(*ratios, 1.25) * 1.08)
             axes.set_yticks(range(len(names)), names)
             axes.set_ylim(len(names) - 0.5, -0.5)
+            axes.minorticks_off()
             axes.tick_params(length=0)
+            axes.grid(axis="y", color="#e4e4e4")
             axes.set_frame_on(False)
+        key = row[0].get_legend_handles_labels()
+        figure.legend(*key, loc="outside lower center", ncols=3, frameon=False, reverse=True)
         figure.savefig(path, metadata={"Date": None, "Creator": None})

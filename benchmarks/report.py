@@ -36,11 +36,12 @@ class Target:
 
 @dataclass(frozen=True, slots=True)
 class Panel:
-    """One part of the plot: ratios to hand-written CUDA, and the bound that a target sets."""
+    """One part of the plot: the bound that a target sets, and ratios to hand-written CUDA."""
 
     title: str
-    ratios: Mapping[str, float]
     bound: float
+    launched: Mapping[str, float]
+    general: Mapping[str, float]
 
 
 @dataclass(frozen=True, slots=True)

@@ -175,7 +175,7 @@ def measure(fields: Mapping[str, Sequence[Contender]]) -> Part:
         Target.bounded(_LAUNCH, _WANTED[_LAUNCH], ours / raw, f"{ours:.1f} µs / {raw:.1f} µs"),
         gemm_target(times.get("gemm")),
     ]
-    panel = Panel("GPU time, checks on", report.ratios(figures, ON), TIME_BOUND)
+    panel = Panel("GPU time, checks on", TIME_BOUND, report.ratios(figures, ON), {})
     return Part(targets, paragraphs, [panel])
 
 

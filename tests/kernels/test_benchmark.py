@@ -84,6 +84,12 @@ def test_a_check_does_not_make_an_atomic_wait_for_its_result():
     assert any(text.startswith("RED") for text in machine_code("histogram", report.ON).instructions)
 
 
+@needs_nvdisasm
+def test_a_tile_is_loaded_and_stored_in_whole_vectors():
+    code = machine_code("rms_norm", report.OFF)
+    assert code.load_widths() == code.store_widths() == [128]
+
+
 def test_growth_is_measured_on_sources_that_translate(monkeypatch):
     monkeypatch.setattr(host, "RUNS", 1)
     _, memory = host.growth("statements", host.long_kernel, 4)
@@ -139,10 +145,10 @@ def test_the_page_changes_only_where_something_was_measured(tmp_path, monkeypatc
     before = page.PAGE.read_text(encoding="utf-8")
     monkeypatch.setattr(page, "PAGE", tmp_path / "page.md")
     page.PAGE.write_text(before, encoding="utf-8")
-    panel = Panel("Instructions", {"saxpy": 1.37}, 1.05)
+    panel = Panel("Instructions", 1.05, {"a_new_kernel": 1.0}, {"a_new_kernel": 1.37})
     page.write({"static": Part([], ["New figures."], [panel]), "GPU": Part([Target("m", "", "")])})
     after = page.PAGE.read_text(encoding="utf-8")
     head, _, rest = before.partition("<!-- static figures -->\n")
     assert after.startswith(f"{head}<!-- static figures -->\n\nNew figures.\n")
     assert after.endswith(rest[rest.index("<!-- end -->") :])
-    assert ">1.37<" in (tmp_path / "page.svg").read_text(encoding="utf-8")
+    assert ">a_new_kernel<" in (tmp_path / "page.svg").read_text(encoding="utf-8")
