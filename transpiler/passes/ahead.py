@@ -13,7 +13,7 @@ from typing import Any
 
 from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.passes.algebra import OPPOSITE, literal, same, simplify
+from rs2cu.transpiler.passes.algebra import literal, same, simplify
 from rs2cu.transpiler.passes.ranges import hardware_range, is_extreme
 from rs2cu.transpiler.passes.usage import written_local
 from rs2cu.typemap import types as ty
@@ -114,7 +114,7 @@ def synchronizes(body: Sequence[ir.Stmt], summaries: Summaries) -> bool:
 def compute(op: str, left: ir.Expr, right: ir.Expr | int) -> ir.Expr:
     """A wrapping operation or a comparison."""
     other = ir.Const(left.type, right) if isinstance(right, int) else right
-    type = ty.BOOL if op in OPPOSITE else left.type
+    type = ty.BOOL if op in ir.COMPARISONS else left.type
     result: ir.Expr = simplify(ir.Binary(type, op, left, other))
     return result
 

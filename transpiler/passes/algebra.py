@@ -14,8 +14,6 @@ from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.fold import fold
 from rs2cu.typemap import types as ty
 
-OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
-
 _ORDERINGS = {"<": 0b100, "<=": 0b110, "==": 0b010, ">=": 0b011, ">": 0b001, "!=": 0b101}
 """Which of less, equal and greater each comparison accepts."""
 
@@ -82,7 +80,7 @@ def negate(condition: ir.Expr) -> ir.Expr:
 
 def mirrored(node: ir.Binary) -> ir.Binary:
     """`a < b` as `b > a`. Any other operation is returned as it is."""
-    op = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}.get(node.op)
+    op = ir.MIRRORED.get(node.op)
     return node if op is None else ir.Binary(node.type, op, node.right, node.left)
 
 
@@ -105,9 +103,9 @@ def _complement(condition: ir.Expr) -> ir.Expr | None:
             left, right = _complement(condition.left), _complement(condition.right)
             if left and right:
                 return ir.Binary(ty.BOOL, "||" if condition.op == "&&" else "&&", left, right)
-        case ir.Binary(op=op) if op in OPPOSITE:
+        case ir.Binary(op=op) if op in ir.COMPARISONS:
             if op in ("==", "!=") or not isinstance(condition.left.type, ty.Float):
-                return ir.Binary(ty.BOOL, OPPOSITE[op], condition.left, condition.right)
+                return ir.Binary(ty.BOOL, ir.OPPOSITES[op], condition.left, condition.right)
     return None
 
 
@@ -174,7 +172,7 @@ def _integer(node: ir.Binary, left: float | None, right: float | None) -> ir.Exp
         return _net_offset(node, node.type, int(right))
     if node.op in ("*", "&") and 0 in (left, right):
         return zero(node.type)
-    if node.op in OPPOSITE and right is not None and _picks_literal(node.left):
+    if node.op in ir.COMPARISONS and right is not None and _picks_literal(node.left):
         return _distribute(node.left, lambda arm: ir.Binary(node.type, node.op, arm, node.right))
     match node.left:
         case ir.Binary(op="-", exact=True, type=ty.Int(signed=False)) as length if right == 0:

@@ -10,7 +10,7 @@ from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.fold import fold
 from rs2cu.transpiler.passes import ranges
-from rs2cu.transpiler.passes.algebra import OPPOSITE, literal, moved_element, same, simplify
+from rs2cu.transpiler.passes.algebra import literal, moved_element, same, simplify
 from rs2cu.transpiler.passes.facts import Facts, Numbering, Value, limits_of
 from rs2cu.typemap import types as ty
 
@@ -234,7 +234,7 @@ class Evaluator:
         value = self._folded(node, (first, second))
         if value is None and op == "-" and (known := self._difference(left, right, first, second)):
             return known
-        if value is None and op in OPPOSITE and not isinstance(left.type, ty.Float):
+        if value is None and op in ir.COMPARISONS and not isinstance(left.type, ty.Float):
             value = self._compare(op, first, second)
         elif value is None:
             if node.type is ty.BOOL and op in ("&", "|"):

@@ -191,8 +191,12 @@ class _Recovery:
         head = head_of(loop)
         if head is None or not jumps.is_small(head.leaving):
             return None
+        # Nothing but the flag ends `(0..=n).rev()`.
+        is_flag_alone = loaded_local(head.leaves) is not None
+        never = ir.Const(ty.BOOL, False)
+        ends = ir.Binary(ty.BOOL, "||", head.leaves, never) if is_flag_alone else head.leaves
         for index, stmt in enumerate(head.rest):
-            match stmt, head.leaves:
+            match stmt, ends:
                 case (
                     ir.If(
                         then=[ir.Assign(place=ir.Local() as counter) as step],

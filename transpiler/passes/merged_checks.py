@@ -23,6 +23,9 @@ from rs2cu.transpiler.passes.usage import Usage
 _MAX_STATEMENTS = 64
 """How far a stretch goes, counting nested statements."""
 
+_PER_CHECK = 12
+"""How many statements are worth copying for each check."""
+
 
 def merge_checks(body: Body, usage: Usage, summaries: Summaries) -> Body:
     def block(stmts: Body) -> Body:
@@ -55,6 +58,8 @@ def _tests(stmts: Body, usage: Usage, summaries: Summaries) -> dict[ir.Stmt, ir.
             count += 1
             if count > _MAX_STATEMENTS or isinstance(inner, ir.Loop | ir.For | ir.Return):
                 return tests
+        if count > _PER_CHECK * (len(tests) + 1):
+            break
         if jumps.outward_jumps([stmt]) or synchronizes([stmt], summaries):
             break
         if type(stmt) is ir.CheckIndex:

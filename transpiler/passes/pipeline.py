@@ -33,12 +33,15 @@ from rs2cu.transpiler.passes.split import split_aggregates
 from rs2cu.transpiler.passes.strides import unroll_strides
 from rs2cu.transpiler.passes.temporaries import fold_calls, fold_temporaries
 from rs2cu.transpiler.passes.usage import Usage
-from rs2cu.transpiler.passes.versions import checks_in_loops, doubtful_checks, version_loops
+from rs2cu.transpiler.passes.versions import checks_in_loops, slow_places, version_loops
 from rs2cu.typemap.signature import UNFIT, Signature
 
 _MAX_ROUNDS = 12
 _MAX_VARIANT = 40_000
 """The `Usage.size` above which a kernel has no variants."""
+
+_MAX_DOUBLED = 6000
+"""The size above which general code does not hold a variant beside its own body."""
 
 
 def optimize(
@@ -85,7 +88,7 @@ def optimize(
             if signature.tiles is not None or signature.ring is not None:
                 continue
             if waived is None:
-                unit.tests_launch = True
+                unit.tests_launch = options.bounds_checks and options.slices == "with_length"
             elif waived != UNFIT:
                 aligned[kernel.function] = unit.assume(signature, waived)
     for unit in units.values():
@@ -96,7 +99,7 @@ def optimize(
         guard_local_atomics(kernel)
         settle_parameters(kernel)
         if pointers := aligned.get(kernel.function):
-            from rs2cu.transpiler.passes.launch.variant import promise_alignment
+            from rs2cu.transpiler.passes.launch.alignment import promise_alignment
 
             promise_alignment(kernel.function, pointers)
         if tuned:
@@ -235,7 +238,7 @@ class _Unit:
             return
         plain, usage = self.body, self.usage
         self._run(version_loops, usage, summaries)
-        if self.tests_launch and (left := doubtful_checks(self.body)):
+        if self.tests_launch and usage.size <= _MAX_DOUBLED and (left := slow_places(self.body)):
             from rs2cu.transpiler.passes.launch.in_kernel import version_kernel
 
             if body := version_kernel(self._function, plain, usage, left):

@@ -219,7 +219,7 @@ def _divide(local: ir.Local, shape: _Shape) -> _Parts | ir.Local:
         return ir.Local(of, name, user_named=named)
 
     tag = piece("tag", type.tag, not fields) if isinstance(type, ty.Enum) else None
-    is_slice = isinstance(type, ty.Struct) and type.kind in ("slice", "str")
+    is_slice = ty.is_wide(type)
     parts = {
         key: _divide(
             piece(part.name, part.type, named and (len(fields) == 1 or (is_slice and not key[1]))),

@@ -12,7 +12,7 @@ untouched copy, so it has its own line and index, and follows the same stores.
 
 from __future__ import annotations
 
-from rs2cu.classes import dataclass
+from rs2cu.classes import dataclass, replace
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
@@ -25,7 +25,7 @@ from rs2cu.transpiler.passes.copies import duplicate
 from rs2cu.transpiler.passes.counters import Counter, counter_of, only_update
 from rs2cu.transpiler.passes.inline import panics
 from rs2cu.transpiler.passes.narrowing import Narrowing
-from rs2cu.transpiler.passes.usage import Usage, load, loaded_local, locals_in
+from rs2cu.transpiler.passes.usage import Usage, load, loaded_local, locals_in, reads_memory
 from rs2cu.typemap import types as ty
 
 _MAX_SIZE = 1500
@@ -42,7 +42,16 @@ class _Proof:
 
 def version_loops(body: Body, usage: Usage, summaries: Summaries) -> Body:
     def block(stmts: Body) -> Body:
-        return [statement(stmt) for stmt in stmts]
+        out: Body = []
+        for stmt in stmts:
+            # A start that is read from memory, as that of a sparse row is, cannot be tested.
+            is_read = type(stmt) is ir.For and reads_memory(stmt.start, usage.addressed)
+            if type(stmt) is ir.For and is_read and not stmt.label.is_fallback:
+                first = ir.Local(stmt.variable.type, "first")
+                out.append(ir.Assign(stmt.span, first, stmt.start))
+                stmt = replace(stmt, start=load(first))
+            out.append(statement(stmt))
+        return out
 
     def statement(stmt: ir.Stmt) -> ir.Stmt:
         if not isinstance(stmt, ir.Loop | ir.For):
@@ -102,18 +111,31 @@ def checks_in_loops(kernel: ir.Function) -> list[Span]:
     return found
 
 
-def doubtful_checks(body: Body, in_loop: bool = False) -> set[Span]:
-    """The checks that `version_loops` left in loops, or took from behind a branch, so that its
-    test fails for the threads which that branch keeps in bounds."""
-    found = set()
+def slow_places(body: Body, in_loop: bool = False) -> set[Span | ir.Label]:
+    """Where `version_loops` falls short: the panics that it left in loops, those that it took from
+    behind a branch, so that its test fails for the threads which that branch keeps in bounds, and
+    the innermost loops over memory that do not count in an `i32`."""
+    found: set[Span | ir.Label] = set()
     for stmt in body:
-        is_loop = isinstance(stmt, ir.Loop | ir.For)
         if in_loop and panics(stmt):
             found.add(stmt.span)
-        if not (isinstance(stmt, ir.Loop | ir.For) and stmt.label.is_fallback and stmt.unroll == 1):
-            for inner in walk.blocks(stmt):
-                found |= doubtful_checks(inner, in_loop or is_loop)
+        if not isinstance(stmt, ir.Loop | ir.For):
+            found.update(*(slow_places(inner, in_loop) for inner in walk.blocks(stmt)))
+        elif not (stmt.label.is_fallback and stmt.unroll == 1):
+            found |= slow_places(stmt.body, in_loop=True)
+            if not stmt.label.is_fallback and _counts_slowly(stmt):
+                found.add(stmt.label)
     return found
+
+
+def _counts_slowly(loop: ir.Loop | ir.For) -> bool:
+    match loop:
+        case ir.For(variable=ir.Local(type=ty.I32), step=ir.Binary(exact=True)):
+            return False
+        case ir.For(start=ir.Const(), condition=ir.Binary(right=ir.Const())):
+            return False
+    is_innermost = not any(isinstance(x, ir.Loop | ir.For) for x in walk.statements(loop.body))
+    return is_innermost and any(type(node) is ir.Offset for node in walk.all_nodes(loop.body))
 
 
 def _is_candidate(loop: ir.Loop | ir.For, summaries: Summaries) -> bool:

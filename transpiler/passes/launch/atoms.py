@@ -76,6 +76,13 @@ class Atoms:
         self.varying[atom] = Varying(high, positional=positional)
         return single(atom)
 
+    def at_most(self, limit: Poly, *, positional: bool = True) -> Poly:
+        """A new atom that is no greater than `limit`, which may vary."""
+        atom = self.fresh(None if limit.top else limit, positional=positional)
+        if limit.top:
+            self.define(atom, limit - atom)
+        return atom
+
     def define(self, atom: Poly, *definitions: Poly) -> None:
         self.varying[atom.top].definitions += definitions
 
@@ -108,7 +115,7 @@ class Atoms:
                 self.define(quotient, dividend - quotient)
                 self.define(remainder, divisor - 1 - remainder)
             else:
-                self.define(quotient, left)
+                self.define(quotient, left, divisor - 1 - left)
                 self.define(remainder, left - remainder, remainder - left)
             self._known[keys[0]], self._known[keys[1]] = quotient, remainder
         return self._known[keys[0]], self._known[keys[1]]

@@ -26,7 +26,7 @@ class Outcome:
 @dataclass(slots=True, eq=False)
 class Comparison:
     """`facts` held where it was made. `certain` is its result in any launch that meets `need`, if
-    it only guards against the limits of a type."""
+    it only guards against an extreme, such as the limit of a type."""
 
     outcomes: dict[bool, Outcome]
     need: Need
@@ -49,6 +49,11 @@ class Both:
 Test = Comparison | Both | None
 
 
+def certain(truth: bool, need: Need, facts: Facts, *, is_uniform: bool) -> Comparison:
+    outcomes = {truth: Outcome([], [[]]), not truth: Outcome([], [])}
+    return Comparison(outcomes, need, facts, truth, is_uniform)
+
+
 def negated(test: Test) -> Test:
     if test is None:
         return None
@@ -63,6 +68,10 @@ def negated(test: Test) -> Test:
 def both(left: Test, right: Test) -> Test:
     depth = 1 + sum(part.depth for part in (left, right) if part is not None)
     return Both(left, right, True, depth) if depth <= _MAX_DEPTH else None
+
+
+def either(left: Test, right: Test) -> Test:
+    return negated(both(negated(left), negated(right)))
 
 
 def assume(bounds: Bounds, facts: Facts, test: Test, truth: bool) -> Facts:

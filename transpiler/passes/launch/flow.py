@@ -44,11 +44,13 @@ class _State:
 
 @dataclass(slots=True)
 class _Hypothesis:
-    """For one that `steps`, `goal` is its value in the next turn, and otherwise its start."""
+    """For one that `steps`, `goal` is its value in the next turn, and otherwise its start.
+    `natural` says that it is also supposed to stay at least 0, though it goes down."""
 
     course: _Course
     goal: Poly
     need: Need
+    natural: bool
 
 
 @dataclass(slots=True)
@@ -140,7 +142,17 @@ class Flow(Evaluator):
             self.facts = conditions.assume(self.bounds, before.facts, test, truth)
             if self.block(arm):
                 ends.append(self._state())
-        return self._join(ends, mark)
+        # A flag that is set again only if it holds, or only if it does not, is an `&&` or an `||`.
+        tested = stmt.condition
+        flag = loaded_local(tested.operand if type(tested) is ir.Unary else tested)
+        later = ends[0].known.get(flag) if flag and len(ends) == 2 and not stmt.otherwise else None
+        reached = self._join(ends, mark)
+        if flag is not None and isinstance(later, conditions.Comparison | conditions.Both):
+            if type(tested) is ir.Unary:
+                self.store(flag, conditions.either(conditions.negated(test), later))
+            else:
+                self.store(flag, conditions.both(test, later))
+        return reached
 
     def _state(self) -> _State:
         return _State(self.known, self.facts)
@@ -207,27 +219,27 @@ class Flow(Evaluator):
             first = self.small(start) if type(start) is Value and local.type in WORDS else None
             if first is None or len(courses) > 1 or (course := courses.pop()) is None:
                 continue
-            need = Need()
+            is_unsigned = local.type in (ty.U32, ty.U64)
+            is_floored = course == "shrinks" or (course == "falls" and is_unsigned)
+            if is_floored and (first := self.natural(first)) is None:
+                continue
+            need, goal = Need(), first.poly
+            need.rest_on(first.need)
             [update, *others] = updates
             is_regular = update and not others and stores[local][0] in each_turn
-            amount = self._amount(update, stores) if update and is_regular else None
-            if amount is not None:
-                course, poly = "steps", first.poly + amount.poly * turns
+            if amount := self._amount(update, stores) if update and is_regular else None:
                 need.rest_on(amount.need)
-                goal, natural = poly + amount.poly, first.natural and amount.poly.is_natural
+                course, poly = "steps", first.poly + amount.poly * turns
+                goal, grows = poly + amount.poly, amount.poly.is_natural
             elif course == "shrinks":
-                if (first := self.natural(first)) is None:
-                    continue
-                poly = self.atoms.fresh(None if first.poly.top else first.poly)
-                self.atoms.define(poly, *([first.poly - poly] if first.poly.top else []))
-                goal, natural = first.poly, True
+                poly, grows = self.atoms.at_most(first.poly), False
             else:
-                moved = self.atoms.fresh(None)
-                poly = first.poly + (moved if course == "rises" else -moved)
-                goal, natural = first.poly, first.natural and course == "rises"
-            need.rest_on(first.need)
-            hypotheses[local] = _Hypothesis(course, goal, need)
-            self.store(local, Value(poly, need, True, natural))
+                moved, grows = self.atoms.fresh(None), course == "rises"
+                poly = first.poly + (moved if grows else -moved)
+            if is_floored:
+                self.facts = self.bounds.learn(self.facts, poly, need)
+            hypotheses[local] = _Hypothesis(course, goal, need, is_floored)
+            self.store(local, Value(poly, need, True, is_floored or (first.natural and grows)))
         return hypotheses
 
     def _amount(self, update: ir.Binary, stores: dict[ir.Local, list[ir.Stmt]]) -> Value | None:
@@ -246,7 +258,7 @@ class Flow(Evaluator):
         for local, hypothesis in hypotheses.items():
             known = self.known.get(local)
             value = self.small(known) if type(known) is Value else None
-            value = self.natural(value) if hypothesis.course == "shrinks" else value
+            value = self.natural(value) if hypothesis.natural else value
             need = None
             if value is not None and hypothesis.course == "steps":
                 need = FREE if value.poly == hypothesis.goal else None

@@ -36,15 +36,15 @@ _Sized = tuple[ir.Expr, int]
 
 
 def version_kernel(
-    kernel: ir.Function, body: Body, usage: Usage, wanted: Collection[Span]
+    kernel: ir.Function, body: Body, usage: Usage, wanted: Collection[Span | ir.Label]
 ) -> Body | None:
-    """None unless the variant lacks a check that a loop makes at one of the places `wanted`."""
+    """None unless the variant is better at one of the checks or loops that are `wanted`."""
     variant = Variant(kernel.params, body, usage)
     in_loops = variant.statements_in_loops()
     claims = {key: x for key, x in variant.claims.items() if not key or not in_loops.isdisjoint(x)}
     dropped = {stmt for stmts in claims.values() for stmt in stmts}
     conditions = strongest([*variant.required, *(each for key in claims for each in key)])
-    helps = any(x.span in wanted for x in walk.statements(list(dropped & in_loops)))
+    helps = variant.improves(wanted, dropped)
     if not (variant.sound and helps) or len(conditions) > _MAX_CONDITIONS:
         return None
     writer = _Writer(variant.atoms, kernel.span)

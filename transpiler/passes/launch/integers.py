@@ -10,7 +10,14 @@ from collections.abc import Sequence
 from rs2cu.classes import dataclass, replace
 from rs2cu.transpiler.passes.launch.atoms import LIMIT, Atoms
 from rs2cu.transpiler.passes.launch.bounds import Bounds, Facts
-from rs2cu.transpiler.passes.launch.conditions import Comparison, Outcome, Test, negated, prove
+from rs2cu.transpiler.passes.launch.conditions import (
+    Comparison,
+    Outcome,
+    Test,
+    certain,
+    negated,
+    prove,
+)
 from rs2cu.transpiler.passes.launch.needs import FREE, Need, joint
 from rs2cu.transpiler.passes.launch.polynomials import ONE, ZERO, Poly, constant
 from rs2cu.typemap import types as ty
@@ -126,18 +133,15 @@ class Integers:
     def bits(self, op: str, left: Value, right: Value) -> Value | None:
         """`&`, `|` or `^`."""
         known = [each for side in (left, right) if (each := self.natural(self.small(side)))]
+        positional = self.atoms.is_positional(left.poly, right.poly)
         if op == "&" and known:
             # A mask bounds the result, whatever is masked.
             mask = min(known, key=lambda each: (each.poly.top, len(each.poly.terms)))
-            atom = self.atoms.fresh(None if mask.poly.top else mask.poly)
-            self.atoms.define(atom, *([mask.poly - atom] if mask.poly.top else []))
-            self.atoms.varying[atom.top].positional = self.atoms.is_positional(
-                left.poly, right.poly
+            return Value(
+                self.atoms.at_most(mask.poly, positional=positional), mask.need, True, True
             )
-            return Value(atom, mask.need, True, True)
         if len(known) < 2 or (high := self._high([(each, self.facts) for each in known])) is None:
             return None
-        positional = self.atoms.is_positional(left.poly, right.poly)
         atom = self.atoms.fresh(self.atoms.fill(high.poly), positional=positional)
         return Value(atom, high.need, True, True)
 
@@ -151,8 +155,7 @@ class Integers:
             if not (is_min and fitting and not type.signed):
                 return None
             # Whatever the other one is, it is at least 0.
-            atom = self.atoms.fresh(None, positional=False)
-            self.atoms.define(atom, fitting[0].poly - atom)
+            atom = self.atoms.at_most(fitting[0].poly, positional=False)
             return Value(atom, fitting[0].need, True, True), False
         need = joint(*(each.need for each in fitting))
         naturals = [each for side in fitting if (each := self.natural(side))]
@@ -264,9 +267,8 @@ class Integers:
             if is_small and not type.signed and (-huge.poly - 1).is_natural:
                 if (known := self.natural(other)) is None:
                     return None, None
-                outcomes = {truth: Outcome([], [[]]), not truth: Outcome([], [])}
                 need = joint(huge.need, known.need)
-                return Comparison(outcomes, need, self.facts, truth, is_uniform), None
+                return certain(truth, need, self.facts, is_uniform=is_uniform), None
         if (large := self.exact(right, type)) is None:
             return None, None
         gap, need = large.poly - left.poly - 1, joint(left.need, large.need)

@@ -35,6 +35,7 @@ class Rewriter:
     def __init__(self, findings: Findings, atoms: Atoms, fixed: Collection[ir.Local]) -> None:
         self.needs: dict[Need, None] = {}
         self.has_folded = False
+        self._has_loop = False
         self._findings = findings
         self._atoms = atoms
         self._fixed = fixed
@@ -47,6 +48,7 @@ class Rewriter:
     def plan(self, body: Body) -> None:
         """Chooses the locals that become `i32`, and so completes `needs`. No check is dropped
         here, so that `needs` is the same whichever are later."""
+        self._has_loop = any(isinstance(x, ir.Loop | ir.For) for x in walk.statements(body))
         self._block(body)
         chosen = []
         while self._pending:
@@ -186,6 +188,9 @@ class Rewriter:
         return _cast(ty.I32, self._node(expr))
 
     def _operation(self, node: ir.Binary, within: ty.Int) -> ir.Expr:
+        if self._has_loop and node.op in ("/", "%") and type(node.right) is not ir.Const:
+            # NVRTC does not step a pointer along an index that it knows to be unsigned.
+            within = ty.I32
         left = _cast(within, self._low(node.left))
         if node.op == "<<" and type(node.right) is ir.Const:
             return ir.Binary(within, "*", left, ir.Const(within, 1 << int(node.right.value)), True)

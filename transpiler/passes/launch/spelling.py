@@ -50,7 +50,7 @@ def assumptions(
             steps.append((_name(atom), text))
     tests = [_all(claim) for claim in claims]
     if aligned:
-        read["misaligned"] = f"({' | '.join(f'values[{slot}]' for slot in aligned)}) & 15"
+        read["misaligned"] = f"({' | '.join(f'int(values[{slot}])' for slot in aligned)}) & 15"
         tests.append("not misaligned")
     return Assumptions(tuple(read.items()), tuple(steps), _all(required), tuple(tests))
 

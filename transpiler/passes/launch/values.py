@@ -7,19 +7,20 @@ from typing import Any, TypeAlias
 from rs2cu.classes import dataclass, field
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
-from rs2cu.transpiler.passes.algebra import OPPOSITE
+from rs2cu.transpiler.passes.algebra import literal
 from rs2cu.transpiler.passes.launch import conditions
 from rs2cu.transpiler.passes.launch.atoms import Atoms, Input
 from rs2cu.transpiler.passes.launch.conditions import Both, Comparison, Proof, Test
 from rs2cu.transpiler.passes.launch.integers import Integers, Value
 from rs2cu.transpiler.passes.launch.needs import Need, joint
-from rs2cu.transpiler.passes.launch.polynomials import Poly
+from rs2cu.transpiler.passes.launch.polynomials import ONE, Poly
 from rs2cu.transpiler.passes.ranges import hardware_range, is_extreme, is_min
 from rs2cu.typemap import types as ty
 
 Known: TypeAlias = "Value | Test | dict[int, Known]"
 """What is known of an integer, a bool, or the fields of a struct."""
 
+_LATER_EXTENTS = ("blockDim.y", "blockDim.z", "gridDim.y", "gridDim.z")
 WORDS = (ty.U32, ty.I32, ty.U64, ty.I64)
 
 
@@ -160,11 +161,14 @@ class Evaluator(Integers):
             if len(node.op) == 2:
                 self.facts = conditions.assume(self.bounds, here, left, truth)
             right, self.facts = self.test(node.right), here
-            if truth:
-                return conditions.both(left, right)
-            return conditions.negated(conditions.both(*map(conditions.negated, (left, right))))
+            return (conditions.both if truth else conditions.either)(left, right)
+        if node.op == "==" and literal(node.right) == 1 and (axes := _ored_extents(node.left)):
+            # cuda-oxide gives a thread an index only if the launch has no further dimensions.
+            need = Need(*((ONE - self._hardware[axis],) for axis in axes))
+            self.findings.certain[node] = need, True
+            return conditions.certain(True, need, self.facts, is_uniform=True)
         first, second, kind = self.expr(node.left), self.expr(node.right), node.left.type
-        if node.op not in OPPOSITE or type(first) is not Value or type(second) is not Value:
+        if node.op not in ir.COMPARISONS or type(first) is not Value or type(second) is not Value:
             return None
         assert isinstance(kind, ty.Int)
         test, within = self.compare(node.op, first, second, kind)
@@ -188,3 +192,17 @@ class Evaluator(Integers):
             return self.either(values)
         taken = values[not decision[0]][0]
         return Value(taken.poly, joint(taken.need, decision[1]), taken.small, taken.natural)
+
+
+def _ored_extents(expr: ir.Expr) -> list[str]:
+    """Their names, if it is the `|` of several of a launch's extents."""
+    names = []
+    for node in walk.subnodes(expr):
+        match node:
+            case ir.Apply(callee=ir.Intrinsic(spelling=name)) if name in _LATER_EXTENTS:
+                names.append(name)
+            case ir.Binary(op="|"):
+                pass
+            case _:
+                return []
+    return names if len(names) > 1 else []

@@ -13,25 +13,27 @@ panic is what it always was.
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from copy import copy
 from typing import Any
 
+from rs2cu.classes import replace
+from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.ahead import Ahead, compute
+from rs2cu.transpiler.passes.counters import counter_of
 from rs2cu.transpiler.passes.launch import inputs, spelling
+from rs2cu.transpiler.passes.launch.alignment import worth_aligning
 from rs2cu.transpiler.passes.launch.atoms import Atoms, Input
 from rs2cu.transpiler.passes.launch.flow import Flow
 from rs2cu.transpiler.passes.launch.needs import Condition, Need, conditions_of, strongest
 from rs2cu.transpiler.passes.launch.polynomials import Poly
 from rs2cu.transpiler.passes.launch.rewrite import Rewriter
-from rs2cu.transpiler.passes.usage import Usage, load, loaded_local
+from rs2cu.transpiler.passes.usage import Usage, load
 from rs2cu.typemap import types as ty
-from rs2cu.typemap.layout import align_of, size_of
 from rs2cu.typemap.signature import Assumptions
-
-_WIDEST_LOAD = 16
 
 
 class Variant:
@@ -41,12 +43,13 @@ class Variant:
     def __init__(self, params: list[ir.Local], body: Body, usage: Usage) -> None:
         self.atoms = Atoms()
         self._params = params
-        self._body = _unshared(body)
+        self._body = _unshared(body, usage)
         flow = Flow(self.atoms, inputs.dimensions(), usage.addressed)
         for slot, param in enumerate(params):
             flow.store(param, inputs.parameter(self.atoms, param, slot))
         flow.block(self._body)
         findings = flow.findings
+        self._narrow: Mapping[Any, tuple[Need, ty.Int]] = findings.narrow
         self._rewriter = Rewriter(findings, self.atoms, {*params, *usage.addressed})
         self._rewriter.plan(self._body)
         needs: list[Need] = [*self._rewriter.needs]
@@ -64,10 +67,7 @@ class Variant:
             if isinstance(self.atoms.uniform[atom], Input)
         ]
         self.required = strongest(x for x in required if not self._follows_from_ranges(x))
-        lane = flow.hardware("threadIdx.x").top
-        wide = {
-            loaded_local(at.pointer) for at, poly in findings.accesses if _is_wide(at, poly, lane)
-        }
+        wide = worth_aligning(findings.accesses, flow.hardware("threadIdx.x").top)
         self.aligned = [param for param in params if param in wide and usage.writes[param] == 1]
 
     @property
@@ -89,6 +89,19 @@ class Variant:
                 found.update(walk.statements(stmt.body))
         return found
 
+    def improves(self, places: Collection[Span | ir.Label], dropped: Collection[ir.Stmt]) -> bool:
+        """Whether a panic at one of these spans goes, or one of these loops counts in 32 bits."""
+        for stmt in walk.statements(self._body):
+            if stmt in dropped and any(each.span in places for each in walk.statements([stmt])):
+                return True
+            if isinstance(stmt, ir.Loop | ir.For) and stmt.label in places:
+                tests = [stmt] if type(stmt) is ir.For else stmt.body[:1]
+                nodes = (node for test in tests for node in walk.subnodes(*walk.evaluated(test)))
+                found = (self._narrow.get(node) for node in nodes if node.type is ty.BOOL)
+                if any(each and not each[0].failed for each in found):
+                    return True
+        return False
+
     def granted(self, waived: int) -> tuple[set[ir.Stmt], list[ir.Local]]:
         """The checks that go, and the pointers that are aligned, but for the claims whose bits
         are set."""
@@ -108,36 +121,30 @@ class Variant:
         return any(map(holds, condition))
 
 
-def promise_alignment(kernel: ir.Function, pointers: list[ir.Local]) -> None:
-    """Lets the CUDA compiler join neighbouring loads. The parameters' types must be settled."""
-    for pointer in pointers:
-        assert isinstance(pointer.type, ty.Pointer)
-        plain = ty.Pointer(pointer.type.inner, pointer.type.const)
-        text = f"({{T}})__builtin_assume_aligned({{0}}, {_WIDEST_LOAD})"
-        promise = ir.Intrinsic("assume_aligned", text, ir.Effect.PURE, plain, {"T": plain})
-        aligned = ir.Apply(plain, promise, [load(pointer)])
-        kernel.body.insert(0, ir.Assign(kernel.span, pointer, aligned))
-
-
-def _is_wide(access: ir.Offset, index: Poly, lane: int) -> bool:
-    """Whether a thread seems to take several neighbouring scalars, which one load could bring."""
-    assert isinstance(access.type, ty.Pointer)
-    element = access.type.inner
-    if element is ty.VOID or align_of(element) >= _WIDEST_LOAD:
-        return False
-    steps = {
-        monomial[0]: n for monomial, n in index.terms if len(monomial) == 1 and monomial[0] > 0
-    }
-    chosen = [steps[lane]] if lane in steps else [*steps.values(), 1]
-    spans = (abs(step) * size_of(element) for step in chosen)
-    return any(span % (2 * align_of(element)) == 0 for span in spans)
-
-
-def _unshared(body: Body) -> Body:
+def _unshared(body: Body, usage: Usage) -> Body:
     """A copy in which each node stands in one place, so that findings can be kept by node."""
 
     def node(old: Any) -> Any:
         new = walk.map_operands(old, node)
         return copy(new) if new is old and isinstance(old, ir.Expr) else new
 
-    return [copy(walk.map_blocks(walk.map_evaluated(stmt, node), _unshared)) for stmt in body]
+    def block(stmts: Body) -> Body:
+        plain = (_one_stride(stmt, usage) if type(stmt) is ir.For else stmt for stmt in stmts)
+        return [copy(walk.map_blocks(walk.map_evaluated(stmt, node), block)) for stmt in plain]
+
+    return block(body)
+
+
+def _one_stride(loop: ir.For, usage: Usage) -> ir.For:
+    """A step that stops at the loop's end may as well stop at the end of its type, where the
+    launcher can tell that it never gets."""
+    if type(loop.step) is not ir.Binary or type(loop.step.right) is not ir.Apply:
+        return loop
+    counter = counter_of(replace(loop, start=load(loop.variable)), Ahead(usage.addressed))
+    if counter is None or not counter.is_clamped:
+        return loop
+    now, most = load(counter.local), ir.Const(counter.type, counter.type.max)
+    fits = compute("<=", now, compute("-", most, counter.stride))
+    return replace(
+        loop, step=ir.Select(counter.type, fits, compute("+", now, counter.stride), most)
+    )

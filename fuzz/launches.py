@@ -1,0 +1,146 @@
+"""Checks the variants that launches get, and the tests that general code makes, against rustc.
+
+One chosen thread of a grid does the work, so rustc can stand in for it. Each launch is tried with
+room to spare, and again with the output cut to just hold, and just miss, its highest index.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from random import Random
+from typing import Any
+
+import numpy as np
+
+import rs2cu
+from fuzz.generate.launches import Writer
+from fuzz.oracle import UNOPTIMIZED, Call, Outcome, difference, run_rustc
+from fuzz.worker import SANITIZER
+from rs2cu.runtime.executor import open_executor
+
+ROOM = 400
+_SHAPES = 24
+_EDGES = (2**31 - 1, 2**31, 2**30, 2**32, 46341, 65536, 2**63, 0)
+_INDICES = {
+    "tix": "thread_idx_x",
+    "tiy": "thread_idx_y",
+    "bix": "block_idx_x",
+    "bdx": "block_dim_x",
+    "bdy": "block_dim_y",
+    "gdx": "grid_dim_x",
+}
+
+_SHARED = """\
+#[derive(Clone, Copy)] #[repr(C)] pub struct Pair { x: u32, y: i32 }
+#[inline(never)] fn is_chosen(state: &[u32]) -> bool { [tix(), tiy(), bix()] == state[..3] }
+#[inline(never)] fn is_spent(state: &mut [u32]) -> bool { state[3] += 1; state[3] > 40 }
+"""
+# Each side's own items take one line, so that panics have the same lines on both.
+_OURS = "fn barrier() { unsafe { core::arch::nvptx::_syncthreads() } } " + " ".join(
+    f"fn {name}() -> u32 {{ unsafe {{ core::arch::nvptx::_{spelling}() as u32 }} }}"
+    for name, spelling in _INDICES.items()
+)
+_THEIRS = "fn barrier() {} static mut PLACE: [u32; 6] = [0; 6]; " + " ".join(
+    f"fn {name}() -> u32 {{ unsafe {{ PLACE[{at}] }} }}" for at, name in enumerate(_INDICES)
+)
+_RUN = """
+pub fn run(input: &[u64], out: &mut [u64]) {{
+    let word = |at: usize| input[at] as u32;
+    unsafe {{ PLACE = core::array::from_fn(|at| word(at + 1)) }};
+    let data = [word(12), word(13), word(14), word(15)];
+    let mut state = [word(1), word(2), word(3), 0];
+    let p = Pair {{ x: word(10), y: word(11) as i32 }};
+    let kernel = [{kernels}][input[0] as usize];
+    kernel(out, &data, &mut state, input[7] as usize, word(8), word(9) as i32, p);
+}}
+"""
+
+
+def _input(rng: Random, number: int) -> list[int]:
+    """The kernel's number, `_INDICES`, `n`, `w`, `k`, `p` and `data`."""
+
+    def integer(wild: float) -> int:
+        if rng.random() < wild:
+            return (rng.choice(_EDGES) + rng.randint(-3, 2)) % 2**64
+        return rng.choice((0, 1, 2, 3, 3, 4, 4, 5, 6, 7, 8, 9))
+
+    extents = [rng.randint(1, most) for most in (5, 3, 3)]
+    chosen = [rng.choice((0, extent - 1, rng.randrange(extent))) for extent in extents]
+    wild = rng.choice((0, 0, 0.3))
+    return [number, *chosen, *extents, *(integer(wild) for _ in range(9))]
+
+
+def _calls(source: str, count: int, rng: Random) -> Iterator[tuple[Call, Outcome]]:
+    kernels = ", ".join(f"k{number}" for number in range(count))
+    source = f"{_THEIRS}\n{source}{_RUN.format(kernels=kernels)}"
+    roomy = [Call(_input(rng, number), ROOM) for number in range(count) for _ in range(_SHAPES)]
+    calls = []
+    for call, outcome in zip(roomy, run_rustc(source, roomy, flags=UNOPTIMIZED), strict=True):
+        used = len(np.trim_zeros(np.array(outcome.output, np.uint64), "b"))
+        calls += [call, *(Call(call.input, size) for size in (used, used - 1) if used)]
+    return zip(calls, run_rustc(source, calls, flags=UNOPTIMIZED), strict=True)
+
+
+def _arguments(module: rs2cu.Module, call: Call) -> tuple[Any, ...]:
+    words = np.array(call.input, np.uint64).astype(np.uint32)
+    state, pair = np.append(words[1:4], np.uint32(0)), words[10:12].view(module.dtype("Pair"))[0]
+    scalars = call.input[7], words[8], words[9].astype(np.int32), pair
+    return np.zeros(call.output_len, np.uint64), words[12:], state, *scalars
+
+
+def _outcome(launch: Callable[..., None], grid: int, block: Any, args: tuple[Any, ...]) -> Outcome:
+    try:
+        launch(grid, block, args)
+    except rs2cu.KernelPanic as panic:
+        return Outcome(args[0].tolist(), panic.line, panic.message)
+    return Outcome(args[0].tolist())
+
+
+def check(seeds: Sequence[int], device: str, tally: Counter[str]) -> Iterator[str]:
+    """Yields a report for each kernel that differs from rustc."""
+    texts = [Writer(Random(seed)).kernel(f"k{number}") for number, seed in enumerate(seeds)]
+    source = _SHARED + "".join(texts)
+    module = rs2cu.load_source(f"{_OURS}\n{source}", device=device)
+    executor, general, wrong = open_executor(device), {}, set()
+    for call, expected in _calls(source, len(seeds), Random(seeds[0])):
+        number, grid, block = call.input[0], call.input[6], tuple(call.input[4:6])
+        kernel = module[f"k{number}"]
+        if number not in general:
+            general[number] = executor.prepare(kernel._translation(), kernel.signature)
+        for kind, launch in (("variant", kernel), ("general", general[number].launch)):
+            args = _arguments(module, call)
+            fault = difference(expected, _outcome(launch, grid, block, args))
+            if fault and number not in wrong:
+                wrong.add(number)
+                yield f"seed {seeds[number]}, {kind}, {call}\n{fault}\n{texts[number]}"
+        waived = kernel._for_launches().choose(grid, block, args)
+        tally["unfit" if waived < 0 else "waiving" if waived else "proved"] += 1
+        tally["panics"] += expected.panic_line is not None
+
+
+def main(argv: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="python -m fuzz.launches", description=__doc__)
+    parser.add_argument("--programs", type=int, default=200, metavar="N")
+    parser.add_argument("--seed", type=int, default=0, metavar="S", help="of the first program")
+    parser.add_argument("--device", default="cpu", help="cpu, under UBSan, or cuda")
+    args = parser.parse_args(argv)
+    os.environ["RS2CU_CXXFLAGS"] = f"{SANITIZER} {os.environ.get('RS2CU_CXXFLAGS', '')}"
+    seeds, failed = range(args.seed, args.seed + args.programs), 0
+    tally: Counter[str] = Counter()
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["RS2CU_CACHE_DIR"] = cache
+        for start in range(0, len(seeds), 25):
+            for report in check(batch := seeds[start : start + 25], args.device, tally):
+                print(report, flush=True)
+                failed += 1
+            print(f"to seed {batch[-1]}: launches {dict(tally)}, {failed} failed", flush=True)
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
