@@ -1,7 +1,8 @@
 """Rust GPU kernels as readable CUDA C++, launched from Python on a GPU or on the CPU."""
 
-from rs2cu.actor import Actor
-from rs2cu.api import load, load_source, transpile, transpile_source
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from rs2cu.errors import (
     ActorError,
     ActorTimeout,
@@ -14,8 +15,29 @@ from rs2cu.errors import (
     SanitizerError,
     SetupError,
 )
-from rs2cu.module import Kernel, Module
-from rs2cu.runtime.partitions import partition
+
+if TYPE_CHECKING:
+    from rs2cu.actor import Actor
+    from rs2cu.api import load, load_source, transpile, transpile_source
+    from rs2cu.module import Kernel, Module
+    from rs2cu.runtime.partitions import partition
+else:
+    # The command line needs none of these, so each is imported on first use.
+    _HOMES = {"Actor": "actor", "Kernel": "module", "Module": "module"}
+    _HOMES |= dict.fromkeys(("load", "load_source", "transpile", "transpile_source"), "api")
+    _HOMES["partition"] = "runtime.partitions"
+
+    def __getattr__(name):
+        if name == "typemap":
+            return import_module("rs2cu.typemap")
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        found = globals()[name] = getattr(import_module(f"rs2cu.{_HOMES[name]}"), name)
+        return found
+
+    def __dir__():
+        return sorted({*globals(), *_HOMES})
+
 
 __version__ = "0.1.0"
 

@@ -29,7 +29,6 @@ from rs2cu.transpiler.emit.storage import verify_storage
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.lower.constants import ConstantEvaluator
-from rs2cu.transpiler.lower.host_statics import host_static
 from rs2cu.transpiler.lower.instances import Instances
 from rs2cu.transpiler.lower.lengths import verify_lengths_unused
 from rs2cu.transpiler.lower.machine import Machine
@@ -270,6 +269,8 @@ class Program:
         """A static that the host may set and read, and the bytes that it starts with."""
         if name not in self._statics:
             unit = Instances(self._concrete, self._machine, True, self._dialect.space_of)
+            from rs2cu.transpiler.lower.host_statics import host_static
+
             self._statics[name] = host_static(unit, name)
         return self._statics[name]
 

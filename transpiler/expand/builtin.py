@@ -9,8 +9,6 @@ from typing import Literal
 from rs2cu.classes import dataclass
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
-from rs2cu.transpiler.expand.assembly import oxide_assembly, rust_assembly
-from rs2cu.transpiler.expand.c_format import c_message
 from rs2cu.transpiler.expand.cfg import Cfg
 from rs2cu.transpiler.expand.formatting import (
     Expand,
@@ -101,6 +99,8 @@ def _print_as_c(call: BuiltinCall) -> ast.Expr:
     text = text_of(call.value(parts[0])) if parts else None
     if text is None:
         raise SourceError(f"`{call.name}!` needs a string literal to start with", span)
+    from rs2cu.transpiler.expand.c_format import c_message
+
     message = c_message(text, [call.parser.expr(part, span) for part in parts[1:]], span)
     count = ast.Lit(span, "int", len(message.args), "i32")
     printed = ast.ExprStmt(span, call.format("print", message), True)
@@ -158,6 +158,13 @@ def _compile_error(call: BuiltinCall) -> ast.Expr:
     raise SourceError(call.string(), call.span)
 
 
+def _assembly(call: BuiltinCall) -> ast.Expr:
+    from rs2cu.transpiler.expand.assembly import oxide_assembly, rust_assembly
+
+    read = oxide_assembly if call.name == "ptx_asm" else rust_assembly
+    return read(call.tokens, call.span, call.parser, call.expand)
+
+
 def _environment(call: BuiltinCall) -> ast.Expr:
     raise Unsupported(
         f"`{call.name}!` is not supported: build scripts never run, and no environment is read",
@@ -171,8 +178,8 @@ _MACROS: dict[str, Callable[[BuiltinCall], ast.Expr | list[TokenTree]]] = {
     "assert": _assert,
     **dict.fromkeys(("print", "println", "eprint", "eprintln"), _print),
     "gpu_printf": _print_as_c,
-    "asm": lambda call: rust_assembly(call.tokens, call.span, call.parser, call.expand),
-    "ptx_asm": lambda call: oxide_assembly(call.tokens, call.span, call.parser, call.expand),
+    "asm": _assembly,
+    "ptx_asm": _assembly,
     "cfg": lambda call: ast.Lit(call.span, "bool", call.cfg.holds(call.tokens, call.span)),
     "cfg_select": _cfg_select,
     "concat": _concat,

@@ -12,10 +12,8 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.fold import fold
 from rs2cu.transpiler.lower import access, drops
 from rs2cu.transpiler.lower import values as v
-from rs2cu.transpiler.lower.assembly import lower_assembly
 from rs2cu.transpiler.lower.builder import Builder
 from rs2cu.transpiler.lower.machine import element_of
-from rs2cu.transpiler.lower.vprintf import lower_vprintf
 from rs2cu.typemap import types as m
 
 Values = list[ir.Expr]
@@ -102,6 +100,18 @@ def _arithmetic(op: str) -> Builtin:
     return lambda b, types, args, span: ir.Binary(args[0].type, op, args[0], args[1], op in "+-*")
 
 
+def _assembly(b: Builder, types: Args, args: list[ir.Expr], span: Span) -> ir.Expr:
+    from rs2cu.transpiler.lower.assembly import lower_assembly
+
+    return lower_assembly(b, types, args, span)
+
+
+def _vprintf(b: Builder, types: Args, args: list[ir.Expr], span: Span) -> ir.Expr:
+    from rs2cu.transpiler.lower.vprintf import lower_vprintf
+
+    return lower_vprintf(b, types, args, span)
+
+
 def _shared(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     machine = b.machine.sized(types[0], span)
     if machine is m.VOID:
@@ -139,8 +149,8 @@ BUILTINS: dict[str, Builtin] = {
     "exact_mul": _arithmetic("*"),
     "unchecked_div": _arithmetic("/"),
     "unchecked_rem": _arithmetic("%"),
-    "assembly": lower_assembly,
-    "vprintf": lower_vprintf,
+    "assembly": _assembly,
+    "vprintf": _vprintf,
     "shared": _shared,
     "dynamic_shared": lambda b, types, args, span: b.unit.dynamic_shared(types[0].head),
 }

@@ -5,7 +5,9 @@ from __future__ import annotations
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.effects import summarize
 from rs2cu.transpiler.ir.walk import reachable_functions, statements
-from rs2cu.transpiler.lower.assembly import INLINE_PTX
+
+INLINE_PTX = "inline PTX"
+"""The name of each intrinsic that stands for the user's assembly."""
 
 
 def note_needs(kernel: ir.Kernel) -> None:

@@ -266,6 +266,8 @@ def suggest(name: str, candidates: list[str]) -> str:
     near = range(len(name) - len(name) // 3, len(name) + len(name) // 3 + 1)
     others = [other for other in candidates if other != name and len(other) in near]
     best = next((other for other in others if other.lower() == name.lower()), None)
+    # Each letter that another name lacks takes an edit.
+    others = [other for other in others if len(set(name) - set(other)) <= len(name) // 3]
     if best is None and others:
         best = min(others, key=lambda other: _distance(name, other))
         if _distance(name, best) > len(name) // 3:

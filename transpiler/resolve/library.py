@@ -8,10 +8,9 @@ from __future__ import annotations
 
 import os
 import re
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
-from rs2cu.classes import dataclass, field
 from rs2cu.transpiler.base.reading import read_source
 from rs2cu.transpiler.expand.cfg import Cfg
 from rs2cu.transpiler.expand.expander import Expander
@@ -39,27 +38,40 @@ def target_settings(device: bool) -> list[Setting]:
     return settings + [(f"target_{key}", value) for key, value in values.items()]
 
 
-@dataclass(slots=True, eq=False)
 class Outline:
-    """What a file's text shows without parsing it. `names` are declared at any depth.
-    `has_templates` tells that its macros declare more, and `is_whole` that no macro from
-    another file adds to it."""
+    """What a file's text shows without parsing it. `names` are declared at any depth."""
 
-    data: bytes
-    names: set[str]
-    traits: set[str]
-    has_templates: bool
-    is_whole: bool
-    has_impl_modules: bool
-    _mentions: dict[str, bool] = field(default_factory=dict)
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self._mentions: dict[str, bool] = {}
+        self._is_whole = all(b"macro_rules! " + c in data for c in _ITEM_CALL.findall(data))
+        """No macro from another file adds to it."""
+        self.has_impl_modules = b"#[impls]" in data
+
+    @cached_property
+    def _declared(self) -> list[tuple[bytes, bytes]]:
+        return _DECLARATION.findall(self.data)
+
+    @cached_property
+    def names(self) -> set[str]:
+        return {name.decode() for _, name in self._declared}
+
+    @cached_property
+    def traits(self) -> set[str]:
+        return {name.decode() for kind, name in self._declared if kind == b"trait"}
+
+    @cached_property
+    def _has_templates(self) -> bool:
+        """Its macros declare more names."""
+        return not self._is_whole or any(name.startswith("$") for name in self.names)
 
     def might_mention(self, name: str) -> bool:
         if name not in self._mentions:
-            self._mentions[name] = not self.is_whole or name.encode() in self.data
+            self._mentions[name] = not self._is_whole or name.encode() in self.data
         return self._mentions[name]
 
     def might_declare(self, name: str) -> bool:
-        return name in self.names or (self.has_templates and self.might_mention(name))
+        return self.might_mention(name) and (self._has_templates or name in self.names)
 
 
 class Library:
@@ -85,16 +97,7 @@ class Library:
 
     def outline(self, path: Path) -> Outline:
         if path not in self._outlines:
-            data = path.read_bytes()
-            declared = _DECLARATION.findall(data)
-            names = {name.decode() for _, name in declared}
-            traits = {name.decode() for kind, name in declared if kind == b"trait"}
-            calls = _ITEM_CALL.findall(data)
-            is_whole = all(b"macro_rules! " + c in data for c in calls)
-            has_templates = any(name.startswith("$") for name in names) or not is_whole
-            self._outlines[path] = Outline(
-                data, names, traits, has_templates, is_whole, b"#[impls]" in data
-            )
+            self._outlines[path] = Outline(path.read_bytes())
         return self._outlines[path]
 
 
