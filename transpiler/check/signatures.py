@@ -16,6 +16,7 @@ from rs2cu.transpiler.check.generics import (
     declared,
     parent_of,
 )
+from rs2cu.transpiler.check.impl_index import ImplIndex
 from rs2cu.transpiler.check.memo import Memo
 from rs2cu.transpiler.check.types import AnonConst, Args, Opaque, Owner, Ty, make, substitute
 from rs2cu.transpiler.check.written import Written
@@ -65,6 +66,7 @@ class Signatures:
     def __init__(self, resolver: Resolver) -> None:
         self.resolver = resolver
         self.memo = Memo()
+        self.impl_index = ImplIndex(self.impl_trait)
         self._generics: dict[Owner | None, Generics] = {None: NO_GENERICS}
 
     def written(self, item: Owner) -> Written:

@@ -263,7 +263,8 @@ class Solver(Unifier):
             ]
             if (assumed := self._by_clause(clauses, goal)) is not None:
                 return assumed
-        impls = [i for i in self.items.resolver.trait_impls(goal.head) if self._resembles(i, goal)]
+        impls = self.items.impl_index.narrow(self.items.resolver.trait_impls(goal.head), goal)
+        impls = [impl for impl in impls if self._resembles(impl, goal)]
         if len(impls) > 1:
             # Trying `impl Random<Option<T>>` for `Random<_>` asks the same question of `T`.
             if goal.flags & HAS_VAR and any(_is_case_of(goal, outer) for outer in self._weighed):
