@@ -77,6 +77,9 @@ def _loop(b: Builder, ty: Type, name: str, label: str, body: str, before: list[s
             turn = f"{body}{step}\n" if "continue" not in body else f"{step}\n{body}"
             return f"let mut {i} = {start};\n{label}: while {test} {{\n{turn}}}\n"
         return f"let mut {i} = {end};\n{label}: while {i} > {start} {{\n{i} -= 1;\n{body}}}\n"
+    if not is_far:
+        # A range may start at a literal, which folds its first test, or straight from memory.
+        start = b.pick((start, start, start, "0", _small(b, ty, 3)))
     strided = f".step_by({stride} as usize)"
     order = b.pick(("", "", "", ".rev()", ".step_by(2)", strided, strided))
     return f"{label}: for {i} in ({start}{b.pick(('..', '..', '..='))}{end}){order} {{\n{body}}}\n"

@@ -109,7 +109,7 @@ def test_a_grid_whose_indices_pass_32_bits_gets_general_code():
 
 
 def test_a_seed_that_leads_to_no_index_may_be_anything():
-    k = kernel("if i < a.len() { out[i] = (i * 31 + n >> 3) as u8 + (i as i32 * m) as u8; }")
+    k = kernel("if i < a.len() && (i + n) % 2 == 0 { out[i] = (i ^ n) as f32 as u8 + m as u8; }")
     assert "check_index" not in launched(k, ramp(4), ramp(4), 2**64 - 1, -5)
 
 

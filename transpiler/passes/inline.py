@@ -3,7 +3,7 @@
     t = call next(&it)        becomes        'l: { ...; t = value; break 'l }
 
 A callee is optimised once, before its first use. The user's own functions stay calls, except that
-tuned code takes in the small ones that index or compute an index, so that their checks can move.
+tuned code takes in those that index or compute an index, so that their checks can move.
 """
 
 from __future__ import annotations
@@ -33,6 +33,8 @@ _SMALL_HELPER = 40
 _SMALL_ACCESSOR = 150
 _CALLEE = 400
 _SOLE_CALLEE = 2500
+_MAX_DEPTH = 4
+"""Large functions are inlined only so deep, since each level cleans up all that is below it."""
 
 _Settled = set[Span | ir.Global]
 """What belongs to one place in the user's code, wherever that is inlined in turn: the spans of a
@@ -55,8 +57,11 @@ def worth_inlining(functions: list[ir.Function], *, for_launcher: bool) -> dict[
     own = [each for each in functions if each.inline == "never" and each.hint != "never"]
     sizes = {each: _SMALL_HELPER for each in functions if each.inline == "helper"}
     if for_launcher:
-        calls = _calls(functions)
-        return sizes | {each: _SOLE_CALLEE if calls[each] == 1 else _CALLEE for each in own}
+        calls, depths = _calls(functions), _depths(functions)
+        for function in own:
+            size = _SOLE_CALLEE if calls[function] == 1 else _CALLEE
+            sizes[function] = size if depths[function] <= _MAX_DEPTH else _SMALL_ACCESSOR
+        return sizes
     summaries = effects.summarize(own) if len(own) > 1 else {}
     return sizes | {
         function: _SMALL_ACCESSOR
@@ -65,6 +70,15 @@ def worth_inlining(functions: list[ir.Function], *, for_launcher: bool) -> dict[
         and not summary.loops
         and summary.effect <= ir.Effect.WRITES
     }
+
+
+def _depths(functions: list[ir.Function]) -> Counter[object]:
+    """How many of the user's functions lie above each. Callees come first in `functions`."""
+    depths: Counter[object] = Counter()
+    for caller in reversed(functions):
+        for callee in _calls([caller]):
+            depths[callee] = max(depths[callee], depths[caller] + (caller.inline == "never"))
+    return depths
 
 
 def _calls(functions: Iterable[ir.Function]) -> Counter[object]:

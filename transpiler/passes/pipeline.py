@@ -104,6 +104,7 @@ def optimize(
             promise_alignment(kernel.function, pointers)
         if tuned:
             places = {(span.file.path, span.line) for span in checks_in_loops(kernel.function)}
+            places.update(kernel.signature.checks_in_loops)
             kernel.signature.checks_in_loops = tuple(sorted(places))
 
 

@@ -90,6 +90,10 @@ class Atoms:
         atoms = (atom for poly in polys for atom in poly.atoms())
         return any(atom > 0 and self.varying[atom].positional for atom in atoms)
 
+    def is_place(self, poly: Poly) -> bool:
+        """Whether it is positional, with no parameter added that might be a seed."""
+        return self.is_positional(poly) and poly.varying_terms == len((poly - poly.offset).terms)
+
     def quotient(self, dividend: Poly, divisor: Poly) -> Poly:
         """If either varies, the dividend must be at least 0, and the divisor at least 1."""
         if dividend.number is not None and divisor.number is not None:
@@ -107,7 +111,7 @@ class Atoms:
     def _division(self, dividend: Poly, divisor: Poly) -> tuple[Poly, Poly]:
         keys = ("/", dividend, divisor), ("%", dividend, divisor)
         if keys[0] not in self._known:
-            positional = self.is_positional(dividend, divisor)
+            positional = self.is_place(dividend)
             quotient = self.fresh(None, positional=positional)
             remainder = self.fresh(None if divisor.top else divisor - 1, positional=positional)
             left = dividend - divisor * quotient

@@ -133,7 +133,8 @@ class Integers:
     def bits(self, op: str, left: Value, right: Value) -> Value | None:
         """`&`, `|` or `^`."""
         known = [each for side in (left, right) if (each := self.natural(self.small(side)))]
-        positional = self.atoms.is_positional(left.poly, right.poly)
+        unfixed = [side.poly for side in (left, right) if side.poly.number is None]
+        positional = all(map(self.atoms.is_place, unfixed))
         if op == "&" and known:
             # A mask bounds the result, whatever is masked.
             mask = min(known, key=lambda each: (each.poly.top, len(each.poly.terms)))

@@ -154,7 +154,7 @@ class Rewriter:
 
     def _is_placed(self, expr: ir.Expr) -> bool:
         value = self._small(expr)
-        return value is not None and self._atoms.is_positional(value.poly)
+        return value is not None and self._atoms.is_place(value.poly)
 
     def _low(self, expr: ir.Expr) -> ir.Expr:
         """The low 32 bits of an integer, as an `i32`."""
