@@ -133,7 +133,7 @@ def test_the_static_targets_are_read_from_the_code(load, product, spilled, threa
 
 @needs_nvdisasm
 def test_the_command_prints_its_tables_and_then_the_targets(capsys, monkeypatch):
-    monkeypatch.setitem(WORKLOADS, "saxpy", replace(WORKLOADS["saxpy"], large=(512,)))
+    monkeypatch.setitem(WORKLOADS, "saxpy", replace(WORKLOADS["saxpy"], small=[(9,)], large=(9,)))
     assert main(["saxpy", "--static"]) == 0
     printed = capsys.readouterr().out
     assert printed.count("| saxpy |") == 3
