@@ -2,12 +2,14 @@
 
 import itertools
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import rs2cu
 from rs2cu import partition
+from rs2cu.cli import main
 from rs2cu.runtime.intervals import stays_below
 
 SOURCE = """
@@ -56,6 +58,13 @@ def test_a_launch_in_range_has_no_panic():
     args = partition(np.zeros(64, np.int32), 32), np.zeros(128, np.int32)
     panics = ["atom." in kernel.compile(args=(*args, count)).ptx for count in (3, 4)]
     assert panics == [False, True]
+
+
+def test_inspect_lists_the_checks_that_no_launch_can_prove(capsys):
+    linear = Path(__file__).parents[2] / "fixtures" / "cutile" / "linear.rs"
+    for kernel, lines in [("accumulate", 0), ("persistent", 2)]:
+        assert main(["inspect", str(linear), "--kernel", kernel]) == 0
+        assert capsys.readouterr().out.count("each time round a loop") == lines
 
 
 def test_a_launch_that_looks_alike_is_still_refused(device):

@@ -23,6 +23,7 @@ from rs2cu.transpiler.passes.usage import load, written_local
 from rs2cu.transpiler.tiles import layouts, ops, slabs
 from rs2cu.transpiler.tiles.arrays import split_arrays
 from rs2cu.transpiler.tiles.axes import resolve_axes
+from rs2cu.transpiler.tiles.checks import lasting_checks, with_checks
 from rs2cu.transpiler.tiles.code import Code, binary, cast, number
 from rs2cu.transpiler.tiles.cores import Plan, plans
 from rs2cu.transpiler.tiles.flow import Flow, holds_tile
@@ -37,16 +38,11 @@ from rs2cu.transpiler.tiles.scalars import Scalars
 from rs2cu.transpiler.tiles.streams import Stages
 from rs2cu.transpiler.tiles.targets import Target
 from rs2cu.typemap import types as m
-from rs2cu.typemap.signature import Placeholder
 from rs2cu.typemap.tiles import Formula
 
 _MAX_BITS = 18
 _ACCESSES = ("load", "store", "read", "write", "atomic")
 _THREAD = ir.Intrinsic("thread_idx_x", "threadIdx.x", ir.Effect.PURE, m.U32)
-_OUT_OF_BOUNDS = (
-    *("tile index out of bounds: axis ", Placeholder(2), " has ", Placeholder(1)),
-    *(" tiles but the index is ", Placeholder(0)),
-)
 
 
 @dataclass(slots=True)
@@ -62,6 +58,7 @@ class Interface:
     tensors: Collection[ir.Local]
     extents: Collection[ir.Local]
     named: Mapping[ir.Local, str]
+    assumes_in_range: bool
     checks_indices: bool
     values: Mapping[str, ir.Expr]
     target: Target
@@ -86,8 +83,10 @@ def distribute(kernel: ir.Kernel, interface: Interface) -> Needs:
         body = cleaned(function, split)
     scalars = Scalars(body, interface.divisors, interface.extents)
     _verify_effects(body, scalars)
-    assumptions = Assumptions(body, interface.named)
-    flow = Flow(resolve_axes(_with_checks(body, interface.checks_indices, assumptions), scalars))
+    assumptions = Assumptions(body, interface.named, interface.assumes_in_range)
+    if interface.checks_indices:
+        kernel.signature.checks_in_loops = lasting_checks(body, assumptions)
+    flow = Flow(resolve_axes(with_checks(body, interface.checks_indices, assumptions), scalars))
     every = list(flow.ops.values())
     accesses = {
         op: access_of(op, scalars, interface.tensors, assumptions)
@@ -128,19 +127,6 @@ def _allow_splitting(kernel: ir.Function) -> None:
         for local in (*function.params, *declared):
             if local.is_user and holds_tile(local.type):
                 local.is_user, local.user_named = False, True
-
-
-def _with_checks(body: Body, wanted: bool, assumptions: Assumptions) -> Body:
-    """Each `check` becomes a branch to a panic, unless the launch can do without it."""
-    out: Body = []
-    for stmt in body:
-        if type(stmt) is not ir.Call or ops.name_of(stmt) != "check":
-            out.append(walk.map_blocks(stmt, lambda x: _with_checks(x, wanted, assumptions)))
-        elif wanted and not assumptions.in_range(*stmt.args[:2]):
-            index, count = (cast(value, m.U32) for value in stmt.args[:2])
-            report = ir.Report(stmt.span, "panic", _OUT_OF_BOUNDS, stmt.args)
-            out.append(ir.If(stmt.span, binary(">=", index, count), [report], []))
-    return out
 
 
 def _block_for(

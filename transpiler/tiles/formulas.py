@@ -24,13 +24,13 @@ _MOST_STEPS = 200
 
 
 class Assumptions:
-    """`named` are the parameters whose values the launcher knows. Without any, nothing is
-    assumed. `made` has each index with its count."""
+    """`named` are the parameters whose values the launcher knows. `made` has each index
+    with its count, and stays empty unless `is_allowed`."""
 
-    def __init__(self, body: Body, named: Mapping[ir.Local, str]) -> None:
+    def __init__(self, body: Body, named: Mapping[ir.Local, str], is_allowed: bool) -> None:
         usage = Usage(body)
         self.made: dict[tuple[Formula, Formula], None] = {}
-        self._is_allowed = bool(named)
+        self._is_allowed = is_allowed
         self._named = {p: name for p, name in named.items() if not usage.writes[p]}
         self._sources = {
             local: stmt
@@ -42,14 +42,16 @@ class Assumptions:
 
     def in_range(self, index: ir.Expr, count: ir.Expr) -> bool:
         """Whether `0 <= index < count` may be taken for granted."""
+        claim = self.claim(index, count) if self._is_allowed else None
+        if claim is not None:
+            self.made[claim] = None
+        return claim is not None
+
+    def claim(self, index: ir.Expr, count: ir.Expr) -> tuple[Formula, Formula] | None:
+        """What a launch would have to prove, if one could."""
         self._steps = 0
-        if not self._is_allowed:
-            return False
         lesser, greater = self._of(index), self._of(count)
-        if lesser is None or greater is None:
-            return False
-        self.made[lesser, greater] = None
-        return True
+        return None if lesser is None or greater is None else (lesser, greater)
 
     def _formula(self, op: str, *operands: ir.Expr) -> Formula | None:
         found = [each for each in map(self._of, operands) if each is not None]

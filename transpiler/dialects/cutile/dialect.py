@@ -70,8 +70,8 @@ class CuTile(Dialect):
         values = _flat_grid(kernel) if request.flat_grid else _grid()
         target = target_for(request.arch, self.resolver.options.tensor_cores)
         extents = receiver.extents if request.whole_tiles else {}
-        named = {**receiver.extents, **receiver.scalars} if request.in_range else {}
-        known = receiver.divisors, receiver.tensors, extents, named
+        named = {**receiver.extents, **receiver.scalars}
+        known = receiver.divisors, receiver.tensors, extents, named, request.in_range
         interface = Interface(*known, checks, values, target)
         needs = distribute(kernel, interface)
         entry.shared_bytes = needs.shared_bytes
