@@ -25,6 +25,21 @@ def declared_fields(items: Signatures, ty: Ty, variant: int = 0) -> list[Ty]:
     return [registered_type(field.type) for field in _registered_fields(ty)]
 
 
+def field_named(items: Signatures, ty: Ty, name: str) -> tuple[int, Ty] | None:
+    """A field's position and declared type. A struct's other fields are not gone through."""
+    if ty.kind != "adt":
+        names = field_names(ty)
+        return (at := names.index(name), declared_fields(items, ty)[at]) if name in names else None
+
+    def positions() -> dict[str, int]:
+        return {each: at for at, each in reversed([*enumerate(field_names(ty))])}
+
+    position = items.memo.get(("positions", ty.head), ty.head.node.span, positions).get(name)
+    if position is None:
+        return None
+    return position, substitute(items.field_types(ty.head.variants[0])[position], ty.args)
+
+
 def adt_kind(ty: Ty) -> str:
     """Its keyword, which is "struct", "enum" or "union", and "" for any other type."""
     return str(ty.head.node.kind) if ty.kind == "adt" else ""

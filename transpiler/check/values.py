@@ -7,7 +7,7 @@ from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check.calls import hinted, parameter_hints
 from rs2cu.transpiler.check.coerce import Join, borrow, demand, dereferences
 from rs2cu.transpiler.check.context import Context
-from rs2cu.transpiler.check.fields import adt_kind, declared_fields, field_names
+from rs2cu.transpiler.check.fields import adt_kind, declared_fields, field_named, field_names
 from rs2cu.transpiler.check.paths import struct_named
 from rs2cu.transpiler.check.patterns import field_positions
 from rs2cu.transpiler.check.tile_rules import check_dims_literal
@@ -101,10 +101,9 @@ def check_field(cx: Context, node: ast.FieldExpr, expected: Ty | None) -> tree.E
     private = None
     for step in dereferences(cx, base):
         ty = cx.known(step.type, base.span)
-        if adt_kind(ty) == "enum" or name not in (names := field_names(ty)):
+        if adt_kind(ty) == "enum" or not (found := field_named(cx.items, ty, name)):
             continue
-        position = names.index(name)
-        field = cx.solver.normalize(declared_fields(cx.items, ty)[position], node.span)
+        position, field = found[0], cx.solver.normalize(found[1], node.span)
         access = tree.Field(node.span, field, step, position)
         if ty.kind != "adt" or cx.resolver.is_visible(
             ty.head.variants[0].node.fields[position], ty.head.module, cx.module

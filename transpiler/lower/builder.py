@@ -180,8 +180,8 @@ class Builder:
         """As `spill`, unless nothing can change the value anyway."""
         return value if self._is_fixed(value) else self.spill(value, span, position)
 
-    def changed_since(self, position: int) -> bool:
-        return not all(_is_harmless(stmt) for stmt in self.stmts[position:])
+    def changed_since(self, position: int, end: int | None = None) -> bool:
+        return not all(_is_harmless(stmt) for stmt in self.stmts[position:end])
 
     def keep(self, value: ir.Expr, position: int, span: Span) -> ir.Expr:
         """A value that was lowered when the current list was `position` long, made good now."""

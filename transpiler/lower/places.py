@@ -152,7 +152,7 @@ def operands(
     changed, end = False, len(b.stmts)
     for number in reversed(range(len(exprs) - 1)):
         position = positions[number]
-        changed = changed or (position < end and b.changed_since(position))
+        changed = changed or b.changed_since(position, end)
         end = position
         if changed:
             values[number] = b.fixed(values[number], exprs[number].span, position)
