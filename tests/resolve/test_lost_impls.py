@@ -44,3 +44,32 @@ def test_what_may_be_lost_is_refused_at_its_line(text, message):
 @pytest.mark.parametrize("text", HARMLESS.values(), ids=HARMLESS)
 def test_other_unread_code_fails_no_kernel(text):
     assert "*out = " in rs2cu.transpile_source(GUARD + text + KERNEL).cuda
+
+
+CALLER = "\n#[kernel] fn k(out: &mut f32) { *out = Unit::one(); }"
+REWRITTEN = [
+    "struct Unit; impl Unit { #[literals::halve] fn one() -> f32 { 1.0 } }",
+    "use literals::halve; struct Unit; #[halve] impl Unit { fn one() -> f32 { 1.0 } }",
+]
+
+
+@pytest.mark.parametrize("text", REWRITTEN)
+def test_a_function_under_an_attribute_macro_is_refused(text):
+    with pytest.raises(rs2cu.CompileError, match=r"`#\[halve\]` is a procedural macro") as caught:
+        rs2cu.transpile_source(text + CALLER)
+    assert caught.value.line == 1
+
+
+def test_hints_and_the_hosts_attribute_macros_fail_no_kernel():
+    text = """struct Unit; impl Unit {
+        #[rustfmt::skip] #[inline] #[unroll::unroll_for_loops] fn one() -> f32 { 1.0 }
+        #[tokio::main] fn serve() {}
+    }"""
+    assert "1.0f" in rs2cu.transpile_source(text + CALLER).cuda
+
+
+def test_an_error_says_when_a_derive_would_have_prevented_it():
+    text = "#[derive(derive_more::Neg)] struct M(f32); #[kernel] fn k() { -M(1.0); }"
+    with pytest.raises(rs2cu.CompileError, match="derived by a procedural macro") as caught:
+        rs2cu.transpile_source(text)
+    assert caught.value.status == "unsupported"

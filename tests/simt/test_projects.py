@@ -220,3 +220,8 @@ def test_a_str_is_cut_only_between_characters(nightly):
     for start, end in ((2, 4), (0, 2)):
         with pytest.raises(rs2cu.KernelPanic, match="byte index 2 is not a char boundary"):
             nightly["cut"](1, 1, (start, end, out))
+
+
+def test_the_gpu_kernel_abi_marks_a_kernel():
+    (kernel,) = rs2cu.transpile_source('pub extern "gpu-kernel" fn k() {}').kernels
+    assert (kernel.name, kernel.dialect) == ("k", "nvptx")

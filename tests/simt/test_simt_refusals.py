@@ -32,7 +32,7 @@ REFUSED = {
         "#[address_space(fast)] static X: u8 = 0; #[kernel] fn k(o: &mut u8) { *o = X; }",
         "an address space is",
     ),
-    "vek": (CUDA_STD, "#[kernel] fn k(v: cuda_std::vek::Vec2<f32>) {}", "`vek`'s types are not"),
+    "vek": (CUDA_STD, "#[kernel] fn k(v: cuda_std::vek::Vec2<f32>) {}", "error: `vek`'s types"),
     "optix program": (CUDA_STD, "#[kernel] fn __raygen__main() {}", "OptiX is not supported"),
     "other crate": (CUDA_STD, "#[kernel] fn k() { nalgebra::zero(); }", "nalgebra"),
     "foreign function": (

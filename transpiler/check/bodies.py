@@ -31,6 +31,7 @@ class Bodies:
             return check_constant(self.items, item, Policy())
         policy = Policy() if item.module.crate.is_library else self._policy(item)
         if isinstance(item, FnDef):
+            self.items.resolver.check_not_rewritten(item)
             return check_function(self.items, item, policy)
         ty = self.items.value_type(item)
         if item.node.value is None:

@@ -79,7 +79,9 @@ def check_unary(cx: Context, node: ast.Unary, expected: Ty | None) -> tree.Expr:
     elif not (node.op == "!" and (is_integer(ty) or ty.kind == "bool")):
         trait = f"ops::{UNARY_TRAITS[node.op]}"
         if not cx.solver.may_hold(cx.items.implements(trait, ty), span):
-            raise SourceError(f"cannot apply unary operator `{node.op}` to `{show(ty)}`", span)
+            message = f"cannot apply unary operator `{node.op}` to `{show(ty)}`"
+            hint = f"it needs an impl of `{UNARY_TRAITS[node.op]}`" if ty.kind == "adt" else ""
+            raise SourceError(message, span, help=hint)
         ty = cx.solver.normalize(cx.items.projection(trait, "Output", ty), span)
     return tree.Unary(span, ty, node.op, operand)
 

@@ -17,6 +17,7 @@ from rs2cu.transpiler.resolve.defs import FnDef, StaticDef
 from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import split_commas
+from rs2cu.transpiler.syntax.kernel_marks import ABIS
 from rs2cu.transpiler.syntax.tokens import TokenTree
 from rs2cu.typemap.signature import Signature
 from rs2cu.typemap.tiles import TileEntry
@@ -102,7 +103,7 @@ class Dialect:
 
 def is_marked(function: FnDef) -> bool:
     node = function.node
-    return node.body is not None and (node.abi == "ptx-kernel" or bool(node.attribute("kernel")))
+    return node.body is not None and (node.abi in ABIS or bool(node.attribute("kernel")))
 
 
 def set_launch_bounds(kernel: ir.Kernel, attribute: ast.Attribute, evaluate: Evaluate) -> None:

@@ -19,6 +19,7 @@ from rs2cu.transpiler.dialects.base import Dialect, is_marked
 from rs2cu.transpiler.resolve.defs import FnDef, ItemDef, Module
 from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.transpiler.syntax import ast
+from rs2cu.transpiler.syntax.kernel_marks import ABIS
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +67,7 @@ def _detect(resolver: Resolver) -> str:
         for name, row in DIALECTS.items():
             if named.intersection(row.crates):
                 return name
-    if any(function.node.abi == "ptx-kernel" for function in marked):
+    if any(function.node.abi in ABIS for function in marked):
         return "nvptx"
     return "plain" if marked else "ringkernel"
 

@@ -8,8 +8,11 @@ from __future__ import annotations
 
 import re
 
-from rs2cu.transpiler.base.diagnostics import Diagnostic, Note, SourceError
+from rs2cu.transpiler.base.diagnostics import Diagnostic, Note, SourceError, Unsupported
 from rs2cu.transpiler.base.source import SourceFile
+from rs2cu.transpiler.resolve.defs import AdtDef
+from rs2cu.transpiler.resolve.impls import PLAIN_DERIVES
+from rs2cu.transpiler.resolve.macros import words
 from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.transpiler.syntax.parser import tokenize
 from rs2cu.typemap.types import SCALARS
@@ -38,4 +41,19 @@ def root_cause(error: Diagnostic, resolver: Resolver) -> Diagnostic:
         if is_other and is_related and isinstance(problem, SourceError):
             problem.notes.append(Note(f"this may be why: {error.message}", error.span))
             return problem
-    return error
+    return _for_want_of_a_derive(error, resolver) or error
+
+
+def _for_want_of_a_derive(error: Diagnostic, resolver: Resolver) -> Diagnostic | None:
+    """A trait that is missed for a type which derives it, by a procedural macro."""
+    named = set(re.findall(r"\w+", f"{error.message} {error.help}"))
+    for adt in resolver.user_items() if isinstance(error, SourceError) else ():
+        if isinstance(adt, AdtDef) and adt.name in named:
+            for attribute in (each for each in adt.node.attrs if each.name == "derive"):
+                for name in words(attribute):
+                    if name in named and name not in PLAIN_DERIVES:
+                        why = f"`{name}` is derived by a procedural macro, which rs2cu never runs"
+                        notes = [*error.notes, Note(why, attribute.span)]
+                        hint = "write the impl out"
+                        return Unsupported(error.message, error.span, notes=notes, help=hint)
+    return None

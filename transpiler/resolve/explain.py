@@ -44,8 +44,7 @@ class Explainer:
             case failures.Refusal():
                 why, *way = self._names.modules.strings(failure.attribute, failure.home)
                 name = failure.ident.name
-                is_ours = failure.ident.span.file.is_library
-                message = why if name in why or is_ours else f"`{name}` is not supported: {why}"
+                message = why if name in why else f"`{name}` is not supported: {why}"
                 return Unsupported(message, failure.ident.span, help="".join(way))
             case failures.UnreadableCrate(ident=ident, reason=reason):
                 message = f"the crate `{ident.name}` is not available: {reason}"

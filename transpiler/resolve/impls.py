@@ -31,7 +31,7 @@ from rs2cu.transpiler.syntax import ast
 Head = Def | str
 
 # Each of these derives implements just the trait of its name.
-_PLAIN_DERIVES = frozenset(
+PLAIN_DERIVES = frozenset(
     ("Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd")
 )
 _IMPL_STATEMENT = re.compile(r"[;{}\]\n]\s*(?:unsafe\s+)?impl\b")
@@ -94,7 +94,7 @@ class Impls:
                     self._add(item, table)
                 case AdtDef():
                     names = [w for a in item.node.attrs if a.name == "derive" for w in words(a)]
-                    if _PLAIN_DERIVES.issuperset(names):
+                    if PLAIN_DERIVES.issuperset(names):
                         for name in names:
                             self._waiting[name].append(item)
                     else:

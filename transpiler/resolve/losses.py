@@ -1,8 +1,10 @@
-"""Refuses a type whose impl may lie in code that could not be read.
+"""Refuses what a macro that was not run, or code that could not be read, may have changed.
 
 Most lost impls are harmless or cause an error. Two kinds would silently change what a kernel does:
 a `Drop`, and an inherent member that takes priority over a trait's. So that host code fails no
 kernel, the unread text must name both the type and what is asked about.
+
+An attribute macro may rewrite a function in any way, unless it is one that is known.
 """
 
 from __future__ import annotations
@@ -12,8 +14,8 @@ from collections.abc import Iterator, Sequence
 
 from rs2cu.transpiler.base.diagnostics import Diagnostic, Note, Unsupported
 from rs2cu.transpiler.base.source import Span
-from rs2cu.transpiler.resolve.defs import AdtDef
-from rs2cu.transpiler.resolve.failures import Failure
+from rs2cu.transpiler.resolve.defs import AdtDef, FnDef, ImplDef
+from rs2cu.transpiler.resolve.failures import Failure, NotInScope, UnreadableCrate, root_cause
 from rs2cu.transpiler.resolve.macros import words
 from rs2cu.transpiler.resolve.modules import Call, Table
 from rs2cu.transpiler.resolve.names import Names
@@ -21,6 +23,17 @@ from rs2cu.transpiler.syntax.kernel_marks import has_kernel_mark
 from rs2cu.transpiler.syntax.tokens import Token, TokenTree
 
 _HELP = "write the impl out, or give it a `cfg` that keeps it from the device"
+_TOOLS = ("rustfmt", "clippy", "diagnostic", "rust_analyzer", "miri", "cuda_tile")
+_KEEP_MEANING = (
+    # The dialects' own, whichever crate passes them on.
+    *("kernel", "entry", "device", "gpu_only", "gpu_kernel", "stencil_kernel", "ring_kernel"),
+    *("launch_bounds", "launch_contract", "cooperative_launch", "cluster_launch", "spirv"),
+    # Hints, and what a release build or a device leaves out.
+    *("unroll", "unroll_for_loops", "multiversion", "instrument", "no_panic"),
+    *("contract_trait", "debug_requires", "debug_ensures", "debug_invariant"),
+    # Bindings for the host.
+    *("pyfunction", "pymethods", "wasm_bindgen"),
+)
 
 
 class Losses:
@@ -29,6 +42,23 @@ class Losses:
     def __init__(self, names: Names) -> None:
         self._names = names
         self._texts: dict[Call, str] = {}
+
+    def check_attributes(self, item: FnDef | ImplDef) -> None:
+        for attribute in item.node.attrs:
+            first = attribute.path.segments[0].ident.name
+            if attribute.name in _KEEP_MEANING or first in _TOOLS:
+                continue
+            try:
+                self._names.path(attribute.path, item.module, "macro")
+            except Failure as failure:
+                cause = root_cause(failure)
+                is_unknown = isinstance(cause, NotInScope) and cause.role != "name"
+                if is_unknown or isinstance(cause, UnreadableCrate):
+                    raise Unsupported(
+                        f"`#[{attribute.name}]` is a procedural macro, which rs2cu never runs",
+                        attribute.span,
+                        help="write out what it does, or keep it from the device with `cfg_attr`",
+                    ) from None
 
     def check_destructor(self, adt: AdtDef) -> None:
         what = f"whether `{adt.name}` has a destructor"

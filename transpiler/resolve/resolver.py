@@ -259,6 +259,13 @@ class Resolver:
                 self._losses.check_member(head, member)
         return impls
 
+    def check_not_rewritten(self, function: FnDef) -> None:
+        """Raises if a procedural macro may give the function another body."""
+        if not function.module.crate.is_library:
+            self._losses.check_attributes(function)
+            if isinstance(function.owner, ImplDef):
+                self._losses.check_attributes(function.owner)
+
     def check_no_destructor(self, adt: AdtDef) -> None:
         """For a type without an impl of `Drop`. Raises if one may lie in what was not read."""
         if not adt.module.crate.is_library:

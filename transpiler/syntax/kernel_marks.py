@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from rs2cu.transpiler.syntax.cursor import Tokens, group_at, peek, words
 from rs2cu.transpiler.syntax.tokens import Group, Token
 
+ABIS = ("ptx-kernel", "gpu-kernel")
 ATTRIBUTES = words("kernel entry gpu_kernel stencil_kernel ring_kernel")
 _UNMARKED_SIGNS = words("GridPos RingContext thread_idx_x")
 
 
 def has_kernel_mark(tokens: Tokens) -> bool:
     for trees, i, token in _walk(tokens):
-        if token.text == '"ptx-kernel"':
+        if token.kind == "literal" and token.text.strip('"') in ABIS:
             return True
         if token.text == "#" and peek(trees, i + 1) == "[":
             path = group_at(trees, i + 1).tokens

@@ -57,8 +57,8 @@ pub mod cfg {}
 
 pub mod vek {
     pub use ::num_traits;
-    pub use vectors::{Mat2, Mat3, Mat4, Quaternion, Vec2, Vec3, Vec4};
+    pub use types::{Mat2, Mat3, Mat4, Quaternion, Vec2, Vec3, Vec4};
 
     #[refuse("`vek`'s types are not supported", "use `cuda_std::glam`")]
-    mod vectors {}
+    mod types {}
 }
