@@ -142,6 +142,10 @@ class Writer:
             text = self._let(ty, self._expr(ty, 0), mutable=True)
             amount = self._fixed(ty) if self._chance(0.8) else self._variable(ty)
             moves = f"{self._names[-1]} {self._pick('+++-')}= {amount};\n"
+            if self._chance(0.3):
+                text = f"let mut {self._names[-1]}: {ty} = {self._pick('01')};\n"
+                flips = ("1 - @", "@ ^ 1", "(@ + 1) % 2", "2 - @", self._expr(ty, 1))
+                moves = f"@ = {self._pick(flips)};\n".replace("@", self._names[-1])
             moves = f"if {self._condition(0)} {{ {moves}}}\n" if self._chance(0.25) else moves
         head = "if is_spent(state) { return; }\n" + "barrier();\n" * self._chance(0.2)
         if self._chance(0.6):

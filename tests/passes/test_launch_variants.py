@@ -56,6 +56,8 @@ def ramp(size):
         ("for j in (0..n).step_by(4) { out[0] += a[j + 3]; }", 12),
         ("let mut s = n; while s > 0 { if i < s { out[0] += a[i + s]; } s /= 2; }", 20),
         ("let mut at = 1; for _ in 0..m { out[0] += a[at]; at += n; }", 22),
+        ("if i < n && i % 5 > 0 && i / 5 < 1 { out[0] = a[i - 1] + a[i + 5]; }", 10),
+        ("let mut side = 0; for _ in 0..m { out[0] += a[side * n]; side = 1 - side; }", 11),
         ("out[0] = a[out[1] as usize];", 256),
     ],
 )

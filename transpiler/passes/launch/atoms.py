@@ -115,8 +115,8 @@ class Atoms:
             quotient = self.fresh(None, positional=positional)
             remainder = self.fresh(None if divisor.top else divisor - 1, positional=positional)
             left = dividend - divisor * quotient
+            self.define(quotient, dividend - quotient)
             if divisor.top:
-                self.define(quotient, dividend - quotient)
                 self.define(remainder, divisor - 1 - remainder)
             else:
                 self.define(quotient, left, divisor - 1 - left)

@@ -162,7 +162,11 @@ class Bounds:
         return total + min(poly.offset, 0)
 
     def _best(self, poly: Poly, usable: dict[Poly, Need], used: frozenset[Poly]) -> Bound | None:
-        found = dict(islice(self._search(poly, usable, used, FREE), _MAX_RESULTS))
+        found: dict[Poly, Need] = {}
+        for bound, need in self._search(poly, usable, used, FREE):
+            found.setdefault(bound, need)
+            if len(found) == _MAX_RESULTS:
+                break
         kept = extremes(found, ONE)
         return Bound(kept, joint(*(found[each] for each in kept))) if kept else None
 
@@ -177,9 +181,13 @@ class Bounds:
             return
         moves = {move.result: move for move in self._moves(poly, usable, used)}
         fewest = min((result.varying_terms for result in moves), default=0)
-        for move in moves.values():
-            if move.result.varying_terms == fewest:
-                spent = used if move.used is None else used | {move.used}
+        for move in sorted(moves.values(), key=lambda move: move.result.varying_terms):
+            left = [atom for atom in move.result.atoms() if atom > 0]
+            # An index may be bounded by way of its row and column, which were made from it.
+            is_by_parts = all(x > poly.top and self._atoms.varying[x].positional for x in left)
+            if move.result.varying_terms == fewest or is_by_parts:
+                is_lowered = poly.top in left and poly.top in poly.split(poly.top)[0].atoms()
+                spent = used if move.used is None or is_lowered else used | {move.used}
                 yield from self._search(move.result, usable, spent, joint(need, move.need))
 
     def _moves(
@@ -220,12 +228,13 @@ class Bounds:
         """From `rest - step * atom >= 0`, the bound `rest / step` of the atom."""
         step, rest = fact.split(atom)
         step = -step
-        if step.top or step == ONE or not step.is_natural:
+        if step.top or step == ONE or step.leading()[1] < 0:
             return None
         if (bound := self._best(rest, usable, used)) is None:
             return None
         quotient = self._atoms.quotient(self._atoms.least(bound.polys), step)
-        return Bound([quotient], joint(bound.need, FREE if step.offset else Need((step - 1,))))
+        is_positive = (step - 1).is_natural
+        return Bound([quotient], joint(bound.need, FREE if is_positive else Need((step - 1,))))
 
     def _sign(self, poly: Poly) -> Need | None:
         """The need for a multiplier, such as `width - 2`, to be at least 0."""

@@ -8,6 +8,7 @@ fails, so does every finding that rested on it.
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Collection
 from typing import Literal
 
 from rs2cu.classes import dataclass, field
@@ -20,12 +21,12 @@ from rs2cu.transpiler.passes.launch.atoms import Atoms, Input
 from rs2cu.transpiler.passes.launch.bounds import Facts
 from rs2cu.transpiler.passes.launch.integers import Value
 from rs2cu.transpiler.passes.launch.needs import FREE, Need, joint
-from rs2cu.transpiler.passes.launch.polynomials import Poly
+from rs2cu.transpiler.passes.launch.polynomials import ONE, Poly
 from rs2cu.transpiler.passes.launch.values import WORDS, Evaluator, Findings, Known
 from rs2cu.transpiler.passes.usage import loaded_local, locals_in, reads_memory, written_local
 from rs2cu.typemap import types as ty
 
-_Course = Literal["steps", "rises", "falls", "shrinks"]
+_Course = Literal["steps", "rises", "falls", "shrinks", "toggles"]
 _COURSES: dict[str, _Course] = {
     "+": "rises",
     "*": "rises",
@@ -44,13 +45,15 @@ class _State:
 
 @dataclass(slots=True)
 class _Hypothesis:
-    """For one that `steps`, `goal` is its value in the next turn, and otherwise its start.
+    """In the next turn, one that `steps` is `goal`, one that `rises` at least that, and any other
+    at most that.
     `natural` says that it is also supposed to stay at least 0, though it goes down."""
 
     course: _Course
     goal: Poly
     need: Need
     natural: bool
+    is_refuted: bool = False
 
 
 @dataclass(slots=True)
@@ -62,10 +65,18 @@ class _Target:
 
 
 class Flow(Evaluator):
+    """It makes no hypothesis for the loops and locals that are `doubted`."""
+
     def __init__(
-        self, atoms: Atoms, dimensions: dict[str, Input], addressed: set[ir.Local]
+        self,
+        atoms: Atoms,
+        dimensions: dict[str, Input],
+        addressed: set[ir.Local],
+        doubted: Collection[tuple[ir.Label, ir.Local]],
     ) -> None:
         super().__init__(atoms, dimensions)
+        self.hypotheses: dict[tuple[ir.Label, ir.Local], _Hypothesis] = {}
+        self._doubted = doubted
         self._addressed = addressed
         self._targets: dict[ir.Label, _Target] = {}
         self._stored: list[ir.Local] = []
@@ -214,33 +225,47 @@ class Flow(Evaluator):
         turns, hypotheses = self.atoms.fresh(None), {}
         each_turn = {loop, *(() if jumps.continues(loop.body, loop.label) else loop.body)}
         for local, start in starts.items():
-            updates = [_update(local, stmt) for stmt in stores[local]]
-            courses = {_COURSES.get(update.op) if update else None for update in updates}
-            first = self.small(start) if type(start) is Value and local.type in WORDS else None
-            if first is None or len(courses) > 1 or (course := courses.pop()) is None:
+            if type(start) is not Value or local.type not in WORDS:
                 continue
-            is_unsigned = local.type in (ty.U32, ty.U64)
-            is_floored = course == "shrinks" or (course == "falls" and is_unsigned)
-            if is_floored and (first := self.natural(first)) is None:
+            first, updates = self.small(start), [_update(local, stmt) for stmt in stores[local]]
+            if first is None or (loop.label, local) in self._doubted:
                 continue
-            need, goal = Need(), first.poly
-            need.rest_on(first.need)
-            [update, *others] = updates
-            is_regular = update and not others and stores[local][0] in each_turn
-            if amount := self._amount(update, stores) if update and is_regular else None:
-                need.rest_on(amount.need)
-                course, poly = "steps", first.poly + amount.poly * turns
-                goal, grows = poly + amount.poly, amount.poly.is_natural
-            elif course == "shrinks":
-                poly, grows = self.atoms.at_most(first.poly), False
-            else:
-                moved, grows = self.atoms.fresh(None), course == "rises"
-                poly = first.poly + (moved if grows else -moved)
-            if is_floored:
-                self.facts = self.bounds.learn(self.facts, poly, need)
-            hypotheses[local] = _Hypothesis(course, goal, need, is_floored)
-            self.store(local, Value(poly, need, True, is_floored or (first.natural and grows)))
+            is_regular = len(updates) == 1 and stores[local][0] in each_turn
+            amount = self._amount(updates[0], stores) if updates[0] and is_regular else None
+            if hypothesis := self._guess(local, first, _course(updates, first), amount, turns):
+                hypotheses[local] = self.hypotheses[loop.label, local] = hypothesis
         return hypotheses
+
+    def _guess(
+        self,
+        local: ir.Local,
+        first: Value | None,
+        course: _Course | None,
+        amount: Value | None,
+        turns: Poly,
+    ) -> _Hypothesis | None:
+        is_unsigned = local.type in (ty.U32, ty.U64)
+        is_floored = course in ("shrinks", "toggles") or (course == "falls" and is_unsigned)
+        first = self.natural(first) if is_floored else first
+        if first is None or course is None:
+            return None
+        need, grows = Need(), course == "rises"
+        need.rest_on(first.need)
+        if amount is not None:
+            need.rest_on(amount.need)
+            course, poly = "steps", first.poly + amount.poly * turns
+            goal, grows = poly + amount.poly, amount.poly.is_natural
+        elif course == "toggles":
+            poly, goal = self.atoms.fresh(ONE, positional=False), ONE
+        elif course == "shrinks":
+            poly = goal = self.atoms.at_most(first.poly)
+        else:
+            moved = self.atoms.fresh(None)
+            poly = goal = first.poly + (moved if grows else -moved)
+        if is_floored:
+            self.facts = self.bounds.learn(self.facts, poly, need)
+        self.store(local, Value(poly, need, True, is_floored or (first.natural and grows)))
+        return _Hypothesis(course, goal, need, is_floored)
 
     def _amount(self, update: ir.Binary, stores: dict[ir.Local, list[ir.Stmt]]) -> Value | None:
         """What a sum adds, if that is the same in every turn."""
@@ -266,7 +291,11 @@ class Flow(Evaluator):
                 moved = value.poly - hypothesis.goal
                 ahead = moved if hypothesis.course == "rises" else -moved
                 need = self.bounds.require(ahead, self.facts)
+                # To take a local for the number of a buffer is a guess that no launch should fail.
+                proof = self.bounds.at_least_zero(ahead, self.facts)
+                need = None if hypothesis.course == "toggles" and proof and proof[1] else need
             if value is None or need is None:
+                hypothesis.is_refuted = True
                 hypothesis.need.fail()
             else:
                 hypothesis.need.rest_on(joint(value.need, need))
@@ -291,6 +320,12 @@ def panicking_arm(stmt: ir.If) -> bool | None:
 
 def _is_record(type: ty.CudaType) -> bool:
     return isinstance(type, ty.Struct) and type.kind != "union"
+
+
+def _course(updates: list[ir.Binary | None], first: Value) -> _Course | None:
+    courses = {_COURSES.get(update.op) if update else None for update in updates}
+    course = courses.pop() if len(courses) == 1 else None
+    return course or ("toggles" if first.poly.number in (0, 1) else None)
 
 
 def _update(local: ir.Local, store: ir.Stmt) -> ir.Binary | None:

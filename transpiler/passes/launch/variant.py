@@ -41,14 +41,13 @@ class Variant:
     from 0 to `LIMIT`. If it is not `sound`, nothing else counts."""
 
     def __init__(self, params: list[ir.Local], body: Body, usage: Usage) -> None:
-        self.atoms = Atoms()
         self._params = params
         self._body = _unshared(body, usage)
-        flow = Flow(self.atoms, inputs.dimensions(), usage.addressed)
-        for slot, param in enumerate(params):
-            flow.store(param, inputs.parameter(self.atoms, param, slot))
-        flow.block(self._body)
-        findings = flow.findings
+        flow = self._walk(usage, ())
+        if any(need.failed for need, _ in flow.findings.claims.values()):
+            # A wrong guess spoils proofs that merely touched it.
+            flow = self._walk(usage, {key for key, x in flow.hypotheses.items() if x.is_refuted})
+        self.atoms, findings = flow.atoms, flow.findings
         self._narrow: Mapping[Any, tuple[Need, ty.Int]] = findings.narrow
         self._rewriter = Rewriter(findings, self.atoms, {*params, *usage.addressed})
         self._rewriter.plan(self._body)
@@ -69,6 +68,13 @@ class Variant:
         self.required = strongest(x for x in required if not self._follows_from_ranges(x))
         wide = worth_aligning(findings.accesses, flow.hardware("threadIdx.x").top)
         self.aligned = [param for param in params if param in wide and usage.writes[param] == 1]
+
+    def _walk(self, usage: Usage, doubted: Collection[tuple[ir.Label, ir.Local]]) -> Flow:
+        flow = Flow(Atoms(), inputs.dimensions(), usage.addressed, doubted)
+        for slot, param in enumerate(self._params):
+            flow.store(param, inputs.parameter(flow.atoms, param, slot))
+        flow.block(self._body)
+        return flow
 
     @property
     def has_folded(self) -> bool:
