@@ -12,7 +12,6 @@ from collections.abc import Callable
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.ir.verify import verify
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.addresses import forward_addresses
 from rs2cu.transpiler.passes.branches import tidy_branches
@@ -56,6 +55,8 @@ def optimize(
     roots = [kernel.function for kernel in kernels]
     lowered = [function for function in walk.reachable_functions(roots) if not function.optimized]
     if verifying:
+        from rs2cu.transpiler.ir.verify import verify
+
         for function in lowered:
             verify(function, "lowering")
     limits = _length_limits(kernels)
@@ -158,6 +159,8 @@ class _Unit:
 
     def _verify(self, stage: str) -> None:
         if self._verifying:
+            from rs2cu.transpiler.ir.verify import verify
+
             function = self._function
             view = ir.Function(
                 function.name, self._params, function.result, self.body, function.span

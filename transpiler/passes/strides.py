@@ -1,7 +1,7 @@
 """Unrolls small loops over memory whose turns the CUDA compiler cannot count.
 
 It counts those of a grid-stride loop in C++ by assuming that an `int` never overflows, which Rust
-does not allow. Here
+does not allow, unless the step is known to be exact. Here
 
     while i < n { body; i += stride }
 
