@@ -35,7 +35,7 @@ class Variants:
         self._lock = threading.RLock()
         self.signature: Signature = self._translations[0].kernels[0]
         assumed = self.signature.assumptions or Assumptions((), (), "True", ())
-        self._reads = f"({''.join(f'int({source}), ' for _, source in assumed.inputs)})"
+        self._reads = f"({''.join(f'{source}, ' for _, source in assumed.inputs)})"
         names = [name for name, _ in assumed.inputs]
         bits = [f"(not ({claim})) << {bit}" for bit, claim in enumerate(assumed.claims)]
         lines = [
@@ -59,8 +59,8 @@ class Variants:
         values = Packer(self.signature).pack(args, any_view).values
         return self._choose(self._read(values, *shape))
 
-    def _choose(self, inputs: tuple[int, ...]) -> int:
-        failed: int = self._failed(*inputs)
+    def _choose(self, inputs: tuple[Any, ...]) -> int:
+        failed: int = self._failed(*map(int, inputs))
         if failed in (0, UNFIT):
             return failed
         with self._lock:
@@ -75,7 +75,7 @@ class Variants:
         """Whether a launch is for this variant. If it is not, `refuse` is told which it is for."""
         accepted: list[object] = [None]
 
-        def judge(inputs: tuple[int, ...]) -> bool:
+        def judge(inputs: tuple[Any, ...]) -> bool:
             chosen = self._choose(inputs)
             if chosen == waived:
                 accepted[0] = inputs
