@@ -1,11 +1,13 @@
 """Removes stores whose values are never read, and merges locals that are copies of each other.
 
-Sets of locals are bit masks. Locals whose address is taken are not tracked: they are always live.
+What is live is a bit mask. Few of those are kept, since each is as long as the function has locals.
+Locals whose address is taken are not tracked: they are always live.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Container
 from typing import Any
 
 from rs2cu.classes import replace
@@ -22,51 +24,56 @@ from rs2cu.transpiler.passes.usage import (
 
 
 class _Liveness:
-    """`body` lacks the dead stores. `after` holds what is live after each of its stores."""
+    """`body` lacks the dead stores. `after` holds what is live after each store to `watched`."""
 
-    def __init__(self, body: Body) -> None:
-        self.bits: dict[ir.Local, int] = defaultdict(lambda: 1 << len(self.bits))
+    def __init__(self, body: Body, watched: Container[ir.Local] = ()) -> None:
+        self._numbers: dict[ir.Local, int] = defaultdict(lambda: len(self._numbers))
         self.after: dict[ir.Stmt, int] = {}
-        self._addressed = 0
-        self._uses: dict[ir.Stmt, int] = {}
+        self._watched = watched
+        self._addressed: set[ir.Local] = set()
+        self._uses: dict[ir.Stmt, list[ir.Local]] = {}
         self._at_break: dict[ir.Label, int] = {}
         self._at_continue: dict[ir.Label, int] = {}
         self._needed = self._scan(body)
         self.body, self.on_entry = self._block(body, 0)
 
-    def _mask(self, *roots: Any) -> int:
-        mask, pending = 0, list(roots)
+    def bit(self, local: ir.Local) -> int:
+        return 1 << self._numbers[local]
+
+    def _with_uses(self, stmt: ir.Stmt, live: int) -> int:
+        for local in self._uses[stmt]:
+            live |= 1 << self._numbers[local]
+        return live
+
+    def _locals(self, *roots: Any) -> list[ir.Local]:
+        found, pending = [], list(roots)
         while pending:
             node = pending.pop()
             kind = type(node)
             if kind is ir.Local:
-                mask |= self.bits[node]
+                found.append(node)
             elif kind is ir.Load:
                 pending.append(node.place)
             elif kind is not ir.Const:
                 pending += walk.operands(node)
                 if kind is ir.AddressOf and type(base := walk.root(node.place)) is ir.Local:
-                    self._addressed |= self.bits[base]
-        return mask
+                    self._addressed.add(base)
+        return found
 
-    def _scan(self, body: Body) -> int:
+    def _scan(self, body: Body) -> set[ir.Local]:
         """The locals that some effect depends on. A counter that only feeds itself is not one."""
-        needed = 0
-        # By a bit's number, since the hashes of large powers of two collide.
-        feeds: dict[int, int] = defaultdict(int)
+        pending: list[ir.Local] = []
+        feeds: dict[ir.Local, list[ir.Local]] = defaultdict(list)
         for stmt in walk.statements(body):
             if type(stmt) is ir.Assign and (local := written_local(stmt)) is not None:
-                self._uses[stmt] = self._mask(stmt.value, *indices(stmt.place))
-                feeds[self.bits[local].bit_length()] |= self._uses[stmt]
+                self._uses[stmt] = self._locals(stmt.value, *indices(stmt.place))
+                feeds[local] += self._uses[stmt]
             else:
-                self._uses[stmt] = self._mask(*walk.evaluated(stmt))
-                needed |= self._uses[stmt]
-        pending = needed
-        while pending:
-            number = pending.bit_length()
-            pending = pending ^ 1 << number - 1 | feeds[number] & ~needed
-            needed |= feeds[number]
-        return needed
+                self._uses[stmt] = self._locals(*walk.evaluated(stmt))
+                pending += self._uses[stmt]
+        for local in pending:
+            pending += feeds.pop(local, ())
+        return set(pending)
 
     def _exposed(self, body: Body, live: int) -> int:
         """What is live before `body`, if no loop goes round again and no store is dead."""
@@ -82,26 +89,26 @@ class _Liveness:
                 continue
             else:
                 live = self._through(stmt, live)
-            live |= self._uses[stmt]
+            live = self._with_uses(stmt, live)
             if type(stmt) is ir.For:
-                live &= ~self.bits[stmt.variable]
+                live &= ~self.bit(stmt.variable)
         return live
 
     def _is_unneeded(self, stmt: ir.Stmt) -> bool:
         local = written_local(stmt)
-        return local is not None and not self._needed & self.bits[local]
+        return local is not None and local not in self._needed
 
     def _at_head(self, loop: ir.Loop | ir.For, after: int) -> int:
         self._at_break[loop.label], self._at_continue[loop.label] = after, 0
-        live = self._exposed(loop.body, 0) | self._uses[loop]
+        live = self._with_uses(loop, self._exposed(loop.body, 0))
         return live | after if type(loop) is ir.For else live
 
     def _through(self, stmt: ir.Stmt, live: int) -> int:
         """What is live before a simple statement, apart from what it reads."""
         if type(stmt) is ir.Assign:
-            return live & ~self.bits[stmt.place] if type(stmt.place) is ir.Local else live
+            return live & ~self.bit(stmt.place) if type(stmt.place) is ir.Local else live
         if type(stmt) is ir.Call and stmt.target is not None:
-            return live & ~self.bits[stmt.target]
+            return live & ~self.bit(stmt.target)
         if type(stmt) is ir.Break:
             return self._at_break[stmt.label]
         if type(stmt) is ir.Continue:
@@ -111,13 +118,12 @@ class _Liveness:
     def _block(self, body: Body, live: int) -> tuple[Body, int]:
         kept: Body = []
         for stmt in reversed(body):
-            uses = self._uses[stmt]
             if type(stmt) is ir.If:
                 then, first = self._block(stmt.then, live)
                 otherwise, second = self._block(stmt.otherwise, live)
                 if then or otherwise:
                     kept.append(ir.If(stmt.span, stmt.condition, then, otherwise))
-                    live = first | second | uses
+                    live = self._with_uses(stmt, first | second)
             elif type(stmt) is ir.Block:
                 self._at_break[stmt.label] = live
                 inner, live = self._block(stmt.body, live)
@@ -125,23 +131,24 @@ class _Liveness:
             elif type(stmt) is ir.Loop or type(stmt) is ir.For:
                 head = self._at_continue[stmt.label] = self._at_head(stmt, live)
                 kept.append(replace(stmt, body=self._block(stmt.body, head)[0]))
-                live = head & ~self.bits[stmt.variable] if type(stmt) is ir.For else head
+                live = head & ~self.bit(stmt.variable) if type(stmt) is ir.For else head
             else:
-                if self._is_dead(stmt, live):
+                local, reading = written_local(stmt), stmt
+                if local is not None and self._is_dead(local, live):
                     if type(stmt) is not ir.Call:
                         continue
                     if type(stmt.callee) is ir.Intrinsic and stmt.callee.effect <= ir.Effect.READS:
                         continue
                     stmt = ir.Call(stmt.span, None, stmt.callee, stmt.args)
-                self.after[stmt] = live
-                live = self._through(stmt, live) | uses
+                elif local in self._watched:
+                    self.after[stmt] = live
+                live = self._with_uses(reading, self._through(stmt, live))
                 kept.append(stmt)
         kept.reverse()
         return kept, live
 
-    def _is_dead(self, stmt: ir.Stmt, live: int) -> bool:
-        local = written_local(stmt)
-        return local is not None and not self.bits[local] & (live | self._addressed) & self._needed
+    def _is_dead(self, local: ir.Local, live: int) -> bool:
+        return local not in self._needed or not (local in self._addressed or live & self.bit(local))
 
 
 def remove_dead_stores(body: Body) -> Body:
@@ -155,8 +162,15 @@ def coalesce(body: Body, params: list[ir.Local], usage: Usage) -> Body:
 
     Two variables of the user's are merged only if they have the same name.
     """
-    liveness = _Liveness(body)
-    bits, body = liveness.bits, liveness.body
+    copied = {
+        local
+        for stmt in walk.statements(body)
+        if type(stmt) is ir.Assign and type(stmt.place) is ir.Local
+        if (source := loaded_local(stmt.value)) is not None
+        for local in (stmt.place, source)
+    }
+    liveness = _Liveness(body, copied)
+    bit, body = liveness.bit, liveness.body
     fixed = set(usage.addressed)
     conflicts: dict[ir.Local, int] = defaultdict(int)
     copies: list[tuple[ir.Local, ir.Local]] = []
@@ -165,12 +179,12 @@ def coalesce(body: Body, params: list[ir.Local], usage: Usage) -> Body:
     for stmt in walk.statements(body):
         if type(stmt) is ir.For:
             fixed.add(stmt.variable)
-        elif (local := written_local(stmt)) is not None:
+        elif (local := written_local(stmt)) is not None and local in copied:
             live = liveness.after[stmt]
             source = loaded_local(stmt.value) if type(stmt) is ir.Assign else None
             if source is not None and type(stmt) is ir.Assign and stmt.place is local:
                 copies.append((local, source))
-                live &= ~bits[source]
+                live &= ~bit(source)
             conflicts[local] |= live
 
     leaders: dict[ir.Local, ir.Local] = {}
@@ -195,7 +209,7 @@ def coalesce(body: Body, params: list[ir.Local], usage: Usage) -> Body:
         distinct = is_kept(gone) and (gone in params or gone.name != kept.name)
         if kept is gone or distinct or kept.type != gone.type or {kept, gone} & fixed:
             continue
-        ours, theirs = members.get(kept, bits[kept]), members.get(gone, bits[gone])
+        ours, theirs = members.get(kept, bit(kept)), members.get(gone, bit(gone))
         if not (conflicts[kept] & theirs or conflicts[gone] & ours):
             leaders[gone], members[kept] = kept, ours | theirs
             conflicts[kept] |= conflicts[gone]
