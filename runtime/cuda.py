@@ -98,6 +98,7 @@ class CudaExecutor:
             raise SetupError(f"there is no device `{name}`: CUDA sees {count}, numbered from 0")
         self.slots: list[_PanicSlot] = []
         self.statics = [_GpuStatics() for _ in range(count)]
+        self._architectures: dict[int, str] = {}
         self._lock = threading.Lock()
 
     def prepare(
@@ -118,7 +119,10 @@ class CudaExecutor:
             raise DeviceError(f"the GPU failed: {error}") from error
 
     def architecture(self) -> str:
-        return f"sm_{self.cupy.cuda.Device(self.ordinal).compute_capability}"
+        ordinal = self.cupy.cuda.runtime.getDevice() if self.ordinal is None else self.ordinal
+        if ordinal not in self._architectures:  # Each launch of a cuTile kernel asks.
+            self._architectures[ordinal] = f"sm_{self.cupy.cuda.Device(ordinal).compute_capability}"
+        return self._architectures[ordinal]
 
     def synchronize(self) -> None:
         try:
