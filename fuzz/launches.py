@@ -23,7 +23,7 @@ from fuzz.oracle import UNOPTIMIZED, Call, Outcome, difference, run_rustc
 from fuzz.worker import SANITIZER
 from rs2cu.runtime.executor import open_executor
 
-ROOM = 400
+_ROOM = 200
 _SHAPES = 24
 _EDGES = (2**31 - 1, 2**31, 2**30, 2**32, 46341, 65536, 2**63, 0)
 _INDICES = {
@@ -61,6 +61,10 @@ pub fn run(input: &[u64], out: &mut [u64]) {{
 """
 
 
+def _kernels(seeds: Sequence[int]) -> list[str]:
+    return [Writer(Random(seed)).kernel(f"k{number}") for number, seed in enumerate(seeds)]
+
+
 def _input(rng: Random, number: int) -> list[int]:
     """The kernel's number, `_INDICES`, `n`, `w`, `k`, `p` and `data`."""
 
@@ -75,10 +79,10 @@ def _input(rng: Random, number: int) -> list[int]:
     return [number, *chosen, *extents, *(integer(wild) for _ in range(9))]
 
 
-def _calls(source: str, count: int, rng: Random) -> Iterator[tuple[Call, Outcome]]:
+def _calls(source: str, count: int, rng: Random, shapes: int) -> Iterator[tuple[Call, Outcome]]:
     kernels = ", ".join(f"k{number}" for number in range(count))
     source = f"{_THEIRS}\n{source}{_RUN.format(kernels=kernels)}"
-    roomy = [Call(_input(rng, number), ROOM) for number in range(count) for _ in range(_SHAPES)]
+    roomy = [Call(_input(rng, number), _ROOM) for number in range(count) for _ in range(shapes)]
     calls = []
     for call, outcome in zip(roomy, run_rustc(source, roomy, flags=UNOPTIMIZED), strict=True):
         used = len(np.trim_zeros(np.array(outcome.output, np.uint64), "b"))
@@ -103,11 +107,11 @@ def _outcome(launch: Callable[..., None], grid: int, block: Any, args: tuple[Any
 
 def check(seeds: Sequence[int], device: str, tally: Counter[str]) -> Iterator[str]:
     """Yields a report for each kernel that differs from rustc."""
-    texts = [Writer(Random(seed)).kernel(f"k{number}") for number, seed in enumerate(seeds)]
+    texts = _kernels(seeds)
     source = _SHARED + "".join(texts)
     module = rs2cu.load_source(f"{_OURS}\n{source}", device=device)
     executor, general, wrong = open_executor(device), {}, set()
-    for call, expected in _calls(source, len(seeds), Random(seeds[0])):
+    for call, expected in _calls(source, len(seeds), Random(seeds[0]), _SHAPES):
         number, grid, block = call.input[0], call.input[6], tuple(call.input[4:6])
         kernel = module[f"k{number}"]
         if number not in general:
@@ -123,11 +127,30 @@ def check(seeds: Sequence[int], device: str, tally: Counter[str]) -> Iterator[st
         tally["panics"] += expected.panic_line is not None
 
 
+def check_proofs(seeds: Sequence[int], tally: Counter[str]) -> Iterator[str]:
+    """Yields a report for each kernel that panics under rustc at a line where the launcher has
+    proved that it cannot. Nothing is built, so this gets through many more kernels."""
+    texts = _kernels(seeds)
+    source = _SHARED + "".join(texts)
+    module, wrong = rs2cu.load_source(f"{_OURS}\n{source}", device="cpu"), set()
+    for call, expected in _calls(source, len(seeds), Random(seeds[0]), 8 * _SHAPES):
+        number, grid, block = call.input[0], call.input[6], tuple(call.input[4:6])
+        if not expected.panic_line or number in wrong:
+            continue
+        tally["panics"] += 1
+        variants = module[f"k{number}"]._for_launches()
+        is_checked = any(site.line == expected.panic_line for site in variants.translation(0).sites)
+        if not is_checked and variants.choose(grid, block, _arguments(module, call)) == 0:
+            wrong.add(number)
+            yield f"seed {seeds[number]}, {call}\n{expected.panic_message}\n{texts[number]}"
+
+
 def main(argv: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m fuzz.launches", description=__doc__)
     parser.add_argument("--programs", type=int, default=200, metavar="N")
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="of the first program")
     parser.add_argument("--device", default="cpu", help="cpu, under UBSan, or cuda")
+    parser.add_argument("--proofs", action="store_true", help="build nothing; check the proofs")
     args = parser.parse_args(argv)
     os.environ["RS2CU_CXXFLAGS"] = f"{SANITIZER} {os.environ.get('RS2CU_CXXFLAGS', '')}"
     seeds, failed = range(args.seed, args.seed + args.programs), 0
@@ -135,7 +158,9 @@ def main(argv: list[str] | None = None) -> int:
     with tempfile.TemporaryDirectory() as cache:
         os.environ["RS2CU_CACHE_DIR"] = cache
         for start in range(0, len(seeds), 25):
-            for report in check(batch := seeds[start : start + 25], args.device, tally):
+            batch = seeds[start : start + 25]
+            found = check_proofs(batch, tally) if args.proofs else check(batch, args.device, tally)
+            for report in found:
                 print(report, flush=True)
                 failed += 1
             print(f"to seed {batch[-1]}: launches {dict(tally)}, {failed} failed", flush=True)

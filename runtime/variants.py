@@ -50,7 +50,11 @@ class Variants:
     def translation(self, waived: int) -> Translation:
         with self._lock:
             if waived not in self._translations:
-                self._translations[waived] = self._translate(waived)
+                made = self._translate(waived)
+                # The bits mean nothing unless both translations found the same claims.
+                if waived != UNFIT and made.kernels[0].assumptions != self.signature.assumptions:
+                    made = self.translation(UNFIT)
+                self._translations[waived] = made
             return self._translations[waived]
 
     def choose(self, grid: Any, block: Any, args: Sequence[Any]) -> int:
