@@ -88,7 +88,8 @@ def test_a_loop_with_a_128_bit_counter_builds(device):
         let step = from as usize % 3 + 1;
         for _ in (from as i128..to as i128).step_by(step) { out[0] = out[0] * 3 + 1; }
         let mut n = from as u128;
-        while n < to as u128 { out[0] = out[0] * 3 + 1; n += 3; }
+        fn after(n: u128) -> u128 { n + 3 }
+        while n < to as u128 { out[0] = out[0] * 3 + 1; n = after(n); }
         out[1] = 7777;
     }"""
     assert run(source, device, 1, 5) == {"k": [40, 7777]}

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
-from rs2cu.typemap.types import Int
+from rs2cu.typemap.types import VOID, CudaType, Int
 
 AnyLoop = ir.Loop | ir.For
 
@@ -55,11 +55,6 @@ class Counters:
             step for place, step in doubted if place in tested or not isinstance(place, ir.Local)
         ]
 
-    def is_too_wide_to_unroll(self) -> bool:
-        if not any(_is_wide(step) for _, step in self._steps):
-            return False
-        return any(_is_wide(test.left) for test in _comparisons(walk.all_nodes([self._loop])))
-
     def _sums(self, value: ir.Expr) -> Iterator[ir.Binary]:
         pending = [value]
         while pending:
@@ -78,6 +73,25 @@ class Counters:
                 return value.place
             value = self._values[value.place]
         return None
+
+
+def may_count_in_128_bits(loop: AnyLoop) -> bool:
+    """Whether it both changes and compares such an integer, perhaps in functions that it calls."""
+    whole = ir.Function("", [], VOID, [loop], loop.span)
+    bodies = [function.body for function in walk.reachable_functions([whole])]
+    if not any(
+        _is_wide(t.left.type) for body in bodies for t in _comparisons(walk.all_nodes(body))
+    ):
+        return False
+    changed: list[ir.Place] = [loop.variable] if isinstance(loop, ir.For) else []
+    inner: set[ir.Place] = set()
+    for stmt in (stmt for body in bodies for stmt in walk.statements(body)):
+        match stmt:
+            case ir.Let():
+                inner.add(stmt.local)
+            case ir.Assign(place=place) | ir.Call(target=ir.Local() as place):
+                changed.append(place)
+    return any(_is_wide(place.type) and walk.root(place) not in inner for place in changed)
 
 
 def _own_statements(body: list[ir.Stmt]) -> Iterator[ir.Stmt]:
@@ -122,5 +136,5 @@ def _is_signed(value: ir.Expr) -> bool:
     return isinstance(value.type, Int) and value.type.signed
 
 
-def _is_wide(value: ir.Expr) -> bool:
-    return isinstance(value.type, Int) and value.type.bits == 128
+def _is_wide(type: CudaType) -> bool:
+    return isinstance(type, Int) and type.bits == 128

@@ -76,6 +76,7 @@ class _Writer:
             self.unit.whole |= usage.whole
             self.unit.sequences |= usage.sequences
             self.unit.addressed |= usage.addressed
+            self.unit.has_128_bits |= usage.has_128_bits
             assigned |= usage.assigned
         self.unit.nans = ConstantNans(self._items, self.unit.addressed)
         self.unit.shifting = ShiftingTypes(self._items, kernels)

@@ -11,7 +11,7 @@ from rs2cu.classes import dataclass
 from rs2cu.errors import InternalError
 from rs2cu.transpiler.emit import aggregates, places, reports
 from rs2cu.transpiler.emit.code import Level, prefix
-from rs2cu.transpiler.emit.counters import Counters
+from rs2cu.transpiler.emit.counters import Counters, may_count_in_128_bits
 from rs2cu.transpiler.emit.exprs import Expressions
 from rs2cu.transpiler.emit.integers import fits
 from rs2cu.transpiler.emit.names import LocalNames, member_names
@@ -105,10 +105,10 @@ class Statements:
             case ir.If():
                 return self._if(stmt)
             case ir.For() | ir.Loop():
-                counters = Counters(stmt)
-                self._unit.wrapping.update(counters.must_wrap())
+                self._unit.wrapping.update(Counters(stmt).must_wrap())
                 lines = self._for(stmt) if isinstance(stmt, ir.For) else self._while(stmt)
-                unroll = 1 if counters.is_too_wide_to_unroll() else stmt.unroll
+                is_wide = self._unit.has_128_bits and may_count_in_128_bits(stmt)
+                unroll = 1 if is_wide else stmt.unroll
                 hint = [] if unroll is None else [f"#pragma unroll {unroll or ''}".rstrip()]
                 return hint + lines
             case ir.Block():

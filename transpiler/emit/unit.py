@@ -37,6 +37,7 @@ class Unit:
         self.sites: list[Site] = []
         self.ranges: dict[ir.Place, tuple[int, int]] = {}
         self.constants: dict[str, list[str]] = {}
+        self.has_128_bits = False
         self.wrapping: set[ir.Expr] = set()
         self.nans = ConstantNans((), set())
         self.shifting = ShiftingTypes((), ())

@@ -9,7 +9,7 @@ from rs2cu.transpiler.emit.text import QUOTED
 from rs2cu.transpiler.emit.typedefs import overlays_fields
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
-from rs2cu.typemap.types import Array, Enum, Pointer
+from rs2cu.typemap.types import I128, U128, Array, Enum, Pointer
 
 _WORD = re.compile(r"(?<![\w.{])(?<!::)[A-Za-z_]\w*")
 
@@ -39,6 +39,7 @@ class Usage:
     direct: set[ir.Label] = field(default_factory=set)
     words: set[str] = field(default_factory=set)
     user_names: set[str] = field(default_factory=set)
+    has_128_bits: bool = False
 
 
 def usage_of(owner: ir.Function | ir.Global) -> Usage:
@@ -209,6 +210,8 @@ class _Scan:
                     self._use_whole(node.place)
             elif type(node) is ir.Offset and type(node.pointer) is ir.Load:
                 usage.sequences.add(node.pointer.place)
+            elif type(node) is ir.Binary and node.left.type in (I128, U128):
+                usage.has_128_bits = True
             elif type(node) is ir.Apply:
                 self._callee(node.callee)
             # An operand comes straight after its cast.
