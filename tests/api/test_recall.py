@@ -225,7 +225,8 @@ def test_the_compiler_reaches_the_outside_only_through_its_disk_module():
     """These others read rs2cu's own files, verify the IR, or gather files for a pickle."""
     allowed = {"disk.py", "library.py", "prelude.py", "pipeline.py", "inputs.py", "emit/names.py"}
     methods = "is_file|is_dir|is_symlink|exists|r?glob|iterdir|stat|cwd|read_text|absolute|readlink"
-    ways = rf"\bos\.(?!fs..code)\w|from os\b|\bopen\(|(?<!disk)\.({methods})\("
+    pure = r"fs..code|path\.(basename|dirname|join|splitext)"
+    ways = rf"\bos\.(?!{pure})\w|from os\b|\bopen\(|(?<!disk)\.({methods})\("
     ways += r"|\.(resolve|read_bytes)\(\)"
     found = [
         (path.name, use[0])
