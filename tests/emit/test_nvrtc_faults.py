@@ -16,6 +16,8 @@ LOOPS = {
     "flag": """let (mut n, mut done) = (T::MIN + few, false);
         while !done { if n > T::MIN { n -= 1 } else { done = true } STEP }""",
     "break": "let mut n = T::MAX - few; loop { STEP if n == T::MAX { break } n += 1 }",
+    "widened": """let mut n = T::MIN + few;
+        loop { STEP if n as i128 > T::MIN as i128 { n -= 1 } else { break } }""",
     "argument": """fn walk(mut n: T, last: T, out: &mut [u64]) {
             loop { STEP if n > last { n -= 1 } else { break } }
         }

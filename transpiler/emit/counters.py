@@ -68,8 +68,8 @@ class Counters:
 
     def _variable(self, value: ir.Expr) -> ir.Place | None:
         """The variable that `value` is a copy of."""
-        while isinstance(value, ir.Load):
-            if not isinstance(self._values.get(value.place), ir.Load):
+        while isinstance(value := _uncast(value), ir.Load):
+            if not isinstance(self._values.get(value.place), ir.Load | ir.Cast):
                 return value.place
             value = self._values[value.place]
         return None
@@ -115,21 +115,30 @@ def _bounded_by(condition: ir.Expr | None) -> Iterator[ir.Place]:
     if condition.op in ("&&", "&"):
         for side in sides:
             yield from _bounded_by(side)
-    elif condition.op in ("<", ">") or (condition.op in ("<=", ">=") and any(map(_is_mild, sides))):
+    elif condition.op in ("<", ">") or (condition.op in ("<=", ">=") and _is_mild(condition)):
         yield from (side.place for side in sides if isinstance(side, ir.Load))
 
 
 def _may_find_limit(test: ir.Binary) -> bool:
     sides = test.left, test.right
-    if any(map(_is_mild, sides)):
+    if _is_mild(test):
         return False
     return test.op not in ("==", "!=") or any(isinstance(side, ir.Const) for side in sides)
 
 
-def _is_mild(value: ir.Expr) -> bool:
-    """Whether it is a constant far from the limits of its type."""
-    type = value.type
-    return isinstance(value, ir.Const) and isinstance(type, Int) and abs(value.value) < type.max / 2
+def _is_mild(test: ir.Binary) -> bool:
+    """Whether it compares with a constant far from the limits of the other side's own type."""
+    for known, other in (test.left, test.right), (test.right, test.left):
+        type = _uncast(other).type
+        if isinstance(known, ir.Const) and isinstance(type, Int):
+            return abs(known.value) < type.max / 2
+    return False
+
+
+def _uncast(value: ir.Expr) -> ir.Expr:
+    while isinstance(value, ir.Cast):
+        value = value.operand
+    return value
 
 
 def _is_signed(value: ir.Expr) -> bool:
