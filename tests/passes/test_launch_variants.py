@@ -58,6 +58,7 @@ def ramp(size):
         ("let mut at = 1; for _ in 0..m { out[0] += a[at]; at += n; }", 22),
         ("if i < n && i % 5 > 0 && i / 5 < 1 { out[0] = a[i - 1] + a[i + 5]; }", 10),
         ("let mut side = 0; for _ in 0..m { out[0] += a[side * n]; side = 1 - side; }", 11),
+        ("for j in 0..n { out[0] += a[j * j]; }", 82),
         ("out[0] = a[out[1] as usize];", 256),
     ],
 )

@@ -53,7 +53,7 @@ def test_affine_indices_are_tested_ahead_of_the_loop(body):
     ("body", "lines"),
     [
         ("for i in 0..n {\nlet j = a[i];\nout[j as usize] = 1; }", [5]),
-        ("for i in 0..n { out[i * i] = 1; }", [3]),
+        ("for i in 0..n { out[i.reverse_bits()] = 1; }", [3]),
         ("for i in 0..n { out[i] = apart(a, i); }", [12]),
     ],
 )
