@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rs2cu.classes import dataclass
-from rs2cu.runtime.arrays import Mismatch, describe, host_view, interface_view, is_on_gpu
+from rs2cu.runtime.arrays import Mismatch, describe, host_view, interface_view, is_cupy, is_on_gpu
 from rs2cu.typemap.tiles import MAX_DIVISOR, Fact
 
 MAX_INDEX = 2**31 - 1
@@ -99,17 +99,16 @@ def tensor_of(value: Any) -> Tensor:
 
 
 def geometry_of(value: Any) -> tuple[int, Sequence[int], Sequence[int] | None, np.dtype[Any]]:
+    if is_cupy(value):
+        return value.data.ptr, value.shape, value.strides, value.dtype
     if isinstance(value, np.ndarray) or not is_on_gpu(value):
         view = host_view(value)
         if view is None:
             raise Mismatch(f"expected an array, got {describe(value)}")
         return view.address, view.shape, view.owner.strides, view.dtype
-    is_cupy = type(value).__module__.partition(".")[0] == "cupy"
-    if not is_cupy and not hasattr(value, "__dlpack__"):
+    if not hasattr(value, "__dlpack__"):
         view, _ = interface_view(value)
         return view.address, view.shape, value.__cuda_array_interface__.get("strides"), view.dtype
-    if not is_cupy:
-        from rs2cu.runtime.cuda import as_cupy
+    from rs2cu.runtime.cuda import as_cupy
 
-        value = as_cupy(value)
-    return value.data.ptr, value.shape, value.strides, value.dtype
+    return geometry_of(as_cupy(value))
