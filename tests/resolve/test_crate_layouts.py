@@ -2,6 +2,7 @@
 
 import pytest
 
+import rs2cu
 from rs2cu.errors import CompileError
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.options import Options
@@ -265,3 +266,21 @@ def test_an_optional_dependency_named_core_does_not_hide_it(tmp_path):
     write_tree(tmp_path, {"Cargo.toml": manifest, "src/lib.rs": "use core::ops::Add;"})
     resolver = Resolver(tmp_path, Options())
     assert find(resolver, "Add", "type") is resolver.library("core::ops::Add")
+
+
+@pytest.mark.parametrize(
+    ("item", "use"),
+    [
+        ("#[macro_export] macro_rules! noise { () => { 4 } }", "noise!()"),
+        ("pub const fn noise() -> u32 { 4 }", "noise()"),
+    ],
+    ids=["macro", "function"],
+)
+def test_an_item_may_be_named_as_its_crate(tmp_path, item, use):
+    files = {
+        "Cargo.toml": manifest("a", '[dependencies]\nnoise = { path = "noise" }'),
+        "src/lib.rs": f"use noise::noise; #[kernel] fn k(out: &mut u32) {{ *out = {use}; }}",
+        "noise/Cargo.toml": manifest("noise"),
+        "noise/src/lib.rs": item,
+    }
+    assert "4" in rs2cu.transpile(write_tree(tmp_path, files)).cuda.partition("\n")[2]

@@ -53,7 +53,7 @@ class Names:
         assert core is not None
         self.core = core
         self.allows_lent = False
-        self.resolving: set[tuple[Import, Namespace]] = set()
+        self.resolving: list[tuple[Import, Namespace]] = []
         self._resolved: dict[tuple[Import, Namespace], Def] = {}
         self._failed: dict[tuple[Import, Namespace], Failure] = {}
 
@@ -301,6 +301,9 @@ class Names:
                 continue
             target = binding.target
             if isinstance(target, Import):
+                # In `use noise::noise;` the first name is not the one that is being imported.
+                if self.resolving and target is self.resolving[-1][0]:
+                    continue
                 try:
                     target = self._through(target, ident, ns)
                 except Failure as failure:
@@ -357,14 +360,14 @@ class Names:
             message = f"this import leads through too many others: the limit is {_MAX_IMPORT_DEPTH}"
             error = SourceError(message, path.span)
             return Invalid(path.segments[-1].ident, error)
-        self.resolving.add(key)
+        self.resolving.append(key)
         try:
             found = self._import(link, ns)
         except Failure as failure:
             self._failed[key] = failure
             return failure
         finally:
-            self.resolving.remove(key)
+            self.resolving.pop()
         self._resolved[key] = found
         self.forget_failures()
         return found

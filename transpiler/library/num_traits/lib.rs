@@ -22,7 +22,7 @@ pub use ops::{CheckedAdd, CheckedDiv, CheckedMul, CheckedNeg, CheckedRem, Checke
 pub use ops::{CheckedShl, CheckedShr};
 pub use ops::{MulAdd, MulAddAssign, Saturating, SaturatingAdd, SaturatingMul, SaturatingSub};
 pub use ops::{WrappingAdd, WrappingMul, WrappingNeg, WrappingShl, WrappingShr, WrappingSub};
-pub use pow::{Pow, pow};
+pub use pow::{Pow, checked_pow, pow};
 pub use sign::{Signed, Unsigned, abs, abs_sub, signum};
 
 use core::builtin::Number;

@@ -1,6 +1,6 @@
 //! Powers.
 
-use crate::One;
+use crate::{CheckedMul, One};
 use core::builtin::{Float, Int};
 
 pub trait Pow<E> { type Output; fn pow(self, exponent: E) -> Self::Output; }
@@ -39,4 +39,18 @@ pub fn pow<T: Clone + One>(mut base: T, mut exponent: usize) -> T {
         }
     }
     power.unwrap_or_else(T::one)
+}
+
+pub fn checked_pow<T: Clone + One + CheckedMul>(mut base: T, mut exponent: usize) -> Option<T> {
+    let mut power = T::one();
+    while exponent != 0 {
+        if exponent & 1 != 0 {
+            power = CheckedMul::checked_mul(&power, &base)?;
+        }
+        exponent >>= 1;
+        if exponent != 0 {
+            base = CheckedMul::checked_mul(&base, &base)?;
+        }
+    }
+    Some(power)
 }
