@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+import rs2cu
 from rs2cu import KernelPanic, LaunchError, SetupError
 from rs2cu.runtime import cuda, hosted
 from rs2cu.runtime.executor import open_executor
@@ -166,6 +167,20 @@ def test_dynamic_shared_memory_above_48_kb(cupy):
     assert a[0] == 3
     with pytest.raises(LaunchError, match=r"shared_mem.*limit"):
         run(1, 1, (a,), 1 << 20)
+
+
+def test_a_tile_kernel_asks_for_its_own_shared_memory(cupy, monkeypatch):
+    monkeypatch.setitem(sys.modules, "cupy", cupy)
+    source = Path(__file__).parents[2] / "fixtures" / "kernels" / "gemm.rs"
+    module = rs2cu.load(source, device="cuda")
+    kernel = module["gemm"].specialize(BK=128)
+    for seed in range(2):
+        a = np.random.default_rng(seed).integers(0, 3, (64, 256)).astype(np.float16)
+        b, c = np.ascontiguousarray(a.T), cupy.asarray(np.zeros((64, 64), np.float16))
+        operands = cupy.asarray(a), cupy.asarray(b)
+        kernel.launch(rs2cu.partition(c, (64, 64)), *operands)
+        module.synchronize()
+        np.testing.assert_array_equal(cupy.asnumpy(c), a.astype(np.float32) @ b)
 
 
 def test_streams(cupy):
