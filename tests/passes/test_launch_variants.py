@@ -8,6 +8,7 @@ import pytest
 
 import rs2cu
 from fuzz import launches
+from rs2cu.runtime.executor import open_executor
 from rs2cu.runtime.variants import MAX_WAIVERS
 from support import fake_cupy
 
@@ -133,6 +134,22 @@ def test_ever_changing_sizes_make_few_variants():
     texts = {launched(k, ramp(size), ramp(61 - size), n, 0) for size, n in sizes}
     assert len(texts) == MAX_WAIVERS + 2
     assert "check_index" not in launched(k, ramp(50), ramp(51), 10, 1)
+
+
+def test_general_code_sends_a_whole_block_to_one_copy_of_a_barrier(device):
+    body = """for base in (0..n).step_by(4) {
+        if base + i < n { out[base + i] = a[(base + i) * m as usize]; }
+        unsafe { _syncthreads() };
+        if base + i + 1 == n { out[n] = out[base]; }
+    }"""
+    k = kernel(body, device=device)
+    assert k.cuda.count("__syncthreads") == 2
+    launcher, out = open_executor(device).prepare(k._translation(), k.signature), ramp(7)
+    launcher.launch(1, 4, (ramp(11), out, 6, 2))
+    assert out.tolist() == [1, 3, 5, 7, 9, 11, 9]
+    with pytest.raises(rs2cu.KernelPanic, match="the len is 10 but the index is 10") as caught:
+        launcher.launch(1, 4, (ramp(10), out, 6, 2))
+    assert (caught.value.line, caught.value.thread) == (FIRST_LINE + 1, (1, 0, 0))
 
 
 QUADS = "if i < n { let [a, b, c, d] = x[i]; out[i] = a * b + c * d; }"
