@@ -19,7 +19,6 @@ from rs2cu.transpiler.tiles.code import (
     binary,
     cast,
     number,
-    through,
     total,
 )
 from rs2cu.transpiler.tiles.formulas import Assumptions
@@ -101,13 +100,13 @@ def _count(extent: ir.Expr, size: int) -> ir.Expr:
 
 
 def store_vector(
-    code: Code, address: ir.Offset, reader: Reader, register: ir.Expr, width: int, is_global: bool
+    code: Code, address: ir.Expr, reader: Reader, register: ir.Expr, width: int, is_global: bool
 ) -> None:
     """Stores the elements of `width` registers, from that one on, with one instruction."""
-    if width == 1:
-        code.assign(through(address.pointer, address.index), reader(register))
-        return
     assert isinstance(address.type, m.Pointer)
+    if width == 1:
+        code.assign(ir.Deref(address.type.inner, address), reader(register))
+        return
     values = code.array("values", address.type.inner, width)
     with code.each(width, "v") as lane:
         code.assign(at(values, lane), reader(binary("+", register, lane)))
@@ -115,15 +114,15 @@ def store_vector(
     code.support(f"store_vector<{word}>", address, address_of(at(values, number(0))))
 
 
-def _load_vector(code: Code, first: ir.Place, address: ir.Offset, width: int) -> None:
+def _load_vector(code: Code, first: ir.Place, address: ir.Expr, width: int) -> None:
     """Fills the registers that start at `first`."""
     if width == 1:
-        code.assign(first, load(through(address.pointer, address.index)))
+        code.assign(first, load(ir.Deref(first.type, address)))
     else:
         code.support(f"load_vector<{_word(address, width)}>", address_of(first), address)
 
 
-def _word(address: ir.Offset, width: int) -> str:
+def _word(address: ir.Expr, width: int) -> str:
     assert isinstance(address.type, m.Pointer)
     return _WORDS[width * size_of(address.type.inner)]
 
@@ -148,7 +147,7 @@ class Memory:
 
     def _locate(
         self, op: Op, window: Window, layout: Layout, wanted: ir.Expr = TRUE
-    ) -> Callable[[ir.Expr], tuple[ir.Expr, ir.Offset]]:
+    ) -> Callable[[ir.Expr], tuple[ir.Expr, ir.Expr]]:
         """For a register: whether its element is wanted and lies inside the tensor, and its
         address. All that depends on the thread comes first, so a register adds only constants."""
         code, tile, access = self._code, tile_type(op.moved), self._accesses[op]
@@ -172,7 +171,7 @@ class Memory:
         first = code.let("first", ir.Offset(pointer.type, pointer, total(starts)))
         is_present = code.let("present", all_of(present))
 
-        def locate(register: ir.Expr) -> tuple[ir.Expr, ir.Offset]:
+        def locate(register: ir.Expr) -> tuple[ir.Expr, ir.Expr]:
             inside, offsets = [is_present], []
             for axis, (bits, stride) in enumerate(zip(axes, strides, strict=True)):
                 further = code.let("d" + "ijklmn"[axis], code.parts_of(bits, register)["register"])

@@ -10,7 +10,6 @@ from rs2cu.transpiler.tiles.code import Code, address_of, binary
 from rs2cu.transpiler.tiles.fragments import GROUPS, PAIRS
 from rs2cu.transpiler.tiles.layouts import Bit, Layout
 from rs2cu.transpiler.tiles.ops import tile_type
-from rs2cu.typemap import types as m
 
 PIECE_BITS = 3
 """Eight elements make the 16 bytes that always stay together."""
@@ -48,7 +47,7 @@ class Swizzled:
         piece = tuple(layout[n] for n in self.order[: min(PIECE_BITS, self.row_bits)])
         return piece == GROUPS if piece in (PAIRS, GROUPS) else None
 
-    def address(self, code: Code, start: ir.Expr, layout: Layout, register: ir.Expr) -> ir.Offset:
+    def address(self, code: Code, start: ir.Expr, layout: Layout, register: ir.Expr) -> ir.Expr:
         """Of the element that a register has in this layout."""
         return self._address(code, start, [layout[n] for n in self.order], 0, register)
 
@@ -73,12 +72,12 @@ class Swizzled:
 
     def _address(
         self, code: Code, start: ir.Expr, bits: Sequence[Bit], skipped: int, register: ir.Expr
-    ) -> ir.Offset:
+    ) -> ir.Expr:
         parts = code.parts_of(bits, register)
         thread, constant = (binary("*", parts[x], 1 << skipped) for x in ("thread", "register"))
         shift, mask = self.trade
         if not mask:
             return ir.Offset(start.type, start, binary("+", thread, constant))
-        spelling = f"rs::swizzled<{shift}, {mask:#x}>({{0}}, {{1}})"
-        swizzled = ir.Intrinsic("swizzled", spelling, ir.Effect.PURE, m.I32)
-        return ir.Offset(start.type, start, ir.Apply(m.I32, swizzled, [thread, constant]))
+        spelling = f"rs::swizzled<{shift}, {mask:#x}>({{0}}, {{1}}, {{2}})"
+        swizzled = ir.Intrinsic("swizzled", spelling, ir.Effect.PURE, start.type)
+        return ir.Apply(start.type, swizzled, [start, thread, constant])

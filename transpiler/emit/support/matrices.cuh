@@ -65,13 +65,14 @@ __device__ __forceinline__ unsigned pack_pair(T low, T high) {
 }
 
 //@ swizzled
-// The place in shared memory of a tile's element number `thread + constant`, whose terms have no
+// Where a tile in shared memory has its element number `thread + constant`, whose terms have no
 // bit in common. Rows trade their 16-byte pieces, so that a column of eight lies in all the banks.
-// Adding most of the constant last lets instructions share an address register.
-template <int SHIFT, int MASK>
-__device__ __forceinline__ int swizzled(int thread, int constant) {
-    const int traded = (constant ^ (constant >> SHIFT)) & MASK;
-    return (thread ^ ((thread >> SHIFT) & MASK) ^ traded) + (constant & ~MASK);
+// Adding most of the constant last lets instructions share an address register, which NVRTC 13.0
+// sees only if the numbers are unsigned.
+template <int SHIFT, int MASK, class T>
+__device__ __forceinline__ T* swizzled(T* tile, unsigned thread, unsigned constant) {
+    const unsigned traded = (constant ^ (constant >> SHIFT)) & MASK;
+    return tile + (thread ^ ((thread >> SHIFT) & MASK) ^ traded) + (constant & ~MASK);
 }
 
 //@ load_matrices
