@@ -50,7 +50,8 @@ class Product:
     operands: tuple[Operand, Operand]
 
 
-def _last_axes(tile: ir.Local) -> tuple[range, range]:
+def last_axes(tile: ir.Local) -> tuple[range, range]:
+    """The index bits of its rows, and of its columns."""
     type = tile_type(tile)
     return type.axis_bits(len(type.shape) - 2), type.axis_bits(len(type.shape) - 1)
 
@@ -62,11 +63,11 @@ def suits_cores(
     left, right, result = (tile_type(tile).element for tile in op.tiles)
     if left is not right or left not in elements or result not in (m.F16, m.BF16, m.F32):
         return False
-    rows, columns = _last_axes(op.target)
+    rows, columns = last_axes(op.target)
     fixed = [*rows[:_ROW_BITS], *columns[:_COLUMN_BITS]]
     return (
         len(fixed) == _ROW_BITS + _COLUMN_BITS
-        and len(_last_axes(op.tiles[0])[1]) >= _DEPTH_BITS
+        and len(last_axes(op.tiles[0])[1]) >= _DEPTH_BITS
         and not any((op.target, bit) in split for bit in fixed)
     )
 
@@ -74,10 +75,10 @@ def suits_cores(
 def lay_out(op: Op, block: Block, whole_rows: bool) -> Product:
     """With `whole_rows`, warps share a row only if there are too few rows to go round."""
     layout = _sum_layout(op.target, block, whole_rows)
-    rows, columns = _last_axes(op.target)
+    rows, columns = last_axes(op.target)
     batch, by_row = layout[rows.stop :], layout[rows.start : rows.stop]
     by_column = (*GROUPS, *layout[_COLUMN_BITS : columns.stop])
-    depth = len(_last_axes(op.tiles[0])[1])
+    depth = len(last_axes(op.tiles[0])[1])
 
     def operand(tile: ir.Local, outer: Layout, fixed: int) -> Operand:
         """The first `fixed` register bits of `outer` lie within one instruction."""
@@ -97,7 +98,7 @@ def lay_out(op: Op, block: Block, whole_rows: bool) -> Product:
 
 def _sum_layout(tile: ir.Local, block: Block, whole_rows: bool) -> Layout:
     """Keeps each warp's part as square as it can, since a warp reads all its rows and columns."""
-    (rows, columns), bits = _last_axes(tile), range(tile_type(tile).bits)
+    (rows, columns), bits = last_axes(tile), range(tile_type(tile).bits)
     layout = {n: Bit("slab", block.slabs[tile, n]) for n in bits if (tile, n) in block.slabs}
     layout.update(zip(columns, PAIRS, strict=False))
     layout.update(zip(rows, (*GROUPS, Bit("register", 1)), strict=False))

@@ -52,6 +52,14 @@ def in_registers(layout: Layout, positions: Sequence[int]) -> Layout:
     return compact(moved)
 
 
+def vector_of(layout: Layout, bits: range) -> range:
+    """As many of these index bits, from the first on, as lie in a thread's registers."""
+    count = 0
+    while count < len(bits) and layout[bits[count]].kind == "register":
+        count += 1
+    return bits[:count]
+
+
 def serves(held: Layout, wanted: Layout) -> bool:
     """Whether each thread already holds the elements that it wants."""
     pairs = zip(held, wanted, strict=True)

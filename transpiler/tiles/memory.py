@@ -22,7 +22,7 @@ from rs2cu.transpiler.tiles.code import (
     total,
 )
 from rs2cu.transpiler.tiles.formulas import Assumptions
-from rs2cu.transpiler.tiles.layouts import Layout, compact, registers
+from rs2cu.transpiler.tiles.layouts import Layout, compact, registers, vector_of
 from rs2cu.transpiler.tiles.ops import Op, Window, tile_type
 from rs2cu.transpiler.tiles.registers import Held, Pending, Reader, Tiles
 from rs2cu.transpiler.tiles.scalars import Scalars
@@ -60,10 +60,7 @@ class Access:
 
     def vector_in(self, layout: Layout) -> range:
         """The index bits of the longest vector that a thread holds."""
-        count = 0
-        while count < self.vector_bits and layout[self.fastest[count]].kind == "register":
-            count += 1
-        return self.fastest[:count]
+        return vector_of(layout, self.fastest[: self.vector_bits])
 
 
 def access_of(

@@ -13,8 +13,8 @@ from rs2cu.classes import dataclass
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.tiles.code import Code, address_of, at, binary, number
-from rs2cu.transpiler.tiles.fragments import Operand, Product
-from rs2cu.transpiler.tiles.layouts import Layout, compact, registers, serves
+from rs2cu.transpiler.tiles.fragments import Operand, Product, last_axes
+from rs2cu.transpiler.tiles.layouts import Layout, compact, registers, serves, vector_of
 from rs2cu.transpiler.tiles.matmul import keep_sum, start_sum
 from rs2cu.transpiler.tiles.memory import store_vector
 from rs2cu.transpiler.tiles.ops import Op, tile_type
@@ -114,14 +114,10 @@ class Products:
 
     def _way_in(self, tile: ir.Local, held: Layout) -> tuple[Swizzled, Layout, int]:
         """Rows run along the axis on which threads hold neighbours, so that stores are wide."""
-        type = tile_type(tile)
-        axes = (type.axis_bits(len(type.shape) - n) for n in (1, 2))
-        row = min(axes, key=lambda axis: held[axis.start])
-        count = 0
-        while count < PIECE_BITS and held[row[count]].kind == "register":
-            count += 1
+        row = min(last_axes(tile), key=lambda axis: held[axis.start])
+        vector = vector_of(held, row[:PIECE_BITS])
         shared = Swizzled.of(tile, row, self._code.block.slabs)
-        return shared, compact(held, row[:count]), 1 << count
+        return shared, compact(held, vector), 1 << len(vector)
 
 
 def _from_shared(code: Code, source: InShared, layout: Layout) -> Fetch:
