@@ -15,12 +15,12 @@ import numpy as np
 
 import rs2cu
 from benchmarks.workloads import Problem, Size, Workload, assert_close
+from rs2cu.runtime.cuda.build import compile_hosted
+from rs2cu.runtime.cuda.nvrtc import Compiled, compile_cuda
 from rs2cu.runtime.executor import open_executor
-from rs2cu.runtime.hosted import compile_hosted
-from rs2cu.runtime.nvrtc import Compiled, compile_cuda
 from rs2cu.transpiler.emit.prelude import prelude_for
+from rs2cu.typemap.abi.signature import Parameter, Signature, Translation
 from rs2cu.typemap.mapper import TypeMapper
-from rs2cu.typemap.signature import Parameter, Signature, Translation
 from rs2cu.typemap.types import VOID
 
 _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)

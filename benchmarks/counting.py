@@ -10,7 +10,7 @@ from benchmarks import report, sass
 from benchmarks.contenders import Contender
 from benchmarks.report import OFF, ON, Figures, Panel, Part, Target
 from benchmarks.workloads import WORKLOADS, Problem
-from rs2cu.runtime import nvrtc
+from rs2cu.runtime.cuda import nvrtc
 
 WHOLE_BOUND, LOOP_BOUND = 1.05, 1.10
 

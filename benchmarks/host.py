@@ -23,7 +23,7 @@ from pathlib import Path
 import rs2cu
 from benchmarks import report
 from benchmarks.workloads import ROOT, WORKLOADS, assert_close
-from rs2cu.compiler import Compiler
+from rs2cu.session import Compiler
 
 RUNS = 3
 FOUR_KERNELS = ("saxpy", "grid_stride", "matmul_naive", "wave_step")

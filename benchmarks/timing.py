@@ -21,7 +21,7 @@ from benchmarks.contenders import Contender
 from benchmarks.equivalents import EQUIVALENTS
 from benchmarks.report import ON, Panel, Part, Target
 from benchmarks.workloads import ROOT, WORKLOADS, Array, Workload, assert_close
-from rs2cu.runtime import nvrtc
+from rs2cu.runtime.cuda import nvrtc
 
 ROUNDS = 3
 LAUNCHES = 10

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from rs2cu.actor import Actor
     from rs2cu.api import load, load_source, transpile, transpile_source
     from rs2cu.module import Kernel, Module
-    from rs2cu.runtime.partitions import partition
+    from rs2cu.runtime.args.partitions import partition
 else:
     # The command line needs none of these, so each is imported on first use.
     _HOMES = {"Actor": "actor", "Kernel": "module", "Module": "module"}

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import numpy as np
 
     from rs2cu.runtime.actors.queues import Array
-    from rs2cu.typemap.signature import Translation
+    from rs2cu.typemap.abi.signature import Translation
 
 
 @dataclass(frozen=True, slots=True)

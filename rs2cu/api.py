@@ -6,12 +6,12 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Unpack
 
-from rs2cu.compiler import Compiler
 from rs2cu.module import Module
 from rs2cu.options import Settings, device_of
+from rs2cu.session import Compiler
 
 if TYPE_CHECKING:
-    from rs2cu.typemap.signature import Translation
+    from rs2cu.typemap.abi.signature import Translation
 
 
 def transpile(

@@ -9,7 +9,7 @@ from typing import Any
 
 import rs2cu
 from rs2cu.cli.parser import add_options, settings_of
-from rs2cu.compiler import no_kernels
+from rs2cu.session import no_kernels
 
 
 def register(shell: Any) -> None:

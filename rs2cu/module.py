@@ -8,18 +8,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from rs2cu.actor import Actor
-from rs2cu.compiler import Compiler, generic_arguments
 from rs2cu.errors import CompileError, LaunchError
-from rs2cu.runtime import geometry
+from rs2cu.runtime.args import geometry
 from rs2cu.runtime.executor import Executor, Guard, Launcher, open_executor
+from rs2cu.session import Compiler, generic_arguments
 
 if TYPE_CHECKING:
     import numpy as np
 
-    from rs2cu.runtime.nvrtc import Compiled
-    from rs2cu.runtime.variants import Variants
+    from rs2cu.runtime.cuda.nvrtc import Compiled
+    from rs2cu.runtime.dispatch import Variants
     from rs2cu.stencil import Stencil
-    from rs2cu.typemap.signature import KernelInfo, Signature, Translation
+    from rs2cu.typemap.abi.signature import KernelInfo, Signature, Translation
 
 Extents = int | Sequence[int]
 
@@ -75,7 +75,7 @@ class Module:
         says what lies beyond a whole array of any size.
         """
         from rs2cu.stencil import Stencil
-        from rs2cu.typemap.launching import settings_request
+        from rs2cu.typemap.abi.settings import settings_request
 
         given = {"tile": tile, "halo": halo, "edges": edges, "edge_value": edge_value}
         info, request = self._compiler.kernel(name), settings_request("stencil", given)
@@ -99,7 +99,7 @@ class Module:
         `settings`, such as `block_size`, `queue_capacity`, `k2k` and `kernel_id`, override the
         source's.
         """
-        from rs2cu.typemap.launching import settings_request
+        from rs2cu.typemap.abi.settings import settings_request
 
         if not isinstance(bind, Mapping | None):
             raise LaunchError(f"bind must be a dict of parameters' values, not {bind!r}")
@@ -118,8 +118,8 @@ class Module:
 
     def set_static(self, name: str, value: Any) -> None:
         """Gives a mutable static, or one in constant memory, its value for later launches."""
-        from rs2cu.runtime.arrays import Mismatch
-        from rs2cu.runtime.values import encode
+        from rs2cu.runtime.args.arrays import Mismatch
+        from rs2cu.runtime.args.values import encode
 
         static, _ = self._compiler.static_named(name)
         try:
@@ -237,7 +237,7 @@ class Kernel:
         With `args` it is the variant that a launch with them would run, on a grid that fits them,
         and otherwise it is fit for any launch. NumPy arrays stand in for device arrays.
         """
-        from rs2cu.runtime.hosted import compile_hosted
+        from rs2cu.runtime.cuda.build import compile_hosted
 
         translation = self._translation() if args is None else self._launched(1, 1, args)
         with self._located():
@@ -259,7 +259,7 @@ class Kernel:
         return self._translated
 
     def _for_launches(self) -> Variants:
-        from rs2cu.runtime.variants import Variants
+        from rs2cu.runtime.dispatch import Variants
 
         compiler, requests = self._module._compiler, [(self._info, self._generics)]
 
@@ -274,7 +274,7 @@ class Kernel:
 
     def _launched(self, grid: Extents, block: Extents, args: Sequence[Any]) -> Translation:
         """The variant that this launch would run. The arguments are checked as it checks them."""
-        from rs2cu.runtime.lending import flatten
+        from rs2cu.runtime.args.flatten import flatten
 
         variants = self._for_launches()
         if variants.signature.arguments:
@@ -282,7 +282,7 @@ class Kernel:
         return variants.translation(variants.choose(grid, block, args))
 
     def _prepare(self) -> Launcher:
-        from rs2cu.runtime.variants import VariantLauncher
+        from rs2cu.runtime.dispatch import VariantLauncher
 
         def prepare(translation: Translation, guard: Guard | None) -> Launcher:
             with self._module._lock, self._located():
@@ -296,11 +296,11 @@ class Kernel:
                     raise LaunchError(f"`{self.name}` is a ring kernel's handler; {start}")
                 launcher: Launcher = VariantLauncher(self._for_launches(), prepare)
                 if signature.contract is not None:
-                    from rs2cu.runtime.contracts import CheckedLauncher
+                    from rs2cu.runtime.args.contracts import CheckedLauncher
 
                     launcher = CheckedLauncher(launcher, signature, signature.contract)
                 if any(each.kind != "plain" for each in signature.arguments):
-                    from rs2cu.runtime.lending import LendingLauncher
+                    from rs2cu.runtime.args.flatten import LendingLauncher
 
                     launcher = LendingLauncher(launcher, signature)
                 self._launcher = launcher

@@ -34,7 +34,7 @@ class Settings(TypedDict, total=False):
 def compiler_options(settings: Settings) -> Options:
     from rs2cu.runtime.executor import check_device
     from rs2cu.transpiler.base.options import Options
-    from rs2cu.typemap.launching import checked_settings
+    from rs2cu.typemap.abi.settings import checked_settings
 
     for name in settings:
         if name not in Settings.__annotations__:

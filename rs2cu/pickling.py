@@ -16,10 +16,10 @@ from pathlib import Path
 from typing import Any
 
 from rs2cu.classes import dataclass, field_names
-from rs2cu.compiler import Compiler
 from rs2cu.errors import CompileError
 from rs2cu.module import Kernel, Module
 from rs2cu.options import Settings
+from rs2cu.session import Compiler
 from rs2cu.transpiler.base.source import SourceFile
 
 _KEPT = 32

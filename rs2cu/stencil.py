@@ -10,8 +10,8 @@ from rs2cu.errors import LaunchError
 from rs2cu.module import Extents, Kernel
 
 if TYPE_CHECKING:
-    from rs2cu.runtime.nvrtc import Compiled
-    from rs2cu.typemap.signature import StencilLayout
+    from rs2cu.runtime.cuda.nvrtc import Compiled
+    from rs2cu.typemap.abi.signature import StencilLayout
 
 
 class Stencil(Kernel):

@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING, Any
 from rs2cu.classes import dataclass, replace
 from rs2cu.errors import LaunchError
 from rs2cu.module import Extents, Kernel
-from rs2cu.runtime.arguments import Packer
-from rs2cu.runtime.arrays import any_view
-from rs2cu.runtime.entries import Arguments, needs_flat_grid
+from rs2cu.runtime.args.arrays import any_view
+from rs2cu.runtime.args.geometry import Dim, tile_grid_of
+from rs2cu.runtime.args.packing import Packer
+from rs2cu.runtime.args.repeats import Repeat, looks_of
+from rs2cu.runtime.args.tile_arguments import Arguments, needs_flat_grid
 from rs2cu.runtime.executor import Launcher
-from rs2cu.runtime.geometry import Dim, tile_grid_of
-from rs2cu.runtime.repeats import Repeat, looks_of
-from rs2cu.typemap.signature import Signature, Translation
-from rs2cu.typemap.tiles import Fact, TileEntry, Variant
+from rs2cu.typemap.abi.signature import Signature, Translation
+from rs2cu.typemap.abi.tiles import Fact, TileEntry, Variant
 from rs2cu.typemap.types import SCALARS
 
 if TYPE_CHECKING:
-    from rs2cu.runtime.nvrtc import Compiled
+    from rs2cu.runtime.cuda.nvrtc import Compiled
 
 _MOST_RECENT = 256
 _CPU_RUNS = "sm_90"
@@ -85,7 +85,7 @@ class TileKernel(Kernel):
     def compile(self, arch: str = "sm_90", *, args: Sequence[Any] | None = None) -> Compiled:
         """Without `args`, arrays are taken to be as aligned as `max_divisibility` allows, if the
         entry gives that for `arch`."""
-        from rs2cu.runtime.hosted import compile_hosted
+        from rs2cu.runtime.cuda.build import compile_hosted
 
         if args is not None:
             arguments = Arguments(self.name, self._entry, args)

@@ -11,8 +11,8 @@ from types import FrameType
 from typing import Any, Protocol
 
 from rs2cu.errors import OptionError, SetupError
-from rs2cu.runtime.geometry import Dim
-from rs2cu.typemap.signature import Signature, Translation
+from rs2cu.runtime.args.geometry import Dim
+from rs2cu.typemap.abi.signature import Signature, Translation
 
 
 class Launcher(Protocol):
@@ -69,17 +69,18 @@ def open_executor(device: str = "auto") -> Executor:
     if device == "auto":
         device = _best_device()
     if device == "cpu":
-        from rs2cu.runtime.cpu import CpuExecutor
+        from rs2cu.runtime.cpu.executor import CpuExecutor
 
         return CpuExecutor()
-    from rs2cu.runtime.cuda import CudaExecutor
+    from rs2cu.runtime.cuda.executor import CudaExecutor
 
     return CudaExecutor(device)
 
 
 def why_no_gpu() -> str:
     """What keeps kernels from running on a GPU, or "" if nothing does."""
-    from rs2cu.runtime import cuda, nvrtc
+    from rs2cu.runtime.cuda import executor as cuda
+    from rs2cu.runtime.cuda import nvrtc
 
     try:
         cuda.device_count()

@@ -29,15 +29,15 @@ from rs2cu.transpiler.emit.storage import verify_storage
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.lower.constants import ConstantEvaluator
-from rs2cu.transpiler.lower.instances import Instances
+from rs2cu.transpiler.lower.launch_requirements import note_needs
 from rs2cu.transpiler.lower.lengths import verify_lengths_unused
 from rs2cu.transpiler.lower.machine import Machine
-from rs2cu.transpiler.lower.needs import note_needs
+from rs2cu.transpiler.lower.monomorphize import Instances
 from rs2cu.transpiler.passes.pipeline import optimize
 from rs2cu.transpiler.resolve.causes import root_cause, unbalanced
 from rs2cu.transpiler.resolve.explain import fresh
-from rs2cu.typemap.signature import KernelInfo, Signature, Static, Translation
-from rs2cu.typemap.tiles import TileEntry
+from rs2cu.typemap.abi.signature import KernelInfo, Signature, Static, Translation
+from rs2cu.typemap.abi.tiles import TileEntry
 from rs2cu.typemap.types import CudaType
 
 Request = tuple[str, Mapping[str, str]]

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from rs2cu.errors import CompileError
 from rs2cu.typemap import build
 from rs2cu.typemap.layout import fields_of
+from rs2cu.typemap.type_parser import Written, parse_type
 from rs2cu.typemap.types import (
     BOOL,
     BOOL_PARAMETER,
@@ -26,7 +27,6 @@ from rs2cu.typemap.types import (
     Struct,
     Void,
 )
-from rs2cu.typemap.written import Written, parse_type
 
 NameOf = Callable[[Struct | Enum], str]
 

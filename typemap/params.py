@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from enum import Enum
 
-from rs2cu.typemap.written import parse_type
+from rs2cu.typemap.type_parser import parse_type
 
 
 class RingKernelParamKind(Enum):

@@ -6,8 +6,8 @@ from argparse import Namespace
 
 from rs2cu.cli.output import write_file
 from rs2cu.cli.transpile import translate
-from rs2cu.runtime import nvrtc
-from rs2cu.runtime.hosted import compile_cached
+from rs2cu.runtime.cuda import nvrtc
+from rs2cu.runtime.cuda.build import compile_cached
 
 
 def run(arguments: Namespace) -> int:

@@ -16,7 +16,7 @@ from rs2cu.cli.parser import settings_of
 from rs2cu.cli.survey import Job, Row, jobs_under, nothing_found, run_job, without_repeats
 from rs2cu.cli.terminal import with_progress
 from rs2cu.options import Settings
-from rs2cu.runtime import nvrtc
+from rs2cu.runtime.cuda import nvrtc
 
 _JSON_FIELDS = ("path", "kernel", "dialect", "status", "message")
 _JOBS_WORTH_A_PROCESS = 6

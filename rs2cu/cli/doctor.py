@@ -11,7 +11,10 @@ from importlib import metadata
 
 from rs2cu import __version__
 from rs2cu.errors import Error, SetupError
-from rs2cu.runtime import cache, cuda, executor, host_compiler, nvrtc
+from rs2cu.runtime import cache, executor
+from rs2cu.runtime.cpu import compiler as host_compiler
+from rs2cu.runtime.cuda import executor as cuda
+from rs2cu.runtime.cuda import nvrtc
 
 
 def run(arguments: Namespace) -> int:
@@ -71,7 +74,7 @@ def _headers() -> str:
 
 
 def _host_compiler() -> str:
-    compiler = host_compiler.find()
+    compiler = host_compiler.find_compiler()
     compiler.load('#include "cpu.h"\n')
     return shlex.join(compiler.command)
 

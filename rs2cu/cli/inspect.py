@@ -7,12 +7,12 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from rs2cu.cli.parser import settings_of
-from rs2cu.compiler import Compiler, generic_arguments, no_kernels
 from rs2cu.errors import CompileError, SetupError
-from rs2cu.runtime.hosted import compile_hosted
+from rs2cu.runtime.cuda.build import compile_hosted
+from rs2cu.session import Compiler, generic_arguments, no_kernels
+from rs2cu.typemap.abi.signature import Parameter, Translation
+from rs2cu.typemap.abi.tiles import EntryParameter
 from rs2cu.typemap.params import RingKernelParamKind
-from rs2cu.typemap.signature import Parameter, Translation
-from rs2cu.typemap.tiles import EntryParameter
 
 _PASSING = {
     "value": "value",

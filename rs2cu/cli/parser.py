@@ -15,7 +15,7 @@ from typing import Any
 
 from rs2cu import __version__
 from rs2cu.options import Settings
-from rs2cu.typemap.launching import EDGES, KEYWORDS
+from rs2cu.typemap.abi.settings import EDGES, KEYWORDS
 
 _PATH = "a Rust file, a crate's folder or its Cargo.toml"
 

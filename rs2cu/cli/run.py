@@ -15,10 +15,10 @@ from rs2cu.classes import replace
 from rs2cu.cli.output import refuse_source, write_file
 from rs2cu.cli.parser import settings_of
 from rs2cu.errors import Error, LaunchError, OptionError
-from rs2cu.runtime.arrays import Mismatch, describe_parameter
-from rs2cu.runtime.lending import gather
-from rs2cu.runtime.values import encode
-from rs2cu.typemap.signature import Parameter, Passing, Signature
+from rs2cu.runtime.args.arrays import Mismatch, describe_parameter
+from rs2cu.runtime.args.flatten import gather
+from rs2cu.runtime.args.values import encode
+from rs2cu.typemap.abi.signature import Parameter, Passing, Signature
 from rs2cu.typemap.types import SCALARS
 
 _WORDS = {"true": True, "false": False, "inf": float("inf"), "nan": float("nan")}

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rs2cu.classes import dataclass, field
-from rs2cu.compiler import Compiler, no_kernels
 from rs2cu.errors import CompileError, Error, OptionError
 from rs2cu.options import Settings
-from rs2cu.runtime.hosted import compile_hosted
+from rs2cu.runtime.cuda.build import compile_hosted
+from rs2cu.session import Compiler, no_kernels
 
 if TYPE_CHECKING:
-    from rs2cu.typemap.signature import KernelInfo
+    from rs2cu.typemap.abi.signature import KernelInfo
 
 _ROOTS = ("lib.rs", "main.rs", "mod.rs")
 _SIGN_OF_KERNELS = re.compile(

@@ -9,9 +9,9 @@ from argparse import Namespace
 from rs2cu.cli.output import refuse_source, write_file
 from rs2cu.cli.parser import settings_of
 from rs2cu.cli.terminal import wants_colour
-from rs2cu.compiler import Compiler
+from rs2cu.session import Compiler
+from rs2cu.typemap.abi.signature import Translation
 from rs2cu.typemap.highlighting import for_terminal
-from rs2cu.typemap.signature import Translation
 
 
 def run(arguments: Namespace) -> int:

@@ -15,9 +15,9 @@ import numpy as np
 from rs2cu.classes import dataclass, replace
 from rs2cu.errors import LaunchError
 from rs2cu.runtime.actors.devices import Cpu
-from rs2cu.runtime.arguments import Packed, Packer, Region, host_regions
-from rs2cu.runtime.arrays import HOST
-from rs2cu.typemap.signature import RingLayout, Signature
+from rs2cu.runtime.args.arrays import HOST
+from rs2cu.runtime.args.packing import Packed, Packer, Region, host_regions
+from rs2cu.typemap.abi.signature import RingLayout, Signature
 
 
 def arguments(name: str, ring: RingLayout, bind: Mapping[str, Any]) -> list[Any]:

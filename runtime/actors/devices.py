@@ -20,10 +20,10 @@ import numpy as np
 from rs2cu.classes import replace
 from rs2cu.errors import DeviceError
 from rs2cu.runtime.actors.queues import Memory
-from rs2cu.runtime.arguments import aligned_copy
-from rs2cu.runtime.arrays import View, host_view
+from rs2cu.runtime.args.arrays import View, host_view
+from rs2cu.runtime.args.packing import aligned_copy
 from rs2cu.runtime.executor import Executor, open_executor
-from rs2cu.typemap.signature import Parameter, Translation
+from rs2cu.typemap.abi.signature import Parameter, Translation
 from rs2cu.typemap.types import U64
 
 _ALIGN = 128
@@ -83,7 +83,7 @@ class Gpu(Cpu):
     shares_memory = False
 
     def __init__(self, name: str, translation: Translation, threads: int) -> None:
-        from rs2cu.runtime.cuda import CudaExecutor
+        from rs2cu.runtime.cuda.executor import CudaExecutor
 
         self._executor = executor = CudaExecutor(name)
         self._cuda = cuda = executor.cupy.cuda

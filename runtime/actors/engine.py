@@ -20,7 +20,7 @@ from rs2cu.errors import ActorError, ActorTimeout, DeviceError
 from rs2cu.runtime.actors.bindings import Bindings
 from rs2cu.runtime.actors.devices import Cpu
 from rs2cu.runtime.actors.queues import Array, Queues
-from rs2cu.typemap.signature import RingLayout
+from rs2cu.typemap.abi.signature import RingLayout
 
 IDLE_LIMIT_NS = 20_000_000
 STANDSTILL_SECONDS = 60.0

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from rs2cu.errors import LaunchError
-from rs2cu.runtime import values
 from rs2cu.runtime.actors.layout import HEADER
 from rs2cu.runtime.actors.queues import Array
-from rs2cu.runtime.arrays import Mismatch, describe
+from rs2cu.runtime.args import values
+from rs2cu.runtime.args.arrays import Mismatch, describe
 from rs2cu.typemap.types import CudaType
 
 

@@ -20,7 +20,7 @@ import numpy as np
 from rs2cu.classes import dataclass
 from rs2cu.errors import LaunchError, SetupError
 from rs2cu.runtime.actors import layout
-from rs2cu.typemap.signature import HEADER_BYTES, RingLayout
+from rs2cu.typemap.abi.signature import HEADER_BYTES, RingLayout
 
 Array = np.ndarray[Any, Any]
 

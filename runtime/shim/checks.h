@@ -9,7 +9,7 @@ namespace rs2cu_sanitizer {
 
 using rs2cu_record::Size;
 
-// The bits that describe an access. typemap/probes.py has the same.
+// The bits that describe an access. typemap/abi/probes.py has the same.
 enum : unsigned { READS = 1, WRITES = 2, ATOMIC = 4, BLOCK_SCOPE = 8 };
 
 // A local variable that a pointer may reach.

@@ -12,7 +12,7 @@ import pytest
 
 import rs2cu
 from rs2cu.cli import main
-from rs2cu.runtime.nvrtc import compile_cuda
+from rs2cu.runtime.cuda.nvrtc import compile_cuda
 
 SOURCE = """\
 //! Größe, 日本語.

@@ -8,7 +8,7 @@ import pickle
 import pytest
 
 from rs2cu import classes
-from rs2cu.typemap.signature import Placeholder, Signature
+from rs2cu.typemap.abi.signature import Placeholder, Signature
 
 
 def family(library, **how):

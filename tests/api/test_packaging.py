@@ -110,7 +110,9 @@ def test_layers():
             elif top.startswith("tree_sitter"):
                 allowed = layer(module) in ("syntax", "typemap")
             else:
-                allowed = top not in PARTS and (top != "cupy" or module == "rs2cu.runtime.cuda")
+                allowed = top not in PARTS and (
+                    top != "cupy" or module == "rs2cu.runtime.cuda.executor"
+                )
             if not allowed:
                 faults.append(f"{module} imports {imported}")
     assert faults == []

@@ -12,7 +12,7 @@ import pytest
 
 import rs2cu
 from rs2cu.runtime import executor
-from rs2cu.runtime.arguments import Packer
+from rs2cu.runtime.args.packing import Packer
 
 ROOT = Path(__file__).parents[2]
 SOURCE = """\

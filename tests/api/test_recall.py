@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import rs2cu
-from rs2cu import recall
+from rs2cu import translation_cache as recall
 from rs2cu.runtime import cache
 from rs2cu.transpiler.program import Program
 from rs2cu.typemap import CudaType, TypeMapper

@@ -11,8 +11,8 @@ from test_tile_kernels import FIXTURES, GUARD, Guarded, integers
 import rs2cu
 from rs2cu import partition
 from rs2cu.transpiler.emit.prelude import prelude_for
-from rs2cu.transpiler.tiles.code import Code
-from rs2cu.transpiler.tiles.swizzle import Swizzled
+from rs2cu.transpiler.tiles.simt.builder import Code
+from rs2cu.transpiler.tiles.simt.swizzle import Swizzled
 from rs2cu.typemap.types import F32, U32
 from support.handmade import array, launcher
 

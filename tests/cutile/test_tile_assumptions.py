@@ -10,7 +10,7 @@ import pytest
 import rs2cu
 from rs2cu import partition
 from rs2cu.cli import main
-from rs2cu.runtime.intervals import stays_below
+from rs2cu.runtime.args.intervals import stays_below
 
 SOURCE = """
 #[cutile::module]

@@ -9,7 +9,7 @@ import pytest
 
 import rs2cu
 from rs2cu.cli import main, terminal
-from rs2cu.runtime import nvrtc
+from rs2cu.runtime.cuda import nvrtc
 
 KERNELS = Path(__file__).parents[2] / "fixtures" / "kernels"
 SAXPY = KERNELS / "saxpy.rs"

@@ -1,7 +1,7 @@
 """Jumps, declarations, recursion, messages and very long code."""
 
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.typemap.signature import Placeholder
+from rs2cu.typemap.abi.signature import Placeholder
 from rs2cu.typemap.types import (
     BOOL,
     CHAR,

@@ -7,7 +7,7 @@ import pytest
 
 from rs2cu.errors import CompileError
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.typemap.signature import Static
+from rs2cu.typemap.abi.signature import Static
 from rs2cu.typemap.types import (
     BF16,
     BOOL,

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import rs2cu
-from rs2cu.runtime.nvrtc import compile_cuda
+from rs2cu.runtime.cuda.nvrtc import compile_cuda
 from support.oracle import assert_matches_rustc, needs_rustc
 
 SOURCES = sorted((Path(__file__).parents[2] / "fixtures" / "emit" / "hard").glob("*.rs"))

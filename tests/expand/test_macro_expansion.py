@@ -5,7 +5,7 @@ import pytest
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.reading import read_source
 from rs2cu.transpiler.expand import expander, transcriber
-from rs2cu.typemap.signature import Placeholder
+from rs2cu.typemap.abi.signature import Placeholder
 from support.macros import Expansion, expand
 from support.trees import CFG, PARSER, parse, show
 

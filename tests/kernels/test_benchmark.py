@@ -9,7 +9,7 @@ from benchmarks.__main__ import main
 from benchmarks.contenders import check, contenders, hand_written
 from benchmarks.report import Panel, Part, Target
 from benchmarks.workloads import WORKLOADS
-from rs2cu.runtime.nvrtc import Compiled, compile_cuda
+from rs2cu.runtime.cuda.nvrtc import Compiled, compile_cuda
 
 needs_nvdisasm = pytest.mark.skipif(not sass.find_nvdisasm(), reason="nvdisasm is not installed")
 

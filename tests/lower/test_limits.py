@@ -9,7 +9,7 @@ import pytest
 
 import rs2cu
 from rs2cu.transpiler import program
-from rs2cu.transpiler.passes.facts import Facts, Value
+from rs2cu.transpiler.passes.analysis.value_numbering import Facts, Value
 from rs2cu.transpiler.syntax import lexer
 
 

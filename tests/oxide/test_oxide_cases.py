@@ -17,7 +17,7 @@ def test_case(case, device):
 
 @pytest.mark.parametrize("name", ["groups", "arithmetic"])
 def test_builds_for_the_oldest_gpu(name):
-    from rs2cu.runtime.nvrtc import compile_cuda
+    from rs2cu.runtime.cuda.nvrtc import compile_cuda
 
     translation = rs2cu.transpile(CASES[0].with_name(f"{name}.rs"))
     assert compile_cuda(translation.cuda, "sm_75", translation.options).cubin

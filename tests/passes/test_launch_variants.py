@@ -8,8 +8,8 @@ import pytest
 
 import rs2cu
 from fuzz import launches
+from rs2cu.runtime.dispatch import MAX_WAIVERS
 from rs2cu.runtime.executor import open_executor
-from rs2cu.runtime.variants import MAX_WAIVERS
 from support import fake_cupy
 
 PRELUDE = """use core::arch::nvptx::*;

@@ -10,7 +10,7 @@ from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.dump import dump
 from rs2cu.transpiler.passes.pipeline import optimize
-from rs2cu.typemap.signature import Signature
+from rs2cu.typemap.abi.signature import Signature
 from support.ir_machine import OutOfFuel, run
 from support.ir_programs import random_function
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import rs2cu
-from rs2cu.runtime.nvrtc import compile_cuda
+from rs2cu.runtime.cuda.nvrtc import compile_cuda
 
 PRELUDE = """
 use core::arch::nvptx::{_syncthreads, _thread_idx_x};

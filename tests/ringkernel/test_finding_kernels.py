@@ -9,8 +9,8 @@ import pytest
 import rs2cu
 from rs2cu.cli import main
 from rs2cu.options import compiler_options
-from rs2cu.runtime import nvrtc
 from rs2cu.runtime.actors import layout
+from rs2cu.runtime.cuda import nvrtc
 from rs2cu.transpiler.base.reading import source_from_text
 from rs2cu.transpiler.program import Program
 

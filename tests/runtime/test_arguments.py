@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from rs2cu import LaunchError
-from rs2cu.runtime import geometry
-from rs2cu.runtime.arguments import Packer
+from rs2cu.runtime.args import geometry
+from rs2cu.runtime.args.packing import Packer
 from rs2cu.typemap import types as t
-from rs2cu.typemap.signature import Signature
+from rs2cu.typemap.abi.signature import Signature
 from support.handmade import array, launcher, value
 
 PAIR = t.CudaType.struct("Pair", {"on": t.BOOL, "x": t.F64})

@@ -3,7 +3,10 @@
 import pytest
 
 from rs2cu import CompileError, InternalError, SetupError
-from rs2cu.runtime import cache, host_compiler, hosted, nvrtc
+from rs2cu.runtime import cache
+from rs2cu.runtime.cpu import compiler as host_compiler
+from rs2cu.runtime.cuda import build as hosted
+from rs2cu.runtime.cuda import nvrtc
 from rs2cu.typemap.types import I32
 from support.handmade import array, launcher, translation
 

@@ -11,7 +11,9 @@ import numpy as np
 import pytest
 
 import rs2cu
-from rs2cu.runtime import cache, host_compiler, nvrtc
+from rs2cu.runtime import cache
+from rs2cu.runtime.cpu import compiler as host_compiler
+from rs2cu.runtime.cuda import nvrtc
 from support.resolving import write_tree
 
 SOURCE = "#[kernel] fn put(out: &mut [i32]) { out[0] = 7; }"

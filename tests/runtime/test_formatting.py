@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 from rs2cu import KernelPanic
-from rs2cu.runtime.decoding import Elements, Value
-from rs2cu.runtime.formatting import render
-from rs2cu.runtime.values import encode
+from rs2cu.runtime.args.values import encode
+from rs2cu.runtime.reporting.decoding import Elements, Value
+from rs2cu.runtime.reporting.formatting import render
 from rs2cu.typemap import types as t
-from rs2cu.typemap.signature import Placeholder, Site
+from rs2cu.typemap.abi.signature import Placeholder, Site
 from support.handmade import array, launcher
 
 SPEC = re.compile(r"(?:(.)?([<^>]))?(\+)?(#)?(0)?(\d+)?(?:\.(\d+))?(.*)")

@@ -1,4 +1,4 @@
-"""runtime/cuda.py, on a GPU where there is one, and always against a fake of CuPy."""
+"""runtime/cuda/executor.py, on a GPU where there is one, and always against a fake of CuPy."""
 
 import subprocess
 import sys
@@ -10,9 +10,10 @@ import pytest
 
 import rs2cu
 from rs2cu import KernelPanic, LaunchError, SetupError
-from rs2cu.runtime import cuda, hosted
+from rs2cu.runtime.cuda import build as hosted
+from rs2cu.runtime.cuda import executor as cuda
 from rs2cu.runtime.executor import open_executor
-from rs2cu.typemap.signature import Placeholder, Site, Static
+from rs2cu.typemap.abi.signature import Placeholder, Site, Static
 from rs2cu.typemap.types import F32, I32, U64, CudaType
 from support import fake_cupy
 from support.handmade import array, launcher, translation, value

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from rs2cu import transpiler
+from rs2cu.runtime.cuda.build import compile_hosted
 from rs2cu.runtime.executor import open_executor
-from rs2cu.runtime.hosted import compile_hosted
 from rs2cu.transpiler.emit.prelude import prelude_for, sections
 from rs2cu.typemap import TypeMapper
 from rs2cu.typemap.types import I32, U64

@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 
 from rs2cu import LaunchError
-from rs2cu.runtime import cuda
-from rs2cu.runtime.arguments import Packer
-from rs2cu.runtime.arrays import Spanned
-from rs2cu.runtime.shortcut import shortcut
+from rs2cu.runtime.args.arrays import Spanned
+from rs2cu.runtime.args.fast_path import shortcut
+from rs2cu.runtime.args.packing import Packer
+from rs2cu.runtime.cuda import executor as cuda
 from rs2cu.typemap import types as t
-from rs2cu.typemap.signature import Signature
+from rs2cu.typemap.abi.signature import Signature
 from support.handmade import array, value
 
 cupy = pytest.importorskip("cupy")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from rs2cu import InternalError, KernelPanic
-from rs2cu.typemap.signature import Placeholder, Site
+from rs2cu.typemap.abi.signature import Placeholder, Site
 from rs2cu.typemap.types import F32, F64, I32, I64, U32, U64
 from support.handmade import array, launcher, value
 

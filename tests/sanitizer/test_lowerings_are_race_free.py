@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import rs2cu
-from rs2cu.transpiler.tiles.code import Code
+from rs2cu.transpiler.tiles.simt.builder import Code
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 CASES = ["cutile/row_reduce", "cutile/matmul_f16", "ringkernel/global_block_scan", "oxide/peaks"]

@@ -18,7 +18,7 @@ def test_case(case, device):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
 def test_builds_for_the_oldest_gpu(case):
-    from rs2cu.runtime.hosted import compile_hosted
+    from rs2cu.runtime.cuda.build import compile_hosted
     from rs2cu.transpiler.base.options import Options
     from rs2cu.transpiler.program import Program
 

@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 import rs2cu.runtime
-from rs2cu.runtime.nvrtc import compile_cuda
+from rs2cu.runtime.cuda.nvrtc import compile_cuda
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.base.source import SourceFile, Span
 from rs2cu.transpiler.emit.generate import generate
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.typemap.signature import Signature
+from rs2cu.typemap.abi.signature import Signature
 from rs2cu.typemap.types import BOOL, U64, VOID, Pointer
 
 SPAN = Span(SourceFile("/home/someone/project/lib.rs", b"fn k() {}\n"), 0, 2)

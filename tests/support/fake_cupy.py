@@ -1,4 +1,4 @@
-"""The CuPy calls that runtime/cuda.py makes, without a GPU.
+"""The CuPy calls that runtime/cuda/executor.py makes, without a GPU.
 
 Device memory is host memory. A kernel is the real cubin's source, with the real shim/gpu.h, built
 for the CPU. Work is queued until something waits for it, so a missing wait gives a wrong answer.
@@ -12,8 +12,11 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from rs2cu.runtime import cpu, cuda, host_compiler, hosted
-from rs2cu.runtime.arguments import Packer
+from rs2cu.runtime.args.packing import Packer
+from rs2cu.runtime.cpu import compiler as host_compiler
+from rs2cu.runtime.cpu import executor as cpu
+from rs2cu.runtime.cuda import build as hosted
+from rs2cu.runtime.cuda import executor as cuda
 
 EXIT = 'asm volatile("exit;" ::: "memory");'
 

@@ -1,7 +1,7 @@
 """Hand-written CUDA as a `Translation`, to test the runtime apart from the compiler."""
 
 from rs2cu.runtime.executor import open_executor
-from rs2cu.typemap.signature import Parameter, Signature, Translation
+from rs2cu.typemap.abi.signature import Parameter, Signature, Translation
 
 
 def value(name, type):

@@ -5,7 +5,7 @@ from rs2cu.transpiler.base.reading import read_source
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.resolve.library import LIBRARY_FOLDER, shared_library
 from rs2cu.transpiler.syntax import ast
-from rs2cu.transpiler.syntax.skimming import SkimmedFn
+from rs2cu.transpiler.syntax.lazy_items import SkimmedFn
 
 
 def both_ways(path):

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from hypothesis import HealthCheck, given, settings
 
-from rs2cu.runtime.nvrtc import compile_cuda
+from rs2cu.runtime.cuda.nvrtc import compile_cuda
 from rs2cu.transpiler.emit.names import FileNames
 from rs2cu.transpiler.emit.prelude import prelude_for
 from rs2cu.transpiler.emit.typedefs import Types

@@ -10,6 +10,7 @@ from rs2cu.classes import dataclass, field
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check.lower_types import Written
 from rs2cu.transpiler.check.signatures import Signatures
 from rs2cu.transpiler.check.traits import Solver
 from rs2cu.transpiler.check.types import (
@@ -25,7 +26,6 @@ from rs2cu.transpiler.check.types import (
     show,
     substitute,
 )
-from rs2cu.transpiler.check.written import Written
 from rs2cu.transpiler.resolve.defs import AliasDef, Def, FnDef, Module
 from rs2cu.transpiler.syntax import ast
 

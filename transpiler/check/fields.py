@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from rs2cu.transpiler.check.lower_types import registered_type
 from rs2cu.transpiler.check.signatures import Signatures
 from rs2cu.transpiler.check.types import Ty, substitute
-from rs2cu.transpiler.check.written import registered_type
 from rs2cu.typemap.types import Field, Struct
 
 

@@ -16,7 +16,7 @@ from rs2cu.transpiler.check.types import USIZE, Ty, make
 from rs2cu.transpiler.syntax import ast
 
 if TYPE_CHECKING:
-    from rs2cu.transpiler.check.written import Written
+    from rs2cu.transpiler.check.lower_types import Written
 
 _MAX_RANK = 64
 

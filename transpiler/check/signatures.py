@@ -17,9 +17,9 @@ from rs2cu.transpiler.check.generics import (
     parent_of,
 )
 from rs2cu.transpiler.check.impl_index import ImplIndex
+from rs2cu.transpiler.check.lower_types import Written
 from rs2cu.transpiler.check.memo import Memo
 from rs2cu.transpiler.check.types import AnonConst, Args, Opaque, Owner, Ty, make, substitute
-from rs2cu.transpiler.check.written import Written
 from rs2cu.transpiler.resolve.defs import (
     AdtDef,
     AliasDef,

@@ -15,7 +15,7 @@ from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check.types import Args, Opaque, Ty
 from rs2cu.transpiler.resolve.defs import ConstDef, StaticDef
 from rs2cu.transpiler.syntax.tokens import Mark
-from rs2cu.typemap.signature import Template
+from rs2cu.typemap.abi.signature import Template
 
 Use = Literal["copy", "read", "write", "move"]
 """What is done to a place, weakest first. Only a reference, passed on, is a `copy`."""

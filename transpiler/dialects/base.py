@@ -12,15 +12,15 @@ from rs2cu.transpiler.check.types import Args, Owner, Ty
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.lower.entry import Entry, lower_kernel
-from rs2cu.transpiler.lower.instances import Instances
+from rs2cu.transpiler.lower.monomorphize import Instances
 from rs2cu.transpiler.resolve.defs import FnDef, StaticDef
 from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import split_commas
 from rs2cu.transpiler.syntax.kernel_marks import ABIS
 from rs2cu.transpiler.syntax.tokens import TokenTree
-from rs2cu.typemap.signature import Signature
-from rs2cu.typemap.tiles import TileEntry
+from rs2cu.typemap.abi.signature import Signature
+from rs2cu.typemap.abi.tiles import TileEntry
 
 MAX_THREADS = 1024
 

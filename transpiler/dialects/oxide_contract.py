@@ -13,7 +13,7 @@ from rs2cu.transpiler.resolve.defs import FnDef
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import Tokens, group_at, peek, span_of, split_commas
 from rs2cu.transpiler.syntax.parser import Parser
-from rs2cu.typemap.signature import Contract, Parameter, Requirement, Term
+from rs2cu.typemap.abi.signature import Contract, Parameter, Requirement, Term
 from rs2cu.typemap.types import Int
 
 _KEYS = (

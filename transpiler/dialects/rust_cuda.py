@@ -8,8 +8,8 @@ from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check.context import Policy
 from rs2cu.transpiler.check.types import Owner, Ty
 from rs2cu.transpiler.dialects.base import Found, is_marked
-from rs2cu.transpiler.dialects.lending import Lender
 from rs2cu.transpiler.dialects.nvptx import Nvptx
+from rs2cu.transpiler.dialects.rust_cuda_params import Lender
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower.entry import Entry
 from rs2cu.transpiler.resolve.defs import AliasDef, FnDef, TraitDef

@@ -11,9 +11,9 @@ from rs2cu.transpiler.base.reading import source_from_text
 from rs2cu.transpiler.base.source import SourceFile, Span
 from rs2cu.transpiler.check.body import check_instance
 from rs2cu.transpiler.check.builtin_traits import FN_TRAITS, core_name
+from rs2cu.transpiler.check.lower_types import Written
 from rs2cu.transpiler.check.signatures import Signatures
 from rs2cu.transpiler.check.types import HAS_VAR, PRIMITIVES, Args, Ty, show
-from rs2cu.transpiler.check.written import Written
 from rs2cu.transpiler.dialects.base import Found
 from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.resolve.defs import FnDef, Module
@@ -22,7 +22,7 @@ from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import span_of
 from rs2cu.transpiler.syntax.parser import tokenize
 from rs2cu.transpiler.syntax.tokens import TokenTree
-from rs2cu.typemap.launching import without_settings
+from rs2cu.typemap.abi.settings import without_settings
 
 _LIKELY_TYPES = ("f32", "i32", "u32", "f64", "u64")
 _MAX_GUESSES = 64

@@ -8,7 +8,7 @@ from rs2cu.transpiler.emit import places
 from rs2cu.transpiler.emit.code import Code, Level, infix, opaque, ternary
 from rs2cu.transpiler.emit.integers import promoted
 from rs2cu.transpiler.emit.typedefs import is_plain_enum, is_union, overlays_fields
-from rs2cu.transpiler.emit.usage import is_undefined, is_zero
+from rs2cu.transpiler.emit.variable_uses import is_undefined, is_zero
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.typemap.types import BOOL, I64, U64, VOID, Array, CudaType, Enum, Int, Struct
 

@@ -8,7 +8,7 @@ from collections import Counter
 from rs2cu.classes import replace
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.options import Options
-from rs2cu.transpiler.emit import aggregates, origins, reports
+from rs2cu.transpiler.emit import aggregates, line_directives, reports
 from rs2cu.transpiler.emit.constant_nans import ConstantNans
 from rs2cu.transpiler.emit.exprs import Expressions
 from rs2cu.transpiler.emit.names import DYNAMIC_SHARED, FileNames, LocalNames, with_arguments
@@ -25,14 +25,14 @@ from rs2cu.transpiler.emit.text import (
     wrap,
 )
 from rs2cu.transpiler.emit.unit import Unit
-from rs2cu.transpiler.emit.usage import is_undefined, usage_of
+from rs2cu.transpiler.emit.variable_uses import is_undefined, usage_of
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Item
+from rs2cu.typemap.abi.signature import Static, Translation
 from rs2cu.typemap.highlighting import CudaText
 from rs2cu.typemap.layout import align_of
 from rs2cu.typemap.mapper import TypeMapper
-from rs2cu.typemap.signature import Static, Translation
 from rs2cu.typemap.types import U8
 
 _REASONS = {
@@ -48,7 +48,7 @@ def generate(kernels: list[ir.Kernel], options: Options, source_name: str) -> Tr
     writer = _Writer(kernels, options.type_mapper or TypeMapper(), options.lineinfo)
     paragraphs = ([part for line in lines for part in wrap(line)] for lines in writer.write())
     if options.lineinfo:
-        paragraphs = (origins.before_each_line(lines) for lines in paragraphs)
+        paragraphs = (line_directives.before_each_line(lines) for lines in paragraphs)
     code = "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
     prelude = prelude_for(code)
     needed = ([] if options.fmad else ["--fmad=false"]) + ["--device-int128"] * prelude.needs_int128

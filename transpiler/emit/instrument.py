@@ -17,11 +17,11 @@ from rs2cu.transpiler.emit.generate import generate
 from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.anchors import ANCHOR, anchored
 from rs2cu.transpiler.passes.pipeline import optimize
+from rs2cu.transpiler.passes.scalar.pin_loads import ANCHOR, anchored
 from rs2cu.typemap import types as m
+from rs2cu.typemap.abi.probes import ATOMIC, BLOCK_SCOPE, READS, WRITES, Instrumented, Storage
 from rs2cu.typemap.layout import align_of, size_of
-from rs2cu.typemap.probes import ATOMIC, BLOCK_SCOPE, READS, WRITES, Instrumented, Storage
 
 _PROBES = "rs2cu_sanitizer::"
 _NAME = re.compile(r"[\w:]*")

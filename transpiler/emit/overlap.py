@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from rs2cu.transpiler.emit.typedefs import is_union
-from rs2cu.transpiler.emit.usage import Usage
+from rs2cu.transpiler.emit.variable_uses import Usage
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.effects import is_pure

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from rs2cu.transpiler.emit.code import Code, Level, opaque, prefix
-from rs2cu.transpiler.emit.usage import array_root
+from rs2cu.transpiler.emit.variable_uses import array_root
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.typemap.types import VOID, Array, CudaType, Enum, Pointer, Struct, is_wide
 

@@ -11,7 +11,7 @@ from rs2cu.transpiler.emit.code import Level
 from rs2cu.transpiler.emit.exprs import Expressions
 from rs2cu.transpiler.emit.text import file_name, string_literal
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.typemap.signature import Placeholder, Site
+from rs2cu.typemap.abi.signature import Placeholder, Site
 from rs2cu.typemap.types import (
     BOOL,
     CHAR,

@@ -11,15 +11,15 @@ from rs2cu.classes import dataclass
 from rs2cu.errors import InternalError
 from rs2cu.transpiler.emit import aggregates, places, reports
 from rs2cu.transpiler.emit.code import Level, prefix
-from rs2cu.transpiler.emit.counters import Counters, may_count_in_128_bits
 from rs2cu.transpiler.emit.exprs import Expressions
 from rs2cu.transpiler.emit.integers import fits
+from rs2cu.transpiler.emit.loop_workarounds import Counters, may_count_in_128_bits
 from rs2cu.transpiler.emit.names import LocalNames, member_names
 from rs2cu.transpiler.emit.overlap import is_copied_in_a_loop, loads, may_half_overlap
 from rs2cu.transpiler.emit.text import COLUMNS, indented
 from rs2cu.transpiler.emit.typedefs import overlays_fields, unrestricted
 from rs2cu.transpiler.emit.unit import Unit
-from rs2cu.transpiler.emit.usage import Usage, fills, is_undefined, is_zero
+from rs2cu.transpiler.emit.variable_uses import Usage, fills, is_undefined, is_zero
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.effects import is_pure

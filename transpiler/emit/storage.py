@@ -6,7 +6,7 @@ This runs on optimised IR, so a large table that only a constant builds is not h
 from __future__ import annotations
 
 from rs2cu.transpiler.base.diagnostics import Unsupported
-from rs2cu.transpiler.emit.usage import is_zero
+from rs2cu.transpiler.emit.variable_uses import is_zero
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.typemap.layout import size_of

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rs2cu.transpiler.base.source import Span
-from rs2cu.transpiler.emit import origins
+from rs2cu.transpiler.emit import line_directives
 from rs2cu.transpiler.emit.constant_nans import ConstantNans
 from rs2cu.transpiler.emit.integers import Integers
 from rs2cu.transpiler.emit.names import FileNames
@@ -11,8 +11,8 @@ from rs2cu.transpiler.emit.overlap import ShiftingTypes
 from rs2cu.transpiler.emit.text import doc_comment
 from rs2cu.transpiler.emit.typedefs import Types
 from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.typemap.abi.signature import Site, Template
 from rs2cu.typemap.mapper import TypeMapper
-from rs2cu.typemap.signature import Site, Template
 from rs2cu.typemap.types import CudaType
 
 
@@ -46,7 +46,7 @@ class Unit:
 
     def origin(self, span: Span) -> list[str]:
         """The lines that go before the code of `span`."""
-        return [origins.directive(span)] if self._lineinfo else []
+        return [line_directives.directive(span)] if self._lineinfo else []
 
     def site_number(self, site: Site) -> int:
         key = site.path, site.line, site.template, site.types

@@ -24,7 +24,7 @@ from rs2cu.transpiler.syntax.cursor import Tokens, expected, group_at, peek
 from rs2cu.transpiler.syntax.extents import skip_expr
 from rs2cu.transpiler.syntax.parser import Parser
 from rs2cu.transpiler.syntax.tokens import TokenTree
-from rs2cu.typemap.signature import Placeholder
+from rs2cu.typemap.abi.signature import Placeholder
 
 
 @dataclass(slots=True)

@@ -11,7 +11,7 @@ from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.expand.formatting import Message
 from rs2cu.transpiler.syntax import ast
-from rs2cu.typemap.signature import Placeholder
+from rs2cu.typemap.abi.signature import Placeholder
 
 _PIECE = re.compile(r"\{\{|\}\}|\{[^{}]*\}|[{}]|[^{}]+")
 _SPEC = re.compile(r"\{(?::([-+ #0]*)(\d*)(?:\.(\d+))?([a-zA-Z]?))?\}")

@@ -8,7 +8,7 @@ from itertools import count
 
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
-from rs2cu.typemap.signature import Placeholder
+from rs2cu.typemap.abi.signature import Placeholder
 
 _MAX_COUNT = 0xFFFF
 _ARGUMENT = r"(?:[0-9]+|[^\W\d]\w*)"

@@ -17,7 +17,7 @@ from rs2cu.transpiler.syntax.cursor import Tokens, expected, ident_of, kind_at, 
 from rs2cu.transpiler.syntax.extents import skip_expr
 from rs2cu.transpiler.syntax.parser import Parser
 from rs2cu.transpiler.syntax.tokens import Token
-from rs2cu.typemap.signature import Placeholder, Template
+from rs2cu.typemap.abi.signature import Placeholder, Template
 
 Expand = Callable[[ast.Expr], ast.Expr]
 """Expands an expression for as long as it is a macro call."""

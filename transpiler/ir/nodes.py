@@ -17,7 +17,7 @@ from typing import Literal
 
 from rs2cu.classes import dataclass, field
 from rs2cu.transpiler.base.source import Span
-from rs2cu.typemap.signature import Signature, Template
+from rs2cu.typemap.abi.signature import Signature, Template
 from rs2cu.typemap.types import U8, Array, CudaType, FunctionPointer
 
 

@@ -23,7 +23,7 @@ from rs2cu.transpiler.ir import memory
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.memory import Failure, Memory
 from rs2cu.transpiler.ir.python_exprs import ExprWriter, Namespace
-from rs2cu.typemap.signature import Placeholder
+from rs2cu.typemap.abi.signature import Placeholder
 from rs2cu.typemap.types import CHAR, Array, Bool, CudaType, Enum, Pointer, Struct
 
 Line = tuple[str, Span]

@@ -18,7 +18,7 @@ from rs2cu.transpiler.lower import access
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder
 from rs2cu.transpiler.lower.global_assembly import dynamic_shared_address
-from rs2cu.transpiler.lower.needs import INLINE_PTX
+from rs2cu.transpiler.lower.launch_requirements import INLINE_PTX
 from rs2cu.typemap import types as m
 from rs2cu.typemap.layout import size_of
 

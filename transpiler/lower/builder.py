@@ -25,7 +25,7 @@ from rs2cu.transpiler.lower.values import NOTHING, load
 from rs2cu.typemap import types as m
 
 if TYPE_CHECKING:
-    from rs2cu.transpiler.lower.instances import Instance, Instances
+    from rs2cu.transpiler.lower.monomorphize import Instance, Instances
 
 Step = tuple[int, int]
 """A variant's number, then that of a field or an array's element."""

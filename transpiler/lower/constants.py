@@ -7,8 +7,8 @@ from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check.types import UNIT, AnonConst, Args, Ty, make, show
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower.concrete import Concrete
-from rs2cu.transpiler.lower.instances import Instances
 from rs2cu.transpiler.lower.machine import Machine
+from rs2cu.transpiler.lower.monomorphize import Instances
 from rs2cu.transpiler.resolve.defs import ConstDef
 from rs2cu.typemap import types as m
 

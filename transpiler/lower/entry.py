@@ -21,10 +21,10 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access, drops, functions, patterns
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder
-from rs2cu.transpiler.lower.instances import Instance, Instances
+from rs2cu.transpiler.lower.monomorphize import Instance, Instances
 from rs2cu.transpiler.resolve.defs import FnDef
 from rs2cu.typemap import types as m
-from rs2cu.typemap.signature import Parameter, Signature
+from rs2cu.typemap.abi.signature import Parameter, Signature
 
 MISSING_LENGTH = ir.Intrinsic("missing_length", "0ull", ir.Effect.PURE, m.U64)
 """Stands for the length of a slice that is passed as a bare pointer."""

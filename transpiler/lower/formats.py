@@ -23,7 +23,7 @@ from rs2cu.transpiler.lower import access
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Place
 from rs2cu.transpiler.lower.places import operands
-from rs2cu.typemap.signature import Placeholder
+from rs2cu.typemap.abi.signature import Placeholder
 from rs2cu.typemap.types import is_wide
 
 _SCALARS = ("int", "float", "bool", "char", "str", "ptr", "ptrmut")

@@ -23,8 +23,8 @@ from rs2cu.transpiler.check.types import (
 from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.resolve.defs import AdtDef
 from rs2cu.typemap import types as m
+from rs2cu.typemap.abi.tiles import TileType
 from rs2cu.typemap.layout import align_of, size_of
-from rs2cu.typemap.tiles import TileType
 
 MAX_FIELDS = 50_000
 MAX_SCALARS = 1 << 28

@@ -17,8 +17,8 @@ from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.assembly import constant_text
 from rs2cu.transpiler.lower.builder import Builder
 from rs2cu.typemap import types as m
+from rs2cu.typemap.abi.signature import Placeholder
 from rs2cu.typemap.layout import size_of
-from rs2cu.typemap.signature import Placeholder
 
 _PIECE = re.compile(r"%%|%[^a-zA-Z%]*[hlz]*[a-zA-Z]?|[^%]+")
 _SPEC = re.compile(r"%([-+ #0]*)(\d*)(?:\.(\d+))?(l|ll|z)?([diuxXocfFeEgG])")

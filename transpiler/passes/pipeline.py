@@ -13,27 +13,27 @@ from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.addresses import forward_addresses
-from rs2cu.transpiler.passes.branches import tidy_branches
-from rs2cu.transpiler.passes.facts import Range
-from rs2cu.transpiler.passes.flags import thread_flags
-from rs2cu.transpiler.passes.inline import Inliner, worth_inlining
-from rs2cu.transpiler.passes.liveness import coalesce, remove_dead_stores
-from rs2cu.transpiler.passes.local_atomics import guard_local_atomics
-from rs2cu.transpiler.passes.loops import factor_exits, recover_for, recover_while
-from rs2cu.transpiler.passes.merged_checks import merge_checks
-from rs2cu.transpiler.passes.propagate import propagate
-from rs2cu.transpiler.passes.ranges import length_range
-from rs2cu.transpiler.passes.restrict import settle_parameters
-from rs2cu.transpiler.passes.scopes import close_scopes
-from rs2cu.transpiler.passes.searches import structure_searches
-from rs2cu.transpiler.passes.selects import form_selects
-from rs2cu.transpiler.passes.split import split_aggregates
-from rs2cu.transpiler.passes.strides import unroll_strides
-from rs2cu.transpiler.passes.temporaries import fold_calls, fold_temporaries
-from rs2cu.transpiler.passes.usage import Usage
-from rs2cu.transpiler.passes.versions import checks_in_loops, slow_places, version_loops
-from rs2cu.typemap.signature import UNFIT, Signature
+from rs2cu.transpiler.passes.analysis.ranges import length_range
+from rs2cu.transpiler.passes.analysis.use_def import Usage
+from rs2cu.transpiler.passes.analysis.value_numbering import Range
+from rs2cu.transpiler.passes.bounds.merge_checks import merge_checks
+from rs2cu.transpiler.passes.kernel.local_atomics import guard_local_atomics
+from rs2cu.transpiler.passes.kernel.restrict import settle_parameters
+from rs2cu.transpiler.passes.loops.early_exits import structure_searches
+from rs2cu.transpiler.passes.loops.recover import factor_exits, recover_for, recover_while
+from rs2cu.transpiler.passes.loops.unroll import unroll_strides
+from rs2cu.transpiler.passes.loops.versioning import checks_in_loops, slow_places, version_loops
+from rs2cu.transpiler.passes.scalar.address_propagation import forward_addresses
+from rs2cu.transpiler.passes.scalar.dead_stores import coalesce, remove_dead_stores
+from rs2cu.transpiler.passes.scalar.forward_substitution import fold_calls, fold_temporaries
+from rs2cu.transpiler.passes.scalar.if_conversion import form_selects
+from rs2cu.transpiler.passes.scalar.inline import Inliner, worth_inlining
+from rs2cu.transpiler.passes.scalar.jump_threading import thread_flags
+from rs2cu.transpiler.passes.scalar.propagate import propagate
+from rs2cu.transpiler.passes.scalar.simplify_cfg import tidy_branches
+from rs2cu.transpiler.passes.scalar.sroa import split_aggregates
+from rs2cu.transpiler.passes.utils.scopes import close_scopes
+from rs2cu.typemap.abi.signature import UNFIT, Signature
 
 _MAX_ROUNDS = 12
 _MAX_VARIANT = 40_000
@@ -100,7 +100,7 @@ def optimize(
         guard_local_atomics(kernel)
         settle_parameters(kernel)
         if pointers := aligned.get(kernel.function):
-            from rs2cu.transpiler.passes.launch.alignment import promise_alignment
+            from rs2cu.transpiler.passes.bounds.alignment import promise_alignment
 
             promise_alignment(kernel.function, pointers)
         if tuned:
@@ -222,7 +222,7 @@ class _Unit:
 
     def assume(self, signature: Signature, waived: int) -> list[ir.Local]:
         """Becomes a variant for the launcher. Returns the pointers that are then aligned."""
-        from rs2cu.transpiler.passes.launch.variant import Variant
+        from rs2cu.transpiler.passes.bounds.variant import Variant
 
         variant = Variant(self._params, self.body, self.usage)
         if not variant.sound:
@@ -243,7 +243,7 @@ class _Unit:
         plain, usage = self.body, self.usage
         self._run(version_loops, usage, summaries)
         if self.tests_launch and usage.size <= _MAX_DOUBLED and (left := slow_places(self.body)):
-            from rs2cu.transpiler.passes.launch.in_kernel import version_kernel
+            from rs2cu.transpiler.passes.bounds.kernel_versioning import version_kernel
 
             if body := version_kernel(self._function, plain, usage, left):
                 self._replace(body, version_kernel.__name__)

@@ -36,7 +36,7 @@ class Fallbacks:
             return None
         found = self._from_user([ident], ns) or self._from_library(ident, ns)
         if found is None and self.roams(scope):
-            from rs2cu.transpiler.resolve.roaming import find_anywhere
+            from rs2cu.transpiler.resolve.crate_search import find_anywhere
 
             return find_anywhere(self._names, ident, scope, ns)
         return found

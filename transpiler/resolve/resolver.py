@@ -34,12 +34,12 @@ from rs2cu.transpiler.resolve.explain import Explainer
 from rs2cu.transpiler.resolve.failures import Failure
 from rs2cu.transpiler.resolve.impls import Impls
 from rs2cu.transpiler.resolve.library import LIBRARY_FOLDER
-from rs2cu.transpiler.resolve.losses import Losses
 from rs2cu.transpiler.resolve.modules import Binding, Modules, Table
 from rs2cu.transpiler.resolve.names import Names
 from rs2cu.transpiler.resolve.positions import END, Position
 from rs2cu.transpiler.resolve.roots import open_source
 from rs2cu.transpiler.resolve.traits import Traits
+from rs2cu.transpiler.resolve.unexpanded_macros import Losses
 from rs2cu.transpiler.resolve.visibility import ancestors, can_see, visibility_of
 from rs2cu.transpiler.syntax import ast
 

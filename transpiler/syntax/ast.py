@@ -14,7 +14,7 @@ from rs2cu.classes import dataclass, field
 from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.syntax.tokens import Group, Mark, TokenTree
-from rs2cu.typemap.signature import Template
+from rs2cu.typemap.abi.signature import Template
 
 T = TypeVar("T")
 

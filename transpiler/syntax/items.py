@@ -12,7 +12,7 @@ from rs2cu.transpiler.base.diagnostics import Diagnostic, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.syntax import ast, blocks, exprs, item_lists, patterns, types
 from rs2cu.transpiler.syntax.attributes import split_doc
-from rs2cu.transpiler.syntax.skimming import SkimmedFn, SkimmedRules, skimmed
+from rs2cu.transpiler.syntax.lazy_items import SkimmedFn, SkimmedRules, skimmed
 from rs2cu.transpiler.syntax.views import FileView, View, child_of_type, field, parts
 
 T = TypeVar("T")

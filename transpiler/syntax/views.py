@@ -32,9 +32,9 @@ from rs2cu.transpiler.syntax.cursor import (
     peek,
 )
 from rs2cu.transpiler.syntax.grammar import rust_grammar
+from rs2cu.transpiler.syntax.lazy_items import skim
 from rs2cu.transpiler.syntax.lexer import doc_text, tokenize
 from rs2cu.transpiler.syntax.respelling import Respelling
-from rs2cu.transpiler.syntax.skimming import skim
 from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
 
 _LANGUAGE = tree_sitter.Language(rust_grammar())

@@ -28,7 +28,7 @@ from typing import TypeVar
 from rs2cu.classes import dataclass
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.typemap import types as m
-from rs2cu.typemap.tiles import TileType
+from rs2cu.typemap.abi.tiles import TileType
 
 _Bit = TypeVar("_Bit")
 _PREFIX = "tile."

@@ -11,7 +11,7 @@ from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import peek, split_commas
 from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
-from rs2cu.typemap.tiles import Precondition
+from rs2cu.typemap.abi.tiles import Precondition
 
 _FLAGS = ("print_ir", "unchecked_accesses", "deny_in_kernel_checks")
 _OPTIONS = (*_FLAGS, "dump_mlir_dir", "preconditions", "optimization_hints")

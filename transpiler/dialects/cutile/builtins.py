@@ -15,9 +15,9 @@ from rs2cu.transpiler.lower.builder import Builder
 from rs2cu.transpiler.lower.builtins import Builtin, Values
 from rs2cu.transpiler.lower.invoke import call
 from rs2cu.transpiler.tiles import ops
-from rs2cu.transpiler.tiles.code import number
+from rs2cu.transpiler.tiles.simt.builder import number
 from rs2cu.typemap import types as m
-from rs2cu.typemap.tiles import MAX_RANK, TileType
+from rs2cu.typemap.abi.tiles import MAX_RANK, TileType
 
 _AXES = m.Array(m.I32, MAX_RANK)
 _UNIT = make("tuple")

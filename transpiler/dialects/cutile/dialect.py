@@ -16,13 +16,13 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.entry import lower_kernel
-from rs2cu.transpiler.lower.instances import Instances
+from rs2cu.transpiler.lower.monomorphize import Instances
 from rs2cu.transpiler.resolve.defs import FnDef
-from rs2cu.transpiler.tiles.distribute import Interface, distribute
-from rs2cu.transpiler.tiles.targets import target_for
+from rs2cu.transpiler.tiles.simt.distribute import Interface, distribute
+from rs2cu.transpiler.tiles.simt.targets import target_for
 from rs2cu.typemap import types as m
-from rs2cu.typemap.signature import Parameter, Signature
-from rs2cu.typemap.tiles import Fact, TileEntry, Variant
+from rs2cu.typemap.abi.signature import Parameter, Signature
+from rs2cu.typemap.abi.tiles import Fact, TileEntry, Variant
 
 
 class CuTile(Dialect):

@@ -26,14 +26,14 @@ from rs2cu.transpiler.dialects.ringkernel.settings import (
     attribute_settings,
 )
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.lower.instances import Instances
+from rs2cu.transpiler.lower.monomorphize import Instances
 from rs2cu.transpiler.resolve.defs import FnDef, Module
 from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.transpiler.resolve.visibility import ancestors
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import peek
-from rs2cu.typemap.launching import requested_settings
-from rs2cu.typemap.signature import Signature
+from rs2cu.typemap.abi.settings import requested_settings
+from rs2cu.typemap.abi.signature import Signature
 
 _THREAD_NAMES = re.compile(r"_?(thread|block)_idx_[xyz]|global_thread_id_[xyz]")
 _MARKERS: dict[str, Kind] = {"GridPos": "stencil", "RingContext": "ring"}

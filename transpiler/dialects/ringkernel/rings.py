@@ -25,14 +25,14 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.entry import Entry, lower_kernel
-from rs2cu.transpiler.lower.instances import Instance
+from rs2cu.transpiler.lower.monomorphize import Instance
 from rs2cu.transpiler.resolve.defs import FnDef
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.parser import tokenize
 from rs2cu.transpiler.syntax.tokens import expand_from
 from rs2cu.typemap import types as m
+from rs2cu.typemap.abi.signature import HEADER_BYTES, Parameter, RingLayout
 from rs2cu.typemap.layout import align_of, size_of
-from rs2cu.typemap.signature import HEADER_BYTES, Parameter, RingLayout
 
 DEFAULT_PAYLOAD = 64
 MAX_MESSAGE = 1 << 14

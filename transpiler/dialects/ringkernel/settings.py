@@ -13,12 +13,12 @@ from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check.types import Args
 from rs2cu.transpiler.dialects.base import Found
 from rs2cu.transpiler.dialects.specialize import attribute_value
-from rs2cu.transpiler.lower.instances import Instances
+from rs2cu.transpiler.lower.monomorphize import Instances
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import peek, span_of, split_commas
 from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
-from rs2cu.typemap.launching import checked_setting
-from rs2cu.typemap.signature import Signature
+from rs2cu.typemap.abi.settings import checked_setting
+from rs2cu.typemap.abi.signature import Signature
 
 Kind = Literal["global", "stencil", "ring"]
 Written = dict[str, list[TokenTree]]

@@ -15,8 +15,8 @@ from rs2cu.transpiler.lower.builder import Builder
 from rs2cu.transpiler.lower.entry import Entry, lower_kernel
 from rs2cu.transpiler.lower.invoke import invoke
 from rs2cu.typemap import types as m
-from rs2cu.typemap.launching import EDGES
-from rs2cu.typemap.signature import Parameter, StencilLayout
+from rs2cu.typemap.abi.settings import EDGES
+from rs2cu.typemap.abi.signature import Parameter, StencilLayout
 
 _GRID = "ringkernel::dsl::grid"
 _EXTENTS = ("grid_width", "grid_height", "grid_depth")

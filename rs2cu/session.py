@@ -1,0 +1,180 @@
+"""The transpiler, as the API and the command line use it. It raises only our own errors."""
+
+from __future__ import annotations
+
+import contextlib
+import numbers
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from rs2cu.errors import CompileError, Error, InternalError, OptionError, UnknownKernel
+from rs2cu.options import Settings, compiler_options
+
+if TYPE_CHECKING:
+    from rs2cu.transpiler.base.source import SourceFile
+    from rs2cu.transpiler.program import Program
+    from rs2cu.typemap.abi.signature import KernelInfo, Static, Translation
+    from rs2cu.typemap.abi.tiles import TileEntry
+    from rs2cu.typemap.types import CudaType
+
+
+class Compiler:
+    """With `recall`, what it works out is kept in the cache for other processes."""
+
+    _program: Program
+
+    def __init__(
+        self, source: Path | SourceFile, settings: Settings, *, recall: bool = False
+    ) -> None:
+        self.options = options = compiler_options(settings)
+        self.path = str(source) if isinstance(source, Path) else source.path
+        with self._working():
+            # To verify the IR, the passes must run.
+            if recall and os.environ.get("RS2CU_VERIFY_IR", "0") in ("", "0"):
+                from rs2cu.translation_cache import RecalledProgram
+
+                self._program = cast("Program", RecalledProgram(source, options))
+            else:
+                from rs2cu.transpiler import program
+
+                self._program = program.Program(source, options)
+
+    @classmethod
+    def of_path(
+        cls, path: str | os.PathLike[str], settings: Settings, *, recall: bool = False
+    ) -> Compiler:
+        if isinstance(path, str) and "\n" in path and not os.path.exists(path):
+            raise CompileError(
+                "this is Rust text, not a path; use `load_source` or `transpile_source`"
+            )
+        return cls(Path(path), settings, recall=recall)
+
+    @classmethod
+    def of_text(cls, text: str, settings: Settings, *, recall: bool = False) -> Compiler:
+        from rs2cu.transpiler.base.reading import source_from_text
+
+        return cls(source_from_text(text), settings, recall=recall)
+
+    def kernels(self) -> list[KernelInfo]:
+        with self._working():
+            return self._program.kernels()
+
+    def kernel(self, name: str) -> KernelInfo:
+        with self._working(), contextlib.suppress(KeyError):
+            return self._program.kernel(name)
+        names = ", ".join(f"`{info.name}`" for info in self.kernels())
+        others = f"its kernels are {names}" if names else "it has no kernels"
+        raise UnknownKernel(f"{self.path} has no kernel named `{name}`; {others}", path=self.path)
+
+    def tile_entry(self, info: KernelInfo) -> TileEntry | None:
+        with self._working():
+            return self._program.tile_entry(info.name)
+
+    def paths(self) -> list[str]:
+        """The user's files that have been read so far."""
+        return self._program.paths()
+
+    def inputs(self) -> dict[str, bytes]:
+        with self._working():
+            return self._program.inputs()
+
+    def type_named(self, text: str) -> CudaType:
+        with self._working():
+            return self._program.type_named(text)
+
+    def static_named(self, name: str) -> tuple[Static, bytes]:
+        with self._working():
+            return self._program.static_named(name)
+
+    def translate(
+        self,
+        requests: Sequence[tuple[KernelInfo, Mapping[str, str]]],
+        *,
+        tuned: bool = True,
+        waived: int | None = None,
+    ) -> Translation:
+        """Code that is `tuned` is for running, and the other kind is for reading. With `waived`
+        it is the launcher's variant that assumes all but those claims."""
+        for info, generics in requests:
+            if missing := [name for name in info.generics if name not in generics]:
+                first, example = missing[0], info.generics[missing[0]]
+                raise CompileError(
+                    f"kernel `{info.name}` is generic, and needs {_listed(missing)}: use "
+                    f"`.specialize({first}={example!r})` or `--generic '{first}={example}'`",
+                    path=info.path,
+                    line=info.line,
+                )
+        with self._working():
+            named = [(info.name, generics) for info, generics in requests]
+            return self._program.translate(named, tuned=tuned, waived=waived)
+
+    def select(
+        self,
+        names: str | Sequence[str] | None,
+        generics: Mapping[str, object],
+        *,
+        tuned: bool = False,
+    ) -> Translation:
+        """The named kernels, or else all of them, with defaults for their missing generics."""
+        if names:
+            wanted = dict.fromkeys([names] if isinstance(names, str) else names)
+            infos = [self.kernel(name) for name in wanted]
+        elif not (infos := self.kernels()):
+            raise no_kernels(self.path)
+        given = generic_arguments(infos, generics)
+        requests = []
+        for info in infos:
+            own = {name: given[name] for name in info.generics if name in given}
+            requests.append((info, own if names else {**info.generics, **own}))
+        return self.translate(requests, tuned=tuned)
+
+    @contextlib.contextmanager
+    def _working(self) -> Iterator[None]:
+        try:
+            yield
+        except Error:
+            raise
+        except Exception as error:
+            if isinstance(error, OSError) and isinstance(error.filename, str):
+                message = f"cannot read {error.filename}: {error.strerror}"
+                raise CompileError(message, path=error.filename) from None
+            fault = f"{type(error).__name__}: {error}"
+            message = f"rs2cu failed on {self.path} with {fault}. This is a bug in rs2cu."
+            raise InternalError(message, path=self.path) from error
+
+
+def no_kernels(path: str) -> CompileError:
+    return CompileError(f"no kernels were found in {path}; mark one with `#[kernel]`", path=path)
+
+
+def generic_arguments(infos: Sequence[KernelInfo], given: Mapping[str, object]) -> dict[str, str]:
+    """Each as Rust text. Every name must be a parameter of one of the kernels."""
+    known = list(dict.fromkeys(name for info in infos for name in info.generics))
+    for name in given:
+        if name not in known:
+            where = _listed([info.name for info in infos])
+            others = f"there are only {_listed(known)}" if known else "there are none"
+            raise CompileError(
+                f"`{name}` is not a generic parameter of {where}; {others}",
+                path=infos[0].path,
+                line=infos[0].line,
+            )
+    return {name: _rust_text(name, value) for name, value in given.items()}
+
+
+def _rust_text(name: str, value: object) -> str:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, str | numbers.Integral):
+        return str(value)
+    if isinstance(value, tuple | list):
+        return f"[{', '.join(_rust_text(name, item) for item in value)}]"
+    raise OptionError(
+        f"the generic argument `{name}` must be Rust text or an integer, not {value!r}"
+    )
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)

@@ -1,0 +1,96 @@
+"""The packer's work for the usual launch on a GPU, as straight-line Python made for one kernel.
+
+The usual launch has CuPy arrays that are not empty, on the right device. A shortcut returns what
+`Packer.pack` would, or None, and never an error: whatever it does not take goes to the packer,
+which alone says what is wrong. For `(x: &[f32], y: &mut [f32], a: f32)` it is, in outline:
+
+    def shortcut(args):
+        a0, a1, a2 = args
+        if type(a0) is not ndarray: return None
+        d0 = a0.data; p0 = d0.ptr; n0 = a0.size * 4
+        if not (a0.dtype in t0 and n0 and a0._c_contiguous and ...): return None
+        ...
+        if p1 < p0 + n0 and p0 < p1 + n1: return None
+        return [d0, n0 // 4, d1, n1 // 4, convert2(a2)]
+
+An address is given as CuPy's `MemoryPointer`, which CuPy passes on for a tenth of an `int`'s cost.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Sequence
+from typing import Any, cast
+
+import numpy as np
+
+from rs2cu.runtime.args.arrays import Mismatch, Spanned
+from rs2cu.runtime.args.packing import ArrayParameter, Packer
+
+Shortcut = Callable[[Sequence[Any]], list[Any] | None]
+
+_MAX_PAIRS = 500
+"""The tests for overlap grow as the square of the arrays, and so would the time to compile them."""
+
+
+def shortcut(packer: Packer, ndarray: type, ordinal: int) -> Shortcut:
+    """`ndarray` is CuPy's array class, and `ordinal` the GPU that the arrays must be on."""
+    arrays = {n: step for n, step in enumerate(packer.steps) if isinstance(step, ArrayParameter)}
+    pairs = [
+        (m, n)
+        for (m, first), (n, second) in itertools.combinations(arrays.items(), 2)
+        if first.excludes(second) or second.excludes(first)
+    ]
+    if len(pairs) > _MAX_PAIRS or not all(each.forms and each.size for each in arrays.values()):
+        return lambda args: None
+    names: dict[str, object] = {
+        "ndarray": ndarray,
+        "Spanned": Spanned,
+        "Mismatch": Mismatch,
+        "uint32": np.uint32,
+    }
+    # `flags` makes a new object each time, which takes ten times as long.
+    contiguous = "_c_contiguous" if hasattr(ndarray, "_c_contiguous") else "flags.c_contiguous"
+    lines = [
+        f"if type(args) not in (tuple, list) or len(args) != {len(packer.steps)}: return None",
+        f"[{', '.join(f'a{n}' for n in range(len(packer.steps)))}] = args",
+    ]
+    values = []
+    for n, step in enumerate(packer.steps):
+        if isinstance(step, ArrayParameter):
+            lines += _array_tests(n, step, contiguous, ordinal, names)
+            values += [f"d{n}", f"n{n} // {step.size}", f"uint32(a{n}.shape[-1])"][: step.slots]
+        else:
+            names[f"convert{n}"], names[f"ready{n}"] = step.convert, step.ready
+            values.append(f"a{n} if type(a{n}) is ready{n} else convert{n}(a{n})")
+    lines += [f"if p{m} < p{n} + n{n} and p{n} < p{m} + n{m}: return None" for m, n in pairs]
+    lines += [f"try: return [{', '.join(values)}]", "except Mismatch: return None"]
+    exec("\n    ".join(["def shortcut(args):", *lines]), names)
+    return cast(Shortcut, names["shortcut"])
+
+
+def _array_tests(
+    n: int, parameter: ArrayParameter, contiguous: str, ordinal: int, names: dict[str, object]
+) -> list[str]:
+    """Lines that leave the argument's memory in `d{n}`, address in `p{n}` and bytes in `n{n}`."""
+    forms = parameter.forms
+    axes = forms[0].shape
+    alike = itertools.takewhile(lambda form: form.shape == axes, forms)
+    names[f"t{n}"] = tuple(form.base for form in alike)
+    tests = [f"a{n}.dtype in t{n}", f"n{n}", f"d{n}.device_id == {ordinal}"]
+    tests.append(f"not p{n} % {parameter.align}")
+    if parameter.param.passing == "reference":
+        tests.append(f"n{n} == {parameter.size}")
+    elif axes:
+        tests.append(f"a{n}.shape[{-len(axes)}:] == {axes}")
+    if parameter.param.passing == "rows":
+        tests.append("False" if axes else f"len(a{n}.shape) > 1 and a{n}.shape[-1] < 2**32")
+    return [
+        f"if type(a{n}) is ndarray and a{n}.{contiguous}:",
+        f"    n{n} = a{n}.size * {forms[0].base.itemsize}",
+        f"elif type(a{n}) is Spanned and type(a{n}.array) is ndarray:",
+        f"    n{n}, a{n} = a{n}.nbytes, a{n}.array",
+        "else: return None",
+        f"d{n} = a{n}.data; p{n} = d{n}.ptr",
+        f"if not ({' and '.join(tests)}): return None",
+    ]

@@ -1,0 +1,103 @@
+"""Python arguments that stand for several of a kernel's parameters, or for shared memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from rs2cu.errors import LaunchError
+from rs2cu.runtime.args import values
+from rs2cu.runtime.args.arrays import Mismatch, check_count, describe, describe_parameter
+from rs2cu.runtime.executor import Launcher
+from rs2cu.typemap.abi.signature import Argument, Parameter, Signature
+from rs2cu.typemap.types import U64
+
+
+class LendingLauncher:
+    def __init__(self, launcher: Launcher, signature: Signature) -> None:
+        self._launcher = launcher
+        self._signature = signature
+
+    def launch(
+        self, grid: Any, block: Any, args: Sequence[Any], shared_mem: int = 0, stream: Any = None
+    ) -> None:
+        flat = flatten(self._signature, args)
+        needed = 0
+        for argument, value in zip(self._signature.arguments, args, strict=True):
+            if argument.kind == "shared":
+                size, align = argument.element
+                needed += -needed % align + size * int(value)
+        if isinstance(shared_mem, int | np.integer) and 0 <= shared_mem < needed:
+            shared_mem = needed
+        self._launcher.launch(grid, block, flat, shared_mem, stream)
+
+
+def flatten(signature: Signature, args: Sequence[Any]) -> list[Any]:
+    """A value for each of `signature.params`."""
+    name, arguments = signature.name, signature.arguments
+    check_count(name, arguments, args)
+    flat: list[Any] = []
+    for argument, value in zip(arguments, args, strict=True):
+        try:
+            _take_apart(argument, value, signature.params, flat)
+        except Mismatch as mismatch:
+            raise LaunchError(f"{describe_parameter(name, argument)}: {mismatch}") from None
+    return flat
+
+
+def _take_apart(argument: Argument, value: Any, params: list[Parameter], flat: list[Any]) -> None:
+    if argument.kind == "struct":
+        for part, item in zip(argument.parts, _fields(argument, value), strict=True):
+            try:
+                _take_apart(part, item, params, flat)
+            except Mismatch as mismatch:
+                raise Mismatch(f"field `{part.name}`: {mismatch}") from None
+    elif argument.kind != "option":
+        flat.append(values.integer(U64, value) if argument.kind == "shared" else value)
+    elif value is None:
+        flat += map(_placeholder, params[len(flat) : len(flat) + _count(argument)])
+    else:
+        for part in argument.parts:
+            _take_apart(part, value, params, flat)
+        flat.append(True)
+
+
+def _fields(argument: Argument, value: Any) -> Sequence[Any]:
+    names = [part.name for part in argument.parts]
+    if isinstance(value, Mapping):
+        given = {str(name): item for name, item in value.items()}
+        if sorted(given) != sorted(names):
+            raise Mismatch(f"expected the fields {names}, got {list(given)}")
+        return [given[name] for name in names]
+    if isinstance(value, tuple | list) and len(value) == len(names):
+        return value
+    if len(names) == 1:
+        return [value]
+    raise Mismatch(f"expected a dict or a tuple with the fields {names}, got {describe(value)}")
+
+
+def _count(argument: Argument) -> int:
+    return sum(map(_count, argument.parts)) + (argument.kind != "struct")
+
+
+def _placeholder(param: Parameter) -> Any:
+    """What is passed for the payload of `None`, and for its flag. The kernel never reads it."""
+    if param.passing == "value":
+        return np.zeros(1, param.type.dtype)[0]
+    return np.zeros(int(param.passing == "reference"), param.type.dtype)
+
+
+def gather(arguments: Sequence[Argument], flat: Iterator[Any]) -> list[Any]:
+    """The arguments that `flatten` would turn into these values."""
+    gathered: list[Any] = []
+    for argument in arguments:
+        parts = gather(argument.parts, flat)
+        if argument.kind == "struct":
+            gathered.append({a.name: part for a, part in zip(argument.parts, parts, strict=True)})
+        elif argument.kind == "option":
+            gathered.append((parts or [()])[0] if next(flat) else None)
+        else:
+            gathered.append(next(flat))
+    return gathered

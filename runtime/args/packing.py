@@ -1,0 +1,294 @@
+"""Python arguments as CUDA parameters, checked against a kernel's signature, for either device.
+
+Packing has no side effects, so a `LaunchError` leaves everything as it was. What depends only on
+the signature is worked out once, when the packer is made.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from rs2cu.classes import dataclass
+from rs2cu.errors import LaunchError
+from rs2cu.runtime.args import values
+from rs2cu.runtime.args.arrays import (
+    HOST,
+    Mismatch,
+    Spanned,
+    View,
+    check_count,
+    describe,
+    describe_parameter,
+    host_view,
+)
+from rs2cu.typemap.abi.signature import Parameter, Signature
+from rs2cu.typemap.layout import align_of, size_of
+from rs2cu.typemap.types import BF16, CHAR, F32, F64, Array, Bool, CudaType, Int, Struct, Void
+
+NUMPY_ALIGN = 16
+"""All that NumPy's allocator promises. A host array that needs more is launched from a copy."""
+
+Viewer = Callable[[Any], View | None]
+
+
+class Packed:
+    """`values` has an item for each CUDA parameter: an `int` for an address or a length, and
+    otherwise a NumPy scalar or one-element array. `buffers` are the arrays that are not empty."""
+
+    __slots__ = ("buffers", "values")
+
+    def __init__(self) -> None:
+        self.values: list[Any] = []
+        self.buffers: list[tuple[ArrayParameter, View]] = []
+
+
+class Packer:
+    """`steps` has an item for each argument. `sizes` are those of the CUDA parameters, in bytes."""
+
+    def __init__(self, signature: Signature) -> None:
+        self._signature = signature
+        self.steps: list[ValueParameter | ArrayParameter] = []
+        self.sizes: list[int] = []
+        for param in signature.params:
+            if param.passing == "value":
+                self.steps.append(ValueParameter(param.type))
+                self.sizes.append(4 if isinstance(param.type, Bool) else size_of(param.type))
+            else:
+                self.steps.append(ArrayParameter(param, len(self.sizes)))
+                self.sizes += [8, 8, 4][: param.slots]
+
+    def pack(self, args: Sequence[Any], viewer: Viewer = host_view) -> Packed:
+        name, params = self._signature.name, self._signature.params
+        check_count(name, params, args)
+        packed = Packed()
+        index = 0
+        try:
+            for step in self.steps:
+                step.pack(args[index], packed, viewer)
+                index += 1
+        except Mismatch as mismatch:
+            raise LaunchError(f"{describe_parameter(name, params[index])}: {mismatch}") from None
+        self._check_overlaps(packed.buffers)
+        return packed
+
+    def _check_overlaps(self, buffers: list[tuple[ArrayParameter, View]]) -> None:
+        for writer, view in buffers:
+            if not writer.param.written:
+                continue
+            start, end = view.address, view.address + view.nbytes
+            for other, other_view in buffers:
+                if (
+                    other_view.address < end
+                    and start < other_view.address + other_view.nbytes
+                    and other is not writer
+                    and writer.excludes(other)
+                ):
+                    raise LaunchError(
+                        f"parameters `{writer.param.name}` and `{other.param.name}` of "
+                        f"`{self._signature.name}` overlap in memory, and `{writer.param.name}` "
+                        "is written; pass a copy of one"
+                    )
+
+
+class ValueParameter:
+    """A parameter that is passed by value. A value of the class `ready` needs no converting."""
+
+    def __init__(self, type: CudaType) -> None:
+        self._type = type
+        self._bytes = np.dtype((np.void, size_of(type)))
+        self.ready: Any = None
+        # The commonest arguments are plain numbers in range, and skip the general route.
+        self._usual: object = None
+        self._low = self._high = 0.0
+        if isinstance(type, Int) and type.bits <= 64 and type is not CHAR:
+            self.ready, self._usual, self._low, self._high = (
+                type.dtype.type,
+                int,
+                type.min,
+                type.max,
+            )
+        elif type is F32 or type is F64:
+            self.ready, self._usual, self._low, self._high = type.dtype.type, float, -1e38, 1e38
+
+    def pack(self, value: Any, packed: Packed, viewer: Viewer) -> None:
+        packed.values.append(value if type(value) is self.ready else self.convert(value))
+
+    def convert(self, value: Any) -> Any:
+        if type(value) is self._usual and self._low <= value <= self._high:
+            return self.ready(value)
+        if isinstance(self._type, Bool):
+            return np.int32(values.boolean(value))
+        data = values.encode(self._type, value)
+        return (
+            np.frombuffer(data, self.ready)[0] if self.ready else np.frombuffer(data, self._bytes)
+        )
+
+
+class ArrayParameter:
+    """A parameter that is passed by address. `slot` is its place among the CUDA parameters."""
+
+    def __init__(self, param: Parameter, slot: int) -> None:
+        self.param = param
+        self.slot = slot
+        self.slots = param.slots
+        self.align = align_of(param.type)
+        self.size = size_of(param.type)
+        self.forms = _forms(param.type)
+        # The dtype whose arrays need no further look, since any shape will do.
+        plain = param.passing != "reference" and self.forms and not self.forms[0].shape
+        self._usual = self.forms[0] if plain else None
+
+    def excludes(self, other: ArrayParameter) -> bool:
+        """Whether what is written here forbids the other to overlap it."""
+        return self.param.written and not (self.param.may_alias and other.param.may_alias)
+
+    def pack(self, value: Any, packed: Packed, viewer: Viewer) -> None:
+        param = self.param
+        if type(value) is Spanned:
+            view = viewer(value.array) or self._stand_in(value.array)
+            view.nbytes, view.contiguous = value.nbytes, True
+        else:
+            view = viewer(value) or self._stand_in(value)
+        if view.dtype is not self._usual:
+            self._check_form(view)
+        if not view.contiguous:
+            raise Mismatch("expected a C-contiguous array, got a strided one; pass a copy")
+        if param.written and not view.writable:
+            raise Mismatch("expected a writable array, got a read-only one")
+        if not view.nbytes:
+            # Rust's references are never null, even to nothing.
+            packed.values.append(self.align)
+        else:
+            if view.address % self.align:
+                self._check_alignment(view)
+            packed.values.append(view.address)
+            packed.buffers.append((self, view))
+        if self.slots > 1:
+            packed.values.append(view.nbytes // self.size if self.size else math.prod(view.shape))
+            if self.slots > 2:
+                packed.values.append(self._row_width(view))
+
+    def _row_width(self, view: View) -> np.uint32:
+        form = next((form for form in self.forms if form.base == view.dtype), None)
+        shape = view.shape[: len(view.shape) - len(form.shape if form is not None else ())]
+        if len(shape) < 2 or shape[-1] >= 2**32:
+            raise Mismatch(
+                f"expected an array of rows, which give the width, got shape {view.shape}"
+            )
+        return np.uint32(shape[-1])
+
+    def _stand_in(self, value: Any) -> View:
+        """An array that holds a plain value, for a parameter that only reads it."""
+        param = self.param
+        data = None
+        if not param.written and self.forms:
+            if param.passing == "reference":
+                data = values.encode(param.type, value)
+            elif isinstance(value, str) and param.rust_type.endswith("str"):
+                data = value.encode(errors="replace")
+        if data is None:
+            form = f" of {self.forms[0].base}" if self.forms else ""
+            count = "a one-element" if param.passing == "reference" else "an"
+            raise Mismatch(f"expected {count} array{form}, got {describe(value)}")
+        view = host_view(aligned_copy(data, self.align).view(self.forms[0].base))
+        assert view is not None
+        return view
+
+    def _check_alignment(self, view: View) -> None:
+        needed = min(self.align, NUMPY_ALIGN) if view.device == HOST else self.align
+        if view.address % needed:
+            raise Mismatch(
+                f"expected an array aligned to {needed} bytes, got a misaligned one at "
+                f"{view.address:#x}; pass a copy"
+            )
+
+    def _check_form(self, view: View) -> None:
+        if not self.forms:
+            if view.dtype.hasobject:
+                raise Mismatch("expected an array of plain data, got one of Python objects")
+            return
+        form = next((form for form in self.forms if form.base == view.dtype), None)
+        if form is None:
+            wanted = self.forms[0].base
+            if not view.dtype.isnative and view.dtype.newbyteorder("=") == wanted:
+                raise Mismatch(f"expected {wanted} in native byte order, got {view.dtype.str}")
+            raise Mismatch(f"expected an array of dtype {wanted}, got one of {view.dtype}")
+        if self.param.passing == "reference":
+            if view.nbytes != self.size:
+                count = math.prod(form.shape)
+                raise Mismatch(
+                    f"expected an array of {count} element{'s' * (count != 1)}, "
+                    f"got one with shape {view.shape}"
+                )
+        elif form.shape and view.shape[-len(form.shape) :] != form.shape:
+            raise Mismatch(
+                f"expected an array whose shape ends in {form.shape}, got shape {view.shape}"
+            )
+
+
+@dataclass(slots=True)
+class Region:
+    """Host arrays that overlap, and so must move together for their aliasing to survive."""
+
+    start: int
+    end: int
+    buffers: list[tuple[ArrayParameter, View]]
+
+    @property
+    def align(self) -> int:
+        return max(NUMPY_ALIGN, *(parameter.align for parameter, _ in self.buffers))
+
+    def lead(self) -> int:
+        """How far past an address aligned to `align` a copy must start."""
+        if not any(view.address % parameter.align for parameter, view in self.buffers):
+            return self.start % self.align  # A kernel may be built for just this alignment.
+        _, strictest = max(self.buffers, key=lambda buffer: buffer[0].align)
+        lead = (self.start - strictest.address) % self.align
+        for parameter, view in self.buffers:
+            if (lead + view.address - self.start) % parameter.align:
+                raise LaunchError(
+                    f"parameter `{parameter.param.name}` must be aligned to {parameter.align} "
+                    "bytes, which the array that it overlaps makes impossible"
+                )
+        return lead
+
+
+def host_regions(packed: Packed) -> list[Region]:
+    regions: list[Region] = []
+    on_host = [buffer for buffer in packed.buffers if buffer[1].device == HOST]
+    for parameter, view in sorted(on_host, key=lambda buffer: buffer[1].address):
+        if not regions or regions[-1].end <= view.address:
+            regions.append(Region(view.address, view.address, []))
+        regions[-1].end = max(regions[-1].end, view.address + view.nbytes)
+        regions[-1].buffers.append((parameter, view))
+    return regions
+
+
+def aligned_copy(data: bytes, align: int, lead: int = 0) -> np.ndarray[Any, Any]:
+    """The bytes as an array that starts `lead` past a multiple of `align`."""
+    room = np.empty(len(data) + align, np.uint8)
+    start = (lead - room.ctypes.data) % align
+    copy = room[start : start + len(data)]
+    copy[:] = np.frombuffer(data, np.uint8)
+    return copy
+
+
+def _forms(type: CudaType) -> list[np.dtype[Any]]:
+    """The dtypes that may stand for `type`, the proper one first. Any will do for `Void`."""
+    if isinstance(type, Void):
+        return []
+    forms = [type.dtype]
+    if type is BF16:
+        forms.append(np.dtype(np.uint16))
+    elif type is CHAR:
+        forms.append(np.dtype("<U1"))
+    elif isinstance(type, Array):
+        forms += [np.dtype((f.base, (type.length, *f.shape))) for f in _forms(type.element)[1:]]
+    elif isinstance(type, Struct) and type.fields and len(type.fields) == 1:
+        # An atomic, a cell or a newtype is its content.
+        forms += [form for form in _forms(type.fields[0].type) if form.itemsize == size_of(type)]
+    return forms

@@ -1,0 +1,121 @@
+"""Strided arrays as cuTile's tensors: their geometry, and what may be assumed of them."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rs2cu.classes import dataclass
+from rs2cu.runtime.args.arrays import (
+    Mismatch,
+    describe,
+    host_view,
+    interface_view,
+    is_cupy,
+    is_on_gpu,
+)
+from rs2cu.typemap.abi.tiles import MAX_DIVISOR, Fact
+
+MAX_INDEX = 2**31 - 1
+_OVERLAP_WORK: Any = 10_000  # NumPy's annotations allow only its two special values.
+
+
+@dataclass(slots=True)
+class Tensor:
+    """Strides count elements. That of an axis with one element or none is 0: it is never used."""
+
+    array: Any
+    address: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    dtype: np.dtype[Any]
+
+    @property
+    def span(self) -> int:
+        """The bytes from its first element to the end of its last."""
+        if 0 in self.shape:
+            return 0
+        last = sum(map(operator.mul, self.shape, self.strides)) - sum(self.strides)
+        return (last + 1) * self.dtype.itemsize
+
+    def fact(self, limit: int) -> Fact:
+        """`limit` caps what is said of the address, the extent and each stride."""
+        axis = next((n for n in reversed(range(len(self.shape))) if self.strides[n] == 1), None)
+        if axis is None:
+            return Fact()
+        size, others = self.dtype.itemsize, self.strides[:axis] + self.strides[axis + 1 :]
+        elements = min(limit, *map(divisor_of, (self.shape[axis], *others)))
+        return Fact(max(1, min(elements, min(limit, divisor_of(self.address)) // size)), axis)
+
+    def repeats_elements(self) -> bool:
+        """Whether two indices may name one element. Views that interleave their axes count too."""
+        reach = 1
+        for stride, extent in sorted(zip(self.strides, self.shape, strict=True)):
+            if extent > 1 and stride < reach:
+                return 0 not in self.shape
+            reach += stride * max(extent - 1, 0)
+        return False
+
+    def overlaps(self, other: Tensor) -> bool:
+        if self.address >= other.address + other.span or other.address >= self.address + self.span:
+            return False
+        try:
+            return bool(np.shares_memory(self._ghost(), other._ghost(), max_work=_OVERLAP_WORK))
+        except RuntimeError:  # too hard to decide
+            return True
+
+    def _ghost(self) -> np.ndarray[Any, Any]:
+        """An array with the same addresses, which must not be read."""
+        size = self.dtype.itemsize
+        interface = {
+            "version": 3,
+            "data": (self.address, True),
+            "typestr": f"|V{size}",
+            "shape": self.shape,
+            "strides": tuple(stride * size for stride in self.strides),
+        }
+        return np.asarray(type("Ghost", (), {"__array_interface__": interface})())
+
+
+def divisor_of(value: int) -> int:
+    """The largest power of two that divides it, up to the cap."""
+    return min(value & -value or MAX_DIVISOR, MAX_DIVISOR)
+
+
+def tensor_of(value: Any) -> Tensor:
+    address, shape, strides, dtype = geometry_of(value)
+    size = dtype.itemsize or 1
+    if strides is None:
+        strides = [size * int(np.prod(shape[axis + 1 :])) for axis in range(len(shape))]
+    used = [stride if extent > 1 else 0 for stride, extent in zip(strides, shape, strict=True)]
+    if any(stride < 0 or stride % size for stride in used):
+        raise Mismatch(
+            f"expected strides that are whole elements and not negative, got {tuple(strides)} "
+            "bytes; pass a copy"
+        )
+    counted = tuple(stride // size for stride in used)
+    if max((0, *shape, *counted)) > MAX_INDEX:
+        raise Mismatch(
+            f"expected extents and strides that fit an `i32`, got shape {tuple(shape)} with "
+            f"strides {counted}"
+        )
+    return Tensor(value, address, tuple(shape), counted, dtype)
+
+
+def geometry_of(value: Any) -> tuple[int, Sequence[int], Sequence[int] | None, np.dtype[Any]]:
+    if is_cupy(value):
+        return value.data.ptr, value.shape, value.strides, value.dtype
+    if isinstance(value, np.ndarray) or not is_on_gpu(value):
+        view = host_view(value)
+        if view is None:
+            raise Mismatch(f"expected an array, got {describe(value)}")
+        return view.address, view.shape, view.owner.strides, view.dtype
+    if not hasattr(value, "__dlpack__"):
+        view, _ = interface_view(value)
+        return view.address, view.shape, value.__cuda_array_interface__.get("strides"), view.dtype
+    from rs2cu.runtime.cuda.executor import as_cupy
+
+    return geometry_of(as_cupy(value))

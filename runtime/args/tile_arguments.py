@@ -1,0 +1,238 @@
+"""One launch of a cuTile entry: the generics that it implies, its checks, its grid and its
+flat arguments. Nothing here has side effects."""
+
+from __future__ import annotations
+
+import itertools
+import numbers
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from rs2cu.errors import LaunchError
+from rs2cu.runtime.args import geometry
+from rs2cu.runtime.args.arrays import Mismatch, Spanned, check_count, describe, describe_parameter
+from rs2cu.runtime.args.intervals import names_in, stays_below
+from rs2cu.runtime.args.partitions import Partition
+from rs2cu.runtime.args.repeats import Repeat
+from rs2cu.runtime.args.tensors import MAX_INDEX, Tensor, divisor_of, tensor_of
+from rs2cu.typemap.abi.tiles import MAX_DIVISOR, EntryParameter, Extent, Fact, TileEntry
+from rs2cu.typemap.types import SCALARS
+
+_MAX_BLOCKS_YZ = 65535
+_ELEMENTS = {
+    **{f"{word}{n}": f"{word[0]}{n}" for word in ("int", "uint", "float") for n in (8, 16, 32, 64)},
+    **{"bfloat16": "bf16", "bool": "bool"},
+}
+
+
+class Arguments:
+    """`entry` may still be generic."""
+
+    def __init__(self, name: str, entry: TileEntry, args: Sequence[Any]) -> None:
+        self._name, self._entry, self._args = name, entry, args
+        check_count(name, entry.params, args)
+        self._arrays: dict[str, Tensor] = {}
+        self._tiles: dict[str, tuple[int, ...]] = {}
+        for param, value in zip(entry.params, args, strict=True):
+            try:
+                self._take(param, value)
+            except Mismatch as mismatch:
+                raise self._fault(param, str(mismatch)) from None
+
+    def _fault(self, param: EntryParameter, problem: str) -> LaunchError:
+        return LaunchError(f"{describe_parameter(self._name, param)}: {problem}")
+
+    def _take(self, param: EntryParameter, value: Any) -> None:
+        if isinstance(value, Partition) != (param.kind == "tensor" and param.mutable):
+            if isinstance(value, Partition):
+                raise Mismatch("only a mutable tensor is partitioned; pass the array itself")
+            raise Mismatch(f"expected `rs2cu.partition(array, tile)`, got {describe(value)}")
+        if param.kind == "scalar":
+            return
+        tensor = tensor_of(value.array if isinstance(value, Partition) else value)
+        self._arrays[param.name] = tensor
+        rank = len(param.shape)
+        if param.kind == "tensor" and len(tensor.shape) != rank:
+            raise Mismatch(f"expected an array of rank {rank}, got one of shape {tensor.shape}")
+        if isinstance(value, Partition):
+            self._tiles[param.name] = value.tile
+            if len(value.tile) != rank:
+                raise Mismatch(f"expected a tile of rank {rank}, got the shape {value.tile}")
+            if tensor.repeats_elements():
+                raise Mismatch(f"its elements overlap, with the strides {tensor.strides}")
+
+    def _shape_given(self, param: EntryParameter) -> tuple[int, ...]:
+        return self._tiles[param.name] if param.mutable else self._arrays[param.name].shape
+
+    def generics(self, declared: Mapping[str, str], given: Mapping[str, str]) -> dict[str, str]:
+        """A value for each of `declared`, whose own values are examples."""
+        found: dict[str, str] = {}
+        extents: dict[Extent, int] = {}
+        for param, value in zip(self._entry.params, self._args, strict=True):
+            if param.kind == "tensor":
+                extents.update(zip(param.shape, self._shape_given(param), strict=True))
+            if param.element in SCALARS or param.element in given:
+                continue
+            if param.kind == "scalar":
+                found.setdefault(param.element, _element_of(value))
+            elif (dtype := self._arrays[param.name].dtype).name in _ELEMENTS:
+                found[param.element] = _ELEMENTS[dtype.name]
+            else:
+                raise self._fault(param, f"expected an array of numbers, got one of {dtype}")
+        for name, example in declared.items():
+            parts = [extents.get((name, axis)) for axis in range(example.count(",") + 1)]
+            if (name, None) in extents:
+                found[name] = str(extents[name, None])
+            elif None not in parts:
+                found[name] = str(parts)
+        found.update(given)
+        if missing := [name for name in declared if name not in found]:
+            listed = ", ".join(f"`{name}`" for name in missing)
+            examples = ", ".join(f"{name}={declared[name]}" for name in missing)
+            raise LaunchError(
+                f"the arguments of `{self._name}` do not determine {listed}; "
+                f"use `.specialize({examples})` with the values that you want"
+            )
+        return {name: found[name] for name in declared}
+
+    def facts(self, arch: str) -> tuple[Fact, ...]:
+        limit = self._entry.max_divisibility.get(arch, MAX_DIVISOR)
+        facts, makes_views = [], self._makes_views()
+        for param, value in zip(self._entry.params, self._args, strict=True):
+            if param.kind == "tensor":
+                facts.append(self._arrays[param.name].fact(limit))
+            elif param.kind == "pointer":
+                facts.append(Fact(divisor_of(self._arrays[param.name].address)))
+            elif makes_views and isinstance(value, numbers.Integral):
+                facts.append(Fact(divisor_of(int(value))))
+            else:
+                facts.append(Fact())
+        return tuple(facts)
+
+    def fills_its_tiles(self) -> bool:
+        """Whether each output is a whole number of tiles."""
+        pairs = (zip(self._arrays[name].shape, x, strict=True) for name, x in self._tiles.items())
+        return not any(extent % size for each in pairs for extent, size in each)
+
+    def allows(self, entry: TileEntry, grid: geometry.Dim | None) -> tuple[bool, bool]:
+        """Whether a translated variant is right about its `multiples`, and about `in_range`."""
+        values = {f"grid {axis}": n for axis, n in zip("xyz", grid or (), strict=False)}
+        for name, tensor in self._arrays.items():
+            values.update((f"{name} {axis}", n) for axis, n in enumerate(tensor.shape))
+        for param, value in zip(self._entry.params, self._args, strict=True):
+            if isinstance(value, numbers.Integral):
+                values[param.name] = int(value)
+        return (
+            not any(values[name] % size for name, size in entry.multiples.items()),
+            all(stays_below(index, count, values) for index, count in entry.in_range),
+        )
+
+    def has_grid(self) -> bool:
+        return bool(self._tiles)
+
+    def grid(self, given: Any) -> geometry.Dim:
+        """Tensor axis 0 is x. A persistent kernel may have any number of blocks up to its tiles."""
+        grid, source = None if given is None else geometry.tile_grid_of(given), "`grid=`"
+        most: int | None = None
+        for param in self._entry.params:
+            if param.name not in self._tiles:
+                continue
+            pairs = zip(self._arrays[param.name].shape, self._tiles[param.name], strict=True)
+            x, y, z, *_ = *(-(-extent // size) for extent, size in pairs), 1, 1, 1
+            if param.map is not None:
+                most = x * y * z if most is None else min(most, x * y * z)
+            elif grid is None:
+                grid, source = (x, y, z), f"`{param.name}`"
+            elif grid != (x, y, z):
+                raise LaunchError(
+                    f"the grids of `{self._name}` disagree: {source} gives {grid}, "
+                    f"but `{param.name}` gives {(x, y, z)}"
+                )
+        if most is not None:
+            grid = grid or (most, 1, 1)
+            if grid[1:] != (1, 1) or not min(most, 1) <= grid[0] <= most <= MAX_INDEX:
+                raise LaunchError(
+                    f"`{self._name}` maps {most} tiles, so its grid is from 1 to {most} blocks "
+                    f"along x, not {grid}"
+                )
+        if grid is None:
+            raise LaunchError(f"`{self._name}` has no partitioned output, so it needs `grid=`")
+        return grid
+
+    def verify(self, entry: TileEntry, written: Mapping[str, bool]) -> None:
+        """`entry` is the instance. `written` says which arrays the kernel may write."""
+        for param in entry.params:
+            if param.kind != "tensor":
+                continue
+            given = self._shape_given(param)
+            if any(a not in (-1, b) for a, b in zip(param.shape, given, strict=True)):
+                what = "tiles" if param.mutable else "an array"
+                raise self._fault(param, f"expected {what} of shape {param.shape}, got {given}")
+        for condition in entry.preconditions:
+            sides = [x for x in (condition.left, condition.right) if not isinstance(x, int)]
+            found = [self._arrays[name].shape[axis] for name, axis in sides]
+            if (
+                found[0] % condition.right
+                if isinstance(condition.right, int)
+                else len({*found}) > 1
+            ):
+                pairs = zip(sides, found, strict=True)
+                extents = " and ".join(f"dim({name}, {axis}) is {n}" for (name, axis), n in pairs)
+                raise LaunchError(
+                    f"the precondition `{condition.text}` of `{self._name}` is false: {extents}"
+                )
+        for first, second in self._kept_apart(written):
+            if self._arrays[first].overlaps(self._arrays[second]):
+                raise LaunchError(
+                    f"parameters `{first}` and `{second}` of `{self._name}` overlap "
+                    f"in memory, and `{first}` is written; pass a copy of one"
+                )
+
+    def _kept_apart(self, written: Mapping[str, bool]) -> list[tuple[str, str]]:
+        arrays = [param for param in self._entry.params if param.kind != "scalar"]
+        return [
+            (first.name, second.name)
+            for first, second in itertools.permutations(arrays, 2)
+            if written[first.name] and not first.kind == second.kind == "pointer"
+        ]
+
+    def repeat(self, grid: geometry.Dim, written: Mapping[str, bool]) -> Repeat:
+        names, arrays = list(self._arrays), self._arrays
+        apart = [
+            (names.index(first), names.index(second), arrays[first].span, arrays[second].span)
+            for first, second in self._kept_apart(written)
+        ]
+        return Repeat(self._entry.params, self.flat(grid), apart)
+
+    def decisive(self, entry: TileEntry) -> set[str]:
+        """The names of all scalars whose values may bear on choosing this translated variant."""
+        if self._makes_views():
+            return {param.name for param in entry.params}
+        return {name for pair in entry.in_range for each in pair for name in names_in(each)}
+
+    def _makes_views(self) -> bool:
+        """An integer can reach an address only in a view that the kernel makes for itself."""
+        return any(p.kind == "pointer" or p.element == "i64" for p in self._entry.params)
+
+    def flat(self, grid: geometry.Dim | None) -> list[Any]:
+        values: list[Any] = []
+        for param, value in zip(self._entry.params, self._args, strict=True):
+            if param.kind != "tensor":
+                values.append(value)
+                continue
+            tensor = self._arrays[param.name]
+            values += [Spanned(tensor.array, tensor.span), *tensor.shape, *tensor.strides]
+            values += [*value.tile, *tensor.strides] if param.mutable else []
+        return [*values, *grid] if grid and needs_flat_grid(grid) else values
+
+
+def needs_flat_grid(grid: geometry.Dim) -> bool:
+    return max(grid[1:]) > _MAX_BLOCKS_YZ
+
+
+def _element_of(value: Any) -> str:
+    if isinstance(value, np.generic) and value.dtype.name in _ELEMENTS:
+        return _ELEMENTS[value.dtype.name]
+    return "bool" if isinstance(value, bool) else "i32" if isinstance(value, int) else "f32"

@@ -1,0 +1,203 @@
+"""Python values as the bytes of a Rust value, for arguments that are passed by value."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import operator
+import struct
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from rs2cu.runtime.args.arrays import Mismatch, describe
+from rs2cu.typemap.layout import field_offsets, fields_of, size_of
+from rs2cu.typemap.types import (
+    BF16,
+    CHAR,
+    U64,
+    Array,
+    Bool,
+    CudaType,
+    Enum,
+    Field,
+    Float,
+    Int,
+    Pointer,
+    Struct,
+    is_wide,
+)
+
+_FLOAT_CODES = {16: "<e", 32: "<f", 64: "<d"}
+
+
+def encode(type: CudaType, value: Any) -> bytes:
+    """Raises `Mismatch` rather than truncate, wrap or guess."""
+    match type:
+        case Bool():
+            return bytes([boolean(value)])
+        case Int():
+            if type.bits == 128 and (record := _record(type, value)):
+                return record
+            return integer(type, value).to_bytes(type.bits // 8, "little", signed=type.signed)
+        case Float():
+            return _float_bytes(type, real(value))
+        case Pointer():
+            return encode(U64, value)
+        case Array():
+            return _array(type, value)
+        case Struct():
+            return _record(type, value) or _struct(type, value)
+        case Enum():
+            return _record(type, value) or _enum(type, value)
+    raise Mismatch("a function pointer cannot be passed from Python")
+
+
+def boolean(value: Any) -> bool:
+    value = _unwrapped(value)
+    if isinstance(value, int | np.bool_ | np.integer) and value in (0, 1):
+        return bool(value)
+    raise Mismatch(f"expected True or False, got {describe(value)}")
+
+
+def integer(type: Int, value: Any) -> int:
+    if type is CHAR and isinstance(value, str) and len(value) == 1:
+        value = ord(value)
+    try:
+        number = operator.index(value)
+    except TypeError:
+        wanted = "a character" if type is CHAR else "an integer"
+        raise Mismatch(f"expected {wanted}, got {describe(value)}") from None
+    if type is CHAR and not (0 <= number < 0xD800 or 0xE000 <= number <= 0x10FFFF):
+        raise Mismatch(f"expected a Unicode scalar value, got {describe(number)}")
+    if not type.min <= number <= type.max:
+        raise Mismatch(
+            f"expected an integer in the range {type.min} to {type.max}, got {describe(number)}"
+        )
+    return number
+
+
+def real(value: Any) -> float:
+    value = _unwrapped(value)
+    is_extra_float = isinstance(value, np.generic) and "float" in value.dtype.name  # ml_dtypes
+    is_decimal = isinstance(value, numbers.Number) and not isinstance(value, numbers.Complex)
+    if not (isinstance(value, numbers.Real) or is_extra_float or is_decimal):
+        raise Mismatch(f"expected a real number, got {describe(value)}")
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
+
+
+def _unwrapped(value: Any) -> Any:
+    """An array without axes, such as a tensor's `max()`, stands for its element."""
+    if isinstance(value, np.generic) or getattr(value, "ndim", None) != 0:
+        return value
+    if isinstance(value, np.ndarray):
+        return value[()]
+    try:
+        return value.item()
+    except (AttributeError, RuntimeError, TypeError) as error:
+        raise Mismatch(f"cannot take a number from {describe(value)}: {error}") from None
+
+
+def _float_bytes(type: Float, number: float) -> bytes:
+    if type is BF16:
+        if 0 < abs(number) < 1e39:
+            # Round once, to bf16's eight bits. Going through f32 would round twice.
+            step = math.ldexp(1.0, max(math.frexp(number)[1], -125) - 8)
+            number = math.copysign(round(number / step) * step, number)
+        return _pack("<f", number)[2:]
+    return _pack(_FLOAT_CODES[type.bits], number)
+
+
+def _pack(code: str, number: float) -> bytes:
+    try:
+        return struct.pack(code, number)
+    except OverflowError:
+        return struct.pack(code, math.copysign(math.inf, number))
+
+
+def _record(type: CudaType, value: Any) -> bytes | None:
+    """The bytes of a NumPy record or one-element array, or None if `value` is neither."""
+    if not isinstance(value, np.void | np.ndarray) or value.dtype.names is None:
+        return None
+    if value.dtype != type.dtype or value.size != 1:
+        raise Mismatch(f"expected one record of {type.dtype}, got {describe(value)}")
+    return value.tobytes()
+
+
+def _is_sequence(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return isinstance(value, Sequence) and not isinstance(value, str)
+
+
+def _array(type: Array, value: Any) -> bytes:
+    dtype = type.dtype
+    if isinstance(value, np.ndarray) and (value.dtype, value.shape) == (dtype.base, dtype.shape):
+        return value.tobytes()
+    if not _is_sequence(value) or len(value) != type.length:
+        raise Mismatch(f"expected a sequence of length {type.length}, got {describe(value)}")
+    return b"".join(_part(f"element {i}", type.element, item) for i, item in enumerate(value))
+
+
+def _struct(type: Struct, value: Any) -> bytes:
+    fields = fields_of(type)
+    data = bytearray(size_of(type))
+    if is_wide(type):
+        raise Mismatch("a slice inside a value cannot be passed; make it a parameter of its own")
+    if type.kind != "union":
+        _fill(data, fields, field_offsets(type), value)
+        return bytes(data)
+    names = [field.name for field in fields]
+    if not isinstance(value, Mapping) or len(value) != 1 or next(iter(value)) not in names:
+        raise Mismatch(f"expected a record, or a dict with one of {names}; got {describe(value)}")
+    _fill(data, [field for field in fields if field.name in value], [0], value)
+    return bytes(data)
+
+
+def _enum(type: Enum, value: Any) -> bytes:
+    """A variant is given by name, by discriminant, or as `{name: fields}`."""
+    key, payload = "None" if value is None else _unwrapped(value), ()
+    if isinstance(key, Mapping) and len(key) == 1:
+        ((key, payload),) = key.items()
+    if type.niche and isinstance(key, int | np.integer):
+        return next(encode(v.fields[0].type, key) for v in type.variants if v.fields)
+    for index, variant in enumerate(type.variants):
+        if isinstance(key, str | int | np.integer) and key in (variant.name, variant.discriminant):
+            data = bytearray(size_of(type))
+            if not type.niche:
+                data[: size_of(type.tag)] = encode(type.tag, type.tag.wrap(variant.discriminant))
+            _fill(data, variant.fields, field_offsets(type, index), payload)
+            return bytes(data)
+    known = ", ".join(f"{variant.name} ({variant.discriminant})" for variant in type.variants)
+    raise Mismatch(f"expected one of the variants {known}; got {describe(value)}")
+
+
+def _fill(data: bytearray, fields: list[Field], offsets: list[int], value: Any) -> None:
+    names = [field.name for field in fields]
+    if isinstance(value, Mapping):
+        given = {str(name): item for name, item in value.items()}
+        if sorted(given) != sorted(names):
+            raise Mismatch(f"expected the fields {names}, got {list(given)}")
+        items = [given[name] for name in names]
+    elif isinstance(value, tuple | list) and len(value) == len(fields):
+        items = list(value)
+    elif len(fields) == 1:
+        items = [value]
+    else:
+        raise Mismatch(
+            f"expected a record, a dict or a tuple with the fields {names}, got {describe(value)}"
+        )
+    for field, offset, item in zip(fields, offsets, items, strict=True):
+        part = _part(f"field `{field.name}`", field.type, item)
+        data[offset : offset + len(part)] = part
+
+
+def _part(name: str, type: CudaType, value: Any) -> bytes:
+    try:
+        return encode(type, value)
+    except Mismatch as mismatch:
+        raise Mismatch(f"{name}: {mismatch}") from None

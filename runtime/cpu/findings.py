@@ -1,0 +1,116 @@
+"""Puts what shim/sanitizer.cpp found into words."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Sequence
+
+from rs2cu.errors import Access, Error, SanitizerError, SetupError
+from rs2cu.typemap.abi.probes import ATOMIC, BLOCK_SCOPE, READS, WRITES, Storage
+
+# These follow `Fault`.
+(
+    _RACE,
+    _OUT_OF_BOUNDS,
+    _BAD_INDEX,
+    _MISALIGNED,
+    _UNWRITTEN,
+    _OTHER_BARRIER,
+    _OTHER_WARP_OPERATION,
+    _NOT_IN_MASK,
+    _NEVER_MET,
+    _EXHAUSTED,
+) = range(1, 11)
+
+_ACTIONS = {
+    READS: "reads",
+    WRITES: "writes",
+    ATOMIC | READS: "atomically reads",
+    ATOMIC | WRITES: "atomically writes",
+    ATOMIC | READS | WRITES: "atomically updates",
+    ATOMIC | READS | WRITES | BLOCK_SCOPE: "atomically updates, in its block's scope,",
+}
+_SPACES = {"argument": "argument", "local": "local variable", "shared": "shared variable"}
+
+
+class _Party(ctypes.Structure):
+    _fields_ = (
+        ("block", ctypes.c_uint * 3),
+        ("thread", ctypes.c_uint * 3),
+        ("site", ctypes.c_uint),
+        ("how", ctypes.c_uint),
+    )
+
+
+class Finding(ctypes.Structure):
+    _fields_ = (
+        ("fault", ctypes.c_uint),
+        ("name", ctypes.c_uint),
+        ("offset", ctypes.c_int64),
+        ("extent", ctypes.c_uint64),
+        ("size", ctypes.c_uint64),
+        ("detail", ctypes.c_uint64),
+        ("party", _Party),
+        ("other", _Party),
+    )
+
+
+def error_from(
+    finding: Finding, lines: Sequence[tuple[str, int]], storages: Sequence[Storage]
+) -> Error:
+    if finding.fault == _EXHAUSTED:
+        return out_of_memory()
+    kind, message, waiting = _summary(finding, storages)
+    accesses = [
+        Access(
+            _ACTIONS.get(party.how, waiting),
+            lines[party.site - 1][0],
+            lines[party.site - 1][1],
+            tuple(party.block),
+            tuple(party.thread),
+        )
+        for party in (finding.party, finding.other)
+        if party.site
+    ]
+    return SanitizerError(message, kind=kind, accesses=accesses)
+
+
+def out_of_memory() -> Error:
+    return SetupError("there is not enough memory to sanitize this launch; try a smaller one")
+
+
+def _summary(finding: Finding, storages: Sequence[Storage]) -> tuple[str, str, str]:
+    """The kind, the message, and what a thread is doing if that is no access."""
+    fault, mask = finding.fault, f"{finding.detail:#010x}"
+    span = f"{finding.size} byte{'s' * (finding.size != 1)}"
+    if finding.name < len(storages):
+        where = f"{span} at offset {finding.offset} of {_described(storages[finding.name])}"
+        bounds = f"which has {finding.extent}"
+    else:
+        where = f"{span} at address {finding.offset % 2**64:#x}"
+        bounds = "which is in no argument or live variable"
+    if fault == _RACE:
+        return "race", f"data race on {where}", ""
+    if fault == _OUT_OF_BOUNDS:
+        return "out_of_bounds", f"out-of-bounds access to {where}, {bounds}", ""
+    if fault == _BAD_INDEX:
+        numbers = f"the len is {finding.extent} but the index is {finding.offset}"
+        return "out_of_bounds", f"unchecked index out of bounds: {numbers}", "indexes"
+    if fault == _MISALIGNED:
+        return "misaligned", f"access to {where}, which must be aligned to {finding.detail}", ""
+    if fault == _UNWRITTEN:
+        return "uninitialized", f"read of {where}, which this block has not written", ""
+    messages = {
+        _OTHER_BARRIER: "threads of one block wait at different barriers",
+        _OTHER_WARP_OPERATION: f"the lanes of mask {mask} meet in different warp operations",
+        _NOT_IN_MASK: f"a warp operation's mask {mask} leaves out the lane that calls it",
+        _NEVER_MET: f"a warp operation with mask {mask} waits for a lane that waits elsewhere",
+    }
+    return "divergent_barrier", messages[fault], "waits"
+
+
+def _described(storage: Storage) -> str:
+    if storage.space == "dynamic_shared":
+        return "dynamic shared memory"
+    noun = _SPACES.get(storage.space, "static")
+    return f"the {noun} `{storage.name}`" if storage.name else f"a {noun}"

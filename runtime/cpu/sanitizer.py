@@ -1,0 +1,98 @@
+"""Launching an instrumented kernel on the CPU, under shim/sanitizer.cpp."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import mmap
+from collections.abc import Iterator
+
+from rs2cu.classes import replace
+from rs2cu.runtime.args.packing import Packed, host_regions
+from rs2cu.runtime.cpu import findings
+from rs2cu.runtime.cpu.executor import CpuLauncher, Launch, Moved
+from rs2cu.runtime.statics import Statics
+from rs2cu.typemap.abi.probes import Instrumented, Storage
+from rs2cu.typemap.abi.signature import Signature
+
+_GAP = 1 << 24
+"""Around each argument, so that a stray pointer does not land in another. It is never touched."""
+
+
+class _Region(ctypes.Structure):
+    _fields_ = (
+        ("start", ctypes.c_void_p),
+        ("size", ctypes.c_uint64),
+        ("is_shared", ctypes.c_uint),
+        ("is_written", ctypes.c_uint),
+    )
+
+
+class _Request(ctypes.Structure):
+    _fields_ = (
+        ("launch", ctypes.POINTER(Launch)),
+        ("kernel", ctypes.c_void_p),
+        ("regions", ctypes.POINTER(_Region)),
+        ("count", ctypes.c_uint64),
+        ("is_open", ctypes.c_uint),
+        ("finding", findings.Finding),
+    )
+
+
+class SanitizingLauncher(CpuLauncher):
+    header = "probes.h"
+    scheduler_source = "sanitizer.cpp"
+
+    def __init__(self, instrumented: Instrumented, signature: Signature, statics: Statics) -> None:
+        # The checker tells threads apart by their fibers.
+        super().__init__(instrumented.translation, replace(signature, synchronizes=True), statics)
+        self._instrumented = instrumented
+        self._scheduler.rs2cu_begin.restype = ctypes.c_bool
+
+    def _workers(self) -> int:
+        """One gives the same finding every time. Blocks that wait for others still get more."""
+        return 1
+
+    def _place(self, packed: Packed) -> list[Moved]:
+        moved: list[Moved] = []
+        for region in host_regions(packed):
+            size = region.end - region.start
+            try:
+                room = mmap.mmap(-1, size + 2 * _GAP, mmap.MAP_PRIVATE)
+            except OSError:
+                raise findings.out_of_memory() from None
+            start = ctypes.addressof(ctypes.c_char.from_buffer(room)) + _GAP
+            start += -start % region.align + region.lead()
+            ctypes.memmove(start, region.start, size)
+            for parameter, view in region.buffers:
+                packed.values[parameter.slot] = at = start + view.address - region.start
+                moved.append((view.address, at, view.nbytes * parameter.param.written, room))
+        return moved
+
+    @contextlib.contextmanager
+    def _watching(self, launch: Launch, packed: Packed, shared_mem: int) -> Iterator[None]:
+        storages = list(self._instrumented.storages)
+        sizes = {"dynamic_shared": shared_mem}
+        regions = [
+            _Region(None, sizes.get(each.space, each.size), True, True)
+            if "shared" in each.space
+            else _Region()
+            for each in storages
+        ]
+        for region in host_regions(packed):
+            size, first = region.end - region.start, region.buffers[0][0]
+            written = any(parameter.param.written for parameter, _ in region.buffers)
+            storages.append(Storage(first.param.name, "argument", size))
+            regions.append(_Region(packed.values[first.slot], size, False, written))
+        listed = (_Region * len(regions))(*regions)
+        # An actor is given bare addresses, of memory that the host changes as it runs.
+        is_open = self._signature.ring is not None
+        request = _Request(ctypes.pointer(launch), launch.run, listed, len(regions), is_open)
+        try:
+            if not self._scheduler.rs2cu_begin(ctypes.byref(request)):
+                raise findings.out_of_memory()
+            yield
+        finally:
+            self._scheduler.rs2cu_end(ctypes.byref(request))
+        if request.finding.fault:
+            raise findings.error_from(request.finding, self._instrumented.lines, storages)

@@ -1,0 +1,1 @@
+"""The GPU device: NVRTC builds a kernel, and CuPy launches it."""

@@ -1,0 +1,77 @@
+"""A translation as a launch on a GPU builds it: with shim/gpu.h in front, and through the cache."""
+
+from __future__ import annotations
+
+import functools
+import re
+import struct
+from pathlib import Path
+
+from rs2cu.errors import CompileError, InternalError
+from rs2cu.runtime import cache
+from rs2cu.runtime.cuda import nvrtc
+from rs2cu.typemap.abi.signature import Translation
+
+_MAX_INLINED_PANICS = 24
+"""A call slows the code around it, but each inlined panic takes time to build."""
+
+_PANIC = re.compile(r"rs::(?:panic|check_index)\(")
+_SIZES = struct.Struct("<2Q")
+_FUNCTION = r"(?m)^[.\w ]*\.(?:func|entry)\s*(?:\([^)]*\))?\s*([\w$]+)"
+_CALL = r"\bcall(?:\.uni)?\s+(?:\([^)]*\)\s*,\s*)?([\w$]+)"
+
+
+def compile_hosted(translation: Translation, arch: str) -> nvrtc.Compiled:
+    is_few = len(_PANIC.findall(translation.cuda)) <= _MAX_INLINED_PANICS
+    inlining = "#define RS2CU_PANIC_INLINING __forceinline__\n" * is_few
+    source = f'#define RS2CU_HOSTED 1\n{inlining}{_header()}#line 1 "kernel.cu"\n{translation.cuda}'
+    try:
+        return compile_cached(source, arch, ("--disable-warnings", *translation.options))
+    except InternalError as error:
+        places = [kernel.inline_ptx for kernel in translation.kernels if kernel.inline_ptx]
+        if not places or "ptxas" not in error.message:
+            raise
+        # Nothing before the assembler reads the user's PTX.
+        log = error.message.partition("\n")[2].strip()
+        message = f"this kernel's inline PTX does not assemble for {arch}\n{log}"
+        raise CompileError(message, path=places[0][0], line=places[0][1]) from None
+
+
+def compile_cached(source: str, arch: str, options: tuple[str, ...]) -> nvrtc.Compiled:
+    compiler = nvrtc.load()
+
+    def build() -> bytes:
+        compiled = compiler.compile(source, arch, options)
+        ptx, log = compiled.ptx.encode(), compiled.log.encode()
+        return _SIZES.pack(len(ptx), len(log)) + ptx + log + compiled.cubin
+
+    tools = [compiler.path, *([compiler.include / "cuda_fp16.h"] if compiler.include else [])]
+    entry = cache.cached(("nvrtc", *map(cache.version_of, tools), arch, *options, source), build)
+    ptx_size, log_size = _SIZES.unpack_from(entry)
+    log_start = _SIZES.size + ptx_size
+    ptx, log = entry[_SIZES.size : log_start], entry[log_start : log_start + log_size]
+    return nvrtc.Compiled(arch, ptx.decode(), entry[log_start + log_size :], log.decode())
+
+
+def may_recurse(ptx: str) -> bool:
+    """Whether the depth of calls, and so the stack that a thread needs, has no static bound."""
+    import graphlib
+
+    if ".callprototype" in ptx:
+        return True
+    pieces = re.split(_FUNCTION, ptx)
+    calls: dict[str, list[str]] = {}
+    for name, body in zip(pieces[1::2], pieces[2::2], strict=True):
+        calls.setdefault(name, []).extend(re.findall(_CALL, body))
+    try:
+        graphlib.TopologicalSorter(calls).prepare()
+    except graphlib.CycleError:
+        return True
+    return False
+
+
+@functools.cache
+def _header() -> str:
+    shim = Path(__file__).parents[1] / "shim"
+    texts = [(shim / name).read_text(encoding="utf-8") for name in ("record.h", "gpu.h")]
+    return "".join(texts).replace("#pragma once\n", "")

@@ -1,0 +1,1 @@
+"""Decodes and formats the panics and prints that a kernel recorded."""

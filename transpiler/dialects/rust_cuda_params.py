@@ -1,0 +1,97 @@
+"""How rust-cuda's parameters reach the device.
+
+Upstream passes a pointer to a struct of pointers. Here such a value is taken apart into CUDA
+parameters, so that each array is a `__restrict__` pointer, and every thread puts it together
+again. `Signature.arguments` tells the host how to take its one Python argument apart likewise.
+"""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check.fields import adt_kind, field_names
+from rs2cu.transpiler.check.types import PRIMITIVES, REFERENCES, Ty, library_name, make, show
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.lower import access
+from rs2cu.transpiler.lower import values as v
+from rs2cu.transpiler.lower.builder import Place
+from rs2cu.transpiler.lower.entry import Entry
+from rs2cu.transpiler.lower.invoke import invoke
+from rs2cu.typemap import types as m
+from rs2cu.typemap.abi.signature import Argument
+
+
+class Lender:
+    """Makes the parameters of one kernel, in order."""
+
+    def __init__(self, entry: Entry) -> None:
+        self.entry = entry
+        self._builder = entry.builder
+        self._shared_used: ir.Expr | None = None
+
+    def parameter(self, name: str, ty: Ty, span: Span) -> ir.Expr:
+        b, arguments = self._builder, self.entry.signature.arguments
+        target = ty.args[0] if ty.kind in REFERENCES else ty
+        if library_name(target) == "ThreadBlockShared":
+            value = self._call("utils::shared::fixed", target.args, [], span)
+        elif library_name(target) == "ThreadBlockSharedSlice":
+            value = self._shared_slice(name, target, span)
+        elif target is not ty and (target.kind in REFERENCES or self._is_taken_apart(target, span)):
+            value = self._receive(name, target, span, arguments)
+        elif b.machine.is_empty(target, span):
+            value = v.NOTHING
+        else:
+            return self._receive(name, ty, span, arguments)
+        return value if target is ty else self._borrowed(value, ty, span)
+
+    def _borrowed(self, value: ir.Expr, reference: Ty, span: Span) -> ir.Expr:
+        b = self._builder
+        at = None if value.type is m.VOID else b.declare(value.type, span, value)
+        return access.borrow(b, Place(reference.args[0], at), reference, span)
+
+    def _shared_slice(self, name: str, ty: Ty, span: Span) -> ir.Expr:
+        b, usize = self._builder, PRIMITIVES["usize"]
+        if self._shared_used is None:
+            self._shared_used = self._borrowed(v.usize(0), make("refmut", None, (usize,)), span)
+        element = b.machine.size(ty.args[0], span), b.machine.align(ty.args[0], span)
+        self.entry.signature.arguments.append(Argument(name, show(ty), "shared", element=element))
+        length = self.entry.receive(name, usize, span)
+        return self._call("utils::shared::carve", ty.args, [self._shared_used, length], span)
+
+    def _is_taken_apart(self, ty: Ty, span: Span) -> bool:
+        """An `Option` always is, so that the host can give it as a value or `None`."""
+        if library_name(ty) == "Option":
+            return True
+        parts = self._builder.concrete.all_contents(ty, span)
+        is_record = ty.kind == "tuple" or adt_kind(ty) == "struct"
+        return is_record and any(part.kind in REFERENCES for part in parts)
+
+    def _receive(
+        self, name: str, ty: Ty, span: Span, arguments: list[Argument], label: str = ""
+    ) -> ir.Expr:
+        """`name` is for the CUDA parameter, and `label` is the field that the host names."""
+        b, label = self._builder, label or name
+        if not self._is_taken_apart(ty, span):
+            value = self.entry.receive(name, ty, span)
+            if value.type is not m.VOID:
+                arguments.append(Argument(label, show(ty), "plain"))
+            return value
+        parts: list[Argument] = []
+        if library_name(ty) == "Option":
+            payload = self._receive(name, ty.args[0], span, parts)
+            is_some = self.entry.receive(f"{name}_is_some", PRIMITIVES["bool"], span)
+            arguments.append(Argument(label, show(ty), "option", parts))
+            return self._call("kernel::param::lent_option", ty.args, [payload, is_some], span)
+        fields = b.concrete.fields(ty, 0, span)
+        is_wrapper = bool(library_name(ty)) and len(fields) == 1
+        values = [
+            self._receive(name if is_wrapper else f"{name}_{field}", part, span, parts, field)
+            for field, part in zip(field_names(ty, 0), fields, strict=True)
+        ]
+        if is_wrapper:
+            parts[0].name = label
+        arguments.append(parts[0] if is_wrapper else Argument(label, show(ty), "struct", parts))
+        return access.aggregate(b, ty, 0, values, span)
+
+    def _call(self, path: str, types: tuple[Ty, ...], args: list[ir.Expr], span: Span) -> ir.Expr:
+        function = self._builder.items.resolver.library(f"rust_cuda::{path}", "value")
+        return invoke(self._builder, make("fndef", function, types), args, span)

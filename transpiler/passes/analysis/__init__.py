@@ -1,0 +1,1 @@
+"""Analyses of a function's IR. They compute facts for the passes and change nothing."""

@@ -1,0 +1,143 @@
+"""Recognises loops in which an integer moves by a fixed stride towards a fixed bound."""
+
+from __future__ import annotations
+
+from rs2cu.classes import dataclass, field
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.simplify import mirrored, negate, same
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.analysis.ranges import is_min
+from rs2cu.transpiler.passes.analysis.speculation import Ahead, compute
+from rs2cu.transpiler.passes.analysis.use_def import load, loaded_local, written_local
+from rs2cu.transpiler.passes.loops.recover import head_of
+from rs2cu.typemap import types as ty
+
+
+@dataclass(slots=True)
+class Counter:
+    """If `conditions` hold before the loop, `body` is entered only with `local` between `start`
+    and `last`, a whole number of strides from `start`, and no step wraps or is clamped.
+
+    `is_sole` says that nothing else is tested, and `is_exact` that the step is already known not to
+    overflow. Every expression is one that `Ahead` restated.
+    """
+
+    local: ir.Local
+    type: ty.Int
+    rises: bool
+    start: ir.Expr
+    bound: ir.Expr
+    is_strict: bool
+    stride: ir.Expr
+    body: Body
+    is_sole: bool
+    is_clamped: bool = False
+    is_exact: bool = False
+    conditions: list[ir.Expr] = field(default_factory=list)
+
+    @property
+    def sign(self) -> str:
+        return "+" if self.rises else "-"
+
+    @property
+    def last(self) -> ir.Expr:
+        return compute("-" if self.rises else "+", self.bound, int(self.is_strict))
+
+
+def counter_of(loop: ir.Loop | ir.For, before: Ahead) -> Counter | None:
+    """`before` stands just ahead of the loop."""
+    if isinstance(loop, ir.For):
+        condition, body = loop.condition, loop.body
+    elif (head := head_of(loop)) is not None:
+        condition, body = negate(head.leaves), head.rest
+    else:
+        return None
+    inside = before.fork()
+    inside.forget([loop])
+    tests = _conjuncts(condition)
+    for test in tests:
+        if type(test) is not ir.Binary or test.op not in ("<", "<=", ">", ">="):
+            continue
+        for form in (test, mirrored(test)):
+            local = loaded_local(form.left)
+            if local is None or local in before.addressed:
+                continue
+            if isinstance(loop, ir.For):
+                step = loop.step if local is loop.variable else None
+                start = before.restate(loop.start)
+            else:
+                step, start = only_update(loop.body, local), before.restate(load(local))
+            bound, kind = inside.restate(form.right), local.type
+            if step and start and bound and isinstance(kind, ty.Int) and kind.bits <= 64:
+                rises, is_strict = form.op[0] == "<", len(form.op) == 1
+                counter = Counter(
+                    local, kind, rises, start, bound, is_strict, step, body, len(tests) == 1
+                )
+                if _find_stride(counter, step, inside, isinstance(loop, ir.For)):
+                    return counter
+    return None
+
+
+def only_update(body: Body, local: ir.Local) -> ir.Expr | None:
+    """What is stored in `local`, if that happens in one place and at most once each time round."""
+    stores = [stmt for stmt in walk.statements(body) if written_local(stmt) is local]
+    if len(stores) != 1 or type(store := stores[0]) is not ir.Assign:
+        return None
+    loops = (stmt for stmt in walk.statements(body) if isinstance(stmt, ir.Loop | ir.For))
+    return None if any(store in walk.statements(loop.body) for loop in loops) else store.value
+
+
+def _conjuncts(condition: ir.Expr) -> list[ir.Expr]:
+    if type(condition) is ir.Binary and condition.op == "&&":
+        return _conjuncts(condition.left) + _conjuncts(condition.right)
+    return [condition]
+
+
+def _find_stride(counter: Counter, step: ir.Expr, inside: Ahead, is_private: bool) -> bool:
+    """Fills in the stride and the conditions. `step_by` and `chunks` clamp their steps, which is
+    looked through where nothing sees the counter after the loop."""
+    if type(step) is ir.Select and is_private and counter.rises:
+        for test in _conjuncts(step.condition):
+            if type(test) is ir.Binary and test.op == "<=" and _is(test.left, counter):
+                limit = inside.restate(test.right)
+                condition = limit and compute("<=", counter.last, limit)
+            else:
+                condition = inside.restate(test)
+            if condition is None:
+                return False
+            counter.conditions.append(condition)
+        step, counter.is_clamped = step.then, True
+    if type(step) is not ir.Binary or step.op != counter.sign or not _is(step.left, counter):
+        return False
+    amount = step.right
+    match amount:
+        case ir.Apply(args=[full, ir.Binary(op="-", left=end, right=now)]) if is_min(amount):
+            is_plain = counter.rises and counter.is_strict and not counter.type.signed
+            if is_private and is_plain and _is(now, counter):
+                if not same(inside.restate(end), counter.bound):
+                    return False
+                amount, counter.is_clamped = full, True
+    stride = inside.restate(amount)
+    if stride is None:
+        return False
+    counter.stride = stride
+    constant = stride.value if type(stride) is ir.Const else 0
+    counter.is_exact = step.exact and not counter.is_clamped
+    if not (constant > 0 and counter.is_exact) and not (constant == 1 and counter.is_strict):
+        counter.conditions += _room(counter)
+    return True
+
+
+def _is(expr: ir.Expr, counter: Counter) -> bool:
+    return loaded_local(expr) is counter.local
+
+
+def _room(counter: Counter) -> list[ir.Expr]:
+    """That the stride goes the right way, and that one more from `last` stays within the type."""
+    type, stride = counter.type, counter.stride
+    if counter.rises:
+        fits = compute("<=", counter.last, compute("-", ir.Const(type, type.max), stride))
+    else:
+        fits = compute(">=", counter.last, compute("+", ir.Const(type, type.min), stride))
+    return [fits, compute(">=", stride, 0)] if type.signed else [fits]

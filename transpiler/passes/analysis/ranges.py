@@ -1,0 +1,128 @@
+"""What integer arithmetic and thread indices say about their results."""
+
+from __future__ import annotations
+
+import re
+
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.passes.analysis.value_numbering import Facts, Range, Value
+from rs2cu.typemap import types as ty
+
+_HARDWARE: dict[str, Range] = {
+    "threadIdx": (0, 1023),
+    "blockDim": (1, 1024),
+    "blockIdx": (0, 2**31 - 2),
+    "gridDim": (1, 2**31 - 1),
+}
+_EXTREMES = {"min({0}, {1})": min, "max({0}, {1})": max}
+_INDEX = re.compile(r"(\w+)\.[xyz]")
+
+
+def hardware_range(intrinsic: ir.Intrinsic) -> Range | None:
+    """The limits that CUDA sets on a thread index or a launch dimension."""
+    found = _INDEX.fullmatch(intrinsic.spelling)
+    return None if found is None else _HARDWARE.get(found[1])
+
+
+def length_range(element: ty.CudaType) -> Range:
+    """No allocation exceeds `isize::MAX` bytes, but zero-sized elements take none."""
+    return 0, (ty.U64 if element is ty.VOID else ty.I64).max
+
+
+def slice_length_range(place: ir.Member) -> Range | None:
+    """The limits of `place` if it is a slice's length."""
+    match place.base.type:
+        case ty.Struct(kind="slice" | "str", fields=[ty.Field(type=ty.Pointer(inner=element)), _]):
+            return length_range(element) if place.index == 1 else None
+    return None
+
+
+def is_extreme(intrinsic: ir.Intrinsic) -> bool:
+    return intrinsic.spelling in _EXTREMES
+
+
+def is_min(call: ir.Apply) -> bool:
+    return isinstance(call.callee, ir.Intrinsic) and _EXTREMES.get(call.callee.spelling) is min
+
+
+def chosen(facts: Facts, call: ir.Apply, args: tuple[Value, ...]) -> int | None:
+    """Which argument an integer `min` or `max` is sure to return."""
+    pick = _EXTREMES.get(call.callee.spelling) if isinstance(call.callee, ir.Intrinsic) else None
+    if pick is not None and isinstance(call.type, ty.Int):
+        for small, large in ((0, 1), (1, 0)):
+            if facts.is_ordered(args[small], args[large], strict=False):
+                return small if pick is min else large
+    return None
+
+
+def learn_extreme(
+    facts: Facts, intrinsic: ir.Intrinsic, args: tuple[Value, ...], result: Value
+) -> None:
+    """Records what follows if `intrinsic` is the integer `min` or `max`."""
+    if intrinsic.spelling in _EXTREMES:
+        pick = _EXTREMES[intrinsic.spelling]
+        lows, highs = zip(*map(facts.range, args), strict=True)
+        facts.narrow(result, pick(lows), pick(highs))
+        for arg in args:
+            facts.order(*((result, arg) if pick is min else (arg, result)), strict=False)
+
+
+def learn(facts: Facts, node: ir.Binary, left: Value, right: Value, result: Value) -> bool:
+    """Records what follows for the `result` of integer arithmetic. Returns whether the operation
+    is a `+`, `-` or `*` that cannot overflow."""
+    assert isinstance(node.type, ty.Int)
+    if node.op in ("+", "-", "*"):
+        return _learn_ring(facts, node, node.type, left, right, result)
+    (a_low, a_high), (b_low, b_high) = facts.range(left), facts.range(right)
+    if node.op == "&":
+        for operand in (left, right):
+            if facts.range(operand)[0] >= 0:
+                facts.narrow(result, 0, node.type.max)
+                facts.order(result, operand, strict=False)
+    elif a_low < 0 or b_low < 0:
+        if node.op == "%" and b_low >= 0:
+            facts.narrow(result, 1 - b_high, b_high - 1)
+    elif node.op == "%":
+        facts.narrow(result, 0, a_high)
+        facts.order(result, right, strict=True)
+    elif node.op == "/":
+        facts.narrow(result, a_low // max(b_high, 1), a_high // max(b_low, 1))
+        facts.order(result, left, strict=a_low > 0 and b_low > 1)
+    elif node.op in ("|", "^"):
+        facts.narrow(result, 0, (1 << max(a_high, b_high).bit_length()) - 1)
+    elif node.op == ">>":
+        least, most = (b_low, b_high) if b_high < node.type.bits else (0, node.type.bits)
+        facts.narrow(result, a_low >> most, a_high >> least)
+        facts.order(result, left, strict=False)
+    elif b_high < node.type.bits and a_high << b_high <= node.type.max:
+        facts.narrow(result, a_low << b_low, a_high << b_high)
+    return False
+
+
+def _learn_ring(
+    facts: Facts, node: ir.Binary, type: ty.Int, left: Value, right: Value, result: Value
+) -> bool:
+    (a_low, a_high), (b_low, b_high) = facts.range(left), facts.range(right)
+    if node.op == "+":
+        low, high = a_low + b_low, a_high + b_high
+    elif node.op == "*":
+        corners = a_low * b_low, a_low * b_high, a_high * b_low, a_high * b_high
+        low, high = min(corners), max(corners)
+    else:
+        low, high = a_low - b_high, a_high - b_low
+        if low <= 0 and facts.is_ordered(right, left, strict=False):
+            low = int(facts.is_ordered(right, left, strict=True))
+    if not node.exact and (low < type.min or high > type.max):
+        return False
+    facts.narrow(result, low, high)
+    if node.op == "-" and b_low >= 0:
+        facts.order(result, left, strict=b_low > 0)
+    elif node.op == "+":
+        for base, (least, most) in ((left, (b_low, b_high)), (right, (a_low, a_high))):
+            if most <= 1:
+                for bound, strict in reversed(facts.bounds_above(base)):
+                    if strict and bound is not result:
+                        facts.order(result, bound, strict=False)
+            if least >= 0:
+                facts.order(base, result, strict=least > 0)
+    return True

@@ -1,0 +1,50 @@
+"""Which arrays gain from being aligned to 16 bytes, and the promise that they are.
+
+Only those get it, since before sm_100 NVRTC stops marking the loads from such an array read-only.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.passes.analysis.use_def import load, loaded_local
+from rs2cu.transpiler.passes.bounds.polynomials import Poly
+from rs2cu.typemap import types as ty
+from rs2cu.typemap.layout import align_of, size_of
+
+_WIDEST_LOAD = 16
+
+
+def worth_aligning(accesses: Iterable[tuple[ir.Offset, Poly]], lane: int) -> set[ir.Local]:
+    """The pointers from which a thread seems to take neighbouring scalars, which one load could
+    bring. `lane` is the atom of `threadIdx.x`, and later ones are not the hardware's."""
+    offsets: dict[tuple[ir.Local, Poly], set[int]] = defaultdict(set)
+    for access, index in accesses:
+        if (pointer := loaded_local(access.pointer)) is not None:
+            offsets[pointer, index - index.offset].add(index.offset)
+    found = set()
+    for (pointer, index), constants in offsets.items():
+        assert isinstance(pointer.type, ty.Pointer)
+        element = pointer.type.inner
+        if element is ty.VOID or align_of(element) >= _WIDEST_LOAD:
+            continue
+        steps = {atoms[0]: abs(n) for atoms, n in index.terms if len(atoms) == 1 and atoms[0] > 0}
+        is_run = len(constants) > 1 or any(n == 1 and atom > lane for atom, n in steps.items())
+        strides = [steps[lane]] if lane in steps else [*steps.values()]
+        pair = 2 * align_of(element)
+        if any(n * size_of(element) % pair == 0 for n in [1, *(strides if is_run else ())]):
+            found.add(pointer)
+    return found
+
+
+def promise_alignment(kernel: ir.Function, pointers: list[ir.Local]) -> None:
+    """Lets the CUDA compiler join neighbouring loads. The parameters' types must be settled."""
+    for pointer in pointers:
+        assert isinstance(pointer.type, ty.Pointer)
+        plain = ty.Pointer(pointer.type.inner, pointer.type.const)
+        text = f"({{T}})__builtin_assume_aligned({{0}}, {_WIDEST_LOAD})"
+        promise = ir.Intrinsic("assume_aligned", text, ir.Effect.PURE, plain, {"T": plain})
+        aligned = ir.Apply(plain, promise, [load(pointer)])
+        kernel.body.insert(0, ir.Assign(kernel.span, pointer, aligned))

@@ -1,0 +1,161 @@
+"""The unknowns of one kernel's polynomials, and what is always true of each."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Literal
+
+from rs2cu.classes import dataclass
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.passes.bounds.polynomials import ONE, ZERO, Poly, constant, single
+
+LIMIT = 2**31 - 1
+
+Operation = Literal["quotient", "least", "greatest", "power", "fill"]
+
+
+@dataclass(slots=True, eq=False)
+class Input:
+    """An integer that the launcher knows. `source` is its Python, and `expr` reads it in the
+    kernel. A variant that mentions one is launched only if it is from 0 to `most`."""
+
+    source: str
+    expr: ir.Expr
+    most: int = LIMIT
+
+
+@dataclass(slots=True, frozen=True)
+class Derived:
+    """A uniform atom that is worked out from others. An argument below 0 counts as 0.
+
+    quotient  of two, rounded down, where a divisor of 0 counts as 1
+    power     2 to that power, or to the 31st if that is less
+    fill      with every bit set that is below its highest
+    """
+
+    operation: Operation
+    args: tuple[Poly, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Varying:
+    """`high` is uniform, and at least the atom. Each of `definitions` is at least 0. Both hold
+    under the needs of any value or fact that mentions the atom.
+
+    One that is not `positional` comes from data, and not from a thread's place or a loop's turn.
+    `is_tested` says that some branch has had it in its condition.
+    """
+
+    high: Poly | None
+    definitions: tuple[Poly, ...] = ()
+    positional: bool = True
+    is_tested: bool = False
+
+
+class Atoms:
+    def __init__(self) -> None:
+        self.uniform: dict[int, Input | Derived] = {}
+        self.varying: dict[int, Varying] = {}
+        self._known: dict[object, Poly] = {}
+
+    def input(self, given: Input) -> Poly:
+        return self._uniform(given.source, given)
+
+    def _uniform(self, key: object, meaning: Input | Derived) -> Poly:
+        if key not in self._known:
+            atom = -1 - len(self.uniform)
+            self.uniform[atom], self._known[key] = meaning, single(atom)
+        return self._known[key]
+
+    def _derived(self, operation: Operation, *args: Poly) -> Poly:
+        meaning = Derived(operation, args)
+        return self._uniform(meaning, meaning)
+
+    def fresh(self, high: Poly | None, *, positional: bool = True) -> Poly:
+        atom = 1 + len(self.varying)
+        self.varying[atom] = Varying(high, positional=positional)
+        return single(atom)
+
+    def at_most(self, limit: Poly, *, positional: bool = True) -> Poly:
+        """A new atom that is no greater than `limit`, which may vary."""
+        atom = self.fresh(None if limit.top else limit, positional=positional)
+        if limit.top:
+            self.define(atom, limit - atom)
+        return atom
+
+    def define(self, atom: Poly, *definitions: Poly) -> None:
+        self.varying[atom.top].definitions += definitions
+
+    def is_positional(self, *polys: Poly) -> bool:
+        atoms = (atom for poly in polys for atom in poly.atoms())
+        return any(atom > 0 and self.varying[atom].positional for atom in atoms)
+
+    def is_place(self, poly: Poly) -> bool:
+        """Whether it is positional, with no parameter added that might be a seed."""
+        return self.is_positional(poly) and poly.varying_terms == len((poly - poly.offset).terms)
+
+    def quotient(self, dividend: Poly, divisor: Poly) -> Poly:
+        """If either varies, the dividend must be at least 0, and the divisor at least 1."""
+        if dividend.number is not None and divisor.number is not None:
+            return constant(max(dividend.number, 0) // max(divisor.number, 1))
+        if not (dividend.top or divisor.top):
+            return self._derived("quotient", dividend, divisor)
+        return self._division(dividend, divisor)[0]
+
+    def remainder(self, dividend: Poly, divisor: Poly) -> Poly:
+        """Of a dividend that is at least 0, by a divisor that is at least 1."""
+        if not (dividend.top or divisor.top):
+            return dividend - divisor * self.quotient(dividend, divisor)
+        return self._division(dividend, divisor)[1]
+
+    def _division(self, dividend: Poly, divisor: Poly) -> tuple[Poly, Poly]:
+        keys = ("/", dividend, divisor), ("%", dividend, divisor)
+        if keys[0] not in self._known:
+            positional = self.is_place(dividend)
+            quotient = self.fresh(None, positional=positional)
+            remainder = self.fresh(None if divisor.top else divisor - 1, positional=positional)
+            left = dividend - divisor * quotient
+            self.define(quotient, dividend - quotient)
+            if divisor.top:
+                self.define(remainder, divisor - 1 - remainder)
+            else:
+                self.define(quotient, left, divisor - 1 - left)
+                self.define(remainder, left - remainder, remainder - left)
+            self._known[keys[0]], self._known[keys[1]] = quotient, remainder
+        return self._known[keys[0]], self._known[keys[1]]
+
+    def least(self, polys: Iterable[Poly]) -> Poly:
+        """Of uniform polynomials. The result is 0 if that is more, or if one is plainly least it
+        is that one as it stands."""
+        kept = extremes(polys, ONE)
+        return kept[0] if len(kept) == 1 else self._derived("least", *kept)
+
+    def greatest(self, polys: Iterable[Poly]) -> Poly:
+        """As `least`."""
+        kept = extremes(polys, -ONE)
+        return kept[0] if len(kept) == 1 else self._derived("greatest", *kept)
+
+    def at_least_zero(self, poly: Poly) -> Poly:
+        return self.greatest([poly, ZERO])
+
+    def power(self, exponent: Poly) -> Poly:
+        number = exponent.number
+        if number is None:
+            return self._derived("power", exponent)
+        return constant(1 << min(max(number, 0), 31))
+
+    def fill(self, poly: Poly) -> Poly:
+        number = poly.number
+        if number is None:
+            return self._derived("fill", poly)
+        return constant((1 << max(number, 0).bit_length()) - 1)
+
+
+def extremes(polys: Iterable[Poly], sign: Poly) -> list[Poly]:
+    """Those that may be the least, or with a `sign` of -1 the greatest."""
+    distinct = list(dict.fromkeys(polys))
+    return [
+        poly
+        for poly in distinct
+        if not any(other != poly and ((poly - other) * sign).is_natural for other in distinct)
+    ]

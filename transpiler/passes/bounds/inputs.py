@@ -1,0 +1,54 @@
+"""What the launcher knows of a kernel's parameters and geometry."""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.passes.analysis.use_def import load
+from rs2cu.transpiler.passes.bounds.atoms import LIMIT, Atoms, Input
+from rs2cu.transpiler.passes.bounds.integers import Value
+from rs2cu.transpiler.passes.bounds.obligations import Need
+from rs2cu.transpiler.passes.bounds.symbolic import Known
+from rs2cu.typemap import types as ty
+from rs2cu.typemap.layout import field_offsets
+
+
+def dimensions() -> dict[str, Input]:
+    """By their names in CUDA."""
+    found = {}
+    for name, source, limits in (
+        ("gridDim", "grid", (LIMIT, 65535, 65535)),
+        ("blockDim", "block", (1024, 1024, 64)),
+    ):
+        for number, (axis, most) in enumerate(zip("xyz", limits, strict=True)):
+            read = ir.Intrinsic(name, f"{name}.{axis}", ir.Effect.PURE, ty.U32)
+            found[read.spelling] = Input(f"{source}[{number}]", ir.Apply(ty.U32, read, []), most)
+    return found
+
+
+def parameter(atoms: Atoms, local: ir.Local, slot: int) -> Known:
+    """The CUDA parameter numbered `slot`, if it is an integer or a struct that holds some."""
+    if _is_plain(local.type):
+        return _input(atoms, f"values[{slot}]", local)
+    return _fields(atoms, local, slot, 0)
+
+
+def _is_plain(type: ty.CudaType) -> bool:
+    return isinstance(type, ty.Int) and type.bits <= 64 and type is not ty.CHAR
+
+
+def _input(atoms: Atoms, source: str, place: ir.Place) -> Value:
+    poly = atoms.input(Input(source, load(place)))
+    return Value(poly, Need((-poly + LIMIT,)), natural=True)
+
+
+def _fields(atoms: Atoms, place: ir.Place, slot: int, offset: int) -> Known:
+    type = place.type
+    if isinstance(type, ty.Int) and _is_plain(type):
+        source = f"field(values[{slot}], {offset}, {type.bits // 8}, {type.signed})"
+        return _input(atoms, source, place)
+    if not isinstance(type, ty.Struct) or type.kind == "union" or not type.fields:
+        return None
+    return {
+        index: _fields(atoms, ir.Member(field.type, place, index), slot, offset + start)
+        for index, (field, start) in enumerate(zip(type.fields, field_offsets(type), strict=True))
+    }

@@ -1,0 +1,148 @@
+"""Makes the launcher's test inside the kernel, for code that other hosts may launch.
+
+    if m * k <= a_len & ... { the variant } else { the body as it was }
+
+The test reads only parameters and dimensions. So all threads take the same side, and either may
+hold barriers.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from functools import reduce
+
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.simplify import simplify
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.analysis.speculation import all_of, cast, compute
+from rs2cu.transpiler.passes.analysis.use_def import Usage, load
+from rs2cu.transpiler.passes.bounds.atoms import LIMIT, Atoms, Derived, Input
+from rs2cu.transpiler.passes.bounds.obligations import Condition, strongest
+from rs2cu.transpiler.passes.bounds.polynomials import Poly
+from rs2cu.transpiler.passes.bounds.preconditions import mentioned
+from rs2cu.transpiler.passes.bounds.variant import Variant
+from rs2cu.transpiler.passes.loops.versioning import keep_rolled
+from rs2cu.transpiler.passes.utils.cloning import duplicate
+from rs2cu.typemap import types as ty
+
+_MAX_CONDITIONS = 48
+_MAX_TERM = 1 << 57
+"""Polynomials have few terms, so a sum of such ones is an `i64`."""
+
+_Sized = tuple[ir.Expr, int]
+"""An `i64`, and a bound on its magnitude if the test passes."""
+
+
+def version_kernel(
+    kernel: ir.Function, body: Body, usage: Usage, wanted: Collection[Span | ir.Label]
+) -> Body | None:
+    """None unless the variant is better at one of the checks or loops that are `wanted`."""
+    variant = Variant(kernel.params, body, usage)
+    in_loops = variant.statements_in_loops()
+    claims = {key: x for key, x in variant.claims.items() if not key or not in_loops.isdisjoint(x)}
+    dropped = {stmt for stmts in claims.values() for stmt in stmts}
+    conditions = strongest([*variant.required, *(each for key in claims for each in key)])
+    helps = variant.improves(wanted, dropped)
+    if not (variant.sound and helps) or len(conditions) > _MAX_CONDITIONS:
+        return None
+    writer = _Writer(variant.atoms, kernel.span)
+    for atom in sorted({*variant.inputs, *mentioned(variant.atoms, conditions)}, reverse=True):
+        writer.define(atom)
+    tests = [writer.condition(condition) for condition in conditions]
+    checked = duplicate(body, usage)
+    for stmt in walk.statements(checked):
+        if isinstance(stmt, ir.Loop | ir.For) and not stmt.label.is_fallback:
+            keep_rolled(stmt, usage)
+            stmt.label.is_fallback = True
+    test = all_of([*writer.limits, *tests])
+    return [*writer.setup, ir.If(kernel.span, test, variant.body(dropped), checked)]
+
+
+class _Writer:
+    """Arithmetic wraps, and does not if all of `limits` hold."""
+
+    def __init__(self, atoms: Atoms, span: Span) -> None:
+        self.setup: Body = []
+        self.limits: list[ir.Expr] = []
+        self._atoms = atoms
+        self._span = span
+        self._values: dict[int, _Sized] = {}
+
+    def define(self, atom: int) -> None:
+        meaning = self._atoms.uniform[atom]
+        if isinstance(meaning, Input):
+            value, most = cast(ty.I64, meaning.expr), meaning.most
+            if type(meaning.expr) is ir.Load:
+                value, most = self._limited(value)
+        else:
+            value, most = self._derived(meaning)
+        local = ir.Local(ty.I64, "bound")
+        self.setup.append(ir.Assign(self._span, local, value))
+        self._values[atom] = load(local), most
+
+    def condition(self, condition: Condition) -> ir.Expr:
+        sides = ((self._sum((-x).positive()), self._sum(x.positive())) for x in condition)
+        tests = (compute("<=", small, large) for (small, _), (large, _) in sides)
+        return reduce(lambda a, b: compute("|", a, b), tests)
+
+    def _limited(self, value: ir.Expr) -> _Sized:
+        """A number that is not negative, and is cheap to multiply since it has 32 bits."""
+        self.limits.append(compute("<=", cast(ty.U64, value), LIMIT))
+        return cast(ty.I64, cast(ty.U32, value)), LIMIT
+
+    def _sum(self, poly: Poly) -> _Sized:
+        total: ir.Expr = ir.Const(ty.I64, 0)
+        size = 0
+        for monomial, coefficient in poly.terms:
+            if abs(coefficient) > _MAX_TERM:
+                self.limits.append(ir.Const(ty.BOOL, False))
+                continue
+            product: ir.Expr = ir.Const(ty.I64, abs(coefficient))
+            most = abs(coefficient)
+            for atom in monomial:
+                factor, limit = self._values[atom]
+                if most * limit > ty.I64.max:
+                    product, most = self._limited(product)
+                product, most = compute("*", product, factor), most * limit
+            if most > _MAX_TERM:
+                product, most = self._limited(product)
+            total, size = compute("+" if coefficient > 0 else "-", total, product), size + most
+        if size > ty.I64.max:
+            self.limits.append(ir.Const(ty.BOOL, False))
+        return total, size
+
+    def _derived(self, meaning: Derived) -> _Sized:
+        def pick(op: str, a: ir.Expr, b: ir.Expr | int) -> ir.Expr:
+            other = ir.Const(ty.I64, b) if isinstance(b, int) else b
+            return self._held(simplify(ir.Select(ty.I64, compute(op, a, other), a, other)))
+
+        def natural(poly: Poly) -> ir.Expr:
+            value = self._held(self._sum(poly)[0])
+            return value if poly.is_natural else pick(">", value, 0)
+
+        args = [natural(arg) for arg in meaning.args]
+        if meaning.operation in ("least", "greatest"):
+            op = "<" if meaning.operation == "least" else ">"
+            return self._limited(reduce(lambda a, b: pick(op, a, b), args))
+        first = cast(ty.U32, self._limited(args[0])[0])
+        if meaning.operation == "quotient":
+            # Dividing by zero is not safe even where the test is going to fail.
+            divisor = cast(ty.U32, pick(">", self._limited(args[1])[0], 1))
+            value = compute("/", first, divisor)
+        elif meaning.operation == "power":
+            self.limits.append(compute("<", first, 31))
+            value = compute("<<", ir.Const(ty.U32, 1), first)
+        else:
+            value = self._held(first)
+            for shift in (1, 2, 4, 8, 16):
+                value = self._held(compute("|", value, compute(">>", value, shift)))
+        return cast(ty.I64, value), LIMIT
+
+    def _held(self, value: ir.Expr) -> ir.Expr:
+        if not walk.operands(value):
+            return value
+        local = ir.Local(value.type, "bound")
+        self.setup.append(ir.Assign(self._span, local, value))
+        return load(local)

@@ -1,0 +1,76 @@
+"""Makes one test of the index checks in a stretch of code, so that its loads start together.
+
+    check i < n; x = a[i]; check j < m; b[j] = x
+
+becomes
+
+    if !(i < n & j < m) { check i < n; x = a[i]; check j < m; unreachable }; x = a[i]; b[j] = x
+
+The copy does everything up to the check that fails, so a panic is what it would have been.
+"""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.simplify import negate
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.analysis.speculation import (
+    Ahead,
+    Summaries,
+    all_of,
+    compute,
+    synchronizes,
+)
+from rs2cu.transpiler.passes.analysis.use_def import Usage
+from rs2cu.transpiler.passes.utils import jumps
+from rs2cu.transpiler.passes.utils.cloning import duplicate
+
+_MAX_STATEMENTS = 64
+"""How far a stretch goes, counting nested statements."""
+
+_PER_CHECK = 12
+"""How many statements are worth copying for each check."""
+
+
+def merge_checks(body: Body, usage: Usage, summaries: Summaries) -> Body:
+    def block(stmts: Body) -> Body:
+        out: Body = []
+        merged: set[ir.Stmt] = set()
+        for position, stmt in enumerate(stmts):
+            if type(stmt) is ir.CheckIndex and stmt not in merged:
+                rest = [s for s in stmts[position : position + _MAX_STATEMENTS] if s not in merged]
+                tests = _tests(rest, usage, summaries)
+                if len(tests) > 1 and stmt in tests:
+                    stretch = rest[: rest.index(next(reversed(tests))) + 1]
+                    failing = [*duplicate(stretch, usage, goes_on=False), ir.Unreachable(stmt.span)]
+                    out.append(ir.If(stmt.span, negate(all_of(tests.values())), failing, []))
+                    merged.update(tests)
+            if isinstance(stmt, ir.Loop | ir.For) and stmt.label.is_fallback:
+                out.append(stmt)
+            elif stmt not in merged:
+                out.append(walk.map_blocks(stmt, block))
+        return out
+
+    return block(body)
+
+
+def _tests(stmts: Body, usage: Usage, summaries: Summaries) -> dict[ir.Stmt, ir.Expr]:
+    """The checks that are sure to be reached unless something panics, as conditions at the top."""
+    tests: dict[ir.Stmt, ir.Expr] = {}
+    ahead, count = Ahead(usage.addressed), 0
+    for stmt in stmts:
+        for inner in walk.statements([stmt]):
+            count += 1
+            if count > _MAX_STATEMENTS or isinstance(inner, ir.Loop | ir.For | ir.Return):
+                return tests
+        if count > _PER_CHECK * (len(tests) + 1):
+            break
+        if jumps.outward_jumps([stmt]) or synchronizes([stmt], summaries):
+            break
+        if type(stmt) is ir.CheckIndex:
+            index, length = ahead.restate(stmt.index), ahead.restate(stmt.length)
+            if index and length:
+                tests[stmt] = compute("<", index, length)
+        ahead.step(stmt)
+    return tests

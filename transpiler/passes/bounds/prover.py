@@ -1,0 +1,341 @@
+"""Walks a kernel once, in order, with what is known at each point.
+
+At the head of a loop, each integer that the loop changes gets a hypothesis, guessed from the form
+of its stores. Wherever the loop goes round, the hypothesis is checked for the next turn. If that
+fails, so does every finding that rested on it.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Literal
+
+from rs2cu.classes import dataclass, field
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.analysis.use_def import (
+    loaded_local,
+    locals_in,
+    reads_memory,
+    written_local,
+)
+from rs2cu.transpiler.passes.bounds import conditions
+from rs2cu.transpiler.passes.bounds.atoms import Atoms, Input
+from rs2cu.transpiler.passes.bounds.integers import Value
+from rs2cu.transpiler.passes.bounds.obligations import FREE, Need, joint
+from rs2cu.transpiler.passes.bounds.polynomials import ONE, Poly
+from rs2cu.transpiler.passes.bounds.symbolic import WORDS, Evaluator, Findings, Known
+from rs2cu.transpiler.passes.bounds.upper_bounds import Facts
+from rs2cu.transpiler.passes.utils import jumps
+from rs2cu.typemap import types as ty
+
+_Course = Literal["steps", "rises", "falls", "shrinks", "toggles"]
+_COURSES: dict[str, _Course] = {
+    "+": "rises",
+    "*": "rises",
+    "<<": "rises",
+    "-": "falls",
+    "/": "shrinks",
+    ">>": "shrinks",
+}
+
+
+@dataclass(slots=True)
+class _State:
+    known: dict[ir.Local, Known]
+    facts: Facts
+
+
+@dataclass(slots=True)
+class _Hypothesis:
+    """In the next turn, one that `steps` is `goal`, one that `rises` at least that, and any other
+    at most that.
+    `natural` says that it is also supposed to stay at least 0, though it goes down."""
+
+    course: _Course
+    goal: Poly
+    need: Need
+    natural: bool
+    is_refuted: bool = False
+
+
+@dataclass(slots=True)
+class _Target:
+    """A loop or block that is being walked."""
+
+    ends: list[_State] = field(default_factory=list)
+    hypotheses: dict[ir.Local, _Hypothesis] = field(default_factory=dict)
+
+
+class Flow(Evaluator):
+    """It makes no hypothesis for the loops and locals that are `doubted`."""
+
+    def __init__(
+        self,
+        atoms: Atoms,
+        dimensions: dict[str, Input],
+        addressed: set[ir.Local],
+        doubted: Collection[tuple[ir.Label, ir.Local]],
+    ) -> None:
+        super().__init__(atoms, dimensions)
+        self.hypotheses: dict[tuple[ir.Label, ir.Local], _Hypothesis] = {}
+        self._doubted = doubted
+        self._addressed = addressed
+        self._targets: dict[ir.Label, _Target] = {}
+        self._stored: list[ir.Local] = []
+
+    def store(self, local: ir.Local, known: Known) -> None:
+        if local not in self._addressed:
+            self.known[local] = known
+            self._stored.append(local)
+
+    def block(self, body: Body) -> bool:
+        """Returns whether its end can be reached."""
+        return all(self._statement(stmt) for stmt in body)
+
+    def _statement(self, stmt: ir.Stmt) -> bool:
+        match stmt:
+            case ir.Assign():
+                self._assign(stmt.place, self.expr(stmt.value))
+            case ir.CheckIndex():
+                self._check(stmt)
+            case ir.If():
+                return self._if(stmt)
+            case ir.Block():
+                mark, target = len(self._stored), self._enter(stmt.label)
+                if self.block(stmt.body):
+                    target.ends.append(self._state())
+                return self._join(target.ends, mark)
+            case ir.Loop() | ir.For():
+                return self._loop(stmt)
+            case ir.Break():
+                self._targets[stmt.label].ends.append(self._state())
+            case ir.Continue():
+                self._go_round(self._targets[stmt.label].hypotheses)
+            case _:
+                for node in walk.evaluated(stmt):
+                    self.expr(node)
+                if (local := written_local(stmt)) is not None:
+                    self.store(local, None)
+        return not walk.is_exit(stmt)
+
+    def _assign(self, place: ir.Place, known: Known) -> None:
+        self.expr(place)
+        while type(place) is ir.Member and place.variant is None and _is_record(place.base.type):
+            old = self._held(place.base)
+            known, place = {**(old if type(old) is dict else {}), place.index: known}, place.base
+        if type(base := walk.root(place)) is ir.Local:
+            self.store(base, known if place is base else None)
+
+    def _held(self, place: ir.Place) -> Known:
+        if type(place) is ir.Member and place.variant is None:
+            whole = self._held(place.base)
+            return whole.get(place.index) if type(whole) is dict else None
+        return self.known.get(place) if type(place) is ir.Local else None
+
+    def _check(self, stmt: ir.CheckIndex) -> None:
+        test, _ = self.compare("<", self.index(stmt.index), self.index(stmt.length), ty.U64)
+        if (proof := conditions.prove(self.bounds, test, True)) is not None:
+            self.findings.claims[stmt] = proof
+        else:
+            self.facts = conditions.assume(self.bounds, self.facts, test, True)
+
+    def _if(self, stmt: ir.If) -> bool:
+        test = self.test(stmt.condition)
+        arms = {True: stmt.then, False: stmt.otherwise}
+        if (decision := conditions.decided(test, uniform=True)) is not None:
+            self.findings.taken[stmt] = decision[1], decision[0]
+            return self.block(arms[decision[0]])
+        doomed = panicking_arm(stmt)
+        if doomed is not None and (proof := conditions.prove(self.bounds, test, not doomed)):
+            self.findings.claims[stmt] = proof
+            return self.block(arms[not doomed])
+        before, ends, mark = self._state(), [], len(self._stored)
+        for truth, arm in arms.items():
+            self.known = before.known.copy() if truth else before.known
+            self.facts = conditions.assume(self.bounds, before.facts, test, truth)
+            if self.block(arm):
+                ends.append(self._state())
+        # A flag that is set again only if it holds, or only if it does not, is an `&&` or an `||`.
+        tested = stmt.condition
+        flag = loaded_local(tested.operand if type(tested) is ir.Unary else tested)
+        later = ends[0].known.get(flag) if flag and len(ends) == 2 and not stmt.otherwise else None
+        reached = self._join(ends, mark)
+        if flag is not None and isinstance(later, conditions.Comparison | conditions.Both):
+            if type(tested) is ir.Unary:
+                self.store(flag, conditions.either(conditions.negated(test), later))
+            else:
+                self.store(flag, conditions.both(test, later))
+        return reached
+
+    def _state(self) -> _State:
+        return _State(self.known, self.facts)
+
+    def _enter(self, label: ir.Label) -> _Target:
+        self._targets[label] = _Target()
+        return self._targets[label]
+
+    def _join(self, states: list[_State], mark: int) -> bool:
+        """Continues from where these paths meet. They parted after `mark` stores."""
+        if not states:
+            return False
+        stored = self._stored[mark:] = list(dict.fromkeys(self._stored[mark:]))
+        self.known, self.facts = states[0].known, states[0].facts
+        for state in states[1:]:
+            self.facts = self.facts.common(state.facts)
+        for local in stored if len(states) > 1 else ():
+            held = [state.known.get(local) for state in states]
+            if any(each is not held[0] for each in held):
+                values = [
+                    (x, s.facts) for x, s in zip(held, states, strict=True) if type(x) is Value
+                ]
+                is_known = len(values) == len(states) and local.type in WORDS
+                self.known[local] = self.either(values) if is_known else None
+        return True
+
+    def _loop(self, loop: ir.Loop | ir.For) -> bool:
+        mark, target = len(self._stored), self._enter(loop.label)
+        if type(loop) is ir.For:
+            self.store(loop.variable, self.expr(loop.start))
+        stores: dict[ir.Local, list[ir.Stmt]] = defaultdict(list)
+        for stmt in walk.statements([loop]):
+            if (local := written_local(stmt)) is not None:
+                stores[local].append(stmt)
+        target.hypotheses = self._suppose(loop, stores)
+        if type(loop) is ir.For:
+            test, head = self.test(loop.condition), self._state()
+            finished = conditions.assume(self.bounds, head.facts, test, False)
+            target.ends.append(_State(head.known.copy(), finished))
+            self.facts = conditions.assume(self.bounds, head.facts, test, True)
+            # The step comes after the body, which may change anything but the variable.
+            changed = dict.fromkeys(local for local in stores if local is not loop.variable)
+            self.known = head.known | changed
+            self.known[loop.variable] = self.expr(loop.step)
+            if (counted := target.hypotheses.pop(loop.variable, None)) is not None:
+                self._go_round({loop.variable: counted})
+            self.known = head.known
+        if self.block(loop.body):
+            self._go_round(target.hypotheses)
+        return self._join(target.ends, mark)
+
+    def _suppose(
+        self, loop: ir.Loop | ir.For, stores: dict[ir.Local, list[ir.Stmt]]
+    ) -> dict[ir.Local, _Hypothesis]:
+        """Gives each local that the loop changes its value at the head of any turn."""
+        starts = {local: self.known.get(local) for local in stores}
+        for local in stores:
+            self.store(local, None)
+        turns, hypotheses = self.atoms.fresh(None), {}
+        each_turn = {loop, *(() if jumps.continues(loop.body, loop.label) else loop.body)}
+        for local, start in starts.items():
+            if type(start) is not Value or local.type not in WORDS:
+                continue
+            first, updates = self.small(start), [_update(local, stmt) for stmt in stores[local]]
+            if first is None or (loop.label, local) in self._doubted:
+                continue
+            is_regular = len(updates) == 1 and stores[local][0] in each_turn
+            amount = self._amount(updates[0], stores) if updates[0] and is_regular else None
+            if hypothesis := self._guess(local, first, _course(updates, first), amount, turns):
+                hypotheses[local] = self.hypotheses[loop.label, local] = hypothesis
+        return hypotheses
+
+    def _guess(
+        self,
+        local: ir.Local,
+        first: Value | None,
+        course: _Course | None,
+        amount: Value | None,
+        turns: Poly,
+    ) -> _Hypothesis | None:
+        is_unsigned = local.type in (ty.U32, ty.U64)
+        is_floored = course in ("shrinks", "toggles") or (course == "falls" and is_unsigned)
+        first = self.natural(first) if is_floored else first
+        if first is None or course is None:
+            return None
+        need, grows = Need(), course == "rises"
+        need.rest_on(first.need)
+        if amount is not None:
+            need.rest_on(amount.need)
+            course, poly = "steps", first.poly + amount.poly * turns
+            goal, grows = poly + amount.poly, amount.poly.is_natural
+        elif course == "toggles":
+            poly, goal = self.atoms.fresh(ONE, positional=False), ONE
+        elif course == "shrinks":
+            poly = goal = self.atoms.at_most(first.poly)
+        else:
+            moved = self.atoms.fresh(None)
+            poly = goal = first.poly + (moved if grows else -moved)
+        if is_floored:
+            self.facts = self.bounds.learn(self.facts, poly, need)
+        self.store(local, Value(poly, need, True, is_floored or (first.natural and grows)))
+        return _Hypothesis(course, goal, need, is_floored)
+
+    def _amount(self, update: ir.Binary, stores: dict[ir.Local, list[ir.Stmt]]) -> Value | None:
+        """What a sum adds, if that is the same in every turn."""
+        amount = update.right
+        is_fixed = not any(local in stores for local in locals_in(amount))
+        if update.op not in ("+", "-") or not is_fixed or reads_memory(amount, self._addressed):
+            return None
+        findings, self.findings = self.findings, Findings()
+        value, self.findings = self.small(self.integer(amount)), findings
+        if value is None or value.poly.top:
+            return None
+        return value if update.op == "+" else Value(-value.poly, value.need)
+
+    def _go_round(self, hypotheses: dict[ir.Local, _Hypothesis]) -> None:
+        for local, hypothesis in hypotheses.items():
+            known = self.known.get(local)
+            value = self.small(known) if type(known) is Value else None
+            value = self.natural(value) if hypothesis.natural else value
+            need = None
+            if value is not None and hypothesis.course == "steps":
+                need = FREE if value.poly == hypothesis.goal else None
+            elif value is not None:
+                moved = value.poly - hypothesis.goal
+                ahead = moved if hypothesis.course == "rises" else -moved
+                need = self.bounds.require(ahead, self.facts)
+                # To take a local for the number of a buffer is a guess that no launch should fail.
+                proof = self.bounds.at_least_zero(ahead, self.facts)
+                need = None if hypothesis.course == "toggles" and proof and proof[1] else need
+            if value is None or need is None:
+                hypothesis.is_refuted = True
+                hypothesis.need.fail()
+            else:
+                hypothesis.need.rest_on(joint(value.need, need))
+
+
+def panicking_arm(stmt: ir.If) -> bool | None:
+    """The value of the condition with which the branch is sure to panic, if there is one."""
+
+    def panics(body: Body) -> bool:
+        last = body[-1] if body else None
+        if type(last) is ir.If:
+            return panics(last.then) and panics(last.otherwise)
+        return type(last) is ir.Report and last.action == "panic"
+
+    for truth, arm in ((True, stmt.then), (False, stmt.otherwise)):
+        if panics(arm) and not any(
+            type(each) in (ir.Break, ir.Continue, ir.Return) for each in walk.statements(arm)
+        ):
+            return truth
+    return None
+
+
+def _is_record(type: ty.CudaType) -> bool:
+    return isinstance(type, ty.Struct) and type.kind != "union"
+
+
+def _course(updates: list[ir.Binary | None], first: Value) -> _Course | None:
+    courses = {_COURSES.get(update.op) if update else None for update in updates}
+    course = courses.pop() if len(courses) == 1 else None
+    return course or ("toggles" if first.poly.number in (0, 1) else None)
+
+
+def _update(local: ir.Local, store: ir.Stmt) -> ir.Binary | None:
+    """The operation, if `store` is `local = local op something`, perhaps with a clamp."""
+    value = store.step if type(store) is ir.For else getattr(store, "value", None)
+    if type(value) is ir.Select:
+        value = value.then
+    return value if type(value) is ir.Binary and loaded_local(value.left) is local else None

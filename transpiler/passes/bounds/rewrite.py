@@ -1,0 +1,217 @@
+"""Applies what the walk found: drops checks, and does index arithmetic in `i32`.
+
+    i = row * k + j; check i < len; a[i]        (u64)
+    i = row *exact k +exact j; a[i]             (i32)
+
+Only what leads to an index, or to a comparison of a thread's place, is narrowed. So a seed or a
+hash may be as large as it likes, and the launch still has its variant.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Any
+
+from rs2cu.classes import replace
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.simplify import literal, simplify
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.analysis import speculation
+from rs2cu.transpiler.passes.analysis.use_def import load, loaded_local, written_local
+from rs2cu.transpiler.passes.bounds.atoms import Atoms
+from rs2cu.transpiler.passes.bounds.integers import Value
+from rs2cu.transpiler.passes.bounds.obligations import Need
+from rs2cu.transpiler.passes.bounds.prover import panicking_arm
+from rs2cu.transpiler.passes.bounds.symbolic import WORDS, Findings
+from rs2cu.typemap import types as ty
+
+
+class Rewriter:
+    """`needs` gathers what the rewritten code relies on, other than its claims. `fixed` are the
+    locals that must keep their types."""
+
+    def __init__(self, findings: Findings, atoms: Atoms, fixed: Collection[ir.Local]) -> None:
+        self.needs: dict[Need, None] = {}
+        self.has_folded = False
+        self._has_loop = False
+        self._findings = findings
+        self._atoms = atoms
+        self._fixed = fixed
+        self._dropped: Collection[ir.Stmt] = ()
+        self._stores: dict[ir.Local, list[ir.Stmt]] = defaultdict(list)
+        self._asked: dict[ir.Local, None] = {}
+        self._pending: list[ir.Local] = []
+        self._retyped: dict[ir.Local, ir.Local] = {}
+
+    def plan(self, body: Body) -> None:
+        """Chooses the locals that become `i32`, and so completes `needs`. No check is dropped
+        here, so that `needs` is the same whichever are later."""
+        self._has_loop = any(isinstance(x, ir.Loop | ir.For) for x in walk.statements(body))
+        self._block(body)
+        chosen = []
+        while self._pending:
+            local = self._pending.pop()
+            values = [value for store in self._stores[local] for value in _stored(store, local)]
+            found = [value and self._small(value) for value in values if not _is_unset(value)]
+            if local not in self._fixed and local.type in WORDS and all(found):
+                chosen.append(local)
+                for value in values:
+                    assert value is not None
+                    self._whole(value)
+        self._retyped = {local: replace(local, type=ty.I32) for local in chosen}
+
+    def rewrite(self, body: Body, dropped: Collection[ir.Stmt]) -> Body:
+        self._dropped = dropped
+        return self._block(body)
+
+    def _block(self, body: Body) -> Body:
+        out: Body = []
+        for stmt in body:
+            if type(stmt) is ir.If and stmt in self._findings.taken:
+                need, truth = self._findings.taken[stmt]
+                self.needs[need], self.has_folded = None, True
+                out += self._block(stmt.then if truth else stmt.otherwise)
+            elif stmt not in self._dropped:
+                out.append(self._statement(stmt))
+            elif type(stmt) is ir.If:
+                out += self._block(stmt.otherwise if panicking_arm(stmt) else stmt.then)
+        return out
+
+    def _statement(self, stmt: ir.Stmt) -> ir.Stmt:
+        if (local := written_local(stmt)) is not None:
+            self._stores[local].append(stmt)
+        narrow = None if local is None else self._retyped.get(local)
+        if type(stmt) is ir.Assign and narrow is not None:
+            return ir.Assign(stmt.span, narrow, self._whole(stmt.value))
+        if type(stmt) is ir.For and narrow is not None:
+            start, step = self._whole(stmt.start), self._whole(stmt.step)
+            header = narrow, start, self._node(stmt.condition), step
+            return ir.For(stmt.span, stmt.label, *header, self._block(stmt.body), stmt.unroll)
+        if type(stmt) is ir.CheckIndex:
+            index, length = (
+                _cast(ty.U64, self._index(x, ty.U32)) for x in (stmt.index, stmt.length)
+            )
+            return ir.CheckIndex(stmt.span, index, length)
+        return walk.map_blocks(walk.map_evaluated(stmt, self._node), self._block)
+
+    def _small(self, expr: ir.Expr) -> Value | None:
+        value = self._findings.small.get(expr)
+        return None if value is None or value.need.failed or expr.type not in WORDS else value
+
+    def _within(self, expr: ir.Expr) -> ty.Int | None:
+        """The type in which to do an operation, which is then sure to be done so."""
+        need, within = self._findings.narrow.get(expr, (None, None))
+        if need is None or need.failed:
+            return None
+        self.needs[need] = None
+        return within
+
+    def _whole(self, expr: ir.Expr) -> ir.Expr:
+        """The `i32` that stands for a small integer."""
+        if _is_unset(expr):
+            return ir.Undefined(ty.I32)
+        value = self._small(expr)
+        assert value is not None
+        self.needs[value.need] = None
+        return self._low(expr)
+
+    def _index(self, expr: ir.Expr, natural: ty.Int = ty.I32) -> ir.Expr:
+        """An integer with the same value, or one that is as good in an address."""
+        if (value := self._small(expr)) is None or type(expr) is ir.Const:
+            result: ir.Expr = self._node(expr)
+            return result
+        low = self._whole(expr)
+        return _cast(natural if value.natural else ty.U32 if expr.type is ty.U32 else ty.I32, low)
+
+    def _node(self, node: Any) -> Any:
+        """`node`, with its own type."""
+        match node:
+            case ir.Load(place=ir.Local() as local) if local in self._retyped:
+                return _cast(node.type, load(self._retyped[local]))
+            case ir.Offset():
+                return ir.Offset(node.type, self._node(node.pointer), self._index(node.index))
+            case ir.Element():
+                return ir.Element(node.type, self._node(node.base), self._index(node.index))
+            case ir.Binary(type=ty.Bool()):
+                need, truth = self._findings.certain.get(node, (None, False))
+                if need is not None and not need.failed:
+                    self.needs[need], self.has_folded = None, True
+                    return ir.Const(ty.BOOL, truth)
+                if within := self._within(node):
+                    left, right = (_cast(within, self._low(x)) for x in (node.left, node.right))
+                    return ir.Binary(ty.BOOL, node.op, left, right)
+            case ir.Binary(op="/" | "%", type=ty.Int(bits=64)) if self._is_placed(node):
+                if node in self._findings.narrow:
+                    return _cast(node.type, self._index(node, ty.U32))
+            case ir.Cast(type=ty.Float(), operand=ir.Expr(type=ty.Int(bits=64)) as operand):
+                value = self._small(operand)
+                if value is not None and value.natural and self._is_placed(operand):
+                    return ir.Cast(node.type, self._whole(operand))
+        changed = walk.map_operands(node, self._node)
+        return node if changed is node else simplify(changed)
+
+    def _is_placed(self, expr: ir.Expr) -> bool:
+        value = self._small(expr)
+        return value is not None and self._atoms.is_place(value.poly)
+
+    def _low(self, expr: ir.Expr) -> ir.Expr:
+        """The low 32 bits of an integer, as an `i32`."""
+        match expr:
+            case ir.Const():
+                return _cast(ty.I32, expr)
+            case ir.Load() if (local := loaded_local(expr)) is not None:
+                if local not in self._asked:
+                    self._asked[local] = None
+                    self._pending.append(local)
+                if local in self._retyped:
+                    return load(self._retyped[local])
+            case ir.Cast(type=ty.Int(bits=32 | 64), operand=ir.Expr(type=ty.Int()) as operand):
+                return self._low(operand)
+            case ir.Cast(operand=ir.Expr(type=ty.Bool()) as operand):
+                return ir.Cast(ty.I32, self._node(operand))
+            case ir.Select() if expr.type in WORDS:
+                condition = self._node(expr.condition)
+                if (truth := literal(condition)) is not None:
+                    return self._low(expr.then if truth else expr.otherwise)
+                return ir.Select(ty.I32, condition, self._low(expr.then), self._low(expr.otherwise))
+            case ir.Binary(op="&" | "|" | "^") if expr.type in WORDS:
+                return ir.Binary(ty.I32, expr.op, self._low(expr.left), self._low(expr.right))
+            case ir.Binary() if within := self._within(expr):
+                return _cast(ty.I32, self._operation(expr, within))
+            case ir.Unary() if self._within(expr):
+                return ir.Binary(ty.I32, "-", ir.Const(ty.I32, 0), self._low(expr.operand), True)
+            case ir.Apply(callee=ir.Intrinsic() as callee) if self._within(expr):
+                callee = replace(callee, result=ty.I32, types=dict.fromkeys(callee.types, ty.I32))
+                return ir.Apply(ty.I32, callee, [self._low(arg) for arg in expr.args])
+        return _cast(ty.I32, self._node(expr))
+
+    def _operation(self, node: ir.Binary, within: ty.Int) -> ir.Expr:
+        if self._has_loop and node.op in ("/", "%") and type(node.right) is not ir.Const:
+            # NVRTC does not step a pointer along an index that it knows to be unsigned.
+            within = ty.I32
+        left = _cast(within, self._low(node.left))
+        if node.op == "<<" and type(node.right) is ir.Const:
+            return ir.Binary(within, "*", left, ir.Const(within, 1 << int(node.right.value)), True)
+        right = _cast(within, self._low(node.right))
+        return ir.Binary(within, node.op, left, right, node.op in ("+", "-", "*"))
+
+
+def _stored(store: ir.Stmt, local: ir.Local) -> list[ir.Expr | None]:
+    """None stands for a value that no expression shows."""
+    if type(store) is ir.For:
+        return [store.start, store.step]
+    return [store.value if type(store) is ir.Assign and store.place is local else None]
+
+
+def _is_unset(value: ir.Expr | None) -> bool:
+    return type(value) is ir.Undefined
+
+
+def _cast(type: ty.CudaType, expr: ir.Expr) -> ir.Expr:
+    """There and back again changes nothing, as every integer here has at least 32 bits."""
+    is_return = type in (ty.I32, ty.U32) and expr.type in WORDS
+    if is_return and isinstance(expr, ir.Cast) and expr.operand.type is type:
+        return expr.operand
+    return speculation.cast(type, expr)

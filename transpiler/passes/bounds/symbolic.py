@@ -1,0 +1,208 @@
+"""Evaluates expressions to polynomials, and notes which of them could be done in 32 bits."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+from rs2cu.classes import dataclass, field
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.simplify import literal
+from rs2cu.transpiler.passes.analysis.ranges import hardware_range, is_extreme, is_min
+from rs2cu.transpiler.passes.bounds import conditions
+from rs2cu.transpiler.passes.bounds.atoms import Atoms, Input
+from rs2cu.transpiler.passes.bounds.conditions import Both, Comparison, Proof, Test
+from rs2cu.transpiler.passes.bounds.integers import Integers, Value
+from rs2cu.transpiler.passes.bounds.obligations import Need, joint
+from rs2cu.transpiler.passes.bounds.polynomials import ONE, Poly
+from rs2cu.typemap import types as ty
+
+Known: TypeAlias = "Value | Test | dict[int, Known]"
+"""What is known of an integer, a bool, or the fields of a struct."""
+
+_LATER_EXTENTS = ("blockDim.y", "blockDim.z", "gridDim.y", "gridDim.z")
+WORDS = (ty.U32, ty.I32, ty.U64, ty.I64)
+
+
+@dataclass(slots=True)
+class Findings:
+    """By node, each of which stands in one place. An entry counts unless its need has failed.
+
+    `small` has the integers that an `i32` can stand for. `narrow` has the operations that give the
+    same result on such stand-ins, with the type to do them in. `certain` has the comparisons that
+    only guard against overflow. `claims` has checks, and branches to a panic, that can go.
+    `accesses` has the index of each offset. `taken` has the branches of which only one arm was
+    walked, so that nothing counts without their needs.
+    """
+
+    small: dict[ir.Expr, Value] = field(default_factory=dict)
+    narrow: dict[ir.Expr, tuple[Need, ty.Int]] = field(default_factory=dict)
+    certain: dict[ir.Expr, tuple[Need, bool]] = field(default_factory=dict)
+    claims: dict[ir.Stmt, Proof] = field(default_factory=dict)
+    accesses: list[tuple[ir.Offset, Poly]] = field(default_factory=list)
+    taken: dict[ir.Stmt, tuple[Need, bool]] = field(default_factory=dict)
+
+
+class Evaluator(Integers):
+    """`known` has the locals whose address is not taken."""
+
+    def __init__(self, atoms: Atoms, dimensions: dict[str, Input]) -> None:
+        super().__init__(atoms)
+        self.findings = Findings()
+        self.known: dict[ir.Local, Known] = {}
+        self._hardware = {name: atoms.input(given) for name, given in dimensions.items()}
+        for index, extent in (("blockIdx", "gridDim"), ("threadIdx", "blockDim")):
+            for axis in "zyx":
+                high = self._hardware[f"{extent}.{axis}"] - 1
+                self._hardware[f"{index}.{axis}"] = atoms.fresh(high)
+
+    def hardware(self, name: str) -> Poly:
+        return self._hardware[name]
+
+    def integer(self, node: ir.Expr) -> Value:
+        value = self.expr(node)
+        assert type(value) is Value
+        return value
+
+    def test(self, node: ir.Expr) -> Test:
+        test = self.expr(node)
+        return test if isinstance(test, Comparison | Both) else None
+
+    def index(self, node: ir.Expr) -> Value:
+        """An integer that is worth some effort to make small."""
+        value = self.integer(node)
+        if small := self.small(value):
+            self.findings.small[node] = small
+        return small or value
+
+    def expr(self, node: Any) -> Known:
+        known = self._node(node)
+        if isinstance(node, ir.Expr) and isinstance(node.type, ty.Int):
+            known = known if type(known) is Value else self.unknown(node.type)
+            if known.small:
+                self.findings.small[node] = known
+        return known
+
+    def _node(self, node: Any) -> Known:
+        match node:
+            case ir.Local():
+                return self.known.get(node)
+            case ir.Load():
+                known = self.expr(node.place)
+                if known is None and node.place in self.known and isinstance(node.type, ty.Int):
+                    known = self.known[node.place] = self.unknown(node.type)
+                return known
+            case ir.Const(type=ty.Int() as kind):
+                return self.number(kind, int(node.value))
+            case ir.Member(variant=None):
+                whole = self.expr(node.base)
+                return whole.get(node.index) if type(whole) is dict else None
+            case ir.Aggregate(variant=None, type=ty.Struct()):
+                return dict(enumerate(map(self.expr, node.parts)))
+            case ir.Binary(type=ty.Bool()):
+                return self._condition(node)
+            case ir.Binary(type=ty.Int() as kind):
+                return self._arithmetic(node, kind)
+            case ir.Unary(type=ty.Bool()):
+                return conditions.negated(self.test(node.operand))
+            case ir.Unary(op="-", type=ty.Int() as kind) if kind in WORDS:
+                value = self.ring("-", self.number(kind, 0), self.integer(node.operand))
+                return self._note(node, value, ty.I32)
+            case ir.Cast(type=ty.Int() as kind, operand=ir.Expr(type=ty.Int() as source)):
+                return self.cast(self.integer(node.operand), source, kind)
+            case ir.Cast(type=ty.Int(), operand=ir.Expr(type=ty.Bool())):
+                return self.flag(self.test(node.operand))
+            case ir.Select():
+                return self._select(node)
+            case ir.Offset():
+                self.expr(node.pointer)
+                self.findings.accesses.append((node, self.index(node.index).poly))
+                return None
+            case ir.Element():
+                self.expr(node.base)
+                self.index(node.index)
+                return None
+            case ir.Apply(callee=ir.Intrinsic() as callee, type=ty.Int() as kind) if kind in WORDS:
+                if hardware_range(callee) is not None:
+                    return Value(self._hardware[callee.spelling], natural=True)
+                if is_extreme(callee):
+                    left, right = map(self.integer, node.args)
+                    found = self.extreme(is_min(node), left, right, kind)
+                    return found and (self._note(node, found[0], ty.I32) if found[1] else found[0])
+        for operand in walk.operands(node):
+            self.expr(operand)
+        return None
+
+    def _note(self, node: ir.Expr, value: Value | None, within: ty.Int) -> Value | None:
+        if value is not None:
+            self.findings.narrow[node] = value.need, within
+        return value
+
+    def _arithmetic(self, node: ir.Binary, type: ty.Int) -> Value | None:
+        left, right, op = self.integer(node.left), self.integer(node.right), node.op
+        if type not in WORDS:
+            return None
+        if op in ("&", "|", "^"):
+            return self.bits(op, left, right)
+        if op in ("<<", ">>"):
+            if (power := self.power(right)) is None:
+                return None
+            op, right = "*" if op == "<<" else "/", power
+        if op in ("/", "%"):
+            found = self.divide(op, left, right, type)
+            return found and (self._note(node, found[0], ty.U32) if found[1] else found[0])
+        value = self.ring(op, left, right, exact=node.exact and not type.signed)
+        return self._note(node, value, ty.I32)
+
+    def _condition(self, node: ir.Binary) -> Test:
+        if node.op in ("&&", "||", "&", "|"):
+            truth, here = node.op[0] == "&", self.facts
+            left = self.test(node.left)
+            if len(node.op) == 2:
+                self.facts = conditions.assume(self.bounds, here, left, truth)
+            right, self.facts = self.test(node.right), here
+            return (conditions.both if truth else conditions.either)(left, right)
+        if node.op == "==" and literal(node.right) == 1 and (axes := _ored_extents(node.left)):
+            # cuda-oxide gives a thread an index only if the launch has no further dimensions.
+            need = Need(*((ONE - self._hardware[axis],) for axis in axes))
+            self.findings.certain[node] = need, True
+            return conditions.certain(True, need, self.facts, is_uniform=True)
+        first, second, kind = self.expr(node.left), self.expr(node.right), node.left.type
+        if node.op not in ir.COMPARISONS or type(first) is not Value or type(second) is not Value:
+            return None
+        assert isinstance(kind, ty.Int)
+        test, within = self.compare(node.op, first, second, kind)
+        if type(test) is Comparison and kind in WORDS:
+            if test.certain is not None:
+                self.findings.certain[node] = test.need, test.certain
+            elif within is not None and self.atoms.is_positional(first.poly, second.poly):
+                self.findings.narrow[node] = test.need, within
+        return test
+
+    def _select(self, node: ir.Select) -> Known:
+        test, here, arms = self.test(node.condition), self.facts, []
+        for truth, side in ((True, node.then), (False, node.otherwise)):
+            self.facts = conditions.assume(self.bounds, here, test, truth)
+            arms.append((self.expr(side), self.facts))
+        self.facts = here
+        values = [(value, facts) for value, facts in arms if type(value) is Value]
+        if len(values) < 2:
+            return None
+        if (decision := conditions.decided(test, uniform=False)) is None:
+            return self.either(values)
+        taken = values[not decision[0]][0]
+        return Value(taken.poly, joint(taken.need, decision[1]), taken.small, taken.natural)
+
+
+def _ored_extents(expr: ir.Expr) -> list[str]:
+    """Their names, if it is the `|` of several of a launch's extents."""
+    names = []
+    for node in walk.subnodes(expr):
+        match node:
+            case ir.Apply(callee=ir.Intrinsic(spelling=name)) if name in _LATER_EXTENTS:
+                names.append(name)
+            case ir.Binary(op="|"):
+                pass
+            case _:
+                return []
+    return names if len(names) > 1 else []

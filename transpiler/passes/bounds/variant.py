@@ -1,0 +1,158 @@
+"""A kernel's body for launches that meet conditions on their lengths, integers and geometry.
+
+    if row < m { for i in 0..k { check row * k + i < a_len; ... } }
+
+has no check, and counts in `i32`, if `m * k <= a_len` and `a_len < 2**31`. Such conditions are the
+same for every thread, so it does not matter what barriers the kernel has.
+
+There are two kinds. The *required* ones say that index arithmetic fits in an `i32`. Each *claim*
+says that some checks cannot fail; a variant that waives it keeps those checks where they were, so a
+panic is what it always was.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping
+from copy import copy
+from typing import Any
+
+from rs2cu.classes import replace
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.analysis.induction import counter_of
+from rs2cu.transpiler.passes.analysis.speculation import Ahead, compute
+from rs2cu.transpiler.passes.analysis.use_def import Usage, load
+from rs2cu.transpiler.passes.bounds import inputs, preconditions
+from rs2cu.transpiler.passes.bounds.alignment import worth_aligning
+from rs2cu.transpiler.passes.bounds.atoms import Atoms, Input
+from rs2cu.transpiler.passes.bounds.obligations import Condition, Need, conditions_of, strongest
+from rs2cu.transpiler.passes.bounds.polynomials import Poly
+from rs2cu.transpiler.passes.bounds.prover import Flow
+from rs2cu.transpiler.passes.bounds.rewrite import Rewriter
+from rs2cu.typemap import types as ty
+from rs2cu.typemap.abi.signature import Assumptions
+
+
+class Variant:
+    """`claims` has the statements that go with each claim. `inputs` are the atoms that must be
+    from 0 to `LIMIT`. If it is not `sound`, nothing else counts."""
+
+    def __init__(self, params: list[ir.Local], body: Body, usage: Usage) -> None:
+        self._params = params
+        self._body = _unshared(body, usage)
+        flow = self._walk(usage, ())
+        if any(need.failed for need, _ in flow.findings.claims.values()):
+            # A wrong guess spoils proofs that merely touched it.
+            flow = self._walk(usage, {key for key, x in flow.hypotheses.items() if x.is_refuted})
+        self.atoms, findings = flow.atoms, flow.findings
+        self._narrow: Mapping[Any, tuple[Need, ty.Int]] = findings.narrow
+        self._rewriter = Rewriter(findings, self.atoms, {*params, *usage.addressed})
+        self._rewriter.plan(self._body)
+        needs: list[Need] = [*self._rewriter.needs]
+        self.sound = not any(need.failed for need in needs)
+        self.claims: dict[tuple[Condition, ...], list[ir.Stmt]] = {}
+        for stmt, (need, left) in findings.claims.items():
+            if not need.failed:
+                needs.append(need)
+                self.claims.setdefault(tuple(left), []).append(stmt)
+        required = conditions_of(needs)
+        tested = [condition for claim in self.claims for condition in claim]
+        self.inputs = [
+            atom
+            for atom in preconditions.mentioned(self.atoms, required + tested)
+            if isinstance(self.atoms.uniform[atom], Input)
+        ]
+        self.required = strongest(x for x in required if not self._follows_from_ranges(x))
+        wide = worth_aligning(findings.accesses, flow.hardware("threadIdx.x").top)
+        self.aligned = [param for param in params if param in wide and usage.writes[param] == 1]
+
+    def _walk(self, usage: Usage, doubted: Collection[tuple[ir.Label, ir.Local]]) -> Flow:
+        flow = Flow(Atoms(), inputs.dimensions(), usage.addressed, doubted)
+        for slot, param in enumerate(self._params):
+            flow.store(param, inputs.parameter(flow.atoms, param, slot))
+        flow.block(self._body)
+        return flow
+
+    @property
+    def has_folded(self) -> bool:
+        """Whether a branch has gone, which may open the way for other passes."""
+        return self._rewriter.has_folded
+
+    def assumptions(self) -> Assumptions:
+        slots = [self._params.index(param) for param in self.aligned]
+        return preconditions.assumptions(
+            self.atoms, self.inputs, self.required, [*self.claims], slots
+        )
+
+    def body(self, dropped: Collection[ir.Stmt]) -> Body:
+        return self._rewriter.rewrite(self._body, dropped)
+
+    def statements_in_loops(self) -> set[ir.Stmt]:
+        found: set[ir.Stmt] = set()
+        for stmt in walk.statements(self._body):
+            if isinstance(stmt, ir.Loop | ir.For) and stmt not in found:
+                found.update(walk.statements(stmt.body))
+        return found
+
+    def improves(self, places: Collection[Span | ir.Label], dropped: Collection[ir.Stmt]) -> bool:
+        """Whether a panic at one of these spans goes, or one of these loops counts in 32 bits."""
+        for stmt in walk.statements(self._body):
+            if stmt in dropped and any(each.span in places for each in walk.statements([stmt])):
+                return True
+            if isinstance(stmt, ir.Loop | ir.For) and stmt.label in places:
+                tests = [stmt] if type(stmt) is ir.For else stmt.body[:1]
+                nodes = (node for test in tests for node in walk.subnodes(*walk.evaluated(test)))
+                found = (self._narrow.get(node) for node in nodes if node.type is ty.BOOL)
+                if any(each and not each[0].failed for each in found):
+                    return True
+        return False
+
+    def granted(self, waived: int) -> tuple[set[ir.Stmt], list[ir.Local]]:
+        """The checks that go, and the pointers that are aligned, but for the claims whose bits
+        are set."""
+        kept = (stmts for bit, stmts in enumerate(self.claims.values()) if not waived >> bit & 1)
+        aligned = [] if waived >> len(self.claims) & 1 else self.aligned
+        return {stmt for stmts in kept for stmt in stmts}, aligned
+
+    def _follows_from_ranges(self, condition: Condition) -> bool:
+        def most(atom: int) -> float:
+            meaning = self.atoms.uniform[atom]
+            return meaning.most if isinstance(meaning, Input) else math.inf
+
+        def holds(poly: Poly) -> bool:
+            taken = (-poly + poly.offset).positive().terms
+            return sum(n * math.prod(map(most, atoms)) for atoms, n in taken) <= poly.offset
+
+        return any(map(holds, condition))
+
+
+def _unshared(body: Body, usage: Usage) -> Body:
+    """A copy in which each node stands in one place, so that findings can be kept by node."""
+
+    def node(old: Any) -> Any:
+        new = walk.map_operands(old, node)
+        return copy(new) if new is old and isinstance(old, ir.Expr) else new
+
+    def block(stmts: Body) -> Body:
+        plain = (_one_stride(stmt, usage) if type(stmt) is ir.For else stmt for stmt in stmts)
+        return [copy(walk.map_blocks(walk.map_evaluated(stmt, node), block)) for stmt in plain]
+
+    return block(body)
+
+
+def _one_stride(loop: ir.For, usage: Usage) -> ir.For:
+    """A step that stops at the loop's end may as well stop at the end of its type, where the
+    launcher can tell that it never gets."""
+    if type(loop.step) is not ir.Binary or type(loop.step.right) is not ir.Apply:
+        return loop
+    counter = counter_of(replace(loop, start=load(loop.variable)), Ahead(usage.addressed))
+    if counter is None or not counter.is_clamped:
+        return loop
+    now, most = load(counter.local), ir.Const(counter.type, counter.type.max)
+    fits = compute("<=", now, compute("-", most, counter.stride))
+    return replace(
+        loop, step=ir.Select(counter.type, fits, compute("+", now, counter.stride), most)
+    )

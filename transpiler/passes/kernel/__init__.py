@@ -1,0 +1,1 @@
+"""Passes that apply to a kernel's entry function as a whole."""

@@ -1,0 +1,282 @@
+"""Makes the qualifiers of a kernel's pointer parameters true, and completes its signature.
+
+The CUDA compiler takes `__restrict__` to mean that no other thread writes the data either: it
+deletes stores and merges loads across barriers, fences and atomics. So the qualifier stays only on
+data that nobody writes, or in a kernel whose threads have no way to order their accesses.
+
+To find what is written, each parameter is followed through every reachable function, without
+regard to order or call site. All memory counts as one place. Rust writes through a `&[T]` only
+after a cast, so its pointer is harmless until it loses `const`.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from rs2cu.classes import replace
+from rs2cu.transpiler.ir import effects, walk
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.typemap import types as ty
+from rs2cu.typemap.abi.signature import Parameter
+
+_Callee = ir.Function | ir.Intrinsic | ir.Expr
+
+
+def settle_parameters(kernel: ir.Kernel) -> None:
+    items = walk.reachable([kernel.function])
+    functions = [item for item in items if isinstance(item, ir.Function)]
+    summaries = effects.summarize([kernel.function])
+    effect = summaries[kernel.function].effect
+    pointers = _pointer_parameters(kernel)
+    shared = [
+        local
+        for param, local in pointers
+        if isinstance(local.type, ty.Pointer) and local.type.const and not param.written
+    ]
+    written = _Flow(shared, effects.addressed_functions(items)).written(functions)
+    for param, local in pointers:
+        assert isinstance(local.type, ty.Pointer)
+        if local in written:
+            param.may_alias = True
+        # Only interior mutability lets a reference alias, so such a one is written too.
+        interior = param.may_alias and param.passing != "pointer"
+        param.written = param.written or interior or local in written or not local.type.const
+        unordered = not param.written or effect < ir.Effect.ATOMIC
+        restrict = local.type.restrict and unordered and not param.may_alias
+        local.type = replace(local.type, const=not param.written, restrict=restrict)
+    kernel.signature.synchronizes = effect is ir.Effect.SYNC or (
+        effect is ir.Effect.ATOMIC and any(_may_spin(f, summaries) for f in functions)
+    )
+
+
+def _pointer_parameters(kernel: ir.Kernel) -> list[tuple[Parameter, ir.Local]]:
+    pairs, position = [], 0
+    for param in kernel.signature.params:
+        if param.passing != "value":
+            pairs.append((param, kernel.function.params[position]))
+        position += param.slots
+    return pairs
+
+
+def _calls(body: list[ir.Stmt]) -> list[tuple[_Callee, bool]]:
+    """Each callee, and whether its result is used."""
+    found: list[tuple[_Callee, bool]] = [
+        (stmt.callee, stmt.target is not None)
+        for stmt in walk.statements(body)
+        if type(stmt) is ir.Call
+    ]
+    return found + [(node.callee, True) for node in walk.all_nodes(body) if type(node) is ir.Apply]
+
+
+def _may_spin(function: ir.Function, summaries: dict[ir.Function, effects.Summary]) -> bool:
+    """Whether it repeats something that can see another thread's writes, and may stop for them."""
+
+    def observes(body: list[ir.Stmt]) -> bool:
+        for callee, used in _calls(body):
+            if isinstance(callee, ir.Intrinsic):
+                # A fence has no result, but makes the plain loads around it see new values.
+                is_fence = callee.result is ty.VOID and "{0}" not in callee.spelling
+                if callee.effect >= ir.Effect.ATOMIC and (used or is_fence):
+                    return True
+            elif isinstance(callee, ir.Expr) or summaries[callee].effect >= ir.Effect.ATOMIC:
+                return True
+        return False
+
+    if not observes(function.body):
+        return False
+    callees = [item for item in walk.references(function) if isinstance(item, ir.Function)]
+    return function in walk.reachable(callees) or any(
+        observes([stmt])
+        for stmt in walk.statements(function.body)
+        if type(stmt) is ir.Loop
+        or (type(stmt) is ir.For and any(map(_leaves_early, walk.statements(stmt.body))))
+    )
+
+
+def _leaves_early(stmt: ir.Stmt) -> bool:
+    return type(stmt) is ir.Break or type(stmt) is ir.Return
+
+
+def _loses_const(source: ty.CudaType, target: ty.CudaType) -> bool:
+    was_const = isinstance(source, ty.Pointer) and source.const
+    return was_const and isinstance(target, ty.Pointer) and not target.const
+
+
+def _holds_pointer(type: ty.CudaType) -> bool:
+    match type:
+        case ty.Array():
+            return _holds_pointer(type.element)
+        case ty.Struct():
+            return any(_holds_pointer(field.type) for field in type.fields or ())
+        case ty.Enum():
+            return any(_holds_pointer(f.type) for variant in type.variants for f in variant.fields)
+    return isinstance(type, ty.Pointer)
+
+
+class _Flow:
+    """Which of the `shared` parameters each value may lead to.
+
+    A set of parameters is a bit mask. The low half says that the value may point into the
+    parameter, and the high half that it may also be used to write there.
+    """
+
+    def __init__(self, shared: list[ir.Local], addressed: list[ir.Function]) -> None:
+        self._shared = shared
+        self._addressed = addressed
+        self._held: dict[ir.Local | ir.Function, int] = defaultdict(int)
+        self._held.update((local, 1 << bit) for bit, local in enumerate(shared))
+        self._in_memory: set[ir.Local] = set()
+        self._memory = 0
+        self._exposed = 0
+        self._written = 0
+
+    def written(self, functions: list[ir.Function]) -> set[ir.Local]:
+        before = None
+        while self._shared and before != (before := self._progress()):
+            for function in reversed(functions):
+                for stmt in walk.statements(function.body):
+                    self._statement(stmt, function)
+        count = len(self._shared)
+        return {local for bit, local in enumerate(self._shared) if self._written >> count + bit & 1}
+
+    def _progress(self) -> tuple[int, ...]:
+        """Every part only grows, so this changes whenever anything does."""
+        return sum(self._held.values()), len(self._in_memory), self._memory, self._exposed
+
+    def _writable(self, mask: int) -> int:
+        count = len(self._shared)
+        return mask | (mask & (1 << count) - 1) << count
+
+    def _statement(self, stmt: ir.Stmt, function: ir.Function) -> None:
+        match stmt:
+            case ir.Let() if stmt.value is not None:
+                self._store(stmt.local, self._value(stmt.value))
+            case ir.Assign():
+                self._store(stmt.place, self._value(stmt.value))
+            case ir.Call():
+                result = self._call(stmt.callee, stmt.args)
+                if stmt.target is not None:
+                    self._store(stmt.target, result)
+            case ir.Return() if stmt.value is not None:
+                self._held[function] |= self._value(stmt.value)
+            case ir.For():
+                self._value(stmt.condition)
+                self._store(stmt.variable, self._value(stmt.start) | self._value(stmt.step))
+            case _:
+                for node in walk.evaluated(stmt):
+                    assert isinstance(node, ir.Expr)
+                    self._value(node)
+
+    def _store(self, place: ir.Place, mask: int) -> None:
+        self._written |= self._address(place)
+        base = walk.root(place)
+        if type(base) is ir.Local:
+            self._held[base] |= mask
+        if type(base) is not ir.Local or base in self._in_memory:
+            self._memory |= mask
+
+    def _address(self, place: ir.Place) -> int:
+        while type(place) is ir.Member or type(place) is ir.Element:
+            if type(place) is ir.Element:
+                self._value(place.index)
+            place = place.base
+        return self._value(place.pointer) if type(place) is ir.Deref else 0
+
+    def _load(self, place: ir.Place) -> int:
+        self._address(place)
+        base = walk.root(place)
+        mask = self._held[base] if type(base) is ir.Local else 0
+        if type(base) is not ir.Local or base in self._in_memory:
+            mask |= self._memory if _holds_pointer(place.type) else 0
+        while type(place) is ir.Member or type(place) is ir.Element:
+            place = place.base
+            if isinstance(place.type, ty.Struct) and place.type.kind == "union":
+                return self._reinterpret(mask, place.type)
+        return mask
+
+    def _reinterpret(self, mask: int, result: ty.CudaType) -> int:
+        """Bytes change their type. A pointer made so may come from any address seen as bytes."""
+        self._exposed |= mask
+        return self._writable(mask | (self._exposed if _holds_pointer(result) else 0))
+
+    def _value(self, expr: ir.Expr) -> int:
+        match expr:
+            case ir.Load():
+                mask = self._load(expr.place)
+                # A slice's length leads nowhere, though the slice does.
+                plain = type(expr.place) is not ir.Local and not _holds_pointer(expr.type)
+                return 0 if plain else mask
+            case ir.AddressOf():
+                base = walk.root(expr.place)
+                if type(base) is ir.Local:
+                    self._in_memory.add(base)
+                    self._memory |= self._held[base]
+                mask = self._address(expr.place)
+                lost = type(base) is ir.Deref and _loses_const(base.pointer.type, expr.type)
+                return self._writable(mask) if lost else mask
+            case ir.Discriminant():
+                self._address(expr.place)
+                return 0
+            case ir.Offset():
+                self._value(expr.index)
+                return self._value(expr.pointer)
+            case ir.Cast():
+                return self._convert(self._value(expr.operand), expr.operand.type, expr.type)
+            case ir.Bitcast():
+                mask = self._value(expr.operand)
+                if _holds_pointer(expr.type) or _holds_pointer(expr.operand.type):
+                    self._pun()
+                    return self._reinterpret(mask, expr.type)
+                return mask
+            case ir.Apply():
+                return self._call(expr.callee, expr.args)
+        mask = 0
+        for operand in walk.operands(expr):
+            assert isinstance(operand, ir.Expr)
+            mask |= self._value(operand)
+        return 0 if expr.type is ty.BOOL else mask
+
+    def _pun(self) -> None:
+        """A pointer that is in memory may be read back as any type."""
+        self._memory = self._writable(self._memory | self._exposed)
+        self._exposed |= self._memory
+
+    def _convert(self, mask: int, source: ty.CudaType, target: ty.CudaType) -> int:
+        if isinstance(source, ty.Pointer) and isinstance(target, ty.Pointer):
+            differ = source.inner != target.inner
+            if differ and (_holds_pointer(source.inner) or _holds_pointer(target.inner)):
+                self._pun()
+            return self._writable(mask) if _loses_const(source, target) else mask
+        if isinstance(source, ty.Pointer) or isinstance(target, ty.Pointer):
+            return self._reinterpret(mask, target)
+        return mask
+
+    def _call(self, callee: _Callee, args: list[ir.Expr]) -> int:
+        masks = [self._value(arg) for arg in args]
+        if isinstance(callee, ir.Intrinsic):
+            return self._intrinsic(callee, args, masks)
+        if isinstance(callee, ir.Expr):
+            self._value(callee)
+        result = 0
+        for function in [callee] if isinstance(callee, ir.Function) else self._addressed:
+            for param, mask in zip(function.params, masks, strict=False):
+                self._store(param, mask)
+            result |= self._held[function]
+        return result
+
+    def _intrinsic(self, callee: ir.Intrinsic, args: list[ir.Expr], masks: list[int]) -> int:
+        given = 0
+        for mask in masks:
+            given |= mask
+        pointers = [arg.type for arg in args if isinstance(arg.type, ty.Pointer)]
+        if callee.effect >= ir.Effect.WRITES:
+            self._written |= given
+        if any(_holds_pointer(pointer.inner) for pointer in pointers):
+            self._memory |= given
+            given |= self._memory
+        if _holds_pointer(callee.result):
+            harmless = isinstance(callee.result, ty.Pointer) and callee.result.const
+            return given | self._exposed if harmless else self._reinterpret(given, callee.result)
+        if callee.effect is ir.Effect.PURE and pointers:
+            return self._reinterpret(given, callee.result)
+        return 0 if pointers else given

@@ -1,0 +1,1 @@
+"""Loop recovery and loop optimisations."""

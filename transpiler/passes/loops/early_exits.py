@@ -1,0 +1,99 @@
+"""Removes the `goto` from a search loop, which `any`, `find` and `position` leave.
+
+    'l: { for .. { if c { r = x; break 'l } }; r = 0 }
+
+becomes
+
+    r = 0; for .. { if c { r = x; break } }
+
+Where the default cannot be stored first, a flag records whether the search succeeded.
+"""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.simplify import negate
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.analysis.use_def import Usage, load, loaded_local
+from rs2cu.transpiler.passes.scalar.address_propagation import is_fixed_address
+from rs2cu.transpiler.passes.utils import jumps
+from rs2cu.typemap import types as ty
+
+
+def structure_searches(body: Body, addressed: set[ir.Local]) -> Body:
+    out: Body = []
+    for stmt in body:
+        stmt = walk.map_blocks(stmt, lambda inner: structure_searches(inner, addressed))
+        if type(stmt) is ir.Block:
+            inner = _within(stmt.body, stmt.label, addressed)
+            if not walk.breaks_to(inner, stmt.label):
+                out += inner
+                continue
+        out.append(stmt)
+    return out
+
+
+def _within(body: Body, label: ir.Label, addressed: set[ir.Local]) -> Body:
+    """The end of `body` is the end of the block `label`."""
+    for index, stmt in enumerate(body):
+        if not walk.breaks_to([stmt], label):
+            continue
+        before, rest = body[:index], body[index + 1 :]
+        if type(stmt) is ir.Break:
+            return before
+        if type(stmt) is ir.If and not rest:
+            return [*before, walk.map_blocks(stmt, lambda arm: _within(arm, label, addressed))]
+        if not isinstance(stmt, ir.Loop | ir.For) or jumps.leaves_loop(stmt.body, label):
+            break
+        rest = _within(rest, label, addressed)
+        if _can_go_first(rest, stmt, label, addressed):
+            return before + rest + jumps.retarget([stmt], label, stmt.label)
+        return before + _with_flag(stmt, label, rest)
+    return body
+
+
+def _with_flag(loop: ir.Loop | ir.For, label: ir.Label, rest: Body) -> Body:
+    found = ir.Local(ty.BOOL, "found")
+
+    def leave(jump: ir.Stmt) -> Body:
+        return [
+            ir.Assign(jump.span, found, ir.Const(ty.BOOL, True)),
+            ir.Break(jump.span, loop.label),
+        ]
+
+    return [
+        ir.Assign(loop.span, found, ir.Const(ty.BOOL, False)),
+        *jumps.replace_jumps([loop], ir.Break, label, leave),
+        ir.If(loop.span, negate(load(found)), rest, []),
+    ]
+
+
+def _can_go_first(
+    rest: Body, loop: ir.Loop | ir.For, label: ir.Label, addressed: set[ir.Local]
+) -> bool:
+    """Whether `rest` only stores defaults, which the loop replaces exactly when it skips them."""
+    if any(jump.label is not label for jump in jumps.outward_jumps([loop])):
+        return not rest
+    usage = Usage([loop])
+    results = []
+    for inner in jumps.lists_breaking(loop.body, label):
+        stored = []
+        for stmt in reversed(inner[:-1]):
+            if type(stmt) is not ir.Assign:
+                break
+            stored.append(stmt.place)
+        results.append(stored)
+    for stmt in rest:
+        if type(stmt) is not ir.Assign or type(local := stmt.place) is not ir.Local:
+            return False
+        source = loaded_local(stmt.value)
+        if source is None:
+            invariant = type(stmt.value) in (ir.Const, ir.Undefined) or is_fixed_address(stmt.value)
+        else:
+            invariant = source not in addressed and not usage.writes[source]
+        if not invariant or local in addressed or usage.reads[local]:
+            return False
+        if usage.writes[local] != len(results) or not all(local in stored for stored in results):
+            return False
+    return True

@@ -1,0 +1,321 @@
+"""Recovers `for` and `while` from the loops that iterators and the open form leave.
+
+    i = 0; loop { if i >= n { break }; x = i; i = i + 1; body }
+
+becomes
+
+    for x = 0; x < n; x + 1 { body }
+
+A loop that the user wrote with a counter of their own stays a `while`.
+"""
+
+from __future__ import annotations
+
+from itertools import takewhile
+
+from rs2cu.classes import dataclass, replace
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.simplify import either, literal, mirrored, negate, substitute
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.analysis.use_def import (
+    Usage,
+    inherit_name,
+    load,
+    loaded_local,
+    locals_in,
+    reads_memory,
+)
+from rs2cu.transpiler.passes.scalar.dead_stores import rename
+from rs2cu.transpiler.passes.utils import jumps
+from rs2cu.typemap import types as ty
+
+
+@dataclass(slots=True)
+class Head:
+    """A loop that starts `if leaves { leaving }`, and goes on with `rest`."""
+
+    leaves: ir.Expr
+    leaving: Body
+    rest: Body
+
+
+def head_of(loop: ir.Loop) -> Head | None:
+    first = loop.body[0] if loop.body else None
+    if type(first) is not ir.If or walk.falls_through(first.then):
+        return None
+    if jumps.continues(first.then, loop.label):
+        return None
+    head = Head(first.condition, first.then, first.otherwise + loop.body[1:])
+    # Conditions from one place in the source are those of an iterator, as with `zip`.
+    while head.rest and type(second := head.rest[0]) is ir.If and second.span is first.span:
+        if not jumps.same_statements(second.then, first.then):
+            break
+        head.leaves = either(head.leaves, second.condition)
+        head.rest = second.otherwise + head.rest[1:]
+    return head
+
+
+def _then_leaving(loop: ir.For, leaving: Body) -> Body:
+    """`loop`, followed by what ran where its condition failed. Its other breaks skip that."""
+    if type(leaving[0]) is ir.Break and leaving[0].label is loop.label:
+        return [loop]
+    if not walk.breaks_to([loop, *leaving], loop.label):
+        return [loop, *leaving]
+    after = ir.Label()
+    body = jumps.retarget([loop, *leaving], loop.label, after)
+    return [ir.Block(loop.span, after, body)]
+
+
+def factor_exits(body: Body) -> Body:
+    """Moves a store that comes before each of a loop's breaks to after the loop."""
+
+    def without(stmts: Body, dropped: list[ir.Stmt]) -> Body:
+        kept = (stmt for stmt in stmts if stmt not in dropped)
+        return [walk.map_blocks(stmt, lambda inner: without(inner, dropped)) for stmt in kept]
+
+    out: Body = []
+    for stmt in body:
+        stmt = walk.map_blocks(stmt, factor_exits)
+        after: Body = []
+        # A store inside an inner loop may read that loop's variable.
+        while type(stmt) is ir.Loop and not jumps.leaves_loop(stmt.body, stmt.label):
+            ends = [inner[-2:-1] for inner in jumps.lists_breaking(stmt.body, stmt.label)]
+            if not ends or not ends[0] or type(ends[0][0]) is not ir.Assign:
+                break
+            if not all(jumps.same_statements(ends[0], end) for end in ends):
+                break
+            after[:0] = ends[0]
+            stmt = replace(stmt, body=without(stmt.body, [end[0] for end in ends]))
+        out += [stmt, *after]
+    return out
+
+
+def recover_while(body: Body) -> Body:
+    """Leaves the open form, in which no loop has a condition."""
+    out: Body = []
+    for stmt in body:
+        stmt = walk.map_blocks(stmt, recover_while)
+        head = head_of(stmt) if type(stmt) is ir.Loop else None
+        if type(stmt) is ir.Loop and head is not None:
+            last = head.leaving[-1]
+            breaks = type(last) is ir.Break and last.label is stmt.label
+            after = head.leaving[:-1] if breaks else head.leaving
+            if not after or not walk.breaks_to(head.rest + after, stmt.label):
+                out += [replace(stmt, condition=negate(head.leaves), body=head.rest), *after]
+                continue
+        out.append(stmt)
+    return out
+
+
+def recover_for(body: Body, usage: Usage) -> Body:
+    return _Recovery(body, usage).block(body, None)
+
+
+class _Recovery:
+    def __init__(self, body: Body, usage: Usage) -> None:
+        self._usage = usage
+        self._starts: dict[ir.Place, ir.Expr] = {}
+        for stmt in walk.statements(body):
+            if type(stmt) is ir.Assign and literal(stmt.value) is not None:
+                self._starts.setdefault(stmt.place, stmt.value)
+
+    def block(self, body: Body, enclosing: Usage | None) -> Body:
+        """`enclosing` describes the body of the nearest loop around this one."""
+        out: Body = []
+        for stmt in body:
+            if not isinstance(stmt, ir.Loop | ir.For):
+                out.append(walk.map_blocks(stmt, lambda inner: self.block(inner, enclosing)))
+                continue
+            inside = Usage(stmt.body)
+            stmt = replace(stmt, body=self.block(stmt.body, inside))
+            if type(stmt) is ir.For:
+                out.append(self._named(stmt, inside))
+            else:
+                assert type(stmt) is ir.Loop
+                stmt = self._test_first(stmt, inside)
+                stmt = self._stop_at_end(stmt, inside, enclosing) or stmt
+                out += self._counted(stmt, inside, enclosing) or [stmt]
+        return out
+
+    def _named(self, loop: ir.For, inside: Usage) -> ir.Stmt:
+        """Makes the user's copy of a loop's counter the counter itself."""
+        usage, counter = self._usage, loop.variable
+        if counter.is_user or counter in usage.addressed:
+            return loop
+        for stmt in walk.statements(loop.body):
+            if type(stmt) is ir.Assign and loaded_local(stmt.value) is counter:
+                copy = stmt.place
+                if type(copy) is not ir.Local or not copy.is_user or copy in usage.addressed:
+                    continue
+                if usage.writes[copy] == 1 and usage.reads[copy] == inside.reads[copy]:
+                    return rename([replace(loop, variable=copy)], {counter: copy})[0]
+        return loop
+
+    def _is_private(self, local: ir.Local, inside: Usage, enclosing: Usage | None) -> bool:
+        """Whether only this run of the loop sees what the loop's one store puts in `local`."""
+        usage = self._usage
+        return (
+            not (local.is_user or local in usage.addressed)
+            and inside.writes[local] == 1
+            and inside.reads[local] == usage.reads[local]
+            # Otherwise the loop may run again, from where it stopped.
+            and (enclosing is None or enclosing.writes[local] == usage.writes[local])
+        )
+
+    def _test_first(self, loop: ir.Loop, inside: Usage) -> ir.Loop:
+        """Moves the copies that a loop starts with behind its test, which does not read them."""
+        copies = list(takewhile(lambda stmt: type(stmt) is ir.Assign, loop.body))
+        test = loop.body[len(copies) : len(copies) + 1]
+        if not copies or not test or type(test[0]) is not ir.If or test[0].otherwise:
+            return loop
+        tested, usage = Usage(test), self._usage
+        for stmt in copies:
+            assert type(stmt) is ir.Assign
+            local = stmt.place
+            if type(local) is not ir.Local or local in usage.addressed or tested.reads[local]:
+                return loop
+            if inside.reads[local] != usage.reads[local] or usage.writes[local] != 1:
+                return loop
+        if walk.falls_through(test[0].then):
+            return loop
+        return replace(loop, body=test + copies + loop.body[len(copies) + 1 :])
+
+    def _stop_at_end(self, loop: ir.Loop, inside: Usage, enclosing: Usage | None) -> ir.Loop | None:
+        """An inclusive range cannot step past its type's maximum, so it sets a flag instead:
+
+            loop { if done || c { break }; if room { i = i + 1 } else { done = true }; body }
+
+        becomes `loop { if c { break }; body; if !room { break }; i = i + 1 }`.
+        """
+        head = head_of(loop)
+        if head is None or not jumps.is_small(head.leaving):
+            return None
+        # Nothing but the flag ends `(0..=n).rev()`.
+        is_flag_alone = loaded_local(head.leaves) is not None
+        never = ir.Const(ty.BOOL, False)
+        ends = ir.Binary(ty.BOOL, "||", head.leaves, never) if is_flag_alone else head.leaves
+        for index, stmt in enumerate(head.rest):
+            match stmt, ends:
+                case (
+                    ir.If(
+                        then=[ir.Assign(place=ir.Local() as counter) as step],
+                        otherwise=[ir.Assign(place=ir.Local() as done, value=ir.Const(value=True))],
+                    ) as choice,
+                    ir.Binary(op="||", left=ir.Load(place=tested), right=leaves),
+                ) if tested is done:
+                    start = self._starts.get(done)
+                    starts_clear = start and not literal(start) and self._usage.writes[done] == 2
+                    later = Usage(head.rest[index + 1 :])
+                    inputs = choice.condition, step.value
+                    if not (
+                        starts_clear
+                        and inside.reads[done] == 1
+                        and self._is_private(done, inside, enclosing)
+                        and self._is_private(counter, inside, enclosing)
+                        and not (later.reads[counter] or Usage(head.leaving).reads[counter])
+                        and not any(later.writes[local] for local in locals_in(*inputs))
+                        and not any(reads_memory(expr, self._usage.addressed) for expr in inputs)
+                    ):
+                        return None
+                    turn = ir.Label()
+                    rest = jumps.retarget(head.rest[index + 1 :], loop.label, turn, ir.Continue)
+                    body = [
+                        ir.If(loop.span, leaves, head.leaving, []),
+                        *head.rest[:index],
+                        ir.Block(loop.span, turn, rest),
+                        ir.If(
+                            loop.span, negate(choice.condition), jumps.repeated(head.leaving), []
+                        ),
+                        step,
+                    ]
+                    return replace(loop, body=body)
+        return None
+
+    def _steps(
+        self, loop: ir.Loop, head: Head, inside: Usage, enclosing: Usage | None
+    ) -> dict[ir.Local, ir.Assign]:
+        """Counters that move once each time round, and that nothing sees after the loop."""
+        usage, leaving = self._usage, Usage(head.leaving)
+        steps = {}
+        for stmt in head.rest:
+            if type(stmt) is ir.Assign and type(local := stmt.place) is ir.Local:
+                reads = locals_in(stmt.value)
+                if (
+                    local in reads
+                    and isinstance(local.type, ty.Int | ty.Pointer)
+                    and self._is_private(local, inside, enclosing)
+                    and not leaving.reads[local]
+                    and not any(inside.writes[other] for other in reads if other is not local)
+                    and not reads_memory(stmt.value, usage.addressed)
+                ):
+                    steps[local] = stmt
+            elif jumps.continues([stmt], loop.label):
+                break
+        return steps
+
+    def _counted(self, loop: ir.Loop, inside: Usage, enclosing: Usage | None) -> Body | None:
+        head = head_of(loop)
+        if head is None:
+            return None
+        steps = self._steps(loop, head, inside, enclosing)
+        main = next((local for local in locals_in(head.leaves) if local in steps), None)
+        if main is None:
+            return None
+        rises = getattr(steps[main].value, "op", None) != "-" and isinstance(main.type, ty.Int)
+        counter = ir.Local(main.type, "i" if rises else main.name)
+        values: dict[ir.Local, ir.Expr] = {}
+        for local, step in steps.items():
+            distance = 0 if local is main else self._distance(steps[main], step)
+            if distance is not None:
+                inherit_name(counter, local)
+                values[local] = _moved(counter, distance)
+        condition = substitute(negate(head.leaves), values)
+        if type(condition) is ir.Binary and loaded_local(condition.right) is counter:
+            condition = mirrored(condition)
+        step_value = substitute(steps[main].value, values)
+        body: Body = []
+        for stmt in head.rest:
+            [changed] = _substituted([stmt], values)
+            if type(stmt) is ir.Assign and type(stmt.place) is ir.Local and stmt.place in values:
+                assert type(changed) is ir.Assign
+                stepped = ir.Local(stmt.place.type, stmt.place.name)
+                changed = ir.Assign(stmt.span, stepped, changed.value)
+                values[stmt.place] = load(stepped)
+            body.append(changed)
+        header = counter, load(main), condition, step_value
+        return _then_leaving(
+            ir.For(loop.span, loop.label, *header, body, loop.unroll), head.leaving
+        )
+
+    def _distance(self, main: ir.Assign, other: ir.Assign) -> int | None:
+        """How far `other` always is ahead of `main`, if they move alike from constant starts."""
+        described = []
+        for step in (main, other):
+            local, start = step.place, self._starts.get(step.place)
+            assert type(local) is ir.Local
+            match step.value, start:
+                case ir.Binary(op="+" | "-", right=ir.Const()) as value, ir.Const(value=int(first)):
+                    if loaded_local(value.left) is local and self._usage.writes[local] == 2:
+                        described.append((first, (local.type, value.op, literal(value.right))))
+        if len(described) < 2 or described[0][1] != described[1][1] or None in described[0][1]:
+            return None
+        return described[1][0] - described[0][0]
+
+
+def _moved(counter: ir.Local, distance: int) -> ir.Expr:
+    if distance == 0:
+        return load(counter)
+    assert isinstance(counter.type, ty.Int)
+    amount = ir.Const(counter.type, counter.type.wrap(abs(distance)))
+    return ir.Binary(counter.type, "+" if distance > 0 else "-", load(counter), amount)
+
+
+def _substituted(body: Body, values: dict[ir.Local, ir.Expr]) -> Body:
+    return [
+        walk.map_blocks(
+            walk.map_evaluated(stmt, lambda node: substitute(node, values)),
+            lambda inner: _substituted(inner, values),
+        )
+        for stmt in body
+    ]

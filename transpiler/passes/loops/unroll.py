@@ -1,0 +1,115 @@
+"""Unrolls small loops over memory whose turns the CUDA compiler cannot count.
+
+It counts those of a grid-stride loop in C++ by assuming that an `int` never overflows, which Rust
+does not allow, unless the step is known to be exact. Here
+
+    while i < n { body; i += stride }
+
+becomes
+
+    while i < n - 3 * stride { four times: body; i += stride }; the loop as it was
+
+so that four loads are in flight at once. The first loop is skipped if any sum could wrap.
+"""
+
+from __future__ import annotations
+
+from rs2cu.classes import replace
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.effects import Summary, in_memory
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.analysis.induction import Counter, counter_of
+from rs2cu.transpiler.passes.analysis.speculation import (
+    Ahead,
+    Summaries,
+    all_of,
+    compute,
+    synchronizes,
+)
+from rs2cu.transpiler.passes.analysis.use_def import Usage, load
+from rs2cu.transpiler.passes.utils.cloning import duplicate
+from rs2cu.typemap import types as ty
+
+_TIMES = 4
+_MAX_SIZE = 100
+_STRAIGHT = (ir.Assign, ir.Call, ir.If)
+
+
+def unroll_strides(body: Body, usage: Usage, summaries: Summaries) -> Body:
+    def block(stmts: Body) -> Body:
+        out: Body = []
+        for stmt in stmts:
+            if not isinstance(stmt, ir.Loop | ir.For):
+                out.append(walk.map_blocks(stmt, block))
+            elif stmt.label.is_fallback:
+                out.append(stmt)
+            elif (counter := _strided(stmt, usage, summaries)) is not None:
+                out += _unrolled(stmt, counter, usage)
+            else:
+                out.append(walk.map_blocks(stmt, block))
+        return out
+
+    return block(body)
+
+
+def _strided(loop: ir.Loop | ir.For, usage: Usage, summaries: Summaries) -> Counter | None:
+    if loop.unroll is not None or any(
+        isinstance(stmt, ir.Loop | ir.For) for stmt in walk.statements(loop.body)
+    ):
+        return None
+    counter = counter_of(loop, Ahead(usage.addressed))
+    if counter is None or not (counter.rises and counter.is_strict and counter.is_sole):
+        return None
+    if type(counter.stride) is ir.Const and (
+        not counter.is_clamped or type(counter.bound) is ir.Const
+    ):
+        return None
+    if counter.type is ty.I32 and counter.is_exact:
+        return None
+    body = counter.body
+    if synchronizes(body, summaries) or not all(
+        isinstance(stmt, _STRAIGHT) for stmt in walk.statements(body)
+    ):
+        return None
+    called = [
+        stmt.callee
+        for stmt in walk.statements(body)
+        if type(stmt) is ir.Call and type(stmt.callee) is ir.Function
+    ]
+    if any(summaries[each] != Summary(summaries[each].effect) for each in called):
+        return None
+    size = sum(Usage(each.body).size for each in walk.reachable_functions(called))
+    loads = any(type(node) is ir.Load and in_memory(node.place) for node in walk.all_nodes(body))
+    return counter if loads and size + Usage(body).size <= _MAX_SIZE else None
+
+
+def _unrolled(loop: ir.Loop | ir.For, counter: Counter, usage: Usage) -> Body:
+    span, type, stride = loop.span, counter.type, counter.stride
+    lowest, lead = ir.Const(type, type.min), compute("*", stride, _TIMES - 1)
+    fits = [
+        compute("<=", stride, type.max // _TIMES),
+        compute(">=", counter.bound, compute("+", lowest, lead)),
+    ]
+    end = ir.Local(type, "unrolled_end")
+    stop = ir.Select(
+        type, all_of(counter.conditions + fits), compute("-", counter.bound, lead), lowest
+    )
+    setup: Body = [ir.Assign(span, end, stop)]
+    turns: Body = []
+    if isinstance(loop, ir.For):
+        moving = ir.Local(type, "next")
+        setup.append(ir.Assign(span, moving, loop.start))
+        for _ in range(_TIMES):
+            [copy] = duplicate([loop], usage)
+            assert isinstance(copy, ir.For)
+            step = ir.Assign(span, moving, ir.Binary(type, "+", load(moving), stride, exact=True))
+            turns += [ir.Assign(span, copy.variable, load(moving)), *copy.body, step]
+        loop = replace(loop, start=load(moving))
+    else:
+        moving = counter.local
+        for _ in range(_TIMES):
+            turns += duplicate(counter.body, usage)
+    label = ir.Label()
+    leave = ir.If(span, compute(">=", load(moving), load(end)), [ir.Break(span, label)], [])
+    return [*setup, ir.Loop(span, label, [leave, *turns], None, 1), replace(loop, unroll=1)]

@@ -1,0 +1,1 @@
+"""Scalar optimisations, which remove the cost of library abstractions."""

@@ -1,0 +1,65 @@
+"""Replaces a pointer that always holds the same variable's address with that address.
+
+    p = &x; *p = *p + 1        becomes        x = x + 1
+
+Once no pointer to `x` is left, the other passes treat it as a value.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.simplify import substitute
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.analysis.use_def import Usage, loaded_local
+
+
+def is_fixed_address(expr: ir.Expr) -> bool:
+    """Whether `expr` points to the same part of the same variable wherever it is evaluated."""
+    if type(expr) is not ir.AddressOf:
+        return False
+    place = expr.place
+    while type(place) is ir.Member or (type(place) is ir.Element and type(place.index) is ir.Const):
+        place = place.base
+    return type(place) is ir.Local or type(place) is ir.Global
+
+
+def forward_addresses(body: Body, usage: Usage) -> Body:
+    """Returns `body` itself if there is nothing to do."""
+    stores: dict[ir.Local, list[ir.Assign]] = {}
+    for stmt in walk.statements(body):
+        if type(stmt) is ir.Assign and type(stmt.place) is ir.Local:
+            stores.setdefault(stmt.place, []).append(stmt)
+    addresses: dict[ir.Local, ir.Expr] = {}
+    for local, assigns in stores.items():
+        if local in usage.addressed or len(assigns) != usage.writes[local]:
+            continue
+        values = [stmt.value for stmt in assigns if type(stmt.value) is not ir.Undefined]
+        if len(values) == 1 and (type(values[0]) is ir.AddressOf or loaded_local(values[0])):
+            value = substitute(values[0], addresses)
+            if type(value) is ir.AddressOf and is_fixed_address(value):
+                addresses[local] = value
+                _name_storage(value.place, local)
+    if not addresses:
+        return body
+
+    def replace(node: Any) -> Any:
+        return substitute(node, addresses)
+
+    def rewrite(stmts: Body) -> Body:
+        return [
+            walk.map_blocks(walk.map_evaluated(stmt, replace), rewrite)
+            for stmt in stmts
+            if type(stmt) is not ir.Assign or stmt.place not in addresses
+        ]
+
+    return rewrite(body)
+
+
+def _name_storage(place: ir.Place, pointer: ir.Local) -> None:
+    """Shared memory from the library takes the name of the user's variable that points to it."""
+    base = walk.root(place)
+    if type(base) is ir.Global and base.per_call_site and (pointer.is_user or pointer.user_named):
+        base.name = pointer.name

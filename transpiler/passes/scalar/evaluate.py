@@ -1,0 +1,352 @@
+"""Rewrites one expression with what is known at its point, and numbers its value."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from rs2cu.classes import dataclass
+from rs2cu.transpiler.ir import effects, walk
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir.fold import fold
+from rs2cu.transpiler.ir.simplify import literal, moved_element, same, simplify
+from rs2cu.transpiler.passes.analysis import ranges
+from rs2cu.transpiler.passes.analysis.value_numbering import Facts, Numbering, Value, limits_of
+from rs2cu.typemap import types as ty
+
+_MAX_ASSUMED = 24
+"""Each operand of a chain of `&&` assumes this many before it. All of them would be quadratic."""
+
+
+@dataclass(slots=True, eq=False)
+class Binding:
+    """A local's present value. A load of it may become `recipe`, for as long as each local in
+    `needs` has the value given there."""
+
+    value: Value
+    recipe: ir.Expr | None = None
+    needs: tuple[tuple[ir.Local, Value], ...] = ()
+
+
+@dataclass(slots=True, eq=False)
+class State:
+    """`memory` stands for the contents of all memory, and is replaced at each store to it."""
+
+    bindings: dict[ir.Local, Binding]
+    facts: Facts
+    memory: Value
+
+    def fork(self) -> State:
+        return State(self.bindings.copy(), Facts(self.facts), self.memory)
+
+
+def unknown(type: ty.CudaType) -> Value:
+    return Value(limits_of(type))
+
+
+def as_constant(type: ty.CudaType, number: int | float) -> ir.Const:
+    return ir.Const(type, bool(number) if type is ty.BOOL else number)
+
+
+class Evaluator:
+    """`expired` holds the variables of finished `For` loops, which are out of scope."""
+
+    def __init__(self, addressed: set[ir.Local]) -> None:
+        self.state = State({}, Facts(), unknown(ty.VOID))
+        self.expired: set[ir.Local] = set()
+        self.addressed = addressed
+        self._numbers = Numbering()
+        self._tag_limits: dict[ty.Enum, tuple[int, int]] = {}
+        self._handlers: dict[type, Callable[[Any], tuple[ir.Expr, Value]]] = {
+            ir.Load: self._load,
+            ir.Const: lambda node: (node, self._numbers.constant(node.type, node.value)),
+            ir.AddressOf: self._address,
+            ir.Discriminant: self._discriminant,
+            ir.Binary: self._binary,
+            ir.Select: self._select,
+            ir.Offset: self._offset,
+        }
+
+    def expr(self, node: ir.Expr) -> tuple[ir.Expr, Value]:
+        return self._handlers.get(type(node), self._operation)(node)
+
+    def binding(self, local: ir.Local) -> Binding:
+        binding = self.state.bindings.get(local)
+        if binding is None:
+            binding = self.state.bindings[local] = Binding(unknown(local.type))
+        return binding
+
+    def location(self, place: ir.Place) -> tuple[ir.Place, Value]:
+        """Rewrites a place that is stored to or borrowed. The value is that of its address."""
+        if type(place) is ir.Deref:
+            evaluate = self._operation if type(place.pointer) is ir.Offset else self.expr
+            pointer, value = evaluate(place.pointer)
+            return self._in_array(pointer) or simplify(ir.Deref(place.type, pointer)), value
+        if type(place) is ir.Member:
+            base, value = self.location(place.base)
+            op = "field", place.base.type, place.index, place.variant
+            place = ir.Member(place.type, base, place.index, place.variant)
+            return place, self._numbers.computed(ty.VOID, op, value)
+        if type(place) is ir.Element:
+            (base, value), (index, number) = self.location(place.base), self.expr(place.index)
+            value = self._numbers.computed(ty.VOID, ("offset", place.type), value, number)
+            return ir.Element(place.type, base, index), value
+        return place, self._numbers.computed(ty.VOID, place)
+
+    def _in_array(self, pointer: ir.Expr) -> ir.Element | None:
+        """The element that an offset from another one points to, if it stays in their array."""
+        match pointer:
+            case ir.Offset(pointer=ir.AddressOf(place=ir.Element() as first), index=distance):
+                element = moved_element(first, distance)
+                if element is not None and isinstance(first.base.type, ty.Array):
+                    highest = self.state.facts.range(self.expr(element.index)[1])[1]
+                    return element if highest < first.base.type.length else None
+        return None
+
+    def _recipe(self, binding: Binding) -> ir.Expr | None:
+        bindings = self.state.bindings
+        for local, value in binding.needs:
+            now = bindings.get(local)
+            if now is None or now.value is not value or local in self.expired:
+                return None
+        return binding.recipe
+
+    def _contents(self, place: ir.Place) -> tuple[ir.Place, Value]:
+        """Rewrites a place that is read. The value is what it holds."""
+        computed = self._numbers.computed
+        if type(place) is ir.Member:
+            base, whole = self._contents(place.base)
+            if whole.op == ("parts", place.variant):
+                value = whole.args[place.index]
+            else:
+                value = computed(place.type, ("field", place.index, place.variant), whole)
+                if limits := ranges.slice_length_range(place):
+                    self.state.facts.narrow(value, *limits)
+            return ir.Member(place.type, base, place.index, place.variant), value
+        if type(place) is ir.Element:
+            (base, whole), (index, number) = self._contents(place.base), self.expr(place.index)
+            value = computed(place.type, "element", whole, number)
+            return ir.Element(place.type, base, index), value
+        if type(place) is ir.Local and place not in self.addressed:
+            binding = self.binding(place)
+            recipe = self._recipe(binding)
+            return recipe.place if type(recipe) is ir.Load else place, binding.value
+        if type(place) is ir.Global and place.space == "global" and not effects.in_memory(place):
+            assert place.value is not None
+            if not isinstance(place.type, ty.Array):
+                return place, self._initial(place.value)
+        place, address = self.location(place)
+        return place, computed(place.type, "load", address, self.state.memory)
+
+    def _initial(self, node: ir.Expr) -> Value:
+        if type(node) is ir.Const:
+            return self._numbers.constant(node.type, node.value)
+        if type(node) is ir.Aggregate and not isinstance(node.type, ty.Array):
+            parts = map(self._initial, node.parts)
+            return self._numbers.computed(node.type, ("parts", node.variant), *parts)
+        return self._numbers.computed(node.type, node)
+
+    def _load(self, node: ir.Load) -> tuple[ir.Expr, Value]:
+        place = node.place
+        if type(place) is ir.Local and place not in self.addressed:
+            binding = self.binding(place)
+            recipe, value = self._recipe(binding), binding.value
+            if recipe is not None:
+                return recipe, value
+        else:
+            place, value = self._contents(place)
+        if value.constant is not None:
+            base = walk.root(place)
+            if not (type(base) is ir.Local and base.is_user):
+                return as_constant(node.type, value.constant), value
+        return (node if place is node.place else ir.Load(place.type, place)), value
+
+    def _address(self, node: ir.AddressOf) -> tuple[ir.Expr, Value]:
+        place, value = self.location(node.place)
+        return simplify(ir.AddressOf(node.type, place)), value
+
+    def _offset(self, node: ir.Offset) -> tuple[ir.Expr, Value]:
+        """An offset that is not at once dereferenced, where `p + 0` would only be noise."""
+        expr, value = self._operation(node)
+        if type(expr) is ir.Offset and literal(expr.index) == 0:
+            return expr.pointer, value
+        return expr, value
+
+    def _discriminant(self, node: ir.Discriminant) -> tuple[ir.Expr, Value]:
+        place, whole = self._contents(node.place)
+        assert isinstance(place.type, ty.Enum)
+        variants = place.type.variants
+        if isinstance(whole.op, tuple) and whole.op[0] == "parts":
+            return self.expr(ir.Const(node.type, variants[whole.op[1]].discriminant))
+        value = self._numbers.computed(node.type, "tag", whole)
+        if place.type not in self._tag_limits:
+            tags = [variant.discriminant for variant in variants]
+            self._tag_limits[place.type] = min(tags, default=0), max(tags, default=0)
+        value.limits = self._tag_limits[place.type]
+        return ir.Discriminant(node.type, place), value
+
+    def _assuming(
+        self, condition: Value, holds: bool, node: ir.Expr
+    ) -> tuple[ir.Expr, Value, Facts]:
+        outer = self.state.facts
+        self.state.facts = inner = Facts(outer)
+        inner.assume(condition, holds, _MAX_ASSUMED)
+        expr, value = self.expr(node)
+        self.state.facts = outer
+        return expr, value, inner
+
+    def _select(self, node: ir.Select) -> tuple[ir.Expr, Value]:
+        condition, test = self.expr(node.condition)
+        facts = self.state.facts
+        if (taken := facts.truth(test)) is not None:
+            return self.expr(node.then if taken else node.otherwise)
+        then, first, if_true = self._assuming(test, True, node.then)
+        otherwise, second, if_false = self._assuming(test, False, node.otherwise)
+        value = self._numbers.computed(node.type, "select", test, first, second)
+        if isinstance(node.type, ty.Int):
+            ends = *if_true.range(first), *if_false.range(second)
+            facts.narrow(value, min(ends), max(ends))
+            # This is how `min` and `max` bound their results.
+            for arm, other, known in ((first, second, if_false), (second, first, if_true)):
+                if known.is_ordered(other, arm, strict=False):
+                    facts.order(value, arm, strict=False)
+                if known.is_ordered(arm, other, strict=False):
+                    facts.order(arm, value, strict=False)
+        return simplify(ir.Select(node.type, condition, then, otherwise)), value
+
+    def _logical(self, node: ir.Binary) -> tuple[ir.Expr, Value]:
+        neutral = node.op == "&&"
+        left, first = self.expr(node.left)
+        if (truth := self.state.facts.truth(first)) is not None:
+            return self.expr(node.right if truth == neutral else ir.Const(ty.BOOL, truth))
+        right, second, known = self._assuming(first, neutral, node.right)
+        if (truth := known.truth(second)) is not None:
+            return (left, first) if truth == neutral else self.expr(ir.Const(ty.BOOL, truth))
+        value = self._numbers.computed(ty.BOOL, "and" if neutral else "or", first, second)
+        return simplify(ir.Binary(ty.BOOL, node.op, left, right)), value
+
+    def _binary(self, node: ir.Binary) -> tuple[ir.Expr, Value]:
+        op = node.op
+        if op in ("&&", "||"):
+            return self._logical(node)
+        (left, first), (right, second) = self.expr(node.left), self.expr(node.right)
+        exact = node.exact
+        value = self._folded(node, (first, second))
+        if value is None and op == "-" and (known := self._difference(left, right, first, second)):
+            return known
+        if value is None and op in ir.COMPARISONS and not isinstance(left.type, ty.Float):
+            value = self._compare(op, first, second)
+        elif value is None:
+            if node.type is ty.BOOL and op in ("&", "|"):
+                op = "and" if op == "&" else "or"
+            value = self._numbers.computed(node.type, op, first, second)
+        if isinstance(node.type, ty.Int):
+            exact = ranges.learn(self.state.facts, node, first, second, value)
+        elif node.type is ty.BOOL and (truth := self.state.facts.truth(value)) is not None:
+            return self.expr(ir.Const(ty.BOOL, truth))
+        if left is not node.left or right is not node.right or exact != node.exact:
+            node = ir.Binary(node.type, node.op, left, right, exact)
+        return simplify(node), value
+
+    def _difference(
+        self, left: ir.Expr, right: ir.Expr, total: Value, taken: Value
+    ) -> tuple[ir.Expr, Value] | None:
+        """`(a + b) - a` is `b`, as for the length of `x[i..i + 4]`."""
+        type = left.type
+        if not isinstance(type, ty.Int):
+            return None
+        if total is taken:
+            return self.expr(ir.Const(type, 0))
+        if total.op == "+" and total is self._numbers.computed(type, "+", *total.args):
+            for known, other in ((0, 1), (1, 0)):
+                if total.args[known] is not taken:
+                    continue
+                rest = total.args[other]
+                if isinstance(left, ir.Binary) and left.op == "+":
+                    parts = left.left, left.right
+                    if same(parts[known], right) and self.expr(parts[other])[1] is rest:
+                        return parts[other], rest
+                if rest.constant is not None:
+                    return ir.Const(type, rest.constant), rest
+        return None
+
+    def _compare(self, op: str, left: Value, right: Value) -> Value:
+        if op in (">", "<="):
+            left, right = right, left
+        kind = "equal" if op in ("==", "!=") else "less"
+        value = self._numbers.computed(ty.BOOL, kind, left, right)
+        self.state.facts.decide(value)
+        return self._negation(value) if op in ("!=", ">=", "<=") else value
+
+    def _negation(self, condition: Value) -> Value:
+        if condition.op == "not":
+            return condition.args[0]
+        value = self._numbers.computed(ty.BOOL, "not", condition)
+        if (truth := self.state.facts.truth(condition)) is not None:
+            self.state.facts.narrow(value, not truth, not truth)
+        return value
+
+    def _folded(self, node: ir.Expr, args: tuple[Value, ...]) -> Value | None:
+        numbers = [arg.constant for arg in args if arg.constant is not None]
+        if len(numbers) != len(args):
+            return None
+        rest = iter(numbers)
+        result = fold(walk.map_operands(node, lambda old: as_constant(old.type, next(rest))))
+        return self._numbers.constant(node.type, result.value) if type(result) is ir.Const else None
+
+    def _operation(self, node: ir.Expr) -> tuple[ir.Expr, Value]:
+        values: list[Value] = []
+
+        def visit(operand: ir.Expr) -> ir.Expr:
+            expr, value = self.expr(operand)
+            values.append(value)
+            return expr
+
+        changed = walk.map_operands(node, visit)
+        args = tuple(values)
+        if type(node) is ir.Undefined or (type(node) is ir.Repeat and args[0].op == "undefined"):
+            return ir.Undefined(node.type), Value(limits_of(node.type), "undefined")
+        if (
+            type(node) is ir.Apply
+            and (pick := ranges.chosen(self.state.facts, node, args)) is not None
+        ):
+            return changed.args[pick], args[pick]
+        return simplify(changed), self._folded(node, args) or self._number(node, args)
+
+    def _number(self, node: ir.Expr, args: tuple[Value, ...]) -> Value:
+        computed, facts = self._numbers.computed, self.state.facts
+        match node:
+            case ir.Cast():
+                if _keeps_value(node, facts.range(args[0])):
+                    return args[0]
+                return computed(node.type, ("cast", node.operand.type), *args)
+            case ir.Offset(type=ty.Pointer(inner=element)):
+                if args[1].constant == 0:
+                    return args[0]
+                return computed(ty.VOID, ("offset", element), *args)
+            case ir.Aggregate():
+                is_union = isinstance(node.type, ty.Struct) and node.type.kind == "union"
+                return computed(node.type, ("union" if is_union else "parts", node.variant), *args)
+            case ir.Unary():
+                if node.type is ty.BOOL:
+                    return self._negation(args[0])
+                return computed(node.type, ("unary", node.op), *args)
+            case ir.Bitcast():
+                return computed(node.type, ("bits", node.operand.type), *args)
+            case ir.Apply(callee=ir.Intrinsic(effect=ir.Effect.PURE) as callee):
+                types = *callee.types.values(), *(arg.type for arg in node.args)
+                value = computed(node.type, ("apply", callee.spelling, types), *args)
+                limits = ranges.hardware_range(callee)
+                if limits is not None and limits[1] <= value.limits[1]:
+                    value.limits = limits
+                if isinstance(node.type, ty.Int):
+                    ranges.learn_extreme(facts, callee, args, value)
+                return value
+        return unknown(node.type)
+
+
+def _keeps_value(cast: ir.Cast, range: tuple[int, int]) -> bool:
+    source, target = cast.operand.type, cast.type
+    if isinstance(target, ty.Int) and isinstance(source, ty.Int | ty.Bool):
+        return target.min <= range[0] and range[1] <= target.max
+    return isinstance(source, ty.Pointer) and isinstance(target, ty.Pointer)

@@ -1,0 +1,256 @@
+"""Replaces calls of library functions and closures with their bodies.
+
+    t = call next(&it)        becomes        'l: { ...; t = value; break 'l }
+
+A callee is optimised once, before its first use. The user's own functions stay calls, except that
+tuned code takes in those that index or compute an index, so that their checks can move.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from rs2cu.classes import dataclass, replace
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.ir import effects, walk
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir.simplify import simplify
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.analysis.use_def import Usage
+from rs2cu.transpiler.passes.scalar.address_propagation import is_fixed_address
+from rs2cu.transpiler.passes.utils.scopes import open_scopes
+from rs2cu.typemap import types as ty
+
+_LARGE_CLOSURE = 250
+"""The `Usage.size` above which a closure that is called from several places stays a function."""
+
+_TINY_HELPER = 14
+"""The size up to which a helper that borrows, as a derived `==` does, is not worth a call."""
+
+_SMALL_HELPER = 40
+_SMALL_ACCESSOR = 150
+_CALLEE = 400
+_SOLE_CALLEE = 2500
+_MAX_DEPTH = 4
+"""Large functions are inlined only so deep, since each level cleans up all that is below it."""
+
+_Settled = set[Span | ir.Global]
+"""What belongs to one place in the user's code, wherever that is inlined in turn: the spans of a
+closure's statements, and the shared memory of a call."""
+
+
+@dataclass(slots=True)
+class _Callee:
+    body: Body
+    usage: Usage
+    inlined: bool
+
+
+def worth_inlining(functions: list[ir.Function], *, for_launcher: bool) -> dict[ir.Function, int]:
+    """The functions that tuned code takes in if they index, each with the size up to which it does.
+
+    They are those that neither loop, recurse nor meet other threads. A launcher's variant takes
+    any, since only a kernel's own body knows the launch.
+    """
+    own = [each for each in functions if each.inline == "never" and each.hint != "never"]
+    sizes = {each: _SMALL_HELPER for each in functions if each.inline == "helper"}
+    if for_launcher:
+        calls, depths = _calls(functions), _depths(functions)
+        for function in own:
+            size = _SOLE_CALLEE if calls[function] == 1 else _CALLEE
+            sizes[function] = size if depths[function] <= _MAX_DEPTH else _SMALL_ACCESSOR
+        return sizes
+    summaries = effects.summarize(own) if len(own) > 1 else {}
+    return sizes | {
+        function: _SMALL_ACCESSOR
+        for function in own
+        if (summary := summaries.get(function))
+        and not summary.loops
+        and summary.effect <= ir.Effect.WRITES
+    }
+
+
+def _depths(functions: list[ir.Function]) -> Counter[object]:
+    """How many of the user's functions lie above each. Callees come first in `functions`."""
+    depths: Counter[object] = Counter()
+    for caller in reversed(functions):
+        for callee in _calls([caller]):
+            depths[callee] = max(depths[callee], depths[caller] + (caller.inline == "never"))
+    return depths
+
+
+def _calls(functions: Iterable[ir.Function]) -> Counter[object]:
+    stmts = (stmt for function in functions for stmt in walk.statements(function.body))
+    return Counter(stmt.callee for stmt in stmts if type(stmt) is ir.Call)
+
+
+class Inliner:
+    """`clean` optimises a function's open body once its own calls are inlined. `optional` are
+    functions that may be inlined too, up to these sizes."""
+
+    def __init__(
+        self,
+        functions: Iterable[ir.Function],
+        clean: Callable[[ir.Function, Body], Body],
+        optional: Mapping[ir.Function, int] | None = None,
+    ) -> None:
+        self._optional = optional or {}
+        self._clean = clean
+        self._callees: dict[ir.Function, _Callee | None] = {}
+        self._settled: _Settled = set()
+        self._calls = _calls(functions)
+
+    def body_of(self, function: ir.Function) -> Body:
+        """The function's body in open form, with its calls inlined, and cleaned."""
+        callee = self._prepare(function)
+        assert callee is not None, "only a call in progress is unprepared"
+        return callee.body
+
+    def _prepare(self, function: ir.Function) -> _Callee | None:
+        """None while the function is being prepared, so that a recursive call stays a call."""
+        if function not in self._callees:
+            self._callees[function] = None
+            body = self._clean(function, self._expand(open_scopes(function.body)))
+            usage = Usage(body)
+            self._callees[function] = _Callee(body, usage, self._is_inlined(function, body, usage))
+            if function.inline != "never" and not _in_library(function.span):
+                nodes = walk.all_nodes(body)
+                self._settled.update(node for node in nodes if type(node) is ir.Global)
+            if function.inline == "closure":
+                self._settled.update(stmt.span for stmt in walk.statements(body))
+        return self._callees[function]
+
+    def _is_inlined(self, function: ir.Function, body: Body, usage: Usage) -> bool:
+        if function.inline == "closure":
+            return self._calls[function] == 1 or usage.size <= _LARGE_CLOSURE
+        if usage.size <= self._optional.get(function, -1) and not _owns_storage(body):
+            if isinstance(function.result, ty.Int):
+                return True
+            if function.inline == "never":
+                return _indexes(body) or _is_position(function.result)
+        if function.inline == "helper":
+            borrows = any(isinstance(param.type, ty.Pointer) for param in function.params)
+            if borrows and usage.size <= _TINY_HELPER:
+                return True
+            return any(map(panics, walk.statements(body))) or _owns_storage(body)
+        return function.inline == "always"
+
+    def _expand(self, body: Body) -> Body:
+        expanded: Body = []
+        for stmt in body:
+            if type(stmt) is ir.Call and type(function := stmt.callee) is ir.Function:
+                candidate = function.inline != "never" or function in self._optional
+                callee = self._prepare(function) if candidate and not function.optimized else None
+                if callee is not None and callee.inlined:
+                    expanded += _Copy(stmt, function, self._settled).of(callee)
+                    continue
+            expanded.append(walk.map_blocks(stmt, self._expand))
+        return expanded
+
+
+def panics(stmt: ir.Stmt) -> bool:
+    return type(stmt) is ir.CheckIndex or (type(stmt) is ir.Report and stmt.action == "panic")
+
+
+def _indexes(body: Body) -> bool:
+    return any(type(stmt) is ir.CheckIndex for stmt in walk.statements(body)) or any(
+        type(node) is ir.Offset for node in walk.all_nodes(body)
+    )
+
+
+def _is_position(type: ty.CudaType) -> bool:
+    """Whether it could be a thread's coordinates, or say that they are in bounds."""
+    if isinstance(type, ty.Struct) and type.fields:
+        return all(isinstance(field.type, ty.Int) for field in type.fields)
+    return type is ty.BOOL
+
+
+def _owns_storage(body: Body) -> bool:
+    return any(type(node) is ir.Global and node.per_call_site for node in walk.all_nodes(body))
+
+
+def _in_library(span: Span) -> bool:
+    return span.outermost().file.is_library
+
+
+class _Copy:
+    """One call's copy of a body, with locals and labels of its own."""
+
+    def __init__(self, call: ir.Call, function: ir.Function, settled: _Settled) -> None:
+        self._call = call
+        self._function = function
+        self._settled = settled
+        self._exit = ir.Label()
+        self._returns = 0
+        self._arguments: dict[ir.Place, ir.Expr] = {}
+        self._copies: dict[Any, Any] = {}
+
+    def of(self, callee: _Callee) -> Body:
+        call, usage = self._call, callee.usage
+        entry: Body = []
+        for param, arg in zip(self._function.params, call.args, strict=True):
+            constant = type(arg) is ir.Const or is_fixed_address(arg)
+            if constant and param not in usage.writes and param not in usage.addressed:
+                self._arguments[param] = arg
+            else:
+                named = param.is_user or param.user_named
+                name = "value" if param.name == "self" and not named else param.name
+                self._copies[param] = ir.Local(param.type, name, user_named=named)
+                entry.append(ir.Assign(call.span, self._copies[param], arg))
+        body = self._block(callee.body)
+        if body and type(body[-1]) is ir.Break and body[-1].label is self._exit:
+            body.pop()
+            self._returns -= 1
+        return entry + ([ir.Block(call.span, self._exit, body)] if self._returns else body)
+
+    def _span(self, span: Span) -> Span:
+        # A closure never tracks its caller, even inside a function that does.
+        if _in_library(span) or (self._function.track_caller and span not in self._settled):
+            return self._call.span
+        return span
+
+    def _node(self, node: Any) -> Any:
+        kind = type(node)
+        if kind is ir.Local:
+            if node not in self._copies:
+                self._copies[node] = ir.Local(node.type, node.name, node.is_user, node.user_named)
+            return self._copies[node]
+        if kind is ir.Load and node.place in self._arguments:
+            return self._arguments[node.place]
+        if kind is ir.Global and node.per_call_site and node not in self._settled:
+            if node not in self._copies:
+                self._copies[node] = replace(node)
+            return self._copies[node]
+        changed = walk.map_operands(node, self._node)
+        return node if changed is node else simplify(changed)
+
+    def _label(self, label: ir.Label) -> ir.Label:
+        copy: ir.Label = self._copies.setdefault(label, ir.Label(label.name))
+        return copy
+
+    def _block(self, body: Body) -> Body:
+        copied: Body = []
+        for stmt in body:
+            span = self._span(stmt.span)
+            if type(stmt) is ir.Return:
+                if stmt.value is not None and self._call.target is not None:
+                    copied.append(ir.Assign(span, self._call.target, self._node(stmt.value)))
+                copied.append(ir.Break(span, self._exit))
+                self._returns += 1
+            elif type(stmt) is ir.Break or type(stmt) is ir.Continue:
+                copied.append(type(stmt)(span, self._label(stmt.label)))
+            elif type(stmt) is ir.Unreachable:
+                copied.append(ir.Unreachable(span))
+            else:
+                copy = walk.map_blocks(walk.map_evaluated(stmt, self._node), self._block)
+                copy.span = span
+                if isinstance(copy, ir.Block | ir.Loop | ir.For):
+                    copy.label = self._label(copy.label)
+                if type(copy) is ir.For:
+                    copy.variable = self._node(copy.variable)
+                elif type(copy) is ir.Call and copy.target is not None:
+                    copy.target = self._node(copy.target)
+                copied.append(copy)
+        return copied

@@ -1,0 +1,1 @@
+"""Edits of the IR that several passes share."""

@@ -1,0 +1,48 @@
+"""A second copy of some statements in the same function, in open form."""
+
+from __future__ import annotations
+
+from copy import copy
+from typing import Any
+
+from rs2cu.classes import replace
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.analysis.use_def import Usage
+
+
+def duplicate(body: Body, whole: Usage, *, goes_on: bool = True) -> Body:
+    """The copy has its own labels, and its own locals where nothing else needs their values.
+
+    `whole` describes the function, in which `body` must stand as it did then, or with fewer
+    mentions of its locals. Without `goes_on`, control never leaves the copy.
+    """
+    part = Usage(body)
+    fresh: dict[Any, Any] = {
+        local: replace(local)
+        for local, writes in part.writes.items()
+        if writes == whole.writes[local]
+        and local not in whole.addressed
+        and (not goes_on or part.reads[local] == whole.reads[local])
+    }
+    for stmt in walk.statements(body):
+        if isinstance(stmt, ir.Block | ir.Loop | ir.For):
+            fresh[stmt.label] = ir.Label(stmt.label.name)
+        if type(stmt) is ir.For:
+            fresh[stmt.variable] = replace(stmt.variable)
+
+    def node(old: Any) -> Any:
+        return fresh.get(old, old) if type(old) is ir.Local else walk.map_operands(old, node)
+
+    def statement(old: ir.Stmt) -> ir.Stmt:
+        new = copy(walk.map_blocks(walk.map_evaluated(old, node), block))
+        for name in ("label", "variable", "target"):
+            if (named := getattr(new, name, None)) in fresh:
+                setattr(new, name, fresh[named])
+        return new
+
+    def block(stmts: Body) -> Body:
+        return [statement(stmt) for stmt in stmts]
+
+    return block(body)

@@ -1,0 +1,78 @@
+"""Splits small arrays of which only fixed elements are used, so that their values can be followed.
+
+dims = [n, 8]; x = dims[1]        becomes        dims_0 = n; dims_1 = 8; x = dims_1
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.analysis.use_def import Usage, load
+from rs2cu.typemap import types as m
+
+_MAX_LENGTH = 16
+
+
+def split_arrays(body: Body) -> Body:
+    """Takes the open form. Returns `body` itself if there is nothing to do."""
+    usage = Usage(body)
+    kept = set(usage.addressed)
+    kept.update(s.target for s in walk.statements(body) if type(s) is ir.Call and s.target)
+    for node in walk.all_nodes(body):
+        if type(node) is ir.Element and type(node.base) is ir.Local and not _is_fixed(node):
+            kept.add(node.base)
+    pieces = {
+        local: [ir.Local(local.type.element, local.name) for _ in range(local.type.length)]
+        for local in usage.writes
+        if isinstance(local.type, m.Array) and local.type.length <= _MAX_LENGTH
+        if local not in kept
+    }
+    if not pieces:
+        return body
+
+    def change(node: Any) -> Any:
+        if type(node) is ir.Element and node.base in pieces and type(node.index) is ir.Const:
+            return pieces[node.base][int(node.index.value)]
+        if type(node) is ir.Load and node.place in pieces:
+            return ir.Aggregate(node.type, [load(piece) for piece in pieces[node.place]])
+        return walk.map_operands(node, change)
+
+    def rewrite(stmts: Body) -> Body:
+        out: Body = []
+        for stmt in stmts:
+            if type(stmt) is ir.Assign and type(stmt.place) is ir.Local and stmt.place in pieces:
+                out += _assign(stmt, pieces[stmt.place], change(stmt.value))
+            else:
+                out.append(walk.map_blocks(walk.map_evaluated(stmt, change), rewrite))
+        return out
+
+    return rewrite(body)
+
+
+def _is_fixed(element: ir.Element) -> bool:
+    assert isinstance(element.base.type, m.Array)
+    return type(element.index) is ir.Const and element.index.value < element.base.type.length
+
+
+def _assign(stmt: ir.Assign, pieces: list[ir.Local], value: ir.Expr) -> Body:
+    span, element = stmt.span, pieces[0].type
+    before: Body = []
+    if type(value) is ir.Aggregate:
+        parts = value.parts
+    elif type(value) is ir.Repeat:
+        parts = [value.value] * len(pieces)
+    elif type(value) is ir.Undefined:
+        parts = [ir.Undefined(element)] * len(pieces)
+    else:
+        whole = ir.Local(value.type, "")
+        before.append(ir.Assign(span, whole, value))
+        parts = [load(ir.Element(element, whole, ir.Const(m.U64, n))) for n in range(len(pieces))]
+    if any(node in pieces for node in walk.subnodes(*parts)):
+        # The value is read whole before any piece changes.
+        saved = [ir.Local(element, "") for _ in pieces]
+        before += [ir.Assign(span, *pair) for pair in zip(saved, parts, strict=True)]
+        parts = [load(each) for each in saved]
+    return before + [ir.Assign(span, *pair) for pair in zip(pieces, parts, strict=True)]

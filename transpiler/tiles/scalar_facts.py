@@ -1,0 +1,125 @@
+"""What holds of a kernel's scalars wherever they are read: values, divisors and origins."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Container, Mapping
+
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.analysis.use_def import Usage, loaded_local, locals_in
+from rs2cu.transpiler.tiles.ops import is_assumption
+from rs2cu.typemap import types as m
+from rs2cu.typemap.abi.tiles import MAX_DIVISOR
+from rs2cu.typemap.layout import size_of
+
+
+class Scalars:
+    """`params` has the divisor of each parameter. That of a pointer counts bytes. More may be
+    assumed of the parameters `trusted`, and `assumed` then has what must divide each."""
+
+    def __init__(
+        self, body: Body, params: Mapping[ir.Local, int], trusted: Container[ir.Local]
+    ) -> None:
+        self._params, self._trusted = params, trusted
+        self.assumed: dict[ir.Local, int] = {}
+        self._opaque = set(Usage(body).addressed)
+        self._values: dict[ir.Local, list[ir.Expr]] = defaultdict(list)
+        for stmt in walk.statements(body):
+            if type(stmt) is ir.Assign and type(stmt.place) is ir.Local:
+                if type(stmt.value) is not ir.Undefined:
+                    self._values[stmt.place].append(stmt.value)
+            elif type(stmt) is ir.For:
+                self._values[stmt.variable] += [stmt.start, stmt.step]
+            elif type(stmt) is ir.Call and stmt.target is not None:
+                self._opaque.add(stmt.target)
+        self._divisors = {**dict.fromkeys(self._values, MAX_DIVISOR), **params}
+        self._divisors.update(dict.fromkeys(self._opaque, 1))
+        changed = True
+        while changed:
+            changed = False
+            for local, values in self._values.items():
+                least = min(map(self.divisor, values))
+                if least < self._divisors[local]:
+                    self._divisors[local], changed = least, True
+
+    def divisor(self, expr: ir.Expr) -> int:
+        """A power of two that divides the value."""
+        if not isinstance(expr.type, m.Int | m.Pointer):
+            return 1
+        match expr:
+            case ir.Const(value=int(value)):
+                return min(value & -value or MAX_DIVISOR, MAX_DIVISOR)
+            case ir.Load(place=ir.Local() as local):
+                return self._divisors.get(local, 1)
+            case ir.Cast():
+                return self.divisor(expr.operand)
+            case ir.Binary(op="+" | "-"):
+                return min(self.divisor(expr.left), self.divisor(expr.right))
+            case ir.Binary(op="*"):
+                return min(self.divisor(expr.left) * self.divisor(expr.right), MAX_DIVISOR)
+            case ir.Select():
+                return min(self.divisor(expr.then), self.divisor(expr.otherwise))
+            case ir.Offset(type=m.Pointer(inner=inner)):
+                size = size_of(inner)
+                return min(self.divisor(expr.pointer), self.divisor(expr.index) * (size & -size))
+            case ir.Apply() if is_assumption(expr):
+                return max(map(self.divisor, expr.args))
+        return 1
+
+    def is_multiple(self, expr: ir.Expr, size: int) -> bool:
+        """Whether a power of two is known to divide the value, or can be assumed to."""
+        source = self.source(expr)
+        if isinstance(source, int):
+            return source % size == 0
+        if self.divisor(expr) >= size:
+            return True
+        if source is None or source not in self._trusted:
+            return False
+        self.assumed[source] = max(self.assumed.get(source, 1), size)
+        return True
+
+    def source(self, expr: ir.Expr) -> ir.Local | int | None:
+        """The integer or the unchanged parameter that the value always is, if there is one."""
+        seen: set[ir.Local] = set()
+        while (
+            (local := loaded_local(_without_const(expr)))
+            and local not in seen
+            and local not in self._opaque
+        ):
+            seen.add(local)
+            values = self._values.get(local, [])
+            if local in self._params or len(values) != 1:
+                return local if local in self._params and not values else None
+            expr = values[0]
+        return expr.value if isinstance(expr, ir.Const) and isinstance(expr.value, int) else None
+
+    def origins(self, pointer: ir.Expr) -> set[ir.Local] | None:
+        """The parameters that a pointer is made from. None if it may have come from memory."""
+        found: set[ir.Local] = set()
+        seen: set[ir.Local] = set()
+        work = [pointer]
+        while work:
+            expr = work.pop()
+            for node in walk.subnodes(expr):
+                if type(node) is ir.Cast and isinstance(node.type, m.Pointer):
+                    if not isinstance(node.operand.type, m.Pointer):
+                        return None
+                elif type(node) is ir.Load and isinstance(node.type, m.Pointer):
+                    local = loaded_local(node)
+                    if local is None or local in self._opaque:
+                        return None
+            for local in locals_in(expr):
+                if isinstance(local.type, m.Pointer) and local not in seen:
+                    seen.add(local)
+                    found.update([local] if local in self._params else [])
+                    work += self._values.get(local, [])
+        return found
+
+
+def _without_const(expr: ir.Expr) -> ir.Expr:
+    match expr:
+        case ir.Cast(type=m.Pointer(inner=new), operand=ir.Expr(type=m.Pointer(inner=old))):
+            return expr.operand if new == old else expr
+    return expr

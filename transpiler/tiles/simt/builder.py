@@ -1,0 +1,222 @@
+"""Builds the code that each thread runs, in the open form."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.fold import fold
+from rs2cu.transpiler.ir.simplify import both, simplify
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.analysis.use_def import load, loaded_local
+from rs2cu.transpiler.tiles.simt.layouts import Bit, Block, Layout
+from rs2cu.transpiler.tiles.simt.targets import STATIC_SHARED_BYTES
+from rs2cu.typemap import types as m
+from rs2cu.typemap.layout import size_of
+
+MAX_UNROLL = 128
+"""Longer loops stay loops, so the tiles that they index lie in local memory."""
+_BANK_LINE = 128
+TRUE = ir.Const(m.BOOL, True)
+_BARRIER = ir.Intrinsic("sync_threads", "__syncthreads()", ir.Effect.SYNC, m.VOID)
+
+
+def number(value: int) -> ir.Expr:
+    return ir.Const(m.I32, value)
+
+
+def binary(op: str, left: ir.Expr, right: ir.Expr | int) -> ir.Expr:
+    """Arithmetic on indices, which never overflows."""
+    right = ir.Const(left.type, right) if isinstance(right, int) else right
+    result = m.BOOL if op in ir.COMPARISONS else left.type
+    simple: ir.Expr = simplify(fold(ir.Binary(result, op, left, right, op in ("+", "-", "*"))))
+    return simple
+
+
+def cast(value: ir.Expr, to: m.CudaType) -> ir.Expr:
+    return value if value.type == to else fold(ir.Cast(to, value))
+
+
+def total(terms: Sequence[ir.Expr]) -> ir.Expr:
+    result = terms[0] if terms else number(0)
+    for term in terms[1:]:
+        result = binary("+", result, term)
+    return result
+
+
+def all_of(conditions: Sequence[ir.Expr]) -> ir.Expr:
+    result: ir.Expr = TRUE
+    for condition in conditions:
+        result = both(result, condition)
+    return result
+
+
+def at(array: ir.Local, index: ir.Expr) -> ir.Place:
+    """One of a thread's elements. A single one is a plain variable."""
+    if isinstance(array.type, m.Array):
+        return ir.Element(array.type.element, array, index)
+    return array
+
+
+def address_of(place: ir.Place) -> ir.Expr:
+    return ir.AddressOf(m.Pointer(place.type), place)
+
+
+def through(pointer: ir.Expr, index: ir.Expr) -> ir.Place:
+    assert isinstance(pointer.type, m.Pointer)
+    return ir.Deref(pointer.type.inner, ir.Offset(pointer.type, pointer, index))
+
+
+class Code:
+    """Statements go to the end of `stmts`, with the span `span`."""
+
+    def __init__(self, block: Block, span: Span) -> None:
+        self.block = block
+        self.span = span
+        self.stmts: Body = []
+        self.thread = ir.Local(m.I32, "thread", is_user=True)
+        self.slab = ir.Local(m.I32, "slab")
+        self._limits: dict[ir.Local | None, int] = {self.thread: 1 << block.thread_bits}
+        self._scratch = ir.Local(m.Pointer(m.U8), "scratch")
+        self._scratch_ends: dict[ir.Stmt, int] = {}
+
+    def assign(self, place: ir.Place, value: ir.Expr) -> None:
+        self.stmts.append(ir.Assign(self.span, place, value))
+
+    def let(self, name: str, value: ir.Expr) -> ir.Expr:
+        """The value as it is now."""
+        if isinstance(value, ir.Const):
+            return value
+        self.assign(local := ir.Local(value.type, name), value)
+        return load(local)
+
+    def array(self, name: str, element: m.CudaType, length: int) -> ir.Local:
+        local = ir.Local(element if length == 1 else m.Array(element, length), name or "tile")
+        local.user_named = bool(name)
+        self.assign(local, ir.Undefined(local.type))
+        return local
+
+    def call(
+        self, callee: ir.Function | ir.Intrinsic, args: list[ir.Expr], name: str = ""
+    ) -> ir.Expr:
+        target = None if callee.result is m.VOID else ir.Local(callee.result, name)
+        self.stmts.append(ir.Call(self.span, target, callee, args))
+        return ir.Undefined(m.VOID) if target is None else load(target)
+
+    def barrier(self) -> None:
+        self.call(_BARRIER, [])
+
+    def support(self, name: str, *args: ir.Expr, effect: ir.Effect = ir.Effect.WRITES) -> None:
+        holes = ", ".join(f"{{{n}}}" for n in range(len(args)))
+        self.call(ir.Intrinsic(name, f"rs::{name}({holes})", effect, m.VOID), [*args])
+
+    def warp_call(self, name: str, *args: ir.Expr) -> None:
+        """Calls support code that every lane of a warp runs together."""
+        self.support(name, *args, effect=ir.Effect.SYNC)
+
+    # Shared memory
+
+    def scratch(self, element: m.CudaType, count: int, skip: int = 0) -> ir.Expr:
+        """Shared memory that starts `skip` bytes in. Every exchange uses the same."""
+        start = simplify(ir.Offset(self._scratch.type, load(self._scratch), number(skip)))
+        pointer = self.let("shared", cast(start, m.Pointer(element)))
+        self._scratch_ends[self.stmts[-1]] = skip + count * size_of(element)
+        return pointer
+
+    def scratch_used(self, body: Body) -> int:
+        """How many bytes the statements need, in whole lines of banks."""
+        most = max((self._scratch_ends.get(stmt, 0) for stmt in walk.statements(body)), default=0)
+        return -(-most // _BANK_LINE) * _BANK_LINE
+
+    def declare_scratch(self) -> int:
+        """Comes last. Returns how many bytes of dynamic shared memory a launch must give."""
+        size = max(self._scratch_ends.values(), default=0)
+        align = _BANK_LINE if self.block.has_fragments else 16
+        if size > STATIC_SHARED_BYTES:
+            first: ir.Place = ir.Global(m.U8, "scratch", None, True, "dynamic_shared", align)
+        else:
+            whole = ir.Global(m.Array(m.U8, size), "scratch", None, True, "shared", align)
+            first = ir.Element(m.U8, whole, number(0))
+        if size:
+            start = address_of(first)
+            self.stmts.insert(0, ir.Assign(self.span, self._scratch, start))
+        return size if size > STATIC_SHARED_BYTES else 0
+
+    # Structure
+
+    @contextmanager
+    def into(self, stmts: Body, span: Span | None = None) -> Iterator[Body]:
+        outer = self.stmts, self.span
+        self.stmts, self.span = stmts, span or self.span
+        yield stmts
+        self.stmts, self.span = outer
+
+    def gap(self) -> Body:
+        """A place for statements that are not known yet."""
+        stmts: Body = []
+        self.stmts.append(ir.If(self.span, TRUE, stmts, []))
+        return stmts
+
+    @contextmanager
+    def when(self, condition: ir.Expr, otherwise: Body | None = None) -> Iterator[None]:
+        with self.into([]) as stmts:
+            yield
+        self.stmts.append(ir.If(self.span, condition, stmts, otherwise or []))
+
+    @contextmanager
+    def each(
+        self, count: int, name: str = "r", step: int = 1, unroll: int | None = 0
+    ) -> Iterator[ir.Expr]:
+        if count <= step:
+            yield number(0)
+            return
+        counter = ir.Local(m.I32, name)
+        self._limits[counter] = count - step + 1
+        with self.into([]) as stmts:
+            yield load(counter)
+        more, after = binary("<", load(counter), count), binary("+", load(counter), step)
+        unroll = 4 if unroll == 0 and count > MAX_UNROLL else unroll
+        loop = ir.For(self.span, ir.Label(), counter, number(0), more, after, stmts, unroll)
+        self.stmts.append(loop)
+
+    # Indices
+
+    def value_of(self, bits: Sequence[Bit], register: ir.Expr) -> ir.Expr:
+        """The number that has these bits, lowest first, for this thread and register."""
+        return total([term for terms in self._terms(bits, register).values() for term in terms])
+
+    def parts_of(self, bits: Sequence[Bit], register: ir.Expr) -> dict[str, ir.Expr]:
+        """What each kind of bit adds to that number."""
+        return {kind: total(terms) for kind, terms in self._terms(bits, register).items()}
+
+    def _terms(self, bits: Sequence[Bit], register: ir.Expr) -> dict[str, list[ir.Expr]]:
+        sources = {"slab": load(self.slab), "thread": load(self.thread), "register": register}
+        terms: dict[str, list[ir.Expr]] = {kind: [] for kind in sources}
+        low = 0
+        while low < len(bits):
+            kind, start = bits[low]
+            end = low + 1
+            while end < len(bits) and bits[end] == (kind, start + end - low):
+                end += 1
+            part = binary(">>", sources[kind], start) if start else sources[kind]
+            if self._limit(sources[kind]) > 1 << start + end - low:
+                part = binary("&", part, (1 << end - low) - 1)
+            terms[kind].append(binary("*", part, 1 << low))
+            low = end
+        return terms
+
+    def _limit(self, index: ir.Expr) -> int:
+        """A number that the index stays below."""
+        if isinstance(index, ir.Binary) and index.op == "+":
+            return self._limit(index.left) + self._limit(index.right) - 1
+        if isinstance(index, ir.Const):
+            return int(index.value) + 1
+        return self._limits.get(loaded_local(index), m.I32.max)
+
+    def owns(self, layout: Layout) -> ir.Expr:
+        """Whether this thread has the one copy of its elements that is written out."""
+        copies = self.block.copies(layout)
+        return binary("==", binary("&", load(self.thread), copies), 0) if copies else TRUE

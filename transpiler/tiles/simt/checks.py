@@ -1,0 +1,43 @@
+"""The checks of tile indices: which of them stay in the kernel, and what they become."""
+
+from __future__ import annotations
+
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.tiles import ops
+from rs2cu.transpiler.tiles.index_proofs import Assumptions
+from rs2cu.transpiler.tiles.simt.builder import binary, cast
+from rs2cu.typemap import types as m
+from rs2cu.typemap.abi.signature import Placeholder
+
+_OUT_OF_BOUNDS = (
+    *("tile index out of bounds: axis ", Placeholder(2), " has ", Placeholder(1)),
+    *(" tiles but the index is ", Placeholder(0)),
+)
+
+
+def with_checks(body: Body, wanted: bool, assumptions: Assumptions) -> Body:
+    """Each `check` becomes a branch to a panic, unless the launch can do without it."""
+    out: Body = []
+    for stmt in body:
+        if type(stmt) is not ir.Call or ops.name_of(stmt) != "check":
+            out.append(walk.map_blocks(stmt, lambda x: with_checks(x, wanted, assumptions)))
+        elif wanted and not assumptions.in_range(*stmt.args[:2]):
+            index, count = (cast(value, m.U32) for value in stmt.args[:2])
+            report = ir.Report(stmt.span, "panic", _OUT_OF_BOUNDS, stmt.args)
+            out.append(ir.If(stmt.span, binary(">=", index, count), [report], []))
+    return out
+
+
+def lasting_checks(body: Body, assumptions: Assumptions) -> tuple[tuple[str, int], ...]:
+    """The path and line of each check in a loop that no launch can prove."""
+    loops = (stmt for stmt in walk.statements(body) if isinstance(stmt, ir.Loop | ir.For))
+    spans = (
+        stmt.span.outermost()
+        for loop in loops
+        for stmt in walk.statements(loop.body)
+        if type(stmt) is ir.Call and ops.name_of(stmt) == "check"
+        if not assumptions.claim(*stmt.args[:2])
+    )
+    return tuple((span.file.path, span.line) for span in spans)

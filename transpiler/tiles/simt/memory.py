@@ -1,0 +1,277 @@
+"""Loads, stores and other accesses to global memory, and the barriers between them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+
+from rs2cu.classes import dataclass, field, replace
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir.simplify import zero
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.analysis.use_def import load
+from rs2cu.transpiler.tiles import ops
+from rs2cu.transpiler.tiles.index_proofs import Assumptions
+from rs2cu.transpiler.tiles.ops import Op, Window, tile_type
+from rs2cu.transpiler.tiles.scalar_facts import Scalars
+from rs2cu.transpiler.tiles.simt.builder import (
+    TRUE,
+    Code,
+    address_of,
+    all_of,
+    at,
+    binary,
+    cast,
+    number,
+    total,
+)
+from rs2cu.transpiler.tiles.simt.layouts import Layout, compact, registers, vector_of
+from rs2cu.transpiler.tiles.simt.registers import Held, Pending, Reader, Tiles
+from rs2cu.transpiler.tiles.simt.swizzle import Swizzled
+from rs2cu.typemap import types as m
+from rs2cu.typemap.layout import size_of
+
+_SECTOR_BYTES = 32
+_WORDS = {2: "unsigned short", 4: "unsigned int", 8: "uint2", 16: "uint4"}
+
+
+@dataclass(slots=True, eq=False)
+class Access:
+    """What an operation touches.
+
+    `tensors` are the tensor parameters that it may reach, and `raw` says that it may reach other
+    memory. Two accesses with the same `grid` cut the same tensor into the same tiles. `fastest` are
+    the index bits along which memory is contiguous, and the lowest `vector_bits` of those can be
+    moved by one instruction. Along the axes `whole`, no tile lies partly outside, and
+    along those `in_range` none lies wholly outside.
+    """
+
+    op: Op
+    tensors: frozenset[ir.Local]
+    raw: bool
+    grid: object = None
+    fastest: range = range(0)
+    vector_bits: int = 0
+    whole: list[int] = field(default_factory=list)
+    in_range: list[int] = field(default_factory=list)
+
+    def conflicts(self, other: Access) -> bool:
+        writes = self.op.name in ops.WRITING or other.op.name in ops.WRITING
+        return writes and bool(self.tensors & other.tensors or (self.raw and other.raw))
+
+    def vector_in(self, layout: Layout) -> range:
+        """The index bits of the longest vector that a thread holds."""
+        return vector_of(layout, self.fastest[: self.vector_bits])
+
+
+def access_of(
+    op: Op, scalars: Scalars, tensors: Collection[ir.Local], assumptions: Assumptions
+) -> Access:
+    if op.name not in ("load", "store"):
+        return Access(op, frozenset(), True)
+    window, tile = op.window, tile_type(op.moved)
+    origins = scalars.origins(window.pointer)
+    reached = frozenset(tensors if origins is None else origins.intersection(tensors))
+    access = Access(op, reached, not origins or len(reached) < len(origins))
+    for axis, (index, extent) in enumerate(zip(window.index, window.extents, strict=True)):
+        size = tile.shape[axis]
+        access.whole += [axis] * scalars.is_multiple(extent, size)
+        access.in_range += [axis] * assumptions.in_range(index, _count(extent, size))
+    strides = [scalars.source(stride) for stride in window.strides]
+    if (start := scalars.source(window.pointer)) in tensors and None not in strides:
+        access.grid = (start, tile.shape, *strides)
+    contiguous = [axis for axis, stride in enumerate(strides) if stride == 1]
+    if contiguous:
+        axis = max(contiguous, key=lambda axis: tile.shape[axis])
+        others = [stride for n, stride in enumerate(window.strides) if n != axis]
+        width = min(
+            tile.shape[axis],
+            scalars.divisor(window.pointer) // size_of(tile.element) or 1,
+            *map(scalars.divisor, [window.extents[axis], *others]),
+        )
+        access.fastest, access.vector_bits = tile.axis_bits(axis), width.bit_length() - 1
+    return access
+
+
+def _count(extent: ir.Expr, size: int) -> ir.Expr:
+    return ir.Apply(m.I32, ops.TILE_COUNT, [extent, number(size)])
+
+
+def store_vector(
+    code: Code, address: ir.Expr, reader: Reader, register: ir.Expr, width: int, is_global: bool
+) -> None:
+    """Stores the elements of `width` registers, from that one on, with one instruction."""
+    assert isinstance(address.type, m.Pointer)
+    if width == 1:
+        code.assign(ir.Deref(address.type.inner, address), reader(register))
+        return
+    values = code.array("values", address.type.inner, width)
+    with code.each(width, "v") as lane:
+        code.assign(at(values, lane), reader(binary("+", register, lane)))
+    word = _word(address, width) + ("" if is_global else ", false")
+    code.support(f"store_vector<{word}>", address, address_of(at(values, number(0))))
+
+
+def _load_vector(code: Code, first: ir.Place, address: ir.Expr, width: int) -> None:
+    """Fills the registers that start at `first`."""
+    if width == 1:
+        code.assign(first, load(ir.Deref(first.type, address)))
+    else:
+        code.support(f"load_vector<{_word(address, width)}>", address_of(first), address)
+
+
+def _word(address: ir.Expr, width: int) -> str:
+    assert isinstance(address.type, m.Pointer)
+    return _WORDS[width * size_of(address.type.inner)]
+
+
+class Memory:
+    def __init__(self, tiles: Tiles, accesses: dict[Op, Access]) -> None:
+        self._tiles = tiles
+        self._code = tiles.code
+        self._accesses = accesses
+        self._before: dict[Op, Body] = {}
+        self._layouts: dict[Op, Layout] = {}
+
+    def _suits(self, access: Access, layout: Layout) -> bool:
+        """Whether the layout moves a tile as well as its natural one, or the tile is too small for
+        an exchange to pay. Beside a product, narrow vectors cost too little for one."""
+        tile, block = tile_type(access.op.moved), self._code.block
+        sector = access.fastest[: (_SECTOR_BYTES // size_of(tile.element)).bit_length() - 1]
+        return tile.bits <= block.thread_bits or (
+            (block.has_fragments or len(access.vector_in(layout)) == access.vector_bits)
+            and not any(layout[position].crosses_warps for position in sector)
+        )
+
+    def _locate(
+        self, op: Op, window: Window, layout: Layout, wanted: ir.Expr = TRUE
+    ) -> Callable[[ir.Expr], tuple[ir.Expr, ir.Expr]]:
+        """For a register: whether its element is wanted and lies inside the tensor, and its
+        address. All that depends on the thread comes first, so a register adds only constants."""
+        code, tile, access = self._code, tile_type(op.moved), self._accesses[op]
+        strides = [cast(stride, m.I64) for stride in window.strides]
+        axes = [[layout[n] for n in tile.axis_bits(axis)] for axis in range(len(tile.shape))]
+        starts, rooms, present = [], {}, [wanted]
+        for axis, (index, extent) in enumerate(zip(window.index, window.extents, strict=True)):
+            size = tile.shape[axis]
+            # This may wrap, but only for a thread that has nothing inside the tensor.
+            edge = ir.Binary(m.I32, "*", index, number(size))
+            own = ir.Binary(m.I32, "+", edge, code.value_of(axes[axis], number(0)))
+            start = code.let("ijklmn"[axis], own)
+            starts.append(binary("*", cast(start, m.I64), strides[axis]))
+            if axis not in access.in_range:
+                present.append(binary("<", cast(index, m.U32), cast(_count(extent, size), m.U32)))
+            if axis not in access.whole:
+                rooms[axis] = code.let("room", ir.Binary(m.I32, "-", extent, start))
+        pointer = window.pointer
+        if op.name == "store":
+            pointer = cast(pointer, m.Pointer(tile.element))
+        first = code.let("first", ir.Offset(pointer.type, pointer, total(starts)))
+        is_present = code.let("present", all_of(present))
+
+        def locate(register: ir.Expr) -> tuple[ir.Expr, ir.Expr]:
+            inside, offsets = [is_present], []
+            for axis, (bits, stride) in enumerate(zip(axes, strides, strict=True)):
+                further = code.let("d" + "ijklmn"[axis], code.parts_of(bits, register)["register"])
+                inside += [binary("<", further, rooms[axis])] if axis in rooms else []
+                offsets.append(binary("*", cast(further, m.I64), stride))
+            return all_of(inside), ir.Offset(first.type, first, total(offsets))
+
+        return locate
+
+    def load(self, op: Op) -> None:
+        code, access = self._code, self._accesses[op]
+        natural = code.block.blocked(op.target, access.fastest)
+        self._before[op], home = code.gap(), code.gap()
+
+        def choose(wanted: Layout) -> Layout:
+            layout = wanted if self._suits(access, wanted) else natural
+            return compact(layout, access.vector_in(layout))
+
+        def write(held: Held) -> None:
+            self._layouts[op] = held.layout
+            width = 1 << len(access.vector_in(held.layout))
+            with code.into(home, op.call.span):
+                locate = self._locate(op, op.window, held.layout)
+                with code.each(registers(held.layout), step=width) as register:
+                    inside, address = locate(register)
+                    with code.into([]) as outside, code.each(width, "v") as lane:
+                        code.assign(at(held.array, binary("+", register, lane)), op.scalars[0])
+                    with code.when(inside, outside):
+                        _load_vector(code, at(held.array, register), address, width)
+
+        self._tiles.pending[op.target] = Pending(home, choose, [write], natural)
+
+    def copy(
+        self, op: Op, window: Window, wanted: ir.Expr, shared: Swizzled, start: ir.Expr
+    ) -> None:
+        """Starts a load's copies into shared memory, or writes zeros if it is not `wanted`. The
+        caller has put a barrier before."""
+        code, access = self._code, self._accesses[op]
+        block = replace(code.block, vector_bits=access.vector_bits)
+        layout, width = block.blocked(op.target, access.fastest), 1 << access.vector_bits
+        with code.into(code.stmts, op.call.span):
+            locate = self._locate(op, window, layout, wanted)
+            with code.when(code.owns(layout)), code.each(registers(layout), step=width) as register:
+                inside, address = locate(register)
+                to = shared.address(code, start, layout, register)
+                code.warp_call(f"copy_async<{_word(address, width)}>", to, address, inside)
+
+    def store(self, op: Op) -> None:
+        code, access, tile = self._code, self._accesses[op], op.tiles[0]
+        layout = self._tiles.preferred(tile, natural=False)
+        if layout is None or not self._suits(access, layout):
+            layout = code.block.blocked(tile, access.fastest)
+        vector = access.vector_in(layout)
+        layout = self._layouts[op] = compact(layout, vector)
+        reader, width = self._tiles.reader(tile, layout), 1 << len(vector)
+        self._before[op] = code.gap()
+        locate = self._locate(op, op.window, layout)
+        with code.when(code.owns(layout)), code.each(registers(layout), step=width) as register:
+            inside, address = locate(register)
+            with code.when(inside):
+                store_vector(code, address, reader, register, width, is_global=True)
+
+    def visit(self, op: Op) -> None:
+        """`read`, `write` or `atomic`."""
+        code, tiles, target = self._code, self._tiles, op.call.target
+        layout = tiles.layout_for(*op.tiles)
+        readers = tiles.readers(op.tiles, layout)
+        self._before[op] = code.gap()
+        once = op.name != "read"
+        held = None if target is None else tiles.new(target, layout)
+        if held is not None and once and code.block.copies(layout):
+            tiles.fill(held, lambda _: zero(tile_type(op.target).element))
+        with (
+            code.when(code.owns(layout) if once else all_of([])),
+            code.each(registers(layout)) as register,
+        ):
+            value = code.call(op.functions[0], [reader(register) for reader in readers])
+            if held is not None:
+                code.assign(at(held.array, register), value)
+        if held is not None and once and code.block.copies(layout):
+            held = tiles.exchange(held.read, held.element, layout, layout)
+        elif op.name == "atomic":
+            code.barrier()
+        if held is not None:
+            tiles.held[op.target] = held
+
+    def separate(self) -> None:
+        """Puts a barrier before each access that might race with an earlier one of the block."""
+        for op, gap in self._before.items():
+            access = self._accesses[op]
+            if op.name == "atomic" or any(
+                self._tiles.flow.may_precede(earlier.op, op)
+                and access.conflicts(earlier)
+                and not self._same_threads(access, earlier)
+                for earlier in self._accesses.values()
+            ):
+                with self._code.into(gap, op.call.span):
+                    self._code.barrier()
+
+    def _same_threads(self, first: Access, second: Access) -> bool:
+        """Whether each address is touched by one thread only, the same in both."""
+        if first.grid is None or first.grid != second.grid or second.op not in self._layouts:
+            return False
+        layout = self._layouts[first.op]
+        alone = first.op.name == second.op.name == "store" or not self._code.block.copies(layout)
+        return alone and layout == self._layouts[second.op]

@@ -1,0 +1,130 @@
+"""Decides which products of a kernel use tensor cores, and what follows from that."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from rs2cu.classes import dataclass, field
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.tiles.ops import Op, tile_type
+from rs2cu.transpiler.tiles.simt.dataflow import Flow
+from rs2cu.transpiler.tiles.simt.fragments import Product, lay_out, suits_cores
+from rs2cu.transpiler.tiles.simt.layouts import LANE_BITS, Block, Layout
+from rs2cu.transpiler.tiles.simt.memory import Access
+from rs2cu.transpiler.tiles.simt.pipelining import Stream, find_streams
+from rs2cu.transpiler.tiles.simt.swizzle import Swizzled
+from rs2cu.transpiler.tiles.simt.targets import Target
+from rs2cu.typemap.layout import size_of
+
+_FOUR_WARPS = LANE_BITS + 2
+_FOUR_WARPS_BYTES = 160 * 4 << _FOUR_WARPS
+"""What four warps can hold in tiles, with registers left for operands and addresses."""
+
+
+@dataclass(slots=True)
+class Plan:
+    """`accumulators` are the variables that should keep the layout of a product's sum."""
+
+    block: Block
+    products: dict[Op, Product] = field(default_factory=dict)
+    streams: dict[ir.Stmt, Stream] = field(default_factory=dict)
+    accumulators: dict[ir.Local, Layout] = field(default_factory=dict)
+
+
+def plans(
+    flow: Flow,
+    accesses: Mapping[Op, Access],
+    values: Mapping[str, ir.Expr],
+    usual: Block,
+    target: Target,
+) -> Iterator[Plan]:
+    """Best first. Each needs less shared memory, and the last has no tensor cores."""
+    every = flow.ops.values()
+    chosen = [op for op in every if op.name == "mma" and suits_cores(op, target.cores, usual.slabs)]
+    if chosen and not any(_may_panic(function) for op in every for function in op.functions):
+        # One warp is enough to tell how `ldmatrix` would read each operand.
+        sketch = {op: lay_out(op, Block(LANE_BITS, 0, usual.slabs), False) for op in chosen}
+
+        def place(access: Access) -> Swizzled | None:
+            shared = Swizzled.of(access.op.target, access.fastest, usual.slabs)
+            wanted = _operand_layouts(flow, sketch, access.op.target)
+            is_read = wanted and all(shared.transposes(each) is not None for each in wanted)
+            return shared if is_read else None
+
+        if streams := find_streams(flow, accesses, values, place):
+            yield _plan(flow, chosen, streams, usual)
+        yield _plan(flow, chosen, {}, usual)
+    yield Plan(usual)
+
+
+def _may_panic(function: ir.Function) -> bool:
+    """Every lane of a warp must take part in a tensor core's instruction, so none may end alone."""
+    bodies = (each.body for each in walk.reachable_functions([function]))
+    return any(type(s) in (ir.Report, ir.CheckIndex) for b in bodies for s in walk.statements(b))
+
+
+def _operand_layouts(
+    flow: Flow, products: Mapping[Op, Product], tile: ir.Local
+) -> list[Layout] | None:
+    """The layouts in which products read a tile, perhaps rearranged. None if it has other uses."""
+    found: list[Layout] = []
+    for use in flow.uses[tile]:
+        if use in products and use.tiles[2] is not tile:
+            found += [each.layout for each in products[use].operands if each.tile is tile]
+        elif use.name == "rearrange" and use.target in flow.lazy:
+            if (further := _operand_layouts(flow, products, use.target)) is None:
+                return None
+            found += map(use.source_layout, further)
+        else:
+            return None
+    return found
+
+
+def _plan(flow: Flow, chosen: list[Op], streams: dict[ir.Stmt, Stream], usual: Block) -> Plan:
+    starts = {tile: op for op in reversed(chosen) for tile in _ancestors(flow, op.tiles[2])}
+    streamed = {each.op for stream in streams.values() for each in stream.loads}
+
+    def held_bytes(op: Op) -> int:
+        tile = tile_type(op.target)
+        bits = sum((op.target, n) not in usual.slabs for n in range(tile.bits))
+        return (4 if op.name == "mma" else size_of(tile.element)) << bits
+
+    # Large parts for few warps read the least shared memory, if the registers suffice.
+    held = [
+        op
+        for op in flow.ops.values()
+        if op.name == "mma" or (op.name in ("load", "read") and op.call.target is not None)
+        if op not in streamed and (op.name == "mma" or op.target not in starts)
+    ]
+    is_lean = sum(map(held_bytes, held)) <= _FOUR_WARPS_BYTES and bool(streams)
+    thread_bits = _FOUR_WARPS if is_lean and usual.thread_bits == 8 else usual.thread_bits
+    block = Block(thread_bits, usual.vector_bits, usual.slabs, has_fragments=True)
+    whole_rows = _needs_whole_rows(flow, chosen)
+    products = {op: lay_out(op, block, whole_rows) for op in chosen}
+    variables = {t: products[op].layout for t, op in starts.items() if t in flow.variables}
+    return Plan(block, products, streams, variables)
+
+
+def _ancestors(flow: Flow, start: ir.Local) -> list[ir.Local]:
+    """A tile, and those that it is made from element by element."""
+    found = [start]
+    for tile in found:
+        same = list(range(tile_type(tile).bits))
+        for op in flow.definitions[tile]:
+            if op.name == "map" or (op.name == "rearrange" and op.bit_map == same):
+                found += [each for each in dict.fromkeys(op.tiles) if each not in found]
+    return found
+
+
+def _needs_whole_rows(flow: Flow, chosen: list[Op]) -> bool:
+    """Whether a sum is reduced along its rows, or is the left of another product, as in attention.
+    Either stays in registers if each warp has whole rows."""
+    derived = {op.target for op in chosen}
+    for op in flow.ops.values():
+        along_rows = op in chosen or (op.name in ("reduce", "scan") and op.run().start == 0)
+        if along_rows and op.tiles[0] in derived:
+            return True
+        if op.name in ("map", "rearrange") and derived.intersection(op.tiles):
+            derived.add(op.target)
+    return False

@@ -1,0 +1,138 @@
+"""`mma` without tensor cores, as a register-blocked loop over shared memory.
+
+Both operands are staged as the type of the sum, as many steps of K at a time as fit. At each step
+a thread reads a column for its rows and a row for its columns, and adds their outer product.
+"""
+
+from __future__ import annotations
+
+from rs2cu.classes import dataclass
+from rs2cu.transpiler.base.diagnostics import Unsupported
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.passes.analysis.use_def import load
+from rs2cu.transpiler.tiles.ops import Op, tile_type
+from rs2cu.transpiler.tiles.simt.builder import Code, at, binary, cast, through, total
+from rs2cu.transpiler.tiles.simt.layouts import Bit, Layout, compact, register_bits, registers
+from rs2cu.transpiler.tiles.simt.registers import Held, Reader, Tiles
+from rs2cu.typemap import types as m
+from rs2cu.typemap.layout import size_of
+
+_SHARED_BYTES = 46 << 10
+_PADDING = 4
+"""Elements after each row, so that a column lies in many banks and rows stay aligned."""
+
+
+@dataclass(slots=True)
+class _Operand:
+    """`outer` are the operand's index bits other than K's, and `wanted` says where those lie in the
+    sum. With `by_rows`, shared memory has a row of K for each of them, and otherwise the reverse.
+    """
+
+    layout: Layout
+    reader: Reader
+    depth: range
+    outer: list[int]
+    wanted: list[Bit]
+    by_rows: bool
+
+    def size(self, steps: int) -> int:
+        rows, columns = (1 << len(self.outer), steps)[:: 1 if self.by_rows else -1]
+        return -(-rows * _pitch(columns) // _PADDING) * _PADDING
+
+    def place(self, shared: ir.Expr, outer: ir.Expr, step: ir.Expr, steps: int) -> ir.Place:
+        if self.by_rows:
+            return through(shared, total([binary("*", outer, _pitch(steps)), step]))
+        return through(shared, total([binary("*", step, _pitch(1 << len(self.outer))), outer]))
+
+
+def _pitch(columns: int) -> int:
+    return columns + _PADDING * (columns >= 16)
+
+
+def mma(tiles: Tiles, op: Op) -> None:
+    code, result = tiles.code, tile_type(op.target)
+    layout, rank = code.block.blocked(op.target), len(result.shape)
+    columns, rows = result.axis_bits(rank - 1), result.axis_bits(rank - 2)
+    batch = range(rows.stop, result.bits)
+    left = _operand(tiles, op.tiles[0], rank - 1, [layout[n] for n in (*rows, *batch)])
+    right = _operand(tiles, op.tiles[1], rank - 2, [layout[n] for n in (*columns, *batch)])
+    sums = start_sum(tiles, op, layout)
+    element = sums.element
+
+    steps = depth = 1 << len(left.depth)
+    while (left.size(steps) + right.size(steps)) * size_of(element) > _SHARED_BYTES:
+        steps //= 2
+        if not steps:
+            message = "one column and one row of these tiles do not fit in shared memory"
+            raise Unsupported(message, op.call.span, help="use smaller tiles")
+    shared = [
+        code.scratch(element, left.size(steps)),
+        code.scratch(element, right.size(steps), left.size(steps) * size_of(element)),
+    ]
+    sides = list(zip((left, right), shared, strict=True))
+    with code.each(depth // steps, "part", unroll=1) as part:
+        code.barrier()
+        for operand, memory in sides:
+            _stage(code, operand, memory, element, steps, part)
+        code.barrier()
+        with code.each(steps, "k", unroll=4) as step:
+            a, b = (_fetch(tiles, *side, element, step, steps) for side in sides)
+            with code.each(registers(layout)) as register:
+                value = _multiply_add(a(register), b(register), sums.read(register))
+                code.assign(at(sums.array, register), value)
+    keep_sum(tiles, op, sums)
+
+
+def start_sum(tiles: Tiles, op: Op, layout: Layout) -> Held:
+    """A copy of the third operand. Floats of 16 bits are added in 32."""
+    own, start = tile_type(op.target).element, tiles.reader(op.tiles[2], layout)
+    element = m.F32 if own in (m.F16, m.BF16) else own
+    return tiles.fill(tiles.hold("sum", element, layout), lambda r: cast(start(r), element))
+
+
+def keep_sum(tiles: Tiles, op: Op, sums: Held) -> None:
+    held = sums
+    if sums.element is not tile_type(op.target).element:
+        held = tiles.new(op.target, sums.layout)
+        tiles.fill(held, lambda register: cast(sums.read(register), held.element))
+    tiles.held[op.target] = held
+
+
+def _operand(tiles: Tiles, tile: ir.Local, axis: int, wanted: list[Bit]) -> _Operand:
+    type, layout = tile_type(tile), tiles.layout_for(tile)
+    depth = type.axis_bits(axis)
+    outer = [n for n in range(type.bits) if n not in depth and layout[n].kind != "slab"]
+    wanted = [bit for bit in wanted if bit.kind != "slab"]
+    by_rows = axis == len(type.shape) - 1
+    return _Operand(layout, tiles.reader(tile, layout), depth, outer, wanted, by_rows)
+
+
+def _stage(
+    code: Code, operand: _Operand, shared: ir.Expr, element: m.CudaType, steps: int, part: ir.Expr
+) -> None:
+    layout, fit = operand.layout, steps.bit_length() - 1
+    depth, outer = ([layout[n] for n in bits] for bits in (operand.depth, operand.outer))
+    with (
+        code.when(code.owns(layout)),
+        code.each(registers(layout)) as register,
+        code.when(binary("==", code.value_of(depth[fit:], register), part)),
+    ):
+        where = code.value_of(outer, register), code.value_of(depth[:fit], register)
+        code.assign(operand.place(shared, *where, steps), cast(operand.reader(register), element))
+
+
+def _fetch(
+    tiles: Tiles, operand: _Operand, shared: ir.Expr, element: m.CudaType, step: ir.Expr, steps: int
+) -> Reader:
+    """Reads what this thread needs of one step, and gives it by the sum's register."""
+    code, layout = tiles.code, compact(operand.wanted)
+    held = tiles.fill(
+        tiles.hold("column" if operand.by_rows else "row", element, layout),
+        lambda register: load(operand.place(shared, code.value_of(layout, register), step, steps)),
+    )
+    return lambda register: held.read(code.value_of(register_bits(operand.wanted), register))
+
+
+def _multiply_add(a: ir.Expr, b: ir.Expr, addend: ir.Expr) -> ir.Expr:
+    """The GPU fuses floats here as the `fmad` option allows. Integers wrap."""
+    return ir.Binary(a.type, "+", addend, ir.Binary(a.type, "*", a, b))

@@ -1,0 +1,228 @@
+"""The tiles of a kernel, as its threads hold or compute them.
+
+An operation asks for its operands in the layout that suits it. A lazy tile is computed in that
+layout. A load or a variable takes its layout from the first that asks, so its code is written only
+then. Any other mismatch goes through shared memory.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+
+from rs2cu.classes import dataclass, field
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.analysis.use_def import load
+from rs2cu.transpiler.tiles.ops import Op, tile_type
+from rs2cu.transpiler.tiles.simt import layouts
+from rs2cu.transpiler.tiles.simt.builder import Code, all_of, at, binary, through
+from rs2cu.transpiler.tiles.simt.dataflow import Flow
+from rs2cu.transpiler.tiles.simt.layouts import Layout, compact, registers
+from rs2cu.typemap import types as m
+from rs2cu.typemap.layout import size_of
+
+EXCHANGE_BYTES = 32 << 10
+
+Reader = Callable[[ir.Expr], ir.Expr]
+"""Gives the element in a register, and may first add the statements that compute it."""
+
+
+@dataclass(slots=True, eq=False)
+class Held:
+    array: ir.Local
+    layout: Layout
+
+    @property
+    def element(self) -> m.CudaType:
+        return self.array.type.element if isinstance(self.array.type, m.Array) else self.array.type
+
+    def read(self, register: ir.Expr) -> ir.Expr:
+        return load(at(self.array, register))
+
+
+@dataclass(slots=True, eq=False)
+class Pending:
+    """A tile without a layout so far. `choose` picks one, given what is wanted. It is declared in
+    `home`, and then `writers` add the code that fills it."""
+
+    home: Body
+    choose: Callable[[Layout], Layout]
+    writers: list[Callable[[Held], None]] = field(default_factory=list)
+    natural: Layout | None = None
+
+
+class Tiles:
+    def __init__(self, code: Code, flow: Flow) -> None:
+        self.code = code
+        self.flow = flow
+        self.held: dict[ir.Local, Held] = {}
+        self.pending = {tile: Pending(code.gap(), compact) for tile in flow.variables}
+        self.splats: dict[ir.Local, ir.Expr] = {}
+
+    def hold(self, name: str, element: m.CudaType, layout: Layout) -> Held:
+        return Held(self.code.array(name, element, registers(layout)), layout)
+
+    def new(self, tile: ir.Local, layout: Layout) -> Held:
+        return self.hold(tile.name, tile_type(tile).element, layout)
+
+    def fill(self, held: Held, reader: Reader) -> Held:
+        with self.code.each(registers(held.layout)) as register:
+            self.code.assign(at(held.array, register), reader(register))
+        return held
+
+    # Choosing layouts
+
+    def preferred(self, *tiles: ir.Local, natural: bool = True) -> Layout | None:
+        """A layout in which one of the tiles is held already, or failing that and with `natural`,
+        one in which it is best loaded."""
+
+        @cache
+        def find(tile: ir.Local, weak: bool) -> Layout | None:
+            if tile in self.held:
+                return self.held[tile].layout
+            if tile in self.pending:
+                return self.pending[tile].natural if weak else None
+            op = self.flow.lazy.get(tile)
+            if op is None or (op.tiles and tile_type(op.tiles[0]).bits != tile_type(tile).bits):
+                return None
+            found = next((x for t in op.tiles if (x := find(t, weak)) is not None), None)
+            if found is None or op.name != "rearrange":
+                return found
+            return tuple(bit for _, bit in sorted(zip(op.bit_map, found, strict=True)))
+
+        found = (find(tile, weak) for weak in (False, natural) for tile in tiles)
+        return next((layout for layout in found if layout is not None), None)
+
+    def layout_for(self, *tiles: ir.Local) -> Layout:
+        found = self.preferred(*tiles)
+        return self.code.block.blocked(tiles[0]) if found is None else found
+
+    def settle(self, tile: ir.Local, wanted: Layout) -> Held:
+        if tile not in self.held:
+            pending = self.pending.pop(tile)
+            with self.code.into(pending.home):
+                self.held[tile] = self.new(tile, pending.choose(wanted))
+            for write in pending.writers:
+                write(self.held[tile])
+        return self.held[tile]
+
+    def settle_rest(self) -> None:
+        while self.pending:
+            tile = next(iter(self.pending))
+            self.settle(tile, self.layout_for(tile))
+
+    # Reading
+
+    def reader(self, tile: ir.Local, layout: Layout) -> Reader:
+        """Adds any exchange that is needed. The reader itself needs no other thread."""
+        return self.readers([tile], layout)[0]
+
+    def readers(self, tiles: Sequence[ir.Local], layout: Layout) -> list[Reader]:
+        """For use in one loop, in which each element is then computed once."""
+        made: dict[tuple[ir.Local, Layout], Reader] = {}
+        return [self._reader(tile, layout, made) for tile in tiles]
+
+    def _reader(
+        self, tile: ir.Local, layout: Layout, made: dict[tuple[ir.Local, Layout], Reader]
+    ) -> Reader:
+        if (tile, layout) not in made:
+            if tile in self.flow.lazy:
+                made[tile, layout] = self._computed(self.flow.lazy[tile], layout, made)
+            else:
+                made[tile, layout] = self.view(self.settle(tile, layout), layout)
+        return made[tile, layout]
+
+    def _computed(
+        self, op: Op, layout: Layout, made: dict[tuple[ir.Local, Layout], Reader]
+    ) -> Reader:
+        if op.name == "splat":
+            return lambda _: self.splats[op.target]
+        if op.name == "coordinate":
+            return lambda register: self.code.value_of([layout[n] for n in op.run()], register)
+        if op.name == "rearrange":
+            return self._reader(op.tiles[0], op.source_layout(layout), made)
+        operands = [self._reader(tile, layout, made) for tile in op.tiles]
+
+        @cache
+        def element(register: ir.Expr) -> ir.Expr:
+            args = [operand(register) for operand in operands]
+            with self.code.into(self.code.stmts, op.call.span):
+                return self.code.call(op.functions[0], args, op.target.name)
+
+        return element
+
+    def view(self, held: Held, layout: Layout) -> Reader:
+        if not layouts.serves(held.layout, layout):
+            held = self.exchange(held.read, held.element, held.layout, compact(layout))
+        order = sorted(zip(held.layout, layout, strict=True))
+        bits = [wanted for own, wanted in order if own.kind == "register"]
+        return lambda register: held.read(self.code.value_of(bits, register))
+
+    def exchange(
+        self,
+        source: Reader,
+        element: m.CudaType,
+        layout: Layout,
+        wanted: Layout,
+        fixed: Mapping[range, ir.Expr] | None = None,
+    ) -> Held:
+        """Moves elements between threads, in as many rounds as the shared memory needs.
+
+        Only those are taken in which each run of bits in `fixed` has its value, and the result has
+        the other bits.
+        """
+        code, fixed = self.code, fixed or {}
+        kept = [bit for n, bit in enumerate(layout) if not any(n in run for run in fixed)]
+        pairs = [pair for pair in zip(kept, wanted, strict=True) if pair[0].kind != "slab"]
+        old, new = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+        fit = min(len(pairs), (EXCHANGE_BYTES // size_of(element)).bit_length() - 1)
+        result, shared = self.hold("", element, wanted), code.scratch(element, 1 << fit)
+        with code.each(1 << len(pairs) - fit, "part", unroll=1) as part:
+            code.barrier()
+            with code.when(code.owns(layout)), code.each(registers(layout)) as register:
+                runs = [([layout[n] for n in run], value) for run, value in fixed.items()]
+                tests = [
+                    binary("==", code.value_of(bits, register), value)
+                    for bits, value in [*runs, (old[fit:], part)]
+                ]
+                with code.when(all_of(tests)):
+                    place = through(shared, code.value_of(old[:fit], register))
+                    code.assign(place, source(register))
+            code.barrier()
+            with (
+                code.each(registers(wanted)) as register,
+                code.when(binary("==", code.value_of(new[fit:], register), part)),
+            ):
+                value = load(through(shared, code.value_of(new[:fit], register)))
+                code.assign(at(result.array, register), value)
+        return result
+
+    # Writing
+
+    def compute(self, op: Op) -> None:
+        """An operation without effects whose result is held."""
+        layout = self.preferred(*op.tiles) if op.name == "map" else None
+        if layout is None:
+            layout = self.code.block.blocked(op.target)
+        reader = self._computed(op, layout, {})
+        self.held[op.target] = self.fill(self.new(op.target, layout), reader)
+
+    def assign(self, op: Op) -> None:
+        """Gives a variable its next value."""
+        variable, value, span = op.target, op.tiles[0], op.call.span
+        gap = self.code.gap()
+
+        def write(held: Held) -> None:
+            with self.code.into(gap, span):
+                made: dict[tuple[ir.Local, Layout], Reader] = {}
+                reader = self._reader(value, held.layout, made)
+                if any(tile is variable and layout != held.layout for tile, layout in made):
+                    reader = self.fill(self.new(value, held.layout), reader).read
+                self.fill(held, reader)
+
+        layout = self.preferred(value, natural=False)
+        if variable in self.pending and layout is None:
+            self.pending[variable].writers.append(write)
+        else:
+            write(self.settle(variable, layout or ()))

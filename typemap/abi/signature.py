@@ -1,0 +1,266 @@
+"""What the compiler hands to the runtime: CUDA text, and how to launch it, as plain data."""
+
+from __future__ import annotations
+
+import math
+from typing import Literal
+
+from rs2cu.classes import dataclass, field
+from rs2cu.typemap.abi.probes import Instrumented
+from rs2cu.typemap.abi.tiles import TileEntry
+from rs2cu.typemap.highlighting import CudaText
+from rs2cu.typemap.types import CudaType
+
+Passing = Literal["value", "reference", "pointer", "slice", "rows", "bare_slice"]
+"""How one Python argument becomes CUDA parameters.
+
+value       the value itself; a `bool` travels as a 4-byte `int`
+reference   the address of one value
+pointer     the address of an array of any length
+slice       the address of an array, then its length in elements as 64 bits
+rows        as a slice, then the width of its rows as 32 bits
+bare_slice  the address alone, as in RingKernel
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class KernelInfo:
+    """A kernel as it is written. `generics` has a plausible value for each generic parameter."""
+
+    name: str
+    path: str
+    line: int
+    dialect: str
+    rust_signature: str
+    params: list[tuple[str, str]]
+    generics: dict[str, str]
+
+
+@dataclass(slots=True)
+class Parameter:
+    """One Python argument. Zero-sized Rust parameters have none.
+
+    `type` is that of the value, or of what is pointed to. `written` says that the kernel may
+    write there. `may_alias` marks raw pointers and atomics, which may overlap one another.
+    """
+
+    name: str
+    rust_type: str
+    passing: Passing
+    type: CudaType
+    written: bool = False
+    may_alias: bool = False
+
+    @property
+    def slots(self) -> int:
+        """How many CUDA parameters it becomes."""
+        return {"slice": 2, "rows": 3}.get(self.passing, 1)
+
+
+Term = int | str | tuple[str, "Term", "Term"]
+"""A number, the value or the length of the parameter of that name, or `+`, `-` or `*` of two."""
+
+
+@dataclass(slots=True)
+class Requirement:
+    text: str
+    op: str
+    left: Term
+    right: Term
+
+
+@dataclass(slots=True)
+class Contract:
+    """What a kernel demands of every launch. Only its first `dimensions` axes may be longer than
+    one thread, and with `small_coordinates` none is longer than 2**32."""
+
+    dimensions: int = 3
+    small_coordinates: bool = False
+    block: tuple[int, int, int] | None = None
+    shared_bytes: tuple[int, int] | None = None
+    requirements: list[Requirement] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Argument:
+    """A Python argument, where it need not be one `Parameter`. It takes the next of those in turn.
+
+    plain   one parameter
+    struct  its `parts`, given as a dict or a tuple
+    option  its one part, if that has a size, and then a `bool`
+    shared  a length, of dynamic shared memory whose `element` has that size and alignment
+    """
+
+    name: str
+    rust_type: str
+    kind: Literal["plain", "struct", "option", "shared"]
+    parts: list[Argument] = field(default_factory=list)
+    element: tuple[int, int] = (0, 1)
+
+
+@dataclass(slots=True)
+class Assumptions:
+    """What a variant of a kernel takes for granted, as Python expressions.
+
+    `inputs` name integers that are read from `values`, `grid` and `block`, and `steps` name what is
+    worked out from those. A variant needs each input to be from 0 to 2**31 - 1, `required` to
+    hold, and each of `claims` that it does not waive. A set of claims is a number, with a bit for
+    each. All the variants of a kernel have the same assumptions.
+    """
+
+    inputs: tuple[tuple[str, str], ...]
+    steps: tuple[tuple[str, str], ...]
+    required: str
+    claims: tuple[str, ...]
+
+
+UNFIT = -1
+"""In place of a set of claims, the variant that assumes nothing."""
+
+
+@dataclass(slots=True)
+class StencilLayout:
+    """`tile` starts with x. In three dimensions it may lack a depth, which is then the block's.
+
+    With `edges`, the kernel covers a whole array, whose extents are its last parameters.
+    """
+
+    dimensions: int
+    tile: tuple[int, ...]
+    halo: int
+    edges: str | None = None
+    edge_value: float = 0
+
+    @property
+    def threads(self) -> int:
+        return math.prod(self.tile)
+
+
+HEADER_BYTES = 256
+"""What an envelope puts before a message."""
+
+
+@dataclass(slots=True)
+class RingLayout:
+    """The sizes are those of a slot's payload. `delivers_inbox` says that the loop hands other
+    kernels' messages to the handler, which otherwise asks for them.
+
+    `bindings` are the handler's parameters that travel behind `shared_state`, and `offsets` says
+    where each of their CUDA values lies. With `state_is_direct`, `shared_state` is itself the only
+    one. Those named in `zeroed` start as zeros if nothing is bound to them.
+    """
+
+    message: CudaType | None
+    reply: CudaType | None
+    returns_reply: bool
+    message_size: int
+    response_size: int
+    block_size: int
+    queue_capacity: int
+    hlc: bool
+    k2k: bool
+    delivers_inbox: bool
+    envelope: bool
+    idle_sleep_ns: int
+    kernel_id: int
+    node_id: int
+    bindings: list[Parameter] = field(default_factory=list)
+    offsets: list[int] = field(default_factory=list)
+    zeroed: list[str] = field(default_factory=list)
+    state_is_direct: bool = False
+
+
+@dataclass(slots=True)
+class Signature:
+    """One instance of a kernel.
+
+    `declaration` is its CUDA prototype. `synchronizes` says that it can reach a barrier or a warp
+    operation, or can wait for another thread, so the threads of a block must run side by side.
+    `cooperative` says the same of all the blocks of the grid. `inline_ptx` is the path and line
+    of assembly that it reaches, which only a GPU can run. `checks_in_loops` has the path and line
+    of each index check that a loop of tuned code still makes each time round. `repeats` says that
+    it can reach a loop or a recursion.
+    """
+
+    name: str
+    symbol: str
+    dialect: str
+    path: str
+    line: int
+    params: list[Parameter]
+    generics: dict[str, str] = field(default_factory=dict)
+    declaration: str = ""
+    max_threads: int | None = None
+    synchronizes: bool = False
+    cooperative: bool = False
+    repeats: bool = True
+    inline_ptx: tuple[str, int] | None = None
+    checks_in_loops: tuple[tuple[str, int], ...] = ()
+    contract: Contract | None = None
+    assumptions: Assumptions | None = None
+    stencil: StencilLayout | None = None
+    ring: RingLayout | None = None
+    arguments: list[Argument] = field(default_factory=list)
+    tiles: TileEntry | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Placeholder:
+    """One `{}` of a format string, which shows the value numbered `argument`.
+
+    `style` is what ends the spec: "", "?", "x", "X", "b", "o", "e", "E", "p", "x?" or "X?".
+    One such as "%f" or "% d" stands for that conversion of C's, on a 64-bit number or a byte.
+    `width_argument` and `precision_argument` number the values that give those at run time.
+    """
+
+    argument: int
+    style: str = ""
+    fill: str = " "
+    align: str = ""
+    plus: bool = False
+    alternate: bool = False
+    zero: bool = False
+    width: int | None = None
+    precision: int | None = None
+    width_argument: int | None = None
+    precision_argument: int | None = None
+
+
+Template = tuple[str | Placeholder, ...]
+
+
+@dataclass(slots=True)
+class Site:
+    """A place that panics or prints. The device reports its number and the values, and the host
+    formats them. A value of a `slice` or `str` type stands for its elements."""
+
+    path: str
+    line: int
+    template: Template
+    types: tuple[CudaType, ...]
+
+
+@dataclass(slots=True)
+class Static:
+    """A mutable static. `key` identifies it across the translations of one program, and `symbol`
+    is its variable at file scope, in the memory `space` "global" or "constant"."""
+
+    key: str
+    symbol: str
+    type: CudaType
+    space: str
+
+
+@dataclass(slots=True)
+class Translation:
+    """A self-contained `.cu` file. `options` are the compiler options that it needs."""
+
+    cuda: str
+    kernels: list[Signature]
+    sites: list[Site] = field(default_factory=list)
+    options: tuple[str, ...] = ()
+    statics: list[Static] = field(default_factory=list)
+    instrumented: Instrumented | None = None
+
+    def _repr_html_(self) -> str:
+        return CudaText(self.cuda)._repr_html_()
