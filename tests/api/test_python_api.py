@@ -5,7 +5,6 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,8 +12,8 @@ import pytest
 import rs2cu
 from rs2cu.runtime import executor
 from rs2cu.runtime.args.packing import Packer
+from support.paths import ROOT
 
-ROOT = Path(__file__).parents[2]
 SOURCE = """\
 use core::arch::nvptx::*;
 use core::sync::atomic::{AtomicU32, Ordering};

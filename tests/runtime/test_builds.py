@@ -53,7 +53,7 @@ def test_an_unknown_architecture_lists_the_known_ones():
 def test_a_missing_or_broken_host_compiler_is_explained(monkeypatch):
     monkeypatch.setenv("CXX", "no-such-compiler")
     with pytest.raises(SetupError, match="no-such-compiler"):
-        host_compiler.find()
+        host_compiler.find_compiler()
     monkeypatch.setenv("CXX", "false")
     with pytest.raises(SetupError, match="does not work"):
         launcher("cpu", "", "", [])
@@ -63,6 +63,6 @@ def test_extra_flags_are_part_of_the_key(monkeypatch):
     def answer(number):
         monkeypatch.setenv("RS2CU_CXXFLAGS", f"-DANSWER={number}")
         source = 'extern "C" __attribute__((visibility("default"))) int f() { return ANSWER; }'
-        return host_compiler.find().load(source).f()
+        return host_compiler.find_compiler().load(source).f()
 
     assert [answer(1), answer(2)] == [1, 2]

@@ -209,7 +209,7 @@ def test_every_source_and_option_is_part_of_the_key(folder, tmp_path):
 def test_a_new_version_of_a_tool_builds_anew(folder, tmp_path, monkeypatch):
     compiler, header = tmp_path / "c++", tmp_path / "cuda_fp16.h"
     monkeypatch.setattr(nvrtc.load(), "include", tmp_path)
-    real = " ".join(host_compiler.find().command)
+    real = " ".join(host_compiler.find_compiler().command)
     monkeypatch.setenv("CXX", str(compiler))
     source = 'extern "C" __attribute__((visibility("default"))) int f() { return VERSION; }'
     kernel = rs2cu.load_source(SOURCE)["put"]
@@ -217,7 +217,7 @@ def test_a_new_version_of_a_tool_builds_anew(folder, tmp_path, monkeypatch):
     for version in (1, 10):
         compiler.write_text(f'#!/bin/sh\nexec {real} -DVERSION={version} "$@"\n')
         compiler.chmod(0o700)
-        assert host_compiler.find().load(source).f() == version
+        assert host_compiler.find_compiler().load(source).f() == version
         header.write_text(f"// {version}")
         kernel.compile()
         counts.append(len(list(folder.iterdir())))

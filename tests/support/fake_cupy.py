@@ -187,7 +187,7 @@ class _Kernel:
             f"{translation.cuda}\n#pragma GCC visibility pop"
         )
         source = cpu.host_source(replace(translation, cuda=text), self.signature, self.sizes)
-        self.library = host_compiler.find().load(source)
+        self.library = host_compiler.find_compiler().load(source)
 
     def get_function(self, name):
         assert name == self.signature.symbol
@@ -214,7 +214,7 @@ class _Kernel:
         run = ctypes.c_void_p.in_dll(self.library, "rs2cu_run").value
         fibers = self.signature.synchronizes
         launch = cpu.Launch(run, b"".join(parts), grid, block, 1, fibers, False)
-        scheduler = cpu._scheduler(host_compiler.find(), "scheduler.cpp")
+        scheduler = cpu._scheduler(host_compiler.find_compiler(), "scheduler.cpp")
 
         def run_to_the_end():
             scheduler.rs2cu_launch(ctypes.byref(launch))

@@ -1,0 +1,113 @@
+"""Other libraries' arrays are used in place, through DLPack."""
+
+import numpy as np
+import pytest
+
+import rs2cu
+from support.paths import ROOT
+
+SAXPY = ROOT / "fixtures" / "kernels" / "saxpy.rs"
+
+
+@pytest.fixture(scope="module")
+def saxpy(device):
+    return rs2cu.load(SAXPY, device=device)["saxpy"]
+
+
+@pytest.fixture(scope="module")
+def torch(device):
+    torch = pytest.importorskip("torch", reason="PyTorch is not installed")
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("this PyTorch has no CUDA")
+    return torch
+
+
+class OnlyDLPack:
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+def test_any_exporter_is_used_in_place_unless_it_is_immutable(saxpy):
+    x, y = np.ones((2, 4), np.float32)
+    x.flags.writeable = False
+    saxpy.launch(OnlyDLPack(x), OnlyDLPack(y), 2, threads=4)
+    assert y.tolist() == [3] * 4
+    with pytest.raises(rs2cu.LaunchError, match=r"`y`.*read-only"):
+        saxpy.launch(y, OnlyDLPack(x), 2, threads=4)
+
+
+def test_a_view_of_a_tensor_is_changed_in_place(torch, saxpy, device):
+    x, y = torch.arange(6.0, device=device).reshape(2, 3), torch.ones(10, device=device)
+    saxpy.launch(x, y[2:8], 2, threads=6)
+    assert y.tolist() == [1, 1, 1, 3, 5, 7, 9, 11, 1, 1]
+    saxpy.launch(x[:0], y[:0], 2, threads=0)
+
+
+def test_tensors_of_16_bit_floats(torch, device):
+    source = "#[kernel] fn add(a: &mut [half::f16], b: &mut [half::bf16]) {"
+    source += "a[1] += a[0]; b[1] += b[0]; }"
+    a, b = (torch.tensor([1.5, 2], dtype=t, device=device) for t in (torch.half, torch.bfloat16))
+    rs2cu.load_source(source, device=device)["add"](1, 1, (a, b))
+    assert a.tolist() == b.tolist() == [1.5, 3.5]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda y: y.reshape(2, 2).T, "C-contiguous"),
+        (lambda y: y.double(), "dtype float32"),
+        (lambda y: y.requires_grad_(), "detach"),
+        (lambda y: y.to(y.dtype.to_complex()).conj().imag[:1], "sign"),
+        (lambda y: y.to("meta"), "meta"),
+    ],
+    ids=["strided", "dtype", "autograd", "lazily negated", "no memory"],
+)
+def test_a_tensor_that_cannot_be_used_in_place_is_refused(torch, saxpy, device, spoil, message):
+    x, y = torch.ones(4, device=device), torch.ones(4, device=device)
+    with pytest.raises(rs2cu.LaunchError, match=f"`y`.*{message}"):
+        saxpy.launch(x, spoil(y), 2, threads=4)
+
+
+@pytest.mark.gpu
+def test_a_launch_is_ordered_on_the_callers_stream():
+    torch = pytest.importorskip("torch", reason="PyTorch is not installed")
+    if not torch.cuda.is_available():
+        pytest.skip("this PyTorch has no CUDA")
+    saxpy = rs2cu.load(SAXPY, device="cuda")["saxpy"]
+    with torch.cuda.stream(torch.cuda.Stream()):
+        x, y = torch.zeros(1024, device="cuda"), torch.zeros(1024, device="cuda")
+        saxpy.launch(x, y, 2, threads=1024)
+        torch.cuda._sleep(200_000_000)
+        x += 1
+        saxpy.launch(x, y, 2, threads=1024)
+        assert (y * 2).tolist() == [4] * 1024
+
+
+def test_a_jax_array_may_be_read_but_not_written(saxpy, device, monkeypatch):
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    jax = pytest.importorskip("jax", reason="JAX is not installed")
+    place = jax.devices("cpu")[0] if device == "cpu" else jax.devices()[0]
+    x, y = jax.device_put(np.ones(4, np.float32), place), np.ones(4, np.float32)
+    saxpy.launch(x, y, 2, threads=4)
+    assert y.tolist() == [3] * 4
+    with pytest.raises(rs2cu.LaunchError, match=r"`y`.*read-only"):
+        saxpy.launch(y, x, 2, threads=4)
+    assert x.tolist() == [1] * 4
+
+
+def test_a_tensor_without_axes_is_a_number(torch, saxpy, device):
+    x, y = torch.arange(3.0, device=device), torch.zeros(3, device=device)
+    saxpy.launch(x, y, x.max(), threads=3)
+    assert y.tolist() == [0, 2, 4]
+    with pytest.raises(rs2cu.LaunchError, match=r"`a`.*real number"):
+        saxpy.launch(x, y, x, threads=3)
+
+
+def test_jax_arrays_of_bf16_and_of_no_axes_may_be_read():
+    jax = pytest.importorskip("jax", reason="JAX is not installed")
+    source = "#[kernel] fn get(x: &[bf16], y: &mut [f32], a: f32) { y[0] = a * x[1] as f32; }"
+    get, y = rs2cu.load_source(source, device="cpu")["get"], np.zeros(1, np.float32)
+    with jax.default_device(jax.devices("cpu")[0]):
+        x = jax.numpy.arange(2, 4, dtype="bfloat16")
+        get(1, 1, (x, y, x.min()))
+    assert y[0] == 6
