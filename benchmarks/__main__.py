@@ -49,7 +49,7 @@ def main(argv: list[str] | None = None) -> int:
     parser.add_argument("kernels", nargs="*", help=f"any of {', '.join(WORKLOADS)} (default: all)")
     parser.add_argument("--arch", default="sm_90", help="for the static counts (default: sm_90)")
     parser.add_argument("--static", action="store_true", help="time nothing")
-    parser.add_argument("--write", action="store_true", help="update docs/performance.md")
+    parser.add_argument("--write", action="store_true", help="update docs/reference/performance.md")
     args = parser.parse_args(argv)
     if unknown := [name for name in args.kernels if name not in WORKLOADS]:
         parser.error(f"no such kernel: {', '.join(unknown)}")

@@ -1,4 +1,4 @@
-"""Puts the figures of a run into docs/performance.md, and draws its plot.
+"""Puts the figures of a run into docs/reference/performance.md, and draws its plot.
 
 The page holds each part between `<!-- NAME figures -->` and `<!-- end -->`. A part that the run did
 not measure stays as it is, and so does all the prose.
@@ -13,7 +13,7 @@ from benchmarks import report
 from benchmarks.report import Panel, Part
 from benchmarks.workloads import ROOT
 
-PAGE = ROOT / "docs" / "performance.md"
+PAGE = ROOT / "docs" / "reference" / "performance.md"
 
 _END = "<!-- end -->"
 _TICKS = (0.25, 0.5, 0.6, 0.8, 1, 1.25, 1.5, 2, 3, 5, 10)

@@ -15,7 +15,7 @@ from rs2cu import magic
 from rs2cu.cli import main
 from support.paths import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 KERNEL_MARK = re.compile(r"kernel[\](\"]|entry[\](]|GridPos|RingContext|thread_idx_x")
 

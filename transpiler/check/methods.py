@@ -252,5 +252,5 @@ def _missing(ty: Ty, message: str, span: Span) -> Diagnostic:
     """Rust's own library is larger than ours, so an absent item there may well be valid."""
     if ty.kind in ("param", "adt") and not library_name(ty):
         return SourceError(message, span)
-    hint = "if Rust has this, rs2cu's library lacks it: see docs/core-library.md"
+    hint = "if Rust has this, rs2cu's library lacks it: see docs/reference/core-library.md"
     return SourceError(message, span, help=hint)

@@ -32,7 +32,7 @@ def linked_function(b: Builder, declared: FnDef, span: Span) -> FnDef:
     except InternalError:
         found = None
     if not isinstance(found, FnDef) or not found.node.visibility:
-        hint = "docs/nvptx.md lists those that are"
+        hint = "docs/guide/nvptx.md lists those that are"
         raise Unsupported(f"the device function `{symbol}` is not supported", span, help=hint)
     actual = b.items.signature(found)
     written = [b.concrete.normalize(ty, span) for ty in b.items.signature(declared)]

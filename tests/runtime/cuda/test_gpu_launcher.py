@@ -131,7 +131,7 @@ def test_a_real_process_prints_its_panic_at_exit():
         "launcher('cuda', *ADD, sites=SITES)(1, 4, (cupy.zeros(3, 'int32'), 1))"
     )
     here = Path(__file__).parent
-    path = f"import sys; sys.path[:0] = {[str(p) for p in (here, ROOT / "tests", ROOT)]}\n"
+    path = f"import sys; sys.path[:0] = {[str(p) for p in (here, ROOT / 'tests', ROOT)]}\n"
     done = subprocess.run([sys.executable, "-c", path + script], capture_output=True, text=True)
     assert "index 3 of 3" in done.stderr
 

@@ -1,4 +1,4 @@
-"""Lists what the library has. Run this file to rewrite the tables of docs/core-library.md."""
+"""Lists what the library has. Run this file to rewrite the tables of docs/reference/core-library.md."""
 
 import re
 from collections import defaultdict
@@ -9,7 +9,7 @@ from rs2cu.transpiler.program import Program
 from rs2cu.transpiler.resolve import defs
 from support.paths import ROOT
 
-PAGE = ROOT / "docs" / "core-library.md"
+PAGE = ROOT / "docs" / "reference" / "core-library.md"
 MARKER = "<!-- The rest is written by tests/transpiler/library/library_index.py. -->"
 CLASSES = {
     "Number": "all numbers",
