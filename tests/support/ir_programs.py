@@ -6,20 +6,20 @@ from contextlib import contextmanager
 
 from rs2cu.transpiler.base.source import SourceFile, Span
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.types import BOOL, I8, U8, U64, VOID
 
 SPAN = Span(SourceFile("random.rs", b"\n"), 0, 1)
-VARIANTS = [ty.Variant("None", 0), ty.Variant("Some", 1, [ty.Field("0", U8)])]
-OPTION = ty.Enum("Option", U8, VARIANTS, from_library=True)
-RANGE = ty.Struct("Range", [ty.Field("start", U8), ty.Field("end", U8)], from_library=True)
-INCLUSIVE = ty.Struct("Inclusive", [*RANGE.fields, ty.Field("done", BOOL)], from_library=True)
-POINTER = ty.Pointer(U8)
-PAIR = ty.Struct("Pair", [ty.Field("0", I8), ty.Field("1", OPTION), ty.Field("2", RANGE)], "tuple")
-CLOSURE = ty.Struct("Closure", [ty.Field("0", POINTER), ty.Field("1", U8)], "closure")
-ARRAY = ty.Array(U8, 4)
+VARIANTS = [cu.Variant("None", 0), cu.Variant("Some", 1, [cu.Field("0", U8)])]
+OPTION = cu.Enum("Option", U8, VARIANTS, from_library=True)
+RANGE = cu.Struct("Range", [cu.Field("start", U8), cu.Field("end", U8)], from_library=True)
+INCLUSIVE = cu.Struct("Inclusive", [*RANGE.fields, cu.Field("done", BOOL)], from_library=True)
+POINTER = cu.Pointer(U8)
+PAIR = cu.Struct("Pair", [cu.Field("0", I8), cu.Field("1", OPTION), cu.Field("2", RANGE)], "tuple")
+CLOSURE = cu.Struct("Closure", [cu.Field("0", POINTER), cu.Field("1", U8)], "closure")
+ARRAY = cu.Array(U8, 4)
 OWNED = [U8, U8, U8, I8, I8, U64, BOOL, BOOL, OPTION, OPTION, RANGE, PAIR, ARRAY]
-BORROWING = [POINTER, CLOSURE, ty.Pointer(RANGE), ty.Pointer(OPTION)]
+BORROWING = [POINTER, CLOSURE, cu.Pointer(RANGE), cu.Pointer(OPTION)]
 OBSERVE = ir.Intrinsic("observe", "observe({0})", ir.Effect.WRITES, U8)
 EXTREMES = [ir.Intrinsic(name, name + "({0}, {1})", ir.Effect.PURE, U8) for name in ("min", "max")]
 COMPARISONS = ["==", "!=", "<", "<", "<=", ">", ">="]
@@ -42,7 +42,7 @@ def is_some(place):
 
 
 def range_next(backward):
-    this, item = ir.Local(ty.Pointer(RANGE), "self"), ir.Local(U8, "item")
+    this, item = ir.Local(cu.Pointer(RANGE), "self"), ir.Local(U8, "item")
     start, end = fields(ir.Deref(RANGE, load(this)))
     if backward:
         step = binary(load(end), "-", ir.Const(U8, 1), exact=True)
@@ -59,7 +59,7 @@ def range_next(backward):
 
 
 def inclusive_next():
-    this, item = ir.Local(ty.Pointer(INCLUSIVE), "self"), ir.Local(U8, "item")
+    this, item = ir.Local(cu.Pointer(INCLUSIVE), "self"), ir.Local(U8, "item")
     start, end, done = fields(ir.Deref(INCLUSIVE, load(this)))
     step = ir.Assign(SPAN, start, binary(load(item), "+", ir.Const(U8, 1), exact=True))
     stop = ir.Assign(SPAN, done, ir.Const(BOOL, True))
@@ -97,7 +97,7 @@ class _Generator:
     def callee(self):
         inline = self.pick(["always", "always", "closure", "never"])
         if self.chance(0.3):
-            self.iterators.append(self.function([ty.Pointer(RANGE)], OPTION, "always", 1, True))
+            self.iterators.append(self.function([cu.Pointer(RANGE)], OPTION, "always", 1, True))
         else:
             params = [U8, *self.random.sample(OWNED + BORROWING, 2)]
             self.functions.append(self.function(params, self.pick([*OWNED, VOID]), inline, 2))
@@ -131,9 +131,9 @@ class _Generator:
     def places(self, type, writable=False):
         pending = [v for v in self.variables if not (writable and v in self.fixed)]
         for place in pending:
-            if isinstance(place.type, ty.Struct):
+            if isinstance(place.type, cu.Struct):
                 pending += fields(place)
-            elif isinstance(place.type, ty.Pointer):
+            elif isinstance(place.type, cu.Pointer):
                 pending.append(ir.Deref(place.type.inner, load(place)))
             elif place.type == ARRAY:
                 pending.append(ir.Element(U8, place, ir.Const(U64, self.random.randrange(4))))
@@ -152,7 +152,7 @@ class _Generator:
     def expr(self, type, depth=2):
         if self.chance(0.45 if depth else 0.75) and (place := self.place(type)):
             return load(place)
-        if isinstance(type, ty.Pointer):
+        if isinstance(type, cu.Pointer):
             target = self.place(type.inner, writable=True) or self.declare(type.inner)
             return ir.AddressOf(type, target)
         below = max(depth - 1, 0)
@@ -164,7 +164,7 @@ class _Generator:
         if type is RANGE and self.chance(0.7):
             end = binary(self.expr(U8, 0), "&", ir.Const(U8, 7))
             return ir.Aggregate(type, [ir.Const(U8, self.pick([0, 0, 1])), end])
-        if isinstance(type, ty.Struct):
+        if isinstance(type, cu.Struct):
             return ir.Aggregate(type, [self.expr(field.type, below) for field in type.fields])
         if type == ARRAY:
             return ir.Aggregate(type, [self.expr(U8, 0) for _ in range(4)])
@@ -292,7 +292,7 @@ class _Generator:
         with self.inside(block.body):
             for _ in range(self.random.randint(1, 2)):
                 if self.chance(0.4):
-                    with self.iterating(ir.AddressOf(ty.Pointer(RANGE), self.declare(RANGE))):
+                    with self.iterating(ir.AddressOf(cu.Pointer(RANGE), self.declare(RANGE))):
                         early()
                 else:
                     early()
@@ -321,7 +321,7 @@ class _Generator:
         if iterator in self.variables[-1:] and self.chance(0.8):
             self.variables.pop()
         counter = self.declare(U8, ir.Const(U8, self.pick([0, 2])))
-        with self.iterating(ir.AddressOf(ty.Pointer(RANGE), iterator)):
+        with self.iterating(ir.AddressOf(cu.Pointer(RANGE), iterator)):
             if self.chance(0.4):
                 self.declare(U8, load(counter))
                 self.out.append(
@@ -335,7 +335,7 @@ class _Generator:
         iterator = self.declare(INCLUSIVE, ir.Aggregate(INCLUSIVE, ends))
         if self.chance(0.8):
             self.variables.pop()
-        with self.iterating(ir.AddressOf(ty.Pointer(INCLUSIVE), iterator), inclusive_next()):
+        with self.iterating(ir.AddressOf(cu.Pointer(INCLUSIVE), iterator), inclusive_next()):
             self.statements(depth, self.random.randint(1, 3))
 
     def loop(self, depth):

@@ -39,7 +39,7 @@ from rs2cu.transpiler.resolve.defs import (
     TraitDef,
 )
 from rs2cu.transpiler.syntax import ast
-from rs2cu.typemap import types
+from rs2cu.typemap import types as cu
 
 if TYPE_CHECKING:
     from rs2cu.transpiler.check.signatures import Signatures
@@ -274,19 +274,19 @@ class Written:
         return make("projection", alias, self.arguments(alias, segment, trait.args, False))
 
 
-def registered_type(machine: types.CudaType) -> Ty:
+def registered_type(machine: cu.CudaType) -> Ty:
     """The Rust type of something that a `TypeMapper` was told of."""
     match machine:
-        case types.Void():
+        case cu.Void():
             return UNIT
-        case types.Array():
+        case cu.Array():
             return array_of(registered_type(machine.element), machine.length)
-        case types.Pointer(restrict=True):
+        case cu.Pointer(restrict=True):
             elements = make("slice", None, (registered_type(machine.inner),))
             return reference(elements, mutable=not machine.const)
-        case types.Struct(kind="tuple", fields=list(fields)):
+        case cu.Struct(kind="tuple", fields=list(fields)):
             return tuple_of([registered_type(field.type) for field in fields])
-        case types.Pointer():
+        case cu.Pointer():
             return pointer(registered_type(machine.inner), not machine.const, raw=True)
-    name = next((name for name, scalar in types.SCALARS.items() if scalar is machine), None)
+    name = next((name for name, scalar in cu.SCALARS.items() if scalar is machine), None)
     return make("registered", machine) if name is None else PRIMITIVES[name]

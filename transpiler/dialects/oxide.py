@@ -22,7 +22,7 @@ from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import ident_of, peek, span_of, split_commas
 from rs2cu.transpiler.syntax.parser import tokenize
 from rs2cu.transpiler.syntax.tokens import TokenTree
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
 _INTERNAL = "::cuda_device::thread::__internal"
 _ANGLE = re.compile(rb"->|[<>]")
@@ -90,7 +90,7 @@ class Oxide(Dialect):
             return entry.receive(name, ty, span)
         if not entry.with_lengths:
             raise Unsupported(f'`{show(ty)}` needs `slices="with_length"`', span)
-        parts = [entry.receive(name, items, span), entry.add(m.U32, f"{name}_width"), v.NOTHING]
+        parts = [entry.receive(name, items, span), entry.add(cu.U32, f"{name}_width"), v.NOTHING]
         entry.signature.params[-1].passing = "rows"
         entry.signature.params[-1].rust_type = show(ty)
         return access.aggregate(b, ty, 0, parts, span)

@@ -16,7 +16,7 @@ from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Place
 from rs2cu.transpiler.lower.entry import Entry
 from rs2cu.transpiler.lower.invoke import invoke
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.signature import Argument
 
 
@@ -45,7 +45,7 @@ class Lender:
 
     def _borrowed(self, value: ir.Expr, reference: Ty, span: Span) -> ir.Expr:
         b = self._builder
-        at = None if value.type is m.VOID else b.declare(value.type, span, value)
+        at = None if value.type is cu.VOID else b.declare(value.type, span, value)
         return access.borrow(b, Place(reference.args[0], at), reference, span)
 
     def _shared_slice(self, name: str, ty: Ty, span: Span) -> ir.Expr:
@@ -72,7 +72,7 @@ class Lender:
         b, label = self._builder, label or name
         if not self._is_taken_apart(ty, span):
             value = self.entry.receive(name, ty, span)
-            if value.type is not m.VOID:
+            if value.type is not cu.VOID:
                 arguments.append(Argument(label, show(ty), "plain"))
             return value
         parts: list[Argument] = []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.layout import field_offsets, fields_of, size_of
 
 _MAX_PATTERN = 4096
@@ -13,7 +13,7 @@ def is_packed(place: ir.Place) -> bool:
     """Whether `place` is a part of a packed struct."""
     while isinstance(place, ir.Member | ir.Element):
         place = place.base
-        if isinstance(place.type, m.Struct) and place.type.pack is not None:
+        if isinstance(place.type, cu.Struct) and place.type.pack is not None:
             return True
     return False
 
@@ -21,32 +21,32 @@ def is_packed(place: ir.Place) -> bool:
 def offset_in(part: ir.Member | ir.Element) -> ir.Expr:
     """The bytes from the start of `part.base` to `part`."""
     if isinstance(part, ir.Member):
-        return ir.Const(m.U64, field_offsets(part.base.type, part.variant)[part.index])
-    return ir.Binary(m.U64, "*", ir.Cast(m.U64, part.index), ir.Const(m.U64, size_of(part.type)))
+        return ir.Const(cu.U64, field_offsets(part.base.type, part.variant)[part.index])
+    return ir.Binary(cu.U64, "*", ir.Cast(cu.U64, part.index), ir.Const(cu.U64, size_of(part.type)))
 
 
-def needed_bytes(type: m.CudaType) -> str:
+def needed_bytes(type: cu.CudaType) -> str:
     """A pattern that repeats over a value, with `0` for each byte that a valid one may leave
     unwritten: padding, and what only some of its variants use."""
-    while isinstance(type, m.Array):
+    while isinstance(type, cu.Array):
         type = type.element
     pattern = _pattern(type) if size_of(type) <= _MAX_PATTERN else "0"
     return pattern if "0" in pattern else "1"
 
 
-def _pattern(type: m.CudaType) -> str:
+def _pattern(type: cu.CudaType) -> str:
     size = size_of(type)
     match type:
-        case m.Array():
+        case cu.Array():
             return _pattern(type.element) * type.length
-        case m.Enum(niche=True):
+        case cu.Enum(niche=True):
             return "0" * size
-        case m.Enum():
+        case cu.Enum():
             return ("1" * size_of(type.tag)).ljust(size, "0")
-        case m.Struct(kind="union"):
+        case cu.Struct(kind="union"):
             views = [_pattern(field.type).ljust(size, "0") for field in fields_of(type)]
             return "".join(map(min, zip(*views, strict=True))).ljust(size, "0")
-        case m.Struct():
+        case cu.Struct():
             pattern = ""
             for field, offset in zip(fields_of(type), field_offsets(type), strict=True):
                 pattern = pattern.ljust(offset, "0") + _pattern(field.type)

@@ -19,7 +19,7 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.pipeline import optimize
 from rs2cu.transpiler.passes.scalar.pin_loads import ANCHOR, anchored
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.probes import ATOMIC, BLOCK_SCOPE, READS, WRITES, Instrumented, Storage
 from rs2cu.typemap.layout import align_of, size_of
 
@@ -31,7 +31,7 @@ _LOADS = ("rs::atomic_load", "rs::read_volatile", "rs::load_acquire")
 _STORES = ("rs::atomic_store", "rs::write_volatile", "rs::store_release", "rs::store_relaxed")
 _ORDERED = ("rs::load_acquire", "rs::store_release")
 _MEET_FROM_ANYWHERE = ("rs::meet", "rs::count_votes")
-_ZERO = ir.Const(m.U64, 0)
+_ZERO = ir.Const(cu.U64, 0)
 
 
 def instrumented(kernels: list[ir.Kernel], options: Options, source_name: str) -> Instrumented:
@@ -57,7 +57,7 @@ def instrumented(kernels: list[ir.Kernel], options: Options, source_name: str) -
     return Instrumented(translation, list(probes.lines), probes.storages)
 
 
-def _probe(spelling: str, result: m.CudaType, **types: m.CudaType) -> ir.Intrinsic:
+def _probe(spelling: str, result: cu.CudaType, **types: cu.CudaType) -> ir.Intrinsic:
     return ir.Intrinsic("probe", spelling, ir.Effect.READS, result, types)
 
 
@@ -89,8 +89,8 @@ class _Probes:
 
     def declaration(self, static: ir.Global) -> ir.Stmt:
         rest = f"{size_of(static.type)}, {self._name(static)}, {int(static.mutable)}"
-        probe = _probe(f"{_PROBES}checks().declare({{0}}, {rest})", m.VOID)
-        return ir.Call(self._span, None, probe, [ir.AddressOf(m.Pointer(static.type), static)])
+        probe = _probe(f"{_PROBES}checks().declare({{0}}, {rest})", cu.VOID)
+        return ir.Call(self._span, None, probe, [ir.AddressOf(cu.Pointer(static.type), static)])
 
     # Statements
 
@@ -106,8 +106,8 @@ class _Probes:
 
     def _move(self, local: ir.Local, value: ir.Expr | None) -> Body:
         span, name = self._span, self._name(local)
-        pointer = self._moved[local] = ir.Local(m.Pointer(local.type), "variable")
-        home = _probe(f"{_PROBES}Variable<{{T}}> rs2cu_home{name}({name})", m.VOID, T=local.type)
+        pointer = self._moved[local] = ir.Local(cu.Pointer(local.type), "variable")
+        home = _probe(f"{_PROBES}Variable<{{T}}> rs2cu_home{name}({name})", cu.VOID, T=local.type)
         start = _probe(f"({{T}}*)rs2cu_home{name}.bytes", pointer.type, T=local.type)
         stmts: Body = [
             ir.Call(span, None, home, []),
@@ -166,7 +166,7 @@ class _Probes:
                 return ir.Deref(place.type, self._expr(place.pointer))
             case ir.Member():
                 return replace(place, base=self._place(place.base, check_indices=check_indices))
-            case ir.Element(base=ir.Place(type=m.Array(length=length))):
+            case ir.Element(base=ir.Place(type=cu.Array(length=length))):
                 index = self._expr(place.index)
                 if check_indices and not (type(index) is ir.Const and 0 <= index.value < length):
                     spelling = f"{_PROBES}index({{0}}, {length}, {self._site()})"
@@ -178,7 +178,7 @@ class _Probes:
                 if key not in self._shared:
                     self._shared[key] = self._name(place)
                 spelling = f"({{T}}*){_PROBES}checks().shared[{self._shared[key]}]"
-                start = _probe(spelling, m.Pointer(place.type), T=place.type)
+                start = _probe(spelling, cu.Pointer(place.type), T=place.type)
                 return ir.Deref(place.type, ir.Apply(start.result, start, []))
         pointer = self._moved.get(place)
         return place if pointer is None else ir.Deref(place.type, ir.Load(pointer.type, pointer))
@@ -188,18 +188,18 @@ class _Probes:
         if not effects.in_memory(place):
             return moved
         type = place.type
-        is_tag = is_tag and isinstance(type, m.Enum) and not type.niche
-        size = size_of(type.tag if is_tag and isinstance(type, m.Enum) else type)
+        is_tag = is_tag and isinstance(type, cu.Enum) and not type.niche
+        size = size_of(type.tag if is_tag and isinstance(type, cu.Enum) else type)
         needed = needed_bytes(type) if how == READS else "1"
 
         def probed(inner: ir.Place, offset: ir.Expr) -> ir.Place:
             if is_packed(inner):
                 # A pointer to a packed field would claim an alignment that it lacks.
                 assert isinstance(inner, ir.Member | ir.Element)
-                further = ir.Binary(m.U64, "+", offset, offset_in(inner))
+                further = ir.Binary(cu.U64, "+", offset, offset_in(inner))
                 return replace(inner, base=probed(inner.base, further))
             align = align_of(type) if inner is moved else 1
-            start = ir.AddressOf(m.Pointer(inner.type), inner)
+            start = ir.AddressOf(cu.Pointer(inner.type), inner)
             rest = f'{size}, {align}, {how}, {self._site()}, "{needed}"'
             probe = _probe(f"{_PROBES}access({{0}}, {{1}}, {rest})", start.type)
             return ir.Deref(inner.type, ir.Apply(start.type, probe, [start, offset]))
@@ -247,7 +247,7 @@ class _Probes:
             size = f"sizeof({vector[2]})"
             return f'access(rs2cu_{at}, 0, {size}, {size}, {how}, {self._site()}, "1")'
         cell = args[0].type if args else None
-        if callee.effect is ir.Effect.ATOMIC and isinstance(cell, m.Pointer):
+        if callee.effect is ir.Effect.ATOMIC and isinstance(cell, cu.Pointer):
             how = READS if name in _LOADS else WRITES if name in _STORES else READS | WRITES
             how |= ATOMIC | BLOCK_SCOPE * name.endswith("_block")
             rest = f'{int(name in _ORDERED)}, {self._site()}, "{needed_bytes(cell.inner)}"'

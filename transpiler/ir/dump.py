@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 
 def dump(function: ir.Function) -> str:
     """Locals or labels that share a name are told apart by a number."""
     printer = _Printer()
     params = ", ".join(printer.declared(param) for param in function.params)
-    result = "" if function.result is ty.VOID else f" -> {type_text(function.result)}"
+    result = "" if function.result is cu.VOID else f" -> {type_text(function.result)}"
     return "\n".join(printer.block(f"fn {function.name}({params}){result}", function.body))
 
 
@@ -22,20 +22,20 @@ def dump_statement(stmt: ir.Stmt) -> str:
     return "\n".join(_Printer().statement(stmt))
 
 
-def type_text(type: ty.CudaType) -> str:
+def type_text(type: cu.CudaType) -> str:
     match type:
-        case ty.Int() | ty.Float():
+        case cu.Int() | cu.Float():
             return type.name
-        case ty.Bool():
+        case cu.Bool():
             return "bool"
-        case ty.Pointer():
+        case cu.Pointer():
             qualifiers = ("const " if type.const else "mut ") + "restrict " * type.restrict
             return f"*{qualifiers}{type_text(type.inner)}"
-        case ty.Array():
+        case cu.Array():
             return f"[{type_text(type.element)}; {type.length}]"
-        case ty.FunctionPointer():
+        case cu.FunctionPointer():
             return f"fn({', '.join(map(type_text, type.params))}) -> {type_text(type.result)}"
-        case ty.Struct() | ty.Enum():
+        case cu.Struct() | cu.Enum():
             return type.name + (f"<{', '.join(type.arguments)}>" if type.arguments else "")
     return "()"
 

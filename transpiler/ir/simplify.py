@@ -12,7 +12,7 @@ from typing import Any
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.fold import fold
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 _ORDERINGS = {"<": 0b100, "<=": 0b110, "==": 0b010, ">=": 0b011, ">": 0b001, "!=": 0b101}
 """Which of less, equal and greater each comparison accepts."""
@@ -21,12 +21,12 @@ _RIGHT_IDENTITY = {"+": 0, "-": 0, "|": 0, "^": 0, "<<": 0, ">>": 0, "*": 1, "/"
 _LEFT_IDENTITY = {"+": 0, "|": 0, "^": 0, "*": 1}
 
 
-def is_scalar(type: ty.CudaType) -> bool:
-    return not isinstance(type, ty.Struct | ty.Enum | ty.Array)
+def is_scalar(type: cu.CudaType) -> bool:
+    return not isinstance(type, cu.Struct | cu.Enum | cu.Array)
 
 
-def zero(type: ty.CudaType) -> ir.Const:
-    return ir.Const(type, False if type is ty.BOOL else 0.0 if isinstance(type, ty.Float) else 0)
+def zero(type: cu.CudaType) -> ir.Const:
+    return ir.Const(type, False if type is cu.BOOL else 0.0 if isinstance(type, cu.Float) else 0)
 
 
 def literal(expr: ir.Expr) -> int | float | None:
@@ -74,8 +74,8 @@ def negate(condition: ir.Expr) -> ir.Expr:
     match condition:
         case ir.Binary(op="&&" | "||", left=ir.Load(), right=right) if _complement(right):
             op = "||" if condition.op == "&&" else "&&"
-            return ir.Binary(ty.BOOL, op, negate(condition.left), negate(right))
-    return _complement(condition) or ir.Unary(ty.BOOL, "!", condition)
+            return ir.Binary(cu.BOOL, op, negate(condition.left), negate(right))
+    return _complement(condition) or ir.Unary(cu.BOOL, "!", condition)
 
 
 def mirrored(node: ir.Binary) -> ir.Binary:
@@ -85,34 +85,34 @@ def mirrored(node: ir.Binary) -> ir.Binary:
 
 
 def both(left: ir.Expr, right: ir.Expr) -> ir.Expr:
-    return _binary(ir.Binary(ty.BOOL, "&&", left, right))
+    return _binary(ir.Binary(cu.BOOL, "&&", left, right))
 
 
 def either(left: ir.Expr, right: ir.Expr) -> ir.Expr:
-    return _binary(ir.Binary(ty.BOOL, "||", left, right))
+    return _binary(ir.Binary(cu.BOOL, "||", left, right))
 
 
 def _complement(condition: ir.Expr) -> ir.Expr | None:
     """The negation, if it can be written without `!`."""
     match condition:
         case ir.Const():
-            return None if condition.named else ir.Const(ty.BOOL, not condition.value)
+            return None if condition.named else ir.Const(cu.BOOL, not condition.value)
         case ir.Unary():
             return condition.operand
         case ir.Binary(op="&&" | "||"):
             left, right = _complement(condition.left), _complement(condition.right)
             if left and right:
-                return ir.Binary(ty.BOOL, "||" if condition.op == "&&" else "&&", left, right)
+                return ir.Binary(cu.BOOL, "||" if condition.op == "&&" else "&&", left, right)
         case ir.Binary(op=op) if op in ir.COMPARISONS:
-            if op in ("==", "!=") or not isinstance(condition.left.type, ty.Float):
-                return ir.Binary(ty.BOOL, ir.OPPOSITES[op], condition.left, condition.right)
+            if op in ("==", "!=") or not isinstance(condition.left.type, cu.Float):
+                return ir.Binary(cu.BOOL, ir.OPPOSITES[op], condition.left, condition.right)
     return None
 
 
 def _unary(node: ir.Unary) -> ir.Expr:
     if literal(node.operand) is not None:
         return fold(node)
-    if node.type is ty.BOOL:
+    if node.type is cu.BOOL:
         return _complement(node.operand) or node
     return node
 
@@ -123,14 +123,14 @@ def _binary(node: ir.Binary) -> ir.Expr:
         return _one_comparison(node) if node.op in ("&&", "||") else node
     if left is not None and right is not None:
         return fold(node)
-    if node.left.type is ty.BOOL:
+    if node.left.type is cu.BOOL:
         constant, other = (node.left, node.right) if right is None else (node.right, node.left)
         truth = bool(literal(constant))
         if node.op in ("&&", "&", "||", "|"):
             return other if truth == (node.op in ("&&", "&")) else constant
         if node.op in ("==", "!=", "^"):
             return other if truth == (node.op == "==") else negate(other)
-    elif isinstance(node.left.type, ty.Int):
+    elif isinstance(node.left.type, cu.Int):
         return _integer(node, left, right)
     return node
 
@@ -138,18 +138,18 @@ def _binary(node: ir.Binary) -> ir.Expr:
 def _one_comparison(node: ir.Binary) -> ir.Expr:
     """Two comparisons of the same integers, which a test of an `Ordering` leaves, as one."""
     match node.left, node.right:
-        case ir.Binary(left=ir.Expr(type=ty.Int())) as first, ir.Binary() as second:
+        case ir.Binary(left=ir.Expr(type=cu.Int())) as first, ir.Binary() as second:
             if first.op in _ORDERINGS and second.op in _ORDERINGS:
                 a, b = _ORDERINGS[first.op], _ORDERINGS[second.op]
                 accepted = a & b if node.op == "&&" else a | b
                 if same(first.left, second.left) and same(first.right, second.right):
                     for op, orderings in _ORDERINGS.items():
                         if orderings == accepted:
-                            return ir.Binary(ty.BOOL, op, first.left, first.right)
+                            return ir.Binary(cu.BOOL, op, first.left, first.right)
     return node
 
 
-def _net_offset(node: ir.Binary, type: ty.Int, amount: int) -> ir.Expr:
+def _net_offset(node: ir.Binary, type: cu.Int, amount: int) -> ir.Expr:
     """`x + 2 - 1` is `x + 1`."""
     inner = node.left
     if not isinstance(inner, ir.Binary) or inner.op not in ("+", "-"):
@@ -168,20 +168,20 @@ def _integer(node: ir.Binary, left: float | None, right: float | None) -> ir.Exp
         return node.left
     if left is not None and left == _LEFT_IDENTITY.get(node.op):
         return node.right
-    if node.op in ("+", "-") and right is not None and isinstance(node.type, ty.Int):
+    if node.op in ("+", "-") and right is not None and isinstance(node.type, cu.Int):
         return _net_offset(node, node.type, int(right))
     if node.op in ("*", "&") and 0 in (left, right):
         return zero(node.type)
     if node.op in ir.COMPARISONS and right is not None and _picks_literal(node.left):
         return _distribute(node.left, lambda arm: ir.Binary(node.type, node.op, arm, node.right))
     match node.left:
-        case ir.Binary(op="-", exact=True, type=ty.Int(signed=False)) as length if right == 0:
+        case ir.Binary(op="-", exact=True, type=cu.Int(signed=False)) as length if right == 0:
             if node.op in ("==", "!="):
                 op = ">=" if node.op == "==" else "<"
-                return ir.Binary(ty.BOOL, op, length.right, length.left)
+                return ir.Binary(cu.BOOL, op, length.right, length.left)
     if node.op in ("==", "!=") and type(node.left) is ir.Cast and right in (0, 1):
         flag = node.left.operand
-        if flag.type is ty.BOOL:
+        if flag.type is cu.BOOL:
             return flag if (right == 1) == (node.op == "==") else negate(flag)
     return node
 
@@ -206,7 +206,7 @@ def _select(node: ir.Select) -> ir.Expr:
         return fold(node)
     if same(then, otherwise):
         return then
-    if node.type is ty.BOOL:
+    if node.type is cu.BOOL:
         if same(otherwise, condition):
             return both(condition, then)
         if same(then, condition):
@@ -227,18 +227,18 @@ def _cast(node: ir.Cast) -> ir.Expr:
         return operand
     if literal(operand) is not None:
         return fold(node)
-    if isinstance(source, ty.Pointer) and isinstance(target, ty.Pointer):
+    if isinstance(source, cu.Pointer) and isinstance(target, cu.Pointer):
         return _pointer_cast(node, source, target)
-    if isinstance(source, ty.Int) and isinstance(target, ty.Int) and type(operand) is ir.Cast:
+    if isinstance(source, cu.Int) and isinstance(target, cu.Int) and type(operand) is ir.Cast:
         first = operand.operand.type
-        if isinstance(first, ty.Int) and source.min <= first.min and first.max <= source.max:
+        if isinstance(first, cu.Int) and source.min <= first.min and first.max <= source.max:
             return _cast(ir.Cast(target, operand.operand))
     return node
 
 
-def _pointer_cast(node: ir.Cast, source: ty.Pointer, target: ty.Pointer) -> ir.Expr:
+def _pointer_cast(node: ir.Cast, source: cu.Pointer, target: cu.Pointer) -> ir.Expr:
     operand = node.operand
-    if type(operand) is ir.Cast and isinstance(operand.operand.type, ty.Pointer):
+    if type(operand) is ir.Cast and isinstance(operand.operand.type, cu.Pointer):
         return _cast(ir.Cast(target, operand.operand))
     keeps_const = target.const or not source.const
     if type(operand) is ir.AddressOf and (keeps_const or _is_writable(operand.place)):
@@ -251,19 +251,19 @@ def _pointer_cast(node: ir.Cast, source: ty.Pointer, target: ty.Pointer) -> ir.E
 def _is_writable(place: ir.Place) -> bool:
     base = walk.root(place)
     if type(base) is ir.Deref:
-        return isinstance(base.pointer.type, ty.Pointer) and not base.pointer.type.const
+        return isinstance(base.pointer.type, cu.Pointer) and not base.pointer.type.const
     return type(base) is not ir.Global or base.mutable
 
 
-def _leading_part(place: ir.Place, wanted: ty.CudaType) -> ir.Place | None:
+def _leading_part(place: ir.Place, wanted: cu.CudaType) -> ir.Place | None:
     """The part of that type at the start of `place`, within wrappers and at most one array. A
     pointer into nested arrays may move across their rows, which no element of one row can."""
     while place.type != wanted:
         match place.type:
-            case ty.Struct(fields=[field], pack=None):
+            case cu.Struct(fields=[field], pack=None):
                 place = ir.Member(field.type, place, 0)
-            case ty.Array(element=element) if element == wanted:
-                place = ir.Element(element, place, zero(ty.U64))
+            case cu.Array(element=element) if element == wanted:
+                place = ir.Element(element, place, zero(cu.U64))
             case _:
                 return None
     return place
@@ -273,7 +273,7 @@ def _bitcast(node: ir.Bitcast) -> ir.Expr:
     if node.operand.type == node.type:
         return node.operand
     # A float's bits are more telling than its digits.
-    if literal(node.operand) is not None and not isinstance(node.type, ty.Float):
+    if literal(node.operand) is not None and not isinstance(node.type, cu.Float):
         return fold(node)
     return node
 
@@ -283,8 +283,8 @@ def _offset(node: ir.Offset) -> ir.Expr:
     # Otherwise a zero stays, so that `a[0]` does not become `*a`.
     if literal(node.index) == 0 and type(pointer) in (ir.Offset, ir.AddressOf):
         return pointer
-    if type(pointer) is ir.Offset and pointer.index.type is ty.U64 is node.index.type:
-        index = _binary(ir.Binary(ty.U64, "+", pointer.index, node.index))
+    if type(pointer) is ir.Offset and pointer.index.type is cu.U64 is node.index.type:
+        index = _binary(ir.Binary(cu.U64, "+", pointer.index, node.index))
         return ir.Offset(pointer.type, pointer.pointer, index)
     return node if node.type == pointer.type else ir.Offset(pointer.type, pointer, node.index)
 
@@ -302,10 +302,10 @@ def _deref(node: ir.Deref) -> ir.Place:
 
 def moved_element(first: ir.Element, distance: ir.Expr) -> ir.Element | None:
     """The element `distance` after `first`, which must be in the same array."""
-    if distance.type is not ty.U64 or first.index.type is not ty.U64:
+    if distance.type is not cu.U64 or first.index.type is not cu.U64:
         return None
     return ir.Element(
-        first.type, first.base, _binary(ir.Binary(ty.U64, "+", first.index, distance))
+        first.type, first.base, _binary(ir.Binary(cu.U64, "+", first.index, distance))
     )
 
 

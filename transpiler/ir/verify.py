@@ -12,9 +12,9 @@ from rs2cu.errors import InternalError
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.dump import dump_statement, type_text
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
-_SCALARS = (ty.Bool, ty.Int, ty.Float, ty.Pointer, ty.FunctionPointer)
+_SCALARS = (cu.Bool, cu.Int, cu.Float, cu.Pointer, cu.FunctionPointer)
 
 
 class _Broken(Exception):
@@ -44,8 +44,8 @@ def _require(holds: bool, rule: str) -> None:
         raise _Broken(rule)
 
 
-def _expect(found: ty.CudaType, wanted: ty.CudaType) -> None:
-    if isinstance(found, ty.Pointer) and isinstance(wanted, ty.Pointer):
+def _expect(found: cu.CudaType, wanted: cu.CudaType) -> None:
+    if isinstance(found, cu.Pointer) and isinstance(wanted, cu.Pointer):
         agree = found.inner == wanted.inner
     else:
         agree = found == wanted
@@ -53,26 +53,26 @@ def _expect(found: ty.CudaType, wanted: ty.CudaType) -> None:
         raise _Broken(f"expected {type_text(wanted)}, found {type_text(found)}")
 
 
-def _expect_all(found: Sequence[ir.Expr], wanted: Sequence[ty.CudaType]) -> None:
+def _expect_all(found: Sequence[ir.Expr], wanted: Sequence[cu.CudaType]) -> None:
     _require(len(found) == len(wanted), f"expected {len(wanted)} values, found {len(found)}")
     for expr, type in zip(found, wanted, strict=True):
         _expect(expr.type, type)
 
 
-def _fields(type: ty.CudaType, variant: int | None) -> list[ty.CudaType]:
-    if isinstance(type, ty.Enum) and variant is not None and variant < len(type.variants):
+def _fields(type: cu.CudaType, variant: int | None) -> list[cu.CudaType]:
+    if isinstance(type, cu.Enum) and variant is not None and variant < len(type.variants):
         return [field.type for field in type.variants[variant].fields]
-    if isinstance(type, ty.Struct) and variant is None and type.fields is not None:
+    if isinstance(type, cu.Struct) and variant is None and type.fields is not None:
         return [field.type for field in type.fields]
     raise _Broken(f"{type_text(type)} has no fields for variant {variant}")
 
 
-def _result(callee: ir.Function | ir.Intrinsic | ir.Expr, args: list[ir.Expr]) -> ty.CudaType:
+def _result(callee: ir.Function | ir.Intrinsic | ir.Expr, args: list[ir.Expr]) -> cu.CudaType:
     if isinstance(callee, ir.Function):
         _expect_all(args, [param.type for param in callee.params])
     if not isinstance(callee, ir.Expr):
         return callee.result
-    if not isinstance(callee.type, ty.FunctionPointer):
+    if not isinstance(callee.type, cu.FunctionPointer):
         raise _Broken("the callee is not a function pointer")
     _expect_all(args, callee.type.params)
     return callee.type.result
@@ -81,27 +81,27 @@ def _result(callee: ir.Function | ir.Intrinsic | ir.Expr, args: list[ir.Expr]) -
 def _check_binary(node: ir.Binary) -> None:
     left, right = node.left.type, node.right.type
     if node.op in ("<<", ">>"):
-        _require(isinstance(left, ty.Int) and isinstance(right, ty.Int), "a shift of non-integers")
+        _require(isinstance(left, cu.Int) and isinstance(right, cu.Int), "a shift of non-integers")
     else:
         _expect(right, left)
     allowed: tuple[type, ...]
     if node.op in ir.COMPARISONS:
         allowed = _SCALARS
     elif node.op in ("&&", "||"):
-        allowed = (ty.Bool,)
+        allowed = (cu.Bool,)
     elif node.op in ("&", "|", "^", "<<", ">>"):
-        allowed = (ty.Int, ty.Bool)
+        allowed = (cu.Int, cu.Bool)
     else:
-        allowed = (ty.Int, ty.Float) if node.op in ("+", "-", "*", "/", "%") else ()
+        allowed = (cu.Int, cu.Float) if node.op in ("+", "-", "*", "/", "%") else ()
     _require(isinstance(left, allowed), f"`{node.op}` on {type_text(left)}")
-    _expect(node.type, ty.BOOL if node.op in ir.COMPARISONS else left)
+    _expect(node.type, cu.BOOL if node.op in ir.COMPARISONS else left)
 
 
 def _check_aggregate(node: ir.Aggregate) -> None:
     type = node.type
-    if isinstance(type, ty.Array):
+    if isinstance(type, cu.Array):
         _expect_all(node.parts, [type.element] * type.length)
-    elif isinstance(type, ty.Struct) and type.kind == "union":
+    elif isinstance(type, cu.Struct) and type.kind == "union":
         _require(node.variant is not None, "a union's value names no field")
         _expect_all(node.parts, _fields(type, None)[node.variant :][:1])
     else:
@@ -110,49 +110,49 @@ def _check_aggregate(node: ir.Aggregate) -> None:
 
 def _check_types(node: walk.Node) -> None:
     type = node.type
-    if type is ty.VOID:
+    if type is cu.VOID:
         raise _Broken(f"a {node.__class__.__name__} has no type")
     match node:
         case ir.Load():
             _expect(type, node.place.type)
         case ir.Const():
             _require(isinstance(type, _SCALARS), "a constant that is not a scalar")
-            if isinstance(type, ty.Int):
+            if isinstance(type, cu.Int):
                 _require(type.min <= node.value <= type.max, "a constant out of range")
         case ir.Binary():
             _check_binary(node)
         case ir.Deref():
-            _expect(node.pointer.type, ty.Pointer(type))
+            _expect(node.pointer.type, cu.Pointer(type))
         case ir.AddressOf():
-            _expect(type, ty.Pointer(node.place.type))
+            _expect(type, cu.Pointer(node.place.type))
         case ir.Member():
             fields = _fields(node.base.type, node.variant)
             _require(node.index < len(fields), "no such field")
             _expect(type, fields[node.index])
         case ir.Element():
-            if not isinstance(node.base.type, ty.Array):
+            if not isinstance(node.base.type, cu.Array):
                 raise _Broken("an element of what is not an array")
             _expect(type, node.base.type.element)
-            _require(isinstance(node.index.type, ty.Int), "an index that is not an integer")
+            _require(isinstance(node.index.type, cu.Int), "an index that is not an integer")
         case ir.Unary():
             _expect(type, node.operand.type)
         case ir.Cast():
             both = isinstance(type, _SCALARS) and isinstance(node.operand.type, _SCALARS)
             _require(both, "a cast that is not between scalars")
         case ir.Select():
-            _expect_all([node.condition, node.then, node.otherwise], [ty.BOOL, type, type])
+            _expect_all([node.condition, node.then, node.otherwise], [cu.BOOL, type, type])
         case ir.Offset():
-            _require(isinstance(type, ty.Pointer), "an offset of what is not a pointer")
-            _require(isinstance(node.index.type, ty.Int), "an offset that is not an integer")
+            _require(isinstance(type, cu.Pointer), "an offset of what is not a pointer")
+            _require(isinstance(node.index.type, cu.Int), "an offset that is not an integer")
             _expect(node.pointer.type, type)
         case ir.Aggregate():
             _check_aggregate(node)
         case ir.Repeat():
-            if not isinstance(type, ty.Array):
+            if not isinstance(type, cu.Array):
                 raise _Broken("a repetition that is not an array")
             _expect(node.value.type, type.element)
         case ir.Discriminant():
-            if not isinstance(node.place.type, ty.Enum):
+            if not isinstance(node.place.type, cu.Enum):
                 raise _Broken("the discriminant of what is not an enum")
             _expect(type, node.place.type.tag)
         case ir.Apply():
@@ -172,7 +172,7 @@ class _Verifier:
 
     def declare(self, local: ir.Local) -> None:
         _require(local not in self._declared, f"`{local.name}` is declared twice")
-        _require(local.type is not ty.VOID, f"`{local.name}` has no type")
+        _require(local.type is not cu.VOID, f"`{local.name}` has no type")
         self._declared.add(local)
         self._visible[local] = None
 
@@ -216,16 +216,16 @@ class _Verifier:
                     self._nodes(stmt.target)
                     _expect(result, stmt.target.type)
             case ir.If():
-                _expect(stmt.condition.type, ty.BOOL)
+                _expect(stmt.condition.type, cu.BOOL)
                 self.block(stmt.then)
                 self.block(stmt.otherwise)
             case ir.Block() | ir.Loop():
                 for condition in walk.evaluated(stmt):
-                    _expect(condition.type, ty.BOOL)
+                    _expect(condition.type, cu.BOOL)
                 self._labelled(stmt)
             case ir.For():
                 type = stmt.variable.type
-                _expect_all([stmt.start, stmt.condition, stmt.step], [type, ty.BOOL, type])
+                _expect_all([stmt.start, stmt.condition, stmt.step], [type, cu.BOOL, type])
                 self._counters.add(stmt.variable)
                 self._labelled(stmt)
                 del self._visible[stmt.variable]
@@ -234,6 +234,6 @@ class _Verifier:
             case ir.Continue():
                 _require(self._enclosing.get(stmt.label, False), "a continue outside its loop")
             case ir.Return():
-                _expect(ty.VOID if stmt.value is None else stmt.value.type, self._function.result)
+                _expect(cu.VOID if stmt.value is None else stmt.value.type, self._function.result)
             case ir.CheckIndex():
-                _expect_all([stmt.index, stmt.length], [ty.U64, ty.U64])
+                _expect_all([stmt.index, stmt.length], [cu.U64, cu.U64])

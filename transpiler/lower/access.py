@@ -11,7 +11,7 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Place
 from rs2cu.transpiler.lower.machine import element_of
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
 
 def read(place: Place) -> ir.Expr:
@@ -19,7 +19,7 @@ def read(place: Place) -> ir.Expr:
     if place.at is None:
         return v.NOTHING
     known = v.constant_at(place.at)
-    is_small = not isinstance(place.at.type, m.Array | m.Struct | m.Enum) or m.is_wide(
+    is_small = not isinstance(place.at.type, cu.Array | cu.Struct | cu.Enum) or cu.is_wide(
         place.at.type
     )
     return known if known is not None and is_small else v.load(place.at)
@@ -27,14 +27,14 @@ def read(place: Place) -> ir.Expr:
 
 def hold(b: Builder, value: ir.Expr, ty: Ty, span: Span) -> Place:
     """A place from which the value can be read."""
-    return Place(ty, None if value.type is m.VOID else b.place_with(value, span))
+    return Place(ty, None if value.type is cu.VOID else b.place_with(value, span))
 
 
 def parts_of(b: Builder, value: ir.Expr, span: Span) -> list[ir.Expr]:
     """The machine fields of a struct value."""
     if isinstance(value, ir.Aggregate):
         return value.parts
-    assert isinstance(value.type, m.Struct) and value.type.fields
+    assert isinstance(value.type, cu.Struct) and value.type.fields
     whole = b.place_with(value, span)
     return [v.load(ir.Member(f.type, whole, i)) for i, f in enumerate(value.type.fields)]
 
@@ -64,7 +64,7 @@ def field(b: Builder, place: Place, variant: int, position: int, span: Span) -> 
     slot = b.machine.slot(place.type, variant, position, span)
     at = None if slot is None else place.at
     if at is not None and slot is not None and not has_attribute(place.type, "transparent"):
-        number = variant if isinstance(at.type, m.Enum) else None
+        number = variant if isinstance(at.type, cu.Enum) else None
         at = ir.Member(b.machine.type(ty, span), at, slot, number)
     return Place(ty, at, None, None, place.owner, (*place.path, (variant, position)))
 
@@ -78,7 +78,7 @@ def element(b: Builder, place: Place, index: ir.Expr, span: Span) -> Place:
     ty = element_of(place.type)
     machine = b.machine.sized(ty, span)
     at: ir.Place | None = None
-    if machine is not m.VOID:
+    if machine is not cu.VOID:
         if place.at is not None:
             at = ir.Element(machine, place.at, index)
         else:
@@ -93,7 +93,7 @@ def first_element(b: Builder, place: Place, span: Span, const: bool = False) -> 
     if place.data is not None:
         return place.data
     ty = element_of(place.type)
-    pointer = m.Pointer(b.machine.sized(ty, span), const)
+    pointer = cu.Pointer(b.machine.sized(ty, span), const)
     if place.at is None:
         return ir.Const(pointer, b.machine.align(ty, span))
     return v.address_of(ir.Element(pointer.inner, place.at, v.usize(0)), pointer)
@@ -103,9 +103,9 @@ def discriminant(b: Builder, place: Place) -> ir.Expr:
     """An enum's discriminant, as its tag's type."""
     if place.at is None:
         adt = place.type.head
-        return ir.Const(m.I64, b.machine.discriminant(adt, 0) if adt.variants else 0)
+        return ir.Const(cu.I64, b.machine.discriminant(adt, 0) if adt.variants else 0)
     enum = place.at.type
-    assert isinstance(enum, m.Enum)
+    assert isinstance(enum, cu.Enum)
     known = v.constant_at(place.at)
     if isinstance(known, ir.Aggregate) and known.variant is not None:
         return ir.Const(enum.tag, enum.variants[known.variant].discriminant)
@@ -122,21 +122,21 @@ def is_variant(b: Builder, place: Place, variant: int) -> ir.Expr:
 def aggregate(b: Builder, ty: Ty, variant: int, parts: Sequence[ir.Expr], span: Span) -> ir.Expr:
     """A value from all its Rust fields or elements, in declared order."""
     machine = b.machine.sized(ty, span)
-    stored = [part for part in parts if part.type is not m.VOID]
-    if machine is m.VOID:
+    stored = [part for part in parts if part.type is not cu.VOID]
+    if machine is cu.VOID:
         return v.NOTHING
     if has_attribute(ty, "transparent"):
         return stored[0]
-    return ir.Aggregate(machine, stored, variant if isinstance(machine, m.Enum) else None)
+    return ir.Aggregate(machine, stored, variant if isinstance(machine, cu.Enum) else None)
 
 
-def undefined(ty: m.CudaType) -> ir.Expr:
-    return v.NOTHING if ty is m.VOID else ir.Undefined(ty)
+def undefined(ty: cu.CudaType) -> ir.Expr:
+    return v.NOTHING if ty is cu.VOID else ir.Undefined(ty)
 
 
-def zeroed(ty: m.CudaType) -> ir.Expr:
-    if isinstance(ty, m.Int | m.Pointer):
+def zeroed(ty: cu.CudaType) -> ir.Expr:
+    if isinstance(ty, cu.Int | cu.Pointer):
         return ir.Const(ty, 0)
-    if isinstance(ty, m.Float):
+    if isinstance(ty, cu.Float):
         return ir.Const(ty, 0.0)
-    return v.NOTHING if ty is m.VOID else v.FALSE if ty is m.BOOL else ir.Zeroed(ty)
+    return v.NOTHING if ty is cu.VOID else v.FALSE if ty is cu.BOOL else ir.Zeroed(ty)

@@ -19,20 +19,20 @@ from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder
 from rs2cu.transpiler.lower.global_assembly import dynamic_shared_address
 from rs2cu.transpiler.lower.launch_requirements import INLINE_PTX
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.layout import size_of
 
 """The name of every such intrinsic."""
 
 _LETTERS = {"reg16": "h", "reg32": "r", "reg64": "l"}
-_CARRIERS = {"h": m.U16, "r": m.U32, "l": m.U64, "q": m.U128, "f": m.F32, "d": m.F64}
+_CARRIERS = {"h": cu.U16, "r": cu.U32, "l": cu.U64, "q": cu.U128, "f": cu.F32, "d": cu.F64}
 
 
 def lower_assembly(b: Builder, types: Args, args: list[ir.Expr], span: Span) -> ir.Expr:
     template, operands, flags = (_text(arg, span) for arg in args[:3])
     if (address := dynamic_shared_address(b, template, operands, span)) is not None:
         wanted = b.machine.sized(types[1].args[0], span)
-        output = _converted(v.cast(address, m.U64), wanted, span, outward=True)
+        output = _converted(v.cast(address, cu.U64), wanted, span, outward=True)
         return access.aggregate(b, types[1], 0, [output], span)
     given, results = access.hold(b, args[3], types[0], span), iter(types[1].args)
     inputs = (access.field(b, given, 0, n, span) for n in range(len(types[0].args)))
@@ -70,7 +70,7 @@ def lower_assembly(b: Builder, types: Args, args: list[ir.Expr], span: Span) -> 
         if mode != "=":
             b.emit(ir.Assign(span, register, _converted(value, carrier, span)))
         constraint = f'"{"=" if mode == "=" else "+"}{letter}"(*'
-        written.append((number, constraint, ir.AddressOf(m.Pointer(carrier), register)))
+        written.append((number, constraint, ir.AddressOf(cu.Pointer(carrier), register)))
     b.emit(_statement(template, texts, written, read, flags, span))
     for store in stores:
         b.emit(store)
@@ -106,7 +106,7 @@ def _statement(
     keyword = "asm volatile" if "volatile" in flags else "asm"
     spelling = f"{keyword}({text} {' '.join(f': {each}'.rstrip() for each in sections)})"
     effect = ir.Effect.SYNC if "memory" in flags else ir.Effect.WRITES
-    intrinsic = ir.Intrinsic(INLINE_PTX, spelling, effect, m.VOID)
+    intrinsic = ir.Intrinsic(INLINE_PTX, spelling, effect, cu.VOID)
     return ir.Call(span, None, intrinsic, [value for _, _, value in registers])
 
 
@@ -117,26 +117,28 @@ def _quoted(text: str) -> str:
     return '"' + re.sub(r"\{(\d+)\}", r"{ \1 }", escaped) + '"'
 
 
-def _converted(value: ir.Expr, target: m.CudaType, span: Span, *, outward: bool = False) -> ir.Expr:
+def _converted(
+    value: ir.Expr, target: cu.CudaType, span: Span, *, outward: bool = False
+) -> ir.Expr:
     """The same bits, into a register or `outward` from one. A narrower integer is extended."""
     rust, register = (target, value.type) if outward else (value.type, target)
-    if not isinstance(rust, m.Int | m.Float | m.Pointer | m.Bool):
+    if not isinstance(rust, cu.Int | cu.Float | cu.Pointer | cu.Bool):
         raise SourceError("an operand of inline PTX must be a number or a pointer", span)
-    are_integers = isinstance(rust, m.Int | m.Bool) and isinstance(register, m.Int)
+    are_integers = isinstance(rust, cu.Int | cu.Bool) and isinstance(register, cu.Int)
     spare = size_of(register) - size_of(rust)
     if spare < 0 or (spare and not are_integers):
         sizes = f"{8 * size_of(rust)} and {8 * size_of(register)} bits"
         raise SourceError(f"an operand and its register have different widths: {sizes}", span)
-    if target is m.BOOL:
+    if target is cu.BOOL:
         return v.binary("!=", value, access.zeroed(register))
-    if rust != register and (isinstance(rust, m.Float) or isinstance(register, m.Float)):
+    if rust != register and (isinstance(rust, cu.Float) or isinstance(register, cu.Float)):
         return fold(ir.Bitcast(target, value))
     return v.cast(value, target)
 
 
 def _number(value: ir.Expr, span: Span) -> str:
     known = v.constant(value)
-    if not isinstance(known, ir.Const) or not isinstance(known.type, m.Int):
+    if not isinstance(known, ir.Const) or not isinstance(known.type, cu.Int):
         raise SourceError("a constant operand of inline PTX must be an integer", span)
     return str(known.value)
 

@@ -17,7 +17,7 @@ from rs2cu.transpiler.lower import access, drops, patterns
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Destination, Place, Sink
 from rs2cu.transpiler.lower.operators import condition
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
 Action = Callable[[], None]
 
@@ -159,7 +159,7 @@ def lower_match(b: Builder, expr: tree.Match, destination: Destination) -> None:
 def _is_scalar_in_memory(place: Place) -> bool:
     at = place.at
     return (
-        at is not None and isinstance(at.type, m.Int) and not isinstance(at, ir.Local | ir.Global)
+        at is not None and isinstance(at.type, cu.Int) and not isinstance(at, ir.Local | ir.Global)
     )
 
 

@@ -22,7 +22,7 @@ from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.lower.machine import Machine
 from rs2cu.transpiler.lower.values import NOTHING, load
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
 if TYPE_CHECKING:
     from rs2cu.transpiler.lower.monomorphize import Instance, Instances
@@ -129,7 +129,7 @@ class Builder:
     def type_of(self, node: tree.Node) -> Ty:
         return self.instantiate(node.type, node.span)
 
-    def machine_of(self, node: tree.Node) -> m.CudaType:
+    def machine_of(self, node: tree.Node) -> cu.CudaType:
         return self.machine.sized(self.type_of(node), node.span)
 
     # Statements
@@ -152,7 +152,7 @@ class Builder:
     def panic_if(self, condition: ir.Expr, message: str, span: Span) -> None:
         self.emit(ir.If(span, condition, [ir.Report(span, "panic", (message,), [])], []))
 
-    def declare(self, ty: m.CudaType, span: Span, value: ir.Expr | None = None) -> ir.Local:
+    def declare(self, ty: cu.CudaType, span: Span, value: ir.Expr | None = None) -> ir.Local:
         local = ir.Local(ty, "")
         self.emit(ir.Let(span, local, value))
         return local
@@ -161,7 +161,7 @@ class Builder:
 
     def spill(self, value: ir.Expr, span: Span, position: int | None = None) -> ir.Expr:
         """The value as it is now, or as it was when the current list was `position` long."""
-        if value.type is m.VOID:
+        if value.type is cu.VOID:
             return NOTHING
         local = ir.Local(value.type, "")
         self.constants.add(local)

@@ -14,7 +14,7 @@ from rs2cu.transpiler.lower import access, drops
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder
 from rs2cu.transpiler.lower.machine import element_of
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
 Values = list[ir.Expr]
 Builtin = Callable[[Builder, Args, Values, Span], ir.Expr]
@@ -44,7 +44,7 @@ def _transmute(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     value, machine = args[0], b.machine.sized(target, span)
     if value.type == machine:
         return value
-    if any(isinstance(machine, k) and isinstance(value.type, k) for k in (m.Int, m.Pointer)):
+    if any(isinstance(machine, k) and isinstance(value.type, k) for k in (cu.Int, cu.Pointer)):
         return v.cast(value, machine)
     return fold(ir.Bitcast(machine, value))
 
@@ -61,14 +61,14 @@ def _unreachable(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
 
 def _discriminant(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     if adt_kind(types[0]) != "enum":
-        return ir.Const(m.I64, 0)
+        return ir.Const(cu.I64, 0)
     adt = types[0].head
     tag = access.discriminant(b, access.pointee(b, args[0], types[0], span))
     values = (b.machine.discriminant(adt, variant.index) for variant in adt.variants)
-    if tag.type.size > 8 and not all(m.I64.min <= value <= m.I64.max for value in values):
+    if tag.type.size > 8 and not all(cu.I64.min <= value <= cu.I64.max for value in values):
         message = f"this needs the discriminants of `{adt.name}`, which do not fit in `i64`"
         raise Unsupported(message, span, help="compare its values with `match`, or cast them")
-    return v.cast(tag, m.I64)
+    return v.cast(tag, cu.I64)
 
 
 def _read(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
@@ -114,10 +114,10 @@ def _vprintf(b: Builder, types: Args, args: list[ir.Expr], span: Span) -> ir.Exp
 
 def _shared(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     machine = b.machine.sized(types[0], span)
-    if machine is m.VOID:
-        return ir.Const(m.Pointer(machine), b.machine.align(types[0], span))
+    if machine is cu.VOID:
+        return ir.Const(cu.Pointer(machine), b.machine.align(types[0], span))
     storage = ir.Global(machine, "shared", None, mutable=True, space="shared", per_call_site=True)
-    return ir.AddressOf(m.Pointer(machine), storage)
+    return ir.AddressOf(cu.Pointer(machine), storage)
 
 
 BUILTINS: dict[str, Builtin] = {

@@ -9,7 +9,7 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
 
 def lower_cast(b: Builder, expr: tree.Cast) -> ir.Expr:
@@ -17,7 +17,7 @@ def lower_cast(b: Builder, expr: tree.Cast) -> ir.Expr:
     if isinstance(expr.operand, tree.Construct) and source.kind == "adt" and target.kind == "int":
         # No layout is needed, so an enum's own discriminants can say `Self::A as u8 + 1`.
         tag = b.machine.discriminant(source.head, expr.operand.variant)
-        return v.cast(ir.Const(m.I128, tag), b.machine_of(expr))
+        return v.cast(ir.Const(cu.I128, tag), b.machine_of(expr))
     value = b.value(expr.operand)
     if source == target:
         return value
@@ -32,7 +32,7 @@ def lower_cast(b: Builder, expr: tree.Cast) -> ir.Expr:
     if source.kind == "adt":
         if isinstance(value, ir.Aggregate) and value.variant is not None:
             tag = b.machine.discriminant(source.head, value.variant)
-            return v.cast(ir.Const(m.I128, tag), machine)
+            return v.cast(ir.Const(cu.I128, tag), machine)
         return v.cast(access.discriminant(b, access.hold(b, value, source, span)), machine)
     if source.kind in POINTERS and target.kind in POINTERS:
         thin = b.machine.thin_pointer(target, span)

@@ -10,12 +10,12 @@ from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.lower.machine import Machine
 from rs2cu.transpiler.lower.monomorphize import Instances
 from rs2cu.transpiler.resolve.defs import ConstDef
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
 
 def _integers(value: ir.Expr) -> list[int] | None:
     """The elements of an array of integers."""
-    if not (isinstance(value.type, m.Array) and isinstance(value.type.element, m.Int)):
+    if not (isinstance(value.type, cu.Array) and isinstance(value.type.element, cu.Int)):
         return None
     parts = value.parts if isinstance(value, ir.Aggregate) else []
     if isinstance(value, ir.Repeat):

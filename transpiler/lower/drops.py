@@ -19,7 +19,7 @@ from rs2cu.transpiler.lower import access
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Owned, Place, Scope, Step
 from rs2cu.transpiler.lower.invoke import invoke
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
 MAX_TRACKED_ELEMENTS = 16
 
@@ -64,7 +64,7 @@ def own(b: Builder, place: Place, home: Scope, span: Span) -> Place:
         return place
     owned = Owned(place)
     for path in _movable_parts(b, place.type, span):
-        owned.flags[path] = ir.Local(m.BOOL, "needs_drop")
+        owned.flags[path] = ir.Local(cu.BOOL, "needs_drop")
         home.stmts.append(ir.Let(span, owned.flags[path], v.FALSE))
     home.owned.append(owned)
     return Place(place.type, place.at, None, None, owned)
@@ -116,7 +116,7 @@ def take(b: Builder, place: Place, span: Span) -> ir.Expr:
 
 def store(b: Builder, value: ir.Expr, ty: Ty, home: Scope, span: Span) -> Place:
     """Puts a value in a new place that lives as long as `home`."""
-    local = None if value.type is m.VOID else ir.Local(value.type, "")
+    local = None if value.type is cu.VOID else ir.Local(value.type, "")
     if local is not None and home.stmts is b.stmts:
         b.emit(ir.Let(span, local, value))
     elif local is not None:
@@ -186,7 +186,7 @@ def drop(b: Builder, place: Place, span: Span) -> None:
     if not b.concrete.needs_drop(ty, span):
         return
     if ty.kind in ("array", "slice"):
-        index = ir.Local(m.U64, "i")
+        index = ir.Local(cu.U64, "i")
         with b.nested() as body:
             drop(b, access.element(b, place, v.load(index), span), span)
         more = v.binary("<", v.load(index), access.length_of(place))

@@ -23,10 +23,10 @@ from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder
 from rs2cu.transpiler.lower.monomorphize import Instance, Instances
 from rs2cu.transpiler.resolve.defs import FnDef
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.signature import Parameter, Signature
 
-MISSING_LENGTH = ir.Intrinsic("missing_length", "0ull", ir.Effect.PURE, m.U64)
+MISSING_LENGTH = ir.Intrinsic("missing_length", "0ull", ir.Effect.PURE, cu.U64)
 """Stands for the length of a slice that is passed as a bare pointer."""
 
 
@@ -38,7 +38,7 @@ class Entry:
     signature: Signature
     with_lengths: bool
 
-    def add(self, machine: m.CudaType, name: str) -> ir.Expr:
+    def add(self, machine: cu.CudaType, name: str) -> ir.Expr:
         """One CUDA parameter, which the caller describes in `signature.params`."""
         local = ir.Local(machine, name, is_user=True)
         self.builder.instance.function.params.append(local)
@@ -53,7 +53,7 @@ class Entry:
         """
         b = self.builder
         machine = b.machine.sized(ty, span)
-        if machine is m.VOID:
+        if machine is cu.VOID:
             return v.NOTHING
         if ty.kind in POINTERS:
             return self._pointer(name, ty, span)
@@ -63,8 +63,8 @@ class Entry:
             return access.aggregate(b, ty, 0, parts, span)
         self._verify_plain(name, ty, span)
         self.signature.params.append(Parameter(name, show(ty), "value", machine))
-        if machine is m.BOOL:
-            return v.binary("!=", self.add(m.I32, name), ir.Const(m.I32, 0))
+        if machine is cu.BOOL:
+            return v.binary("!=", self.add(cu.I32, name), ir.Const(cu.I32, 0))
         return self.add(machine, name)
 
     def _pointer(self, name: str, ty: Ty, span: Span) -> ir.Expr:
@@ -83,9 +83,9 @@ class Entry:
         data = self.add(replace(pointer, restrict=not may_alias), name)
         data.type = pointer
         if self.with_lengths:
-            length = self.add(m.U64, f"{name}_len")
+            length = self.add(cu.U64, f"{name}_len")
         else:
-            length = ir.Apply(m.U64, MISSING_LENGTH, [])
+            length = ir.Apply(cu.U64, MISSING_LENGTH, [])
         return ir.Aggregate(b.machine.type(ty, span), [data, length])
 
     def _verify_plain(self, name: str, ty: Ty, span: Span) -> None:
@@ -111,7 +111,7 @@ def lower_kernel(
 ) -> ir.Kernel:
     def lower(b: Builder) -> None:
         body = unit.concrete.bodies.of(item)
-        if b.machine_of(body.value) is not m.VOID:
+        if b.machine_of(body.value) is not cu.VOID:
             where = (item.node.result or item.node).span
             raise SourceError("a kernel cannot return a value", where, help="write it to a slice")
         entry = Entry(b, signature, with_lengths)

@@ -12,19 +12,19 @@ from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Handlers
 from rs2cu.transpiler.lower.invoke import call, invoke
 from rs2cu.transpiler.lower.places import operands, place_of
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
 
 def _literal(b: Builder, expr: tree.Lit) -> ir.Expr:
     machine, value = b.machine_of(expr), expr.value
     if isinstance(value, bytes):
         return b.unit.text(value, machine)
-    if isinstance(machine, m.Float):
+    if isinstance(machine, cu.Float):
         digits = str(value)
         magnitude = float_literal(digits.lstrip("-"), machine)
         return ir.Const(machine, -magnitude if digits.startswith("-") else magnitude)
     assert isinstance(value, int)
-    if isinstance(machine, m.Int):
+    if isinstance(machine, cu.Int):
         return ir.Const(machine, machine.wrap(value), hexadecimal=expr.span.text.startswith("0x"))
     return ir.Const(machine, value)
 
@@ -33,7 +33,7 @@ def _const_param(b: Builder, expr: tree.ConstParam) -> ir.Expr:
     value, machine = b.instantiate(expr.param, expr.span), b.machine_of(expr)
     if value.kind != "shape":
         return ir.Const(machine, value.head)
-    if not isinstance(machine, m.Array):
+    if not isinstance(machine, cu.Array):
         return v.NOTHING
     return ir.Aggregate(machine, [ir.Const(machine.element, each.head) for each in value.args])
 
@@ -89,7 +89,7 @@ def _repeat(b: Builder, expr: tree.Repeat) -> ir.Expr:
     if b.type_of(expr).args[1].head == 0 and not is_constant:
         with drops.scope(b, expr.span) as scope:
             drops.store(b, value, b.type_of(expr.value), scope, expr.span)
-    return v.NOTHING if machine is m.VOID else ir.Repeat(machine, value)
+    return v.NOTHING if machine is cu.VOID else ir.Repeat(machine, value)
 
 
 def _call(b: Builder, expr: tree.Call) -> ir.Expr:

@@ -13,7 +13,7 @@ from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder
 from rs2cu.transpiler.resolve.defs import FnDef
 from rs2cu.transpiler.syntax.attributes import string_value
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
 _MODULES = {"__nv_": "core::gpu::libdevice", "llvm.": "core::gpu::llvm"}
 
@@ -50,7 +50,7 @@ def _is_alike(b: Builder, actual: Ty, written: Ty, span: Span) -> bool:
     if actual.kind == written.kind == "int":
         return ours.size == theirs.size
     if actual.kind in POINTERS:
-        return isinstance(theirs, m.Pointer)
+        return isinstance(theirs, cu.Pointer)
     return ours is theirs
 
 

@@ -13,13 +13,13 @@ from rs2cu.transpiler.lower import access, drops, patterns
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Sink
 from rs2cu.transpiler.lower.invoke import invoke
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
 
 def parameter(b: Builder, ty: Ty, name: str, span: Span) -> ir.Local | None:
     """Adds a parameter to the function, unless it is zero-sized."""
     machine = b.machine.sized(ty, span)
-    if machine is m.VOID:
+    if machine is cu.VOID:
         return None
     b.instance.function.params.append(ir.Local(machine, name))
     return b.instance.function.params[-1]
@@ -46,8 +46,8 @@ def lower_function(b: Builder, params: Sequence[tree.Pattern], value: tree.Expr)
 def lower_result(b: Builder, value: tree.Expr) -> None:
     returns = b.instance.function.result = b.machine_of(value)
     with drops.scope(b, value.span):
-        b.into(value, Sink.FORGET if returns is m.VOID else Sink.RETURN)
-        if returns is not m.VOID and not b.has_left:
+        b.into(value, Sink.FORGET if returns is cu.VOID else Sink.RETURN)
+        if returns is not cu.VOID and not b.has_left:
             b.emit(ir.Unreachable(value.span))
 
 
@@ -82,5 +82,5 @@ def lower_forwarder(b: Builder, callee: Ty, span: Span) -> None:
     b.instance.function.result = b.machine.sized(result, span)
     with drops.scope(b, span):
         value = invoke(b, callee, args, span)
-    if value.type is not m.VOID:
+    if value.type is not cu.VOID:
         b.emit(ir.Return(span, value))

@@ -14,7 +14,7 @@ from rs2cu.transpiler.lower.builder import Builder
 from rs2cu.transpiler.resolve.defs import FnDef, VariantDef
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.tokens import Token
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
 
 def invoke(b: Builder, callee: Ty, args: Sequence[ir.Expr], span: Span) -> ir.Expr:
@@ -62,11 +62,11 @@ def call(
     args: Sequence[ir.Expr],
     result: Ty,
     span: Span,
-    returns: m.CudaType | None = None,
+    returns: cu.CudaType | None = None,
 ) -> ir.Expr:
     machine = returns or b.machine.sized(result, span)
-    target = None if machine is m.VOID else b.declare(machine, span)
-    b.emit(ir.Call(span, target, callee, [arg for arg in args if arg.type is not m.VOID]))
+    target = None if machine is cu.VOID else b.declare(machine, span)
+    b.emit(ir.Call(span, target, callee, [arg for arg in args if arg.type is not cu.VOID]))
     if result == NEVER:
         b.emit(ir.Unreachable(span))
     if target is None:
@@ -112,13 +112,13 @@ def _intrinsic(
     wanted = returns = b.machine.sized(result, span)
     if "{f}" in spelling:
         first = next(iter(types.values()))
-        spelling = spelling.replace("{f}", "" if first is m.F64 else "f")
-        if first in (m.F16, m.BF16):
-            args = [v.cast(arg, m.F32) if arg.type is first else arg for arg in args]
-            returns = m.F32 if returns is first else returns
+        spelling = spelling.replace("{f}", "" if first is cu.F64 else "f")
+        if first in (cu.F16, cu.BF16):
+            args = [v.cast(arg, cu.F32) if arg.type is first else arg for arg in args]
+            returns = cu.F32 if returns is first else returns
     intrinsic = ir.Intrinsic(
         function.name, spelling, ir.Effect[effect.text.upper()], returns, types
     )
-    if intrinsic.effect is ir.Effect.PURE and returns is not m.VOID:
+    if intrinsic.effect is ir.Effect.PURE and returns is not cu.VOID:
         return v.cast(ir.Apply(returns, intrinsic, list(args)), wanted)
     return v.cast(call(b, intrinsic, args, result, span, returns), wanted)

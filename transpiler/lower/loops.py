@@ -10,7 +10,7 @@ from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.branches import conjuncts, decide
 from rs2cu.transpiler.lower.builder import Builder, Destination, Exit, Sink
 from rs2cu.transpiler.lower.invoke import invoke
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
 
 def _enter(b: Builder, target: tree.Target, destination: Destination) -> Exit:
@@ -95,4 +95,4 @@ def _unroll(b: Builder, expr: tree.Loop | tree.For) -> int | None:
     if expr.unroll is None:
         return None
     count: int = b.concrete.instantiate(expr.unroll, b.instance.args, expr.span).head
-    return min(count, m.I32.max)
+    return min(count, cu.I32.max)

@@ -22,13 +22,13 @@ from rs2cu.transpiler.check.types import (
 )
 from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.resolve.defs import AdtDef
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.tiles import TileType
 from rs2cu.typemap.layout import align_of, size_of
 
 MAX_FIELDS = 50_000
 MAX_SCALARS = 1 << 28
-_TAGS = (m.U8, m.I8, m.U16, m.I16, m.U32, m.I32, m.U64, m.I64)
+_TAGS = (cu.U8, cu.I8, cu.U16, cu.I16, cu.U32, cu.I32, cu.U64, cu.I64)
 
 
 def element_of(ty: Ty) -> Ty:
@@ -38,13 +38,13 @@ def element_of(ty: Ty) -> Ty:
 class Machine:
     def __init__(self, concrete: Concrete) -> None:
         self._concrete = concrete
-        self._types: dict[Ty, m.CudaType] = {}
+        self._types: dict[Ty, cu.CudaType] = {}
         self._empty: dict[Ty, bool | None] = {}
-        self._wide: dict[tuple[m.Pointer, bool], m.Struct] = {}
+        self._wide: dict[tuple[cu.Pointer, bool], cu.Struct] = {}
         self._extents: dict[Ty, tuple[int, int]] = {}
         self._slots: dict[tuple[Ty, int], list[int | None]] = {}
 
-    def type(self, ty: Ty, span: Span) -> m.CudaType:
+    def type(self, ty: Ty, span: Span) -> cu.CudaType:
         found = self._types.get(ty)
         if found is None:
             known = len(self._types)
@@ -100,41 +100,41 @@ class Machine:
         own = repr_of(ty.head).align if ty.kind == "adt" else 1
         return max([own, *(self.align(part, span) for part in self._concrete.contents(ty, span))])
 
-    def sized(self, ty: Ty, span: Span) -> m.CudaType:
+    def sized(self, ty: Ty, span: Span) -> cu.CudaType:
         """The machine type, where its layout has to be known."""
         machine = self.type(ty, span)
-        if ty.kind == "registered" and isinstance(machine, m.Struct) and machine.fields is None:
+        if ty.kind == "registered" and isinstance(machine, cu.Struct) and machine.fields is None:
             hint = "define it in Rust, or use it only behind a reference or pointer"
             raise SourceError(f"the layout of `{machine.name}` is not known", span, help=hint)
         return machine
 
-    def thin_pointer(self, ty: Ty, span: Span) -> m.Pointer:
+    def thin_pointer(self, ty: Ty, span: Span) -> cu.Pointer:
         """A pointer type's address part: for a slice, that of its first element."""
         target = ty.args[0]
         const = ty.kind == "ptr" or (ty.kind == "ref" and not self._concrete.has_cell(target, span))
         if target.kind in UNSIZED:
-            return m.Pointer(self.sized(element_of(target), span), const)
-        return m.Pointer(self.type(target, span), const)
+            return cu.Pointer(self.sized(element_of(target), span), const)
+        return cu.Pointer(self.type(target, span), const)
 
-    def _build(self, ty: Ty, span: Span) -> m.CudaType:
+    def _build(self, ty: Ty, span: Span) -> cu.CudaType:
         if ty.kind in ("int", "float", "bool", "char"):
-            return m.SCALARS[ty.head or ty.kind]
+            return cu.SCALARS[ty.head or ty.kind]
         if ty.kind in POINTERS:
             pointer = self.thin_pointer(ty, span)
             kind = ty.args[0].kind
             return self._slice(pointer, kind == "str") if kind in UNSIZED else pointer
         if self.is_empty(ty, span):
-            return m.VOID
+            return cu.VOID
         self._extent(ty, span)
         match ty.kind:
             case "registered":
-                machine: m.CudaType = ty.head
+                machine: cu.CudaType = ty.head
                 return machine
             case "array":
-                return m.Array(self.sized(ty.args[0], span), ty.args[1].head)
+                return cu.Array(self.sized(ty.args[0], span), ty.args[1].head)
             case "fnptr":
                 *params, result = (self.sized(part, span) for part in ty.args)
-                return m.FunctionPointer(tuple(p for p in params if p is not m.VOID), result)
+                return cu.FunctionPointer(tuple(p for p in params if p is not cu.VOID), result)
             case "adt" if has_attribute(ty, "tile"):
                 return self._tile(ty, span)
             case "adt" if has_attribute(ty, "transparent"):
@@ -146,13 +146,13 @@ class Machine:
         message = f"a value of the unsized type `{show(ty)}` is not supported here"
         raise Unsupported(message, span, help="keep slices directly behind a reference")
 
-    def _slice(self, pointer: m.Pointer, is_text: bool) -> m.Struct:
+    def _slice(self, pointer: cu.Pointer, is_text: bool) -> cu.Struct:
         if (pointer, is_text) not in self._wide:
-            fields = [m.Field("ptr", pointer), m.Field("len", m.U64)]
-            self._wide[pointer, is_text] = m.Struct("Slice", fields, "str" if is_text else "slice")
+            fields = [cu.Field("ptr", pointer), cu.Field("len", cu.U64)]
+            self._wide[pointer, is_text] = cu.Struct("Slice", fields, "str" if is_text else "slice")
         return self._wide[pointer, is_text]
 
-    def _tile(self, ty: Ty, span: Span) -> m.CudaType:
+    def _tile(self, ty: Ty, span: Span) -> cu.CudaType:
         element, shape = self.sized(ty.args[0], span), tuple([e.head for e in ty.args[1].args])
         if any(extent < 1 or extent & extent - 1 for extent in shape):
             message = f"a tile's extents must be powers of two, but these are {list(shape)}"
@@ -171,17 +171,17 @@ class Machine:
             self._extents[ty] = fields, scalars
         return self._extents[ty]
 
-    def _struct(self, ty: Ty, span: Span) -> m.Struct:
+    def _struct(self, ty: Ty, span: Span) -> cu.Struct:
         if ty.kind == "adt":
             layout, adt = repr_of(ty.head), ty.head
-            struct = m.Struct(adt.name, None, adt.node.kind, tuple(map(show, ty.args)))
+            struct = cu.Struct(adt.name, None, adt.node.kind, tuple(map(show, ty.args)))
             struct.min_align, struct.pack = layout.align, layout.pack
             struct.from_library = adt.module.crate.is_library
             struct.doc = "" if struct.from_library else adt.node.doc
         elif ty.kind == "tuple":
-            struct = m.Struct("Tuple", None, "tuple")
+            struct = cu.Struct("Tuple", None, "tuple")
         else:
-            struct = m.Struct("Closure", None, "closure")
+            struct = cu.Struct("Closure", None, "closure")
         self._types[ty] = struct
         struct.fields = self._fields(ty, 0, span)
         if struct.pack is None:
@@ -192,7 +192,7 @@ class Machine:
         parts = self._concrete.contents(ty, span)
         return (self.align(part, span) for part in parts if self.is_empty(part, span))
 
-    def _fields(self, ty: Ty, variant: int, span: Span) -> list[m.Field]:
+    def _fields(self, ty: Ty, variant: int, span: Span) -> list[cu.Field]:
         if ty.kind == "closure":
             names = [
                 capture.place.span.text.strip("*").replace(".", "_") for capture in ty.head.captures
@@ -204,22 +204,22 @@ class Machine:
             if self.is_empty(field, span):
                 align = max(align, self.align(field, span))
             else:
-                fields.append(m.Field(name, self.sized(field, span), align))
+                fields.append(cu.Field(name, self.sized(field, span), align))
                 align = 1
         return fields
 
-    def _enum(self, ty: Ty, span: Span) -> m.Enum:
+    def _enum(self, ty: Ty, span: Span) -> cu.Enum:
         adt, layout = ty.head, repr_of(ty.head)
         values = [self.discriminant(adt, variant.index) for variant in adt.variants]
         if len(set(values)) < len(values):
             raise SourceError("a discriminant value is assigned more than once", adt.node.span)
         fitting = (tag for tag in _TAGS if all(tag.min <= value <= tag.max for value in values))
         if layout.integer:
-            tag = m.SCALARS[layout.integer]
+            tag = cu.SCALARS[layout.integer]
         else:
             tag = next(t for t in fitting if not layout.c or t.bits >= 32)
-        assert isinstance(tag, m.Int)
-        enum = m.Enum(adt.name, tag, [], tuple(map(show, ty.args)))
+        assert isinstance(tag, cu.Int)
+        enum = cu.Enum(adt.name, tag, [], tuple(map(show, ty.args)))
         enum.min_align, enum.from_library = layout.align, adt.module.crate.is_library
         enum.doc = "" if enum.from_library else adt.node.doc
         enum.niche = not (layout.c or layout.integer) and self._has_niche(ty, span)
@@ -227,7 +227,7 @@ class Machine:
         self._types[ty] = enum
         for variant, value in zip(adt.variants, values, strict=True):
             fields = self._fields(ty, variant.index, span)
-            enum.variants.append(m.Variant(variant.name, value, fields))
+            enum.variants.append(cu.Variant(variant.name, value, fields))
         return enum
 
     def _has_niche(self, ty: Ty, span: Span) -> bool:

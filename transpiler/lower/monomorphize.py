@@ -23,7 +23,7 @@ from rs2cu.transpiler.lower.exprs import HANDLERS
 from rs2cu.transpiler.lower.machine import Machine
 from rs2cu.transpiler.lower.statics import SpaceOf, key_of, placement
 from rs2cu.transpiler.resolve.defs import ConstDef, FnDef, ImplDef, StaticDef, TraitDef
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.layout import size_of
 
 MAX_INSTANCES = 50_000
@@ -59,7 +59,7 @@ class Instances:
         self.machine = machine
         self.bounds_checks: bool = bounds_checks
         self.builtins = BUILTINS
-        self._dynamic_shared = ir.Global(m.U8, "dynamic_shared", None, True, "dynamic_shared", 16)
+        self._dynamic_shared = ir.Global(cu.U8, "dynamic_shared", None, True, "dynamic_shared", 16)
         self._bodies = concrete.bodies
         self._instances: dict[Hashable, Instance] = {}
         self._complete: set[Instance] = set()
@@ -139,7 +139,7 @@ class Instances:
 
     def header(self, item: FnDef, args: Args) -> ir.Function:
         node, owner, name = item.node, item.owner, item.name
-        function = ir.Function(name, [], m.VOID, [], node.span)
+        function = ir.Function(name, [], cu.VOID, [], node.span)
         is_derived = isinstance(owner, ImplDef) and owner.derived
         if item.module.crate.is_library or is_derived:
             is_helper = node.attribute("helper") or (
@@ -162,7 +162,7 @@ class Instances:
     def closure(self, ty: Ty, caller: Instance, site: Span) -> ir.Function:
         def create() -> Instance:
             span = ty.head.span
-            function = ir.Function("closure", [], m.VOID, [], span)
+            function = ir.Function("closure", [], cu.VOID, [], span)
             function.inline = "always" if span.file.is_library else "closure"
             return Instance(
                 function,
@@ -192,7 +192,7 @@ class Instances:
 
     def _forwarder(self, ty: Ty, caller: Instance, site: Span) -> ir.Function:
         def create() -> Instance:
-            function = ir.Function(ty.head.name, [], m.VOID, [], site)
+            function = ir.Function(ty.head.name, [], cu.VOID, [], site)
             return Instance(
                 function,
                 (),
@@ -210,7 +210,7 @@ class Instances:
         self, body: Callable[[], tree.Body], args: Args, caller: Instance | None, site: Span
     ) -> ir.Expr:
         """Runs a constant's body at compile time."""
-        function = ir.Function("constant", [], m.VOID, [], site)
+        function = ir.Function("constant", [], cu.VOID, [], site)
         instance = Instance(
             function,
             args,
@@ -233,7 +233,7 @@ class Instances:
         except Diagnostic as error:
             self._explain(error, instance)
             raise
-        return v.NOTHING if function.result is m.VOID else result
+        return v.NOTHING if function.result is cu.VOID else result
 
     def constant(self, item: ConstDef, args: Args, caller: Instance | None, site: Span) -> ir.Expr:
         found = self.concrete.implementation(item, args, site)
@@ -246,11 +246,11 @@ class Instances:
             is_users = not item.module.crate.is_library
             doc = item.node.doc if is_users else ""
             if isinstance(value, ir.Const):
-                if is_users and not args and not isinstance(value.type, m.Pointer):
+                if is_users and not args and not isinstance(value.type, cu.Pointer):
                     named = ir.NamedConstant(item.name, doc)
                     return ir.Const(value.type, value.value, named, value.hexadecimal)
-            elif value.type is not m.VOID and not isinstance(value, ir.Undefined | ir.Zeroed):
-                is_table = isinstance(value, ir.Aggregate) and isinstance(value.type, m.Array)
+            elif value.type is not cu.VOID and not isinstance(value, ir.Undefined | ir.Zeroed):
+                is_table = isinstance(value, ir.Aggregate) and isinstance(value.type, cu.Array)
                 if is_table or size_of(value.type) > LARGEST_INLINE_CONSTANT:
                     return v.load(ir.Global(value.type, item.name, value, doc=doc))
             return value
@@ -261,7 +261,7 @@ class Instances:
         if item not in self._statics:
             ty = self.concrete.normalize(self.concrete.items.value_type(item), site)
             machine = self.machine.sized(ty, site)
-            if machine is m.VOID:
+            if machine is cu.VOID:
                 return None
             mutable = item.node.mutable or self.concrete.has_cell(ty, site)
             static = ir.Global(machine, item.name, None, mutable, doc=item.node.doc)
@@ -279,22 +279,24 @@ class Instances:
             static.value = self.evaluate(lambda: self._bodies.of(item), (), caller, site)
         return self._statics[item]
 
-    def text(self, data: bytes, pointer: m.CudaType) -> ir.Expr:
+    def text(self, data: bytes, pointer: cu.CudaType) -> ir.Expr:
         """A reference to a string or byte string."""
         if data not in self._texts:
             # An empty string still needs an address.
-            parts: list[ir.Expr] = [ir.Const(m.U8, byte) for byte in data or b"\0"]
-            array = m.Array(m.U8, len(parts))
+            parts: list[ir.Expr] = [ir.Const(cu.U8, byte) for byte in data or b"\0"]
+            array = cu.Array(cu.U8, len(parts))
             self._texts[data] = ir.Global(array, "text", ir.Aggregate(array, parts))
-        if isinstance(pointer, m.Pointer):
+        if isinstance(pointer, cu.Pointer):
             return v.address_of(self._texts[data], pointer)
-        start = ir.AddressOf(m.Pointer(m.U8, True), ir.Element(m.U8, self._texts[data], v.usize(0)))
+        start = ir.AddressOf(
+            cu.Pointer(cu.U8, True), ir.Element(cu.U8, self._texts[data], v.usize(0))
+        )
         return ir.Aggregate(pointer, [start, v.usize(len(data))])
 
     def dynamic_shared(self, align: int) -> ir.Expr:
         """The address of dynamic shared memory, which gets at least this alignment."""
         self._dynamic_shared.align = max(self._dynamic_shared.align, align)
-        return ir.AddressOf(m.Pointer(m.U8), self._dynamic_shared)
+        return ir.AddressOf(cu.Pointer(cu.U8), self._dynamic_shared)
 
     def type_id(self, ty: Ty) -> int:
         return self._type_ids.setdefault(ty, len(self._type_ids) + 1)

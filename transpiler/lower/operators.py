@@ -21,7 +21,7 @@ from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder
 from rs2cu.transpiler.lower.invoke import invoke
 from rs2cu.transpiler.lower.places import operands, place_of, repeatable
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
 _EXACT = {"+": add, "-": sub, "*": mul}
 _DIVISION_PANICS = {
@@ -69,7 +69,7 @@ def _is_address(ty: Ty) -> bool:
 
 def primitive(b: Builder, op: str, left: ir.Expr, right: ir.Expr, span: Span) -> ir.Expr:
     ty = left.type
-    if op in _DIVISION_PANICS and isinstance(ty, m.Int):
+    if op in _DIVISION_PANICS and isinstance(ty, cu.Int):
         by_zero, overflow = _DIVISION_PANICS[op]
         known = v.constant(right)
         divisor = known.value if isinstance(known, ir.Const) else None
@@ -88,7 +88,7 @@ def primitive(b: Builder, op: str, left: ir.Expr, right: ir.Expr, span: Span) ->
 
 def _verify_fits(op: str, left: ir.Expr | None, right: ir.Expr | None, span: Span) -> None:
     """In a constant's own expression, overflow is an error even in a release build."""
-    if isinstance(left, ir.Const) and isinstance(right, ir.Const) and isinstance(left.type, m.Int):
+    if isinstance(left, ir.Const) and isinstance(right, ir.Const) and isinstance(left.type, cu.Int):
         exact = _EXACT[op](left.value, right.value)
         if not left.type.min <= exact <= left.type.max:
             what = f"`{left.value} {op} {right.value}`"
@@ -111,8 +111,8 @@ def _short_circuit(b: Builder, expr: tree.Binary) -> ir.Expr:
     with b.nested() as effects:
         right = condition(b, expr.right)
     if not effects:
-        return ir.Binary(m.BOOL, expr.op, left, right)
-    result = b.declare(m.BOOL, span, left)
+        return ir.Binary(cu.BOOL, expr.op, left, right)
+    result = b.declare(cu.BOOL, span, left)
     undecided = v.load(result) if is_and else v.negate(v.load(result))
     b.emit(ir.If(span, undecided, [*effects, ir.Assign(span, result, right)], []))
     return v.load(result)

@@ -18,7 +18,7 @@ from rs2cu.transpiler.lower import access, drops
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Place
 from rs2cu.transpiler.lower.places import place_of
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
 MAX_ALTERNATIVES = 256
 
@@ -86,7 +86,7 @@ def _middle(b: Builder, pattern: tree.Elements, rest: tree.Bind, place: Place) -
     if rest.borrow is None and b.concrete.needs_drop(ty, span):
         message = "cannot move part of an array of values with destructors"
         raise Unsupported(message, rest.span, help="bind the elements one by one")
-    pointer = m.Pointer(b.machine.sized(ty, span), not rest.borrow)
+    pointer = cu.Pointer(b.machine.sized(ty, span), not rest.borrow)
     return access.pointee(b, v.cast(data, pointer), ty, span)
 
 
@@ -113,9 +113,9 @@ def _equals(b: Builder, place: Place, value: ir.Expr, span: Span) -> ir.Expr:
     """Compares with a constant, part by part."""
     if place.type.kind == "bool" and (known := v.truth(value)) is not None:
         return access.read(place) if known else v.negate(access.read(place))
-    if isinstance(value.type, m.Int | m.Float | m.Bool):
+    if isinstance(value.type, cu.Int | cu.Float | cu.Bool):
         return v.binary("==", access.read(place), value)
-    held = None if value.type is m.VOID else ir.Global(value.type, "constant", v.constant(value))
+    held = None if value.type is cu.VOID else ir.Global(value.type, "constant", v.constant(value))
     return _same(b, place, Place(place.type, held), span)
 
 
@@ -159,7 +159,7 @@ def declare(
     `at` is a local that is already declared."""
     span, ty = variable.span, b.instantiate(variable.type, variable.span)
     machine = b.machine.sized(ty, span)
-    if at is None and machine is not m.VOID:
+    if at is None and machine is not cu.VOID:
         at = ir.Local(machine, "")
         b.emit(ir.Let(span, at, value))
     if at is not None:

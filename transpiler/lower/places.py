@@ -15,7 +15,7 @@ from rs2cu.transpiler.lower import access, drops
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Place
 from rs2cu.transpiler.lower.invoke import invoke
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
 _CONSTANT_PARTS = (
     *(tree.Lit, tree.FnItem, tree.ConstRef, tree.ConstParam),
@@ -48,7 +48,7 @@ def _temporary(b: Builder, expr: tree.Expr, mutable: bool) -> Place:
     """A constant becomes a global, since Rust lets a borrow of one last for ever."""
     ty, span, value = b.type_of(expr), expr.span, b.value(expr)
     is_plain = not (mutable or b.concrete.needs_drop(ty, span) or b.concrete.has_cell(ty, span))
-    if is_plain and value.type is not m.VOID:
+    if is_plain and value.type is not cu.VOID:
         known = v.constant(value)
         if known is not None and isinstance(value, ir.Load):
             return Place(ty, value.place)
@@ -129,7 +129,7 @@ def _is_cheap(expr: ir.Expr, depth: int) -> bool:
                 place = place.base
             return isinstance(place, ir.Local)
         case ir.Cast():
-            return isinstance(expr.operand.type, m.Int) and _is_cheap(expr.operand, depth)
+            return isinstance(expr.operand.type, cu.Int) and _is_cheap(expr.operand, depth)
         case ir.Binary() if depth > 1 and expr.op not in "/%":
             return _is_cheap(expr.left, depth - 1) and _is_cheap(expr.right, depth - 1)
     return False

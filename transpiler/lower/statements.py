@@ -10,7 +10,7 @@ from rs2cu.transpiler.lower import access, branches, drops, loops, patterns
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Destination, Exit, Place, Sink
 from rs2cu.transpiler.lower.places import extend_temporaries
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
 BRANCHING = (tree.If, tree.Match, tree.Loop, tree.For)
 _LONG_TABLE = 256
@@ -54,7 +54,7 @@ def _deliver(b: Builder, value: ir.Expr, ty: Ty, destination: Destination, span:
 
 def _destination_for(b: Builder, expr: tree.Expr) -> Destination:
     machine = b.machine_of(expr)
-    return Sink.FORGET if machine is m.VOID else b.declare(machine, expr.span)
+    return Sink.FORGET if machine is cu.VOID else b.declare(machine, expr.span)
 
 
 def lower_branching(b: Builder, expr: tree.Expr) -> ir.Expr:
@@ -141,7 +141,7 @@ def _let(b: Builder, stmt: tree.Let) -> None:
 
 def _bind_table(b: Builder, variable: tree.Variable, value: ir.Expr) -> bool:
     """Makes a long array of constants a global, which no thread need build on its stack."""
-    if variable.mutable or not isinstance(value.type, m.Array) or value.type.length < _LONG_TABLE:
+    if variable.mutable or not isinstance(value.type, cu.Array) or value.type.length < _LONG_TABLE:
         return False
     span, known = variable.span, v.constant(value)
     ty = b.instantiate(variable.type, span)
@@ -169,7 +169,7 @@ def lower_continue(b: Builder, expr: tree.Continue) -> ir.Expr:
 
 
 def lower_return(b: Builder, expr: tree.Return) -> ir.Expr:
-    if b.machine_of(expr.value) is m.VOID:
+    if b.machine_of(expr.value) is cu.VOID:
         lower_into(b, expr.value, Sink.FORGET)
         drops.leave(b, 0, ir.Return(expr.span))
     else:

@@ -6,15 +6,15 @@ from rs2cu.classes import replace
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.fold import fold
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
-NOTHING = ir.Undefined(m.VOID)
+NOTHING = ir.Undefined(cu.VOID)
 """The value of every zero-sized type."""
-TRUE, FALSE = ir.Const(m.BOOL, True), ir.Const(m.BOOL, False)
+TRUE, FALSE = ir.Const(cu.BOOL, True), ir.Const(cu.BOOL, False)
 
 
 def usize(value: int) -> ir.Const:
-    return ir.Const(m.U64, value)
+    return ir.Const(cu.U64, value)
 
 
 def load(place: ir.Place) -> ir.Expr:
@@ -27,14 +27,14 @@ def is_literal(expr: ir.Expr) -> bool:
 
 
 def binary(op: str, left: ir.Expr, right: ir.Expr, exact: bool = False) -> ir.Expr:
-    expr = ir.Binary(m.BOOL if op in ir.COMPARISONS else left.type, op, left, right, exact)
+    expr = ir.Binary(cu.BOOL if op in ir.COMPARISONS else left.type, op, left, right, exact)
     return fold(expr) if is_literal(left) and is_literal(right) else expr
 
 
-def cast(operand: ir.Expr, to: m.CudaType) -> ir.Expr:
+def cast(operand: ir.Expr, to: cu.CudaType) -> ir.Expr:
     if operand.type == to:
         return operand
-    if isinstance(operand, ir.AddressOf) and to == m.Pointer(operand.place.type, const=True):
+    if isinstance(operand, ir.AddressOf) and to == cu.Pointer(operand.place.type, const=True):
         return ir.AddressOf(to, operand.place)
     expr = ir.Cast(to, operand)
     return fold(expr) if is_literal(operand) else expr
@@ -47,10 +47,10 @@ def negate(condition: ir.Expr) -> ir.Expr:
         case ir.Unary(op="!"):
             return condition.operand
         case ir.Binary(op=op) if op in ir.OPPOSITES and not isinstance(
-            condition.left.type, m.Float
+            condition.left.type, cu.Float
         ):
             return replace(condition, op=ir.OPPOSITES[op])
-    return ir.Unary(m.BOOL, "!", condition)
+    return ir.Unary(cu.BOOL, "!", condition)
 
 
 def all_of(conditions: list[ir.Expr]) -> ir.Expr:
@@ -67,31 +67,31 @@ def _chain(op: str, conditions: list[ir.Expr], neutral: ir.Const) -> ir.Expr:
         if isinstance(result, ir.Const) and result.named is None:
             result = condition if result.value == neutral.value else result
         elif not (isinstance(condition, ir.Const) and condition.value == neutral.value):
-            result = ir.Binary(m.BOOL, op, result, condition)
+            result = ir.Binary(cu.BOOL, op, result, condition)
     return result
 
 
 def deref(pointer: ir.Expr) -> ir.Place:
     if isinstance(pointer, ir.AddressOf):
         return pointer.place
-    assert isinstance(pointer.type, m.Pointer)
+    assert isinstance(pointer.type, cu.Pointer)
     return ir.Deref(pointer.type.inner, pointer)
 
 
 def offset(pointer: ir.Expr, index: ir.Expr) -> ir.Expr:
-    assert isinstance(pointer.type, m.Pointer)
-    return pointer if pointer.type.inner is m.VOID else ir.Offset(pointer.type, pointer, index)
+    assert isinstance(pointer.type, cu.Pointer)
+    return pointer if pointer.type.inner is cu.VOID else ir.Offset(pointer.type, pointer, index)
 
 
-def address_of(place: ir.Place, to: m.Pointer) -> ir.Expr:
+def address_of(place: ir.Place, to: cu.Pointer) -> ir.Expr:
     if isinstance(place, ir.Deref):
         return cast(place.pointer, to)
     root = walk.root(place)
     if isinstance(root, ir.Deref):
-        read_only = isinstance(root.pointer.type, m.Pointer) and root.pointer.type.const
+        read_only = isinstance(root.pointer.type, cu.Pointer) and root.pointer.type.const
     else:
         read_only = isinstance(root, ir.Global) and not root.mutable
-    return cast(ir.AddressOf(m.Pointer(place.type, to.const or read_only), place), to)
+    return cast(ir.AddressOf(cu.Pointer(place.type, to.const or read_only), place), to)
 
 
 def constant(expr: ir.Expr) -> ir.Expr | None:
@@ -116,7 +116,7 @@ def constant(expr: ir.Expr) -> ir.Expr | None:
         case ir.Unary() | ir.Cast() | ir.Bitcast():
             operand = constant(expr.operand)
             folded = fold(replace(expr, operand=operand)) if operand else None
-            is_address = isinstance(expr.type, m.Pointer)
+            is_address = isinstance(expr.type, cu.Pointer)
             return folded if is_address or isinstance(folded, ir.Const) else None
         case ir.Binary():
             # The right side first: a long sum nests to the left, and is seldom constant.
@@ -136,7 +136,7 @@ def constant_at(place: ir.Place) -> ir.Expr | None:
         return None if place.mutable else place.value
     if isinstance(place, ir.Member):
         whole = constant_at(place.base)
-        is_union = isinstance(place.base.type, m.Struct) and place.base.type.kind == "union"
+        is_union = isinstance(place.base.type, cu.Struct) and place.base.type.kind == "union"
         if isinstance(whole, ir.Aggregate) and not is_union and whole.variant == place.variant:
             return whole.parts[place.index]
     return None

@@ -16,7 +16,7 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.assembly import constant_text
 from rs2cu.transpiler.lower.builder import Builder
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.signature import Placeholder
 from rs2cu.typemap.layout import size_of
 
@@ -30,7 +30,7 @@ def lower_vprintf(b: Builder, types: Args, args: list[ir.Expr], span: Span) -> i
     if text is None:
         message = "the format of `vprintf` must be a literal or a constant, with `.as_ptr()`"
         raise Unsupported(message, span, help=_WAY_ROUND)
-    block = b.fixed(v.cast(args[1], m.Pointer(m.U8)), span)
+    block = b.fixed(v.cast(args[1], cu.Pointer(cu.U8)), span)
     template: list[str | Placeholder] = []
     values: list[ir.Expr] = []
     offset = 0
@@ -44,21 +44,21 @@ def lower_vprintf(b: Builder, types: Args, args: list[ir.Expr], span: Span) -> i
         flags, width, precision, length, letter = spec.groups("")
         stored, shown = _types(letter, is_long=bool(length))
         offset += -offset % size_of(stored)
-        address = v.cast(v.offset(block, v.usize(offset)), m.Pointer(stored))
+        address = v.cast(v.offset(block, v.usize(offset)), cu.Pointer(stored))
         offset += size_of(stored)
         template.append(c_placeholder(len(values), flags, width, precision, letter))
         values.append(v.cast(v.load(v.deref(address)), shown))
     b.emit(ir.Report(span, "print", tuple(template), values))
-    return ir.Const(m.I32, len(values))
+    return ir.Const(cu.I32, len(values))
 
 
-def _types(letter: str, *, is_long: bool) -> tuple[m.CudaType, m.CudaType]:
+def _types(letter: str, *, is_long: bool) -> tuple[cu.CudaType, cu.CudaType]:
     """A value's type in the block, and the type that its conversion is given."""
     if letter in "fFeEgG":
-        return m.F64, m.F64
+        return cu.F64, cu.F64
     if letter in "di":
-        return m.I64 if is_long else m.I32, m.I64
-    return m.U64 if is_long else m.U32, m.U8 if letter == "c" else m.U64
+        return cu.I64 if is_long else cu.I32, cu.I64
+    return cu.U64 if is_long else cu.U32, cu.U8 if letter == "c" else cu.U64
 
 
 def _origin(b: Builder, pointer: ir.Expr) -> ir.Expr:

@@ -11,7 +11,7 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import Usage, load
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
 _MAX_LENGTH = 16
 
@@ -27,7 +27,7 @@ def split_arrays(body: Body) -> Body:
     pieces = {
         local: [ir.Local(local.type.element, local.name) for _ in range(local.type.length)]
         for local in usage.writes
-        if isinstance(local.type, m.Array) and local.type.length <= _MAX_LENGTH
+        if isinstance(local.type, cu.Array) and local.type.length <= _MAX_LENGTH
         if local not in kept
     }
     if not pieces:
@@ -53,7 +53,7 @@ def split_arrays(body: Body) -> Body:
 
 
 def _is_fixed(element: ir.Element) -> bool:
-    assert isinstance(element.base.type, m.Array)
+    assert isinstance(element.base.type, cu.Array)
     return type(element.index) is ir.Const and element.index.value < element.base.type.length
 
 
@@ -69,7 +69,7 @@ def _assign(stmt: ir.Assign, pieces: list[ir.Local], value: ir.Expr) -> Body:
     else:
         whole = ir.Local(value.type, "")
         before.append(ir.Assign(span, whole, value))
-        parts = [load(ir.Element(element, whole, ir.Const(m.U64, n))) for n in range(len(pieces))]
+        parts = [load(ir.Element(element, whole, ir.Const(cu.U64, n))) for n in range(len(pieces))]
     if any(node in pieces for node in walk.subnodes(*parts)):
         # The value is read whole before any piece changes.
         saved = [ir.Local(element, "") for _ in pieces]

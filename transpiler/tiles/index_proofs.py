@@ -15,7 +15,7 @@ from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import Usage, loaded_local, written_local
 from rs2cu.transpiler.tiles import ops
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.tiles import Formula
 
 _OPERATORS = ("+", "-", "*", "/", "%", *ir.COMPARISONS, "&&", "||")
@@ -60,8 +60,8 @@ class Assumptions:
 
     def _of(self, expr: ir.Expr) -> Formula | None:
         self._steps += 1
-        is_wide = isinstance(expr.type, m.Int) and expr.type.bits >= 32
-        if self._steps > _MOST_STEPS or not (is_wide or expr.type is m.BOOL):
+        is_wide = isinstance(expr.type, cu.Int) and expr.type.bits >= 32
+        if self._steps > _MOST_STEPS or not (is_wide or expr.type is cu.BOOL):
             return None
         match expr:
             case ir.Const() if expr.value >= 0:
@@ -73,7 +73,7 @@ class Assumptions:
             case ir.Binary() if expr.op in _OPERATORS:
                 return self._formula(expr.op, expr.left, expr.right)
             case ir.Unary(op="!") if not is_wide:
-                return self._formula("==", expr.operand, ir.Const(m.BOOL, False))
+                return self._formula("==", expr.operand, ir.Const(cu.BOOL, False))
             case ir.Select():
                 return self._formula("if", expr.condition, expr.then, expr.otherwise)
             case ir.Apply() if ops.is_assumption(expr):
@@ -103,6 +103,6 @@ def _rises(step: ir.Expr, counter: ir.Local) -> bool:
             return by == 1 or (by > 0 and step.exact)
         case ir.Select():
             return _rises(step.then, counter) and _rises(step.otherwise, counter)
-        case ir.Const(type=m.Int() as type):
+        case ir.Const(type=cu.Int() as type):
             return step.value == type.max
     return False

@@ -27,16 +27,16 @@ from typing import TypeVar
 
 from rs2cu.classes import dataclass
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.tiles import TileType
 
 _Bit = TypeVar("_Bit")
 _PREFIX = "tile."
-TILE_COUNT = ir.Intrinsic("tile_count", "rs::tile_count({0}, {1})", ir.Effect.PURE, m.I32)
+TILE_COUNT = ir.Intrinsic("tile_count", "rs::tile_count({0}, {1})", ir.Effect.PURE, cu.I32)
 WRITING = ("write", "atomic", "store")
 
 
-def intrinsic(name: str, result: m.CudaType) -> ir.Intrinsic:
+def intrinsic(name: str, result: cu.CudaType) -> ir.Intrinsic:
     """None is pure, so that each stays a statement."""
     effect = ir.Effect.WRITES if name in (*WRITING, "check") else ir.Effect.READS
     return ir.Intrinsic(_PREFIX + name, "", effect, result)
@@ -53,7 +53,7 @@ def name_of(stmt: ir.Stmt) -> str:
 def assumption(value: ir.Expr, divisor: int) -> ir.Expr:
     """`value`, with the promise that it is a multiple of `divisor`."""
     callee = ir.Intrinsic("assume_div_by", "{0}", ir.Effect.PURE, value.type)
-    return ir.Apply(value.type, callee, [value, ir.Const(m.I32, divisor)])
+    return ir.Apply(value.type, callee, [value, ir.Const(cu.I32, divisor)])
 
 
 def is_assumption(node: object) -> bool:

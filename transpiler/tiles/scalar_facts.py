@@ -10,7 +10,7 @@ from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import Usage, loaded_local, locals_in
 from rs2cu.transpiler.tiles.ops import is_assumption
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.tiles import MAX_DIVISOR
 from rs2cu.typemap.layout import size_of
 
@@ -46,7 +46,7 @@ class Scalars:
 
     def divisor(self, expr: ir.Expr) -> int:
         """A power of two that divides the value."""
-        if not isinstance(expr.type, m.Int | m.Pointer):
+        if not isinstance(expr.type, cu.Int | cu.Pointer):
             return 1
         match expr:
             case ir.Const(value=int(value)):
@@ -61,7 +61,7 @@ class Scalars:
                 return min(self.divisor(expr.left) * self.divisor(expr.right), MAX_DIVISOR)
             case ir.Select():
                 return min(self.divisor(expr.then), self.divisor(expr.otherwise))
-            case ir.Offset(type=m.Pointer(inner=inner)):
+            case ir.Offset(type=cu.Pointer(inner=inner)):
                 size = size_of(inner)
                 return min(self.divisor(expr.pointer), self.divisor(expr.index) * (size & -size))
             case ir.Apply() if is_assumption(expr):
@@ -103,15 +103,15 @@ class Scalars:
         while work:
             expr = work.pop()
             for node in walk.subnodes(expr):
-                if type(node) is ir.Cast and isinstance(node.type, m.Pointer):
-                    if not isinstance(node.operand.type, m.Pointer):
+                if type(node) is ir.Cast and isinstance(node.type, cu.Pointer):
+                    if not isinstance(node.operand.type, cu.Pointer):
                         return None
-                elif type(node) is ir.Load and isinstance(node.type, m.Pointer):
+                elif type(node) is ir.Load and isinstance(node.type, cu.Pointer):
                     local = loaded_local(node)
                     if local is None or local in self._opaque:
                         return None
             for local in locals_in(expr):
-                if isinstance(local.type, m.Pointer) and local not in seen:
+                if isinstance(local.type, cu.Pointer) and local not in seen:
                     seen.add(local)
                     found.update([local] if local in self._params else [])
                     work += self._values.get(local, [])
@@ -120,6 +120,6 @@ class Scalars:
 
 def _without_const(expr: ir.Expr) -> ir.Expr:
     match expr:
-        case ir.Cast(type=m.Pointer(inner=new), operand=ir.Expr(type=m.Pointer(inner=old))):
+        case ir.Cast(type=cu.Pointer(inner=new), operand=ir.Expr(type=cu.Pointer(inner=old))):
             return expr.operand if new == old else expr
     return expr

@@ -13,15 +13,15 @@ from rs2cu.runtime.args.arrays import Spanned
 from rs2cu.runtime.args.fast_path import shortcut
 from rs2cu.runtime.args.packing import Packer
 from rs2cu.runtime.cuda import executor as cuda
-from rs2cu.typemap import types as t
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.signature import Signature
 from support.handmade import array, value
 
 cupy = pytest.importorskip("cupy")
 
-PAIR = t.CudaType.struct("Pair", {"on": t.BOOL, "x": t.F64})
-ATOMIC = t.CudaType.struct("Atomic", {"v": t.U32})
-ELEMENTS = [t.F32, t.U8, t.U32, PAIR, ATOMIC, t.Array(t.F32, 2), t.Array(ATOMIC, 2)]
+PAIR = cu.CudaType.struct("Pair", {"on": cu.BOOL, "x": cu.F64})
+ATOMIC = cu.CudaType.struct("Atomic", {"v": cu.U32})
+ELEMENTS = [cu.F32, cu.U8, cu.U32, PAIR, ATOMIC, cu.Array(cu.F32, 2), cu.Array(ATOMIC, 2)]
 DTYPES = [np.dtype(each) for each in ("f4", "u1", "u4", "f8", PAIR.dtype, ATOMIC.dtype)]
 VALUES = [0, 1, -1, 2**31, 2**64, 0.5, 1e300, True, None, np.float32(2), np.int32(3), (True, 2.0)]
 
@@ -42,7 +42,7 @@ def plain(values):
 
 def random_parameter(rng):
     if rng.random() < 0.3:
-        return value("v", rng.choice([t.F32, t.F64, t.I32, t.U64, t.BOOL, PAIR]))
+        return value("v", rng.choice([cu.F32, cu.F64, cu.I32, cu.U64, cu.BOOL, PAIR]))
     passing = rng.choice(["slice", "slice", "pointer", "reference", "rows", "bare_slice"])
     written, may_alias = rng.random() < 0.5, rng.random() < 0.3
     return array("a", rng.choice(ELEMENTS), passing=passing, written=written, may_alias=may_alias)
@@ -81,7 +81,7 @@ def test_it_agrees_with_the_packer():
 
 
 def test_arrays_may_touch_but_not_overlap():
-    params = [array("x", t.F32, passing="slice", written=False), array("y", t.F32)]
+    params = [array("x", cu.F32, passing="slice", written=False), array("y", cu.F32)]
     quick = shortcut(packer_of(params), cupy.ndarray, 0)
     x = on_device(4096, (4,), "f4")
     taken = [at for at in range(4076, 4120, 4) if quick((x, on_device(at, (4,), "f4")))]
@@ -90,7 +90,7 @@ def test_arrays_may_touch_but_not_overlap():
 
 def test_cupy_converts_all_that_a_shortcut_gives():
     """A function that was never loaded gets as far as the driver, or as the lack of one."""
-    params = [array("x", t.F32, passing="rows"), value("a", t.F32), value("p", PAIR)]
+    params = [array("x", cu.F32, passing="rows"), value("a", cu.F32), value("p", PAIR)]
     quick = shortcut(packer_of(params), cupy.ndarray, 0)
     values = quick((on_device(4096, (2, 2), "f4"), 2, (True, 1.0)))
     function = cupy.cuda.Function.__new__(cupy.cuda.Function)

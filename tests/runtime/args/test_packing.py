@@ -11,14 +11,16 @@ import pytest
 from rs2cu import LaunchError
 from rs2cu.runtime.args import geometry
 from rs2cu.runtime.args.packing import Packer
-from rs2cu.typemap import types as t
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.signature import Signature
 from support.handmade import array, launcher, value
 
-PAIR = t.CudaType.struct("Pair", {"on": t.BOOL, "x": t.F64})
-WIDE = t.CudaType.struct("Wide", {"x": t.U64}, align=256)
-MODE = t.Enum("Mode", t.U8, [t.Variant("Slow", 1), t.Variant("Fast", 5)])
-MAYBE = t.Enum("Option", t.U32, [t.Variant("None", 0), t.Variant("Some", 1, [t.Field("0", t.I32)])])
+PAIR = cu.CudaType.struct("Pair", {"on": cu.BOOL, "x": cu.F64})
+WIDE = cu.CudaType.struct("Wide", {"x": cu.U64}, align=256)
+MODE = cu.Enum("Mode", cu.U8, [cu.Variant("Slow", 1), cu.Variant("Fast", 5)])
+MAYBE = cu.Enum(
+    "Option", cu.U32, [cu.Variant("None", 0), cu.Variant("Some", 1, [cu.Field("0", cu.I32)])]
+)
 PAIR_BYTES = struct.pack("<?7xd", True, 2.5)
 
 
@@ -35,23 +37,23 @@ def pair():
 @pytest.mark.parametrize(
     ("type", "given", "expected"),
     [
-        (t.I8, -128, b"\x80"),
-        (t.U16, np.int64(258), b"\2\1"),
-        (t.U64, 2**64 - 1, b"\xff" * 8),
-        (t.I128, -2, b"\xfe" + b"\xff" * 15),
-        (t.BOOL, np.True_, b"\1\0\0\0"),
-        (t.CHAR, "é", b"\xe9\0\0\0"),
-        (t.F32, 3, struct.pack("<f", 3)),
-        (t.F32, Fraction(1, 3), struct.pack("<f", 1 / 3)),
-        (t.F32, -1e300, struct.pack("<f", -np.inf)),
-        (t.F64, 10**400, struct.pack("<d", np.inf)),
-        (t.F64, np.array(0.5, np.float32), struct.pack("<d", 0.5)),
-        (t.F16, 1.5, b"\0\x3e"),
-        (t.BF16, 1 + 2**-8 + 2**-40, b"\x81\x3f"),
-        (t.BF16, ml_dtypes.bfloat16(-2), b"\0\xc0"),
-        (t.BF16, 1.7976e308, b"\x80\x7f"),
-        (t.Array(t.U8, 3), [1, 2, 3], b"\1\2\3"),
-        (t.Array(t.Array(t.U8, 2), 2), np.array([[1, 2], [3, 4]], np.uint8).T, b"\1\3\2\4"),
+        (cu.I8, -128, b"\x80"),
+        (cu.U16, np.int64(258), b"\2\1"),
+        (cu.U64, 2**64 - 1, b"\xff" * 8),
+        (cu.I128, -2, b"\xfe" + b"\xff" * 15),
+        (cu.BOOL, np.True_, b"\1\0\0\0"),
+        (cu.CHAR, "é", b"\xe9\0\0\0"),
+        (cu.F32, 3, struct.pack("<f", 3)),
+        (cu.F32, Fraction(1, 3), struct.pack("<f", 1 / 3)),
+        (cu.F32, -1e300, struct.pack("<f", -np.inf)),
+        (cu.F64, 10**400, struct.pack("<d", np.inf)),
+        (cu.F64, np.array(0.5, np.float32), struct.pack("<d", 0.5)),
+        (cu.F16, 1.5, b"\0\x3e"),
+        (cu.BF16, 1 + 2**-8 + 2**-40, b"\x81\x3f"),
+        (cu.BF16, ml_dtypes.bfloat16(-2), b"\0\xc0"),
+        (cu.BF16, 1.7976e308, b"\x80\x7f"),
+        (cu.Array(cu.U8, 3), [1, 2, 3], b"\1\2\3"),
+        (cu.Array(cu.Array(cu.U8, 2), 2), np.array([[1, 2], [3, 4]], np.uint8).T, b"\1\3\2\4"),
         (PAIR, pair(), PAIR_BYTES),
         (PAIR, pair()[0], PAIR_BYTES),
         (PAIR, (True, 2.5), PAIR_BYTES),
@@ -70,18 +72,18 @@ def test_values(type, given, expected):
 @pytest.mark.parametrize(
     ("type", "given", "complaint"),
     [
-        (t.I32, 1.0, "expected an integer, got 1.0"),
-        (t.I32, 2**31, "range -2147483648 to 2147483647"),
-        (t.U32, -1, "range 0 to"),
-        (t.U8, np.int64(256), "got 256"),
-        (t.I32, np.zeros(1, np.int32), "an array"),
-        (t.F32, "1.0", "real number"),
-        (t.F32, 1j, "real number"),
-        (t.F32, None, "got None"),
-        (t.BOOL, 2, "True or False"),
-        (t.CHAR, 0xD800, "Unicode"),
-        (t.Array(t.U8, 3), [1, 2], "length 3"),
-        (t.Array(t.U8, 2), [1, 300], "element 1"),
+        (cu.I32, 1.0, "expected an integer, got 1.0"),
+        (cu.I32, 2**31, "range -2147483648 to 2147483647"),
+        (cu.U32, -1, "range 0 to"),
+        (cu.U8, np.int64(256), "got 256"),
+        (cu.I32, np.zeros(1, np.int32), "an array"),
+        (cu.F32, "1.0", "real number"),
+        (cu.F32, 1j, "real number"),
+        (cu.F32, None, "got None"),
+        (cu.BOOL, 2, "True or False"),
+        (cu.CHAR, 0xD800, "Unicode"),
+        (cu.Array(cu.U8, 3), [1, 2], "length 3"),
+        (cu.Array(cu.U8, 2), [1, 300], "element 1"),
         (PAIR, {"on": True}, "fields"),
         (PAIR, (True, "x"), "field `x`"),
         (PAIR, np.zeros(2, PAIR.dtype), "one record"),
@@ -109,22 +111,22 @@ class OnGpu:
 @pytest.mark.parametrize(
     ("type", "passing", "given", "complaint"),
     [
-        (t.F32, "slice", np.zeros(4), "dtype float32, got one of float64"),
-        (t.F32, "slice", np.zeros(4, ">f4"), "byte order"),
-        (t.F32, "slice", np.zeros(8, np.float32)[::2], "contiguous"),
-        (t.F32, "slice", np.zeros((2, 3), np.float32, order="F"), "contiguous"),
-        (t.F32, "slice", np.zeros(17, np.uint8)[1:].view(np.float32), "aligned to 4"),
-        (t.F32, "slice", read_only(), "read-only"),
-        (t.F32, "slice", [1.0], "expected an array of float32, got a list"),
-        (t.F32, "pointer", None, "got None"),
-        (t.F32, "slice", np.float32(1), "expected an array"),
-        (t.F32, "slice", OnGpu(), "host memory"),
-        (t.BOOL, "slice", np.zeros(4, np.uint8), "bool"),
-        (t.F32, "reference", np.zeros(2, np.float32), "1 element"),
-        (t.F32, "reference", np.zeros(0, np.float32), "1 element"),
+        (cu.F32, "slice", np.zeros(4), "dtype float32, got one of float64"),
+        (cu.F32, "slice", np.zeros(4, ">f4"), "byte order"),
+        (cu.F32, "slice", np.zeros(8, np.float32)[::2], "contiguous"),
+        (cu.F32, "slice", np.zeros((2, 3), np.float32, order="F"), "contiguous"),
+        (cu.F32, "slice", np.zeros(17, np.uint8)[1:].view(np.float32), "aligned to 4"),
+        (cu.F32, "slice", read_only(), "read-only"),
+        (cu.F32, "slice", [1.0], "expected an array of float32, got a list"),
+        (cu.F32, "pointer", None, "got None"),
+        (cu.F32, "slice", np.float32(1), "expected an array"),
+        (cu.F32, "slice", OnGpu(), "host memory"),
+        (cu.BOOL, "slice", np.zeros(4, np.uint8), "bool"),
+        (cu.F32, "reference", np.zeros(2, np.float32), "1 element"),
+        (cu.F32, "reference", np.zeros(0, np.float32), "1 element"),
         (PAIR, "reference", pair()[0], "one-element array"),
-        (t.Array(t.F32, 4), "slice", np.zeros((4, 2), np.float32), r"ends in \(4,\)"),
-        (t.VOID, "pointer", np.zeros(1, object), "objects"),
+        (cu.Array(cu.F32, 4), "slice", np.zeros((4, 2), np.float32), r"ends in \(4,\)"),
+        (cu.VOID, "pointer", np.zeros(1, object), "objects"),
     ],
 )
 def test_refused_arrays(type, passing, given, complaint):
@@ -135,14 +137,14 @@ def test_refused_arrays(type, passing, given, complaint):
 @pytest.mark.parametrize(
     ("type", "given", "length"),
     [
-        (t.F32, np.zeros((2, 3, 4), np.float32), 24),
-        (t.Array(t.F32, 4), np.zeros((2, 3, 4), np.float32), 6),
-        (t.U8, b"abc", 3),
-        (t.I32, stdlib_array.array("i", [1, 2]), 2),
-        (t.BF16, np.zeros(5, ml_dtypes.bfloat16), 5),
-        (t.BF16, np.zeros(5, np.uint16), 5),
-        (t.CudaType.struct("AtomicU32", {"v": t.U32}), np.zeros(3, np.uint32), 3),
-        (t.F64, np.zeros((0, 3)), 0),
+        (cu.F32, np.zeros((2, 3, 4), np.float32), 24),
+        (cu.Array(cu.F32, 4), np.zeros((2, 3, 4), np.float32), 6),
+        (cu.U8, b"abc", 3),
+        (cu.I32, stdlib_array.array("i", [1, 2]), 2),
+        (cu.BF16, np.zeros(5, ml_dtypes.bfloat16), 5),
+        (cu.BF16, np.zeros(5, np.uint16), 5),
+        (cu.CudaType.struct("AtomicU32", {"v": cu.U32}), np.zeros(3, np.uint32), 3),
+        (cu.F64, np.zeros((0, 3)), 0),
     ],
 )
 def test_a_slice_is_a_pointer_that_is_never_null_and_a_length(type, given, length):
@@ -152,7 +154,7 @@ def test_a_slice_is_a_pointer_that_is_never_null_and_a_length(type, given, lengt
 
 def test_the_count_is_checked():
     with pytest.raises(LaunchError, match=r"`k\(n: i32\)` takes 1 argument, but was given 2"):
-        pack([value("n", t.I32)], 1, 2)
+        pack([value("n", cu.I32)], 1, 2)
 
 
 @pytest.mark.parametrize(
@@ -165,7 +167,7 @@ def test_the_count_is_checked():
     ],
 )
 def test_overlap(first, second, allowed):
-    params, whole = [array("a", t.U8, **first), array("b", t.U8, **second)], np.zeros(8, np.uint8)
+    params, whole = [array("a", cu.U8, **first), array("b", cu.U8, **second)], np.zeros(8, np.uint8)
     assert len(pack(params, whole[:4], whole[4:])) == len(pack(params, whole, whole[2:2])) == 2
     if allowed:
         assert len(pack(params, whole[:5], whole[4:])) == 2
@@ -190,7 +192,7 @@ def test_overlap(first, second, allowed):
     ],
 )
 def test_refused_geometry_changes_nothing(device, grid, block, shared, complaint):
-    run = launcher(device, "int* a", "*a = 1;", [array("a", t.I32)], max_threads=256)
+    run = launcher(device, "int* a", "*a = 1;", [array("a", cu.I32)], max_threads=256)
     a = np.zeros(1, np.int32)
     with pytest.raises(LaunchError, match=complaint):
         run(grid, block, (a,), shared)
@@ -216,13 +218,13 @@ def test_every_kind_of_argument_arrives(device):
         "double* out, unsigned long long n"
     )
     params = [
-        value("a", t.I8),
+        value("a", cu.I8),
         value("p", PAIR),
-        value("flag", t.BOOL),
-        value("three", t.Array(t.I16, 3)),
+        value("flag", cu.BOOL),
+        value("three", cu.Array(cu.I16, 3)),
         array("r", PAIR, passing="reference", written=False),
         array("w", WIDE),
-        array("out", t.F64, passing="slice"),
+        array("out", cu.F64, passing="slice"),
     ]
     body = """
     double got[] = {double(a), p.x, double(flag), double(three.at[2]), r->x, double(n)};

@@ -11,7 +11,7 @@ from rs2cu import KernelPanic
 from rs2cu.runtime.args.values import encode
 from rs2cu.runtime.reporting.decoding import Elements, Value
 from rs2cu.runtime.reporting.formatting import render
-from rs2cu.typemap import types as t
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.signature import Placeholder, Site
 from support.handmade import array, launcher
 
@@ -29,22 +29,22 @@ ITEMS = """
 
 
 def fields(**types):
-    return [t.Field(name.lstrip("_"), type) for name, type in types.items()]
+    return [cu.Field(name.lstrip("_"), type) for name, type in types.items()]
 
 
 def wide(element, kind):
-    return t.Struct(kind, fields(ptr=t.Pointer(element, True), len=t.U64), kind)
+    return cu.Struct(kind, fields(ptr=cu.Pointer(element, True), len=cu.U64), kind)
 
 
-POINT = t.Struct("Point", fields(x=t.F32, tags=t.Array(t.U8, 2)))
-METERS = t.Struct("Meters", fields(_0=t.I16))
-SHAPE = t.Enum("Shape", t.U8)
+POINT = cu.Struct("Point", fields(x=cu.F32, tags=cu.Array(cu.U8, 2)))
+METERS = cu.Struct("Meters", fields(_0=cu.I16))
+SHAPE = cu.Enum("Shape", cu.U8)
 SHAPE.variants = [
-    t.Variant("Empty", 0),
-    t.Variant("Dot", 1, fields(_0=POINT, _1=t.BOOL)),
-    t.Variant("Line", 2, fields(length=METERS)),
+    cu.Variant("Empty", 0),
+    cu.Variant("Dot", 1, fields(_0=POINT, _1=cu.BOOL)),
+    cu.Variant("Line", 2, fields(length=METERS)),
 ]
-STR, INTS = wide(t.U8, "str"), wide(t.I32, "slice")
+STR, INTS = wide(cu.U8, "str"), wide(cu.I32, "slice")
 
 
 def placeholder(spec):
@@ -74,26 +74,29 @@ def floats(type, unsigned):
 
 def groups():
     """Specs, and values of one Rust type as source text and as a kernel would record them."""
-    for type in (t.I8, t.U32, t.I64, t.U128):
+    for type in (cu.I8, cu.U32, cu.I64, cu.U128):
         numbers = [0, 7, 100, 125, 115, 95, 25, type.min, type.max, type.max // 9]
         yield INTEGER, [(f"{n}{type.name}", of(type, n)) for n in numbers]
-    yield FLOAT, floats(t.F32, np.uint32)
-    yield FLOAT, floats(t.F64, np.uint64)
-    yield TEXT, [("true", of(t.BOOL, True)), ("false", of(t.BOOL, False))]
-    yield TEXT, [(f"'\\u{{{ord(c):x}}}'", of(t.CHAR, c)) for c in "aé'\"\\\n\0\x7f\u0301\xa0🦀"]
+    yield FLOAT, floats(cu.F32, np.uint32)
+    yield FLOAT, floats(cu.F64, np.uint64)
+    yield TEXT, [("true", of(cu.BOOL, True)), ("false", of(cu.BOOL, False))]
+    yield TEXT, [(f"'\\u{{{ord(c):x}}}'", of(cu.CHAR, c)) for c in "aé'\"\\\n\0\x7f\u0301\xa0🦀"]
     texts = ["", "héllo", 'it\'s "so"\t\\']
     encoded = [(json.dumps(text, ensure_ascii=False), text.encode()) for text in texts]
-    yield TEXT, [(rust, Elements(STR, data, t.U8, len(data), False)) for rust, data in encoded]
+    yield TEXT, [(rust, Elements(STR, data, cu.U8, len(data), False)) for rust, data in encoded]
     lists = [np.array(items, np.int32) for items in ([], [1, -20])]
     yield (
         DEBUG,
         [
-            (f"&{a.tolist()} as &[i32]", Elements(INTS, a.tobytes(), t.I32, a.size, False))
+            (f"&{a.tolist()} as &[i32]", Elements(INTS, a.tobytes(), cu.I32, a.size, False))
             for a in lists
         ],
     )
-    yield DEBUG, [("(3u8,)", of(t.Struct("", fields(_0=t.U8), "tuple"), (3,)))]
-    yield DEBUG, [("(1u8, 'x')", of(t.Struct("", fields(_0=t.U8, _1=t.CHAR), "tuple"), (1, "x")))]
+    yield DEBUG, [("(3u8,)", of(cu.Struct("", fields(_0=cu.U8), "tuple"), (3,)))]
+    yield (
+        DEBUG,
+        [("(1u8, 'x')", of(cu.Struct("", fields(_0=cu.U8, _1=cu.CHAR), "tuple"), (1, "x")))],
+    )
     shapes = {
         "Shape::Empty": "Empty",
         "Shape::Dot(Point { x: 2.0, tags: [1, 200] }, true)": {"Dot": ((2, [1, 200]), True)},
@@ -118,11 +121,11 @@ def test_formats_match_rustc(rustc, tmp_path):
 
 def test_16_bit_floats_and_counts_given_at_run_time():
     assert (
-        render((Placeholder(0), " ", Placeholder(1)), [of(t.F16, 0.1), of(t.BF16, 3.14)])
+        render((Placeholder(0), " ", Placeholder(1)), [of(cu.F16, 0.1), of(cu.BF16, 3.14)])
         == "0.1 3.14"
     )
     dynamic = Placeholder(0, width_argument=1, precision_argument=2)
-    assert render((dynamic,), [of(t.F64, 1.25), of(t.U64, 6), of(t.U64, 3)]) == " 1.250"
+    assert render((dynamic,), [of(cu.F64, 1.25), of(cu.U64, 6), of(cu.U64, 3)]) == " 1.250"
 
 
 def test_values_travel_from_a_kernel(device, capsys):
@@ -134,11 +137,11 @@ def test_values_travel_from_a_kernel(device, capsys):
     """
     debug = [Placeholder(number, "?") for number in range(3)]
     sites = [
-        Site("k.rs", 1, (debug[0], " ", debug[1], " ", debug[2]), (t.I8, INTS, POINT)),
+        Site("k.rs", 1, (debug[0], " ", debug[1], " ", debug[2]), (cu.I8, INTS, POINT)),
         Site("k.rs", 2, (" 100%\n",), ()),
         Site("k.rs", 3, (Placeholder(1), ": ", debug[0]), (INTS, STR)),
     ]
-    run = launcher(device, "int* a", body, [array("a", t.I32)], before=before, sites=sites)
+    run = launcher(device, "int* a", body, [array("a", cu.I32)], before=before, sites=sites)
     with pytest.raises(KernelPanic) as caught:
         run(1, 1, (np.arange(5000, dtype=np.int32),))
     assert capsys.readouterr().out == "-3 [0, 1, 2] Point { x: 0.1, tags: [1, 2] } 100%\n"
@@ -148,7 +151,7 @@ def test_values_travel_from_a_kernel(device, capsys):
 def test_too_much_output_is_cut_with_a_warning(device, capsys):
     sites = [Site("k.rs", 1, (Placeholder(0, precision=1),), (STR,))]
     body = "rs2cu_print(0, rs2cu_elements(a, 1 << 20));"
-    run = launcher(device, "unsigned char* a", body, [array("a", t.U8)], sites=sites)
+    run = launcher(device, "unsigned char* a", body, [array("a", cu.U8)], sites=sites)
     with pytest.warns(RuntimeWarning, match="output was lost"):
         run(1, 40, (np.full(1 << 20, ord("x"), np.uint8),))
     assert capsys.readouterr().out == "x" * 31

@@ -16,10 +16,10 @@ from rs2cu.transpiler.lower.builtins import Builtin, Values
 from rs2cu.transpiler.lower.invoke import call
 from rs2cu.transpiler.tiles import ops
 from rs2cu.transpiler.tiles.simt.builder import number
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.tiles import MAX_RANK, TileType
 
-_AXES = m.Array(m.I32, MAX_RANK)
+_AXES = cu.Array(cu.I32, MAX_RANK)
 _UNIT = make("tuple")
 
 
@@ -38,7 +38,7 @@ def _items(b: Builder, array: ir.Expr, count: int, span: Span) -> list[ir.Expr]:
         return array.parts[:count] if isinstance(array, ir.Aggregate) else []
     held = array if isinstance(array, ir.Load) else b.spill(array, span)
     assert isinstance(held, ir.Load)
-    return [v.load(ir.Element(m.I32, held.place, v.usize(n))) for n in range(count)]
+    return [v.load(ir.Element(cu.I32, held.place, v.usize(n))) for n in range(count)]
 
 
 def _mismatch(what: str, source: Sequence[int], result: Sequence[int], span: Span) -> SourceError:
@@ -84,7 +84,7 @@ def _permutation(ty: Ty, rank: int, span: Span) -> tuple[int, ...]:
 
 def _permuted(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     array = args[0].type
-    assert isinstance(array, m.Array)
+    assert isinstance(array, cu.Array)
     items = _items(b, args[0], array.length, span)
     order = _permutation(types[0], min(len(types[0].args), array.length), span)
     return ir.Aggregate(array, [*(items[axis] for axis in order), *items[len(order) :]])
@@ -110,7 +110,7 @@ def _counts(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     counts = []
     for size, extent in zip(shape, _items(b, args[0], len(shape), span), strict=True):
         counts.append(
-            extent if size == 1 else ir.Apply(m.I32, ops.TILE_COUNT, [extent, number(size)])
+            extent if size == 1 else ir.Apply(cu.I32, ops.TILE_COUNT, [extent, number(size)])
         )
     return _axes(counts)
 
@@ -124,23 +124,23 @@ def _ratios(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
 
 def _cast(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     value, to = args[0], b.machine.sized(types[1], span)
-    if to is m.BOOL and value.type is not m.BOOL:
-        zero = 0.0 if isinstance(value.type, m.Float) else 0
+    if to is cu.BOOL and value.type is not cu.BOOL:
+        zero = 0.0 if isinstance(value.type, cu.Float) else 0
         return v.binary("!=", value, ir.Const(value.type, zero))
-    if value.type is m.BOOL and isinstance(to, m.Float):
-        value = v.cast(value, m.I32)
+    if value.type is cu.BOOL and isinstance(to, cu.Float):
+        value = v.cast(value, cu.I32)
     return v.cast(value, to)
 
 
 def _assume(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
-    is_scalar = isinstance(args[0].type, m.Int | m.Pointer)
+    is_scalar = isinstance(args[0].type, cu.Int | cu.Pointer)
     return ops.assumption(args[0], types[1].head) if is_scalar else args[0]
 
 
 # Tiles. One of rank 0 is a scalar in the IR, and takes the shape [1] for an operation.
 
 
-def _emit(b: Builder, name: str, result: m.CudaType, args: Values, span: Span) -> ir.Expr:
+def _emit(b: Builder, name: str, result: cu.CudaType, args: Values, span: Span) -> ir.Expr:
     return call(b, ops.intrinsic(name, result), args, _UNIT, span, result)
 
 
@@ -209,7 +209,7 @@ def _extract(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     runs: Values = []
     for axis, index in enumerate(_items(b, args[1], len(pairs), span)):
         bits = source.axis_bits(axis)[len(result.axis_bits(axis)) :]
-        _emit(b, "check", m.VOID, [index, number(1 << len(bits)), number(axis)], span)
+        _emit(b, "check", cu.VOID, [index, number(1 << len(bits)), number(axis)], span)
         runs += [number(bits.start), number(len(bits)), index]
     return _make(b, "extract", types[0], types[2], [_as_tile(b, args[0], span), *runs], span)
 
@@ -220,10 +220,10 @@ def _function(b: Builder, ty: Ty, elements: Sequence[Ty], span: Span) -> ir.Expr
         hint = "apply what it captures to the tile beforehand"
         raise Unsupported("a closure on elements cannot capture variables", span, help=hint)
     pointer = b.unit.function_pointer(ty, b.instance, span)
-    assert isinstance(pointer, ir.FunctionRef) and isinstance(pointer.type, m.FunctionPointer)
+    assert isinstance(pointer, ir.FunctionRef) and isinstance(pointer.type, cu.FunctionPointer)
     for wanted, element in zip((*pointer.type.params, pointer.type.result), elements, strict=True):
         if wanted != b.machine.sized(element, span):
-            kind = "floats" if isinstance(wanted, m.Float) else "integers"
+            kind = "floats" if isinstance(wanted, cu.Float) else "integers"
             is_any = element.kind == "bool"
             message = f"this operation is for {'numbers' if is_any else kind}"
             raise SourceError(f"{message}, not `{show(element)}`", span)
@@ -241,7 +241,7 @@ def _elementwise(name: str) -> Builtin:
             return call(b, callee.function, tiles, result, span)
         given = [callee, *(_as_tile(b, tile, span) for tile in tiles)]
         if result == _UNIT:
-            return _emit(b, name, m.VOID, given, span)
+            return _emit(b, name, cu.VOID, given, span)
         return _make(b, name, result, shape, given, span)
 
     return build
@@ -280,7 +280,7 @@ def _mma(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
 def _check(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     index, counts = (_items(b, arg, len(types[0].args), span) for arg in args)
     for axis, pair in enumerate(zip(index, counts, strict=True)):
-        _emit(b, "check", m.VOID, [*pair, number(axis)], span)
+        _emit(b, "check", cu.VOID, [*pair, number(axis)], span)
     return v.NOTHING
 
 
@@ -298,11 +298,11 @@ def _load(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
 
 def _store(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     given = [_as_tile(b, args[2], span), *_window(b, types[1], args, span)]
-    return _emit(b, "store", m.VOID, given, span)
+    return _emit(b, "store", cu.VOID, given, span)
 
 
 def _grid(name: str) -> Builtin:
-    return lambda b, types, args, span: _emit(b, f"{name}_{'xyz'[types[0].head]}", m.I32, [], span)
+    return lambda b, types, args, span: _emit(b, f"{name}_{'xyz'[types[0].head]}", cu.I32, [], span)
 
 
 TILE_BUILTINS: dict[str, Builtin] = {

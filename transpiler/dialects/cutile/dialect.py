@@ -20,7 +20,7 @@ from rs2cu.transpiler.lower.monomorphize import Instances
 from rs2cu.transpiler.resolve.defs import FnDef
 from rs2cu.transpiler.tiles.simt.distribute import Interface, distribute
 from rs2cu.transpiler.tiles.simt.targets import target_for
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.signature import Parameter, Signature
 from rs2cu.typemap.abi.tiles import Fact, TileEntry, Variant
 
@@ -81,12 +81,12 @@ class CuTile(Dialect):
 
 
 def _built_in(spelling: str) -> ir.Expr:
-    return ir.Apply(m.U32, ir.Intrinsic(spelling, spelling, ir.Effect.PURE, m.U32), [])
+    return ir.Apply(cu.U32, ir.Intrinsic(spelling, spelling, ir.Effect.PURE, cu.U32), [])
 
 
 def _grid() -> dict[str, ir.Expr]:
     return {
-        f"{name}_{axis}": v.cast(_built_in(f"{spelling}.{axis}"), m.I32)
+        f"{name}_{axis}": v.cast(_built_in(f"{spelling}.{axis}"), cu.I32)
         for name, spelling in (("block", "blockIdx"), ("blocks", "gridDim"))
         for axis in "xyz"
     }
@@ -94,10 +94,10 @@ def _grid() -> dict[str, ir.Expr]:
 
 def _flat_grid(kernel: ir.Kernel) -> dict[str, ir.Expr]:
     """CUDA's grid has at most 65535 blocks along y and z, so a larger one is laid along x."""
-    values, rest = {}, v.cast(_built_in("blockIdx.x"), m.I32)
+    values, rest = {}, v.cast(_built_in("blockIdx.x"), cu.I32)
     for axis in "xyz":
-        kernel.function.params.append(ir.Local(m.I32, f"grid_{axis}", is_user=True))
-        kernel.signature.params.append(Parameter(f"grid_{axis}", "i32", "value", m.I32))
+        kernel.function.params.append(ir.Local(cu.I32, f"grid_{axis}", is_user=True))
+        kernel.signature.params.append(Parameter(f"grid_{axis}", "i32", "value", cu.I32))
         extent = values[f"blocks_{axis}"] = v.load(kernel.function.params[-1])
         values[f"block_{axis}"], rest = v.binary("%", rest, extent), v.binary("/", rest, extent)
     return values

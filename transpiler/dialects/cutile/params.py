@@ -14,7 +14,7 @@ from rs2cu.transpiler.lower.entry import Entry
 from rs2cu.transpiler.resolve.defs import FnDef
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.tiles.simt.builder import number
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.signature import Parameter
 from rs2cu.typemap.abi.tiles import MAX_RANK, EntryParameter, Extent, Fact, TileEntry, category_of
 
@@ -128,12 +128,12 @@ class Receiver:
             if param.kind == "scalar":
                 self.scalars[b.instance.function.params[-1]] = param.name
             return value
-        element = m.SCALARS[param.element]
+        element = cu.SCALARS[param.element]
         entry.signature.params.append(
             Parameter(name, param.rust_type, "pointer", element, param.mutable)
         )
-        data = entry.add(m.Pointer(element, not param.mutable, restrict=True), f"{name}_ptr")
-        data.type = m.Pointer(element, not param.mutable)
+        data = entry.add(cu.Pointer(element, not param.mutable, restrict=True), f"{name}_ptr")
+        data.type = cu.Pointer(element, not param.mutable)
         self.tensors.append(b.instance.function.params[-1])
         self.divisors[self.tensors[-1]] = fact.divisor * element.size
 
@@ -141,8 +141,8 @@ class Receiver:
             values = []
             for axis, holds in enumerate(divided):
                 label = f"{name}_{what}_{axis}"
-                entry.signature.params.append(Parameter(label, "i32", "value", m.I32))
-                values.append(entry.add(m.I32, label))
+                entry.signature.params.append(Parameter(label, "i32", "value", cu.I32))
+                values.append(entry.add(cu.I32, label))
                 self.divisors[b.instance.function.params[-1]] = fact.divisor if holds else 1
                 if what == "dim":
                     self.extents[b.instance.function.params[-1]] = f"{param.name} {axis}"
@@ -159,10 +159,10 @@ class Receiver:
             strides[axis] = number(1) if is_unit[axis] else strides[axis]
         target = ty.args[0] if ty.kind in REFERENCES else ty
         padding = [number(0)] * (MAX_RANK - len(extents))
-        lists = [ir.Aggregate(m.Array(m.I32, MAX_RANK), x + padding) for x in (extents, strides)]
-        parts = [v.cast(data, m.Pointer(element, const=True)), *lists]
+        lists = [ir.Aggregate(cu.Array(cu.I32, MAX_RANK), x + padding) for x in (extents, strides)]
+        parts = [v.cast(data, cu.Pointer(element, const=True)), *lists]
         view = access.aggregate(b, b.concrete.fields(target, 0, span)[0], 0, parts, span)
-        flags = [ir.Const(m.BOOL, param.mutable)] if param.map is None else []
+        flags = [ir.Const(cu.BOOL, param.mutable)] if param.map is None else []
         tensor = access.aggregate(b, target, 0, [view, *flags], span)
         if ty is target:
             return tensor

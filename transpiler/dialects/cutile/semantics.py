@@ -13,7 +13,7 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.lower import values as v
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
 
 def follow_dialect(body: Body) -> Body:
@@ -26,10 +26,10 @@ def _operator(node: Any) -> Any:
     if type(node) is not ir.Binary:
         return node
     type_ = node.left.type
-    if node.op == "/" and isinstance(type_, m.Int) and type_.signed and not v.constant(node):
+    if node.op == "/" and isinstance(type_, cu.Int) and type_.signed and not v.constant(node):
         floor = ir.Intrinsic("floor_div", "rs::floor_div<{T}>({0}, {1})", ir.Effect.PURE, type_)
         floor.types["T"] = type_
         return ir.Apply(type_, floor, [node.left, node.right])
-    if node.op == "!=" and isinstance(type_, m.Float):
-        return ir.Binary(m.BOOL, "||", replace(node, op="<"), replace(node, op=">"))
+    if node.op == "!=" and isinstance(type_, cu.Float):
+        return ir.Binary(cu.BOOL, "||", replace(node, op="<"), replace(node, op=">"))
     return node

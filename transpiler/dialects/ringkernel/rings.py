@@ -30,7 +30,7 @@ from rs2cu.transpiler.resolve.defs import FnDef
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.parser import tokenize
 from rs2cu.transpiler.syntax.tokens import expand_from
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.signature import HEADER_BYTES, Parameter, RingLayout
 from rs2cu.typemap.layout import align_of, size_of
 
@@ -88,7 +88,7 @@ def verify_no_ring_calls(kernel: ir.Kernel) -> None:
 def _lower_handler(job: Job) -> ir.Function:
     """This comes before the entry function, which depends on what the handler calls."""
     handler, span = job.found.function, job.found.function.node.span
-    root = Instance(ir.Function("", [], m.VOID, [], span), (), 2021, None, span, None)
+    root = Instance(ir.Function("", [], cu.VOID, [], span), (), 2021, None, span, None)
     function = job.unit.function(handler, job.args, root, span)
     job.unit.complete(root)
     return function
@@ -137,7 +137,7 @@ def _layout(job: Job, settings: Settings, roles: list[Role], function: ir.Functi
     return RingLayout(
         message=message,
         reply=reply,
-        returns_reply=function.result is not m.VOID,
+        returns_reply=function.result is not cu.VOID,
         message_size=_payload_size(settings, "message_size", message, envelope or k2k),
         response_size=_payload_size(settings, "response_size", reply, envelope),
         block_size=settings.get("block_size", 256 if is_marked else 128),
@@ -154,16 +154,16 @@ def _layout(job: Job, settings: Settings, roles: list[Role], function: ir.Functi
 
 def _payload_types(
     job: Job, roles: list[Role], function: ir.Function
-) -> tuple[m.CudaType | None, m.CudaType | None]:
+) -> tuple[cu.CudaType | None, cu.CudaType | None]:
     concrete, handler = job.unit.concrete, job.found.function
     span = handler.node.span
     *params, result = concrete.items.signature(handler)
 
-    def plain(ty: Ty, where: Span) -> m.CudaType | None:
+    def plain(ty: Ty, where: Span) -> cu.CudaType | None:
         if (part := concrete.reference_in(ty, where)) is not None:
             raise Unsupported(f"a message cannot hold `{show(part)}`", where)
         machine = job.unit.machine.sized(ty, where)
-        return None if machine is m.VOID else machine
+        return None if machine is cu.VOID else machine
 
     message = None
     if Role.MESSAGE in roles:
@@ -176,14 +176,14 @@ def _payload_types(
     for call in _calls(function):
         if (callee := _ring_function(call)) and callee.name == "enqueue_response":
             pointer = call.args[-1].type
-            assert isinstance(pointer, m.Pointer)
+            assert isinstance(pointer, cu.Pointer)
             reply = reply or pointer.inner
-            if pointer.inner != reply or reply is m.VOID:
+            if pointer.inner != reply or reply is cu.VOID:
                 raise SourceError("all of a handler's replies must have one type", call.span)
     return message, reply
 
 
-def _payload_size(settings: Settings, name: str, ty: m.CudaType | None, is_aligned: bool) -> int:
+def _payload_size(settings: Settings, name: str, ty: cu.CudaType | None, is_aligned: bool) -> int:
     needed = 0 if ty is None else size_of(ty)
     if needed > MAX_MESSAGE:
         message = f"a message or a reply has at most {MAX_MESSAGE} bytes, but this one has {needed}"
@@ -286,15 +286,15 @@ class _Fields(Entry):
     offsets: list[int] = field(default_factory=list)
     end: int = 0
 
-    def add(self, machine: m.CudaType, name: str) -> ir.Expr:
-        if isinstance(machine, m.Pointer):
+    def add(self, machine: cu.CudaType, name: str) -> ir.Expr:
+        if isinstance(machine, cu.Pointer):
             machine = replace(machine, restrict=False)
         if self.is_direct:
             return ir.Cast(machine, self.base)
         self.offsets.append(self.end + -self.end % align_of(machine))
         self.end = self.offsets[-1] + size_of(machine)
-        address = v.offset(v.cast(self.base, m.Pointer(m.U8, True)), v.usize(self.offsets[-1]))
-        return v.load(v.deref(v.cast(address, m.Pointer(machine, True))))
+        address = v.offset(v.cast(self.base, cu.Pointer(cu.U8, True)), v.usize(self.offsets[-1]))
+        return v.load(v.deref(v.cast(address, cu.Pointer(machine, True))))
 
 
 class _State:
@@ -325,8 +325,8 @@ class _State:
             return self._fields.receive(self._names[name], ty, span)
         if name != "shared_state":
             return entry.receive(name, ty, span)
-        entry.signature.params.append(Parameter(name, show(ty), "pointer", m.VOID, True, True))
-        base = entry.add(m.Pointer(m.VOID), name)
+        entry.signature.params.append(Parameter(name, show(ty), "pointer", cu.VOID, True, True))
+        base = entry.add(cu.Pointer(cu.VOID), name)
         bound = replace(entry.signature, params=layout.bindings)
         self._fields = _Fields(
             entry.builder, bound, entry.with_lengths, base, layout.state_is_direct, layout.offsets

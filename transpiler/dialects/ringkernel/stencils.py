@@ -14,7 +14,7 @@ from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder
 from rs2cu.transpiler.lower.entry import Entry, lower_kernel
 from rs2cu.transpiler.lower.invoke import invoke
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.settings import EDGES
 from rs2cu.typemap.abi.signature import Parameter, StencilLayout
 
@@ -45,7 +45,7 @@ def lower(job: Job, settings: Settings) -> ir.Kernel:
     if not made:
         raise SourceError("a stencil needs a parameter of type `GridPos`", function.node.span)
     kernel.function.params += extents
-    job.signature.params += [Parameter(extent.name, "i32", "value", m.I32) for extent in extents]
+    job.signature.params += [Parameter(extent.name, "i32", "value", cu.I32) for extent in extents]
     # Upstream's own stencils read their neighbours with `with_halo(0)`. Those build, and only a
     # read that leaves the tile fails.
     is_limited = layout.edges is None and (layout.halo > 0 or "halo" in settings.given)
@@ -78,23 +78,23 @@ def _position(b: Builder, layout: StencilLayout, extents: list[ir.Local], span: 
         function = b.items.resolver.library(f"{_GRID}::{name}", "value")
         return invoke(b, make("fndef", function, ()), args, span)
 
-    dimensions = ir.Const(m.U8, layout.dimensions)
+    dimensions = ir.Const(cu.U8, layout.dimensions)
     if layout.edges is None:
         # A depth of 0 stands for the block's.
         sides = (*layout.tile, int(layout.dimensions < 3), 1)[:3]
-        value = call("in_tile", dimensions, *(ir.Const(m.I32, n) for n in (*sides, layout.halo)))
+        value = call("in_tile", dimensions, *(ir.Const(cu.I32, n) for n in (*sides, layout.halo)))
     else:
-        extents += [ir.Local(m.I32, name, is_user=True) for name in _EXTENTS[: layout.dimensions]]
-        sizes = [*map(v.load, extents), ir.Const(m.I32, 1), ir.Const(m.I32, 1)][:3]
+        extents += [ir.Local(cu.I32, name, is_user=True) for name in _EXTENTS[: layout.dimensions]]
+        sizes = [*map(v.load, extents), ir.Const(cu.I32, 1), ir.Const(cu.I32, 1)][:3]
         real = float(layout.edge_value)
         whole = int(layout.edge_value) if real.is_integer() else 0
         value = call(
             "in_grid",
             dimensions,
             *sizes,
-            ir.Const(m.U8, 1 + EDGES.index(layout.edges)),
-            ir.Const(m.F64, real),
-            ir.Const(m.I64, (whole + 2**63) % 2**64 - 2**63),
+            ir.Const(cu.U8, 1 + EDGES.index(layout.edges)),
+            ir.Const(cu.F64, real),
+            ir.Const(cu.I64, (whole + 2**63) % 2**64 - 2**63),
         )
     position = b.declare(value.type, span, value)
     b.emit(ir.If(span, call("is_outside", v.load(position)), [ir.Return(span)], []))

@@ -11,7 +11,7 @@ from rs2cu.transpiler.passes.analysis.ranges import is_min
 from rs2cu.transpiler.passes.analysis.speculation import Ahead, compute
 from rs2cu.transpiler.passes.analysis.use_def import load, loaded_local, written_local
 from rs2cu.transpiler.passes.loops.recover import head_of
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 
 @dataclass(slots=True)
@@ -24,7 +24,7 @@ class Counter:
     """
 
     local: ir.Local
-    type: ty.Int
+    type: cu.Int
     rises: bool
     start: ir.Expr
     bound: ir.Expr
@@ -69,7 +69,7 @@ def counter_of(loop: ir.Loop | ir.For, before: Ahead) -> Counter | None:
             else:
                 step, start = only_update(loop.body, local), before.restate(load(local))
             bound, kind = inside.restate(form.right), local.type
-            if step and start and bound and isinstance(kind, ty.Int) and kind.bits <= 64:
+            if step and start and bound and isinstance(kind, cu.Int) and kind.bits <= 64:
                 rises, is_strict = form.op[0] == "<", len(form.op) == 1
                 counter = Counter(
                     local, kind, rises, start, bound, is_strict, step, body, len(tests) == 1

@@ -6,7 +6,7 @@ import re
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.passes.analysis.value_numbering import Facts, Range, Value
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 _HARDWARE: dict[str, Range] = {
     "threadIdx": (0, 1023),
@@ -24,15 +24,15 @@ def hardware_range(intrinsic: ir.Intrinsic) -> Range | None:
     return None if found is None else _HARDWARE.get(found[1])
 
 
-def length_range(element: ty.CudaType) -> Range:
+def length_range(element: cu.CudaType) -> Range:
     """No allocation exceeds `isize::MAX` bytes, but zero-sized elements take none."""
-    return 0, (ty.U64 if element is ty.VOID else ty.I64).max
+    return 0, (cu.U64 if element is cu.VOID else cu.I64).max
 
 
 def slice_length_range(place: ir.Member) -> Range | None:
     """The limits of `place` if it is a slice's length."""
     match place.base.type:
-        case ty.Struct(kind="slice" | "str", fields=[ty.Field(type=ty.Pointer(inner=element)), _]):
+        case cu.Struct(kind="slice" | "str", fields=[cu.Field(type=cu.Pointer(inner=element)), _]):
             return length_range(element) if place.index == 1 else None
     return None
 
@@ -48,7 +48,7 @@ def is_min(call: ir.Apply) -> bool:
 def chosen(facts: Facts, call: ir.Apply, args: tuple[Value, ...]) -> int | None:
     """Which argument an integer `min` or `max` is sure to return."""
     pick = _EXTREMES.get(call.callee.spelling) if isinstance(call.callee, ir.Intrinsic) else None
-    if pick is not None and isinstance(call.type, ty.Int):
+    if pick is not None and isinstance(call.type, cu.Int):
         for small, large in ((0, 1), (1, 0)):
             if facts.is_ordered(args[small], args[large], strict=False):
                 return small if pick is min else large
@@ -70,7 +70,7 @@ def learn_extreme(
 def learn(facts: Facts, node: ir.Binary, left: Value, right: Value, result: Value) -> bool:
     """Records what follows for the `result` of integer arithmetic. Returns whether the operation
     is a `+`, `-` or `*` that cannot overflow."""
-    assert isinstance(node.type, ty.Int)
+    assert isinstance(node.type, cu.Int)
     if node.op in ("+", "-", "*"):
         return _learn_ring(facts, node, node.type, left, right, result)
     (a_low, a_high), (b_low, b_high) = facts.range(left), facts.range(right)
@@ -100,7 +100,7 @@ def learn(facts: Facts, node: ir.Binary, left: Value, right: Value, result: Valu
 
 
 def _learn_ring(
-    facts: Facts, node: ir.Binary, type: ty.Int, left: Value, right: Value, result: Value
+    facts: Facts, node: ir.Binary, type: cu.Int, left: Value, right: Value, result: Value
 ) -> bool:
     (a_low, a_high), (b_low, b_high) = facts.range(left), facts.range(right)
     if node.op == "+":

@@ -16,7 +16,7 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.simplify import literal, same, simplify
 from rs2cu.transpiler.passes.analysis.ranges import hardware_range, is_extreme
 from rs2cu.transpiler.passes.analysis.use_def import written_local
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 Summaries = Mapping[ir.Function, effects.Summary]
 
@@ -65,7 +65,7 @@ class Ahead:
                 return ir.Const(node.type, node.value) if node.named else node
             case ir.Load():
                 return self._load(node)
-            case ir.Binary(op="/" | "%", type=ty.Int(), right=divisor):
+            case ir.Binary(op="/" | "%", type=cu.Int(), right=divisor):
                 if (literal(self._node(divisor)) or 0) <= 0:
                     raise _Unknown
             case ir.Apply(callee=ir.Intrinsic() as callee):
@@ -84,10 +84,10 @@ class Ahead:
         place = node.place
         while type(place) is ir.Member and place.variant is None:
             place = place.base
-            if not isinstance(place.type, ty.Struct) or place.type.kind == "union":
+            if not isinstance(place.type, cu.Struct) or place.type.kind == "union":
                 raise _Unknown
         # A float may round differently in a second copy of its arithmetic, by being fused.
-        is_whole = isinstance(node.type, ty.Int | ty.Bool)
+        is_whole = isinstance(node.type, cu.Int | cu.Bool)
         if type(place) is not ir.Local or place in self.addressed or not is_whole:
             raise _Unknown
         if place not in self.values:
@@ -114,12 +114,12 @@ def synchronizes(body: Sequence[ir.Stmt], summaries: Summaries) -> bool:
 def compute(op: str, left: ir.Expr, right: ir.Expr | int) -> ir.Expr:
     """A wrapping operation or a comparison."""
     other = ir.Const(left.type, right) if isinstance(right, int) else right
-    type = ty.BOOL if op in ir.COMPARISONS else left.type
+    type = cu.BOOL if op in ir.COMPARISONS else left.type
     result: ir.Expr = simplify(ir.Binary(type, op, left, other))
     return result
 
 
-def cast(type: ty.CudaType, operand: ir.Expr) -> ir.Expr:
+def cast(type: cu.CudaType, operand: ir.Expr) -> ir.Expr:
     result: ir.Expr = simplify(ir.Cast(type, operand))
     return result
 
@@ -130,4 +130,4 @@ def all_of(conditions: Iterable[ir.Expr]) -> ir.Expr:
     for condition in conditions:
         if literal(condition) is not True and not any(same(condition, x) for x in distinct):
             distinct.append(condition)
-    return reduce(lambda a, b: compute("&", a, b), distinct or [ir.Const(ty.BOOL, True)])
+    return reduce(lambda a, b: compute("&", a, b), distinct or [ir.Const(cu.BOOL, True)])

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 Range = tuple[int, int]
 _Relations = dict["Value", tuple[tuple["Value", bool], ...]]
@@ -32,10 +32,10 @@ class Value:
         self.constant: int | float | None = None
 
 
-def limits_of(type: ty.CudaType) -> Range:
-    if isinstance(type, ty.Int):
+def limits_of(type: cu.CudaType) -> Range:
+    if isinstance(type, cu.Int):
         return type.min, type.max
-    return (0, 1) if type is ty.BOOL else _UNBOUNDED
+    return (0, 1) if type is cu.BOOL else _UNBOUNDED
 
 
 class Numbering:
@@ -44,15 +44,15 @@ class Numbering:
     def __init__(self) -> None:
         self._known: dict[Hashable, Value] = {}
 
-    def computed(self, type: ty.CudaType, op: Hashable, *args: Value) -> Value:
+    def computed(self, type: cu.CudaType, op: Hashable, *args: Value) -> Value:
         key = type, op, args
         value = self._known.get(key)
         if value is None:
             value = self._known[key] = Value(limits_of(type), op, args)
         return value
 
-    def constant(self, type: ty.CudaType, number: int | float) -> Value:
-        is_float = isinstance(type, ty.Float)
+    def constant(self, type: cu.CudaType, number: int | float) -> Value:
+        is_float = isinstance(type, cu.Float)
         key = (type, repr(number)) if is_float else int(number)
         value = self._known.get(key)
         if value is None:

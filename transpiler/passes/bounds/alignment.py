@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.passes.analysis.use_def import load, loaded_local
 from rs2cu.transpiler.passes.bounds.polynomials import Poly
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.layout import align_of, size_of
 
 _WIDEST_LOAD = 16
@@ -26,9 +26,9 @@ def worth_aligning(accesses: Iterable[tuple[ir.Offset, Poly]], lane: int) -> set
             offsets[pointer, index - index.offset].add(index.offset)
     found = set()
     for (pointer, index), constants in offsets.items():
-        assert isinstance(pointer.type, ty.Pointer)
+        assert isinstance(pointer.type, cu.Pointer)
         element = pointer.type.inner
-        if element is ty.VOID or align_of(element) >= _WIDEST_LOAD:
+        if element is cu.VOID or align_of(element) >= _WIDEST_LOAD:
             continue
         steps = {atoms[0]: abs(n) for atoms, n in index.terms if len(atoms) == 1 and atoms[0] > 0}
         is_run = len(constants) > 1 or any(n == 1 and atom > lane for atom, n in steps.items())
@@ -42,8 +42,8 @@ def worth_aligning(accesses: Iterable[tuple[ir.Offset, Poly]], lane: int) -> set
 def promise_alignment(kernel: ir.Function, pointers: list[ir.Local]) -> None:
     """Lets the CUDA compiler join neighbouring loads. The parameters' types must be settled."""
     for pointer in pointers:
-        assert isinstance(pointer.type, ty.Pointer)
-        plain = ty.Pointer(pointer.type.inner, pointer.type.const)
+        assert isinstance(pointer.type, cu.Pointer)
+        plain = cu.Pointer(pointer.type.inner, pointer.type.const)
         text = f"({{T}})__builtin_assume_aligned({{0}}, {_WIDEST_LOAD})"
         promise = ir.Intrinsic("assume_aligned", text, ir.Effect.PURE, plain, {"T": plain})
         aligned = ir.Apply(plain, promise, [load(pointer)])

@@ -8,7 +8,7 @@ from rs2cu.transpiler.passes.bounds.atoms import LIMIT, Atoms, Input
 from rs2cu.transpiler.passes.bounds.integers import Value
 from rs2cu.transpiler.passes.bounds.obligations import Need
 from rs2cu.transpiler.passes.bounds.symbolic import Known
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.layout import field_offsets
 
 
@@ -20,8 +20,8 @@ def dimensions() -> dict[str, Input]:
         ("blockDim", "block", (1024, 1024, 64)),
     ):
         for number, (axis, most) in enumerate(zip("xyz", limits, strict=True)):
-            read = ir.Intrinsic(name, f"{name}.{axis}", ir.Effect.PURE, ty.U32)
-            found[read.spelling] = Input(f"{source}[{number}]", ir.Apply(ty.U32, read, []), most)
+            read = ir.Intrinsic(name, f"{name}.{axis}", ir.Effect.PURE, cu.U32)
+            found[read.spelling] = Input(f"{source}[{number}]", ir.Apply(cu.U32, read, []), most)
     return found
 
 
@@ -32,8 +32,8 @@ def parameter(atoms: Atoms, local: ir.Local, slot: int) -> Known:
     return _fields(atoms, local, slot, 0)
 
 
-def _is_plain(type: ty.CudaType) -> bool:
-    return isinstance(type, ty.Int) and type.bits <= 64 and type is not ty.CHAR
+def _is_plain(type: cu.CudaType) -> bool:
+    return isinstance(type, cu.Int) and type.bits <= 64 and type is not cu.CHAR
 
 
 def _input(atoms: Atoms, source: str, place: ir.Place) -> Value:
@@ -43,10 +43,10 @@ def _input(atoms: Atoms, source: str, place: ir.Place) -> Value:
 
 def _fields(atoms: Atoms, place: ir.Place, slot: int, offset: int) -> Known:
     type = place.type
-    if isinstance(type, ty.Int) and _is_plain(type):
+    if isinstance(type, cu.Int) and _is_plain(type):
         source = f"field(values[{slot}], {offset}, {type.bits // 8}, {type.signed})"
         return _input(atoms, source, place)
-    if not isinstance(type, ty.Struct) or type.kind == "union" or not type.fields:
+    if not isinstance(type, cu.Struct) or type.kind == "union" or not type.fields:
         return None
     return {
         index: _fields(atoms, ir.Member(field.type, place, index), slot, offset + start)

@@ -20,7 +20,7 @@ from rs2cu.transpiler.passes.bounds.conditions import (
 from rs2cu.transpiler.passes.bounds.obligations import FREE, Need, joint
 from rs2cu.transpiler.passes.bounds.polynomials import ONE, ZERO, Poly, constant
 from rs2cu.transpiler.passes.bounds.upper_bounds import Bounds, Facts
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 _EDGE = LIMIT - (1 << 24)
 _MAX_SHIFT = 30
@@ -49,12 +49,12 @@ class Integers:
         self.bounds = Bounds(atoms)
         self.facts = Facts()
 
-    def number(self, type: ty.Int, number: int) -> Value:
+    def number(self, type: cu.Int, number: int) -> Value:
         if type.bits >= 32 and not type.signed and number >= type.max - LIMIT:
             number -= type.max + 1
         return Value(constant(number), FREE, -LIMIT - 1 <= number <= LIMIT, number >= 0)
 
-    def unknown(self, type: ty.Int) -> Value:
+    def unknown(self, type: cu.Int) -> Value:
         atom = self.atoms.fresh(constant(type.max - type.min), positional=False)
         return Value(atom + type.min, FREE, type.max <= LIMIT, not type.signed)
 
@@ -70,11 +70,11 @@ class Integers:
         need = self.bounds.require(value.poly, facts or self.facts)
         return Value(value.poly, joint(value.need, need), value.small, True) if need else None
 
-    def exact(self, value: Value | None, type: ty.Int) -> Value | None:
+    def exact(self, value: Value | None, type: cu.Int) -> Value | None:
         """`value`, such that the integer is its polynomial."""
         return value if type.signed else self.natural(value)
 
-    def cast(self, value: Value, source: ty.Int, target: ty.Int) -> Value:
+    def cast(self, value: Value, source: cu.Int, target: cu.Int) -> Value:
         if target.bits < 32:
             return self.unknown(target)
         if target.bits <= source.bits:
@@ -107,7 +107,7 @@ class Integers:
         atom = self.atoms.fresh(self.atoms.power(high.poly) - 1)
         return Value(atom + 1, joint(need, high.need), True, True)
 
-    def divide(self, op: str, left: Value, right: Value, type: ty.Int) -> tuple[Value, bool] | None:
+    def divide(self, op: str, left: Value, right: Value, type: cu.Int) -> tuple[Value, bool] | None:
         """`/` or `%`, by a divisor that is not zero. The flag says that both operands are small
         and natural under the result's need."""
         if (divisor := self.natural(self.small(right))) is None:
@@ -147,7 +147,7 @@ class Integers:
         return Value(atom, high.need, True, True)
 
     def extreme(
-        self, is_min: bool, left: Value, right: Value, type: ty.Int
+        self, is_min: bool, left: Value, right: Value, type: cu.Int
     ) -> tuple[Value, bool] | None:
         """`min` or `max`. The flag says that both operands are small and exact under its need."""
         sides = [self.exact(side, type) for side in (left, right)]
@@ -231,8 +231,8 @@ class Integers:
         return Value(self.atoms.least(polys), joint(*needs))
 
     def compare(
-        self, op: str, left: Value, right: Value, type: ty.Int
-    ) -> tuple[Test, ty.Int | None]:
+        self, op: str, left: Value, right: Value, type: cu.Int
+    ) -> tuple[Test, cu.Int | None]:
         """Also the 32-bit type in which the comparison comes out the same under the test's need."""
         if op in (">", "<="):
             left, right = right, left
@@ -242,7 +242,7 @@ class Integers:
             test, within = self._less(left, right, type)
         return negated(test) if op in ("!=", ">=", "<=") else test, within
 
-    def _equal(self, left: Value, right: Value, type: ty.Int) -> tuple[Test, ty.Int | None]:
+    def _equal(self, left: Value, right: Value, type: cu.Int) -> tuple[Test, cu.Int | None]:
         is_small = left.small and right.small
         a, b = (side if is_small else self.exact(side, type) for side in (left, right))
         if a is None or b is None:
@@ -259,9 +259,9 @@ class Integers:
                 differ.gives, differ.need = [side - 1], joint(proof[0], Need(*proof[1]))
                 break
         outcomes = {True: Outcome([gap, -gap], [[gap, -gap]]), False: differ}
-        return Comparison(outcomes, joint(a.need, b.need), self.facts), ty.I32 if is_small else None
+        return Comparison(outcomes, joint(a.need, b.need), self.facts), cu.I32 if is_small else None
 
-    def _less(self, left: Value, right: Value, type: ty.Int) -> tuple[Test, ty.Int | None]:
+    def _less(self, left: Value, right: Value, type: cu.Int) -> tuple[Test, cu.Int | None]:
         is_small = left.small and right.small
         is_uniform = not (left.poly.top or right.poly.top)
         for huge, other, truth in ((right, left, True), (left, right, False)):
@@ -294,7 +294,7 @@ class Integers:
             truth = gap.offset > 0
             if (sure := prove(self.bounds, test, truth)) is not None:
                 test.certain, test.need = truth, joint(sure[0], Need(*sure[1]))
-        return test, None if not is_small else ty.I32 if len(below) == 1 else ty.U32
+        return test, None if not is_small else cu.I32 if len(below) == 1 else cu.U32
 
     def flag(self, test: Test) -> Value:
         """A bool as an integer. It is exact for the `rest != 0` that rounds a division up."""

@@ -25,7 +25,7 @@ from rs2cu.transpiler.passes.bounds.preconditions import mentioned
 from rs2cu.transpiler.passes.bounds.variant import Variant
 from rs2cu.transpiler.passes.loops.versioning import keep_rolled
 from rs2cu.transpiler.passes.utils.cloning import duplicate
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 _MAX_CONDITIONS = 48
 _MAX_TERM = 1 << 57
@@ -73,12 +73,12 @@ class _Writer:
     def define(self, atom: int) -> None:
         meaning = self._atoms.uniform[atom]
         if isinstance(meaning, Input):
-            value, most = cast(ty.I64, meaning.expr), meaning.most
+            value, most = cast(cu.I64, meaning.expr), meaning.most
             if type(meaning.expr) is ir.Load:
                 value, most = self._limited(value)
         else:
             value, most = self._derived(meaning)
-        local = ir.Local(ty.I64, "bound")
+        local = ir.Local(cu.I64, "bound")
         self.setup.append(ir.Assign(self._span, local, value))
         self._values[atom] = load(local), most
 
@@ -89,34 +89,34 @@ class _Writer:
 
     def _limited(self, value: ir.Expr) -> _Sized:
         """A number that is not negative, and is cheap to multiply since it has 32 bits."""
-        self.limits.append(compute("<=", cast(ty.U64, value), LIMIT))
-        return cast(ty.I64, cast(ty.U32, value)), LIMIT
+        self.limits.append(compute("<=", cast(cu.U64, value), LIMIT))
+        return cast(cu.I64, cast(cu.U32, value)), LIMIT
 
     def _sum(self, poly: Poly) -> _Sized:
-        total: ir.Expr = ir.Const(ty.I64, 0)
+        total: ir.Expr = ir.Const(cu.I64, 0)
         size = 0
         for monomial, coefficient in poly.terms:
             if abs(coefficient) > _MAX_TERM:
-                self.limits.append(ir.Const(ty.BOOL, False))
+                self.limits.append(ir.Const(cu.BOOL, False))
                 continue
-            product: ir.Expr = ir.Const(ty.I64, abs(coefficient))
+            product: ir.Expr = ir.Const(cu.I64, abs(coefficient))
             most = abs(coefficient)
             for atom in monomial:
                 factor, limit = self._values[atom]
-                if most * limit > ty.I64.max:
+                if most * limit > cu.I64.max:
                     product, most = self._limited(product)
                 product, most = compute("*", product, factor), most * limit
             if most > _MAX_TERM:
                 product, most = self._limited(product)
             total, size = compute("+" if coefficient > 0 else "-", total, product), size + most
-        if size > ty.I64.max:
-            self.limits.append(ir.Const(ty.BOOL, False))
+        if size > cu.I64.max:
+            self.limits.append(ir.Const(cu.BOOL, False))
         return total, size
 
     def _derived(self, meaning: Derived) -> _Sized:
         def pick(op: str, a: ir.Expr, b: ir.Expr | int) -> ir.Expr:
-            other = ir.Const(ty.I64, b) if isinstance(b, int) else b
-            return self._held(simplify(ir.Select(ty.I64, compute(op, a, other), a, other)))
+            other = ir.Const(cu.I64, b) if isinstance(b, int) else b
+            return self._held(simplify(ir.Select(cu.I64, compute(op, a, other), a, other)))
 
         def natural(poly: Poly) -> ir.Expr:
             value = self._held(self._sum(poly)[0])
@@ -126,19 +126,19 @@ class _Writer:
         if meaning.operation in ("least", "greatest"):
             op = "<" if meaning.operation == "least" else ">"
             return self._limited(reduce(lambda a, b: pick(op, a, b), args))
-        first = cast(ty.U32, self._limited(args[0])[0])
+        first = cast(cu.U32, self._limited(args[0])[0])
         if meaning.operation == "quotient":
             # Dividing by zero is not safe even where the test is going to fail.
-            divisor = cast(ty.U32, pick(">", self._limited(args[1])[0], 1))
+            divisor = cast(cu.U32, pick(">", self._limited(args[1])[0], 1))
             value = compute("/", first, divisor)
         elif meaning.operation == "power":
             self.limits.append(compute("<", first, 31))
-            value = compute("<<", ir.Const(ty.U32, 1), first)
+            value = compute("<<", ir.Const(cu.U32, 1), first)
         else:
             value = self._held(first)
             for shift in (1, 2, 4, 8, 16):
                 value = self._held(compute("|", value, compute(">>", value, shift)))
-        return cast(ty.I64, value), LIMIT
+        return cast(cu.I64, value), LIMIT
 
     def _held(self, value: ir.Expr) -> ir.Expr:
         if not walk.operands(value):

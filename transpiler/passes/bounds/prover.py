@@ -29,7 +29,7 @@ from rs2cu.transpiler.passes.bounds.polynomials import ONE, Poly
 from rs2cu.transpiler.passes.bounds.symbolic import WORDS, Evaluator, Findings, Known
 from rs2cu.transpiler.passes.bounds.upper_bounds import Facts
 from rs2cu.transpiler.passes.utils import jumps
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 _Course = Literal["steps", "rises", "falls", "shrinks", "toggles"]
 _COURSES: dict[str, _Course] = {
@@ -136,7 +136,7 @@ class Flow(Evaluator):
         return self.known.get(place) if type(place) is ir.Local else None
 
     def _check(self, stmt: ir.CheckIndex) -> None:
-        test, _ = self.compare("<", self.index(stmt.index), self.index(stmt.length), ty.U64)
+        test, _ = self.compare("<", self.index(stmt.index), self.index(stmt.length), cu.U64)
         if (proof := conditions.prove(self.bounds, test, True)) is not None:
             self.findings.claims[stmt] = proof
         else:
@@ -249,7 +249,7 @@ class Flow(Evaluator):
         amount: Value | None,
         turns: Poly,
     ) -> _Hypothesis | None:
-        is_unsigned = local.type in (ty.U32, ty.U64)
+        is_unsigned = local.type in (cu.U32, cu.U64)
         is_floored = course in ("shrinks", "toggles") or (course == "falls" and is_unsigned)
         first = self.natural(first) if is_floored else first
         if first is None or course is None:
@@ -323,8 +323,8 @@ def panicking_arm(stmt: ir.If) -> bool | None:
     return None
 
 
-def _is_record(type: ty.CudaType) -> bool:
-    return isinstance(type, ty.Struct) and type.kind != "union"
+def _is_record(type: cu.CudaType) -> bool:
+    return isinstance(type, cu.Struct) and type.kind != "union"
 
 
 def _course(updates: list[ir.Binary | None], first: Value) -> _Course | None:

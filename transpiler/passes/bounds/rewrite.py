@@ -25,7 +25,7 @@ from rs2cu.transpiler.passes.bounds.integers import Value
 from rs2cu.transpiler.passes.bounds.obligations import Need
 from rs2cu.transpiler.passes.bounds.prover import panicking_arm
 from rs2cu.transpiler.passes.bounds.symbolic import WORDS, Findings
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 
 class Rewriter:
@@ -60,7 +60,7 @@ class Rewriter:
                 for value in values:
                     assert value is not None
                     self._whole(value)
-        self._retyped = {local: replace(local, type=ty.I32) for local in chosen}
+        self._retyped = {local: replace(local, type=cu.I32) for local in chosen}
 
     def rewrite(self, body: Body, dropped: Collection[ir.Stmt]) -> Body:
         self._dropped = dropped
@@ -91,7 +91,7 @@ class Rewriter:
             return ir.For(stmt.span, stmt.label, *header, self._block(stmt.body), stmt.unroll)
         if type(stmt) is ir.CheckIndex:
             index, length = (
-                _cast(ty.U64, self._index(x, ty.U32)) for x in (stmt.index, stmt.length)
+                _cast(cu.U64, self._index(x, cu.U32)) for x in (stmt.index, stmt.length)
             )
             return ir.CheckIndex(stmt.span, index, length)
         return walk.map_blocks(walk.map_evaluated(stmt, self._node), self._block)
@@ -100,7 +100,7 @@ class Rewriter:
         value = self._findings.small.get(expr)
         return None if value is None or value.need.failed or expr.type not in WORDS else value
 
-    def _within(self, expr: ir.Expr) -> ty.Int | None:
+    def _within(self, expr: ir.Expr) -> cu.Int | None:
         """The type in which to do an operation, which is then sure to be done so."""
         need, within = self._findings.narrow.get(expr, (None, None))
         if need is None or need.failed:
@@ -111,19 +111,19 @@ class Rewriter:
     def _whole(self, expr: ir.Expr) -> ir.Expr:
         """The `i32` that stands for a small integer."""
         if _is_unset(expr):
-            return ir.Undefined(ty.I32)
+            return ir.Undefined(cu.I32)
         value = self._small(expr)
         assert value is not None
         self.needs[value.need] = None
         return self._low(expr)
 
-    def _index(self, expr: ir.Expr, natural: ty.Int = ty.I32) -> ir.Expr:
+    def _index(self, expr: ir.Expr, natural: cu.Int = cu.I32) -> ir.Expr:
         """An integer with the same value, or one that is as good in an address."""
         if (value := self._small(expr)) is None or type(expr) is ir.Const:
             result: ir.Expr = self._node(expr)
             return result
         low = self._whole(expr)
-        return _cast(natural if value.natural else ty.U32 if expr.type is ty.U32 else ty.I32, low)
+        return _cast(natural if value.natural else cu.U32 if expr.type is cu.U32 else cu.I32, low)
 
     def _node(self, node: Any) -> Any:
         """`node`, with its own type."""
@@ -134,18 +134,18 @@ class Rewriter:
                 return ir.Offset(node.type, self._node(node.pointer), self._index(node.index))
             case ir.Element():
                 return ir.Element(node.type, self._node(node.base), self._index(node.index))
-            case ir.Binary(type=ty.Bool()):
+            case ir.Binary(type=cu.Bool()):
                 need, truth = self._findings.certain.get(node, (None, False))
                 if need is not None and not need.failed:
                     self.needs[need], self.has_folded = None, True
-                    return ir.Const(ty.BOOL, truth)
+                    return ir.Const(cu.BOOL, truth)
                 if within := self._within(node):
                     left, right = (_cast(within, self._low(x)) for x in (node.left, node.right))
-                    return ir.Binary(ty.BOOL, node.op, left, right)
-            case ir.Binary(op="/" | "%", type=ty.Int(bits=64)) if self._is_placed(node):
+                    return ir.Binary(cu.BOOL, node.op, left, right)
+            case ir.Binary(op="/" | "%", type=cu.Int(bits=64)) if self._is_placed(node):
                 if node in self._findings.narrow:
-                    return _cast(node.type, self._index(node, ty.U32))
-            case ir.Cast(type=ty.Float(), operand=ir.Expr(type=ty.Int(bits=64)) as operand):
+                    return _cast(node.type, self._index(node, cu.U32))
+            case ir.Cast(type=cu.Float(), operand=ir.Expr(type=cu.Int(bits=64)) as operand):
                 value = self._small(operand)
                 if value is not None and value.natural and self._is_placed(operand):
                     return ir.Cast(node.type, self._whole(operand))
@@ -160,37 +160,37 @@ class Rewriter:
         """The low 32 bits of an integer, as an `i32`."""
         match expr:
             case ir.Const():
-                return _cast(ty.I32, expr)
+                return _cast(cu.I32, expr)
             case ir.Load() if (local := loaded_local(expr)) is not None:
                 if local not in self._asked:
                     self._asked[local] = None
                     self._pending.append(local)
                 if local in self._retyped:
                     return load(self._retyped[local])
-            case ir.Cast(type=ty.Int(bits=32 | 64), operand=ir.Expr(type=ty.Int()) as operand):
+            case ir.Cast(type=cu.Int(bits=32 | 64), operand=ir.Expr(type=cu.Int()) as operand):
                 return self._low(operand)
-            case ir.Cast(operand=ir.Expr(type=ty.Bool()) as operand):
-                return ir.Cast(ty.I32, self._node(operand))
+            case ir.Cast(operand=ir.Expr(type=cu.Bool()) as operand):
+                return ir.Cast(cu.I32, self._node(operand))
             case ir.Select() if expr.type in WORDS:
                 condition = self._node(expr.condition)
                 if (truth := literal(condition)) is not None:
                     return self._low(expr.then if truth else expr.otherwise)
-                return ir.Select(ty.I32, condition, self._low(expr.then), self._low(expr.otherwise))
+                return ir.Select(cu.I32, condition, self._low(expr.then), self._low(expr.otherwise))
             case ir.Binary(op="&" | "|" | "^") if expr.type in WORDS:
-                return ir.Binary(ty.I32, expr.op, self._low(expr.left), self._low(expr.right))
+                return ir.Binary(cu.I32, expr.op, self._low(expr.left), self._low(expr.right))
             case ir.Binary() if within := self._within(expr):
-                return _cast(ty.I32, self._operation(expr, within))
+                return _cast(cu.I32, self._operation(expr, within))
             case ir.Unary() if self._within(expr):
-                return ir.Binary(ty.I32, "-", ir.Const(ty.I32, 0), self._low(expr.operand), True)
+                return ir.Binary(cu.I32, "-", ir.Const(cu.I32, 0), self._low(expr.operand), True)
             case ir.Apply(callee=ir.Intrinsic() as callee) if self._within(expr):
-                callee = replace(callee, result=ty.I32, types=dict.fromkeys(callee.types, ty.I32))
-                return ir.Apply(ty.I32, callee, [self._low(arg) for arg in expr.args])
-        return _cast(ty.I32, self._node(expr))
+                callee = replace(callee, result=cu.I32, types=dict.fromkeys(callee.types, cu.I32))
+                return ir.Apply(cu.I32, callee, [self._low(arg) for arg in expr.args])
+        return _cast(cu.I32, self._node(expr))
 
-    def _operation(self, node: ir.Binary, within: ty.Int) -> ir.Expr:
+    def _operation(self, node: ir.Binary, within: cu.Int) -> ir.Expr:
         if self._has_loop and node.op in ("/", "%") and type(node.right) is not ir.Const:
             # NVRTC does not step a pointer along an index that it knows to be unsigned.
-            within = ty.I32
+            within = cu.I32
         left = _cast(within, self._low(node.left))
         if node.op == "<<" and type(node.right) is ir.Const:
             return ir.Binary(within, "*", left, ir.Const(within, 1 << int(node.right.value)), True)
@@ -209,9 +209,9 @@ def _is_unset(value: ir.Expr | None) -> bool:
     return type(value) is ir.Undefined
 
 
-def _cast(type: ty.CudaType, expr: ir.Expr) -> ir.Expr:
+def _cast(type: cu.CudaType, expr: ir.Expr) -> ir.Expr:
     """There and back again changes nothing, as every integer here has at least 32 bits."""
-    is_return = type in (ty.I32, ty.U32) and expr.type in WORDS
+    is_return = type in (cu.I32, cu.U32) and expr.type in WORDS
     if is_return and isinstance(expr, ir.Cast) and expr.operand.type is type:
         return expr.operand
     return speculation.cast(type, expr)

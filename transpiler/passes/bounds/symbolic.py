@@ -15,13 +15,13 @@ from rs2cu.transpiler.passes.bounds.conditions import Both, Comparison, Proof, T
 from rs2cu.transpiler.passes.bounds.integers import Integers, Value
 from rs2cu.transpiler.passes.bounds.obligations import Need, joint
 from rs2cu.transpiler.passes.bounds.polynomials import ONE, Poly
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 Known: TypeAlias = "Value | Test | dict[int, Known]"
 """What is known of an integer, a bool, or the fields of a struct."""
 
 _LATER_EXTENTS = ("blockDim.y", "blockDim.z", "gridDim.y", "gridDim.z")
-WORDS = (ty.U32, ty.I32, ty.U64, ty.I64)
+WORDS = (cu.U32, cu.I32, cu.U64, cu.I64)
 
 
 @dataclass(slots=True)
@@ -36,7 +36,7 @@ class Findings:
     """
 
     small: dict[ir.Expr, Value] = field(default_factory=dict)
-    narrow: dict[ir.Expr, tuple[Need, ty.Int]] = field(default_factory=dict)
+    narrow: dict[ir.Expr, tuple[Need, cu.Int]] = field(default_factory=dict)
     certain: dict[ir.Expr, tuple[Need, bool]] = field(default_factory=dict)
     claims: dict[ir.Stmt, Proof] = field(default_factory=dict)
     accesses: list[tuple[ir.Offset, Poly]] = field(default_factory=list)
@@ -77,7 +77,7 @@ class Evaluator(Integers):
 
     def expr(self, node: Any) -> Known:
         known = self._node(node)
-        if isinstance(node, ir.Expr) and isinstance(node.type, ty.Int):
+        if isinstance(node, ir.Expr) and isinstance(node.type, cu.Int):
             known = known if type(known) is Value else self.unknown(node.type)
             if known.small:
                 self.findings.small[node] = known
@@ -89,28 +89,28 @@ class Evaluator(Integers):
                 return self.known.get(node)
             case ir.Load():
                 known = self.expr(node.place)
-                if known is None and node.place in self.known and isinstance(node.type, ty.Int):
+                if known is None and node.place in self.known and isinstance(node.type, cu.Int):
                     known = self.known[node.place] = self.unknown(node.type)
                 return known
-            case ir.Const(type=ty.Int() as kind):
+            case ir.Const(type=cu.Int() as kind):
                 return self.number(kind, int(node.value))
             case ir.Member(variant=None):
                 whole = self.expr(node.base)
                 return whole.get(node.index) if type(whole) is dict else None
-            case ir.Aggregate(variant=None, type=ty.Struct()):
+            case ir.Aggregate(variant=None, type=cu.Struct()):
                 return dict(enumerate(map(self.expr, node.parts)))
-            case ir.Binary(type=ty.Bool()):
+            case ir.Binary(type=cu.Bool()):
                 return self._condition(node)
-            case ir.Binary(type=ty.Int() as kind):
+            case ir.Binary(type=cu.Int() as kind):
                 return self._arithmetic(node, kind)
-            case ir.Unary(type=ty.Bool()):
+            case ir.Unary(type=cu.Bool()):
                 return conditions.negated(self.test(node.operand))
-            case ir.Unary(op="-", type=ty.Int() as kind) if kind in WORDS:
+            case ir.Unary(op="-", type=cu.Int() as kind) if kind in WORDS:
                 value = self.ring("-", self.number(kind, 0), self.integer(node.operand))
-                return self._note(node, value, ty.I32)
-            case ir.Cast(type=ty.Int() as kind, operand=ir.Expr(type=ty.Int() as source)):
+                return self._note(node, value, cu.I32)
+            case ir.Cast(type=cu.Int() as kind, operand=ir.Expr(type=cu.Int() as source)):
                 return self.cast(self.integer(node.operand), source, kind)
-            case ir.Cast(type=ty.Int(), operand=ir.Expr(type=ty.Bool())):
+            case ir.Cast(type=cu.Int(), operand=ir.Expr(type=cu.Bool())):
                 return self.flag(self.test(node.operand))
             case ir.Select():
                 return self._select(node)
@@ -122,23 +122,23 @@ class Evaluator(Integers):
                 self.expr(node.base)
                 self.index(node.index)
                 return None
-            case ir.Apply(callee=ir.Intrinsic() as callee, type=ty.Int() as kind) if kind in WORDS:
+            case ir.Apply(callee=ir.Intrinsic() as callee, type=cu.Int() as kind) if kind in WORDS:
                 if hardware_range(callee) is not None:
                     return Value(self._hardware[callee.spelling], natural=True)
                 if is_extreme(callee):
                     left, right = map(self.integer, node.args)
                     found = self.extreme(is_min(node), left, right, kind)
-                    return found and (self._note(node, found[0], ty.I32) if found[1] else found[0])
+                    return found and (self._note(node, found[0], cu.I32) if found[1] else found[0])
         for operand in walk.operands(node):
             self.expr(operand)
         return None
 
-    def _note(self, node: ir.Expr, value: Value | None, within: ty.Int) -> Value | None:
+    def _note(self, node: ir.Expr, value: Value | None, within: cu.Int) -> Value | None:
         if value is not None:
             self.findings.narrow[node] = value.need, within
         return value
 
-    def _arithmetic(self, node: ir.Binary, type: ty.Int) -> Value | None:
+    def _arithmetic(self, node: ir.Binary, type: cu.Int) -> Value | None:
         left, right, op = self.integer(node.left), self.integer(node.right), node.op
         if type not in WORDS:
             return None
@@ -150,9 +150,9 @@ class Evaluator(Integers):
             op, right = "*" if op == "<<" else "/", power
         if op in ("/", "%"):
             found = self.divide(op, left, right, type)
-            return found and (self._note(node, found[0], ty.U32) if found[1] else found[0])
+            return found and (self._note(node, found[0], cu.U32) if found[1] else found[0])
         value = self.ring(op, left, right, exact=node.exact and not type.signed)
-        return self._note(node, value, ty.I32)
+        return self._note(node, value, cu.I32)
 
     def _condition(self, node: ir.Binary) -> Test:
         if node.op in ("&&", "||", "&", "|"):
@@ -170,7 +170,7 @@ class Evaluator(Integers):
         first, second, kind = self.expr(node.left), self.expr(node.right), node.left.type
         if node.op not in ir.COMPARISONS or type(first) is not Value or type(second) is not Value:
             return None
-        assert isinstance(kind, ty.Int)
+        assert isinstance(kind, cu.Int)
         test, within = self.compare(node.op, first, second, kind)
         if type(test) is Comparison and kind in WORDS:
             if test.certain is not None:

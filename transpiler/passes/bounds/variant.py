@@ -32,7 +32,7 @@ from rs2cu.transpiler.passes.bounds.obligations import Condition, Need, conditio
 from rs2cu.transpiler.passes.bounds.polynomials import Poly
 from rs2cu.transpiler.passes.bounds.prover import Flow
 from rs2cu.transpiler.passes.bounds.rewrite import Rewriter
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.signature import Assumptions
 
 
@@ -48,7 +48,7 @@ class Variant:
             # A wrong guess spoils proofs that merely touched it.
             flow = self._walk(usage, {key for key, x in flow.hypotheses.items() if x.is_refuted})
         self.atoms, findings = flow.atoms, flow.findings
-        self._narrow: Mapping[Any, tuple[Need, ty.Int]] = findings.narrow
+        self._narrow: Mapping[Any, tuple[Need, cu.Int]] = findings.narrow
         self._rewriter = Rewriter(findings, self.atoms, {*params, *usage.addressed})
         self._rewriter.plan(self._body)
         needs: list[Need] = [*self._rewriter.needs]
@@ -105,7 +105,7 @@ class Variant:
             if isinstance(stmt, ir.Loop | ir.For) and stmt.label in places:
                 tests = [stmt] if type(stmt) is ir.For else stmt.body[:1]
                 nodes = (node for test in tests for node in walk.subnodes(*walk.evaluated(test)))
-                found = (self._narrow.get(node) for node in nodes if node.type is ty.BOOL)
+                found = (self._narrow.get(node) for node in nodes if node.type is cu.BOOL)
                 if any(each and not each[0].failed for each in found):
                     return True
         return False

@@ -16,7 +16,7 @@ from collections import defaultdict
 from rs2cu.classes import replace
 from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.signature import Parameter
 
 _Callee = ir.Function | ir.Intrinsic | ir.Expr
@@ -31,11 +31,11 @@ def settle_parameters(kernel: ir.Kernel) -> None:
     shared = [
         local
         for param, local in pointers
-        if isinstance(local.type, ty.Pointer) and local.type.const and not param.written
+        if isinstance(local.type, cu.Pointer) and local.type.const and not param.written
     ]
     written = _Flow(shared, effects.addressed_functions(items)).written(functions)
     for param, local in pointers:
-        assert isinstance(local.type, ty.Pointer)
+        assert isinstance(local.type, cu.Pointer)
         if local in written:
             param.may_alias = True
         # Only interior mutability lets a reference alias, so such a one is written too.
@@ -75,7 +75,7 @@ def _may_spin(function: ir.Function, summaries: dict[ir.Function, effects.Summar
         for callee, used in _calls(body):
             if isinstance(callee, ir.Intrinsic):
                 # A fence has no result, but makes the plain loads around it see new values.
-                is_fence = callee.result is ty.VOID and "{0}" not in callee.spelling
+                is_fence = callee.result is cu.VOID and "{0}" not in callee.spelling
                 if callee.effect >= ir.Effect.ATOMIC and (used or is_fence):
                     return True
             elif isinstance(callee, ir.Expr) or summaries[callee].effect >= ir.Effect.ATOMIC:
@@ -97,20 +97,20 @@ def _leaves_early(stmt: ir.Stmt) -> bool:
     return type(stmt) is ir.Break or type(stmt) is ir.Return
 
 
-def _loses_const(source: ty.CudaType, target: ty.CudaType) -> bool:
-    was_const = isinstance(source, ty.Pointer) and source.const
-    return was_const and isinstance(target, ty.Pointer) and not target.const
+def _loses_const(source: cu.CudaType, target: cu.CudaType) -> bool:
+    was_const = isinstance(source, cu.Pointer) and source.const
+    return was_const and isinstance(target, cu.Pointer) and not target.const
 
 
-def _holds_pointer(type: ty.CudaType) -> bool:
+def _holds_pointer(type: cu.CudaType) -> bool:
     match type:
-        case ty.Array():
+        case cu.Array():
             return _holds_pointer(type.element)
-        case ty.Struct():
+        case cu.Struct():
             return any(_holds_pointer(field.type) for field in type.fields or ())
-        case ty.Enum():
+        case cu.Enum():
             return any(_holds_pointer(f.type) for variant in type.variants for f in variant.fields)
-    return isinstance(type, ty.Pointer)
+    return isinstance(type, cu.Pointer)
 
 
 class _Flow:
@@ -190,11 +190,11 @@ class _Flow:
             mask |= self._memory if _holds_pointer(place.type) else 0
         while type(place) is ir.Member or type(place) is ir.Element:
             place = place.base
-            if isinstance(place.type, ty.Struct) and place.type.kind == "union":
+            if isinstance(place.type, cu.Struct) and place.type.kind == "union":
                 return self._reinterpret(mask, place.type)
         return mask
 
-    def _reinterpret(self, mask: int, result: ty.CudaType) -> int:
+    def _reinterpret(self, mask: int, result: cu.CudaType) -> int:
         """Bytes change their type. A pointer made so may come from any address seen as bytes."""
         self._exposed |= mask
         return self._writable(mask | (self._exposed if _holds_pointer(result) else 0))
@@ -234,20 +234,20 @@ class _Flow:
         for operand in walk.operands(expr):
             assert isinstance(operand, ir.Expr)
             mask |= self._value(operand)
-        return 0 if expr.type is ty.BOOL else mask
+        return 0 if expr.type is cu.BOOL else mask
 
     def _pun(self) -> None:
         """A pointer that is in memory may be read back as any type."""
         self._memory = self._writable(self._memory | self._exposed)
         self._exposed |= self._memory
 
-    def _convert(self, mask: int, source: ty.CudaType, target: ty.CudaType) -> int:
-        if isinstance(source, ty.Pointer) and isinstance(target, ty.Pointer):
+    def _convert(self, mask: int, source: cu.CudaType, target: cu.CudaType) -> int:
+        if isinstance(source, cu.Pointer) and isinstance(target, cu.Pointer):
             differ = source.inner != target.inner
             if differ and (_holds_pointer(source.inner) or _holds_pointer(target.inner)):
                 self._pun()
             return self._writable(mask) if _loses_const(source, target) else mask
-        if isinstance(source, ty.Pointer) or isinstance(target, ty.Pointer):
+        if isinstance(source, cu.Pointer) or isinstance(target, cu.Pointer):
             return self._reinterpret(mask, target)
         return mask
 
@@ -268,14 +268,14 @@ class _Flow:
         given = 0
         for mask in masks:
             given |= mask
-        pointers = [arg.type for arg in args if isinstance(arg.type, ty.Pointer)]
+        pointers = [arg.type for arg in args if isinstance(arg.type, cu.Pointer)]
         if callee.effect >= ir.Effect.WRITES:
             self._written |= given
         if any(_holds_pointer(pointer.inner) for pointer in pointers):
             self._memory |= given
             given |= self._memory
         if _holds_pointer(callee.result):
-            harmless = isinstance(callee.result, ty.Pointer) and callee.result.const
+            harmless = isinstance(callee.result, cu.Pointer) and callee.result.const
             return given | self._exposed if harmless else self._reinterpret(given, callee.result)
         if callee.effect is ir.Effect.PURE and pointers:
             return self._reinterpret(given, callee.result)

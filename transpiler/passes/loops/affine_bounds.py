@@ -16,12 +16,12 @@ from rs2cu.transpiler.ir.simplify import literal, substitute, zero
 from rs2cu.transpiler.passes.analysis.induction import Counter
 from rs2cu.transpiler.passes.analysis.speculation import cast, compute
 from rs2cu.transpiler.passes.analysis.use_def import load, loaded_local, locals_in
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 _MAX_TERMS = 8
 _TERM_BITS = 61
 _FACTOR_BITS = 30
-_UNSIGNED = {type.bits: type for type in (ty.U8, ty.U16, ty.U32, ty.U64)}
+_UNSIGNED = {type.bits: type for type in (cu.U8, cu.U16, cu.U32, cu.U64)}
 
 
 class _NotAffine(Exception):
@@ -57,7 +57,7 @@ class Progress:
         self._unwrapped.add(value)
         return value
 
-    def new_symbol(self, counter: Counter, type: ty.Int) -> ir.Local:
+    def new_symbol(self, counter: Counter, type: cu.Int) -> ir.Local:
         ends = (counter.last, counter.start) if counter.rises else (counter.start, counter.last)
         reach = _widened(compute("-", *ends))
         if isinstance(counter.stride, ir.Const) and (stride := int(counter.stride.value)) > 1:
@@ -80,7 +80,7 @@ class Progress:
         return self._first(index), self._terms(index, [])
 
     def _first(self, expr: ir.Expr) -> ir.Expr:
-        return cast(ty.U64, substitute(expr, {symbol: zero(symbol.type) for symbol in self._reach}))
+        return cast(cu.U64, substitute(expr, {symbol: zero(symbol.type) for symbol in self._reach}))
 
     def _confine(
         self, expr: ir.Expr, terms: list[Term], limit: ir.Expr, conditions: list[ir.Expr]
@@ -112,7 +112,7 @@ class Progress:
         if self.is_fixed(expr):
             return []
         type = expr.type
-        if not isinstance(type, ty.Int) or type.bits > 64:
+        if not isinstance(type, cu.Int) or type.bits > 64:
             raise _NotAffine
         if (symbol := loaded_local(expr)) is not None:
             return [Term(symbol, ir.Const(type, 1))]
@@ -129,18 +129,18 @@ class Progress:
             case ir.Binary(op="<<", right=ir.Const(value=int(amount))):
                 power = ir.Const(type, type.wrap(1 << amount % type.bits))
                 return _scaled(self._terms(expr.left, conditions), power)
-            case ir.Cast(operand=ir.Expr(type=ty.Int() as source) as operand):
+            case ir.Cast(operand=ir.Expr(type=cu.Int() as source) as operand):
                 terms = self._terms(operand, conditions)
                 if source.bits < type.bits and operand not in self._unwrapped:
-                    self._confine(operand, terms, ir.Const(ty.U64, source.max + 1), conditions)
+                    self._confine(operand, terms, ir.Const(cu.U64, source.max + 1), conditions)
                 return [replace(term, factor=cast(type, _widened(term.factor))) for term in terms]
         raise _NotAffine
 
 
 def _widened(expr: ir.Expr) -> ir.Expr:
     """Its bits, as an unsigned number."""
-    assert isinstance(expr.type, ty.Int)
-    return cast(ty.U64, cast(_UNSIGNED[expr.type.bits], expr))
+    assert isinstance(expr.type, cu.Int)
+    return cast(cu.U64, cast(_UNSIGNED[expr.type.bits], expr))
 
 
 def _negated(terms: list[Term]) -> list[Term]:
@@ -148,7 +148,7 @@ def _negated(terms: list[Term]) -> list[Term]:
 
 
 def _scaled(terms: list[Term], by: ir.Expr) -> list[Term]:
-    assert isinstance(by.type, ty.Int)
+    assert isinstance(by.type, cu.Int)
     if (number := literal(by)) is not None and number < 0:
         terms, by = _negated(terms), ir.Const(by.type, by.type.wrap(-int(number)))
     return [replace(term, factor=compute("*", term.factor, by)) for term in terms]

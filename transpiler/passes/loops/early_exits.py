@@ -18,7 +18,7 @@ from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import Usage, load, loaded_local
 from rs2cu.transpiler.passes.scalar.address_propagation import is_fixed_address
 from rs2cu.transpiler.passes.utils import jumps
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 
 def structure_searches(body: Body, addressed: set[ir.Local]) -> Body:
@@ -54,16 +54,16 @@ def _within(body: Body, label: ir.Label, addressed: set[ir.Local]) -> Body:
 
 
 def _with_flag(loop: ir.Loop | ir.For, label: ir.Label, rest: Body) -> Body:
-    found = ir.Local(ty.BOOL, "found")
+    found = ir.Local(cu.BOOL, "found")
 
     def leave(jump: ir.Stmt) -> Body:
         return [
-            ir.Assign(jump.span, found, ir.Const(ty.BOOL, True)),
+            ir.Assign(jump.span, found, ir.Const(cu.BOOL, True)),
             ir.Break(jump.span, loop.label),
         ]
 
     return [
-        ir.Assign(loop.span, found, ir.Const(ty.BOOL, False)),
+        ir.Assign(loop.span, found, ir.Const(cu.BOOL, False)),
         *jumps.replace_jumps([loop], ir.Break, label, leave),
         ir.If(loop.span, negate(load(found)), rest, []),
     ]

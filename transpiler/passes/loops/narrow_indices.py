@@ -22,7 +22,7 @@ from rs2cu.transpiler.passes.analysis.induction import Counter
 from rs2cu.transpiler.passes.analysis.speculation import cast, compute
 from rs2cu.transpiler.passes.analysis.use_def import load
 from rs2cu.transpiler.passes.loops.affine_bounds import Progress
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 _SMALL = 1 << 30
 
@@ -48,9 +48,9 @@ class Narrowing:
         order = ("<" if counter.rises else ">") + ("" if counter.is_strict else "=")
         runs = compute(order, counter.start, counter.bound)
         self.conditions += [*counter.conditions, runs, compute("<", reach, _SMALL)]
-        turn = self._turns[symbol] = ir.Local(ty.I32, "turn")
-        end = self._hold(compute("+", cast(ty.I32, reach), 1), "end")
-        step = ir.Binary(ty.I32, "+", load(turn), ir.Const(ty.I32, int(stride.value)), exact=True)
+        turn = self._turns[symbol] = ir.Local(cu.I32, "turn")
+        end = self._hold(compute("+", cast(cu.I32, reach), 1), "end")
+        step = ir.Binary(cu.I32, "+", load(turn), ir.Const(cu.I32, int(stride.value)), exact=True)
         start = self._hold(counter.start, "start")
         value = compute(counter.sign, start, cast(counter.type, load(turn)))
         self._headers[loop.label] = turn, compute("<", load(turn), end), step, value
@@ -64,12 +64,12 @@ class Narrowing:
         for term in terms:
             turn = load(self._turns[term.progress])
             if type(term.factor) is ir.Const:
-                moved = compute("*", cast(ty.U64, turn), term.factor)
+                moved = compute("*", cast(cu.U64, turn), term.factor)
             else:
                 extent = compute("*", term.factor, self._progress.reach(term.progress))
-                self.conditions.append(compute("<=", extent, ty.I32.max))
-                pitch = self._hold(cast(ty.I32, term.factor), "pitch")
-                moved = cast(ty.U64, ir.Binary(ty.I32, "*", turn, pitch, exact=True))
+                self.conditions.append(compute("<=", extent, cu.I32.max))
+                pitch = self._hold(cast(cu.I32, term.factor), "pitch")
+                moved = cast(cu.U64, ir.Binary(cu.I32, "*", turn, pitch, exact=True))
             index = compute("-" if term.falls else "+", index, moved)
         self._indices.setdefault(stmt, {})[written] = index
 
@@ -101,5 +101,5 @@ class Narrowing:
             return stmt
         turn, condition, step, value = self._headers[stmt.label]
         body = [ir.Assign(stmt.span, stmt.variable, value), *stmt.body]
-        start = ir.Const(ty.I32, 0)
+        start = ir.Const(cu.I32, 0)
         return ir.For(stmt.span, stmt.label, turn, start, condition, step, body, stmt.unroll)

@@ -28,7 +28,7 @@ from rs2cu.transpiler.passes.analysis.use_def import (
 )
 from rs2cu.transpiler.passes.scalar.dead_stores import rename
 from rs2cu.transpiler.passes.utils import jumps
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 
 @dataclass(slots=True)
@@ -193,8 +193,8 @@ class _Recovery:
             return None
         # Nothing but the flag ends `(0..=n).rev()`.
         is_flag_alone = loaded_local(head.leaves) is not None
-        never = ir.Const(ty.BOOL, False)
-        ends = ir.Binary(ty.BOOL, "||", head.leaves, never) if is_flag_alone else head.leaves
+        never = ir.Const(cu.BOOL, False)
+        ends = ir.Binary(cu.BOOL, "||", head.leaves, never) if is_flag_alone else head.leaves
         for index, stmt in enumerate(head.rest):
             match stmt, ends:
                 case (
@@ -243,7 +243,7 @@ class _Recovery:
                 reads = locals_in(stmt.value)
                 if (
                     local in reads
-                    and isinstance(local.type, ty.Int | ty.Pointer)
+                    and isinstance(local.type, cu.Int | cu.Pointer)
                     and self._is_private(local, inside, enclosing)
                     and not leaving.reads[local]
                     and not any(inside.writes[other] for other in reads if other is not local)
@@ -262,7 +262,7 @@ class _Recovery:
         main = next((local for local in locals_in(head.leaves) if local in steps), None)
         if main is None:
             return None
-        rises = getattr(steps[main].value, "op", None) != "-" and isinstance(main.type, ty.Int)
+        rises = getattr(steps[main].value, "op", None) != "-" and isinstance(main.type, cu.Int)
         counter = ir.Local(main.type, "i" if rises else main.name)
         values: dict[ir.Local, ir.Expr] = {}
         for local, step in steps.items():
@@ -306,7 +306,7 @@ class _Recovery:
 def _moved(counter: ir.Local, distance: int) -> ir.Expr:
     if distance == 0:
         return load(counter)
-    assert isinstance(counter.type, ty.Int)
+    assert isinstance(counter.type, cu.Int)
     amount = ir.Const(counter.type, counter.type.wrap(abs(distance)))
     return ir.Binary(counter.type, "+" if distance > 0 else "-", load(counter), amount)
 

@@ -29,7 +29,7 @@ from rs2cu.transpiler.passes.analysis.speculation import (
 )
 from rs2cu.transpiler.passes.analysis.use_def import Usage, load
 from rs2cu.transpiler.passes.utils.cloning import duplicate
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 _TIMES = 4
 _MAX_SIZE = 100
@@ -65,7 +65,7 @@ def _strided(loop: ir.Loop | ir.For, usage: Usage, summaries: Summaries) -> Coun
         not counter.is_clamped or type(counter.bound) is ir.Const
     ):
         return None
-    if counter.type is ty.I32 and counter.is_exact:
+    if counter.type is cu.I32 and counter.is_exact:
         return None
     body = counter.body
     if synchronizes(body, summaries) or not all(

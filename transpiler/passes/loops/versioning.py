@@ -38,7 +38,7 @@ from rs2cu.transpiler.passes.loops.narrow_indices import Narrowing
 from rs2cu.transpiler.passes.scalar.inline import panics
 from rs2cu.transpiler.passes.utils import jumps
 from rs2cu.transpiler.passes.utils.cloning import duplicate
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 _MAX_SIZE = 1500
 _MAX_CHECKS = 32
@@ -142,7 +142,7 @@ def slow_places(body: Body, in_loop: bool = False) -> set[Span | ir.Label]:
 
 def _counts_slowly(loop: ir.Loop | ir.For) -> bool:
     match loop:
-        case ir.For(variable=ir.Local(type=ty.I32), step=ir.Binary(exact=True)):
+        case ir.For(variable=ir.Local(type=cu.I32), step=ir.Binary(exact=True)):
             return False
         case ir.For(start=ir.Const(), condition=ir.Binary(right=ir.Const())):
             return False
@@ -217,7 +217,7 @@ class _Nest:
         for stmt in walk.statements(loop.body):
             match stmt:
                 case ir.Assign(
-                    place=ir.Local(type=ty.Int() as type) as local,
+                    place=ir.Local(type=cu.Int() as type) as local,
                     value=ir.Binary(op="+" | "-") as step,
                 ) if loaded_local(step.left) is local and only_update(loop.body, local):
                     start, amount = before.restate(load(local)), inside.restate(step.right)

@@ -12,7 +12,7 @@ from rs2cu.transpiler.ir.fold import fold
 from rs2cu.transpiler.ir.simplify import literal, moved_element, same, simplify
 from rs2cu.transpiler.passes.analysis import ranges
 from rs2cu.transpiler.passes.analysis.value_numbering import Facts, Numbering, Value, limits_of
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 _MAX_ASSUMED = 24
 """Each operand of a chain of `&&` assumes this many before it. All of them would be quadratic."""
@@ -40,23 +40,23 @@ class State:
         return State(self.bindings.copy(), Facts(self.facts), self.memory)
 
 
-def unknown(type: ty.CudaType) -> Value:
+def unknown(type: cu.CudaType) -> Value:
     return Value(limits_of(type))
 
 
-def as_constant(type: ty.CudaType, number: int | float) -> ir.Const:
-    return ir.Const(type, bool(number) if type is ty.BOOL else number)
+def as_constant(type: cu.CudaType, number: int | float) -> ir.Const:
+    return ir.Const(type, bool(number) if type is cu.BOOL else number)
 
 
 class Evaluator:
     """`expired` holds the variables of finished `For` loops, which are out of scope."""
 
     def __init__(self, addressed: set[ir.Local]) -> None:
-        self.state = State({}, Facts(), unknown(ty.VOID))
+        self.state = State({}, Facts(), unknown(cu.VOID))
         self.expired: set[ir.Local] = set()
         self.addressed = addressed
         self._numbers = Numbering()
-        self._tag_limits: dict[ty.Enum, tuple[int, int]] = {}
+        self._tag_limits: dict[cu.Enum, tuple[int, int]] = {}
         self._handlers: dict[type, Callable[[Any], tuple[ir.Expr, Value]]] = {
             ir.Load: self._load,
             ir.Const: lambda node: (node, self._numbers.constant(node.type, node.value)),
@@ -86,19 +86,19 @@ class Evaluator:
             base, value = self.location(place.base)
             op = "field", place.base.type, place.index, place.variant
             place = ir.Member(place.type, base, place.index, place.variant)
-            return place, self._numbers.computed(ty.VOID, op, value)
+            return place, self._numbers.computed(cu.VOID, op, value)
         if type(place) is ir.Element:
             (base, value), (index, number) = self.location(place.base), self.expr(place.index)
-            value = self._numbers.computed(ty.VOID, ("offset", place.type), value, number)
+            value = self._numbers.computed(cu.VOID, ("offset", place.type), value, number)
             return ir.Element(place.type, base, index), value
-        return place, self._numbers.computed(ty.VOID, place)
+        return place, self._numbers.computed(cu.VOID, place)
 
     def _in_array(self, pointer: ir.Expr) -> ir.Element | None:
         """The element that an offset from another one points to, if it stays in their array."""
         match pointer:
             case ir.Offset(pointer=ir.AddressOf(place=ir.Element() as first), index=distance):
                 element = moved_element(first, distance)
-                if element is not None and isinstance(first.base.type, ty.Array):
+                if element is not None and isinstance(first.base.type, cu.Array):
                     highest = self.state.facts.range(self.expr(element.index)[1])[1]
                     return element if highest < first.base.type.length else None
         return None
@@ -133,7 +133,7 @@ class Evaluator:
             return recipe.place if type(recipe) is ir.Load else place, binding.value
         if type(place) is ir.Global and place.space == "global" and not effects.in_memory(place):
             assert place.value is not None
-            if not isinstance(place.type, ty.Array):
+            if not isinstance(place.type, cu.Array):
                 return place, self._initial(place.value)
         place, address = self.location(place)
         return place, computed(place.type, "load", address, self.state.memory)
@@ -141,7 +141,7 @@ class Evaluator:
     def _initial(self, node: ir.Expr) -> Value:
         if type(node) is ir.Const:
             return self._numbers.constant(node.type, node.value)
-        if type(node) is ir.Aggregate and not isinstance(node.type, ty.Array):
+        if type(node) is ir.Aggregate and not isinstance(node.type, cu.Array):
             parts = map(self._initial, node.parts)
             return self._numbers.computed(node.type, ("parts", node.variant), *parts)
         return self._numbers.computed(node.type, node)
@@ -174,7 +174,7 @@ class Evaluator:
 
     def _discriminant(self, node: ir.Discriminant) -> tuple[ir.Expr, Value]:
         place, whole = self._contents(node.place)
-        assert isinstance(place.type, ty.Enum)
+        assert isinstance(place.type, cu.Enum)
         variants = place.type.variants
         if isinstance(whole.op, tuple) and whole.op[0] == "parts":
             return self.expr(ir.Const(node.type, variants[whole.op[1]].discriminant))
@@ -203,7 +203,7 @@ class Evaluator:
         then, first, if_true = self._assuming(test, True, node.then)
         otherwise, second, if_false = self._assuming(test, False, node.otherwise)
         value = self._numbers.computed(node.type, "select", test, first, second)
-        if isinstance(node.type, ty.Int):
+        if isinstance(node.type, cu.Int):
             ends = *if_true.range(first), *if_false.range(second)
             facts.narrow(value, min(ends), max(ends))
             # This is how `min` and `max` bound their results.
@@ -218,12 +218,12 @@ class Evaluator:
         neutral = node.op == "&&"
         left, first = self.expr(node.left)
         if (truth := self.state.facts.truth(first)) is not None:
-            return self.expr(node.right if truth == neutral else ir.Const(ty.BOOL, truth))
+            return self.expr(node.right if truth == neutral else ir.Const(cu.BOOL, truth))
         right, second, known = self._assuming(first, neutral, node.right)
         if (truth := known.truth(second)) is not None:
-            return (left, first) if truth == neutral else self.expr(ir.Const(ty.BOOL, truth))
-        value = self._numbers.computed(ty.BOOL, "and" if neutral else "or", first, second)
-        return simplify(ir.Binary(ty.BOOL, node.op, left, right)), value
+            return (left, first) if truth == neutral else self.expr(ir.Const(cu.BOOL, truth))
+        value = self._numbers.computed(cu.BOOL, "and" if neutral else "or", first, second)
+        return simplify(ir.Binary(cu.BOOL, node.op, left, right)), value
 
     def _binary(self, node: ir.Binary) -> tuple[ir.Expr, Value]:
         op = node.op
@@ -234,16 +234,16 @@ class Evaluator:
         value = self._folded(node, (first, second))
         if value is None and op == "-" and (known := self._difference(left, right, first, second)):
             return known
-        if value is None and op in ir.COMPARISONS and not isinstance(left.type, ty.Float):
+        if value is None and op in ir.COMPARISONS and not isinstance(left.type, cu.Float):
             value = self._compare(op, first, second)
         elif value is None:
-            if node.type is ty.BOOL and op in ("&", "|"):
+            if node.type is cu.BOOL and op in ("&", "|"):
                 op = "and" if op == "&" else "or"
             value = self._numbers.computed(node.type, op, first, second)
-        if isinstance(node.type, ty.Int):
+        if isinstance(node.type, cu.Int):
             exact = ranges.learn(self.state.facts, node, first, second, value)
-        elif node.type is ty.BOOL and (truth := self.state.facts.truth(value)) is not None:
-            return self.expr(ir.Const(ty.BOOL, truth))
+        elif node.type is cu.BOOL and (truth := self.state.facts.truth(value)) is not None:
+            return self.expr(ir.Const(cu.BOOL, truth))
         if left is not node.left or right is not node.right or exact != node.exact:
             node = ir.Binary(node.type, node.op, left, right, exact)
         return simplify(node), value
@@ -253,7 +253,7 @@ class Evaluator:
     ) -> tuple[ir.Expr, Value] | None:
         """`(a + b) - a` is `b`, as for the length of `x[i..i + 4]`."""
         type = left.type
-        if not isinstance(type, ty.Int):
+        if not isinstance(type, cu.Int):
             return None
         if total is taken:
             return self.expr(ir.Const(type, 0))
@@ -274,14 +274,14 @@ class Evaluator:
         if op in (">", "<="):
             left, right = right, left
         kind = "equal" if op in ("==", "!=") else "less"
-        value = self._numbers.computed(ty.BOOL, kind, left, right)
+        value = self._numbers.computed(cu.BOOL, kind, left, right)
         self.state.facts.decide(value)
         return self._negation(value) if op in ("!=", ">=", "<=") else value
 
     def _negation(self, condition: Value) -> Value:
         if condition.op == "not":
             return condition.args[0]
-        value = self._numbers.computed(ty.BOOL, "not", condition)
+        value = self._numbers.computed(cu.BOOL, "not", condition)
         if (truth := self.state.facts.truth(condition)) is not None:
             self.state.facts.narrow(value, not truth, not truth)
         return value
@@ -320,15 +320,15 @@ class Evaluator:
                 if _keeps_value(node, facts.range(args[0])):
                     return args[0]
                 return computed(node.type, ("cast", node.operand.type), *args)
-            case ir.Offset(type=ty.Pointer(inner=element)):
+            case ir.Offset(type=cu.Pointer(inner=element)):
                 if args[1].constant == 0:
                     return args[0]
-                return computed(ty.VOID, ("offset", element), *args)
+                return computed(cu.VOID, ("offset", element), *args)
             case ir.Aggregate():
-                is_union = isinstance(node.type, ty.Struct) and node.type.kind == "union"
+                is_union = isinstance(node.type, cu.Struct) and node.type.kind == "union"
                 return computed(node.type, ("union" if is_union else "parts", node.variant), *args)
             case ir.Unary():
-                if node.type is ty.BOOL:
+                if node.type is cu.BOOL:
                     return self._negation(args[0])
                 return computed(node.type, ("unary", node.op), *args)
             case ir.Bitcast():
@@ -339,7 +339,7 @@ class Evaluator:
                 limits = ranges.hardware_range(callee)
                 if limits is not None and limits[1] <= value.limits[1]:
                     value.limits = limits
-                if isinstance(node.type, ty.Int):
+                if isinstance(node.type, cu.Int):
                     ranges.learn_extreme(facts, callee, args, value)
                 return value
         return unknown(node.type)
@@ -347,6 +347,6 @@ class Evaluator:
 
 def _keeps_value(cast: ir.Cast, range: tuple[int, int]) -> bool:
     source, target = cast.operand.type, cast.type
-    if isinstance(target, ty.Int) and isinstance(source, ty.Int | ty.Bool):
+    if isinstance(target, cu.Int) and isinstance(source, cu.Int | cu.Bool):
         return target.min <= range[0] and range[1] <= target.max
-    return isinstance(source, ty.Pointer) and isinstance(target, ty.Pointer)
+    return isinstance(source, cu.Pointer) and isinstance(target, cu.Pointer)

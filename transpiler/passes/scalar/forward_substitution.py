@@ -27,7 +27,7 @@ from rs2cu.transpiler.passes.analysis.use_def import (
     written_local,
 )
 from rs2cu.transpiler.passes.scalar.if_conversion import form_selects
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 _MAX_NODES = 150
 _MAX_LOOP_BOUND_NODES = 7
@@ -236,7 +236,7 @@ def _evaluates_once(node: walk.Node, local: ir.Local) -> bool:
             return any(_evaluates_once(operand, local) for operand in walk.operands(node))
         case ir.Select():
             return _evaluates_once(node.condition, local)
-        case ir.Aggregate(type=ty.Struct(kind="struct" | "tuple")):
+        case ir.Aggregate(type=cu.Struct(kind="struct" | "tuple")):
             return any(_evaluates_once(part, local) for part in node.parts)
         case ir.Apply():
             return _passes_once(node.callee, node.args, local)

@@ -10,7 +10,7 @@ from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.simplify import both, either, is_scalar, literal, negate, simplify
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import Usage, loaded_local
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 _MAX_SELECT_NODES = 24
 
@@ -26,7 +26,7 @@ def form_selects(body: Body, usage: Usage, keep_tags: bool) -> Body:
         match stmt.condition, stmt.then:
             case ir.Binary(op="==" | "!=", left=left, right=ir.Const()), _ if is_tag(left):
                 return True
-            case _, [ir.Assign(place=ir.Local(type=ty.Int(bits=8), is_user=False), value=value)]:
+            case _, [ir.Assign(place=ir.Local(type=cu.Int(bits=8), is_user=False), value=value)]:
                 if literal(value) is not None:
                     return True
         return any(type(node) is ir.Discriminant for node in walk.subnodes(stmt.condition))
@@ -48,7 +48,7 @@ def _as_select(stmt: ir.If) -> ir.Stmt:
         case [ir.Assign(place=ir.Local() as local, value=a)], [ir.Assign(place=other, value=b)]:
             if other is local and is_scalar(local.type) and ir.Undefined not in (type(a), type(b)):
                 value = simplify(ir.Select(local.type, stmt.condition, a, b))
-                if local.type is ty.BOOL or _is_short(value):
+                if local.type is cu.BOOL or _is_short(value):
                     return ir.Assign(stmt.span, local, value)
         case [ir.Assign(place=ir.Local() as local, value=right)], []:
             # `if t { t = b }` is how `a && b` is lowered when `b` needs statements.

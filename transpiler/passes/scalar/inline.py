@@ -21,7 +21,7 @@ from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import Usage
 from rs2cu.transpiler.passes.scalar.address_propagation import is_fixed_address
 from rs2cu.transpiler.passes.utils.scopes import open_scopes
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 _LARGE_CLOSURE = 250
 """The `Usage.size` above which a closure that is called from several places stays a function."""
@@ -126,12 +126,12 @@ class Inliner:
         if function.inline == "closure":
             return self._calls[function] == 1 or usage.size <= _LARGE_CLOSURE
         if usage.size <= self._optional.get(function, -1) and not _owns_storage(body):
-            if isinstance(function.result, ty.Int):
+            if isinstance(function.result, cu.Int):
                 return True
             if function.inline == "never":
                 return _indexes(body) or _is_position(function.result)
         if function.inline == "helper":
-            borrows = any(isinstance(param.type, ty.Pointer) for param in function.params)
+            borrows = any(isinstance(param.type, cu.Pointer) for param in function.params)
             if borrows and usage.size <= _TINY_HELPER:
                 return True
             return any(map(panics, walk.statements(body))) or _owns_storage(body)
@@ -160,11 +160,11 @@ def _indexes(body: Body) -> bool:
     )
 
 
-def _is_position(type: ty.CudaType) -> bool:
+def _is_position(type: cu.CudaType) -> bool:
     """Whether it could be a thread's coordinates, or say that they are in bounds."""
-    if isinstance(type, ty.Struct) and type.fields:
-        return all(isinstance(field.type, ty.Int) for field in type.fields)
-    return type is ty.BOOL
+    if isinstance(type, cu.Struct) and type.fields:
+        return all(isinstance(field.type, cu.Int) for field in type.fields)
+    return type is cu.BOOL
 
 
 def _owns_storage(body: Body) -> bool:

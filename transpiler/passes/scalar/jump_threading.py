@@ -20,7 +20,7 @@ from rs2cu.transpiler.ir.simplify import simplify
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import changes, loaded_local, locals_in, written_local
 from rs2cu.transpiler.passes.utils import jumps
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 _Known = ir.Const | ir.Aggregate | None
 """What the flag holds."""
@@ -135,7 +135,7 @@ class _Threader:
             return known
         if type(node) is ir.Discriminant and node.place is self._flag:
             assert isinstance(known, ir.Aggregate)
-            assert isinstance(known.type, ty.Enum)
+            assert isinstance(known.type, cu.Enum)
             return ir.Const(node.type, known.type.variants[known.variant or 0].discriminant)
         changed = walk.map_operands(node, lambda operand: self._given(operand, known))
         if changed is node:

@@ -27,7 +27,7 @@ from rs2cu.transpiler.passes.analysis.use_def import (
 )
 from rs2cu.transpiler.passes.analysis.value_numbering import Facts, Range, Value, limits_of
 from rs2cu.transpiler.passes.scalar.evaluate import Binding, Evaluator, State, unknown
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 _MAX_ADDRESS_NODES = 14
 """The largest address computation that is repeated rather than kept in a variable."""
@@ -54,11 +54,11 @@ def _is_simple(expr: ir.Expr) -> bool:
             while type(place) is ir.Member:
                 place = place.base
             return type(place) is ir.Local
-        case ir.Cast(type=ty.Int(), operand=ir.Expr(type=ty.Int()) as operand):
+        case ir.Cast(type=cu.Int(), operand=ir.Expr(type=cu.Int()) as operand):
             return type(operand) is not ir.Binary and _is_simple(operand)
         case ir.Apply(callee=ir.Intrinsic() as callee):
             return hardware_range(callee) is not None
-        case ir.Binary(type=ty.Int(), op="+" | "-", left=ir.Load() as left, right=ir.Const()):
+        case ir.Binary(type=cu.Int(), op="+" | "-", left=ir.Load() as left, right=ir.Const()):
             return _is_simple(left)
     return type(expr) is ir.Const
 
@@ -118,7 +118,7 @@ class _Propagator(Evaluator):
             self.state.bindings[local] = Binding(unknown(local.type))
             self._stored.append(local)
         if memory:
-            self.state.memory = unknown(ty.VOID)
+            self.state.memory = unknown(cu.VOID)
 
     def _assign(self, stmt: ir.Assign, out: Body) -> None:
         expr, value = self.expr(stmt.value)
@@ -162,7 +162,7 @@ class _Propagator(Evaluator):
             merged = {local: _merge(local, states, facts) for local in differing}
             first.bindings.update(merged)
             if any(other.memory is not first.memory for other in others):
-                first.memory = unknown(ty.VOID)
+                first.memory = unknown(cu.VOID)
             first.facts = facts
         if states:
             self.state = states[0]
@@ -204,7 +204,7 @@ class _Propagator(Evaluator):
         ranges = {
             local: facts.range(self.state.bindings[local].value)
             for local in written
-            if isinstance(local.type, ty.Int) and local in self.state.bindings
+            if isinstance(local.type, cu.Int) and local in self.state.bindings
         }
         for stmt in walk.statements([loop]):
             if (local := written_local(stmt)) in ranges:
@@ -258,7 +258,7 @@ class _Propagator(Evaluator):
         """In a loop while `i < end`, `i + min(k, end - i)` may as well be `i + k`, if that fits."""
         match step, condition:
             case (
-                ir.Binary(op="+", type=ty.Int(signed=False) as type, left=counter, right=amount),
+                ir.Binary(op="+", type=cu.Int(signed=False) as type, left=counter, right=amount),
                 ir.Binary(op="<", left=tested, right=end),
             ) if loaded_local(counter) is variable is loaded_local(tested):
                 if written.intersection(locals_in(end)) or reads_memory(end, self.addressed):

@@ -17,7 +17,7 @@ from rs2cu.transpiler.ir.simplify import both, either, negate
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import loaded_local
 from rs2cu.transpiler.passes.utils import jumps
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +42,7 @@ _MAX_NESTING = 6
 
 
 def tidy_branches(body: Body, function: ir.Function) -> Body:
-    return _tidy(body, _End(returns=function.result is ty.VOID))
+    return _tidy(body, _End(returns=function.result is cu.VOID))
 
 
 def _tidy(body: Body, end: _End, in_chain: bool = False) -> Body:

@@ -20,7 +20,7 @@ from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.simplify import is_scalar
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import Usage, load, locals_in, reads_memory
-from rs2cu.typemap import types as ty
+from rs2cu.typemap import types as cu
 
 _Key = tuple[int | None, int]
 """A variant's number, if any, and a field's."""
@@ -54,31 +54,31 @@ def _pinned(body: Body) -> set[ir.Place]:
             while type(place) is ir.Element:
                 place = place.base
             match place:
-                case ir.Member(type=ty.Array(), base=ir.Place(type=ty.Struct(from_library=True))):
+                case ir.Member(type=cu.Array(), base=ir.Place(type=cu.Struct(from_library=True))):
                     continue
             pinned.add(walk.root(place))
     return pinned
 
 
-def _has_parts(type: ty.CudaType) -> bool:
-    if isinstance(type, ty.Struct):
+def _has_parts(type: cu.CudaType) -> bool:
+    if isinstance(type, cu.Struct):
         return type.kind != "union" and type.fields is not None
-    return isinstance(type, ty.Enum)
+    return isinstance(type, cu.Enum)
 
 
 def _is_candidate(local: ir.Local) -> bool:
     type = local.type
-    if not isinstance(type, ty.Struct | ty.Enum) or not _has_parts(type):
+    if not isinstance(type, cu.Struct | cu.Enum) or not _has_parts(type):
         return False
-    users = not type.from_library and (isinstance(type, ty.Enum) or type.kind == "struct")
+    users = not type.from_library and (isinstance(type, cu.Enum) or type.kind == "struct")
     return not (local.is_user and users)
 
 
-def _fields(type: ty.CudaType) -> Iterator[tuple[_Key, ty.Field]]:
-    if isinstance(type, ty.Enum):
+def _fields(type: cu.CudaType) -> Iterator[tuple[_Key, cu.Field]]:
+    if isinstance(type, cu.Enum):
         for number, variant in enumerate(type.variants):
             yield from (((number, index), part) for index, part in enumerate(variant.fields))
-    elif isinstance(type, ty.Struct):
+    elif isinstance(type, cu.Struct):
         yield from (((None, index), part) for index, part in enumerate(type.fields or ()))
 
 
@@ -108,7 +108,7 @@ class _Shape:
             for key, child in gone.children.items():
                 kept.child(key).merge(child)
 
-    def make_opaque(self, type: ty.CudaType) -> None:
+    def make_opaque(self, type: cu.CudaType) -> None:
         shape = self.find()
         if not shape.opaque and _has_parts(type):
             shape.opaque = True
@@ -187,17 +187,17 @@ class _Analysis:
 class _Parts:
     """What a split place has become."""
 
-    type: ty.CudaType
+    type: cu.CudaType
     tag: ir.Local | None
     fields: dict[_Key, _Parts | ir.Local]
 
 
-def _is_view(type: ty.CudaType) -> bool:
+def _is_view(type: cu.CudaType) -> bool:
     """Whether it is a slice, a closure or a library struct that refers to data, as iterators do."""
-    if not isinstance(type, ty.Struct) or not (type.from_library or type.kind != "struct"):
+    if not isinstance(type, cu.Struct) or not (type.from_library or type.kind != "struct"):
         return False
     parts = [part.type for part in type.fields or ()]
-    return any(isinstance(part, ty.Pointer) or _is_view(part) for part in parts)
+    return any(isinstance(part, cu.Pointer) or _is_view(part) for part in parts)
 
 
 def _divide(local: ir.Local, shape: _Shape) -> _Parts | ir.Local:
@@ -205,21 +205,21 @@ def _divide(local: ir.Local, shape: _Shape) -> _Parts | ir.Local:
     if not _has_parts(type):
         return local
     if shape.opaque and not (
-        isinstance(type, ty.Struct) and (_is_view(type) or (shape.updated and type.from_library))
+        isinstance(type, cu.Struct) and (_is_view(type) or (shape.updated and type.from_library))
     ):
         return local
     named = local.is_user or local.user_named
     fields = list(_fields(type))
 
-    def piece(name: str, of: ty.CudaType, main: bool) -> ir.Local:
+    def piece(name: str, of: cu.CudaType, main: bool) -> ir.Local:
         if main or (name.isdigit() and not named):
             name = local.name
         elif named:
             name = f"{local.name}_{name}"
         return ir.Local(of, name, user_named=named)
 
-    tag = piece("tag", type.tag, not fields) if isinstance(type, ty.Enum) else None
-    is_slice = ty.is_wide(type)
+    tag = piece("tag", type.tag, not fields) if isinstance(type, cu.Enum) else None
+    is_slice = cu.is_wide(type)
     parts = {
         key: _divide(
             piece(part.name, part.type, named and (len(fields) == 1 or (is_slice and not key[1]))),
@@ -302,7 +302,7 @@ class _Rewriter:
             given: dict[_Key, ir.Expr] = {}
             if type(value) is ir.Aggregate:
                 given = {(value.variant, index): part for index, part in enumerate(value.parts)}
-                if isinstance(value.type, ty.Enum) and value.variant is not None:
+                if isinstance(value.type, cu.Enum) and value.variant is not None:
                     tag = ir.Const(value.type.tag, value.type.variants[value.variant].discriminant)
             for key, piece in target.fields.items():
                 part = given.get(key) or ir.Undefined(piece.type)
@@ -334,7 +334,7 @@ def _like(model: _Parts) -> _Parts:
     return _Parts(model.type, model.tag and fresh(model.tag), fields)
 
 
-def _member(base: _Parts | ir.Place, key: _Key, type: ty.CudaType) -> _Parts | ir.Place:
+def _member(base: _Parts | ir.Place, key: _Key, type: cu.CudaType) -> _Parts | ir.Place:
     return base.fields[key] if isinstance(base, _Parts) else ir.Member(type, base, key[1], key[0])
 
 

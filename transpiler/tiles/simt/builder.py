@@ -14,29 +14,29 @@ from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import load, loaded_local
 from rs2cu.transpiler.tiles.simt.layouts import Bit, Block, Layout
 from rs2cu.transpiler.tiles.simt.targets import STATIC_SHARED_BYTES
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.layout import size_of
 
 MAX_UNROLL = 128
 """Longer loops stay loops, so the tiles that they index lie in local memory."""
 _BANK_LINE = 128
-TRUE = ir.Const(m.BOOL, True)
-_BARRIER = ir.Intrinsic("sync_threads", "__syncthreads()", ir.Effect.SYNC, m.VOID)
+TRUE = ir.Const(cu.BOOL, True)
+_BARRIER = ir.Intrinsic("sync_threads", "__syncthreads()", ir.Effect.SYNC, cu.VOID)
 
 
 def number(value: int) -> ir.Expr:
-    return ir.Const(m.I32, value)
+    return ir.Const(cu.I32, value)
 
 
 def binary(op: str, left: ir.Expr, right: ir.Expr | int) -> ir.Expr:
     """Arithmetic on indices, which never overflows."""
     right = ir.Const(left.type, right) if isinstance(right, int) else right
-    result = m.BOOL if op in ir.COMPARISONS else left.type
+    result = cu.BOOL if op in ir.COMPARISONS else left.type
     simple: ir.Expr = simplify(fold(ir.Binary(result, op, left, right, op in ("+", "-", "*"))))
     return simple
 
 
-def cast(value: ir.Expr, to: m.CudaType) -> ir.Expr:
+def cast(value: ir.Expr, to: cu.CudaType) -> ir.Expr:
     return value if value.type == to else fold(ir.Cast(to, value))
 
 
@@ -56,17 +56,17 @@ def all_of(conditions: Sequence[ir.Expr]) -> ir.Expr:
 
 def at(array: ir.Local, index: ir.Expr) -> ir.Place:
     """One of a thread's elements. A single one is a plain variable."""
-    if isinstance(array.type, m.Array):
+    if isinstance(array.type, cu.Array):
         return ir.Element(array.type.element, array, index)
     return array
 
 
 def address_of(place: ir.Place) -> ir.Expr:
-    return ir.AddressOf(m.Pointer(place.type), place)
+    return ir.AddressOf(cu.Pointer(place.type), place)
 
 
 def through(pointer: ir.Expr, index: ir.Expr) -> ir.Place:
-    assert isinstance(pointer.type, m.Pointer)
+    assert isinstance(pointer.type, cu.Pointer)
     return ir.Deref(pointer.type.inner, ir.Offset(pointer.type, pointer, index))
 
 
@@ -77,10 +77,10 @@ class Code:
         self.block = block
         self.span = span
         self.stmts: Body = []
-        self.thread = ir.Local(m.I32, "thread", is_user=True)
-        self.slab = ir.Local(m.I32, "slab")
+        self.thread = ir.Local(cu.I32, "thread", is_user=True)
+        self.slab = ir.Local(cu.I32, "slab")
         self._limits: dict[ir.Local | None, int] = {self.thread: 1 << block.thread_bits}
-        self._scratch = ir.Local(m.Pointer(m.U8), "scratch")
+        self._scratch = ir.Local(cu.Pointer(cu.U8), "scratch")
         self._scratch_ends: dict[ir.Stmt, int] = {}
 
     def assign(self, place: ir.Place, value: ir.Expr) -> None:
@@ -93,8 +93,8 @@ class Code:
         self.assign(local := ir.Local(value.type, name), value)
         return load(local)
 
-    def array(self, name: str, element: m.CudaType, length: int) -> ir.Local:
-        local = ir.Local(element if length == 1 else m.Array(element, length), name or "tile")
+    def array(self, name: str, element: cu.CudaType, length: int) -> ir.Local:
+        local = ir.Local(element if length == 1 else cu.Array(element, length), name or "tile")
         local.user_named = bool(name)
         self.assign(local, ir.Undefined(local.type))
         return local
@@ -102,16 +102,16 @@ class Code:
     def call(
         self, callee: ir.Function | ir.Intrinsic, args: list[ir.Expr], name: str = ""
     ) -> ir.Expr:
-        target = None if callee.result is m.VOID else ir.Local(callee.result, name)
+        target = None if callee.result is cu.VOID else ir.Local(callee.result, name)
         self.stmts.append(ir.Call(self.span, target, callee, args))
-        return ir.Undefined(m.VOID) if target is None else load(target)
+        return ir.Undefined(cu.VOID) if target is None else load(target)
 
     def barrier(self) -> None:
         self.call(_BARRIER, [])
 
     def support(self, name: str, *args: ir.Expr, effect: ir.Effect = ir.Effect.WRITES) -> None:
         holes = ", ".join(f"{{{n}}}" for n in range(len(args)))
-        self.call(ir.Intrinsic(name, f"rs::{name}({holes})", effect, m.VOID), [*args])
+        self.call(ir.Intrinsic(name, f"rs::{name}({holes})", effect, cu.VOID), [*args])
 
     def warp_call(self, name: str, *args: ir.Expr) -> None:
         """Calls support code that every lane of a warp runs together."""
@@ -119,10 +119,10 @@ class Code:
 
     # Shared memory
 
-    def scratch(self, element: m.CudaType, count: int, skip: int = 0) -> ir.Expr:
+    def scratch(self, element: cu.CudaType, count: int, skip: int = 0) -> ir.Expr:
         """Shared memory that starts `skip` bytes in. Every exchange uses the same."""
         start = simplify(ir.Offset(self._scratch.type, load(self._scratch), number(skip)))
-        pointer = self.let("shared", cast(start, m.Pointer(element)))
+        pointer = self.let("shared", cast(start, cu.Pointer(element)))
         self._scratch_ends[self.stmts[-1]] = skip + count * size_of(element)
         return pointer
 
@@ -136,10 +136,10 @@ class Code:
         size = max(self._scratch_ends.values(), default=0)
         align = _BANK_LINE if self.block.has_fragments else 16
         if size > STATIC_SHARED_BYTES:
-            first: ir.Place = ir.Global(m.U8, "scratch", None, True, "dynamic_shared", align)
+            first: ir.Place = ir.Global(cu.U8, "scratch", None, True, "dynamic_shared", align)
         else:
-            whole = ir.Global(m.Array(m.U8, size), "scratch", None, True, "shared", align)
-            first = ir.Element(m.U8, whole, number(0))
+            whole = ir.Global(cu.Array(cu.U8, size), "scratch", None, True, "shared", align)
+            first = ir.Element(cu.U8, whole, number(0))
         if size:
             start = address_of(first)
             self.stmts.insert(0, ir.Assign(self.span, self._scratch, start))
@@ -173,7 +173,7 @@ class Code:
         if count <= step:
             yield number(0)
             return
-        counter = ir.Local(m.I32, name)
+        counter = ir.Local(cu.I32, name)
         self._limits[counter] = count - step + 1
         with self.into([]) as stmts:
             yield load(counter)
@@ -214,7 +214,7 @@ class Code:
             return self._limit(index.left) + self._limit(index.right) - 1
         if isinstance(index, ir.Const):
             return int(index.value) + 1
-        return self._limits.get(loaded_local(index), m.I32.max)
+        return self._limits.get(loaded_local(index), cu.I32.max)
 
     def owns(self, layout: Layout) -> ir.Expr:
         """Whether this thread has the one copy of its elements that is written out."""

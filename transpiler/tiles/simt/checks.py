@@ -8,7 +8,7 @@ from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.tiles import ops
 from rs2cu.transpiler.tiles.index_proofs import Assumptions
 from rs2cu.transpiler.tiles.simt.builder import binary, cast
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.signature import Placeholder
 
 _OUT_OF_BOUNDS = (
@@ -24,7 +24,7 @@ def with_checks(body: Body, wanted: bool, assumptions: Assumptions) -> Body:
         if type(stmt) is not ir.Call or ops.name_of(stmt) != "check":
             out.append(walk.map_blocks(stmt, lambda x: with_checks(x, wanted, assumptions)))
         elif wanted and not assumptions.in_range(*stmt.args[:2]):
-            index, count = (cast(value, m.U32) for value in stmt.args[:2])
+            index, count = (cast(value, cu.U32) for value in stmt.args[:2])
             report = ir.Report(stmt.span, "panic", _OUT_OF_BOUNDS, stmt.args)
             out.append(ir.If(stmt.span, binary(">=", index, count), [report], []))
     return out

@@ -18,7 +18,7 @@ from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import inherit_name, load, loaded_local
 from rs2cu.transpiler.tiles import ops
 from rs2cu.transpiler.tiles.ops import Op, tile_type
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.tiles import TileType
 
 _PURE = ("splat", "coordinate", "rearrange", "map")
@@ -142,7 +142,7 @@ class Flow:
 
 
 def _copy(span: Span, target: ir.Local, source: ir.Local) -> ir.Call:
-    same = [ir.Const(m.I32, bit) for bit in range(tile_type(target).bits)]
+    same = [ir.Const(cu.I32, bit) for bit in range(tile_type(target).bits)]
     return ir.Call(span, target, ops.intrinsic("rearrange", target.type), [load(source), *same])
 
 
@@ -179,15 +179,15 @@ def _assigned(span: Span, place: ir.Place, value: ir.Expr) -> Body:
     raise _misplaced(span)
 
 
-def holds_tile(type: m.CudaType) -> bool:
+def holds_tile(type: cu.CudaType) -> bool:
     match type:
         case TileType():
             return True
-        case m.Array():
+        case cu.Array():
             return holds_tile(type.element)
-        case m.Struct():
+        case cu.Struct():
             return any(holds_tile(field.type) for field in type.fields or ())
-        case m.Enum():
+        case cu.Enum():
             return any(holds_tile(f.type) for variant in type.variants for f in variant.fields)
     return False
 

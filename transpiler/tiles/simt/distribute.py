@@ -38,12 +38,12 @@ from rs2cu.transpiler.tiles.simt.pipelining import Stages
 from rs2cu.transpiler.tiles.simt.reduce import reduce, scan
 from rs2cu.transpiler.tiles.simt.registers import Tiles
 from rs2cu.transpiler.tiles.simt.targets import Target
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.tiles import Formula
 
 _MAX_BITS = 18
 _ACCESSES = ("load", "store", "read", "write", "atomic")
-_THREAD = ir.Intrinsic("thread_idx_x", "threadIdx.x", ir.Effect.PURE, m.U32)
+_THREAD = ir.Intrinsic("thread_idx_x", "threadIdx.x", ir.Effect.PURE, cu.U32)
 
 
 @dataclass(slots=True)
@@ -112,7 +112,7 @@ def _write(
     plan: Plan, flow: Flow, accesses: dict[Op, Access], interface: Interface, span: Span
 ) -> Code:
     code = Code(plan.block, span)
-    code.assign(code.thread, cast(ir.Apply(m.U32, _THREAD, []), m.I32))
+    code.assign(code.thread, cast(ir.Apply(cu.U32, _THREAD, []), cu.I32))
     count = 1 << len(set(plan.block.slabs.values()))
     with code.each(count, "slab", unroll=1) as slab:
         code.assign(code.slab, slab)

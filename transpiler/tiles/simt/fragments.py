@@ -18,7 +18,7 @@ from rs2cu.classes import dataclass
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.tiles.ops import Op, tile_type
 from rs2cu.transpiler.tiles.simt.layouts import LANE_BITS, Bit, Block, Layout, register_bits
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
 PAIRS = (Bit("register", 0), Bit("thread", 0), Bit("thread", 1))
 """Where the low bits lie of an axis along which a thread holds two neighbours."""
@@ -57,11 +57,11 @@ def last_axes(tile: ir.Local) -> tuple[range, range]:
 
 
 def suits_cores(
-    op: Op, elements: Collection[m.CudaType], split: Container[tuple[ir.Local, int]]
+    op: Op, elements: Collection[cu.CudaType], split: Container[tuple[ir.Local, int]]
 ) -> bool:
     """Whether an `mma` has one of these operand types, and fills a whole instruction."""
     left, right, result = (tile_type(tile).element for tile in op.tiles)
-    if left is not right or left not in elements or result not in (m.F16, m.BF16, m.F32):
+    if left is not right or left not in elements or result not in (cu.F16, cu.BF16, cu.F32):
         return False
     rows, columns = last_axes(op.target)
     fixed = [*rows[:_ROW_BITS], *columns[:_COLUMN_BITS]]

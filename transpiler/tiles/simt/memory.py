@@ -27,7 +27,7 @@ from rs2cu.transpiler.tiles.simt.builder import (
 from rs2cu.transpiler.tiles.simt.layouts import Layout, compact, registers, vector_of
 from rs2cu.transpiler.tiles.simt.registers import Held, Pending, Reader, Tiles
 from rs2cu.transpiler.tiles.simt.swizzle import Swizzled
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.layout import size_of
 
 _SECTOR_BYTES = 32
@@ -93,14 +93,14 @@ def access_of(
 
 
 def _count(extent: ir.Expr, size: int) -> ir.Expr:
-    return ir.Apply(m.I32, ops.TILE_COUNT, [extent, number(size)])
+    return ir.Apply(cu.I32, ops.TILE_COUNT, [extent, number(size)])
 
 
 def store_vector(
     code: Code, address: ir.Expr, reader: Reader, register: ir.Expr, width: int, is_global: bool
 ) -> None:
     """Stores the elements of `width` registers, from that one on, with one instruction."""
-    assert isinstance(address.type, m.Pointer)
+    assert isinstance(address.type, cu.Pointer)
     if width == 1:
         code.assign(ir.Deref(address.type.inner, address), reader(register))
         return
@@ -120,7 +120,7 @@ def _load_vector(code: Code, first: ir.Place, address: ir.Expr, width: int) -> N
 
 
 def _word(address: ir.Expr, width: int) -> str:
-    assert isinstance(address.type, m.Pointer)
+    assert isinstance(address.type, cu.Pointer)
     return _WORDS[width * size_of(address.type.inner)]
 
 
@@ -148,23 +148,23 @@ class Memory:
         """For a register: whether its element is wanted and lies inside the tensor, and its
         address. All that depends on the thread comes first, so a register adds only constants."""
         code, tile, access = self._code, tile_type(op.moved), self._accesses[op]
-        strides = [cast(stride, m.I64) for stride in window.strides]
+        strides = [cast(stride, cu.I64) for stride in window.strides]
         axes = [[layout[n] for n in tile.axis_bits(axis)] for axis in range(len(tile.shape))]
         starts, rooms, present = [], {}, [wanted]
         for axis, (index, extent) in enumerate(zip(window.index, window.extents, strict=True)):
             size = tile.shape[axis]
             # This may wrap, but only for a thread that has nothing inside the tensor.
-            edge = ir.Binary(m.I32, "*", index, number(size))
-            own = ir.Binary(m.I32, "+", edge, code.value_of(axes[axis], number(0)))
+            edge = ir.Binary(cu.I32, "*", index, number(size))
+            own = ir.Binary(cu.I32, "+", edge, code.value_of(axes[axis], number(0)))
             start = code.let("ijklmn"[axis], own)
-            starts.append(binary("*", cast(start, m.I64), strides[axis]))
+            starts.append(binary("*", cast(start, cu.I64), strides[axis]))
             if axis not in access.in_range:
-                present.append(binary("<", cast(index, m.U32), cast(_count(extent, size), m.U32)))
+                present.append(binary("<", cast(index, cu.U32), cast(_count(extent, size), cu.U32)))
             if axis not in access.whole:
-                rooms[axis] = code.let("room", ir.Binary(m.I32, "-", extent, start))
+                rooms[axis] = code.let("room", ir.Binary(cu.I32, "-", extent, start))
         pointer = window.pointer
         if op.name == "store":
-            pointer = cast(pointer, m.Pointer(tile.element))
+            pointer = cast(pointer, cu.Pointer(tile.element))
         first = code.let("first", ir.Offset(pointer.type, pointer, total(starts)))
         is_present = code.let("present", all_of(present))
 
@@ -173,7 +173,7 @@ class Memory:
             for axis, (bits, stride) in enumerate(zip(axes, strides, strict=True)):
                 further = code.let("d" + "ijklmn"[axis], code.parts_of(bits, register)["register"])
                 inside += [binary("<", further, rooms[axis])] if axis in rooms else []
-                offsets.append(binary("*", cast(further, m.I64), stride))
+                offsets.append(binary("*", cast(further, cu.I64), stride))
             return all_of(inside), ir.Offset(first.type, first, total(offsets))
 
         return locate

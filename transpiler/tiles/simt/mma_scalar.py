@@ -14,7 +14,7 @@ from rs2cu.transpiler.tiles.ops import Op, tile_type
 from rs2cu.transpiler.tiles.simt.builder import Code, at, binary, cast, through, total
 from rs2cu.transpiler.tiles.simt.layouts import Bit, Layout, compact, register_bits, registers
 from rs2cu.transpiler.tiles.simt.registers import Held, Reader, Tiles
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.layout import size_of
 
 _SHARED_BYTES = 46 << 10
@@ -86,7 +86,7 @@ def mma(tiles: Tiles, op: Op) -> None:
 def start_sum(tiles: Tiles, op: Op, layout: Layout) -> Held:
     """A copy of the third operand. Floats of 16 bits are added in 32."""
     own, start = tile_type(op.target).element, tiles.reader(op.tiles[2], layout)
-    element = m.F32 if own in (m.F16, m.BF16) else own
+    element = cu.F32 if own in (cu.F16, cu.BF16) else own
     return tiles.fill(tiles.hold("sum", element, layout), lambda r: cast(start(r), element))
 
 
@@ -108,7 +108,7 @@ def _operand(tiles: Tiles, tile: ir.Local, axis: int, wanted: list[Bit]) -> _Ope
 
 
 def _stage(
-    code: Code, operand: _Operand, shared: ir.Expr, element: m.CudaType, steps: int, part: ir.Expr
+    code: Code, operand: _Operand, shared: ir.Expr, element: cu.CudaType, steps: int, part: ir.Expr
 ) -> None:
     layout, fit = operand.layout, steps.bit_length() - 1
     depth, outer = ([layout[n] for n in bits] for bits in (operand.depth, operand.outer))
@@ -122,7 +122,12 @@ def _stage(
 
 
 def _fetch(
-    tiles: Tiles, operand: _Operand, shared: ir.Expr, element: m.CudaType, step: ir.Expr, steps: int
+    tiles: Tiles,
+    operand: _Operand,
+    shared: ir.Expr,
+    element: cu.CudaType,
+    step: ir.Expr,
+    steps: int,
 ) -> Reader:
     """Reads what this thread needs of one step, and gives it by the sum's register."""
     code, layout = tiles.code, compact(operand.wanted)

@@ -20,10 +20,10 @@ from rs2cu.transpiler.tiles.simt.memory import store_vector
 from rs2cu.transpiler.tiles.simt.mma_scalar import keep_sum, start_sum
 from rs2cu.transpiler.tiles.simt.registers import Reader, Tiles
 from rs2cu.transpiler.tiles.simt.swizzle import PIECE_BITS, Swizzled
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
 _MOST_KEPT_WORDS = 64
-_PACK = ir.Intrinsic("pack_pair", "rs::pack_pair({0}, {1})", ir.Effect.PURE, m.U32)
+_PACK = ir.Intrinsic("pack_pair", "rs::pack_pair({0}, {1})", ir.Effect.PURE, cu.U32)
 
 Fetch = Callable[[ir.Local, ir.Expr, int], None]
 """Fills an array with an operand's words, given the number of the first and how many."""
@@ -49,13 +49,13 @@ class Products:
         kept = [self._keep(op, each) for each in operands]
         sums = start_sum(self._tiles, op, product.layout)
         fetches = iter(self._prepare([x for x, k in zip(operands, kept, strict=True) if not k]))
-        name = "mma_f16" if tile_type(op.tiles[0]).element is m.F16 else "mma_bf16"
+        name = "mma_f16" if tile_type(op.tiles[0]).element is cu.F16 else "mma_bf16"
         with code.each(operands[0].steps, "k") as step:
             sides = []
             for operand, array, label in zip(operands, kept, ("left", "right"), strict=True):
                 first = binary("*", step, operand.words)
                 if array is None:
-                    array = code.array(label, m.U32, operand.words)
+                    array = code.array(label, cu.U32, operand.words)
                     next(fetches)(array, first, operand.words)
                     first = number(0)
                 sides.append((operand, array, first))
@@ -76,7 +76,7 @@ class Products:
             return None
         with code.into(self.ahead[-1]):
             (fetch,) = self._prepare([operand])
-            array = code.array(operand.tile.name, m.U32, words)
+            array = code.array(operand.tile.name, cu.U32, words)
             fetch(array, number(0), words)
         return array
 
@@ -136,6 +136,6 @@ def _from_registers(code: Code, reader: Reader) -> Fetch:
         with code.each(words, "w") as word:
             low = code.let("r", binary("*", binary("+", first, word), 2))
             pair = [reader(low), reader(binary("+", low, 1))]
-            code.assign(at(array, word), ir.Apply(m.U32, _PACK, pair))
+            code.assign(at(array, word), ir.Apply(cu.U32, _PACK, pair))
 
     return fetch

@@ -26,7 +26,7 @@ from rs2cu.transpiler.tiles.simt.dataflow import Flow
 from rs2cu.transpiler.tiles.simt.forecast import Forecast
 from rs2cu.transpiler.tiles.simt.memory import Access, Memory
 from rs2cu.transpiler.tiles.simt.swizzle import Swizzled
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
 _LEAST_STAGES, _MOST_STAGES = 2, 4
 
@@ -125,8 +125,8 @@ class Stages:
     def __init__(self, code: Code, memory: Memory, stream: Stream, loop: ir.For) -> None:
         self._code, self._memory, self._stream, self._loop = code, memory, stream, loop
         self._element = tile_type(stream.loads[0].op.target).element
-        self._start = ir.Local(m.Pointer(self._element), "stages")
-        self._stage = ir.Local(m.I32, "stage")
+        self._start = ir.Local(cu.Pointer(self._element), "stages")
+        self._stage = ir.Local(cu.I32, "stage")
         self._ahead = code.gap()
         self._top: Body = []
         self._middle: Body | None = None
@@ -152,7 +152,7 @@ class Stages:
     def finish(self, roomy_bytes: int) -> None:
         """Takes as many stages as fit in `roomy_bytes`."""
         code, stream, stage = self._code, self._stream, self._stage
-        skip, spent = code.scratch_used(self._body), ir.Local(m.I32, "spent")
+        skip, spent = code.scratch_used(self._body), ir.Local(cu.I32, "spent")
         count = min(max((roomy_bytes - skip) // (2 * stream.size), _LEAST_STAGES), _MOST_STAGES)
         with code.into(self._ahead, self._loop.span):
             code.assign(self._start, code.scratch(self._element, count * stream.size, skip))
@@ -168,7 +168,7 @@ class Stages:
             code.barrier()
             code.assign(spent, load(stage))
             is_last = binary("==", load(stage), count - 1)
-            code.assign(stage, ir.Select(m.I32, is_last, number(0), binary("+", load(stage), 1)))
+            code.assign(stage, ir.Select(cu.I32, is_last, number(0), binary("+", load(stage), 1)))
         # With a stage to spare, the product goes first, and addresses are found in its shadow.
         late = self._middle if count > _LEAST_STAGES else None
         with code.into(self._top if late is None else late, self._loop.span):

@@ -16,7 +16,7 @@ from rs2cu.transpiler.tiles.simt.layouts import (
     registers,
 )
 from rs2cu.transpiler.tiles.simt.registers import Held, Reader, Tiles
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.layout import size_of
 
 
@@ -51,7 +51,7 @@ def reduce(tiles: Tiles, op: Op) -> None:
                 # All lanes must get the same bits. Without the order, each might fuse its own
                 # product into the first sum, if it has not made one already.
                 is_first = lane is lanes[0] and not register_bits(folded)
-                ordered = is_first and isinstance(element, m.Float)
+                ordered = is_first and isinstance(element, cu.Float)
                 pair = _pair_in_lanes(code, held.read(register), lane, ordered)
                 code.assign(at(held.array, register), code.call(combine, pair))
     if between:
@@ -103,11 +103,11 @@ def _pair_in_lanes(code: Code, value: ir.Expr, lane: Bit, ordered: bool) -> list
     """This lane's value and its partner's. With `ordered`, that of the lower lane comes first."""
     element = carrier = value.type
     if size_of(element) < 4:
-        carrier = m.F32 if isinstance(element, m.Float) else m.I32
+        carrier = cu.F32 if isinstance(element, cu.Float) else cu.I32
     spelling = "__shfl_xor_sync(0xffffffff, {0}, {1})"
     shuffle = ir.Intrinsic("shuffle_xor", spelling, ir.Effect.SYNC, carrier)
     other = code.call(shuffle, [cast(value, carrier), number(1 << lane.number)], "other")
-    other = binary("!=", other, 0) if element is m.BOOL else cast(other, element)
+    other = binary("!=", other, 0) if element is cu.BOOL else cast(other, element)
     if not ordered:
         return [value, other]
     upper = binary("!=", code.value_of([lane], number(0)), 0)

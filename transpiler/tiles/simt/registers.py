@@ -19,7 +19,7 @@ from rs2cu.transpiler.tiles.simt import layouts
 from rs2cu.transpiler.tiles.simt.builder import Code, all_of, at, binary, through
 from rs2cu.transpiler.tiles.simt.dataflow import Flow
 from rs2cu.transpiler.tiles.simt.layouts import Layout, compact, registers
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.layout import size_of
 
 EXCHANGE_BYTES = 32 << 10
@@ -34,8 +34,8 @@ class Held:
     layout: Layout
 
     @property
-    def element(self) -> m.CudaType:
-        return self.array.type.element if isinstance(self.array.type, m.Array) else self.array.type
+    def element(self) -> cu.CudaType:
+        return self.array.type.element if isinstance(self.array.type, cu.Array) else self.array.type
 
     def read(self, register: ir.Expr) -> ir.Expr:
         return load(at(self.array, register))
@@ -60,7 +60,7 @@ class Tiles:
         self.pending = {tile: Pending(code.gap(), compact) for tile in flow.variables}
         self.splats: dict[ir.Local, ir.Expr] = {}
 
-    def hold(self, name: str, element: m.CudaType, layout: Layout) -> Held:
+    def hold(self, name: str, element: cu.CudaType, layout: Layout) -> Held:
         return Held(self.code.array(name, element, registers(layout)), layout)
 
     def new(self, tile: ir.Local, layout: Layout) -> Held:
@@ -162,7 +162,7 @@ class Tiles:
     def exchange(
         self,
         source: Reader,
-        element: m.CudaType,
+        element: cu.CudaType,
         layout: Layout,
         wanted: Layout,
         fixed: Mapping[range, ir.Expr] | None = None,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from rs2cu.classes import dataclass
-from rs2cu.typemap import types as m
+from rs2cu.typemap import types as cu
 
 STATIC_SHARED_BYTES = 48 << 10
 """More than this must be dynamic, and so be asked for by whoever launches the kernel."""
@@ -19,7 +19,7 @@ class Target:
     """`cores` are the operand types for tensor cores. A block may have `shared_bytes` of shared
     memory, and with `roomy_bytes` it leaves room for another."""
 
-    cores: tuple[m.CudaType, ...]
+    cores: tuple[cu.CudaType, ...]
     shared_bytes: int = STATIC_SHARED_BYTES
     roomy_bytes: int = STATIC_SHARED_BYTES
 
@@ -30,7 +30,7 @@ def target_for(arch: str, tensor_cores: bool) -> Target:
     if not tensor_cores or (match and int(match[1]) < 75):
         return Target(())
     if match is None:
-        return Target((m.F16, m.BF16))
+        return Target((cu.F16, cu.BF16))
     number = int(match[1])
     most = _SHARED_KB.get(number, _USUAL_SHARED_KB) << 10
-    return Target((m.F16, m.BF16) if number >= 80 else (m.F16,), most, most // 2)
+    return Target((cu.F16, cu.BF16) if number >= 80 else (cu.F16,), most, most // 2)
