@@ -25,7 +25,7 @@ else:
     # The command line needs none of these, so each is imported on first use.
     _HOMES = {"Actor": "actor", "Kernel": "module", "Module": "module"}
     _HOMES |= dict.fromkeys(("load", "load_source", "transpile", "transpile_source"), "api")
-    _HOMES["partition"] = "runtime.partitions"
+    _HOMES["partition"] = "runtime.args.partitions"
 
     def __getattr__(name):
         if name == "typemap":

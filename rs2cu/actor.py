@@ -5,10 +5,10 @@ from __future__ import annotations
 import numbers
 import weakref
 from collections.abc import Mapping
+from dataclasses import dataclass
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from rs2cu.classes import dataclass
 from rs2cu.errors import LaunchError
 
 if TYPE_CHECKING:

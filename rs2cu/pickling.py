@@ -12,10 +12,10 @@ import shutil
 import tempfile
 import threading
 import weakref
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from rs2cu.classes import dataclass, field_names
 from rs2cu.errors import CompileError
 from rs2cu.module import Kernel, Module
 from rs2cu.options import Settings
@@ -51,7 +51,7 @@ def _pack(compiler: Compiler) -> _Parcel:
     options = compiler.options
     with contextlib.suppress(CompileError):  # It is raised again where the module is used.
         compiler.kernels()
-    settings: Any = {name: getattr(options, name) for name in field_names(type(options))}
+    settings: Any = {field.name: getattr(options, field.name) for field in fields(options)}
     settings["extra_sources"] = extra = [os.path.realpath(path) for path in options.extra_sources]
     root = os.path.realpath(compiler.path)
     return _Parcel(root, compiler.path, compiler.inputs(), settings, extra)

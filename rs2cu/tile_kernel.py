@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from rs2cu.classes import dataclass, replace
 from rs2cu.errors import LaunchError
 from rs2cu.module import Extents, Kernel
 from rs2cu.runtime.args.arrays import any_view

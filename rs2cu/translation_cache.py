@@ -18,10 +18,10 @@ import pickle
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rs2cu.classes import replace
 from rs2cu.errors import CompileError
 from rs2cu.runtime import cache
 from rs2cu.transpiler.base.disk import Question, Snapshot

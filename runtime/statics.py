@@ -9,8 +9,7 @@ from __future__ import annotations
 import ctypes
 import threading
 from collections.abc import Callable, Sequence
-
-from rs2cu.classes import dataclass
+from dataclasses import dataclass
 
 
 @dataclass(slots=True, eq=False)

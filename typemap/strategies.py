@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import count
 
 from hypothesis import strategies as st
 
-from rs2cu.classes import dataclass
 from rs2cu.typemap.mapper import TypeMapper
 from rs2cu.typemap.types import (
     I32,

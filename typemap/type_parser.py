@@ -5,10 +5,10 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Literal
 
-from rs2cu.classes import dataclass
 from rs2cu.errors import CompileError
 
 if TYPE_CHECKING:

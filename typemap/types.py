@@ -10,9 +10,8 @@ A zero-sized Rust type is `VOID`. The compiler leaves such fields, locals and pa
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
-
-from rs2cu.classes import dataclass, field
 
 if TYPE_CHECKING:
     import numpy as np

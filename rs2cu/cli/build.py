@@ -6,12 +6,10 @@ from argparse import Namespace
 
 from rs2cu.cli.output import write_file
 from rs2cu.cli.transpile import translate
-from rs2cu.runtime.cuda import nvrtc
 from rs2cu.runtime.cuda.build import compile_cached
 
 
 def run(arguments: Namespace) -> int:
-    nvrtc.preload()
     translation = translate(arguments, tuned=True)
     compiled = compile_cached(translation.cuda, arguments.arch, translation.options)
     emit = arguments.emit or ("cubin" if arguments.output.endswith(".cubin") else "ptx")

@@ -6,12 +6,12 @@ import ast
 import io
 import re
 from argparse import Namespace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 import rs2cu
-from rs2cu.classes import replace
 from rs2cu.cli.output import refuse_source, write_file
 from rs2cu.cli.parser import settings_of
 from rs2cu.errors import Error, LaunchError, OptionError

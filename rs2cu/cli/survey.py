@@ -6,10 +6,10 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rs2cu.classes import dataclass, field
 from rs2cu.errors import CompileError, Error, OptionError
 from rs2cu.options import Settings
 from rs2cu.runtime.cuda.build import compile_hosted

@@ -8,11 +8,11 @@ from __future__ import annotations
 import ctypes
 import threading
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from rs2cu.classes import dataclass, replace
 from rs2cu.errors import LaunchError
 from rs2cu.runtime.actors.devices import Cpu
 from rs2cu.runtime.args.arrays import HOST

@@ -13,11 +13,11 @@ import time
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from rs2cu.classes import replace
 from rs2cu.errors import DeviceError
 from rs2cu.runtime.actors.queues import Memory
 from rs2cu.runtime.args.arrays import View, host_view

@@ -13,11 +13,11 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from rs2cu.classes import dataclass
 from rs2cu.errors import LaunchError, SetupError
 from rs2cu.runtime.actors import layout
 from rs2cu.typemap.abi.signature import HEADER_BYTES, RingLayout

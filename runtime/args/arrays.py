@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rs2cu.classes import dataclass
 from rs2cu.errors import LaunchError
 from rs2cu.typemap.types import BF16
 

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from rs2cu.classes import dataclass
 from rs2cu.errors import LaunchError
 from rs2cu.runtime.args import values
 from rs2cu.runtime.args.arrays import (

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from rs2cu.classes import dataclass
 from rs2cu.errors import LaunchError
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from rs2cu.classes import dataclass
 from rs2cu.runtime.args.arrays import (
     Mismatch,
     describe,

@@ -12,9 +12,9 @@ import shlex
 import shutil
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
-from rs2cu.classes import dataclass
 from rs2cu.errors import InternalError, SetupError
 from rs2cu.runtime import cache
 

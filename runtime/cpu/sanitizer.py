@@ -6,8 +6,8 @@ import contextlib
 import ctypes
 import mmap
 from collections.abc import Iterator
+from dataclasses import replace
 
-from rs2cu.classes import replace
 from rs2cu.runtime.args.packing import Packed, host_regions
 from rs2cu.runtime.cpu import findings
 from rs2cu.runtime.cpu.executor import CpuLauncher, Launch, Moved

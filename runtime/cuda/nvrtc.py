@@ -11,11 +11,10 @@ import functools
 import os
 import re
 import sys
-import threading
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from rs2cu.classes import dataclass
 from rs2cu.errors import CompileError, InternalError, SetupError
 from rs2cu.stack import on_deep_stack
 
@@ -160,15 +159,6 @@ def load() -> Nvrtc:
         except (OSError, AttributeError) as error:
             failures += f"\n{path}: {error}"
     raise SetupError(f"NVRTC was not found; {INSTALL_HINT}{failures}")
-
-
-def preload() -> None:
-    """Has another core map the library that `load` will want, while this one does other work."""
-    if os.name == "posix" and (path := next(_candidates(), None)):
-        # `CDLL` would hold Python's lock meanwhile, and a foreign function does not.
-        with contextlib.suppress(AttributeError, RuntimeError):
-            arguments = os.fsencode(path), os.RTLD_NOW
-            threading.Thread(target=ctypes.CDLL(None).dlopen, args=arguments).start()
 
 
 def compile_cuda(source: str, arch: str = "sm_90", options: Sequence[str] = ()) -> Compiled:

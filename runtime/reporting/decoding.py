@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import struct
+from dataclasses import dataclass
 
-from rs2cu.classes import dataclass
 from rs2cu.typemap.layout import field_offsets, fields_of, niche_of, size_of
 from rs2cu.typemap.types import BF16, Array, CudaType, Enum, Field, Int, Pointer, Struct
 

@@ -9,8 +9,8 @@ from __future__ import annotations
 import math
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 
-from rs2cu.classes import replace
 from rs2cu.runtime.reporting import float_digits
 from rs2cu.runtime.reporting.decoding import Elements, Value, element_type
 from rs2cu.typemap.abi.signature import Placeholder, Template

@@ -16,7 +16,7 @@ from support.paths import ROOT
 
 PARTS = ("runtime", "transpiler", "typemap")
 ORDER = (
-    *("errors", "classes", "stack", "typemap", "base", "syntax", "expand", "resolve", "ir"),
+    *("errors", "stack", "typemap", "base", "syntax", "expand", "resolve", "ir"),
     *("check", "lower", "passes", "tiles", "emit", "dialects", "program"),
 )
 AFTER_LOWERING = ("ir", "passes", "tiles", "emit")
@@ -88,7 +88,7 @@ def layer(module):
 
 def may_import(importer, imported):
     if importer == "runtime":
-        return imported in ("errors", "classes", "stack", "typemap", "runtime")
+        return imported in ("errors", "stack", "typemap", "runtime")
     if importer not in ORDER:  # the API and the command line, which join the two halves
         return True
     if importer in AFTER_LOWERING and imported in FRONT_END:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from rs2cu.classes import dataclass
 from rs2cu.errors import CompileError
 from rs2cu.transpiler.base.source import Span
 

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
-
-from rs2cu.classes import dataclass, field
 
 if TYPE_CHECKING:
     from rs2cu.typemap.mapper import TypeMapper

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
-from rs2cu.classes import replace
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.check import calls, casts, closures, control, operators, paths, tree, values
 from rs2cu.transpiler.check.captures import analyse_captures

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import fields
 
-from rs2cu.classes import field_names
 from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.check.calls import check_arity
 from rs2cu.transpiler.check.generics import bare_name
@@ -51,4 +51,4 @@ def _nodes(value: object) -> Iterator[ast.Node]:
             yield from _nodes(each)
     elif isinstance(value, ast.Node):
         yield value
-        yield from _nodes([getattr(value, name) for name in field_names(type(value))])
+        yield from _nodes([getattr(value, field.name) for field in fields(value)])

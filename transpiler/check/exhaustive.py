@@ -10,9 +10,8 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import pairwise
-
-from rs2cu.classes import dataclass
 
 
 @dataclass(slots=True, eq=False)

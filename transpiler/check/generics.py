@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from rs2cu.classes import dataclass
 from rs2cu.transpiler.check.types import NUMBER_CLASSES, Args, Owner, Param, Ty, make
 from rs2cu.transpiler.resolve.defs import AliasDef, ConstDef, FnDef, ImplDef, TraitDef
 from rs2cu.transpiler.syntax import ast

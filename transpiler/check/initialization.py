@@ -3,7 +3,8 @@ unless it is `mut`."""
 
 from __future__ import annotations
 
-from rs2cu.classes import dataclass
+from dataclasses import dataclass
+
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check.types import NEVER, shallow

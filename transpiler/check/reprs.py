@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from itertools import zip_longest
 
-from rs2cu.classes import dataclass
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.check.types import PRIMITIVES
 from rs2cu.transpiler.resolve.defs import AdtDef

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import replace
 
-from rs2cu.classes import replace
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check.context import Context

@@ -7,9 +7,9 @@ one of them is bound. The solver never guesses: it commits to a candidate only i
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from enum import Enum
 
-from rs2cu.classes import dataclass
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import builtin_traits

@@ -8,9 +8,9 @@ lowering tells which from the concrete types.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
 from typing import Literal
 
-from rs2cu.classes import dataclass, field, field_names
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check.types import Args, Opaque, Ty
 from rs2cu.transpiler.resolve.defs import ConstDef, StaticDef
@@ -389,7 +389,7 @@ def children(node: Node) -> Iterator[Node]:
     """The nodes directly inside. A closure's body is not among them."""
     kind = type(node)
     if kind not in _FIELD_NAMES:
-        _FIELD_NAMES[kind] = [*field_names(kind)[2:]]
+        _FIELD_NAMES[kind] = [each.name for each in fields(kind)[2:]]
     for name in _FIELD_NAMES[kind]:
         value = getattr(node, name)
         if isinstance(value, Node):

@@ -30,9 +30,9 @@ hint                                     a type to lean towards, with no demand 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from rs2cu.classes import dataclass, field
 from rs2cu.errors import CompileError
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
-from rs2cu.classes import dataclass
 from rs2cu.errors import CompileError
 from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.base.options import Options

@@ -10,9 +10,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
-from rs2cu.classes import replace
 from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.check.bodies import Bodies
 from rs2cu.transpiler.check.body import check_function

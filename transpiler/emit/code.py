@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from enum import IntEnum
 
-from rs2cu.classes import dataclass
 from rs2cu.typemap.types import CudaType, Int
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from dataclasses import replace
 
-from rs2cu.classes import replace
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.emit import aggregates, line_directives, reports

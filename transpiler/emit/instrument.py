@@ -8,9 +8,9 @@ Shared variables, and locals whose address is taken, move to memory that has gap
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import Any
 
-from rs2cu.classes import replace
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.emit.footprints import is_packed, needed_bytes, offset_in
 from rs2cu.transpiler.emit.generate import generate

@@ -8,10 +8,10 @@ A section named `Name<` is a template that stands at file scope, and is wanted b
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from rs2cu.classes import dataclass
 from rs2cu.errors import InternalError
 from rs2cu.transpiler.emit.text import QUOTED
 

@@ -6,7 +6,8 @@ Each call carries a site number for rs2cu's launcher, which formats the values a
 
 from __future__ import annotations
 
-from rs2cu.classes import replace
+from dataclasses import replace
+
 from rs2cu.transpiler.emit.code import Level
 from rs2cu.transpiler.emit.exprs import Expressions
 from rs2cu.transpiler.emit.text import file_name, string_literal

@@ -7,7 +7,8 @@ so it never passes a declaration that is still in scope.
 
 from __future__ import annotations
 
-from rs2cu.classes import dataclass
+from dataclasses import dataclass
+
 from rs2cu.errors import InternalError
 from rs2cu.transpiler.emit import aggregates, places, reports
 from rs2cu.transpiler.emit.code import Level, prefix

@@ -16,8 +16,8 @@ struct that converts from a variant's struct, or from the tag of a variant witho
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
 
-from rs2cu.classes import dataclass, field, replace
 from rs2cu.transpiler.emit.integers import Integers
 from rs2cu.transpiler.emit.names import FileNames, member_names, snake_case, with_arguments
 from rs2cu.transpiler.emit.text import COLUMNS, INDENT, doc_comment, indented

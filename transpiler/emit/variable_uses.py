@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass, field
 
-from rs2cu.classes import dataclass, field
 from rs2cu.transpiler.emit.text import QUOTED
 from rs2cu.transpiler.emit.typedefs import overlays_fields
 from rs2cu.transpiler.ir import nodes as ir

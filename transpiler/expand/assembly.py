@@ -11,8 +11,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
-from rs2cu.classes import dataclass, field
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.expand.formatting import Expand, text_of

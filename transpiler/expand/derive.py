@@ -7,8 +7,8 @@ library spans that expand from the derive, so that an error in them is shown the
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
-from rs2cu.classes import replace
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import SourceFile, Span
 from rs2cu.transpiler.syntax import ast

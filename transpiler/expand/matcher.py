@@ -6,9 +6,9 @@ nothing backtracks. So matching takes linear time, and the same inputs are ambig
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from rs2cu.classes import dataclass, field
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.expand import fragments

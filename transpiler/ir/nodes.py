@@ -12,10 +12,10 @@ Arithmetic is Rust's in a release build. See `Binary` and `Cast`.
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal
 
-from rs2cu.classes import dataclass, field
 from rs2cu.transpiler.base.source import Span
 from rs2cu.typemap.abi.signature import Signature, Template
 from rs2cu.typemap.types import U8, Array, CudaType, FunctionPointer

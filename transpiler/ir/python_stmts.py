@@ -15,9 +15,9 @@ Each run takes its cost from the global `steps`, which is tested on entry and at
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
-from rs2cu.classes import dataclass, field
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import memory
 from rs2cu.transpiler.ir import nodes as ir

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from rs2cu.classes import replace
+from dataclasses import replace
+
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree

@@ -6,8 +6,8 @@ Calls do not recurse into their callees: they put them on a worklist.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 
-from rs2cu.classes import dataclass, field
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree

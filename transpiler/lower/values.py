@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from rs2cu.classes import replace
+from dataclasses import replace
+
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.fold import fold

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from rs2cu.classes import dataclass, field
 from rs2cu.errors import CompileError
 from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.base.diagnostics import Diagnostic

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from rs2cu.classes import dataclass, field
 from rs2cu.transpiler.syntax import ast
 
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ Most failures are in host code and are never shown, so `explain` words them only
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Literal
 
-from rs2cu.classes import dataclass
 from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.resolve.defs import Def, Module, Namespace
 from rs2cu.transpiler.syntax import ast

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from rs2cu.classes import dataclass, field
 from rs2cu.errors import CompileError
 from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.base.reading import read_text

@@ -7,9 +7,9 @@ and raised by whoever needs the faulty part.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from rs2cu.classes import dataclass, field
 from rs2cu.errors import CompileError
 from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError

@@ -9,10 +9,10 @@ Negative numbers follow, which tell the blocks and calls inside one item apart, 
 
 from __future__ import annotations
 
+from dataclasses import fields
 from functools import cache
 from itertools import count
 
-from rs2cu.classes import field_names
 from rs2cu.transpiler.syntax import ast
 
 Position = tuple[int, ...]
@@ -68,4 +68,4 @@ class Positions:
 
 @cache
 def _branches(kind: type) -> list[str]:
-    return [name for name in field_names(kind) if name not in _LEAF_FIELDS]
+    return [field.name for field in fields(kind) if field.name not in _LEAF_FIELDS]

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from rs2cu.classes import replace
 from rs2cu.transpiler.base.diagnostics import Diagnostic, Note, SourceError
 from rs2cu.transpiler.resolve.defs import (
     AliasDef,

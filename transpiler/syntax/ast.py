@@ -8,9 +8,9 @@ errors are raised only if something reaches it. A node's span starts where rustc
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Generic, Literal, TypeVar
 
-from rs2cu.classes import dataclass, field
 from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.syntax.tokens import Group, Mark, TokenTree

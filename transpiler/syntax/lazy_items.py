@@ -14,9 +14,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from dataclasses import fields
 from typing import Any, TypeVar
 
-from rs2cu.classes import field_names
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.syntax import ast
 
@@ -41,10 +41,11 @@ def skim(data: bytes) -> tuple[bytes, set[int]]:
 
 def _fill(self: Any, wanted: str) -> Any:
     """Python calls this only for a field that has no value."""
-    if wanted not in field_names(type(self)):
+    names = [field.name for field in fields(self)]
+    if wanted not in names:
         raise AttributeError(wanted)
     (whole,) = self.parse()
-    for name in field_names(type(self)):
+    for name in names:
         try:
             object.__getattribute__(self, name)
         except AttributeError:

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from dataclasses import dataclass
 from itertools import islice
 
-from rs2cu.classes import dataclass
 from rs2cu.transpiler.base.diagnostics import Diagnostic, Note, SourceError, Unsupported
 from rs2cu.transpiler.base.source import SourceFile, Span
 from rs2cu.transpiler.syntax.literals import quote

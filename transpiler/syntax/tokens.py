@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Literal
 
-from rs2cu.classes import dataclass
 from rs2cu.transpiler.base.source import Span
 
 

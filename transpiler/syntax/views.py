@@ -11,12 +11,13 @@ import unicodedata
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import takewhile
 
 import tree_sitter
+import tree_sitter_rust
 from tree_sitter import Node
 
-from rs2cu.classes import dataclass
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import SourceFile, Span
 from rs2cu.transpiler.syntax import ast
@@ -31,13 +32,12 @@ from rs2cu.transpiler.syntax.cursor import (
     join,
     peek,
 )
-from rs2cu.transpiler.syntax.grammar import rust_grammar
 from rs2cu.transpiler.syntax.lazy_items import skim
 from rs2cu.transpiler.syntax.lexer import doc_text, tokenize
 from rs2cu.transpiler.syntax.respelling import Respelling
 from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
 
-_LANGUAGE = tree_sitter.Language(rust_grammar())
+_LANGUAGE = tree_sitter.Language(tree_sitter_rust.language())
 _parsers = threading.local()
 
 

@@ -23,9 +23,9 @@ bits of that index, and operations name bits. `f` is a pointer to a function on 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TypeVar
 
-from rs2cu.classes import dataclass
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.tiles import TileType

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
-
-from rs2cu.classes import dataclass
 
 if TYPE_CHECKING:
     from rs2cu.typemap.abi.signature import Translation

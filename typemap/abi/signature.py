@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass, field
 from typing import Literal
 
-from rs2cu.classes import dataclass, field
 from rs2cu.typemap.abi.probes import Instrumented
 from rs2cu.typemap.abi.tiles import TileEntry
 from rs2cu.typemap.highlighting import CudaText

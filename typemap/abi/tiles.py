@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
-from rs2cu.classes import dataclass, field
 from rs2cu.typemap.types import U8, CudaType, Field, Struct
 
 MAX_RANK = 6

@@ -1,4 +1,4 @@
-"""Lists what the library has. Run this file to rewrite the tables of docs/reference/core-library.md."""
+"""Lists what the library has. Run it to rewrite the tables of docs/reference/core-library.md."""
 
 import re
 from collections import defaultdict

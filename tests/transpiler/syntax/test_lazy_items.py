@@ -1,6 +1,7 @@
 """The library reads the same, whether its functions are parsed at once or on first use."""
 
-from rs2cu.classes import field_names
+from dataclasses import fields, is_dataclass
+
 from rs2cu.transpiler.base.reading import read_source
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.resolve.library import LIBRARY_FOLDER, shared_library
@@ -28,7 +29,9 @@ def plain(value):
         return [plain(each) for each in value]
     if isinstance(value, Span | ast.Lazy):
         return type(value)
-    return {name: plain(getattr(value, name)) for name in field_names(type(value))} or value
+    if is_dataclass(value):
+        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+    return value
 
 
 def outline(item):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 
-from rs2cu.classes import dataclass, field
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.syntax import ast

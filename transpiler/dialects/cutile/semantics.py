@@ -6,9 +6,9 @@ a != b       is false if either is a NaN
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
-from rs2cu.classes import replace
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from functools import cached_property
 
-from rs2cu.classes import replace
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError, Unsupported
 from rs2cu.transpiler.base.source import SourceFile
 from rs2cu.transpiler.check.context import Policy

@@ -7,9 +7,9 @@ nothing about the kernel.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
-from rs2cu.classes import dataclass, field
 from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.base.source import SourceFile
 from rs2cu.transpiler.dialects.ringkernel.settings import Kind, Written, record

@@ -13,8 +13,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
-from rs2cu.classes import dataclass, field, replace
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import SourceFile, Span
 from rs2cu.transpiler.check.types import POINTERS, Ty, show

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal
 
-from rs2cu.classes import dataclass, field
 from rs2cu.errors import OptionError
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from rs2cu.classes import dataclass, field
+from dataclasses import dataclass, field
+
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.simplify import mirrored, negate, same

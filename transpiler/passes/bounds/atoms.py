@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Literal
 
-from rs2cu.classes import dataclass
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.passes.bounds.polynomials import ONE, ZERO, Poly, constant, single
 

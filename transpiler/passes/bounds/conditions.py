@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from rs2cu.classes import dataclass
+from dataclasses import dataclass
+
 from rs2cu.transpiler.passes.bounds.obligations import FREE, Condition, Need, joint
 from rs2cu.transpiler.passes.bounds.polynomials import Poly
 from rs2cu.transpiler.passes.bounds.upper_bounds import Bounds, Facts

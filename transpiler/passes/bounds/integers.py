@@ -6,8 +6,8 @@ An operation whose result cannot be described gives a new atom, of which only it
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from rs2cu.classes import dataclass, replace
 from rs2cu.transpiler.passes.bounds.atoms import LIMIT, Atoms
 from rs2cu.transpiler.passes.bounds.conditions import (
     Comparison,

@@ -10,10 +10,10 @@ sound, so the limits on the search cost only precision.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
 from math import gcd
 
-from rs2cu.classes import dataclass
 from rs2cu.transpiler.passes.bounds.atoms import LIMIT, Atoms, extremes
 from rs2cu.transpiler.passes.bounds.obligations import FREE, Condition, Need, joint
 from rs2cu.transpiler.passes.bounds.polynomials import ONE, ZERO, Poly, constant

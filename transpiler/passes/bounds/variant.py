@@ -15,9 +15,9 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Mapping
 from copy import copy
+from dataclasses import replace
 from typing import Any
 
-from rs2cu.classes import replace
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk

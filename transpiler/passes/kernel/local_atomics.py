@@ -8,8 +8,8 @@ first. The guarded form is right for any address, so a function that kernels sha
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
-from rs2cu.classes import replace
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 

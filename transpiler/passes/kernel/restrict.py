@@ -12,8 +12,8 @@ after a cast, so its pointer is harmless until it loses `const`.
 from __future__ import annotations
 
 from collections import defaultdict
+from dataclasses import replace
 
-from rs2cu.classes import replace
 from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.typemap import types as cu

@@ -8,9 +8,9 @@ every index is in bounds. Those sums are of 64 bits, and their terms are limited
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
 from functools import reduce
 
-from rs2cu.classes import dataclass, replace
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.simplify import literal, substitute, zero
 from rs2cu.transpiler.passes.analysis.induction import Counter

@@ -11,9 +11,9 @@ A loop that the user wrote with a counter of their own stays a `while`.
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from rs2cu.classes import dataclass, replace
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.simplify import either, literal, mirrored, negate, substitute

@@ -14,7 +14,8 @@ so that four loads are in flight at once. The first loop is skipped if any sum c
 
 from __future__ import annotations
 
-from rs2cu.classes import replace
+from dataclasses import replace
+
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.effects import Summary, in_memory

@@ -12,7 +12,8 @@ untouched copy, so it has its own line and index, and follows the same stores.
 
 from __future__ import annotations
 
-from rs2cu.classes import dataclass, replace
+from dataclasses import dataclass, replace
+
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk

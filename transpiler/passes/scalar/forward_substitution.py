@@ -10,9 +10,9 @@ tell in which order C++ evaluates it.
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
-from rs2cu.classes import dataclass, replace
 from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.simplify import simplify, substitute

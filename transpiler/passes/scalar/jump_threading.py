@@ -10,9 +10,9 @@ That is done only if those parts have little in common, so the code never grows 
 from __future__ import annotations
 
 from copy import copy
+from dataclasses import dataclass, replace
 from typing import Any
 
-from rs2cu.classes import dataclass, replace
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.fold import fold

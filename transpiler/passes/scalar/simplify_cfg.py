@@ -8,9 +8,9 @@ A block stays only where removing it would repeat more than a few assignments, o
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from rs2cu.classes import dataclass, replace
 from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.simplify import both, either, negate

@@ -11,9 +11,9 @@ that pays. Variables of the user's own types stay as the user wrote them.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
-from rs2cu.classes import dataclass, field
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk

@@ -9,9 +9,9 @@ which may be in use beyond its last mention.
 from __future__ import annotations
 
 from collections import defaultdict
+from dataclasses import dataclass
 from functools import partial
 
-from rs2cu.classes import dataclass
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.simplify import is_scalar, negate, zero

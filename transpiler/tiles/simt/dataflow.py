@@ -8,8 +8,8 @@ in its own layout. That is how elementwise chains fuse, and why `broadcast` move
 from __future__ import annotations
 
 from collections import defaultdict
+from dataclasses import dataclass
 
-from rs2cu.classes import dataclass
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import nodes as ir

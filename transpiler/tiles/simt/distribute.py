@@ -9,9 +9,9 @@ Every thread computes every scalar, so all take the same branches and reach the 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from rs2cu.classes import dataclass
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import nodes as ir

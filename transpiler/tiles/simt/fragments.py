@@ -13,8 +13,8 @@ bits of each index lie, and the rest go to warps and to further registers.
 from __future__ import annotations
 
 from collections.abc import Collection, Container
+from dataclasses import dataclass
 
-from rs2cu.classes import dataclass
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.tiles.ops import Op, tile_type
 from rs2cu.transpiler.tiles.simt.layouts import LANE_BITS, Bit, Block, Layout, register_bits

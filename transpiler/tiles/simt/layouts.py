@@ -8,9 +8,9 @@ that a layout leaves unused hold copies. A tensor core's fragments are layouts o
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from rs2cu.classes import dataclass
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.tiles.ops import tile_type
 

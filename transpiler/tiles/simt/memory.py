@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
 
-from rs2cu.classes import dataclass, field, replace
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.simplify import zero
 from rs2cu.transpiler.ir.walk import Body

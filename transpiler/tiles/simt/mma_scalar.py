@@ -6,7 +6,8 @@ a thread reads a column for its rows and a row for its columns, and adds their o
 
 from __future__ import annotations
 
-from rs2cu.classes import dataclass
+from dataclasses import dataclass
+
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.passes.analysis.use_def import load

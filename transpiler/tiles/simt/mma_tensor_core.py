@@ -8,8 +8,8 @@ same on every turn and is small enough to keep.
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
-from rs2cu.classes import dataclass
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.tiles.ops import Op, tile_type

@@ -8,9 +8,9 @@ then. Any other mismatch goes through shared memory.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 
-from rs2cu.classes import dataclass, field
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import load

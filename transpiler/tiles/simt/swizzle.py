@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
+from dataclasses import dataclass
 
-from rs2cu.classes import dataclass
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.tiles.ops import tile_type
 from rs2cu.transpiler.tiles.simt.builder import Code, address_of, binary

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 
-from rs2cu.classes import dataclass
 from rs2cu.typemap import types as cu
 
 STATIC_SHARED_BYTES = 48 << 10
