@@ -9,7 +9,7 @@ Negative numbers follow, which tell the blocks and calls inside one item apart, 
 
 from __future__ import annotations
 
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from functools import cache
 from itertools import count
 
@@ -68,4 +68,6 @@ class Positions:
 
 @cache
 def _branches(kind: type) -> list[str]:
+    if not is_dataclass(kind):
+        return []
     return [field.name for field in fields(kind) if field.name not in _LEAF_FIELDS]
