@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal
 from rs2cu.actor import Actor
 from rs2cu.errors import CompileError, LaunchError
 from rs2cu.runtime.args import geometry
-from rs2cu.runtime.executor import Executor, Guard, Launcher, open_executor
+from rs2cu.runtime.executor import open_executor
+from rs2cu.runtime.protocols import Executor, Guard, Launcher
 from rs2cu.session import Compiler, generic_arguments
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from rs2cu.runtime.args.geometry import Dim, tile_grid_of
 from rs2cu.runtime.args.packing import Packer
 from rs2cu.runtime.args.repeats import Repeat, looks_of
 from rs2cu.runtime.args.tile_arguments import Arguments, needs_flat_grid
-from rs2cu.runtime.executor import Launcher
+from rs2cu.runtime.protocols import Launcher
 from rs2cu.typemap.abi.signature import Signature, Translation
 from rs2cu.typemap.abi.tiles import Fact, TileEntry, Variant
 from rs2cu.typemap.types import SCALARS

@@ -16,7 +16,7 @@ from rs2cu.runtime.args import geometry
 from rs2cu.runtime.args.arrays import any_view
 from rs2cu.runtime.args.geometry import Dim
 from rs2cu.runtime.args.packing import Packer
-from rs2cu.runtime.executor import Guard, Launcher
+from rs2cu.runtime.protocols import Guard, Launcher
 from rs2cu.typemap.abi.signature import UNFIT, Assumptions, Signature, Translation
 
 MAX_WAIVERS = 2

@@ -1,7 +1,7 @@
-"""Keeps a module's mutable statics one and the same for all of its kernels.
+"""Keeps a module's mutable statics coherent across its kernels.
 
-Each kernel is built and loaded apart, so each has a copy of the statics that it reaches. The copy
-that was last open to a launch is the newest, and is handed over before another kernel runs.
+Each kernel is compiled and loaded separately, so each has its own copy of the statics that it uses.
+The copy of the kernel launched last is the newest. It is copied over before another kernel runs.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 
 @dataclass(slots=True, eq=False)
-class Copy:
+class StaticCopy:
     """One kernel's copy of a static. `owner` keeps its memory loaded."""
 
     key: str
@@ -23,23 +23,23 @@ class Copy:
 
 
 class Statics:
-    """Those of one module on one device. Hold `lock` from `hand_over` until the launch is made."""
+    """The statics of one module on one device. Hold `lock` from `refresh` until the launch."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        self._newest: dict[str, Copy] = {}
-        self._written: dict[str, Copy] = {}
+        self._newest: dict[str, StaticCopy] = {}
+        self._written: dict[str, StaticCopy] = {}
 
     def write(self, key: str, data: bytes) -> None:
-        """Makes a copy on the host the newest."""
+        """Set a static, by making a buffer on the host its newest copy."""
         buffer = ctypes.create_string_buffer(data, len(data))
         with self.lock:
-            copy = Copy(key, ctypes.addressof(buffer), len(data), buffer)
-            # It stays allocated after it has been handed over, which a GPU does in its own time.
+            copy = StaticCopy(key, ctypes.addressof(buffer), len(data), buffer)
+            # A GPU reads the buffer asynchronously, so it must outlive its time as the newest.
             self._newest[key] = self._written[key] = copy
 
     def read(self, key: str, move: Callable[[int, int, int], object]) -> bytes | None:
-        """The newest copy's bytes. None if nothing has set the static or reached it."""
+        """Return the newest copy's bytes, or None if the static was never set or used."""
         with self.lock:
             newest = self._newest.get(key)
             if newest is None:
@@ -48,8 +48,10 @@ class Statics:
             move(ctypes.addressof(buffer), newest.address, newest.size)
             return buffer.raw
 
-    def hand_over(self, copies: Sequence[Copy], move: Callable[[int, int, int], object]) -> None:
-        """Brings `copies` up to date, by calls of `move(to, source, size)`."""
+    def refresh(
+        self, copies: Sequence[StaticCopy], move: Callable[[int, int, int], object]
+    ) -> None:
+        """Update `copies` with `move(to, source, size)`, and mark them as the newest."""
         for copy in copies:
             newest = self._newest.get(copy.key, copy)
             if newest is not copy:

@@ -13,8 +13,7 @@ from rs2cu import __version__
 from rs2cu.errors import Error, SetupError
 from rs2cu.runtime import cache, executor
 from rs2cu.runtime.cpu import compiler as host_compiler
-from rs2cu.runtime.cuda import executor as cuda
-from rs2cu.runtime.cuda import nvrtc
+from rs2cu.runtime.cuda import driver, nvrtc
 
 
 def run(arguments: Namespace) -> int:
@@ -23,8 +22,8 @@ def run(arguments: Namespace) -> int:
     _report("NumPy", lambda: _versions("numpy"))
     has_nvrtc = _report("NVRTC", _nvrtc)
     _report("CUDA headers", _headers)
-    _report("CuPy", cuda.cupy_version)
-    _report("GPU", lambda: ", ".join(cuda.describe_devices()))
+    _report("CuPy", driver.cupy_version)
+    _report("GPU", lambda: ", ".join(driver.describe_devices()))
     has_compiler = _report("C++ compiler", _host_compiler)
     _report("cache", _cache)
     print()

@@ -22,7 +22,8 @@ from rs2cu.errors import DeviceError
 from rs2cu.runtime.actors.queues import Memory
 from rs2cu.runtime.args.arrays import View, host_view
 from rs2cu.runtime.args.packing import aligned_copy
-from rs2cu.runtime.executor import Executor, open_executor
+from rs2cu.runtime.executor import open_executor
+from rs2cu.runtime.protocols import Executor
 from rs2cu.typemap.abi.signature import Parameter, Translation
 from rs2cu.typemap.types import U64
 
@@ -150,5 +151,5 @@ class Gpu(Cpu):
             while not self._kernel_stream.done:
                 time.sleep(_POLL_SECONDS)
                 meanwhile()
-        if panic := self._executor.slot(self._ordinal).take():
+        if panic := self._executor.panic_slot(self._ordinal).take_panic():
             raise panic

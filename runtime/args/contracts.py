@@ -10,7 +10,7 @@ from rs2cu.errors import LaunchError
 from rs2cu.runtime.args import geometry
 from rs2cu.runtime.args.arrays import any_view
 from rs2cu.runtime.args.packing import Packer
-from rs2cu.runtime.executor import Launcher
+from rs2cu.runtime.protocols import Launcher
 from rs2cu.typemap.abi.signature import Contract, Signature, Term
 
 _OPERATORS = {

@@ -10,7 +10,7 @@ import numpy as np
 from rs2cu.errors import LaunchError
 from rs2cu.runtime.args import values
 from rs2cu.runtime.args.arrays import Mismatch, check_count, describe, describe_parameter
-from rs2cu.runtime.executor import Launcher
+from rs2cu.runtime.protocols import Launcher
 from rs2cu.typemap.abi.signature import Argument, Parameter, Signature
 from rs2cu.typemap.types import U64
 

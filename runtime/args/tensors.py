@@ -17,6 +17,7 @@ from rs2cu.runtime.args.arrays import (
     is_cupy,
     is_on_gpu,
 )
+from rs2cu.runtime.cuda.arrays import as_cupy
 from rs2cu.typemap.abi.tiles import MAX_DIVISOR, Fact
 
 MAX_INDEX = 2**31 - 1
@@ -116,6 +117,4 @@ def geometry_of(value: Any) -> tuple[int, Sequence[int], Sequence[int] | None, n
     if not hasattr(value, "__dlpack__"):
         view, _ = interface_view(value)
         return view.address, view.shape, value.__cuda_array_interface__.get("strides"), view.dtype
-    from rs2cu.runtime.cuda.executor import as_cupy
-
     return geometry_of(as_cupy(value))

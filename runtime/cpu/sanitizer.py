@@ -10,7 +10,8 @@ from dataclasses import replace
 
 from rs2cu.runtime.args.packing import Packed, host_regions
 from rs2cu.runtime.cpu import findings
-from rs2cu.runtime.cpu.executor import CpuLauncher, Launch, Moved
+from rs2cu.runtime.cpu.launcher import CpuLauncher, Relocation
+from rs2cu.runtime.cpu.scheduler import Launch
 from rs2cu.runtime.statics import Statics
 from rs2cu.typemap.abi.probes import Instrumented, Storage
 from rs2cu.typemap.abi.signature import Signature
@@ -53,8 +54,8 @@ class SanitizingLauncher(CpuLauncher):
         """One gives the same finding every time. Blocks that wait for others still get more."""
         return 1
 
-    def _place(self, packed: Packed) -> list[Moved]:
-        moved: list[Moved] = []
+    def _relocate(self, packed: Packed) -> list[Relocation]:
+        moved: list[Relocation] = []
         for region in host_regions(packed):
             size = region.end - region.start
             try:
@@ -70,7 +71,7 @@ class SanitizingLauncher(CpuLauncher):
         return moved
 
     @contextlib.contextmanager
-    def _watching(self, launch: Launch, packed: Packed, shared_mem: int) -> Iterator[None]:
+    def _monitor(self, launch: Launch, packed: Packed, shared_mem: int) -> Iterator[None]:
         storages = list(self._instrumented.storages)
         sizes = {"dynamic_shared": shared_mem}
         regions = [

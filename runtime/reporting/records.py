@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 from rs2cu.errors import KernelPanic
 from rs2cu.runtime.args.geometry import Dim
-from rs2cu.runtime.executor import warn
 from rs2cu.runtime.reporting.decoding import Elements, Value, element_type
 from rs2cu.runtime.reporting.formatting import render
+from rs2cu.runtime.reporting.warning import warn
 from rs2cu.typemap.abi.signature import Site
 from rs2cu.typemap.layout import size_of
 

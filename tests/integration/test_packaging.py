@@ -111,7 +111,7 @@ def test_layers():
                 allowed = layer(module) in ("syntax", "typemap")
             else:
                 allowed = top not in PARTS and (
-                    top != "cupy" or module == "rs2cu.runtime.cuda.executor"
+                    top != "cupy" or module == "rs2cu.runtime.cuda.driver"
                 )
             if not allowed:
                 faults.append(f"{module} imports {imported}")

@@ -5,8 +5,7 @@ import pytest
 from rs2cu import CompileError, InternalError, SetupError
 from rs2cu.runtime import cache
 from rs2cu.runtime.cpu import compiler as host_compiler
-from rs2cu.runtime.cuda import build as hosted
-from rs2cu.runtime.cuda import nvrtc
+from rs2cu.runtime.cuda import build, nvrtc
 from rs2cu.typemap.types import I32
 from support.handmade import array, launcher, translation
 
@@ -19,19 +18,19 @@ def folder(tmp_path, monkeypatch):
 
 def test_nvrtc_results_come_back_whole_from_the_cache(folder, monkeypatch):
     made = translation("float* a", "a[0] = a[1] * a[2] + a[3];", [], options=["--fmad=false"])
-    first = hosted.compile_hosted(made, "sm_75")
+    first = build.compile_hosted(made, "sm_75")
     assert first.cubin.startswith(b"\x7fELF") and ".target sm_75" in first.ptx
     assert first.registers > 0 and "fma" not in first.ptx
     made.options = ()
-    assert "fma.rn.f32" in hosted.compile_hosted(made, "sm_75").ptx
+    assert "fma.rn.f32" in build.compile_hosted(made, "sm_75").ptx
     made.options = ("--fmad=false",)
     monkeypatch.delattr(nvrtc.Nvrtc, "compile")
-    assert hosted.compile_hosted(made, "sm_75") == first
+    assert build.compile_hosted(made, "sm_75") == first
 
 
 def test_rejected_output_is_an_internal_error():
     with pytest.raises(InternalError, match="nonsense"):
-        hosted.compile_hosted(translation("", "nonsense;", []), "sm_90")
+        build.compile_hosted(translation("", "nonsense;", []), "sm_90")
     with pytest.raises(InternalError, match="nonsense"):
         launcher("cpu", "", "nonsense;", [])
     with pytest.raises(InternalError, match="signature differs"):
@@ -41,7 +40,7 @@ def test_rejected_output_is_an_internal_error():
 def test_too_much_shared_memory_is_the_kernels_fault():
     made = translation("int* a", "__shared__ volatile int s[99999]; *a = s[*a];", [])
     with pytest.raises(CompileError, match="48 KB") as caught:
-        hosted.compile_hosted(made, "sm_90")
+        build.compile_hosted(made, "sm_90")
     assert caught.value.status == "error"
 
 

@@ -14,25 +14,25 @@ import numpy as np
 
 from rs2cu.runtime.args.packing import Packer
 from rs2cu.runtime.cpu import compiler as host_compiler
-from rs2cu.runtime.cpu import executor as cpu
-from rs2cu.runtime.cuda import build as hosted
-from rs2cu.runtime.cuda import executor as cuda
+from rs2cu.runtime.cpu import scheduler as cpu
+from rs2cu.runtime.cpu.source import host_source
+from rs2cu.runtime.cuda import build, channels, driver
 
 EXIT = 'asm volatile("exit;" ::: "memory");'
 
 
 def install(monkeypatch, devices=2):
     fake = FakeCupy(devices)
-    compile_hosted = hosted.compile_hosted
+    compile_hosted = build.compile_for_launch
 
     def remember(translation, arch):
         compiled = compile_hosted(translation, arch)
         fake.sources[compiled.cubin] = translation
         return compiled
 
-    monkeypatch.setattr(hosted, "compile_hosted", remember)
-    monkeypatch.setattr(cuda, "_cupy", lambda: fake)
-    monkeypatch.setattr(cuda.atexit, "register", fake.at_exit.append)
+    monkeypatch.setattr(build, "compile_hosted", remember)
+    monkeypatch.setattr(driver, "import_cupy", lambda: fake)
+    monkeypatch.setattr(channels.atexit, "register", fake.at_exit.append)
     return fake
 
 
@@ -186,7 +186,7 @@ class _Kernel:
             f"#pragma GCC visibility push(default)\n{header.replace(EXIT, '__trap();')}"
             f"{translation.cuda}\n#pragma GCC visibility pop"
         )
-        source = cpu.host_source(replace(translation, cuda=text), self.signature, self.sizes)
+        source = host_source(replace(translation, cuda=text), self.signature, self.sizes)
         self.library = host_compiler.find_compiler().load(source)
 
     def get_function(self, name):
@@ -214,7 +214,7 @@ class _Kernel:
         run = ctypes.c_void_p.in_dll(self.library, "rs2cu_run").value
         fibers = self.signature.synchronizes
         launch = cpu.Launch(run, b"".join(parts), grid, block, 1, fibers, False)
-        scheduler = cpu._scheduler(host_compiler.find_compiler(), "scheduler.cpp")
+        scheduler = cpu.load(host_compiler.find_compiler(), "scheduler.cpp")
 
         def run_to_the_end():
             scheduler.rs2cu_launch(ctypes.byref(launch))

@@ -12,7 +12,7 @@ from rs2cu import LaunchError
 from rs2cu.runtime.args.arrays import Spanned
 from rs2cu.runtime.args.fast_path import shortcut
 from rs2cu.runtime.args.packing import Packer
-from rs2cu.runtime.cuda import executor as cuda
+from rs2cu.runtime.cuda.arrays import ArrayViewer
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.signature import Signature
 from support.handmade import array, value
@@ -70,7 +70,7 @@ def test_it_agrees_with_the_packer():
             args = [random_argument(rng, param) for param in params][: rng.choice([9] * 20 + [1])]
             values = quick(args)
             try:
-                expected = packer.pack(args, cuda._Viewer(cupy, 0, None).view).values
+                expected = packer.pack(args, ArrayViewer(cupy, 0, None).view).values
             except LaunchError:
                 assert values is None, (params, args)
                 refused += 1

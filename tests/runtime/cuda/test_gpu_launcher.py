@@ -10,8 +10,7 @@ import pytest
 
 import rs2cu
 from rs2cu import KernelPanic, LaunchError, SetupError
-from rs2cu.runtime.cuda import build as hosted
-from rs2cu.runtime.cuda import executor as cuda
+from rs2cu.runtime.cuda import build, loader
 from rs2cu.runtime.executor import open_executor
 from rs2cu.typemap.abi.signature import Placeholder, Site, Static
 from rs2cu.typemap.types import F32, I32, U64, CudaType
@@ -325,13 +324,13 @@ def test_recursion_gets_a_deeper_stack(cupy):
     for n in range(1, 61):
         expected = expected * 3 % 1001 + n
     runtime = cupy.cuda.runtime
-    assert runtime.deviceGetLimit(runtime.cudaLimitStackSize) >= cuda.RECURSION_STACK_BYTES
+    assert runtime.deviceGetLimit(runtime.cudaLimitStackSize) >= loader.RECURSION_STACK_BYTES
     assert a[0] == expected
 
 
 def test_the_panic_path_needs_no_stack():
-    compiled = hosted.compile_hosted(translation(*ADD, sites=SITES), "sm_90")
-    assert not hosted.may_recurse(compiled.ptx) and "trap" not in compiled.ptx
+    compiled = build.compile_hosted(translation(*ADD, sites=SITES), "sm_90")
+    assert not build.may_recurse(compiled.ptx) and "trap" not in compiled.ptx
     assert (compiled.stack_bytes, compiled.spill_bytes) == (0, 0) and compiled.registers <= 24
     assert b"\0rs2cu_host\0" in compiled.cubin
 

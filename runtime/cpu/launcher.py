@@ -1,0 +1,151 @@
+"""Builds one kernel for the CPU, and launches it."""
+
+from __future__ import annotations
+
+import _ctypes
+import contextlib
+import ctypes
+import math
+import threading
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+from rs2cu.errors import CompileError
+from rs2cu.runtime.args import geometry
+from rs2cu.runtime.args.packing import Packed, Packer, aligned_copy, host_regions
+from rs2cu.runtime.cpu import scheduler
+from rs2cu.runtime.cpu.compiler import find_compiler
+from rs2cu.runtime.cpu.scheduler import Launch
+from rs2cu.runtime.cpu.source import MAX_SHARED_BYTES, host_source
+from rs2cu.runtime.protocols import Guard
+from rs2cu.runtime.reporting import records
+from rs2cu.runtime.statics import StaticCopy, Statics
+from rs2cu.typemap.abi.signature import Signature, Translation
+
+_BRIEF_BLOCKS = 1024
+"""A grid this small, without loops, ends too soon to be worth an interruptible thread."""
+
+Relocation = tuple[int, int, int, object]
+"""A copied array: its own address, the copy's, the bytes to copy back, and the copy's owner."""
+
+
+class CpuLauncher:
+    """`SanitizingLauncher` overrides the sources, `_workers`, `_relocate` and `_monitor`."""
+
+    header = "cpu.h"
+    scheduler_source = "scheduler.cpp"
+    guard: Guard | None = None
+
+    def __init__(self, translation: Translation, signature: Signature, statics: Statics) -> None:
+        if signature.inline_ptx is not None:
+            path, line = signature.inline_ptx
+            refusal = CompileError("inline PTX cannot run on the CPU", path=path, line=line)
+            refusal.status = "unsupported"
+            raise refusal
+        self._statics = statics
+        self._sites = translation.sites
+        self._signature = signature
+        self._packer = Packer(signature)
+        self._max_threads = signature.max_threads or geometry.MAX_THREADS
+        # People read what a kernel prints, and expect the threads in order.
+        self._vary_order = "rs2cu_print" not in translation.cuda
+        compiler = find_compiler()
+        self._scheduler = scheduler.load(compiler, self.scheduler_source)
+        source = host_source(translation, signature, self._packer.sizes, self.header)
+        library = compiler.load(source)
+        self._run = ctypes.c_void_p.in_dll(library, "rs2cu_run").value
+        addresses = (ctypes.c_size_t * len(translation.statics)).in_dll(library, "rs2cu_statics")
+        self._copies = [
+            StaticCopy(static.key, address, static.type.size, self)
+            for static, address in zip(translation.statics, addresses, strict=True)
+        ]
+        self._grid_barrier = ctypes.c_void_p.in_dll(library, "rs2cu_grid_barrier").value
+        # A process can hold only so many libraries, and ctypes never closes one.
+        weakref.finalize(self, _ctypes.dlclose, library._handle).atexit = False
+
+    def launch(
+        self, grid: Any, block: Any, args: Sequence[Any], shared_mem: int = 0, stream: Any = None
+    ) -> None:
+        """Run the kernel to its end. That orders it with any stream, so `stream` is ignored."""
+        blocks = geometry.grid_of(grid)
+        threads = geometry.block_of(block, self._max_threads)
+        shared_mem = geometry.shared_bytes(shared_mem, MAX_SHARED_BYTES)
+        packed = self._packer.pack(args)
+        if 0 in blocks:
+            return
+        if self.guard is not None and not self.guard.holds(packed.values, blocks, threads):
+            self.guard.otherwise(grid, block, args, shared_mem, stream)
+            return
+        workers = self._workers()
+        if self._signature.cooperative:
+            workers = geometry.resident_blocks(blocks, scheduler.MAX_WORKERS)
+        copies = self._relocate(packed)
+        data = b"".join(
+            value.to_bytes(8, "little") if type(value) is int else value.tobytes()
+            for value in packed.values
+        )
+        fibers = self._signature.synchronizes
+        launch = Launch(self._run, data, blocks, threads, workers, fibers, self._vary_order)
+        try:
+            has_state = self._copies or self._grid_barrier
+            with self._statics.lock if has_state else contextlib.nullcontext():
+                if self._grid_barrier:
+                    # A panic may have left the barrier's counter above zero.
+                    ctypes.memset(self._grid_barrier, 0, 4)
+                self._statics.refresh(self._copies, ctypes.memmove)
+                with self._monitor(launch, packed, shared_mem):
+                    self._run_grid(launch, copies)
+            if launch.outcome:
+                raise scheduler.error_of(launch, self._signature, self._sites)
+        finally:
+            for memory in (launch.log, launch.failure):
+                if memory:
+                    self._scheduler.rs2cu_free(ctypes.c_void_p(memory))
+
+    def _workers(self) -> int:
+        return scheduler.worker_count()
+
+    def _relocate(self, packed: Packed) -> list[Relocation]:
+        return _realign(packed)
+
+    def _monitor(
+        self, launch: Launch, packed: Packed, shared_mem: int
+    ) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext()
+
+    def _run_grid(self, launch: Launch, copies: list[Relocation]) -> None:
+        """Run the grid, then copy relocated arrays back and show the prints, even after Ctrl-C.
+
+        Only the main thread runs signal handlers, so it waits in short steps while others work.
+        """
+        is_main = threading.current_thread() is threading.main_thread()
+        may_last = self._signature.repeats or math.prod(launch.grid) > _BRIEF_BLOCKS
+        launch.in_background = is_main and may_last
+        address = ctypes.byref(launch)
+        try:
+            self._scheduler.rs2cu_launch(address)
+            while launch.running:
+                self._scheduler.rs2cu_wait(address)
+        finally:
+            self._scheduler.rs2cu_cancel(address)
+            for original, copy, size, _ in copies:
+                ctypes.memmove(original, copy, size)
+            if launch.log_wanted:
+                log = ctypes.string_at(launch.log, launch.log_size) if launch.log else b""
+                records.show_prints(log, launch.log_wanted, self._sites)
+
+
+def _realign(packed: Packed) -> list[Relocation]:
+    """Copy the arrays that need more alignment than they have, and pass the copies instead."""
+    copies: list[Relocation] = []
+    if not any(view.address % parameter.align for parameter, view in packed.buffers):
+        return copies
+    for region in host_regions(packed):
+        if any(view.address % parameter.align for parameter, view in region.buffers):
+            data = bytes((ctypes.c_char * (region.end - region.start)).from_address(region.start))
+            copy = aligned_copy(data, region.align, region.lead())
+            for parameter, view in region.buffers:
+                packed.values[parameter.slot] = at = copy.ctypes.data + view.address - region.start
+                copies.append((view.address, at, view.nbytes * parameter.param.written, copy))
+    return copies

@@ -1,0 +1,88 @@
+"""Bindings to shim/scheduler.cpp, which runs a grid's blocks on the CPU's threads."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import os
+import threading
+from collections.abc import Sequence
+
+from rs2cu.errors import Error, InternalError, KernelPanic, LaunchError, SetupError
+from rs2cu.runtime.cpu.compiler import HostCompiler
+from rs2cu.runtime.reporting import records
+from rs2cu.typemap.abi.signature import Signature, Site
+
+MAX_WORKERS = 512
+"""As in scheduler.cpp. It limits a cooperative grid, whose blocks each need a worker thread."""
+
+# These follow `Outcome` in scheduler.cpp.
+_PANICKED, _NO_FIBERS, _NO_MEMORY = 1, 5, 6
+_FAULTS = {
+    2: "the kernel trapped",
+    3: "deadlock: every thread left in the block waits at a barrier or a warp operation "
+    "that the others will never reach",
+    4: "a warp operation's mask leaves out the lane that calls it",
+}
+
+
+class Launch(ctypes.Structure):
+    """Mirrors `Launch` in scheduler.cpp."""
+
+    _fields_ = (
+        ("run", ctypes.c_void_p),
+        ("arguments", ctypes.c_char_p),
+        ("grid", ctypes.c_uint * 3),
+        ("size", ctypes.c_uint * 3),
+        ("workers", ctypes.c_uint),
+        ("use_fibers", ctypes.c_uint),
+        ("vary_order", ctypes.c_uint),
+        ("in_background", ctypes.c_uint),
+        ("cancelled", ctypes.c_uint),
+        ("running", ctypes.c_void_p),
+        ("outcome", ctypes.c_uint),
+        ("failure", ctypes.c_void_p),
+        ("log", ctypes.c_void_p),
+        ("log_size", ctypes.c_uint64),
+        ("log_wanted", ctypes.c_uint64),
+    )
+
+
+_load_lock = threading.Lock()
+
+
+def load(compiler: HostCompiler, source: str) -> ctypes.CDLL:
+    """Build and load one of the shim's `.cpp` files, once for each process."""
+    with _load_lock:
+        return _load(compiler, source)
+
+
+@functools.cache
+def _load(compiler: HostCompiler, source: str) -> ctypes.CDLL:
+    return compiler.load(f'#include "{source}"\n')
+
+
+def worker_count() -> int:
+    if chosen := os.environ.get("RS2CU_CPU_THREADS"):
+        if not (chosen.isdecimal() and int(chosen) > 0):
+            raise LaunchError(f"RS2CU_CPU_THREADS must be a positive integer, not {chosen!r}")
+        return min(int(chosen), 256)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def error_of(launch: Launch, signature: Signature, sites: Sequence[Site]) -> Error:
+    """Convert the outcome of a failed launch to an exception."""
+    name, path, line = signature.name, signature.path, signature.line
+    if launch.outcome == _NO_MEMORY:
+        return SetupError(f"there is not enough memory to run `{name}` on the CPU")
+    if launch.outcome == _NO_FIBERS:
+        message = f"`{name}` waits for other threads, but its signature says that it does not"
+        return InternalError(f"{message}. This is a bug in rs2cu.", path=path, line=line)
+    size = records.size_at(ctypes.string_at(launch.failure, 8))
+    record = ctypes.string_at(launch.failure, size)
+    if launch.outcome == _PANICKED:
+        return records.panic_from(record, sites)
+    block, thread = records.position(record)
+    return KernelPanic(_FAULTS[launch.outcome], path=path, line=line, block=block, thread=thread)

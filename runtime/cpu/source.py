@@ -1,0 +1,42 @@
+"""The C++ source of a kernel for the CPU: its `.cu` between shim/cpu.h and an entry point."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Sequence
+
+from rs2cu.typemap.abi.signature import Signature, Translation
+
+MAX_SHARED_BYTES = 227 << 10
+"""The most shared memory that any GPU gives a block."""
+
+_EXPORT = 'extern "C" __attribute__((visibility("default")))'
+_INT_INDEX = "(int)blockIdx.x * (int)blockDim.x + (int)threadIdx.x"
+_RUST_LINE = re.compile(r"^#line .*\n", re.MULTILINE)
+_DYNAMIC_SHARED = re.compile(r"^extern __shared__ (.*\w)\[\];$", re.MULTILINE)
+
+
+def host_source(
+    translation: Translation, signature: Signature, sizes: Sequence[int], header: str = "cpu.h"
+) -> str:
+    """Return the source. Its entry point unpacks arguments of the given sizes."""
+    # The shim tells calls of `__activemask` apart by their lines.
+    cuda = _RUST_LINE.sub("", translation.cuda)
+    statics = "".join(f"&{static.symbol}, " for static in translation.statics)
+    offsets = itertools.accumulate(sizes, initial=0)
+    slots = "".join(f", rs2cu_cpu::Slot<{at}, {n}>" for at, n in zip(offsets, sizes, strict=False))
+    dynamic = "".join(
+        f"__shared__ __align__(1024) {declaration}[{MAX_SHARED_BYTES}];\n"
+        for declaration in _DYNAMIC_SHARED.findall(cuda)
+    )
+    barrier = "rs::grid_barrier" if "\n__device__ unsigned grid_barrier[" in cuda else "nullptr"
+    return (
+        f"#define RS2CU_HOSTED 1\n#define RS2CU_FIBERS {signature.synchronizes:d}\n"
+        f"#define RS2CU_INT_INDEX {_INT_INDEX in cuda:d}\n"
+        f'#include "{header}"\n#line 1 "kernel.cu"\n{cuda}\n{dynamic}'
+        f"{_EXPORT} const void* const rs2cu_statics[] = {{{statics}nullptr}};\n"
+        f"{_EXPORT} void* const rs2cu_grid_barrier = {barrier};\n"
+        f"{_EXPORT} void (*const rs2cu_run)(rs2cu_cpu::Block*) = "
+        f"rs2cu_cpu::Entry<{signature.symbol}{slots}>::run;\n"
+    )

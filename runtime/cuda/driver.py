@@ -1,0 +1,62 @@
+"""Access to the CUDA driver through CuPy. This is the only module that imports CuPy."""
+
+from __future__ import annotations
+
+import ctypes
+from typing import Any
+
+from rs2cu.errors import SetupError
+from rs2cu.runtime.cuda import nvrtc
+
+
+def import_cupy() -> Any:
+    try:
+        import cupy
+    except ImportError as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise SetupError(f"CuPy cannot be imported ({reason}); {nvrtc.INSTALL_HINT}") from None
+    return cupy
+
+
+def device_count() -> int:
+    """Return the number of GPUs, or raise `SetupError` if there is none."""
+    runtime = import_cupy().cuda.runtime
+    try:
+        if runtime.driverGetVersion() == 0:
+            raise SetupError("no NVIDIA driver is installed")
+        count = int(runtime.getDeviceCount())
+    except RuntimeError as error:
+        raise SetupError(f"CUDA cannot start: {error}") from None
+    if count == 0:
+        raise SetupError("CUDA sees no GPU")
+    return count
+
+
+def cupy_version() -> str:
+    return str(import_cupy().__version__)
+
+
+def describe_devices() -> list[str]:
+    cuda = import_cupy().cuda
+    return [
+        f"{cuda.runtime.getDeviceProperties(number)['name'].decode()} "
+        f"(sm_{cuda.Device(number).compute_capability})"
+        for number in range(device_count())
+    ]
+
+
+def upload(runtime: Any, address: int, data: bytes) -> None:
+    """Copy bytes to the current GPU, and wait until they are there."""
+    source = ctypes.create_string_buffer(data, len(data))
+    runtime.memcpy(address, ctypes.addressof(source), len(data), runtime.memcpyHostToDevice)
+    runtime.deviceSynchronize()  # A small copy returns before it has arrived.
+
+
+def download(runtime: Any, address: int, size: int, stream: Any) -> bytes:
+    """Copy bytes from the current GPU, after the work that is queued on `stream`."""
+    data = ctypes.create_string_buffer(size)
+    runtime.memcpyAsync(
+        ctypes.addressof(data), address, size, runtime.memcpyDeviceToHost, stream.ptr
+    )
+    stream.synchronize()
+    return data.raw
