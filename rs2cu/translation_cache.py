@@ -24,7 +24,7 @@ from typing import TYPE_CHECKING, Any
 
 from rs2cu.errors import CompileError
 from rs2cu.runtime import cache
-from rs2cu.transpiler.base.disk import Question, Snapshot
+from rs2cu.transpiler.base.disk import Query, Snapshot
 from rs2cu.typemap.mapper import TypeMapper
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ class RecalledProgram:
         self._lock = threading.RLock()
         self._opened: Program | None = None
         self._known: dict[str, Any] = {}
-        self._digests: dict[Question, str] = {}
+        self._digests: dict[Query, str] = {}
         self._mapper = _state_of(options.type_mapper)
         origin = str(source) if isinstance(source, Path) else (source.path, source.data)
         self._key = _digest((_tools(), origin, replace(options, type_mapper=None), self._mapper))
@@ -117,7 +117,7 @@ class RecalledProgram:
                 return pickle.loads(result)
             trail.append(now)
 
-    def _state(self, questions: list[Question]) -> str:
+    def _state(self, questions: list[Query]) -> str:
         for each in questions:
             if each not in self._digests:
                 self._digests[each] = _digest((each, self._snapshot.answer(each)))

@@ -14,7 +14,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 from rs2cu.errors import CompileError
 from rs2cu.stack import on_deep_stack
 from rs2cu.transpiler.base.diagnostics import Diagnostic
-from rs2cu.transpiler.base.disk import Snapshot, seen_through
+from rs2cu.transpiler.base.disk import Snapshot, using_snapshot
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.base.reading import source_from_text
 from rs2cu.transpiler.base.source import SourceFile
@@ -34,8 +34,7 @@ from rs2cu.transpiler.lower.lengths import verify_lengths_unused
 from rs2cu.transpiler.lower.machine import Machine
 from rs2cu.transpiler.lower.monomorphize import Instances
 from rs2cu.transpiler.passes.pipeline import optimize
-from rs2cu.transpiler.resolve.causes import root_cause, unbalanced
-from rs2cu.transpiler.resolve.explain import fresh
+from rs2cu.transpiler.resolve.causes import delimiter_error, root_cause
 from rs2cu.typemap.abi.signature import KernelInfo, Signature, Static, Translation
 from rs2cu.typemap.abi.tiles import TileEntry
 from rs2cu.typemap.types import CudaType
@@ -55,7 +54,7 @@ def _compile(work: Callable[[], _T], snapshot: Snapshot | None) -> _T:
     They also make many objects that stay alive, which frequent collections would only rescan."""
 
     def run() -> _T:
-        with _LOCK, seen_through(snapshot):
+        with _LOCK, using_snapshot(snapshot):
             limit, thresholds = sys.getrecursionlimit(), gc.get_threshold()
             if 0 < thresholds[0] < _COLLECT_AFTER:
                 gc.set_threshold(_COLLECT_AFTER)
@@ -179,11 +178,11 @@ class Program:
     def _raise_problem(self) -> None:
         """A syntax error or a missing file may be why a kernel was not found."""
         for problem in self._resolver.problems():
-            raise fresh(problem)
+            raise problem.copy()
 
     @_query
     def kernels(self) -> list[KernelInfo]:
-        if (error := unbalanced(self._resolver)) is not None:
+        if (error := delimiter_error(self._resolver)) is not None:
             raise error
         if not self._found:
             self._raise_problem()

@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable
 
 from rs2cu.errors import CompileError
-from rs2cu.typemap import build
+from rs2cu.typemap import constructors
 from rs2cu.typemap.layout import fields_of
-from rs2cu.typemap.type_parser import Written, parse_type
+from rs2cu.typemap.type_parser import TypeExpr, parse_type
 from rs2cu.typemap.types import (
     BOOL,
     BOOL_PARAMETER,
@@ -42,10 +42,10 @@ class TypeMapper:
 
     def register_type(self, name: str, cuda_type: CudaType) -> None:
         """Makes a name, or a path such as `sim::Real`, stand for a type."""
-        written = parse_type(name)
-        if written.kind != "path":
+        parsed = parse_type(name)
+        if parsed.kind != "path":
             raise CompileError(f"`{name}` cannot be registered, because it is not a name or path")
-        self._registered[str(written)] = build.in_memory(cuda_type)
+        self._registered[str(parsed)] = constructors.in_memory(cuda_type)
 
     def registered(self, name_or_path: str) -> CudaType | None:
         """What was registered under exactly this name or path, as it lies in memory."""
@@ -61,11 +61,11 @@ class TypeMapper:
 
         Raises `CompileError` if the text is malformed, or if the type has no CUDA form.
         """
-        written = parse_type(rust_type)
-        if written.kind in ("reference", "pointer") and written.parts[0].kind == "slice":
-            element = self._map(written.parts[0].parts[0])
-            return Pointer(element, not written.mutable, restrict=written.kind == "reference")
-        mapped = self._map(written)
+        parsed = parse_type(rust_type)
+        if parsed.kind in ("reference", "pointer") and parsed.parts[0].kind == "slice":
+            element = self._map(parsed.parts[0].parts[0])
+            return Pointer(element, not parsed.mutable, restrict=parsed.kind == "reference")
+        mapped = self._map(parsed)
         return BOOL_PARAMETER if mapped is BOOL else mapped
 
     def spell(self, type: CudaType, name_of: NameOf | None = None) -> str:
@@ -105,56 +105,56 @@ class TypeMapper:
             return inner
         return f"{inner} const" if inner.endswith(("*", "__restrict__")) else f"const {inner}"
 
-    def _map(self, written: Written) -> CudaType:
+    def _map(self, parsed: TypeExpr) -> CudaType:
         """The type as it lies in memory."""
-        match written.kind:
+        match parsed.kind:
             case "path":
-                return self._map_path(written)
+                return self._map_path(parsed)
             case "reference" | "pointer":
-                target, const = written.parts[0], not written.mutable
+                target, const = parsed.parts[0], not parsed.mutable
                 if target.kind == "slice":
-                    return build.slice_of(self._map(target.parts[0]), const)
+                    return constructors.slice_of(self._map(target.parts[0]), const)
                 if str(target) == "str":
-                    return build.STR
+                    return constructors.STR
                 return Pointer(self._map(target), const)
             case "array":
-                if not written.text.isdigit() or int(written.text[:21]) > U64.max:
-                    raise CompileError(f"the length of `{written}` is not a known `usize`")
-                element, length = self._map(written.parts[0]), int(written.text)
+                if not parsed.text.isdigit() or int(parsed.text[:21]) > U64.max:
+                    raise CompileError(f"the length of `{parsed}` is not a known `usize`")
+                element, length = self._map(parsed.parts[0]), int(parsed.text)
                 return VOID if element is VOID or length == 0 else Array(element, length)
             case "tuple":
-                return build.tuple_of(tuple(map(self._map, written.parts)))
+                return constructors.tuple_of(tuple(map(self._map, parsed.parts)))
             case "function":
-                *params, result = map(self._map, written.parts)
+                *params, result = map(self._map, parsed.parts)
                 return FunctionPointer(tuple(p for p in params if p is not VOID), result)
             case "slice":
-                raise _unsized(written)
-        if written.text == "!":
+                raise _unsized(parsed)
+        if parsed.text == "!":
             return VOID
-        raise CompileError(f"`{written}` has no CUDA type")
+        raise CompileError(f"`{parsed}` has no CUDA type")
 
-    def _map_path(self, written: Written) -> CudaType:
-        name, arguments = written.text, tuple(map(str, written.parts))
-        if (known := self.registered(str(written))) is not None:
+    def _map_path(self, parsed: TypeExpr) -> CudaType:
+        name, arguments = parsed.text, tuple(map(str, parsed.parts))
+        if (known := self.registered(str(parsed))) is not None:
             return known
         if "::" in name:
-            raise CompileError(f"unknown type `{written}`: register it with `register_type`")
+            raise CompileError(f"unknown type `{parsed}`: register it with `register_type`")
         if name in SCALARS:
             if arguments:
                 raise CompileError(f"`{name}` takes no generic arguments")
             return SCALARS[name]
-        match name, written.parts:
+        match name, parsed.parts:
             case "GridPos", _:
                 return VOID
             case "str", _:
-                raise _unsized(written)
+                raise _unsized(parsed)
             case "Option", (some,):
                 payloads = (("None", VOID), ("Some", self._map(some)))
-                return build.enum_of(name, arguments, payloads, _is_never_null(some))
+                return constructors.enum_of(name, arguments, payloads, _is_never_null(some))
             case "Result", (ok, error):
                 outcomes = (("Ok", self._map(ok)), ("Err", self._map(error)))
-                return build.enum_of(name, arguments, outcomes, False)
-        return build.opaque(name, arguments)
+                return constructors.enum_of(name, arguments, outcomes, False)
+        return constructors.opaque(name, arguments)
 
 
 def is_plain_tuple(type: Struct) -> bool:
@@ -171,12 +171,12 @@ def _plain_name(type: Struct | Enum) -> str:
     return "_".join([type.name, *words])
 
 
-def _is_never_null(written: Written) -> bool:
-    return written.kind in ("reference", "function")
+def _is_never_null(parsed: TypeExpr) -> bool:
+    return parsed.kind in ("reference", "function")
 
 
-def _unsized(written: Written) -> CompileError:
-    return CompileError(f"`{written}` has no size of its own; use `&{written}`")
+def _unsized(parsed: TypeExpr) -> CompileError:
+    return CompileError(f"`{parsed}` has no size of its own; use `&{parsed}`")
 
 
 def ring_kernel_type_mapper() -> TypeMapper:

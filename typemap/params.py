@@ -44,15 +44,15 @@ class RingKernelParamKind(Enum):
 
 def slice_element_type(type: str) -> str | None:
     """The `T` of `&[T]` or `&mut [T]`, as Rust text, and None for any other type."""
-    written = parse_type(type)
-    if written.kind == "reference" and written.parts[0].kind == "slice":
-        return str(written.parts[0].parts[0])
+    parsed = parse_type(type)
+    if parsed.kind == "reference" and parsed.parts[0].kind == "slice":
+        return str(parsed.parts[0].parts[0])
     return None
 
 
 def is_mutable_reference(type: str) -> bool:
-    written = parse_type(type)
-    return written.kind == "reference" and written.mutable
+    parsed = parse_type(type)
+    return parsed.kind == "reference" and parsed.mutable
 
 
 def is_grid_pos_type(type: str) -> bool:
@@ -73,7 +73,7 @@ def is_hlc_state_type(type: str) -> bool:
 
 def _last_name(type: str) -> str | None:
     """The name that ends a path, behind any references."""
-    written = parse_type(type)
-    while written.kind == "reference":
-        written = written.parts[0]
-    return written.text.rpartition("::")[2] if written.kind == "path" else None
+    parsed = parse_type(type)
+    while parsed.kind == "reference":
+        parsed = parsed.parts[0]
+    return parsed.text.rpartition("::")[2] if parsed.kind == "path" else None

@@ -18,7 +18,7 @@ Kind = Literal["path", "reference", "pointer", "slice", "array", "tuple", "funct
 
 _MAX_DEPTH = 64
 _PREFIX = b"type T = "
-_NOISE = {"lifetime", "line_comment", "block_comment", "attribute_item"}
+_IGNORED = {"lifetime", "line_comment", "block_comment", "attribute_item"}
 _NAMES = {"primitive_type", "type_identifier", "identifier", "crate", "self", "super"}
 _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
     "+": operator.add,
@@ -32,14 +32,14 @@ _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
 
 
 @dataclass(frozen=True, slots=True)
-class Written:
+class TypeExpr:
     """`text` is a path without its generic arguments, an array's length, or an `other` type.
 
     `parts` are the types inside: generic arguments, elements, or parameters and then the result.
     """
 
     kind: Kind
-    parts: tuple[Written, ...] = ()
+    parts: tuple[TypeExpr, ...] = ()
     text: str = ""
     mutable: bool = False
 
@@ -62,7 +62,7 @@ class Written:
         return f"{self.text}<{', '.join(parts)}>" if parts else self.text
 
 
-def parse_type(text: str) -> Written:
+def parse_type(text: str) -> TypeExpr:
     """Raises `CompileError` unless the text is exactly one type."""
     if not isinstance(text, str):
         raise TypeError(f"expected a Rust type as text, not {type(text).__name__}")
@@ -70,7 +70,7 @@ def parse_type(text: str) -> Written:
 
 
 @lru_cache(maxsize=1024)
-def _parse(text: str) -> Written:
+def _parse(text: str) -> TypeExpr:
     from tree_sitter import Parser
 
     # Rust allows a turbofish in a type, and the grammar does not.
@@ -92,46 +92,46 @@ def _language() -> Language:
     return Language(tree_sitter_rust.language())
 
 
-def _convert(node: Node, depth: int) -> Written:
+def _convert(node: Node, depth: int) -> TypeExpr:
     if depth > _MAX_DEPTH:
         raise CompileError(f"this type is nested more than {_MAX_DEPTH} deep")
 
-    def inner(name: str) -> Written:
+    def inner(name: str) -> TypeExpr:
         return _convert(_field(node, name), depth + 1)
 
-    def each(nodes: list[Node]) -> tuple[Written, ...]:
+    def each(nodes: list[Node]) -> tuple[TypeExpr, ...]:
         return tuple(_convert(part, depth + 1) for part in nodes)
 
     tokens = {child.type for child in node.children}
     match node.type:
         case "reference_type" | "pointer_type":
             kind: Kind = "reference" if node.type == "reference_type" else "pointer"
-            return Written(kind, (inner("type"),), mutable="mutable_specifier" in tokens)
+            return TypeExpr(kind, (inner("type"),), mutable="mutable_specifier" in tokens)
         case "array_type":
             length = node.child_by_field_name("length")
             if length is None:
-                return Written("slice", (inner("element"),))
+                return TypeExpr("slice", (inner("element"),))
             value = _number(length, depth)
             text = _text(length) if value is None else str(value)
-            return Written("array", (inner("element"),), text)
+            return TypeExpr("array", (inner("element"),), text)
         case "unit_type" | "tuple_type":
             parts = each(_children(node))
-            return parts[0] if len(parts) == 1 and "," not in tokens else Written("tuple", parts)
+            return parts[0] if len(parts) == 1 and "," not in tokens else TypeExpr("tuple", parts)
         case "function_type" if "fn" in tokens:
-            result = inner("return_type") if "->" in tokens else Written("tuple")
-            return Written("function", (*each(_children(_field(node, "parameters"))), result))
+            result = inner("return_type") if "->" in tokens else TypeExpr("tuple")
+            return TypeExpr("function", (*each(_children(_field(node, "parameters"))), result))
         case "parameter":
             return inner("type")
         case "generic_type" if (head := inner("type")).kind == "path":
-            return Written("path", each(_children(_field(node, "type_arguments"))), head.text)
+            return TypeExpr("path", each(_children(_field(node, "type_arguments"))), head.text)
         case "scoped_type_identifier" | "scoped_identifier":
             segments = each(_children(node))
             if all(part.kind == "path" and not part.parts for part in segments):
-                return Written("path", text="::".join(part.text for part in segments))
+                return TypeExpr("path", text="::".join(part.text for part in segments))
         case name if name in _NAMES and _text(node) != "_":
-            return Written("path", text=_text(node).removeprefix("r#"))
+            return TypeExpr("path", text=_text(node).removeprefix("r#"))
     value = _number(node, depth)
-    return Written("other", text=_text(node) if value is None else str(value))
+    return TypeExpr("other", text=_text(node) if value is None else str(value))
 
 
 def _number(node: Node, depth: int) -> int | None:
@@ -154,7 +154,7 @@ def _number(node: Node, depth: int) -> int | None:
 
 
 def _children(node: Node) -> list[Node]:
-    return [child for child in node.named_children if child.type not in _NOISE]
+    return [child for child in node.named_children if child.type not in _IGNORED]
 
 
 def _field(node: Node, name: str) -> Node:

@@ -38,13 +38,13 @@ class CudaType:
 
         The same arguments give the same type.
         """
-        from rs2cu.typemap.build import struct_named
+        from rs2cu.typemap.constructors import struct_named
 
         return struct_named(name, fields, align, pack)
 
     @staticmethod
     def pointer(inner: CudaType, const: bool = False, restrict: bool = False) -> CudaType:
-        from rs2cu.typemap.build import in_memory
+        from rs2cu.typemap.constructors import in_memory
 
         return Pointer(in_memory(inner), const, restrict)
 

@@ -12,21 +12,21 @@ from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from pathlib import Path
 
+from rs2cu.cli.check_jobs import Job, Row, deduplicate, jobs_under, nothing_found, run_job
 from rs2cu.cli.parser import settings_of
-from rs2cu.cli.survey import Job, Row, jobs_under, nothing_found, run_job, without_repeats
 from rs2cu.cli.terminal import with_progress
 from rs2cu.options import Settings
 from rs2cu.runtime.cuda import nvrtc
 
 _JSON_FIELDS = ("path", "kernel", "dialect", "status", "message")
-_JOBS_WORTH_A_PROCESS = 6
+_MIN_JOBS_PER_WORKER = 6
 
 
 def run(arguments: Namespace) -> int:
     nvrtc.load().check_arch(arguments.arch)
     paths = [Path(path) for path in arguments.paths]
     rows = []
-    for row in without_repeats(_rows(paths, settings_of(arguments), arguments.arch)):
+    for row in deduplicate(_rows(paths, settings_of(arguments), arguments.arch)):
         rows.append(row)
         if not arguments.json:
             _print(row)
@@ -63,7 +63,7 @@ def _rows(paths: list[Path], settings: Settings, arch: str) -> Iterator[Row]:
 
 def _results(jobs: list[Job], settings: Settings, arch: str) -> Iterator[list[Row]]:
     """Each job's rows, in order."""
-    workers = min(os.cpu_count() or 1, len(jobs) // _JOBS_WORTH_A_PROCESS)
+    workers = min(os.cpu_count() or 1, len(jobs) // _MIN_JOBS_PER_WORKER)
     if workers < 2:
         yield from (run_job(job, settings, arch) for job in jobs)
         return

@@ -32,7 +32,7 @@ def run(arguments: Namespace) -> int:
     settings["device"], settings["sanitize"] = arguments.device, arguments.sanitize
     module = rs2cu.load(arguments.path, **settings)
     kernel = module[arguments.kernel].specialize(**dict(arguments.generic))
-    signature = _as_written(kernel.signature)
+    signature = _rust_signature(kernel.signature)
     values = _arguments(signature, arguments.arg)
     for name, file in arguments.save:
         refuse_source(file, module._compiler.paths())
@@ -64,7 +64,7 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _as_written(signature: Signature) -> Signature:
+def _rust_signature(signature: Signature) -> Signature:
     """With one parameter for a cuTile tensor, whose tiles have the shape that its type gives."""
     if signature.tiles is None:
         return signature
@@ -120,7 +120,7 @@ def _value(param: Parameter, text: str) -> Any:
         raise Mismatch(f"`{text}` does not fit in memory") from None
 
 
-class _Words(ast.NodeTransformer):
+class _BareWords(ast.NodeTransformer):
     """Gives bare words a meaning: `true`, `nan`, or else a variant's or a field's name."""
 
     def visit_Name(self, node: ast.Name) -> ast.Constant:
@@ -129,7 +129,7 @@ class _Words(ast.NodeTransformer):
 
 def _literal(text: str) -> Any:
     try:
-        return ast.literal_eval(_Words().visit(ast.parse(text.strip(), mode="eval")))
+        return ast.literal_eval(_BareWords().visit(ast.parse(text.strip(), mode="eval")))
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         return text
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -35,6 +36,12 @@ class Diagnostic(CompileError):
         self.has_chain = False
         """Whether the calls that lead here from the kernel have been added."""
         self._locate(span)
+
+    def copy(self) -> Diagnostic:
+        """Copy a cached error before raising it, because each catcher adds its call chain."""
+        error = copy.copy(self)
+        error.notes = list(self.notes)
+        return error
 
     def _locate(self, span: Span) -> None:
         self.span = span.in_user_code()

@@ -16,7 +16,7 @@ from typing import Any
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
 
-Question = tuple[str, ...]
+Query = tuple[str, ...]
 """A key of `_ANSWERS`, a path, and for a listing its pattern."""
 
 _LIBRARY = os.path.join(Path(__file__).resolve().parent.parent, "library", "")
@@ -33,7 +33,7 @@ def _contents(path: str) -> bytes | str:
         return f"cannot read {path!r}: {error}"
 
 
-_ANSWERS: dict[str, Callable[..., Any]] = {
+_OPERATIONS: dict[str, Callable[..., Any]] = {
     "contents": _contents,
     "is_file": os.path.isfile,
     "is_dir": os.path.isdir,
@@ -47,12 +47,12 @@ class Snapshot:
     """The file system, as it was when each question was first asked."""
 
     def __init__(self) -> None:
-        self.answers: dict[Question, Any] = {}
+        self.answers: dict[Query, Any] = {}
 
-    def answer(self, question: Question) -> Any:
-        if question not in self.answers:
-            self.answers[question] = _ANSWERS[question[0]](*question[1:])
-        return self.answers[question]
+    def answer(self, query: Query) -> Any:
+        if query not in self.answers:
+            self.answers[query] = _OPERATIONS[query[0]](*query[1:])
+        return self.answers[query]
 
     def files(self) -> dict[str, bytes]:
         """Those that have been read."""
@@ -63,7 +63,7 @@ _current: ContextVar[Snapshot | None] = ContextVar("snapshot", default=None)
 
 
 @contextmanager
-def seen_through(snapshot: Snapshot | None) -> Iterator[None]:
+def using_snapshot(snapshot: Snapshot | None) -> Iterator[None]:
     token = _current.set(snapshot)
     try:
         yield
@@ -71,34 +71,34 @@ def seen_through(snapshot: Snapshot | None) -> Iterator[None]:
         _current.reset(token)
 
 
-def _ask(kind: str, path: str | Path, *more: str) -> Any:
+def _query(kind: str, path: str | Path, *more: str) -> Any:
     snapshot, text = _current.get(), str(path)
     if snapshot is None or (text.startswith(_LIBRARY) and ".." not in text):
-        return _ANSWERS[kind](text, *more)
+        return _OPERATIONS[kind](text, *more)
     return snapshot.answer((kind, text, *more))
 
 
 def contents(path: Path) -> bytes | str:
-    answer: bytes | str = _ask("contents", path)
+    answer: bytes | str = _query("contents", path)
     return answer
 
 
 def is_file(path: Path) -> bool:
-    return bool(_ask("is_file", path))
+    return bool(_query("is_file", path))
 
 
 def is_dir(path: Path) -> bool:
-    return bool(_ask("is_dir", path))
+    return bool(_query("is_dir", path))
 
 
 def real(path: str | Path) -> Path:
-    return Path(_ask("real", path))
+    return Path(_query("real", path))
 
 
 def absolute(path: str) -> str:
-    return str(_ask("absolute", path))
+    return str(_query("absolute", path))
 
 
 def glob(folder: Path, pattern: str) -> list[Path]:
     """Sorted."""
-    return [*map(Path, _ask("glob", folder, pattern))]
+    return [*map(Path, _query("glob", folder, pattern))]

@@ -32,7 +32,6 @@ from rs2cu.transpiler.resolve.defs import (
     TraitDef,
     VariantDef,
 )
-from rs2cu.transpiler.resolve.explain import fresh
 from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.transpiler.syntax import ast
 
@@ -54,7 +53,7 @@ def _query(compute: Callable[[Signatures, D], T]) -> Callable[[Signatures, D], T
     @wraps(compute)
     def ask(self: Signatures, item: D) -> T:
         if item.node.error is not None:
-            raise fresh(item.node.error)
+            raise item.node.error.copy()
         return self.memo.get((compute, item), item.node.span, lambda: compute(self, item))
 
     return ask
@@ -104,7 +103,7 @@ class Signatures:
         if found is None:
             assert item is not None
             if item.node.error is not None:
-                raise fresh(item.node.error)
+                raise item.node.error.copy()
             found = self._generics[item] = collect_generics(item, self.generics(parent_of(item)))
         return found
 

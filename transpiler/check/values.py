@@ -34,7 +34,6 @@ from rs2cu.transpiler.check.types import (
     show,
     tuple_of,
 )
-from rs2cu.transpiler.resolve.explain import fresh
 from rs2cu.transpiler.syntax import ast
 
 _RANGES = {
@@ -208,4 +207,4 @@ def check_macro(cx: Context, node: ast.MacroExpr, expected: Ty | None) -> tree.E
 
 
 def check_refused(cx: Context, node: ast.Refused, expected: Ty | None) -> tree.Expr:
-    raise fresh(node.error)
+    raise node.error.copy()

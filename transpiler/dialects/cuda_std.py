@@ -10,7 +10,7 @@ from rs2cu.transpiler.check.types import Owner
 from rs2cu.transpiler.dialects.nvptx import Nvptx
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.resolve.defs import FnDef, StaticDef
-from rs2cu.transpiler.resolve.macros import words
+from rs2cu.transpiler.resolve.macros import attribute_idents
 
 _SPACES: dict[str, ir.Space] = {"global": "global", "shared": "shared", "constant": "constant"}
 _OPTIX_PROGRAM = re.compile(
@@ -31,7 +31,7 @@ class CudaStd(Nvptx):
         attribute = static.node.attribute("address_space")
         if attribute is None:
             return None
-        match words(attribute):
+        match attribute_idents(attribute):
             case [space] if space in _SPACES:
                 return _SPACES[space]
             case ["local"]:

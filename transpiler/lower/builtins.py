@@ -129,7 +129,7 @@ BUILTINS: dict[str, Builtin] = {
     "type_id": lambda b, types, args, span: v.usize(b.unit.type_id(types[0])),
     "is_signed": lambda b, types, args, span: _flag(number_class(types[0]) in ("Signed", "Float")),
     "bounds_checks": lambda b, types, args, span: _flag(b.unit.bounds_checks),
-    "uses_half": lambda b, types, args, span: _flag(b.items.resolver.has_named("half")),
+    "uses_half": lambda b, types, args, span: _flag(b.items.resolver.is_crate_used("half")),
     "transmute": _transmute,
     "uninit": lambda b, types, args, span: access.undefined(b.machine.sized(types[0], span)),
     "zeroed": lambda b, types, args, span: access.zeroed(b.machine.sized(types[0], span)),

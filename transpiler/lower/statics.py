@@ -29,7 +29,8 @@ def key_of(items: Signatures, item: StaticDef) -> str:
     path = "::".join([*item.module.path, item.name])
     # A package's library and its binary may be crates of one name.
     file = os.path.basename(item.node.span.outermost().file.path)
-    return f"{path} {items.resolver.places(item.module)} {file}:{item.node.span.start}"
+    positions = items.resolver.textual_positions(item.module)
+    return f"{path} {positions} {file}:{item.node.span.start}"
 
 
 def placement(concrete: Concrete, ty: Ty, span: Span) -> tuple[ir.Space, int]:

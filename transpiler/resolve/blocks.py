@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from rs2cu.transpiler.resolve.defs import Module
 from rs2cu.transpiler.resolve.macros import statement_call
-from rs2cu.transpiler.resolve.names import Names
+from rs2cu.transpiler.resolve.names import NameResolver
 from rs2cu.transpiler.syntax import ast
 
 
-class Blocks:
-    def __init__(self, names: Names) -> None:
+class BlockScopes:
+    def __init__(self, names: NameResolver) -> None:
         self._names = names
         self._entered: dict[ast.Block, tuple[Module, list[ast.Stmt]]] = {}
 

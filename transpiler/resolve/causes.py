@@ -12,13 +12,13 @@ from rs2cu.transpiler.base.diagnostics import Diagnostic, Note, SourceError, Uns
 from rs2cu.transpiler.base.source import SourceFile
 from rs2cu.transpiler.resolve.defs import AdtDef
 from rs2cu.transpiler.resolve.impls import PLAIN_DERIVES
-from rs2cu.transpiler.resolve.macros import words
+from rs2cu.transpiler.resolve.macros import attribute_idents
 from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.transpiler.syntax.parser import tokenize
 from rs2cu.typemap.types import SCALARS
 
 
-def unbalanced(resolver: Resolver, *also: SourceFile) -> Diagnostic | None:
+def delimiter_error(resolver: Resolver, *also: SourceFile) -> Diagnostic | None:
     """An error in brackets or quotes. No Rust allows one, and any item after it may be lost."""
     suspects = [problem.span.file for problem in resolver.problems()]
     for file in dict.fromkeys([*suspects, *also]):
@@ -30,7 +30,7 @@ def unbalanced(resolver: Resolver, *also: SourceFile) -> Diagnostic | None:
 
 
 def root_cause(error: Diagnostic, resolver: Resolver) -> Diagnostic:
-    found = unbalanced(resolver, error.span.file)
+    found = delimiter_error(resolver, error.span.file)
     if found is not None:
         return found
     names = {*re.findall(r"[^\W\d]\w*", " ".join(re.findall("`(.*?)`", error.message)))}
@@ -41,16 +41,16 @@ def root_cause(error: Diagnostic, resolver: Resolver) -> Diagnostic:
         if is_other and is_related and isinstance(problem, SourceError):
             problem.notes.append(Note(f"this may be why: {error.message}", error.span))
             return problem
-    return _for_want_of_a_derive(error, resolver) or error
+    return _missing_derive(error, resolver) or error
 
 
-def _for_want_of_a_derive(error: Diagnostic, resolver: Resolver) -> Diagnostic | None:
+def _missing_derive(error: Diagnostic, resolver: Resolver) -> Diagnostic | None:
     """A trait that is missed for a type which derives it, by a procedural macro."""
     named = set(re.findall(r"\w+", f"{error.message} {error.help}"))
     for adt in resolver.user_items() if isinstance(error, SourceError) else ():
         if isinstance(adt, AdtDef) and adt.name in named:
             for attribute in (each for each in adt.node.attrs if each.name == "derive"):
-                for name in words(attribute):
+                for name in attribute_idents(attribute):
                     if name in named and name not in PLAIN_DERIVES:
                         why = f"`{name}` is derived by a procedural macro, which rs2cu never runs"
                         notes = [*error.notes, Note(why, attribute.span)]

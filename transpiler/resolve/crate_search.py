@@ -21,10 +21,10 @@ from rs2cu.transpiler.resolve.failures import Invalid
 from rs2cu.transpiler.syntax import ast
 
 if TYPE_CHECKING:
-    from rs2cu.transpiler.resolve.names import Names
+    from rs2cu.transpiler.resolve.names import NameResolver
 
 
-def find_anywhere(names: Names, ident: ast.Ident, scope: Module, ns: Namespace) -> Def | None:
+def search_crate(names: NameResolver, ident: ast.Ident, scope: Module, ns: Namespace) -> Def | None:
     if ns == "macro" or not ident.name[:1].isupper():
         return None
     unit = names.crates.units[scope.crate]
@@ -49,7 +49,7 @@ def find_anywhere(names: Names, ident: ast.Ident, scope: Module, ns: Namespace) 
 
 
 def _declared(
-    names: Names, root: Module, name: str, ns: Namespace
+    names: NameResolver, root: Module, name: str, ns: Namespace
 ) -> Iterator[tuple[Def, ast.Item]]:
     modules = [root]
     for module in modules:
@@ -60,7 +60,7 @@ def _declared(
                 yield binding.target, binding.item
 
 
-def _other_files(names: Names, start: Path, name: str) -> Iterator[Module]:
+def _other_files(names: NameResolver, start: Path, name: str) -> Iterator[Module]:
     """Those under the enclosing `src` whose text declares the name."""
     from rs2cu.transpiler.resolve.roots import open_source
 

@@ -101,7 +101,7 @@ class Crates:
             unit.externs[name] = self._declared(unit, name) or self.library_unit(name)
         return unit.externs[name]
 
-    def is_certain(self, unit: Unit, name: str) -> bool:
+    def is_declared(self, unit: Unit, name: str) -> bool:
         """Whether rustc too would know a crate of this name."""
         dependencies = unit.package.dependencies if unit.package else []
         return name in ("core", "std") or any(crate_name(d.key) == name for d in dependencies)

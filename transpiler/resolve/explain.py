@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from copy import copy
 
 from rs2cu.transpiler.base.diagnostics import Diagnostic, Note, SourceError, Unsupported
 from rs2cu.transpiler.resolve import defs, failures
 from rs2cu.transpiler.resolve.defs import Def, Module, Namespace
 from rs2cu.transpiler.resolve.failures import Failure
-from rs2cu.transpiler.resolve.modules import Call, Import, Table
-from rs2cu.transpiler.resolve.names import NAMESPACES, PRIMITIVES, Names
+from rs2cu.transpiler.resolve.modules import Import, Invocation, SymbolTable
+from rs2cu.transpiler.resolve.names import NAMESPACES, PRIMITIVES, NameResolver
 from rs2cu.transpiler.resolve.visibility import ancestors
 from rs2cu.transpiler.syntax import ast
 
@@ -23,29 +22,22 @@ _CRATE_HELP = (
 )
 
 
-def fresh(error: Diagnostic) -> Diagnostic:
-    """A copy of a stored error, since whoever catches one adds the call chain to it."""
-    error = copy(error)
-    error.notes = list(error.notes)
-    return error
-
-
 class Explainer:
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: NameResolver) -> None:
         self._names = names
         self._is_tracing = False
 
     def explain(self, failure: Exception) -> Diagnostic:
         match failure:
             case Diagnostic() as error:
-                return fresh(error)
+                return error.copy()
             case failures.Invalid(error=error):
-                return fresh(error)
+                return error.copy()
             case failures.Refusal():
-                why, *way = self._names.modules.strings(failure.attribute, failure.home)
+                why, *workaround = self._names.modules.strings(failure.attribute, failure.home)
                 name = failure.ident.name
                 message = why if name in why else f"`{name}` is not supported: {why}"
-                return Unsupported(message, failure.ident.span, help="".join(way))
+                return Unsupported(message, failure.ident.span, help="".join(workaround))
             case failures.UnreadableCrate(ident=ident, reason=reason):
                 message = f"the crate `{ident.name}` is not available: {reason}"
                 return Unsupported(message, ident.span, help=_CRATE_HELP)
@@ -57,13 +49,13 @@ class Explainer:
                 return self._not_in_scope(failure)
         raise failure
 
-    def gaps(self, tables: list[Table]) -> list[Note]:
+    def unread_code(self, tables: list[SymbolTable]) -> list[Note]:
         """What could not be read in these tables, and so may declare any name."""
         notes = []
         for table in self._with_globs(tables):
             for binding in table.globs:
                 if isinstance(binding.target, Import):
-                    result = self._names.attempt(binding.target, "type")
+                    result = self._names.resolve_import(binding.target, "type")
                     if isinstance(result, Failure):
                         message = f"it may come from this import, but {_summary(result)}"
                         notes.append(Note(message, binding.item.span))
@@ -74,7 +66,7 @@ class Explainer:
             ]
         return notes[:_MAX_NOTES]
 
-    def _with_globs(self, tables: list[Table]) -> list[Table]:
+    def _with_globs(self, tables: list[SymbolTable]) -> list[SymbolTable]:
         tables = [table for table in tables if not table.module.crate.is_library]
         for table in tables:
             for _, target in self._names.globs(table, table.module):
@@ -106,7 +98,7 @@ class Explainer:
         table = self._names.table(container)
         origin = self._names.modules.origins.get(container)
         if origin is not None and origin.error is not None:
-            error = fresh(origin.error)
+            error = origin.error.copy()
             error.notes.append(Note(f"`{ident.name}` is needed here", ident.span.in_user_code()))
             return error
         hint = suggest(ident.name, self._candidates([table], failure.ns))
@@ -118,10 +110,10 @@ class Explainer:
         return self._missing(message, ident, [table], hint)
 
     def _missing(
-        self, message: str, ident: ast.Ident, tables: list[Table], hint: str
+        self, message: str, ident: ast.Ident, tables: list[SymbolTable], hint: str
     ) -> Diagnostic:
         """A name is not the user's mistake if what we cannot read is its likely source."""
-        notes = self.gaps(tables)
+        notes = self.unread_code(tables)
         causes = self._unread_sources(ident.name, tables, is_near_miss=bool(hint))
         # A cause may itself be a missing name, which could lead back here.
         for cause in () if self._is_tracing else causes:
@@ -136,7 +128,7 @@ class Explainer:
         return SourceError(message, ident.span, notes=notes, help=hint)
 
     def _unread_sources(
-        self, name: str, tables: list[Table], *, is_near_miss: bool
+        self, name: str, tables: list[SymbolTable], *, is_near_miss: bool
     ) -> Iterator[Exception]:
         """Why each macro call or glob import that may well declare `name` has failed."""
         word = re.compile(rf"\b{re.escape(name)}\b")
@@ -147,13 +139,13 @@ class Explainer:
                 if call.error and is_likely:
                     yield call.error
             if not is_near_miss:
-                links = [each.target for each in table.globs if isinstance(each.target, Import)]
-                yield from self._unreadable(links)
+                uses = [each.target for each in table.globs if isinstance(each.target, Import)]
+                yield from self._unavailable_imports(uses)
 
-    def _unreadable(self, links: list[Import]) -> Iterator[Failure]:
+    def _unavailable_imports(self, uses: list[Import]) -> Iterator[Failure]:
         """Why each import from an unavailable crate, or of what the library lacks, has failed."""
-        for link in links:
-            result = self._names.attempt(link, "type")
+        for use in uses:
+            result = self._names.resolve_import(use, "type")
             cause = failures.root_cause(result) if isinstance(result, Failure) else None
             match cause:
                 case failures.UnreadableCrate() | failures.Refusal():
@@ -176,7 +168,7 @@ class Explainer:
             candidates += [*PRIMITIVES, "std", *self._names.crates.library.crates]
         elif ns == "macro":
             candidates += self._names.core.exported
-        hint = self._elsewhere(ident, tables, ns) or suggest(name, candidates)
+        hint = self._out_of_scope_hint(ident, tables, ns) or suggest(name, candidates)
         if failure.role == "name":
             message = f"cannot find {ns} `{name}` in this scope"
             if ns == "macro" and not hint:
@@ -186,15 +178,17 @@ class Explainer:
         elif tables[0].unit.package is None and (failure.role == "import" or not hint):
             # Without a manifest, nothing tells a misspelt module from a dependency.
             message = f"the crate `{name}` is not available, and no module has that name"
-            notes = self.gaps(tables)
+            notes = self.unread_code(tables)
             return Unsupported(message, ident.span, notes=notes, help=hint or _CRATE_HELP)
         else:
             message = f"failed to resolve: use of unresolved module or unlinked crate `{name}`"
         return self._missing(message, ident, tables, hint)
 
-    def _missing_macro(self, message: str, ident: ast.Ident, tables: list[Table]) -> Diagnostic:
+    def _missing_macro(
+        self, message: str, ident: ast.Ident, tables: list[SymbolTable]
+    ) -> Diagnostic:
         """`#[macro_use] extern crate` brings macros in without naming them."""
-        causes = [*self._unreadable(self._names.table(tables[0].unit.root).macro_crates)]
+        causes = [*self._unavailable_imports(self._names.table(tables[0].unit.root).macro_crates)]
         if causes:
             error = self.explain(min(causes, key=lambda cause: cause.ident.name not in ident.name))
             return Unsupported(f"{message}, and {error.message}", ident.span, help=error.help)
@@ -202,7 +196,7 @@ class Explainer:
         error.help = error.help or f"if it is a procedural macro: {_NEVER_RUN}"
         return error
 
-    def _elsewhere(self, ident: ast.Ident, tables: list[Table], ns: Namespace) -> str:
+    def _out_of_scope_hint(self, ident: ast.Ident, tables: list[SymbolTable], ns: Namespace) -> str:
         """A hint if the very name exists, but not where or as what it was looked for."""
         name, root = ident.name, tables[0].unit.root
         everywhere = [*tables] if root.crate.is_library else [*tables, self._names.table(root)]
@@ -221,7 +215,7 @@ class Explainer:
                     return f"`{name}` is a {binding.ns}, not a {ns}"
         return ""
 
-    def _candidates(self, tables: list[Table], ns: Namespace) -> list[str]:
+    def _candidates(self, tables: list[SymbolTable], ns: Namespace) -> list[str]:
         candidates: list[str] = []
         sources = list(tables)
         for table in sources:
@@ -255,7 +249,7 @@ def _summary(failure: Exception) -> str:
     raise failure
 
 
-def _failed_call(call: Call) -> Note:
+def _failed_call(call: Invocation) -> Note:
     reason = f": {_summary(call.error)}" if call.error else ""
     message = f"it may come from this macro, which was not expanded{reason} ({_NEVER_RUN})"
     return Note(message, call.node.span.in_user_code())

@@ -13,21 +13,21 @@ from typing import TYPE_CHECKING
 from rs2cu.transpiler.base.diagnostics import Note, SourceError
 from rs2cu.transpiler.resolve.defs import Def, MacroDef, Module, Namespace, RegisteredDef
 from rs2cu.transpiler.resolve.failures import Failure, Invalid, NotAMember, Refusal, root_cause
-from rs2cu.transpiler.resolve.modules import Import, Table
+from rs2cu.transpiler.resolve.modules import Import, SymbolTable
 from rs2cu.transpiler.resolve.visibility import ancestors
 from rs2cu.transpiler.syntax import ast
 
 if TYPE_CHECKING:
-    from rs2cu.transpiler.resolve.names import Names
+    from rs2cu.transpiler.resolve.names import NameResolver
     from rs2cu.typemap.mapper import TypeMapper
 
 
 class Fallbacks:
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: NameResolver) -> None:
         self.extra_sources: list[Module] = []
         self.mapper: TypeMapper | None = None
         self.modules: list[Module] = []
-        self.roaming: set[Module] = set()
+        self.crate_wide_scopes: set[Module] = set()
         self._names = names
         self._registered: dict[str, RegisteredDef] = {}
 
@@ -35,19 +35,21 @@ class Fallbacks:
         if scope.crate.is_library:
             return None
         found = self._from_user([ident], ns) or self._from_library(ident, ns)
-        if found is None and self.roams(scope):
-            from rs2cu.transpiler.resolve.crate_search import find_anywhere
+        if found is None and self.searches_crate(scope):
+            from rs2cu.transpiler.resolve.crate_search import search_crate
 
-            return find_anywhere(self._names, ident, scope, ns)
+            return search_crate(self._names, ident, scope, ns)
         return found
 
-    def roams(self, scope: Module) -> bool:
-        return bool(self.roaming) and not self.roaming.isdisjoint(ancestors(scope))
+    def searches_crate(self, scope: Module) -> bool:
+        return bool(self.crate_wide_scopes) and not self.crate_wide_scopes.isdisjoint(
+            ancestors(scope)
+        )
 
-    def for_import(self, link: Import, ns: Namespace, failure: Failure) -> Def | None:
-        if link.table.module.crate.is_library or isinstance(root_cause(failure), Refusal | Invalid):
+    def for_import(self, use: Import, ns: Namespace, failure: Failure) -> Def | None:
+        if use.table.module.crate.is_library or isinstance(root_cause(failure), Refusal | Invalid):
             return None
-        idents = [segment.ident for segment in link.node.path.segments]
+        idents = [segment.ident for segment in use.node.path.segments]
         return self._from_user(idents, ns) or self._from_library(idents[-1], ns)
 
     def for_path(
@@ -81,7 +83,7 @@ class Fallbacks:
                 break
         return None
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[SymbolTable]:
         """Every module of the extra sources."""
         tables = [self._names.table(module) for module in self.extra_sources]
         for table in tables:

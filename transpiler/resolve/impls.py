@@ -19,13 +19,13 @@ from contextlib import suppress
 
 from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.resolve import defs
-from rs2cu.transpiler.resolve.blocks import Blocks
+from rs2cu.transpiler.resolve.blocks import BlockScopes
 from rs2cu.transpiler.resolve.defs import AdtDef, Def, ImplDef, Module, TraitDef
 from rs2cu.transpiler.resolve.failures import Failure
 from rs2cu.transpiler.resolve.library import Outline
-from rs2cu.transpiler.resolve.macros import words
-from rs2cu.transpiler.resolve.modules import Import, Table
-from rs2cu.transpiler.resolve.names import Names
+from rs2cu.transpiler.resolve.macros import attribute_idents
+from rs2cu.transpiler.resolve.modules import Import, SymbolTable
+from rs2cu.transpiler.resolve.names import NameResolver
 from rs2cu.transpiler.syntax import ast
 
 Head = Def | str
@@ -37,15 +37,15 @@ PLAIN_DERIVES = frozenset(
 _IMPL_STATEMENT = re.compile(r"[;{}\]\n]\s*(?:unsafe\s+)?impl\b")
 
 
-class Impls:
-    def __init__(self, names: Names, blocks: Blocks) -> None:
+class ImplIndex:
+    def __init__(self, names: NameResolver, blocks: BlockScopes) -> None:
         self._names = names
         self._modules = names.modules
         self._blocks = blocks
         self.skipped: list[Exception] = []
         self._scanned = 0
         self._derived: set[AdtDef] = set()
-        self._waiting: defaultdict[str, list[ImplDef | AdtDef]] = defaultdict(list)
+        self._pending: defaultdict[str, list[ImplDef | AdtDef]] = defaultdict(list)
         self._by_trait: defaultdict[Def, list[ImplDef]] = defaultdict(list)
         self._by_head: defaultdict[Head, list[ImplDef]] = defaultdict(list)
         self._loaded_heads: set[str] = set()
@@ -55,14 +55,14 @@ class Impls:
         def is_wanted(outline: Outline) -> bool:
             return outline.might_mention(trait.name)
 
-        self._catch_up(is_wanted)
-        while trait.name in self._waiting:
-            for entry in self._waiting.pop(trait.name):
+        self._update(is_wanted)
+        while trait.name in self._pending:
+            for entry in self._pending.pop(trait.name):
                 if isinstance(entry, AdtDef):
                     self._derive(entry)
                 else:
-                    self._file(entry)
-            self._catch_up(is_wanted)
+                    self._index(entry)
+            self._update(is_wanted)
         return list(self._by_trait[trait])
 
     def inherent(self, head: Head, member: str | None) -> list[ImplDef]:
@@ -70,12 +70,14 @@ class Impls:
             self._loaded_heads.add(head)
             for module in self._names.table(self._names.core.root).children():
                 attrs = self._modules.origins[module].item.attrs
-                if any(attr.name == "impls_for" and head in words(attr) for attr in attrs):
+                if any(
+                    attr.name == "impls_for" and head in attribute_idents(attr) for attr in attrs
+                ):
                     self._modules.table(module)
-        self._catch_up(lambda outline: member is None or outline.might_declare(member))
+        self._update(lambda outline: member is None or outline.might_declare(member))
         return list(self._by_head[head])
 
-    def _catch_up(self, is_wanted: Callable[[Outline], bool]) -> None:
+    def _update(self, is_wanted: Callable[[Outline], bool]) -> None:
         loaded = self._modules.loaded
         while True:
             for module in [m for m, outline in self._deferred.items() if is_wanted(outline)]:
@@ -87,16 +89,21 @@ class Impls:
                 self._scanned += 1
                 self._scan(self._names.table(loaded[self._scanned - 1].module))
 
-    def _scan(self, table: Table) -> None:
+    def _scan(self, table: SymbolTable) -> None:
         for item in table.defs:
             match item:
                 case ImplDef():
                     self._add(item, table)
                 case AdtDef():
-                    names = [w for a in item.node.attrs if a.name == "derive" for w in words(a)]
+                    names = [
+                        w
+                        for a in item.node.attrs
+                        if a.name == "derive"
+                        for w in attribute_idents(a)
+                    ]
                     if PLAIN_DERIVES.issuperset(names):
                         for name in names:
-                            self._waiting[name].append(item)
+                            self._pending[name].append(item)
                     else:
                         self._derive(item)
                 case Module() if self._holds_impls(item):
@@ -128,14 +135,14 @@ class Impls:
             return True
         return item.items is not None and ("impl" in item.span.text or "!" in item.span.text)
 
-    def _add(self, impl: ImplDef, table: Table) -> None:
+    def _add(self, impl: ImplDef, table: SymbolTable) -> None:
         if impl.node.trait is not None and (impl.derived or impl.module.crate.is_library):
             name = impl.node.trait.segments[-1].ident.name
-            links = [b.target for b in table.names.get(name, ()) if isinstance(b.target, Import)]
-            if all(link.node.path.segments[-1].ident.name == name for link in links):
-                self._waiting[name].append(impl)
+            uses = [b.target for b in table.names.get(name, ()) if isinstance(b.target, Import)]
+            if all(use.node.path.segments[-1].ident.name == name for use in uses):
+                self._pending[name].append(impl)
                 return
-        self._file(impl)
+        self._index(impl)
 
     def _derive(self, adt: AdtDef) -> None:
         if adt not in self._derived:
@@ -145,7 +152,7 @@ class Impls:
                     impl = ImplDef("", adt.module, node, derived=True)
                     self._add(impl, self._modules.table(adt.module))
 
-    def _file(self, impl: ImplDef) -> None:
+    def _index(self, impl: ImplDef) -> None:
         """Resolves the header. An impl that names something unknown cannot apply to a kernel."""
         node, scope = impl.node, impl.module
         params = [param.name for param in node.generics.params]

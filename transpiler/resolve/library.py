@@ -44,7 +44,9 @@ class Outline:
     def __init__(self, data: bytes) -> None:
         self.data = data
         self._mentions: dict[str, bool] = {}
-        self._is_whole = all(b"macro_rules! " + c in data for c in _ITEM_CALL.findall(data))
+        self._is_self_contained = all(
+            b"macro_rules! " + c in data for c in _ITEM_CALL.findall(data)
+        )
         """No macro from another file adds to it."""
         self.has_impl_modules = b"#[impls]" in data
 
@@ -61,17 +63,17 @@ class Outline:
         return {name.decode() for kind, name in self._declared if kind == b"trait"}
 
     @cached_property
-    def _has_templates(self) -> bool:
+    def _has_generated_names(self) -> bool:
         """Its macros declare more names."""
-        return not self._is_whole or any(name.startswith("$") for name in self.names)
+        return not self._is_self_contained or any(name.startswith("$") for name in self.names)
 
     def might_mention(self, name: str) -> bool:
         if name not in self._mentions:
-            self._mentions[name] = not self._is_whole or name.encode() in self.data
+            self._mentions[name] = not self._is_self_contained or name.encode() in self.data
         return self._mentions[name]
 
     def might_declare(self, name: str) -> bool:
-        return self.might_mention(name) and (self._has_templates or name in self.names)
+        return self.might_mention(name) and (self._has_generated_names or name in self.names)
 
 
 class Library:

@@ -18,24 +18,24 @@ from rs2cu.transpiler.expand.expander import Kind
 from rs2cu.transpiler.resolve.crates import Unit
 from rs2cu.transpiler.resolve.defs import AdtDef, Crate, Def, MacroDef, Module
 from rs2cu.transpiler.resolve.failures import Failure, NotAMember
-from rs2cu.transpiler.resolve.modules import Call, Folders, Table
-from rs2cu.transpiler.resolve.positions import END, Position
+from rs2cu.transpiler.resolve.modules import Invocation, ModuleFolders, SymbolTable
+from rs2cu.transpiler.resolve.textual_order import END, Position
 from rs2cu.transpiler.resolve.visibility import ancestors
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import expansion_depth
 from rs2cu.transpiler.syntax.tokens import Token
 
 if TYPE_CHECKING:
-    from rs2cu.transpiler.resolve.names import Names
+    from rs2cu.transpiler.resolve.names import NameResolver
 
 
-class Macros:
-    def __init__(self, names: Names) -> None:
+class MacroResolver:
+    def __init__(self, names: NameResolver) -> None:
         self._names = names
         self._modules = names.modules
         self._expansions: dict[tuple[ast.Node, str], Any] = {}
         self._searched: set[tuple[Unit, bool]] = set()
-        self._runaways: dict[tuple[SourceFile, int], Diagnostic] = {}
+        self._recursion_errors: dict[tuple[SourceFile, int], Diagnostic] = {}
         self._depth = 0
 
     # Finding a macro
@@ -52,7 +52,7 @@ class Macros:
             found, _ = self._names.path(path, scope, "macro")
         if not isinstance(found, MacroDef):
             raise NotAMember(ident, found, "macro")
-        self._names.check(found, ident)
+        self._names.check_not_refused(found, ident)
         return found
 
     def textual(self, name: str, scope: Module, place: Position | ast.Node) -> MacroDef | None:
@@ -65,7 +65,9 @@ class Macros:
             place = table.place
         return None
 
-    def _last_before(self, table: Table, name: str, place: Position | ast.Node) -> MacroDef | None:
+    def _last_before(
+        self, table: SymbolTable, name: str, place: Position | ast.Node
+    ) -> MacroDef | None:
         entries = [e for e in table.macros if isinstance(e[1], Module) or e[1].name == name]
         if not entries:
             return None
@@ -80,11 +82,11 @@ class Macros:
 
     def from_crates(self, unit: Unit, ident: ast.Ident) -> Def | None:
         """A macro of a `#[macro_use] extern crate`, or of `core`."""
-        for link in reversed(self._names.table(unit.root).macro_crates):
-            attribute = link.node.attribute("macro_use")
-            if attribute and attribute.args and ident.name not in words(attribute):
+        for use in reversed(self._names.table(unit.root).macro_crates):
+            attribute = use.node.attribute("macro_use")
+            if attribute and attribute.args and ident.name not in attribute_idents(attribute):
                 continue
-            root = self._names.attempt(link, "type")
+            root = self._names.resolve_import(use, "type")
             if isinstance(root, Module) and (
                 found := self._names.member(root, ident, "macro", None)
             ):
@@ -151,16 +153,16 @@ class Macros:
         written = call.input.span.outermost()
         key = written.file, written.start
         limit = self._modules.crates.units[scope.crate].recursion_limit
-        if key not in self._runaways and max(depth, expansion_depth(call.span)) >= limit:
-            self._runaways[key] = SourceError(
+        if key not in self._recursion_errors and max(depth, expansion_depth(call.span)) >= limit:
+            self._recursion_errors[key] = SourceError(
                 f"recursion limit reached while expanding `{call.path.segments[-1].ident.name}!`",
                 call.span,
                 help=f'raise it with `#![recursion_limit = "{2 * limit}"]`',
             )
-        if key in self._runaways:
-            raise self._runaways[key]
+        if key in self._recursion_errors:
+            raise self._recursion_errors[key]
 
-    def expand_calls(self, table: Table) -> None:
+    def expand_calls(self, table: SymbolTable) -> None:
         """Expands the calls among a table's items or statements, and declares what they give."""
         is_outermost = self._depth == 0 and not self._names.resolving
         if table.is_expanding or not (is_outermost or any(not c.error for c in table.calls)):
@@ -177,10 +179,10 @@ class Macros:
             table.failed_calls += table.calls
             table.calls = []
 
-    def _expand_round(self, table: Table) -> bool:
+    def _expand_round(self, table: SymbolTable) -> bool:
         """Tries each call, in textual order. True if those that are left deserve another try."""
-        stack, stalled = table.calls[::-1], list[Call]()
-        may_help = False
+        stack, stalled = table.calls[::-1], list[Invocation]()
+        made_progress = False
         while stack:
             call = stack.pop()
             table.calls = []
@@ -193,12 +195,12 @@ class Macros:
                 call.error = error
                 table.failed_calls.append(call)
             else:
-                may_help = bool(stalled)
+                made_progress = bool(stalled)
                 stack += reversed(table.calls)
         table.calls = stalled
-        return may_help
+        return made_progress
 
-    def _expand_call(self, table: Table, call: Call) -> None:
+    def _expand_call(self, table: SymbolTable, call: Invocation) -> None:
         scope = table.module
         self._check_depth(call.node, len(call.position) - 1, scope)
         macro = self.find(call.node.path, scope, call.position)
@@ -206,9 +208,9 @@ class Macros:
         folders = call.folders
         if nodes and macro.name == "include" and macro.module.crate.is_library:
             folder = Path(nodes[0].span.file.path).parent
-            folders = Folders(folder, folder)
+            folders = ModuleFolders(folder, folder)
         self._modules.declare(table, nodes, call.position, folders)
-        self._names.forget_failures()
+        self._names.clear_failures()
 
     def flatten(self, stmts: list[ast.Stmt]) -> list[ast.Stmt]:
         """A block's statements, with each expanded call replaced by its expansion."""
@@ -241,7 +243,7 @@ def statement_call(stmt: ast.Stmt | None) -> ast.MacroCall | None:
     return None
 
 
-def words(attribute: ast.Attribute) -> list[str]:
+def attribute_idents(attribute: ast.Attribute) -> list[str]:
     """The identifiers among an attribute's arguments, also those that a macro matched."""
     found, stack = [], attribute.args[::-1]
     while stack:
@@ -258,6 +260,6 @@ def _local_inner_crate(ident: ast.Ident) -> Crate | None:
     mark = ident.mark
     if mark and isinstance(mark.macro, ast.MacroRules) and isinstance(mark.crate, Crate):
         attribute = mark.macro.attribute("macro_export")
-        if attribute and "local_inner_macros" in words(attribute):
+        if attribute and "local_inner_macros" in attribute_idents(attribute):
             return mark.crate
     return None

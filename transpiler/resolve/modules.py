@@ -16,7 +16,7 @@ from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
 from rs2cu.transpiler.resolve import defs
 from rs2cu.transpiler.resolve.crates import Crates, Unit
 from rs2cu.transpiler.resolve.defs import Def, MacroDef, Module, Namespace
-from rs2cu.transpiler.resolve.positions import END, Position, Positions
+from rs2cu.transpiler.resolve.textual_order import END, Position, TextualOrder
 from rs2cu.transpiler.resolve.visibility import Visibility, visibility_of
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.tokens import Token
@@ -25,7 +25,7 @@ from rs2cu.transpiler.syntax.tokens import Token
 @dataclass(slots=True, eq=False)
 class Import:
     node: ast.Use
-    table: Table
+    table: SymbolTable
     position: Position
 
 
@@ -41,7 +41,7 @@ class Binding:
 
 
 @dataclass(slots=True, eq=False)
-class Folders:
+class ModuleFolders:
     """Where `mod x;` looks, and what `#[path]` is relative to."""
 
     children: Path
@@ -49,28 +49,28 @@ class Folders:
 
 
 @dataclass(slots=True, eq=False)
-class Call:
+class Invocation:
     """A macro call among items or statements. `error` is why it could not be expanded."""
 
     node: ast.MacroCall
     position: Position
-    folders: Folders
+    folders: ModuleFolders
     error: Exception | None = None
 
 
 @dataclass(slots=True, eq=False)
-class Origin:
+class ModuleOrigin:
     """The `mod` item behind a module. `file` is None if it is inline, or has an `error`."""
 
     item: ast.Mod
     position: Position
-    folders: Folders
+    folders: ModuleFolders
     file: Path | None = None
     error: Diagnostic | None = None
 
 
 @dataclass(slots=True, eq=False)
-class Table:
+class SymbolTable:
     """The contents of a module or a block.
 
     `place` is where it stands in its parent. `macros` holds the `macro_rules!` items and the
@@ -88,36 +88,36 @@ class Table:
     unnamed: list[Binding] = field(default_factory=list)
     macro_crates: list[Import] = field(default_factory=list)
     macros: list[tuple[Position, MacroDef | Module]] = field(default_factory=list)
-    calls: list[Call] = field(default_factory=list)
-    failed_calls: list[Call] = field(default_factory=list)
-    positions: Positions = field(default_factory=Positions)
+    calls: list[Invocation] = field(default_factory=list)
+    failed_calls: list[Invocation] = field(default_factory=list)
+    positions: TextualOrder = field(default_factory=TextualOrder)
     is_expanding: bool = False
 
     def children(self) -> list[Module]:
         return [child for child in self.defs if isinstance(child, Module)]
 
 
-class Modules:
+class ModuleTree:
     """`loaded` lists the tables in the order in which they were made."""
 
     def __init__(self, crates: Crates) -> None:
         self.crates = crates
-        self.loaded: list[Table] = []
-        self.origins: dict[Module, Origin] = {}
-        self._tables: dict[Module, Table] = {}
+        self.loaded: list[SymbolTable] = []
+        self.origins: dict[Module, ModuleOrigin] = {}
+        self._tables: dict[Module, SymbolTable] = {}
         self._located: set[Module] = set()
 
     def is_loaded(self, module: Module) -> bool:
         return module in self._tables
 
-    def table(self, module: Module) -> Table:
+    def table(self, module: Module) -> SymbolTable:
         return self._tables.get(module) or self._load(module)
 
-    def block(self, block: ast.Block, scope: Module) -> Table:
+    def block(self, block: ast.Block, scope: Module) -> SymbolTable:
         module = Module("", scope.crate, scope, is_block=True)
-        table = self._tables[module] = Table(module, self.crates.units[scope.crate], block)
+        table = self._tables[module] = SymbolTable(module, self.crates.units[scope.crate], block)
         folder = Path(block.span.outermost().file.path).parent
-        self.declare(table, block.stmts, (), Folders(folder, folder))
+        self.declare(table, block.stmts, (), ModuleFolders(folder, folder))
         return table
 
     def file_of(self, module: Module) -> Path | None:
@@ -127,7 +127,11 @@ class Modules:
         return None if module.is_block else self._locate(module).file
 
     def declare(
-        self, table: Table, nodes: Sequence[ast.Node], prefix: Position, folders: Folders
+        self,
+        table: SymbolTable,
+        nodes: Sequence[ast.Node],
+        prefix: Position,
+        folders: ModuleFolders,
     ) -> None:
         """Adds items or statements, which are the expansion of the call at `prefix` if any."""
         for index, node in enumerate(nodes):
@@ -139,17 +143,17 @@ class Modules:
                     | ast.ExprStmt(expr=ast.MacroExpr(call=call))
                     | ast.ItemStmt(item=ast.MacroItem(call=call))
                 ):
-                    table.calls.append(Call(call, position, folders))
+                    table.calls.append(Invocation(call, position, folders))
                 case (ast.Item() as item) | ast.ItemStmt(item=item):
                     self._declare_item(table, item, position, folders)
 
-    def _load(self, module: Module) -> Table:
+    def _load(self, module: Module) -> SymbolTable:
         unit = self.crates.units[module.crate]
-        table = self._tables[module] = Table(module, unit, END)
+        table = self._tables[module] = SymbolTable(module, unit, END)
         self.loaded.append(table)
         items: list[ast.Item] = []
         if module.parent is None:
-            folders = Folders(unit.file.parent, unit.file.parent)
+            folders = ModuleFolders(unit.file.parent, unit.file.parent)
             items = self._read(table, unit.file)
             for attribute in table.attrs:
                 if attribute.name == "recursion_limit":
@@ -174,13 +178,13 @@ class Modules:
         self.declare(table, items, (), folders)
         return table
 
-    def _read(self, table: Table, path: Path) -> list[ast.Item]:
+    def _read(self, table: SymbolTable, path: Path) -> list[ast.Item]:
         file = self.crates.parse(path, table.module.crate)
         table.attrs = file.attrs
         table.errors += file.errors
         return file.items
 
-    def _locate(self, module: Module) -> Origin:
+    def _locate(self, module: Module) -> ModuleOrigin:
         """Finds the module's file. From then on, the origin's folders are the module's own."""
         origin = self.origins[module]
         if module not in self._located:
@@ -191,13 +195,13 @@ class Modules:
                 origin.error = error
         return origin
 
-    def _find_file(self, module: Module, origin: Origin) -> tuple[Path | None, Folders]:
+    def _find_file(self, module: Module, origin: ModuleOrigin) -> tuple[Path | None, ModuleFolders]:
         item, outer = origin.item, origin.folders
         attribute = item.attribute("path")
         written = next(iter(self.strings(attribute, module)), None) if attribute else None
         folder = outer.children / item.name if written is None else outer.paths / written
         if item.items is not None:
-            return None, Folders(folder, folder)
+            return None, ModuleFolders(folder, folder)
         if written is None:
             candidates = [outer.children / f"{item.name}.rs", folder / "mod.rs"]
         else:
@@ -217,7 +221,7 @@ class Modules:
             if other is not None and disk.real(other) == disk.real(file):
                 raise SourceError(f"circular modules: {file} contains itself", item.span)
             ancestor = ancestor.parent
-        return file, Folders(folder if written is None else file.parent, file.parent)
+        return file, ModuleFolders(folder if written is None else file.parent, file.parent)
 
     def strings(self, attribute: ast.Attribute, module: Module) -> list[str]:
         """The string literals among an attribute's arguments."""
@@ -231,7 +235,7 @@ class Modules:
         return values
 
     def _declare_item(
-        self, table: Table, item: ast.Item, position: Position, folders: Folders
+        self, table: SymbolTable, item: ast.Item, position: Position, folders: ModuleFolders
     ) -> None:
         module, name = table.module, item.name
         visibility = visibility_of(item, module)
@@ -273,7 +277,7 @@ class Modules:
                     bind(adt.variants[0], "value")
             case ast.Mod():
                 child = Module(name, module.crate, module)
-                self.origins[child] = Origin(item, position, folders)
+                self.origins[child] = ModuleOrigin(item, position, folders)
                 define(child, "type")
                 if item.attribute("macro_use"):
                     table.macros.append((position, child))
@@ -284,13 +288,13 @@ class Modules:
                 if item.attribute("macro_export"):
                     table.unit.exported.setdefault(name, macro)
             case ast.Use():
-                link = Import(item, table, position)
+                use = Import(item, table, position)
                 if item.is_glob or name == "_":
                     group = table.globs if item.is_glob else table.unnamed
-                    group.append(Binding(item, link, None, visibility))
-                bind(link, "type" if item.is_crate else None)
+                    group.append(Binding(item, use, None, visibility))
+                bind(use, "type" if item.is_crate else None)
                 if item.is_crate and item.attribute("macro_use"):
-                    table.macro_crates.append(link)
+                    table.macro_crates.append(use)
 
 
 _NAMESPACES: dict[type, Namespace] = {

@@ -26,8 +26,8 @@ from rs2cu.transpiler.resolve.failures import (
     UnreadableCrate,
 )
 from rs2cu.transpiler.resolve.fallbacks import Fallbacks
-from rs2cu.transpiler.resolve.macros import Macros
-from rs2cu.transpiler.resolve.modules import Binding, Import, Modules, Table
+from rs2cu.transpiler.resolve.macros import MacroResolver
+from rs2cu.transpiler.resolve.modules import Binding, Import, ModuleTree, SymbolTable
 from rs2cu.transpiler.resolve.visibility import can_see, common_ancestor, enclosing
 from rs2cu.transpiler.syntax import ast
 
@@ -43,31 +43,31 @@ _KEYWORDS = ("self", "super", "crate", "$crate")
 _MAX_IMPORT_DEPTH = 64
 
 
-class Names:
-    def __init__(self, modules: Modules) -> None:
+class NameResolver:
+    def __init__(self, modules: ModuleTree) -> None:
         self.modules = modules
         self.crates = modules.crates
-        self.macros = Macros(self)
+        self.macros = MacroResolver(self)
         self.fallbacks = Fallbacks(self)
         core = self.crates.library_unit("core")
         assert core is not None
         self.core = core
-        self.allows_lent = False
+        self.allows_lent_types = False
         self.resolving: list[tuple[Import, Namespace]] = []
         self._resolved: dict[tuple[Import, Namespace], Def] = {}
         self._failed: dict[tuple[Import, Namespace], Failure] = {}
 
-    def forget_failures(self) -> None:
+    def clear_failures(self) -> None:
         self._failed.clear()
 
-    def table(self, module: Module) -> Table:
+    def table(self, module: Module) -> SymbolTable:
         """A module's table, with its item macros expanded."""
         table = self.modules.table(module)
         if table.calls:
             self.macros.expand_calls(table)
         return table
 
-    def scopes(self, scope: Module) -> Iterator[Table]:
+    def scopes(self, scope: Module) -> Iterator[SymbolTable]:
         """The tables that a name is looked up in: blocks outwards, then their module."""
         while scope.is_block and scope.parent is not None:
             yield self.table(scope)
@@ -91,16 +91,16 @@ class Names:
             return found
 
     def _walk(
-        self, path: ast.Path, scope: Module, ns: Namespace, link: Import | None
+        self, path: ast.Path, scope: Module, ns: Namespace, use: Import | None
     ) -> tuple[Def, int]:
         count = len(path.segments)
-        current = self._first(path, scope, ns if count == 1 else "type", link)
+        current = self._first_segment(path, scope, ns if count == 1 else "type", use)
         for index in range(1, count + 1):
             ident = path.segments[index - 1].ident
-            self.check(current, ident)
+            self.check_not_refused(current, ident)
             # A module that is named like a primitive gives way to it for whatever it lacks.
             primitive = None
-            if link is None and isinstance(current, Module):
+            if use is None and isinstance(current, Module):
                 is_first = index == 1 and not path.is_global
                 primitive = (
                     self.primitive(ident, scope) if is_first or current.crate.is_library else None
@@ -124,10 +124,12 @@ class Names:
             current = found
         raise AssertionError("a path has at least one segment")
 
-    def _first(self, path: ast.Path, scope: Module, ns: Namespace, link: Import | None) -> Def:
+    def _first_segment(
+        self, path: ast.Path, scope: Module, ns: Namespace, use: Import | None
+    ) -> Def:
         ident = path.segments[0].ident
         unit = self.crates.units[scope.crate]
-        is_crate = link is not None and link.node.is_crate
+        is_crate = use is not None and use.node.is_crate
         found: Def | None = None
         if ident.name in _KEYWORDS:
             if ns == "type":
@@ -137,16 +139,16 @@ class Names:
             if found is None:
                 raise UnreadableCrate(ident, "it is not a path dependency, nor one of rs2cu's")
         else:
-            if scope.crate.edition < 2018 and (path.is_global or link):
+            if scope.crate.edition < 2018 and (path.is_global or use):
                 found = self.member(unit.root, ident, ns, unit.root)
-            if found is None and link is not None and not path.is_global:
-                found = self._import_start(ident, ns, link)
+            if found is None and use is not None and not path.is_global:
+                found = self._import_start(ident, ns, use)
             elif found is None and not path.is_global:
                 found = self.in_scope(ident, scope, ns)
             elif found is None and ns == "type":
                 found = self._extern(unit, ident)
         if found is None:
-            if link is not None or path.is_global:
+            if use is not None or path.is_global:
                 raise NotInScope(ident, scope, ns, "import")
             raise NotInScope(ident, scope, ns, "prefix" if len(path.segments) > 1 else "name")
         return found
@@ -164,21 +166,21 @@ class Names:
         unit = self.crates.library_unit(crate.name) if isinstance(crate, Crate) else None
         return (unit or self.core).root
 
-    def _import_start(self, ident: ast.Ident, ns: Namespace, link: Import) -> Def | None:
-        table = link.table
+    def _import_start(self, ident: ast.Ident, ns: Namespace, use: Import) -> Def | None:
+        table = use.table
         if ns == "macro":
-            macro = self.macros.textual(ident.name, table.module, link.position)
+            macro = self.macros.textual(ident.name, table.module, use.position)
             if macro is not None:
                 return macro
         # rustc rejects a glob that shadows a crate in an import, so no glob needs to be loaded.
-        if ns == "type" and self.crates.is_certain(table.unit, ident.name):
+        if ns == "type" and self.crates.is_declared(table.unit, ident.name):
             for outer in self.scopes(table.module):
                 if found := self._declared(outer, ident, ns):
                     return found[0]
             return self._extern(table.unit, ident)
         return self.in_scope(ident, table.module, ns)
 
-    def check(self, found: Def, ident: ast.Ident) -> None:
+    def check_not_refused(self, found: Def, ident: ast.Ident) -> None:
         """Raises if the library refuses this item."""
         if isinstance(found, Module):
             if not found.crate.is_library:
@@ -195,7 +197,7 @@ class Names:
         for attribute in attrs if home.crate.is_library else ():
             if attribute.name == "refuse":
                 is_lent = any(each.name == "lent" for each in attrs)
-                if is_lent and (self.allows_lent or ident.span.file.is_library):
+                if is_lent and (self.allows_lent_types or ident.span.file.is_library):
                     return
                 raise Refusal(ident, attribute, home)
 
@@ -226,9 +228,9 @@ class Names:
 
     def _extern(self, unit: Unit, ident: ast.Ident) -> Def | None:
         for binding in self.modules.table(unit.root).names.get(ident.name, ()):
-            link = binding.target
-            if isinstance(link, Import) and link.node.is_crate:
-                return self._through(link, ident, "type")
+            use = binding.target
+            if isinstance(use, Import) and use.node.is_crate:
+                return self._imported(use, ident, "type")
         return self._crate(unit, ident)
 
     def _crate(self, unit: Unit, ident: ast.Ident) -> Module | None:
@@ -282,16 +284,16 @@ class Names:
             return next((variant for variant in container.variants if variant.name == name), None)
         return None
 
-    def globs(self, table: Table, viewer: Module | None) -> Iterator[tuple[Binding, Def]]:
+    def globs(self, table: SymbolTable, viewer: Module | None) -> Iterator[tuple[Binding, Def]]:
         """The glob imports that work and that `viewer` can see, with their modules or enums."""
         for binding in table.globs:
             if isinstance(binding.target, Import) and can_see(viewer, binding.visibility):
-                target = self.attempt(binding.target, "type")
+                target = self.resolve_import(binding.target, "type")
                 if isinstance(target, Def):
                     yield binding, target
 
     def _declared(
-        self, table: Table, ident: ast.Ident, ns: Namespace
+        self, table: SymbolTable, ident: ast.Ident, ns: Namespace
     ) -> tuple[Def, Module | None] | None:
         """A name that is written out in the table, and its visibility."""
         found: dict[Def, Binding] = {}
@@ -305,7 +307,7 @@ class Names:
                 if self.resolving and target is self.resolving[-1][0]:
                     continue
                 try:
-                    target = self._through(target, ident, ns)
+                    target = self._imported(target, ident, ns)
                 except Failure as failure:
                     # Which namespaces a broken import fills is unknown, so any other binding wins.
                     broken = broken or failure
@@ -331,52 +333,52 @@ class Names:
 
     # Imports
 
-    def _through(self, link: Import, ident: ast.Ident, ns: Namespace) -> Def | None:
+    def _imported(self, use: Import, ident: ast.Ident, ns: Namespace) -> Def | None:
         """What an import gives in `ns`. It is broken only if it gives nothing in any namespace."""
-        result = self.attempt(link, ns)
+        result = self.resolve_import(use, ns)
         if not isinstance(result, Failure):
             return result
-        last = link.node.path.segments[-1].ident
+        last = use.node.path.segments[-1].ident
         if result.ident is last:
             if isinstance(result, NotAMember | NotInScope):
-                others = (self.attempt(link, other) for other in NAMESPACES if other != ns)
+                others = (self.resolve_import(use, other) for other in NAMESPACES if other != ns)
                 if any(isinstance(other, Def | Refusal | UnreadableCrate) for other in others):
                     return None
-            if len(link.node.path.segments) == 1 and ns != "type":
+            if len(use.node.path.segments) == 1 and ns != "type":
                 return None
         for other in (ns, *NAMESPACES):
-            if found := self.fallbacks.for_import(link, other, result):
+            if found := self.fallbacks.for_import(use, other, result):
                 return found if other == ns else None
-        raise BrokenImport(ident, link.node, result)
+        raise BrokenImport(ident, use.node, result)
 
-    def attempt(self, link: Import, ns: Namespace) -> Def | Failure | None:
+    def resolve_import(self, use: Import, ns: Namespace) -> Def | Failure | None:
         """Resolves an import's path in one namespace. None means that this is already under way."""
-        key = link, ns
+        key = use, ns
         known = self._resolved.get(key) or self._failed.get(key)
         if known is not None or key in self.resolving:
             return known
-        path = link.node.path
+        path = use.node.path
         if len(self.resolving) > _MAX_IMPORT_DEPTH:
             message = f"this import leads through too many others: the limit is {_MAX_IMPORT_DEPTH}"
             error = SourceError(message, path.span)
             return Invalid(path.segments[-1].ident, error)
         self.resolving.append(key)
         try:
-            found = self._import(link, ns)
+            found = self._import(use, ns)
         except Failure as failure:
             self._failed[key] = failure
             return failure
         finally:
             self.resolving.pop()
         self._resolved[key] = found
-        self.forget_failures()
+        self.clear_failures()
         return found
 
-    def _import(self, link: Import, ns: Namespace) -> Def:
-        path, scope = link.node.path, link.table.module
+    def _import(self, use: Import, ns: Namespace) -> Def:
+        path, scope = use.node.path, use.table.module
         if not path.segments:
-            return link.table.unit.root
-        found, taken = self._walk(path, scope, ns, link)
+            return use.table.unit.root
+        found, taken = self._walk(path, scope, ns, use)
         last = path.segments[-1].ident
         if taken < len(path.segments):
             raise NotAMember(path.segments[taken].ident, found, ns)
@@ -384,7 +386,7 @@ class Names:
             ns == "macro" or (ns == "value" and found.node.shape == "named")
         ):
             raise NotAMember(last, found.adt, ns)
-        if scope.crate.is_library and (attribute := link.node.attribute("refuse")):
+        if scope.crate.is_library and (attribute := use.node.attribute("refuse")):
             raise Refusal(last, attribute, scope)
         return found
 

@@ -18,7 +18,7 @@ from rs2cu.transpiler.base.diagnostics import Diagnostic, Unsupported
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.base.source import SourceFile, Span
 from rs2cu.transpiler.expand.expander import Kind
-from rs2cu.transpiler.resolve.blocks import Blocks
+from rs2cu.transpiler.resolve.blocks import BlockScopes
 from rs2cu.transpiler.resolve.crates import Crates
 from rs2cu.transpiler.resolve.defs import (
     AdtDef,
@@ -32,18 +32,18 @@ from rs2cu.transpiler.resolve.defs import (
 )
 from rs2cu.transpiler.resolve.explain import Explainer
 from rs2cu.transpiler.resolve.failures import Failure
-from rs2cu.transpiler.resolve.impls import Impls
+from rs2cu.transpiler.resolve.impls import ImplIndex
 from rs2cu.transpiler.resolve.library import LIBRARY_FOLDER
-from rs2cu.transpiler.resolve.modules import Binding, Modules, Table
-from rs2cu.transpiler.resolve.names import Names
-from rs2cu.transpiler.resolve.positions import END, Position
+from rs2cu.transpiler.resolve.modules import Binding, ModuleTree, SymbolTable
+from rs2cu.transpiler.resolve.names import NameResolver
 from rs2cu.transpiler.resolve.roots import open_source
-from rs2cu.transpiler.resolve.traits import Traits
-from rs2cu.transpiler.resolve.unexpanded_macros import Losses
+from rs2cu.transpiler.resolve.textual_order import END, Position
+from rs2cu.transpiler.resolve.traits import TraitIndex
+from rs2cu.transpiler.resolve.unexpanded_macros import UnexpandedMacros
 from rs2cu.transpiler.resolve.visibility import ancestors, can_see, visibility_of
 from rs2cu.transpiler.syntax import ast
 
-_NOWHERE = Span(SourceFile("<library>", b"", is_library=True), 0, 0)
+_NO_SPAN = Span(SourceFile("<library>", b"", is_library=True), 0, 0)
 
 
 class Resolver:
@@ -62,12 +62,12 @@ class Resolver:
     ) -> None:
         self.options = options
         self._crates = Crates(options, device_cfg, library_folder)
-        self._modules = Modules(self._crates)
-        self._names = names = Names(self._modules)
-        self._blocks = Blocks(names)
-        self._impls = Impls(names, self._blocks)
-        self._losses = Losses(names)
-        self._traits = Traits(names)
+        self._modules = ModuleTree(self._crates)
+        self._names = names = NameResolver(self._modules)
+        self._blocks = BlockScopes(names)
+        self._impls = ImplIndex(names, self._blocks)
+        self._unexpanded = UnexpandedMacros(names)
+        self._traits = TraitIndex(names)
         self._explainer = Explainer(names)
         self._paths: dict[tuple[ast.Path, Module, Namespace], tuple[Def, int]] = {}
         self._lookups: dict[tuple[str, Module, Namespace], Def | None] = {}
@@ -115,7 +115,7 @@ class Resolver:
                 if isinstance(found, Module):
                     found = self._names.primitive(ident, scope) or found
                 if found is not None:
-                    self._names.check(found, ident)
+                    self._names.check_not_refused(found, ident)
             except Failure as failure:
                 if ns != "value" or ident.name[:1].isupper():
                     raise self._explainer.explain(failure) from None
@@ -127,7 +127,7 @@ class Resolver:
         """For a name that `lookup` did not find, in a pattern that may fail to match. Raises if it
         may be a constant from something unreadable, since as a binding it would match anything."""
         if ident.name[:1].isupper():
-            notes = self._explainer.gaps(list(self._names.scopes(scope)))
+            notes = self._explainer.unread_code(list(self._names.scopes(scope)))
             if notes:
                 message = f"cannot tell whether `{ident.name}` is a constant or a new binding"
                 hint = "give a binding a lower-case name, or a constant its path"
@@ -136,10 +136,10 @@ class Resolver:
     def library(self, path: str, ns: Namespace = "type") -> Def:
         """A library item by its full path, such as `core::ops::Add`."""
         if (path, ns) not in self._library:
-            segments = [ast.Segment(ast.Ident(_NOWHERE, name)) for name in path.split("::")]
+            segments = [ast.Segment(ast.Ident(_NO_SPAN, name)) for name in path.split("::")]
             try:
                 found, taken = self._names.path(
-                    ast.Path(_NOWHERE, segments, is_global=True), self._names.core.root, ns
+                    ast.Path(_NO_SPAN, segments, is_global=True), self._names.core.root, ns
                 )
             except Failure as failure:
                 reason = self._explainer.explain(failure).message
@@ -149,14 +149,14 @@ class Resolver:
             self._library[path, ns] = found
         return self._library[path, ns]
 
-    def has_named(self, library: str) -> bool:
+    def is_crate_used(self, library: str) -> bool:
         """Whether a path has led to this library crate so far."""
         return self._crates.library.crate(library) in self._crates.units
 
     def allow_lent_types(self) -> None:
         """Lets the user's code name the refused types marked `#[lent]`, which a host can lend."""
-        self._names.allows_lent = True
-        self._names.forget_failures()
+        self._names.allows_lent_types = True
+        self._names.clear_failures()
 
     def add_fallback(self, module_path: str) -> None:
         """Lets the user's code see a library module's names, last of all and without `use`."""
@@ -164,15 +164,15 @@ class Resolver:
         if not isinstance(module, Module):
             raise InternalError(f"the library's `{module_path}` is not a module")
         self._names.fallbacks.modules.append(module)
-        self._names.forget_failures()
-        self._traits.forget_scopes()
+        self._names.clear_failures()
+        self._traits.clear_scopes()
         self._lookups.clear()
 
     def is_visible(self, item: ast.Item, home: Module, scope: Module) -> bool:
         """Whether code in `scope` may name an item, a field or a member declared in `home`."""
         if can_see(scope, visibility_of(item, home)):
             return True
-        return not home.crate.is_library and self._names.fallbacks.roams(scope)
+        return not home.crate.is_library and self._names.fallbacks.searches_crate(scope)
 
     def new_scope(
         self,
@@ -180,19 +180,19 @@ class Resolver:
         names: Mapping[str, Def],
         *,
         items: Sequence[ast.Item] = (),
-        roams: bool = False,
+        searches_crate: bool = False,
     ) -> Module:
         """A block that the source lacks, with these names and items in it. Code in one that `roams`
         finds the types and constants of its whole crate, private or not."""
         stmts: list[ast.Stmt] = [ast.ItemStmt(item.span, item) for item in items]
-        table = self._modules.block(ast.Block(_NOWHERE, stmts), parent)
+        table = self._modules.block(ast.Block(_NO_SPAN, stmts), parent)
         if items:
             self._modules.loaded.append(table)
         for name, target in names.items():
             ns: Namespace = "value" if isinstance(target, FnDef) else "type"
-            table.names[name] = [Binding(ast.Item(_NOWHERE), target, ns, None)]
-        if roams:
-            self._names.fallbacks.roaming.add(table.module)
+            table.names[name] = [Binding(ast.Item(_NO_SPAN), target, ns, None)]
+        if searches_crate:
+            self._names.fallbacks.crate_wide_scopes.add(table.module)
         return table.module
 
     def inline_module(self, module: Module, path: Sequence[str]) -> Module:
@@ -205,7 +205,7 @@ class Resolver:
             module = inner
         return module
 
-    def places(self, module: Module) -> list[Position]:
+    def textual_positions(self, module: Module) -> list[Position]:
         """Where a module or a block stands in its parent, and so on outwards."""
         table = self._modules.table
         inner = ancestors(module)
@@ -256,20 +256,20 @@ class Resolver:
         if member and isinstance(head, AdtDef) and not head.module.crate.is_library:
             is_found = any(member in self.members(impl) for impl in impls)
             if not is_found:
-                self._losses.check_member(head, member)
+                self._unexpanded.check_member(head, member)
         return impls
 
     def check_not_rewritten(self, function: FnDef) -> None:
         """Raises if a procedural macro may give the function another body."""
         if not function.module.crate.is_library:
-            self._losses.check_attributes(function)
+            self._unexpanded.check_attributes(function)
             if isinstance(function.owner, ImplDef):
-                self._losses.check_attributes(function.owner)
+                self._unexpanded.check_attributes(function.owner)
 
     def check_no_destructor(self, adt: AdtDef) -> None:
         """For a type without an impl of `Drop`. Raises if one may lie in what was not read."""
         if not adt.module.crate.is_library:
-            self._losses.check_destructor(adt)
+            self._unexpanded.check_destructor(adt)
 
     def traits_with(self, member: str, scope: Module) -> list[TraitDef]:
         """The traits in scope that declare this member."""
@@ -318,7 +318,7 @@ class Resolver:
         for table in self._user_tables():
             found |= {error.hidden_kernel: error for error in table.errors if error.hidden_kernel}
             for call in table.failed_calls:
-                if call.error and self._losses.holds_kernel(call, table):
+                if call.error and self._unexpanded.holds_kernel(call, table):
                     found.setdefault(f"{call.node.path.segments[-1].ident.name}!", call.error)
         return {name: self._explainer.explain(problem) for name, problem in found.items()}
 
@@ -326,7 +326,7 @@ class Resolver:
         """Why each impl that was looked at and left out could not be used."""
         return [self._explainer.explain(failure) for failure in self._impls.skipped]
 
-    def _user_tables(self) -> Iterator[Table]:
+    def _user_tables(self) -> Iterator[SymbolTable]:
         """A file that several targets share is listed with the first of them."""
         seen: set[Module] = set()
         owners: dict[Path, Module] = {}

@@ -10,16 +10,18 @@ from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.base.source import SourceFile
 from rs2cu.transpiler.resolve.defs import Module
 from rs2cu.transpiler.resolve.manifest import MANIFEST, Package, Target, crate_name
-from rs2cu.transpiler.resolve.names import Names
+from rs2cu.transpiler.resolve.names import NameResolver
 
 _ROOT_FILES = ("lib.rs", "main.rs", "mod.rs", "src/lib.rs", "src/main.rs")
 
 
-def open_source(names: Names, source: Path | SourceFile, features: Sequence[str]) -> list[Module]:
+def open_source(
+    names: NameResolver, source: Path | SourceFile, features: Sequence[str]
+) -> list[Module]:
     """One module for a file. For a package or a workspace, the root of each lib and bin target."""
     if isinstance(source, SourceFile):
         names.crates.provide(source)
-        return [_lone_file(names, Path(source.path), None)]
+        return [_standalone_file(names, Path(source.path), None)]
     if source.name == MANIFEST:
         return _open_manifest(names, source.parent, features)
     if not disk.is_dir(source):
@@ -33,7 +35,7 @@ def open_source(names: Names, source: Path | SourceFile, features: Sequence[str]
     raise CompileError(message, path=str(source))
 
 
-def _open_manifest(names: Names, folder: Path, features: Sequence[str]) -> list[Module]:
+def _open_manifest(names: NameResolver, folder: Path, features: Sequence[str]) -> list[Module]:
     path = str(folder / MANIFEST)
     packages = names.crates.manifests.members(folder)
     for feature in features:
@@ -50,11 +52,11 @@ def _open_manifest(names: Names, folder: Path, features: Sequence[str]) -> list[
     return roots
 
 
-def _open_file(names: Names, file: Path) -> Module:
+def _open_file(names: NameResolver, file: Path) -> Module:
     names.crates.read(file)
     package = names.crates.manifests.enclosing(file)
     if package is None:
-        return _lone_file(names, file, None)
+        return _standalone_file(names, file, None)
     real = disk.real(file)
     targets = [target for target in (package.lib, *package.bins, *package.extras) if target]
     for target in targets:
@@ -65,10 +67,10 @@ def _open_file(names: Names, file: Path) -> Module:
             found = _find_module(names, names.crates.root_unit(target, package).root, real)
             if found is not None:
                 return found
-    return _lone_file(names, file, package)
+    return _standalone_file(names, file, package)
 
 
-def _lone_file(names: Names, file: Path, package: Package | None) -> Module:
+def _standalone_file(names: NameResolver, file: Path, package: Package | None) -> Module:
     name = crate_name(file.stem)
     root = names.crates.root_unit(
         Target(name if name.isidentifier() else "crate", file), package
@@ -77,7 +79,7 @@ def _lone_file(names: Names, file: Path, package: Package | None) -> Module:
     return root
 
 
-def _find_module(names: Names, root: Module, file: Path) -> Module | None:
+def _find_module(names: NameResolver, root: Module, file: Path) -> Module | None:
     """Reads the modules that are named like the file's folders first, and mostly no others."""
     likely, unlikely = [root], list[Module]()
     while likely or unlikely:

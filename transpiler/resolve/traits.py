@@ -17,20 +17,20 @@ from rs2cu.transpiler.resolve.defs import (
 )
 from rs2cu.transpiler.resolve.failures import Failure
 from rs2cu.transpiler.resolve.modules import Binding, Import
-from rs2cu.transpiler.resolve.names import Names
+from rs2cu.transpiler.resolve.names import NameResolver
 from rs2cu.transpiler.resolve.visibility import can_see, common_ancestor
 from rs2cu.transpiler.syntax import ast
 
 
-class Traits:
-    def __init__(self, names: Names) -> None:
+class TraitIndex:
+    def __init__(self, names: NameResolver) -> None:
         self._names = names
         self._members: dict[TraitDef | ImplDef, dict[str, Member]] = {}
         self._in_scope: dict[Module, list[TraitDef | Import]] = {}
         self._with_member: dict[tuple[str, Module], list[TraitDef]] = {}
-        self._homes: dict[Import, Module | None] = {}
+        self._source_modules: dict[Import, Module | None] = {}
 
-    def forget_scopes(self) -> None:
+    def clear_scopes(self) -> None:
         self._in_scope.clear()
         self._with_member.clear()
 
@@ -94,20 +94,20 @@ class Traits:
             return entry
         if self._cannot_have(entry, member):
             return None
-        found = self._names.attempt(entry, "type")
+        found = self._names.resolve_import(entry, "type")
         return found if isinstance(found, TraitDef) else None
 
-    def _cannot_have(self, link: Import, member: str) -> bool:
+    def _cannot_have(self, use: Import, member: str) -> bool:
         """Whether the text of a library file rules the import out, which saves parsing it."""
         modules = self._names.modules
         followed: list[Import] = []
-        while link not in followed:
-            followed.append(link)
-            *prefix, name = (segment.ident.name for segment in link.node.path.segments)
+        while use not in followed:
+            followed.append(use)
+            *prefix, name = (segment.ident.name for segment in use.node.path.segments)
             is_variant = bool(prefix) and prefix[-1][:1].isupper()
-            if link.table.module.crate.is_library and (is_variant or not name[:1].isupper()):
+            if use.table.module.crate.is_library and (is_variant or not name[:1].isupper()):
                 return True
-            home = self._home(link) if prefix else None
+            home = self._source_module(use) if prefix else None
             if home is None or not home.crate.is_library:
                 return False
             file = modules.file_of(home)
@@ -117,16 +117,18 @@ class Traits:
                     return not (name in outline.traits and outline.might_declare(member))
             match modules.table(home).names.get(name):
                 case [Binding(target=Import() as further)]:
-                    link = further
+                    use = further
         return False
 
-    def _home(self, link: Import) -> Module | None:
+    def _source_module(self, use: Import) -> Module | None:
         """The module that an import takes its name from."""
-        if link not in self._homes:
-            path = replace(link.node.path, segments=link.node.path.segments[:-1])
-            home = self._names.attempt(replace(link, node=replace(link.node, path=path)), "type")
-            self._homes[link] = home if isinstance(home, Module) else None
-        return self._homes[link]
+        if use not in self._source_modules:
+            path = replace(use.node.path, segments=use.node.path.segments[:-1])
+            home = self._names.resolve_import(
+                replace(use, node=replace(use.node, path=path)), "type"
+            )
+            self._source_modules[use] = home if isinstance(home, Module) else None
+        return self._source_modules[use]
 
     def _candidates(self, scope: Module) -> list[TraitDef | Import]:
         """The traits that are declared in scope, and the imports that may be of traits."""
@@ -177,5 +179,5 @@ class Traits:
 
     def _names_a_type(self, binding: Binding) -> bool:
         if isinstance(binding.target, Import):
-            return not isinstance(self._names.attempt(binding.target, "type"), Failure)
+            return not isinstance(self._names.resolve_import(binding.target, "type"), Failure)
         return binding.ns == "type"

@@ -16,15 +16,15 @@ from rs2cu.transpiler.base.diagnostics import Diagnostic, Note, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.resolve.defs import AdtDef, FnDef, ImplDef
 from rs2cu.transpiler.resolve.failures import Failure, NotInScope, UnreadableCrate, root_cause
-from rs2cu.transpiler.resolve.macros import words
-from rs2cu.transpiler.resolve.modules import Call, Table
-from rs2cu.transpiler.resolve.names import Names
+from rs2cu.transpiler.resolve.macros import attribute_idents
+from rs2cu.transpiler.resolve.modules import Invocation, SymbolTable
+from rs2cu.transpiler.resolve.names import NameResolver
 from rs2cu.transpiler.syntax.kernel_marks import has_kernel_mark
 from rs2cu.transpiler.syntax.tokens import Token, TokenTree
 
 _HELP = "write the impl out, or give it a `cfg` that keeps it from the device"
 _TOOLS = ("rustfmt", "clippy", "diagnostic", "rust_analyzer", "miri", "cuda_tile")
-_KEEP_MEANING = (
+_INERT_ATTRIBUTES = (
     # The dialects' own, whichever crate passes them on.
     *("kernel", "entry", "device", "gpu_only", "gpu_kernel", "stencil_kernel", "ring_kernel"),
     *("launch_bounds", "launch_contract", "cooperative_launch", "cluster_launch", "spirv"),
@@ -36,17 +36,17 @@ _KEEP_MEANING = (
 )
 
 
-class Losses:
+class UnexpandedMacros:
     """A loss is told by its words, each between two spaces."""
 
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: NameResolver) -> None:
         self._names = names
-        self._texts: dict[Call, str] = {}
+        self._texts: dict[Invocation, str] = {}
 
     def check_attributes(self, item: FnDef | ImplDef) -> None:
         for attribute in item.node.attrs:
             first = attribute.path.segments[0].ident.name
-            if attribute.name in _KEEP_MEANING or first in _TOOLS:
+            if attribute.name in _INERT_ATTRIBUTES or first in _TOOLS:
                 continue
             try:
                 self._names.path(attribute.path, item.module, "macro")
@@ -62,27 +62,27 @@ class Losses:
 
     def check_destructor(self, adt: AdtDef) -> None:
         what = f"whether `{adt.name}` has a destructor"
-        derives = {w: a for a in adt.node.attrs if a.name == "derive" for w in words(a)}
+        derives = {w: a for a in adt.node.attrs if a.name == "derive" for w in attribute_idents(a)}
         if "Copy" in derives:
             return
         for name, attribute in derives.items():
             if name.endswith("Drop"):
                 raise _refusal(what, attribute.span, adt)
-        for span, text in self._naming(adt):
+        for span, text in self._mentioning(adt):
             is_in_name = "drop" in text.split()[0].split("_")
             if is_in_name or any(" Drop for " in header for header, _ in _impls(text, adt)):
                 raise _refusal(what, span, adt)
 
     def check_member(self, adt: AdtDef, member: str) -> None:
-        for span, text in self._naming(adt):
+        for span, text in self._mentioning(adt):
             for header, impl in _impls(text, adt):
                 if " for " not in header and re.search(f" (fn|const) {member} ", impl):
                     raise _refusal(f"which `{member}` is meant for `{adt.name}`", span, adt)
 
-    def holds_kernel(self, call: Call, table: Table) -> bool:
+    def holds_kernel(self, call: Invocation, table: SymbolTable) -> bool:
         return has_kernel_mark(self._tokens(call, table))
 
-    def _naming(self, adt: AdtDef) -> Iterator[tuple[Span, str]]:
+    def _mentioning(self, adt: AdtDef) -> Iterator[tuple[Span, str]]:
         """Only a type's own crate can give it either kind of impl."""
         for table in list(self._names.modules.loaded):
             if table.module.crate is adt.module.crate and (table.failed_calls or table.errors):
@@ -92,14 +92,14 @@ class Losses:
                     lost.append((error.span, _spaced(re.findall(r"\w+|\{", line))))
                 yield from ((span, text) for span, text in lost if f" {adt.name} " in text)
 
-    def _text(self, call: Call, table: Table) -> str:
+    def _text(self, call: Invocation, table: SymbolTable) -> str:
         """The macro's name, its input, and its rules if it has any."""
         if call not in self._texts:
             name = call.node.path.segments[-1].ident.name
             self._texts[call] = _spaced([name, *_identifiers(self._tokens(call, table))])
         return self._texts[call]
 
-    def _tokens(self, call: Call, table: Table) -> list[TokenTree]:
+    def _tokens(self, call: Invocation, table: SymbolTable) -> list[TokenTree]:
         try:
             macro = self._names.macros.find(call.node.path, table.module, call.position)
         except (Failure, Diagnostic):

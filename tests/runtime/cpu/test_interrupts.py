@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import rs2cu
-from rs2cu.transpiler.resolve.modules import Modules
+from rs2cu.transpiler.resolve.modules import ModuleTree
 
 SOURCE = """
 use cuda_device::{kernel, thread, warp};
@@ -66,14 +66,14 @@ def test_a_deadlock_is_an_error_without_the_sanitizer():
 @pytest.mark.parametrize("survived", [0, 3, 10])
 def test_ctrl_c_during_a_translation_leaves_the_module_whole(survived, monkeypatch):
     expected = rs2cu.load_source(SOURCE)["endless"].cuda
-    module, declare, calls = rs2cu.load_source(SOURCE), Modules.declare, itertools.count()
+    module, declare, calls = rs2cu.load_source(SOURCE), ModuleTree.declare, itertools.count()
 
     def interrupted(*args):
         if next(calls) == survived:
             raise KeyboardInterrupt
         return declare(*args)
 
-    monkeypatch.setattr(Modules, "declare", interrupted)
+    monkeypatch.setattr(ModuleTree, "declare", interrupted)
     with pytest.raises(KeyboardInterrupt):
         _ = module["endless"].cuda
     assert module["endless"].cuda == expected

@@ -48,7 +48,7 @@ class Library:
         """What a name stands for. An import of something refused gives None."""
         if isinstance(binding.target, defs.Def):
             return binding.target
-        found = (self.names.attempt(binding.target, ns) for ns in ("type", "value", "macro"))
+        found = (self.names.resolve_import(binding.target, ns) for ns in ("type", "value", "macro"))
         return next((item for item in found if isinstance(item, defs.Def)), None)
 
     def exports(self, module):

@@ -50,7 +50,8 @@ def test_every_import_and_item_macro_works(whole):
         for binding in (*named, *table.globs, *table.unnamed):
             if isinstance(binding.target, Import):
                 results = [
-                    root_cause(resolver._names.attempt(binding.target, n)) for n in NAMESPACES
+                    root_cause(resolver._names.resolve_import(binding.target, n))
+                    for n in NAMESPACES
                 ]
                 if not any(isinstance(result, defs.Def | Refusal) for result in results):
                     faults.append(binding.item.span)
@@ -91,7 +92,9 @@ def test_each_member_of_the_prelude_is_found_by_name(whole):
     loaded, _ = whole
     names = loaded._modules.table(loaded.library("core::prelude")).names
     links = [b.target for bindings in names.values() for b in bindings]
-    found = [loaded._names.attempt(link, "type") for link in links if isinstance(link, Import)]
+    found = [
+        loaded._names.resolve_import(link, "type") for link in links if isinstance(link, Import)
+    ]
     traits = [trait for trait in found if isinstance(trait, defs.TraitDef)]
     assert len(traits) > 10
     for trait in traits:

@@ -188,7 +188,9 @@ class RingKernel(Dialect):
             nearest_last = sorted(others, key=lambda other: other[1].host == quote.host)
             visible = {other.name or other: other for other, _ in nearest_last}
             home = self.resolver.inline_module(module, quote.modules)
-            scope = self.resolver.new_scope(home, {}, items=[*visible.values()], roams=True)
+            scope = self.resolver.new_scope(
+                home, {}, items=[*visible.values()], searches_crate=True
+            )
             self._quoted_scopes.add(scope)
             candidate = self._candidate(FnDef(item.name, scope, item))
             if quote.use is not None and quote.use != "device":

@@ -21,7 +21,7 @@ END: Position = (1 << 62,)
 _LEAF_FIELDS = ("span", "op_span", "attrs", "error", "rules", "template", "name", "label", "ident")
 
 
-class Positions:
+class TextualOrder:
     """An anchor is a position or another node, and the numbers that follow its position."""
 
     def __init__(self) -> None:
@@ -63,11 +63,11 @@ class Positions:
                 if isinstance(node, ast.Block):
                     self._anchors.setdefault(node, (anchor, (*numbers, next(counter))))
                 kind: type = type(node)
-                stack += [getattr(node, name) for name in _branches(kind)]
+                stack += [getattr(node, name) for name in _child_fields(kind)]
 
 
 @cache
-def _branches(kind: type) -> list[str]:
+def _child_fields(kind: type) -> list[str]:
     if not is_dataclass(kind):
         return []
     return [field.name for field in fields(kind) if field.name not in _LEAF_FIELDS]

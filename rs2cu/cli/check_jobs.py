@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from rs2cu.typemap.abi.signature import KernelInfo
 
 _ROOTS = ("lib.rs", "main.rs", "mod.rs")
-_SIGN_OF_KERNELS = re.compile(
+_KERNEL_MARKERS = re.compile(
     rb"kernel *[](]|-kernel|kernels?\.rs|cuda_std|cuda_device|rust_cuda|cutile|ringkernel|_idx_x"
 )
 
@@ -115,7 +115,7 @@ def _is_in_host_code(error: Error) -> bool:
     if not isinstance(error, CompileError) or error.status != "unsupported":
         return False
     try:
-        return not _SIGN_OF_KERNELS.search(Path(error.path).read_bytes())
+        return not _KERNEL_MARKERS.search(Path(error.path).read_bytes())
     except OSError:
         return False
 
@@ -124,7 +124,7 @@ def nothing_found(path: Path) -> Row:
     return _failed(Row(str(path), "", "", "", ""), no_kernels(str(path)))
 
 
-def without_repeats(rows: Iterator[Row]) -> Iterator[Row]:
+def deduplicate(rows: Iterator[Row]) -> Iterator[Row]:
     """A file can be reached twice: as a module of a crate, and then by itself. Incidental
     rows are kept only if there are no others, since they may then be why."""
     seen = set()
