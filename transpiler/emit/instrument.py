@@ -18,7 +18,7 @@ from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.pipeline import optimize
-from rs2cu.transpiler.passes.scalar.pin_loads import ANCHOR, anchored
+from rs2cu.transpiler.passes.scalar.pin_loads import ANCHOR, pin_loads
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.probes import ATOMIC, BLOCK_SCOPE, READS, WRITES, Instrumented, Storage
 from rs2cu.typemap.layout import align_of, size_of
@@ -41,7 +41,7 @@ def instrumented(kernels: list[ir.Kernel], options: Options, source_name: str) -
     originals = {each: (each.body, each.optimized) for each in walk.reachable_functions(roots)}
     try:
         for function in originals:
-            function.body = anchored(function.body)
+            function.body = pin_loads(function.body)
         optimize(kernels, options)
         probes, items = _Probes(roots), walk.reachable(roots)
         statics = [i for i in items if isinstance(i, ir.Global) and "shared" not in i.space]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from rs2cu.transpiler.ir import nodes as ir
@@ -24,6 +24,9 @@ class Summary:
         return Summary(
             max(self.effect, other.effect), self.panics or other.panics, self.loops or other.loops
         )
+
+
+Summaries = Mapping[ir.Function, Summary]
 
 
 def summarize(roots: Iterable[ir.Function]) -> dict[ir.Function, Summary]:
@@ -125,3 +128,20 @@ def is_pure(node: walk.Node) -> bool:
         and (type(inner.callee) is not ir.Intrinsic or inner.callee.effect > ir.Effect.READS)
         for inner in walk.subnodes(node)
     )
+
+
+def synchronizes(body: Sequence[ir.Stmt], summaries: Summaries) -> bool:
+    """Whether it may wait for other threads, which must then all be in the same copy of it."""
+    for stmt in walk.statements(body):
+        if type(stmt) is ir.Call:
+            callee = stmt.callee
+            if isinstance(callee, ir.Expr):
+                return True
+            known = callee if isinstance(callee, ir.Intrinsic) else summaries[callee]
+            if known.effect is ir.Effect.SYNC:
+                return True
+    return False
+
+
+def panics(stmt: ir.Stmt) -> bool:
+    return type(stmt) is ir.CheckIndex or (type(stmt) is ir.Report and stmt.action == "panic")

@@ -6,7 +6,8 @@ constant is not folded into a number, so that the output still shows its name.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import reduce
 from typing import Any
 
 from rs2cu.transpiler.ir import nodes as ir
@@ -90,6 +91,28 @@ def both(left: ir.Expr, right: ir.Expr) -> ir.Expr:
 
 def either(left: ir.Expr, right: ir.Expr) -> ir.Expr:
     return _binary(ir.Binary(cu.BOOL, "||", left, right))
+
+
+def compute(op: str, left: ir.Expr, right: ir.Expr | int) -> ir.Expr:
+    """A wrapping operation or a comparison."""
+    other = ir.Const(left.type, right) if isinstance(right, int) else right
+    type = cu.BOOL if op in ir.COMPARISONS else left.type
+    result: ir.Expr = simplify(ir.Binary(type, op, left, other))
+    return result
+
+
+def cast(type: cu.CudaType, operand: ir.Expr) -> ir.Expr:
+    result: ir.Expr = simplify(ir.Cast(type, operand))
+    return result
+
+
+def all_of(conditions: Iterable[ir.Expr]) -> ir.Expr:
+    """Without short circuits, which would each be a branch."""
+    distinct: list[ir.Expr] = []
+    for condition in conditions:
+        if literal(condition) is not True and not any(same(condition, x) for x in distinct):
+            distinct.append(condition)
+    return reduce(lambda a, b: compute("&", a, b), distinct or [ir.Const(cu.BOOL, True)])
 
 
 def _complement(condition: ir.Expr) -> ir.Expr | None:

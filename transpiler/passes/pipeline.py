@@ -14,30 +14,37 @@ from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.ranges import length_range
-from rs2cu.transpiler.passes.analysis.use_def import Usage
+from rs2cu.transpiler.passes.analysis.use_def import UseCounts
 from rs2cu.transpiler.passes.analysis.value_numbering import Range
 from rs2cu.transpiler.passes.bounds.merge_checks import merge_checks
 from rs2cu.transpiler.passes.kernel.local_atomics import guard_local_atomics
-from rs2cu.transpiler.passes.kernel.restrict import settle_parameters
-from rs2cu.transpiler.passes.loops.early_exits import structure_searches
-from rs2cu.transpiler.passes.loops.recover import factor_exits, recover_for, recover_while
-from rs2cu.transpiler.passes.loops.unroll import unroll_strides
-from rs2cu.transpiler.passes.loops.versioning import checks_in_loops, slow_places, version_loops
-from rs2cu.transpiler.passes.scalar.address_propagation import forward_addresses
-from rs2cu.transpiler.passes.scalar.dead_stores import coalesce, remove_dead_stores
-from rs2cu.transpiler.passes.scalar.forward_substitution import fold_calls, fold_temporaries
-from rs2cu.transpiler.passes.scalar.if_conversion import form_selects
-from rs2cu.transpiler.passes.scalar.inline import Inliner, worth_inlining
-from rs2cu.transpiler.passes.scalar.jump_threading import thread_flags
+from rs2cu.transpiler.passes.kernel.restrict import infer_qualifiers
+from rs2cu.transpiler.passes.loops.early_exits import structure_early_exits
+from rs2cu.transpiler.passes.loops.recover import recover_for, recover_while, sink_exit_stores
+from rs2cu.transpiler.passes.loops.unroll import unroll_grid_stride_loops
+from rs2cu.transpiler.passes.loops.versioning import (
+    checks_in_loops,
+    remaining_overheads,
+    version_loops,
+)
+from rs2cu.transpiler.passes.scalar.address_propagation import propagate_addresses
+from rs2cu.transpiler.passes.scalar.dead_stores import coalesce_copies, eliminate_dead_stores
+from rs2cu.transpiler.passes.scalar.forward_substitution import (
+    substitute_calls,
+    substitute_temporaries,
+)
+from rs2cu.transpiler.passes.scalar.if_conversion import convert_ifs
+from rs2cu.transpiler.passes.scalar.inline import Inliner, inlining_thresholds
+from rs2cu.transpiler.passes.scalar.jump_threading import thread_jumps
 from rs2cu.transpiler.passes.scalar.propagate import propagate
-from rs2cu.transpiler.passes.scalar.simplify_cfg import tidy_branches
-from rs2cu.transpiler.passes.scalar.sroa import split_aggregates
-from rs2cu.transpiler.passes.utils.scopes import close_scopes
+from rs2cu.transpiler.passes.scalar.simplify_cfg import simplify_cfg
+from rs2cu.transpiler.passes.scalar.sroa import sroa
+from rs2cu.transpiler.passes.utils.scopes import insert_declarations
 from rs2cu.typemap.abi.signature import UNFIT, Signature
 
 _MAX_ROUNDS = 12
 _MAX_VARIANT = 40_000
-"""The `Usage.size` above which a kernel has no variants."""
+"""The `UseCounts.size` above which a kernel has no variants."""
 
 _MAX_DOUBLED = 6000
 """The size above which general code does not hold a variant beside its own body."""
@@ -62,20 +69,20 @@ def optimize(
     limits = _length_limits(kernels)
 
     def clean(function: ir.Function, body: Body) -> Body:
-        unit = _Unit(function, body, limits, verifying)
-        unit.settle()
+        unit = _FunctionPipeline(function, body, limits, verifying)
+        unit.simplify_to_fixpoint()
         return unit.body
 
-    optional = worth_inlining(lowered, for_launcher=waived is not None) if tuned else {}
+    optional = inlining_thresholds(lowered, for_launcher=waived is not None) if tuned else {}
     inliner = Inliner(lowered, clean, optional)
-    units: dict[ir.Function, _Unit] = {}
+    units: dict[ir.Function, _FunctionPipeline] = {}
     pending: list[ir.Function | ir.Global] = list(roots)
     seen = set(pending)
     while pending:
         item = pending.pop()
         if isinstance(item, ir.Function) and not item.optimized:
-            units[item] = _Unit(item, inliner.body_of(item), limits, verifying)
-            units[item].shape_loops()
+            units[item] = _FunctionPipeline(item, inliner.body_of(item), limits, verifying)
+            units[item].structure_loops()
             item.body = units[item].body
         pending += [named for named in walk.references(item) if named not in seen]
         seen.update(pending)
@@ -98,7 +105,7 @@ def optimize(
         unit.finish(summaries)
     for kernel in kernels:
         guard_local_atomics(kernel)
-        settle_parameters(kernel)
+        infer_qualifiers(kernel)
         if pointers := aligned.get(kernel.function):
             from rs2cu.transpiler.passes.bounds.alignment import promise_alignment
 
@@ -109,19 +116,19 @@ def optimize(
             kernel.signature.checks_in_loops = tuple(sorted(places))
 
 
-def inlined(function: ir.Function) -> Body:
+def inline_calls(function: ir.Function) -> Body:
     """The function's body in open form, with its calls inlined and its counted loops as `For`.
     Nothing changes in place."""
-    body = Inliner(walk.reachable_functions([function]), cleaned).body_of(function)
-    unit = _Unit(function, body, {}, verifying=False)
-    unit.recover_counters()
+    body = Inliner(walk.reachable_functions([function]), simplify_body).body_of(function)
+    unit = _FunctionPipeline(function, body, {}, verifying=False)
+    unit.recover_counted_loops()
     return unit.body
 
 
-def cleaned(function: ir.Function, body: Body) -> Body:
+def simplify_body(function: ir.Function, body: Body) -> Body:
     """An open body, after the passes that run between rounds of inlining."""
-    unit = _Unit(function, body, {}, verifying=False)
-    unit.settle()
+    unit = _FunctionPipeline(function, body, {}, verifying=False)
+    unit.simplify_to_fixpoint()
     return unit.body
 
 
@@ -136,7 +143,7 @@ def _length_limits(kernels: list[ir.Kernel]) -> dict[ir.Local, Range]:
     return limits
 
 
-class _Unit:
+class _FunctionPipeline:
     """One function's body on its way through the passes."""
 
     def __init__(
@@ -148,13 +155,13 @@ class _Unit:
         self._params = function.params
         self._limits = limits
         self._verifying = verifying
-        self._usage: Usage | None = None
+        self._usage: UseCounts | None = None
         self._verify("inline")
 
     @property
-    def usage(self) -> Usage:
+    def usage(self) -> UseCounts:
         if self._usage is None:
-            self._usage = Usage(self.body, self._params)
+            self._usage = UseCounts(self.body, self._params)
         return self._usage
 
     def _verify(self, stage: str) -> None:
@@ -165,7 +172,7 @@ class _Unit:
             view = ir.Function(
                 function.name, self._params, function.result, self.body, function.span
             )
-            verify(view, stage, scoped=stage == close_scopes.__name__)
+            verify(view, stage, scoped=stage == insert_declarations.__name__)
 
     def _run(self, transform: Callable[..., Body], *context: object) -> bool:
         """Returns whether the pass made a new body."""
@@ -179,46 +186,46 @@ class _Unit:
         self.body, self._usage = body, None
         self._verify(stage)
 
-    def settle(self) -> None:
+    def simplify_to_fixpoint(self) -> None:
         """Repeats the passes that open the way for one another, until the body stops changing."""
         size = None
         for _ in range(_MAX_ROUNDS):
             if self._function.inline == "always" and [*map(type, self.body)] in ([], [ir.Return]):
                 return
             # A closure's captures are addresses inside a struct that is itself behind an address.
-            while self._run(forward_addresses, self.usage) | self._run(
-                split_aggregates, self._params, self.usage
+            while self._run(propagate_addresses, self.usage) | self._run(
+                sroa, self._params, self.usage
             ):
                 size = None
             if size == (size := self.usage.size):
                 return
             self._run(propagate, self._params, self.usage, self._limits)
-            self._run(remove_dead_stores)
+            self._run(eliminate_dead_stores)
             usage = self.usage
-            self._run(fold_temporaries, usage)
-            self._run(thread_flags, usage.addressed)
-            self._run(tidy_branches, self._function)
-            self._run(form_selects, usage, True)
+            self._run(substitute_temporaries, usage)
+            self._run(thread_jumps, usage.addressed)
+            self._run(simplify_cfg, self._function)
+            self._run(convert_ifs, usage, True)
 
-    def recover_counters(self) -> None:
+    def recover_counted_loops(self) -> None:
         """This waits until a function is not going to be inlined, because an iterator's counter
         must first be a local of the function that holds the loop."""
         for _ in range(2):
             if any(type(stmt) in (ir.Loop, ir.For) for stmt in walk.statements(self.body)):
-                self._run(factor_exits)
+                self._run(sink_exit_stores)
                 before = self.usage.size
                 self._run(recover_for, self.usage)
                 if self.usage.size == before:
                     break
-                self.settle()
+                self.simplify_to_fixpoint()
 
-    def shape_loops(self) -> None:
-        self.recover_counters()
-        self._run(structure_searches, self.usage.addressed)
-        self._run(form_selects, self.usage, False)
-        self._run(fold_temporaries, self.usage)
-        self._run(coalesce, self._params, self.usage)
-        self._run(tidy_branches, self._function)
+    def structure_loops(self) -> None:
+        self.recover_counted_loops()
+        self._run(structure_early_exits, self.usage.addressed)
+        self._run(convert_ifs, self.usage, False)
+        self._run(substitute_temporaries, self.usage)
+        self._run(coalesce_copies, self._params, self.usage)
+        self._run(simplify_cfg, self._function)
 
     def assume(self, signature: Signature, waived: int) -> list[ir.Local]:
         """Becomes a variant for the launcher. Returns the pointers that are then aligned."""
@@ -230,10 +237,10 @@ class _Unit:
         dropped, aligned = variant.granted(waived)
         signature.assumptions = variant.assumptions()
         self._replace(variant.body(dropped), "assume")
-        self._run(remove_dead_stores)
+        self._run(eliminate_dead_stores)
         if variant.has_folded:
-            self.settle()
-            self.shape_loops()
+            self.simplify_to_fixpoint()
+            self.structure_loops()
         return aligned
 
     def tune(self, summaries: dict[ir.Function, effects.Summary]) -> None:
@@ -242,18 +249,25 @@ class _Unit:
             return
         plain, usage = self.body, self.usage
         self._run(version_loops, usage, summaries)
-        if self.tests_launch and usage.size <= _MAX_DOUBLED and (left := slow_places(self.body)):
+        if (
+            self.tests_launch
+            and usage.size <= _MAX_DOUBLED
+            and (left := remaining_overheads(self.body))
+        ):
             from rs2cu.transpiler.passes.bounds.kernel_versioning import version_kernel
 
             if body := version_kernel(self._function, plain, usage, left):
                 self._replace(body, version_kernel.__name__)
                 self._run(version_loops, self.usage, summaries)
-        self._run(unroll_strides, self.usage, summaries)
+        self._run(unroll_grid_stride_loops, self.usage, summaries)
         self._run(merge_checks, self.usage, summaries)
-        self._run(remove_dead_stores)
+        self._run(eliminate_dead_stores)
 
     def finish(self, summaries: dict[ir.Function, effects.Summary]) -> None:
-        self._run(fold_calls, self._params, self.usage, summaries)
+        self._run(substitute_calls, self._params, self.usage, summaries)
         self._run(recover_while)
-        self._run(close_scopes, self._params)
+        self._run(insert_declarations, self._params)
         self._function.body, self._function.optimized = self.body, True
+
+
+inlined, cleaned = inline_calls, simplify_body

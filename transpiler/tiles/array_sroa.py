@@ -10,7 +10,7 @@ from typing import Any
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.analysis.use_def import Usage, load
+from rs2cu.transpiler.passes.analysis.use_def import UseCounts, load
 from rs2cu.typemap import types as cu
 
 _MAX_LENGTH = 16
@@ -18,7 +18,7 @@ _MAX_LENGTH = 16
 
 def split_arrays(body: Body) -> Body:
     """Takes the open form. Returns `body` itself if there is nothing to do."""
-    usage = Usage(body)
+    usage = UseCounts(body)
     kept = set(usage.addressed)
     kept.update(s.target for s in walk.statements(body) if type(s) is ir.Call and s.target)
     for node in walk.all_nodes(body):

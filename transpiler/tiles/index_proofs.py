@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.analysis.use_def import Usage, loaded_local, written_local
+from rs2cu.transpiler.passes.analysis.use_def import UseCounts, loaded_local, written_local
 from rs2cu.transpiler.tiles import ops
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.tiles import Formula
@@ -28,7 +28,7 @@ class Assumptions:
     with its count, and stays empty unless `is_allowed`."""
 
     def __init__(self, body: Body, named: Mapping[ir.Local, str], is_allowed: bool) -> None:
-        usage = Usage(body)
+        usage = UseCounts(body)
         self.made: dict[tuple[Formula, Formula], None] = {}
         self._is_allowed = is_allowed
         self._named = {p: name for p, name in named.items() if not usage.writes[p]}

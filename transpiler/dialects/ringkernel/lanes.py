@@ -12,7 +12,7 @@ from rs2cu.transpiler.base.diagnostics import Note, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
-from rs2cu.transpiler.passes.pipeline import inlined
+from rs2cu.transpiler.passes.pipeline import inline_calls
 
 _WARP = 32
 _ALL_LANES = 0xFFFF_FFFF
@@ -49,7 +49,7 @@ class _Scan:
         self._spreads.update(zip(function.params, args, strict=False))
         self._callers = (*callers, function)
         self.result = _Spread.FIXED
-        self._body(inlined(function), parted)
+        self._body(inline_calls(function), parted)
 
     def _body(self, body: list[ir.Stmt], parted: Span | None) -> Span | None:
         """Returns the branch at which some lanes may have returned."""

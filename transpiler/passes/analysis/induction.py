@@ -6,22 +6,22 @@ from dataclasses import dataclass, field
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
-from rs2cu.transpiler.ir.simplify import mirrored, negate, same
+from rs2cu.transpiler.ir.simplify import compute, mirrored, negate, same
 from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.analysis.control_flow import find_exit_test
 from rs2cu.transpiler.passes.analysis.ranges import is_min
-from rs2cu.transpiler.passes.analysis.speculation import Ahead, compute
+from rs2cu.transpiler.passes.analysis.speculation import Speculator
 from rs2cu.transpiler.passes.analysis.use_def import load, loaded_local, written_local
-from rs2cu.transpiler.passes.loops.recover import head_of
 from rs2cu.typemap import types as cu
 
 
 @dataclass(slots=True)
-class Counter:
+class InductionVariable:
     """If `conditions` hold before the loop, `body` is entered only with `local` between `start`
     and `last`, a whole number of strides from `start`, and no step wraps or is clamped.
 
     `is_sole` says that nothing else is tested, and `is_exact` that the step is already known not to
-    overflow. Every expression is one that `Ahead` restated.
+    overflow. Every expression is one that `Speculator` restated.
     """
 
     local: ir.Local
@@ -46,16 +46,16 @@ class Counter:
         return compute("-" if self.rises else "+", self.bound, int(self.is_strict))
 
 
-def counter_of(loop: ir.Loop | ir.For, before: Ahead) -> Counter | None:
+def find_induction_variable(loop: ir.Loop | ir.For, before: Speculator) -> InductionVariable | None:
     """`before` stands just ahead of the loop."""
     if isinstance(loop, ir.For):
         condition, body = loop.condition, loop.body
-    elif (head := head_of(loop)) is not None:
+    elif (head := find_exit_test(loop)) is not None:
         condition, body = negate(head.leaves), head.rest
     else:
         return None
     inside = before.fork()
-    inside.forget([loop])
+    inside.invalidate([loop])
     tests = _conjuncts(condition)
     for test in tests:
         if type(test) is not ir.Binary or test.op not in ("<", "<=", ">", ">="):
@@ -66,13 +66,13 @@ def counter_of(loop: ir.Loop | ir.For, before: Ahead) -> Counter | None:
                 continue
             if isinstance(loop, ir.For):
                 step = loop.step if local is loop.variable else None
-                start = before.restate(loop.start)
+                start = before.speculate(loop.start)
             else:
-                step, start = only_update(loop.body, local), before.restate(load(local))
-            bound, kind = inside.restate(form.right), local.type
+                step, start = only_update(loop.body, local), before.speculate(load(local))
+            bound, kind = inside.speculate(form.right), local.type
             if step and start and bound and isinstance(kind, cu.Int) and kind.bits <= 64:
                 rises, is_strict = form.op[0] == "<", len(form.op) == 1
-                counter = Counter(
+                counter = InductionVariable(
                     local, kind, rises, start, bound, is_strict, step, body, len(tests) == 1
                 )
                 if _find_stride(counter, step, inside, isinstance(loop, ir.For)):
@@ -95,16 +95,18 @@ def _conjuncts(condition: ir.Expr) -> list[ir.Expr]:
     return [condition]
 
 
-def _find_stride(counter: Counter, step: ir.Expr, inside: Ahead, is_private: bool) -> bool:
+def _find_stride(
+    counter: InductionVariable, step: ir.Expr, inside: Speculator, is_private: bool
+) -> bool:
     """Fills in the stride and the conditions. `step_by` and `chunks` clamp their steps, which is
     looked through where nothing sees the counter after the loop."""
     if type(step) is ir.Select and is_private and counter.rises:
         for test in _conjuncts(step.condition):
             if type(test) is ir.Binary and test.op == "<=" and _is(test.left, counter):
-                limit = inside.restate(test.right)
+                limit = inside.speculate(test.right)
                 condition = limit and compute("<=", counter.last, limit)
             else:
-                condition = inside.restate(test)
+                condition = inside.speculate(test)
             if condition is None:
                 return False
             counter.conditions.append(condition)
@@ -116,10 +118,10 @@ def _find_stride(counter: Counter, step: ir.Expr, inside: Ahead, is_private: boo
         case ir.Apply(args=[full, ir.Binary(op="-", left=end, right=now)]) if is_min(amount):
             is_plain = counter.rises and counter.is_strict and not counter.type.signed
             if is_private and is_plain and _is(now, counter):
-                if not same(inside.restate(end), counter.bound):
+                if not same(inside.speculate(end), counter.bound):
                     return False
                 amount, counter.is_clamped = full, True
-    stride = inside.restate(amount)
+    stride = inside.speculate(amount)
     if stride is None:
         return False
     counter.stride = stride
@@ -130,11 +132,11 @@ def _find_stride(counter: Counter, step: ir.Expr, inside: Ahead, is_private: boo
     return True
 
 
-def _is(expr: ir.Expr, counter: Counter) -> bool:
+def _is(expr: ir.Expr, counter: InductionVariable) -> bool:
     return loaded_local(expr) is counter.local
 
 
-def _room(counter: Counter) -> list[ir.Expr]:
+def _room(counter: InductionVariable) -> list[ir.Expr]:
     """That the stride goes the right way, and that one more from `last` stays within the type."""
     type, stride = counter.type, counter.stride
     if counter.rises:

@@ -37,7 +37,7 @@ def slice_length_range(place: ir.Member) -> Range | None:
     return None
 
 
-def is_extreme(intrinsic: ir.Intrinsic) -> bool:
+def is_min_or_max(intrinsic: ir.Intrinsic) -> bool:
     return intrinsic.spelling in _EXTREMES
 
 

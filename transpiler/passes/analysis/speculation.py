@@ -6,19 +6,16 @@ no memory, divides only by harmless constants, and makes no promise about overfl
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import reduce
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
-from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.ir.simplify import literal, same, simplify
-from rs2cu.transpiler.passes.analysis.ranges import hardware_range, is_extreme
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.simplify import literal, simplify
+from rs2cu.transpiler.passes.analysis.ranges import hardware_range, is_min_or_max
 from rs2cu.transpiler.passes.analysis.use_def import written_local
 from rs2cu.typemap import types as cu
-
-Summaries = Mapping[ir.Function, effects.Summary]
 
 _MAX_NODES = 80
 
@@ -27,7 +24,7 @@ class _Unknown(Exception):
     pass
 
 
-class Ahead:
+class Speculator:
     """`values` has the locals that may have changed since the earlier point, each with what it
     holds now, or None if that cannot be said there."""
 
@@ -35,24 +32,24 @@ class Ahead:
         self.addressed = addressed
         self.values: dict[ir.Local, ir.Expr | None] = {}
 
-    def fork(self) -> Ahead:
-        other = Ahead(self.addressed)
+    def fork(self) -> Speculator:
+        other = Speculator(self.addressed)
         other.values = self.values.copy()
         return other
 
-    def forget(self, body: Sequence[ir.Stmt]) -> None:
+    def invalidate(self, body: Sequence[ir.Stmt]) -> None:
         for stmt in walk.statements(body):
             if (local := written_local(stmt)) is not None:
                 self.values[local] = None
 
-    def step(self, stmt: ir.Stmt) -> None:
+    def advance(self, stmt: ir.Stmt) -> None:
         """Moves the later point past `stmt`."""
         if type(stmt) is ir.Assign and type(stmt.place) is ir.Local:
-            self.values[stmt.place] = self.restate(stmt.value)
+            self.values[stmt.place] = self.speculate(stmt.value)
         else:
-            self.forget([stmt])
+            self.invalidate([stmt])
 
-    def restate(self, expr: ir.Expr) -> ir.Expr | None:
+    def speculate(self, expr: ir.Expr) -> ir.Expr | None:
         try:
             result: ir.Expr = self._node(expr)
         except _Unknown:
@@ -69,7 +66,7 @@ class Ahead:
                 if (literal(self._node(divisor)) or 0) <= 0:
                     raise _Unknown
             case ir.Apply(callee=ir.Intrinsic() as callee):
-                if hardware_range(callee) is None and not is_extreme(callee):
+                if hardware_range(callee) is None and not is_min_or_max(callee):
                     raise _Unknown
             case ir.Binary() | ir.Unary() | ir.Cast() | ir.Select():
                 pass
@@ -96,38 +93,3 @@ class Ahead:
         if value is None or place is not node.place:
             raise _Unknown
         return value
-
-
-def synchronizes(body: Sequence[ir.Stmt], summaries: Summaries) -> bool:
-    """Whether it may wait for other threads, which must then all be in the same copy of it."""
-    for stmt in walk.statements(body):
-        if type(stmt) is ir.Call:
-            callee = stmt.callee
-            if isinstance(callee, ir.Expr):
-                return True
-            known = callee if isinstance(callee, ir.Intrinsic) else summaries[callee]
-            if known.effect is ir.Effect.SYNC:
-                return True
-    return False
-
-
-def compute(op: str, left: ir.Expr, right: ir.Expr | int) -> ir.Expr:
-    """A wrapping operation or a comparison."""
-    other = ir.Const(left.type, right) if isinstance(right, int) else right
-    type = cu.BOOL if op in ir.COMPARISONS else left.type
-    result: ir.Expr = simplify(ir.Binary(type, op, left, other))
-    return result
-
-
-def cast(type: cu.CudaType, operand: ir.Expr) -> ir.Expr:
-    result: ir.Expr = simplify(ir.Cast(type, operand))
-    return result
-
-
-def all_of(conditions: Iterable[ir.Expr]) -> ir.Expr:
-    """Without short circuits, which would each be a branch."""
-    distinct: list[ir.Expr] = []
-    for condition in conditions:
-        if literal(condition) is not True and not any(same(condition, x) for x in distinct):
-            distinct.append(condition)
-    return reduce(lambda a, b: compute("&", a, b), distinct or [ir.Const(cu.BOOL, True)])

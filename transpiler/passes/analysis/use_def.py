@@ -10,7 +10,7 @@ from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
 
 
-class Usage:
+class UseCounts:
     """`reads` counts mentions in expressions. `writes` counts stores to a local or a part of it.
 
     A local is `addressed` if a pointer to it or into it is made. Only its own statements can
@@ -33,7 +33,7 @@ class Usage:
                 self.writes[local] += 1
                 if type(stmt) is ir.Assign:
                     pending.append(stmt.value)
-                    pending += indices(stmt.place)
+                    pending += array_indices(stmt.place)
                     continue
             pending += walk.evaluated(stmt)
         while pending:
@@ -64,7 +64,7 @@ def written_local(stmt: Any) -> ir.Local | None:
     return base if type(base) is ir.Local else None
 
 
-def indices(place: ir.Place) -> list[ir.Expr]:
+def array_indices(place: ir.Place) -> list[ir.Expr]:
     """The array indices between `place` and its root."""
     found = []
     while type(place) is ir.Member or type(place) is ir.Element:
@@ -110,7 +110,7 @@ def writes_memory(stmt: ir.Stmt, addressed: set[ir.Local]) -> bool:
     return written_local(stmt) in addressed
 
 
-def changes(body: Sequence[ir.Stmt], addressed: set[ir.Local]) -> tuple[set[ir.Local], bool]:
+def mod_set(body: Sequence[ir.Stmt], addressed: set[ir.Local]) -> tuple[set[ir.Local], bool]:
     """The locals that `body` stores to, and whether it may change memory."""
     written: set[ir.Local] = set()
     memory = False
@@ -126,3 +126,16 @@ def inherit_name(local: ir.Local, source: ir.Local) -> None:
     """Names `local` after `source`, if only that one has its name from the user."""
     if (source.is_user or source.user_named) and not (local.is_user or local.user_named):
         local.name, local.user_named = source.name, True
+
+
+def is_fixed_address(expr: ir.Expr) -> bool:
+    """Whether `expr` points to the same part of the same variable wherever it is evaluated."""
+    if type(expr) is not ir.AddressOf:
+        return False
+    place = expr.place
+    while type(place) is ir.Member or (type(place) is ir.Element and type(place.index) is ir.Const):
+        place = place.base
+    return type(place) is ir.Local or type(place) is ir.Global
+
+
+Usage = UseCounts

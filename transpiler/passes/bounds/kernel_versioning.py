@@ -14,17 +14,16 @@ from functools import reduce
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
-from rs2cu.transpiler.ir.simplify import simplify
+from rs2cu.transpiler.ir.simplify import all_of, cast, compute, simplify
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.analysis.speculation import all_of, cast, compute
-from rs2cu.transpiler.passes.analysis.use_def import Usage, load
+from rs2cu.transpiler.passes.analysis.use_def import UseCounts, load
 from rs2cu.transpiler.passes.bounds.atoms import LIMIT, Atoms, Derived, Input
 from rs2cu.transpiler.passes.bounds.obligations import Condition, strongest
 from rs2cu.transpiler.passes.bounds.polynomials import Poly
 from rs2cu.transpiler.passes.bounds.preconditions import mentioned
 from rs2cu.transpiler.passes.bounds.variant import Variant
-from rs2cu.transpiler.passes.loops.versioning import keep_rolled
-from rs2cu.transpiler.passes.utils.cloning import duplicate
+from rs2cu.transpiler.passes.loops.versioning import disable_unrolling
+from rs2cu.transpiler.passes.utils.cloning import clone
 from rs2cu.typemap import types as cu
 
 _MAX_CONDITIONS = 48
@@ -36,7 +35,7 @@ _Sized = tuple[ir.Expr, int]
 
 
 def version_kernel(
-    kernel: ir.Function, body: Body, usage: Usage, wanted: Collection[Span | ir.Label]
+    kernel: ir.Function, body: Body, usage: UseCounts, wanted: Collection[Span | ir.Label]
 ) -> Body | None:
     """None unless the variant is better at one of the checks or loops that are `wanted`."""
     variant = Variant(kernel.params, body, usage)
@@ -51,10 +50,10 @@ def version_kernel(
     for atom in sorted({*variant.inputs, *mentioned(variant.atoms, conditions)}, reverse=True):
         writer.define(atom)
     tests = [writer.condition(condition) for condition in conditions]
-    checked = duplicate(body, usage)
+    checked = clone(body, usage)
     for stmt in walk.statements(checked):
         if isinstance(stmt, ir.Loop | ir.For) and not stmt.label.is_fallback:
-            keep_rolled(stmt, usage)
+            disable_unrolling(stmt, usage)
             stmt.label.is_fallback = True
     test = all_of([*writer.limits, *tests])
     return [*writer.setup, ir.If(kernel.span, test, variant.body(dropped), checked)]

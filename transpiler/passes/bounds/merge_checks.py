@@ -13,18 +13,13 @@ from __future__ import annotations
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
-from rs2cu.transpiler.ir.simplify import negate
+from rs2cu.transpiler.ir.effects import Summaries, synchronizes
+from rs2cu.transpiler.ir.simplify import all_of, compute, negate
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.analysis.speculation import (
-    Ahead,
-    Summaries,
-    all_of,
-    compute,
-    synchronizes,
-)
-from rs2cu.transpiler.passes.analysis.use_def import Usage
-from rs2cu.transpiler.passes.utils import jumps
-from rs2cu.transpiler.passes.utils.cloning import duplicate
+from rs2cu.transpiler.passes.analysis.control_flow import outward_jumps
+from rs2cu.transpiler.passes.analysis.speculation import Speculator
+from rs2cu.transpiler.passes.analysis.use_def import UseCounts
+from rs2cu.transpiler.passes.utils.cloning import clone
 
 _MAX_STATEMENTS = 64
 """How far a stretch goes, counting nested statements."""
@@ -33,7 +28,7 @@ _PER_CHECK = 12
 """How many statements are worth copying for each check."""
 
 
-def merge_checks(body: Body, usage: Usage, summaries: Summaries) -> Body:
+def merge_checks(body: Body, usage: UseCounts, summaries: Summaries) -> Body:
     def block(stmts: Body) -> Body:
         out: Body = []
         merged: set[ir.Stmt] = set()
@@ -43,7 +38,7 @@ def merge_checks(body: Body, usage: Usage, summaries: Summaries) -> Body:
                 tests = _tests(rest, usage, summaries)
                 if len(tests) > 1 and stmt in tests:
                     stretch = rest[: rest.index(next(reversed(tests))) + 1]
-                    failing = [*duplicate(stretch, usage, goes_on=False), ir.Unreachable(stmt.span)]
+                    failing = [*clone(stretch, usage, may_exit=False), ir.Unreachable(stmt.span)]
                     out.append(ir.If(stmt.span, negate(all_of(tests.values())), failing, []))
                     merged.update(tests)
             if isinstance(stmt, ir.Loop | ir.For) and stmt.label.is_fallback:
@@ -55,10 +50,10 @@ def merge_checks(body: Body, usage: Usage, summaries: Summaries) -> Body:
     return block(body)
 
 
-def _tests(stmts: Body, usage: Usage, summaries: Summaries) -> dict[ir.Stmt, ir.Expr]:
+def _tests(stmts: Body, usage: UseCounts, summaries: Summaries) -> dict[ir.Stmt, ir.Expr]:
     """The checks that are sure to be reached unless something panics, as conditions at the top."""
     tests: dict[ir.Stmt, ir.Expr] = {}
-    ahead, count = Ahead(usage.addressed), 0
+    ahead, count = Speculator(usage.addressed), 0
     for stmt in stmts:
         for inner in walk.statements([stmt]):
             count += 1
@@ -66,11 +61,11 @@ def _tests(stmts: Body, usage: Usage, summaries: Summaries) -> dict[ir.Stmt, ir.
                 return tests
         if count > _PER_CHECK * (len(tests) + 1):
             break
-        if jumps.outward_jumps([stmt]) or synchronizes([stmt], summaries):
+        if outward_jumps([stmt]) or synchronizes([stmt], summaries):
             break
         if type(stmt) is ir.CheckIndex:
-            index, length = ahead.restate(stmt.index), ahead.restate(stmt.length)
+            index, length = ahead.speculate(stmt.index), ahead.speculate(stmt.length)
             if index and length:
                 tests[stmt] = compute("<", index, length)
-        ahead.step(stmt)
+        ahead.advance(stmt)
     return tests

@@ -15,6 +15,7 @@ from typing import Literal
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.analysis.control_flow import continues
 from rs2cu.transpiler.passes.analysis.use_def import (
     loaded_local,
     locals_in,
@@ -28,7 +29,6 @@ from rs2cu.transpiler.passes.bounds.obligations import FREE, Need, joint
 from rs2cu.transpiler.passes.bounds.polynomials import ONE, Poly
 from rs2cu.transpiler.passes.bounds.symbolic import WORDS, Evaluator, Findings, Known
 from rs2cu.transpiler.passes.bounds.upper_bounds import Facts
-from rs2cu.transpiler.passes.utils import jumps
 from rs2cu.typemap import types as cu
 
 _Course = Literal["steps", "rises", "falls", "shrinks", "toggles"]
@@ -228,7 +228,7 @@ class Flow(Evaluator):
         for local in stores:
             self.store(local, None)
         turns, hypotheses = self.atoms.fresh(None), {}
-        each_turn = {loop, *(() if jumps.continues(loop.body, loop.label) else loop.body)}
+        each_turn = {loop, *(() if continues(loop.body, loop.label) else loop.body)}
         for local, start in starts.items():
             if type(start) is not Value or local.type not in WORDS:
                 continue

@@ -16,9 +16,8 @@ from typing import Any
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
-from rs2cu.transpiler.ir.simplify import literal, simplify
+from rs2cu.transpiler.ir.simplify import cast, literal, simplify
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.analysis import speculation
 from rs2cu.transpiler.passes.analysis.use_def import load, loaded_local, written_local
 from rs2cu.transpiler.passes.bounds.atoms import Atoms
 from rs2cu.transpiler.passes.bounds.integers import Value
@@ -214,4 +213,4 @@ def _cast(type: cu.CudaType, expr: ir.Expr) -> ir.Expr:
     is_return = type in (cu.I32, cu.U32) and expr.type in WORDS
     if is_return and isinstance(expr, ir.Cast) and expr.operand.type is type:
         return expr.operand
-    return speculation.cast(type, expr)
+    return cast(type, expr)

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.simplify import literal
-from rs2cu.transpiler.passes.analysis.ranges import hardware_range, is_extreme, is_min
+from rs2cu.transpiler.passes.analysis.ranges import hardware_range, is_min, is_min_or_max
 from rs2cu.transpiler.passes.bounds import conditions
 from rs2cu.transpiler.passes.bounds.atoms import Atoms, Input
 from rs2cu.transpiler.passes.bounds.conditions import Both, Comparison, Proof, Test
@@ -125,7 +125,7 @@ class Evaluator(Integers):
             case ir.Apply(callee=ir.Intrinsic() as callee, type=cu.Int() as kind) if kind in WORDS:
                 if hardware_range(callee) is not None:
                     return Value(self._hardware[callee.spelling], natural=True)
-                if is_extreme(callee):
+                if is_min_or_max(callee):
                     left, right = map(self.integer, node.args)
                     found = self.extreme(is_min(node), left, right, kind)
                     return found and (self._note(node, found[0], cu.I32) if found[1] else found[0])

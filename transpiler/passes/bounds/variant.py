@@ -21,10 +21,11 @@ from typing import Any
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.simplify import compute
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.analysis.induction import counter_of
-from rs2cu.transpiler.passes.analysis.speculation import Ahead, compute
-from rs2cu.transpiler.passes.analysis.use_def import Usage, load
+from rs2cu.transpiler.passes.analysis.induction import find_induction_variable
+from rs2cu.transpiler.passes.analysis.speculation import Speculator
+from rs2cu.transpiler.passes.analysis.use_def import UseCounts, load
 from rs2cu.transpiler.passes.bounds import inputs, preconditions
 from rs2cu.transpiler.passes.bounds.alignment import worth_aligning
 from rs2cu.transpiler.passes.bounds.atoms import Atoms, Input
@@ -40,7 +41,7 @@ class Variant:
     """`claims` has the statements that go with each claim. `inputs` are the atoms that must be
     from 0 to `LIMIT`. If it is not `sound`, nothing else counts."""
 
-    def __init__(self, params: list[ir.Local], body: Body, usage: Usage) -> None:
+    def __init__(self, params: list[ir.Local], body: Body, usage: UseCounts) -> None:
         self._params = params
         self._body = _unshared(body, usage)
         flow = self._walk(usage, ())
@@ -69,7 +70,7 @@ class Variant:
         wide = worth_aligning(findings.accesses, flow.hardware("threadIdx.x").top)
         self.aligned = [param for param in params if param in wide and usage.writes[param] == 1]
 
-    def _walk(self, usage: Usage, doubted: Collection[tuple[ir.Label, ir.Local]]) -> Flow:
+    def _walk(self, usage: UseCounts, doubted: Collection[tuple[ir.Label, ir.Local]]) -> Flow:
         flow = Flow(Atoms(), inputs.dimensions(), usage.addressed, doubted)
         for slot, param in enumerate(self._params):
             flow.store(param, inputs.parameter(flow.atoms, param, slot))
@@ -129,7 +130,7 @@ class Variant:
         return any(map(holds, condition))
 
 
-def _unshared(body: Body, usage: Usage) -> Body:
+def _unshared(body: Body, usage: UseCounts) -> Body:
     """A copy in which each node stands in one place, so that findings can be kept by node."""
 
     def node(old: Any) -> Any:
@@ -143,12 +144,14 @@ def _unshared(body: Body, usage: Usage) -> Body:
     return block(body)
 
 
-def _one_stride(loop: ir.For, usage: Usage) -> ir.For:
+def _one_stride(loop: ir.For, usage: UseCounts) -> ir.For:
     """A step that stops at the loop's end may as well stop at the end of its type, where the
     launcher can tell that it never gets."""
     if type(loop.step) is not ir.Binary or type(loop.step.right) is not ir.Apply:
         return loop
-    counter = counter_of(replace(loop, start=load(loop.variable)), Ahead(usage.addressed))
+    counter = find_induction_variable(
+        replace(loop, start=load(loop.variable)), Speculator(usage.addressed)
+    )
     if counter is None or not counter.is_clamped:
         return loop
     now, most = load(counter.local), ir.Const(counter.type, counter.type.max)

@@ -22,7 +22,7 @@ from rs2cu.typemap.abi.signature import Parameter
 _Callee = ir.Function | ir.Intrinsic | ir.Expr
 
 
-def settle_parameters(kernel: ir.Kernel) -> None:
+def infer_qualifiers(kernel: ir.Kernel) -> None:
     items = walk.reachable([kernel.function])
     functions = [item for item in items if isinstance(item, ir.Function)]
     summaries = effects.summarize([kernel.function])

@@ -12,9 +12,8 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.ir.simplify import literal, substitute, zero
-from rs2cu.transpiler.passes.analysis.induction import Counter
-from rs2cu.transpiler.passes.analysis.speculation import cast, compute
+from rs2cu.transpiler.ir.simplify import cast, compute, literal, substitute, zero
+from rs2cu.transpiler.passes.analysis.induction import InductionVariable
 from rs2cu.transpiler.passes.analysis.use_def import load, loaded_local, locals_in
 from rs2cu.typemap import types as cu
 
@@ -51,13 +50,13 @@ class Progress:
     def reach(self, symbol: ir.Local) -> ir.Expr:
         return self._reach[symbol]
 
-    def value_of(self, counter: Counter, symbol: ir.Local) -> ir.Expr:
+    def value_of(self, counter: InductionVariable, symbol: ir.Local) -> ir.Expr:
         """What the counter holds as the body begins."""
         value = compute(counter.sign, counter.start, load(symbol))
         self._unwrapped.add(value)
         return value
 
-    def new_symbol(self, counter: Counter, type: cu.Int) -> ir.Local:
+    def new_symbol(self, counter: InductionVariable, type: cu.Int) -> ir.Local:
         ends = (counter.last, counter.start) if counter.rises else (counter.start, counter.last)
         reach = _widened(compute("-", *ends))
         if isinstance(counter.stride, ir.Const) and (stride := int(counter.stride.value)) > 1:

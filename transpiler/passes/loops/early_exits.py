@@ -15,16 +15,16 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.simplify import negate
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.analysis.use_def import Usage, load, loaded_local
-from rs2cu.transpiler.passes.scalar.address_propagation import is_fixed_address
+from rs2cu.transpiler.passes.analysis.control_flow import leaves_loop, lists_breaking, outward_jumps
+from rs2cu.transpiler.passes.analysis.use_def import UseCounts, is_fixed_address, load, loaded_local
 from rs2cu.transpiler.passes.utils import jumps
 from rs2cu.typemap import types as cu
 
 
-def structure_searches(body: Body, addressed: set[ir.Local]) -> Body:
+def structure_early_exits(body: Body, addressed: set[ir.Local]) -> Body:
     out: Body = []
     for stmt in body:
-        stmt = walk.map_blocks(stmt, lambda inner: structure_searches(inner, addressed))
+        stmt = walk.map_blocks(stmt, lambda inner: structure_early_exits(inner, addressed))
         if type(stmt) is ir.Block:
             inner = _within(stmt.body, stmt.label, addressed)
             if not walk.breaks_to(inner, stmt.label):
@@ -44,7 +44,7 @@ def _within(body: Body, label: ir.Label, addressed: set[ir.Local]) -> Body:
             return before
         if type(stmt) is ir.If and not rest:
             return [*before, walk.map_blocks(stmt, lambda arm: _within(arm, label, addressed))]
-        if not isinstance(stmt, ir.Loop | ir.For) or jumps.leaves_loop(stmt.body, label):
+        if not isinstance(stmt, ir.Loop | ir.For) or leaves_loop(stmt.body, label):
             break
         rest = _within(rest, label, addressed)
         if _can_go_first(rest, stmt, label, addressed):
@@ -73,11 +73,11 @@ def _can_go_first(
     rest: Body, loop: ir.Loop | ir.For, label: ir.Label, addressed: set[ir.Local]
 ) -> bool:
     """Whether `rest` only stores defaults, which the loop replaces exactly when it skips them."""
-    if any(jump.label is not label for jump in jumps.outward_jumps([loop])):
+    if any(jump.label is not label for jump in outward_jumps([loop])):
         return not rest
-    usage = Usage([loop])
+    usage = UseCounts([loop])
     results = []
-    for inner in jumps.lists_breaking(loop.body, label):
+    for inner in lists_breaking(loop.body, label):
         stored = []
         for stmt in reversed(inner[:-1]):
             if type(stmt) is not ir.Assign:

@@ -16,10 +16,9 @@ from typing import Any
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
-from rs2cu.transpiler.ir.simplify import same
+from rs2cu.transpiler.ir.simplify import cast, compute, same
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.analysis.induction import Counter
-from rs2cu.transpiler.passes.analysis.speculation import cast, compute
+from rs2cu.transpiler.passes.analysis.induction import InductionVariable
 from rs2cu.transpiler.passes.analysis.use_def import load
 from rs2cu.transpiler.passes.loops.affine_bounds import Progress
 from rs2cu.typemap import types as cu
@@ -40,7 +39,7 @@ class Narrowing:
         self._indices: dict[ir.Stmt, dict[ir.Expr, ir.Expr]] = {}
         self._held: list[tuple[ir.Expr, ir.Local]] = []
 
-    def add_loop(self, loop: ir.For, counter: Counter, symbol: ir.Local) -> None:
+    def add_loop(self, loop: ir.For, counter: InductionVariable, symbol: ir.Local) -> None:
         stride = counter.stride
         if not (counter.is_sole and type(stride) is ir.Const and 0 < stride.value < _SMALL):
             return

@@ -11,49 +11,32 @@ A loop that the user wrote with a counter of their own stays a `while`.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import takewhile
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
-from rs2cu.transpiler.ir.simplify import either, literal, mirrored, negate, substitute
+from rs2cu.transpiler.ir.simplify import literal, mirrored, negate, substitute
 from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.analysis.control_flow import (
+    ExitTest,
+    continues,
+    find_exit_test,
+    leaves_loop,
+    lists_breaking,
+    same_statements,
+)
 from rs2cu.transpiler.passes.analysis.use_def import (
-    Usage,
+    UseCounts,
     inherit_name,
     load,
     loaded_local,
     locals_in,
     reads_memory,
 )
-from rs2cu.transpiler.passes.scalar.dead_stores import rename
 from rs2cu.transpiler.passes.utils import jumps
+from rs2cu.transpiler.passes.utils.cloning import rename_locals
 from rs2cu.typemap import types as cu
-
-
-@dataclass(slots=True)
-class Head:
-    """A loop that starts `if leaves { leaving }`, and goes on with `rest`."""
-
-    leaves: ir.Expr
-    leaving: Body
-    rest: Body
-
-
-def head_of(loop: ir.Loop) -> Head | None:
-    first = loop.body[0] if loop.body else None
-    if type(first) is not ir.If or walk.falls_through(first.then):
-        return None
-    if jumps.continues(first.then, loop.label):
-        return None
-    head = Head(first.condition, first.then, first.otherwise + loop.body[1:])
-    # Conditions from one place in the source are those of an iterator, as with `zip`.
-    while head.rest and type(second := head.rest[0]) is ir.If and second.span is first.span:
-        if not jumps.same_statements(second.then, first.then):
-            break
-        head.leaves = either(head.leaves, second.condition)
-        head.rest = second.otherwise + head.rest[1:]
-    return head
 
 
 def _then_leaving(loop: ir.For, leaving: Body) -> Body:
@@ -67,7 +50,7 @@ def _then_leaving(loop: ir.For, leaving: Body) -> Body:
     return [ir.Block(loop.span, after, body)]
 
 
-def factor_exits(body: Body) -> Body:
+def sink_exit_stores(body: Body) -> Body:
     """Moves a store that comes before each of a loop's breaks to after the loop."""
 
     def without(stmts: Body, dropped: list[ir.Stmt]) -> Body:
@@ -76,14 +59,14 @@ def factor_exits(body: Body) -> Body:
 
     out: Body = []
     for stmt in body:
-        stmt = walk.map_blocks(stmt, factor_exits)
+        stmt = walk.map_blocks(stmt, sink_exit_stores)
         after: Body = []
         # A store inside an inner loop may read that loop's variable.
-        while type(stmt) is ir.Loop and not jumps.leaves_loop(stmt.body, stmt.label):
-            ends = [inner[-2:-1] for inner in jumps.lists_breaking(stmt.body, stmt.label)]
+        while type(stmt) is ir.Loop and not leaves_loop(stmt.body, stmt.label):
+            ends = [inner[-2:-1] for inner in lists_breaking(stmt.body, stmt.label)]
             if not ends or not ends[0] or type(ends[0][0]) is not ir.Assign:
                 break
-            if not all(jumps.same_statements(ends[0], end) for end in ends):
+            if not all(same_statements(ends[0], end) for end in ends):
                 break
             after[:0] = ends[0]
             stmt = replace(stmt, body=without(stmt.body, [end[0] for end in ends]))
@@ -96,7 +79,7 @@ def recover_while(body: Body) -> Body:
     out: Body = []
     for stmt in body:
         stmt = walk.map_blocks(stmt, recover_while)
-        head = head_of(stmt) if type(stmt) is ir.Loop else None
+        head = find_exit_test(stmt) if type(stmt) is ir.Loop else None
         if type(stmt) is ir.Loop and head is not None:
             last = head.leaving[-1]
             breaks = type(last) is ir.Break and last.label is stmt.label
@@ -108,26 +91,26 @@ def recover_while(body: Body) -> Body:
     return out
 
 
-def recover_for(body: Body, usage: Usage) -> Body:
+def recover_for(body: Body, usage: UseCounts) -> Body:
     return _Recovery(body, usage).block(body, None)
 
 
 class _Recovery:
-    def __init__(self, body: Body, usage: Usage) -> None:
+    def __init__(self, body: Body, usage: UseCounts) -> None:
         self._usage = usage
         self._starts: dict[ir.Place, ir.Expr] = {}
         for stmt in walk.statements(body):
             if type(stmt) is ir.Assign and literal(stmt.value) is not None:
                 self._starts.setdefault(stmt.place, stmt.value)
 
-    def block(self, body: Body, enclosing: Usage | None) -> Body:
+    def block(self, body: Body, enclosing: UseCounts | None) -> Body:
         """`enclosing` describes the body of the nearest loop around this one."""
         out: Body = []
         for stmt in body:
             if not isinstance(stmt, ir.Loop | ir.For):
                 out.append(walk.map_blocks(stmt, lambda inner: self.block(inner, enclosing)))
                 continue
-            inside = Usage(stmt.body)
+            inside = UseCounts(stmt.body)
             stmt = replace(stmt, body=self.block(stmt.body, inside))
             if type(stmt) is ir.For:
                 out.append(self._named(stmt, inside))
@@ -138,7 +121,7 @@ class _Recovery:
                 out += self._counted(stmt, inside, enclosing) or [stmt]
         return out
 
-    def _named(self, loop: ir.For, inside: Usage) -> ir.Stmt:
+    def _named(self, loop: ir.For, inside: UseCounts) -> ir.Stmt:
         """Makes the user's copy of a loop's counter the counter itself."""
         usage, counter = self._usage, loop.variable
         if counter.is_user or counter in usage.addressed:
@@ -149,10 +132,10 @@ class _Recovery:
                 if type(copy) is not ir.Local or not copy.is_user or copy in usage.addressed:
                     continue
                 if usage.writes[copy] == 1 and usage.reads[copy] == inside.reads[copy]:
-                    return rename([replace(loop, variable=copy)], {counter: copy})[0]
+                    return rename_locals([replace(loop, variable=copy)], {counter: copy})[0]
         return loop
 
-    def _is_private(self, local: ir.Local, inside: Usage, enclosing: Usage | None) -> bool:
+    def _is_private(self, local: ir.Local, inside: UseCounts, enclosing: UseCounts | None) -> bool:
         """Whether only this run of the loop sees what the loop's one store puts in `local`."""
         usage = self._usage
         return (
@@ -163,13 +146,13 @@ class _Recovery:
             and (enclosing is None or enclosing.writes[local] == usage.writes[local])
         )
 
-    def _test_first(self, loop: ir.Loop, inside: Usage) -> ir.Loop:
+    def _test_first(self, loop: ir.Loop, inside: UseCounts) -> ir.Loop:
         """Moves the copies that a loop starts with behind its test, which does not read them."""
         copies = list(takewhile(lambda stmt: type(stmt) is ir.Assign, loop.body))
         test = loop.body[len(copies) : len(copies) + 1]
         if not copies or not test or type(test[0]) is not ir.If or test[0].otherwise:
             return loop
-        tested, usage = Usage(test), self._usage
+        tested, usage = UseCounts(test), self._usage
         for stmt in copies:
             assert type(stmt) is ir.Assign
             local = stmt.place
@@ -181,14 +164,16 @@ class _Recovery:
             return loop
         return replace(loop, body=test + copies + loop.body[len(copies) + 1 :])
 
-    def _stop_at_end(self, loop: ir.Loop, inside: Usage, enclosing: Usage | None) -> ir.Loop | None:
+    def _stop_at_end(
+        self, loop: ir.Loop, inside: UseCounts, enclosing: UseCounts | None
+    ) -> ir.Loop | None:
         """An inclusive range cannot step past its type's maximum, so it sets a flag instead:
 
             loop { if done || c { break }; if room { i = i + 1 } else { done = true }; body }
 
         becomes `loop { if c { break }; body; if !room { break }; i = i + 1 }`.
         """
-        head = head_of(loop)
+        head = find_exit_test(loop)
         if head is None or not jumps.is_small(head.leaving):
             return None
         # Nothing but the flag ends `(0..=n).rev()`.
@@ -206,14 +191,14 @@ class _Recovery:
                 ) if tested is done:
                     start = self._starts.get(done)
                     starts_clear = start and not literal(start) and self._usage.writes[done] == 2
-                    later = Usage(head.rest[index + 1 :])
+                    later = UseCounts(head.rest[index + 1 :])
                     inputs = choice.condition, step.value
                     if not (
                         starts_clear
                         and inside.reads[done] == 1
                         and self._is_private(done, inside, enclosing)
                         and self._is_private(counter, inside, enclosing)
-                        and not (later.reads[counter] or Usage(head.leaving).reads[counter])
+                        and not (later.reads[counter] or UseCounts(head.leaving).reads[counter])
                         and not any(later.writes[local] for local in locals_in(*inputs))
                         and not any(reads_memory(expr, self._usage.addressed) for expr in inputs)
                     ):
@@ -233,10 +218,10 @@ class _Recovery:
         return None
 
     def _steps(
-        self, loop: ir.Loop, head: Head, inside: Usage, enclosing: Usage | None
+        self, loop: ir.Loop, head: ExitTest, inside: UseCounts, enclosing: UseCounts | None
     ) -> dict[ir.Local, ir.Assign]:
         """Counters that move once each time round, and that nothing sees after the loop."""
-        usage, leaving = self._usage, Usage(head.leaving)
+        usage, leaving = self._usage, UseCounts(head.leaving)
         steps = {}
         for stmt in head.rest:
             if type(stmt) is ir.Assign and type(local := stmt.place) is ir.Local:
@@ -250,12 +235,14 @@ class _Recovery:
                     and not reads_memory(stmt.value, usage.addressed)
                 ):
                     steps[local] = stmt
-            elif jumps.continues([stmt], loop.label):
+            elif continues([stmt], loop.label):
                 break
         return steps
 
-    def _counted(self, loop: ir.Loop, inside: Usage, enclosing: Usage | None) -> Body | None:
-        head = head_of(loop)
+    def _counted(
+        self, loop: ir.Loop, inside: UseCounts, enclosing: UseCounts | None
+    ) -> Body | None:
+        head = find_exit_test(loop)
         if head is None:
             return None
         steps = self._steps(loop, head, inside, enclosing)

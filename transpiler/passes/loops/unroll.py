@@ -18,18 +18,13 @@ from dataclasses import replace
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
-from rs2cu.transpiler.ir.effects import Summary, in_memory
+from rs2cu.transpiler.ir.effects import Summaries, Summary, in_memory, synchronizes
+from rs2cu.transpiler.ir.simplify import all_of, compute
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.analysis.induction import Counter, counter_of
-from rs2cu.transpiler.passes.analysis.speculation import (
-    Ahead,
-    Summaries,
-    all_of,
-    compute,
-    synchronizes,
-)
-from rs2cu.transpiler.passes.analysis.use_def import Usage, load
-from rs2cu.transpiler.passes.utils.cloning import duplicate
+from rs2cu.transpiler.passes.analysis.induction import InductionVariable, find_induction_variable
+from rs2cu.transpiler.passes.analysis.speculation import Speculator
+from rs2cu.transpiler.passes.analysis.use_def import UseCounts, load
+from rs2cu.transpiler.passes.utils.cloning import clone
 from rs2cu.typemap import types as cu
 
 _TIMES = 4
@@ -37,7 +32,7 @@ _MAX_SIZE = 100
 _STRAIGHT = (ir.Assign, ir.Call, ir.If)
 
 
-def unroll_strides(body: Body, usage: Usage, summaries: Summaries) -> Body:
+def unroll_grid_stride_loops(body: Body, usage: UseCounts, summaries: Summaries) -> Body:
     def block(stmts: Body) -> Body:
         out: Body = []
         for stmt in stmts:
@@ -54,12 +49,14 @@ def unroll_strides(body: Body, usage: Usage, summaries: Summaries) -> Body:
     return block(body)
 
 
-def _strided(loop: ir.Loop | ir.For, usage: Usage, summaries: Summaries) -> Counter | None:
+def _strided(
+    loop: ir.Loop | ir.For, usage: UseCounts, summaries: Summaries
+) -> InductionVariable | None:
     if loop.unroll is not None or any(
         isinstance(stmt, ir.Loop | ir.For) for stmt in walk.statements(loop.body)
     ):
         return None
-    counter = counter_of(loop, Ahead(usage.addressed))
+    counter = find_induction_variable(loop, Speculator(usage.addressed))
     if counter is None or not (counter.rises and counter.is_strict and counter.is_sole):
         return None
     if type(counter.stride) is ir.Const and (
@@ -80,12 +77,12 @@ def _strided(loop: ir.Loop | ir.For, usage: Usage, summaries: Summaries) -> Coun
     ]
     if any(summaries[each] != Summary(summaries[each].effect) for each in called):
         return None
-    size = sum(Usage(each.body).size for each in walk.reachable_functions(called))
+    size = sum(UseCounts(each.body).size for each in walk.reachable_functions(called))
     loads = any(type(node) is ir.Load and in_memory(node.place) for node in walk.all_nodes(body))
-    return counter if loads and size + Usage(body).size <= _MAX_SIZE else None
+    return counter if loads and size + UseCounts(body).size <= _MAX_SIZE else None
 
 
-def _unrolled(loop: ir.Loop | ir.For, counter: Counter, usage: Usage) -> Body:
+def _unrolled(loop: ir.Loop | ir.For, counter: InductionVariable, usage: UseCounts) -> Body:
     span, type, stride = loop.span, counter.type, counter.stride
     lowest, lead = ir.Const(type, type.min), compute("*", stride, _TIMES - 1)
     fits = [
@@ -102,7 +99,7 @@ def _unrolled(loop: ir.Loop | ir.For, counter: Counter, usage: Usage) -> Body:
         moving = ir.Local(type, "next")
         setup.append(ir.Assign(span, moving, loop.start))
         for _ in range(_TIMES):
-            [copy] = duplicate([loop], usage)
+            [copy] = clone([loop], usage)
             assert isinstance(copy, ir.For)
             step = ir.Assign(span, moving, ir.Binary(type, "+", load(moving), stride, exact=True))
             turns += [ir.Assign(span, copy.variable, load(moving)), *copy.body, step]
@@ -110,7 +107,7 @@ def _unrolled(loop: ir.Loop | ir.For, counter: Counter, usage: Usage) -> Body:
     else:
         moving = counter.local
         for _ in range(_TIMES):
-            turns += duplicate(counter.body, usage)
+            turns += clone(counter.body, usage)
     label = ir.Label()
     leave = ir.If(span, compute(">=", load(moving), load(end)), [ir.Break(span, label)], [])
     return [*setup, ir.Loop(span, label, [leave, *turns], None, 1), replace(loop, unroll=1)]

@@ -17,18 +17,18 @@ from dataclasses import dataclass, replace
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
-from rs2cu.transpiler.ir.simplify import literal, same
+from rs2cu.transpiler.ir.effects import Summaries, panics, synchronizes
+from rs2cu.transpiler.ir.simplify import all_of, compute, literal, same
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.analysis.induction import Counter, counter_of, only_update
-from rs2cu.transpiler.passes.analysis.speculation import (
-    Ahead,
-    Summaries,
-    all_of,
-    compute,
-    synchronizes,
+from rs2cu.transpiler.passes.analysis.control_flow import continues
+from rs2cu.transpiler.passes.analysis.induction import (
+    InductionVariable,
+    find_induction_variable,
+    only_update,
 )
+from rs2cu.transpiler.passes.analysis.speculation import Speculator
 from rs2cu.transpiler.passes.analysis.use_def import (
-    Usage,
+    UseCounts,
     load,
     loaded_local,
     locals_in,
@@ -36,9 +36,7 @@ from rs2cu.transpiler.passes.analysis.use_def import (
 )
 from rs2cu.transpiler.passes.loops.affine_bounds import Progress
 from rs2cu.transpiler.passes.loops.narrow_indices import Narrowing
-from rs2cu.transpiler.passes.scalar.inline import panics
-from rs2cu.transpiler.passes.utils import jumps
-from rs2cu.transpiler.passes.utils.cloning import duplicate
+from rs2cu.transpiler.passes.utils.cloning import clone
 from rs2cu.typemap import types as cu
 
 _MAX_SIZE = 1500
@@ -53,7 +51,7 @@ class _Proof:
     in_branch: bool
 
 
-def version_loops(body: Body, usage: Usage, summaries: Summaries) -> Body:
+def version_loops(body: Body, usage: UseCounts, summaries: Summaries) -> Body:
     def block(stmts: Body) -> Body:
         out: Body = []
         for stmt in stmts:
@@ -74,7 +72,7 @@ def version_loops(body: Body, usage: Usage, summaries: Summaries) -> Body:
         if not _is_candidate(stmt, summaries):
             return walk.map_blocks(stmt, block)
         nest = _Nest()
-        counter = nest.loop(stmt, Ahead(usage.addressed), in_branch=False)
+        counter = nest.loop(stmt, Speculator(usage.addressed), in_branch=False)
         # A branch often keeps an index in bounds, and then the test of all of them would fail.
         proofs = ([each for each in nest.proofs if not each.in_branch] or nest.proofs)[:_MAX_CHECKS]
         if counter is None or not proofs:
@@ -87,11 +85,11 @@ def version_loops(body: Body, usage: Usage, summaries: Summaries) -> Body:
         [fast] = narrowing.rewrite([stmt], {proof.check for proof in proofs})
         if type(fast) is ir.For and fast.variable is counter.local and counter.is_clamped:
             fast.step = ir.Binary(counter.type, "+", load(counter.local), counter.stride, True)
-        [checked] = duplicate([stmt], usage)
+        [checked] = clone([stmt], usage)
         assert isinstance(checked, ir.Loop | ir.For)
         checked.label.is_fallback = True
         if not proofs[0].in_branch:
-            keep_rolled(checked, usage)
+            disable_unrolling(checked, usage)
         unchecked = [*narrowing.setup, walk.map_blocks(fast, block)]
         return ir.If(stmt.span, test, unchecked, [checked])
 
@@ -124,7 +122,7 @@ def checks_in_loops(kernel: ir.Function) -> list[Span]:
     return found
 
 
-def slow_places(body: Body, in_loop: bool = False) -> set[Span | ir.Label]:
+def remaining_overheads(body: Body, in_loop: bool = False) -> set[Span | ir.Label]:
     """Where `version_loops` falls short: the panics that it left in loops, those that it took from
     behind a branch, so that its test fails for the threads which that branch keeps in bounds, and
     the innermost loops over memory that do not count in an `i32`."""
@@ -133,9 +131,9 @@ def slow_places(body: Body, in_loop: bool = False) -> set[Span | ir.Label]:
         if in_loop and panics(stmt):
             found.add(stmt.span)
         if not isinstance(stmt, ir.Loop | ir.For):
-            found.update(*(slow_places(inner, in_loop) for inner in walk.blocks(stmt)))
+            found.update(*(remaining_overheads(inner, in_loop) for inner in walk.blocks(stmt)))
         elif not (stmt.label.is_fallback and stmt.unroll == 1):
-            found |= slow_places(stmt.body, in_loop=True)
+            found |= remaining_overheads(stmt.body, in_loop=True)
             if not stmt.label.is_fallback and _counts_slowly(stmt):
                 found.add(stmt.label)
     return found
@@ -154,12 +152,12 @@ def _counts_slowly(loop: ir.Loop | ir.For) -> bool:
 def _is_candidate(loop: ir.Loop | ir.For, summaries: Summaries) -> bool:
     return (
         any(type(stmt) is ir.CheckIndex for stmt in walk.statements(loop.body))
-        and Usage([loop]).size <= _MAX_SIZE
+        and UseCounts([loop]).size <= _MAX_SIZE
         and not synchronizes(loop.body, summaries)
     )
 
 
-def keep_rolled(fresh: ir.Stmt, usage: Usage) -> None:
+def disable_unrolling(fresh: ir.Stmt, usage: UseCounts) -> None:
     """Saves on code that seldom runs. But an array stays in registers only if every loop over it
     is unrolled."""
     if usage.addressed or any(
@@ -178,7 +176,7 @@ class _Nest:
     def __init__(self) -> None:
         self.proofs: list[_Proof] = []
         self._progress = Progress()
-        self._loops: list[tuple[ir.For, Counter, ir.Local]] = []
+        self._loops: list[tuple[ir.For, InductionVariable, ir.Local]] = []
         self._accesses: list[tuple[ir.Stmt, ir.Expr, ir.Expr]] = []
 
     def narrowing(self, nest: ir.Stmt, proofs: list[_Proof]) -> Narrowing:
@@ -192,10 +190,12 @@ class _Nest:
                 narrowing.add_index(stmt, written, restated)
         return narrowing
 
-    def loop(self, loop: ir.Loop | ir.For, before: Ahead, in_branch: bool) -> Counter | None:
-        counter = counter_of(loop, before)
+    def loop(
+        self, loop: ir.Loop | ir.For, before: Speculator, in_branch: bool
+    ) -> InductionVariable | None:
+        counter = find_induction_variable(loop, before)
         inside = before.fork()
-        inside.forget([loop])
+        inside.invalidate([loop])
         if counter is None or not self._progress.is_fixed(
             counter.start, counter.bound, counter.stride, *counter.conditions
         ):
@@ -211,7 +211,11 @@ class _Nest:
         return counter
 
     def _followers(
-        self, counter: Counter, loop: ir.Loop | ir.For, before: Ahead, inside: Ahead
+        self,
+        counter: InductionVariable,
+        loop: ir.Loop | ir.For,
+        before: Speculator,
+        inside: Speculator,
     ) -> dict[ir.Local, ir.Expr]:
         """Other integers that move by a fixed amount, at most once each time round."""
         values = {}
@@ -221,34 +225,34 @@ class _Nest:
                     place=ir.Local(type=cu.Int() as type) as local,
                     value=ir.Binary(op="+" | "-") as step,
                 ) if loaded_local(step.left) is local and only_update(loop.body, local):
-                    start, amount = before.restate(load(local)), inside.restate(step.right)
+                    start, amount = before.speculate(load(local)), inside.speculate(step.right)
                     if start and amount:
                         turns = load(self._progress.new_symbol(counter, type))
                         moved = compute("*", turns, amount)
                         values[local] = compute(step.op, start, moved)
         return values
 
-    def _block(self, body: Body, ahead: Ahead, in_branch: bool) -> None:
+    def _block(self, body: Body, ahead: Speculator, in_branch: bool) -> None:
         for stmt in body:
             if type(stmt) is ir.CheckIndex:
-                index, length = ahead.restate(stmt.index), ahead.restate(stmt.length)
+                index, length = ahead.speculate(stmt.index), ahead.speculate(stmt.length)
                 if index and length and (conditions := self._progress.in_bounds(index, length)):
                     self.proofs.append(_Proof(stmt, index, conditions, in_branch))
             elif isinstance(stmt, ir.Loop | ir.For):
                 self.loop(stmt, ahead, in_branch)
             else:
                 for node in walk.subnodes(*walk.evaluated(stmt)):
-                    if type(node) is ir.Offset and (index := ahead.restate(node.index)):
+                    if type(node) is ir.Offset and (index := ahead.speculate(node.index)):
                         self._accesses.append((stmt, node.index, index))
                 for inner in walk.blocks(stmt):
                     self._block(inner, ahead.fork(), in_branch or type(stmt) is ir.If)
-            ahead.step(stmt)
+            ahead.advance(stmt)
 
 
-def _always_steps(loop: ir.Loop | ir.For, counter: Counter) -> bool:
+def _always_steps(loop: ir.Loop | ir.For, counter: InductionVariable) -> bool:
     """Whether the counter moves every time round, so that its reach limits the number of turns."""
     if isinstance(loop, ir.For):
         return True
-    return not jumps.continues(loop.body, loop.label) and any(
+    return not continues(loop.body, loop.label) and any(
         type(stmt) is ir.Assign and stmt.place is counter.local for stmt in counter.body
     )

@@ -13,20 +13,10 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.simplify import substitute
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.analysis.use_def import Usage, loaded_local
+from rs2cu.transpiler.passes.analysis.use_def import UseCounts, is_fixed_address, loaded_local
 
 
-def is_fixed_address(expr: ir.Expr) -> bool:
-    """Whether `expr` points to the same part of the same variable wherever it is evaluated."""
-    if type(expr) is not ir.AddressOf:
-        return False
-    place = expr.place
-    while type(place) is ir.Member or (type(place) is ir.Element and type(place.index) is ir.Const):
-        place = place.base
-    return type(place) is ir.Local or type(place) is ir.Global
-
-
-def forward_addresses(body: Body, usage: Usage) -> Body:
+def propagate_addresses(body: Body, usage: UseCounts) -> Body:
     """Returns `body` itself if there is nothing to do."""
     stores: dict[ir.Local, list[ir.Assign]] = {}
     for stmt in walk.statements(body):

@@ -15,12 +15,13 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import (
-    Usage,
-    indices,
+    UseCounts,
+    array_indices,
     inherit_name,
     loaded_local,
     written_local,
 )
+from rs2cu.transpiler.passes.utils.cloning import rename_locals
 
 
 class _Liveness:
@@ -66,7 +67,7 @@ class _Liveness:
         feeds: dict[ir.Local, list[ir.Local]] = defaultdict(list)
         for stmt in walk.statements(body):
             if type(stmt) is ir.Assign and (local := written_local(stmt)) is not None:
-                self._uses[stmt] = self._locals(stmt.value, *indices(stmt.place))
+                self._uses[stmt] = self._locals(stmt.value, *array_indices(stmt.place))
                 feeds[local] += self._uses[stmt]
             else:
                 self._uses[stmt] = self._locals(*walk.evaluated(stmt))
@@ -151,11 +152,11 @@ class _Liveness:
         return local not in self._needed or not (local in self._addressed or live & self.bit(local))
 
 
-def remove_dead_stores(body: Body) -> Body:
+def eliminate_dead_stores(body: Body) -> Body:
     return _Liveness(body).body
 
 
-def coalesce(body: Body, params: list[ir.Local], usage: Usage) -> Body:
+def coalesce_copies(body: Body, params: list[ir.Local], usage: UseCounts) -> Body:
     """Gives both sides of a copy one variable, where their values are never needed at once.
 
         acc = 0; loop { t = acc + x; acc = t }; sum = acc     becomes     sum = 0; loop { sum += x }
@@ -215,23 +216,4 @@ def coalesce(body: Body, params: list[ir.Local], usage: Usage) -> Body:
             conflicts[kept] |= conflicts[gone]
             if kept not in params:
                 inherit_name(kept, gone)
-    return rename(body, {local: leader(local) for local in leaders}) if leaders else body
-
-
-def rename(body: Body, names: dict[ir.Local, ir.Local]) -> Body:
-    """Replaces locals everywhere, and drops the copies that this leaves without effect."""
-
-    def visit(node: Any) -> Any:
-        return names.get(node, node) if type(node) is ir.Local else walk.map_operands(node, visit)
-
-    def block(stmts: Body) -> Body:
-        out: Body = []
-        for stmt in stmts:
-            stmt = walk.map_blocks(walk.map_evaluated(stmt, visit), block)
-            if type(stmt) is ir.Call and stmt.target in names:
-                stmt = ir.Call(stmt.span, names[stmt.target], stmt.callee, stmt.args)
-            if type(stmt) is not ir.Assign or loaded_local(stmt.value) is not stmt.place:
-                out.append(stmt)
-        return out
-
-    return block(body)
+    return rename_locals(body, {local: leader(local) for local in leaders}) if leaders else body

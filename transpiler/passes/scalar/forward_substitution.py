@@ -18,15 +18,15 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.simplify import simplify, substitute
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import (
-    Usage,
-    changes,
+    UseCounts,
     loaded_local,
     locals_in,
+    mod_set,
     reads_memory,
     writes_memory,
     written_local,
 )
-from rs2cu.transpiler.passes.scalar.if_conversion import form_selects
+from rs2cu.transpiler.passes.scalar.if_conversion import convert_ifs
 from rs2cu.typemap import types as cu
 
 _MAX_NODES = 150
@@ -43,11 +43,11 @@ class _Pending:
     size: int
 
 
-def fold_temporaries(body: Body, usage: Usage) -> Body:
+def substitute_temporaries(body: Body, usage: UseCounts) -> Body:
     return _Folder(usage).block(body)
 
 
-def _is_temporary(place: ir.Place | None, usage: Usage) -> bool:
+def _is_temporary(place: ir.Place | None, usage: UseCounts) -> bool:
     if type(place) is not ir.Local or place.is_user or place in usage.addressed:
         return False
     return usage.writes.get(place) == 1 and usage.reads.get(place) == 1
@@ -56,7 +56,7 @@ def _is_temporary(place: ir.Place | None, usage: Usage) -> bool:
 class _Folder:
     """Each store is stamped with a time, to tell whether it came after a pending value."""
 
-    def __init__(self, usage: Usage) -> None:
+    def __init__(self, usage: UseCounts) -> None:
         self._usage = usage
         self._pending: dict[ir.Local, _Pending] = {}
         self._folded: set[ir.Stmt] = set()
@@ -114,7 +114,7 @@ class _Folder:
     def _loop(self, stmt: ir.Loop | ir.For) -> ir.Stmt:
         if type(stmt) is ir.For:
             start = self._visit(stmt.start)
-            self._stamp(*changes([stmt], self._usage.addressed))
+            self._stamp(*mod_set([stmt], self._usage.addressed))
             condition, step = (self._visit(part, True) for part in (stmt.condition, stmt.step))
             stmt = replace(stmt, start=start, condition=condition, step=step)
         self._loop_depth += 1
@@ -142,10 +142,10 @@ class _Folder:
         return all(self._stored.get(local, 0) < pending.time for local in pending.reads)
 
 
-def fold_calls(
+def substitute_calls(
     body: Body,
     params: list[ir.Local],
-    usage: Usage,
+    usage: UseCounts,
     summaries: Mapping[ir.Function, effects.Summary],
 ) -> Body:
     """The last pass: after it, an expression may have effects."""
@@ -178,10 +178,10 @@ def fold_calls(
         return [_as_store(stmt) if type(stmt) is ir.Call else stmt for stmt in out]
 
     # Once calls are values, more branches only choose a value, as in `f(x) && g(x)`.
-    values = form_selects(_Folder(usage).block(as_values(body)), usage, keep_tags=False)
-    usage = Usage(values, params)
+    values = convert_ifs(_Folder(usage).block(as_values(body)), usage, keep_tags=False)
+    usage = UseCounts(values, params)
     values = _Folder(usage).block(values)
-    usage = Usage(values, params)
+    usage = UseCounts(values, params)
     return in_order(values)
 
 

@@ -9,13 +9,13 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.simplify import both, either, is_scalar, literal, negate, simplify
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.analysis.use_def import Usage, loaded_local
+from rs2cu.transpiler.passes.analysis.use_def import UseCounts, loaded_local
 from rs2cu.typemap import types as cu
 
 _MAX_SELECT_NODES = 24
 
 
-def form_selects(body: Body, usage: Usage, keep_tags: bool) -> Body:
+def convert_ifs(body: Body, usage: UseCounts, keep_tags: bool) -> Body:
     """With `keep_tags`, branches that test or set a tag stay, so that they can be threaded."""
 
     def is_tag(expr: ir.Expr) -> bool:

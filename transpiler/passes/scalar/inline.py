@@ -18,13 +18,12 @@ from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.simplify import simplify
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.analysis.use_def import Usage
-from rs2cu.transpiler.passes.scalar.address_propagation import is_fixed_address
-from rs2cu.transpiler.passes.utils.scopes import open_scopes
+from rs2cu.transpiler.passes.analysis.use_def import UseCounts, is_fixed_address
+from rs2cu.transpiler.passes.utils.scopes import strip_declarations
 from rs2cu.typemap import types as cu
 
 _LARGE_CLOSURE = 250
-"""The `Usage.size` above which a closure that is called from several places stays a function."""
+"""The IR size above which a closure that is called from several places stays a function."""
 
 _TINY_HELPER = 14
 """The size up to which a helper that borrows, as a derived `==` does, is not worth a call."""
@@ -44,11 +43,13 @@ closure's statements, and the shared memory of a call."""
 @dataclass(slots=True)
 class _Callee:
     body: Body
-    usage: Usage
+    usage: UseCounts
     inlined: bool
 
 
-def worth_inlining(functions: list[ir.Function], *, for_launcher: bool) -> dict[ir.Function, int]:
+def inlining_thresholds(
+    functions: list[ir.Function], *, for_launcher: bool
+) -> dict[ir.Function, int]:
     """The functions that tuned code takes in if they index, each with the size up to which it does.
 
     They are those that neither loop, recurse nor meet other threads. A launcher's variant takes
@@ -112,8 +113,8 @@ class Inliner:
         """None while the function is being prepared, so that a recursive call stays a call."""
         if function not in self._callees:
             self._callees[function] = None
-            body = self._clean(function, self._expand(open_scopes(function.body)))
-            usage = Usage(body)
+            body = self._clean(function, self._expand(strip_declarations(function.body)))
+            usage = UseCounts(body)
             self._callees[function] = _Callee(body, usage, self._is_inlined(function, body, usage))
             if function.inline != "never" and not _in_library(function.span):
                 nodes = walk.all_nodes(body)
@@ -122,7 +123,7 @@ class Inliner:
                 self._settled.update(stmt.span for stmt in walk.statements(body))
         return self._callees[function]
 
-    def _is_inlined(self, function: ir.Function, body: Body, usage: Usage) -> bool:
+    def _is_inlined(self, function: ir.Function, body: Body, usage: UseCounts) -> bool:
         if function.inline == "closure":
             return self._calls[function] == 1 or usage.size <= _LARGE_CLOSURE
         if usage.size <= self._optional.get(function, -1) and not _owns_storage(body):
@@ -134,7 +135,7 @@ class Inliner:
             borrows = any(isinstance(param.type, cu.Pointer) for param in function.params)
             if borrows and usage.size <= _TINY_HELPER:
                 return True
-            return any(map(panics, walk.statements(body))) or _owns_storage(body)
+            return any(map(effects.panics, walk.statements(body))) or _owns_storage(body)
         return function.inline == "always"
 
     def _expand(self, body: Body) -> Body:
@@ -148,10 +149,6 @@ class Inliner:
                     continue
             expanded.append(walk.map_blocks(stmt, self._expand))
         return expanded
-
-
-def panics(stmt: ir.Stmt) -> bool:
-    return type(stmt) is ir.CheckIndex or (type(stmt) is ir.Report and stmt.action == "panic")
 
 
 def _indexes(body: Body) -> bool:

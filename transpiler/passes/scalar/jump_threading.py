@@ -18,7 +18,8 @@ from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.fold import fold
 from rs2cu.transpiler.ir.simplify import simplify
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.analysis.use_def import changes, loaded_local, locals_in, written_local
+from rs2cu.transpiler.passes.analysis.control_flow import outward_jumps
+from rs2cu.transpiler.passes.analysis.use_def import loaded_local, locals_in, mod_set, written_local
 from rs2cu.transpiler.passes.utils import jumps
 from rs2cu.typemap import types as cu
 
@@ -29,9 +30,9 @@ _LOOK_BACK = 8
 _MAX_SITES = 32
 
 
-def thread_flags(body: Body, addressed: set[ir.Local]) -> Body:
+def thread_jumps(body: Body, addressed: set[ir.Local]) -> Body:
     def within(stmt: ir.Stmt) -> ir.Stmt:
-        return walk.map_blocks(stmt, lambda inner: thread_flags(inner, addressed))
+        return walk.map_blocks(stmt, lambda inner: thread_jumps(inner, addressed))
 
     out: Body = []
     for stmt in body:
@@ -99,7 +100,7 @@ class _Threader:
         return result if self._decided or type(self._test) is ir.Return else None
 
     def _sets_flag(self, stmt: ir.Stmt) -> bool:
-        return self._flag in changes([stmt], set())[0]
+        return self._flag in mod_set([stmt], set())[0]
 
     def _select(self, body: Body, known: _Known) -> Body:
         """The part of `body` that can run. Records the statements that another site has too."""
@@ -192,4 +193,4 @@ def _suits_loop(part: Body) -> bool:
     """Threads leave a loop at different times, so a call, which may wait for the others, stays
     after it. A jump from inside it would need a `goto`, unless the loops are then fused."""
     has_call = any(type(stmt) is ir.Call for stmt in walk.statements(part))
-    return jumps.is_small(part) or not (has_call or jumps.outward_jumps(part))
+    return jumps.is_small(part) or not (has_call or outward_jumps(part))

@@ -16,12 +16,12 @@ ANCHOR = ir.Intrinsic("anchor", "", ir.Effect.WRITES, VOID)
 """It has no spelling, and must be removed before the code is printed."""
 
 
-def anchored(body: Body) -> Body:
+def pin_loads(body: Body) -> Body:
     result: Body = []
     for stmt in body:
         span = stmt.span
         if span.in_user_code().file.is_library or not _may_read(stmt):
-            result.append(walk.map_blocks(stmt, anchored))
+            result.append(walk.map_blocks(stmt, pin_loads))
         elif isinstance(stmt, ir.Return) and stmt.value is not None:
             value = ir.Local(stmt.value.type, "value")
             result += [ir.Let(span, value, stmt.value), ir.Call(span, None, ANCHOR, [])]

@@ -16,11 +16,11 @@ from rs2cu.transpiler.ir.simplify import same
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.ranges import hardware_range, is_min
 from rs2cu.transpiler.passes.analysis.use_def import (
-    Usage,
-    changes,
+    UseCounts,
     inherit_name,
     loaded_local,
     locals_in,
+    mod_set,
     reads_memory,
     writes_memory,
     written_local,
@@ -34,7 +34,7 @@ _MAX_ADDRESS_NODES = 14
 
 
 def propagate(
-    body: Body, params: list[ir.Local], usage: Usage, limits: Mapping[ir.Local, Range]
+    body: Body, params: list[ir.Local], usage: UseCounts, limits: Mapping[ir.Local, Range]
 ) -> Body:
     """`limits` bounds some parameters' values on entry."""
     propagator = _Propagator(usage.addressed, params)
@@ -199,7 +199,7 @@ class _Propagator(Evaluator):
 
     def _enter(self, loop: ir.Loop | ir.For) -> tuple[set[ir.Local], bool]:
         """Forgets what the loop changes, but for the bounds of locals that move only one way."""
-        written, memory = changes([loop], self.addressed)
+        written, memory = mod_set([loop], self.addressed)
         facts = self.state.facts
         ranges = {
             local: facts.range(self.state.bindings[local].value)

@@ -15,6 +15,12 @@ from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.simplify import both, either, negate
 from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.analysis.control_flow import (
+    continues,
+    jumps_to,
+    leaves_loop,
+    same_statements,
+)
 from rs2cu.transpiler.passes.analysis.use_def import loaded_local
 from rs2cu.transpiler.passes.utils import jumps
 from rs2cu.typemap import types as cu
@@ -41,7 +47,7 @@ _MIDDLE = _End()
 _MAX_NESTING = 6
 
 
-def tidy_branches(body: Body, function: ir.Function) -> Body:
+def simplify_cfg(body: Body, function: ir.Function) -> Body:
     return _tidy(body, _End(returns=function.result is cu.VOID))
 
 
@@ -90,7 +96,7 @@ def _if(stmt: ir.If, end: _End, in_chain: bool, out: Body) -> None:
     then = _tidy(stmt.then, end)
     otherwise = _tidy(stmt.otherwise, end, in_chain=len(stmt.otherwise) == 1)
     for arm, other in ((then, otherwise), (otherwise, then)):
-        if (other and type(other[0]) is ir.Unreachable) or jumps.same_statements(arm, other):
+        if (other and type(other[0]) is ir.Unreachable) or same_statements(arm, other):
             out += arm
             return
     leaves = [not walk.falls_through(arm) for arm in (then, otherwise)]
@@ -112,14 +118,12 @@ def _is_guard(arm: Body, other: Body) -> bool:
 def _merged(stmt: ir.If) -> ir.If:
     """Joins nested conditions, unless the user wrote them apart."""
     match stmt:
-        case ir.If(then=[ir.If() as inner]) if jumps.same_statements(
-            inner.otherwise, stmt.otherwise
-        ):
+        case ir.If(then=[ir.If() as inner]) if same_statements(inner.otherwise, stmt.otherwise):
             if stmt.otherwise or inner.span is stmt.span or jumps.is_small(inner.then):
                 condition = both(stmt.condition, inner.condition)
                 return ir.If(stmt.span, condition, inner.then, stmt.otherwise)
     match stmt:
-        case ir.If(otherwise=[ir.If() as inner]) if jumps.same_statements(inner.then, stmt.then):
+        case ir.If(otherwise=[ir.If() as inner]) if same_statements(inner.then, stmt.then):
             condition = either(stmt.condition, inner.condition)
             return ir.If(stmt.span, condition, stmt.then, inner.otherwise)
     return stmt
@@ -139,7 +143,7 @@ def _block(stmt: ir.Block, end: _End, following: ir.Stmt | None) -> Body:
     onward: ir.Stmt
     if end.returns:
         onward = ir.Return(stmt.span)
-    elif type(following) is not ir.Return and jumps.leaves_loop(body, label):
+    elif type(following) is not ir.Return and leaves_loop(body, label):
         return [ir.Block(stmt.span, label, body)]
     elif end.loop is not None:
         onward = ir.Continue(stmt.span, end.loop)
@@ -184,7 +188,7 @@ def _nest(body: Body, label: ir.Label) -> Body:
 def _loop(stmt: ir.Loop, end: _End) -> Body:
     label = stmt.label
     body = _tidy(_fused(stmt), _End(loop=label))
-    if not walk.falls_through(body) and not jumps.continues(body, label):
+    if not walk.falls_through(body) and not continues(body, label):
         return _block(ir.Block(stmt.span, label, body), end, None)
     return [ir.Loop(stmt.span, label, body, None, stmt.unroll)]
 
@@ -195,7 +199,7 @@ def _fused(outer: ir.Loop) -> Body:
     inner = outer.body[0] if outer.body else None
     if type(inner) is not ir.Loop or inner.unroll is not None or outer.label.name:
         return outer.body
-    if not jumps.jumps_to(inner.body, outer.label):
+    if not jumps_to(inner.body, outer.label):
         return outer.body
     again = ir.Label()
     search = jumps.retarget(inner.body, inner.label, again, ir.Continue)

@@ -19,14 +19,14 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.simplify import is_scalar
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.analysis.use_def import Usage, load, locals_in, reads_memory
+from rs2cu.transpiler.passes.analysis.use_def import UseCounts, load, locals_in, reads_memory
 from rs2cu.typemap import types as cu
 
 _Key = tuple[int | None, int]
 """A variant's number, if any, and a field's."""
 
 
-def split_aggregates(body: Body, params: list[ir.Local], usage: Usage) -> Body:
+def sroa(body: Body, params: list[ir.Local], usage: UseCounts) -> Body:
     """Returns `body` itself if there is nothing to do."""
     candidates = [local for local in usage.writes if _is_candidate(local) and local not in params]
     pinned = set() if usage.addressed.isdisjoint(candidates) else _pinned(body)

@@ -16,10 +16,10 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.simplify import is_scalar, negate, zero
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.analysis.use_def import Usage, locals_in, written_local
+from rs2cu.transpiler.passes.analysis.use_def import UseCounts, locals_in, written_local
 
 
-def open_scopes(body: Body) -> Body:
+def strip_declarations(body: Body) -> Body:
     opened: Body = []
     for stmt in body:
         if type(stmt) is ir.Let:
@@ -27,10 +27,10 @@ def open_scopes(body: Body) -> Body:
             opened.append(ir.Assign(stmt.span, stmt.local, value))
         elif type(stmt) is ir.Loop and stmt.condition is not None:
             leave = ir.If(stmt.span, negate(stmt.condition), [ir.Break(stmt.span, stmt.label)], [])
-            inner = [leave, *open_scopes(stmt.body)]
+            inner = [leave, *strip_declarations(stmt.body)]
             opened.append(ir.Loop(stmt.span, stmt.label, inner, None, stmt.unroll))
         else:
-            opened.append(walk.map_blocks(stmt, open_scopes))
+            opened.append(walk.map_blocks(stmt, strip_declarations))
     return opened
 
 
@@ -43,7 +43,7 @@ class _Position:
     index: int
 
 
-def close_scopes(body: Body, params: list[ir.Local]) -> Body:
+def insert_declarations(body: Body, params: list[ir.Local]) -> Body:
     """Declares each local in the innermost list that holds all its mentions, at the first one."""
     first: dict[ir.Local, _Position] = {}
     declared = set(params)
@@ -71,7 +71,7 @@ def close_scopes(body: Body, params: list[ir.Local]) -> Body:
     wanted: dict[tuple[int, int], list[ir.Local]] = defaultdict(list)
     for local, position in first.items():
         wanted[id(position.body), position.index].append(local)
-    addressed = Usage(body).addressed
+    addressed = UseCounts(body).addressed
 
     def declare(stmts: Body) -> Body:
         result: Body = []
@@ -102,3 +102,6 @@ def _defined(stmt: ir.Assign, addressed: set[ir.Local]) -> ir.Expr | None:
     if type(stmt.place) is ir.Local and stmt.place not in addressed and is_scalar(stmt.place.type):
         return zero(stmt.place.type)
     return None
+
+
+close_scopes = insert_declarations

@@ -19,7 +19,7 @@ from dataclasses import dataclass, replace
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.analysis.use_def import Usage, load
+from rs2cu.transpiler.passes.analysis.use_def import UseCounts, load
 from rs2cu.transpiler.tiles.ops import Op, Window, tile_type
 from rs2cu.transpiler.tiles.simt.builder import Code, binary, number
 from rs2cu.transpiler.tiles.simt.dataflow import Flow
@@ -67,7 +67,7 @@ def find_streams(
     """`place` says how a load would lie in shared memory, if only tensor cores read it. Copies are
     waited for in order, so a loop around another that has a stream gets none."""
     streams: dict[ir.Stmt, Stream] = {}
-    addressed = Usage(flow.body).addressed
+    addressed = UseCounts(flow.body).addressed
     for loop in reversed([s for s in walk.statements(flow.body) if type(s) is ir.For]):
         inside = list(walk.statements(loop.body))
         forecast = Forecast(loop, addressed, values)

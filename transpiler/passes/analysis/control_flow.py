@@ -1,0 +1,86 @@
+"""Queries about jumps and loop exits."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.simplify import either, same
+from rs2cu.transpiler.ir.walk import Body
+
+Jump = ir.Break | ir.Continue
+
+
+def same_statements(first: Body, second: Body) -> bool:
+    """Whether two lists of assignments and jumps do the same."""
+
+    def alike(a: ir.Stmt, b: ir.Stmt) -> bool:
+        if type(a) is not type(b) or not isinstance(a, ir.Assign | Jump | ir.Return):
+            return False
+        same_label = getattr(a, "label", None) is getattr(b, "label", None)
+        return same_label and all(map(same, walk.evaluated(a), walk.evaluated(b)))
+
+    return len(first) == len(second) and all(map(alike, first, second))
+
+
+def jumps_to(body: Sequence[ir.Stmt], label: ir.Label) -> list[Jump]:
+    return [s for s in walk.statements(body) if isinstance(s, Jump) and s.label is label]
+
+
+def continues(body: Sequence[ir.Stmt], label: ir.Label) -> bool:
+    return any(type(jump) is ir.Continue for jump in jumps_to(body, label))
+
+
+def leaves_loop(body: Sequence[ir.Stmt], label: ir.Label) -> bool:
+    """Whether a break to `label` stands inside one of the loops of `body`."""
+    return any(
+        isinstance(stmt, ir.Loop | ir.For) and walk.breaks_to(stmt.body, label)
+        for stmt in walk.statements(body)
+    )
+
+
+def lists_breaking(body: Body, label: ir.Label) -> list[Body]:
+    """The lists, at any depth, that end with a break to `label`."""
+    lists = [body, *(inner for stmt in walk.statements(body) for inner in walk.blocks(stmt))]
+    return [
+        each for each in lists if each and type(each[-1]) is ir.Break and each[-1].label is label
+    ]
+
+
+def outward_jumps(body: Sequence[ir.Stmt]) -> list[Jump]:
+    """The jumps to labels outside `body`."""
+    inside = set()
+    found = []
+    for stmt in walk.statements(body):
+        if isinstance(stmt, ir.Block | ir.Loop | ir.For):
+            inside.add(stmt.label)
+        elif isinstance(stmt, Jump) and stmt.label not in inside:
+            found.append(stmt)
+    return found
+
+
+@dataclass(slots=True)
+class ExitTest:
+    """A loop that starts `if leaves { leaving }`, and goes on with `rest`."""
+
+    leaves: ir.Expr
+    leaving: Body
+    rest: Body
+
+
+def find_exit_test(loop: ir.Loop) -> ExitTest | None:
+    first = loop.body[0] if loop.body else None
+    if type(first) is not ir.If or walk.falls_through(first.then):
+        return None
+    if continues(first.then, loop.label):
+        return None
+    head = ExitTest(first.condition, first.then, first.otherwise + loop.body[1:])
+    # Conditions from one place in the source are those of an iterator, as with `zip`.
+    while head.rest and type(second := head.rest[0]) is ir.If and second.span is first.span:
+        if not same_statements(second.then, first.then):
+            break
+        head.leaves = either(head.leaves, second.condition)
+        head.rest = second.otherwise + head.rest[1:]
+    return head
