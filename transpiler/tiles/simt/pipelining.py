@@ -19,11 +19,11 @@ from dataclasses import dataclass, replace
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.analysis.speculation import IterationSpeculator
 from rs2cu.transpiler.passes.analysis.use_def import UseCounts, load
-from rs2cu.transpiler.tiles.ops import Op, Window, tile_type
+from rs2cu.transpiler.tiles.ops import Op, Window, name_of, tile_type
 from rs2cu.transpiler.tiles.simt.builder import Code, binary, number
 from rs2cu.transpiler.tiles.simt.dataflow import Flow
-from rs2cu.transpiler.tiles.simt.forecast import Forecast
 from rs2cu.transpiler.tiles.simt.memory import Access, Memory
 from rs2cu.transpiler.tiles.simt.swizzle import Swizzled
 from rs2cu.typemap import types as cu
@@ -70,21 +70,21 @@ def find_streams(
     addressed = UseCounts(flow.body).addressed
     for loop in reversed([s for s in walk.statements(flow.body) if type(s) is ir.For]):
         inside = list(walk.statements(loop.body))
-        forecast = Forecast(loop, addressed, values)
-        condition, step = forecast.of(loop.condition), forecast.of(loop.step)
+        future = IterationSpeculator(loop, addressed)
+        condition, step = future.speculate(loop.condition), future.speculate(loop.step)
         if not (condition and step and _stays(loop, inside)) or any(s in streams for s in inside):
             continue
         made = {s: accesses[flow.ops[s]] for s in inside if flow.ops.get(s) in accesses}
-        stream = Stream(forecast.counter, condition, step, [], _first_product(flow, loop))
+        stream = Stream(future.counter, condition, step, [], _first_product(flow, loop))
         for stmt in loop.body:
-            forecast.step_over(stmt)
+            future.advance(stmt, values.get(name_of(stmt)))
             access = made.get(stmt)
             if access is None or not _can_copy(access) or any(map(access.conflicts, made.values())):
                 continue
             # Nothing says that all of a view made from a pointer may be read.
             if access.grid is None and any(map(walk.is_exit, inside)):
                 continue
-            scalars = [x for x in map(forecast.of, access.op.scalars[1:]) if x is not None]
+            scalars = [x for x in map(future.speculate, access.op.scalars[1:]) if x is not None]
             if len(scalars) + 1 == len(access.op.scalars) and (shared := place(access)):
                 stream.loads.append(Streamed(access.op, Window.of(scalars), shared, stream.size))
         if stream.loads:
