@@ -15,19 +15,19 @@ from dataclasses import dataclass, field
 
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
-from rs2cu.transpiler.expand.formatting import Expand, text_of
+from rs2cu.transpiler.expand.format_args import Expand, text_of
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.attributes import string_value
 from rs2cu.transpiler.syntax.cursor import Tokens, expected, group_at, kind_at, peek, spliced
-from rs2cu.transpiler.syntax.extents import skip_expr
 from rs2cu.transpiler.syntax.parser import Parser
+from rs2cu.transpiler.syntax.recognizer import skip_expr
 
 _CARRIERS = {"reg16": "u16", "reg32": "u32", "reg64": "u64"}
 _CONSTRAINTS = {"h": "u16", "r": "u32", "l": "u64", "q": "u128", "f": "f32", "d": "f64"}
 _MODES = {"in": "", "out": "=", "lateout": "=", "inout": "+", "inlateout": "+"}
 _RUST_OPTIONS = ("pure", "nomem", "readonly", "preserves_flags", "nostack", "noreturn", "raw")
 _OXIDE_OPTIONS = ("register_only", "may_diverge")
-_HOLE = re.compile(r"\{\{|\}\}|\{\s*(\w*)\s*(:[^{}]*)?\}|[{}%]")
+_PLACEHOLDER = re.compile(r"\{\{|\}\}|\{\s*(\w*)\s*(:[^{}]*)?\}|[{}%]")
 
 
 @dataclass(slots=True)
@@ -140,28 +140,28 @@ def rust_assembly(tokens: Tokens, span: Span, parser: Parser, expand: Expand) ->
     code.read(tokens, expand, operand)
     code.check_options(_RUST_OPTIONS)
     text = "\n".join(code.lines)
-    template = text.replace("%", "%%") if "raw" in code.options else _numbered(text, code)
+    template = text.replace("%", "%%") if "raw" in code.options else _number_operands(text, code)
     return code.call(template, "pure" not in code.options, "nomem" not in code.options)
 
 
-def _numbered(text: str, code: _Assembly) -> str:
+def _number_operands(text: str, code: _Assembly) -> str:
     following = iter(range(len(text)))
 
-    def fill(hole: re.Match[str]) -> str:
-        name = hole[1]
-        if hole[0] in ("{", "}") or hole[2]:
+    def fill(found: re.Match[str]) -> str:
+        name = found[1]
+        if found[0] in ("{", "}") or found[2]:
             hint = "write a brace as `{{` or `}}`"
-            raise SourceError(f"`{hole[0]}` is not valid in this template", code.span, help=hint)
+            raise SourceError(f"`{found[0]}` is not valid in this template", code.span, help=hint)
         if name is None:
-            return "%%" if hole[0] == "%" else hole[0][0]
+            return "%%" if found[0] == "%" else found[0][0]
         number = (
             int(name) if name.isdecimal() else code.names.get(name) if name else next(following)
         )
         if number is None or number >= len(code.operands):
-            raise SourceError(f"there is no operand for `{hole[0]}`", code.span)
+            raise SourceError(f"there is no operand for `{found[0]}`", code.span)
         return f"%{number}"
 
-    return _HOLE.sub(fill, text)
+    return _PLACEHOLDER.sub(fill, text)
 
 
 def oxide_assembly(tokens: Tokens, span: Span, parser: Parser, expand: Expand) -> ast.Expr:

@@ -10,7 +10,7 @@ from typing import Literal
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.expand.cfg import Cfg
-from rs2cu.transpiler.expand.formatting import (
+from rs2cu.transpiler.expand.format_args import (
     Expand,
     Message,
     parse_message,
@@ -18,11 +18,11 @@ from rs2cu.transpiler.expand.formatting import (
     text_of,
 )
 from rs2cu.transpiler.expand.includes import Includes
-from rs2cu.transpiler.expand.printing import expression_text, stringify
+from rs2cu.transpiler.expand.pretty_print import expression_text, stringify
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import Tokens, expected, group_at, peek
-from rs2cu.transpiler.syntax.extents import skip_expr
 from rs2cu.transpiler.syntax.parser import Parser
+from rs2cu.transpiler.syntax.recognizer import skip_expr
 from rs2cu.transpiler.syntax.tokens import TokenTree
 from rs2cu.typemap.abi.signature import Placeholder
 

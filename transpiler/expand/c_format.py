@@ -9,7 +9,7 @@ import re
 
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
-from rs2cu.transpiler.expand.formatting import Message
+from rs2cu.transpiler.expand.format_args import Message
 from rs2cu.transpiler.syntax import ast
 from rs2cu.typemap.abi.signature import Placeholder
 

@@ -194,14 +194,14 @@ class _Derive:
         def compare(a: str, b: str) -> str:
             return f"::core::cmp::{self.trait}::{method}(&{a}, &{b})"
 
-        def in_turn(variant: ast.Variant) -> str:
+        def lexicographic(variant: ast.Variant) -> str:
             *leading, last = [compare(a, b) for a, b in self._pairs(variant)] or [equal]
             steps = (f"match {x} {{ {equal} => {{}} __order => return __order }} " for x in leading)
             return "".join(steps) + last
 
         if self.adt.kind == "enum":
-            return self._same_variant(in_turn, compare(*self._tags()))
-        return in_turn(self.adt.variants[0])
+            return self._same_variant(lexicographic, compare(*self._tags()))
+        return lexicographic(self.adt.variants[0])
 
     def partial_cmp(self) -> str:
         result = "::core::option::Option<::core::cmp::Ordering>"

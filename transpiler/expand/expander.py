@@ -17,9 +17,9 @@ from rs2cu.transpiler.expand.rules import Rules
 from rs2cu.transpiler.expand.transcriber import Budget, Transcriber
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import expansion_depth, peek
-from rs2cu.transpiler.syntax.extents import skip_expr, skip_standalone
-from rs2cu.transpiler.syntax.items import guarded
+from rs2cu.transpiler.syntax.items import catch_overflow
 from rs2cu.transpiler.syntax.parser import Parser
+from rs2cu.transpiler.syntax.recognizer import skip_expr, skip_standalone
 from rs2cu.transpiler.syntax.tokens import TokenTree
 
 Kind = Literal["expr", "type", "pattern", "stmts", "items"]
@@ -66,15 +66,15 @@ class Expander:
                 help="check that its recursion ends, or use a repetition such as `$(..)*`",
             )
         if macro.attribute("builtin") and macro.span.file.is_library:
-            result = guarded(lambda: self._builtin(macro.name, call, inner), call.span)
+            result = catch_overflow(lambda: self._builtin(macro.name, call, inner), call.span)
         else:
-            result = guarded(lambda: self._transcribe(macro, macro_crate, call), call.span)
+            result = catch_overflow(lambda: self._transcribe(macro, macro_crate, call), call.span)
         if isinstance(result, list):
             # As statements, `if a { 1 } else { 2 } * 3` would end before the `*`.
             if kind != "stmts" or not call.is_tail or not _continues_after_block(result):
                 return self._parse(result, kind, call.span)
             result = self.parser.expr(result, call.span)
-        return _placed(result, kind, macro.name)
+        return _as_kind(result, kind, macro.name)
 
     def _transcribe(
         self, macro: ast.MacroRules, crate: object, call: ast.MacroCall
@@ -127,7 +127,7 @@ def _continues_after_block(tokens: list[TokenTree]) -> bool:
     return 0 < skip_standalone(tokens, 0) < skip_expr(tokens, 0) == len(tokens)
 
 
-def _placed(value: ast.Expr, kind: Kind, name: str) -> Expansion:
+def _as_kind(value: ast.Expr, kind: Kind, name: str) -> Expansion:
     if kind == "expr":
         return value
     if kind == "stmts":

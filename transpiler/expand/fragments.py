@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rs2cu.transpiler.syntax import extents
+from rs2cu.transpiler.syntax import recognizer
 from rs2cu.transpiler.syntax.cursor import Tokens, expected, group_at, kind_at, peek, span_of
 from rs2cu.transpiler.syntax.tokens import Group, TokenTree
 
@@ -25,21 +25,21 @@ def may_start(kind: str, tokens: Tokens, i: int, edition: int) -> bool:
         case "expr" | "expr_2021":
             if word in ("_", "const"):
                 return kind == "expr" and edition >= 2024
-            return word not in ("let", "$ty") and extents.starts_expr(tokens, i)
+            return word not in ("let", "$ty") and recognizer.starts_expr(tokens, i)
         case "ty":
-            return token_kind == "lifetime" or extents.starts_type(tokens, i)
+            return token_kind == "lifetime" or recognizer.starts_type(tokens, i)
         case "literal":
             return word == "-" or _is_literal(tokens, i)
         case "lifetime":
             return token_kind == "lifetime"
         case "block":
-            return word in extents.BRACES
+            return word in recognizer.BRACES
         case "path" | "meta":
             return token_kind == "ident" or word in ("::", "$path", "$ty", "$meta")
         case "vis":
             is_word = token_kind in ("ident", "lifetime")
-            return is_word or word[:1] in (",", "$") or extents.starts_type(tokens, i)
-    return extents.starts_pattern(tokens, i) or (word == "|" and _takes_or(kind, edition))
+            return is_word or word[:1] in (",", "$") or recognizer.starts_type(tokens, i)
+    return recognizer.starts_pattern(tokens, i) or (word == "|" and _takes_or(kind, edition))
 
 
 def _takes_or(kind: str, edition: int) -> bool:
@@ -61,7 +61,7 @@ def take(kind: str, tokens: Tokens, i: int, edition: int) -> tuple[TokenTree, To
         return tokens[i], tokens, i + 1
     end = min(_skip(kind, tokens, i, edition), len(tokens))
     if kind in ("ty", "path"):
-        tokens = extents.split_closer(tokens, i, end)
+        tokens = recognizer.split_closer(tokens, i, end)
     if end == i and kind != "vis":
         raise expected(f"a `{kind}` fragment", tokens, i, tokens[i].span)
     kind = _STORED_AS.get(kind, kind)
@@ -74,19 +74,19 @@ def take(kind: str, tokens: Tokens, i: int, edition: int) -> tuple[TokenTree, To
 def _skip(kind: str, tokens: Tokens, i: int, edition: int) -> int:
     match kind:
         case "expr" | "expr_2021":
-            return extents.skip_expr(tokens, i)
+            return recognizer.skip_expr(tokens, i)
         case "ty":
-            return extents.skip_type(tokens, i)
+            return recognizer.skip_type(tokens, i)
         case "pat" | "pat_param":
-            return extents.skip_pattern(tokens, i, allow_or=_takes_or(kind, edition))
+            return recognizer.skip_pattern(tokens, i, allow_or=_takes_or(kind, edition))
         case "path":
-            return extents.skip_path(tokens, i, in_type=True)
+            return recognizer.skip_path(tokens, i, in_type=True)
         case "stmt":
-            return extents.skip_stmt(tokens, i)
+            return recognizer.skip_stmt(tokens, i)
         case "item":
-            return extents.skip_item(tokens, i)
+            return recognizer.skip_item(tokens, i)
         case "vis":
-            return extents.skip_visibility(tokens, i)
+            return recognizer.skip_visibility(tokens, i)
         case "literal":
             last = i + (peek(tokens, i) == "-")
             return last + 1 if _is_literal(tokens, last) else i
@@ -94,9 +94,9 @@ def _skip(kind: str, tokens: Tokens, i: int, edition: int) -> int:
             end = (
                 i + 1
                 if peek(tokens, i) == "unsafe"
-                else extents.skip_path(tokens, i, in_type=False)
+                else recognizer.skip_path(tokens, i, in_type=False)
             )
             if peek(tokens, end) == "=":
-                return extents.skip_expr(tokens, end + 1)
+                return recognizer.skip_expr(tokens, end + 1)
             return end + (peek(tokens, end) in ("(", "[", "{"))
     return i + 1

@@ -120,7 +120,7 @@ class Matcher:
         enter.target = len(self._steps)
         return end, may_be_empty or operator != "+"
 
-    def _waiting(self, threads: list[_Thread]) -> list[_Thread]:
+    def _epsilon_closure(self, threads: list[_Thread]) -> list[_Thread]:
         """Moves each thread into and out of repetitions, until it needs a token."""
         waiting = []
         while threads:
@@ -151,7 +151,7 @@ class Matcher:
             word = peek(tokens, i)
             advanced: list[_Thread] = []
             parsing: list[_Thread] = []
-            for at, log in self._waiting(threads):
+            for at, log in self._epsilon_closure(threads):
                 step = steps[at]
                 if step.kind == "fragment":
                     if fragments.may_start(step.fragment, tokens, i, self._edition):

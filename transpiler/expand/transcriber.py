@@ -54,7 +54,7 @@ class Transcriber:
     def _span(self, span: Span) -> Span:
         return Span(span.file, span.start, span.end, self._call)
 
-    def _stamped(self, token: Token) -> Token:
+    def _marked(self, token: Token) -> Token:
         # A literal is marked too, for the names that a format string captures. A `$crate` that an
         # outer macro supplied goes on naming that macro's crate.
         mark = token.mark
@@ -78,7 +78,7 @@ class Transcriber:
                 inside = self.fill(tree.tokens, bindings)
                 result.append(Group(tree.delimiter, inside, self._span(tree.span), tree.fragment))
             elif tree.text != "$":
-                result.append(self._stamped(tree))
+                result.append(self._marked(tree))
             elif (following := peek(body, i)) in bindings:
                 result.append(self._substitute(following, bindings[following], tree, body[i]))
                 i += 1
@@ -96,7 +96,7 @@ class Transcriber:
                     help="count with a recursive macro, or with `0 $(+ one!($x))*`",
                 )
             else:
-                result.append(self._stamped(tree))
+                result.append(self._marked(tree))
         return result
 
     def _substitute(self, name: str, value: Binding, dollar: Token, last: TokenTree) -> TokenTree:
@@ -129,7 +129,7 @@ class Transcriber:
         result: list[TokenTree] = []
         for index in range(count):
             if index and separator is not None:
-                result.append(self._stamped(separator))
+                result.append(self._marked(separator))
             for name, values in lists.items():
                 used[name] = values[index]
             result += self.fill(body.tokens, used)

@@ -24,7 +24,7 @@ from rs2cu.transpiler.syntax.cursor import (
     spliced,
     words,
 )
-from rs2cu.transpiler.syntax.extents import (
+from rs2cu.transpiler.syntax.recognizer import (
     ASSIGNMENTS,
     skip_expr,
     skip_item,

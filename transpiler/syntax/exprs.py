@@ -11,9 +11,9 @@ from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.syntax import ast, blocks, operators, patterns, types
 from rs2cu.transpiler.syntax.cursor import Tokens, expected, ident_of, join, words
-from rs2cu.transpiler.syntax.extents import skip_expr
 from rs2cu.transpiler.syntax.lexer import MAX_CHAIN, too_long
 from rs2cu.transpiler.syntax.literals import parse_literal, refused
+from rs2cu.transpiler.syntax.recognizer import skip_expr
 from rs2cu.transpiler.syntax.tokens import Group, Token
 from rs2cu.transpiler.syntax.views import (
     Context,
@@ -24,7 +24,7 @@ from rs2cu.transpiler.syntax.views import (
     field,
 )
 
-_SUFFIXED = words(
+_POSTFIX = words(
     "call_expression field_expression index_expression try_expression await_expression"
 )
 _NO_EXECUTOR = "kernels have no executor: call an ordinary function instead"
@@ -83,8 +83,8 @@ def expr(view: TokenView, node: Node) -> ast.Expr:
     kind = node.type
     if convert := _CONVERTERS.get(kind):
         return convert(view, node)
-    if kind in _SUFFIXED:
-        return _suffixes(view, node)
+    if kind in _POSTFIX:
+        return _postfix_chain(view, node)
     if kind in operators.OPERATOR_NODES:
         return operators.operators(view, node)
     if kind in types.PATHS:
@@ -138,10 +138,10 @@ def _declares_result(node: Node) -> bool:
     return node.type == "closure_expression" and bool(node.child_by_field_name("return_type"))
 
 
-def _suffixes(view: TokenView, node: Node) -> ast.Expr:
+def _postfix_chain(view: TokenView, node: Node) -> ast.Expr:
     """A chain of calls, fields and indices, built without recursing along it."""
     chain = []
-    while node.type in _SUFFIXED:
+    while node.type in _POSTFIX:
         inner = node.children[0]
         is_method = node.type == "call_expression" and inner.type == "field_expression"
         method = inner if is_method else None
@@ -154,11 +154,11 @@ def _suffixes(view: TokenView, node: Node) -> ast.Expr:
         raise SourceError("this needs parentheses, because of what follows it", view.span(node))
     result = expr(view, node)
     for link, method in reversed(chain):
-        result = _suffix(view, link, method, result)
+        result = _postfix(view, link, method, result)
     return result
 
 
-def _suffix(view: TokenView, node: Node, method: Node | None, base: ast.Expr) -> ast.Expr:
+def _postfix(view: TokenView, node: Node, method: Node | None, base: ast.Expr) -> ast.Expr:
     span = view.span(node)
     children = node.children
     match node.type:

@@ -27,7 +27,8 @@ from rs2cu.transpiler.syntax.cursor import (
     span_of,
     spliced,
 )
-from rs2cu.transpiler.syntax.extents import (
+from rs2cu.transpiler.syntax.lexer import indentation, scan
+from rs2cu.transpiler.syntax.recognizer import (
     item_keyword,
     skip_angles,
     skip_attributes,
@@ -35,7 +36,6 @@ from rs2cu.transpiler.syntax.extents import (
     skip_type,
     starts_item,
 )
-from rs2cu.transpiler.syntax.lexer import indentation, scan
 from rs2cu.transpiler.syntax.tokens import Group
 from rs2cu.transpiler.syntax.views import Context, FileView, TokenView, View, child_of_type
 
@@ -81,14 +81,14 @@ def _from_nodes(view: FileView, parent: Node, errors: _Errors) -> list[ast.Item]
             if attrs is not None:
                 result += _convert(view, entry.node, attrs, entry.comments, errors)
         except Diagnostic as error:
-            result += _broken(view.tokens(entry.node), attrs or [], error, errors)
+            result += _error_item(view.tokens(entry.node), attrs or [], error, errors)
     return result
 
 
 def _convert(
     view: View, node: Node, attrs: list[ast.Attribute], comments: list[str], errors: _Errors
 ) -> list[ast.Item]:
-    converted = items.guarded(lambda: items.items(view, node, errors), view.span(node))
+    converted = items.catch_overflow(lambda: items.items(view, node, errors), view.span(node))
     if node.type != "foreign_mod_item":
         visibility = items.visibility(view, child_of_type(node, "visibility_modifier"))
         attrs, doc = split_doc(attrs, comments)
@@ -135,8 +135,8 @@ def _item(
         if known is None and (feature := _nightly_syntax(tokens)):
             where = span_of(tokens[skip_attributes(tokens, 0) :])
             refusal = Unsupported(f"{feature[0]} are not supported", where, help=feature[1])
-            return _broken(tokens, attrs or [], refusal, errors)
-        return _broken(tokens, attrs or [], error, errors)
+            return _error_item(tokens, attrs or [], refusal, errors)
+        return _error_item(tokens, attrs or [], error, errors)
 
 
 def _nightly_syntax(tokens: Tokens) -> tuple[str, str] | None:
@@ -194,11 +194,11 @@ def _with_opaque_value(tokens: Tokens, keyword: int) -> Tokens:
     return [*tokens[: equals + 1], Group("", value, span_of(value), "expr"), tokens[-1]]
 
 
-def _broken(
+def _error_item(
     tokens: Tokens, attrs: list[ast.Attribute], error: Diagnostic, errors: _Errors
 ) -> list[ast.Item]:
     """An item of the right kind and name that stands in for one that does not parse."""
-    item = _stand_in(tokens)
+    item = _placeholder(tokens)
     is_marked = any(each.name in kernel_marks.ATTRIBUTES for each in attrs)
     is_marked = is_marked or kernel_marks.has_kernel_mark(tokens)
     if isinstance(item, ast.Fn) and (is_marked or kernel_marks.looks_like_kernel(tokens)):
@@ -216,7 +216,7 @@ def _broken(
     return [item]
 
 
-def _stand_in(tokens: Tokens) -> ast.Item | None:
+def _placeholder(tokens: Tokens) -> ast.Item | None:
     at = item_keyword(tokens, 0)
     keyword = peek(tokens, at)
     named = at + 1 + (peek(tokens, at + 1) in ("mut", "!"))
@@ -259,12 +259,12 @@ def _recover(context: Context, file: SourceFile, errors: list[Diagnostic]) -> as
     found: list[ast.Item] = []
     while result.error is not None:
         parts = list(_split(result.tokens[start:]))
-        culprit, margin = _culprit(parts, result.stop)
-        for part in parts[:culprit]:
+        failed, margin = _failed_item(parts, result.stop)
+        for part in parts[:failed]:
             found += _item(context, part, errors, None)
         errors.append(result.error)
-        if parts[culprit:]:
-            found += _item(context, parts[culprit], [], result.error)
+        if parts[failed:]:
+            found += _item(context, parts[failed], [], result.error)
         resume = re.compile(rb"\n[ \t]{%d}" % margin + _ITEM_START).search(file.data, result.stop)
         if resume is None or len(errors) >= _MAX_ERRORS:
             return ast.File(attrs, found, errors)
@@ -272,7 +272,7 @@ def _recover(context: Context, file: SourceFile, errors: list[Diagnostic]) -> as
     return ast.File(attrs, found + from_tokens(context, result.tokens[start:], errors), errors)
 
 
-def _culprit(parts: list[Tokens], stop: int) -> tuple[int, int]:
+def _failed_item(parts: list[Tokens], stop: int) -> tuple[int, int]:
     """The index and the indentation of the last of the least indented items. A stray `}` may have
     cut it short, and left the rest of its body to look like items."""
     indents = {

@@ -12,13 +12,13 @@ from rs2cu.transpiler.base.diagnostics import Diagnostic, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.syntax import ast, blocks, exprs, item_lists, patterns, types
 from rs2cu.transpiler.syntax.attributes import split_doc
-from rs2cu.transpiler.syntax.lazy_items import SkimmedFn, SkimmedRules, skimmed
+from rs2cu.transpiler.syntax.lazy_items import LazyFn, LazyMacroRules, lazy_item
 from rs2cu.transpiler.syntax.views import FileView, View, child_of_type, field, parts
 
 T = TypeVar("T")
 
 
-def guarded(build: Callable[[], T], span: Span) -> T:
+def catch_overflow(build: Callable[[], T], span: Span) -> T:
     """Reports nesting that exhausts Python's stack as a fault of the source."""
     try:
         return build()
@@ -29,7 +29,7 @@ def guarded(build: Callable[[], T], span: Span) -> T:
 
 
 def _lazy(build: Callable[[], T], span: Span) -> ast.Lazy[T]:
-    return ast.Lazy(lambda: guarded(build, span))
+    return ast.Lazy(lambda: catch_overflow(build, span))
 
 
 def items(view: View, node: Node, errors: list[Diagnostic] | None) -> list[ast.Item]:
@@ -37,12 +37,12 @@ def items(view: View, node: Node, errors: list[Diagnostic] | None) -> list[ast.I
     those of a module's contents that belong to no item."""
     span = view.span(node)
     if isinstance(view, FileView) and span.end in view.stub_ends:
-        kind = SkimmedRules if node.type == "macro_definition" else SkimmedFn
+        kind = LazyMacroRules if node.type == "macro_definition" else LazyFn
 
         def parse() -> list[ast.Item]:
             return item_lists.from_tokens(view.context, view.tokens(node), None)
 
-        return [skimmed(kind, span, _name(view, node), parse)]
+        return [lazy_item(kind, span, _name(view, node), parse)]
     match node.type:
         case "function_item" | "function_signature_item":
             return [_function(view, node, span)]

@@ -9,7 +9,7 @@ from rs2cu.transpiler.syntax.tokens import Group, Token
 
 ABIS = ("ptx-kernel", "gpu-kernel")
 ATTRIBUTES = words("kernel entry gpu_kernel stencil_kernel ring_kernel")
-_UNMARKED_SIGNS = words("GridPos RingContext thread_idx_x")
+_RINGKERNEL_NAMES = words("GridPos RingContext thread_idx_x")
 
 
 def has_kernel_mark(tokens: Tokens) -> bool:
@@ -28,7 +28,7 @@ def has_kernel_mark(tokens: Tokens) -> bool:
 
 def looks_like_kernel(function: Tokens) -> bool:
     """RingKernel's kernels need no mark."""
-    return any(token.text in _UNMARKED_SIGNS for _, _, token in _walk(function))
+    return any(token.text in _RINGKERNEL_NAMES for _, _, token in _walk(function))
 
 
 def _walk(tokens: Tokens) -> Iterator[tuple[Tokens, int, Token]]:

@@ -28,7 +28,7 @@ _ITEM = re.compile(
 )
 
 
-def skim(data: bytes) -> tuple[bytes, set[int]]:
+def stub_out(data: bytes) -> tuple[bytes, set[int]]:
     """The text with stubs of the same lengths, and the offsets at which those end."""
     text, ends = bytearray(data), set()
     for item in _ITEM.finditer(data):
@@ -53,17 +53,19 @@ def _fill(self: Any, wanted: str) -> Any:
     return getattr(self, wanted)
 
 
-class SkimmedFn(ast.Fn):
+class LazyFn(ast.Fn):
     __slots__ = ("parse",)
     __getattr__ = _fill
 
 
-class SkimmedRules(ast.MacroRules):
+class LazyMacroRules(ast.MacroRules):
     __slots__ = ("parse",)
     __getattr__ = _fill
 
 
-def skimmed(kind: type[_Item], span: Span, name: str, parse: Callable[[], list[ast.Item]]) -> _Item:
+def lazy_item(
+    kind: type[_Item], span: Span, name: str, parse: Callable[[], list[ast.Item]]
+) -> _Item:
     item: Any = object.__new__(kind)
     item.span, item.name, item.error, item.parse = span, name, None, parse
     result: _Item = item

@@ -92,7 +92,7 @@ def _scan(
     check_size(file, base, limit)
     text = file.data[base:limit].decode("latin-1")
     tokens = top
-    position, next_look = 0, _LONG_RUN
+    position, next_check = 0, _LONG_RUN
     while match := _TOKEN.match(text, position):
         kind = match.lastgroup or ""
         start, position = match.span(kind)
@@ -100,11 +100,11 @@ def _scan(
         span = Span(file, base + start, base + position)
         if kind == "punct":
             tokens.append(Token("punct", word, span))
-            if len(tokens) > next_look:
+            if len(tokens) > next_check:
                 _check_run(tokens[-_LONG_RUN:])
-                next_look = len(tokens) + _LONG_RUN
+                next_check = len(tokens) + _LONG_RUN
         elif kind == "ident":
-            tokens.append(Token("ident", word if word.isascii() else _wide_name(span), span))
+            tokens.append(Token("ident", word if word.isascii() else _unicode_name(span), span))
         elif kind == "open":
             if len(open_groups) == MAX_NESTING:
                 raise too_deep(span)
@@ -231,7 +231,7 @@ def _doc_attribute(span: Span) -> list[TokenTree]:
     return [Token("punct", "#", span), *inner, Group("[", body, span)]
 
 
-def _wide_name(span: Span) -> str:
+def _unicode_name(span: Span) -> str:
     word = span.text
     name = word.removeprefix("r#")
     for index, character in enumerate(name):

@@ -52,9 +52,9 @@ def parse_literal(text: str, span: Span) -> ast.Lit:
     return ast.Lit(span, "int", ord(value), "u8") if is_bytes else ast.Lit(span, "char", ord(value))
 
 
-def refused(span: Span, what: str, way_round: str) -> ast.Refused:
+def refused(span: Span, what: str, workaround: str) -> ast.Refused:
     return ast.Refused(
-        span, Unsupported(f"{what} cannot be used in a kernel", span, help=way_round)
+        span, Unsupported(f"{what} cannot be used in a kernel", span, help=workaround)
     )
 
 

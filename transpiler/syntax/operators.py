@@ -14,9 +14,9 @@ from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.syntax import ast, exprs, patterns, types
 from rs2cu.transpiler.syntax.cursor import words
-from rs2cu.transpiler.syntax.extents import ASSIGNMENTS, RANGES
 from rs2cu.transpiler.syntax.lexer import MAX_CHAIN, too_long
 from rs2cu.transpiler.syntax.literals import refused
+from rs2cu.transpiler.syntax.recognizer import ASSIGNMENTS, RANGES
 from rs2cu.transpiler.syntax.views import TokenView, child_of_type, field
 
 _INFIX_NODES = words(
@@ -31,10 +31,10 @@ OPERATOR_NODES = _INFIX_NODES | _PREFIX_NODES | {"type_cast_expression"}
 _JUMP, _ASSIGN, _RANGE, _OR, _AND, _COMPARE = range(6)
 _CAST, _UNARY = 12, 13
 _BINARY = ("||", "&&", "== != < > <= >=", "|", "^", "&", "<< >>", "+ -", "* / %")
-POWERS = {
+PRECEDENCE = {
     **dict.fromkeys(ASSIGNMENTS, _ASSIGN),
     **dict.fromkeys(RANGES, _RANGE),
-    **{op: power for power, ops in enumerate(_BINARY, _OR) for op in ops.split()},
+    **{op: level for level, ops in enumerate(_BINARY, _OR) for op in ops.split()},
     "as": _CAST,
 }
 _UNARY_OPS: dict[str, Literal["-", "!", "*"]] = {"-": "-", "!": "!", "*": "*"}
@@ -43,9 +43,9 @@ _Role = Literal["operand", "prefix", "infix", "type"]
 
 
 def operators(view: TokenView, node: Node) -> ast.Expr:
-    climber = _Climber(view, _flatten(view, node))
-    result = link = climber.climb(_JUMP)
-    stray = climber.lets
+    parser = _PrecedenceParser(view, _flatten(view, node))
+    result = link = parser.climb(_JUMP)
+    stray = parser.lets
     while stray and isinstance(link, ast.Binary) and link.op == "&&":
         if link.right is stray[-1]:
             stray.pop()
@@ -84,7 +84,7 @@ def _flatten(view: TokenView, root: Node) -> list[tuple[_Role, Node]]:
     return sequence
 
 
-class _Climber:
+class _PrecedenceParser:
     def __init__(self, view: TokenView, sequence: list[tuple[_Role, Node]]) -> None:
         self.view = view
         self.sequence = sequence
@@ -104,7 +104,7 @@ class _Climber:
         role, node = self.sequence[self.next]
         return role != "infix" or node.type in ("-", "*", "..")
 
-    def climb(self, least: int) -> ast.Expr:
+    def climb(self, min_level: int) -> ast.Expr:
         """Reads an operand and every operator after it that binds at least as tightly."""
         first = self.sequence[self.next][1]
         left = self._operand()
@@ -112,29 +112,29 @@ class _Climber:
         while self.next < len(self.sequence):
             node = self.sequence[self.next][1]
             op = self.view.text(node)
-            if op not in POWERS:
+            if op not in PRECEDENCE:
                 raise self.view.unexpected(node, "an operator")
-            power = POWERS[op]
-            if power < least:
+            level = PRECEDENCE[op]
+            if level < min_level:
                 break
-            if power == previous == _COMPARE:
+            if level == previous == _COMPARE:
                 raise SourceError("comparison operators cannot be chained", self.view.span(node))
             if isinstance(left, ast.Range) and self.sequence[self.next - 1][1].type == "..":
                 raise self.view.unexpected(node, "the end of the range")
-            if power == previous == _RANGE:
+            if level == previous == _RANGE:
                 raise SourceError("range operators cannot be chained", self.view.span(node))
-            previous = power
+            previous = level
             self.next += 1
-            if power == _CAST:
+            if level == _CAST:
                 target = types.type_(self.view, self._take()[1])
                 left = ast.Cast(self._since(first), left, target)
-            elif power == _RANGE:
+            elif level == _RANGE:
                 left = self._range(first, left, node)
-            elif power == _ASSIGN:
+            elif level == _ASSIGN:
                 value = self.climb(_ASSIGN)
                 left = ast.Assign(self._since(first), op[:-1], left, value, self.view.span(node))
             else:
-                right = self.climb(power + 1)
+                right = self.climb(level + 1)
                 left = ast.Binary(self._since(first), op, left, right, self.view.span(node))
         return left
 

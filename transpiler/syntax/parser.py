@@ -11,7 +11,7 @@ from rs2cu.transpiler.base.source import SourceFile, Span
 from rs2cu.transpiler.syntax import ast, blocks, exprs, item_lists, patterns, types
 from rs2cu.transpiler.syntax.attributes import Configure
 from rs2cu.transpiler.syntax.cursor import Tokens
-from rs2cu.transpiler.syntax.items import guarded
+from rs2cu.transpiler.syntax.items import catch_overflow
 from rs2cu.transpiler.syntax.lexer import check_size, tokenize
 from rs2cu.transpiler.syntax.views import Context
 
@@ -28,20 +28,24 @@ class Parser:
 
     def file(self, source: SourceFile) -> ast.File:
         check_size(source, 0, len(source.data))
-        return guarded(lambda: item_lists.from_file(self._context, source), Span(source, 0, 0))
+        return catch_overflow(
+            lambda: item_lists.from_file(self._context, source), Span(source, 0, 0)
+        )
 
     def expr(self, tokens: Tokens, span: Span) -> ast.Expr:
-        return guarded(lambda: exprs.parse_expr(self._context, tokens, span), span)
+        return catch_overflow(lambda: exprs.parse_expr(self._context, tokens, span), span)
 
     def type(self, tokens: Tokens, span: Span) -> ast.Type:
-        return guarded(lambda: types.parse_type(self._context, tokens, span), span)
+        return catch_overflow(lambda: types.parse_type(self._context, tokens, span), span)
 
     def pattern(self, tokens: Tokens, span: Span) -> ast.Pattern:
-        return guarded(lambda: patterns.parse_pattern(self._context, tokens, span), span)
+        return catch_overflow(lambda: patterns.parse_pattern(self._context, tokens, span), span)
 
     def stmts(self, tokens: Tokens, span: Span) -> list[ast.Stmt]:
         context = self._context
-        return guarded(lambda: blocks.statements(context, tokens, span, is_fragment=True), span)
+        return catch_overflow(
+            lambda: blocks.statements(context, tokens, span, is_fragment=True), span
+        )
 
     def items(self, tokens: Tokens, span: Span) -> list[ast.Item]:
-        return guarded(lambda: item_lists.from_tokens(self._context, tokens, None), span)
+        return catch_overflow(lambda: item_lists.from_tokens(self._context, tokens, None), span)

@@ -17,7 +17,7 @@ from rs2cu.transpiler.syntax.cursor import (
     span_of,
     words,
 )
-from rs2cu.transpiler.syntax.extents import skip_pattern
+from rs2cu.transpiler.syntax.recognizer import skip_pattern
 from rs2cu.transpiler.syntax.tokens import Group
 from rs2cu.transpiler.syntax.views import (
     Context,

@@ -30,21 +30,21 @@ from rs2cu.transpiler.syntax.cursor import (
     span_of,
     words,
 )
-from rs2cu.transpiler.syntax.extents import (
+from rs2cu.transpiler.syntax.lexer import CLOSERS
+from rs2cu.transpiler.syntax.recognizer import (
     BRACES,
     skip_angles,
     skip_path,
     split_closer,
     starts_expr,
 )
-from rs2cu.transpiler.syntax.lexer import CLOSERS
 from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
 
 _VERBATIM = KEYWORDS | words("self super crate")
 _NEW_IN_2018 = words("async await dyn")
 _CONTEXTUAL = words("raw union safe default auto")
 _RESPELLED = {"<=": "==", "<<=": "+=", "..=": ".."}
-_WATCHED = words("# - + : :: < .. ..= ; break return yield for")
+_SPECIAL = words("# - + : :: < .. ..= ; break return yield for")
 _BOUND_ENDS = words(", > >> ; = { where")
 _FRAGMENTS = {"expr": "0", "literal": "0", "ty": "x", "path": "x", "pat": "x", "block": "{}"}
 
@@ -81,8 +81,8 @@ class Respelling:
             tree = tokens[i]
             if isinstance(tree, Group):
                 self._group(tokens, i, tree, has_fields)
-            elif tree.text in _WATCHED:
-                i = self._watched(tokens, i, tree)
+            elif tree.text in _SPECIAL:
+                i = self._special(tokens, i, tree)
                 continue
             elif tree.kind == "punct":
                 self._put(_RESPELLED.get(tree.text, tree.text), tree)
@@ -142,7 +142,7 @@ class Respelling:
             is_keyword = False
         self._put(word if is_keyword else "x", token)
 
-    def _watched(self, tokens: Tokens, i: int, token: Token) -> int:
+    def _special(self, tokens: Tokens, i: int, token: Token) -> int:
         """Spells a token that may need a repair, and returns the index to go on from."""
         word, following = token.text, peek(tokens, i + 1)
         if word == "#" and following == "[":

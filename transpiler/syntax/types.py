@@ -8,7 +8,7 @@ from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.syntax import ast, exprs
 from rs2cu.transpiler.syntax.cursor import Tokens, expected, words
-from rs2cu.transpiler.syntax.extents import skip_type
+from rs2cu.transpiler.syntax.recognizer import skip_type
 from rs2cu.transpiler.syntax.tokens import Group
 from rs2cu.transpiler.syntax.views import Context, TokenView, View, child_of_type, field, parts
 
@@ -236,13 +236,13 @@ def generics(view: View, item: Node) -> ast.Generics:
                 left = field(left, "type")
             if traits := bounds(view, field(predicate, "bounds")):
                 result.predicates.append((type_(view, left), traits))
-            if left.type == "type_identifier" and _lifts_sized(field(predicate, "bounds")):
+            if left.type == "type_identifier" and _is_maybe_sized(field(predicate, "bounds")):
                 for each in result.params:
                     each.maybe_unsized |= each.name == view.ident(left).name
     return result
 
 
-def _lifts_sized(node: Node | None) -> bool:
+def _is_maybe_sized(node: Node | None) -> bool:
     return node is not None and child_of_type(node, "removed_trait_bound") is not None
 
 
@@ -254,7 +254,7 @@ def _add_param(view: View, result: ast.Generics, node: Node) -> None:
     param = ast.GenericParam(name.span, name.name, optional_type(view, node, "type"))
     if default is not None:
         param.default = _argument(view, default)
-    param.maybe_unsized = _lifts_sized(node.child_by_field_name("bounds"))
+    param.maybe_unsized = _is_maybe_sized(node.child_by_field_name("bounds"))
     result.params.append(param)
     if traits := bounds(view, node.child_by_field_name("bounds")):
         result.predicates.append((named_type(name), traits))

@@ -32,7 +32,7 @@ from rs2cu.transpiler.syntax.cursor import (
     join,
     peek,
 )
-from rs2cu.transpiler.syntax.lazy_items import skim
+from rs2cu.transpiler.syntax.lazy_items import stub_out
 from rs2cu.transpiler.syntax.lexer import doc_text, tokenize
 from rs2cu.transpiler.syntax.respelling import Respelling
 from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
@@ -133,7 +133,7 @@ class FileView(View):
     def __init__(self, context: Context, file: SourceFile) -> None:
         self.context = context
         self.file = file
-        text, self.stub_ends = skim(file.data) if file.is_library else (file.data, set())
+        text, self.stub_ends = stub_out(file.data) if file.is_library else (file.data, set())
         self.root = _parse(text)
 
     def between(self, first: Node, last: Node) -> Span:

@@ -6,7 +6,7 @@ from rs2cu.transpiler.base.reading import read_source
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.resolve.library import LIBRARY_FOLDER, shared_library
 from rs2cu.transpiler.syntax import ast
-from rs2cu.transpiler.syntax.lazy_items import SkimmedFn
+from rs2cu.transpiler.syntax.lazy_items import LazyFn
 
 
 def both_ways(path):
@@ -43,7 +43,7 @@ def test_every_library_item_starts_and_ends_where_a_full_parse_says():
     for path in sorted(LIBRARY_FOLDER.rglob("*.rs")):
         quick, full = ([*nested(items)] for items in both_ways(path))
         assert [*map(outline, quick)] == [*map(outline, full)], path
-        skimmed += sum(isinstance(item, SkimmedFn) for item in quick)
+        skimmed += sum(isinstance(item, LazyFn) for item in quick)
     assert skimmed > 1000
 
 

@@ -10,7 +10,7 @@ from support.trees import parse, show
 JUMP, ASSIGN, RANGE, OR, AND, COMPARE = range(6)
 CAST, UNARY, SUFFIX = 12, 13, 14
 LEVELS = ["||", "&&", "== != < > <= >=", "|", "^", "&", "<< >>", "+ -", "* / %"]
-POWERS = {op: power for power, ops in enumerate(LEVELS, OR) for op in ops.split()}
+PRECEDENCE = {op: power for power, ops in enumerate(LEVELS, OR) for op in ops.split()}
 
 
 class Written(NamedTuple):
@@ -23,7 +23,7 @@ class Written(NamedTuple):
 
 
 def binary(op, a, b):
-    power = POWERS[op]
+    power = PRECEDENCE[op]
     left = a.at(power + (power == COMPARE))
     if op in ("<", "<<") and left.endswith("as T"):
         left = f"({left})"
@@ -70,7 +70,7 @@ def wrapped(form, a):
 def larger(operands):
     maybe = st.none() | operands
     return st.one_of(
-        st.builds(binary, st.sampled_from(list(POWERS)), operands, operands),
+        st.builds(binary, st.sampled_from(list(PRECEDENCE)), operands, operands),
         st.builds(assign, st.sampled_from(["=", "+=", "<<="]), operands, operands),
         st.builds(range_, st.sampled_from(["..", "..="]), maybe, maybe),
         st.builds(wrapped, st.sampled_from(FORMS), operands),

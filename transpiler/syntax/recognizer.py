@@ -201,7 +201,7 @@ def skip_expr(tokens: Tokens, i: int, *, allow_struct: bool = True) -> int:
         i = _skip_operand(tokens, start, allow_struct)
         if i == start:
             return i
-        i = _skip_suffixes(tokens, i)
+        i = _skip_postfix(tokens, i)
         word = peek(tokens, i)
         if word not in _INFIX and word not in RANGES:
             return i
@@ -262,7 +262,7 @@ def _skip_operand(tokens: Tokens, i: int, allow_struct: bool) -> int:
     return _skip_macro_input(tokens, end)
 
 
-def _skip_suffixes(tokens: Tokens, i: int) -> int:
+def _skip_postfix(tokens: Tokens, i: int) -> int:
     while True:
         word = peek(tokens, i)
         if word in ("(", "[", "?"):

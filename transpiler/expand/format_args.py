@@ -14,8 +14,8 @@ from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import Tokens, expected, ident_of, kind_at, peek, spliced
-from rs2cu.transpiler.syntax.extents import skip_expr
 from rs2cu.transpiler.syntax.parser import Parser
+from rs2cu.transpiler.syntax.recognizer import skip_expr
 from rs2cu.transpiler.syntax.tokens import Token
 from rs2cu.typemap.abi.signature import Placeholder, Template
 

@@ -5,13 +5,13 @@
 
 from __future__ import annotations
 
-from rs2cu.transpiler.syntax import extents
+from rs2cu.transpiler.syntax import recognizer
 from rs2cu.transpiler.syntax.cursor import KEYWORDS, Tokens, is_name, kind_at, peek, spliced
 from rs2cu.transpiler.syntax.lexer import CLOSERS
-from rs2cu.transpiler.syntax.operators import POWERS
+from rs2cu.transpiler.syntax.operators import PRECEDENCE
 from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
 
-_TIGHTEST = max(POWERS.values()) + 1
+_TIGHTEST = max(PRECEDENCE.values()) + 1
 
 
 def stringify(tokens: Tokens) -> str:
@@ -60,10 +60,10 @@ def expression_text(tokens: Tokens) -> str:
             text += " " * (word == "{" and after_operand and peek(tokens, i - 1) != "!")
             text += _group_text(tokens, i, tree)
         elif word == "as":
-            end = extents.skip_type(tokens, end, allow_plus=False)
+            end = recognizer.skip_type(tokens, end, allow_plus=False)
             text += " as " + _type_text(tokens[i + 1 : end])
         elif word in ("<", "<<") and not after_operand:
-            end = extents.skip_angles(tokens, i)
+            end = recognizer.skip_angles(tokens, i)
             text += _type_text(tokens[i:end])
         elif word == "|" and not after_operand:
             end = next((j + 1 for j in range(end, len(tokens)) if peek(tokens, j) == "|"), end)
@@ -72,7 +72,9 @@ def expression_text(tokens: Tokens) -> str:
             text += word + " "
         elif word in KEYWORDS and word not in ("true", "false"):
             text += " " * after_operand + word + " "
-        elif after_operand and (word in POWERS or word == "=>") and word not in extents.RANGES:
+        elif (
+            after_operand and (word in PRECEDENCE or word == "=>") and word not in recognizer.RANGES
+        ):
             text += f" {word} "
         else:
             text += word
@@ -101,23 +103,25 @@ def _group_text(tokens: Tokens, i: int, group: Group) -> str:
     return group.delimiter + inside + CLOSERS[group.delimiter]
 
 
-def _infix_power(tokens: Tokens, i: int) -> int | None:
+def _infix_precedence(tokens: Tokens, i: int) -> int | None:
     is_infix = kind_at(tokens, i - 1) not in ("", "punct") or peek(tokens, i - 1) == "?"
-    return POWERS.get(peek(tokens, i)) if is_infix else None
+    return PRECEDENCE.get(peek(tokens, i)) if is_infix else None
 
 
 def _needs_parentheses(tokens: Tokens, i: int, fragment: Group) -> bool:
     inside: list[TokenTree] = fragment.tokens
     while len(inside) == 1 and isinstance(inside[0], Group) and not inside[0].delimiter:
         inside = inside[0].tokens
-    powers = [power for j in range(len(inside)) if (power := _infix_power(inside, j)) is not None]
+    levels = [
+        level for j in range(len(inside)) if (level := _infix_precedence(inside, j)) is not None
+    ]
     if peek(tokens, i + 1) in (".", "?", "[", "("):
-        return bool(powers) or peek(inside, 0) in ("-", "!", "*", "&")
-    own = min(powers, default=_TIGHTEST + 1)
-    left = _infix_power(tokens, i - 1)
+        return bool(levels) or peek(inside, 0) in ("-", "!", "*", "&")
+    own = min(levels, default=_TIGHTEST + 1)
+    left = _infix_precedence(tokens, i - 1)
     if left is None and peek(tokens, i - 1) in ("-", "!", "*", "&", "mut"):
         left = _TIGHTEST
-    return own <= (left or 0) or own < POWERS.get(peek(tokens, i + 1), 0)
+    return own <= (left or 0) or own < PRECEDENCE.get(peek(tokens, i + 1), 0)
 
 
 def _type_text(tokens: Tokens) -> str:
