@@ -1,1 +1,1 @@
-"""Conditional compilation, macros and derives."""
+"""Macro expansion: conditional compilation, `macro_rules!`, built-in macros and derives."""

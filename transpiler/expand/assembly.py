@@ -1,4 +1,4 @@
-"""`asm!` and cuda-oxide's `ptx_asm!`, as calls of `core::builtin::assembly`.
+"""Expansion of `asm!` and cuda-oxide's `ptx_asm!` into calls of `core::builtin::assembly`.
 
     asm!("add.u32 {0}, {1}, 1;", out(reg32) y, in(reg32) x)
     (y,) = ::core::builtin::assembly("add.u32 %0, %1, 1;", "=reg32 reg32", "volatile memory", (x,))
@@ -74,7 +74,7 @@ class _Assembly:
         return self.parser.expr(tokens[i:end], self.span), end
 
     def register(self, tokens: Tokens, i: int, kind: str, carrier: str) -> int:
-        """An operand that starts at `i`, as `in(..) x`, `out(..) y` or `inout(..) x => y`."""
+        """Parse the operand at `i`: `in(..) x`, `out(..) y` or `inout(..) x => y`."""
         mode = _MODES[peek(tokens, i)]
         value, i = self.expr(tokens, i + 2)
         if mode == "+" and peek(tokens, i) == "=>":

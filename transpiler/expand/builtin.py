@@ -1,4 +1,4 @@
-"""The macros that the library marks `#[builtin]`. Each gives an expression or tokens."""
+"""The built-in macros, which the library marks `#[builtin]`. Each gives an expression or tokens."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from typing import Literal
 
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.expand.assembly import oxide_assembly, rust_assembly
+from rs2cu.transpiler.expand.c_format import c_message
 from rs2cu.transpiler.expand.cfg import Cfg
 from rs2cu.transpiler.expand.format_args import (
     Expand,
@@ -49,7 +51,7 @@ class BuiltinCall:
         return self.expand(self.parser.expr(part, self.span))
 
     def string(self) -> str:
-        """The only argument, which must be a string."""
+        """Return the only argument, which must be a string."""
         parts = self.parts()
         text = text_of(self.value(parts[0])) if len(parts) == 1 else None
         if text is None:
@@ -94,13 +96,11 @@ def _print(call: BuiltinCall) -> ast.Expr:
 
 
 def _print_as_c(call: BuiltinCall) -> ast.Expr:
-    """Its value is the number of arguments, as that of CUDA's `printf` is."""
+    """Expand `gpu_printf!`. Like CUDA's `printf`, it evaluates to the number of arguments."""
     parts, span = call.parts(), call.span
     text = text_of(call.value(parts[0])) if parts else None
     if text is None:
         raise SourceError(f"`{call.name}!` needs a string literal to start with", span)
-    from rs2cu.transpiler.expand.c_format import c_message
-
     message = c_message(text, [call.parser.expr(part, span) for part in parts[1:]], span)
     count = ast.Lit(span, "int", len(message.args), "i32")
     printed = ast.ExprStmt(span, call.format("print", message), True)
@@ -159,8 +159,6 @@ def _compile_error(call: BuiltinCall) -> ast.Expr:
 
 
 def _assembly(call: BuiltinCall) -> ast.Expr:
-    from rs2cu.transpiler.expand.assembly import oxide_assembly, rust_assembly
-
     read = oxide_assembly if call.name == "ptx_asm" else rust_assembly
     return read(call.tokens, call.span, call.parser, call.expand)
 
@@ -193,5 +191,3 @@ _MACROS: dict[str, Callable[[BuiltinCall], ast.Expr | list[TokenTree]]] = {
     "compile_error": _compile_error,
     **dict.fromkeys(("env", "option_env"), _environment),
 }
-
-BUILTIN_NAMES = frozenset(_MACROS)

@@ -1,4 +1,4 @@
-"""cuda-oxide's `gpu_printf!`, whose braces hold one of C's conversions: `{:8.2f}`, `{:-4}`, `{:g}`.
+"""Format strings of cuda-oxide's `gpu_printf!`, which hold C conversions: `{:8.2f}`, `{:g}`.
 
 An argument is converted as `as` would convert it. A bare `{}` shows its value as Rust does.
 """

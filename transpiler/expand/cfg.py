@@ -13,13 +13,13 @@ from rs2cu.transpiler.syntax.tokens import Group, Token
 
 
 class Cfg:
-    """`settings` holds `("unix", None)` for a bare name and `("feature", "fast")` for a value."""
+    """A crate's `cfg` settings: `("unix", None)` for a name, `("feature", "fast")` for a value."""
 
     def __init__(self, settings: Iterable[tuple[str, str | None]]) -> None:
         self.settings = frozenset(settings)
 
     def configure(self, attrs: list[ast.Attribute]) -> list[ast.Attribute] | None:
-        """The attributes with `cfg_attr` expanded and `cfg` gone, or None if a `cfg` is false."""
+        """Expand `cfg_attr` and remove `cfg`. Return None if a `cfg` is false."""
         kept = []
         for attr in attrs:
             name = attr.name if len(attr.path.segments) == 1 else ""
@@ -40,7 +40,7 @@ class Cfg:
         return kept
 
     def holds(self, tokens: Tokens, span: Span) -> bool:
-        """Evaluates one predicate, which may have a trailing comma."""
+        """Evaluate one predicate, which may have a trailing comma."""
         match split_commas(spliced(tokens)):
             case [[Token(text="true" | "false") as constant]]:
                 return constant.text == "true"

@@ -1,4 +1,4 @@
-"""The impls that `#[derive(..)]` stands for.
+"""Derive macros, which generate the impls for `#[derive(..)]`.
 
 A header is built as a tree. The members are written as Rust text and parsed on first use, with
 library spans that expand from the derive, so that an error in them is shown there.
@@ -38,7 +38,7 @@ def derive(adt: ast.Adt, parser: Parser) -> list[ast.Impl]:
 
 
 def _requested(adt: ast.Adt) -> Iterator[tuple[str, Span]]:
-    """The derives that are `core`'s. Those of other crates are for the host."""
+    """Yield the derives of `core`'s traits. Those of other crates are for host code."""
     for attr in adt.attrs:
         for path in split_commas(attr.args) if attr.name == "derive" else []:
             trait, root = peek(path, len(path) - 1), peek(path, peek(path, 0) == "::")
@@ -74,7 +74,7 @@ class _Derive:
         return ast.Path.of(self.span, "core", _MODULES[trait], trait)
 
     def _bounds(self) -> list[tuple[ast.Type, list[ast.Path]]]:
-        """Each type parameter, and each `T::Name` in a field's type, must have the trait."""
+        """Require the trait of each type parameter, and of each `T::Name` in a field's type."""
         if not self.type_params or (self.trait == "Default" and self.adt.kind == "enum"):
             return []
         traits = [self.trait]
@@ -101,13 +101,13 @@ class _Derive:
         return f"Self::r#{variant.name}" if self.adt.kind == "enum" else "Self"
 
     def _build(self, variant: ast.Variant, values: list[str]) -> str:
-        """As a pattern too. Braces serve for every shape."""
+        """Write a constructor or a pattern. Braces work for every shape of variant."""
         fields = zip(variant.fields, values, strict=True)
         inside = ", ".join(f"{_field_name(field)}: {value}" for field, value in fields)
         return f"{self._constructor(variant)} {{ {inside} }}"
 
     def _places(self, variant: ast.Variant, owner: str) -> list[str]:
-        """The fields of `self` or `__other`. An enum's are those that `_pattern` binds."""
+        """Write the fields of `self` or `__other`. An enum's are those that `_pattern` binds."""
         if self.adt.kind == "enum":
             return [f"*{owner}__{index}" for index in range(len(variant.fields))]
         places = [f"{owner}.{_field_name(field)}" for field in variant.fields]

@@ -1,6 +1,6 @@
-"""The way into macro expansion: one call in, its syntax tree out.
+"""The interface of macro expansion: it takes one call, and returns its AST.
 
-Calls in the result are left for the caller to resolve and expand in their turn.
+The caller resolves and expands any macro calls in the result.
 """
 
 from __future__ import annotations
@@ -10,8 +10,9 @@ from typing import Literal
 
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
-from rs2cu.transpiler.expand.builtin import BUILTIN_NAMES, BuiltinCall
+from rs2cu.transpiler.expand.builtin import BuiltinCall
 from rs2cu.transpiler.expand.cfg import Cfg
+from rs2cu.transpiler.expand.derive import derive
 from rs2cu.transpiler.expand.includes import Includes
 from rs2cu.transpiler.expand.rules import Rules
 from rs2cu.transpiler.expand.transcriber import Budget, Transcriber
@@ -27,9 +28,9 @@ Expansion = ast.Expr | ast.Type | ast.Pattern | list[ast.Stmt] | list[ast.Item]
 ExpandInner = Callable[[ast.MacroCall], ast.Expr]
 
 MAX_DEPTH = 2048
-"""How deep calls may nest, whatever a crate's `recursion_limit` allows."""
+"""The greatest depth to which calls may nest, whatever a crate's `recursion_limit` is."""
 
-# So that a flood of small expansions runs out of budget about as fast as one large one.
+# Each call costs tokens, so that many small expansions exhaust the budget as one large one does.
 _COST_OF_A_CALL = 50
 
 
@@ -43,8 +44,6 @@ class Expander:
         self._budgets: dict[Span, Budget] = {}
 
     def derive(self, adt: ast.Adt) -> list[ast.Impl]:
-        from rs2cu.transpiler.expand.derive import derive
-
         return derive(adt, self.parser)
 
     def expand(
@@ -53,10 +52,9 @@ class Expander:
         macro_crate: object,
         call: ast.MacroCall,
         kind: Kind,
-        inner: ExpandInner | None = None,
+        inner: ExpandInner,
     ) -> Expansion:
-        """`inner` expands a call that a built-in macro needs the value of, as in
-        `concat!(name!())`. Without it, only other built-in macros can stand there."""
+        """Expand one call. `inner` eagerly expands a built-in's argument: `concat!(name!())`."""
         if macro.error is not None:
             raise macro.error
         if expansion_depth(call.span) >= MAX_DEPTH:
@@ -89,23 +87,15 @@ class Expander:
         return Transcriber(macro, crate, call.span, budget).fill(body.tokens, bindings)
 
     def _builtin(
-        self, name: str, call: ast.MacroCall, inner: ExpandInner | None
+        self, name: str, call: ast.MacroCall, inner: ExpandInner
     ) -> ast.Expr | list[TokenTree]:
         def expand(value: ast.Expr) -> ast.Expr:
             while isinstance(value, ast.MacroExpr):
-                value = inner(value.call) if inner else self._builtin_by_name(value.call)
+                value = inner(value.call)
             return value
 
         tokens, includes = call.input.tokens, self._includes
         return BuiltinCall(name, tokens, call.span, self.parser, self._cfg, includes, expand).run()
-
-    def _builtin_by_name(self, call: ast.MacroCall) -> ast.Expr:
-        name = call.path.segments[-1].ident.name
-        if name not in BUILTIN_NAMES:
-            message = f"`{name}!` cannot stand where another macro needs a literal"
-            raise Unsupported(message, call.span, help="write the literal itself")
-        result = self._builtin(name, call, None)
-        return self.parser.expr(result, call.span) if isinstance(result, list) else result
 
     def _parse(self, tokens: list[TokenTree], kind: Kind, span: Span) -> Expansion:
         match kind:

@@ -1,7 +1,7 @@
-"""The arguments of `panic!`, `print!` and their kin, as a template and numbered values.
+"""Expansion of the arguments of `panic!` and `print!` into a template and numbered values.
 
-A `format_args!` or a literal that is shown with a plain `{}` becomes part of the template. That is
-how the library's macros put their own words around the user's message.
+A `format_args!` or a literal that is shown with a plain `{}` is inlined into the template. The
+library's macros use this to add their own text to the user's message.
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.expand.format_strings import parse_format
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import Tokens, expected, ident_of, kind_at, peek, spliced
 from rs2cu.transpiler.syntax.parser import Parser
@@ -41,7 +42,7 @@ class Message:
 
 
 def split_expressions(tokens: Tokens, span: Span) -> list[Tokens]:
-    """Expressions between commas, of which the last may be followed by one."""
+    """Split comma-separated expressions. A trailing comma is allowed."""
     parts = []
     i = 0
     while i < len(tokens):
@@ -77,8 +78,6 @@ def parse_message(parts: list[Tokens], span: Span, parser: Parser, expand: Expan
     for part in parts[1:]:
         name = ident_of(part[0]).name if _is_named(part, 0) else None
         arguments.add(name, parser.expr(part[2:] if name else part, span))
-    from rs2cu.transpiler.expand.format_strings import parse_format
-
     pieces = parse_format(text, string.span, arguments.number)
     arguments.check_all_used()
     return _flatten(Message(pieces, arguments.values), parser, expand)

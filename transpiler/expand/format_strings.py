@@ -1,4 +1,4 @@
-"""The grammar of format strings: `{name:fill<+#0width$.precision$x?}`."""
+"""The parser of format strings: `{name:fill<+#0width$.precision$x?}`."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _STYLES = ("", "?", "x", "X", "b", "o", "e", "E", "p", "x?", "X?")
 def parse_format(
     text: str, span: Span, number: Callable[[int | str], int]
 ) -> list[str | Placeholder]:
-    """`number` gives the index of the argument that a position or a name refers to."""
+    """Split into text and placeholders. `number` maps a position or name to an argument index."""
     pieces: list[str | Placeholder] = []
     positions = count()
 

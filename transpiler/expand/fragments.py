@@ -1,4 +1,4 @@
-"""What each fragment specifier (`$x:expr`) matches."""
+"""Fragment specifiers: the tokens that `$x:expr`, `$t:ty` and the others match."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _STORED_AS = {"expr_2021": "expr", "pat_param": "pat"}
 
 
 def may_start(kind: str, tokens: Tokens, i: int, edition: int) -> bool:
-    """One token decides whether a rule goes on. After that, a bad fragment is an error."""
+    """Decide by one token whether a fragment can start. If so, a malformed one is an error."""
     word, token_kind = peek(tokens, i), kind_at(tokens, i)
     match kind:
         case "tt" | "item" | "stmt":
@@ -55,8 +55,10 @@ def _is_literal(tokens: Tokens, i: int) -> bool:
 
 
 def take(kind: str, tokens: Tokens, i: int, edition: int) -> tuple[TokenTree, Tokens, int]:
-    """The fragment at `i`, the list to go on in, and the index after the fragment there. The list
-    differs if the fragment ends inside a token, as `Vec<u8>` does in `Vec<u8>>`."""
+    """Return the fragment at `i`, the list to continue in, and the index after the fragment.
+
+    The list is a new one if the fragment ends inside a token, as `Vec<u8>` does in `Vec<u8>>`.
+    """
     if kind in _TRANSPARENT:
         return tokens[i], tokens, i + 1
     end = min(_skip(kind, tokens, i, edition), len(tokens))

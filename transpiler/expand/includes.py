@@ -1,4 +1,4 @@
-"""The files that `include!`, `include_str!` and `include_bytes!` read.
+"""File access for `include!`, `include_str!` and `include_bytes!`.
 
 A path is relative to the file that holds the outermost macro call, as in rustc.
 """

@@ -1,7 +1,8 @@
-"""Matches a macro's input against the left side of one rule.
+"""The macro matcher, which matches a call's input against the left side of one rule.
 
-As in rustc, every way through the rule's repetitions advances together, one token at a time, and
-nothing backtracks. So matching takes linear time, and the same inputs are ambiguous.
+As in rustc, the rule is run as a nondeterministic automaton (NFA): all its threads advance
+together, one token at a time, and nothing backtracks. So matching takes linear time, and the same
+inputs are ambiguous.
 """
 
 from __future__ import annotations
@@ -24,8 +25,12 @@ _MAX_THREADS = 1000
 
 @dataclass(slots=True, eq=False)
 class _Step:
-    """`text` is a token, a bracket, a metavariable's name or a Kleene operator. From `enter`,
-    `target` is the step after the repetition; from `repeat` and `separator`, its first step."""
+    """A state of the automaton.
+
+    `text` is a token, a bracket, a metavariable's name or a Kleene operator. For `enter`, `target`
+    is the step after the repetition. For `repeat` and `separator`, it is the repetition's first
+    step.
+    """
 
     kind: Literal["token", "open", "close", "fragment", "enter", "repeat", "separator", "end"]
     text: str = ""
@@ -36,7 +41,7 @@ class _Step:
 
 @dataclass(slots=True)
 class Mismatch:
-    """`progress` counts the tokens that did match. `found` is None at the end of the input."""
+    """A failed match after `progress` tokens. `found` is None at the end of the input."""
 
     progress: int
     found: str | None
@@ -49,7 +54,7 @@ _Thread: TypeAlias = "tuple[int, _Log]"
 
 
 def repetition_suffix(tokens: Tokens, i: int) -> tuple[Token | None, str, int]:
-    """The separator and the operator that follow `$(..)` from `i`, and the index after them."""
+    """Return the separator and the operator that follow `$(..)`, and the index after them."""
     if peek(tokens, i) in _KLEENE:
         return None, peek(tokens, i), i + 1
     if peek(tokens, i + 1) in ("*", "+") and isinstance(separator := tokens[i], Token):
@@ -66,7 +71,7 @@ class Matcher:
         self._steps.append(_Step("end"))
 
     def _compile(self, tokens: Tokens) -> bool:
-        """Returns whether these tokens can match nothing at all."""
+        """Add the steps for these tokens, and return whether they can match the empty input."""
         may_be_empty = True
         i = 0
         while i < len(tokens):
@@ -121,7 +126,7 @@ class Matcher:
         return end, may_be_empty or operator != "+"
 
     def _epsilon_closure(self, threads: list[_Thread]) -> list[_Thread]:
-        """Moves each thread into and out of repetitions, until it needs a token."""
+        """Move each thread into and out of repetitions, until it needs a token."""
         waiting = []
         while threads:
             at, log = thread = threads.pop()
@@ -188,7 +193,7 @@ class Matcher:
 
 
 def _is_doc_comment(tokens: Tokens, i: int) -> bool:
-    """The tokens that the lexer makes of one comment all have its span."""
+    """Recognize a desugared doc comment, all of whose tokens have the comment's span."""
     return peek(tokens, i) == "#" and peek(tokens, i + 1) == "[" and tokens[i].span.text != "#"
 
 

@@ -1,4 +1,4 @@
-"""Tokens as text, spaced the way rustc spaces them. Long lines are not wrapped.
+"""Pretty-printing of tokens, with rustc's spacing. Long lines are not wrapped.
 
 `stringify` keeps the source's spacing. `expression_text`, which `assert!` quotes, normalises it.
 """
@@ -33,7 +33,7 @@ def _opens_tightly(group: Group) -> bool:
 
 
 def _is_spaced(tokens: Tokens, i: int) -> bool:
-    """Between the tokens at `i - 1` and `i`. Those of a macro's body have lost their spacing."""
+    """Return whether a space precedes token `i`. A macro's body has lost its own spacing."""
     span = tokens[i - 1].span
     following = span.file.data[span.end : span.end + 2]
     if span.expansion is None and following[:1].strip() and following not in (b"//", b"/*"):

@@ -1,4 +1,4 @@
-"""A `macro_rules!` definition, and the choice of one of its rules for a call."""
+"""The rules of a `macro_rules!` definition, and the selection of one for a call."""
 
 from __future__ import annotations
 
@@ -28,8 +28,10 @@ class Rules:
             self._rules.append((Matcher(group_at(tokens, i), edition), group_at(tokens, i + 2)))
 
     def select(self, call: ast.MacroCall) -> tuple[Group, dict[str, Binding]]:
-        """The body of the first rule that matches. If none does, the error is where the one that
-        got furthest stopped."""
+        """Return the body and the bindings of the first rule that matches.
+
+        If none does, the error points where the longest partial match stopped.
+        """
         mismatches: list[Mismatch] = []
         for matcher, body in self._rules:
             result = matcher.match(call.input)

@@ -1,25 +1,25 @@
-"""Fills in the right side of a macro's rule.
+"""Transcription, which substitutes the matched fragments into the right side of a macro's rule.
 
-The body's own tokens get the expansion's `Mark`, and spans that lead back to the call. Tokens from
-the arguments keep what they have.
+The body's own tokens get the expansion's hygiene `Mark`, and spans that lead back to the call.
+Tokens from the arguments keep their marks and spans.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.expand.matcher import Binding, repetition_suffix
-from rs2cu.transpiler.syntax.cursor import Tokens, group_at, kind_at, peek
+from rs2cu.transpiler.syntax.cursor import Tokens, group_at, peek, walk
 from rs2cu.transpiler.syntax.tokens import Group, Mark, Token, TokenTree
 
 MAX_TOKENS = 2_000_000
-"""How many tokens one call may produce, together with the calls that it leads to."""
+"""The greatest number of tokens that one call may produce, its nested calls included."""
 
 
 class Budget:
-    """What is left of `MAX_TOKENS` for the call that a person wrote at `span`."""
+    """The remainder of `MAX_TOKENS` for the outermost call, which is at `span`."""
 
     def __init__(self, span: Span) -> None:
         self._span = span
@@ -56,7 +56,7 @@ class Transcriber:
 
     def _marked(self, token: Token) -> Token:
         # A literal is marked too, for the names that a format string captures. A `$crate` that an
-        # outer macro supplied goes on naming that macro's crate.
+        # outer macro supplied still names that macro's crate.
         mark = token.mark
         if token.kind != "punct" and token.text != "$crate":
             mark = self._mark(token.mark)
@@ -113,7 +113,8 @@ class Transcriber:
     def _repeat(
         self, body: Group, separator: Token | None, bindings: Mapping[str, Binding]
     ) -> list[TokenTree]:
-        used = {name: bindings[name] for name in _variables(body.tokens) if name in bindings}
+        names = (peek(trees, i + 1) for trees, i, token in walk(body.tokens) if token.text == "$")
+        used = {name: bindings[name] for name in names if name in bindings}
         lists = {name: value for name, value in used.items() if isinstance(value, list)}
         if not lists:
             message = "this repetition holds no variable that repeats at this depth"
@@ -134,11 +135,3 @@ class Transcriber:
                 used[name] = values[index]
             result += self.fill(body.tokens, used)
         return result
-
-
-def _variables(tokens: Tokens) -> Iterator[str]:
-    for i, tree in enumerate(tokens):
-        if isinstance(tree, Group):
-            yield from _variables(tree.tokens)
-        elif tree.text == "$" and kind_at(tokens, i + 1) == "ident":
-            yield peek(tokens, i + 1)

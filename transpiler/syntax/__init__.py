@@ -1,1 +1,1 @@
-"""Text to syntax trees."""
+"""The lexer and the parser, which turn source text into syntax trees."""

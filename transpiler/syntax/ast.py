@@ -1,4 +1,5 @@
-"""The syntax tree. It records what was written, and holds no meaning.
+"""The abstract syntax tree (AST). It records what was written, with no names resolved or types
+known.
 
 Lifetimes, parentheses and whatever `cfg` removes are already gone. Names have no `r#`, and are
 in NFC. Function bodies and member lists are `Lazy`, so host code costs nothing and its syntax
@@ -61,7 +62,7 @@ class Pattern(Node):
 
 @dataclass(slots=True, eq=False)
 class Ident(Node):
-    """`$crate` is an identifier of that name, and its mark says which crate."""
+    """An identifier. `$crate` is one too, and its hygiene `mark` says which crate it names."""
 
     name: str
     mark: Mark | None = None
@@ -72,7 +73,7 @@ class Ident(Node):
 
 @dataclass(slots=True, eq=False)
 class Binding(Node):
-    """`Item = u32` or `Item: Copy` among generic arguments."""
+    """An associated type binding or bound among generic arguments: `Item = u32` or `Item: Copy`."""
 
     name: str
     type: Type | None
@@ -81,8 +82,11 @@ class Binding(Node):
 
 @dataclass(slots=True, eq=False)
 class Segment:
-    """`args` is None without angle brackets. A bare name there is a `PathType`, even if it
-    turns out to name a constant. `Fn(A, B) -> C` is given as `Fn<(A, B), Output = C>`."""
+    """A path segment.
+
+    `args` is None without angle brackets. A bare name there is a `PathType`, even if it names a
+    constant. `Fn(A, B) -> C` is stored as `Fn<(A, B), Output = C>`.
+    """
 
     ident: Ident
     args: list[Type | Expr] | None = None
@@ -91,7 +95,7 @@ class Segment:
 
 @dataclass(slots=True, eq=False)
 class Path(Node):
-    """`<T as Trait>::a::b` has `self_type` T, `trait` Trait and the segments a and b."""
+    """A path. `<T as Trait>::a::b` has `self_type` T, `trait` Trait and the segments a and b."""
 
     segments: list[Segment]
     is_global: bool = False
@@ -100,7 +104,7 @@ class Path(Node):
 
     @staticmethod
     def of(span: Span, *names: str) -> Path:
-        """One that the compiler writes. With several names, it starts at a crate."""
+        """Make a compiler-generated path. One with several names is global."""
         return Path(span, [Segment(Ident(span, name)) for name in names], is_global=len(names) > 1)
 
 
@@ -118,7 +122,7 @@ class Attribute(Node):
 
 @dataclass(slots=True, eq=False)
 class MacroCall(Node):
-    """`is_tail` marks `m!(..)` at the end of a block, which Rust expands as an expression."""
+    """A macro call. `is_tail` marks `m!(..)` at the end of a block, where it is an expression."""
 
     path: Path
     input: Group
@@ -142,7 +146,7 @@ class RefType(Type):
 
 @dataclass(slots=True, eq=False)
 class ArrayType(Type):
-    """A slice has no `length`."""
+    """An array type, or a slice type if there is no `length`."""
 
     element: Type
     length: Expr | None
@@ -189,9 +193,12 @@ class MacroType(Type):
 
 @dataclass(slots=True, eq=False)
 class Lit(Expr):
-    """`value` by kind: int, an int; float, its digits as text, so that it is rounded only once;
-    bool, a bool; char, its code point; str and bytes, the bytes; c_str, those and a NUL. `b'a'`
-    is an int with the suffix `u8`, and `1f32` is a float."""
+    """A literal.
+
+    `value` is an int for an int, a bool for a bool, the code point for a char, the bytes for str
+    and bytes, and the bytes and a NUL for c_str. A float keeps its digits as text, so that it is
+    rounded only once. `b'a'` is an int with the suffix `u8`, and `1f32` is a float.
+    """
 
     kind: Literal["int", "float", "bool", "char", "str", "bytes", "c_str"]
     value: int | str | bytes
@@ -218,7 +225,7 @@ class Borrow(Expr):
 
 @dataclass(slots=True, eq=False)
 class Binary(Expr):
-    """`op` is as written, `&&` and `||` included. A let chain is `&&` over `LetExpr`s."""
+    """A binary operation, `&&` and `||` included. A let chain is `&&` over `LetExpr`s."""
 
     op: str
     left: Expr
@@ -228,8 +235,10 @@ class Binary(Expr):
 
 @dataclass(slots=True, eq=False)
 class Assign(Expr):
-    """`op` is "" for `=`, and "+" for `+=`. In a destructuring target, `_` is `Underscore` and
-    `..` is a `Range` without ends."""
+    """An assignment. `op` is "" for `=`, and "+" for `+=`.
+
+    In a destructuring target, `_` is `Underscore` and `..` is a `Range` without ends.
+    """
 
     op: str
     target: Expr
@@ -263,7 +272,7 @@ class MethodCall(Expr):
 
 @dataclass(slots=True, eq=False)
 class FieldExpr(Expr):
-    """A positional field's name is its number."""
+    """A field access. A positional field's name is its number."""
 
     base: Expr
     name: Ident
@@ -300,8 +309,10 @@ class Repeat(Expr):
 
 @dataclass(slots=True, eq=False)
 class StructExpr(Expr):
-    """Shorthand fields are spelled out. A bare `..`, as in a destructuring target, is a `base`
-    of `Underscore`."""
+    """A struct literal, with shorthand fields written out.
+
+    A bare `..`, as in a destructuring target, is a `base` of `Underscore`.
+    """
 
     path: Path
     fields: list[tuple[Ident, Expr]]
@@ -310,8 +321,7 @@ class StructExpr(Expr):
 
 @dataclass(slots=True, eq=False)
 class Block(Expr):
-    """The block's value is that of its last statement, if that is an `ExprStmt` without a
-    semicolon. `unsafe { }` is an ordinary block."""
+    """A block, `unsafe` or not. A last `ExprStmt` without a semicolon gives its value."""
 
     stmts: list[Stmt]
     label: Ident | None = None
@@ -350,7 +360,7 @@ class Match(Expr):
 
 @dataclass(slots=True, eq=False)
 class Loop(Expr):
-    """`while` has a `condition`, and `loop` has none."""
+    """A `while` loop, or a `loop` if there is no `condition`."""
 
     condition: Expr | None
     body: Block
@@ -403,7 +413,7 @@ class MacroExpr(Expr):
 
 @dataclass(slots=True, eq=False)
 class Format(Expr):
-    """What `panic!` and `print!` end in. Named and captured arguments are already numbered."""
+    """The expansion of `panic!` or `print!`. Named and captured arguments are already numbered."""
 
     action: Literal["panic", "print"]
     template: Template
@@ -462,7 +472,7 @@ class RefPattern(Pattern):
 
 @dataclass(slots=True, eq=False)
 class TuplePattern(Pattern):
-    """With a `path`, a tuple struct or variant."""
+    """A tuple pattern or, with a `path`, a tuple struct or variant pattern."""
 
     path: Path | None
     elements: list[Pattern]
@@ -507,7 +517,7 @@ class Let(Stmt):
 
 @dataclass(slots=True, eq=False)
 class ExprStmt(Stmt):
-    """A macro call in statement position is a `MacroExpr` here."""
+    """An expression statement. A macro call in statement position is a `MacroExpr` here."""
 
     expr: Expr
     has_semicolon: bool
@@ -523,7 +533,10 @@ class ItemStmt(Stmt):
 
 @dataclass(slots=True, eq=False)
 class GenericParam(Node):
-    """A const parameter has a `const_type`. Inline bounds are among the `Generics.predicates`."""
+    """A type parameter, or a const parameter if it has a `const_type`.
+
+    Its inline bounds are among the `Generics.predicates`.
+    """
 
     name: str
     const_type: Type | None = None
@@ -533,7 +546,7 @@ class GenericParam(Node):
 
 @dataclass(slots=True, eq=False)
 class Generics:
-    """Each predicate is a type and the traits that bound it. `?Sized` is on its parameter."""
+    """Generic parameters and predicates, each of which is a type and the traits that bound it."""
 
     params: list[GenericParam] = field(default_factory=list)
     predicates: list[tuple[Type, list[Path]]] = field(default_factory=list)
@@ -541,10 +554,10 @@ class Generics:
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class Item(Node):
-    """`name` is "" for an item without one. `visibility` is "" (private), "pub", or what stands
-    in `pub(..)` without `in`: "crate", "super", "crate::a". `doc` has no comment markers.
+    """An item. One whose header does not parse is kept with an `error`, raised if it is reached.
 
-    An item whose header does not parse is kept with its `error`, to be raised if it is reached.
+    `name` is "" for an item without one. `visibility` is "" (private), "pub", or what is in
+    `pub(..)` without `in`: "crate", "super", "crate::a". `doc` has no comment markers.
     """
 
     name: str = ""
@@ -559,7 +572,7 @@ class Item(Node):
 
 @dataclass(slots=True, eq=False)
 class Param(Node):
-    """`&mut self` is given as the pattern `self` with the type `&mut Self`."""
+    """A function parameter. `&mut self` is stored as the pattern `self` of type `&mut Self`."""
 
     pattern: Pattern
     type: Type
@@ -567,7 +580,7 @@ class Param(Node):
 
 @dataclass(slots=True, eq=False)
 class Fn(Item):
-    """`abi` is the string after `extern`, of the function or of the block that holds it."""
+    """A function. `abi` is the string after `extern`, on it or on the block that holds it."""
 
     generics: Generics
     params: list[Param]
@@ -582,7 +595,7 @@ class Fn(Item):
 
 @dataclass(slots=True, eq=False)
 class FieldDecl(Item):
-    """A positional field's name is its number."""
+    """A field declaration. A positional field's name is its number."""
 
     type: Type
 
@@ -596,7 +609,7 @@ class Variant(Item):
 
 @dataclass(slots=True, eq=False)
 class Adt(Item):
-    """A struct or union has one variant, of its own name."""
+    """An algebraic data type. A struct or union has one variant, of its own name."""
 
     kind: Literal["struct", "enum", "union"]
     generics: Generics
@@ -634,7 +647,7 @@ class Trait(Item):
 
 @dataclass(slots=True, eq=False)
 class Impl(Item):
-    """Negative impls are dropped."""
+    """An impl block. Negative impls are not stored."""
 
     generics: Generics
     trait: Path | None
@@ -644,7 +657,7 @@ class Impl(Item):
 
 @dataclass(slots=True, eq=False)
 class Mod(Item):
-    """`mod name;` has no `items`."""
+    """A module. `mod name;` has no `items`."""
 
     items: Lazy[list[Item]] | None
 
@@ -671,8 +684,11 @@ class MacroItem(Item):
 
 @dataclass(slots=True, eq=False)
 class File:
-    """The members of `extern` blocks stand among `items`. `errors` are the syntax errors that
-    belong to no item; they explain a name that cannot be found."""
+    """A source file. The members of its `extern` blocks are among `items`.
+
+    `errors` are the syntax errors that belong to no item. They are reported when a name cannot be
+    found.
+    """
 
     attrs: list[Attribute]
     items: list[Item]

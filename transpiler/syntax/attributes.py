@@ -1,4 +1,4 @@
-"""Attributes and doc comments, from tokens."""
+"""Parsing of attributes and doc comments from tokens."""
 
 from __future__ import annotations
 
@@ -22,11 +22,11 @@ from rs2cu.transpiler.syntax.literals import parse_literal
 from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
 
 Configure = Callable[[list[ast.Attribute]], list[ast.Attribute] | None]
-"""Applies `cfg` and `cfg_attr`, and returns None if they remove what the attributes stand on."""
+"""Applies `cfg` and `cfg_attr`. It returns None if they remove the node that has the attributes."""
 
 
 def parse_attribute(tokens: Tokens, span: Span) -> ast.Attribute:
-    """From what stands between `#[` and `]`."""
+    """Parse the tokens between `#[` and `]`."""
     tokens = _without_fragments(tokens)
     if len(tokens) == 2 and peek(tokens, 0) == "unsafe" and peek(tokens, 1) == "(":
         tokens = group_at(tokens, 1).tokens
@@ -61,7 +61,7 @@ def _without_fragments(tokens: Tokens) -> list[TokenTree]:
 def take_attributes(
     tokens: Tokens, i: int, *, inner: bool = False
 ) -> tuple[list[ast.Attribute], int]:
-    """The attributes that start at `i`, and the index after them."""
+    """Return the attributes that start at `i`, and the index after them."""
     attrs = []
     while peek(tokens, i) == "#" and peek(tokens, i + 1 + inner) == "[":
         if inner and peek(tokens, i + 1) != "!":
@@ -73,7 +73,7 @@ def take_attributes(
 
 
 def string_value(tokens: Tokens) -> str | None:
-    """The text of a lone string literal."""
+    """Return the value of a single string literal, or None for any other tokens."""
     match tokens:
         case [Token(kind="literal") as token] if token.text[0] in '"r':
             literal = parse_literal(token.text, token.span)
@@ -83,7 +83,7 @@ def string_value(tokens: Tokens) -> str | None:
 
 
 def split_doc(attrs: list[ast.Attribute], comments: list[str]) -> tuple[list[ast.Attribute], str]:
-    """The attributes other than `doc`, and the text of those together with the doc comments."""
+    """Return the attributes other than `doc`, and the text of `doc` attributes and comments."""
     others = []
     lines = list(comments)
     for attr in attrs:

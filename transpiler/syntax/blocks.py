@@ -1,7 +1,8 @@
-"""What stands between the braces of a block, a `match` or a struct literal.
+"""Parsing of the statements of a block, the arms of a `match` and the fields of a struct
+literal.
 
-The tokens are cut into statements, arms or fields by Rust's rules, and each is parsed alone. So an
-error is found in its own statement, and `m! {} *p = 1` is never taken for a product.
+The tokens are split by Rust's rules, and each part is parsed alone. So an error is found in its own
+statement, and `m! {} *p = 1` is never parsed as a multiplication.
 """
 
 from __future__ import annotations
@@ -59,7 +60,7 @@ def block(context: Context, group: Group) -> ast.Block:
 def statements(
     context: Context, tokens: Tokens, span: Span, *, is_fragment: bool = False
 ) -> list[ast.Stmt]:
-    """In a fragment or a macro's output, the last `let` needs no semicolon."""
+    """Parse statements. In a fragment or a macro's output, the last `let` needs no semicolon."""
     tokens = spliced(tokens, ("item", "vis"))
     result: list[ast.Stmt] = []
     i = 0
@@ -102,7 +103,7 @@ def _check_unterminated(tokens: Tokens, start: int, end: int, is_fragment: bool)
 
 
 def _statement(context: Context, tokens: Tokens, start: int, has_semicolon: bool) -> list[ast.Stmt]:
-    """`start` is the index after the attributes."""
+    """Parse one statement, whose attributes end at the index `start`."""
     word = peek(tokens, start)
     if word == "$stmt":
         fragment = group_at(tokens, start)
@@ -175,7 +176,7 @@ def _skip_arm_body(tokens: Tokens, start: int, span: Span) -> int:
 def field_values(
     context: Context, group: Group
 ) -> tuple[list[tuple[ast.Ident, ast.Expr]], ast.Expr | None]:
-    """The fields of a struct literal, and its `..base`."""
+    """Parse the fields of a struct literal, and its `..base`."""
     tokens, span = group.tokens, group.span
     fields: list[tuple[ast.Ident, ast.Expr]] = []
     i = 0

@@ -1,8 +1,10 @@
-"""Small questions about lists of token trees. An index past the end is always allowed."""
+"""Lookahead in lists of token trees, and spans and errors for them. An index may be past the
+end.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
@@ -25,7 +27,7 @@ KEYWORDS = words(
 
 
 def peek(tokens: Tokens, index: int) -> str:
-    """A token's text, a group's opening bracket, `$expr` and the like for a fragment, or ""."""
+    """Return a token's text, a group's opening bracket, `$expr` and so on for a fragment, or ""."""
     if not 0 <= index < len(tokens):
         return ""
     tree = tokens[index]
@@ -58,7 +60,7 @@ def ident_of(tree: TokenTree) -> ast.Ident:
 
 
 def spliced(tokens: Tokens, fragments: Sequence[str] | None = None) -> list[TokenTree]:
-    """The list with the fragments of these kinds, or of all kinds, replaced by their tokens."""
+    """Replace the macro fragments of these kinds, or of all kinds, by their tokens."""
     result: list[TokenTree] = []
     for tree in tokens:
         if (
@@ -72,9 +74,20 @@ def spliced(tokens: Tokens, fragments: Sequence[str] | None = None) -> list[Toke
     return result
 
 
+def walk(tokens: Tokens) -> Iterator[tuple[Tokens, int, Token]]:
+    """Yield each token at any depth, in source order, with its list and its index there."""
+    for i, tree in enumerate(tokens):
+        if isinstance(tree, Group):
+            yield from walk(tree.tokens)
+        else:
+            yield tokens, i, tree
+
+
 def split_commas(tokens: Tokens, *, generics: bool = False) -> list[list[TokenTree]]:
-    """A trailing comma adds no element. With `generics`, `<` and `>` are brackets, so an element
-    may hold `A<B, C>` but no comparison."""
+    """Split at commas. A trailing comma adds no element.
+
+    With `generics`, `<` and `>` are brackets, so an element may hold `A<B, C>` but no comparison.
+    """
     parts: list[list[TokenTree]] = [[]]
     depth = 0
     for tree in tokens:
@@ -96,7 +109,9 @@ def expansion_depth(span: Span) -> int:
 
 
 def join(first: Span, last: Span) -> Span:
-    """From one span to the other; where only one comes from a macro's body, that one."""
+    """Return the span that covers both, or the one from the deeper macro expansion if they
+    differ.
+    """
     if first.expansion is last.expansion and first.file is last.file:
         return Span(first.file, first.start, max(first.end, last.end), first.expansion)
     return last if expansion_depth(last) > expansion_depth(first) else first
@@ -114,6 +129,14 @@ def describe(tree: TokenTree) -> str:
     if isinstance(tree, Group):
         return f"`{tree.delimiter}`" if tree.delimiter else f"a `{tree.fragment}` fragment"
     return f"keyword `{tree.text}`" if tree.text in KEYWORDS else f"`{tree.text}`"
+
+
+def expect_all(what: str, tokens: Tokens, end: int, whole: Span, instead: str = "") -> None:
+    """Raise unless the `what` that ends at `end` takes up all the tokens."""
+    if end == 0:
+        raise expected(what, tokens, 0, whole)
+    if end < len(tokens):
+        raise expected(f"{instead}the end of the {what}", tokens, end, whole)
 
 
 def expected(what: str, tokens: Tokens, index: int, whole: Span) -> SourceError:

@@ -1,5 +1,7 @@
-"""Expressions, from tree-sitter's nodes. Operators are in `operators`, and what stands between
-braces is in `blocks`."""
+"""Conversion of tree-sitter's expression nodes to the AST.
+
+Operators are handled in `operators`, and the contents of braces in `blocks`.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +12,7 @@ from tree_sitter import Node
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.syntax import ast, blocks, operators, patterns, types
-from rs2cu.transpiler.syntax.cursor import Tokens, expected, ident_of, join, words
+from rs2cu.transpiler.syntax.cursor import Tokens, expect_all, ident_of, join, words
 from rs2cu.transpiler.syntax.lexer import MAX_CHAIN, too_long
 from rs2cu.transpiler.syntax.literals import parse_literal, refused
 from rs2cu.transpiler.syntax.recognizer import skip_expr
@@ -32,7 +34,7 @@ _NO_EXECUTOR = "kernels have no executor: call an ordinary function instead"
 
 def parse_expr(context: Context, tokens: Tokens, span: Span) -> ast.Expr:
     match tokens:
-        # Tables are full of these, which `respelling` hands over as fragments.
+        # A fast path: negative literals are common in tables.
         case [Token(text="-") as sign, Token(kind="literal") as token]:
             return ast.Unary(
                 join(sign.span, token.span), "-", parse_literal(token.text, token.span)
@@ -42,15 +44,11 @@ def parse_expr(context: Context, tokens: Tokens, span: Span) -> ast.Expr:
 
 
 def _require_one(tokens: Tokens, span: Span) -> None:
-    end = skip_expr(tokens, 0)
-    if end == 0:
-        raise expected("expression", tokens, 0, span)
-    if end < len(tokens):
-        raise expected("an operator or the end of the expression", tokens, end, span)
+    expect_all("expression", tokens, skip_expr(tokens, 0), span, "an operator or ")
 
 
 def parse_whole(context: Context, tokens: Tokens) -> ast.Expr:
-    """For tokens that `skip_expr` has already passed over."""
+    """Parse tokens that `skip_expr` has already recognized as one expression."""
     match tokens:
         case [Token(kind="literal") as token]:
             return parse_literal(token.text, token.span)
@@ -63,14 +61,14 @@ def parse_whole(context: Context, tokens: Tokens) -> ast.Expr:
 
 
 def parse_condition(context: Context, tokens: Tokens, span: Span) -> ast.Expr:
-    """A match guard, which may hold `let`."""
+    """Parse a match guard, which may hold `let`."""
     _require_one(tokens, span)
     view = TokenView(context, tokens, "if", "{}")
     return expr(view, field(view.root.children[0].children[0], "condition"))
 
 
 def embedded(view: View, node: Node) -> ast.Expr:
-    """An expression inside a type or the header of an item."""
+    """Convert an expression inside a type or the header of an item."""
     if isinstance(view, FileView):
         return parse_expr(view.context, view.tokens(node), view.span(node))
     assert isinstance(view, TokenView)
@@ -94,10 +92,8 @@ def expr(view: TokenView, node: Node) -> ast.Expr:
 
 
 def path_fragment(context: Context, fragment: Group) -> ast.Expr:
-    inner = types.parse_type(context, fragment.tokens, fragment.span)
-    if not isinstance(inner, ast.PathType):
-        raise SourceError(f"expected expression, found `{inner.span.text}`", fragment.span)
-    return ast.PathExpr(inner.span, inner.path)
+    path = types.fragment_path(context, fragment, "expression")
+    return ast.PathExpr(path.span, path)
 
 
 def label(view: TokenView, node: Node) -> ast.Ident | None:
@@ -139,7 +135,7 @@ def _declares_result(node: Node) -> bool:
 
 
 def _postfix_chain(view: TokenView, node: Node) -> ast.Expr:
-    """A chain of calls, fields and indices, built without recursing along it."""
+    """Convert a chain of calls, fields and indices, without recursing along it."""
     chain = []
     while node.type in _POSTFIX:
         inner = node.children[0]
@@ -196,7 +192,7 @@ def _struct(view: TokenView, node: Node) -> ast.Expr:
 
 
 def block(view: TokenView, node: Node) -> ast.Block:
-    """The block that a node is, or ends with."""
+    """Parse the block that a node is, or ends with."""
     return blocks.block(view.context, view.group(node))
 
 

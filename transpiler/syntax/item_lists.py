@@ -1,7 +1,7 @@
-"""Lists of items, in which a broken item never takes its neighbours with it.
+"""Parsing of item lists with error recovery, so that a syntax error affects only its own item.
 
-One that has a name is kept, with its `error`. Any other error is added to `errors`, or raised where
-that is None, because to drop it there could change what the rest means.
+A faulty item that has a name is kept, with its `error`. Any other error is added to `errors`. Where
+`errors` is None it is raised, because leaving the item out could change the meaning of the rest.
 """
 
 from __future__ import annotations
@@ -41,7 +41,7 @@ from rs2cu.transpiler.syntax.views import Context, FileView, TokenView, View, ch
 
 _Errors = list[Diagnostic] | None
 
-# Each recovery reads the rest of the file again, so there must be an end to them.
+# Each recovery reads the rest of the file again, so their number is limited.
 _MAX_ERRORS = 20
 _ITEM_START = (
     rb"(?=#\[|///|(?:pub|fn|impl|struct|enum|union|trait|mod|use|const|static|type|unsafe|extern"
@@ -115,11 +115,11 @@ def from_tokens(context: Context, tokens: Tokens, errors: _Errors) -> list[ast.I
 def _item(
     context: Context, tokens: Tokens, errors: _Errors, known: Diagnostic | None
 ) -> list[ast.Item]:
-    """`known` is an error that the lexer found in the item."""
+    """Parse one item. `known` is an error that the lexer found in it."""
     attrs: list[ast.Attribute] | None = []
     try:
         written, start = take_attributes(tokens, 0)
-        attrs = written
+        attrs = written  # They are kept if `configure` raises.
         attrs = context.configure(written)
         if attrs is None:
             return []
@@ -140,7 +140,7 @@ def _item(
 
 
 def _nightly_syntax(tokens: Tokens) -> tuple[str, str] | None:
-    """What an item that did not parse is to nightly Rust, and the way round it."""
+    """Return the name of the nightly feature that an unparsed item uses, and a workaround."""
     at = item_keyword(tokens, 0)
     keyword, rest = peek(tokens, at), [peek(tokens, i) for i in range(at + 1, len(tokens))]
     if keyword == "macro" and is_name(tokens, at + 1):
@@ -185,7 +185,7 @@ def _header(context: Context, tokens: Tokens) -> TokenView:
 
 
 def _with_opaque_value(tokens: Tokens, keyword: int) -> Tokens:
-    """Hides a constant's value in a fragment, so that it is parsed only if it is used."""
+    """Wrap a constant's value in a fragment, so that it is parsed only if it is used."""
     colon = keyword + 2 + (peek(tokens, keyword + 1) == "mut")
     equals = skip_type(tokens, colon + 1)
     value = list(tokens[equals + 1 : -1])
@@ -197,7 +197,7 @@ def _with_opaque_value(tokens: Tokens, keyword: int) -> Tokens:
 def _error_item(
     tokens: Tokens, attrs: list[ast.Attribute], error: Diagnostic, errors: _Errors
 ) -> list[ast.Item]:
-    """An item of the right kind and name that stands in for one that does not parse."""
+    """Make a placeholder of the right kind and name for an item that does not parse."""
     item = _placeholder(tokens)
     is_marked = any(each.name in kernel_marks.ATTRIBUTES for each in attrs)
     is_marked = is_marked or kernel_marks.has_kernel_mark(tokens)
@@ -211,7 +211,7 @@ def _error_item(
         errors.append(error)
         return []
     item.attrs, item.doc = split_doc(attrs, [])
-    # Public, so that whoever reaches it is told of the real fault.
+    # It is public, so that a use of it reports this error and not a privacy error.
     item.visibility, item.error = "pub", error
     return [item]
 
@@ -249,8 +249,11 @@ def _placeholder(tokens: Tokens) -> ast.Item | None:
 
 
 def _recover(context: Context, file: SourceFile, errors: list[Diagnostic]) -> ast.File:
-    """Parses item by item. After a fault in the tokens themselves, such as an unclosed bracket, it
-    goes on from the next line that starts an item at the same indentation."""
+    """Parse a faulty file item by item.
+
+    After a lexical error, such as an unclosed bracket, parsing resumes at the next line that starts
+    an item at the same indentation.
+    """
     result = scan(file, 0, len(file.data))
     written, start = take_attributes(result.tokens, 0, inner=True)
     attrs = context.configure(written)
@@ -273,8 +276,11 @@ def _recover(context: Context, file: SourceFile, errors: list[Diagnostic]) -> as
 
 
 def _failed_item(parts: list[Tokens], stop: int) -> tuple[int, int]:
-    """The index and the indentation of the last of the least indented items. A stray `}` may have
-    cut it short, and left the rest of its body to look like items."""
+    """Return the index and the indentation of the item that holds a lexical error.
+
+    It is the last of the least indented ones. A stray `}` may have ended it early, so that the rest
+    of its body looks like items.
+    """
     indents = {
         index: indentation(part[0].span.file, part[0].span.start)
         for index, part in enumerate(parts)

@@ -1,4 +1,4 @@
-"""One item, from tree-sitter's node."""
+"""Conversion of tree-sitter's item nodes to the AST."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 def catch_overflow(build: Callable[[], T], span: Span) -> T:
-    """Reports nesting that exhausts Python's stack as a fault of the source."""
+    """Call `build`, and report nesting that exhausts Python's stack as an error at `span`."""
     try:
         return build()
     except RecursionError:
@@ -28,13 +28,22 @@ def catch_overflow(build: Callable[[], T], span: Span) -> T:
         raise Unsupported(message, span, help=help) from None
 
 
+def _body(view: View, node: Node) -> Node:
+    body = node.child_by_field_name("body")
+    if body is None:
+        raise view.unexpected(node.children[-1], "`{`")
+    return body
+
+
 def _lazy(build: Callable[[], T], span: Span) -> ast.Lazy[T]:
     return ast.Lazy(lambda: catch_overflow(build, span))
 
 
 def items(view: View, node: Node, errors: list[Diagnostic] | None) -> list[ast.Item]:
-    """A `use` or an `extern` block gives several items, and a negative impl none. `errors` takes
-    those of a module's contents that belong to no item."""
+    """Convert an item. A `use` or an `extern` block gives several, and a negative impl none.
+
+    Errors in a module's contents that belong to no item are added to `errors`.
+    """
     span = view.span(node)
     if isinstance(view, FileView) and span.end in view.stub_ends:
         kind = LazyMacroRules if node.type == "macro_definition" else LazyFn
@@ -182,7 +191,7 @@ def _variant(view: View, node: Node, span: Span) -> ast.Variant:
 
 
 def _positional_fields(view: View, node: Node) -> list[ast.FieldDecl]:
-    """A visibility is an element of its own in this list, and then has the field's attributes."""
+    """Convert tuple fields. tree-sitter lists a visibility as an element, with the attributes."""
     fields: list[ast.FieldDecl] = []
     entries = view.entries(node)
     for entry in entries:
@@ -207,9 +216,7 @@ def _constant(view: View, node: Node, span: Span) -> ast.Item:
 
 
 def _members(view: View, node: Node, span: Span) -> ast.Lazy[list[ast.Item]]:
-    body = node.child_by_field_name("body")
-    if body is None:
-        raise view.unexpected(node.children[-1], "`{`")
+    body = _body(view, node)
     return _lazy(lambda: item_lists.from_braces(view, body, None), span)
 
 
@@ -221,12 +228,9 @@ def _impl(view: View, node: Node, span: Span) -> ast.Impl:
 
 
 def _foreign(view: View, node: Node, errors: list[Diagnostic] | None) -> list[ast.Item]:
-    body = node.child_by_field_name("body")
-    if body is None:
-        raise view.unexpected(node.children[-1], "`{`")
     modifier = child_of_type(node, "extern_modifier")
     assert modifier is not None
-    members = item_lists.from_braces(view, body, errors)
+    members = item_lists.from_braces(view, _body(view, node), errors)
     for member in members:
         if isinstance(member, ast.Fn):
             member.abi = _abi(view, modifier)
@@ -262,7 +266,7 @@ def _uses(view: View, node: Node, prefix: ast.Path) -> list[ast.Item]:
 
 
 def _extended(view: View, prefix: ast.Path, node: Node | None, span: Span) -> ast.Path:
-    """`prefix::node`, where no node stands for a bare leading `::`."""
+    """Return `prefix::node`. No node means a bare leading `::`."""
     if node is None:
         return ast.Path(span, list(prefix.segments), is_global=True)
     rest = types.path(view, node)

@@ -1,11 +1,8 @@
-"""Tells from tokens alone whether code that could not be parsed or expanded holds a kernel."""
+"""Detection of kernels from tokens alone, for code that could not be parsed or expanded."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from rs2cu.transpiler.syntax.cursor import Tokens, group_at, peek, words
-from rs2cu.transpiler.syntax.tokens import Group, Token
+from rs2cu.transpiler.syntax.cursor import Tokens, group_at, peek, walk, words
 
 ABIS = ("ptx-kernel", "gpu-kernel")
 ATTRIBUTES = words("kernel entry gpu_kernel stencil_kernel ring_kernel")
@@ -13,7 +10,8 @@ _RINGKERNEL_NAMES = words("GridPos RingContext thread_idx_x")
 
 
 def has_kernel_mark(tokens: Tokens) -> bool:
-    for trees, i, token in _walk(tokens):
+    """Return whether the tokens hold a kernel's attribute or ABI string."""
+    for trees, i, token in walk(tokens):
         if token.kind == "literal" and token.text.strip('"') in ABIS:
             return True
         if token.text == "#" and peek(trees, i + 1) == "[":
@@ -27,16 +25,5 @@ def has_kernel_mark(tokens: Tokens) -> bool:
 
 
 def looks_like_kernel(function: Tokens) -> bool:
-    """RingKernel's kernels need no mark."""
-    return any(token.text in _RINGKERNEL_NAMES for _, _, token in _walk(function))
-
-
-def _walk(tokens: Tokens) -> Iterator[tuple[Tokens, int, Token]]:
-    pending = [tokens]
-    while pending:
-        trees = pending.pop()
-        for i, tree in enumerate(trees):
-            if isinstance(tree, Group):
-                pending.append(tree.tokens)
-            else:
-                yield trees, i, tree
+    """Return whether a function uses RingKernel's API, whose kernels need no attribute."""
+    return any(token.text in _RINGKERNEL_NAMES for _, _, token in walk(function))

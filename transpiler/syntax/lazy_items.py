@@ -1,4 +1,4 @@
-"""Leaves the library's functions and macros unparsed until more than their names is needed.
+"""Lazy parsing of the library's functions and macros, until more than their names is needed.
 
 A kernel reaches a tenth of the functions in the files that it opens. The library is laid out as
 rustfmt would, so indentation shows where each ends, and tree-sitter is given a stub in its place:
@@ -29,7 +29,9 @@ _ITEM = re.compile(
 
 
 def stub_out(data: bytes) -> tuple[bytes, set[int]]:
-    """The text with stubs of the same lengths, and the offsets at which those end."""
+    """Replace each item by a stub of the same length. Return the text and the stubs' end
+    offsets.
+    """
     text, ends = bytearray(data), set()
     for item in _ITEM.finditer(data):
         start, end = item.span(3)
@@ -40,7 +42,7 @@ def stub_out(data: bytes) -> tuple[bytes, set[int]]:
 
 
 def _fill(self: Any, wanted: str) -> Any:
-    """Python calls this only for a field that has no value."""
+    """Parse the item. As `__getattr__`, this is called only for a field that has no value yet."""
     names = [field.name for field in fields(self)]
     if wanted not in names:
         raise AttributeError(wanted)

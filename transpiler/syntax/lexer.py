@@ -1,4 +1,4 @@
-"""Source text to token trees.
+"""The lexer, which turns source text into token trees.
 
 Punctuation is as long as possible (`>>=`, `..=`), `_` and keywords are identifiers, a raw
 identifier keeps its `r#`, and a doc comment becomes `#[doc = ".."]`, as macros see it.
@@ -17,13 +17,13 @@ from rs2cu.transpiler.syntax.literals import quote
 from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
 
 MAX_NESTING = 1000
-"""How deep brackets may nest."""
+"""The greatest depth to which brackets may nest."""
 
 MAX_CHAIN = 20_000
-"""How many operators, method calls or `else if`s may follow one another."""
+"""The greatest number of operators, method calls or `else if`s in one chain."""
 
 MAX_FILE_TOKENS = 3_000_000
-"""Parsing takes some hundreds of bytes for each."""
+"""The greatest size of a file. Parsing takes some hundreds of bytes of memory per token."""
 
 CLOSERS = {"(": ")", "[": "]", "{": "}", "": ""}
 
@@ -61,8 +61,11 @@ _FIELD_NUMBER = re.compile(r"[0-9]+(?=\.)")
 
 @dataclass(slots=True)
 class Scan:
-    """The tokens up to an `error`, if there is one. The groups that it left open are cut short,
-    and `stop` is where the outermost of them opened, or else where the error is."""
+    """The result of lexing: the tokens up to the first `error`, if there is one.
+
+    Groups that are still open there end early. `stop` is where the outermost of them opened, or
+    else where the error is.
+    """
 
     tokens: list[TokenTree]
     error: Diagnostic | None
@@ -154,7 +157,7 @@ def check_size(file: SourceFile, start: int, end: int) -> None:
 
 
 def _check_run(trees: list[TokenTree]) -> None:
-    """Refuses a chain far past the limit now, since parsing it would be slow."""
+    """Refuse a chain far past the limit while lexing, since parsing it would be slow."""
     words = [tree.text if isinstance(tree, Token) else tree.delimiter for tree in trees]
     if {",", ";", "{"}.isdisjoint(words) and sum(word in _CHAINING for word in words) > MAX_CHAIN:
         raise too_long(trees[0].span)
@@ -188,7 +191,7 @@ def _close(open_groups: list[Group], closer: str, span: Span) -> None:
 
 
 def _unclosed(group: Group) -> Span:
-    """A missing `}` lets an inner block take its parent's, which the indentation gives away."""
+    """Guess the unclosed block: the innermost whose `}` is not indented like its `{`."""
     for tree in group.tokens:
         if type(tree) is Group and tree.delimiter == "{":
             inner = _unclosed(tree)
@@ -212,7 +215,7 @@ def _comment_end(text: str, position: int, opening: Span) -> int:
 
 
 def doc_text(comment: str) -> str | None:
-    """What stands between the markers of a doc comment, or None for an ordinary comment."""
+    """Return the text between the markers of a doc comment, or None for an ordinary comment."""
     if not _DOC_COMMENT.match(comment):
         return None
     if comment.startswith("//"):

@@ -1,4 +1,4 @@
-"""The value of a literal token."""
+"""Parsing of literal tokens into their values."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _SIMPLE_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "0": "\0", "\\": "\\", "'": 
 
 
 def quote(text: str) -> str:
-    """The string literal whose value is `text`."""
+    """Return the string literal whose value is `text`."""
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
@@ -84,7 +84,7 @@ def _number(text: str, span: Span) -> ast.Lit:
 
 
 def _c_string(body: str, is_raw: bool, span: Span) -> ast.Lit:
-    """`\\xff` is one byte, and any other character is in UTF-8."""
+    """Parse a C string, in which a hex escape is one byte and any other character is UTF-8."""
 
     def unescape(escape: re.Match[str]) -> str:
         if escape[1]:

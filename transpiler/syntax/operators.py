@@ -1,7 +1,7 @@
-"""Operator expressions, with Rust's precedence.
+"""Precedence climbing, which builds operator expressions by Rust's rules.
 
-tree-sitter's differs: it reads `a = b = c` from the left and `a..-b` as `(a..) - b`. So its tree is
-flattened into the sequence that was written, and built again by precedence climbing.
+tree-sitter's precedence differs: it reads `a = b = c` from the left and `a..-b` as `(a..) - b`. So
+its tree is flattened into the sequence that was written, and parsed again.
 """
 
 from __future__ import annotations
@@ -105,7 +105,7 @@ class _PrecedenceParser:
         return role != "infix" or node.type in ("-", "*", "..")
 
     def climb(self, min_level: int) -> ast.Expr:
-        """Reads an operand and every operator after it that binds at least as tightly."""
+        """Parse an operand and every following operator of at least `min_level`."""
         first = self.sequence[self.next][1]
         left = self._operand()
         previous = None

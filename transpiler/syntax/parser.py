@@ -1,8 +1,8 @@
-"""The way into the parser: a file or a list of tokens in, a syntax tree out.
+"""The parser's interface: it takes a file or a list of tokens, and returns an AST.
 
 tree-sitter parses each file once, for its items. A body is tokenized when it is first needed, and
-then takes the same path as a macro's output: `blocks` cuts it into statements, `respelling` spells
-each for tree-sitter, and `exprs`, `patterns` and `types` convert the nodes.
+then takes the same path as a macro's output: `blocks` splits it into statements, `respelling`
+rewrites each as text for tree-sitter, and `exprs`, `patterns` and `types` convert the nodes.
 """
 
 from __future__ import annotations
@@ -19,8 +19,11 @@ __all__ = ["Parser", "tokenize"]
 
 
 class Parser:
-    """A method that takes tokens parses all of them, or raises a `Diagnostic`. Its `span` is where
-    to report that there are none."""
+    """A parser for one crate's edition and `cfg` settings.
+
+    A method that takes tokens parses all of them, or raises a `Diagnostic`. An empty list is
+    reported at `span`.
+    """
 
     def __init__(self, configure: Configure, edition: int = 2021) -> None:
         self.edition = edition

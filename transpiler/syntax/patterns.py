@@ -1,4 +1,4 @@
-"""Patterns, from tree-sitter's nodes."""
+"""Conversion of tree-sitter's pattern nodes to the AST."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from rs2cu.transpiler.syntax import ast, exprs, types
 from rs2cu.transpiler.syntax.attributes import take_attributes
 from rs2cu.transpiler.syntax.cursor import (
     Tokens,
+    expect_all,
     expected,
     ident_of,
     kind_at,
@@ -32,17 +33,13 @@ _VALUES = words("integer_literal boolean_literal negative_literal scoped_identif
 
 
 def parse_pattern(context: Context, tokens: Tokens, span: Span) -> ast.Pattern:
-    end = skip_pattern(tokens, 0)
-    if end == 0:
-        raise expected("pattern", tokens, 0, span)
-    if end < len(tokens):
-        raise expected("the end of the pattern", tokens, end, span)
+    expect_all("pattern", tokens, skip_pattern(tokens, 0), span)
     view = TokenView(context, tokens, "let [", "];")
     return pattern(view, field(view.root.children[0], "pattern").named_children[0])
 
 
 def parameter(view: View, node: Node) -> ast.Pattern:
-    """The pattern of a parameter or a `let`, whose `mut` tree-sitter keeps apart from it."""
+    """Convert the pattern of a parameter or a `let`, whose `mut` is a sibling node."""
     inner = field(node, "pattern")
     if inner.type in ("identifier", "self", "_"):
         result = _name(view, inner)

@@ -1,8 +1,9 @@
-"""Finds where a construct ends in a list of token trees, which tree-sitter cannot be asked.
+"""A recognizer for Rust's grammar: it finds where a construct ends, and builds no tree.
 
-Each `skip_*` takes the index where the construct starts and returns the one after it. None looks
-inside brackets or reports an error: on invalid input it stops early, and parsing the tokens that it
-passed over says what is wrong.
+Macro matching and statement splitting need this, and tree-sitter cannot parse a prefix. Each
+`skip_*` takes the index where the construct starts and returns the index after it. None looks
+inside brackets or reports an error. On invalid input it stops early, and parsing the skipped tokens
+then gives the message.
 """
 
 from __future__ import annotations
@@ -47,7 +48,7 @@ def starts_pattern(tokens: Tokens, i: int) -> bool:
 
 
 def starts_item(tokens: Tokens, i: int) -> bool:
-    """In a block, where a macro call is not taken for an item."""
+    """Return whether a statement is an item. A macro call does not count as one."""
     word, following = peek(tokens, i), peek(tokens, i + 1)
     if word in ("const", "static", "unsafe", "async"):
         return following not in (*BRACES, "|", "||", "move")
@@ -86,7 +87,7 @@ def skip_angles(tokens: Tokens, i: int) -> int:
 
 
 def split_closer(tokens: Tokens, start: int, end: int) -> Tokens:
-    """The tokens, with the last of `start:end` cut in two if it closes more than they opened."""
+    """Split the last token of `start:end`, such as `>>`, if it closes more `<` than are open."""
     last = tokens[end - 1]
     if end == start or not isinstance(last, Token) or last.text not in (">>", ">=", ">>="):
         return tokens
@@ -174,7 +175,7 @@ def skip_pattern(tokens: Tokens, i: int, *, allow_or: bool = True) -> int:
 
 
 def skip_block_like(tokens: Tokens, i: int) -> int:
-    """An expression that ends a statement without a semicolon. Returns `i` if none starts here."""
+    """Skip an expression that ends a statement without a semicolon, or return `i`."""
     start = i
     if kind_at(tokens, i) == "lifetime" and peek(tokens, i + 1) == ":":
         i += 2
@@ -278,8 +279,10 @@ def _skip_postfix(tokens: Tokens, i: int) -> int:
 
 
 def skip_standalone(tokens: Tokens, i: int) -> int:
-    """A block-like expression or a braced macro call that is a whole statement or match arm.
-    Returns `i` if none starts here."""
+    """Skip a block-like expression or braced macro call that is a whole statement or arm.
+
+    Return `i` if none starts here.
+    """
     if is_name(tokens, i) or peek(tokens, i) == "::":
         end = skip_path(tokens, i, in_type=False)
         end = end + 2 if peek(tokens, end) == "!" and peek(tokens, end + 1) == "{" else i
@@ -292,7 +295,7 @@ def skip_standalone(tokens: Tokens, i: int) -> int:
 
 
 def skip_stmt(tokens: Tokens, i: int) -> int:
-    """Stops before the semicolon of a `let` or an expression."""
+    """Skip a statement, but not the semicolon of a `let` or an expression."""
     i = skip_attributes(tokens, i)
     if peek(tokens, i) == "$stmt":
         return i + 1
@@ -312,7 +315,7 @@ def skip_stmt(tokens: Tokens, i: int) -> int:
 
 
 def item_keyword(tokens: Tokens, i: int) -> int:
-    """The index of the word that says what kind of item starts here."""
+    """Return the index of the keyword that gives the kind of the item at `i`."""
     i = skip_visibility(tokens, skip_attributes(tokens, i))
     while (word := peek(tokens, i)) in _QUALIFIERS:
         has_abi = word == "extern" and (
@@ -328,7 +331,7 @@ def item_keyword(tokens: Tokens, i: int) -> int:
 
 
 def skip_item(tokens: Tokens, i: int) -> int:
-    """Passes at least one token, and stops before what can only start the next item."""
+    """Skip at least one token, and stop before any that can only start the next item."""
     i = item_keyword(tokens, i)
     keyword = peek(tokens, i)
     if keyword in ("$item", ";", "{"):

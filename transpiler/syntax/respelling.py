@@ -1,4 +1,4 @@
-"""Spells tokens as text that tree-sitter parses the way rustc parses the tokens.
+"""Normalization of tokens into text that tree-sitter parses as rustc parses the tokens.
 
 The text gives only the shape. Names, literals and operators are read back from the token at each
 offset, so whatever the grammar lacks or gets wrong can be spelled as something that it knows:
@@ -50,8 +50,11 @@ _FRAGMENTS = {"expr": "0", "literal": "0", "ty": "x", "path": "x", "pat": "x", "
 
 
 class Respelling:
-    """`trees[i]` is spelled at offset `starts[i]`; a group is listed for both of its brackets.
-    `item` is the keyword of the item that the tokens make up, if they do."""
+    """The normalized text, and the map from its offsets back to the tokens.
+
+    `trees[i]` is spelled at offset `starts[i]`, and a group is listed for both of its brackets.
+    `item` is the keyword of the item that the tokens make up, if they do.
+    """
 
     def __init__(self, tokens: Tokens, before: str, item: str, edition: int) -> None:
         self.trees: list[TokenTree] = []
@@ -111,7 +114,7 @@ class Respelling:
             self._put(CLOSERS[group.delimiter], group)
 
     def _is_list(self, tokens: Tokens, i: int, has_fields: bool) -> bool:
-        """Whether the braces at `i` hold fields, variants or imports."""
+        """Return whether the braces at `i` hold fields, variants or imports."""
         if not has_fields:
             return self._item == "use"
         is_last = i + 1 == len(tokens) and peek(tokens, i - 1) != "="
@@ -143,7 +146,7 @@ class Respelling:
         self._put(word if is_keyword else "x", token)
 
     def _special(self, tokens: Tokens, i: int, token: Token) -> int:
-        """Spells a token that may need a repair, and returns the index to go on from."""
+        """Spell a token that may need rewriting, and return the index of the next one."""
         word, following = token.text, peek(tokens, i + 1)
         if word == "#" and following == "[":
             self.attrs[self._offset], end = take_attributes(tokens, i)
@@ -183,7 +186,7 @@ class Respelling:
         return i + 1
 
     def _hide_angles(self, tokens: Tokens, start: int, owner: int | None) -> int:
-        """Leaves out `<..>`, and keeps it as the arguments of the name at the offset `owner`."""
+        """Leave out `<..>`, and record it as the arguments of the name at the offset `owner`."""
         end = skip_angles(tokens, start)
         split = split_closer(tokens, start, end)
         if peek(split, end - 1) not in (">", ">>"):
@@ -205,7 +208,7 @@ def _is_binder(tokens: Tokens, i: int) -> bool:
 
 
 def _is_negative_argument(tokens: Tokens, i: int) -> bool:
-    """Where this matches in an expression, as in `f(a, -1, b)`, grouping changes nothing."""
+    """Recognize `-1` as a generic argument. A false match, as in `f(a, -1, b)`, is harmless."""
     return (
         peek(tokens, i - 1) in ("<", ",", "=")
         and peek(tokens, i + 2) in (",", ">", ">>", ">=")

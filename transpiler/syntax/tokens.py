@@ -1,4 +1,4 @@
-"""Token trees, as macros and attributes take them."""
+"""Token trees, which are the input of macros and attributes."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from rs2cu.transpiler.base.source import Span
 
 @dataclass(slots=True, eq=False)
 class Mark:
-    """One expansion of a `macro_rules!`, stamped on the identifiers that its body supplied.
+    """A hygiene mark: one expansion of a `macro_rules!`, put on the identifiers from its body.
 
     `macro` is the `ast.MacroRules` that was expanded, and `crate` is what `$crate` names there.
     `parent` is the mark that the identifier had before, if a macro defined this macro.
@@ -32,8 +32,11 @@ class Token:
 
 @dataclass(slots=True, eq=False)
 class Group:
-    """Tokens between brackets. `delimiter` is the opening one, or "" for a fragment that a macro
-    has already matched, whose kind (`expr`, `ty`, ...) is then in `fragment`."""
+    """A delimited token tree, or a fragment that a macro has already matched.
+
+    `delimiter` is the opening bracket. It is "" for a fragment, whose kind (`expr`, `ty`, ...) is
+    then in `fragment`.
+    """
 
     delimiter: str
     tokens: list[Token | Group]
@@ -45,7 +48,7 @@ TokenTree = Token | Group
 
 
 def expand_from(tokens: list[TokenTree], call: Span) -> None:
-    """Makes the tokens of generated text count as the expansion of a macro call at `call`."""
+    """Mark the tokens of generated text as the expansion of a macro call at `call`."""
     for tree in tokens:
         tree.span.expansion = call
         if isinstance(tree, Group):

@@ -1,4 +1,4 @@
-"""Types, paths and generics, from tree-sitter's nodes."""
+"""Conversion of tree-sitter's nodes for types, paths and generics to the AST."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from tree_sitter import Node
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.syntax import ast, exprs
-from rs2cu.transpiler.syntax.cursor import Tokens, expected, words
+from rs2cu.transpiler.syntax.cursor import Tokens, expect_all, words
 from rs2cu.transpiler.syntax.recognizer import skip_type
 from rs2cu.transpiler.syntax.tokens import Group
 from rs2cu.transpiler.syntax.views import Context, TokenView, View, child_of_type, field, parts
@@ -24,11 +24,7 @@ _NO_TRAIT = words("lifetime removed_trait_bound use_bounds")
 
 
 def parse_type(context: Context, tokens: Tokens, span: Span) -> ast.Type:
-    end = skip_type(tokens, 0)
-    if end == 0:
-        raise expected("type", tokens, 0, span)
-    if end < len(tokens):
-        raise expected("the end of the type", tokens, end, span)
+    expect_all("type", tokens, skip_type(tokens, 0), span)
     view = TokenView(context, tokens, "type x =", ";")
     return type_(view, field(view.root.children[0], "type"))
 
@@ -75,7 +71,7 @@ def type_(view: View, node: Node) -> ast.Type:
 
 
 def _bounded(view: View, node: Node, span: Span) -> ast.Type:
-    """tree-sitter reads `&impl A + B` as `(&impl A) + B`, so the other bounds are moved in."""
+    """Convert `A + B`. tree-sitter reads `&impl A + B` as `(&impl A) + B`, so `B` is moved in."""
     left, right = parts(node)
     result = type_(view, left) if left.type != "lifetime" else ast.DynType(span, [])
     if isinstance(result, ast.PathType):
@@ -112,7 +108,7 @@ def path(view: View, node: Node) -> ast.Path:
     kind = node.type
     if kind in NAMES:
         if fragment := view.fragment(node):
-            return _fragment_path(view.context, fragment)
+            return fragment_path(view.context, fragment, "a path")
         only = segment(view, node)
         return ast.Path(only.ident.span, [only])
     if kind in _SCOPED:
@@ -129,7 +125,7 @@ def path(view: View, node: Node) -> ast.Path:
 
 
 def segment(view: View, node: Node) -> ast.Segment:
-    """A name, with its `::<..>`."""
+    """Convert a name and its turbofish, `::<..>`."""
     result = ast.Segment(view.ident(node))
     tokens = view.turbofish(node)
     if tokens is not None and len(tokens) == 2:
@@ -140,15 +136,15 @@ def segment(view: View, node: Node) -> ast.Segment:
     return result
 
 
-def _fragment_path(context: Context, fragment: Group) -> ast.Path:
+def fragment_path(context: Context, fragment: Group, what: str) -> ast.Path:
     inner = parse_type(context, fragment.tokens, fragment.span)
     if not isinstance(inner, ast.PathType):
-        raise SourceError(f"expected a path, found `{inner.span.text}`", fragment.span)
+        raise SourceError(f"expected {what}, found `{inner.span.text}`", fragment.span)
     return inner.path
 
 
 def _prefix(view: View, node: Node) -> ast.Path:
-    """What stands before the last `::`."""
+    """Convert the part of a path before the last `::`."""
     prefix = node.child_by_field_name("path")
     if prefix is None:
         return ast.Path(view.span(node), [], is_global=True)
@@ -185,7 +181,7 @@ def _argument(view: View, node: Node) -> ast.Type | ast.Expr:
 
 
 def bounds(view: View, node: Node | None) -> list[ast.Path]:
-    """The traits that a bound, or a list of bounds, names."""
+    """Return the traits that a bound, or a list of bounds, names."""
     if node is None or node.type in _NO_TRAIT:
         return []
     match node.type:
@@ -203,7 +199,7 @@ def bounds(view: View, node: Node | None) -> list[ast.Path]:
 
 
 def _call_bounds(view: View, node: Node) -> list[ast.Path]:
-    """`Fn(A) -> B` is `Fn<(A,), Output = B>`. A `+` after it starts the next bound."""
+    """Desugar `Fn(A) -> B` to `Fn<(A,), Output = B>`. A `+` after it starts the next bound."""
     span = view.span(node)
     result = node.child_by_field_name("return_type")
     others: list[ast.Path] = []

@@ -1,7 +1,7 @@
-"""Text that tree-sitter has parsed, and the way back from its nodes to the source.
+"""Wrappers of tree-sitter's parse trees that map their nodes back to tokens and spans.
 
-A `FileView` is a whole file as it was written, and serves for the headers of items. Everything else
-(bodies, macro output, files that tree-sitter rejects) is a `TokenView`: see `respelling`.
+A `FileView` is a whole file as it was written, and is used for the headers of items. Everything
+else (bodies, macro output, files that tree-sitter rejects) is a `TokenView`: see `respelling`.
 """
 
 from __future__ import annotations
@@ -49,7 +49,7 @@ def _parse(data: bytes) -> Node:
 
 
 def field(node: Node, name: str) -> Node:
-    """A child that the grammar requires."""
+    """Return a child that the grammar requires."""
     child = node.child_by_field_name(name)
     assert child is not None, (node.type, name)
     return child
@@ -63,7 +63,7 @@ def child_of_type(node: Node, kind: str) -> Node | None:
 
 
 def parts(node: Node) -> list[Node]:
-    """The named children, without comments."""
+    """Return the named children, without comments."""
     return [child for child in node.named_children if not child.is_extra]
 
 
@@ -75,7 +75,7 @@ class Context:
 
 @dataclass(slots=True)
 class Entry:
-    """An element of a list, with its attributes. They are as written until `configured`."""
+    """An element of a list, with its attributes before `cfg` is applied."""
 
     node: Node
     attrs: list[ast.Attribute]
@@ -94,29 +94,29 @@ class View(ABC):
 
     @abstractmethod
     def text(self, node: Node) -> str:
-        """The text of a node that is one token."""
+        """Return the text of a node that is one token."""
 
     @abstractmethod
     def group(self, node: Node) -> Group:
-        """The last pair of brackets in a node, with its tokens."""
+        """Return the last pair of brackets in a node, with its tokens."""
 
     @abstractmethod
     def fragment(self, node: Node) -> Group | None:
-        """The macro fragment that a leaf stands in for, if it does."""
+        """Return the macro fragment that a leaf represents, if it does."""
 
     @abstractmethod
     def turbofish(self, node: Node) -> Tokens | None:
-        """The `<..>` after a name and `::`, if it was kept from tree-sitter."""
+        """Return the `<..>` after a name and `::`, if it was hidden from tree-sitter."""
 
     @abstractmethod
     def entries(self, node: Node) -> Iterator[Entry]:
-        """The elements of a list."""
+        """Yield the elements of a list."""
 
     def span(self, node: Node) -> Span:
         return self.between(node, node)
 
     def configured(self, node: Node) -> Iterator[tuple[Node, list[ast.Attribute], str]]:
-        """The elements of a list that `cfg` keeps, with their attributes and documentation."""
+        """Yield the elements that `cfg` keeps, with their attributes and documentation."""
         for entry in self.entries(node):
             if not entry.attrs and not entry.comments:
                 yield entry.node, [], ""
@@ -139,13 +139,8 @@ class FileView(View):
     def between(self, first: Node, last: Node) -> Span:
         return Span(self.file, first.start_byte, last.end_byte)
 
-    def span(self, node: Node) -> Span:
-        return Span(self.file, node.start_byte, node.end_byte)
-
     def ident(self, node: Node) -> ast.Ident:
-        start, end = node.byte_range
-        span = Span(self.file, start, end)
-        name = self.file.data[start:end].decode()
+        span, name = self.span(node), self.text(node)
         if name in KEYWORDS and self.context.edition > 2015:
             raise SourceError(f"expected identifier, found keyword `{name}`", span)
         if not name.isascii():
@@ -193,7 +188,7 @@ class FileView(View):
 
 
 class TokenView(View):
-    """Parses `before`, the tokens and `after`, and raises at the first syntax error."""
+    """The parse of `before`, the tokens and `after`. A syntax error is raised at once."""
 
     def __init__(
         self, context: Context, tokens: Tokens, before: str = "", after: str = "", item: str = ""
@@ -283,8 +278,10 @@ class TokenView(View):
 
 
 def _first_rejected(text: bytes) -> int:
-    """The offset up to which a one-line text is valid. Its error nodes cannot tell, because they
-    take in whatever recovery threw away, so this reads the parser's log."""
+    """Return the offset up to which a one-line text is valid.
+
+    This reads the parser's log, because error nodes also cover the tokens that recovery discarded.
+    """
     log: list[str] = []
     parser = tree_sitter.Parser(_LANGUAGE)
     parser.logger = lambda _, message: log.append(message)
@@ -295,7 +292,7 @@ def _first_rejected(text: bytes) -> int:
 
 
 def _cast_before_angle(trees: Tokens, error: int) -> TokenTree | None:
-    """The `<` of an `as T <` that is still open at the error."""
+    """Return the `<` of an `as T <` that is still open at the error."""
     for index in range(error, 1, -1):
         if peek(trees, index) in (">", ">>", ";") and index < error:
             break
@@ -305,8 +302,10 @@ def _cast_before_angle(trees: Tokens, error: int) -> TokenTree | None:
 
 
 def _next_deeper(trees: list[TokenTree]) -> list[int]:
-    """For each token, the index of the next that comes from a deeper macro expansion. It is empty
-    if all come from the same one."""
+    """Return, for each token, the index of the next that comes from a deeper macro expansion.
+
+    The list is empty if all come from the same one.
+    """
     expansion = trees[0].span.expansion
     if all(tree.span.expansion is expansion for tree in trees):
         return []
