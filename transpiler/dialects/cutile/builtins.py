@@ -15,7 +15,7 @@ from rs2cu.transpiler.lower.builder import Builder
 from rs2cu.transpiler.lower.builtins import Builtin, Values
 from rs2cu.transpiler.lower.invoke import call
 from rs2cu.transpiler.tiles import ops
-from rs2cu.transpiler.tiles.simt.builder import number
+from rs2cu.transpiler.tiles.arithmetic import number
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.tiles import MAX_RANK, TileType
 

@@ -18,7 +18,8 @@ from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.entry import lower_kernel
 from rs2cu.transpiler.lower.monomorphize import Instances
 from rs2cu.transpiler.resolve.defs import FnDef
-from rs2cu.transpiler.tiles.simt.distribute import Interface, distribute
+from rs2cu.transpiler.tiles.prepare import KernelInterface, prepare
+from rs2cu.transpiler.tiles.simt.distribute import distribute
 from rs2cu.transpiler.tiles.simt.targets import target_for
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.signature import Parameter, Signature
@@ -72,11 +73,10 @@ class CuTile(Dialect):
         extents = receiver.extents if request.whole_tiles else {}
         named = {**receiver.extents, **receiver.scalars}
         known = receiver.divisors, receiver.tensors, extents, named, request.in_range
-        interface = Interface(*known, checks, values, target)
-        needs = distribute(kernel, interface)
-        entry.shared_bytes = needs.shared_bytes
-        entry.multiples = {extents[each]: size for each, size in needs.multiples.items()}
-        entry.in_range = needs.in_range
+        program = prepare(kernel, KernelInterface(*known, checks))
+        entry.shared_bytes = distribute(program, values, target)
+        entry.multiples = {extents[each]: size for each, size in program.scalars.assumed.items()}
+        entry.in_range = [*program.assumptions.made]
         return kernel
 
 

@@ -13,7 +13,7 @@ from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.entry import Entry
 from rs2cu.transpiler.resolve.defs import FnDef
 from rs2cu.transpiler.syntax import ast
-from rs2cu.transpiler.tiles.simt.builder import number
+from rs2cu.transpiler.tiles.arithmetic import number
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.signature import Parameter
 from rs2cu.typemap.abi.tiles import MAX_RANK, EntryParameter, Extent, Fact, TileEntry, category_of

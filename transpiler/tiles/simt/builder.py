@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
-from rs2cu.transpiler.ir.fold import fold
-from rs2cu.transpiler.ir.simplify import both, simplify
+from rs2cu.transpiler.ir.simplify import simplify
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import load, loaded_local
+from rs2cu.transpiler.tiles.arithmetic import TRUE, binary, cast, number, total
 from rs2cu.transpiler.tiles.simt.layouts import Bit, Block, Layout
 from rs2cu.transpiler.tiles.simt.targets import STATIC_SHARED_BYTES
 from rs2cu.typemap import types as cu
@@ -20,38 +20,7 @@ from rs2cu.typemap.layout import size_of
 MAX_UNROLL = 128
 """Longer loops stay loops, so the tiles that they index lie in local memory."""
 _BANK_LINE = 128
-TRUE = ir.Const(cu.BOOL, True)
 _BARRIER = ir.Intrinsic("sync_threads", "__syncthreads()", ir.Effect.SYNC, cu.VOID)
-
-
-def number(value: int) -> ir.Expr:
-    return ir.Const(cu.I32, value)
-
-
-def binary(op: str, left: ir.Expr, right: ir.Expr | int) -> ir.Expr:
-    """Arithmetic on indices, which never overflows."""
-    right = ir.Const(left.type, right) if isinstance(right, int) else right
-    result = cu.BOOL if op in ir.COMPARISONS else left.type
-    simple: ir.Expr = simplify(fold(ir.Binary(result, op, left, right, op in ("+", "-", "*"))))
-    return simple
-
-
-def cast(value: ir.Expr, to: cu.CudaType) -> ir.Expr:
-    return value if value.type == to else fold(ir.Cast(to, value))
-
-
-def total(terms: Sequence[ir.Expr]) -> ir.Expr:
-    result = terms[0] if terms else number(0)
-    for term in terms[1:]:
-        result = binary("+", result, term)
-    return result
-
-
-def all_of(conditions: Sequence[ir.Expr]) -> ir.Expr:
-    result: ir.Expr = TRUE
-    for condition in conditions:
-        result = both(result, condition)
-    return result
 
 
 def at(array: ir.Local, index: ir.Expr) -> ir.Place:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from rs2cu.transpiler.ir import nodes as ir
@@ -10,20 +10,10 @@ from rs2cu.transpiler.ir.simplify import zero
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import load
 from rs2cu.transpiler.tiles import ops
-from rs2cu.transpiler.tiles.index_proofs import Assumptions
+from rs2cu.transpiler.tiles.arithmetic import TRUE, all_of, binary, cast, number, total
 from rs2cu.transpiler.tiles.ops import Op, Window, tile_type
-from rs2cu.transpiler.tiles.scalar_facts import Scalars
-from rs2cu.transpiler.tiles.simt.builder import (
-    TRUE,
-    Code,
-    address_of,
-    all_of,
-    at,
-    binary,
-    cast,
-    number,
-    total,
-)
+from rs2cu.transpiler.tiles.prepare import TileProgram
+from rs2cu.transpiler.tiles.simt.builder import Code, address_of, at
 from rs2cu.transpiler.tiles.simt.layouts import Layout, compact, registers, vector_of
 from rs2cu.transpiler.tiles.simt.registers import Held, Pending, Reader, Tiles
 from rs2cu.transpiler.tiles.simt.swizzle import Swizzled
@@ -63,9 +53,8 @@ class Access:
         return vector_of(layout, self.fastest[: self.vector_bits])
 
 
-def access_of(
-    op: Op, scalars: Scalars, tensors: Collection[ir.Local], assumptions: Assumptions
-) -> Access:
+def access_of(op: Op, program: TileProgram) -> Access:
+    scalars, tensors, assumptions = program.scalars, program.tensors, program.assumptions
     if op.name not in ("load", "store"):
         return Access(op, frozenset(), True)
     window, tile = op.window, tile_type(op.moved)

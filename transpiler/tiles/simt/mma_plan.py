@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.tiles.dataflow import Flow
 from rs2cu.transpiler.tiles.ops import Op, tile_type
-from rs2cu.transpiler.tiles.simt.dataflow import Flow
 from rs2cu.transpiler.tiles.simt.fragments import Product, lay_out, suits_cores
 from rs2cu.transpiler.tiles.simt.layouts import LANE_BITS, Block, Layout
 from rs2cu.transpiler.tiles.simt.memory import Access

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.passes.analysis.use_def import load
+from rs2cu.transpiler.tiles.arithmetic import binary, cast, total
 from rs2cu.transpiler.tiles.ops import Op, tile_type
-from rs2cu.transpiler.tiles.simt.builder import Code, at, binary, cast, through, total
+from rs2cu.transpiler.tiles.simt.builder import Code, at, through
 from rs2cu.transpiler.tiles.simt.layouts import Bit, Layout, compact, register_bits, registers
 from rs2cu.transpiler.tiles.simt.registers import Held, Reader, Tiles
 from rs2cu.typemap import types as cu

@@ -12,8 +12,9 @@ from dataclasses import dataclass
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.tiles.arithmetic import binary, number
 from rs2cu.transpiler.tiles.ops import Op, tile_type
-from rs2cu.transpiler.tiles.simt.builder import Code, address_of, at, binary, number
+from rs2cu.transpiler.tiles.simt.builder import Code, address_of, at
 from rs2cu.transpiler.tiles.simt.fragments import Operand, Product, last_axes
 from rs2cu.transpiler.tiles.simt.layouts import Layout, compact, registers, serves, vector_of
 from rs2cu.transpiler.tiles.simt.memory import store_vector

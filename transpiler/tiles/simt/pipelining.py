@@ -21,9 +21,10 @@ from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.speculation import IterationSpeculator
 from rs2cu.transpiler.passes.analysis.use_def import UseCounts, load
+from rs2cu.transpiler.tiles.arithmetic import binary, number
+from rs2cu.transpiler.tiles.dataflow import Flow
 from rs2cu.transpiler.tiles.ops import Op, Window, name_of, tile_type
-from rs2cu.transpiler.tiles.simt.builder import Code, binary, number
-from rs2cu.transpiler.tiles.simt.dataflow import Flow
+from rs2cu.transpiler.tiles.simt.builder import Code
 from rs2cu.transpiler.tiles.simt.memory import Access, Memory
 from rs2cu.transpiler.tiles.simt.swizzle import Swizzled
 from rs2cu.typemap import types as cu

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.tiles.arithmetic import binary, cast, number, total
 from rs2cu.transpiler.tiles.ops import Op, tile_type
-from rs2cu.transpiler.tiles.simt.builder import Code, at, binary, cast, number, total
+from rs2cu.transpiler.tiles.simt.builder import Code, at
 from rs2cu.transpiler.tiles.simt.layouts import (
     Bit,
     Layout,

@@ -14,10 +14,11 @@ from functools import cache
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import load
+from rs2cu.transpiler.tiles.arithmetic import all_of, binary
+from rs2cu.transpiler.tiles.dataflow import Flow
 from rs2cu.transpiler.tiles.ops import Op, tile_type
 from rs2cu.transpiler.tiles.simt import layouts
-from rs2cu.transpiler.tiles.simt.builder import Code, all_of, at, binary, through
-from rs2cu.transpiler.tiles.simt.dataflow import Flow
+from rs2cu.transpiler.tiles.simt.builder import Code, at, through
 from rs2cu.transpiler.tiles.simt.layouts import Layout, compact, registers
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.layout import size_of

@@ -6,8 +6,9 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.tiles.arithmetic import binary
 from rs2cu.transpiler.tiles.ops import tile_type
-from rs2cu.transpiler.tiles.simt.builder import Code, address_of, binary
+from rs2cu.transpiler.tiles.simt.builder import Code, address_of
 from rs2cu.transpiler.tiles.simt.fragments import GROUPS, PAIRS
 from rs2cu.transpiler.tiles.simt.layouts import Bit, Layout
 

@@ -15,8 +15,8 @@ from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import load
 from rs2cu.transpiler.tiles import ops
+from rs2cu.transpiler.tiles.arithmetic import number
 from rs2cu.transpiler.tiles.scalar_facts import Scalars
-from rs2cu.transpiler.tiles.simt.builder import number
 from rs2cu.typemap.abi.tiles import TileType
 
 

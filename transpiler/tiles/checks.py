@@ -6,8 +6,8 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.tiles import ops
+from rs2cu.transpiler.tiles.arithmetic import binary, cast
 from rs2cu.transpiler.tiles.index_proofs import Assumptions
-from rs2cu.transpiler.tiles.simt.builder import binary, cast
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.signature import Placeholder
 
