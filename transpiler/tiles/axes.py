@@ -16,11 +16,11 @@ from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import load
 from rs2cu.transpiler.tiles import ops
 from rs2cu.transpiler.tiles.arithmetic import number
-from rs2cu.transpiler.tiles.scalar_facts import Scalars
+from rs2cu.transpiler.tiles.scalar_facts import ScalarFacts
 from rs2cu.typemap.abi.tiles import TileType
 
 
-def resolve_axes(body: Body, scalars: Scalars) -> Body:
+def resolve_axes(body: Body, scalars: ScalarFacts) -> Body:
     out: Body = []
     for stmt in body:
         name = ops.name_of(stmt)
@@ -32,14 +32,14 @@ def resolve_axes(body: Body, scalars: Scalars) -> Body:
     return out
 
 
-def _resolved(name: str, call: ir.Call, scalars: Scalars) -> Body:
+def _resolved(name: str, call: ir.Call, scalars: ScalarFacts) -> Body:
     target, span = call.target, call.span
     assert target is not None
     position = {"coordinate_axis": 0, "twice": 1}.get(name, 2)
     operands, flags = call.args[:position], call.args[position + 1 :]
     source, result = operands[-1].type if operands else target.type, ops.tile_type(target)
     assert isinstance(source, TileType)
-    axis = scalars.source(call.args[position])
+    axis = scalars.resolve(call.args[position])
     if not isinstance(axis, int):
         raise SourceError("the axis must be a constant", span)
     if not 0 <= axis < len(source.shape):
@@ -67,7 +67,7 @@ def _resolved(name: str, call: ir.Call, scalars: Scalars) -> Body:
         return [step(name.removesuffix("_axis"), target, [*operands, *run, *flags])]
     rest = source.shape[:axis] + source.shape[axis + 1 :]
     fits = [n for n in rest if n != 1] == [n for n in result.shape if n != 1]
-    if not scalars.source(flags[0]):
+    if not scalars.resolve(flags[0]):
         require(rest, fits)
         return [step("reduce", target, [*operands, *run])]
     # A scan keeps the order. cuTile also lets this form's result keep the operand's shape.

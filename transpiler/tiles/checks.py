@@ -17,12 +17,12 @@ _OUT_OF_BOUNDS = (
 )
 
 
-def with_checks(body: Body, wanted: bool, assumptions: Assumptions) -> Body:
+def lower_checks(body: Body, wanted: bool, assumptions: Assumptions) -> Body:
     """Each `check` becomes a branch to a panic, unless the launch can do without it."""
     out: Body = []
     for stmt in body:
         if type(stmt) is not ir.Call or ops.name_of(stmt) != "check":
-            out.append(walk.map_blocks(stmt, lambda x: with_checks(x, wanted, assumptions)))
+            out.append(walk.map_blocks(stmt, lambda x: lower_checks(x, wanted, assumptions)))
         elif wanted and not assumptions.in_range(*stmt.args[:2]):
             index, count = (cast(value, cu.U32) for value in stmt.args[:2])
             report = ir.Report(stmt.span, "panic", _OUT_OF_BOUNDS, stmt.args)
@@ -30,7 +30,7 @@ def with_checks(body: Body, wanted: bool, assumptions: Assumptions) -> Body:
     return out
 
 
-def lasting_checks(body: Body, assumptions: Assumptions) -> tuple[tuple[str, int], ...]:
+def unprovable_loop_checks(body: Body, assumptions: Assumptions) -> tuple[tuple[str, int], ...]:
     """The path and line of each check in a loop that no launch can prove."""
     loops = (stmt for stmt in walk.statements(body) if isinstance(stmt, ir.Loop | ir.For))
     spans = (

@@ -34,11 +34,11 @@ class Position:
     loops: tuple[list[int], ...]
 
 
-class Flow:
+class Dataflow:
     def __init__(self, body: Body) -> None:
         self._index(_as_calls(body))
-        self.variables = dict.fromkeys(tile for tile in self.uses if not self._is_value(tile))
-        self._index(self._through_copies(self.body))
+        self.variables = dict.fromkeys(tile for tile in self.uses if not self._is_ssa(tile))
+        self._index(self._assign_by_copies(self.body))
         self.lazy: dict[ir.Local, Op] = {}
         self._choose_lazy()
         for op in reversed(self.lazy.values()):
@@ -58,11 +58,11 @@ class Flow:
             op = self.lazy.get(each)
             if op is not None and op.name != "splat":
                 sources += [operand for operand in op.tiles if operand not in sources]
-            elif each in self.variables or self._made_at(each) > loops[-1][0]:
+            elif each in self.variables or self._defined_at(each) > loops[-1][0]:
                 return False
         return True
 
-    def _made_at(self, tile: ir.Local) -> int:
+    def _defined_at(self, tile: ir.Local) -> int:
         return self.positions[self.definitions[tile][0]].number
 
     def _index(self, body: Body) -> None:
@@ -93,14 +93,14 @@ class Flow:
         scope[1] = number
         return number
 
-    def _is_value(self, tile: ir.Local) -> bool:
+    def _is_ssa(self, tile: ir.Local) -> bool:
         if len(self.definitions[tile]) != 1:
             return False
         made = self.positions[self.definitions[tile][0]]
         uses = (self.positions[use].number for use in self.uses[tile])
         return all(made.number < use <= made.scope[1] for use in uses)
 
-    def _through_copies(self, body: Body) -> Body:
+    def _assign_by_copies(self, body: Body) -> Body:
         out: Body = []
         for stmt in body:
             if type(stmt) is ir.Call and (variable := stmt.target) and variable in self.variables:
@@ -108,7 +108,7 @@ class Flow:
                 out.append(ir.Call(stmt.span, value, stmt.callee, stmt.args))
                 out.append(_copy(stmt.span, variable, value))
             else:
-                out.append(walk.map_blocks(stmt, self._through_copies))
+                out.append(walk.map_blocks(stmt, self._assign_by_copies))
         return out
 
     def _choose_lazy(self) -> None:

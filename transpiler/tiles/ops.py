@@ -107,25 +107,25 @@ class Op:
         assert self.call.target is not None
         return self.call.target
 
-    def number(self, position: int) -> int:
+    def constant(self, position: int) -> int:
         value = self.scalars[position]
         assert isinstance(value, ir.Const)
         return int(value.value)
 
-    def run(self, position: int = 0) -> range:
+    def bit_range(self, position: int = 0) -> range:
         """The bits that two numbers, `low` and `count`, stand for."""
-        return range(self.number(position), self.number(position) + self.number(position + 1))
+        return range(self.constant(position), self.constant(position) + self.constant(position + 1))
 
     @property
     def bit_map(self) -> list[int]:
-        return [self.number(position) for position in range(len(self.scalars))]
+        return [self.constant(position) for position in range(len(self.scalars))]
 
     def source_layout(self, layout: tuple[_Bit, ...]) -> tuple[_Bit, ...]:
         """The layout of the operand of `rearrange`, given that of its result."""
         return tuple(layout[position] for position in self.bit_map)
 
     @property
-    def moved(self) -> ir.Local:
+    def accessed(self) -> ir.Local:
         """The tile that is loaded or stored."""
         return self.target if self.name == "load" else self.tiles[0]
 

@@ -13,10 +13,10 @@ from rs2cu.transpiler.passes.pipeline import cleaned, inlined
 from rs2cu.transpiler.tiles import ops
 from rs2cu.transpiler.tiles.array_sroa import split_arrays
 from rs2cu.transpiler.tiles.axes import resolve_axes
-from rs2cu.transpiler.tiles.checks import lasting_checks, with_checks
+from rs2cu.transpiler.tiles.checks import lower_checks, unprovable_loop_checks
 from rs2cu.transpiler.tiles.dataflow import holds_tile
 from rs2cu.transpiler.tiles.index_proofs import Assumptions
-from rs2cu.transpiler.tiles.scalar_facts import Scalars
+from rs2cu.transpiler.tiles.scalar_facts import ScalarFacts
 
 
 @dataclass(slots=True)
@@ -34,26 +34,26 @@ class TileProgram:
     kernel: ir.Kernel
     body: Body
     tensors: Collection[ir.Local]
-    scalars: Scalars
+    scalars: ScalarFacts
     assumptions: Assumptions
 
 
 def prepare(kernel: ir.Kernel, interface: KernelInterface) -> TileProgram:
     function = kernel.function
-    _allow_splitting(function)
+    _allow_sroa(function)
     body = inlined(function)
     while (split := split_arrays(body)) is not body:
         body = cleaned(function, split)
-    scalars = Scalars(body, interface.divisors, interface.extents)
+    scalars = ScalarFacts(body, interface.divisors, interface.extents)
     _verify_effects(body, scalars)
     assumptions = Assumptions(body, interface.named, interface.assumes_in_range)
     if interface.checks_indices:
-        kernel.signature.checks_in_loops = lasting_checks(body, assumptions)
-    body = resolve_axes(with_checks(body, interface.checks_indices, assumptions), scalars)
+        kernel.signature.checks_in_loops = unprovable_loop_checks(body, assumptions)
+    body = resolve_axes(lower_checks(body, interface.checks_indices, assumptions), scalars)
     return TileProgram(kernel, body, interface.tensors, scalars, assumptions)
 
 
-def _allow_splitting(kernel: ir.Function) -> None:
+def _allow_sroa(kernel: ir.Function) -> None:
     """The passes keep the user's structs whole, but one that has tiles must come apart."""
     for function in walk.reachable_functions([kernel]):
         declared = (stmt.local for stmt in walk.statements(function.body) if type(stmt) is ir.Let)
@@ -62,7 +62,7 @@ def _allow_splitting(kernel: ir.Function) -> None:
                 local.is_user, local.user_named = False, True
 
 
-def _verify_effects(body: Body, scalars: Scalars) -> None:
+def _verify_effects(body: Body, scalars: ScalarFacts) -> None:
     """Scalar code runs in every thread, so it must not touch memory that they share."""
     for stmt in walk.statements(body):
         if type(stmt) is ir.Call and not ops.name_of(stmt):

@@ -15,14 +15,14 @@ from rs2cu.typemap.abi.tiles import MAX_DIVISOR
 from rs2cu.typemap.layout import size_of
 
 
-class Scalars:
+class ScalarFacts:
     """`params` has the divisor of each parameter. That of a pointer counts bytes. More may be
-    assumed of the parameters `trusted`, and `assumed` then has what must divide each."""
+    assumed of the parameters `assumable`, and `assumed` then has what must divide each."""
 
     def __init__(
-        self, body: Body, params: Mapping[ir.Local, int], trusted: Container[ir.Local]
+        self, body: Body, params: Mapping[ir.Local, int], assumable: Container[ir.Local]
     ) -> None:
-        self._params, self._trusted = params, trusted
+        self._params, self._assumable = params, assumable
         self.assumed: dict[ir.Local, int] = {}
         self._opaque = set(Usage(body).addressed)
         self._values: dict[ir.Local, list[ir.Expr]] = defaultdict(list)
@@ -70,17 +70,17 @@ class Scalars:
 
     def is_multiple(self, expr: ir.Expr, size: int) -> bool:
         """Whether a power of two is known to divide the value, or can be assumed to."""
-        source = self.source(expr)
+        source = self.resolve(expr)
         if isinstance(source, int):
             return source % size == 0
         if self.divisor(expr) >= size:
             return True
-        if source is None or source not in self._trusted:
+        if source is None or source not in self._assumable:
             return False
         self.assumed[source] = max(self.assumed.get(source, 1), size)
         return True
 
-    def source(self, expr: ir.Expr) -> ir.Local | int | None:
+    def resolve(self, expr: ir.Expr) -> ir.Local | int | None:
         """The integer or the unchanged parameter that the value always is, if there is one."""
         seen: set[ir.Local] = set()
         while (

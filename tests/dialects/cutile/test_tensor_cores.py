@@ -11,8 +11,8 @@ from test_tile_kernels import FIXTURES, GUARD, Guarded, integers
 import rs2cu
 from rs2cu import partition
 from rs2cu.transpiler.emit.prelude import prelude_for
-from rs2cu.transpiler.tiles.simt.builder import Code
-from rs2cu.transpiler.tiles.simt.swizzle import Swizzled
+from rs2cu.transpiler.tiles.simt.builder import Builder
+from rs2cu.transpiler.tiles.simt.swizzle import SwizzledLayout
 from rs2cu.typemap.types import F32, U32
 from support.handmade import array, launcher
 
@@ -107,10 +107,10 @@ def test_batches_share_a_load_beside_an_exchange(device):
     ("right", "wrong"), [("wait_copies<2>", "wait_copies<3>"), ("", "")], ids=["wait", "barrier"]
 )
 def test_the_sanitizer_finds_a_fault_planted_in_the_pipeline(right, wrong, monkeypatch):
-    call = Code.warp_call
-    monkeypatch.setattr(Code, "warp_call", lambda c, x, *a: call(c, x.replace(right, wrong), *a))
+    call = Builder.warp_call
+    monkeypatch.setattr(Builder, "warp_call", lambda c, x, *a: call(c, x.replace(right, wrong), *a))
     if not right:
-        monkeypatch.setattr(Code, "barrier", lambda code: None)
+        monkeypatch.setattr(Builder, "barrier", lambda code: None)
     # Text that no other test has, so that no cached translation is used or spoiled.
     source = f"// {wrong}\n{(FIXTURES / 'linear.rs').read_text()}"
     kernel = rs2cu.load_source(source, sanitize=True)["accumulate"].specialize(K=16)
@@ -122,7 +122,7 @@ def test_the_sanitizer_finds_a_fault_planted_in_the_pipeline(right, wrong, monke
 
 @pytest.mark.parametrize("row_bits", range(3, 10))
 def test_eight_rows_lie_in_all_the_banks(row_bits):
-    shift, mask = Swizzled([], row_bits).trade
+    shift, mask = SwizzledLayout([], row_bits).xor_pattern
     starts = np.arange(0, 32 << row_bits, 8)
     pieces = (starts ^ starts >> shift & mask).reshape(4, 8, -1)
     assert sorted(pieces.ravel()) == list(starts)

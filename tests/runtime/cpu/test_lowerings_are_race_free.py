@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import rs2cu
-from rs2cu.transpiler.tiles.simt.builder import Code
+from rs2cu.transpiler.tiles.simt.builder import Builder
 from support.paths import ROOT
 
 FIXTURES = ROOT / "fixtures"
@@ -25,7 +25,7 @@ def test_a_correct_fixture_raises_no_alarm(name):
 
 
 def test_a_tile_kernel_that_lost_its_barriers_would_be_caught(monkeypatch):
-    monkeypatch.setattr(Code, "barrier", lambda _: None)
+    monkeypatch.setattr(Builder, "barrier", lambda _: None)
     with pytest.raises(rs2cu.SanitizerError, match="data race"):
         run_case("cutile/matmul_f16")
 

@@ -34,12 +34,12 @@ def address_of(place: ir.Place) -> ir.Expr:
     return ir.AddressOf(cu.Pointer(place.type), place)
 
 
-def through(pointer: ir.Expr, index: ir.Expr) -> ir.Place:
+def deref_at(pointer: ir.Expr, index: ir.Expr) -> ir.Place:
     assert isinstance(pointer.type, cu.Pointer)
     return ir.Deref(pointer.type.inner, ir.Offset(pointer.type, pointer, index))
 
 
-class Code:
+class Builder:
     """Statements go to the end of `stmts`, with the span `span`."""
 
     def __init__(self, block: Block, span: Span) -> None:
@@ -78,13 +78,13 @@ class Code:
     def barrier(self) -> None:
         self.call(_BARRIER, [])
 
-    def support(self, name: str, *args: ir.Expr, effect: ir.Effect = ir.Effect.WRITES) -> None:
+    def call_support(self, name: str, *args: ir.Expr, effect: ir.Effect = ir.Effect.WRITES) -> None:
         holes = ", ".join(f"{{{n}}}" for n in range(len(args)))
         self.call(ir.Intrinsic(name, f"rs::{name}({holes})", effect, cu.VOID), [*args])
 
     def warp_call(self, name: str, *args: ir.Expr) -> None:
         """Calls support code that every lane of a warp runs together."""
-        self.support(name, *args, effect=ir.Effect.SYNC)
+        self.call_support(name, *args, effect=ir.Effect.SYNC)
 
     # Shared memory
 
@@ -123,7 +123,7 @@ class Code:
         yield stmts
         self.stmts, self.span = outer
 
-    def gap(self) -> Body:
+    def placeholder(self) -> Body:
         """A place for statements that are not known yet."""
         stmts: Body = []
         self.stmts.append(ir.If(self.span, TRUE, stmts, []))
@@ -136,7 +136,7 @@ class Code:
         self.stmts.append(ir.If(self.span, condition, stmts, otherwise or []))
 
     @contextmanager
-    def each(
+    def loop(
         self, count: int, name: str = "r", step: int = 1, unroll: int | None = 0
     ) -> Iterator[ir.Expr]:
         if count <= step:

@@ -19,18 +19,18 @@ from rs2cu.transpiler.passes.analysis.use_def import load, written_local
 from rs2cu.transpiler.passes.utils.scopes import close_scopes
 from rs2cu.transpiler.tiles import ops
 from rs2cu.transpiler.tiles.arithmetic import binary, cast, number
-from rs2cu.transpiler.tiles.dataflow import Flow
+from rs2cu.transpiler.tiles.dataflow import Dataflow
 from rs2cu.transpiler.tiles.ops import Op, tile_type
 from rs2cu.transpiler.tiles.prepare import TileProgram
 from rs2cu.transpiler.tiles.simt import layouts
-from rs2cu.transpiler.tiles.simt.builder import Code
+from rs2cu.transpiler.tiles.simt.builder import Builder
 from rs2cu.transpiler.tiles.simt.memory import Access, Memory, access_of
 from rs2cu.transpiler.tiles.simt.mma_plan import Plan, plans
 from rs2cu.transpiler.tiles.simt.mma_scalar import mma
-from rs2cu.transpiler.tiles.simt.mma_tensor_core import InShared, Products
-from rs2cu.transpiler.tiles.simt.pipelining import Stages
+from rs2cu.transpiler.tiles.simt.mma_tensor_core import SharedTile, TensorCores
+from rs2cu.transpiler.tiles.simt.pipelining import PipelineEmitter
 from rs2cu.transpiler.tiles.simt.reduce import reduce, scan
-from rs2cu.transpiler.tiles.simt.registers import Tiles
+from rs2cu.transpiler.tiles.simt.registers import TileValues
 from rs2cu.transpiler.tiles.simt.split_tiles import IndexBit, choose_slabs, tiles_in
 from rs2cu.transpiler.tiles.simt.targets import Target
 from rs2cu.typemap import types as cu
@@ -41,31 +41,31 @@ _THREAD = ir.Intrinsic("thread_idx_x", "threadIdx.x", ir.Effect.PURE, cu.U32)
 
 
 def distribute(program: TileProgram, values: Mapping[str, ir.Expr], target: Target) -> int:
-    kernel, function, flow = program.kernel, program.kernel.function, Flow(program.body)
-    every = list(flow.ops.values())
-    accesses = {op: access_of(op, program) for op in every if op.name in _ACCESSES}
-    split_bits = choose_slabs(every, [*accesses.values()]) if _can_rerun(program) else {}
-    block = _block_for(every, [*accesses.values()], split_bits)
+    kernel, function, flow = program.kernel, program.kernel.function, Dataflow(program.body)
+    all_ops = list(flow.ops.values())
+    accesses = {op: access_of(op, program) for op in all_ops if op.name in _ACCESSES}
+    split_bits = choose_slabs(all_ops, [*accesses.values()]) if _can_rerun(program) else {}
+    block = _block_for(all_ops, [*accesses.values()], split_bits)
     for plan in plans(flow, accesses, values, block, target):
-        code = Code(plan.block, function.span)
+        code = Builder(plan.block, function.span)
         _Distributor(code, plan, flow, accesses, values).run(target)
         if code.scratch_used(code.stmts) <= target.shared_bytes:
             break
     shared_bytes = code.declare_scratch()
-    function.body = close_scopes(_finished(code.stmts), function.params)
+    function.body = close_scopes(_strip_markers(code.stmts), function.params)
     kernel.signature.max_threads = 1 << code.block.thread_bits
     return shared_bytes
 
 
 def _block_for(
-    every: Sequence[Op], accesses: Sequence[Access], split: Mapping[IndexBit, int]
+    all_ops: Sequence[Op], accesses: Sequence[Access], split: Mapping[IndexBit, int]
 ) -> layouts.Block:
     vector_bits = max([0, *(a.vector_bits for a in accesses)])
-    multiplies = any(op.name == "mma" for op in every)
+    multiplies = any(op.name == "mma" for op in all_ops)
     if multiplies:
         vector_bits = max(vector_bits, 2)
     largest = 0
-    for op in every:
+    for op in all_ops:
         for tile in tiles_in([op]):
             type = tile_type(tile)
             largest = max(largest, sum((tile, bit) not in split for bit in range(type.bits)))
@@ -95,7 +95,7 @@ def _can_rerun(program: TileProgram) -> bool:
     )
 
 
-def _finished(body: Body) -> Body:
+def _strip_markers(body: Body) -> Body:
     """Without the gaps' wrappers and the promises, which have been used."""
 
     def plain(node: Any) -> Any:
@@ -104,9 +104,9 @@ def _finished(body: Body) -> Body:
     out: Body = []
     for stmt in body:
         if type(stmt) is ir.If and type(stmt.condition) is ir.Const:
-            out += _finished(stmt.then if stmt.condition.value else stmt.otherwise)
+            out += _strip_markers(stmt.then if stmt.condition.value else stmt.otherwise)
         else:
-            out.append(walk.map_blocks(walk.map_evaluated(stmt, plain), _finished))
+            out.append(walk.map_blocks(walk.map_evaluated(stmt, plain), _strip_markers))
     return out
 
 
@@ -115,9 +115,9 @@ class _Distributor:
 
     def __init__(
         self,
-        code: Code,
+        code: Builder,
         plan: Plan,
-        flow: Flow,
+        flow: Dataflow,
         accesses: dict[Op, Access],
         values: Mapping[str, ir.Expr],
     ) -> None:
@@ -126,14 +126,14 @@ class _Distributor:
         self._slab_end = ir.Label()
         self._slab_body: Body = []
         with code.into(self._slab_body):
-            self._tiles = tiles = Tiles(code, flow)
+            self._tiles = tiles = TileValues(code, flow)
         self._memory = memory = Memory(tiles, accesses)
-        self._products = Products(tiles)
-        self._stages: list[Stages] = []
-        self._after: dict[Op, Stages] = {}
+        self._tensor_cores = TensorCores(tiles)
+        self._emitters: list[PipelineEmitter] = []
+        self._emitter_after: dict[Op, PipelineEmitter] = {}
         self._handlers: dict[str, Callable[[Op], None]] = {
             **dict.fromkeys(("splat", "coordinate", "rearrange", "map"), self._pure),
-            **dict.fromkeys(("read", "write", "atomic"), memory.visit),
+            **dict.fromkeys(("read", "write", "atomic"), memory.gather_scatter),
             **dict.fromkeys(values, self._value),
             "load": self._load,
             "store": memory.store,
@@ -147,7 +147,7 @@ class _Distributor:
     def run(self, target: Target) -> None:
         code, body = self._code, self._slab_body
         code.assign(code.thread, cast(ir.Apply(cu.U32, _THREAD, []), cu.I32))
-        with code.each(self._slab_count, "slab", unroll=1) as slab:
+        with code.loop(self._slab_count, "slab", unroll=1) as slab:
             code.assign(code.slab, slab)
             with code.into(body):
                 self._one_slab(target)
@@ -156,12 +156,12 @@ class _Distributor:
 
     def _one_slab(self, target: Target) -> None:
         for variable, layout in self._plan.accumulators.items():
-            self._tiles.settle(variable, layout)
+            self._tiles.materialize(variable, layout)
         self._code.stmts += self._block(self._flow.body)
-        self._tiles.settle_rest()
-        for stages in self._stages:
-            stages.finish(target.roomy_bytes)
-        self._memory.separate()
+        self._tiles.materialize_rest()
+        for emitter in self._emitters:
+            emitter.finish(target.budget_bytes)
+        self._memory.insert_barriers()
 
     def _block(self, body: Body) -> Body:
         code = self._code
@@ -183,31 +183,31 @@ class _Distributor:
         return stmts
 
     def _loop(self, loop: ir.Loop | ir.For) -> None:
-        code, products = self._code, self._products
-        products.ahead.append(code.gap())
-        if type(loop) is ir.For and (stream := self._plan.streams.get(loop)):
-            stages = Stages(code, self._memory, stream, loop)
-            self._stages.append(stages)
-            if stream.first_product is not None:
-                self._after[stream.first_product] = stages
-            for each in stream.loads:
-                products.streamed[each.op.target] = InShared(each.shared, stages.start_of(each))
-            stages.add_loop(self._block(loop.body))
+        code, cores = self._code, self._tensor_cores
+        cores.preheaders.append(code.placeholder())
+        if type(loop) is ir.For and (pipeline := self._plan.pipelines.get(loop)):
+            emitter = PipelineEmitter(code, self._memory, pipeline, loop)
+            self._emitters.append(emitter)
+            if pipeline.first_mma is not None:
+                self._emitter_after[pipeline.first_mma] = emitter
+            for each in pipeline.loads:
+                cores.prefetched[each.op.target] = SharedTile(each.shared, emitter.start_of(each))
+            emitter.add_loop(self._block(loop.body))
         else:
             code.stmts.append(walk.map_blocks(loop, self._block))
-        products.ahead.pop()
+        cores.preheaders.pop()
 
     def _load(self, op: Op) -> None:
-        if op.target not in self._products.streamed:
+        if op.target not in self._tensor_cores.prefetched:
             self._memory.load(op)
 
     def _mma(self, op: Op) -> None:
-        if op in self._plan.products:
-            self._products.multiply(op, self._plan.products[op])
+        if op in self._plan.mmas:
+            self._tensor_cores.multiply(op, self._plan.mmas[op])
         else:
             mma(self._tiles, op)
-        if op in self._after:
-            self._after[op].mark_middle()
+        if op in self._emitter_after:
+            self._emitter_after[op].mark_after_mma()
 
     def _pure(self, op: Op) -> None:
         if op.name == "splat":
@@ -226,6 +226,6 @@ class _Distributor:
     def _extract(self, op: Op) -> None:
         tiles, source = self._tiles, op.tiles[0]
         layout, wanted = tiles.layout_for(source), self._code.block.blocked(op.target)
-        fixed = {op.run(n): op.scalars[n + 2] for n in range(0, len(op.scalars), 3)}
+        fixed = {op.bit_range(n): op.scalars[n + 2] for n in range(0, len(op.scalars), 3)}
         reader, element = tiles.reader(source, layout), tile_type(source).element
-        tiles.held[op.target] = tiles.exchange(reader, element, layout, wanted, fixed)
+        tiles.held[op.target] = tiles.convert_layout(reader, element, layout, wanted, fixed)

@@ -45,7 +45,7 @@ class Operand:
 
 
 @dataclass(slots=True)
-class Product:
+class MmaLayout:
     layout: Layout
     operands: tuple[Operand, Operand]
 
@@ -56,7 +56,7 @@ def last_axes(tile: ir.Local) -> tuple[range, range]:
     return type.axis_bits(len(type.shape) - 2), type.axis_bits(len(type.shape) - 1)
 
 
-def suits_cores(
+def fits_tensor_cores(
     op: Op, elements: Collection[cu.CudaType], split: Container[tuple[ir.Local, int]]
 ) -> bool:
     """Whether an `mma` has one of these operand types, and fills a whole instruction."""
@@ -72,9 +72,9 @@ def suits_cores(
     )
 
 
-def lay_out(op: Op, block: Block, whole_rows: bool) -> Product:
+def mma_layout(op: Op, block: Block, whole_rows: bool) -> MmaLayout:
     """With `whole_rows`, warps share a row only if there are too few rows to go round."""
-    layout = _sum_layout(op.target, block, whole_rows)
+    layout = _accumulator_layout(op.target, block, whole_rows)
     rows, columns = last_axes(op.target)
     batch, by_row = layout[rows.stop :], layout[rows.start : rows.stop]
     by_column = (*GROUPS, *layout[_COLUMN_BITS : columns.stop])
@@ -93,10 +93,10 @@ def lay_out(op: Op, block: Block, whole_rows: bool) -> Product:
 
     left, right = op.tiles[:2]
     operands = operand(left, (*by_row, *batch), 1), operand(right, (*by_column, *batch), 0)
-    return Product(layout, operands)
+    return MmaLayout(layout, operands)
 
 
-def _sum_layout(tile: ir.Local, block: Block, whole_rows: bool) -> Layout:
+def _accumulator_layout(tile: ir.Local, block: Block, whole_rows: bool) -> Layout:
     """Keeps each warp's part as square as it can, since a warp reads all its rows and columns."""
     (rows, columns), bits = last_axes(tile), range(tile_type(tile).bits)
     layout = {n: Bit("slab", block.slabs[tile, n]) for n in bits if (tile, n) in block.slabs}

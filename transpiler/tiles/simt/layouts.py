@@ -60,7 +60,7 @@ def vector_of(layout: Layout, bits: range) -> range:
     return bits[:count]
 
 
-def serves(held: Layout, wanted: Layout) -> bool:
+def same_threads(held: Layout, wanted: Layout) -> bool:
     """Whether each thread already holds the elements that it wants."""
     pairs = zip(held, wanted, strict=True)
     return all(a == b or a.kind == b.kind == "register" for a, b in pairs)

@@ -13,10 +13,10 @@ from rs2cu.transpiler.tiles import ops
 from rs2cu.transpiler.tiles.arithmetic import TRUE, all_of, binary, cast, number, total
 from rs2cu.transpiler.tiles.ops import Op, Window, tile_type
 from rs2cu.transpiler.tiles.prepare import TileProgram
-from rs2cu.transpiler.tiles.simt.builder import Code, address_of, at
+from rs2cu.transpiler.tiles.simt.builder import Builder, address_of, at
 from rs2cu.transpiler.tiles.simt.layouts import Layout, compact, registers, vector_of
-from rs2cu.transpiler.tiles.simt.registers import Held, Pending, Reader, Tiles
-from rs2cu.transpiler.tiles.simt.swizzle import Swizzled
+from rs2cu.transpiler.tiles.simt.registers import DeferredTile, Reader, RegisterTile, TileValues
+from rs2cu.transpiler.tiles.simt.swizzle import SwizzledLayout
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.layout import size_of
 
@@ -29,7 +29,7 @@ class Access:
     """What an operation touches.
 
     `tensors` are the tensor parameters that it may reach, and `raw` says that it may reach other
-    memory. Two accesses with the same `grid` cut the same tensor into the same tiles. `fastest` are
+    memory. Two accesses with the same `tiling` cut the same tensor into the same tiles. `fastest` are
     the index bits along which memory is contiguous, and the lowest `vector_bits` of those can be
     moved by one instruction. Along the axes `whole`, no tile lies partly outside, and
     along those `in_range` none lies wholly outside.
@@ -38,7 +38,7 @@ class Access:
     op: Op
     tensors: frozenset[ir.Local]
     raw: bool
-    grid: object = None
+    tiling: object = None
     fastest: range = range(0)
     vector_bits: int = 0
     whole: list[int] = field(default_factory=list)
@@ -57,7 +57,7 @@ def access_of(op: Op, program: TileProgram) -> Access:
     scalars, tensors, assumptions = program.scalars, program.tensors, program.assumptions
     if op.name not in ("load", "store"):
         return Access(op, frozenset(), True)
-    window, tile = op.window, tile_type(op.moved)
+    window, tile = op.window, tile_type(op.accessed)
     origins = scalars.origins(window.pointer)
     reached = frozenset(tensors if origins is None else origins.intersection(tensors))
     access = Access(op, reached, not origins or len(reached) < len(origins))
@@ -65,9 +65,9 @@ def access_of(op: Op, program: TileProgram) -> Access:
         size = tile.shape[axis]
         access.whole += [axis] * scalars.is_multiple(extent, size)
         access.in_range += [axis] * assumptions.in_range(index, _count(extent, size))
-    strides = [scalars.source(stride) for stride in window.strides]
-    if (start := scalars.source(window.pointer)) in tensors and None not in strides:
-        access.grid = (start, tile.shape, *strides)
+    strides = [scalars.resolve(stride) for stride in window.strides]
+    if (start := scalars.resolve(window.pointer)) in tensors and None not in strides:
+        access.tiling = (start, tile.shape, *strides)
     contiguous = [axis for axis, stride in enumerate(strides) if stride == 1]
     if contiguous:
         axis = max(contiguous, key=lambda axis: tile.shape[axis])
@@ -86,7 +86,7 @@ def _count(extent: ir.Expr, size: int) -> ir.Expr:
 
 
 def store_vector(
-    code: Code, address: ir.Expr, reader: Reader, register: ir.Expr, width: int, is_global: bool
+    code: Builder, address: ir.Expr, reader: Reader, register: ir.Expr, width: int, is_global: bool
 ) -> None:
     """Stores the elements of `width` registers, from that one on, with one instruction."""
     assert isinstance(address.type, cu.Pointer)
@@ -94,18 +94,18 @@ def store_vector(
         code.assign(ir.Deref(address.type.inner, address), reader(register))
         return
     values = code.array("values", address.type.inner, width)
-    with code.each(width, "v") as lane:
+    with code.loop(width, "v") as lane:
         code.assign(at(values, lane), reader(binary("+", register, lane)))
     word = _word(address, width) + ("" if is_global else ", false")
-    code.support(f"store_vector<{word}>", address, address_of(at(values, number(0))))
+    code.call_support(f"store_vector<{word}>", address, address_of(at(values, number(0))))
 
 
-def _load_vector(code: Code, first: ir.Place, address: ir.Expr, width: int) -> None:
+def _load_vector(code: Builder, first: ir.Place, address: ir.Expr, width: int) -> None:
     """Fills the registers that start at `first`."""
     if width == 1:
         code.assign(first, load(ir.Deref(first.type, address)))
     else:
-        code.support(f"load_vector<{_word(address, width)}>", address_of(first), address)
+        code.call_support(f"load_vector<{_word(address, width)}>", address_of(first), address)
 
 
 def _word(address: ir.Expr, width: int) -> str:
@@ -114,7 +114,7 @@ def _word(address: ir.Expr, width: int) -> str:
 
 
 class Memory:
-    def __init__(self, tiles: Tiles, accesses: dict[Op, Access]) -> None:
+    def __init__(self, tiles: TileValues, accesses: dict[Op, Access]) -> None:
         self._tiles = tiles
         self._code = tiles.code
         self._accesses = accesses
@@ -124,7 +124,7 @@ class Memory:
     def _suits(self, access: Access, layout: Layout) -> bool:
         """Whether the layout moves a tile as well as its natural one, or the tile is too small for
         an exchange to pay. Beside a product, narrow vectors cost too little for one."""
-        tile, block = tile_type(access.op.moved), self._code.block
+        tile, block = tile_type(access.op.accessed), self._code.block
         sector = access.fastest[: (_SECTOR_BYTES // size_of(tile.element)).bit_length() - 1]
         return tile.bits <= block.thread_bits or (
             (block.has_fragments or len(access.vector_in(layout)) == access.vector_bits)
@@ -136,7 +136,7 @@ class Memory:
     ) -> Callable[[ir.Expr], tuple[ir.Expr, ir.Expr]]:
         """For a register: whether its element is wanted and lies inside the tensor, and its
         address. All that depends on the thread comes first, so a register adds only constants."""
-        code, tile, access = self._code, tile_type(op.moved), self._accesses[op]
+        code, tile, access = self._code, tile_type(op.accessed), self._accesses[op]
         strides = [cast(stride, cu.I64) for stride in window.strides]
         axes = [[layout[n] for n in tile.axis_bits(axis)] for axis in range(len(tile.shape))]
         starts, rooms, present = [], {}, [wanted]
@@ -170,28 +170,28 @@ class Memory:
     def load(self, op: Op) -> None:
         code, access = self._code, self._accesses[op]
         natural = code.block.blocked(op.target, access.fastest)
-        self._before[op], home = code.gap(), code.gap()
+        self._before[op], home = code.placeholder(), code.placeholder()
 
         def choose(wanted: Layout) -> Layout:
             layout = wanted if self._suits(access, wanted) else natural
             return compact(layout, access.vector_in(layout))
 
-        def write(held: Held) -> None:
+        def write(held: RegisterTile) -> None:
             self._layouts[op] = held.layout
             width = 1 << len(access.vector_in(held.layout))
             with code.into(home, op.call.span):
                 locate = self._locate(op, op.window, held.layout)
-                with code.each(registers(held.layout), step=width) as register:
+                with code.loop(registers(held.layout), step=width) as register:
                     inside, address = locate(register)
-                    with code.into([]) as outside, code.each(width, "v") as lane:
+                    with code.into([]) as outside, code.loop(width, "v") as lane:
                         code.assign(at(held.array, binary("+", register, lane)), op.scalars[0])
                     with code.when(inside, outside):
                         _load_vector(code, at(held.array, register), address, width)
 
-        self._tiles.pending[op.target] = Pending(home, choose, [write], natural)
+        self._tiles.deferred[op.target] = DeferredTile(home, choose, [write], natural)
 
     def copy(
-        self, op: Op, window: Window, wanted: ir.Expr, shared: Swizzled, start: ir.Expr
+        self, op: Op, window: Window, wanted: ir.Expr, shared: SwizzledLayout, start: ir.Expr
     ) -> None:
         """Starts a load's copies into shared memory, or writes zeros if it is not `wanted`. The
         caller has put a barrier before."""
@@ -200,7 +200,7 @@ class Memory:
         layout, width = block.blocked(op.target, access.fastest), 1 << access.vector_bits
         with code.into(code.stmts, op.call.span):
             locate = self._locate(op, window, layout, wanted)
-            with code.when(code.owns(layout)), code.each(registers(layout), step=width) as register:
+            with code.when(code.owns(layout)), code.loop(registers(layout), step=width) as register:
                 inside, address = locate(register)
                 to = shared.address(code, start, layout, register)
                 code.warp_call(f"copy_async<{_word(address, width)}>", to, address, inside)
@@ -213,40 +213,40 @@ class Memory:
         vector = access.vector_in(layout)
         layout = self._layouts[op] = compact(layout, vector)
         reader, width = self._tiles.reader(tile, layout), 1 << len(vector)
-        self._before[op] = code.gap()
+        self._before[op] = code.placeholder()
         locate = self._locate(op, op.window, layout)
-        with code.when(code.owns(layout)), code.each(registers(layout), step=width) as register:
+        with code.when(code.owns(layout)), code.loop(registers(layout), step=width) as register:
             inside, address = locate(register)
             with code.when(inside):
                 store_vector(code, address, reader, register, width, is_global=True)
 
-    def visit(self, op: Op) -> None:
+    def gather_scatter(self, op: Op) -> None:
         """`read`, `write` or `atomic`."""
         code, tiles, target = self._code, self._tiles, op.call.target
         layout = tiles.layout_for(*op.tiles)
         readers = tiles.readers(op.tiles, layout)
-        self._before[op] = code.gap()
+        self._before[op] = code.placeholder()
         once = op.name != "read"
-        held = None if target is None else tiles.new(target, layout)
+        held = None if target is None else tiles.allocate_for(target, layout)
         if held is not None and once and code.block.copies(layout):
             tiles.fill(held, lambda _: zero(tile_type(op.target).element))
         with (
             code.when(code.owns(layout) if once else all_of([])),
-            code.each(registers(layout)) as register,
+            code.loop(registers(layout)) as register,
         ):
             value = code.call(op.functions[0], [reader(register) for reader in readers])
             if held is not None:
                 code.assign(at(held.array, register), value)
         if held is not None and once and code.block.copies(layout):
-            held = tiles.exchange(held.read, held.element, layout, layout)
+            held = tiles.convert_layout(held.read, held.element, layout, layout)
         elif op.name == "atomic":
             code.barrier()
         if held is not None:
             tiles.held[op.target] = held
 
-    def separate(self) -> None:
+    def insert_barriers(self) -> None:
         """Puts a barrier before each access that might race with an earlier one of the block."""
-        for op, gap in self._before.items():
+        for op, placeholder in self._before.items():
             access = self._accesses[op]
             if op.name == "atomic" or any(
                 self._tiles.flow.may_precede(earlier.op, op)
@@ -254,12 +254,12 @@ class Memory:
                 and not self._same_threads(access, earlier)
                 for earlier in self._accesses.values()
             ):
-                with self._code.into(gap, op.call.span):
+                with self._code.into(placeholder, op.call.span):
                     self._code.barrier()
 
     def _same_threads(self, first: Access, second: Access) -> bool:
         """Whether each address is touched by one thread only, the same in both."""
-        if first.grid is None or first.grid != second.grid or second.op not in self._layouts:
+        if first.tiling is None or first.tiling != second.tiling or second.op not in self._layouts:
             return False
         layout = self._layouts[first.op]
         alone = first.op.name == second.op.name == "store" or not self._code.block.copies(layout)

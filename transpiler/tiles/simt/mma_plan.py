@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
-from rs2cu.transpiler.tiles.dataflow import Flow
+from rs2cu.transpiler.tiles.dataflow import Dataflow
 from rs2cu.transpiler.tiles.ops import Op, tile_type
-from rs2cu.transpiler.tiles.simt.fragments import Product, lay_out, suits_cores
+from rs2cu.transpiler.tiles.simt.fragments import MmaLayout, fits_tensor_cores, mma_layout
 from rs2cu.transpiler.tiles.simt.layouts import LANE_BITS, Block, Layout
 from rs2cu.transpiler.tiles.simt.memory import Access
-from rs2cu.transpiler.tiles.simt.pipelining import Stream, find_streams
-from rs2cu.transpiler.tiles.simt.swizzle import Swizzled
+from rs2cu.transpiler.tiles.simt.pipelining import Pipeline, find_pipelines
+from rs2cu.transpiler.tiles.simt.swizzle import SwizzledLayout
 from rs2cu.transpiler.tiles.simt.targets import Target
 from rs2cu.typemap.layout import size_of
 
@@ -27,35 +27,39 @@ class Plan:
     """`accumulators` are the variables that should keep the layout of a product's sum."""
 
     block: Block
-    products: dict[Op, Product] = field(default_factory=dict)
-    streams: dict[ir.Stmt, Stream] = field(default_factory=dict)
+    mmas: dict[Op, MmaLayout] = field(default_factory=dict)
+    pipelines: dict[ir.Stmt, Pipeline] = field(default_factory=dict)
     accumulators: dict[ir.Local, Layout] = field(default_factory=dict)
 
 
 def plans(
-    flow: Flow,
+    flow: Dataflow,
     accesses: Mapping[Op, Access],
     values: Mapping[str, ir.Expr],
-    usual: Block,
+    default: Block,
     target: Target,
 ) -> Iterator[Plan]:
     """Best first. Each needs less shared memory, and the last has no tensor cores."""
     every = flow.ops.values()
-    chosen = [op for op in every if op.name == "mma" and suits_cores(op, target.cores, usual.slabs)]
-    if chosen and not any(_may_panic(function) for op in every for function in op.functions):
+    mma_ops = [
+        op
+        for op in every
+        if op.name == "mma" and fits_tensor_cores(op, target.mma_types, default.slabs)
+    ]
+    if mma_ops and not any(_may_panic(function) for op in every for function in op.functions):
         # One warp is enough to tell how `ldmatrix` would read each operand.
-        sketch = {op: lay_out(op, Block(LANE_BITS, 0, usual.slabs), False) for op in chosen}
+        one_warp = {op: mma_layout(op, Block(LANE_BITS, 0, default.slabs), False) for op in mma_ops}
 
-        def place(access: Access) -> Swizzled | None:
-            shared = Swizzled.of(access.op.target, access.fastest, usual.slabs)
-            wanted = _operand_layouts(flow, sketch, access.op.target)
+        def place(access: Access) -> SwizzledLayout | None:
+            shared = SwizzledLayout.of(access.op.target, access.fastest, default.slabs)
+            wanted = _operand_layouts(flow, one_warp, access.op.target)
             is_read = wanted and all(shared.transposes(each) is not None for each in wanted)
             return shared if is_read else None
 
-        if streams := find_streams(flow, accesses, values, place):
-            yield _plan(flow, chosen, streams, usual)
-        yield _plan(flow, chosen, {}, usual)
-    yield Plan(usual)
+        if pipelines := find_pipelines(flow, accesses, values, place):
+            yield _plan(flow, mma_ops, pipelines, default)
+        yield _plan(flow, mma_ops, {}, default)
+    yield Plan(default)
 
 
 def _may_panic(function: ir.Function) -> bool:
@@ -65,15 +69,15 @@ def _may_panic(function: ir.Function) -> bool:
 
 
 def _operand_layouts(
-    flow: Flow, products: Mapping[Op, Product], tile: ir.Local
+    flow: Dataflow, mmas: Mapping[Op, MmaLayout], tile: ir.Local
 ) -> list[Layout] | None:
     """The layouts in which products read a tile, perhaps rearranged. None if it has other uses."""
     found: list[Layout] = []
     for use in flow.uses[tile]:
-        if use in products and use.tiles[2] is not tile:
-            found += [each.layout for each in products[use].operands if each.tile is tile]
+        if use in mmas and use.tiles[2] is not tile:
+            found += [each.layout for each in mmas[use].operands if each.tile is tile]
         elif use.name == "rearrange" and use.target in flow.lazy:
-            if (further := _operand_layouts(flow, products, use.target)) is None:
+            if (further := _operand_layouts(flow, mmas, use.target)) is None:
                 return None
             found += map(use.source_layout, further)
         else:
@@ -81,13 +85,15 @@ def _operand_layouts(
     return found
 
 
-def _plan(flow: Flow, chosen: list[Op], streams: dict[ir.Stmt, Stream], usual: Block) -> Plan:
-    starts = {tile: op for op in reversed(chosen) for tile in _ancestors(flow, op.tiles[2])}
-    streamed = {each.op for stream in streams.values() for each in stream.loads}
+def _plan(
+    flow: Dataflow, mma_ops: list[Op], pipelines: dict[ir.Stmt, Pipeline], default: Block
+) -> Plan:
+    starts = {tile: op for op in reversed(mma_ops) for tile in _ancestors(flow, op.tiles[2])}
+    prefetched = {each.op for pipeline in pipelines.values() for each in pipeline.loads}
 
     def held_bytes(op: Op) -> int:
         tile = tile_type(op.target)
-        bits = sum((op.target, n) not in usual.slabs for n in range(tile.bits))
+        bits = sum((op.target, n) not in default.slabs for n in range(tile.bits))
         return (4 if op.name == "mma" else size_of(tile.element)) << bits
 
     # Large parts for few warps read the least shared memory, if the registers suffice.
@@ -95,18 +101,18 @@ def _plan(flow: Flow, chosen: list[Op], streams: dict[ir.Stmt, Stream], usual: B
         op
         for op in flow.ops.values()
         if op.name == "mma" or (op.name in ("load", "read") and op.call.target is not None)
-        if op not in streamed and (op.name == "mma" or op.target not in starts)
+        if op not in prefetched and (op.name == "mma" or op.target not in starts)
     ]
-    is_lean = sum(map(held_bytes, held)) <= _FOUR_WARPS_BYTES and bool(streams)
-    thread_bits = _FOUR_WARPS if is_lean and usual.thread_bits == 8 else usual.thread_bits
-    block = Block(thread_bits, usual.vector_bits, usual.slabs, has_fragments=True)
-    whole_rows = _needs_whole_rows(flow, chosen)
-    products = {op: lay_out(op, block, whole_rows) for op in chosen}
-    variables = {t: products[op].layout for t, op in starts.items() if t in flow.variables}
-    return Plan(block, products, streams, variables)
+    is_lean = sum(map(held_bytes, held)) <= _FOUR_WARPS_BYTES and bool(pipelines)
+    thread_bits = _FOUR_WARPS if is_lean and default.thread_bits == 8 else default.thread_bits
+    block = Block(thread_bits, default.vector_bits, default.slabs, has_fragments=True)
+    whole_rows = _needs_whole_rows(flow, mma_ops)
+    mmas = {op: mma_layout(op, block, whole_rows) for op in mma_ops}
+    variables = {t: mmas[op].layout for t, op in starts.items() if t in flow.variables}
+    return Plan(block, mmas, pipelines, variables)
 
 
-def _ancestors(flow: Flow, start: ir.Local) -> list[ir.Local]:
+def _ancestors(flow: Dataflow, start: ir.Local) -> list[ir.Local]:
     """A tile, and those that it is made from element by element."""
     found = [start]
     for tile in found:
@@ -117,12 +123,12 @@ def _ancestors(flow: Flow, start: ir.Local) -> list[ir.Local]:
     return found
 
 
-def _needs_whole_rows(flow: Flow, chosen: list[Op]) -> bool:
+def _needs_whole_rows(flow: Dataflow, mma_ops: list[Op]) -> bool:
     """Whether a sum is reduced along its rows, or is the left of another product, as in attention.
     Either stays in registers if each warp has whole rows."""
-    derived = {op.target for op in chosen}
+    derived = {op.target for op in mma_ops}
     for op in flow.ops.values():
-        along_rows = op in chosen or (op.name in ("reduce", "scan") and op.run().start == 0)
+        along_rows = op in mma_ops or (op.name in ("reduce", "scan") and op.bit_range().start == 0)
         if along_rows and op.tiles[0] in derived:
             return True
         if op.name in ("map", "rearrange") and derived.intersection(op.tiles):

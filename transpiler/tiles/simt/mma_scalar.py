@@ -13,9 +13,9 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.passes.analysis.use_def import load
 from rs2cu.transpiler.tiles.arithmetic import binary, cast, total
 from rs2cu.transpiler.tiles.ops import Op, tile_type
-from rs2cu.transpiler.tiles.simt.builder import Code, at, through
+from rs2cu.transpiler.tiles.simt.builder import Builder, at, deref_at
 from rs2cu.transpiler.tiles.simt.layouts import Bit, Layout, compact, register_bits, registers
-from rs2cu.transpiler.tiles.simt.registers import Held, Reader, Tiles
+from rs2cu.transpiler.tiles.simt.registers import Reader, RegisterTile, TileValues
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.layout import size_of
 
@@ -43,23 +43,23 @@ class _Operand:
 
     def place(self, shared: ir.Expr, outer: ir.Expr, step: ir.Expr, steps: int) -> ir.Place:
         if self.by_rows:
-            return through(shared, total([binary("*", outer, _pitch(steps)), step]))
-        return through(shared, total([binary("*", step, _pitch(1 << len(self.outer))), outer]))
+            return deref_at(shared, total([binary("*", outer, _pitch(steps)), step]))
+        return deref_at(shared, total([binary("*", step, _pitch(1 << len(self.outer))), outer]))
 
 
 def _pitch(columns: int) -> int:
     return columns + _PADDING * (columns >= 16)
 
 
-def mma(tiles: Tiles, op: Op) -> None:
+def mma(tiles: TileValues, op: Op) -> None:
     code, result = tiles.code, tile_type(op.target)
     layout, rank = code.block.blocked(op.target), len(result.shape)
     columns, rows = result.axis_bits(rank - 1), result.axis_bits(rank - 2)
     batch = range(rows.stop, result.bits)
     left = _operand(tiles, op.tiles[0], rank - 1, [layout[n] for n in (*rows, *batch)])
     right = _operand(tiles, op.tiles[1], rank - 2, [layout[n] for n in (*columns, *batch)])
-    sums = start_sum(tiles, op, layout)
-    element = sums.element
+    acc = init_accumulator(tiles, op, layout)
+    element = acc.element
 
     steps = depth = 1 << len(left.depth)
     while (left.size(steps) + right.size(steps)) * size_of(element) > _SHARED_BYTES:
@@ -72,35 +72,35 @@ def mma(tiles: Tiles, op: Op) -> None:
         code.scratch(element, right.size(steps), left.size(steps) * size_of(element)),
     ]
     sides = list(zip((left, right), shared, strict=True))
-    with code.each(depth // steps, "part", unroll=1) as part:
+    with code.loop(depth // steps, "part", unroll=1) as part:
         code.barrier()
         for operand, memory in sides:
             _stage(code, operand, memory, element, steps, part)
         code.barrier()
-        with code.each(steps, "k", unroll=4) as step:
+        with code.loop(steps, "k", unroll=4) as step:
             a, b = (_fetch(tiles, *side, element, step, steps) for side in sides)
-            with code.each(registers(layout)) as register:
-                value = _multiply_add(a(register), b(register), sums.read(register))
-                code.assign(at(sums.array, register), value)
-    keep_sum(tiles, op, sums)
+            with code.loop(registers(layout)) as register:
+                value = _multiply_add(a(register), b(register), acc.read(register))
+                code.assign(at(acc.array, register), value)
+    finish_accumulator(tiles, op, acc)
 
 
-def start_sum(tiles: Tiles, op: Op, layout: Layout) -> Held:
+def init_accumulator(tiles: TileValues, op: Op, layout: Layout) -> RegisterTile:
     """A copy of the third operand. Floats of 16 bits are added in 32."""
     own, start = tile_type(op.target).element, tiles.reader(op.tiles[2], layout)
     element = cu.F32 if own in (cu.F16, cu.BF16) else own
-    return tiles.fill(tiles.hold("sum", element, layout), lambda r: cast(start(r), element))
+    return tiles.fill(tiles.allocate("sum", element, layout), lambda r: cast(start(r), element))
 
 
-def keep_sum(tiles: Tiles, op: Op, sums: Held) -> None:
-    held = sums
-    if sums.element is not tile_type(op.target).element:
-        held = tiles.new(op.target, sums.layout)
-        tiles.fill(held, lambda register: cast(sums.read(register), held.element))
+def finish_accumulator(tiles: TileValues, op: Op, acc: RegisterTile) -> None:
+    held = acc
+    if acc.element is not tile_type(op.target).element:
+        held = tiles.allocate_for(op.target, acc.layout)
+        tiles.fill(held, lambda register: cast(acc.read(register), held.element))
     tiles.held[op.target] = held
 
 
-def _operand(tiles: Tiles, tile: ir.Local, axis: int, wanted: list[Bit]) -> _Operand:
+def _operand(tiles: TileValues, tile: ir.Local, axis: int, wanted: list[Bit]) -> _Operand:
     type, layout = tile_type(tile), tiles.layout_for(tile)
     depth = type.axis_bits(axis)
     outer = [n for n in range(type.bits) if n not in depth and layout[n].kind != "slab"]
@@ -110,13 +110,18 @@ def _operand(tiles: Tiles, tile: ir.Local, axis: int, wanted: list[Bit]) -> _Ope
 
 
 def _stage(
-    code: Code, operand: _Operand, shared: ir.Expr, element: cu.CudaType, steps: int, part: ir.Expr
+    code: Builder,
+    operand: _Operand,
+    shared: ir.Expr,
+    element: cu.CudaType,
+    steps: int,
+    part: ir.Expr,
 ) -> None:
     layout, fit = operand.layout, steps.bit_length() - 1
     depth, outer = ([layout[n] for n in bits] for bits in (operand.depth, operand.outer))
     with (
         code.when(code.owns(layout)),
-        code.each(registers(layout)) as register,
+        code.loop(registers(layout)) as register,
         code.when(binary("==", code.value_of(depth[fit:], register), part)),
     ):
         where = code.value_of(outer, register), code.value_of(depth[:fit], register)
@@ -124,7 +129,7 @@ def _stage(
 
 
 def _fetch(
-    tiles: Tiles,
+    tiles: TileValues,
     operand: _Operand,
     shared: ir.Expr,
     element: cu.CudaType,
@@ -134,7 +139,7 @@ def _fetch(
     """Reads what this thread needs of one step, and gives it by the sum's register."""
     code, layout = tiles.code, compact(operand.wanted)
     held = tiles.fill(
-        tiles.hold("column" if operand.by_rows else "row", element, layout),
+        tiles.allocate("column" if operand.by_rows else "row", element, layout),
         lambda register: load(operand.place(shared, code.value_of(layout, register), step, steps)),
     )
     return lambda register: held.read(code.value_of(register_bits(operand.wanted), register))

@@ -22,78 +22,80 @@ from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.speculation import IterationSpeculator
 from rs2cu.transpiler.passes.analysis.use_def import UseCounts, load
 from rs2cu.transpiler.tiles.arithmetic import binary, number
-from rs2cu.transpiler.tiles.dataflow import Flow
+from rs2cu.transpiler.tiles.dataflow import Dataflow
 from rs2cu.transpiler.tiles.ops import Op, Window, name_of, tile_type
-from rs2cu.transpiler.tiles.simt.builder import Code
+from rs2cu.transpiler.tiles.simt.builder import Builder
 from rs2cu.transpiler.tiles.simt.memory import Access, Memory
-from rs2cu.transpiler.tiles.simt.swizzle import Swizzled
+from rs2cu.transpiler.tiles.simt.swizzle import SwizzledLayout
 from rs2cu.typemap import types as cu
 
-_LEAST_STAGES, _MOST_STAGES = 2, 4
+_MIN_STAGES, _MAX_STAGES = 2, 4
 
 
 @dataclass(slots=True)
-class Streamed:
+class Prefetch:
     """`window` is the load's on the turn that is being fetched. `skip` elements of a stage come
     before the tile."""
 
     op: Op
     window: Window
-    shared: Swizzled
+    shared: SwizzledLayout
     skip: int
 
 
 @dataclass(slots=True)
-class Stream:
+class Pipeline:
     """`counter` runs ahead of the loop's own, with that `condition` and `step`. Every turn that
-    is followed by another reaches `first_product`."""
+    is followed by another reaches `first_mma`."""
 
     counter: ir.Local
     condition: ir.Expr
     step: ir.Expr
-    loads: list[Streamed]
-    first_product: Op | None
+    loads: list[Prefetch]
+    first_mma: Op | None
 
     @property
     def size(self) -> int:
         return sum(each.shared.size for each in self.loads)
 
 
-def find_streams(
-    flow: Flow,
+def find_pipelines(
+    flow: Dataflow,
     accesses: Mapping[Op, Access],
     values: Mapping[str, ir.Expr],
-    place: Callable[[Access], Swizzled | None],
-) -> dict[ir.Stmt, Stream]:
+    place: Callable[[Access], SwizzledLayout | None],
+) -> dict[ir.Stmt, Pipeline]:
     """`place` says how a load would lie in shared memory, if only tensor cores read it. Copies are
     waited for in order, so a loop around another that has a stream gets none."""
-    streams: dict[ir.Stmt, Stream] = {}
+    pipelines: dict[ir.Stmt, Pipeline] = {}
     addressed = UseCounts(flow.body).addressed
     for loop in reversed([s for s in walk.statements(flow.body) if type(s) is ir.For]):
         inside = list(walk.statements(loop.body))
         future = IterationSpeculator(loop, addressed)
         condition, step = future.speculate(loop.condition), future.speculate(loop.step)
-        if not (condition and step and _stays(loop, inside)) or any(s in streams for s in inside):
+        is_innermost = pipelines.keys().isdisjoint(inside)
+        if not (condition and step and is_innermost and _exits_locally(loop, inside)):
             continue
-        made = {s: accesses[flow.ops[s]] for s in inside if flow.ops.get(s) in accesses}
-        stream = Stream(future.counter, condition, step, [], _first_product(flow, loop))
+        within = {s: accesses[flow.ops[s]] for s in inside if flow.ops.get(s) in accesses}
+        pipeline = Pipeline(future.counter, condition, step, [], _first_mma(flow, loop))
         for stmt in loop.body:
             future.advance(stmt, values.get(name_of(stmt)))
-            access = made.get(stmt)
-            if access is None or not _can_copy(access) or any(map(access.conflicts, made.values())):
+            access = within.get(stmt)
+            if not (access and _can_copy(access)) or any(map(access.conflicts, within.values())):
                 continue
             # Nothing says that all of a view made from a pointer may be read.
-            if access.grid is None and any(map(walk.is_exit, inside)):
+            if access.tiling is None and any(map(walk.is_exit, inside)):
                 continue
             scalars = [x for x in map(future.speculate, access.op.scalars[1:]) if x is not None]
             if len(scalars) + 1 == len(access.op.scalars) and (shared := place(access)):
-                stream.loads.append(Streamed(access.op, Window.of(scalars), shared, stream.size))
-        if stream.loads:
-            streams[loop] = stream
-    return streams
+                prefetch = Prefetch(access.op, Window.of(scalars), shared, pipeline.size)
+                pipeline.loads.append(prefetch)
+        if pipeline.loads:
+            pipelines[loop] = pipeline
+    return pipelines
 
 
-def _first_product(flow: Flow, loop: ir.For) -> Op | None:
+def _first_mma(flow: Dataflow, loop: ir.For) -> Op | None:
     for stmt in loop.body:
         if stmt in flow.ops and flow.ops[stmt].name == "mma":
             return flow.ops[stmt]
@@ -102,7 +104,7 @@ def _first_product(flow: Flow, loop: ir.For) -> Op | None:
     return None
 
 
-def _stays(loop: ir.For, inside: Body) -> bool:
+def _exits_locally(loop: ir.For, inside: Body) -> bool:
     """Whether every way out, but a panic, leads to the code just after the loop."""
     labels = {s.label for s in (loop, *inside) if isinstance(s, ir.Block | ir.Loop | ir.For)}
     return not any(
@@ -119,68 +121,68 @@ def _can_copy(access: Access) -> bool:
     return type(padding) is ir.Const and padding.value == 0 and math.copysign(1, padding.value) > 0
 
 
-class Stages:
+class PipelineEmitter:
     """Writes one stream. Its stages lie after what the loop's other operations need of shared
     memory, so their number is known only when all else is written."""
 
-    def __init__(self, code: Code, memory: Memory, stream: Stream, loop: ir.For) -> None:
-        self._code, self._memory, self._stream, self._loop = code, memory, stream, loop
-        self._element = tile_type(stream.loads[0].op.target).element
+    def __init__(self, code: Builder, memory: Memory, pipeline: Pipeline, loop: ir.For) -> None:
+        self._code, self._memory, self._pipeline, self._loop = code, memory, pipeline, loop
+        self._element = tile_type(pipeline.loads[0].op.target).element
         self._start = ir.Local(cu.Pointer(self._element), "stages")
         self._stage = ir.Local(cu.I32, "stage")
-        self._ahead = code.gap()
+        self._prologue = code.placeholder()
         self._top: Body = []
-        self._middle: Body | None = None
+        self._after_mma: Body | None = None
         self._body: Body = []
 
     def add_loop(self, body: Body) -> None:
         code = self._code
         with code.into(self._body):
-            self._top = code.gap()
+            self._top = code.placeholder()
         self._body += body
         code.stmts.append(replace(self._loop, body=self._body))
         code.warp_call("wait_copies<0>")
 
-    def mark_middle(self) -> None:
-        """Comes after the stream's `first_product`."""
-        self._middle = self._code.gap()
+    def mark_after_mma(self) -> None:
+        """Comes after the stream's `first_mma`."""
+        self._after_mma = self._code.placeholder()
 
-    def start_of(self, streamed: Streamed, stage: ir.Local | None = None) -> ir.Expr:
+    def start_of(self, prefetch: Prefetch, stage: ir.Local | None = None) -> ir.Expr:
         """Where the tile lies in a stage, by default the one that is being read."""
-        offset = binary("*", load(stage or self._stage), self._stream.size)
-        return ir.Offset(self._start.type, load(self._start), binary("+", offset, streamed.skip))
+        offset = binary("*", load(stage or self._stage), self._pipeline.size)
+        return ir.Offset(self._start.type, load(self._start), binary("+", offset, prefetch.skip))
 
-    def finish(self, roomy_bytes: int) -> None:
-        """Takes as many stages as fit in `roomy_bytes`."""
-        code, stream, stage = self._code, self._stream, self._stage
-        skip, spent = code.scratch_used(self._body), ir.Local(cu.I32, "spent")
-        count = min(max((roomy_bytes - skip) // (2 * stream.size), _LEAST_STAGES), _MOST_STAGES)
-        with code.into(self._ahead, self._loop.span):
-            code.assign(self._start, code.scratch(self._element, count * stream.size, skip))
-            code.assign(stream.counter, self._loop.start)
+    def finish(self, budget_bytes: int) -> None:
+        """Takes as many stages as fit in `budget_bytes`."""
+        code, pipeline, stage = self._code, self._pipeline, self._stage
+        skip, free_stage = code.scratch_used(self._body), ir.Local(cu.I32, "spent")
+        count = min(max((budget_bytes - skip) // (2 * pipeline.size), _MIN_STAGES), _MAX_STAGES)
+        with code.into(self._prologue, self._loop.span):
+            code.assign(self._start, code.scratch(self._element, count * pipeline.size, skip))
+            code.assign(pipeline.counter, self._loop.start)
             code.barrier()
             code.warp_call("start_copies")
-            with code.each(count - 1, "stage", unroll=1) as first:
-                code.assign(spent, first)
-                self._fetch(spent)
+            with code.loop(count - 1, "stage", unroll=1) as first:
+                code.assign(free_stage, first)
+                self._fetch(free_stage)
             code.assign(stage, number(count - 1))
         with code.into(self._top, self._loop.span):
             code.warp_call(f"wait_copies<{count - 2}>")
             code.barrier()
-            code.assign(spent, load(stage))
+            code.assign(free_stage, load(stage))
             is_last = binary("==", load(stage), count - 1)
             code.assign(stage, ir.Select(cu.I32, is_last, number(0), binary("+", load(stage), 1)))
         # With a stage to spare, the product goes first, and addresses are found in its shadow.
-        late = self._middle if count > _LEAST_STAGES else None
+        late = self._after_mma if count > _MIN_STAGES else None
         with code.into(self._top if late is None else late, self._loop.span):
-            self._fetch(spent)
+            self._fetch(free_stage)
 
     def _fetch(self, stage: ir.Local) -> None:
         """Past the end it copies zeros, as a branch would keep it apart from the other work."""
-        code, stream = self._code, self._stream
-        more = code.let("more", stream.condition)
-        for each in stream.loads:
+        code, pipeline = self._code, self._pipeline
+        more = code.let("more", pipeline.condition)
+        for each in pipeline.loads:
             self._memory.copy(each.op, each.window, more, each.shared, self.start_of(each, stage))
         code.warp_call("commit_copies")
-        counter = stream.counter
-        code.assign(counter, ir.Select(counter.type, more, stream.step, load(counter)))
+        counter = pipeline.counter
+        code.assign(counter, ir.Select(counter.type, more, pipeline.step, load(counter)))

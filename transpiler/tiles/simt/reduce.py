@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.tiles.arithmetic import binary, cast, number, total
 from rs2cu.transpiler.tiles.ops import Op, tile_type
-from rs2cu.transpiler.tiles.simt.builder import Code, at
+from rs2cu.transpiler.tiles.simt.builder import Builder, at
 from rs2cu.transpiler.tiles.simt.layouts import (
     Bit,
     Layout,
@@ -16,22 +16,22 @@ from rs2cu.transpiler.tiles.simt.layouts import (
     register_bits,
     registers,
 )
-from rs2cu.transpiler.tiles.simt.registers import Held, Reader, Tiles
+from rs2cu.transpiler.tiles.simt.registers import Reader, RegisterTile, TileValues
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.layout import size_of
 
 
-def reduce(tiles: Tiles, op: Op) -> None:
+def reduce(tiles: TileValues, op: Op) -> None:
     code, combine, tile = tiles.code, op.functions[0], op.tiles[0]
     element, layout = tile_type(tile).element, tiles.layout_for(tile)
-    folded = [layout[position] for position in op.run()]
+    folded = [layout[position] for position in op.bit_range()]
 
-    def fold(source: Reader, layout: Layout, gone: Sequence[int], name: str = "") -> Held:
+    def fold(source: Reader, layout: Layout, gone: Sequence[int], name: str = "") -> RegisterTile:
         """Combines the registers that differ in the index bits `gone`."""
         inner = [position for position in gone if layout[position].kind == "register"]
         rest = [bit for position, bit in enumerate(layout) if position not in gone]
-        held = tiles.hold(name, element, compact(rest))
-        with code.each(registers(layout)) as register:
+        held = tiles.allocate(name, element, compact(rest))
+        with code.loop(registers(layout)) as register:
             kept = sorted(bit for bit in rest if bit.kind == "register")
             place = at(held.array, code.value_of(kept, register))
             value = code.let("value", source(register))
@@ -42,12 +42,12 @@ def reduce(tiles: Tiles, op: Op) -> None:
                 code.assign(place, value)
         return held
 
-    in_warp = [position for position in op.run() if not layout[position].crosses_warps]
-    between = range(op.run().start, op.run().stop - len(in_warp))
+    in_warp = [position for position in op.bit_range() if not layout[position].crosses_warps]
+    between = range(op.bit_range().start, op.bit_range().stop - len(in_warp))
     held = fold(tiles.reader(tile, layout), layout, in_warp, "" if between else op.target.name)
     lanes = [bit for bit in folded if bit.kind == "thread" and not bit.crosses_warps]
     if lanes:
-        with code.each(registers(held.layout)) as register:
+        with code.loop(registers(held.layout)) as register:
             for lane in lanes:
                 # All lanes must get the same bits. Without the order, each might fuse its own
                 # product into the first sum, if it has not made one already.
@@ -61,21 +61,21 @@ def reduce(tiles: Tiles, op: Op) -> None:
     tiles.held[op.target] = held
 
 
-def scan(tiles: Tiles, op: Op) -> None:
+def scan(tiles: TileValues, op: Op) -> None:
     """Doubles the length of the runs that are complete with each bit of the axis. Each element
     keeps the total of its run, and one in a later half adds that of the earlier half."""
     code, combine, tile = tiles.code, op.functions[0], op.tiles[0]
-    layout, reverse = tiles.layout_for(tile), op.number(2)
+    layout, reverse = tiles.layout_for(tile), op.constant(2)
     reader = tiles.reader(tile, layout)
-    sums = tiles.held[op.target] = tiles.fill(tiles.new(op.target, layout), reader)
-    totals = tiles.fill(tiles.hold("total", sums.element, layout), sums.read)
-    for position in op.run():
+    sums = tiles.held[op.target] = tiles.fill(tiles.allocate_for(op.target, layout), reader)
+    totals = tiles.fill(tiles.allocate("total", sums.element, layout), sums.read)
+    for position in op.bit_range():
         bit, source = layout[position], totals
         if bit.crosses_warps:
             wide = in_registers(layout, [position])
-            source = tiles.exchange(totals.read, totals.element, layout, wide)
-        totals = tiles.hold("total", sums.element, layout)
-        with code.each(registers(layout)) as register:
+            source = tiles.convert_layout(totals.read, totals.element, layout, wide)
+        totals = tiles.allocate("total", sums.element, layout)
+        with code.loop(registers(layout)) as register:
             if source.layout[position].kind == "thread":
                 pair = _pair_in_lanes(code, source.read(register), bit, ordered=True)
             else:
@@ -88,7 +88,7 @@ def scan(tiles: Tiles, op: Op) -> None:
 
 
 def _pair_in_registers(
-    code: Code, source: Held, layout: Layout, position: int, register: ir.Expr
+    code: Builder, source: RegisterTile, layout: Layout, position: int, register: ir.Expr
 ) -> list[ir.Expr]:
     """The two elements of `source` that differ from a register's at most in one index bit."""
     terms = [
@@ -100,7 +100,7 @@ def _pair_in_registers(
     return [source.read(low), source.read(binary("+", low, 1 << source.layout[position].number))]
 
 
-def _pair_in_lanes(code: Code, value: ir.Expr, lane: Bit, ordered: bool) -> list[ir.Expr]:
+def _pair_in_lanes(code: Builder, value: ir.Expr, lane: Bit, ordered: bool) -> list[ir.Expr]:
     """This lane's value and its partner's. With `ordered`, that of the lower lane comes first."""
     element = carrier = value.type
     if size_of(element) < 4:

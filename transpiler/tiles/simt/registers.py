@@ -15,22 +15,22 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import load
 from rs2cu.transpiler.tiles.arithmetic import all_of, binary
-from rs2cu.transpiler.tiles.dataflow import Flow
+from rs2cu.transpiler.tiles.dataflow import Dataflow
 from rs2cu.transpiler.tiles.ops import Op, tile_type
 from rs2cu.transpiler.tiles.simt import layouts
-from rs2cu.transpiler.tiles.simt.builder import Code, at, through
+from rs2cu.transpiler.tiles.simt.builder import Builder, at, deref_at
 from rs2cu.transpiler.tiles.simt.layouts import Layout, compact, registers
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.layout import size_of
 
-EXCHANGE_BYTES = 32 << 10
+_CONVERSION_BYTES = 32 << 10
 
 Reader = Callable[[ir.Expr], ir.Expr]
 """Gives the element in a register, and may first add the statements that compute it."""
 
 
 @dataclass(slots=True, eq=False)
-class Held:
+class RegisterTile:
     array: ir.Local
     layout: Layout
 
@@ -43,32 +43,32 @@ class Held:
 
 
 @dataclass(slots=True, eq=False)
-class Pending:
+class DeferredTile:
     """A tile without a layout so far. `choose` picks one, given what is wanted. It is declared in
     `home`, and then `writers` add the code that fills it."""
 
     home: Body
     choose: Callable[[Layout], Layout]
-    writers: list[Callable[[Held], None]] = field(default_factory=list)
+    writers: list[Callable[[RegisterTile], None]] = field(default_factory=list)
     natural: Layout | None = None
 
 
-class Tiles:
-    def __init__(self, code: Code, flow: Flow) -> None:
+class TileValues:
+    def __init__(self, code: Builder, flow: Dataflow) -> None:
         self.code = code
         self.flow = flow
-        self.held: dict[ir.Local, Held] = {}
-        self.pending = {tile: Pending(code.gap(), compact) for tile in flow.variables}
+        self.held: dict[ir.Local, RegisterTile] = {}
+        self.deferred = {tile: DeferredTile(code.placeholder(), compact) for tile in flow.variables}
         self.splats: dict[ir.Local, ir.Expr] = {}
 
-    def hold(self, name: str, element: cu.CudaType, layout: Layout) -> Held:
-        return Held(self.code.array(name, element, registers(layout)), layout)
+    def allocate(self, name: str, element: cu.CudaType, layout: Layout) -> RegisterTile:
+        return RegisterTile(self.code.array(name, element, registers(layout)), layout)
 
-    def new(self, tile: ir.Local, layout: Layout) -> Held:
-        return self.hold(tile.name, tile_type(tile).element, layout)
+    def allocate_for(self, tile: ir.Local, layout: Layout) -> RegisterTile:
+        return self.allocate(tile.name, tile_type(tile).element, layout)
 
-    def fill(self, held: Held, reader: Reader) -> Held:
-        with self.code.each(registers(held.layout)) as register:
+    def fill(self, held: RegisterTile, reader: Reader) -> RegisterTile:
+        with self.code.loop(registers(held.layout)) as register:
             self.code.assign(at(held.array, register), reader(register))
         return held
 
@@ -82,8 +82,8 @@ class Tiles:
         def find(tile: ir.Local, weak: bool) -> Layout | None:
             if tile in self.held:
                 return self.held[tile].layout
-            if tile in self.pending:
-                return self.pending[tile].natural if weak else None
+            if tile in self.deferred:
+                return self.deferred[tile].natural if weak else None
             op = self.flow.lazy.get(tile)
             if op is None or (op.tiles and tile_type(op.tiles[0]).bits != tile_type(tile).bits):
                 return None
@@ -99,19 +99,19 @@ class Tiles:
         found = self.preferred(*tiles)
         return self.code.block.blocked(tiles[0]) if found is None else found
 
-    def settle(self, tile: ir.Local, wanted: Layout) -> Held:
+    def materialize(self, tile: ir.Local, wanted: Layout) -> RegisterTile:
         if tile not in self.held:
-            pending = self.pending.pop(tile)
-            with self.code.into(pending.home):
-                self.held[tile] = self.new(tile, pending.choose(wanted))
-            for write in pending.writers:
+            deferred = self.deferred.pop(tile)
+            with self.code.into(deferred.home):
+                self.held[tile] = self.allocate_for(tile, deferred.choose(wanted))
+            for write in deferred.writers:
                 write(self.held[tile])
         return self.held[tile]
 
-    def settle_rest(self) -> None:
-        while self.pending:
-            tile = next(iter(self.pending))
-            self.settle(tile, self.layout_for(tile))
+    def materialize_rest(self) -> None:
+        while self.deferred:
+            tile = next(iter(self.deferred))
+            self.materialize(tile, self.layout_for(tile))
 
     # Reading
 
@@ -131,7 +131,7 @@ class Tiles:
             if tile in self.flow.lazy:
                 made[tile, layout] = self._computed(self.flow.lazy[tile], layout, made)
             else:
-                made[tile, layout] = self.view(self.settle(tile, layout), layout)
+                made[tile, layout] = self.view(self.materialize(tile, layout), layout)
         return made[tile, layout]
 
     def _computed(
@@ -140,7 +140,9 @@ class Tiles:
         if op.name == "splat":
             return lambda _: self.splats[op.target]
         if op.name == "coordinate":
-            return lambda register: self.code.value_of([layout[n] for n in op.run()], register)
+            return lambda register: self.code.value_of(
+                [layout[n] for n in op.bit_range()], register
+            )
         if op.name == "rearrange":
             return self._reader(op.tiles[0], op.source_layout(layout), made)
         operands = [self._reader(tile, layout, made) for tile in op.tiles]
@@ -153,21 +155,21 @@ class Tiles:
 
         return element
 
-    def view(self, held: Held, layout: Layout) -> Reader:
-        if not layouts.serves(held.layout, layout):
-            held = self.exchange(held.read, held.element, held.layout, compact(layout))
+    def view(self, held: RegisterTile, layout: Layout) -> Reader:
+        if not layouts.same_threads(held.layout, layout):
+            held = self.convert_layout(held.read, held.element, held.layout, compact(layout))
         order = sorted(zip(held.layout, layout, strict=True))
         bits = [wanted for own, wanted in order if own.kind == "register"]
         return lambda register: held.read(self.code.value_of(bits, register))
 
-    def exchange(
+    def convert_layout(
         self,
         source: Reader,
         element: cu.CudaType,
         layout: Layout,
         wanted: Layout,
         fixed: Mapping[range, ir.Expr] | None = None,
-    ) -> Held:
+    ) -> RegisterTile:
         """Moves elements between threads, in as many rounds as the shared memory needs.
 
         Only those are taken in which each run of bits in `fixed` has its value, and the result has
@@ -177,25 +179,25 @@ class Tiles:
         kept = [bit for n, bit in enumerate(layout) if not any(n in run for run in fixed)]
         pairs = [pair for pair in zip(kept, wanted, strict=True) if pair[0].kind != "slab"]
         old, new = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-        fit = min(len(pairs), (EXCHANGE_BYTES // size_of(element)).bit_length() - 1)
-        result, shared = self.hold("", element, wanted), code.scratch(element, 1 << fit)
-        with code.each(1 << len(pairs) - fit, "part", unroll=1) as part:
+        fit = min(len(pairs), (_CONVERSION_BYTES // size_of(element)).bit_length() - 1)
+        result, shared = self.allocate("", element, wanted), code.scratch(element, 1 << fit)
+        with code.loop(1 << len(pairs) - fit, "part", unroll=1) as part:
             code.barrier()
-            with code.when(code.owns(layout)), code.each(registers(layout)) as register:
+            with code.when(code.owns(layout)), code.loop(registers(layout)) as register:
                 runs = [([layout[n] for n in run], value) for run, value in fixed.items()]
                 tests = [
                     binary("==", code.value_of(bits, register), value)
                     for bits, value in [*runs, (old[fit:], part)]
                 ]
                 with code.when(all_of(tests)):
-                    place = through(shared, code.value_of(old[:fit], register))
+                    place = deref_at(shared, code.value_of(old[:fit], register))
                     code.assign(place, source(register))
             code.barrier()
             with (
-                code.each(registers(wanted)) as register,
+                code.loop(registers(wanted)) as register,
                 code.when(binary("==", code.value_of(new[fit:], register), part)),
             ):
-                value = load(through(shared, code.value_of(new[:fit], register)))
+                value = load(deref_at(shared, code.value_of(new[:fit], register)))
                 code.assign(at(result.array, register), value)
         return result
 
@@ -207,23 +209,23 @@ class Tiles:
         if layout is None:
             layout = self.code.block.blocked(op.target)
         reader = self._computed(op, layout, {})
-        self.held[op.target] = self.fill(self.new(op.target, layout), reader)
+        self.held[op.target] = self.fill(self.allocate_for(op.target, layout), reader)
 
     def assign(self, op: Op) -> None:
         """Gives a variable its next value."""
         variable, value, span = op.target, op.tiles[0], op.call.span
-        gap = self.code.gap()
+        placeholder = self.code.placeholder()
 
-        def write(held: Held) -> None:
-            with self.code.into(gap, span):
+        def write(held: RegisterTile) -> None:
+            with self.code.into(placeholder, span):
                 made: dict[tuple[ir.Local, Layout], Reader] = {}
                 reader = self._reader(value, held.layout, made)
                 if any(tile is variable and layout != held.layout for tile, layout in made):
-                    reader = self.fill(self.new(value, held.layout), reader).read
+                    reader = self.fill(self.allocate_for(value, held.layout), reader).read
                 self.fill(held, reader)
 
         layout = self.preferred(value, natural=False)
-        if variable in self.pending and layout is None:
-            self.pending[variable].writers.append(write)
+        if variable in self.deferred and layout is None:
+            self.deferred[variable].writers.append(write)
         else:
-            write(self.settle(variable, layout or ()))
+            write(self.materialize(variable, layout or ()))

@@ -60,7 +60,7 @@ def _classes(ops: Sequence[Op], tiles: Sequence[ir.Local]) -> dict[IndexBit, Ind
         return bit
 
     for op in ops:
-        for first, second in _ties(op):
+        for first, second in _equivalences(op):
             parents[find(first)] = find(second)
     return {bit: find(bit) for bit in parents}
 
@@ -68,16 +68,16 @@ def _classes(ops: Sequence[Op], tiles: Sequence[ir.Local]) -> dict[IndexBit, Ind
 def _crossed(op: Op, position: int) -> list[int]:
     """The index bits of an operand across which the operation moves data."""
     if op.name in ("reduce", "scan"):
-        return list(op.run())
+        return list(op.bit_range())
     if op.name == "extract":
-        return [bit for start in range(0, len(op.scalars), 3) for bit in op.run(start)]
+        return [bit for start in range(0, len(op.scalars), 3) for bit in op.bit_range(start)]
     if op.name == "mma" and position < 2:
         type = tile_type(op.tiles[position])
         return list(type.axis_bits(len(type.shape) - 1 - position))
     return []
 
 
-def _ties(op: Op) -> Iterator[tuple[IndexBit, IndexBit]]:
+def _equivalences(op: Op) -> Iterator[tuple[IndexBit, IndexBit]]:
     for position, tile in enumerate(op.tiles):
         result = op.call.target or op.tiles[0]
         if not isinstance(result.type, TileType):
@@ -103,9 +103,9 @@ def _splittable(
     # Each slab must write its own addresses, which no other slab touches.
     for first in accesses:
         for second in filter(first.conflicts, accesses):
-            if first.grid is None or first.grid != second.grid:
+            if first.tiling is None or first.tiling != second.tiling:
                 return set()
-            a, b = first.op.moved, second.op.moved
+            a, b = first.op.accessed, second.op.accessed
             bits = range(tile_type(a).bits)
             free &= {classes[a, bit] for bit in bits if classes[a, bit] == classes[b, bit]}
     return free

@@ -16,12 +16,12 @@ _USUAL_SHARED_KB = 99
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    """`cores` are the operand types for tensor cores. A block may have `shared_bytes` of shared
-    memory, and with `roomy_bytes` it leaves room for another."""
+    """`mma_types` are the operand types for tensor cores. A block may have `shared_bytes` of shared
+    memory, and with `budget_bytes` it leaves room for another."""
 
-    cores: tuple[cu.CudaType, ...]
+    mma_types: tuple[cu.CudaType, ...]
     shared_bytes: int = STATIC_SHARED_BYTES
-    roomy_bytes: int = STATIC_SHARED_BYTES
+    budget_bytes: int = STATIC_SHARED_BYTES
 
 
 def target_for(arch: str, tensor_cores: bool) -> Target:
