@@ -18,7 +18,7 @@ def number(value: int) -> ir.Expr:
 
 
 def binary(op: str, left: ir.Expr, right: ir.Expr | int) -> ir.Expr:
-    """Arithmetic on indices, which never overflows."""
+    """Build `left op right`, marked as free of overflow, and simplify it."""
     right = ir.Const(left.type, right) if isinstance(right, int) else right
     result = cu.BOOL if op in ir.COMPARISONS else left.type
     simple: ir.Expr = simplify(fold(ir.Binary(result, op, left, right, op in ("+", "-", "*"))))

@@ -1,6 +1,8 @@
-"""Splits small arrays of which only fixed elements are used, so that their values can be followed.
+"""Scalar replacement (SROA) of small arrays that are only indexed by constants.
 
-dims = [n, 8]; x = dims[1]        becomes        dims_0 = n; dims_1 = 8; x = dims_1
+    dims = [n, 8]; x = dims[1]        becomes        dims_0 = n; dims_1 = 8; x = dims_1
+
+Shapes, strides and tile indices arrive as such arrays, and the scalar analyses follow only locals.
 """
 
 from __future__ import annotations
@@ -17,7 +19,7 @@ _MAX_LENGTH = 16
 
 
 def split_arrays(body: Body) -> Body:
-    """Takes the open form. Returns `body` itself if there is nothing to do."""
+    """Split the arrays of a body without `Let` statements. Return `body` itself if none qualify."""
     usage = UseCounts(body)
     kept = set(usage.addressed)
     kept.update(s.target for s in walk.statements(body) if type(s) is ir.Call and s.target)
@@ -71,7 +73,7 @@ def _assign(stmt: ir.Assign, pieces: list[ir.Local], value: ir.Expr) -> Body:
         before.append(ir.Assign(span, whole, value))
         parts = [load(ir.Element(element, whole, ir.Const(cu.U64, n))) for n in range(len(pieces))]
     if any(node in pieces for node in walk.subnodes(*parts)):
-        # The value is read whole before any piece changes.
+        # Evaluate every part before the first assignment, as in `a = [a[1], a[0]]`.
         saved = [ir.Local(element, "") for _ in pieces]
         before += [ir.Assign(span, *pair) for pair in zip(saved, parts, strict=True)]
         parts = [load(each) for each in saved]

@@ -1,8 +1,9 @@
-"""Turns the axes that operations name into bits, once inlining has made them constants.
+"""Replace axis arguments with index bits, once inlining has made them constants.
 
     reduce_axis(f, x, 1, in_order)        becomes        reduce(f, x, low, count)
 
-`coordinate_axis(axis)`, `scan_axis(f, x, axis, reverse)` and `twice(x, axis)` are the others.
+The other operations that take an axis are `coordinate_axis(axis)`, `scan_axis(f, x, axis, reverse)`
+and `twice(x, axis)`, which concatenates a tile with itself.
 """
 
 from __future__ import annotations
@@ -70,7 +71,8 @@ def _resolved(name: str, call: ir.Call, scalars: ScalarFacts) -> Body:
     if not scalars.resolve(flags[0]):
         require(rest, fits)
         return [step("reduce", target, [*operands, *run])]
-    # A scan keeps the order. cuTile also lets this form's result keep the operand's shape.
+    # An ordered reduction is the last element of a scan. cuTile also allows its result to be
+    # broadcast back to the operand's shape.
     require(rest, fits or result.shape == source.shape)
     totals, last = ir.Local(source, ""), ir.Local(TileType.of(source.element, rest or (1,)), "")
     return [

@@ -1,4 +1,4 @@
-"""The checks of tile indices: which of them stay in the kernel, and what they become."""
+"""Lower the bounds checks of tile indices."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _OUT_OF_BOUNDS = (
 
 
 def lower_checks(body: Body, wanted: bool, assumptions: Assumptions) -> Body:
-    """Each `check` becomes a branch to a panic, unless the launch can do without it."""
+    """Turn each `check` into a branch to a panic, unless a launch precondition covers it."""
     out: Body = []
     for stmt in body:
         if type(stmt) is not ir.Call or ops.name_of(stmt) != "check":
@@ -31,7 +31,7 @@ def lower_checks(body: Body, wanted: bool, assumptions: Assumptions) -> Body:
 
 
 def unprovable_loop_checks(body: Body, assumptions: Assumptions) -> tuple[tuple[str, int], ...]:
-    """The path and line of each check in a loop that no launch can prove."""
+    """Return the path and line of each check in a loop that no precondition can cover."""
     loops = (stmt for stmt in walk.statements(body) if isinstance(stmt, ir.Loop | ir.For))
     spans = (
         stmt.span.outermost()

@@ -1,8 +1,9 @@
-"""Puts tile operations in a regular form, and decides which results are ever held in registers.
+"""Use-def information for tiles, and the choice of which tiles to materialize.
 
-Afterwards a tile is either a *variable*, which only `rearrange` assigns, or has one definition that
-comes before all its uses. Such a tile is *lazy* if each use computes the elements that it needs,
-in its own layout. That is how elementwise chains fuse, and why `broadcast` moves no data.
+After normalization a tile is either a *variable*, which only copies (`rearrange`) assign, or an SSA
+value, whose one definition dominates its uses. An SSA value is *lazy* if it is never materialized:
+each use recomputes the elements that it needs, in its own layout. That fuses elementwise chains,
+and lets `broadcast` move no data.
 """
 
 from __future__ import annotations
@@ -26,8 +27,11 @@ _PURE = ("splat", "coordinate", "rearrange", "map")
 
 @dataclass(slots=True)
 class Position:
-    """Statements are numbered in the order of the text. `scope` has the numbers of the statement's
-    list, and `loops` those of each loop around it, outermost first."""
+    """Where an operation stands. Statements are numbered in program order.
+
+    `scope` is the `[first, last]` range of numbers of the enclosing statement list. `loops` has
+    that range for each enclosing loop, outermost first.
+    """
 
     number: int
     scope: list[int]
@@ -35,6 +39,8 @@ class Position:
 
 
 class Dataflow:
+    """A normalized body, with the definitions and uses of its tiles."""
+
     def __init__(self, body: Body) -> None:
         self._index(_as_calls(body))
         self.variables = dict.fromkeys(tile for tile in self.uses if not self._is_ssa(tile))
@@ -46,11 +52,13 @@ class Dataflow:
                 inherit_name(op.tiles[0], op.target)
 
     def may_precede(self, first: Op, second: Op) -> bool:
+        """Return whether `first` may run before `second`, perhaps in an earlier iteration."""
         a, b = self.positions[first], self.positions[second]
         return a.number < b.number or bool(a.loops and b.loops and a.loops[0] is b.loops[0])
 
     def is_invariant(self, tile: ir.Local, use: Op) -> bool:
-        """Whether `use` is in a loop, and all that the tile is computed from is ready before it."""
+        """Return whether `use` is in a loop, and `tile` can be computed before the innermost
+        one."""
         loops, sources = self.positions[use].loops, [tile]
         if not loops:
             return False
@@ -112,6 +120,10 @@ class Dataflow:
         return out
 
     def _choose_lazy(self) -> None:
+        """Make pure operations lazy, unless an operand would change first or work would repeat.
+
+        A `map` may repeat if it is `free`, which means that it depends on no materialized tile.
+        """
         pure = [
             op for op in self.ops.values() if op.name in _PURE and op.target not in self.variables
         ]
@@ -119,7 +131,7 @@ class Dataflow:
         for op in pure:
             if free.issuperset(op.tiles):
                 free.add(op.target)
-        # The last statement at which each lazy tile is computed, and whether that is repeated.
+        # A lazy tile's horizon is the last statement at which it is computed.
         horizons: dict[ir.Local, int] = {}
         repeated: set[ir.Local] = set()
         for op in reversed(pure):
@@ -147,7 +159,7 @@ def _copy(span: Span, target: ir.Local, source: ir.Local) -> ir.Call:
 
 
 def _as_calls(body: Body) -> Body:
-    """Leaves tiles only in locals, which only operations read and write."""
+    """Rewrite `body` so that tiles live only in locals, which only tile operations access."""
     out: Body = []
     for stmt in body:
         if type(stmt) is ir.Assign and isinstance(stmt.place.type, TileType):

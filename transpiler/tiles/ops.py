@@ -1,23 +1,25 @@
-"""The operations on tiles. In the IR each is a call of an intrinsic, until `distribute` runs.
+"""The tile operations. Each is a call of an intrinsic in the IR, until a back end lowers it.
 
-An element's index is its row-major position. Extents are powers of two, so each axis is a run of
-bits of that index, and operations name bits. `f` is a pointer to a function on scalars.
+An element's index is its row-major position in the tile. Extents are powers of two, so each axis is
+a range of bits of that index, and operations name those *index bits* in place of axes. A range is
+given as `low, count`, and `f` is a pointer to a function on scalars.
 
-    splat(value)                        every element is `value`
-    item(tile)                          the one element, as a scalar
+    splat(value)                        a tile whose elements all are `value`
+    item(tile)                          the only element of a tile, as a scalar
     coordinate(low, count)              those bits of each element's index, as an `i32`
-    rearrange(tile, bit..)              bit j of the operand's index is `bit[j]` of the result's
-    extract(tile, (low, count, at)..)   the elements in which each run of bits has the value `at`
-    map(f, tile..)                      `f` of each element; it has no effects
-    read(f, tile..)                     likewise, but `f` reads memory
-    write(f, tile..)                    `f` writes memory, and runs once for each element
-    atomic(f, tile..)                   likewise, in order with all else that the block does
-    reduce(f, tile, low, count)         folds those bits away; `f` is associative and commutative
-    scan(f, tile, low, count, reverse)  the running totals; `f` is associative
-    mma(left, right, sum)               `left * right + sum` over the last two axes
-    load(padding, window..)             a window is a pointer, then the extents, the strides and
-    store(tile, window..)               the tile's index, each with one number for an axis
-    check(index, count, axis)           panics unless `0 <= index < count`
+    rearrange(tile, bit..)              reshape, permute or broadcast: bit j of the operand's
+                                        index is bit `bit[j]` of the result's
+    extract(tile, (low, count, at)..)   the elements for which each range has the value `at`
+    map(f, tile..)                      apply `f`, which has no effects, to each element
+    read(f, tile..)                     gather: like `map`, but `f` reads memory
+    write(f, tile..)                    scatter: `f` writes memory, and runs once per element
+    atomic(f, tile..)                   like `write`, ordered with the block's other accesses
+    reduce(f, tile, low, count)         reduce over those bits; `f` is associative and commutative
+    scan(f, tile, low, count, reverse)  inclusive prefix scan; `f` is associative
+    mma(left, right, accumulator)       `left @ right + accumulator`, over the last two axes
+    load(padding, window..)             load the tile that a `Window` selects
+    store(tile, window..)               store to the tile that a `Window` selects
+    check(index, count, axis)           panic unless `0 <= index < count`
 """
 
 from __future__ import annotations
@@ -37,13 +39,13 @@ WRITING = ("write", "atomic", "store")
 
 
 def intrinsic(name: str, result: cu.CudaType) -> ir.Intrinsic:
-    """None is pure, so that each stays a statement."""
+    """Return an operation's intrinsic. None is marked pure, so each call stays a statement."""
     effect = ir.Effect.WRITES if name in (*WRITING, "check") else ir.Effect.READS
     return ir.Intrinsic(_PREFIX + name, "", effect, result)
 
 
 def name_of(stmt: ir.Stmt) -> str:
-    """The operation that a statement is, or ""."""
+    """Return the name of the tile operation that `stmt` calls, or "" if it is no such call."""
     if type(stmt) is ir.Call and type(stmt.callee) is ir.Intrinsic:
         prefix, _, name = stmt.callee.name.partition(".")
         return name if f"{prefix}." == _PREFIX else ""
@@ -51,7 +53,7 @@ def name_of(stmt: ir.Stmt) -> str:
 
 
 def assumption(value: ir.Expr, divisor: int) -> ir.Expr:
-    """`value`, with the promise that it is a multiple of `divisor`."""
+    """Wrap `value` in the program's promise that it is a multiple of `divisor`."""
     callee = ir.Intrinsic("assume_div_by", "{0}", ir.Effect.PURE, value.type)
     return ir.Apply(value.type, callee, [value, ir.Const(cu.I32, divisor)])
 
@@ -67,6 +69,9 @@ def tile_type(tile: ir.Local) -> TileType:
 
 @dataclass(slots=True)
 class Window:
+    """One tile of a tensor: the tensor's base pointer, extents and strides, and the tile's index.
+    Each list has one entry per axis."""
+
     pointer: ir.Expr
     extents: list[ir.Expr]
     strides: list[ir.Expr]
@@ -81,7 +86,7 @@ class Window:
 
 @dataclass(slots=True, eq=False)
 class Op:
-    """One operation, with its arguments sorted by kind."""
+    """A call of a tile operation, with its arguments sorted by kind."""
 
     name: str
     call: ir.Call
@@ -113,7 +118,7 @@ class Op:
         return int(value.value)
 
     def bit_range(self, position: int = 0) -> range:
-        """The bits that two numbers, `low` and `count`, stand for."""
+        """Return the index bits given by the scalars `low, count`, which start at `position`."""
         return range(self.constant(position), self.constant(position) + self.constant(position + 1))
 
     @property
@@ -121,7 +126,7 @@ class Op:
         return [self.constant(position) for position in range(len(self.scalars))]
 
     def source_layout(self, layout: tuple[_Bit, ...]) -> tuple[_Bit, ...]:
-        """The layout of the operand of `rearrange`, given that of its result."""
+        """Map a layout of the result of `rearrange` to the matching layout of its operand."""
         return tuple(layout[position] for position in self.bit_map)
 
     @property

@@ -1,4 +1,9 @@
-"""x"""
+"""Prepare a tile kernel for a back end.
+
+This inlines every call, splits aggregates so that each tile is a plain local, analyzes the scalars,
+lowers the index checks, and resolves axes to index bits. The tile operations remain, as intrinsic
+calls.
+"""
 
 from __future__ import annotations
 
@@ -21,6 +26,16 @@ from rs2cu.transpiler.tiles.scalar_facts import ScalarFacts
 
 @dataclass(slots=True)
 class KernelInterface:
+    """What the dialect knows about a kernel's parameters and its launch.
+
+    - `divisors`: a known power-of-two divisor of each parameter.
+    - `tensors`: the parameters that point to tensors.
+    - `extents`: the extents that may be assumed to be multiples of the tile size.
+    - `named`: the parameters that the launcher knows, with their names in preconditions.
+    - `assumes_in_range`: whether a launch precondition may replace an index check.
+    - `checks_indices`: whether tile indices are checked at all.
+    """
+
     divisors: Mapping[ir.Local, int]
     tensors: Collection[ir.Local]
     extents: Collection[ir.Local]
@@ -31,6 +46,12 @@ class KernelInterface:
 
 @dataclass(slots=True)
 class TileProgram:
+    """A prepared kernel, whose `body` has no `Let` statements and calls only intrinsics.
+
+    A back end may add to what `scalars` and `assumptions` assume. So the launch preconditions are
+    read from them after it has run.
+    """
+
     kernel: ir.Kernel
     body: Body
     tensors: Collection[ir.Local]
@@ -39,6 +60,7 @@ class TileProgram:
 
 
 def prepare(kernel: ir.Kernel, interface: KernelInterface) -> TileProgram:
+    """Return the prepared program, and record the checks that must stay inside loops."""
     function = kernel.function
     _allow_sroa(function)
     body = inlined(function)
@@ -54,7 +76,7 @@ def prepare(kernel: ir.Kernel, interface: KernelInterface) -> TileProgram:
 
 
 def _allow_sroa(kernel: ir.Function) -> None:
-    """The passes keep the user's structs whole, but one that has tiles must come apart."""
+    """Let SROA split the user's structs that hold tiles. It keeps the user's others whole."""
     for function in walk.reachable_functions([kernel]):
         declared = (stmt.local for stmt in walk.statements(function.body) if type(stmt) is ir.Let)
         for local in (*function.params, *declared):
@@ -63,7 +85,10 @@ def _allow_sroa(kernel: ir.Function) -> None:
 
 
 def _verify_effects(body: Body, scalars: ScalarFacts) -> None:
-    """Scalar code runs in every thread, so it must not touch memory that they share."""
+    """Refuse scalar code that touches memory outside the tile operations.
+
+    Every thread of a block runs the scalar code, so such an access would be a data race.
+    """
     for stmt in walk.statements(body):
         if type(stmt) is ir.Call and not ops.name_of(stmt):
             if not isinstance(stmt.callee, ir.Intrinsic):

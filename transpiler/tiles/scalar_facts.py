@@ -1,4 +1,4 @@
-"""What holds of a kernel's scalars wherever they are read: values, divisors and origins."""
+"""Flow-insensitive analysis of a kernel's scalars: constants, divisibility and pointer origins."""
 
 from __future__ import annotations
 
@@ -16,8 +16,12 @@ from rs2cu.typemap.layout import size_of
 
 
 class ScalarFacts:
-    """`params` has the divisor of each parameter. That of a pointer counts bytes. More may be
-    assumed of the parameters `assumable`, and `assumed` then has what must divide each."""
+    """Facts that hold for a scalar wherever it is read.
+
+    `params` gives a known divisor of each parameter, in bytes for a pointer. A query may assume a
+    larger divisor of an `assumable` parameter. It records that in `assumed`, and the launcher must
+    then check it.
+    """
 
     def __init__(
         self, body: Body, params: Mapping[ir.Local, int], assumable: Container[ir.Local]
@@ -45,7 +49,7 @@ class ScalarFacts:
                     self._divisors[local], changed = least, True
 
     def divisor(self, expr: ir.Expr) -> int:
-        """A power of two that divides the value."""
+        """Return a power of two that is known to divide the value."""
         if not isinstance(expr.type, cu.Int | cu.Pointer):
             return 1
         match expr:
@@ -69,7 +73,7 @@ class ScalarFacts:
         return 1
 
     def is_multiple(self, expr: ir.Expr, size: int) -> bool:
-        """Whether a power of two is known to divide the value, or can be assumed to."""
+        """Return whether the power of two `size` divides the value, assuming so where allowed."""
         source = self.resolve(expr)
         if isinstance(source, int):
             return source % size == 0
@@ -81,7 +85,7 @@ class ScalarFacts:
         return True
 
     def resolve(self, expr: ir.Expr) -> ir.Local | int | None:
-        """The integer or the unchanged parameter that the value always is, if there is one."""
+        """Follow copies to the integer constant or unmodified parameter that `expr` equals."""
         seen: set[ir.Local] = set()
         while (
             (local := loaded_local(_without_const(expr)))
@@ -96,7 +100,7 @@ class ScalarFacts:
         return expr.value if isinstance(expr, ir.Const) and isinstance(expr.value, int) else None
 
     def origins(self, pointer: ir.Expr) -> set[ir.Local] | None:
-        """The parameters that a pointer is made from. None if it may have come from memory."""
+        """Return the parameters that a pointer derives from, or None if those are unknown."""
         found: set[ir.Local] = set()
         seen: set[ir.Local] = set()
         work = [pointer]

@@ -1,4 +1,7 @@
-"""Builds the code that each thread runs, in the open form."""
+"""An IR builder for the code that each thread runs.
+
+It writes no `Let` statements. `close_scopes` adds them once the body is complete.
+"""
 
 from __future__ import annotations
 
@@ -18,13 +21,13 @@ from rs2cu.typemap import types as cu
 from rs2cu.typemap.layout import size_of
 
 MAX_UNROLL = 128
-"""Longer loops stay loops, so the tiles that they index lie in local memory."""
+"""Longer loops are not fully unrolled, so the tiles that they index live in local memory."""
 _BANK_LINE = 128
 _BARRIER = ir.Intrinsic("sync_threads", "__syncthreads()", ir.Effect.SYNC, cu.VOID)
 
 
 def at(array: ir.Local, index: ir.Expr) -> ir.Place:
-    """One of a thread's elements. A single one is a plain variable."""
+    """Return an element of a per-thread array. An array of one element is a plain variable."""
     if isinstance(array.type, cu.Array):
         return ir.Element(array.type.element, array, index)
     return array
@@ -40,7 +43,7 @@ def deref_at(pointer: ir.Expr, index: ir.Expr) -> ir.Place:
 
 
 class Builder:
-    """Statements go to the end of `stmts`, with the span `span`."""
+    """Appends statements to `stmts`, and gives them the source location `span`."""
 
     def __init__(self, block: Block, span: Span) -> None:
         self.block = block
@@ -56,7 +59,7 @@ class Builder:
         self.stmts.append(ir.Assign(self.span, place, value))
 
     def let(self, name: str, value: ir.Expr) -> ir.Expr:
-        """The value as it is now."""
+        """Evaluate `value` here, into a new local, and return a load of it."""
         if isinstance(value, ir.Const):
             return value
         self.assign(local := ir.Local(value.type, name), value)
@@ -83,25 +86,28 @@ class Builder:
         self.call(ir.Intrinsic(name, f"rs::{name}({holes})", effect, cu.VOID), [*args])
 
     def warp_call(self, name: str, *args: ir.Expr) -> None:
-        """Calls support code that every lane of a warp runs together."""
+        """Call support code that all lanes of a warp must execute together."""
         self.call_support(name, *args, effect=ir.Effect.SYNC)
 
     # Shared memory
 
     def scratch(self, element: cu.CudaType, count: int, skip: int = 0) -> ir.Expr:
-        """Shared memory that starts `skip` bytes in. Every exchange uses the same."""
+        """Return a pointer `skip` bytes into the one shared-memory buffer that all steps reuse."""
         start = simplify(ir.Offset(self._scratch.type, load(self._scratch), number(skip)))
         pointer = self.let("shared", cast(start, cu.Pointer(element)))
         self._scratch_ends[self.stmts[-1]] = skip + count * size_of(element)
         return pointer
 
     def scratch_used(self, body: Body) -> int:
-        """How many bytes the statements need, in whole lines of banks."""
+        """Return the bytes of shared memory that `body` uses, rounded up to a line of banks."""
         most = max((self._scratch_ends.get(stmt, 0) for stmt in walk.statements(body)), default=0)
         return -(-most // _BANK_LINE) * _BANK_LINE
 
     def declare_scratch(self) -> int:
-        """Comes last. Returns how many bytes of dynamic shared memory a launch must give."""
+        """Declare the shared buffer, and return the bytes of dynamic shared memory to launch with.
+
+        Call this after all other code is built.
+        """
         size = max(self._scratch_ends.values(), default=0)
         align = _BANK_LINE if self.block.has_fragments else 16
         if size > STATIC_SHARED_BYTES:
@@ -118,13 +124,14 @@ class Builder:
 
     @contextmanager
     def into(self, stmts: Body, span: Span | None = None) -> Iterator[Body]:
+        """Append to `stmts` for the duration of the context."""
         outer = self.stmts, self.span
         self.stmts, self.span = stmts, span or self.span
         yield stmts
         self.stmts, self.span = outer
 
     def placeholder(self) -> Body:
-        """A place for statements that are not known yet."""
+        """Reserve this position, and return a list whose statements will run there."""
         stmts: Body = []
         self.stmts.append(ir.If(self.span, TRUE, stmts, []))
         return stmts
@@ -139,6 +146,7 @@ class Builder:
     def loop(
         self, count: int, name: str = "r", step: int = 1, unroll: int | None = 0
     ) -> Iterator[ir.Expr]:
+        """Build a counted loop and yield its counter. A single iteration needs no loop."""
         if count <= step:
             yield number(0)
             return
@@ -154,11 +162,11 @@ class Builder:
     # Indices
 
     def value_of(self, bits: Sequence[Bit], register: ir.Expr) -> ir.Expr:
-        """The number that has these bits, lowest first, for this thread and register."""
+        """Assemble an integer from layout bits, lowest first, for this thread and `register`."""
         return total([term for terms in self._terms(bits, register).values() for term in terms])
 
     def parts_of(self, bits: Sequence[Bit], register: ir.Expr) -> dict[str, ir.Expr]:
-        """What each kind of bit adds to that number."""
+        """Split `value_of` into what the slab, the thread and the register each contribute."""
         return {kind: total(terms) for kind, terms in self._terms(bits, register).items()}
 
     def _terms(self, bits: Sequence[Bit], register: ir.Expr) -> dict[str, list[ir.Expr]]:
@@ -178,7 +186,7 @@ class Builder:
         return terms
 
     def _limit(self, index: ir.Expr) -> int:
-        """A number that the index stays below."""
+        """Return an exclusive upper bound of `index`."""
         if isinstance(index, ir.Binary) and index.op == "+":
             return self._limit(index.left) + self._limit(index.right) - 1
         if isinstance(index, ir.Const):
@@ -186,6 +194,6 @@ class Builder:
         return self._limits.get(loaded_local(index), cu.I32.max)
 
     def owns(self, layout: Layout) -> ir.Expr:
-        """Whether this thread has the one copy of its elements that is written out."""
+        """Build a test that picks one thread among those that hold copies of the same elements."""
         copies = self.block.copies(layout)
         return binary("==", binary("&", load(self.thread), copies), 0) if copies else TRUE

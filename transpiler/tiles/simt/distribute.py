@@ -1,4 +1,4 @@
-"""Turns a kernel on whole tiles into one for each thread of a block.
+"""Distribute a tile program over the threads of a block.
 
     z = load(..); store(z + z, ..)        becomes        for r in 0..8 { z[r] = .. }
                                                          for r in 0..8 { .. = z[r] + z[r] }
@@ -41,6 +41,11 @@ _THREAD = ir.Intrinsic("thread_idx_x", "threadIdx.x", ir.Effect.PURE, cu.U32)
 
 
 def distribute(program: TileProgram, values: Mapping[str, ir.Expr], target: Target) -> int:
+    """Rewrite the kernel in place, set its block size, and return its dynamic shared bytes.
+
+    `values` gives the expression for each of the dialect's scalar operations, such as `block_x`.
+    The first plan that fits in the target's shared memory is used.
+    """
     kernel, function, flow = program.kernel, program.kernel.function, Dataflow(program.body)
     all_ops = list(flow.ops.values())
     accesses = {op: access_of(op, program) for op in all_ops if op.name in _ACCESSES}
@@ -60,6 +65,7 @@ def distribute(program: TileProgram, values: Mapping[str, ir.Expr], target: Targ
 def _block_for(
     all_ops: Sequence[Op], accesses: Sequence[Access], split: Mapping[IndexBit, int]
 ) -> layouts.Block:
+    """Choose the thread count and the vector width from the largest tile after splitting."""
     vector_bits = max([0, *(a.vector_bits for a in accesses)])
     multiplies = any(op.name == "mma" for op in all_ops)
     if multiplies:
@@ -84,7 +90,7 @@ def _block_for(
 
 
 def _can_rerun(program: TileProgram) -> bool:
-    """Whether the scalar part of the kernel does the same a second time, unnoticed."""
+    """Return whether the scalar code can run once per slab with no visible difference."""
     params, body = program.kernel.function.params, program.body
     return not any(
         written_local(stmt) in params or (type(stmt) is ir.Report and stmt.action == "print")
@@ -96,7 +102,7 @@ def _can_rerun(program: TileProgram) -> bool:
 
 
 def _strip_markers(body: Body) -> Body:
-    """Without the gaps' wrappers and the promises, which have been used."""
+    """Remove the wrappers of placeholders, and the divisibility promises, which are now used."""
 
     def plain(node: Any) -> Any:
         return plain(node.args[0]) if ops.is_assumption(node) else walk.map_operands(node, plain)
@@ -111,7 +117,7 @@ def _strip_markers(body: Body) -> Body:
 
 
 class _Distributor:
-    """With a `slab_end`, returning ends only the present slab."""
+    """Builds the per-thread code for one plan. If tiles are split, a `return` ends one slab."""
 
     def __init__(
         self,

@@ -1,11 +1,12 @@
-"""The layouts in which tensor cores take a product's operands and keep its sum.
+"""The fragment layouts of the `mma.m16n8k16` tensor core instruction.
 
-One instruction adds a 16 x 16 by 16 x 8 product to a warp's registers. It fixes where the lowest
-bits of each index lie, and the rest go to warps and to further registers.
+One instruction adds the product of a 16 x 16 and a 16 x 8 matrix to an accumulator in a warp's
+registers. It dictates where the lowest bits of each index live. The higher bits go to warps and to
+further registers.
 
     bit         0            1, 2         3
     row         lane 2       lanes 3, 4   register 1
-    column      register 0   lanes 0, 1                          in the sum
+    column      register 0   lanes 0, 1                          in the accumulator
     column      lane 2       lanes 3, 4                          in the right operand
     K           register 0   lanes 0, 1   the next register
 """
@@ -21,17 +22,21 @@ from rs2cu.transpiler.tiles.simt.layouts import LANE_BITS, Bit, Block, Layout, r
 from rs2cu.typemap import types as cu
 
 PAIRS = (Bit("register", 0), Bit("thread", 0), Bit("thread", 1))
-"""Where the low bits lie of an axis along which a thread holds two neighbours."""
+"""The layout of the low three bits of an axis along which a thread holds two neighbours."""
 GROUPS = (Bit("thread", 2), Bit("thread", 3), Bit("thread", 4))
-"""Where those of the other axis lie."""
+"""The layout of the low three bits of the other axis. PTX calls these lane bits the group."""
 
 _ROW_BITS, _COLUMN_BITS, _DEPTH_BITS = 4, 3, 4
 
 
 @dataclass(slots=True)
 class Operand:
-    """Each of `steps` takes 16 of K, and has the next `words` pairs of registers. Those are
-    fragments of `width` words, among which the sum's register bits `chosen_by` choose."""
+    """The layout of the left or right operand of an `mma`.
+
+    K is consumed in `steps` of 16. Each step takes the next `words` 32-bit words, of two elements
+    each. Those form fragments of `width` words, and the accumulator's register bits `chosen_by`
+    select the fragment for an instruction.
+    """
 
     tile: ir.Local
     layout: Layout
@@ -46,12 +51,14 @@ class Operand:
 
 @dataclass(slots=True)
 class MmaLayout:
+    """The layouts of the accumulator and of both operands."""
+
     layout: Layout
     operands: tuple[Operand, Operand]
 
 
 def last_axes(tile: ir.Local) -> tuple[range, range]:
-    """The index bits of its rows, and of its columns."""
+    """Return the index bits of a tile's rows, and those of its columns."""
     type = tile_type(tile)
     return type.axis_bits(len(type.shape) - 2), type.axis_bits(len(type.shape) - 1)
 
@@ -59,7 +66,7 @@ def last_axes(tile: ir.Local) -> tuple[range, range]:
 def fits_tensor_cores(
     op: Op, elements: Collection[cu.CudaType], split: Container[tuple[ir.Local, int]]
 ) -> bool:
-    """Whether an `mma` has one of these operand types, and fills a whole instruction."""
+    """Return whether an `mma` has operands of one of `elements` and fills an instruction."""
     left, right, result = (tile_type(tile).element for tile in op.tiles)
     if left is not right or left not in elements or result not in (cu.F16, cu.BF16, cu.F32):
         return False
@@ -73,7 +80,7 @@ def fits_tensor_cores(
 
 
 def mma_layout(op: Op, block: Block, whole_rows: bool) -> MmaLayout:
-    """With `whole_rows`, warps share a row only if there are too few rows to go round."""
+    """Lay out an `mma`. With `whole_rows`, warps split a row only if there are too few rows."""
     layout = _accumulator_layout(op.target, block, whole_rows)
     rows, columns = last_axes(op.target)
     batch, by_row = layout[rows.stop :], layout[rows.start : rows.stop]
@@ -81,7 +88,7 @@ def mma_layout(op: Op, block: Block, whole_rows: bool) -> MmaLayout:
     depth = len(last_axes(op.tiles[0])[1])
 
     def operand(tile: ir.Local, outer: Layout, fixed: int) -> Operand:
-        """The first `fixed` register bits of `outer` lie within one instruction."""
+        """The first `fixed` register bits of `outer` select within one instruction's fragment."""
         held = register_bits(outer)
         names = {bit: Bit("register", 1 + n + (n >= fixed)) for n, bit in enumerate(held)}
         further = (Bit("register", 2 + len(held) + n) for n in range(depth - _DEPTH_BITS))
@@ -97,7 +104,7 @@ def mma_layout(op: Op, block: Block, whole_rows: bool) -> MmaLayout:
 
 
 def _accumulator_layout(tile: ir.Local, block: Block, whole_rows: bool) -> Layout:
-    """Keeps each warp's part as square as it can, since a warp reads all its rows and columns."""
+    """Keep each warp's part as square as possible, which minimizes the operands that it reads."""
     (rows, columns), bits = last_axes(tile), range(tile_type(tile).bits)
     layout = {n: Bit("slab", block.slabs[tile, n]) for n in bits if (tile, n) in block.slabs}
     layout.update(zip(columns, PAIRS, strict=False))

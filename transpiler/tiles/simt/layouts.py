@@ -1,8 +1,8 @@
-"""Where the elements of a tile live.
+"""Linear layouts, which say where each element of a tile lives.
 
-A layout says, for each bit of an element's index, which bit of the machine selects it: one of the
-register's number, of the thread's, or of the slab's (see `slabs`). The bits of a thread's number
-that a layout leaves unused hold copies. A tensor core's fragments are layouts of the same kind.
+A layout maps each bit of an element's index to a bit of the register number, the thread number or
+the slab number (see `split_tiles`). Threads that differ only in bits that the layout does not use
+hold copies of the same elements. Tensor core fragments are layouts of the same kind.
 """
 
 from __future__ import annotations
@@ -34,26 +34,26 @@ def register_bits(layout: Sequence[Bit]) -> list[Bit]:
 
 
 def registers(layout: Sequence[Bit]) -> int:
-    """How many elements a thread holds."""
+    """Return how many elements each thread holds."""
     return 1 << len(register_bits(layout))
 
 
 def compact(layout: Sequence[Bit], first: Sequence[int] = ()) -> Layout:
-    """Numbers the register bits without gaps, starting with those of the index bits `first`."""
+    """Renumber the register bits without gaps, starting with those of the index bits `first`."""
     leading = [layout[position] for position in first]
     order = leading + [bit for bit in register_bits(layout) if bit not in leading]
     return tuple(Bit("register", order.index(bit)) if bit in order else bit for bit in layout)
 
 
 def in_registers(layout: Layout, positions: Sequence[int]) -> Layout:
-    """The layout in which a thread also holds all that differs only in these index bits."""
+    """Return `layout` with the index bits `positions` moved into registers."""
     spare = len(layout)
     moved = [Bit("register", spare + n) if n in positions else b for n, b in enumerate(layout)]
     return compact(moved)
 
 
 def vector_of(layout: Layout, bits: range) -> range:
-    """As many of these index bits, from the first on, as lie in a thread's registers."""
+    """Return the longest prefix of the index bits `bits` that lies in registers."""
     count = 0
     while count < len(bits) and layout[bits[count]].kind == "register":
         count += 1
@@ -61,16 +61,18 @@ def vector_of(layout: Layout, bits: range) -> range:
 
 
 def same_threads(held: Layout, wanted: Layout) -> bool:
-    """Whether each thread already holds the elements that it wants."""
+    """Return whether both layouts put each element in the same thread, in any register."""
     pairs = zip(held, wanted, strict=True)
     return all(a == b or a.kind == b.kind == "register" for a, b in pairs)
 
 
 @dataclass(slots=True)
 class Block:
-    """A kernel's thread block. `vector_bits` says how many neighbours a thread likes to hold, and
-    `slabs` gives the slab bit of each index bit that has one. `has_fragments` says that tensor
-    cores dictate some of its layouts."""
+    """A kernel's thread block, of `2**thread_bits` threads.
+
+    A thread prefers to hold `2**vector_bits` adjacent elements. `slabs` maps each index bit that is
+    split off to its slab bit. `has_fragments` says that tensor cores dictate some layouts.
+    """
 
     thread_bits: int
     vector_bits: int
@@ -78,9 +80,9 @@ class Block:
     has_fragments: bool = False
 
     def blocked(self, tile: ir.Local, fastest: Sequence[int] = ()) -> Layout:
-        """A vector in each thread, then lanes, then warps, then more registers.
+        """Return the coalesced layout: a vector per thread, then lanes, warps and more registers.
 
-        `fastest` are the index bits that are neighbours in memory, if not the lowest.
+        `fastest` are the index bits that are contiguous in memory, by default the lowest.
         """
         bits = range(tile_type(tile).bits)
         layout = {n: Bit("slab", self.slabs[tile, n]) for n in bits if (tile, n) in self.slabs}
@@ -95,6 +97,6 @@ class Block:
         return tuple(layout[position] for position in bits)
 
     def copies(self, layout: Layout) -> int:
-        """The mask of the thread bits that hold copies."""
+        """Return the mask of the thread bits along which elements are replicated."""
         used = sum(1 << bit.number for bit in layout if bit.kind == "thread")
         return (1 << self.thread_bits) - 1 - used

@@ -1,4 +1,4 @@
-"""Loads, stores and other accesses to global memory, and the barriers between them."""
+"""Lower the accesses to global memory, and place barriers between those that could race."""
 
 from __future__ import annotations
 
@@ -26,13 +26,15 @@ _WORDS = {2: "unsigned short", 4: "unsigned int", 8: "uint2", 16: "uint4"}
 
 @dataclass(slots=True, eq=False)
 class Access:
-    """What an operation touches.
+    """What a memory operation may touch, and how it can be vectorized.
 
-    `tensors` are the tensor parameters that it may reach, and `raw` says that it may reach other
-    memory. Two accesses with the same `tiling` cut the same tensor into the same tiles. `fastest` are
-    the index bits along which memory is contiguous, and the lowest `vector_bits` of those can be
-    moved by one instruction. Along the axes `whole`, no tile lies partly outside, and
-    along those `in_range` none lies wholly outside.
+    - `tensors`: the tensor parameters that it may reach.
+    - `raw`: whether it may also reach other memory.
+    - `tiling`: equal for two accesses that cut the same tensor into the same tiles.
+    - `fastest`: the index bits along which memory is contiguous.
+    - `vector_bits`: how many of those, from the lowest, one instruction can cover.
+    - `whole`: the axes along which no tile straddles the tensor's edge.
+    - `in_range`: the axes along which no tile lies entirely outside the tensor.
     """
 
     op: Op
@@ -49,11 +51,12 @@ class Access:
         return writes and bool(self.tensors & other.tensors or (self.raw and other.raw))
 
     def vector_in(self, layout: Layout) -> range:
-        """The index bits of the longest vector that a thread holds."""
+        """Return the index bits of the longest vector that one thread can move in `layout`."""
         return vector_of(layout, self.fastest[: self.vector_bits])
 
 
 def access_of(op: Op, program: TileProgram) -> Access:
+    """Analyze a memory operation. What this assumes is added to the program's preconditions."""
     scalars, tensors, assumptions = program.scalars, program.tensors, program.assumptions
     if op.name not in ("load", "store"):
         return Access(op, frozenset(), True)
@@ -88,7 +91,7 @@ def _count(extent: ir.Expr, size: int) -> ir.Expr:
 def store_vector(
     code: Builder, address: ir.Expr, reader: Reader, register: ir.Expr, width: int, is_global: bool
 ) -> None:
-    """Stores the elements of `width` registers, from that one on, with one instruction."""
+    """Store `width` consecutive registers, starting at `register`, with one instruction."""
     assert isinstance(address.type, cu.Pointer)
     if width == 1:
         code.assign(ir.Deref(address.type.inner, address), reader(register))
@@ -101,7 +104,7 @@ def store_vector(
 
 
 def _load_vector(code: Builder, first: ir.Place, address: ir.Expr, width: int) -> None:
-    """Fills the registers that start at `first`."""
+    """Load `width` consecutive registers, starting at `first`, with one instruction."""
     if width == 1:
         code.assign(first, load(ir.Deref(first.type, address)))
     else:
@@ -114,6 +117,8 @@ def _word(address: ir.Expr, width: int) -> str:
 
 
 class Memory:
+    """Emits masked, vectorized loads and stores."""
+
     def __init__(self, tiles: TileValues, accesses: dict[Op, Access]) -> None:
         self._tiles = tiles
         self._code = tiles.code
@@ -122,8 +127,11 @@ class Memory:
         self._layouts: dict[Op, Layout] = {}
 
     def _suits(self, access: Access, layout: Layout) -> bool:
-        """Whether the layout moves a tile as well as its natural one, or the tile is too small for
-        an exchange to pay. Beside a product, narrow vectors cost too little for one."""
+        """Return whether to access memory in `layout` directly, without a layout conversion.
+
+        That is so if the access is coalesced and fully vectorized, or the tile is too small for a
+        conversion to pay. In a tensor core kernel, narrow vectors also cost less than one.
+        """
         tile, block = tile_type(access.op.accessed), self._code.block
         sector = access.fastest[: (_SECTOR_BYTES // size_of(tile.element)).bit_length() - 1]
         return tile.bits <= block.thread_bits or (
@@ -134,15 +142,18 @@ class Memory:
     def _locate(
         self, op: Op, window: Window, layout: Layout, wanted: ir.Expr = TRUE
     ) -> Callable[[ir.Expr], tuple[ir.Expr, ir.Expr]]:
-        """For a register: whether its element is wanted and lies inside the tensor, and its
-        address. All that depends on the thread comes first, so a register adds only constants."""
+        """Return a function from a register to its element's mask and address.
+
+        The mask is true if `wanted` is and the element lies inside the tensor. All that depends on
+        the thread is computed here, so that a register adds only constants.
+        """
         code, tile, access = self._code, tile_type(op.accessed), self._accesses[op]
         strides = [cast(stride, cu.I64) for stride in window.strides]
         axes = [[layout[n] for n in tile.axis_bits(axis)] for axis in range(len(tile.shape))]
         starts, rooms, present = [], {}, [wanted]
         for axis, (index, extent) in enumerate(zip(window.index, window.extents, strict=True)):
             size = tile.shape[axis]
-            # This may wrap, but only for a thread that has nothing inside the tensor.
+            # This may wrap, but only in a thread whose elements all lie outside the tensor.
             edge = ir.Binary(cu.I32, "*", index, number(size))
             own = ir.Binary(cu.I32, "+", edge, code.value_of(axes[axis], number(0)))
             start = code.let("ijklmn"[axis], own)
@@ -168,6 +179,7 @@ class Memory:
         return locate
 
     def load(self, op: Op) -> None:
+        """Defer a load until its first use chooses the layout. Its code still runs here."""
         code, access = self._code, self._accesses[op]
         natural = code.block.blocked(op.target, access.fastest)
         self._before[op], home = code.placeholder(), code.placeholder()
@@ -193,8 +205,10 @@ class Memory:
     def copy(
         self, op: Op, window: Window, wanted: ir.Expr, shared: SwizzledLayout, start: ir.Expr
     ) -> None:
-        """Starts a load's copies into shared memory, or writes zeros if it is not `wanted`. The
-        caller has put a barrier before."""
+        """Start an asynchronous copy of a tile into shared memory, or of zeros unless `wanted`.
+
+        The caller must already have placed a barrier after the last read of that memory.
+        """
         code, access = self._code, self._accesses[op]
         block = replace(code.block, vector_bits=access.vector_bits)
         layout, width = block.blocked(op.target, access.fastest), 1 << access.vector_bits
@@ -221,7 +235,7 @@ class Memory:
                 store_vector(code, address, reader, register, width, is_global=True)
 
     def gather_scatter(self, op: Op) -> None:
-        """`read`, `write` or `atomic`."""
+        """Lower `read`, `write` or `atomic`, which access memory through a tile of pointers."""
         code, tiles, target = self._code, self._tiles, op.call.target
         layout = tiles.layout_for(*op.tiles)
         readers = tiles.readers(op.tiles, layout)
@@ -245,7 +259,7 @@ class Memory:
             tiles.held[op.target] = held
 
     def insert_barriers(self) -> None:
-        """Puts a barrier before each access that might race with an earlier one of the block."""
+        """Put a barrier before each access that might race with an earlier one of the block."""
         for op, placeholder in self._before.items():
             access = self._accesses[op]
             if op.name == "atomic" or any(
@@ -258,7 +272,7 @@ class Memory:
                     self._code.barrier()
 
     def _same_threads(self, first: Access, second: Access) -> bool:
-        """Whether each address is touched by one thread only, the same in both."""
+        """Return whether each address is touched by one thread only, the same in both accesses."""
         if first.tiling is None or first.tiling != second.tiling or second.op not in self._layouts:
             return False
         layout = self._layouts[first.op]

@@ -1,4 +1,4 @@
-"""Decides which products of a kernel use tensor cores, and what follows from that."""
+"""Plan which `mma` operations use tensor cores, with their layouts and software pipelines."""
 
 from __future__ import annotations
 
@@ -19,12 +19,16 @@ from rs2cu.typemap.layout import size_of
 
 _FOUR_WARPS = LANE_BITS + 2
 _FOUR_WARPS_BYTES = 160 * 4 << _FOUR_WARPS
-"""What four warps can hold in tiles, with registers left for operands and addresses."""
+"""The tile bytes that four warps can hold, leaving registers for operands and addresses."""
 
 
 @dataclass(slots=True)
 class Plan:
-    """`accumulators` are the variables that should keep the layout of a product's sum."""
+    """One way to compile a kernel.
+
+    `mmas` are the operations that use tensor cores, and `pipelines` the pipelined loops.
+    `accumulators` are the tile variables that should stay in an accumulator's layout.
+    """
 
     block: Block
     mmas: dict[Op, MmaLayout] = field(default_factory=dict)
@@ -39,7 +43,7 @@ def plans(
     default: Block,
     target: Target,
 ) -> Iterator[Plan]:
-    """Best first. Each needs less shared memory, and the last has no tensor cores."""
+    """Yield plans, fastest first. Each needs less shared memory; the last has no tensor cores."""
     every = flow.ops.values()
     mma_ops = [
         op
@@ -63,7 +67,7 @@ def plans(
 
 
 def _may_panic(function: ir.Function) -> bool:
-    """Every lane of a warp must take part in a tensor core's instruction, so none may end alone."""
+    """A panic ends one lane, but a tensor core instruction needs all the lanes of its warp."""
     bodies = (each.body for each in walk.reachable_functions([function]))
     return any(type(s) in (ir.Report, ir.CheckIndex) for b in bodies for s in walk.statements(b))
 
@@ -71,7 +75,7 @@ def _may_panic(function: ir.Function) -> bool:
 def _operand_layouts(
     flow: Dataflow, mmas: Mapping[Op, MmaLayout], tile: ir.Local
 ) -> list[Layout] | None:
-    """The layouts in which products read a tile, perhaps rearranged. None if it has other uses."""
+    """Return the layouts in which `mmas` read a tile, or None if it has any other use."""
     found: list[Layout] = []
     for use in flow.uses[tile]:
         if use in mmas and use.tiles[2] is not tile:
@@ -96,7 +100,7 @@ def _plan(
         bits = sum((op.target, n) not in default.slabs for n in range(tile.bits))
         return (4 if op.name == "mma" else size_of(tile.element)) << bits
 
-    # Large parts for few warps read the least shared memory, if the registers suffice.
+    # Fewer warps with larger parts read less shared memory, if the registers suffice.
     held = [
         op
         for op in flow.ops.values()
@@ -113,7 +117,7 @@ def _plan(
 
 
 def _ancestors(flow: Dataflow, start: ir.Local) -> list[ir.Local]:
-    """A tile, and those that it is made from element by element."""
+    """Return a tile and all the tiles that it is computed from elementwise."""
     found = [start]
     for tile in found:
         same = list(range(tile_type(tile).bits))
@@ -124,8 +128,10 @@ def _ancestors(flow: Dataflow, start: ir.Local) -> list[ir.Local]:
 
 
 def _needs_whole_rows(flow: Dataflow, mma_ops: list[Op]) -> bool:
-    """Whether a sum is reduced along its rows, or is the left of another product, as in attention.
-    Either stays in registers if each warp has whole rows."""
+    """Return whether an `mma` result is reduced along rows or is another's left operand.
+
+    Attention does both. Either stays in registers if each warp holds whole rows.
+    """
     derived = {op.target for op in mma_ops}
     for op in flow.ops.values():
         along_rows = op in mma_ops or (op.name in ("reduce", "scan") and op.bit_range().start == 0)

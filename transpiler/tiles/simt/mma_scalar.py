@@ -1,7 +1,8 @@
-"""`mma` without tensor cores, as a register-blocked loop over shared memory.
+"""Lower `mma` without tensor cores, as a register-blocked loop over shared memory.
 
-Both operands are staged as the type of the sum, as many steps of K at a time as fit. At each step
-a thread reads a column for its rows and a row for its columns, and adds their outer product.
+Both operands are staged in shared memory in the accumulator's type, as many steps of K at a time as
+fit. At each step a thread reads a column of the left operand and a row of the right one, and adds
+their outer product to its accumulators.
 """
 
 from __future__ import annotations
@@ -21,13 +22,15 @@ from rs2cu.typemap.layout import size_of
 
 _SHARED_BYTES = 46 << 10
 _PADDING = 4
-"""Elements after each row, so that a column lies in many banks and rows stay aligned."""
+"""The elements that pad each row, so that a column spans many banks and rows stay aligned."""
 
 
 @dataclass(slots=True)
 class _Operand:
-    """`outer` are the operand's index bits other than K's, and `wanted` says where those lie in the
-    sum. With `by_rows`, shared memory has a row of K for each of them, and otherwise the reverse.
+    """An operand and its arrangement in shared memory.
+
+    `depth` are its index bits along K, and `outer` are the others. `wanted` gives the layout of
+    `outer` in the accumulator. With `by_rows`, K is the contiguous axis in shared memory.
     """
 
     layout: Layout
@@ -86,13 +89,14 @@ def mma(tiles: TileValues, op: Op) -> None:
 
 
 def init_accumulator(tiles: TileValues, op: Op, layout: Layout) -> RegisterTile:
-    """A copy of the third operand. Floats of 16 bits are added in 32."""
+    """Copy the third operand into a new accumulator. 16-bit floats accumulate in `f32`."""
     own, start = tile_type(op.target).element, tiles.reader(op.tiles[2], layout)
     element = cu.F32 if own in (cu.F16, cu.BF16) else own
     return tiles.fill(tiles.allocate("sum", element, layout), lambda r: cast(start(r), element))
 
 
 def finish_accumulator(tiles: TileValues, op: Op, acc: RegisterTile) -> None:
+    """Make the accumulator the result of `op`, converted to the result's element type."""
     held = acc
     if acc.element is not tile_type(op.target).element:
         held = tiles.allocate_for(op.target, acc.layout)
@@ -117,6 +121,7 @@ def _stage(
     steps: int,
     part: ir.Expr,
 ) -> None:
+    """Write the steps of K that belong to `part` into shared memory."""
     layout, fit = operand.layout, steps.bit_length() - 1
     depth, outer = ([layout[n] for n in bits] for bits in (operand.depth, operand.outer))
     with (
@@ -136,7 +141,7 @@ def _fetch(
     step: ir.Expr,
     steps: int,
 ) -> Reader:
-    """Reads what this thread needs of one step, and gives it by the sum's register."""
+    """Load this thread's elements for one step, and index them by the accumulator's register."""
     code, layout = tiles.code, compact(operand.wanted)
     held = tiles.fill(
         tiles.allocate("column" if operand.by_rows else "row", element, layout),
@@ -146,5 +151,5 @@ def _fetch(
 
 
 def _multiply_add(a: ir.Expr, b: ir.Expr, addend: ir.Expr) -> ir.Expr:
-    """The GPU fuses floats here as the `fmad` option allows. Integers wrap."""
+    """Build `addend + a * b`. Floats fuse if the `fmad` option allows, and integers wrap."""
     return ir.Binary(a.type, "+", addend, ir.Binary(a.type, "*", a, b))

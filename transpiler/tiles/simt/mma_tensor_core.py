@@ -1,8 +1,8 @@
-"""`mma` on tensor cores.
+"""Lower `mma` to tensor core instructions.
 
-An operand comes from its stream's stage, or from registers if it has the right layout already, as
-the weights of attention do. Any other goes through shared memory: ahead of the loop if it is the
-same on every turn and is small enough to keep.
+A prefetched operand is read from its pipeline stage. One that already has the right layout, as the
+weights of attention do, is read from registers. Any other goes through shared memory. A small
+loop-invariant operand is loaded once, before the loop.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ _MAX_HOISTED_WORDS = 64
 _PACK = ir.Intrinsic("pack_pair", "rs::pack_pair({0}, {1})", ir.Effect.PURE, cu.U32)
 
 Fetch = Callable[[ir.Local, ir.Expr, int], None]
-"""Fills an array with an operand's words, given the number of the first and how many."""
+"""Fills an array with an operand's words, given the index of the first and their count."""
 
 
 @dataclass(slots=True)
@@ -37,8 +37,11 @@ class SharedTile:
 
 
 class TensorCores:
-    """`prefetched` has the tiles that streams hold, and `preheaders` a gap before each loop around the
-    present statement."""
+    """Emits tensor core multiplications.
+
+    `prefetched` locates the tiles that software pipelines hold. `preheaders` has a placeholder
+    before each loop that encloses the current statement.
+    """
 
     def __init__(self, tiles: TileValues) -> None:
         self._tiles, self._code = tiles, tiles.code
@@ -69,7 +72,7 @@ class TensorCores:
         finish_accumulator(self._tiles, op, acc)
 
     def _hoist(self, op: Op, operand: Operand) -> ir.Local | None:
-        """All of an operand's words, if they can be fetched ahead of the innermost loop."""
+        """Load a small invariant operand before the innermost loop, and return its words."""
         code, words = self._code, operand.steps * operand.words
         if words > _MAX_HOISTED_WORDS or not self._tiles.flow.is_invariant(operand.tile, op):
             return None
@@ -114,7 +117,10 @@ class TensorCores:
         return (self.prefetched[tile], layout) if tile in self.prefetched else None
 
     def _staging_layout(self, tile: ir.Local, held: Layout) -> tuple[SwizzledLayout, Layout, int]:
-        """Rows run along the axis on which threads hold neighbours, so that stores are wide."""
+        """Choose how a tile is written to shared memory, and the width of each store.
+
+        Rows run along the axis on which a thread holds neighbours, so that the stores are wide.
+        """
         row = min(last_axes(tile), key=lambda axis: held[axis.start])
         vector = vector_of(held, row[:CHUNK_BITS])
         shared = SwizzledLayout.of(tile, row, self._code.block.slabs)

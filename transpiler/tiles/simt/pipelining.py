@@ -1,13 +1,14 @@
-"""Loads that run ahead of their loop, straight into shared memory, to feed the tensor cores.
+"""Software pipelining: prefetch the operands of tensor cores into shared memory with `cp.async`.
 
-    for k in 0..n {                       start the copies of turns 0, 1 and 2
-        sum = mma(load(k), .., sum)       for k in 0..n {
-    }                                         wait for those of turn k; barrier
-                                              start those of turn k + 3, into the stage just used
-                                              sum = mma(stage k % 4, .., sum)
+    for k in 0..n {                       start the copies for iterations 0, 1 and 2
+        acc = mma(load(k), .., acc)       for k in 0..n {
+    }                                         wait for the copies for iteration k; barrier
+                                              start those for k + 3, into the stage just freed
+                                              acc = mma(stage k % 4, .., acc)
                                           }
 
-A load is masked, so one that the loop never gets to does no harm. Its index check stays in place.
+Loads are masked, so prefetching for an iteration that never runs is harmless. The index checks stay
+where they were.
 """
 
 from __future__ import annotations
@@ -34,8 +35,11 @@ _MIN_STAGES, _MAX_STAGES = 2, 4
 
 @dataclass(slots=True)
 class Prefetch:
-    """`window` is the load's on the turn that is being fetched. `skip` elements of a stage come
-    before the tile."""
+    """A pipelined load.
+
+    `window` is evaluated for the iteration being prefetched. The tile starts `skip` elements into
+    each stage.
+    """
 
     op: Op
     window: Window
@@ -45,8 +49,11 @@ class Prefetch:
 
 @dataclass(slots=True)
 class Pipeline:
-    """`counter` runs ahead of the loop's own, with that `condition` and `step`. Every turn that
-    is followed by another reaches `first_mma`."""
+    """The prefetches of one loop.
+
+    `counter` runs ahead of the loop's own variable, with its own `condition` and `step`. Every
+    iteration but the last is sure to reach `first_mma`.
+    """
 
     counter: ir.Local
     condition: ir.Expr
@@ -65,8 +72,11 @@ def find_pipelines(
     values: Mapping[str, ir.Expr],
     place: Callable[[Access], SwizzledLayout | None],
 ) -> dict[ir.Stmt, Pipeline]:
-    """`place` says how a load would lie in shared memory, if only tensor cores read it. Copies are
-    waited for in order, so a loop around another that has a stream gets none."""
+    """Find the loops whose loads can be prefetched.
+
+    `place` gives a load's layout in shared memory, or None unless only tensor cores read it. Copies
+    complete in order, so a loop around a pipelined loop is not pipelined itself.
+    """
     pipelines: dict[ir.Stmt, Pipeline] = {}
     addressed = UseCounts(flow.body).addressed
     for loop in reversed([s for s in walk.statements(flow.body) if type(s) is ir.For]):
@@ -83,7 +93,7 @@ def find_pipelines(
             access = within.get(stmt)
             if not (access and _can_copy(access)) or any(map(access.conflicts, within.values())):
                 continue
-            # Nothing says that all of a view made from a pointer may be read.
+            # A view of a raw pointer may not be readable beyond where the loop exits early.
             if access.tiling is None and any(map(walk.is_exit, inside)):
                 continue
             scalars = [x for x in map(future.speculate, access.op.scalars[1:]) if x is not None]
@@ -105,7 +115,7 @@ def _first_mma(flow: Dataflow, loop: ir.For) -> Op | None:
 
 
 def _exits_locally(loop: ir.For, inside: Body) -> bool:
-    """Whether every way out, but a panic, leads to the code just after the loop."""
+    """Return whether every exit from the loop, except a panic, lands directly after it."""
     labels = {s.label for s in (loop, *inside) if isinstance(s, ir.Block | ir.Loop | ir.For)}
     return not any(
         type(s) is ir.Return or (isinstance(s, ir.Break | ir.Continue) and s.label not in labels)
@@ -114,7 +124,7 @@ def _exits_locally(loop: ir.For, inside: Body) -> bool:
 
 
 def _can_copy(access: Access) -> bool:
-    """`cp.async` moves at least four bytes, and pads with zeros."""
+    """Return whether `cp.async`, which moves four bytes or more and pads with zeros, will do."""
     if access.op.name != "load" or not access.vector_bits:
         return False
     padding = access.op.scalars[0]
@@ -122,8 +132,11 @@ def _can_copy(access: Access) -> bool:
 
 
 class PipelineEmitter:
-    """Writes one stream. Its stages lie after what the loop's other operations need of shared
-    memory, so their number is known only when all else is written."""
+    """Emits one pipelined loop.
+
+    The stages lie after the shared memory that the loop's other operations use. So their number is
+    known only in `finish`, once all other code is built.
+    """
 
     def __init__(self, code: Builder, memory: Memory, pipeline: Pipeline, loop: ir.For) -> None:
         self._code, self._memory, self._pipeline, self._loop = code, memory, pipeline, loop
@@ -144,16 +157,16 @@ class PipelineEmitter:
         code.warp_call("wait_copies<0>")
 
     def mark_after_mma(self) -> None:
-        """Comes after the stream's `first_mma`."""
+        """Note the position just after `first_mma`, where the next prefetch may go."""
         self._after_mma = self._code.placeholder()
 
     def start_of(self, prefetch: Prefetch, stage: ir.Local | None = None) -> ir.Expr:
-        """Where the tile lies in a stage, by default the one that is being read."""
+        """Return the tile's address in a stage, by default the stage that is being read."""
         offset = binary("*", load(stage or self._stage), self._pipeline.size)
         return ir.Offset(self._start.type, load(self._start), binary("+", offset, prefetch.skip))
 
     def finish(self, budget_bytes: int) -> None:
-        """Takes as many stages as fit in `budget_bytes`."""
+        """Emit the prologue and the prefetches, with as many stages as fit in `budget_bytes`."""
         code, pipeline, stage = self._code, self._pipeline, self._stage
         skip, free_stage = code.scratch_used(self._body), ir.Local(cu.I32, "spent")
         count = min(max((budget_bytes - skip) // (2 * pipeline.size), _MIN_STAGES), _MAX_STAGES)
@@ -172,13 +185,14 @@ class PipelineEmitter:
             code.assign(free_stage, load(stage))
             is_last = binary("==", load(stage), count - 1)
             code.assign(stage, ir.Select(cu.I32, is_last, number(0), binary("+", load(stage), 1)))
-        # With a stage to spare, the product goes first, and addresses are found in its shadow.
+        # With a stage to spare, the `mma` goes first and hides the address arithmetic.
         late = self._after_mma if count > _MIN_STAGES else None
         with code.into(self._top if late is None else late, self._loop.span):
             self._fetch(free_stage)
 
     def _fetch(self, stage: ir.Local) -> None:
-        """Past the end it copies zeros, as a branch would keep it apart from the other work."""
+        """Prefetch one iteration. Past the end this copies zeros, as a branch would keep the copies
+        from being scheduled among the other work."""
         code, pipeline = self._code, self._pipeline
         more = code.let("more", pipeline.condition)
         for each in pipeline.loads:

@@ -1,4 +1,4 @@
-"""Reductions and scans: within a thread, then by shuffles, and between warps by shared memory."""
+"""Reductions and scans: in registers, then by warp shuffles, then through shared memory."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def reduce(tiles: TileValues, op: Op) -> None:
     folded = [layout[position] for position in op.bit_range()]
 
     def fold(source: Reader, layout: Layout, gone: Sequence[int], name: str = "") -> RegisterTile:
-        """Combines the registers that differ in the index bits `gone`."""
+        """Combine the registers that differ only in the index bits `gone`."""
         inner = [position for position in gone if layout[position].kind == "register"]
         rest = [bit for position, bit in enumerate(layout) if position not in gone]
         held = tiles.allocate(name, element, compact(rest))
@@ -49,8 +49,9 @@ def reduce(tiles: TileValues, op: Op) -> None:
     if lanes:
         with code.loop(registers(held.layout)) as register:
             for lane in lanes:
-                # All lanes must get the same bits. Without the order, each might fuse its own
-                # product into the first sum, if it has not made one already.
+                # All lanes must get bit-identical results. If nothing has been combined yet, each
+                # lane might fuse its own multiplication into the first addition, so the order is
+                # fixed there.
                 is_first = lane is lanes[0] and not register_bits(folded)
                 ordered = is_first and isinstance(element, cu.Float)
                 pair = _pair_in_lanes(code, held.read(register), lane, ordered)
@@ -62,8 +63,11 @@ def reduce(tiles: TileValues, op: Op) -> None:
 
 
 def scan(tiles: TileValues, op: Op) -> None:
-    """Doubles the length of the runs that are complete with each bit of the axis. Each element
-    keeps the total of its run, and one in a later half adds that of the earlier half."""
+    """Lower a prefix scan as a butterfly, with one round for each bit of the axis.
+
+    Each round doubles the length of the scanned segments. Every element keeps its segment's total,
+    and an element in the later half adds the total of the earlier half.
+    """
     code, combine, tile = tiles.code, op.functions[0], op.tiles[0]
     layout, reverse = tiles.layout_for(tile), op.constant(2)
     reader = tiles.reader(tile, layout)
@@ -90,7 +94,7 @@ def scan(tiles: TileValues, op: Op) -> None:
 def _pair_in_registers(
     code: Builder, source: RegisterTile, layout: Layout, position: int, register: ir.Expr
 ) -> list[ir.Expr]:
-    """The two elements of `source` that differ from a register's at most in one index bit."""
+    """Return a register's element with the index bit `position` clear, and with it set."""
     terms = [
         binary("*", code.value_of([wanted], register), 1 << own.number)
         for n, (own, wanted) in enumerate(zip(source.layout, layout, strict=True))
@@ -101,7 +105,7 @@ def _pair_in_registers(
 
 
 def _pair_in_lanes(code: Builder, value: ir.Expr, lane: Bit, ordered: bool) -> list[ir.Expr]:
-    """This lane's value and its partner's. With `ordered`, that of the lower lane comes first."""
+    """Return this lane's value and its partner's. With `ordered`, the lower lane's is first."""
     element = carrier = value.type
     if size_of(element) < 4:
         carrier = cu.F32 if isinstance(element, cu.Float) else cu.I32

@@ -1,8 +1,8 @@
-"""The tiles of a kernel, as its threads hold or compute them.
+"""Materialize tiles in registers, and convert between layouts.
 
-An operation asks for its operands in the layout that suits it. A lazy tile is computed in that
-layout. A load or a variable takes its layout from the first that asks, so its code is written only
-then. Any other mismatch goes through shared memory.
+An operation asks for its operands in the layout that suits it. A lazy tile is computed directly in
+that layout. A load or a variable is deferred: it takes the layout of its first use, and its code is
+built only then. Any other mismatch is a layout conversion through shared memory.
 """
 
 from __future__ import annotations
@@ -26,11 +26,13 @@ from rs2cu.typemap.layout import size_of
 _CONVERSION_BYTES = 32 << 10
 
 Reader = Callable[[ir.Expr], ir.Expr]
-"""Gives the element in a register, and may first add the statements that compute it."""
+"""Maps a register number to its element, after appending any statements that compute it."""
 
 
 @dataclass(slots=True, eq=False)
 class RegisterTile:
+    """A materialized tile. Each thread holds its elements in `array`."""
+
     array: ir.Local
     layout: Layout
 
@@ -44,8 +46,12 @@ class RegisterTile:
 
 @dataclass(slots=True, eq=False)
 class DeferredTile:
-    """A tile without a layout so far. `choose` picks one, given what is wanted. It is declared in
-    `home`, and then `writers` add the code that fills it."""
+    """A tile whose layout is not chosen yet.
+
+    `choose` maps the layout that the first use wants to the one that the tile gets. The array is
+    then declared in `home`, and the `writers` build the code that fills it. `natural` is the best
+    layout for loading it.
+    """
 
     home: Body
     choose: Callable[[Layout], Layout]
@@ -54,6 +60,8 @@ class DeferredTile:
 
 
 class TileValues:
+    """The state of every tile: `held` in registers, `deferred`, or lazy."""
+
     def __init__(self, code: Builder, flow: Dataflow) -> None:
         self.code = code
         self.flow = flow
@@ -75,8 +83,10 @@ class TileValues:
     # Choosing layouts
 
     def preferred(self, *tiles: ir.Local, natural: bool = True) -> Layout | None:
-        """A layout in which one of the tiles is held already, or failing that and with `natural`,
-        one in which it is best loaded."""
+        """Return a layout in which one of `tiles` is already held, if there is one.
+
+        With `natural`, fall back on the layout in which one of them is best loaded.
+        """
 
         @cache
         def find(tile: ir.Local, weak: bool) -> Layout | None:
@@ -100,6 +110,7 @@ class TileValues:
         return self.code.block.blocked(tiles[0]) if found is None else found
 
     def materialize(self, tile: ir.Local, wanted: Layout) -> RegisterTile:
+        """Return the tile's registers. A deferred tile now gets its layout, guided by `wanted`."""
         if tile not in self.held:
             deferred = self.deferred.pop(tile)
             with self.code.into(deferred.home):
@@ -116,11 +127,11 @@ class TileValues:
     # Reading
 
     def reader(self, tile: ir.Local, layout: Layout) -> Reader:
-        """Adds any exchange that is needed. The reader itself needs no other thread."""
+        """Return a reader in `layout`. Any conversion happens here, so reads are thread-local."""
         return self.readers([tile], layout)[0]
 
     def readers(self, tiles: Sequence[ir.Local], layout: Layout) -> list[Reader]:
-        """For use in one loop, in which each element is then computed once."""
+        """Return readers for use in one loop, which compute each shared subexpression once."""
         made: dict[tuple[ir.Local, Layout], Reader] = {}
         return [self._reader(tile, layout, made) for tile in tiles]
 
@@ -170,10 +181,10 @@ class TileValues:
         wanted: Layout,
         fixed: Mapping[range, ir.Expr] | None = None,
     ) -> RegisterTile:
-        """Moves elements between threads, in as many rounds as the shared memory needs.
+        """Move elements between threads through shared memory, in as many rounds as needed.
 
-        Only those are taken in which each run of bits in `fixed` has its value, and the result has
-        the other bits.
+        `fixed` maps ranges of index bits to values. Only the matching elements are taken, and the
+        result is indexed by the remaining bits.
         """
         code, fixed = self.code, fixed or {}
         kept = [bit for n, bit in enumerate(layout) if not any(n in run for run in fixed)]
@@ -204,7 +215,7 @@ class TileValues:
     # Writing
 
     def compute(self, op: Op) -> None:
-        """An operation without effects whose result is held."""
+        """Materialize the result of a pure operation."""
         layout = self.preferred(*op.tiles) if op.name == "map" else None
         if layout is None:
             layout = self.code.block.blocked(op.target)
@@ -212,7 +223,7 @@ class TileValues:
         self.held[op.target] = self.fill(self.allocate_for(op.target, layout), reader)
 
     def assign(self, op: Op) -> None:
-        """Gives a variable its next value."""
+        """Assign to a tile variable, through a temporary if the value permutes the variable."""
         variable, value, span = op.target, op.tiles[0], op.call.span
         placeholder = self.code.placeholder()
 

@@ -1,8 +1,9 @@
-"""Splits tiles that are too large for a block's registers.
+"""Tile splitting, for tiles that are too large for a block's registers.
 
-Operations tie the index bits of their tiles into classes. Where no data ever crosses a class, the
-whole kernel can run once for each value of it, on tiles of half the size. A 256 x 256 product thus
-runs its K loop four times, on 128 x 128 slabs.
+Operations tie the index bits of their operands and results into equivalence classes. If no data
+moves across a class, the kernel can run once for each value of that bit, on tiles of half the size.
+Each such part of a tile is a *slab*. A 256 x 256 matrix product thus runs its K loop four times, on
+128 x 128 slabs.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ from rs2cu.transpiler.tiles.simt.memory import Access
 from rs2cu.typemap.abi.tiles import TileType
 
 MAX_BITS = 14
-"""64 elements in each of 256 threads."""
+"""A tile is split until it has at most 64 elements for each of 256 threads."""
 
 IndexBit = tuple[ir.Local, int]
 
@@ -27,7 +28,7 @@ def tiles_in(ops: Iterable[Op]) -> list[ir.Local]:
 
 
 def choose_slabs(ops: Sequence[Op], accesses: Sequence[Access]) -> dict[IndexBit, int]:
-    """The slab bit of each index bit that gets one."""
+    """Map each index bit that is split off to its bit of the slab number."""
     tiles = tiles_in(ops)
     if all(tile_type(tile).bits <= MAX_BITS for tile in tiles):
         return {}
@@ -51,6 +52,7 @@ def choose_slabs(ops: Sequence[Op], accesses: Sequence[Access]) -> dict[IndexBit
 
 
 def _classes(ops: Sequence[Op], tiles: Sequence[ir.Local]) -> dict[IndexBit, IndexBit]:
+    """Map each index bit to the representative of its class, by union-find."""
     parents = {(t, bit): (t, bit) for t in tiles for bit in range(tile_type(t).bits)}
 
     def find(bit: IndexBit) -> IndexBit:
@@ -66,7 +68,7 @@ def _classes(ops: Sequence[Op], tiles: Sequence[ir.Local]) -> dict[IndexBit, Ind
 
 
 def _crossed(op: Op, position: int) -> list[int]:
-    """The index bits of an operand across which the operation moves data."""
+    """Return the index bits of an operand across which the operation moves data."""
     if op.name in ("reduce", "scan"):
         return list(op.bit_range())
     if op.name == "extract":

@@ -1,4 +1,4 @@
-"""A tile of 16-bit elements in shared memory, laid out so that `ldmatrix` meets no bank twice."""
+"""Swizzled shared-memory layouts of 16-bit tiles, which `ldmatrix` reads without bank conflicts."""
 
 from __future__ import annotations
 
@@ -13,21 +13,21 @@ from rs2cu.transpiler.tiles.simt.fragments import GROUPS, PAIRS
 from rs2cu.transpiler.tiles.simt.layouts import Bit, Layout
 
 CHUNK_BITS = 3
-"""Eight elements make the 16 bytes that always stay together."""
+"""A chunk is 8 elements, or 16 bytes. Swizzling permutes whole chunks."""
 _LINE_BITS = 6
 """64 elements cover all the banks."""
 
 
 @dataclass(slots=True)
 class SwizzledLayout:
-    """`order` has the tile's index bits, fastest first. The first `row_bits` make up a row."""
+    """`order` lists the tile's index bits, fastest first. The first `row_bits` form a row."""
 
     order: list[int]
     row_bits: int
 
     @staticmethod
     def of(tile: ir.Local, row: range, split: Container[tuple[ir.Local, int]]) -> SwizzledLayout:
-        """With the bits `row` fastest. It holds one slab."""
+        """Lay out one slab of `tile`, with the index bits `row` contiguous."""
         bits = dict.fromkeys([*row, *range(tile_type(tile).bits)])
         order = [n for n in bits if (tile, n) not in split]
         return SwizzledLayout(order, sum(n in row for n in order))
@@ -38,18 +38,21 @@ class SwizzledLayout:
 
     @property
     def xor_pattern(self) -> tuple[int, int]:
-        """Element `n` lies at `n ^ (n >> shift & mask)`. Where a line of banks holds several rows,
-        those that share it differ in their higher pieces already."""
+        """The `shift` and `mask` with which element `n` lies at `n ^ (n >> shift & mask)`.
+
+        Short rows that share a line of banks already lie in different banks, so they need fewer
+        bits in the mask.
+        """
         xor_bits = min(self.row_bits, _LINE_BITS) - CHUNK_BITS
         return max(self.row_bits, _LINE_BITS) - CHUNK_BITS, (1 << xor_bits) - 1 << CHUNK_BITS
 
     def transposes(self, layout: Layout) -> bool | None:
-        """Whether `ldmatrix` must transpose to read an operand's layout. None if it cannot."""
+        """Return whether `ldmatrix` must transpose to give `layout`, or None if it cannot."""
         chunk = tuple(layout[n] for n in self.order[: min(CHUNK_BITS, self.row_bits)])
         return chunk == GROUPS if chunk in (PAIRS, GROUPS) else None
 
     def address(self, code: Builder, start: ir.Expr, layout: Layout, register: ir.Expr) -> ir.Expr:
-        """Of the element that a register has in this layout."""
+        """Return the address of the element that `register` holds in `layout`."""
         return self._address(code, start, [layout[n] for n in self.order], 0, register)
 
     def load_matrices(
@@ -61,10 +64,10 @@ class SwizzledLayout:
         to: ir.Place,
         count: int,
     ) -> None:
-        """Reads `count` words of an operand, from the register `first` on, into those at `to`."""
+        """Load `count` words of an operand into `to`, starting at the register `first`."""
         transposed = self.transposes(layout)
         assert transposed is not None
-        # A lane points to one row of one matrix, whichever elements it is going to get.
+        # Each lane supplies the address of one matrix row, whichever elements it receives.
         named = [*(PAIRS if transposed else GROUPS), Bit("register", 1), Bit("register", 2)]
         lanes = {bit: Bit("thread", n) for n, bit in enumerate(named[: 3 + count // 2])}
         bits = [lanes.get(layout[n], layout[n]) for n in self.order[CHUNK_BITS:]]

@@ -1,4 +1,4 @@
-"""What tile code may count on in the GPU that it is built for."""
+"""The features of the target GPU that tile code depends on."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from rs2cu.typemap import types as cu
 
 STATIC_SHARED_BYTES = 48 << 10
-"""More than this must be dynamic, and so be asked for by whoever launches the kernel."""
+"""The limit on static shared memory. More must be dynamic, and requested at the launch."""
 
 _SHARED_KB = {75: 64, 80: 163, 87: 163, 90: 227, 100: 227, 103: 227}
 _USUAL_SHARED_KB = 99
@@ -16,8 +16,8 @@ _USUAL_SHARED_KB = 99
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    """`mma_types` are the operand types for tensor cores. A block may have `shared_bytes` of shared
-    memory, and with `budget_bytes` it leaves room for another."""
+    """`mma_types` are the operand types that tensor cores take. A block may use `shared_bytes` of
+    shared memory. Pipelines aim for `budget_bytes`, which leaves room for a second block."""
 
     mma_types: tuple[cu.CudaType, ...]
     shared_bytes: int = STATIC_SHARED_BYTES
@@ -25,7 +25,7 @@ class Target:
 
 
 def target_for(arch: str, tensor_cores: bool) -> Target:
-    """Without an `arch`, the code is for any GPU from sm_75 on, and for any launcher."""
+    """Describe `arch`. Without one, the code suits any GPU from sm_75 on, and any launcher."""
     match = re.match(r"sm_(\d+)", arch)
     if not tensor_cores or (match and int(match[1]) < 75):
         return Target(())
