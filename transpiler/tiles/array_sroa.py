@@ -19,7 +19,7 @@ _MAX_LENGTH = 16
 
 
 def split_arrays(body: Body) -> Body:
-    """Split the arrays of a body without `Let` statements. Return `body` itself if none qualify."""
+    """Split the arrays of a declaration-free body. Return `body` itself if none qualify."""
     usage = UseCounts(body)
     kept = set(usage.addressed)
     kept.update(s.target for s in walk.statements(body) if type(s) is ir.Call and s.target)

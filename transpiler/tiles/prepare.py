@@ -14,7 +14,7 @@ from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.pipeline import cleaned, inlined
+from rs2cu.transpiler.passes.pipeline import inline_calls, simplify_body
 from rs2cu.transpiler.tiles import ops
 from rs2cu.transpiler.tiles.array_sroa import split_arrays
 from rs2cu.transpiler.tiles.axes import resolve_axes
@@ -46,7 +46,7 @@ class KernelInterface:
 
 @dataclass(slots=True)
 class TileProgram:
-    """A prepared kernel, whose `body` has no `Let` statements and calls only intrinsics.
+    """A prepared kernel, whose `body` is in declaration-free form and calls only intrinsics.
 
     A back end may add to what `scalars` and `assumptions` assume. So the launch preconditions are
     read from them after it has run.
@@ -63,9 +63,9 @@ def prepare(kernel: ir.Kernel, interface: KernelInterface) -> TileProgram:
     """Return the prepared program, and record the checks that must stay inside loops."""
     function = kernel.function
     _allow_sroa(function)
-    body = inlined(function)
+    body = inline_calls(function)
     while (split := split_arrays(body)) is not body:
-        body = cleaned(function, split)
+        body = simplify_body(function, split)
     scalars = ScalarFacts(body, interface.divisors, interface.extents)
     _verify_effects(body, scalars)
     assumptions = Assumptions(body, interface.named, interface.assumes_in_range)

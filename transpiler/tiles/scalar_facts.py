@@ -8,7 +8,7 @@ from collections.abc import Container, Mapping
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.analysis.use_def import Usage, loaded_local, locals_in
+from rs2cu.transpiler.passes.analysis.use_def import UseCounts, loaded_local, locals_in
 from rs2cu.transpiler.tiles.ops import is_assumption
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.tiles import MAX_DIVISOR
@@ -28,7 +28,7 @@ class ScalarFacts:
     ) -> None:
         self._params, self._assumable = params, assumable
         self.assumed: dict[ir.Local, int] = {}
-        self._opaque = set(Usage(body).addressed)
+        self._opaque = set(UseCounts(body).addressed)
         self._values: dict[ir.Local, list[ir.Expr]] = defaultdict(list)
         for stmt in walk.statements(body):
             if type(stmt) is ir.Assign and type(stmt.place) is ir.Local:

@@ -1,7 +1,4 @@
-"""An IR builder for the code that each thread runs.
-
-It writes no `Let` statements. `close_scopes` adds them once the body is complete.
-"""
+"""An IR builder for the code that each thread runs, in declaration-free form."""
 
 from __future__ import annotations
 

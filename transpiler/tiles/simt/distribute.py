@@ -16,7 +16,7 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import load, written_local
-from rs2cu.transpiler.passes.utils.scopes import close_scopes
+from rs2cu.transpiler.passes.utils.scopes import insert_declarations
 from rs2cu.transpiler.tiles import ops
 from rs2cu.transpiler.tiles.arithmetic import binary, cast, number
 from rs2cu.transpiler.tiles.dataflow import Dataflow
@@ -57,7 +57,7 @@ def distribute(program: TileProgram, values: Mapping[str, ir.Expr], target: Targ
         if code.scratch_used(code.stmts) <= target.shared_bytes:
             break
     shared_bytes = code.declare_scratch()
-    function.body = close_scopes(_strip_markers(code.stmts), function.params)
+    function.body = insert_declarations(_strip_markers(code.stmts), function.params)
     kernel.signature.max_threads = 1 << code.block.thread_bits
     return shared_bytes
 
