@@ -1,4 +1,13 @@
-"""The IR as text, for debugging and for the verifier's messages. Nothing reads it back."""
+"""The IR printer, for `--print-ir` and the verifier's messages. Nothing parses its output.
+
+The notation is close to Rust's, with these additions:
+
+    x.2, 'l.2     the second local or label with that name
+    s.0, e#1.0    field 0 of a struct, and field 0 of an enum's variant 1
+    @name         a global
+    a +! b        arithmetic that is known not to overflow
+    check i < n   a bounds check
+"""
 
 from __future__ import annotations
 
@@ -11,7 +20,7 @@ from rs2cu.typemap import types as cu
 
 
 def dump(function: ir.Function) -> str:
-    """Locals or labels that share a name are told apart by a number."""
+    """Return the text of a whole function."""
     printer = _Printer()
     params = ", ".join(printer.declared(param) for param in function.params)
     result = "" if function.result is cu.VOID else f" -> {type_text(function.result)}"
@@ -47,7 +56,7 @@ class _Printer:
 
     def name(self, item: ir.Local | ir.Label) -> str:
         if item not in self._names:
-            base = (item.name or "t") if isinstance(item, ir.Local) else f"'{item.name or 'l'}"
+            base = item.name or ("t" if isinstance(item, ir.Local) else "'l")
             self._taken[base] += 1
             self._names[item] = base if self._taken[base] == 1 else f"{base}.{self._taken[base]}"
         return self._names[item]
@@ -61,6 +70,10 @@ class _Printer:
             for line in self.statement(stmt):
                 yield "    " + line
         yield "}"
+
+    def loop(self, stmt: ir.Loop | ir.For, head: str) -> Iterator[str]:
+        hint = "" if stmt.unroll is None else f"unroll({stmt.unroll}) "
+        return self.block(f"{self.name(stmt.label)}: {hint}{head}", stmt.body)
 
     def statement(self, stmt: ir.Stmt) -> Iterator[str]:
         show = self.node
@@ -81,11 +94,11 @@ class _Printer:
                 yield from self.block(f"{self.name(stmt.label)}:", stmt.body)
             case ir.Loop():
                 head = "loop" if stmt.condition is None else f"while {show(stmt.condition)}"
-                yield from self.block(f"{self.name(stmt.label)}: {head}", stmt.body)
+                yield from self.loop(stmt, head)
             case ir.For():
                 start = f"{self.declared(stmt.variable)} = {show(stmt.start)}"
                 head = f"for {start}; {show(stmt.condition)}; {show(stmt.step)}"
-                yield from self.block(f"{self.name(stmt.label)}: {head}", stmt.body)
+                yield from self.loop(stmt, head)
             case ir.Break() | ir.Continue():
                 yield f"{type(stmt).__name__.lower()} {self.name(stmt.label)}"
             case ir.Return():
@@ -100,6 +113,8 @@ class _Printer:
 
     def call(self, callee: ir.Function | ir.Intrinsic | ir.Expr, args: list[ir.Expr]) -> str:
         name = self.node(callee) if isinstance(callee, ir.Expr) else callee.name
+        if isinstance(callee, ir.Intrinsic) and callee.spelling.startswith("rs::"):
+            name = callee.spelling.partition("(")[0]
         return f"{name}({', '.join(map(self.node, args))})"
 
     def node(self, node: walk.Node) -> str:

@@ -17,23 +17,23 @@ from rs2cu.typemap import types as cu
 _SCALARS = (cu.Bool, cu.Int, cu.Float, cu.Pointer, cu.FunctionPointer)
 
 
-class _Broken(Exception):
+class _Violation(Exception):
     """A rule that the current statement breaks."""
 
 
-def verify(function: ir.Function, stage: str, *, scoped: bool = True) -> None:
-    """Raises `InternalError`, naming `stage`. Without `scoped`, locals need no `Let`."""
-    verifier = _Verifier(function, scoped)
+def verify(function: ir.Function, stage: str, *, has_declarations: bool = True) -> None:
+    """Raises `InternalError`, naming `stage`. Without `has_declarations`, locals need no `Let`."""
+    verifier = _Verifier(function, has_declarations)
     try:
         for param in function.params:
             verifier.declare(param)
         verifier.block(function.body)
-    except _Broken as broken:
+    except _Violation as error:
         stmt = verifier.current
         span = (function.span if stmt is None else stmt.span).outermost()
         text = "" if stmt is None else dump_statement(stmt).partition("\n")[0]
         raise InternalError(
-            f"invalid IR in `{function.name}` after {stage}: {broken}, at {span!r} in `{text}`",
+            f"invalid IR in `{function.name}` after {stage}: {error}, at {span!r} in `{text}`",
             path=span.file.path,
             line=span.line,
         ) from None
@@ -41,7 +41,7 @@ def verify(function: ir.Function, stage: str, *, scoped: bool = True) -> None:
 
 def _require(holds: bool, rule: str) -> None:
     if not holds:
-        raise _Broken(rule)
+        raise _Violation(rule)
 
 
 def _expect(found: cu.CudaType, wanted: cu.CudaType) -> None:
@@ -50,7 +50,7 @@ def _expect(found: cu.CudaType, wanted: cu.CudaType) -> None:
     else:
         agree = found == wanted
     if not agree:
-        raise _Broken(f"expected {type_text(wanted)}, found {type_text(found)}")
+        raise _Violation(f"expected {type_text(wanted)}, found {type_text(found)}")
 
 
 def _expect_all(found: Sequence[ir.Expr], wanted: Sequence[cu.CudaType]) -> None:
@@ -64,7 +64,7 @@ def _fields(type: cu.CudaType, variant: int | None) -> list[cu.CudaType]:
         return [field.type for field in type.variants[variant].fields]
     if isinstance(type, cu.Struct) and variant is None and type.fields is not None:
         return [field.type for field in type.fields]
-    raise _Broken(f"{type_text(type)} has no fields for variant {variant}")
+    raise _Violation(f"{type_text(type)} has no fields for variant {variant}")
 
 
 def _result(callee: ir.Function | ir.Intrinsic | ir.Expr, args: list[ir.Expr]) -> cu.CudaType:
@@ -73,7 +73,7 @@ def _result(callee: ir.Function | ir.Intrinsic | ir.Expr, args: list[ir.Expr]) -
     if not isinstance(callee, ir.Expr):
         return callee.result
     if not isinstance(callee.type, cu.FunctionPointer):
-        raise _Broken("the callee is not a function pointer")
+        raise _Violation("the callee is not a function pointer")
     _expect_all(args, callee.type.params)
     return callee.type.result
 
@@ -111,7 +111,7 @@ def _check_aggregate(node: ir.Aggregate) -> None:
 def _check_types(node: walk.Node) -> None:
     type = node.type
     if type is cu.VOID:
-        raise _Broken(f"a {node.__class__.__name__} has no type")
+        raise _Violation(f"a {node.__class__.__name__} has no type")
     match node:
         case ir.Load():
             _expect(type, node.place.type)
@@ -131,7 +131,7 @@ def _check_types(node: walk.Node) -> None:
             _expect(type, fields[node.index])
         case ir.Element():
             if not isinstance(node.base.type, cu.Array):
-                raise _Broken("an element of what is not an array")
+                raise _Violation("an element of what is not an array")
             _expect(type, node.base.type.element)
             _require(isinstance(node.index.type, cu.Int), "an index that is not an integer")
         case ir.Unary():
@@ -149,24 +149,24 @@ def _check_types(node: walk.Node) -> None:
             _check_aggregate(node)
         case ir.Repeat():
             if not isinstance(type, cu.Array):
-                raise _Broken("a repetition that is not an array")
+                raise _Violation("a repetition that is not an array")
             _expect(node.value.type, type.element)
         case ir.Discriminant():
             if not isinstance(node.place.type, cu.Enum):
-                raise _Broken("the discriminant of what is not an enum")
+                raise _Violation("the discriminant of what is not an enum")
             _expect(type, node.place.type.tag)
         case ir.Apply():
             _expect(type, _result(node.callee, node.args))
 
 
 class _Verifier:
-    def __init__(self, function: ir.Function, scoped: bool) -> None:
+    def __init__(self, function: ir.Function, has_declarations: bool) -> None:
         self.current: ir.Stmt | None = None
         self._function = function
-        self._scoped = scoped
+        self._has_declarations = has_declarations
         self._declared: set[ir.Local] = set()
         self._visible: dict[ir.Local, None] = {}
-        self._counters: set[ir.Local] = set()
+        self._loop_variables: set[ir.Local] = set()
         self._enclosing: dict[ir.Label, bool] = {}
         self._labels: set[ir.Label] = set()
 
@@ -187,8 +187,8 @@ class _Verifier:
     def _nodes(self, *roots: walk.Node) -> None:
         for node in walk.subnodes(*roots):
             _check_types(node)
-            if isinstance(node, ir.Local) and self._scoped and node not in self._visible:
-                raise _Broken(f"`{node.name}` is out of scope")
+            if isinstance(node, ir.Local) and self._has_declarations and node not in self._visible:
+                raise _Violation(f"`{node.name}` is out of scope")
 
     def _labelled(self, stmt: ir.Block | ir.Loop | ir.For) -> None:
         _require(stmt.label not in self._labels, "a label is defined twice")
@@ -209,7 +209,7 @@ class _Verifier:
                     _expect(stmt.value.type, stmt.local.type)
             case ir.Assign():
                 _expect(stmt.value.type, stmt.place.type)
-                _require(stmt.place not in self._counters, "a loop's variable is assigned")
+                _require(stmt.place not in self._loop_variables, "a loop's variable is assigned")
             case ir.Call():
                 result = _result(stmt.callee, stmt.args)
                 if stmt.target is not None:
@@ -226,7 +226,7 @@ class _Verifier:
             case ir.For():
                 type = stmt.variable.type
                 _expect_all([stmt.start, stmt.condition, stmt.step], [type, cu.BOOL, type])
-                self._counters.add(stmt.variable)
+                self._loop_variables.add(stmt.variable)
                 self._labelled(stmt)
                 del self._visible[stmt.variable]
             case ir.Break():

@@ -1,13 +1,18 @@
-"""The order of the passes.
+"""The pass pipeline: which passes run, and in what order.
 
-With the environment variable `RS2CU_VERIFY_IR` set to 1, the IR is verified after lowering and
-after each pass.
+- Callees first, each function has its calls inlined and is simplified by the scalar passes.
+- In each function that is still called, loops and early exits get their structure back.
+- Code that is compiled to run loses bounds checks, and has its loops versioned and unrolled.
+- Calls, `while` conditions and declarations take the form in which they are printed.
+- The kernel passes complete each entry point.
+
+`instrumentation.py` verifies or prints the IR between passes.
 """
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
+from functools import partial
 
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.ir import effects, walk
@@ -15,8 +20,8 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.ranges import length_range
 from rs2cu.transpiler.passes.analysis.use_def import UseCounts
-from rs2cu.transpiler.passes.analysis.value_numbering import Range
 from rs2cu.transpiler.passes.bounds.merge_checks import merge_checks
+from rs2cu.transpiler.passes.instrumentation import Instrumentation
 from rs2cu.transpiler.passes.kernel.local_atomics import guard_local_atomics
 from rs2cu.transpiler.passes.kernel.restrict import infer_qualifiers
 from rs2cu.transpiler.passes.loops.early_exits import structure_early_exits
@@ -40,76 +45,83 @@ from rs2cu.transpiler.passes.scalar.propagate import propagate
 from rs2cu.transpiler.passes.scalar.simplify_cfg import simplify_cfg
 from rs2cu.transpiler.passes.scalar.sroa import sroa
 from rs2cu.transpiler.passes.utils.scopes import insert_declarations
+from rs2cu.typemap.abi.intervals import Interval
 from rs2cu.typemap.abi.signature import UNFIT, Signature
 
-_MAX_ROUNDS = 12
-_MAX_VARIANT = 40_000
-"""The `UseCounts.size` above which a kernel has no variants."""
+_Limits = dict[ir.Local, Interval]
+"""The values that some parameters can have on entry."""
 
-_MAX_DOUBLED = 6000
-"""The size above which general code does not hold a variant beside its own body."""
+_UNOBSERVED = Instrumentation()
+_MAX_ROUNDS = 12
+_MAX_VARIANT_SIZE = 40_000
+"""The IR size above which a kernel gets no launch variants."""
+
+_MAX_VERSIONED_SIZE = 6000
+"""The IR size above which `version_kernel`, which doubles the body, is skipped."""
 
 
 def optimize(
     kernels: list[ir.Kernel], options: Options, *, tuned: bool = False, waived: int | None = None
 ) -> None:
-    """Rewrites the kernels, and the functions that they still call afterwards, in place.
+    """Optimize the kernels in place, with the functions that they still call afterwards.
 
-    `tuned` adds the passes that buy speed with copies of code, which nobody would want to read.
-    With `waived`, each kernel becomes the launcher's variant that assumes all but those claims.
+    `tuned` adds the passes that duplicate code for speed, at the cost of readable output. With
+    `waived`, each kernel becomes the launch variant that assumes every precondition but those.
     """
-    verifying = os.environ.get("RS2CU_VERIFY_IR", "0") not in ("", "0")
+    observer = Instrumentation.from_environment()
     roots = [kernel.function for kernel in kernels]
     lowered = [function for function in walk.reachable_functions(roots) if not function.optimized]
-    if verifying:
-        from rs2cu.transpiler.ir.verify import verify
-
-        for function in lowered:
-            verify(function, "lowering")
+    for function in lowered:
+        observer.after("lowering", function)
     limits = _length_limits(kernels)
-
-    def clean(function: ir.Function, body: Body) -> Body:
-        unit = _FunctionPipeline(function, body, limits, verifying)
-        unit.simplify_to_fixpoint()
-        return unit.body
-
-    optional = inlining_thresholds(lowered, for_launcher=waived is not None) if tuned else {}
-    inliner = Inliner(lowered, clean, optional)
-    units: dict[ir.Function, _FunctionPipeline] = {}
+    simplify = partial(simplify_body, limits=limits, observer=observer)
+    thresholds = inlining_thresholds(lowered, for_launcher=waived is not None) if tuned else {}
+    inliner = Inliner(lowered, simplify, thresholds)
+    pipelines: dict[ir.Function, _FunctionPipeline] = {}
     pending: list[ir.Function | ir.Global] = list(roots)
     seen = set(pending)
     while pending:
         item = pending.pop()
         if isinstance(item, ir.Function) and not item.optimized:
-            units[item] = _FunctionPipeline(item, inliner.body_of(item), limits, verifying)
-            units[item].structure_loops()
-            item.body = units[item].body
+            pipelines[item] = _FunctionPipeline(item, inliner.body_of(item), limits, observer)
+            pipelines[item].structure_loops()
+            item.body = pipelines[item].body
         pending += [named for named in walk.references(item) if named not in seen]
         seen.update(pending)
     summaries = effects.summarize(roots)
-    # A kernel that something calls gets other arguments than the launcher's.
-    called = {named for function in units for named in walk.references(function)}
+    # Launch preconditions do not hold for a kernel that device code also calls.
+    called = {named for function in pipelines for named in walk.references(function)}
     aligned: dict[ir.Function, list[ir.Local]] = {}
     for kernel in kernels:
-        unit, signature = units.get(kernel.function), kernel.signature
-        if tuned and unit and kernel.function not in called and unit.usage.size <= _MAX_VARIANT:
+        pipeline, signature = pipelines.get(kernel.function), kernel.signature
+        if (
+            tuned
+            and pipeline
+            and kernel.function not in called
+            and pipeline.usage.size <= _MAX_VARIANT_SIZE
+        ):
             if signature.tiles is not None or signature.ring is not None:
                 continue
             if waived is None:
-                unit.tests_launch = options.bounds_checks and options.slices == "with_length"
+                pipeline.may_version_kernel = (
+                    options.bounds_checks and options.slices == "with_length"
+                )
             elif waived != UNFIT:
-                aligned[kernel.function] = unit.assume(signature, waived)
-    for unit in units.values():
+                aligned[kernel.function] = pipeline.assume(signature, waived)
+    for pipeline in pipelines.values():
         if tuned:
-            unit.tune(summaries)
-        unit.finish(summaries)
+            pipeline.tune(summaries)
+        pipeline.finish(summaries)
     for kernel in kernels:
         guard_local_atomics(kernel)
+        observer.after_kernel("guard_local_atomics", kernel)
         infer_qualifiers(kernel)
+        observer.after("infer_qualifiers", kernel.function)
         if pointers := aligned.get(kernel.function):
             from rs2cu.transpiler.passes.bounds.alignment import promise_alignment
 
             promise_alignment(kernel.function, pointers)
+            observer.after("promise_alignment", kernel.function)
         if tuned:
             places = {(span.file.path, span.line) for span in checks_in_loops(kernel.function)}
             places.update(kernel.signature.checks_in_loops)
@@ -117,22 +129,30 @@ def optimize(
 
 
 def inline_calls(function: ir.Function) -> Body:
-    """The function's body in open form, with its calls inlined and its counted loops as `For`.
-    Nothing changes in place."""
+    """Return the function's body with its calls inlined and its counted loops as `For`.
+
+    The result is declaration-free, and `function` does not change.
+    """
     body = Inliner(walk.reachable_functions([function]), simplify_body).body_of(function)
-    unit = _FunctionPipeline(function, body, {}, verifying=False)
-    unit.recover_counted_loops()
-    return unit.body
+    pipeline = _FunctionPipeline(function, body, {}, _UNOBSERVED)
+    pipeline.recover_counted_loops()
+    return pipeline.body
 
 
-def simplify_body(function: ir.Function, body: Body) -> Body:
-    """An open body, after the passes that run between rounds of inlining."""
-    unit = _FunctionPipeline(function, body, {}, verifying=False)
-    unit.simplify_to_fixpoint()
-    return unit.body
+def simplify_body(
+    function: ir.Function,
+    body: Body,
+    limits: _Limits | None = None,
+    observer: Instrumentation = _UNOBSERVED,
+) -> Body:
+    """Run the scalar passes on a declaration-free body."""
+    pipeline = _FunctionPipeline(function, body, limits or {}, observer)
+    pipeline.simplify_to_fixpoint()
+    return pipeline.body
 
 
-def _length_limits(kernels: list[ir.Kernel]) -> dict[ir.Local, Range]:
+def _length_limits(kernels: list[ir.Kernel]) -> _Limits:
+    """Return the range of each kernel parameter that is the length of a slice."""
     limits = {}
     for kernel in kernels:
         flat = iter(kernel.function.params)
@@ -144,19 +164,19 @@ def _length_limits(kernels: list[ir.Kernel]) -> dict[ir.Local, Range]:
 
 
 class _FunctionPipeline:
-    """One function's body on its way through the passes."""
+    """Runs passes on one function's declaration-free body, and caches its use counts."""
 
     def __init__(
-        self, function: ir.Function, body: Body, limits: dict[ir.Local, Range], verifying: bool
+        self, function: ir.Function, body: Body, limits: _Limits, observer: Instrumentation
     ) -> None:
         self.body = body
-        self.tests_launch = False
+        self.may_version_kernel = False
         self._function = function
         self._params = function.params
         self._limits = limits
-        self._verifying = verifying
+        self._observer = observer
         self._usage: UseCounts | None = None
-        self._verify("inline")
+        observer.after("inline", function, body)
 
     @property
     def usage(self) -> UseCounts:
@@ -164,30 +184,20 @@ class _FunctionPipeline:
             self._usage = UseCounts(self.body, self._params)
         return self._usage
 
-    def _verify(self, stage: str) -> None:
-        if self._verifying:
-            from rs2cu.transpiler.ir.verify import verify
-
-            function = self._function
-            view = ir.Function(
-                function.name, self._params, function.result, self.body, function.span
-            )
-            verify(view, stage, scoped=stage == insert_declarations.__name__)
-
     def _run(self, transform: Callable[..., Body], *context: object) -> bool:
-        """Returns whether the pass made a new body."""
+        """Run one pass, and return whether it made a new body."""
         body = transform(self.body, *context)
         if body is self.body:
             return False
         self._replace(body, transform.__name__)
         return True
 
-    def _replace(self, body: Body, stage: str) -> None:
+    def _replace(self, body: Body, name: str) -> None:
         self.body, self._usage = body, None
-        self._verify(stage)
+        self._observer.after(name, self._function, body)
 
     def simplify_to_fixpoint(self) -> None:
-        """Repeats the passes that open the way for one another, until the body stops changing."""
+        """Run the scalar passes until the IR size is stable, for at most 12 rounds."""
         size = None
         for _ in range(_MAX_ROUNDS):
             if self._function.inline == "always" and [*map(type, self.body)] in ([], [ir.Return]):
@@ -208,8 +218,11 @@ class _FunctionPipeline:
             self._run(convert_ifs, usage, True)
 
     def recover_counted_loops(self) -> None:
-        """This waits until a function is not going to be inlined, because an iterator's counter
-        must first be a local of the function that holds the loop."""
+        """Turn counted loops into `For` statements.
+
+        This runs after inlining, because an iterator's counter must first become a local of the
+        function that contains the loop.
+        """
         for _ in range(2):
             if any(type(stmt) in (ir.Loop, ir.For) for stmt in walk.statements(self.body)):
                 self._run(sink_exit_stores)
@@ -220,6 +233,7 @@ class _FunctionPipeline:
                 self.simplify_to_fixpoint()
 
     def structure_loops(self) -> None:
+        """Recover loops and early exits, then remove the temporaries and copies that are left."""
         self.recover_counted_loops()
         self._run(structure_early_exits, self.usage.addressed)
         self._run(convert_ifs, self.usage, False)
@@ -228,7 +242,7 @@ class _FunctionPipeline:
         self._run(simplify_cfg, self._function)
 
     def assume(self, signature: Signature, waived: int) -> list[ir.Local]:
-        """Becomes a variant for the launcher. Returns the pointers that are then aligned."""
+        """Specialize the body for a launch variant. Return the pointers assumed to be aligned."""
         from rs2cu.transpiler.passes.bounds.variant import Variant
 
         variant = Variant(self._params, self.body, self.usage)
@@ -236,38 +250,38 @@ class _FunctionPipeline:
             return []
         dropped, aligned = variant.granted(waived)
         signature.assumptions = variant.assumptions()
-        self._replace(variant.body(dropped), "assume")
+        self._replace(variant.body(dropped), "eliminate_bounds_checks")
         self._run(eliminate_dead_stores)
         if variant.has_folded:
             self.simplify_to_fixpoint()
             self.structure_loops()
         return aligned
 
-    def tune(self, summaries: dict[ir.Function, effects.Summary]) -> None:
+    def tune(self, summaries: effects.Summaries) -> None:
+        """Run the passes that duplicate code for speed."""
         kinds = set(map(type, walk.statements(self.body)))
         if kinds.isdisjoint((ir.CheckIndex, ir.Loop, ir.For)):
             return
-        plain, usage = self.body, self.usage
+        original, usage = self.body, self.usage
         self._run(version_loops, usage, summaries)
-        if (
-            self.tests_launch
-            and usage.size <= _MAX_DOUBLED
-            and (left := remaining_overheads(self.body))
-        ):
+        may_version = self.may_version_kernel and usage.size <= _MAX_VERSIONED_SIZE
+        if may_version and (overheads := remaining_overheads(self.body)):
             from rs2cu.transpiler.passes.bounds.kernel_versioning import version_kernel
 
-            if body := version_kernel(self._function, plain, usage, left):
+            if body := version_kernel(self._function, original, usage, overheads):
                 self._replace(body, version_kernel.__name__)
                 self._run(version_loops, self.usage, summaries)
         self._run(unroll_grid_stride_loops, self.usage, summaries)
         self._run(merge_checks, self.usage, summaries)
         self._run(eliminate_dead_stores)
 
-    def finish(self, summaries: dict[ir.Function, effects.Summary]) -> None:
+    def finish(self, summaries: effects.Summaries) -> None:
+        """Run the last passes, and store the body in the function."""
         self._run(substitute_calls, self._params, self.usage, summaries)
         self._run(recover_while)
-        self._run(insert_declarations, self._params)
-        self._function.body, self._function.optimized = self.body, True
+        self._function.body = insert_declarations(self.body, self._params)
+        self._function.optimized = True
+        self._observer.after("insert_declarations", self._function)
 
 
 inlined, cleaned = inline_calls, simplify_body

@@ -1,0 +1,70 @@
+"""Each pass has a case, `FOLDER/PASS.test`, with a kernel `k` and its IR before and after the pass.
+
+The IR is what `RS2CU_PRINT_IR` prints when the pass first changes `k`. To add a case, write the
+Rust, run pytest with `--update-snapshots`, and read what it appended.
+"""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import rs2cu
+from rs2cu.errors import OptionError
+from rs2cu.session import Compiler
+from rs2cu.transpiler.passes.instrumentation import PASSES
+
+CASES = sorted(Path(__file__).parent.glob("*/*.test"))
+LAUNCH_VARIANT_ONLY = ("eliminate_bounds_checks", "promise_alignment")
+
+
+def printed_ir(text):
+    """The name of the pass and the IR, for each time that `k` is printed."""
+    return re.findall(r"^// k after (\w+)\n(.*?^\}\n)", text, re.MULTILINE | re.DOTALL)
+
+
+def translate(rust, name):
+    compiler = Compiler.of_text(rust, {"sanitize": name == "pin_loads"})
+    waived = 0 if name in LAUNCH_VARIANT_ONLY else None
+    compiler.translate([(compiler.kernel("k"), {})], waived=waived)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda path: path.stem)
+def test_pass(case, update_snapshots, monkeypatch, capsys):
+    rust = case.read_text(encoding="utf-8").partition("\n--- before\n")[0]
+    monkeypatch.setenv("RS2CU_PRINT_IR", "1")
+    translate(rust, case.stem)
+    names, texts = zip(*printed_ir(capsys.readouterr().err), strict=True)
+    if case.stem == "pin_loads":
+        # The sanitizer lowers the kernel again, and pins its loads before the pipeline starts.
+        before, after = 0, names.index("lowering", 1)
+    else:
+        assert case.stem in names, "the pass did not change the kernel"
+        before, after = names.index(case.stem) - 1, names.index(case.stem)
+    found = f"{rust}\n--- before\n{texts[before]}\n--- after\n{texts[after]}"
+    if update_snapshots:
+        case.write_text(found, encoding="utf-8")
+    assert found == case.read_text(encoding="utf-8")
+
+
+def test_every_pass_has_a_case():
+    assert {case.stem for case in CASES} == {*PASSES, "pin_loads"} - {"lowering"}
+
+
+SOURCE = "#[kernel]\npub fn k(out: &mut [u32]) { let pair = (1, 2); out[pair.0] = pair.1; }"
+
+
+def test_printing_can_be_limited_to_some_passes(monkeypatch, capsys):
+    monkeypatch.setenv("RS2CU_PRINT_IR", "sroa, propagate")
+    printing = rs2cu.transpile_source(SOURCE).cuda
+    out, err = capsys.readouterr()
+    assert out == "" and [name for name, _ in printed_ir(err)] == ["sroa", "propagate"]
+    monkeypatch.setenv("RS2CU_PRINT_IR", "0")
+    assert rs2cu.transpile_source(SOURCE).cuda == printing
+    assert capsys.readouterr().err == ""
+
+
+def test_an_unknown_pass_is_refused(monkeypatch):
+    monkeypatch.setenv("RS2CU_PRINT_IR", "licm")
+    with pytest.raises(OptionError, match=r"`licm`, which is not a pass.* sroa, "):
+        rs2cu.transpile_source(SOURCE)
