@@ -30,8 +30,10 @@ def worth_aligning(accesses: Iterable[tuple[ir.Offset, Poly]], lane: int) -> set
         element = pointer.type.inner
         if element is cu.VOID or align_of(element) >= _WIDEST_LOAD:
             continue
-        steps = {atoms[0]: abs(n) for atoms, n in index.terms if len(atoms) == 1 and atoms[0] > 0}
-        is_run = len(constants) > 1 or any(n == 1 and atom > lane for atom, n in steps.items())
+        steps = {
+            symbols[0]: abs(n) for symbols, n in index.terms if len(symbols) == 1 and symbols[0] > 0
+        }
+        is_run = len(constants) > 1 or any(n == 1 and symbol > lane for symbol, n in steps.items())
         strides = [steps[lane]] if lane in steps else [*steps.values()]
         pair = 2 * align_of(element)
         if any(n * size_of(element) % pair == 0 for n in [1, *(strides if is_run else ())]):

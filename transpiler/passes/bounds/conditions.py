@@ -4,33 +4,36 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from rs2cu.transpiler.passes.bounds.obligations import FREE, Condition, Need, joint
 from rs2cu.transpiler.passes.bounds.polynomials import Poly
+from rs2cu.transpiler.passes.bounds.premises import TRIVIAL, Condition, Premise, conjoin
 from rs2cu.transpiler.passes.bounds.upper_bounds import Bounds, Facts
 
 _MAX_DEPTH = 24
 
-Proof = tuple[Need, list[Condition]]
+Proof = tuple[Premise, list[Condition]]
 """What a proof rests on, and what is left for the launcher to test."""
 
 
 @dataclass(slots=True)
 class Outcome:
-    """Of a comparison. Each of `gives` is then at least 0, and it follows if all the polynomials
-    in any one of `ways` are. `need` is what `gives` asks beyond the comparison's own."""
+    """Of a comparison. Each of `implies` is then at least 0, and it follows if all the polynomials
+    in any one of `sufficient` are. `premise` is what `implies` asks beyond the comparison's own."""
 
-    gives: list[Poly]
-    ways: list[list[Poly]]
-    need: Need = FREE
+    implies: list[Poly]
+    sufficient: list[list[Poly]]
+    premise: Premise = TRIVIAL
 
 
 @dataclass(slots=True, eq=False)
 class Comparison:
-    """`facts` held where it was made. `certain` is its result in any launch that meets `need`, if
-    it only guards against an extreme, such as the limit of a type."""
+    """A comparison of two integers, made where `facts` held.
+
+    `certain` is its result in every launch that meets `premise`. It is set only for a guard against
+    an extreme value, such as an overflow check.
+    """
 
     outcomes: dict[bool, Outcome]
-    need: Need
+    premise: Premise
     facts: Facts
     certain: bool | None = None
     is_uniform: bool = False
@@ -38,7 +41,7 @@ class Comparison:
 
 
 @dataclass(slots=True, eq=False)
-class Both:
+class Conjunction:
     """`left && right` if `value` is True, and otherwise its negation."""
 
     left: Test
@@ -47,28 +50,28 @@ class Both:
     depth: int
 
 
-Test = Comparison | Both | None
+Test = Comparison | Conjunction | None
 
 
-def certain(truth: bool, need: Need, facts: Facts, *, is_uniform: bool) -> Comparison:
+def certain(truth: bool, premise: Premise, facts: Facts, *, is_uniform: bool) -> Comparison:
     outcomes = {truth: Outcome([], [[]]), not truth: Outcome([], [])}
-    return Comparison(outcomes, need, facts, truth, is_uniform)
+    return Comparison(outcomes, premise, facts, truth, is_uniform)
 
 
 def negated(test: Test) -> Test:
     if test is None:
         return None
-    if type(test) is Both:
-        return Both(test.left, test.right, not test.value, test.depth)
+    if type(test) is Conjunction:
+        return Conjunction(test.left, test.right, not test.value, test.depth)
     assert type(test) is Comparison
     outcomes = {not truth: outcome for truth, outcome in test.outcomes.items()}
     certain = None if test.certain is None else not test.certain
-    return Comparison(outcomes, test.need, test.facts, certain, test.is_uniform)
+    return Comparison(outcomes, test.premise, test.facts, certain, test.is_uniform)
 
 
 def both(left: Test, right: Test) -> Test:
     depth = 1 + sum(part.depth for part in (left, right) if part is not None)
-    return Both(left, right, True, depth) if depth <= _MAX_DEPTH else None
+    return Conjunction(left, right, True, depth) if depth <= _MAX_DEPTH else None
 
 
 def either(left: Test, right: Test) -> Test:
@@ -78,45 +81,45 @@ def either(left: Test, right: Test) -> Test:
 def assume(bounds: Bounds, facts: Facts, test: Test, truth: bool) -> Facts:
     if type(test) is Comparison:
         outcome = test.outcomes[truth]
-        for poly in outcome.gives:
-            facts = bounds.learn(facts, poly, joint(test.need, outcome.need))
-    elif type(test) is Both and test.value == truth:
+        for poly in outcome.implies:
+            facts = bounds.learn(facts, poly, conjoin(test.premise, outcome.premise))
+    elif type(test) is Conjunction and test.value == truth:
         facts = assume(bounds, assume(bounds, facts, test.left, True), test.right, True)
     return facts
 
 
-def decided(test: Test, *, uniform: bool) -> tuple[bool, Need] | None:
+def decided(test: Test, *, uniform: bool) -> tuple[bool, Premise] | None:
     """The result, if comparisons that are `certain` settle it."""
     if type(test) is Comparison:
         is_known = test.certain is not None and (test.is_uniform or not uniform)
-        return (bool(test.certain), test.need) if is_known else None
-    if type(test) is not Both:
+        return (bool(test.certain), test.premise) if is_known else None
+    if type(test) is not Conjunction:
         return None
     left, right = decided(test.left, uniform=uniform), decided(test.right, uniform=uniform)
     for part in (left, right):
         if part is not None and not part[0]:
             return not test.value, part[1]
-    return left and right and (test.value, joint(left[1], right[1]))
+    return left and right and (test.value, conjoin(left[1], right[1]))
 
 
 def prove(bounds: Bounds, test: Test, truth: bool) -> Proof | None:
     if type(test) is Comparison:
-        ways = test.outcomes[truth].ways
-        proofs = (_all([bounds.at_least_zero(x, test.facts) for x in way]) for way in ways)
-        return _all([(test.need, []), _easiest(list(proofs))])
-    if type(test) is not Both:
+        sufficient = test.outcomes[truth].sufficient
+        proofs = (_all([bounds.at_least_zero(x, test.facts) for x in way]) for way in sufficient)
+        return _all([(test.premise, []), _cheapest(list(proofs))])
+    if type(test) is not Conjunction:
         return None
     parts = [prove(bounds, part, test.value == truth) for part in (test.left, test.right)]
-    return _all(parts) if test.value == truth else _easiest(parts)
+    return _all(parts) if test.value == truth else _cheapest(parts)
 
 
 def _all(proofs: list[Proof | None]) -> Proof | None:
     found = [proof for proof in proofs if proof is not None]
     if len(found) < len(proofs):
         return None
-    return joint(*(need for need, _ in found)), [each for _, left in found for each in left]
+    return conjoin(*(premise for premise, _ in found)), [each for _, left in found for each in left]
 
 
-def _easiest(proofs: list[Proof | None]) -> Proof | None:
+def _cheapest(proofs: list[Proof | None]) -> Proof | None:
     found = (proof for proof in proofs if proof is not None)
     return min(found, key=lambda proof: len(proof[1]), default=None)

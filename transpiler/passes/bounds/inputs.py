@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.passes.analysis.use_def import load
-from rs2cu.transpiler.passes.bounds.atoms import LIMIT, Atoms, Input
 from rs2cu.transpiler.passes.bounds.integers import Value
-from rs2cu.transpiler.passes.bounds.obligations import Need
+from rs2cu.transpiler.passes.bounds.premises import Premise
 from rs2cu.transpiler.passes.bounds.symbolic import Known
+from rs2cu.transpiler.passes.bounds.symbols import LIMIT, Input, Symbols
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.layout import field_offsets
 
@@ -25,30 +25,30 @@ def dimensions() -> dict[str, Input]:
     return found
 
 
-def parameter(atoms: Atoms, local: ir.Local, slot: int) -> Known:
+def parameter(symbols: Symbols, local: ir.Local, slot: int) -> Known:
     """The CUDA parameter numbered `slot`, if it is an integer or a struct that holds some."""
-    if _is_plain(local.type):
-        return _input(atoms, f"values[{slot}]", local)
-    return _fields(atoms, local, slot, 0)
+    if _is_integer(local.type):
+        return _input(symbols, f"values[{slot}]", local)
+    return _fields(symbols, local, slot, 0)
 
 
-def _is_plain(type: cu.CudaType) -> bool:
+def _is_integer(type: cu.CudaType) -> bool:
     return isinstance(type, cu.Int) and type.bits <= 64 and type is not cu.CHAR
 
 
-def _input(atoms: Atoms, source: str, place: ir.Place) -> Value:
-    poly = atoms.input(Input(source, load(place)))
-    return Value(poly, Need((-poly + LIMIT,)), natural=True)
+def _input(symbols: Symbols, source: str, place: ir.Place) -> Value:
+    poly = symbols.input(Input(source, load(place)))
+    return Value(poly, Premise((-poly + LIMIT,)), natural=True)
 
 
-def _fields(atoms: Atoms, place: ir.Place, slot: int, offset: int) -> Known:
+def _fields(symbols: Symbols, place: ir.Place, slot: int, offset: int) -> Known:
     type = place.type
-    if isinstance(type, cu.Int) and _is_plain(type):
+    if isinstance(type, cu.Int) and _is_integer(type):
         source = f"field(values[{slot}], {offset}, {type.bits // 8}, {type.signed})"
-        return _input(atoms, source, place)
+        return _input(symbols, source, place)
     if not isinstance(type, cu.Struct) or type.kind == "union" or not type.fields:
         return None
     return {
-        index: _fields(atoms, ir.Member(field.type, place, index), slot, offset + start)
+        index: _fields(symbols, ir.Member(field.type, place, index), slot, offset + start)
         for index, (field, start) in enumerate(zip(type.fields, field_offsets(type), strict=True))
     }

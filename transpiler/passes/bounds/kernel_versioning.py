@@ -17,10 +17,10 @@ from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.simplify import all_of, cast, compute, simplify
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import UseCounts, load
-from rs2cu.transpiler.passes.bounds.atoms import LIMIT, Atoms, Derived, Input
-from rs2cu.transpiler.passes.bounds.obligations import Condition, strongest
 from rs2cu.transpiler.passes.bounds.polynomials import Poly
 from rs2cu.transpiler.passes.bounds.preconditions import mentioned
+from rs2cu.transpiler.passes.bounds.premises import Condition, strongest
+from rs2cu.transpiler.passes.bounds.symbols import LIMIT, Derived, Input, Symbols
 from rs2cu.transpiler.passes.bounds.variant import Variant
 from rs2cu.transpiler.passes.loops.versioning import disable_unrolling
 from rs2cu.transpiler.passes.utils.cloning import clone
@@ -30,7 +30,7 @@ _MAX_CONDITIONS = 48
 _MAX_TERM = 1 << 57
 """Polynomials have few terms, so a sum of such ones is an `i64`."""
 
-_Sized = tuple[ir.Expr, int]
+_Bounded = tuple[ir.Expr, int]
 """An `i64`, and a bound on its magnitude if the test passes."""
 
 
@@ -46,31 +46,31 @@ def version_kernel(
     helps = variant.improves(wanted, dropped)
     if not (variant.sound and helps) or len(conditions) > _MAX_CONDITIONS:
         return None
-    writer = _Writer(variant.atoms, kernel.span)
-    for atom in sorted({*variant.inputs, *mentioned(variant.atoms, conditions)}, reverse=True):
-        writer.define(atom)
-    tests = [writer.condition(condition) for condition in conditions]
+    guard = _GuardBuilder(variant.symbols, kernel.span)
+    for symbol in sorted({*variant.inputs, *mentioned(variant.symbols, conditions)}, reverse=True):
+        guard.define(symbol)
+    tests = [guard.condition(condition) for condition in conditions]
     checked = clone(body, usage)
     for stmt in walk.statements(checked):
         if isinstance(stmt, ir.Loop | ir.For) and not stmt.label.is_fallback:
             disable_unrolling(stmt, usage)
             stmt.label.is_fallback = True
-    test = all_of([*writer.limits, *tests])
-    return [*writer.setup, ir.If(kernel.span, test, variant.body(dropped), checked)]
+    test = all_of([*guard.limits, *tests])
+    return [*guard.setup, ir.If(kernel.span, test, variant.body(dropped), checked)]
 
 
-class _Writer:
+class _GuardBuilder:
     """Arithmetic wraps, and does not if all of `limits` hold."""
 
-    def __init__(self, atoms: Atoms, span: Span) -> None:
+    def __init__(self, symbols: Symbols, span: Span) -> None:
         self.setup: Body = []
         self.limits: list[ir.Expr] = []
-        self._atoms = atoms
+        self._symbols = symbols
         self._span = span
-        self._values: dict[int, _Sized] = {}
+        self._values: dict[int, _Bounded] = {}
 
-    def define(self, atom: int) -> None:
-        meaning = self._atoms.uniform[atom]
+    def define(self, symbol: int) -> None:
+        meaning = self._symbols.uniform[symbol]
         if isinstance(meaning, Input):
             value, most = cast(cu.I64, meaning.expr), meaning.most
             if type(meaning.expr) is ir.Load:
@@ -79,19 +79,19 @@ class _Writer:
             value, most = self._derived(meaning)
         local = ir.Local(cu.I64, "bound")
         self.setup.append(ir.Assign(self._span, local, value))
-        self._values[atom] = load(local), most
+        self._values[symbol] = load(local), most
 
     def condition(self, condition: Condition) -> ir.Expr:
         sides = ((self._sum((-x).positive()), self._sum(x.positive())) for x in condition)
         tests = (compute("<=", small, large) for (small, _), (large, _) in sides)
         return reduce(lambda a, b: compute("|", a, b), tests)
 
-    def _limited(self, value: ir.Expr) -> _Sized:
+    def _limited(self, value: ir.Expr) -> _Bounded:
         """A number that is not negative, and is cheap to multiply since it has 32 bits."""
         self.limits.append(compute("<=", cast(cu.U64, value), LIMIT))
         return cast(cu.I64, cast(cu.U32, value)), LIMIT
 
-    def _sum(self, poly: Poly) -> _Sized:
+    def _sum(self, poly: Poly) -> _Bounded:
         total: ir.Expr = ir.Const(cu.I64, 0)
         size = 0
         for monomial, coefficient in poly.terms:
@@ -100,8 +100,8 @@ class _Writer:
                 continue
             product: ir.Expr = ir.Const(cu.I64, abs(coefficient))
             most = abs(coefficient)
-            for atom in monomial:
-                factor, limit = self._values[atom]
+            for symbol in monomial:
+                factor, limit = self._values[symbol]
                 if most * limit > cu.I64.max:
                     product, most = self._limited(product)
                 product, most = compute("*", product, factor), most * limit
@@ -112,13 +112,13 @@ class _Writer:
             self.limits.append(ir.Const(cu.BOOL, False))
         return total, size
 
-    def _derived(self, meaning: Derived) -> _Sized:
+    def _derived(self, meaning: Derived) -> _Bounded:
         def pick(op: str, a: ir.Expr, b: ir.Expr | int) -> ir.Expr:
             other = ir.Const(cu.I64, b) if isinstance(b, int) else b
-            return self._held(simplify(ir.Select(cu.I64, compute(op, a, other), a, other)))
+            return self._bind(simplify(ir.Select(cu.I64, compute(op, a, other), a, other)))
 
         def natural(poly: Poly) -> ir.Expr:
-            value = self._held(self._sum(poly)[0])
+            value = self._bind(self._sum(poly)[0])
             return value if poly.is_natural else pick(">", value, 0)
 
         args = [natural(arg) for arg in meaning.args]
@@ -134,12 +134,12 @@ class _Writer:
             self.limits.append(compute("<", first, 31))
             value = compute("<<", ir.Const(cu.U32, 1), first)
         else:
-            value = self._held(first)
+            value = self._bind(first)
             for shift in (1, 2, 4, 8, 16):
-                value = self._held(compute("|", value, compute(">>", value, shift)))
+                value = self._bind(compute("|", value, compute(">>", value, shift)))
         return cast(cu.I64, value), LIMIT
 
-    def _held(self, value: ir.Expr) -> ir.Expr:
+    def _bind(self, value: ir.Expr) -> ir.Expr:
         if not walk.operands(value):
             return value
         local = ir.Local(value.type, "bound")

@@ -62,27 +62,27 @@ class Poly:
     def varying_terms(self) -> int:
         return sum(1 for monomial, _ in self.terms if monomial and monomial[-1] > 0)
 
-    def atoms(self) -> list[int]:
-        return sorted({atom for monomial, _ in self.terms for atom in monomial})
+    def symbols(self) -> list[int]:
+        return sorted({symbol for monomial, _ in self.terms for symbol in monomial})
 
-    def only(self, keeps: Callable[[Monomial, int], bool]) -> Poly:
+    def filter(self, keeps: Callable[[Monomial, int], bool]) -> Poly:
         return Poly(term for term in self.terms if keeps(*term))
 
     def positive(self) -> Poly:
-        return self.only(lambda _, coefficient: coefficient > 0)
+        return self.filter(lambda _, coefficient: coefficient > 0)
 
-    def split(self, atom: int) -> tuple[Poly, Poly]:
+    def split(self, symbol: int) -> tuple[Poly, Poly]:
         """`c` and `rest`, such that this is `c * atom + rest` and `rest` lacks the atom."""
-        factor = [(_without(m, (atom,)), n) for m, n in self.terms if atom in m]
-        return Poly((m, n) for m, n in factor if m is not None), self.only(
-            lambda monomial, _: atom not in monomial
+        factor = [(_without(m, (symbol,)), n) for m, n in self.terms if symbol in m]
+        return Poly((m, n) for m, n in factor if m is not None), self.filter(
+            lambda monomial, _: symbol not in monomial
         )
 
     def leading(self) -> tuple[Monomial, int]:
         """A term of the highest degree."""
         return max(self.terms, key=lambda term: (len(term[0]), term[0]))
 
-    def over(self, divisor: Poly) -> Poly | None:
+    def divide_exactly(self, divisor: Poly) -> Poly | None:
         """The quotient, if the division is exact. `divisor` is not zero."""
         lead, scale = divisor.leading()
         quotient, rest = ZERO, self
@@ -109,8 +109,8 @@ def constant(number: int) -> Poly:
     return Poly([((), number)])
 
 
-def single(atom: int) -> Poly:
-    return Poly([((atom,), 1)])
+def single(symbol: int) -> Poly:
+    return Poly([((symbol,), 1)])
 
 
 ZERO = constant(0)

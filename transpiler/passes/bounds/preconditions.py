@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from rs2cu.transpiler.passes.bounds.atoms import Atoms, Derived, Input
-from rs2cu.transpiler.passes.bounds.obligations import Condition
 from rs2cu.transpiler.passes.bounds.polynomials import Poly
+from rs2cu.transpiler.passes.bounds.premises import Condition
+from rs2cu.transpiler.passes.bounds.symbols import Derived, Input, Symbols
 from rs2cu.typemap.abi.signature import Assumptions
 
 _OPERATIONS = {
@@ -18,20 +18,20 @@ _OPERATIONS = {
 }
 
 
-def mentioned(atoms: Atoms, conditions: Iterable[Condition]) -> list[int]:
+def mentioned(symbols: Symbols, conditions: Iterable[Condition]) -> list[int]:
     """The atoms that they depend on. Each comes after those that it is worked out from."""
     found: set[int] = set()
     pending = [poly for condition in conditions for poly in condition]
     while pending:
-        for atom in pending.pop().atoms():
-            if atom not in found and type(meaning := atoms.uniform[atom]) is Derived:
+        for symbol in pending.pop().symbols():
+            if symbol not in found and type(meaning := symbols.uniform[symbol]) is Derived:
                 pending += meaning.args
-            found.add(atom)
+            found.add(symbol)
     return sorted(found, reverse=True)
 
 
 def assumptions(
-    atoms: Atoms,
+    symbols: Symbols,
     inputs: Sequence[int],
     required: Sequence[Condition],
     claims: Sequence[Sequence[Condition]],
@@ -40,14 +40,14 @@ def assumptions(
     """`inputs` must be in range. The parameters in the slots `aligned` make one last claim."""
     wanted = [*required, *(condition for claim in claims for condition in claim)]
     read, steps = {}, []
-    for atom in sorted({*inputs, *mentioned(atoms, wanted)}, reverse=True):
-        meaning = atoms.uniform[atom]
+    for symbol in sorted({*inputs, *mentioned(symbols, wanted)}, reverse=True):
+        meaning = symbols.uniform[symbol]
         if isinstance(meaning, Input):
-            read[_name(atom)] = meaning.source
+            read[_name(symbol)] = meaning.source
         else:
             args = [_poly(arg) for arg in meaning.args]
             text = _OPERATIONS[meaning.operation].format(*args, all=", ".join(args))
-            steps.append((_name(atom), text))
+            steps.append((_name(symbol), text))
     tests = [_all(claim) for claim in claims]
     if aligned:
         read["misaligned"] = f"({' | '.join(f'int(values[{slot}])' for slot in aligned)}) & 15"
@@ -55,8 +55,8 @@ def assumptions(
     return Assumptions(tuple(read.items()), tuple(steps), _all(required), tuple(tests))
 
 
-def _name(atom: int) -> str:
-    return f"a{-atom}"
+def _name(symbol: int) -> str:
+    return f"a{-symbol}"
 
 
 def _sum(poly: Poly) -> str:

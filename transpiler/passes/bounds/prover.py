@@ -23,22 +23,22 @@ from rs2cu.transpiler.passes.analysis.use_def import (
     written_local,
 )
 from rs2cu.transpiler.passes.bounds import conditions
-from rs2cu.transpiler.passes.bounds.atoms import Atoms, Input
 from rs2cu.transpiler.passes.bounds.integers import Value
-from rs2cu.transpiler.passes.bounds.obligations import FREE, Need, joint
 from rs2cu.transpiler.passes.bounds.polynomials import ONE, Poly
+from rs2cu.transpiler.passes.bounds.premises import TRIVIAL, Premise, conjoin
 from rs2cu.transpiler.passes.bounds.symbolic import WORDS, Evaluator, Findings, Known
+from rs2cu.transpiler.passes.bounds.symbols import Input, Symbols
 from rs2cu.transpiler.passes.bounds.upper_bounds import Facts
 from rs2cu.typemap import types as cu
 
-_Course = Literal["steps", "rises", "falls", "shrinks", "toggles"]
-_COURSES: dict[str, _Course] = {
-    "+": "rises",
-    "*": "rises",
-    "<<": "rises",
-    "-": "falls",
-    "/": "shrinks",
-    ">>": "shrinks",
+_Trend = Literal["affine", "increasing", "decreasing", "divided", "binary"]
+_TRENDS: dict[str, _Trend] = {
+    "+": "increasing",
+    "*": "increasing",
+    "<<": "increasing",
+    "-": "decreasing",
+    "/": "divided",
+    ">>": "divided",
 }
 
 
@@ -49,14 +49,14 @@ class _State:
 
 
 @dataclass(slots=True)
-class _Hypothesis:
+class _Invariant:
     """In the next turn, one that `steps` is `goal`, one that `rises` at least that, and any other
     at most that.
     `natural` says that it is also supposed to stay at least 0, though it goes down."""
 
-    course: _Course
+    trend: _Trend
     goal: Poly
-    need: Need
+    premise: Premise
     natural: bool
     is_refuted: bool = False
 
@@ -66,22 +66,22 @@ class _Target:
     """A loop or block that is being walked."""
 
     ends: list[_State] = field(default_factory=list)
-    hypotheses: dict[ir.Local, _Hypothesis] = field(default_factory=dict)
+    invariants: dict[ir.Local, _Invariant] = field(default_factory=dict)
 
 
-class Flow(Evaluator):
-    """It makes no hypothesis for the loops and locals that are `doubted`."""
+class Prover(Evaluator):
+    """It makes no hypothesis for the loops and locals that are `refuted`."""
 
     def __init__(
         self,
-        atoms: Atoms,
+        symbols: Symbols,
         dimensions: dict[str, Input],
         addressed: set[ir.Local],
-        doubted: Collection[tuple[ir.Label, ir.Local]],
+        refuted: Collection[tuple[ir.Label, ir.Local]],
     ) -> None:
-        super().__init__(atoms, dimensions)
-        self.hypotheses: dict[tuple[ir.Label, ir.Local], _Hypothesis] = {}
-        self._doubted = doubted
+        super().__init__(symbols, dimensions)
+        self.invariants: dict[tuple[ir.Label, ir.Local], _Invariant] = {}
+        self._refuted = refuted
         self._addressed = addressed
         self._targets: dict[ir.Label, _Target] = {}
         self._stored: list[ir.Local] = []
@@ -113,7 +113,7 @@ class Flow(Evaluator):
             case ir.Break():
                 self._targets[stmt.label].ends.append(self._state())
             case ir.Continue():
-                self._go_round(self._targets[stmt.label].hypotheses)
+                self._check_back_edge(self._targets[stmt.label].invariants)
             case _:
                 for node in walk.evaluated(stmt):
                     self.expr(node)
@@ -124,21 +124,21 @@ class Flow(Evaluator):
     def _assign(self, place: ir.Place, known: Known) -> None:
         self.expr(place)
         while type(place) is ir.Member and place.variant is None and _is_record(place.base.type):
-            old = self._held(place.base)
+            old = self._lookup(place.base)
             known, place = {**(old if type(old) is dict else {}), place.index: known}, place.base
         if type(base := walk.root(place)) is ir.Local:
             self.store(base, known if place is base else None)
 
-    def _held(self, place: ir.Place) -> Known:
+    def _lookup(self, place: ir.Place) -> Known:
         if type(place) is ir.Member and place.variant is None:
-            whole = self._held(place.base)
+            whole = self._lookup(place.base)
             return whole.get(place.index) if type(whole) is dict else None
         return self.known.get(place) if type(place) is ir.Local else None
 
     def _check(self, stmt: ir.CheckIndex) -> None:
         test, _ = self.compare("<", self.index(stmt.index), self.index(stmt.length), cu.U64)
         if (proof := conditions.prove(self.bounds, test, True)) is not None:
-            self.findings.claims[stmt] = proof
+            self.findings.provable[stmt] = proof
         else:
             self.facts = conditions.assume(self.bounds, self.facts, test, True)
 
@@ -150,7 +150,7 @@ class Flow(Evaluator):
             return self.block(arms[decision[0]])
         doomed = panicking_arm(stmt)
         if doomed is not None and (proof := conditions.prove(self.bounds, test, not doomed)):
-            self.findings.claims[stmt] = proof
+            self.findings.provable[stmt] = proof
             return self.block(arms[not doomed])
         before, ends, mark = self._state(), [], len(self._stored)
         for truth, arm in arms.items():
@@ -163,7 +163,7 @@ class Flow(Evaluator):
         flag = loaded_local(tested.operand if type(tested) is ir.Unary else tested)
         later = ends[0].known.get(flag) if flag and len(ends) == 2 and not stmt.otherwise else None
         reached = self._join(ends, mark)
-        if flag is not None and isinstance(later, conditions.Comparison | conditions.Both):
+        if flag is not None and isinstance(later, conditions.Comparison | conditions.Conjunction):
             if type(tested) is ir.Unary:
                 self.store(flag, conditions.either(conditions.negated(test), later))
             else:
@@ -192,7 +192,7 @@ class Flow(Evaluator):
                     (x, s.facts) for x, s in zip(held, states, strict=True) if type(x) is Value
                 ]
                 is_known = len(values) == len(states) and local.type in WORDS
-                self.known[local] = self.either(values) if is_known else None
+                self.known[local] = self.merge(values) if is_known else None
         return True
 
     def _loop(self, loop: ir.Loop | ir.For) -> bool:
@@ -203,7 +203,7 @@ class Flow(Evaluator):
         for stmt in walk.statements([loop]):
             if (local := written_local(stmt)) is not None:
                 stores[local].append(stmt)
-        target.hypotheses = self._suppose(loop, stores)
+        target.invariants = self._guess_invariants(loop, stores)
         if type(loop) is ir.For:
             test, head = self.test(loop.condition), self._state()
             finished = conditions.assume(self.bounds, head.facts, test, False)
@@ -213,66 +213,66 @@ class Flow(Evaluator):
             changed = dict.fromkeys(local for local in stores if local is not loop.variable)
             self.known = head.known | changed
             self.known[loop.variable] = self.expr(loop.step)
-            if (counted := target.hypotheses.pop(loop.variable, None)) is not None:
-                self._go_round({loop.variable: counted})
+            if (counted := target.invariants.pop(loop.variable, None)) is not None:
+                self._check_back_edge({loop.variable: counted})
             self.known = head.known
         if self.block(loop.body):
-            self._go_round(target.hypotheses)
+            self._check_back_edge(target.invariants)
         return self._join(target.ends, mark)
 
-    def _suppose(
+    def _guess_invariants(
         self, loop: ir.Loop | ir.For, stores: dict[ir.Local, list[ir.Stmt]]
-    ) -> dict[ir.Local, _Hypothesis]:
+    ) -> dict[ir.Local, _Invariant]:
         """Gives each local that the loop changes its value at the head of any turn."""
         starts = {local: self.known.get(local) for local in stores}
         for local in stores:
             self.store(local, None)
-        turns, hypotheses = self.atoms.fresh(None), {}
-        each_turn = {loop, *(() if continues(loop.body, loop.label) else loop.body)}
+        iteration, invariants = self.symbols.fresh(None), {}
+        unconditional = {loop, *(() if continues(loop.body, loop.label) else loop.body)}
         for local, start in starts.items():
             if type(start) is not Value or local.type not in WORDS:
                 continue
             first, updates = self.small(start), [_update(local, stmt) for stmt in stores[local]]
-            if first is None or (loop.label, local) in self._doubted:
+            if first is None or (loop.label, local) in self._refuted:
                 continue
-            is_regular = len(updates) == 1 and stores[local][0] in each_turn
-            amount = self._amount(updates[0], stores) if updates[0] and is_regular else None
-            if hypothesis := self._guess(local, first, _course(updates, first), amount, turns):
-                hypotheses[local] = self.hypotheses[loop.label, local] = hypothesis
-        return hypotheses
+            is_regular = len(updates) == 1 and stores[local][0] in unconditional
+            amount = self._stride(updates[0], stores) if updates[0] and is_regular else None
+            if invariant := self._guess(local, first, _trend(updates, first), amount, iteration):
+                invariants[local] = self.invariants[loop.label, local] = invariant
+        return invariants
 
     def _guess(
         self,
         local: ir.Local,
         first: Value | None,
-        course: _Course | None,
+        trend: _Trend | None,
         amount: Value | None,
-        turns: Poly,
-    ) -> _Hypothesis | None:
+        iteration: Poly,
+    ) -> _Invariant | None:
         is_unsigned = local.type in (cu.U32, cu.U64)
-        is_floored = course in ("shrinks", "toggles") or (course == "falls" and is_unsigned)
+        is_floored = trend in ("divided", "binary") or (trend == "decreasing" and is_unsigned)
         first = self.natural(first) if is_floored else first
-        if first is None or course is None:
+        if first is None or trend is None:
             return None
-        need, grows = Need(), course == "rises"
-        need.rest_on(first.need)
+        premise, grows = Premise(), trend == "increasing"
+        premise.depend_on(first.premise)
         if amount is not None:
-            need.rest_on(amount.need)
-            course, poly = "steps", first.poly + amount.poly * turns
+            premise.depend_on(amount.premise)
+            trend, poly = "affine", first.poly + amount.poly * iteration
             goal, grows = poly + amount.poly, amount.poly.is_natural
-        elif course == "toggles":
-            poly, goal = self.atoms.fresh(ONE, positional=False), ONE
-        elif course == "shrinks":
-            poly = goal = self.atoms.at_most(first.poly)
+        elif trend == "binary":
+            poly, goal = self.symbols.fresh(ONE, positional=False), ONE
+        elif trend == "divided":
+            poly = goal = self.symbols.at_most(first.poly)
         else:
-            moved = self.atoms.fresh(None)
+            moved = self.symbols.fresh(None)
             poly = goal = first.poly + (moved if grows else -moved)
         if is_floored:
-            self.facts = self.bounds.learn(self.facts, poly, need)
-        self.store(local, Value(poly, need, True, is_floored or (first.natural and grows)))
-        return _Hypothesis(course, goal, need, is_floored)
+            self.facts = self.bounds.learn(self.facts, poly, premise)
+        self.store(local, Value(poly, premise, True, is_floored or (first.natural and grows)))
+        return _Invariant(trend, goal, premise, is_floored)
 
-    def _amount(self, update: ir.Binary, stores: dict[ir.Local, list[ir.Stmt]]) -> Value | None:
+    def _stride(self, update: ir.Binary, stores: dict[ir.Local, list[ir.Stmt]]) -> Value | None:
         """What a sum adds, if that is the same in every turn."""
         amount = update.right
         is_fixed = not any(local in stores for local in locals_in(amount))
@@ -282,28 +282,28 @@ class Flow(Evaluator):
         value, self.findings = self.small(self.integer(amount)), findings
         if value is None or value.poly.top:
             return None
-        return value if update.op == "+" else Value(-value.poly, value.need)
+        return value if update.op == "+" else Value(-value.poly, value.premise)
 
-    def _go_round(self, hypotheses: dict[ir.Local, _Hypothesis]) -> None:
-        for local, hypothesis in hypotheses.items():
+    def _check_back_edge(self, invariants: dict[ir.Local, _Invariant]) -> None:
+        for local, invariant in invariants.items():
             known = self.known.get(local)
             value = self.small(known) if type(known) is Value else None
-            value = self.natural(value) if hypothesis.natural else value
-            need = None
-            if value is not None and hypothesis.course == "steps":
-                need = FREE if value.poly == hypothesis.goal else None
+            value = self.natural(value) if invariant.natural else value
+            premise = None
+            if value is not None and invariant.trend == "affine":
+                premise = TRIVIAL if value.poly == invariant.goal else None
             elif value is not None:
-                moved = value.poly - hypothesis.goal
-                ahead = moved if hypothesis.course == "rises" else -moved
-                need = self.bounds.require(ahead, self.facts)
+                moved = value.poly - invariant.goal
+                ahead = moved if invariant.trend == "increasing" else -moved
+                premise = self.bounds.require(ahead, self.facts)
                 # To take a local for the number of a buffer is a guess that no launch should fail.
                 proof = self.bounds.at_least_zero(ahead, self.facts)
-                need = None if hypothesis.course == "toggles" and proof and proof[1] else need
-            if value is None or need is None:
-                hypothesis.is_refuted = True
-                hypothesis.need.fail()
+                premise = None if invariant.trend == "binary" and proof and proof[1] else premise
+            if value is None or premise is None:
+                invariant.is_refuted = True
+                invariant.premise.fail()
             else:
-                hypothesis.need.rest_on(joint(value.need, need))
+                invariant.premise.depend_on(conjoin(value.premise, premise))
 
 
 def panicking_arm(stmt: ir.If) -> bool | None:
@@ -327,10 +327,10 @@ def _is_record(type: cu.CudaType) -> bool:
     return isinstance(type, cu.Struct) and type.kind != "union"
 
 
-def _course(updates: list[ir.Binary | None], first: Value) -> _Course | None:
-    courses = {_COURSES.get(update.op) if update else None for update in updates}
-    course = courses.pop() if len(courses) == 1 else None
-    return course or ("toggles" if first.poly.number in (0, 1) else None)
+def _trend(updates: list[ir.Binary | None], first: Value) -> _Trend | None:
+    trends = {_TRENDS.get(update.op) if update else None for update in updates}
+    trend = trends.pop() if len(trends) == 1 else None
+    return trend or ("binary" if first.poly.number in (0, 1) else None)
 
 
 def _update(local: ir.Local, store: ir.Stmt) -> ir.Binary | None:

@@ -19,24 +19,24 @@ from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.simplify import cast, literal, simplify
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import load, loaded_local, written_local
-from rs2cu.transpiler.passes.bounds.atoms import Atoms
 from rs2cu.transpiler.passes.bounds.integers import Value
-from rs2cu.transpiler.passes.bounds.obligations import Need
+from rs2cu.transpiler.passes.bounds.premises import Premise
 from rs2cu.transpiler.passes.bounds.prover import panicking_arm
 from rs2cu.transpiler.passes.bounds.symbolic import WORDS, Findings
+from rs2cu.transpiler.passes.bounds.symbols import Symbols
 from rs2cu.typemap import types as cu
 
 
 class Rewriter:
-    """`needs` gathers what the rewritten code relies on, other than its claims. `fixed` are the
+    """`premises` gathers what the rewritten code relies on, other than its claims. `fixed` are the
     locals that must keep their types."""
 
-    def __init__(self, findings: Findings, atoms: Atoms, fixed: Collection[ir.Local]) -> None:
-        self.needs: dict[Need, None] = {}
+    def __init__(self, findings: Findings, symbols: Symbols, fixed: Collection[ir.Local]) -> None:
+        self.premises: dict[Premise, None] = {}
         self.has_folded = False
         self._has_loop = False
         self._findings = findings
-        self._atoms = atoms
+        self._symbols = symbols
         self._fixed = fixed
         self._dropped: Collection[ir.Stmt] = ()
         self._stores: dict[ir.Local, list[ir.Stmt]] = defaultdict(list)
@@ -45,20 +45,20 @@ class Rewriter:
         self._retyped: dict[ir.Local, ir.Local] = {}
 
     def plan(self, body: Body) -> None:
-        """Chooses the locals that become `i32`, and so completes `needs`. No check is dropped
-        here, so that `needs` is the same whichever are later."""
+        """Chooses the locals that become `i32`, and so completes `premises`. No check is dropped
+        here, so that `premises` is the same whichever are later."""
         self._has_loop = any(isinstance(x, ir.Loop | ir.For) for x in walk.statements(body))
         self._block(body)
         chosen = []
         while self._pending:
             local = self._pending.pop()
             values = [value for store in self._stores[local] for value in _stored(store, local)]
-            found = [value and self._small(value) for value in values if not _is_unset(value)]
+            found = [value and self._small(value) for value in values if not _is_undefined(value)]
             if local not in self._fixed and local.type in WORDS and all(found):
                 chosen.append(local)
                 for value in values:
                     assert value is not None
-                    self._whole(value)
+                    self._as_i32(value)
         self._retyped = {local: replace(local, type=cu.I32) for local in chosen}
 
     def rewrite(self, body: Body, dropped: Collection[ir.Stmt]) -> Body:
@@ -69,8 +69,8 @@ class Rewriter:
         out: Body = []
         for stmt in body:
             if type(stmt) is ir.If and stmt in self._findings.taken:
-                need, truth = self._findings.taken[stmt]
-                self.needs[need], self.has_folded = None, True
+                premise, truth = self._findings.taken[stmt]
+                self.premises[premise], self.has_folded = None, True
                 out += self._block(stmt.then if truth else stmt.otherwise)
             elif stmt not in self._dropped:
                 out.append(self._statement(stmt))
@@ -83,9 +83,9 @@ class Rewriter:
             self._stores[local].append(stmt)
         narrow = None if local is None else self._retyped.get(local)
         if type(stmt) is ir.Assign and narrow is not None:
-            return ir.Assign(stmt.span, narrow, self._whole(stmt.value))
+            return ir.Assign(stmt.span, narrow, self._as_i32(stmt.value))
         if type(stmt) is ir.For and narrow is not None:
-            start, step = self._whole(stmt.start), self._whole(stmt.step)
+            start, step = self._as_i32(stmt.start), self._as_i32(stmt.step)
             header = narrow, start, self._node(stmt.condition), step
             return ir.For(stmt.span, stmt.label, *header, self._block(stmt.body), stmt.unroll)
         if type(stmt) is ir.CheckIndex:
@@ -97,31 +97,31 @@ class Rewriter:
 
     def _small(self, expr: ir.Expr) -> Value | None:
         value = self._findings.small.get(expr)
-        return None if value is None or value.need.failed or expr.type not in WORDS else value
+        return None if value is None or value.premise.failed or expr.type not in WORDS else value
 
     def _within(self, expr: ir.Expr) -> cu.Int | None:
         """The type in which to do an operation, which is then sure to be done so."""
-        need, within = self._findings.narrow.get(expr, (None, None))
-        if need is None or need.failed:
+        premise, within = self._findings.narrow.get(expr, (None, None))
+        if premise is None or premise.failed:
             return None
-        self.needs[need] = None
+        self.premises[premise] = None
         return within
 
-    def _whole(self, expr: ir.Expr) -> ir.Expr:
+    def _as_i32(self, expr: ir.Expr) -> ir.Expr:
         """The `i32` that stands for a small integer."""
-        if _is_unset(expr):
+        if _is_undefined(expr):
             return ir.Undefined(cu.I32)
         value = self._small(expr)
         assert value is not None
-        self.needs[value.need] = None
-        return self._low(expr)
+        self.premises[value.premise] = None
+        return self._low_bits(expr)
 
     def _index(self, expr: ir.Expr, natural: cu.Int = cu.I32) -> ir.Expr:
         """An integer with the same value, or one that is as good in an address."""
         if (value := self._small(expr)) is None or type(expr) is ir.Const:
             result: ir.Expr = self._node(expr)
             return result
-        low = self._whole(expr)
+        low = self._as_i32(expr)
         return _cast(natural if value.natural else cu.U32 if expr.type is cu.U32 else cu.I32, low)
 
     def _node(self, node: Any) -> Any:
@@ -134,28 +134,30 @@ class Rewriter:
             case ir.Element():
                 return ir.Element(node.type, self._node(node.base), self._index(node.index))
             case ir.Binary(type=cu.Bool()):
-                need, truth = self._findings.certain.get(node, (None, False))
-                if need is not None and not need.failed:
-                    self.needs[need], self.has_folded = None, True
+                premise, truth = self._findings.certain.get(node, (None, False))
+                if premise is not None and not premise.failed:
+                    self.premises[premise], self.has_folded = None, True
                     return ir.Const(cu.BOOL, truth)
                 if within := self._within(node):
-                    left, right = (_cast(within, self._low(x)) for x in (node.left, node.right))
+                    left, right = (
+                        _cast(within, self._low_bits(x)) for x in (node.left, node.right)
+                    )
                     return ir.Binary(cu.BOOL, node.op, left, right)
-            case ir.Binary(op="/" | "%", type=cu.Int(bits=64)) if self._is_placed(node):
+            case ir.Binary(op="/" | "%", type=cu.Int(bits=64)) if self._is_index_like(node):
                 if node in self._findings.narrow:
                     return _cast(node.type, self._index(node, cu.U32))
             case ir.Cast(type=cu.Float(), operand=ir.Expr(type=cu.Int(bits=64)) as operand):
                 value = self._small(operand)
-                if value is not None and value.natural and self._is_placed(operand):
-                    return ir.Cast(node.type, self._whole(operand))
+                if value is not None and value.natural and self._is_index_like(operand):
+                    return ir.Cast(node.type, self._as_i32(operand))
         changed = walk.map_operands(node, self._node)
         return node if changed is node else simplify(changed)
 
-    def _is_placed(self, expr: ir.Expr) -> bool:
+    def _is_index_like(self, expr: ir.Expr) -> bool:
         value = self._small(expr)
-        return value is not None and self._atoms.is_place(value.poly)
+        return value is not None and self._symbols.is_index_like(value.poly)
 
-    def _low(self, expr: ir.Expr) -> ir.Expr:
+    def _low_bits(self, expr: ir.Expr) -> ir.Expr:
         """The low 32 bits of an integer, as an `i32`."""
         match expr:
             case ir.Const():
@@ -167,33 +169,39 @@ class Rewriter:
                 if local in self._retyped:
                     return load(self._retyped[local])
             case ir.Cast(type=cu.Int(bits=32 | 64), operand=ir.Expr(type=cu.Int()) as operand):
-                return self._low(operand)
+                return self._low_bits(operand)
             case ir.Cast(operand=ir.Expr(type=cu.Bool()) as operand):
                 return ir.Cast(cu.I32, self._node(operand))
             case ir.Select() if expr.type in WORDS:
                 condition = self._node(expr.condition)
                 if (truth := literal(condition)) is not None:
-                    return self._low(expr.then if truth else expr.otherwise)
-                return ir.Select(cu.I32, condition, self._low(expr.then), self._low(expr.otherwise))
+                    return self._low_bits(expr.then if truth else expr.otherwise)
+                return ir.Select(
+                    cu.I32, condition, self._low_bits(expr.then), self._low_bits(expr.otherwise)
+                )
             case ir.Binary(op="&" | "|" | "^") if expr.type in WORDS:
-                return ir.Binary(cu.I32, expr.op, self._low(expr.left), self._low(expr.right))
+                return ir.Binary(
+                    cu.I32, expr.op, self._low_bits(expr.left), self._low_bits(expr.right)
+                )
             case ir.Binary() if within := self._within(expr):
                 return _cast(cu.I32, self._operation(expr, within))
             case ir.Unary() if self._within(expr):
-                return ir.Binary(cu.I32, "-", ir.Const(cu.I32, 0), self._low(expr.operand), True)
+                return ir.Binary(
+                    cu.I32, "-", ir.Const(cu.I32, 0), self._low_bits(expr.operand), True
+                )
             case ir.Apply(callee=ir.Intrinsic() as callee) if self._within(expr):
                 callee = replace(callee, result=cu.I32, types=dict.fromkeys(callee.types, cu.I32))
-                return ir.Apply(cu.I32, callee, [self._low(arg) for arg in expr.args])
+                return ir.Apply(cu.I32, callee, [self._low_bits(arg) for arg in expr.args])
         return _cast(cu.I32, self._node(expr))
 
     def _operation(self, node: ir.Binary, within: cu.Int) -> ir.Expr:
         if self._has_loop and node.op in ("/", "%") and type(node.right) is not ir.Const:
             # NVRTC does not step a pointer along an index that it knows to be unsigned.
             within = cu.I32
-        left = _cast(within, self._low(node.left))
+        left = _cast(within, self._low_bits(node.left))
         if node.op == "<<" and type(node.right) is ir.Const:
             return ir.Binary(within, "*", left, ir.Const(within, 1 << int(node.right.value)), True)
-        right = _cast(within, self._low(node.right))
+        right = _cast(within, self._low_bits(node.right))
         return ir.Binary(within, node.op, left, right, node.op in ("+", "-", "*"))
 
 
@@ -204,7 +212,7 @@ def _stored(store: ir.Stmt, local: ir.Local) -> list[ir.Expr | None]:
     return [store.value if type(store) is ir.Assign and store.place is local else None]
 
 
-def _is_unset(value: ir.Expr | None) -> bool:
+def _is_undefined(value: ir.Expr | None) -> bool:
     return type(value) is ir.Undefined
 
 

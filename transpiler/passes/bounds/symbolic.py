@@ -10,11 +10,11 @@ from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.simplify import literal
 from rs2cu.transpiler.passes.analysis.ranges import hardware_range, is_min, is_min_or_max
 from rs2cu.transpiler.passes.bounds import conditions
-from rs2cu.transpiler.passes.bounds.atoms import Atoms, Input
-from rs2cu.transpiler.passes.bounds.conditions import Both, Comparison, Proof, Test
+from rs2cu.transpiler.passes.bounds.conditions import Comparison, Conjunction, Proof, Test
 from rs2cu.transpiler.passes.bounds.integers import Integers, Value
-from rs2cu.transpiler.passes.bounds.obligations import Need, joint
 from rs2cu.transpiler.passes.bounds.polynomials import ONE, Poly
+from rs2cu.transpiler.passes.bounds.premises import Premise, conjoin
+from rs2cu.transpiler.passes.bounds.symbols import Input, Symbols
 from rs2cu.typemap import types as cu
 
 Known: TypeAlias = "Value | Test | dict[int, Known]"
@@ -36,25 +36,25 @@ class Findings:
     """
 
     small: dict[ir.Expr, Value] = field(default_factory=dict)
-    narrow: dict[ir.Expr, tuple[Need, cu.Int]] = field(default_factory=dict)
-    certain: dict[ir.Expr, tuple[Need, bool]] = field(default_factory=dict)
-    claims: dict[ir.Stmt, Proof] = field(default_factory=dict)
+    narrow: dict[ir.Expr, tuple[Premise, cu.Int]] = field(default_factory=dict)
+    certain: dict[ir.Expr, tuple[Premise, bool]] = field(default_factory=dict)
+    provable: dict[ir.Stmt, Proof] = field(default_factory=dict)
     accesses: list[tuple[ir.Offset, Poly]] = field(default_factory=list)
-    taken: dict[ir.Stmt, tuple[Need, bool]] = field(default_factory=dict)
+    taken: dict[ir.Stmt, tuple[Premise, bool]] = field(default_factory=dict)
 
 
 class Evaluator(Integers):
     """`known` has the locals whose address is not taken."""
 
-    def __init__(self, atoms: Atoms, dimensions: dict[str, Input]) -> None:
-        super().__init__(atoms)
+    def __init__(self, symbols: Symbols, dimensions: dict[str, Input]) -> None:
+        super().__init__(symbols)
         self.findings = Findings()
         self.known: dict[ir.Local, Known] = {}
-        self._hardware = {name: atoms.input(given) for name, given in dimensions.items()}
+        self._hardware = {name: symbols.input(given) for name, given in dimensions.items()}
         for index, extent in (("blockIdx", "gridDim"), ("threadIdx", "blockDim")):
             for axis in "zyx":
                 high = self._hardware[f"{extent}.{axis}"] - 1
-                self._hardware[f"{index}.{axis}"] = atoms.fresh(high)
+                self._hardware[f"{index}.{axis}"] = symbols.fresh(high)
 
     def hardware(self, name: str) -> Poly:
         return self._hardware[name]
@@ -66,7 +66,7 @@ class Evaluator(Integers):
 
     def test(self, node: ir.Expr) -> Test:
         test = self.expr(node)
-        return test if isinstance(test, Comparison | Both) else None
+        return test if isinstance(test, Comparison | Conjunction) else None
 
     def index(self, node: ir.Expr) -> Value:
         """An integer that is worth some effort to make small."""
@@ -111,7 +111,7 @@ class Evaluator(Integers):
             case ir.Cast(type=cu.Int() as kind, operand=ir.Expr(type=cu.Int() as source)):
                 return self.cast(self.integer(node.operand), source, kind)
             case ir.Cast(type=cu.Int(), operand=ir.Expr(type=cu.Bool())):
-                return self.flag(self.test(node.operand))
+                return self.from_bool(self.test(node.operand))
             case ir.Select():
                 return self._select(node)
             case ir.Offset():
@@ -127,7 +127,7 @@ class Evaluator(Integers):
                     return Value(self._hardware[callee.spelling], natural=True)
                 if is_min_or_max(callee):
                     left, right = map(self.integer, node.args)
-                    found = self.extreme(is_min(node), left, right, kind)
+                    found = self.min_max(is_min(node), left, right, kind)
                     return found and (self._note(node, found[0], cu.I32) if found[1] else found[0])
         for operand in walk.operands(node):
             self.expr(operand)
@@ -135,7 +135,7 @@ class Evaluator(Integers):
 
     def _note(self, node: ir.Expr, value: Value | None, within: cu.Int) -> Value | None:
         if value is not None:
-            self.findings.narrow[node] = value.need, within
+            self.findings.narrow[node] = value.premise, within
         return value
 
     def _arithmetic(self, node: ir.Binary, type: cu.Int) -> Value | None:
@@ -164,9 +164,9 @@ class Evaluator(Integers):
             return (conditions.both if truth else conditions.either)(left, right)
         if node.op == "==" and literal(node.right) == 1 and (axes := _ored_extents(node.left)):
             # cuda-oxide gives a thread an index only if the launch has no further dimensions.
-            need = Need(*((ONE - self._hardware[axis],) for axis in axes))
-            self.findings.certain[node] = need, True
-            return conditions.certain(True, need, self.facts, is_uniform=True)
+            premise = Premise(*((ONE - self._hardware[axis],) for axis in axes))
+            self.findings.certain[node] = premise, True
+            return conditions.certain(True, premise, self.facts, is_uniform=True)
         first, second, kind = self.expr(node.left), self.expr(node.right), node.left.type
         if node.op not in ir.COMPARISONS or type(first) is not Value or type(second) is not Value:
             return None
@@ -174,9 +174,9 @@ class Evaluator(Integers):
         test, within = self.compare(node.op, first, second, kind)
         if type(test) is Comparison and kind in WORDS:
             if test.certain is not None:
-                self.findings.certain[node] = test.need, test.certain
-            elif within is not None and self.atoms.is_positional(first.poly, second.poly):
-                self.findings.narrow[node] = test.need, within
+                self.findings.certain[node] = test.premise, test.certain
+            elif within is not None and self.symbols.is_positional(first.poly, second.poly):
+                self.findings.narrow[node] = test.premise, within
         return test
 
     def _select(self, node: ir.Select) -> Known:
@@ -189,9 +189,9 @@ class Evaluator(Integers):
         if len(values) < 2:
             return None
         if (decision := conditions.decided(test, uniform=False)) is None:
-            return self.either(values)
+            return self.merge(values)
         taken = values[not decision[0]][0]
-        return Value(taken.poly, joint(taken.need, decision[1]), taken.small, taken.natural)
+        return Value(taken.poly, conjoin(taken.premise, decision[1]), taken.small, taken.natural)
 
 
 def _ored_extents(expr: ir.Expr) -> list[str]:

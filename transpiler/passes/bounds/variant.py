@@ -28,11 +28,11 @@ from rs2cu.transpiler.passes.analysis.speculation import Speculator
 from rs2cu.transpiler.passes.analysis.use_def import UseCounts, load
 from rs2cu.transpiler.passes.bounds import inputs, preconditions
 from rs2cu.transpiler.passes.bounds.alignment import worth_aligning
-from rs2cu.transpiler.passes.bounds.atoms import Atoms, Input
-from rs2cu.transpiler.passes.bounds.obligations import Condition, Need, conditions_of, strongest
 from rs2cu.transpiler.passes.bounds.polynomials import Poly
-from rs2cu.transpiler.passes.bounds.prover import Flow
+from rs2cu.transpiler.passes.bounds.premises import Condition, Premise, conditions_of, strongest
+from rs2cu.transpiler.passes.bounds.prover import Prover
 from rs2cu.transpiler.passes.bounds.rewrite import Rewriter
+from rs2cu.transpiler.passes.bounds.symbols import Input, Symbols
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.signature import Assumptions
 
@@ -44,38 +44,40 @@ class Variant:
     def __init__(self, params: list[ir.Local], body: Body, usage: UseCounts) -> None:
         self._params = params
         self._body = _unshared(body, usage)
-        flow = self._walk(usage, ())
-        if any(need.failed for need, _ in flow.findings.claims.values()):
+        prover = self._walk(usage, ())
+        if any(premise.failed for premise, _ in prover.findings.provable.values()):
             # A wrong guess spoils proofs that merely touched it.
-            flow = self._walk(usage, {key for key, x in flow.hypotheses.items() if x.is_refuted})
-        self.atoms, findings = flow.atoms, flow.findings
-        self._narrow: Mapping[Any, tuple[Need, cu.Int]] = findings.narrow
-        self._rewriter = Rewriter(findings, self.atoms, {*params, *usage.addressed})
+            prover = self._walk(
+                usage, {key for key, x in prover.invariants.items() if x.is_refuted}
+            )
+        self.symbols, findings = prover.symbols, prover.findings
+        self._narrow: Mapping[Any, tuple[Premise, cu.Int]] = findings.narrow
+        self._rewriter = Rewriter(findings, self.symbols, {*params, *usage.addressed})
         self._rewriter.plan(self._body)
-        needs: list[Need] = [*self._rewriter.needs]
-        self.sound = not any(need.failed for need in needs)
+        premises: list[Premise] = [*self._rewriter.premises]
+        self.sound = not any(premise.failed for premise in premises)
         self.claims: dict[tuple[Condition, ...], list[ir.Stmt]] = {}
-        for stmt, (need, left) in findings.claims.items():
-            if not need.failed:
-                needs.append(need)
+        for stmt, (premise, left) in findings.provable.items():
+            if not premise.failed:
+                premises.append(premise)
                 self.claims.setdefault(tuple(left), []).append(stmt)
-        required = conditions_of(needs)
+        required = conditions_of(premises)
         tested = [condition for claim in self.claims for condition in claim]
         self.inputs = [
-            atom
-            for atom in preconditions.mentioned(self.atoms, required + tested)
-            if isinstance(self.atoms.uniform[atom], Input)
+            symbol
+            for symbol in preconditions.mentioned(self.symbols, required + tested)
+            if isinstance(self.symbols.uniform[symbol], Input)
         ]
         self.required = strongest(x for x in required if not self._follows_from_ranges(x))
-        wide = worth_aligning(findings.accesses, flow.hardware("threadIdx.x").top)
+        wide = worth_aligning(findings.accesses, prover.hardware("threadIdx.x").top)
         self.aligned = [param for param in params if param in wide and usage.writes[param] == 1]
 
-    def _walk(self, usage: UseCounts, doubted: Collection[tuple[ir.Label, ir.Local]]) -> Flow:
-        flow = Flow(Atoms(), inputs.dimensions(), usage.addressed, doubted)
+    def _walk(self, usage: UseCounts, refuted: Collection[tuple[ir.Label, ir.Local]]) -> Prover:
+        prover = Prover(Symbols(), inputs.dimensions(), usage.addressed, refuted)
         for slot, param in enumerate(self._params):
-            flow.store(param, inputs.parameter(flow.atoms, param, slot))
-        flow.block(self._body)
-        return flow
+            prover.store(param, inputs.parameter(prover.symbols, param, slot))
+        prover.block(self._body)
+        return prover
 
     @property
     def has_folded(self) -> bool:
@@ -85,7 +87,7 @@ class Variant:
     def assumptions(self) -> Assumptions:
         slots = [self._params.index(param) for param in self.aligned]
         return preconditions.assumptions(
-            self.atoms, self.inputs, self.required, [*self.claims], slots
+            self.symbols, self.inputs, self.required, [*self.claims], slots
         )
 
     def body(self, dropped: Collection[ir.Stmt]) -> Body:
@@ -119,13 +121,13 @@ class Variant:
         return {stmt for stmts in kept for stmt in stmts}, aligned
 
     def _follows_from_ranges(self, condition: Condition) -> bool:
-        def most(atom: int) -> float:
-            meaning = self.atoms.uniform[atom]
+        def most(symbol: int) -> float:
+            meaning = self.symbols.uniform[symbol]
             return meaning.most if isinstance(meaning, Input) else math.inf
 
         def holds(poly: Poly) -> bool:
             taken = (-poly + poly.offset).positive().terms
-            return sum(n * math.prod(map(most, atoms)) for atoms, n in taken) <= poly.offset
+            return sum(n * math.prod(map(most, symbols)) for symbols, n in taken) <= poly.offset
 
         return any(map(holds, condition))
 

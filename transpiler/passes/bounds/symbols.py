@@ -52,7 +52,7 @@ class Varying:
     is_tested: bool = False
 
 
-class Atoms:
+class Symbols:
     def __init__(self) -> None:
         self.uniform: dict[int, Input | Derived] = {}
         self.varying: dict[int, Varying] = {}
@@ -63,8 +63,8 @@ class Atoms:
 
     def _uniform(self, key: object, meaning: Input | Derived) -> Poly:
         if key not in self._known:
-            atom = -1 - len(self.uniform)
-            self.uniform[atom], self._known[key] = meaning, single(atom)
+            symbol = -1 - len(self.uniform)
+            self.uniform[symbol], self._known[key] = meaning, single(symbol)
         return self._known[key]
 
     def _derived(self, operation: Operation, *args: Poly) -> Poly:
@@ -72,25 +72,25 @@ class Atoms:
         return self._uniform(meaning, meaning)
 
     def fresh(self, high: Poly | None, *, positional: bool = True) -> Poly:
-        atom = 1 + len(self.varying)
-        self.varying[atom] = Varying(high, positional=positional)
-        return single(atom)
+        symbol = 1 + len(self.varying)
+        self.varying[symbol] = Varying(high, positional=positional)
+        return single(symbol)
 
     def at_most(self, limit: Poly, *, positional: bool = True) -> Poly:
         """A new atom that is no greater than `limit`, which may vary."""
-        atom = self.fresh(None if limit.top else limit, positional=positional)
+        symbol = self.fresh(None if limit.top else limit, positional=positional)
         if limit.top:
-            self.define(atom, limit - atom)
-        return atom
+            self.define(symbol, limit - symbol)
+        return symbol
 
-    def define(self, atom: Poly, *definitions: Poly) -> None:
-        self.varying[atom.top].definitions += definitions
+    def define(self, symbol: Poly, *definitions: Poly) -> None:
+        self.varying[symbol.top].definitions += definitions
 
     def is_positional(self, *polys: Poly) -> bool:
-        atoms = (atom for poly in polys for atom in poly.atoms())
-        return any(atom > 0 and self.varying[atom].positional for atom in atoms)
+        symbols = (symbol for poly in polys for symbol in poly.symbols())
+        return any(symbol > 0 and self.varying[symbol].positional for symbol in symbols)
 
-    def is_place(self, poly: Poly) -> bool:
+    def is_index_like(self, poly: Poly) -> bool:
         """Whether it is positional, with no parameter added that might be a seed."""
         return self.is_positional(poly) and poly.varying_terms == len((poly - poly.offset).terms)
 
@@ -111,7 +111,7 @@ class Atoms:
     def _division(self, dividend: Poly, divisor: Poly) -> tuple[Poly, Poly]:
         keys = ("/", dividend, divisor), ("%", dividend, divisor)
         if keys[0] not in self._known:
-            positional = self.is_place(dividend)
+            positional = self.is_index_like(dividend)
             quotient = self.fresh(None, positional=positional)
             remainder = self.fresh(None if divisor.top else divisor - 1, positional=positional)
             left = dividend - divisor * quotient

@@ -17,7 +17,7 @@ _COMPARED = 48
 """How many kept conditions a new one is compared with."""
 
 
-class Need:
+class Premise:
     """A loop's hypothesis is a need that gets its parents, or fails, after it has been used."""
 
     __slots__ = ("conditions", "failed", "parents", "users")
@@ -25,11 +25,11 @@ class Need:
     def __init__(self, *conditions: Condition) -> None:
         self.conditions = conditions
         self.failed = False
-        self.parents: list[Need] = []
-        self.users: list[Need] = []
+        self.parents: list[Premise] = []
+        self.users: list[Premise] = []
 
-    def rest_on(self, parent: Need) -> None:
-        if parent is not FREE:
+    def depend_on(self, parent: Premise) -> None:
+        if parent is not TRIVIAL:
             self.parents.append(parent)
             parent.users.append(self)
             if parent.failed:
@@ -38,35 +38,35 @@ class Need:
     def fail(self) -> None:
         pending = [self]
         while pending:
-            need = pending.pop()
-            if not need.failed:
-                need.failed = True
-                pending += need.users
+            premise = pending.pop()
+            if not premise.failed:
+                premise.failed = True
+                pending += premise.users
 
 
-FREE = Need()
+TRIVIAL = Premise()
 
 
-def joint(*needs: Need) -> Need:
-    distinct = [need for need in dict.fromkeys(needs) if need is not FREE]
+def conjoin(*premises: Premise) -> Premise:
+    distinct = [premise for premise in dict.fromkeys(premises) if premise is not TRIVIAL]
     if len(distinct) < 2:
-        return distinct[0] if distinct else FREE
-    whole = Need()
-    for need in distinct:
-        whole.rest_on(need)
+        return distinct[0] if distinct else TRIVIAL
+    whole = Premise()
+    for premise in distinct:
+        whole.depend_on(premise)
     return whole
 
 
-def conditions_of(needs: Iterable[Need]) -> list[Condition]:
+def conditions_of(premises: Iterable[Premise]) -> list[Condition]:
     """Those of these needs, and of all that they rest on."""
-    seen: dict[Need, None] = {}
-    pending = list(needs)
+    seen: dict[Premise, None] = {}
+    pending = list(premises)
     while pending:
-        need = pending.pop()
-        if need not in seen:
-            seen[need] = None
-            pending += need.parents
-    return list(dict.fromkeys(condition for need in seen for condition in need.conditions))
+        premise = pending.pop()
+        if premise not in seen:
+            seen[premise] = None
+            pending += premise.parents
+    return list(dict.fromkeys(condition for premise in seen for condition in premise.conditions))
 
 
 def strongest(conditions: Iterable[Condition]) -> list[Condition]:
