@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable
-
 from rs2cu.errors import CompileError
 from rs2cu.typemap import constructors
-from rs2cu.typemap.layout import fields_of
 from rs2cu.typemap.type_parser import TypeExpr, parse_type
 from rs2cu.typemap.types import (
     BOOL,
@@ -17,21 +13,14 @@ from rs2cu.typemap.types import (
     U64,
     VOID,
     Array,
-    Bool,
     CudaType,
-    Enum,
-    Float,
     FunctionPointer,
-    Int,
+    NameOf,
     Pointer,
-    Struct,
-    Void,
+    in_memory,
+    opaque_struct,
+    spell_outermost,
 )
-
-NameOf = Callable[[Struct | Enum], str]
-
-_INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long long", 128: "__int128"}
-_FLOATS = {"f16": "__half", "bf16": "__nv_bfloat16", "f32": "float", "f64": "double"}
 
 
 class TypeMapper:
@@ -45,7 +34,7 @@ class TypeMapper:
         parsed = parse_type(name)
         if parsed.kind != "path":
             raise CompileError(f"`{name}` cannot be registered, because it is not a name or path")
-        self._registered[str(parsed)] = constructors.in_memory(cuda_type)
+        self._registered[str(parsed)] = in_memory(cuda_type)
 
     def registered(self, name_or_path: str) -> CudaType | None:
         """What was registered under exactly this name or path, as it lies in memory."""
@@ -73,37 +62,7 @@ class TypeMapper:
 
         `name_of` names structs and enums. The types inside this one are spelled by this method too.
         """
-        match type:
-            case Int():
-                sign = "unsigned " if not type.signed else "signed " if type.bits == 8 else ""
-                return sign + _INTEGERS[type.bits]
-            case Float():
-                return _FLOATS[type.name]
-            case Bool():
-                return "bool"
-            case Void():
-                return "void"
-            case Pointer():
-                return self._target(type, name_of) + ("* __restrict__" if type.restrict else "*")
-            case Array():
-                return f"Array<{self.spell(type.element, name_of)}, {type.length}>"
-            case FunctionPointer():
-                params = ", ".join(self.spell(param, name_of) for param in type.params)
-                return f"Fn<{self.spell(type.result, name_of)}({params})>"
-            case Struct(kind="slice" | "str", fields=[data, _]) if isinstance(data.type, Pointer):
-                return f"Slice<{self._target(data.type, name_of)}>"
-            case Struct() if is_plain_tuple(type):
-                elements = (self.spell(field.type, name_of) for field in fields_of(type))
-                return f"Tuple<{', '.join(elements)}>"
-            case Struct() | Enum():
-                return (name_of or _plain_name)(type)
-        raise TypeError(f"{type!r} is not a CUDA type")
-
-    def _target(self, pointer: Pointer, name_of: NameOf | None) -> str:
-        inner = self.spell(pointer.inner, name_of)
-        if not pointer.const:
-            return inner
-        return f"{inner} const" if inner.endswith(("*", "__restrict__")) else f"const {inner}"
+        return spell_outermost(type, lambda inner: self.spell(inner, name_of), name_of)
 
     def _map(self, parsed: TypeExpr) -> CudaType:
         """The type as it lies in memory."""
@@ -154,21 +113,7 @@ class TypeMapper:
             case "Result", (ok, error):
                 outcomes = (("Ok", self._map(ok)), ("Err", self._map(error)))
                 return constructors.enum_of(name, arguments, outcomes, False)
-        return constructors.opaque(name, arguments)
-
-
-def is_plain_tuple(type: Struct) -> bool:
-    """Whether the template `Tuple` has this struct's layout, so that it needs no name."""
-    return (
-        type.kind == "tuple"
-        and type.min_align == 1
-        and all(field.align == 1 for field in fields_of(type))
-    )
-
-
-def _plain_name(type: Struct | Enum) -> str:
-    words = re.findall(r"\w+", " ".join(type.arguments).replace("&", "ref ").replace("*", "ptr "))
-    return "_".join([type.name, *words])
+        return opaque_struct(name, arguments)
 
 
 def _is_never_null(parsed: TypeExpr) -> bool:

@@ -9,9 +9,15 @@ A zero-sized Rust type is `VOID`. The compiler leaves such fields, locals and pa
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import dataclasses
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any, Literal
+
+from rs2cu.errors import CompileError
+from rs2cu.typemap.placement import Layout, struct_layout, union_layout
 
 if TYPE_CHECKING:
     import numpy as np
@@ -23,7 +29,6 @@ class CudaType:
     `size`, `align` and `dtype` raise `CompileError` if they need a struct known only by name.
     """
 
-    # The modules that do the work import this one, so each method imports what it needs.
     __slots__ = ()
 
     @staticmethod
@@ -38,40 +43,28 @@ class CudaType:
 
         The same arguments give the same type.
         """
-        from rs2cu.typemap.constructors import struct_named
-
-        return struct_named(name, fields, align, pack)
+        return _checked_struct(name, fields, align, pack)
 
     @staticmethod
     def pointer(inner: CudaType, const: bool = False, restrict: bool = False) -> CudaType:
-        from rs2cu.typemap.constructors import in_memory
-
         return Pointer(in_memory(inner), const, restrict)
 
     def to_cuda_string(self) -> str:
-        from rs2cu.typemap.mapper import TypeMapper
-
-        return TypeMapper().spell(self)
+        return spell_outermost(self, CudaType.to_cuda_string)
 
     @property
     def size(self) -> int:
-        from rs2cu.typemap.layout import size_of
-
-        return size_of(self)
+        return layout_of(self).size
 
     @property
     def align(self) -> int:
-        from rs2cu.typemap.layout import align_of
-
-        return align_of(self)
+        return layout_of(self).align
 
     alignment = align
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        from rs2cu.typemap.dtypes import numpy_dtype
-
-        return numpy_dtype(self)
+        return _numpy_dtype(self)
 
 
 @dataclass(slots=True, eq=False)
@@ -185,7 +178,7 @@ class Struct(CudaType):
 class Variant:
     name: str
     discriminant: int
-    fields: list[Field] = field(default_factory=list)
+    fields: list[Field] = dataclasses.field(default_factory=list)
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -200,7 +193,7 @@ class Enum(CudaType):
 
     name: str
     tag: Int
-    variants: list[Variant] = field(default_factory=list)
+    variants: list[Variant] = dataclasses.field(default_factory=list)
     arguments: tuple[str, ...] = ()
     niche: bool = False
     tag_in_variants: bool = False
@@ -234,3 +227,209 @@ SCALARS: dict[str, CudaType] = {
     "bool": BOOL,
 }
 """Every primitive scalar, by its Rust name."""
+
+
+# Construction
+
+
+def in_memory(type: CudaType) -> CudaType:
+    """The type as a field, an element or a pointer's target, where a `bool` is one byte."""
+    if not isinstance(type, CudaType):
+        raise TypeError(f"expected a CudaType, such as `map_type` gives, not {type!r}")
+    return BOOL if type is BOOL_PARAMETER else type
+
+
+def _checked_struct(
+    name: str, fields: Mapping[str, CudaType] | None, align: int, pack: int | None
+) -> Struct:
+    if not isinstance(name, str) or not all(part.isidentifier() for part in name.split("::")):
+        raise ValueError(f"{name!r} cannot be the name of a struct")
+    for what, value in (("align", align), ("pack", 1 if pack is None else pack)):
+        if value < 1 or value & value - 1:
+            raise ValueError(f"`{what}` must be a power of two, not {value}")
+    if pack is not None and align > 1:
+        raise ValueError("a struct cannot have both `align` and `pack`")
+    if fields is None:
+        if pack is not None or align > 1:
+            raise ValueError("`align` and `pack` need `fields`")
+        return opaque_struct(name, ())
+    for field in fields:
+        if not field.isidentifier() and not field.isdigit():
+            raise ValueError(f"{field!r} cannot be the name of a field")
+    return _interned_struct(
+        name, tuple((key, in_memory(type)) for key, type in fields.items()), align, pack
+    )
+
+
+@cache
+def opaque_struct(name: str, arguments: tuple[str, ...]) -> Struct:
+    return Struct(name, arguments=arguments)
+
+
+@cache
+def _interned_struct(
+    name: str, fields: tuple[tuple[str, CudaType], ...], align: int, pack: int | None
+) -> Struct:
+    return Struct(name, sized_fields(fields), min_align=align, pack=pack)
+
+
+def sized_fields(fields: Iterable[tuple[str, CudaType]]) -> list[Field]:
+    return [Field(name, type) for name, type in fields if type is not VOID]
+
+
+# Layout
+
+
+def fields_of(struct: Struct) -> list[Field]:
+    """Raises `CompileError` for a struct that is known only by name."""
+    if struct.fields is None:
+        raise CompileError(
+            f"the layout of `{struct.name}` is unknown, because only its name is known"
+        )
+    return struct.fields
+
+
+def layout_of(type: CudaType) -> Layout:
+    match type:
+        case Int() | Float():
+            return Layout(type.bits // 8, type.bits // 8)
+        case Pointer() | FunctionPointer():
+            return Layout(8, 8)
+        case Bool():
+            return Layout(1, 1)
+        case Void():
+            return Layout(0, 1)
+        case Array():
+            element = layout_of(type.element)
+            return Layout(element.size * type.length, element.align)
+        case Struct():
+            members = _field_layouts(fields_of(type), type.pack)
+            place = union_layout if type.kind == "union" else struct_layout
+            return place(members, type.min_align)
+        case Enum():
+            return _enum_layout(type)
+    raise TypeError(f"{type!r} is not a CUDA type")
+
+
+def _field_layouts(fields: list[Field], pack: int | None = None) -> list[Layout]:
+    members = []
+    for field in fields:
+        size, align, _ = layout_of(field.type)
+        align = max(align, field.align)
+        members.append(Layout(size, min(align, pack or align)))
+    return members
+
+
+def _enum_layout(enum: Enum) -> Layout:
+    tag = layout_of(enum.tag)
+    prefix = [tag] if enum.tag_in_variants else []
+    variants = [struct_layout(prefix + _field_layouts(variant.fields)) for variant in enum.variants]
+    if enum.niche or enum.tag_in_variants:
+        whole, start = union_layout(prefix + variants, enum.min_align), 0
+    else:
+        whole = struct_layout([tag, union_layout(variants)], enum.min_align)
+        start = whole.offsets[0][1]
+    rows = (tuple(start + at for at in variant.offsets[0][len(prefix) :]) for variant in variants)
+    return Layout(whole.size, whole.align, tuple(rows))
+
+
+# C++ spelling
+
+NameOf = Callable[[Struct | Enum], str]
+
+_INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long long", 128: "__int128"}
+_FLOATS = {"f16": "__half", "bf16": "__nv_bfloat16", "f32": "float", "f64": "double"}
+
+
+def spell_outermost(
+    type: CudaType, spell: Callable[[CudaType], str], name_of: NameOf | None = None
+) -> str:
+    """Spell a type in C++, leaving the types inside it to `spell`."""
+    match type:
+        case Int():
+            sign = "unsigned " if not type.signed else "signed " if type.bits == 8 else ""
+            return sign + _INTEGERS[type.bits]
+        case Float():
+            return _FLOATS[type.name]
+        case Bool():
+            return "bool"
+        case Void():
+            return "void"
+        case Pointer():
+            return _spell_pointee(type, spell) + ("* __restrict__" if type.restrict else "*")
+        case Array():
+            return f"Array<{spell(type.element)}, {type.length}>"
+        case FunctionPointer():
+            params = ", ".join(spell(param) for param in type.params)
+            return f"Fn<{spell(type.result)}({params})>"
+        case Struct(kind="slice" | "str", fields=[data, _]) if isinstance(data.type, Pointer):
+            return f"Slice<{_spell_pointee(data.type, spell)}>"
+        case Struct() if is_plain_tuple(type):
+            elements = (spell(field.type) for field in fields_of(type))
+            return f"Tuple<{', '.join(elements)}>"
+        case Struct() | Enum():
+            return (name_of or _plain_name)(type)
+    raise TypeError(f"{type!r} is not a CUDA type")
+
+
+def _spell_pointee(pointer: Pointer, spell: Callable[[CudaType], str]) -> str:
+    inner = spell(pointer.inner)
+    if not pointer.const:
+        return inner
+    return f"{inner} const" if inner.endswith(("*", "__restrict__")) else f"const {inner}"
+
+
+def is_plain_tuple(type: Struct) -> bool:
+    """Whether the template `Tuple` has this struct's layout, so that it needs no name."""
+    return (
+        type.kind == "tuple"
+        and type.min_align == 1
+        and all(field.align == 1 for field in fields_of(type))
+    )
+
+
+def _plain_name(type: Struct | Enum) -> str:
+    words = re.findall(r"\w+", " ".join(type.arguments).replace("&", "ref ").replace("*", "ptr "))
+    return "_".join([type.name, *words])
+
+
+# NumPy dtypes
+
+
+def _numpy_dtype(type: CudaType) -> np.dtype[Any]:
+    # NumPy is imported late, because translating a kernel does not need it.
+    import numpy as np
+
+    from rs2cu.typemap import dtypes
+
+    def members(fields: list[Field], row: int) -> list[dtypes.Member]:
+        """Name a positional field as NumPy would: `f0`, `f1` and so on."""
+        return [
+            (f"f{field.name}" if field.name.isdigit() else field.name, field.type.dtype, offset)
+            for field, offset in zip(fields, layout_of(type).offsets[row], strict=True)
+        ]
+
+    match type:
+        case Bool():
+            return np.dtype(np.bool_)
+        case Int(bits=128):
+            return np.dtype([("lo", "<u8"), ("hi", "<i8" if type.signed else "<u8")], align=True)
+        case Int():
+            return np.dtype(f"<{'i' if type.signed else 'u'}{type.bits // 8}")
+        case Float():
+            return dtypes.bfloat16() if type is BF16 else np.dtype(f"<f{type.bits // 8}")
+        case Pointer() | FunctionPointer():
+            return np.dtype("<u8")
+        case Void():
+            return np.dtype([])
+        case Array():
+            element = type.element.dtype
+            return np.dtype((element.base, (type.length, *element.shape)))
+        case Struct():
+            return dtypes.record_dtype(members(fields_of(type), 0), type.size)
+        case Enum(niche=True):
+            return next(each.fields[0].type for each in type.variants if each.fields).dtype
+        case Enum():
+            rows = {each.name: members(each.fields, row) for row, each in enumerate(type.variants)}
+            return dtypes.tagged_union(type.tag.dtype, rows, type.size)
+    raise TypeError(f"{type!r} is not a CUDA type")

@@ -23,14 +23,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     if argv is None:
-        argv = sys.argv[1:]
-        # The process is ours, and nearly all that it makes stays in use to the end.
+        # The command owns the process, and almost every object lives until it exits.
         gc.set_threshold(_COLLECT_AFTER)
     try:
-        arguments = make_parser(*argv[:1]).parse_args(argv)
+        arguments = make_parser().parse_args(argv)
     except SystemExit as stop:
         return 2 if stop.code else 0
-    # Python's last collection would only free the compiler's objects, in a tenth of a build's time.
+    # The final garbage collection would take a tenth of a build's time.
     atexit.register(gc.freeze)
     command = importlib.import_module(f"rs2cu.cli.{arguments.command}")
     try:
@@ -45,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
-        # The reader has gone, as `head` does. Python would complain when it flushes at exit.
+        # The reader closed the pipe, as `head` does. Python would complain on its final flush.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     return status

@@ -8,15 +8,12 @@ import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rs2cu.errors import CompileError, Error, OptionError
 from rs2cu.options import Settings
 from rs2cu.runtime.cuda.build import compile_hosted
 from rs2cu.session import Compiler, no_kernels
-
-if TYPE_CHECKING:
-    from rs2cu.typemap.abi.signature import KernelInfo
+from rs2cu.typemap.abi.signature import KernelInfo
 
 _ROOTS = ("lib.rs", "main.rs", "mod.rs")
 _KERNEL_MARKERS = re.compile(

@@ -3,41 +3,18 @@
 from __future__ import annotations
 
 import re
-from argparse import (
-    ArgumentParser,
-    ArgumentTypeError,
-    BooleanOptionalAction,
-    HelpFormatter,
-    Namespace,
-)
-from functools import partial
-from typing import Any
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 
 from rs2cu import __version__
 from rs2cu.options import Settings
 from rs2cu.typemap.abi.settings import EDGES, KEYWORDS
+from rs2cu.typemap.mapper import TypeMapper
 
 _PATH = "a Rust file, a crate's folder or its Cargo.toml"
 
 
-class _Parser(ArgumentParser):
-    """argparse makes a formatter for each argument, which imports `shutil` to find a width."""
-
-    def __init__(self, **how: Any) -> None:
-        super().__init__(formatter_class=partial(HelpFormatter, width=80), **how)
-
-    def format_usage(self) -> str:
-        self.formatter_class = HelpFormatter
-        return super().format_usage()
-
-    def format_help(self) -> str:
-        self.formatter_class = HelpFormatter
-        return super().format_help()
-
-
-def make_parser(first_word: str = "") -> ArgumentParser:
-    """If `first_word` names a command, the others go without the options that they share."""
-    parser = _Parser(prog="rs2cu", description="Rust GPU kernels as readable CUDA C++.")
+def make_parser() -> ArgumentParser:
+    parser = ArgumentParser(prog="rs2cu", description="Rust GPU kernels as readable CUDA C++.")
     parser.add_argument("--version", action="version", version=f"rs2cu {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
@@ -74,10 +51,9 @@ def make_parser(first_word: str = "") -> ArgumentParser:
     for each in (build, check, inspect):
         each.add_argument("--arch", type=_arch, default="sm_90", help="default: sm_90")
     for each in (transpile, build, check, inspect, run):
-        if commands.choices.get(first_word, each) is each:
-            add_options(each)
-            if each is not run:
-                _add_ring_settings(each)
+        add_options(each)
+        if each is not run:
+            _add_ring_settings(each)
     return parser
 
 
@@ -96,8 +72,6 @@ def settings_of(arguments: Namespace) -> Settings:
         ring={name: getattr(arguments, name, None) for name in KEYWORDS["ring"]},
     )
     if arguments.type:
-        from rs2cu.typemap.mapper import TypeMapper
-
         settings["type_mapper"] = mapper = TypeMapper()
         for name, rust_type in arguments.type:
             mapper.register_type(name, mapper.map_type(rust_type))

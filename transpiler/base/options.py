@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-if TYPE_CHECKING:
-    from rs2cu.typemap.mapper import TypeMapper
+from rs2cu.typemap.mapper import TypeMapper
 
 
 @dataclass(frozen=True, slots=True)

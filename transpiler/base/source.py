@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -18,10 +19,8 @@ class SourceFile:
     def position(self, offset: int) -> tuple[int, int]:
         """The line and the column, in characters, of a byte offset. Both count from 1."""
         if not self._line_starts:
-            starts = [0]
-            for line in self.data.split(b"\n")[:-1]:
-                starts.append(starts[-1] + len(line) + 1)
-            self._line_starts = starts
+            lengths = (len(line) + 1 for line in self.data.split(b"\n")[:-1])
+            self._line_starts = list(accumulate(lengths, initial=0))
         number = bisect_right(self._line_starts, offset)
         before = self.data[self._line_starts[number - 1] : offset]
         return number, len(before.decode(errors="replace")) + 1

@@ -22,7 +22,7 @@ from rs2cu.transpiler.emit.integers import Integers
 from rs2cu.transpiler.emit.names import FileNames, member_names, snake_case, with_arguments
 from rs2cu.transpiler.emit.text import COLUMNS, INDENT, doc_comment, indented
 from rs2cu.typemap.layout import align_of, layout_of
-from rs2cu.typemap.mapper import TypeMapper, is_plain_tuple
+from rs2cu.typemap.mapper import TypeMapper
 from rs2cu.typemap.types import (
     Array,
     CudaType,
@@ -31,6 +31,7 @@ from rs2cu.typemap.types import (
     FunctionPointer,
     Pointer,
     Struct,
+    is_plain_tuple,
     is_wide,
 )
 

@@ -10,7 +10,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rs2cu.errors import CompileError
 from rs2cu.transpiler.base import disk
@@ -18,13 +17,12 @@ from rs2cu.transpiler.base.diagnostics import Note, SourceError
 from rs2cu.transpiler.base.reading import read_bytes
 from rs2cu.transpiler.resolve.defs import Def, Module, Namespace
 from rs2cu.transpiler.resolve.failures import Invalid
+from rs2cu.transpiler.resolve.lookup import NameLookup
+from rs2cu.transpiler.resolve.roots import open_source
 from rs2cu.transpiler.syntax import ast
 
-if TYPE_CHECKING:
-    from rs2cu.transpiler.resolve.names import NameResolver
 
-
-def search_crate(names: NameResolver, ident: ast.Ident, scope: Module, ns: Namespace) -> Def | None:
+def search_crate(names: NameLookup, ident: ast.Ident, scope: Module, ns: Namespace) -> Def | None:
     if ns == "macro" or not ident.name[:1].isupper():
         return None
     unit = names.crates.units[scope.crate]
@@ -49,7 +47,7 @@ def search_crate(names: NameResolver, ident: ast.Ident, scope: Module, ns: Names
 
 
 def _declared(
-    names: NameResolver, root: Module, name: str, ns: Namespace
+    names: NameLookup, root: Module, name: str, ns: Namespace
 ) -> Iterator[tuple[Def, ast.Item]]:
     modules = [root]
     for module in modules:
@@ -60,10 +58,8 @@ def _declared(
                 yield binding.target, binding.item
 
 
-def _other_files(names: NameResolver, start: Path, name: str) -> Iterator[Module]:
+def _other_files(names: NameLookup, start: Path, name: str) -> Iterator[Module]:
     """Those under the enclosing `src` whose text declares the name."""
-    from rs2cu.transpiler.resolve.roots import open_source
-
     folder = disk.real(start)
     source = next((each for each in (folder, *folder.parents) if each.name == "src"), None)
     declaration = re.compile(rb"\b(struct|enum|union|type|const) +%s\b" % name.encode())

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from rs2cu.transpiler.syntax import ast
-
-if TYPE_CHECKING:
-    from rs2cu.typemap.types import CudaType
+from rs2cu.typemap.types import CudaType
 
 Namespace = Literal["type", "value", "macro"]
 
@@ -25,6 +23,12 @@ class Crate:
 @dataclass(slots=True, eq=False, repr=False)
 class Def:
     name: str
+
+    def variant(self, name: str) -> VariantDef | None:
+        """Return the variant of this name, if this is an enum that has one."""
+        if isinstance(self, AdtDef) and self.node.kind == "enum":
+            return next((variant for variant in self.variants if variant.name == name), None)
+        return None
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.name})"
@@ -54,6 +58,7 @@ class ItemDef(Def):
     """`module` is where the names inside the item are looked up."""
 
     module: Module
+    node: ast.Item
 
 
 @dataclass(slots=True, eq=False, repr=False)

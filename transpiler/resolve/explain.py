@@ -10,7 +10,7 @@ from rs2cu.transpiler.resolve import defs, failures
 from rs2cu.transpiler.resolve.defs import Def, Module, Namespace
 from rs2cu.transpiler.resolve.failures import Failure
 from rs2cu.transpiler.resolve.modules import Import, Invocation, SymbolTable
-from rs2cu.transpiler.resolve.names import NAMESPACES, PRIMITIVES, NameResolver
+from rs2cu.transpiler.resolve.names import PRIMITIVES, NameResolver
 from rs2cu.transpiler.resolve.visibility import ancestors
 from rs2cu.transpiler.syntax import ast
 
@@ -29,9 +29,7 @@ class Explainer:
 
     def explain(self, failure: Exception) -> Diagnostic:
         match failure:
-            case Diagnostic() as error:
-                return error.copy()
-            case failures.Invalid(error=error):
+            case (Diagnostic() as error) | failures.Invalid(error=error):
                 return error.copy()
             case failures.Refusal():
                 why, *workaround = self._names.modules.strings(failure.attribute, failure.home)
@@ -83,8 +81,7 @@ class Explainer:
             if not failure.use.span.in_user_code().file.is_library:
                 notes = [Note(f"`{ident.name}` is imported here", failure.use.span), *notes]
             return Unsupported(cause.message, ident.span, notes=notes, help=cause.help)
-        cause.notes.append(Note(f"`{ident.name}` is needed here", ident.span.in_user_code()))
-        return cause
+        return _needed_at(ident, cause)
 
     def _not_a_member(self, failure: failures.NotAMember) -> Diagnostic:
         ident, container = failure.ident, failure.container
@@ -98,9 +95,7 @@ class Explainer:
         table = self._names.table(container)
         origin = self._names.modules.origins.get(container)
         if origin is not None and origin.error is not None:
-            error = origin.error.copy()
-            error.notes.append(Note(f"`{ident.name}` is needed here", ident.span.in_user_code()))
-            return error
+            return _needed_at(ident, origin.error.copy())
         hint = suggest(ident.name, self._candidates([table], failure.ns))
         where = "::".join(container.path)
         if container.crate.is_library:
@@ -211,7 +206,7 @@ class Explainer:
                     continue
                 if binding.ns == ns and table not in tables:
                     return f"import it: `use crate::{table.module.path_to(name)};`"
-                if table in tables and binding.ns in NAMESPACES:
+                if table in tables and binding.ns is not None:
                     return f"`{name}` is a {binding.ns}, not a {ns}"
         return ""
 
@@ -230,6 +225,11 @@ class Explainer:
                 elif isinstance(target, Module) and self._names.table(target) not in sources:
                     sources.append(self._names.table(target))
         return candidates
+
+
+def _needed_at(ident: ast.Ident, error: Diagnostic) -> Diagnostic:
+    error.notes.append(Note(f"`{ident.name}` is needed here", ident.span.in_user_code()))
+    return error
 
 
 def _summary(failure: Exception) -> str:

@@ -8,22 +8,20 @@ refused, ambiguous or unparsable gets none.
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rs2cu.transpiler.base.diagnostics import Note, SourceError
+from rs2cu.transpiler.resolve.crate_search import search_crate
 from rs2cu.transpiler.resolve.defs import Def, MacroDef, Module, Namespace, RegisteredDef
 from rs2cu.transpiler.resolve.failures import Failure, Invalid, NotAMember, Refusal, root_cause
+from rs2cu.transpiler.resolve.lookup import NameLookup
 from rs2cu.transpiler.resolve.modules import Import, SymbolTable
 from rs2cu.transpiler.resolve.visibility import ancestors
 from rs2cu.transpiler.syntax import ast
-
-if TYPE_CHECKING:
-    from rs2cu.transpiler.resolve.names import NameResolver
-    from rs2cu.typemap.mapper import TypeMapper
+from rs2cu.typemap.mapper import TypeMapper
 
 
 class Fallbacks:
-    def __init__(self, names: NameResolver) -> None:
+    def __init__(self, names: NameLookup) -> None:
         self.extra_sources: list[Module] = []
         self.mapper: TypeMapper | None = None
         self.modules: list[Module] = []
@@ -36,8 +34,6 @@ class Fallbacks:
             return None
         found = self._from_user([ident], ns) or self._from_library(ident, ns)
         if found is None and self.searches_crate(scope):
-            from rs2cu.transpiler.resolve.crate_search import search_crate
-
             return search_crate(self._names, ident, scope, ns)
         return found
 
@@ -74,9 +70,7 @@ class Fallbacks:
             else:
                 found = self._from_user(idents[:count], wanted)
             if found is not None and not isinstance(found, Module):
-                variant = (
-                    self._names.variant(found, idents[count].name) if count < len(idents) else None
-                )
+                variant = found.variant(idents[count].name) if count < len(idents) else None
                 return (variant, count + 1) if variant else (found, count)
             # What follows the name of a type is a member of it, never an item of its own.
             if idents[count - 1].name[:1].isupper():
@@ -93,7 +87,7 @@ class Fallbacks:
     def _from_user(self, idents: list[ast.Ident], ns: Namespace) -> Def | None:
         if len(idents) > 1 and idents[-2].name[:1].isupper():
             owner = self._from_sources(idents[:-1], "type")
-            return self._names.variant(owner, idents[-1].name) if owner and ns != "macro" else None
+            return owner.variant(idents[-1].name) if owner and ns != "macro" else None
         found = self._from_sources(idents, ns)
         return found or (self.registered(idents) if ns == "type" else None)
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
@@ -18,6 +18,7 @@ from rs2cu.transpiler.expand.expander import Kind
 from rs2cu.transpiler.resolve.crates import Unit
 from rs2cu.transpiler.resolve.defs import AdtDef, Crate, Def, MacroDef, Module
 from rs2cu.transpiler.resolve.failures import Failure, NotAMember
+from rs2cu.transpiler.resolve.lookup import NameLookup
 from rs2cu.transpiler.resolve.modules import Invocation, ModuleFolders, SymbolTable
 from rs2cu.transpiler.resolve.textual_order import END, Position
 from rs2cu.transpiler.resolve.visibility import ancestors
@@ -25,12 +26,9 @@ from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import expansion_depth
 from rs2cu.transpiler.syntax.tokens import Token
 
-if TYPE_CHECKING:
-    from rs2cu.transpiler.resolve.names import NameResolver
-
 
 class MacroResolver:
-    def __init__(self, names: NameResolver) -> None:
+    def __init__(self, names: NameLookup) -> None:
         self._names = names
         self._modules = names.modules
         self._expansions: dict[tuple[ast.Node, str], Any] = {}

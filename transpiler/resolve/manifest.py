@@ -6,6 +6,7 @@ Only manifests on disk are read. A dependency from a registry or from git is kno
 from __future__ import annotations
 
 import re
+import tomllib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -134,8 +135,6 @@ class Manifests:
 
     def _table(self, folder: Path) -> _Toml:
         if folder not in self._tables:
-            import tomllib
-
             path = folder / MANIFEST
             try:
                 self._tables[folder] = tomllib.loads(read_text(path))

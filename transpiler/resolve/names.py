@@ -110,7 +110,7 @@ class NameResolver:
             ident = path.segments[index].ident
             wanted = ns if index == count - 1 else "type"
             if not isinstance(current, Module):
-                found: Def | None = self.variant(current, ident.name)
+                found: Def | None = current.variant(ident.name)
                 if found is None:
                     return current, index
             elif ident.name in ("self", "super"):
@@ -190,7 +190,7 @@ class NameResolver:
             attrs = origin.item.attrs if origin else self.modules.table(found).attrs
         elif isinstance(found, defs.VariantDef):
             home, attrs = found.adt.module, found.adt.node.attrs
-        elif isinstance(found, _REFUSABLE):
+        elif isinstance(found, defs.ItemDef):
             home, attrs = found.module, found.node.attrs
         else:
             return
@@ -250,7 +250,7 @@ class NameResolver:
         while pending:
             source, viewer, glob = pending.pop(0)
             if not isinstance(source, Module):
-                variant = self.variant(source, ident.name)
+                variant = source.variant(ident.name)
                 if variant and (ns == "type" or (ns == "value" and variant.node.shape != "named")):
                     found.setdefault(variant, glob)
                 continue
@@ -277,12 +277,6 @@ class NameResolver:
         if not found and broken is not None:
             raise broken
         return next(iter(found), None)
-
-    @staticmethod
-    def variant(container: Def, name: str) -> defs.VariantDef | None:
-        if isinstance(container, defs.AdtDef) and container.node.kind == "enum":
-            return next((variant for variant in container.variants if variant.name == name), None)
-        return None
 
     def globs(self, table: SymbolTable, viewer: Module | None) -> Iterator[tuple[Binding, Def]]:
         """The glob imports that work and that `viewer` can see, with their modules or enums."""
@@ -389,17 +383,6 @@ class NameResolver:
         if scope.crate.is_library and (attribute := use.node.attribute("refuse")):
             raise Refusal(last, attribute, scope)
         return found
-
-
-_REFUSABLE = (
-    defs.FnDef,
-    defs.ConstDef,
-    defs.StaticDef,
-    defs.AliasDef,
-    defs.AdtDef,
-    defs.TraitDef,
-    defs.MacroDef,
-)
 
 
 def _parent(module: Module, ident: ast.Ident) -> Module:

@@ -33,6 +33,7 @@ from rs2cu.transpiler.resolve.defs import (
 from rs2cu.transpiler.resolve.explain import Explainer
 from rs2cu.transpiler.resolve.failures import Failure
 from rs2cu.transpiler.resolve.impls import ImplIndex
+from rs2cu.transpiler.resolve.inputs import inputs
 from rs2cu.transpiler.resolve.library import LIBRARY_FOLDER
 from rs2cu.transpiler.resolve.modules import Binding, ModuleTree, SymbolTable
 from rs2cu.transpiler.resolve.names import NameResolver
@@ -279,8 +280,6 @@ class Resolver:
 
     def inputs(self) -> dict[str, bytes]:
         """Every file that the source may need, by its real path."""
-        from rs2cu.transpiler.resolve.inputs import inputs
-
         return inputs(self._crates)
 
     def user_items(self) -> Iterator[Def]:

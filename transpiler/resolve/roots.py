@@ -9,14 +9,14 @@ from rs2cu.errors import CompileError
 from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.base.source import SourceFile
 from rs2cu.transpiler.resolve.defs import Module
+from rs2cu.transpiler.resolve.lookup import NameLookup
 from rs2cu.transpiler.resolve.manifest import MANIFEST, Package, Target, crate_name
-from rs2cu.transpiler.resolve.names import NameResolver
 
 _ROOT_FILES = ("lib.rs", "main.rs", "mod.rs", "src/lib.rs", "src/main.rs")
 
 
 def open_source(
-    names: NameResolver, source: Path | SourceFile, features: Sequence[str]
+    names: NameLookup, source: Path | SourceFile, features: Sequence[str]
 ) -> list[Module]:
     """One module for a file. For a package or a workspace, the root of each lib and bin target."""
     if isinstance(source, SourceFile):
@@ -35,7 +35,7 @@ def open_source(
     raise CompileError(message, path=str(source))
 
 
-def _open_manifest(names: NameResolver, folder: Path, features: Sequence[str]) -> list[Module]:
+def _open_manifest(names: NameLookup, folder: Path, features: Sequence[str]) -> list[Module]:
     path = str(folder / MANIFEST)
     packages = names.crates.manifests.members(folder)
     for feature in features:
@@ -52,7 +52,7 @@ def _open_manifest(names: NameResolver, folder: Path, features: Sequence[str]) -
     return roots
 
 
-def _open_file(names: NameResolver, file: Path) -> Module:
+def _open_file(names: NameLookup, file: Path) -> Module:
     names.crates.read(file)
     package = names.crates.manifests.enclosing(file)
     if package is None:
@@ -70,7 +70,7 @@ def _open_file(names: NameResolver, file: Path) -> Module:
     return _standalone_file(names, file, package)
 
 
-def _standalone_file(names: NameResolver, file: Path, package: Package | None) -> Module:
+def _standalone_file(names: NameLookup, file: Path, package: Package | None) -> Module:
     name = crate_name(file.stem)
     root = names.crates.root_unit(
         Target(name if name.isidentifier() else "crate", file), package
@@ -79,7 +79,7 @@ def _standalone_file(names: NameResolver, file: Path, package: Package | None) -
     return root
 
 
-def _find_module(names: NameResolver, root: Module, file: Path) -> Module | None:
+def _find_module(names: NameLookup, root: Module, file: Path) -> Module | None:
     """Reads the modules that are named like the file's folders first, and mostly no others."""
     likely, unlikely = [root], list[Module]()
     while likely or unlikely:
