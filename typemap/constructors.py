@@ -1,6 +1,6 @@
-"""The structs and enums that the mapper and its users make.
+"""Interned constructors for tuples, slices and enums such as `Option`.
 
-These compare by identity, so each is made once: the same arguments give the same object.
+These types compare by identity, so the same arguments always return the same object.
 """
 
 from __future__ import annotations
@@ -39,7 +39,7 @@ STR = Struct("Str", [Field("ptr", Pointer(U8, const=True)), Field("len", U64)], 
 def enum_of(
     name: str, arguments: tuple[str, ...], payloads: tuple[tuple[str, CudaType], ...], niche: bool
 ) -> Enum:
-    """An enum like `Option` and `Result`, whose variants each hold one value or `VOID`."""
+    """Build an enum like `Option` or `Result`, whose variants each hold one value or `VOID`."""
     variants = [
         Variant(variant, index, sized_fields([("0", payload)]))
         for index, (variant, payload) in enumerate(payloads)

@@ -1,4 +1,4 @@
-"""CUDA text that notebooks and terminals show in colour, if Pygments is installed."""
+"""Syntax highlighting of CUDA for notebooks and terminals, if Pygments is installed."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import Any
 
 
 class CudaText(str):
-    """A `str` in every way, but for how IPython displays it."""
+    """A `str` that IPython displays as highlighted CUDA."""
 
     __slots__ = ()
 

@@ -1,6 +1,7 @@
-"""Sizes, alignments and offsets. `size_of`, the emitted `static_assert`s and dtypes all come here.
+"""Layout queries: sizes, alignments and field offsets.
 
-Fields keep their declared order and are placed as C places them, on a 64-bit target.
+Rust's `size_of`, the emitted `static_assert`s and the dtypes all use these layouts. Fields keep
+their declared order and are placed as C places them on a 64-bit target.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ def align_of(type: CudaType) -> int:
 
 
 def field_offsets(type: CudaType, variant: int | None = None) -> list[int]:
-    """Where the fields of a struct or union start, or those of one variant of an enum."""
+    """Return the field offsets of a struct, a union, or one variant of an enum."""
     if isinstance(type, Struct):
         return list(layout_of(type).offsets[0])
     if isinstance(type, Enum) and variant is not None:
@@ -28,7 +29,7 @@ def field_offsets(type: CudaType, variant: int | None = None) -> list[int]:
 
 
 def niche_of(enum: Enum) -> CudaType:
-    """The scalar at the start of an enum with a niche, which is zero for its empty variant."""
+    """Return the scalar that holds an enum's niche. It is zero for the empty variant."""
     type = next(variant.fields[0].type for variant in enum.variants if variant.fields)
     while isinstance(type, Struct | Array):
         type = type.element if isinstance(type, Array) else fields_of(type)[0].type

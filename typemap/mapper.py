@@ -1,4 +1,4 @@
-"""From a written Rust type to a `CudaType`, and from a `CudaType` to its C++ spelling."""
+"""The type mapper: from Rust type text to a `CudaType`, and from there to C++."""
 
 from __future__ import annotations
 
@@ -30,14 +30,14 @@ class TypeMapper:
         self._registered: dict[str, CudaType] = {}
 
     def register_type(self, name: str, cuda_type: CudaType) -> None:
-        """Makes a name, or a path such as `sim::Real`, stand for a type."""
+        """Make a name, or a path such as `sim::Real`, stand for a type."""
         parsed = parse_type(name)
         if parsed.kind != "path":
             raise CompileError(f"`{name}` cannot be registered, because it is not a name or path")
         self._registered[str(parsed)] = in_memory(cuda_type)
 
     def registered(self, name_or_path: str) -> CudaType | None:
-        """What was registered under exactly this name or path, as it lies in memory."""
+        """Return the in-memory type registered under exactly this name or path, or None."""
         if not self._registered or name_or_path.isidentifier():
             return self._registered.get(name_or_path)
         try:
@@ -46,7 +46,7 @@ class TypeMapper:
             return None
 
     def map_type(self, rust_type: str) -> CudaType:
-        """The CUDA type of a kernel parameter that has this Rust type.
+        """Return the CUDA type of a kernel parameter that has this Rust type.
 
         Raises `CompileError` if the text is malformed, or if the type has no CUDA form.
         """
@@ -58,14 +58,14 @@ class TypeMapper:
         return BOOL_PARAMETER if mapped is BOOL else mapped
 
     def spell(self, type: CudaType, name_of: NameOf | None = None) -> str:
-        """The C++ for a type, in a form that a name can follow.
+        """Return the C++ for a type, in a form that a variable's name can follow.
 
-        `name_of` names structs and enums. The types inside this one are spelled by this method too.
+        `name_of` names structs and enums. Nested types are spelled by this method too.
         """
         return spell_outermost(type, lambda inner: self.spell(inner, name_of), name_of)
 
     def _map(self, parsed: TypeExpr) -> CudaType:
-        """The type as it lies in memory."""
+        """Map a type to its in-memory form."""
         match parsed.kind:
             case "path":
                 return self._map_path(parsed)
@@ -125,7 +125,7 @@ def _unsized(parsed: TypeExpr) -> CompileError:
 
 
 def ring_kernel_type_mapper() -> TypeMapper:
-    """A mapper that knows RingKernel's structs, with the layouts that they have on the device."""
+    """Return a mapper that has RingKernel's structs registered, with their device layouts."""
 
     def all_of(type: CudaType, names: str) -> dict[str, CudaType]:
         return dict.fromkeys(names.split(), type)

@@ -1,4 +1,4 @@
-"""What a parameter is, judged from its name and its written type alone.
+"""Classification of a parameter by its name and the text of its type.
 
 Every function here raises `CompileError` for text that is not a Rust type.
 """
@@ -11,7 +11,7 @@ from rs2cu.typemap.type_parser import parse_type
 
 
 class RingKernelParamKind(Enum):
-    """The part that a parameter plays in a ring kernel."""
+    """The role of a parameter in a ring kernel."""
 
     CONTROL_BLOCK = "control_block"
     INPUT_BUFFER = "input_buffer"
@@ -23,7 +23,7 @@ class RingKernelParamKind(Enum):
 
     @classmethod
     def from_param(cls, name: str, type: str) -> RingKernelParamKind:
-        """The type decides first, and then the name."""
+        """Classify a parameter by its type or, if that does not decide, by its name."""
         if is_control_block_type(type):
             return cls.CONTROL_BLOCK
         if is_ring_context_type(type):
@@ -43,7 +43,7 @@ class RingKernelParamKind(Enum):
 
 
 def slice_element_type(type: str) -> str | None:
-    """The `T` of `&[T]` or `&mut [T]`, as Rust text, and None for any other type."""
+    """Return the `T` of `&[T]` or `&mut [T]` as Rust text, or None for any other type."""
     parsed = parse_type(type)
     if parsed.kind == "reference" and parsed.parts[0].kind == "slice":
         return str(parsed.parts[0].parts[0])
@@ -51,28 +51,33 @@ def slice_element_type(type: str) -> str | None:
 
 
 def is_mutable_reference(type: str) -> bool:
+    """Whether the type is a `&mut` reference."""
     parsed = parse_type(type)
     return parsed.kind == "reference" and parsed.mutable
 
 
 def is_grid_pos_type(type: str) -> bool:
+    """Whether the type is `GridPos`, or a reference to it."""
     return _last_name(type) == "GridPos"
 
 
 def is_control_block_type(type: str) -> bool:
+    """Whether the type is `ControlBlock`, or a reference to it."""
     return _last_name(type) == "ControlBlock"
 
 
 def is_ring_context_type(type: str) -> bool:
+    """Whether the type is `RingContext`, or a reference to it."""
     return _last_name(type) == "RingContext"
 
 
 def is_hlc_state_type(type: str) -> bool:
+    """Whether the type is `HlcState`, or a reference to it."""
     return _last_name(type) == "HlcState"
 
 
 def _last_name(type: str) -> str | None:
-    """The name that ends a path, behind any references."""
+    """Return the last segment of a path type, looking through references."""
     parsed = parse_type(type)
     while parsed.kind == "reference":
         parsed = parsed.parts[0]

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 
 class Layout(NamedTuple):
-    """`offsets` has a row for each variant of an enum, and one row for a struct or union.
+    """A type's size, alignment and field offsets.
 
-    Every offset counts from the start of the whole value. An enum's tag is at offset 0.
+    `offsets` has one row for each variant of an enum, and one row for a struct or a union. Offsets
+    count from the start of the whole value. An enum's tag is at offset 0.
     """
 
     size: int

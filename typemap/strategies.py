@@ -40,7 +40,7 @@ __all__ = [
 
 _TOKEN = re.compile(r"::|->|<<|>>|'?(?:r#)?\w+|\"[^\"]*\"|\S")
 
-# This loads the parser, NumPy and ml_dtypes. Inside an example, that would miss its deadline.
+# This loads the parser, NumPy and ml_dtypes. Loading them later would miss Hypothesis's deadline.
 _ = TypeMapper().map_type("bf16").dtype
 
 
@@ -104,7 +104,7 @@ def respelled(draw: st.DrawFn, rust_type: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Definition:
-    """`source` holds Rust items that define `name` and all that it needs. `type` is its mapping."""
+    """A generated type. `source` holds the Rust items that define `name`, which maps to `type`."""
 
     name: str
     source: str

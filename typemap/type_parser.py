@@ -1,4 +1,4 @@
-"""Parses a Rust type written as text. Spacing, comments and lifetimes are dropped."""
+"""A parser for Rust types given as text. It drops spacing, comments and lifetimes."""
 
 from __future__ import annotations
 
@@ -33,9 +33,10 @@ _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
 
 @dataclass(frozen=True, slots=True)
 class TypeExpr:
-    """`text` is a path without its generic arguments, an array's length, or an `other` type.
+    """The syntax tree of a type.
 
-    `parts` are the types inside: generic arguments, elements, or parameters and then the result.
+    `text` is a path without its generic arguments, an array's length, or the whole of an `other`
+    type. `parts` holds the generic arguments, the elements, or a function's parameters and result.
     """
 
     kind: Kind
@@ -63,7 +64,7 @@ class TypeExpr:
 
 
 def parse_type(text: str) -> TypeExpr:
-    """Raises `CompileError` unless the text is exactly one type."""
+    """Parse a type. Raises `CompileError` unless the text is exactly one type."""
     if not isinstance(text, str):
         raise TypeError(f"expected a Rust type as text, not {type(text).__name__}")
     return _parse(text)
@@ -135,7 +136,7 @@ def _convert(node: Node, depth: int) -> TypeExpr:
 
 
 def _number(node: Node, depth: int) -> int | None:
-    """The value of `usize` arithmetic on literals, or None if this is anything else."""
+    """Evaluate `usize` arithmetic on literals, or return None for any other expression."""
     if depth > _MAX_DEPTH:
         return None
     value = None

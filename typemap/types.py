@@ -1,10 +1,11 @@
-"""Machine types: closed, without generics, and each with one CUDA spelling.
+"""Machine types: monomorphic types that each have a layout, a C++ spelling and a NumPy dtype.
 
-The IR, the generator and the launcher all speak in these. Scalars are singletons. `Pointer`,
-`Array` and `FunctionPointer` compare by structure. `Struct` and `Enum` compare by identity, and
-get their fields after they are made, so that a type can point to itself.
+The IR, the code generator and the launcher all use these. Scalars are singletons. `Pointer`,
+`Array` and `FunctionPointer` compare by structure. `Struct` and `Enum` compare by identity, and get
+their fields after construction, so that a type can point to itself.
 
-A zero-sized Rust type is `VOID`. The compiler leaves such fields, locals and parameters out.
+A zero-sized Rust type is `VOID`. The compiler omits such fields, locals and parameters. Pickles
+refer to the classes and singletons of this module by name.
 """
 
 from __future__ import annotations
@@ -39,31 +40,36 @@ class CudaType:
         align: int = 1,
         pack: int | None = None,
     ) -> CudaType:
-        """A `repr(C)` struct, known only by name unless `fields` are given.
+        """Build a `repr(C)` struct, which is opaque unless `fields` are given.
 
-        The same arguments give the same type.
+        The same arguments return the same type.
         """
         return _checked_struct(name, fields, align, pack)
 
     @staticmethod
     def pointer(inner: CudaType, const: bool = False, restrict: bool = False) -> CudaType:
+        """Build a pointer to `inner`, optionally `const` or `__restrict__`."""
         return Pointer(in_memory(inner), const, restrict)
 
     def to_cuda_string(self) -> str:
+        """Return this type's C++ spelling."""
         return spell_outermost(self, CudaType.to_cuda_string)
 
     @property
     def size(self) -> int:
+        """The size in bytes."""
         return layout_of(self).size
 
     @property
     def align(self) -> int:
+        """The alignment in bytes."""
         return layout_of(self).align
 
     alignment = align
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """A NumPy dtype with exactly this type's bytes."""
         return _numpy_dtype(self)
 
 
@@ -85,7 +91,7 @@ class Bool(CudaType):
 
 @dataclass(slots=True, eq=False)
 class Int(CudaType):
-    """`usize` is `U64` and `isize` is `I64`. `CHAR` is an unsigned 32-bit integer of its own."""
+    """An integer type. `usize` is `U64` and `isize` is `I64`, but `CHAR` is distinct from `U32`."""
 
     name: str
     bits: int
@@ -100,7 +106,7 @@ class Int(CudaType):
         return (1 << self.bits - self.signed) - 1
 
     def wrap(self, value: int) -> int:
-        """The value of this type that has the same low bits."""
+        """Return the value of this type that has the same low bits."""
         return (value - self.min & (1 << self.bits) - 1) + self.min
 
     def __reduce__(self) -> str:
@@ -127,7 +133,7 @@ class Pointer(CudaType):
 
 @dataclass(frozen=True, slots=True)
 class Array(CudaType):
-    """A value, as in Rust: assigning one copies its elements."""
+    """An array with value semantics, as in Rust: assignment copies its elements."""
 
     element: CudaType
     length: int
@@ -141,7 +147,7 @@ class FunctionPointer(CudaType):
 
 @dataclass(slots=True, eq=False)
 class Field:
-    """`name` is Rust's, so a positional field's is its number. `align` raises its alignment."""
+    """A field. A positional field's `name` is its index, and `align` raises its alignment."""
 
     name: str
     type: CudaType
@@ -153,12 +159,12 @@ StructKind = Literal["struct", "union", "tuple", "slice", "str", "closure"]
 
 @dataclass(slots=True, eq=False, repr=False)
 class Struct(CudaType):
-    """Fields in declared order, laid out as C does. `fields` is None if only the name is known.
+    """A struct with C's layout and its fields in declared order. An opaque one has no `fields`.
 
-    `name` is Rust's, without its module, and `arguments` are its generic arguments as Rust text;
-    the generator makes unique C++ names from them. A `slice` or `str` is a wide pointer, with the
-    fields `ptr` and `len`. `min_align` and `pack` are those of `repr`. `from_library` says that
-    rs2cu's own Rust library defines it, so variables of this type need not be kept whole.
+    `name` is the Rust name without its module, and `arguments` holds the generic arguments as Rust
+    text. The generator makes unique C++ names from them. A `slice` or a `str` is a wide pointer
+    with the fields `ptr` and `len`. `min_align` and `pack` come from `repr`. `from_library` marks a
+    type of rs2cu's Rust library, whose variables may be split into scalars.
     """
 
     name: str
@@ -183,12 +189,12 @@ class Variant:
 
 @dataclass(slots=True, eq=False, repr=False)
 class Enum(CudaType):
-    """A tag, then a union of one struct for each variant, as `repr(C)` has it.
+    """A tagged union: a tag, then a union of one struct per variant, as in `repr(C)`.
 
-    With `tag_in_variants`, the layout is that of `repr(u8)` and its like: a union of structs that
-    each start with the tag. With `niche`, there is no tag in memory. One of the two variants is
-    then empty, and the other has one field, whose first scalar (a pointer or an integer, at offset
-    0) is never zero; zero there means the empty variant.
+    With `tag_in_variants`, the layout is that of `repr(u8)`: a union of structs that each start
+    with the tag. With `niche`, no tag is stored. One of the two variants is then empty, and the
+    other has one field whose first scalar (a pointer or an integer at offset 0) is never zero. Zero
+    there means the empty variant.
     """
 
     name: str
@@ -206,7 +212,7 @@ class Enum(CudaType):
 
 
 def is_wide(type: CudaType) -> bool:
-    """Whether it is a pointer with a length: to a slice or to a `str`."""
+    """Whether the type is a wide pointer, to a slice or a `str`."""
     return isinstance(type, Struct) and type.kind in ("slice", "str")
 
 
@@ -233,7 +239,7 @@ SCALARS: dict[str, CudaType] = {
 
 
 def in_memory(type: CudaType) -> CudaType:
-    """The type as a field, an element or a pointer's target, where a `bool` is one byte."""
+    """Return the type as a field, an element or a pointee, where a `bool` is one byte."""
     if not isinstance(type, CudaType):
         raise TypeError(f"expected a CudaType, such as `map_type` gives, not {type!r}")
     return BOOL if type is BOOL_PARAMETER else type
@@ -281,7 +287,7 @@ def sized_fields(fields: Iterable[tuple[str, CudaType]]) -> list[Field]:
 
 
 def fields_of(struct: Struct) -> list[Field]:
-    """Raises `CompileError` for a struct that is known only by name."""
+    """Return a struct's fields. Raises `CompileError` if it is opaque."""
     if struct.fields is None:
         raise CompileError(
             f"the layout of `{struct.name}` is unknown, because only its name is known"
@@ -380,7 +386,7 @@ def _spell_pointee(pointer: Pointer, spell: Callable[[CudaType], str]) -> str:
 
 
 def is_plain_tuple(type: Struct) -> bool:
-    """Whether the template `Tuple` has this struct's layout, so that it needs no name."""
+    """Whether the `Tuple` template has this struct's layout, so that it needs no name."""
     return (
         type.kind == "tuple"
         and type.min_align == 1

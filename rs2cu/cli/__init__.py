@@ -1,4 +1,4 @@
-"""The `rs2cu` command. It exits with 0, with 1 for a fault in the input, or 2 for wrong usage."""
+"""The `rs2cu` command. Its exit status is 0, 1 for an error in the input, or 2 for wrong usage."""
 
 from __future__ import annotations
 

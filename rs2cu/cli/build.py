@@ -1,4 +1,4 @@
-"""`rs2cu build`: the kernels, tuned as for a launch, as PTX or a cubin for other host code."""
+"""`rs2cu build`: compile the kernels to PTX or a cubin, for use by other host code."""
 
 from __future__ import annotations
 

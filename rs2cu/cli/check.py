@@ -1,4 +1,4 @@
-"""`rs2cu check`: a row for every kernel under the given paths."""
+"""`rs2cu check`: report whether each kernel under the given paths builds."""
 
 from __future__ import annotations
 
@@ -62,7 +62,7 @@ def _rows(paths: list[Path], settings: Settings, arch: str) -> Iterator[Row]:
 
 
 def _results(jobs: list[Job], settings: Settings, arch: str) -> Iterator[list[Row]]:
-    """Each job's rows, in order."""
+    """Yield each job's rows in order, using worker processes if there are many jobs."""
     workers = min(os.cpu_count() or 1, len(jobs) // _MIN_JOBS_PER_WORKER)
     if workers < 2:
         yield from (run_job(job, settings, arch) for job in jobs)
@@ -73,7 +73,7 @@ def _results(jobs: list[Job], settings: Settings, arch: str) -> Iterator[list[Ro
             done += 1
             yield rows
         if done < len(jobs):
-            # A process died, which stops them all. Run alone, the next job shows if it is to blame.
+            # A worker died and broke the pool. Run the next job alone to see if it was the cause.
             message = "the compiler's process died. This is a bug in rs2cu."
             crashed = [Row(str(jobs[done].source), "", "", "internal", message)]
             yield next(_in_processes([jobs[done]], settings, arch, 1), crashed)
@@ -83,7 +83,7 @@ def _results(jobs: list[Job], settings: Settings, arch: str) -> Iterator[list[Ro
 def _in_processes(
     jobs: list[Job], settings: Settings, arch: str, workers: int
 ) -> Iterator[list[Row]]:
-    """Stops early if a process dies."""
+    """Run jobs in a process pool, stopping early if a worker dies."""
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
     try:
         for future in [pool.submit(run_job, job, settings, arch) for job in jobs]:

@@ -1,4 +1,4 @@
-"""Finds every kernel under a path and tries to build it. No fault in one stops the others."""
+"""The jobs of `rs2cu check`: find the kernels under a path, and build each independently."""
 
 from __future__ import annotations
 
@@ -23,8 +23,11 @@ _KERNEL_MARKERS = re.compile(
 
 @dataclass(slots=True)
 class Row:
-    """`kernel` is empty for a fault of the whole file. `detail` is `message` with its excerpts.
-    Such a fault lies at `cause`, and `is_incidental` if that is host code that was not read."""
+    """One line of the report.
+
+    `detail` is `message` with source excerpts. For an error in a whole file, `kernel` is empty,
+    `cause` is the error's location, and `is_incidental` says that it lies in host code.
+    """
 
     path: str
     kernel: str
@@ -39,14 +42,14 @@ class Row:
 
 @dataclass(slots=True)
 class Job:
-    """A crate or a file, then those of `others` that it turns out not to include."""
+    """A crate or a file to check, followed by the files in `others` that it does not include."""
 
     source: Path
     others: list[Path] = field(default_factory=list)
 
 
 def jobs_under(path: Path) -> list[Job]:
-    """A crate comes before the files of its modules, which may only make sense inside it."""
+    """List the jobs under a path. A crate precedes its files, which may only build inside it."""
     if path.name == "Cargo.toml" and os.path.isfile(path):
         return jobs_under(path.parent)
     if not os.path.isdir(path):
@@ -70,8 +73,11 @@ def jobs_under(path: Path) -> list[Job]:
 
 
 def _is_package(manifest: Path) -> bool:
-    """False for a bare workspace, whose members the walk finds, and for procedural macros, which
-    hold no kernels. A broken one is to be reported."""
+    """Whether a manifest should be checked as a package.
+
+    A virtual workspace is not, because the walk finds its members. A procedural macro crate holds
+    no kernels. A broken manifest counts as a package, so that its error is reported.
+    """
     try:
         tables = tomllib.loads(manifest.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError, RecursionError):
@@ -108,7 +114,7 @@ def run_job(job: Job, settings: Settings, arch: str) -> list[Row]:
 
 
 def _is_in_host_code(error: Error) -> bool:
-    """A macro that cannot be expanded, such as `bitflags!`, in a file with no sign of a kernel."""
+    """Whether the error is unsupported code in a file that shows no sign of a kernel."""
     if not isinstance(error, CompileError) or error.status != "unsupported":
         return False
     try:
@@ -122,8 +128,10 @@ def nothing_found(path: Path) -> Row:
 
 
 def deduplicate(rows: Iterator[Row]) -> Iterator[Row]:
-    """A file can be reached twice: as a module of a crate, and then by itself. Incidental
-    rows are kept only if there are no others, since they may then be why."""
+    """Drop the rows of files that were reached twice, as a crate's module and on their own.
+
+    Incidental rows are kept only if there are no others, because they may explain that.
+    """
     seen = set()
     incidental: dict[object, Row] = {}
     for row in rows:

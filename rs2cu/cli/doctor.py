@@ -1,4 +1,4 @@
-"""`rs2cu doctor`: tries each thing that rs2cu can use, and says how to get those that fail."""
+"""`rs2cu doctor`: probe each dependency, and say how to install those that are missing."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`rs2cu inspect`: what each kernel takes, and what it costs."""
+"""`rs2cu inspect`: show each kernel's parameters and resource usage."""
 
 from __future__ import annotations
 

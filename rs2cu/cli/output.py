@@ -1,4 +1,4 @@
-"""Writes results so that a failure never leaves a file half written."""
+"""Atomic output files: a failure never leaves one half written."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from rs2cu.errors import Error, OptionError
 
 
 def refuse_source(output: str | None, sources: Iterable[str]) -> None:
-    """`sources` are the Rust files that were read."""
+    """Raise if writing `output` would overwrite a manifest or one of the `sources`."""
     if not (output and os.path.isfile(output)):
         return
     target = os.path.realpath(output)
@@ -21,7 +21,7 @@ def refuse_source(output: str | None, sources: Iterable[str]) -> None:
 
 
 def write_file(name: str | None, data: bytes) -> None:
-    """No name, or `-`, is standard output."""
+    """Write a file atomically. A name of None or `-` means standard output."""
     if name is None or name == "-":
         sys.stdout.flush()
         sys.stdout.buffer.write(data)

@@ -1,4 +1,4 @@
-"""The command line's grammar. Each command is the module of its name, with a `run` function."""
+"""The argument parser. Each command is the module of the same name, with a `run` function."""
 
 from __future__ import annotations
 

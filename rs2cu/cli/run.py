@@ -1,4 +1,4 @@
-"""`rs2cu run`: one launch, with arguments from the command line and from `.npy` files."""
+"""`rs2cu run`: launch one kernel, with arguments from the command line and `.npy` files."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _rust_signature(signature: Signature) -> Signature:
-    """With one parameter for a cuTile tensor, whose tiles have the shape that its type gives."""
+    """Return the signature as the Rust declares it, with one parameter per cuTile tensor."""
     if signature.tiles is None:
         return signature
     params = []
@@ -121,7 +121,7 @@ def _value(param: Parameter, text: str) -> Any:
 
 
 class _BareWords(ast.NodeTransformer):
-    """Gives bare words a meaning: `true`, `nan`, or else a variant's or a field's name."""
+    """Turns bare words into constants: `true`, `nan`, or a variant's or a field's name."""
 
     def visit_Name(self, node: ast.Name) -> ast.Constant:
         return ast.Constant(_WORDS.get(node.id.lower(), node.id))

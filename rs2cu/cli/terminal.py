@@ -1,4 +1,4 @@
-"""What is shown only to a person at a terminal: colours, and the progress of a long run."""
+"""Terminal-only output: colours and the progress bar."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import TextIO, TypeVar
 _T = TypeVar("_T")
 _WIDTH = 30
 QUIET_SECONDS = 1.0
-"""A run that is over sooner shows no bar."""
+"""The bar appears only after this delay."""
 
 
 def is_terminal(stream: TextIO) -> bool:
@@ -23,7 +23,7 @@ def wants_colour(stream: TextIO) -> bool:
 
 
 def with_progress(results: Iterator[_T], total: int) -> Iterator[_T]:
-    """The bar is on standard error only while a result is awaited, so it never mixes with rows."""
+    """Show a bar on standard error while each result is awaited, and clear it before output."""
     start, may_show = time.monotonic(), is_terminal(sys.stderr)
     for done in range(total):
         shown = may_show and time.monotonic() - start >= QUIET_SECONDS

@@ -1,4 +1,4 @@
-"""Compile errors that carry a span, and print as rustc's do."""
+"""Diagnostics: compile errors that carry a span and print in rustc's format."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from rs2cu.transpiler.base.source import Span
 _EXCERPT_COLUMNS = 160
 _INNERMOST_NOTES = 12
 _VISIBLE = {code: 0x2400 + code for code in range(32) if code != 9}
-"""Pictures of the control characters, which a terminal would otherwise obey."""
+"""Unicode pictures for control characters, which a terminal would otherwise interpret."""
 
 
 @dataclass(slots=True, eq=False)
@@ -25,7 +25,7 @@ class Diagnostic(CompileError):
     """An error at a place in the source."""
 
     hidden_kernel = ""
-    """What to call the kernel or kernels that this error keeps from being found, if it does."""
+    """The name under which to report the kernels that this error hides, if it hides any."""
 
     def __init__(
         self, message: str, span: Span, *, notes: Sequence[Note] = (), help: str = ""
@@ -34,7 +34,7 @@ class Diagnostic(CompileError):
         self.notes = list(notes)
         self.help = help
         self.has_chain = False
-        """Whether the calls that lead here from the kernel have been added."""
+        """Whether the call chain from the kernel has been added."""
         self._locate(span)
 
     def copy(self) -> Diagnostic:
@@ -49,8 +49,10 @@ class Diagnostic(CompileError):
         self.line, self.column = self.span.file.position(self.span.start)
 
     def reached_from(self, call: Span) -> None:
-        """Adds a step of the call chain, of which a long one loses its middle. An error inside the
-        library moves out to that call."""
+        """Add a caller to the call chain, dropping the middle of a long chain.
+
+        An error inside the library is relocated to the call instead.
+        """
         if self.span.file.is_library:
             self._locate(call)
         elif not call.in_user_code().file.is_library:

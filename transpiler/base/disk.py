@@ -1,8 +1,8 @@
-"""Every question that the compiler asks of the user's file system.
+"""The file system interface. The compiler reads the user's files only through this module.
 
-What the compiler makes follows from the answers, its options and its own files. Under a `Snapshot`
-the answers are kept, so that a later process can tell whether an earlier result still holds, and
-so that one program never sees two states of a file. A test keeps other ways to the disk out.
+The compiler's output depends only on these queries, its options and its own files. A `Snapshot`
+records the results, so that one program never sees two versions of a file, and so that the
+translation cache can check whether an entry is still valid. A test forbids other file access.
 """
 
 from __future__ import annotations
@@ -17,13 +17,13 @@ from typing import Any
 MAX_FILE_BYTES = 64 * 1024 * 1024
 
 Query = tuple[str, ...]
-"""A key of `_ANSWERS`, a path, and for a listing its pattern."""
+"""A key of `_OPERATIONS`, followed by that operation's arguments."""
 
 _LIBRARY = os.path.join(Path(__file__).resolve().parent.parent, "library", "")
 
 
 def _contents(path: str) -> bytes | str:
-    """A file's bytes, which may be one over the limit, or why it cannot be read."""
+    """Return a file's bytes, up to one more than the limit, or an error message."""
     try:
         with open(path, "rb") as file:
             return file.read(MAX_FILE_BYTES + 1)
@@ -44,7 +44,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
 
 
 class Snapshot:
-    """The file system, as it was when each question was first asked."""
+    """A view of the file system in which each query keeps its first result."""
 
     def __init__(self) -> None:
         self.answers: dict[Query, Any] = {}
@@ -55,7 +55,7 @@ class Snapshot:
         return self.answers[query]
 
     def files(self) -> dict[str, bytes]:
-        """Those that have been read."""
+        """Return the contents of the files that have been read."""
         return {path: data for (_, path, *_), data in self.answers.items() if type(data) is bytes}
 
 
@@ -100,5 +100,5 @@ def absolute(path: str) -> str:
 
 
 def glob(folder: Path, pattern: str) -> list[Path]:
-    """Sorted."""
+    """Return the matching paths, sorted."""
     return [*map(Path, _query("glob", folder, pattern))]

@@ -1,4 +1,4 @@
-"""The switches that change what the compiler emits."""
+"""Compiler options: everything besides the source that affects the generated code."""
 
 from __future__ import annotations
 
@@ -12,10 +12,11 @@ from rs2cu.typemap.mapper import TypeMapper
 
 @dataclass(frozen=True, slots=True)
 class Options:
-    """`cfg` holds extra settings as rustc's `--cfg` takes them: `fast`, or `width="4"`.
+    """The options of one program.
 
-    `features` of None means the crate's default features, and `dialect` of None means detect it.
-    `stencil` and `ring` override what the source says of every kernel of that kind.
+    `cfg` holds settings in the form of rustc's `--cfg`, such as `fast` or `width="4"`. If
+    `features` is None, the crate's defaults apply. If `dialect` is None, it is detected. `stencil`
+    and `ring` override the source's settings for every kernel of that kind.
     """
 
     bounds_checks: bool = True

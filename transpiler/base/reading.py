@@ -1,7 +1,7 @@
-"""Turns files and strings into `SourceFile`s, whatever the locale.
+"""Source decoding: from files and strings to `SourceFile`s, in any locale.
 
-A byte-order mark is dropped, CRLF becomes LF and a shebang line is blanked, as rustc does. What is
-not UTF-8 text is a `CompileError` that names the path and the cause.
+As in rustc, a byte-order mark is dropped, CRLF becomes LF and a shebang line is blanked. Input that
+is not UTF-8 text raises a `CompileError` that names the path and the cause.
 """
 
 from __future__ import annotations
@@ -39,7 +39,7 @@ def read_source(path: Path, *, is_library: bool = False) -> SourceFile:
 
 
 def read_text(path: Path) -> str:
-    """A file that is not Rust, such as a manifest."""
+    """Read a text file that is not Rust, such as a manifest."""
     data = read_bytes(path)
     _require_utf8(data, str(path))
     return data.decode("utf-8-sig")

@@ -9,7 +9,7 @@ from itertools import accumulate
 
 @dataclass(slots=True, eq=False, repr=False)
 class SourceFile:
-    """`data` is UTF-8 with `\\n` line ends. A library file is one that ships with rs2cu."""
+    """A source file, in UTF-8 with `\\n` line ends. A library file is bundled with rs2cu."""
 
     path: str
     data: bytes
@@ -17,7 +17,7 @@ class SourceFile:
     _line_starts: list[int] = field(default_factory=list)
 
     def position(self, offset: int) -> tuple[int, int]:
-        """The line and the column, in characters, of a byte offset. Both count from 1."""
+        """Return the line and character column of a byte offset, both counted from 1."""
         if not self._line_starts:
             lengths = (len(line) + 1 for line in self.data.split(b"\n")[:-1])
             self._line_starts = list(accumulate(lengths, initial=0))
@@ -34,7 +34,7 @@ class SourceFile:
 
 @dataclass(slots=True, eq=False, repr=False)
 class Span:
-    """A range of bytes. Text that a macro's body supplied has that call as its `expansion`."""
+    """A range of bytes. For text from a macro's body, `expansion` is the span of the call."""
 
     file: SourceFile
     start: int
@@ -50,14 +50,14 @@ class Span:
         return self.file.data[self.start : self.end].decode(errors="replace")
 
     def outermost(self) -> Span:
-        """The macro call that a person wrote, which is where Rust locates a panic."""
+        """Return the outermost macro call, which is where Rust locates a panic."""
         span = self
         while span.expansion is not None:
             span = span.expansion
         return span
 
     def in_user_code(self) -> Span:
-        """The nearest span outside the library's macros, which is where an error is shown."""
+        """Return the nearest span outside the library's macros, where an error is shown."""
         span = self
         while span.file.is_library and span.expansion is not None:
             span = span.expansion

@@ -1,1 +1,1 @@
-"""Crates, modules and what each name refers to."""
+"""Name resolution: crates, modules, imports, macros and the index of impls."""

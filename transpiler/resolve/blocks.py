@@ -1,4 +1,4 @@
-"""Gives a block its scope, and its statements with the macros among them expanded."""
+"""Block scopes: the items that a block declares, and its statements after macro expansion."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ class BlockScopes:
         self._entered: dict[ast.Block, tuple[Module, list[ast.Stmt]]] = {}
 
     def enter(self, block: ast.Block, scope: Module) -> tuple[Module, list[ast.Stmt]]:
-        """Raises the `Failure` or the diagnostic of the first part that cannot be read."""
+        """Return the block's scope and statements, or raise the first error among them."""
         if block not in self._entered:
             self._entered[block] = self._enter(block, scope)
         return self._entered[block]
@@ -24,7 +24,7 @@ class BlockScopes:
             return scope, block.stmts
         modules = self._names.modules
         table = self._names.table(modules.block(block, scope).module)
-        # Unlike a module, a block is needed as a whole.
+        # A module's errors are raised only when used, but all of a block is always used.
         for error in table.errors:
             raise error
         for call in sorted([*table.failed_calls, *table.calls], key=lambda call: call.position):

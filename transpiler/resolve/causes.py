@@ -1,7 +1,7 @@
-"""Finds the broken item behind an error that is only its consequence.
+"""Root-cause analysis: replace a follow-on error with the broken item that caused it.
 
-What cannot be read is skipped, so that host code never fails a kernel. When a kernel does fail,
-"no method named `area`" is of little help if the cause is a typo in that impl's header.
+Items that fail to parse or resolve are skipped, so that host code never fails a kernel. If a kernel
+then fails with "no method named `area`", the useful error is the typo in that impl's header.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from rs2cu.typemap.types import SCALARS
 
 
 def delimiter_error(resolver: Resolver, *also: SourceFile) -> Diagnostic | None:
-    """An error in brackets or quotes. No Rust allows one, and any item after it may be lost."""
+    """Find an unbalanced bracket or quote, which can hide every item after it."""
     suspects = [problem.span.file for problem in resolver.problems()]
     for file in dict.fromkeys([*suspects, *also]):
         try:
@@ -30,6 +30,7 @@ def delimiter_error(resolver: Resolver, *also: SourceFile) -> Diagnostic | None:
 
 
 def root_cause(error: Diagnostic, resolver: Resolver) -> Diagnostic:
+    """Return the error to report: a related error in a skipped item, or else `error` itself."""
     found = delimiter_error(resolver, error.span.file)
     if found is not None:
         return found
@@ -45,7 +46,7 @@ def root_cause(error: Diagnostic, resolver: Resolver) -> Diagnostic:
 
 
 def _missing_derive(error: Diagnostic, resolver: Resolver) -> Diagnostic | None:
-    """A trait that is missed for a type which derives it, by a procedural macro."""
+    """Explain a missing impl that a procedural derive macro would have generated."""
     named = set(re.findall(r"\w+", f"{error.message} {error.help}"))
     for adt in resolver.user_items() if isinstance(error, SourceError) else ():
         if isinstance(adt, AdtDef) and adt.name in named:

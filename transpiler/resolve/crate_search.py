@@ -1,7 +1,8 @@
-"""Finds a type or a constant anywhere in a crate, for code that has no imports of its own.
+"""Crate-wide search for a type or a constant, for code that has no imports of its own.
 
-That is quoted code, whose `use` items would be the host's. The crate's modules are searched first,
-and then the package's other files, which a `cfg` may have left out. The nearest definition wins.
+Quoted kernels need it, because the `use` items around them belong to the host. The crate's modules
+are searched first, then the package's other files, which a `cfg` may have excluded. The definition
+whose file is nearest in the folder tree wins.
 """
 
 from __future__ import annotations
@@ -59,7 +60,7 @@ def _declared(
 
 
 def _other_files(names: NameLookup, start: Path, name: str) -> Iterator[Module]:
-    """Those under the enclosing `src` whose text declares the name."""
+    """Load the files under the enclosing `src` folder whose text declares the name."""
     folder = disk.real(start)
     source = next((each for each in (folder, *folder.parents) if each.name == "src"), None)
     declaration = re.compile(rb"\b(struct|enum|union|type|const) +%s\b" % name.encode())

@@ -1,4 +1,4 @@
-"""The crates of a program: their settings, their files, and the crates that each can name."""
+"""The crates of a program: their configuration, their files and their extern preludes."""
 
 from __future__ import annotations
 
@@ -32,8 +32,11 @@ _CAPABILITIES = (35, 37, 50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90,
 
 @dataclass(slots=True, eq=False)
 class Unit:
-    """A crate as this program builds it. `build` holds the features of it and its dependencies,
-    and `exported` the `#[macro_export]` macros that have been seen so far."""
+    """A compilation unit: one crate with one set of features.
+
+    `build` holds the features of this crate and its dependencies. `exported` holds the
+    `#[macro_export]` macros seen so far.
+    """
 
     root: Module
     file: Path
@@ -66,14 +69,14 @@ class Crates:
         return list(dict.fromkeys([*self._sources.values(), *included]))
 
     def read(self, path: Path) -> SourceFile:
-        """A file keeps the spelling of its path under which it was first read."""
+        """Read a file once. It keeps the spelling of the path that first reached it."""
         key = disk.real(path)
         if key not in self._sources:
             self._sources[key] = read_source(path)
         return self._sources[key]
 
     def provide(self, source: SourceFile) -> None:
-        """Makes `source` stand for the file at its path."""
+        """Use `source` in place of the file at its path."""
         self._sources[disk.real(source.path)] = source
 
     def parse(self, path: Path, crate: Crate) -> ast.File:
@@ -91,18 +94,18 @@ class Crates:
         return self.units[crate]
 
     def root_unit(self, target: Target, package: Package | None) -> Unit:
-        """A crate that the user asked for, with the features that the user asked for."""
+        """Return a crate that the user asked for, with the requested features."""
         build = self.manifests.features(package, self._requested) if package else {}
         return self._unit(target, package, build)
 
     def extern(self, unit: Unit, name: str) -> Unit | str | None:
-        """The crate that `unit` knows as `name`, or why a declared one cannot be read."""
+        """Return the crate that `unit` calls `name`, or the reason why it cannot be read."""
         if name not in unit.externs:
             unit.externs[name] = self._declared(unit, name) or self.library_unit(name)
         return unit.externs[name]
 
     def is_declared(self, unit: Unit, name: str) -> bool:
-        """Whether rustc too would know a crate of this name."""
+        """Whether rustc's extern prelude would have a crate of this name too."""
         dependencies = unit.package.dependencies if unit.package else []
         return name in ("core", "std") or any(crate_name(d.key) == name for d in dependencies)
 
@@ -167,8 +170,10 @@ class Crates:
 
 
 def _capabilities(settings: list[Setting]) -> list[Setting]:
-    """Rust-CUDA enables `compute_NN` for its target and all below. Ours is the oldest GPU that the
-    output builds for, unless the user names a newer one."""
+    """Enable `compute_NN` for the target and every older GPU, as Rust-CUDA does.
+
+    The target is the oldest GPU that the output builds for, unless the user names a newer one.
+    """
     named = (re.match(r"compute_(\d+)", v or "") for key, v in settings if key == "target_feature")
     newest = max([75, *(int(match[1]) for match in named if match)])
     return [("target_feature", f"compute_{n}") for n in _CAPABILITIES if n <= newest]

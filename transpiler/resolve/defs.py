@@ -1,4 +1,4 @@
-"""The identity of each item. One object stands for one definition, so `is` compares them."""
+"""Definitions, which names resolve to. Each is one object, so they are compared with `is`."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ Namespace = Literal["type", "value", "macro"]
 
 @dataclass(slots=True, eq=False, repr=False)
 class Crate:
-    """A library crate is one that ships with rs2cu."""
+    """A crate. A library crate is one that is bundled with rs2cu."""
 
     name: str
     is_library: bool
@@ -36,7 +36,7 @@ class Def:
 
 @dataclass(slots=True, eq=False, repr=False)
 class Module(Def):
-    """A module, or a block that declares items. A block sees the names around it."""
+    """A module, or a block that declares items. A block also sees the names of its parent."""
 
     crate: Crate
     parent: Module | None
@@ -44,18 +44,18 @@ class Module(Def):
 
     @property
     def path(self) -> list[str]:
-        """The names from the crate's down to this module's. Blocks have none."""
+        """The names from the crate root down to this module, leaving out blocks."""
         outer = self.parent.path if self.parent else []
         return outer if self.is_block else [*outer, self.name]
 
     def path_to(self, name: str) -> str:
-        """The path of an item here, from within the crate."""
+        """Return the path of an item in this module, relative to the crate root."""
         return "::".join([*self.path[1:], name])
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class ItemDef(Def):
-    """`module` is where the names inside the item are looked up."""
+    """An item. The names inside it are looked up in `module`."""
 
     module: Module
     node: ast.Item
@@ -86,7 +86,10 @@ class StaticDef(ItemDef):
 
 @dataclass(slots=True, eq=False, repr=False)
 class AdtDef(ItemDef):
-    """In the value namespace, a unit or tuple struct's name gives its one `VariantDef`."""
+    """A struct, an enum or a union.
+
+    In the value namespace, the name of a unit or tuple struct resolves to its one `VariantDef`.
+    """
 
     node: ast.Adt
     variants: list[VariantDef] = field(default_factory=list)
@@ -106,7 +109,7 @@ class TraitDef(ItemDef):
 
 @dataclass(slots=True, eq=False, repr=False)
 class ImplDef(ItemDef):
-    """`derived` marks one that a `derive` wrote."""
+    """An impl block. `derived` says that a `derive` generated it."""
 
     node: ast.Impl
     derived: bool = False
@@ -119,12 +122,12 @@ class MacroDef(ItemDef):
 
 @dataclass(slots=True, eq=False, repr=False)
 class PrimitiveDef(Def):
-    """`i32`, `bool`, `char`, `str`, `f16`, `bf16` and so on."""
+    """A primitive type, such as `i32`, `str` or `bf16`."""
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class RegisteredDef(Def):
-    """A type that the source does not define, and the user's `TypeMapper` does."""
+    """A type that is registered with the user's `TypeMapper`, and not defined in the source."""
 
     type: CudaType
 

@@ -1,4 +1,4 @@
-"""Words a failed lookup as rustc would, and adds whatever nearby may have caused it."""
+"""Diagnostics for failed lookups, in rustc's words, with notes on the likely cause."""
 
 from __future__ import annotations
 
@@ -28,6 +28,7 @@ class Explainer:
         self._is_tracing = False
 
     def explain(self, failure: Exception) -> Diagnostic:
+        """Turn a failure into a diagnostic that the caller is free to modify."""
         match failure:
             case (Diagnostic() as error) | failures.Invalid(error=error):
                 return error.copy()
@@ -48,7 +49,7 @@ class Explainer:
         raise failure
 
     def unread_code(self, tables: list[SymbolTable]) -> list[Note]:
-        """What could not be read in these tables, and so may declare any name."""
+        """List the broken imports, macro calls and items that might declare a missing name."""
         notes = []
         for table in self._with_globs(tables):
             for binding in table.globs:
@@ -107,7 +108,7 @@ class Explainer:
     def _missing(
         self, message: str, ident: ast.Ident, tables: list[SymbolTable], hint: str
     ) -> Diagnostic:
-        """A name is not the user's mistake if what we cannot read is its likely source."""
+        """Report a missing name. It is `Unsupported` if unsupported code probably declares it."""
         notes = self.unread_code(tables)
         causes = self._unread_sources(ident.name, tables, is_near_miss=bool(hint))
         # A cause may itself be a missing name, which could lead back here.
@@ -125,7 +126,7 @@ class Explainer:
     def _unread_sources(
         self, name: str, tables: list[SymbolTable], *, is_near_miss: bool
     ) -> Iterator[Exception]:
-        """Why each macro call or glob import that may well declare `name` has failed."""
+        """Yield the error of each macro call or glob import that probably declares `name`."""
         word = re.compile(rf"\b{re.escape(name)}\b")
         for table in self._with_globs(tables):
             for call in (*table.failed_calls, *table.calls):
@@ -138,7 +139,7 @@ class Explainer:
                 yield from self._unavailable_imports(uses)
 
     def _unavailable_imports(self, uses: list[Import]) -> Iterator[Failure]:
-        """Why each import from an unavailable crate, or of what the library lacks, has failed."""
+        """Yield the failures of imports from unavailable crates, or of items the library lacks."""
         for use in uses:
             result = self._names.resolve_import(use, "type")
             cause = failures.root_cause(result) if isinstance(result, Failure) else None
@@ -171,7 +172,7 @@ class Explainer:
         elif name[:1].isupper():
             message = f"failed to resolve: use of undeclared type `{name}`"
         elif tables[0].unit.package is None and (failure.role == "import" or not hint):
-            # Without a manifest, nothing tells a misspelt module from a dependency.
+            # Without a manifest, a misspelt module cannot be told from a dependency.
             message = f"the crate `{name}` is not available, and no module has that name"
             notes = self.unread_code(tables)
             return Unsupported(message, ident.span, notes=notes, help=hint or _CRATE_HELP)
@@ -182,7 +183,7 @@ class Explainer:
     def _missing_macro(
         self, message: str, ident: ast.Ident, tables: list[SymbolTable]
     ) -> Diagnostic:
-        """`#[macro_use] extern crate` brings macros in without naming them."""
+        """Report a missing macro, which an unavailable `#[macro_use]` crate may define."""
         causes = [*self._unavailable_imports(self._names.table(tables[0].unit.root).macro_crates)]
         if causes:
             error = self.explain(min(causes, key=lambda cause: cause.ident.name not in ident.name))
@@ -192,7 +193,7 @@ class Explainer:
         return error
 
     def _out_of_scope_hint(self, ident: ast.Ident, tables: list[SymbolTable], ns: Namespace) -> str:
-        """A hint if the very name exists, but not where or as what it was looked for."""
+        """Return a hint if the name exists in another module or another namespace."""
         name, root = ident.name, tables[0].unit.root
         everywhere = [*tables] if root.crate.is_library else [*tables, self._names.table(root)]
         for table in everywhere:
@@ -256,10 +257,11 @@ def _failed_call(call: Invocation) -> Note:
 
 
 def suggest(name: str, candidates: list[str]) -> str:
+    """Return a "did you mean" hint for the most similar candidate, or an empty string."""
     near = range(len(name) - len(name) // 3, len(name) + len(name) // 3 + 1)
     others = [other for other in candidates if other != name and len(other) in near]
     best = next((other for other in others if other.lower() == name.lower()), None)
-    # Each letter that another name lacks takes an edit.
+    # Each letter that a candidate lacks costs at least one edit.
     others = [other for other in others if len(set(name) - set(other)) <= len(name) // 3]
     if best is None and others:
         best = min(others, key=lambda other: _distance(name, other))
@@ -269,7 +271,7 @@ def suggest(name: str, candidates: list[str]) -> str:
 
 
 def _distance(first: str, second: str) -> int:
-    """The edit distance, where swapping two neighbours is one edit."""
+    """Return the edit distance, counting a transposition of adjacent letters as one edit."""
     before: list[int] = []
     previous = list(range(len(second) + 1))
     for i, a in enumerate(first):

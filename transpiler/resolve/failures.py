@@ -1,6 +1,6 @@
-"""Why a lookup failed, as plain data.
+"""Lookup failures, as plain data.
 
-Most failures are in host code and are never shown, so `explain` words them only on demand.
+Most failures are in host code and are never shown, so `explain` builds a message only on demand.
 """
 
 from __future__ import annotations
@@ -15,14 +15,14 @@ from rs2cu.transpiler.syntax import ast
 
 @dataclass(eq=False)
 class Failure(Exception):
-    """`ident` is the segment at which the lookup failed."""
+    """A lookup that failed at the path segment `ident`."""
 
     ident: ast.Ident
 
 
 @dataclass(eq=False)
 class NotInScope(Failure):
-    """`role` says whether the name stood alone, began a longer path, or began an import."""
+    """A name is not in scope. `role` says whether it stood alone, or began a path or an import."""
 
     scope: Module
     ns: Namespace
@@ -31,17 +31,23 @@ class NotInScope(Failure):
 
 @dataclass(eq=False)
 class NotAMember(Failure):
+    """A module or an enum has no member of this name."""
+
     container: Def
     ns: Namespace
 
 
 @dataclass(eq=False)
 class UnreadableCrate(Failure):
+    """The name is a dependency whose source cannot be used."""
+
     reason: str
 
 
 @dataclass(eq=False)
 class BrokenImport(Failure):
+    """The name is bound by an import that does not resolve."""
+
     use: ast.Use
     cause: Failure
 

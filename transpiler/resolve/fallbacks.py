@@ -1,8 +1,8 @@
-"""Where the user's code finds a name that Rust's rules do not give it.
+"""Fallback lookups, for names in the user's code that Rust's rules do not resolve.
 
-In order: the items of the extra sources, the types that the `TypeMapper` has registered, and the
-library modules that a dialect adds. A roaming scope then searches its whole crate. A name that is
-refused, ambiguous or unparsable gets none.
+They try the items of the extra sources, the types registered with the `TypeMapper`, and the library
+modules that a dialect adds, in that order. A crate-wide scope then searches its whole crate. There
+is no fallback for a name that is refused, is ambiguous or fails to parse.
 """
 
 from __future__ import annotations
@@ -51,7 +51,7 @@ class Fallbacks:
     def for_path(
         self, path: ast.Path, scope: Module, ns: Namespace, failure: Failure
     ) -> tuple[Def, int] | None:
-        """`sim::Particle::new` finds `Particle`, if the lookup failed no later than there."""
+        """Resolve `sim::Particle::new` to `Particle`, if the lookup failed at or before it."""
         cause = root_cause(failure)
         if scope.crate.is_library or isinstance(cause, Refusal | Invalid):
             return None
@@ -72,13 +72,13 @@ class Fallbacks:
             if found is not None and not isinstance(found, Module):
                 variant = found.variant(idents[count].name) if count < len(idents) else None
                 return (variant, count + 1) if variant else (found, count)
-            # What follows the name of a type is a member of it, never an item of its own.
+            # A segment after a type's name is an associated item, so stop looking.
             if idents[count - 1].name[:1].isupper():
                 break
         return None
 
     def tables(self) -> list[SymbolTable]:
-        """Every module of the extra sources."""
+        """Return the symbol table of every module of the extra sources."""
         tables = [self._names.table(module) for module in self.extra_sources]
         for table in tables:
             tables += [self._names.table(child) for child in table.children()]

@@ -1,13 +1,13 @@
-"""Finds the impls of a trait, and the inherent impls of a type.
+"""The impl index: the impls of each trait, and the inherent impls of each type.
 
-The index covers every module of each user crate that has been named, the library modules that
-have been loaded, and the blocks that have been entered. So it grows, and each query first catches
-up. By the orphan rule and the library's layout, an impl is in it by the time that its trait and
-its types have been resolved.
+It covers every module of each user crate in use, the library modules that have been loaded, and the
+blocks that have been entered. That set grows, so each query first updates the index. The orphan
+rule and the library's layout ensure that an impl is indexed once its trait and types have been
+resolved.
 
-A library impl or a derive waits under its trait's name until that name is asked for. Resolving
-every header would load most of the library. Likewise, an `#[impls]` file is parsed only once its
-text mentions what is asked for.
+Resolving every header would load most of the library, so a library impl or a derive stays pending
+until its trait's name is queried. Likewise, an `#[impls]` file is parsed only when its text
+mentions the queried name.
 """
 
 from __future__ import annotations
@@ -30,7 +30,7 @@ from rs2cu.transpiler.syntax import ast
 
 Head = Def | str
 
-# Each of these derives implements just the trait of its name.
+# Each of these derives implements only the trait of the same name.
 PLAIN_DERIVES = frozenset(
     ("Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd")
 )
@@ -116,7 +116,7 @@ class ImplIndex:
                 case defs.ConstDef(name="_", node=ast.Const(value=ast.Lazy() as value)):
                     self._enter(value, table.module)
                 case _ if table.module.crate.is_library:
-                    pass  # To ask for a function's body would parse its header.
+                    pass  # Reading a library function's body would force its lazy parse.
                 case (
                     defs.FnDef(node=ast.Fn(body=ast.Lazy() as value) as node)
                     | defs.ConstDef(node=ast.Const(value=ast.Lazy() as value) as node)
@@ -124,7 +124,7 @@ class ImplIndex:
                     self._enter(value, table.module)
 
     def _enter(self, body: ast.Lazy[ast.Expr] | ast.Lazy[ast.Block], scope: Module) -> None:
-        """An impl in a body counts everywhere, even if nothing runs that body."""
+        """Index the impls in a body. They apply everywhere, even if the body never runs."""
         with suppress(Failure, Diagnostic):
             if isinstance(block := body.get(), ast.Block):
                 self._blocks.enter(block, scope)
@@ -153,7 +153,7 @@ class ImplIndex:
                     self._add(impl, self._modules.table(adt.module))
 
     def _index(self, impl: ImplDef) -> None:
-        """Resolves the header. An impl that names something unknown cannot apply to a kernel."""
+        """Resolve an impl's header and index it. Skip it if it names something unknown."""
         node, scope = impl.node, impl.module
         params = [param.name for param in node.generics.params]
         try:
@@ -190,6 +190,7 @@ class ImplIndex:
             self._check_names(part, scope, params)
 
     def _head(self, type: ast.Type, scope: Module, params: list[str]) -> Head | None:
+        """Return the type constructor that an inherent impl is indexed under."""
         aliases: list[Def] = []
         while True:
             match type:

@@ -1,4 +1,4 @@
-"""Every file that a program may need, so that it can be built on another machine."""
+"""The files that a program may need, which a pickle carries to another machine."""
 
 from __future__ import annotations
 
@@ -16,10 +16,10 @@ _NAMED = re.compile(rb'(?:\binclude(?:_str|_bytes)?!\s*[(\[{]|#\[path\s*=)\s*r?#
 
 
 def inputs(crates: Crates) -> dict[str, bytes]:
-    """By real path. A file that has been read is as it was then.
+    """Return the contents by real path. A file that has been read keeps the contents it had then.
 
-    Files are read on first use, so this also takes the sources and manifests of each package and
-    of its path dependencies, and what any file includes.
+    Files are read on first use, so this adds the sources and manifests of each package and of its
+    path dependencies, and the files that any of them includes.
     """
     found = {os.path.realpath(file.path): file.data for file in crates.files}
     pending = [*map(Path, found)]

@@ -1,7 +1,7 @@
-"""The crates that ship with rs2cu.
+"""The library: the crates that are bundled with rs2cu.
 
-Their syntax trees and expansions do not depend on the program, so one process builds them once
-and every `Resolver` shares them. Definitions and scopes are never shared.
+Their syntax trees and macro expansions do not depend on the program, so every `Resolver` in a
+process shares them. Definitions and scopes are never shared.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ _ITEM_CALL = re.compile(rb"\n([\w:]+)! ?[({\[]")
 
 
 def target_settings(device: bool) -> list[Setting]:
-    """The `cfg` of a release build, for the GPU or for an x86-64 Linux host."""
+    """Return the `cfg` of a release build, for the GPU or for an x86-64 Linux host."""
     settings: list[Setting] = [("target_pointer_width", "64"), ("target_endian", "little")]
     settings += [("target_has_atomic", width) for width in ("8", "16", "32", "64", "ptr")]
     if device:
@@ -39,7 +39,10 @@ def target_settings(device: bool) -> list[Setting]:
 
 
 class Outline:
-    """What a file's text shows without parsing it. `names` are declared at any depth."""
+    """A summary of a library file, made from its text so that it need not be parsed.
+
+    `names` holds the names that are declared at any depth.
+    """
 
     def __init__(self, data: bytes) -> None:
         self.data = data
@@ -47,7 +50,7 @@ class Outline:
         self._is_self_contained = all(
             b"macro_rules! " + c in data for c in _ITEM_CALL.findall(data)
         )
-        """No macro from another file adds to it."""
+        """Whether the file defines every item macro that it calls."""
         self.has_impl_modules = b"#[impls]" in data
 
     @cached_property
@@ -64,7 +67,7 @@ class Outline:
 
     @cached_property
     def _has_generated_names(self) -> bool:
-        """Its macros declare more names."""
+        """Whether macros declare names that `names` lacks."""
         return not self._is_self_contained or any(name.startswith("$") for name in self.names)
 
     def might_mention(self, name: str) -> bool:

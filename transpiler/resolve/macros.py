@@ -1,8 +1,8 @@
-"""Finds the macro that a call means, and expands the calls among items and statements.
+"""Macro resolution, and the expansion of macro calls in item and statement position.
 
-A lone name is looked up in textual order first, and like any other name after that. Finding a
-macro may need names that other macros define, so a call that finds none is tried again once
-the rest of its table is expanded, and once more when no other lookup is under way.
+A one-segment name is looked up in textual scope first, then in path-based scope. Resolving a macro
+may need names that other macros define. An unresolved call is therefore retried after the rest of
+its module has been expanded, and once more when no other lookup is in progress.
 """
 
 from __future__ import annotations
@@ -39,6 +39,7 @@ class MacroResolver:
     # Finding a macro
 
     def find(self, path: ast.Path, scope: Module, place: Position | ast.Node) -> MacroDef:
+        """Resolve the macro of a call at `place`, or raise `Failure`."""
         ident = path.segments[-1].ident
         found: Def | None = None
         if len(path.segments) == 1 and not path.is_global:
@@ -54,7 +55,7 @@ class MacroResolver:
         return found
 
     def textual(self, name: str, scope: Module, place: Position | ast.Node) -> MacroDef | None:
-        """The last `macro_rules!` of this name before `place`, in `scope` or around it."""
+        """Find the last `macro_rules!` of this name before `place`, in `scope` or around it."""
         for module in ancestors(scope):
             table = self._names.table(module)
             found = self._last_before(table, name, place)
@@ -79,7 +80,7 @@ class MacroResolver:
         return None
 
     def from_crates(self, unit: Unit, ident: ast.Ident) -> Def | None:
-        """A macro of a `#[macro_use] extern crate`, or of `core`."""
+        """Find a macro in the `macro_use` prelude: the `#[macro_use]` crates, then `core`."""
         for use in reversed(self._names.table(unit.root).macro_crates):
             attribute = use.node.attribute("macro_use")
             if attribute and attribute.args and ident.name not in attribute_idents(attribute):
@@ -92,7 +93,7 @@ class MacroResolver:
         return self.exported(self._names.core, ident.name)
 
     def exported(self, unit: Unit, name: str) -> MacroDef | None:
-        """A `#[macro_export]` macro, which may stand anywhere in its crate."""
+        """Find a `#[macro_export]` macro, which may be defined anywhere in its crate."""
         for expand in (False, True):
             if name not in unit.exported and (unit, expand) not in self._searched:
                 self._searched.add((unit, expand))
@@ -116,7 +117,7 @@ class MacroResolver:
     # Expanding
 
     def expand(self, call: ast.MacroCall, scope: Module, kind: Kind) -> Any:
-        """Expands a call that stands inside an item. The result's type follows `kind`."""
+        """Expand a call inside an item. `kind` decides the type of the result."""
         if (call, kind) not in self._expansions:
             self._check_depth(call, 0, scope)
             tree = self._run(self.find(call.path, scope, call), call, scope, kind)
@@ -146,8 +147,11 @@ class MacroResolver:
         return cache[call, kind]
 
     def _check_depth(self, call: ast.MacroCall, depth: int, scope: Module) -> None:
-        """Once a call has run away, all that it led to fails at once. Otherwise a macro that
-        calls itself twice would take exponential time to reach the limit everywhere."""
+        """Enforce the recursion limit.
+
+        Once a call exceeds it, every call that it generated fails at once. Otherwise a macro that
+        calls itself twice would take exponential time.
+        """
         written = call.input.span.outermost()
         key = written.file, written.start
         limit = self._modules.crates.units[scope.crate].recursion_limit
@@ -161,7 +165,7 @@ class MacroResolver:
             raise self._recursion_errors[key]
 
     def expand_calls(self, table: SymbolTable) -> None:
-        """Expands the calls among a table's items or statements, and declares what they give."""
+        """Expand a table's item and statement macros, and declare the resulting items."""
         is_outermost = self._depth == 0 and not self._names.resolving
         if table.is_expanding or not (is_outermost or any(not c.error for c in table.calls)):
             return
@@ -178,7 +182,9 @@ class MacroResolver:
             table.calls = []
 
     def _expand_round(self, table: SymbolTable) -> bool:
-        """Tries each call, in textual order. True if those that are left deserve another try."""
+        """Try each call in textual order. Return whether a retry might resolve those that
+        failed.
+        """
         stack, stalled = table.calls[::-1], list[Invocation]()
         made_progress = False
         while stack:
@@ -211,7 +217,7 @@ class MacroResolver:
         self._names.clear_failures()
 
     def flatten(self, stmts: list[ast.Stmt]) -> list[ast.Stmt]:
-        """A block's statements, with each expanded call replaced by its expansion."""
+        """Return a block's statements with each macro call replaced by its expansion."""
         flat: list[ast.Stmt] = []
         stack: list[tuple[Iterator[ast.Stmt], int | None]] = [(iter(stmts), None)]
         while stack:
@@ -242,7 +248,7 @@ def statement_call(stmt: ast.Stmt | None) -> ast.MacroCall | None:
 
 
 def attribute_idents(attribute: ast.Attribute) -> list[str]:
-    """The identifiers among an attribute's arguments, also those that a macro matched."""
+    """Return the identifiers in an attribute's arguments, including those in macro fragments."""
     found, stack = [], attribute.args[::-1]
     while stack:
         token = stack.pop()
@@ -254,7 +260,7 @@ def attribute_idents(attribute: ast.Attribute) -> list[str]:
 
 
 def _local_inner_crate(ident: ast.Ident) -> Crate | None:
-    """`#[macro_export(local_inner_macros)]` puts `$crate::` before the calls in a macro's body."""
+    """Return the crate that `#[macro_export(local_inner_macros)]` implies for a call, if any."""
     mark = ident.mark
     if mark and isinstance(mark.macro, ast.MacroRules) and isinstance(mark.crate, Crate):
         attribute = mark.macro.attribute("macro_export")

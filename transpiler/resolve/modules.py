@@ -1,7 +1,7 @@
-"""What each module and block declares. A module's file is read when its table is first asked for.
+"""The module tree, with a symbol table for each module and block.
 
-Nothing here looks a name up: imports and macro calls are only recorded. A fault is recorded too,
-and raised by whoever needs the faulty part.
+A module's file is read when its table is first needed. Imports and macro calls are recorded here,
+and resolved elsewhere. Errors are recorded too, and raised only when the faulty item is used.
 """
 
 from __future__ import annotations
@@ -31,8 +31,11 @@ class Import:
 
 @dataclass(slots=True, eq=False)
 class Binding:
-    """One declaration of a name. An import has no `ns`, since its target decides that, and an item
-    that did not parse has neither `ns` nor `target`."""
+    """One declaration of a name.
+
+    An import has no `ns`, because its target decides that. An item that failed to parse has no
+    `target`.
+    """
 
     item: ast.Item
     target: Def | Import | None
@@ -42,7 +45,7 @@ class Binding:
 
 @dataclass(slots=True, eq=False)
 class ModuleFolders:
-    """Where `mod x;` looks, and what `#[path]` is relative to."""
+    """The folder in which `mod x;` looks, and the one to which `#[path]` is relative."""
 
     children: Path
     paths: Path
@@ -50,7 +53,7 @@ class ModuleFolders:
 
 @dataclass(slots=True, eq=False)
 class Invocation:
-    """A macro call among items or statements. `error` is why it could not be expanded."""
+    """A macro call in item or statement position. `error` says why it was not expanded."""
 
     node: ast.MacroCall
     position: Position
@@ -60,7 +63,7 @@ class Invocation:
 
 @dataclass(slots=True, eq=False)
 class ModuleOrigin:
-    """The `mod` item behind a module. `file` is None if it is inline, or has an `error`."""
+    """The `mod` item that declares a module. `file` is None if it is inline or has an `error`."""
 
     item: ast.Mod
     position: Position
@@ -71,10 +74,11 @@ class ModuleOrigin:
 
 @dataclass(slots=True, eq=False)
 class SymbolTable:
-    """The contents of a module or a block.
+    """The declarations of a module or a block.
 
-    `place` is where it stands in its parent. `macros` holds the `macro_rules!` items and the
-    `#[macro_use]` modules. `unnamed` holds the `as _` imports. `calls` are not yet expanded.
+    `place` is its position in its parent. `macros` holds the `macro_rules!` items and the
+    `#[macro_use]` modules, `unnamed` the `as _` imports, and `calls` the macro calls that are not
+    yet expanded.
     """
 
     module: Module
@@ -98,7 +102,7 @@ class SymbolTable:
 
 
 class ModuleTree:
-    """`loaded` lists the tables in the order in which they were made."""
+    """Loads modules on demand. `loaded` lists their tables in order of creation."""
 
     def __init__(self, crates: Crates) -> None:
         self.crates = crates
@@ -121,7 +125,7 @@ class ModuleTree:
         return table
 
     def file_of(self, module: Module) -> Path | None:
-        """The file that holds a module's items, unless it is inline. This reads nothing."""
+        """Return the file that holds a module's items, without reading it. None means inline."""
         if module.parent is None:
             return self.crates.units[module.crate].file
         return None if module.is_block else self._locate(module).file
@@ -133,7 +137,9 @@ class ModuleTree:
         prefix: Position,
         folders: ModuleFolders,
     ) -> None:
-        """Adds items or statements, which are the expansion of the call at `prefix` if any."""
+        """Declare items or statements. `prefix` is the position of the macro call that made
+        them.
+        """
         for index, node in enumerate(nodes):
             position = (*prefix, index)
             table.positions.add(node, position)
@@ -185,7 +191,7 @@ class ModuleTree:
         return file.items
 
     def _locate(self, module: Module) -> ModuleOrigin:
-        """Finds the module's file. From then on, the origin's folders are the module's own."""
+        """Find the module's file, and replace the origin's folders with the module's own."""
         origin = self.origins[module]
         if module not in self._located:
             self._located.add(module)
@@ -224,7 +230,7 @@ class ModuleTree:
         return file, ModuleFolders(folder if written is None else file.parent, file.parent)
 
     def strings(self, attribute: ast.Attribute, module: Module) -> list[str]:
-        """The string literals among an attribute's arguments."""
+        """Return the string literals in an attribute's arguments."""
         parser = self.crates.units[module.crate].expander.parser
         values = []
         for token in attribute.args:
@@ -251,7 +257,7 @@ class ModuleTree:
 
         if item.error is not None:
             table.errors.append(item.error)
-            # A broken macro still shadows the ones before it. Expanding it raises its error.
+            # A broken macro still shadows earlier ones. Expanding it raises its error.
             if not isinstance(item, ast.MacroRules):
                 bind(None, _NAMESPACES.get(type(item)))
                 return

@@ -1,11 +1,11 @@
-"""Looks names up: in a module, in a scope, along a path and through imports.
+"""Name lookup: in a module, in a scope, along a path and through imports.
 
-An import is resolved when its name is asked for, one namespace at a time. One that is being
-resolved is invisible, which ends cycles and lets `use a::a` work. A success is kept for good. A
-failure may be due to such an invisible import, or to a macro that is not expanded yet, so it is
-kept only until something else succeeds.
+An import is resolved on demand, one namespace at a time. It is invisible while it is being
+resolved, which breaks cycles and makes `use a::a` work. A success is cached permanently. A failure
+may be caused by an invisible import or an unexpanded macro, so it is cached only until another
+import or expansion succeeds.
 
-Every method here raises `Failure`, never a finished diagnostic.
+The methods here raise `Failure`, which `explain` turns into a diagnostic.
 """
 
 from __future__ import annotations
@@ -61,14 +61,16 @@ class NameResolver:
         self._failed.clear()
 
     def table(self, module: Module) -> SymbolTable:
-        """A module's table, with its item macros expanded."""
+        """Return a module's symbol table, with its item macros expanded."""
         table = self.modules.table(module)
         if table.calls:
             self.macros.expand_calls(table)
         return table
 
     def scopes(self, scope: Module) -> Iterator[SymbolTable]:
-        """The tables that a name is looked up in: blocks outwards, then their module."""
+        """Yield the tables in which a name is looked up: the enclosing blocks, then their
+        module.
+        """
         while scope.is_block and scope.parent is not None:
             yield self.table(scope)
             scope = scope.parent
@@ -81,7 +83,7 @@ class NameResolver:
     # Paths
 
     def path(self, path: ast.Path, scope: Module, ns: Namespace) -> tuple[Def, int]:
-        """The definition, and how many segments it took."""
+        """Resolve a path. Return the definition and the number of segments consumed."""
         try:
             return self._walk(path, scope, ns, None)
         except Failure as failure:
@@ -98,7 +100,7 @@ class NameResolver:
         for index in range(1, count + 1):
             ident = path.segments[index - 1].ident
             self.check_not_refused(current, ident)
-            # A module that is named like a primitive gives way to it for whatever it lacks.
+            # If a module such as `u8` lacks a name, the primitive type of that name is tried.
             primitive = None
             if use is None and isinstance(current, Module):
                 is_first = index == 1 and not path.is_global
@@ -181,7 +183,7 @@ class NameResolver:
         return self.in_scope(ident, table.module, ns)
 
     def check_not_refused(self, found: Def, ident: ast.Ident) -> None:
-        """Raises if the library refuses this item."""
+        """Raise if this is a library item marked `#[refuse]`."""
         if isinstance(found, Module):
             if not found.crate.is_library:
                 return
@@ -204,7 +206,7 @@ class NameResolver:
     # One name
 
     def in_scope(self, ident: ast.Ident, scope: Module, ns: Namespace) -> Def | None:
-        """A name as code in `scope` sees it. Textual macros are not looked at."""
+        """Resolve one name in `scope`, ignoring the textual scope of macros."""
         for table in self.scopes(scope):
             if found := self.member(table.module, ident, ns, table.module):
                 return found
@@ -220,7 +222,7 @@ class NameResolver:
         return self.fallbacks.for_name(ident, scope, ns)
 
     def primitive(self, ident: ast.Ident, scope: Module) -> Def | None:
-        """The user's `TypeMapper` may have given a primitive's name another meaning."""
+        """Resolve a primitive type's name, which the user's `TypeMapper` may have redefined."""
         found = PRIMITIVES.get(ident.name)
         if found is None or scope.crate.is_library:
             return found
@@ -242,7 +244,7 @@ class NameResolver:
     def member(
         self, module: Module, ident: ast.Ident, ns: Namespace, viewer: Module | None
     ) -> Def | None:
-        """A name that `module` declares or imports, if `viewer` can see it."""
+        """Resolve a name that `module` declares or imports, if it is visible from `viewer`."""
         found: dict[Def, ast.Item | None] = {}
         broken: Failure | None = None
         pending: list[tuple[Def, Module | None, ast.Item | None]] = [(module, viewer, None)]
@@ -279,7 +281,7 @@ class NameResolver:
         return next(iter(found), None)
 
     def globs(self, table: SymbolTable, viewer: Module | None) -> Iterator[tuple[Binding, Def]]:
-        """The glob imports that work and that `viewer` can see, with their modules or enums."""
+        """Yield the glob imports that resolve and are visible, each with its module or enum."""
         for binding in table.globs:
             if isinstance(binding.target, Import) and can_see(viewer, binding.visibility):
                 target = self.resolve_import(binding.target, "type")
@@ -289,7 +291,7 @@ class NameResolver:
     def _declared(
         self, table: SymbolTable, ident: ast.Ident, ns: Namespace
     ) -> tuple[Def, Module | None] | None:
-        """A name that is written out in the table, and its visibility."""
+        """Resolve a name without following globs. Return its definition and visibility."""
         found: dict[Def, Binding] = {}
         broken: Failure | None = None
         for binding in table.names.get(ident.name, ()):
@@ -303,7 +305,7 @@ class NameResolver:
                 try:
                     target = self._imported(target, ident, ns)
                 except Failure as failure:
-                    # Which namespaces a broken import fills is unknown, so any other binding wins.
+                    # A broken import's namespaces are unknown, so any other binding wins.
                     broken = broken or failure
                     continue
             elif binding.item.error is not None:
@@ -328,7 +330,7 @@ class NameResolver:
     # Imports
 
     def _imported(self, use: Import, ident: ast.Ident, ns: Namespace) -> Def | None:
-        """What an import gives in `ns`. It is broken only if it gives nothing in any namespace."""
+        """Return what an import binds in `ns`. Raise only if it binds nothing in any namespace."""
         result = self.resolve_import(use, ns)
         if not isinstance(result, Failure):
             return result
@@ -346,7 +348,7 @@ class NameResolver:
         raise BrokenImport(ident, use.node, result)
 
     def resolve_import(self, use: Import, ns: Namespace) -> Def | Failure | None:
-        """Resolves an import's path in one namespace. None means that this is already under way."""
+        """Resolve an import in one namespace. None means that it is already being resolved."""
         key = use, ns
         known = self._resolved.get(key) or self._failed.get(key)
         if known is not None or key in self.resolving:

@@ -1,8 +1,8 @@
-"""What each name in a program refers to. This is the package's only entry.
+"""The resolver's query interface, which the later stages use.
 
-Everything is lazy: a file is read, an import resolved and a macro expanded when a query needs it.
-So whatever is wrong with host code matters only to the queries that reach it. Locals, generic
-parameters, `Self` and associated items depend on types, and are left to the checker.
+Resolution is lazy: a file is read, an import resolved and a macro expanded when a query needs it.
+An error in host code therefore affects only the queries that reach it. Locals, generic parameters,
+`Self` and associated items are left to the type checker.
 """
 
 from __future__ import annotations
@@ -48,9 +48,10 @@ _NO_SPAN = Span(SourceFile("<library>", b"", is_library=True), 0, 0)
 
 
 class Resolver:
-    """`root` is the module of the file that was given, or the root of the first target.
+    """Resolves the names of one program.
 
-    All resolvers of a process share the library's syntax trees, so only one may run at a time.
+    `root` is the module of the given file, or the root of the first target. The resolvers of a
+    process share the library's syntax trees, so only one may run at a time.
     """
 
     def __init__(
@@ -90,8 +91,11 @@ class Resolver:
     # Names
 
     def resolve(self, path: ast.Path, scope: Module, ns: Namespace) -> tuple[Def, int]:
-        """The definition, and how many segments it took. It stops at a type, a trait or an alias,
-        and goes on into an enum only for a variant. Only the last segment is in `ns`."""
+        """Resolve a path. Return the definition and the number of segments consumed.
+
+        Resolution stops at a type, a trait or an alias, and enters an enum only for a variant. `ns`
+        applies to the last segment alone.
+        """
         key = path, scope, ns
         if key not in self._paths:
             try:
@@ -104,8 +108,11 @@ class Resolver:
         return self._paths[key]
 
     def lookup(self, ident: ast.Ident, scope: Module, ns: Namespace) -> Def | None:
-        """One name, or None if nothing binds it. A name that is bound but unusable raises, unless
-        it is a value in lower case: that is no constant, so a pattern is free to bind it."""
+        """Resolve one name, or return None if it is unbound.
+
+        A name that is bound but unusable raises. A lower-case value is the exception: it is not a
+        constant, so a pattern may bind it.
+        """
         key = ident.name, scope, ns
         if key not in self._lookups:
             try:
@@ -125,8 +132,10 @@ class Resolver:
         return self._lookups[key]
 
     def check_binding(self, ident: ast.Ident, scope: Module) -> None:
-        """For a name that `lookup` did not find, in a pattern that may fail to match. Raises if it
-        may be a constant from something unreadable, since as a binding it would match anything."""
+        """Raise if an unbound name in a refutable pattern may be a constant from unread code.
+
+        Treated as a binding, it would silently match every value.
+        """
         if ident.name[:1].isupper():
             notes = self._explainer.unread_code(list(self._names.scopes(scope)))
             if notes:
@@ -135,7 +144,7 @@ class Resolver:
                 raise Unsupported(message, ident.span, notes=notes, help=hint)
 
     def library(self, path: str, ns: Namespace = "type") -> Def:
-        """A library item by its full path, such as `core::ops::Add`."""
+        """Resolve a library item by its full path, such as `core::ops::Add`."""
         if (path, ns) not in self._library:
             segments = [ast.Segment(ast.Ident(_NO_SPAN, name)) for name in path.split("::")]
             try:
@@ -151,16 +160,19 @@ class Resolver:
         return self._library[path, ns]
 
     def is_crate_used(self, library: str) -> bool:
-        """Whether a path has led to this library crate so far."""
+        """Whether any path so far has resolved to this library crate."""
         return self._crates.library.crate(library) in self._crates.units
 
     def allow_lent_types(self) -> None:
-        """Lets the user's code name the refused types marked `#[lent]`, which a host can lend."""
+        """Let the user's code name the refused types that are marked `#[lent]`.
+
+        A kernel cannot create such a type, but rust-cuda's host can pass one to it.
+        """
         self._names.allows_lent_types = True
         self._names.clear_failures()
 
     def add_fallback(self, module_path: str) -> None:
-        """Lets the user's code see a library module's names, last of all and without `use`."""
+        """Make a library module's names visible without `use`, with the lowest priority."""
         module = self.library(module_path)
         if not isinstance(module, Module):
             raise InternalError(f"the library's `{module_path}` is not a module")
@@ -183,8 +195,11 @@ class Resolver:
         items: Sequence[ast.Item] = (),
         searches_crate: bool = False,
     ) -> Module:
-        """A block that the source lacks, with these names and items in it. Code in one that `roams`
-        finds the types and constants of its whole crate, private or not."""
+        """Create a synthetic block scope with these names and items.
+
+        With `searches_crate`, code in it finds every type and constant of its crate, even private
+        ones.
+        """
         stmts: list[ast.Stmt] = [ast.ItemStmt(item.span, item) for item in items]
         table = self._modules.block(ast.Block(_NO_SPAN, stmts), parent)
         if items:
@@ -197,7 +212,7 @@ class Resolver:
         return table.module
 
     def inline_module(self, module: Module, path: Sequence[str]) -> Module:
-        """The module at `path`, or the last one on the way there that `cfg` has not removed."""
+        """Return the module at `path`, or its nearest ancestor that `cfg` has not removed."""
         for name in path:
             children = self._names.table(module).children()
             inner = next((child for child in children if child.name == name), None)
@@ -207,7 +222,7 @@ class Resolver:
         return module
 
     def textual_positions(self, module: Module) -> list[Position]:
-        """Where a module or a block stands in its parent, and so on outwards."""
+        """Return the position of a module or a block in its parent, and of each ancestor."""
         table = self._modules.table
         inner = ancestors(module)
         return [table(each.parent).positions.of(table(each).place) for each in inner if each.parent]
@@ -215,8 +230,10 @@ class Resolver:
     # Blocks and macros
 
     def enter_block(self, block: ast.Block, scope: Module) -> tuple[Module, list[ast.Stmt]]:
-        """The block's scope, which is `scope` if it declares nothing, and its statements with the
-        macros among them expanded."""
+        """Return a block's scope, and its statements with the statement macros expanded.
+
+        The scope is `scope` itself if the block declares no items.
+        """
         try:
             return self._blocks.enter(block, scope)
         except (Failure, Diagnostic) as failure:
@@ -240,19 +257,22 @@ class Resolver:
     # Traits and impls
 
     def members(self, owner: TraitDef | ImplDef) -> dict[str, Member]:
-        """A member's `node.error` is for the caller to raise, once that member is used."""
+        """Return the associated items. The caller raises a member's `node.error` on use."""
         try:
             return self._traits.members(owner)
         except (Failure, Diagnostic) as failure:
             raise self._explainer.explain(failure) from None
 
     def trait_impls(self, trait: TraitDef) -> list[ImplDef]:
-        """More may appear as other types are resolved and as blocks are entered."""
+        """Return a trait's impls. More may appear as types are resolved and blocks are entered."""
         return self._impls.of_trait(trait)
 
     def inherent_impls(self, head: Def | str, member: str | None = None) -> list[ImplDef]:
-        """`head` is a type's definition, or one of "number", "bool", "char", "str", "slice",
-        "array" and "pointer". Given a `member`, impls that lack it may be left out, unread."""
+        """Return a type's inherent impls. Given a `member`, impls without it may be omitted.
+
+        `head` is a type's definition, or one of "number", "bool", "char", "str", "slice", "array"
+        and "pointer".
+        """
         impls = self._impls.inherent(head, member)
         if member and isinstance(head, AdtDef) and not head.module.crate.is_library:
             is_found = any(member in self.members(impl) for impl in impls)
@@ -261,34 +281,34 @@ class Resolver:
         return impls
 
     def check_not_rewritten(self, function: FnDef) -> None:
-        """Raises if a procedural macro may give the function another body."""
+        """Raise if a procedural macro may replace the function's body."""
         if not function.module.crate.is_library:
             self._unexpanded.check_attributes(function)
             if isinstance(function.owner, ImplDef):
                 self._unexpanded.check_attributes(function.owner)
 
     def check_no_destructor(self, adt: AdtDef) -> None:
-        """For a type without an impl of `Drop`. Raises if one may lie in what was not read."""
+        """Raise if unread code may implement `Drop` for a type that has no known impl of it."""
         if not adt.module.crate.is_library:
             self._unexpanded.check_destructor(adt)
 
     def traits_with(self, member: str, scope: Module) -> list[TraitDef]:
-        """The traits in scope that declare this member."""
+        """Return the traits in scope that declare this member."""
         return self._traits.with_member(member, scope)
 
     # The user's program
 
     def inputs(self) -> dict[str, bytes]:
-        """Every file that the source may need, by its real path."""
+        """Return every file that the source may need, by its real path."""
         return inputs(self._crates)
 
     def user_items(self) -> Iterator[Def]:
-        """The module-level definitions of the source and the extra sources."""
+        """Yield the module-level definitions of the source and the extra sources."""
         for table in self._user_tables():
             yield from table.defs
 
     def user_files(self) -> Iterator[tuple[Module, SourceFile]]:
-        """The files of the source and the extra sources, each with its module."""
+        """Yield the files of the source and the extra sources, each with its module."""
         for table in self._user_tables():
             path = self._modules.file_of(table.module)
             if path is not None:
@@ -296,7 +316,7 @@ class Resolver:
                     yield table.module, self._crates.read(path)
 
     def user_imports(self) -> Iterator[ast.Use]:
-        """The module-level `use` and `extern crate` items, whether or not they resolve."""
+        """Yield the module-level `use` and `extern crate` items, whether or not they resolve."""
         for table in self._user_tables():
             named = [binding for bindings in table.names.values() for binding in bindings]
             for binding in (*named, *table.globs, *table.unnamed):
@@ -304,7 +324,7 @@ class Resolver:
                     yield binding.item
 
     def problems(self) -> list[Diagnostic]:
-        """Why `user_items` may be incomplete: syntax errors, missing files and failed macros."""
+        """Return the syntax errors, missing files and failed macros that may hide user items."""
         found: list[Exception] = []
         for table in self._user_tables():
             found += table.errors
@@ -312,7 +332,7 @@ class Resolver:
         return [self._explainer.explain(problem) for problem in dict.fromkeys(found)]
 
     def hidden_kernels(self) -> dict[str, Diagnostic]:
-        """Those of the `problems` that keep a kernel from being found, by a name for it."""
+        """Return the `problems` that hide a kernel, by the name under which to report it."""
         found: dict[str, Exception] = {}
         for table in self._user_tables():
             found |= {error.hidden_kernel: error for error in table.errors if error.hidden_kernel}
@@ -322,11 +342,11 @@ class Resolver:
         return {name: self._explainer.explain(problem) for name, problem in found.items()}
 
     def skipped_impls(self) -> list[Diagnostic]:
-        """Why each impl that was looked at and left out could not be used."""
+        """Return the errors of the impls that the index has skipped."""
         return [self._explainer.explain(failure) for failure in self._impls.skipped]
 
     def _user_tables(self) -> Iterator[SymbolTable]:
-        """A file that several targets share is listed with the first of them."""
+        """Yield the user's modules. A file that targets share is listed with the first one."""
         seen: set[Module] = set()
         owners: dict[Path, Module] = {}
         for root in (*self._roots, *self._names.fallbacks.extra_sources):

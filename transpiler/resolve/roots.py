@@ -1,4 +1,4 @@
-"""Turns what the user pointed at into the modules whose items are the program."""
+"""Root modules: from the path that the user gave to the modules that hold the program."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _ROOT_FILES = ("lib.rs", "main.rs", "mod.rs", "src/lib.rs", "src/main.rs")
 def open_source(
     names: NameLookup, source: Path | SourceFile, features: Sequence[str]
 ) -> list[Module]:
-    """One module for a file. For a package or a workspace, the root of each lib and bin target."""
+    """Return a file's module, or the crate root of each library and binary in a workspace."""
     if isinstance(source, SourceFile):
         names.crates.provide(source)
         return [_standalone_file(names, Path(source.path), None)]
@@ -80,7 +80,7 @@ def _standalone_file(names: NameLookup, file: Path, package: Package | None) -> 
 
 
 def _find_module(names: NameLookup, root: Module, file: Path) -> Module | None:
-    """Reads the modules that are named like the file's folders first, and mostly no others."""
+    """Find the module of a file, first trying modules that are named like its folders."""
     likely, unlikely = [root], list[Module]()
     while likely or unlikely:
         for child in names.table((likely or unlikely).pop()).children():

@@ -1,10 +1,11 @@
-"""Where a node stands among the items or statements of a scope, for `macro_rules!` order.
+"""The textual order of nodes in a scope, which decides where a `macro_rules!` is visible.
 
-A position is the index in the scope, then the index in each expansion that led to the node, so
-tuples compare in textual order. Spans cannot tell this: a macro may put one argument in several
-places. The trees are walked only in scopes that define the macro being looked for, and only once.
+A position is a node's index in its scope, followed by its index in each macro expansion that
+produced it, so positions compare in textual order. Spans cannot do this, because a macro may use
+one argument in several places. Trailing negative numbers distinguish the blocks and calls inside
+one item, in no particular order.
 
-Negative numbers follow, which tell the blocks and calls inside one item apart, in no useful order.
+A tree is walked at most once, and only in scopes that define the macro being looked up.
 """
 
 from __future__ import annotations
@@ -22,18 +23,22 @@ _LEAF_FIELDS = ("span", "op_span", "attrs", "error", "rules", "template", "name"
 
 
 class TextualOrder:
-    """An anchor is a position or another node, and the numbers that follow its position."""
+    """Computes positions on demand.
+
+    Each node is stored with an anchor, which is a position or another node, and with the numbers
+    that follow the anchor's position.
+    """
 
     def __init__(self) -> None:
         self._anchors: dict[ast.Node, tuple[Position | ast.Node, Position]] = {}
         self._unwalked: list[tuple[object, Position | ast.Node, Position]] = []
 
     def add(self, tree: object, anchor: Position | ast.Node) -> None:
-        """Everything in `tree` stands at `anchor`, or where that node stands."""
+        """Place every node of `tree` at `anchor`."""
         self._unwalked.append((tree, anchor, ()))
 
     def of(self, place: Position | ast.Node) -> Position:
-        """The position of a macro call or a block. One from outside the source stands last."""
+        """Return the position of a macro call or a block. An unknown node comes last."""
         suffix: Position = ()
         while not isinstance(place, tuple):
             if place not in self._anchors:
@@ -45,7 +50,7 @@ class TextualOrder:
         return place + suffix
 
     def _walk(self, tree: object, anchor: Position | ast.Node, numbers: Position) -> None:
-        """Numbers do not depend on which bodies have been parsed, so every process agrees."""
+        """Number a tree's blocks and calls, independently of which bodies have been parsed."""
         stack, counter = [tree], count(-1, -1)
         while stack:
             node = stack.pop()

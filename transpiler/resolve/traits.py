@@ -1,4 +1,4 @@
-"""The members of traits and impls, and the traits whose methods a scope can call."""
+"""The trait index: the associated items of traits and impls, and the traits in each scope."""
 
 from __future__ import annotations
 
@@ -37,8 +37,11 @@ class TraitIndex:
     # Members
 
     def members(self, owner: TraitDef | ImplDef) -> dict[str, Member]:
-        """What cannot be read is left out, except from a trait's impl: there it might override a
-        default, so it raises. A member whose header does not parse is kept, with its error."""
+        """Return the associated items by name.
+
+        An unreadable item is skipped, except in a trait impl, where it raises because it might
+        override a default. A member whose header fails to parse is kept with its error.
+        """
         if owner not in self._members:
             is_strict = isinstance(owner, ImplDef) and owner.node.trait is not None
             self._members[owner] = self._collect(owner, is_strict)
@@ -75,6 +78,7 @@ class TraitIndex:
     # Traits in scope
 
     def with_member(self, member: str, scope: Module) -> list[TraitDef]:
+        """Return the traits in scope that declare this member."""
         key = member, scope
         if key not in self._with_member:
             traits = (self._trait(entry, member) for entry in self._candidates(scope))
@@ -98,7 +102,7 @@ class TraitIndex:
         return found if isinstance(found, TraitDef) else None
 
     def _cannot_have(self, use: Import, member: str) -> bool:
-        """Whether the text of a library file rules the import out, which saves parsing it."""
+        """Whether a library file's outline rules this import out, which avoids parsing it."""
         modules = self._names.modules
         followed: list[Import] = []
         while use not in followed:
@@ -121,7 +125,7 @@ class TraitIndex:
         return False
 
     def _source_module(self, use: Import) -> Module | None:
-        """The module that an import takes its name from."""
+        """Return the module from which an import takes its name."""
         if use not in self._source_modules:
             path = replace(use.node.path, segments=use.node.path.segments[:-1])
             home = self._names.resolve_import(
@@ -131,7 +135,7 @@ class TraitIndex:
         return self._source_modules[use]
 
     def _candidates(self, scope: Module) -> list[TraitDef | Import]:
-        """The traits that are declared in scope, and the imports that may be of traits."""
+        """Return the traits declared in scope, and the imports that may name traits."""
         if scope not in self._in_scope:
             found = list(self._exported(scope, scope, set(), []))
             if scope.is_block and scope.parent is not None:
@@ -155,7 +159,10 @@ class TraitIndex:
         seen: set[tuple[Module, Module | None]],
         importers: list[dict[str, list[Binding]]],
     ) -> Iterator[TraitDef | Import]:
-        """`importers` are the names of the modules whose globs led here, which shadow these."""
+        """Yield the candidates that `viewer` sees in a module, following its glob imports.
+
+        `importers` holds the names of the modules whose globs led here, which shadow this module's.
+        """
         if (module, viewer) in seen:
             return
         seen.add((module, viewer))

@@ -1,10 +1,10 @@
-"""Refuses what a macro that was not run, or code that could not be read, may have changed.
+"""Checks that an unexpanded macro or an unparsed item cannot change a kernel's meaning.
 
-Most lost impls are harmless or cause an error. Two kinds would silently change what a kernel does:
-a `Drop`, and an inherent member that takes priority over a trait's. So that host code fails no
-kernel, the unread text must name both the type and what is asked about.
+Most missing impls are harmless or cause an error. Two kinds would silently change a result: a
+`Drop` impl, and an inherent member that takes priority over a trait's. These are refused if the
+unread text names both the type and the member, so unrelated host code fails no kernel.
 
-An attribute macro may rewrite a function in any way, unless it is one that is known.
+An attribute macro can rewrite a function arbitrarily, so only those known to be inert are allowed.
 """
 
 from __future__ import annotations
@@ -25,10 +25,10 @@ from rs2cu.transpiler.syntax.tokens import Token, TokenTree
 _HELP = "write the impl out, or give it a `cfg` that keeps it from the device"
 _TOOLS = ("rustfmt", "clippy", "diagnostic", "rust_analyzer", "miri", "cuda_tile")
 _INERT_ATTRIBUTES = (
-    # The dialects' own, whichever crate passes them on.
+    # The dialects' attributes, whichever crate re-exports them.
     *("kernel", "entry", "device", "gpu_only", "gpu_kernel", "stencil_kernel", "ring_kernel"),
     *("launch_bounds", "launch_contract", "cooperative_launch", "cluster_launch", "spirv"),
-    # Hints, and what a release build or a device leaves out.
+    # Optimization hints, and checks that a release build or a device leaves out.
     *("unroll", "unroll_for_loops", "multiversion", "instrument", "no_panic"),
     *("contract_trait", "debug_requires", "debug_ensures", "debug_invariant"),
     # Bindings for the host.
@@ -37,7 +37,7 @@ _INERT_ATTRIBUTES = (
 
 
 class UnexpandedMacros:
-    """A loss is told by its words, each between two spaces."""
+    """Searches unread code, as a string of identifiers that each have a space on both sides."""
 
     def __init__(self, names: NameResolver) -> None:
         self._names = names
@@ -83,7 +83,7 @@ class UnexpandedMacros:
         return has_kernel_mark(self._tokens(call, table))
 
     def _mentioning(self, adt: AdtDef) -> Iterator[tuple[Span, str]]:
-        """Only a type's own crate can give it either kind of impl."""
+        """Yield the unread code that names the type. Only its own crate can hold such impls."""
         for table in list(self._names.modules.loaded):
             if table.module.crate is adt.module.crate and (table.failed_calls or table.errors):
                 lost = [(call.node.span, self._text(call, table)) for call in table.failed_calls]
@@ -93,7 +93,7 @@ class UnexpandedMacros:
                 yield from ((span, text) for span, text in lost if f" {adt.name} " in text)
 
     def _text(self, call: Invocation, table: SymbolTable) -> str:
-        """The macro's name, its input, and its rules if it has any."""
+        """Return the identifiers of a macro's name, its input and, if it resolves, its rules."""
         if call not in self._texts:
             name = call.node.path.segments[-1].ident.name
             self._texts[call] = _spaced([name, *_identifiers(self._tokens(call, table))])
@@ -108,7 +108,7 @@ class UnexpandedMacros:
 
 
 def _impls(text: str, adt: AdtDef) -> Iterator[tuple[str, str]]:
-    """The header and the whole of each impl that is for `adt`, or for a macro's parameter."""
+    """Yield the header and text of each impl for `adt` or for a macro's metavariable."""
     for rest in text.split(" impl ")[1:]:
         impl = f" {rest} "
         header = re.split(r"(?<= )(?:\{|where) ", impl)[0]

@@ -1,4 +1,4 @@
-"""Privacy. A visibility is the module within which a name can be seen, or None for everywhere."""
+"""Privacy. A visibility is the module within which a name is visible, or None for `pub`."""
 
 from __future__ import annotations
 
@@ -11,14 +11,14 @@ Visibility = Module | None
 
 
 def ancestors(module: Module | None) -> Iterator[Module]:
-    """The module itself, and then outwards."""
+    """Yield the module and then each of its ancestors."""
     while module is not None:
         yield module
         module = module.parent
 
 
 def enclosing(scope: Module) -> Module:
-    """What `self` names: the nearest module that is not a block."""
+    """Return the nearest module that is not a block, which is what `self` names."""
     while scope.is_block and scope.parent is not None:
         scope = scope.parent
     return scope
@@ -30,7 +30,7 @@ def visibility_of(item: ast.Item, home: Module) -> Visibility:
     module = enclosing(home)
     if not item.visibility:
         return module
-    # A restriction can name only an ancestor, so the chain of ancestors is all there is to search.
+    # `pub(in path)` must name an ancestor, so the path's depth identifies the module.
     chain = [outer for outer in ancestors(module) if not outer.is_block][::-1]
     names = item.visibility.replace(" ", "").removeprefix("::").split("::")
     depth = len(chain) - 1 if names[0] in ("self", "super") else 0
@@ -43,10 +43,10 @@ def visibility_of(item: ast.Item, home: Module) -> Visibility:
 
 
 def can_see(viewer: Module | None, visibility: Visibility) -> bool:
-    """A `viewer` of None stands outside every crate."""
+    """Whether a name is visible from `viewer`. None is a viewer outside every crate."""
     return visibility is None or visibility in ancestors(viewer)
 
 
 def common_ancestor(first: Module | None, second: Module) -> Module | None:
-    """The viewer that sees just what both see."""
+    """Return the nearest common ancestor, which sees only what both modules see."""
     return next((module for module in ancestors(first) if module in ancestors(second)), None)
