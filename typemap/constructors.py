@@ -7,32 +7,22 @@ from __future__ import annotations
 
 from functools import cache
 
-from rs2cu.typemap.types import (
-    U8,
-    U64,
-    VOID,
-    CudaType,
-    Enum,
-    Field,
-    Pointer,
-    Struct,
-    Variant,
-    sized_fields,
-)
+from rs2cu.typemap import types as cu
+from rs2cu.typemap.types import CudaType, Enum, Field, Pointer, Struct, Variant, sized_fields
 
 
 @cache
 def tuple_of(elements: tuple[CudaType, ...]) -> CudaType:
     fields = sized_fields((str(index), element) for index, element in enumerate(elements))
-    return Struct("Tuple", fields, "tuple") if fields else VOID
+    return Struct("Tuple", fields, "tuple") if fields else cu.VOID
 
 
 @cache
 def slice_of(element: CudaType, const: bool) -> Struct:
-    return Struct("Slice", [Field("ptr", Pointer(element, const)), Field("len", U64)], "slice")
+    return Struct("Slice", [Field("ptr", Pointer(element, const)), Field("len", cu.U64)], "slice")
 
 
-STR = Struct("Str", [Field("ptr", Pointer(U8, const=True)), Field("len", U64)], "str")
+STR = Struct("Str", [Field("ptr", Pointer(cu.U8, const=True)), Field("len", cu.U64)], "str")
 
 
 @cache
@@ -44,4 +34,4 @@ def enum_of(
         Variant(variant, index, sized_fields([("0", payload)]))
         for index, (variant, payload) in enumerate(payloads)
     ]
-    return Enum(name, U8, variants, arguments, niche=niche)
+    return Enum(name, cu.U8, variants, arguments, niche=niche)

@@ -4,23 +4,9 @@ from __future__ import annotations
 
 from rs2cu.errors import CompileError
 from rs2cu.typemap import constructors
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.type_parser import TypeExpr, parse_type
-from rs2cu.typemap.types import (
-    BOOL,
-    BOOL_PARAMETER,
-    SCALARS,
-    U32,
-    U64,
-    VOID,
-    Array,
-    CudaType,
-    FunctionPointer,
-    NameOf,
-    Pointer,
-    in_memory,
-    opaque_struct,
-    spell_outermost,
-)
+from rs2cu.typemap.types import SCALARS, U32, U64, VOID, Array, CudaType, NameOf, Pointer
 
 
 class TypeMapper:
@@ -34,7 +20,7 @@ class TypeMapper:
         parsed = parse_type(name)
         if parsed.kind != "path":
             raise CompileError(f"`{name}` cannot be registered, because it is not a name or path")
-        self._registered[str(parsed)] = in_memory(cuda_type)
+        self._registered[str(parsed)] = cu.in_memory(cuda_type)
 
     def registered(self, name_or_path: str) -> CudaType | None:
         """Return the in-memory type registered under exactly this name or path, or None."""
@@ -55,14 +41,14 @@ class TypeMapper:
             element = self._map(parsed.parts[0].parts[0])
             return Pointer(element, not parsed.mutable, restrict=parsed.kind == "reference")
         mapped = self._map(parsed)
-        return BOOL_PARAMETER if mapped is BOOL else mapped
+        return cu.BOOL_PARAMETER if mapped is cu.BOOL else mapped
 
     def spell(self, type: CudaType, name_of: NameOf | None = None) -> str:
         """Return the C++ for a type, in a form that a variable's name can follow.
 
         `name_of` names structs and enums. Nested types are spelled by this method too.
         """
-        return spell_outermost(type, lambda inner: self.spell(inner, name_of), name_of)
+        return cu.spell_outermost(type, lambda inner: self.spell(inner, name_of), name_of)
 
     def _map(self, parsed: TypeExpr) -> CudaType:
         """Map a type to its in-memory form."""
@@ -85,7 +71,7 @@ class TypeMapper:
                 return constructors.tuple_of(tuple(map(self._map, parsed.parts)))
             case "function":
                 *params, result = map(self._map, parsed.parts)
-                return FunctionPointer(tuple(p for p in params if p is not VOID), result)
+                return cu.FunctionPointer(tuple(p for p in params if p is not VOID), result)
             case "slice":
                 raise _unsized(parsed)
         if parsed.text == "!":
@@ -113,7 +99,7 @@ class TypeMapper:
             case "Result", (ok, error):
                 outcomes = (("Ok", self._map(ok)), ("Err", self._map(error)))
                 return constructors.enum_of(name, arguments, outcomes, False)
-        return opaque_struct(name, arguments)
+        return cu.opaque_struct(name, arguments)
 
 
 def _is_never_null(parsed: TypeExpr) -> bool:

@@ -12,19 +12,9 @@ from itertools import count
 
 from hypothesis import strategies as st
 
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.mapper import TypeMapper
-from rs2cu.typemap.types import (
-    I32,
-    SCALARS,
-    Array,
-    CudaType,
-    Enum,
-    Field,
-    Int,
-    Pointer,
-    Struct,
-    Variant,
-)
+from rs2cu.typemap.types import SCALARS, Array, CudaType, Enum, Field, Pointer, Struct, Variant
 
 __all__ = [
     "Definition",
@@ -149,8 +139,8 @@ def repr_c_types(draw: st.DrawFn) -> Definition:
         if kind == "enum":
             rows = [fields(0, depth, may_align) for _ in range(draw(st.integers(1, 3)))]
             tag = SCALARS[draw(st.sampled_from(["i32", "u8", "i16", "u64"]))]
-            assert isinstance(tag, Int)
-            if tag is not I32:
+            assert isinstance(tag, cu.Int)
+            if tag is not cu.I32:
                 has_fields = any(row for _, row in rows)
                 reprs = ["C", tag.name] if has_fields and draw(st.booleans()) else [tag.name]
             texts = [f"V{n} {text}" if row else f"V{n}" for n, (text, row) in enumerate(rows)]

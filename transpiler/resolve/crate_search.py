@@ -18,7 +18,7 @@ from rs2cu.transpiler.base.diagnostics import Note, SourceError
 from rs2cu.transpiler.base.reading import read_bytes
 from rs2cu.transpiler.resolve.defs import Def, Module, Namespace
 from rs2cu.transpiler.resolve.failures import Invalid
-from rs2cu.transpiler.resolve.lookup import NameLookup
+from rs2cu.transpiler.resolve.lookup import NameLookup, descendants
 from rs2cu.transpiler.resolve.roots import open_source
 from rs2cu.transpiler.syntax import ast
 
@@ -50,10 +50,7 @@ def search_crate(names: NameLookup, ident: ast.Ident, scope: Module, ns: Namespa
 def _declared(
     names: NameLookup, root: Module, name: str, ns: Namespace
 ) -> Iterator[tuple[Def, ast.Item]]:
-    modules = [root]
-    for module in modules:
-        table = names.table(module)
-        modules += table.children()
+    for table in descendants(names, [root]):
         for binding in table.names.get(name, ()):
             if binding.ns == ns and isinstance(binding.target, Def):
                 yield binding.target, binding.item

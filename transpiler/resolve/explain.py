@@ -9,6 +9,7 @@ from rs2cu.transpiler.base.diagnostics import Diagnostic, Note, SourceError, Uns
 from rs2cu.transpiler.resolve import defs, failures
 from rs2cu.transpiler.resolve.defs import Def, Module, Namespace
 from rs2cu.transpiler.resolve.failures import Failure
+from rs2cu.transpiler.resolve.lookup import descendants
 from rs2cu.transpiler.resolve.modules import Import, Invocation, SymbolTable
 from rs2cu.transpiler.resolve.names import PRIMITIVES, NameResolver
 from rs2cu.transpiler.resolve.visibility import ancestors
@@ -195,11 +196,8 @@ class Explainer:
     def _out_of_scope_hint(self, ident: ast.Ident, tables: list[SymbolTable], ns: Namespace) -> str:
         """Return a hint if the name exists in another module or another namespace."""
         name, root = ident.name, tables[0].unit.root
-        everywhere = [*tables] if root.crate.is_library else [*tables, self._names.table(root)]
-        for table in everywhere:
-            if not root.crate.is_library and not table.module.is_block:
-                children = map(self._names.table, table.children())
-                everywhere += [child for child in children if child not in everywhere]
+        others = [] if root.crate.is_library else descendants(self._names, [root])
+        for table in (*tables, *others):
             if ns == "macro" and any(macro.name == name for _, macro in table.macros):
                 return f"`{name}!` is visible only after its definition; see also `#[macro_use]`"
             for binding in table.names.get(name, ()):

@@ -13,7 +13,7 @@ from rs2cu.transpiler.base.diagnostics import Note, SourceError
 from rs2cu.transpiler.resolve.crate_search import search_crate
 from rs2cu.transpiler.resolve.defs import Def, MacroDef, Module, Namespace, RegisteredDef
 from rs2cu.transpiler.resolve.failures import Failure, Invalid, NotAMember, Refusal, root_cause
-from rs2cu.transpiler.resolve.lookup import NameLookup
+from rs2cu.transpiler.resolve.lookup import NameLookup, descendants
 from rs2cu.transpiler.resolve.modules import Import, SymbolTable
 from rs2cu.transpiler.resolve.visibility import ancestors
 from rs2cu.transpiler.syntax import ast
@@ -79,10 +79,7 @@ class Fallbacks:
 
     def tables(self) -> list[SymbolTable]:
         """Return the symbol table of every module of the extra sources."""
-        tables = [self._names.table(module) for module in self.extra_sources]
-        for table in tables:
-            tables += [self._names.table(child) for child in table.children()]
-        return list(dict.fromkeys(tables))
+        return descendants(self._names, self.extra_sources)
 
     def _from_user(self, idents: list[ast.Ident], ns: Namespace) -> Def | None:
         if len(idents) > 1 and idents[-2].name[:1].isupper():

@@ -34,3 +34,11 @@ class NameLookup(Protocol):
     def check_not_refused(self, found: Def, ident: ast.Ident) -> None: ...
 
     def clear_failures(self) -> None: ...
+
+
+def descendants(names: NameLookup, roots: list[Module]) -> list[SymbolTable]:
+    """Return the tables of these modules and of all modules inside them, breadth first."""
+    tables = [names.table(module) for module in roots]
+    for table in tables:
+        tables += map(names.table, table.children())
+    return list(dict.fromkeys(tables))

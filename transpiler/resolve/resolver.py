@@ -7,29 +7,20 @@ An error in host code therefore affects only the queries that reach it. Locals, 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import TypeVar, cast
 
 from rs2cu.errors import CompileError, InternalError
 from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.base.diagnostics import Diagnostic, Unsupported
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.base.source import SourceFile, Span
-from rs2cu.transpiler.expand.expander import Kind
+from rs2cu.transpiler.resolve import defs
 from rs2cu.transpiler.resolve.blocks import BlockScopes
 from rs2cu.transpiler.resolve.crates import Crates
-from rs2cu.transpiler.resolve.defs import (
-    AdtDef,
-    Def,
-    FnDef,
-    ImplDef,
-    Member,
-    Module,
-    Namespace,
-    TraitDef,
-)
+from rs2cu.transpiler.resolve.defs import Def, FnDef, ImplDef, Module, Namespace, TraitDef
 from rs2cu.transpiler.resolve.explain import Explainer
 from rs2cu.transpiler.resolve.failures import Failure
 from rs2cu.transpiler.resolve.impls import ImplIndex
@@ -44,6 +35,7 @@ from rs2cu.transpiler.resolve.unexpanded_macros import UnexpandedMacros
 from rs2cu.transpiler.resolve.visibility import ancestors, can_see, visibility_of
 from rs2cu.transpiler.syntax import ast
 
+_T = TypeVar("_T")
 _NO_SPAN = Span(SourceFile("<library>", b"", is_library=True), 0, 0)
 
 
@@ -234,34 +226,28 @@ class Resolver:
 
         The scope is `scope` itself if the block declares no items.
         """
-        try:
-            return self._blocks.enter(block, scope)
-        except (Failure, Diagnostic) as failure:
-            raise self._explainer.explain(failure) from None
+        return self._explained(self._blocks.enter, block, scope)
 
     def expand_expr(self, call: ast.MacroCall, scope: Module) -> ast.Expr:
-        return cast(ast.Expr, self._expand(call, scope, "expr"))
+        return cast(ast.Expr, self._explained(self._names.macros.expand, call, scope, "expr"))
 
     def expand_type(self, call: ast.MacroCall, scope: Module) -> ast.Type:
-        return cast(ast.Type, self._expand(call, scope, "type"))
+        return cast(ast.Type, self._explained(self._names.macros.expand, call, scope, "type"))
 
     def expand_pattern(self, call: ast.MacroCall, scope: Module) -> ast.Pattern:
-        return cast(ast.Pattern, self._expand(call, scope, "pattern"))
+        return cast(ast.Pattern, self._explained(self._names.macros.expand, call, scope, "pattern"))
 
-    def _expand(self, call: ast.MacroCall, scope: Module, kind: Kind) -> Any:
+    def _explained(self, query: Callable[..., _T], *arguments: object) -> _T:
         try:
-            return self._names.macros.expand(call, scope, kind)
+            return query(*arguments)
         except (Failure, Diagnostic) as failure:
             raise self._explainer.explain(failure) from None
 
     # Traits and impls
 
-    def members(self, owner: TraitDef | ImplDef) -> dict[str, Member]:
+    def members(self, owner: TraitDef | ImplDef) -> dict[str, defs.Member]:
         """Return the associated items. The caller raises a member's `node.error` on use."""
-        try:
-            return self._traits.members(owner)
-        except (Failure, Diagnostic) as failure:
-            raise self._explainer.explain(failure) from None
+        return self._explained(self._traits.members, owner)
 
     def trait_impls(self, trait: TraitDef) -> list[ImplDef]:
         """Return a trait's impls. More may appear as types are resolved and blocks are entered."""
@@ -274,7 +260,7 @@ class Resolver:
         and "pointer".
         """
         impls = self._impls.inherent(head, member)
-        if member and isinstance(head, AdtDef) and not head.module.crate.is_library:
+        if member and isinstance(head, defs.AdtDef) and not head.module.crate.is_library:
             is_found = any(member in self.members(impl) for impl in impls)
             if not is_found:
                 self._unexpanded.check_member(head, member)
@@ -287,7 +273,7 @@ class Resolver:
             if isinstance(function.owner, ImplDef):
                 self._unexpanded.check_attributes(function.owner)
 
-    def check_no_destructor(self, adt: AdtDef) -> None:
+    def check_no_destructor(self, adt: defs.AdtDef) -> None:
         """Raise if unread code may implement `Drop` for a type that has no known impl of it."""
         if not adt.module.crate.is_library:
             self._unexpanded.check_destructor(adt)

@@ -12,7 +12,7 @@ from rs2cu.transpiler.resolve.defs import Module
 from rs2cu.transpiler.resolve.lookup import NameLookup
 from rs2cu.transpiler.resolve.manifest import MANIFEST, Package, Target, crate_name
 
-_ROOT_FILES = ("lib.rs", "main.rs", "mod.rs", "src/lib.rs", "src/main.rs")
+_ROOT_FILES = (MANIFEST, "lib.rs", "main.rs", "mod.rs", "src/lib.rs", "src/main.rs")
 
 
 def open_source(
@@ -26,11 +26,9 @@ def open_source(
         return _open_manifest(names, source.parent, features)
     if not disk.is_dir(source):
         return [_open_file(names, source)]
-    if disk.is_file(source / MANIFEST):
-        return _open_manifest(names, source, features)
     for name in _ROOT_FILES:
         if disk.is_file(source / name):
-            return [_open_file(names, source / name)]
+            return open_source(names, source / name, features)
     message = f"{source} is not a crate: it has no {MANIFEST}, lib.rs or main.rs"
     raise CompileError(message, path=str(source))
 

@@ -6,15 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rs2cu.transpiler.base.diagnostics import Diagnostic, Note, SourceError
-from rs2cu.transpiler.resolve.defs import (
-    AliasDef,
-    ConstDef,
-    FnDef,
-    ImplDef,
-    Member,
-    Module,
-    TraitDef,
-)
+from rs2cu.transpiler.resolve import defs
+from rs2cu.transpiler.resolve.defs import ImplDef, Member, Module, TraitDef
 from rs2cu.transpiler.resolve.failures import Failure
 from rs2cu.transpiler.resolve.modules import Binding, Import
 from rs2cu.transpiler.resolve.names import NameResolver
@@ -60,17 +53,17 @@ class TraitIndex:
                         raise
                 continue
             earlier = members.get(item.name)
-            if earlier and isinstance(item, ast.Alias) == isinstance(earlier, AliasDef):
+            if earlier and isinstance(item, ast.Alias) == isinstance(earlier, defs.AliasDef):
                 notes = [Note("it is first defined here", earlier.node.span)]
                 message = f"duplicate definitions with name `{item.name}`"
                 item = replace(item, error=SourceError(message, item.span, notes=notes))
             match item:
                 case ast.Fn():
-                    members[item.name] = FnDef(item.name, owner.module, item, owner)
+                    members[item.name] = defs.FnDef(item.name, owner.module, item, owner)
                 case ast.Const():
-                    members[item.name] = ConstDef(item.name, owner.module, item, owner)
+                    members[item.name] = defs.ConstDef(item.name, owner.module, item, owner)
                 case ast.Alias():
-                    members[item.name] = AliasDef(item.name, owner.module, item, owner)
+                    members[item.name] = defs.AliasDef(item.name, owner.module, item, owner)
                 case _ if is_strict and item.error is not None:
                     raise item.error
         return members
