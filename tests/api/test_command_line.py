@@ -151,9 +151,9 @@ TREE = {
 }
 
 
-@pytest.mark.parametrize("jobs_worth_a_process", [100, 1])
-def test_check_walks_a_tree(cli, monkeypatch, jobs_worth_a_process):
-    monkeypatch.setattr(check, "_JOBS_WORTH_A_PROCESS", jobs_worth_a_process)
+@pytest.mark.parametrize("min_jobs_per_worker", [100, 1])
+def test_check_walks_a_tree(cli, monkeypatch, min_jobs_per_worker):
+    monkeypatch.setattr(check, "_MIN_JOBS_PER_WORKER", min_jobs_per_worker)
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     write(TREE)
     status, out, _ = cli("check", "tree", "--json")
