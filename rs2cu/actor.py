@@ -1,4 +1,4 @@
-"""A ring kernel as the host uses it. `Module.ring` makes one."""
+"""`Actor`, the host's handle to a running ring kernel. `Module.ring` makes one."""
 
 from __future__ import annotations
 
@@ -20,9 +20,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class Counters:
-    """`sent` came from the host, and `processed` includes what came from other actors. `pending`
-    wait for the handler, and `replies` for `recv`. `malformed` were skipped. `dropped` are replies
-    that met a stopped actor."""
+    """An actor's message counts.
+
+    Attributes:
+        sent: Messages that the host has sent.
+        processed: Messages that were handled, including those from other actors.
+        pending: Messages that wait for the handler.
+        replies: Replies that wait for `recv`.
+        malformed: Messages that were skipped because of an invalid header.
+        dropped: Replies that were routed to a stopped actor.
+    """
 
     sent: int
     processed: int
@@ -53,7 +60,7 @@ class Actor:
         self._engine = Engine(signature.name, ring, place, bound)
         self._peers: list[Actor] = []
         self._route_ids: list[int] = []
-        weakref.finalize(self, self._engine.ask_to_stop).atexit = False
+        weakref.finalize(self, self._engine.request_stop).atexit = False
 
     @property
     def name(self) -> str:
@@ -77,27 +84,28 @@ class Actor:
         return Counters(
             sent=control["input_head"],
             processed=control["messages_processed"],
-            pending=self._engine.queues.waiting(),
-            replies=self._engine.held - control["output_tail"] + control["output_head"],
+            pending=self._engine.queues.pending(),
+            replies=self._engine.buffered - control["output_tail"] + control["output_head"],
             malformed=control["last_error"],
             dropped=control["error_count"],
         )
 
     def start(self) -> None:
-        """Starts an actor that was made with `start=False`."""
+        """Start an actor that was made with `start=False`."""
         self._engine.resume()
 
     def pause(self, timeout: float | None = None) -> None:
-        """Waits for the message in hand. Later ones stay in the queue until `resume`."""
+        """Wait for the current message to finish. Later ones stay in the queue until `resume`."""
         self._engine.pause(_seconds(timeout))
 
     def resume(self) -> None:
+        """Continue after `pause`."""
         self._engine.resume()
 
     def send(
         self, messages: Any = None, timeout: float | None = None, *, headers: Any = None
     ) -> None:
-        """Queues an array or a list of messages, or one. It waits while the queue is full.
+        """Queue one message, or an array or a list of them, waiting while the queue is full.
 
         A handler that takes no message is sent a count. `headers` replaces the envelopes' headers.
         """
@@ -122,8 +130,11 @@ class Actor:
     def recv(
         self, count: int | None = None, timeout: float | None = None, *, headers: bool = False
     ) -> Array | tuple[Array, Array]:
-        """The next `count` replies in order, or else those that have come, and perhaps their
-        headers. After a timeout, those that came are kept for the next call."""
+        """Return the next `count` replies in order, or without `count` all that are ready.
+
+        With `headers`, the result is a pair of the replies and their headers. After a timeout, the
+        replies that did arrive are kept for the next call.
+        """
         from rs2cu.runtime.actors import messages as rows
 
         if self._ring.reply is None:
@@ -134,11 +145,9 @@ class Actor:
             self._require_envelope()
         batches = self._engine.receive(None if count is None else int(count), _seconds(timeout))
         replies = rows.joined([payloads for _, payloads in batches], self._ring.reply.dtype)
-        return (
-            (replies, rows.joined([each for each, _ in batches], self.header_dtype))
-            if headers
-            else replies
-        )
+        if not headers:
+            return replies
+        return replies, rows.joined([each for each, _ in batches], self.header_dtype)
 
     @property
     def header_dtype(self) -> np.dtype[Any]:
@@ -147,12 +156,14 @@ class Actor:
         return HEADER
 
     def drain(self, timeout: float | None = None) -> None:
-        """Waits until this actor, and all that routes join it to, have handled every message."""
+        """Wait until this actor, and all that are connected to it, have handled every message."""
         self._engine.drain(_seconds(timeout))
 
     def connect(self, target: Actor, *, replies: bool = False) -> None:
-        """Lets `k2k_send` reach `target` by its `kernel_id`. With `replies`, every reply goes to
-        `target` too, in place of the host."""
+        """Add a route, so that `k2k_send` reaches `target` by its `kernel_id`.
+
+        With `replies`, this actor's replies also go to `target`, instead of to the host.
+        """
         ours, theirs = self._engine, target._engine
         self._check_route(target, replies)
         was_active = replies and self.state == "active"
@@ -174,7 +185,7 @@ class Actor:
                 self.resume()
 
     def stop(self) -> None:
-        """Ends the kernel after the message in hand, and raises a panic that nothing has raised."""
+        """End the kernel after the current message, and raise any panic not yet raised."""
         self._engine.stop()
         if failure := self._engine.take_failure():
             raise failure
@@ -185,7 +196,7 @@ class Actor:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> None:
-        """Without an exception, what was sent is first handled."""
+        """Stop the actor. Unless the block raised, first wait for its queued messages."""
         group = self._engine.group
         try:
             if kind is None and all(

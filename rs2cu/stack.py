@@ -1,4 +1,4 @@
-"""Room for deep recursion, whatever the stack of the caller's thread.
+"""Runs deeply recursive work on a thread with a large stack.
 
 Long generated code makes our stages and NVRTC recurse, and a stack that overflows ends the process.
 """
@@ -22,7 +22,7 @@ class _DeepThread(threading.Thread):
 
 
 def on_deep_stack(work: Callable[[], _T]) -> _T:
-    """What `work` returns or raises, from a thread with a large stack."""
+    """Call `work` on a thread with a large stack, and return its result or raise its error."""
     if isinstance(threading.current_thread(), _DeepThread):
         return work()
     results: list[_T] = []
@@ -44,7 +44,7 @@ def on_deep_stack(work: Callable[[], _T]) -> _T:
 
 
 def _start(thread: threading.Thread) -> bool:
-    """False if the process can have no more threads, or is ending."""
+    """Start the thread. Return False if the process can have no more threads, or is ending."""
     with _starting:
         usual = threading.stack_size(_STACK_BYTES)
         try:

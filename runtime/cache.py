@@ -1,8 +1,8 @@
-"""Built binaries on disk, by the hash of all that went into them.
+"""The build cache: binaries on disk, keyed by a hash of all their inputs.
 
-The cache is only ever an aid. An entry carries a checksum and is written by renaming, so a damaged
-or half-written one is a miss, and a folder that cannot be used is passed over. Entries are machine
-code, so a folder that another user could write to is passed over too.
+No failure of the cache changes a result. An entry has a checksum and is written by renaming,
+so a damaged one is a miss, and a folder that cannot be used is skipped. Entries are machine code,
+so a folder that another user could write to is skipped too.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ import contextlib
 import hashlib
 import os
 import re
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -29,7 +30,7 @@ def folder() -> Path:
 
 
 def private_folder() -> Path | None:
-    """The cache's folder, made if need be, or None if it cannot be trusted."""
+    """Create and return the cache's folder, or return None if it cannot be trusted."""
     path = folder()
     if path.parts[0].startswith("~"):  # The user has no home, as in some containers.
         return None
@@ -46,7 +47,7 @@ def _is_private(status: os.stat_result) -> bool:
 
 
 def cached(inputs: Iterable[str], build: Callable[[], bytes]) -> bytes:
-    """What `build` returned for these inputs before, or else what it returns now."""
+    """Return the entry for these inputs. On a miss, call `build` and store its result."""
     root = private_folder()
     if root is None:
         return build()
@@ -64,15 +65,15 @@ def cached(inputs: Iterable[str], build: Callable[[], bytes]) -> bytes:
 
 
 def version_of(tool: str | Path) -> str:
-    """Text for a key, which changes when the file is replaced."""
+    """Return text for a cache key, which changes when the file is replaced."""
     status = os.stat(tool)
     return f"{tool} {status.st_size} {status.st_mtime_ns}"
 
 
 def evict(root: Path, limit: int) -> None:
-    """Removes the entries used longest ago, until the rest fit in `limit` bytes.
+    """Remove the least recently used entries, until the rest fit in `limit` bytes.
 
-    What a killed process left half written goes the same way. Files of the user's own stay.
+    Partial files of killed processes count as entries. Files that rs2cu did not write are kept.
     """
     entries = []
     for path in root.iterdir():
@@ -90,15 +91,11 @@ def evict(root: Path, limit: int) -> None:
 
 @contextlib.contextmanager
 def as_file(data: bytes, suffix: str, where: Path | None = None) -> Iterator[str]:
-    """A short-lived file under a new name, for a loader that takes only paths.
+    """Write a temporary file under a new name, for a loader that takes only paths.
 
     Loaders remember what they loaded by path. A new name gives each module statics of its own.
     """
-    if where is None:
-        import tempfile
-
-        where = Path(tempfile.gettempdir())
-    path = Path(where, f"rs2cu-{os.urandom(16).hex()}{suffix}")
+    path = Path(where or tempfile.gettempdir(), f"rs2cu-{os.urandom(16).hex()}{suffix}")
     try:
         try:
             with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o700)) as file:

@@ -1,6 +1,6 @@
-"""A handler's other parameters, packed behind `shared_state`.
+"""The bound parameters of a handler, which the kernel reads through `shared_state`.
 
-An array that the kernel cannot use in place has a copy that it can, kept in step by copying.
+An array that the kernel cannot use in place is mirrored, and the mirror is synchronised by copying.
 """
 
 from __future__ import annotations
@@ -14,14 +14,14 @@ from typing import Any
 import numpy as np
 
 from rs2cu.errors import LaunchError
-from rs2cu.runtime.actors.devices import Cpu
+from rs2cu.runtime.actors.devices import CpuDevice
 from rs2cu.runtime.args.arrays import HOST
 from rs2cu.runtime.args.packing import Packed, Packer, Region, host_regions
 from rs2cu.typemap.abi.signature import RingLayout, Signature
 
 
 def arguments(name: str, ring: RingLayout, bind: Mapping[str, Any]) -> list[Any]:
-    """One for each of `ring.bindings`."""
+    """Return an argument for each of `ring.bindings`."""
     known = [param.name for param in ring.bindings]
     for key in bind:
         if key not in known:
@@ -36,7 +36,7 @@ def arguments(name: str, ring: RingLayout, bind: Mapping[str, Any]) -> list[Any]
 
 @dataclass(slots=True)
 class _Mirror:
-    """`seen` is what the host's bytes were when the two last agreed."""
+    """The device's copy of host memory. `seen` holds the host's bytes as of the last copy."""
 
     region: Region
     address: int
@@ -46,7 +46,7 @@ class _Mirror:
 
 class Bindings:
     def __init__(
-        self, signature: Signature, ring: RingLayout, args: list[Any], device: Cpu
+        self, signature: Signature, ring: RingLayout, args: list[Any], device: CpuDevice
     ) -> None:
         self._device = device
         self._lock = threading.Lock()
@@ -61,7 +61,7 @@ class Bindings:
             if not device.shares_memory or any(v.address % p.align for p, v in region.buffers)
         ]
         self.address: int = packed.values[0] if ring.state_is_direct else self._state(ring, packed)
-        self.before_sending()
+        self.upload()
 
     def _reserve(self, size: int, align: int) -> int:
         address, owner = self._device.reserve(size + align)
@@ -88,18 +88,18 @@ class Bindings:
         self._device.copy(address, ctypes.addressof(source), len(data), to_device=True)
         return address
 
-    def before_sending(self) -> None:
+    def upload(self) -> None:
         if self._has_device_arrays:
             self._device.wait_for_arrays()
         if self._mirrors:
-            self._exchange(takes_results=False)
+            self._synchronize(takes_results=False)
 
-    def after_handling(self) -> None:
+    def download(self) -> None:
         if self._mirrors:
-            self._exchange(takes_results=True)
+            self._synchronize(takes_results=True)
 
-    def _exchange(self, takes_results: bool) -> None:
-        """What the host has changed goes to the device, or else the kernel's results come back."""
+    def _synchronize(self, takes_results: bool) -> None:
+        """Upload each mirror that the host has changed. With `takes_results`, download the rest."""
         with self._lock:
             for mirror in self._mirrors:
                 start, size = mirror.region.start, mirror.region.end - mirror.region.start

@@ -1,4 +1,4 @@
-"""Where an actor runs. Each has an executor of its own, and so its own statics and panics.
+"""The devices that actors run on. Each actor has its own executor, statics and panic slot.
 
 Much of CUDA waits for every running kernel: loading a module, freeing memory, synchronising. An
 actor's kernel therefore returns when it has been idle for a moment, and is launched again later.
@@ -31,15 +31,13 @@ _ALIGN = 128
 _POLL_SECONDS = 0.001
 
 
-def open_device(name: str, translation: Translation, threads: int) -> Cpu:
-    return (
-        Cpu(open_executor(name), translation, threads)
-        if name == "cpu"
-        else Gpu(name, translation, threads)
-    )
+def open_device(name: str, translation: Translation, threads: int) -> CpuDevice:
+    if name == "cpu":
+        return CpuDevice(open_executor(name), translation, threads)
+    return GpuDevice(name, translation, threads)
 
 
-class Cpu:
+class CpuDevice:
     """`shares_memory` says that the kernel can use the host's arrays where they are."""
 
     name = "cpu"
@@ -54,12 +52,12 @@ class Cpu:
         self._launcher.launch(0, threads, [0] * len(addresses))
 
     def allocate(self, size: int) -> Memory:
-        """Memory that the host and the running kernel both see."""
+        """Allocate memory that both the host and the running kernel see."""
         data = aligned_copy(bytes(size), _ALIGN)
         return Memory(data, data.ctypes.data)
 
     def reserve(self, size: int) -> tuple[int, object]:
-        """The address of memory that `copy` reaches, and what keeps it alive."""
+        """Allocate device memory for `copy`, and return its address and its owner."""
         memory = self.allocate(size)
         return memory.address, memory
 
@@ -70,17 +68,17 @@ class Cpu:
         return host_view(value)
 
     def wait_for_arrays(self) -> None:
-        """Waits for the work that the user has queued on arrays of the device."""
+        """Wait for the work that the user has queued on arrays of the device."""
 
     def run(self, addresses: Sequence[int], meanwhile: Callable[[], object]) -> None:
-        """Returns when the kernel does, or raises its panic."""
+        """Run the kernel until it returns or panics. A GPU calls `meanwhile` as it waits."""
         self._launcher.launch(1, self._threads, addresses)
 
 
 _spare_pinned: defaultdict[int, list[int]] = defaultdict(list)
 
 
-class Gpu(Cpu):
+class GpuDevice(CpuDevice):
     shares_memory = False
 
     def __init__(self, name: str, translation: Translation, threads: int) -> None:

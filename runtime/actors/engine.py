@@ -1,7 +1,7 @@
-"""One running actor: the thread that launches its kernel whenever there is work, and the waits.
+"""The supervisor thread that launches an actor's kernel on demand, and the host's blocking calls.
 
-Actors that routes join form a group. A wait on any of them collects the replies of all, so that no
-full queue downstream can stall it, and raises the panic of any.
+Actors connected by routes are a group. A wait on any of them collects the replies of all, so that
+no full queue downstream can stall it, and raises the panic of any.
 """
 
 from __future__ import annotations
@@ -18,12 +18,12 @@ from collections.abc import Callable, Iterator
 
 from rs2cu.errors import ActorError, ActorTimeout, DeviceError
 from rs2cu.runtime.actors.bindings import Bindings
-from rs2cu.runtime.actors.devices import Cpu
+from rs2cu.runtime.actors.devices import CpuDevice
 from rs2cu.runtime.actors.queues import Array, Queues
 from rs2cu.typemap.abi.signature import RingLayout
 
 IDLE_LIMIT_NS = 20_000_000
-STANDSTILL_SECONDS = 60.0
+STALL_SECONDS = 60.0
 STOP_SECONDS = 10.0
 
 _YIELDS = 200
@@ -36,7 +36,7 @@ _yield: Callable[[], object] = (
 
 
 class Engine:
-    def __init__(self, name: str, ring: RingLayout, device: Cpu, bindings: Bindings) -> None:
+    def __init__(self, name: str, ring: RingLayout, device: CpuDevice, bindings: Bindings) -> None:
         self.name = name
         self.ring = ring
         self.device = device
@@ -46,8 +46,8 @@ class Engine:
         self.control["idle_limit"] = IDLE_LIMIT_NS
         self.group = [self]
         self.forwards_to: Engine | None = None
-        self.held = 0
-        """How many replies have left the queue, and wait for `recv`."""
+        self.buffered = 0
+        """The number of replies that have left the queue and wait for `recv`."""
         self.failure: Exception | None = None
         self.failure_was_raised = False
         self.has_ended = False
@@ -82,7 +82,7 @@ class Engine:
             self._is_running, self.has_ended = False, True
 
     def _has_work(self) -> bool:
-        if not (self.control["is_active"] and self.queues.waiting()):
+        if not (self.control["is_active"] and self.queues.pending()):
             return False
         target = self.forwards_to.queues if self.forwards_to else None
         return not self.ring.returns_reply or self.queues.has_room_to_reply(target)
@@ -92,18 +92,18 @@ class Engine:
             self._wake.set()
 
     def _collect_if_full(self) -> None:
-        """A handler that waits in `enqueue_response` cannot return to let the GPU fall idle."""
+        """Unblock a handler that waits in `enqueue_response`, so that its kernel can return."""
         if not self.queues.has_room_to_reply(None):
             self.collect()
 
     def collect(self) -> bool:
-        """Moves the replies out of the queue, and says whether there were any."""
+        """Move the replies from the queue to the buffer, and return whether there were any."""
         with self._receiving:
             batch = self.queues.take()
             if batch is None:
                 return False
             self._replies.append(batch)
-            self.held += len(batch[1])
+            self.buffered += len(batch[1])
         self.wake()
         return True
 
@@ -114,11 +114,11 @@ class Engine:
         ) as wait:
             # The messages of one call stay together.
             while not self._sending.acquire(blocking=False):
-                wait.pause()
+                wait.sleep()
             try:
                 wait.check()
                 for engine in self.group:
-                    engine.bindings.before_sending()
+                    engine.bindings.upload()
                 while sent < total:
                     rest = None if headers is None else headers[sent:]
                     if count := self.queues.put(payloads[sent:], rest):
@@ -126,32 +126,32 @@ class Engine:
                         self.wake()
                         wait.restart()
                     else:
-                        wait.pause()
+                        wait.sleep()
             finally:
                 self._sending.release()
 
     def receive(self, count: int | None, timeout: float | None) -> list[tuple[Array, Array]]:
-        """Batches of headers and payloads: `count` replies in all, or those that have come."""
-        with self._waiting(timeout, lambda: f"{self.held} of {count} replies came") as wait:
+        """Return batches of headers and payloads: `count` replies, or else all that are ready."""
+        with self._waiting(timeout, lambda: f"{self.buffered} of {count} replies came") as wait:
             while True:
                 had_ended = self.has_ended
-                while (count is None or self.held < count) and self.collect():
+                while (count is None or self.buffered < count) and self.collect():
                     if count is None and self.control["output_tail"] % self.ring.queue_capacity:
                         break
                 if (batches := self._pop(count)) is not None:
                     break
-                wait.pause(may_end=not had_ended)
+                wait.sleep(may_end=not had_ended)
             if count is None and not batches:
                 wait.raise_failure()
-        self._take_results()
+        self._download_group()
         return batches
 
     def _pop(self, count: int | None) -> list[tuple[Array, Array]] | None:
         with self._receiving:
-            count = self.held if count is None else count
-            if self.held < count:
+            count = self.buffered if count is None else count
+            if self.buffered < count:
                 return None
-            self.held -= count
+            self.buffered -= count
             batches = []
             while count:
                 headers, payloads = self._replies.popleft()
@@ -163,7 +163,7 @@ class Engine:
 
     def drain(self, timeout: float | None, until_any_ends: bool = False) -> None:
         def unfinished() -> int:
-            return sum(engine.queues.waiting() for engine in self.group)
+            return sum(engine.queues.pending() for engine in self.group)
 
         with self._waiting(timeout, lambda: f"{unfinished()} messages are not handled") as wait:
             # A message that moves during the count may be missed, but then there is progress.
@@ -173,9 +173,9 @@ class Engine:
                     break
                 if until_any_ends and any(engine.has_ended for engine in self.group):
                     break
-                wait.pause(may_end=until_any_ends)
+                wait.sleep(may_end=until_any_ends)
             wait.raise_failure()
-        self._take_results()
+        self._download_group()
 
     def progress(self) -> int:
         total = 0
@@ -184,13 +184,13 @@ class Engine:
             total += engine.queues.inbox["tail"] if engine.queues.inbox else 0
         return total
 
-    def _take_results(self) -> None:
+    def _download_group(self) -> None:
         for engine in self.group:
-            engine.bindings.after_handling()
+            engine.bindings.download()
 
     def resume(self) -> None:
-        _Wait(self, None).check()
-        self.bindings.before_sending()
+        _Backoff(self, None).check()
+        self.bindings.upload()
         self.control["is_active"] = 1
         self.wake()
 
@@ -198,24 +198,24 @@ class Engine:
         self.control["is_active"] = 0
         with self._waiting(timeout, lambda: "the handler has not returned") as wait:
             while self._is_running:
-                wait.pause(may_end=True)
-        self.bindings.after_handling()
+                wait.sleep(may_end=True)
+        self.bindings.download()
 
-    def ask_to_stop(self) -> None:
+    def request_stop(self) -> None:
         self.control["should_terminate"] = 1
         self._wake.set()
 
     def stop(self) -> None:
-        """Messages that were not handled stay so, and the replies that came can still be had."""
-        self.ask_to_stop()
+        """End the kernel. Queued messages are not handled, and replies can still be received."""
+        self.request_stop()
         self._thread.join(STOP_SECONDS)
         if self._thread.is_alive():
             raise DeviceError(f"`{self.name}` cannot be stopped: its handler does not return")
         if not isinstance(self.failure, DeviceError):
-            self.bindings.after_handling()
+            self.bindings.download()
 
     def take_failure(self) -> Exception | None:
-        """What ended the kernel, if nobody has been told."""
+        """Return the error that ended the kernel, unless it has already been raised."""
         failure = None if self.failure_was_raised else self.failure
         self.failure_was_raised = self.failure is not None
         if self.has_ended:
@@ -224,7 +224,7 @@ class Engine:
 
     def _stop_at_exit(self) -> None:
         for engine in self.group:
-            engine.ask_to_stop()
+            engine.request_stop()
         self._thread.join(STOP_SECONDS)
         if self.failure is not None and not self.failure_was_raised:
             print(f"rs2cu: an actor's panic was never raised: {self.failure}", file=sys.stderr)
@@ -232,26 +232,26 @@ class Engine:
     @contextlib.contextmanager
     def _waiting(
         self, timeout: float | None, state: Callable[[], str], sent: Callable[[], int] = int
-    ) -> Iterator[_Wait]:
+    ) -> Iterator[_Backoff]:
         try:
-            yield _Wait(self, timeout)
+            yield _Backoff(self, timeout)
         except ActorError as error:
-            error.sent, error.received = sent(), self.held
+            error.sent, error.received = sent(), self.buffered
             error.args = (f"{error}: {state()}",)
             raise
         except (KeyboardInterrupt, SystemExit):
             for engine in self.group:
-                engine.ask_to_stop()
+                engine.request_stop()
             raise
 
 
-class _Wait:
-    """Without a timeout, it gives up when no actor of the group has moved for a long time."""
+class _Backoff:
+    """Spins and then sleeps. Without a timeout, it gives up when the whole group has stalled."""
 
     def __init__(self, engine: Engine, timeout: float | None) -> None:
         self._engine = engine
         self._timeout = timeout
-        self._deadline = time.monotonic() + (STANDSTILL_SECONDS if timeout is None else timeout)
+        self._deadline = time.monotonic() + (STALL_SECONDS if timeout is None else timeout)
         self._attempts = 0
         self._progress = -1
 
@@ -270,31 +270,31 @@ class _Wait:
         if has_ended:
             raise ActorError(f"`{self._engine.name}` has stopped")
 
-    def pause(self, may_end: bool = False) -> None:
-        """With `may_end`, the caller looks once more if the actor has just ended."""
+    def sleep(self, may_end: bool = False) -> None:
+        """Wait briefly. If the actor has ended, raise, or with `may_end` return for a last poll."""
         engine = self._engine
-        if may_end and engine.has_ended:
-            return
-        if engine.has_ended and not may_end:
+        if engine.has_ended:
+            if may_end:
+                return
             self.check()
         if any([each.collect() for each in engine.group]):
             self._attempts = 0
         self._attempts += 1
         if self._attempts > _YIELDS:
-            self._look_around()
+            self._check_progress()
             time.sleep(min(1e-3, (self._attempts - _YIELDS) * 1e-5))
         elif self._attempts > 1:
             _yield()
         if self._timeout is not None and time.monotonic() > self._deadline:
             self._give_up()
 
-    def _look_around(self) -> None:
-        """Once the group stands still, a failure in it is the reason."""
+    def _check_progress(self) -> None:
+        """Extend the deadline if the group has moved, and else raise any failure in it."""
         progress = self._engine.progress()
         if progress != self._progress:
             self._progress = progress
             if self._timeout is None:
-                self._deadline = time.monotonic() + STANDSTILL_SECONDS
+                self._deadline = time.monotonic() + STALL_SECONDS
         elif time.monotonic() > self._deadline:
             self._give_up()
         elif not self._engine.has_ended:
@@ -303,7 +303,7 @@ class _Wait:
     def _give_up(self) -> None:
         self.raise_failure()
         engine = self._engine
-        waited = STANDSTILL_SECONDS if self._timeout is None else self._timeout
+        waited = STALL_SECONDS if self._timeout is None else self._timeout
         idle = [
             f"`{each.name}`"
             for each in engine.group

@@ -1,4 +1,4 @@
-"""The bytes that a host shares with a ring kernel, as in library/ringkernel/ring/layout.rs."""
+"""The structs that a host shares with a ring kernel, as in library/ringkernel/ring/layout.rs."""
 
 from __future__ import annotations
 

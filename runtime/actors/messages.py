@@ -1,4 +1,4 @@
-"""Python values as rows of bytes for a queue, and rows as arrays again."""
+"""Encodes Python values as rows of bytes for a queue, and decodes rows as arrays."""
 
 from __future__ import annotations
 

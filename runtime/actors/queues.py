@@ -26,7 +26,7 @@ Array = np.ndarray[Any, Any]
 
 _WORDS = layout.HEADER.itemsize // 8
 _ID, _PHYSICAL, _LOGICAL = 2, 10, 11
-"""Columns, where headers are seen as rows of words."""
+"""The indices of these fields in a header that is viewed as 64-bit words."""
 
 
 @dataclass(slots=True)
@@ -37,8 +37,8 @@ class Memory:
     address: int
 
 
-class Cells:
-    """A struct in shared memory. Each number is read with acquire and written with release."""
+class SharedStruct:
+    """A struct that the host and the kernel share. Reads are acquires, and writes are releases."""
 
     def __init__(self, memory: Memory, dtype: np.dtype[Any]) -> None:
         self.memory = memory
@@ -65,7 +65,7 @@ class Cells:
 
 @functools.cache
 def _fence() -> Callable[[], object]:
-    """x86 keeps loads and stores in the order that a queue needs. Other processors must be told."""
+    """Return a memory fence. x86 needs none, as it keeps the order that a queue relies on."""
     if platform.machine().lower() in ("x86_64", "amd64"):
         return lambda: None
     try:
@@ -78,7 +78,7 @@ def _fence() -> Callable[[], object]:
         raise SetupError(f"actors need libatomic on this processor: {error}") from None
 
 
-class _Clock:
+class _HybridClock:
     """The host's hybrid logical clock, in microseconds."""
 
     def __init__(self) -> None:
@@ -86,7 +86,7 @@ class _Clock:
         self._time = (0, 0)
 
     def reserve(self, count: int) -> tuple[int, int]:
-        """The first of `count` times in a row."""
+        """Reserve `count` consecutive timestamps, and return the first."""
         with self._lock:
             physical, logical = max(self._time, (time.time_ns() // 1000, 0))
             self._time = physical, logical + count
@@ -97,7 +97,7 @@ class _Clock:
             self._time = max(self._time, (physical, logical))
 
 
-_clock = _Clock()
+_clock = _HybridClock()
 
 
 class Queues:
@@ -108,7 +108,7 @@ class Queues:
         self._capacity = capacity = ring.queue_capacity
         self._header = header = HEADER_BYTES * ring.envelope
         self._stride = header + ring.message_size
-        self.control = Cells(allocate(layout.CONTROL.itemsize), layout.CONTROL)
+        self.control = SharedStruct(allocate(layout.CONTROL.itemsize), layout.CONTROL)
         for side in ("input", "output"):
             self.control[f"{side}_capacity"], self.control[f"{side}_mask"] = capacity, capacity - 1
         self._input = allocate(capacity * self._stride)
@@ -117,16 +117,13 @@ class Queues:
         self._outputs = self._columns(self._output, ring.reply.size if ring.reply else 0)
         self._template = self._plain_header()
         self._steps = np.arange(capacity, dtype=np.uint64)
-        self.inbox: Cells | None = None
+        self.inbox: SharedStruct | None = None
         if ring.k2k:
-            self._routes = Cells(allocate(layout.ROUTES.itemsize), layout.ROUTES)
+            self._routes = SharedStruct(allocate(layout.ROUTES.itemsize), layout.ROUTES)
             memory = allocate(layout.INBOX.itemsize + capacity * self._stride)
-            self.inbox = inbox = Cells(memory, layout.INBOX)
-            inbox["capacity"], inbox["mask"], inbox["msg_size"] = (
-                capacity,
-                capacity - 1,
-                self._stride,
-            )
+            self.inbox = inbox = SharedStruct(memory, layout.INBOX)
+            inbox["capacity"], inbox["mask"] = capacity, capacity - 1
+            inbox["msg_size"] = self._stride
 
     def _columns(self, memory: Memory, size: int) -> tuple[Array, Array]:
         slots = memory.data.reshape(self._capacity, -1)
@@ -141,12 +138,12 @@ class Queues:
         return header.view(np.uint64)
 
     def addresses(self) -> list[int]:
-        """The kernel's arguments, up to `shared_state`. Nothing uses `k2k_outbox`."""
+        """Return the kernel's arguments, up to `shared_state`. Nothing uses `k2k_outbox`."""
         k2k = [self._routes.memory.address, self.inbox.memory.address, 0] if self.inbox else []
         return [self.control.memory.address, self._input.address, self._output.address, *k2k]
 
     def put(self, payloads: Array, headers: Array | None) -> int:
-        """Sends as many as there is room for before the end of the buffer, and says how many."""
+        """Enqueue the messages that fit before the ring buffer wraps, and return their number."""
         control = self.control
         head = control["input_head"]
         start = head % self._capacity
@@ -166,25 +163,21 @@ class Queues:
         return count
 
     def take(self) -> tuple[Array, Array] | None:
-        """The headers and payloads of the replies that have come, up to the end of the buffer."""
+        """Dequeue the replies that come before the ring buffer wraps, as headers and payloads."""
         control = self.control
         tail = control["output_tail"]
         start = tail % self._capacity
         count = min(control["output_head"] - tail, self._capacity - start)
         if not count:
             return None
-        headers, payloads = self._outputs
-        headers, payloads = (
-            headers[start : start + count].copy(),
-            payloads[start : start + count].copy(),
-        )
+        headers, payloads = (column[start : start + count].copy() for column in self._outputs)
         control["output_tail"] = tail + count
         if self._header:
             _clock.observe(headers.item(-1, _PHYSICAL), headers.item(-1, _LOGICAL))
         return headers, payloads
 
-    def waiting(self) -> int:
-        """How many messages the kernel's loop has yet to finish."""
+    def pending(self) -> int:
+        """Return how many messages the kernel has yet to finish. Tails are read before heads."""
         count = -self.control["input_tail"] + self.control["input_head"]
         return count + (self.in_inbox() if self._ring.delivers_inbox else 0)
 
@@ -197,7 +190,7 @@ class Queues:
         return -self.control["output_tail"] + self.control["output_head"] < self._capacity
 
     def add_route(self, target: Queues, for_replies: bool) -> None:
-        """A running kernel sees the route once the count includes it."""
+        """Append a route. A running kernel sees it once the count includes it."""
         assert target.inbox is not None
         count = self._routes["num_routes"]
         if count == layout.MAX_ROUTES:

@@ -10,6 +10,7 @@ import os
 import platform
 import shlex
 import shutil
+import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -40,7 +41,7 @@ class HostCompiler:
     flags: tuple[str, ...]
 
     def load(self, source: str) -> ctypes.CDLL:
-        """Builds `source`, which may include the shim, and loads a copy of its own."""
+        """Build `source`, which may include the shim, and load a private copy of the library."""
         version = f"{cache.version_of(self.program)} {platform.machine()}"
         inputs = (*self.command, version, *self.flags, _shim_hash(), source)
         library = cache.cached(inputs, lambda: self._build(source))
@@ -57,8 +58,6 @@ class HostCompiler:
                 raise kind(f"cannot load the compiled kernel: {first}") from None
 
     def _build(self, source: str) -> bytes:
-        import subprocess
-
         name = shlex.join(self.command)
         with tempfile.TemporaryDirectory(prefix="rs2cu-") as scratch:
             text, library = Path(scratch, "kernel.cpp"), Path(scratch, "kernel.so")
@@ -77,7 +76,7 @@ class HostCompiler:
 
 
 def find_compiler() -> HostCompiler:
-    """`CXX`, or else g++, clang++ or the ziglang wheel. `RS2CU_CXXFLAGS` adds flags."""
+    """Use `CXX`, or else g++, clang++ or the ziglang wheel. `RS2CU_CXXFLAGS` adds flags."""
     variables = ("CXX", "RS2CU_CXXFLAGS", "PATH")
     return _find(*(os.environ.get(variable, "") for variable in variables))
 
@@ -92,7 +91,7 @@ def _find(chosen: str, extra_flags: str, search_path: str) -> HostCompiler:
     if "clang" in name or "zig" in name or sys.platform == "darwin":
         flags.append("-fbracket-depth=4096")
     elif "g++" in name or "gcc" in name:
-        # The loop over a block's threads is cut at a kernel's `if i < len`, and then vectorised.
+        # The loop over a block's threads is split at a kernel's `if i < len`, and then vectorised.
         flags += ["-fsplit-loops", "-ftree-vectorize", "-fvect-cost-model=dynamic"]
         flags.append("-fno-trapping-math")  # Nothing reads the flags, so a branch may be a select.
     if sys.platform == "linux":

@@ -1,4 +1,4 @@
-"""Puts what shim/sanitizer.cpp found into words."""
+"""Converts a finding of shim/sanitizer.cpp to a `SanitizerError`."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from rs2cu.errors import Access, Error, SanitizerError, SetupError
 from rs2cu.typemap.abi.probes import ATOMIC, BLOCK_SCOPE, READS, WRITES, Storage
 
-# These follow `Fault`.
+# These follow `Fault` in sanitizer.cpp.
 (
     _RACE,
     _OUT_OF_BOUNDS,
@@ -19,7 +19,7 @@ from rs2cu.typemap.abi.probes import ATOMIC, BLOCK_SCOPE, READS, WRITES, Storage
     _OTHER_WARP_OPERATION,
     _NOT_IN_MASK,
     _NEVER_MET,
-    _EXHAUSTED,
+    _OUT_OF_MEMORY,
 ) = range(1, 11)
 
 _ACTIONS = {
@@ -58,7 +58,7 @@ class Finding(ctypes.Structure):
 def error_from(
     finding: Finding, lines: Sequence[tuple[str, int]], storages: Sequence[Storage]
 ) -> Error:
-    if finding.fault == _EXHAUSTED:
+    if finding.fault == _OUT_OF_MEMORY:
         return out_of_memory()
     kind, message, waiting = _summary(finding, storages)
     accesses = [
@@ -80,7 +80,7 @@ def out_of_memory() -> Error:
 
 
 def _summary(finding: Finding, storages: Sequence[Storage]) -> tuple[str, str, str]:
-    """The kind, the message, and what a thread is doing if that is no access."""
+    """Return the error's kind, its message, and the verb for a thread that accesses no memory."""
     fault, mask = finding.fault, f"{finding.detail:#010x}"
     span = f"{finding.size} byte{'s' * (finding.size != 1)}"
     if finding.name < len(storages):

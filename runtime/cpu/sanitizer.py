@@ -1,4 +1,4 @@
-"""Launching an instrumented kernel on the CPU, under shim/sanitizer.cpp."""
+"""Launches an instrumented kernel on the CPU, under shim/sanitizer.cpp."""
 
 from __future__ import annotations
 
@@ -16,8 +16,8 @@ from rs2cu.runtime.statics import Statics
 from rs2cu.typemap.abi.probes import Instrumented, Storage
 from rs2cu.typemap.abi.signature import Signature
 
-_GAP = 1 << 24
-"""Around each argument, so that a stray pointer does not land in another. It is never touched."""
+_RED_ZONE = 1 << 24
+"""Unused bytes around each argument, so that a stray pointer does not land in another."""
 
 
 class _Region(ctypes.Structure):
@@ -35,7 +35,7 @@ class _Request(ctypes.Structure):
         ("kernel", ctypes.c_void_p),
         ("regions", ctypes.POINTER(_Region)),
         ("count", ctypes.c_uint64),
-        ("is_open", ctypes.c_uint),
+        ("has_raw_memory", ctypes.c_uint),
         ("finding", findings.Finding),
     )
 
@@ -51,7 +51,7 @@ class SanitizingLauncher(CpuLauncher):
         self._scheduler.rs2cu_begin.restype = ctypes.c_bool
 
     def _workers(self) -> int:
-        """One gives the same finding every time. Blocks that wait for others still get more."""
+        """One worker makes the finding deterministic. Blocks that wait for others get more."""
         return 1
 
     def _relocate(self, packed: Packed) -> list[Relocation]:
@@ -59,10 +59,10 @@ class SanitizingLauncher(CpuLauncher):
         for region in host_regions(packed):
             size = region.end - region.start
             try:
-                room = mmap.mmap(-1, size + 2 * _GAP, mmap.MAP_PRIVATE)
+                room = mmap.mmap(-1, size + 2 * _RED_ZONE, mmap.MAP_PRIVATE)
             except OSError:
                 raise findings.out_of_memory() from None
-            start = ctypes.addressof(ctypes.c_char.from_buffer(room)) + _GAP
+            start = ctypes.addressof(ctypes.c_char.from_buffer(room)) + _RED_ZONE
             start += -start % region.align + region.lead()
             ctypes.memmove(start, region.start, size)
             for parameter, view in region.buffers:
@@ -87,8 +87,8 @@ class SanitizingLauncher(CpuLauncher):
             regions.append(_Region(packed.values[first.slot], size, False, written))
         listed = (_Region * len(regions))(*regions)
         # An actor is given bare addresses, of memory that the host changes as it runs.
-        is_open = self._signature.ring is not None
-        request = _Request(ctypes.pointer(launch), launch.run, listed, len(regions), is_open)
+        has_raw_memory = self._signature.ring is not None
+        request = _Request(ctypes.pointer(launch), launch.run, listed, len(regions), has_raw_memory)
         try:
             if not self._scheduler.rs2cu_begin(ctypes.byref(request)):
                 raise findings.out_of_memory()

@@ -1,8 +1,9 @@
-"""A translation as a launch on a GPU builds it: with shim/gpu.h in front, and through the cache."""
+"""Compiles a translation for a GPU launch: with shim/gpu.h in front, and through the cache."""
 
 from __future__ import annotations
 
 import functools
+import graphlib
 import re
 import struct
 from pathlib import Path
@@ -54,9 +55,7 @@ def compile_cached(source: str, arch: str, options: tuple[str, ...]) -> nvrtc.Co
 
 
 def may_recurse(ptx: str) -> bool:
-    """Whether the depth of calls, and so the stack that a thread needs, has no static bound."""
-    import graphlib
-
+    """Return whether the call graph has a cycle or an indirect call, and so no stack bound."""
     if ".callprototype" in ptx:
         return True
     pieces = re.split(_FUNCTION, ptx)

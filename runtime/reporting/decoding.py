@@ -1,4 +1,4 @@
-"""Takes the raw bytes of a Rust value apart, by its type."""
+"""Decodes the raw bytes of a Rust value according to its type."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class Value:
         return self._split(self.type.element, self.type.length)
 
     def members(self) -> tuple[str, list[tuple[str, Value]]]:
-        """The name of the struct or of the live variant, and its fields."""
+        """Return the name of the struct or of the active variant, and its fields."""
         type = self.type
         if isinstance(type, Struct):
             return type.name, self._fields(fields_of(type), field_offsets(type))
@@ -57,18 +57,18 @@ class Value:
 
 @dataclass(slots=True)
 class Elements(Value):
-    """A slice or `str` whose `data` is what it points to: `count` elements, and more if `cut`."""
+    """A slice or `str`. `data` holds its first `count` elements, which may not be all of them."""
 
     element: CudaType
     count: int
-    cut: bool
+    is_truncated: bool
 
     def items(self) -> list[Value]:
         return self._split(self.element, self.count)
 
 
 def element_type(type: CudaType) -> CudaType | None:
-    """What a slice or a `str` holds, and None for any other type."""
+    """Return the element type of a slice or a `str`, and None for any other type."""
     if isinstance(type, Struct) and type.kind in ("slice", "str"):
         pointer = fields_of(type)[0].type
         assert isinstance(pointer, Pointer)

@@ -13,7 +13,7 @@ _FORMATS = {"f16": (11, -13), "bf16": (8, -125), "f32": (24, -125), "f64": (53, 
 
 
 def magnitude(number: float, type: Float, style: str, precision: int | None) -> str:
-    """`number` is not negative. `style` is "", "?", "e" or "E"."""
+    """Format a number that is not negative. `style` is "", "?", "e" or "E"."""
     if not math.isfinite(number):
         return "NaN" if math.isnan(number) else "inf"
     if style in ("e", "E"):
@@ -33,12 +33,12 @@ def magnitude(number: float, type: Float, style: str, precision: int | None) -> 
 
 
 def scientific(digits: str, power: int, letter: str) -> str:
-    """`power` is that of the first digit."""
+    """Format digits in scientific notation. `power` is the first digit's power of ten."""
     return f"{digits[0]}{'.' * (len(digits) > 1)}{digits[1:]}{letter}{power}"
 
 
 def _shortest(number: float, type: Float) -> tuple[str, int]:
-    """The fewest digits that read back as `number`, and the power of ten of the first.
+    """Return the shortest digits that round-trip, and the first digit's power of ten.
 
     Of two such candidates that are equally near, Rust takes the larger, where Python's `repr`
     takes the even one.
@@ -51,7 +51,7 @@ def _shortest(number: float, type: Float) -> tuple[str, int]:
     step = Fraction(2) ** (max(exponent, least) - bits)
     low = exact - step / (4 if fraction == 0.5 and exponent > least else 2)
     high = exact + step / 2
-    owns_ends = exact / step % 2 == 0
+    includes_ends = exact / step % 2 == 0
     place = Decimal(number).adjusted()
     if bits == 53:
         place -= len(repr(number).partition("e")[0].replace(".", "").strip("0")) - 1
@@ -60,6 +60,6 @@ def _shortest(number: float, type: Float) -> tuple[str, int]:
         below = exact // unit
         nearest_first = (below, below + 1) if 2 * (exact % unit) < unit else (below + 1, below)
         for count in nearest_first:
-            if low < count * unit < high or (owns_ends and count * unit in (low, high)):
+            if low < count * unit < high or (includes_ends and count * unit in (low, high)):
                 return str(count).rstrip("0"), place + len(str(count)) - 1
         place -= 1

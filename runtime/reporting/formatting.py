@@ -40,11 +40,11 @@ def _show(value: Value, spec: Placeholder) -> str:
     type = value.type
     is_debug = spec.style.endswith("?")
     if spec.style.startswith("%"):
-        return _as_c_does(value, spec)
+        return _printf(value, spec)
     if isinstance(value, Elements):
         if not (isinstance(type, Struct) and type.kind == "str"):
-            return _list(value, spec, ["..."] * value.cut)
-        text = value.data.decode(errors="replace") + "..." * value.cut
+            return _list(value, spec, ["..."] * value.is_truncated)
+        text = value.data.decode(errors="replace") + "..." * value.is_truncated
         return _quoted(text, '"') if is_debug else _text(text, spec)
     match type:
         case Int() if type is CHAR:
@@ -65,11 +65,11 @@ def _show(value: Value, spec: Placeholder) -> str:
             return f"{type.name} {{ .. }}"
         case Struct() | Enum() if element_type(type) is None:
             return _aggregate(value, spec)
-    # The memory behind a pointer inside a value was not recorded, so its address is all there is.
+    # The memory behind a pointer inside a value was not recorded, so only its address is shown.
     return _address(int.from_bytes(value.data[:8], "little"), spec)
 
 
-def _as_c_does(value: Value, spec: Placeholder) -> str:
+def _printf(value: Value, spec: Placeholder) -> str:
     letter = spec.style[-1]
     number = value.real() if isinstance(value.type, Float) else value.integer()
     precision, alternate = spec.precision, spec.alternate and (number != 0 or letter in "fFeEgG")

@@ -22,12 +22,12 @@ _LENGTHS = struct.Struct("<2Q")
 
 
 def size_at(data: bytes, at: int = 0) -> int:
-    """The size of the record whose header starts there."""
+    """Return the size of the record whose header starts at `at`."""
     return int.from_bytes(data[at + 4 : at + 8], "little")
 
 
 def position(record: bytes) -> tuple[Dim, Dim]:
-    """The block and the thread that wrote a record."""
+    """Return the block and the thread that wrote a record."""
     header = _HEADER.unpack_from(record)
     return header[2:5], header[5:8]
 
@@ -39,7 +39,7 @@ def panic_from(record: bytes, sites: Sequence[Site]) -> KernelPanic:
 
 
 def show_prints(log: bytes, wanted: int, sites: Sequence[Site]) -> None:
-    """Writes a log to `sys.stdout`. `wanted` is the size that it would have had, given room."""
+    """Write a log to `sys.stdout`. `wanted` is its size before it was cut to fit the buffer."""
     parts = []
     at = 0
     while at < len(log) and (size := size_at(log, at)):

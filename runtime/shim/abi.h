@@ -1,11 +1,11 @@
-// What a kernel's library and the scheduler's library know of each other.
+// The interface between a kernel's shared library and the scheduler's.
 #pragma once
 
 #define RS2CU_CPU 1
 #define __device__
 #include "record.h"
 
-// APX has registers that the switch does not declare lost.
+// APX has registers that are missing from the clobber list of the inline context switch.
 #if defined(__x86_64__) && defined(__ELF__) && !defined(__APX_F__) && !defined(RS2CU_UCONTEXT)
 #define RS2CU_INLINE_SWITCH 1
 #endif
@@ -16,13 +16,13 @@ struct Dim {
     unsigned x, y, z;
 };
 
-// The outcome of a barrier: how many threads came, and how many of them voted true.
+// The result of a barrier: how many threads arrived, and how many of them voted true.
 struct Votes {
     unsigned threads, yes;
 };
 
-// The outcome of a warp operation: the lanes that took part, and what each of them offered.
-struct Offers {
+// The result of a warp operation: the lanes that took part, and the value of each.
+struct LaneValues {
     unsigned lanes;
     const unsigned long long* values;
 };
@@ -30,19 +30,19 @@ struct Offers {
 // The running block. Each call that waits lets the block's other threads run.
 struct Block {
     Dim grid, size, index;
-    Dim first;  // The thread to run, or in a plain loop the one to start from.
+    Dim first;  // The thread to run. Without fibers, the thread at which the loop starts.
     const unsigned char* arguments;
 
     virtual Votes barrier(bool vote) = 0;
-    virtual Offers exchange(unsigned mask, unsigned long long value) = 0;
-    virtual unsigned converge(unsigned place) = 0;  // The lanes that are at the same place.
-    virtual void give_way() = 0;
-    virtual void watch(const void* cell) = 0;  // Gives way, perhaps until the cell changes.
+    virtual LaneValues exchange(unsigned mask, unsigned long long value) = 0;
+    virtual unsigned converge(unsigned place) = 0;  // Returns the lanes at the same place.
+    virtual void yield() = 0;
+    virtual void spin(const void* cell) = 0;  // Yields, and notes what is polled.
     virtual unsigned long long nanoseconds() = 0;
-    virtual unsigned char* scratch(rs2cu_record::Size size) = 0;  // Room for one record.
-    virtual void print() = 0;                                     // Of the record in scratch.
-    virtual void panic() = 0;                                     // Likewise. It never returns.
-    virtual void trap(Dim thread) = 0;                            // It never returns.
+    virtual unsigned char* scratch(rs2cu_record::Size size) = 0;  // A buffer for one record.
+    virtual void print() = 0;                                     // Prints that record.
+    virtual void panic() = 0;                                     // Reports it, and never returns.
+    virtual void trap(Dim thread) = 0;                            // Never returns.
 };
 
 }  // namespace rs2cu_cpu

@@ -1,6 +1,6 @@
 // Atomics, fences and cache hints. Every scope and ordering is served by the strongest one.
 //
-// Each atomic is a point where the thread may give way, so that a spin lock makes progress.
+// Each atomic is a point where the fiber may yield, so that a spin lock makes progress.
 #pragma once
 
 enum {

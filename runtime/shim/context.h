@@ -1,4 +1,4 @@
-// Switching stacks: by hand on x86-64, where it is far faster, and by ucontext elsewhere.
+// Context switches for fibers: inline assembly on x86-64, which is far faster, and else ucontext.
 #pragma once
 
 #include "abi.h"
@@ -27,9 +27,9 @@ struct Context {
 
     void prefetch() { __builtin_prefetch(stack_pointer); }
 
-    // Inlined, the compiler saves only what is live, and each place has a jump of its own to be
-    // predicted. A `ret` would miss whenever the next fiber last stopped at another place.
-    // A compiler may need `rbp` and `rbx` to find its frame, so they cannot be declared lost.
+    // When this is inlined, the compiler saves only live registers, and each call site has its own
+    // jump to predict. A `ret` would be mispredicted if the next fiber stopped at another site.
+    // A compiler may need `rbp` and `rbx` to find its frame, so they cannot be clobbers.
     __attribute__((always_inline)) void switch_to(Context& next) {
         Context *from = this, *to = &next;
         __asm__ volatile(

@@ -7,10 +7,10 @@
 
 #include "abi.h"
 
-// The sanitizer must see each wait, so it gets a call.
+// Waits are inlined, except under the sanitizer, which intercepts them as virtual calls.
 #if RS2CU_FIBERS && defined(RS2CU_INLINE_SWITCH) && !defined(RS2CU_SANITIZED)
 #define RS2CU_INLINE_WAITS 1
-#include "turns.h"
+#include "fibers.h"
 #endif
 
 #define __host__
@@ -74,11 +74,13 @@ template <class T> using Same = typename Identity<T>::Type;
 
 // Each use of a `thread_local` in a library is a call. This is `const` so that a kernel makes one,
 // which is true as long as it is not inlined where `block` is set.
-__attribute__((const, noinline)) static Turns* turns() { return static_cast<Turns*>(block); }
+__attribute__((const, noinline)) static FiberBlock* fiber_block() {
+    return static_cast<FiberBlock*>(block);
+}
 
-#define threadIdx (rs2cu_cpu::turns()->current->thread)
+#define threadIdx (rs2cu_cpu::fiber_block()->current->thread)
 
-struct Waiting {};
+struct SavedThread {};
 
 #else
 
@@ -86,27 +88,27 @@ static thread_local Dim thread_index;
 
 #define threadIdx rs2cu_cpu::thread_index
 
-// Lives across a call in which other threads of the block may run.
-struct Waiting {
+// A scope guard that restores `threadIdx` after a call in which other fibers may run.
+struct SavedThread {
     Dim thread = {threadIdx.x, threadIdx.y, threadIdx.z};
-    ~Waiting() { threadIdx = {thread.x, thread.y, thread.z}; }
+    ~SavedThread() { threadIdx = {thread.x, thread.y, thread.z}; }
 };
 
 #endif
 
 static thread_local unsigned polls, steps;
 
-// Called where a thread looks at a cell and changes nothing, as it does when it spins.
+// A yield point for an atomic that changes nothing, as in a spin loop.
 inline void poll(const void* cell = nullptr) {
-    if (++polls % 16 == 0) Waiting(), block->watch(cell);
+    if (++polls % 16 == 0) SavedThread(), block->spin(cell);
 }
 
-// Called where a thread is more likely to be at work than spinning.
+// A rarer yield point, for a thread that is probably making progress.
 inline void step() {
-    if (++steps % 1024 == 0) Waiting(), block->give_way();
+    if (++steps % 1024 == 0) SavedThread(), block->yield();
 }
 
-// Where the launcher put one argument.
+// The place of one argument in the launcher's buffer.
 template <unsigned OFFSET, unsigned SIZE> struct Slot {
     template <class T> static T load(const unsigned char* arguments) {
         static_assert(sizeof(T) == SIZE, "the signature differs from the code");
@@ -139,8 +141,8 @@ template <auto KERNEL, class... SLOTS> struct Entry {
         KERNEL(values...);
     }
 #else
-    // Where a kernel computes `blockIdx.x * blockDim.x + threadIdx.x` as an `int`, a row is counted
-    // by just that. The compiler can then cut the loop at `if (i < len)`, and vectorise it.
+    // Where a kernel computes `blockIdx.x * blockDim.x + threadIdx.x` as an `int`, the loop counter
+    // is that index. The compiler can then split the loop at `if (i < len)`, and vectorise it.
     template <class... P> static void threads(P... values) {
 #if RS2CU_INT_INDEX
         if ((blockIdx.x + 1ull) * blockDim.x <= __INT_MAX__)
@@ -186,7 +188,7 @@ template <class... A> __noinline__ void rs2cu_print(unsigned site, A... values) 
     __builtin_unreachable();
 }
 inline void __brkpt() { __trap(); }
-inline void __nanosleep(unsigned) { rs2cu_cpu::Waiting(), rs2cu_cpu::block->watch(nullptr); }
+inline void __nanosleep(unsigned) { rs2cu_cpu::SavedThread(), rs2cu_cpu::block->spin(nullptr); }
 inline long long clock64() { return (long long)rs2cu_cpu::block->nanoseconds(); }
 #define clock() ((long)clock64())
 

@@ -1,13 +1,13 @@
-// Panics and prints on a GPU. It follows record.h, and cuda.py fills in `rs2cu_host`.
+// Panics and prints on a GPU. It follows record.h, and cuda/channels.py fills in `rs2cu_host`.
 //
-// A panic ends its thread with `exit`. A trap would ruin the context for the whole process.
+// A panic ends its thread with `exit`. A trap would break the context for the whole process.
 
 struct rs2cu_channels {
     // In device memory, so that a million failing threads do not queue on the bus.
     unsigned* claim;
     // In mapped host memory: the number of the kernel, then at 16 the record.
     unsigned char* panic;
-    // In device memory: the bytes asked for so far, then at 16 the records.
+    // In device memory: the bytes requested so far, then at 16 the records.
     unsigned char* log;
     unsigned long long kernel;
 };
@@ -20,8 +20,8 @@ __constant__ rs2cu_channels rs2cu_host;
 #define RS2CU_PANIC_INLINING __noinline__
 #endif
 
-// The host waits for the GPU before it reads the record, so no fence is needed. With one anywhere in
-// a kernel, the assembler makes every atomic wait for its result, even if that is unused.
+// The host waits for the GPU before it reads the record, so no fence is needed. With a fence
+// anywhere in a kernel, the assembler makes every atomic wait for its result, even an unused one.
 template <class... A>
 [[noreturn]] __device__ RS2CU_PANIC_INLINING void rs2cu_panic(unsigned site, A... values) {
     using namespace rs2cu_record;

@@ -1,4 +1,4 @@
-// Takes an operating-system thread out of a kernel that will not end.
+// Interrupts a worker thread whose kernel does not end, for Ctrl-C.
 //
 // A signal makes the thread jump back to where it began. Kernels own nothing, so nothing leaks.
 #pragma once
@@ -9,43 +9,43 @@
 
 namespace {
 
-// Where this thread goes if it is interrupted. Null while that would be unsafe.
-thread_local jmp_buf* volatile way_out;
+// Where this thread jumps if it is interrupted. It is null while a jump would be unsafe.
+thread_local jmp_buf* volatile interrupt_target;
 
-// Lives across whatever holds a lock, as `malloc` does.
-struct Uninterrupted {
-    jmp_buf* saved = way_out;
+// A scope guard that ignores interrupts, for code that holds a lock, as `malloc` does.
+struct NoInterrupts {
+    jmp_buf* saved = interrupt_target;
 
-    Uninterrupted() {
-        way_out = nullptr;
+    NoInterrupts() {
+        interrupt_target = nullptr;
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
     }
-    ~Uninterrupted() {
+    ~NoInterrupts() {
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
-        way_out = saved;
+        interrupt_target = saved;
     }
 };
 
-struct Locked : Uninterrupted {
+struct Lock : NoInterrupts {
     pthread_mutex_t& mutex;
-    explicit Locked(pthread_mutex_t& mutex) : mutex(mutex) { pthread_mutex_lock(&mutex); }
-    ~Locked() { pthread_mutex_unlock(&mutex); }
+    explicit Lock(pthread_mutex_t& mutex) : mutex(mutex) { pthread_mutex_lock(&mutex); }
+    ~Lock() { pthread_mutex_unlock(&mutex); }
 };
 
-// Borrows a signal that is ignored by default, so one that comes late does no harm.
+// Handles SIGURG for a while. That signal is ignored by default, so a late one does no harm.
 class Interrupter {
   public:
     Interrupter() {
         struct sigaction action = {};
         action.sa_flags = SA_RESTART;
         action.sa_handler = [](int) {
-            if (jmp_buf* target = way_out) _longjmp(*target, 1);
+            if (jmp_buf* target = interrupt_target) _longjmp(*target, 1);
         };
         sigaction(SIGURG, &action, &previous);
     }
     ~Interrupter() { sigaction(SIGURG, &previous, nullptr); }
 
-    // It has no effect on a thread that is `Uninterrupted`, so it must be repeated.
+    // This has no effect on a thread inside a `NoInterrupts`, so the caller must repeat it.
     void interrupt(pthread_t thread) { pthread_kill(thread, SIGURG); }
 
   private:

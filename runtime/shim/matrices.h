@@ -8,38 +8,34 @@
 
 namespace rs2cu_cpu {
 
-inline unsigned thread_number() {
-    return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
-}
-
 inline void touch(const void* start, unsigned size, bool writes) {
     RS2CU_TOUCH(start, size, writes);
     if ((size_t)start % size) __trap();
 }
 
-// Each lane fills in its part of one `T`, and gets the whole. A warp has two and takes them in turn,
-// since a lane may go on to the next instruction while another is still reading.
-template <class T, class F> inline const T& pooled(F fill) {
-    static thread_local struct { T both[2]; bool turn; } warps[32];
+// Each lane fills in its part of one `T`, and gets the whole. The buffer is double, because a lane
+// may go on to the next instruction while another is still reading.
+template <class T, class F> inline const T& gather(F fill) {
+    static thread_local struct { T both[2]; bool parity; } warps[32];
     auto& warp = warps[thread_number() / 32];
-    const bool turn = warp.turn;
-    fill(warp.both[turn]);
+    const bool parity = warp.parity;
+    fill(warp.both[parity]);
     if (exchange(~0u, 0).lanes != ~0u) __trap();
-    warp.turn = !turn;
-    return warp.both[turn];
+    warp.parity = !parity;
+    return warp.both[parity];
 }
 
 struct Operands {
     float a[16][16], b[16][8];
 };
 
-// m16n8k16, with a sum in f32. A GPU does not say in which order it adds, or how it rounds.
+// m16n8k16, with an f32 accumulator. A GPU does not say in which order it adds, or how it rounds.
 template <class Element> __noinline__ void mma(float* sum, const unsigned* a, const unsigned* b) {
     const unsigned group = lane() >> 2, in_group = lane() % 4;
     auto element = [](const unsigned* words, int i) {
         return float(bits_as<Element>((unsigned short)(words[i / 2] >> i % 2 * 16)));
     };
-    const Operands& whole = pooled<Operands>([&](Operands& part) {
+    const Operands& whole = gather<Operands>([&](Operands& part) {
         for (int i = 0; i < 8; i++) {
             const unsigned row = i < 2 || (4 <= i && i < 6) ? group : group + 8;
             part.a[row][in_group * 2 + (i & 1) + (i < 4 ? 0 : 8)] = element(a, i);
@@ -62,7 +58,7 @@ struct Matrices {
 
 template <int COUNT, bool TRANSPOSED> __noinline__ void ldmatrix(unsigned* words, const void* row) {
     const unsigned number = lane(), major = number / 4, minor = number % 4 * 2;
-    const Matrices& whole = pooled<Matrices>([&](Matrices& part) {
+    const Matrices& whole = gather<Matrices>([&](Matrices& part) {
         // Every address must be valid on sm_75, even those that are not used.
         touch(row, 16, false);
         __builtin_memcpy(part.rows[number / 8][number % 8], row, 16);
@@ -74,7 +70,7 @@ template <int COUNT, bool TRANSPOSED> __noinline__ void ldmatrix(unsigned* words
     }
 }
 
-// One thread's copies in flight. A copy may land at any time until it is waited for, so it spoils
+// One thread's copies in flight. A copy may land at any time until it is waited for, so it poisons
 // its destination with NaNs when it starts, and lands at the last moment.
 struct Copies {
     struct Copy {

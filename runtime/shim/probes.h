@@ -1,7 +1,7 @@
-// What emit/instrument.py makes a kernel call. It stands between cpu.h and the kernel's text.
+// The sanitizer's instrumentation hooks, which emit/instrument.py makes a kernel call.
 #pragma once
 
-#include "checks.h"
+#include "sanitizer_abi.h"  // It comes first, because cpu.h tests its macro.
 #include "cpu.h"
 
 namespace rs2cu_sanitizer {
@@ -26,12 +26,12 @@ template <class I> inline I index(I value, Size length, unsigned site) {
     return value;
 }
 
-// The gaps keep a pointer that runs off one variable from landing in the next.
+// A local variable between red zones, so that an overrun does not land in the next variable.
 template <class T> struct Variable {
-    Live live;
-    char gap_before[64];
+    LiveVariable live;
+    char red_zone_before[64];
     alignas(T) char bytes[sizeof(T)];
-    char gap_after[64];
+    char red_zone_after[64];
 
     explicit Variable(unsigned name) : live{checks().variables, bytes, sizeof(T), name} {
         checks().variables = &live;
@@ -39,7 +39,7 @@ template <class T> struct Variable {
     ~Variable() { checks().variables = live.outer; }
 };
 
-// Lives across a call, a barrier or a warp operation.
+// A scope guard that sets the thread's position during a call, a barrier or a warp operation.
 struct Within {
     Position outer = checks().position;
 
@@ -50,7 +50,7 @@ struct Within {
     ~Within() { checks().position = outer; }
 };
 
-// Lives across an atomic or a volatile access. `ordered` makes it release, or else acquire.
+// A scope guard around an atomic or volatile access. `ordered` makes it a release or an acquire.
 struct Atomic {
     Size cell;
     unsigned how;
@@ -73,7 +73,7 @@ struct Atomic {
 
 struct GridBarrier : Within {
     GridBarrier(unsigned site, unsigned operation) : Within(site, 0, operation) {
-        rs2cu_cpu::Waiting(), checks().enter_grid_barrier();
+        rs2cu_cpu::SavedThread(), checks().enter_grid_barrier();
     }
     ~GridBarrier() { checks().leave_grid_barrier(); }
 };

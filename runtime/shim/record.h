@@ -1,4 +1,4 @@
-// How a panic or a print is written down, on a GPU and on the CPU. records.py reads it back.
+// The binary format of a panic or a print, on a GPU and on the CPU. reporting/records.py reads it.
 //
 // A record is a header, then each value's bytes. A slice is its length, the number of elements
 // kept, then those elements. Every part starts at a multiple of 16 bytes.

@@ -1,23 +1,23 @@
-// The scheduler, with a checker between it and each block of an instrumented kernel.
+// The sanitizer: the scheduler, with a happens-before race detector and bounds checks added.
 //
 // Two accesses race if they conflict and neither happens before the other. Barriers and warp syncs
 // order accesses. So does a fence before an atomic write, with a fence after an atomic read that
 // sees it, which is how every release and acquire is lowered.
 #include "scheduler.cpp"
 
-#include "history.h"
+#include "shadow_memory.h"
 
 namespace {
 
 using namespace rs2cu_sanitizer;
 
-constexpr Size GAP = 1 << 24;  // Around each shared variable.
-constexpr unsigned NAMELESS = ~0u;
+constexpr Size GAP = 1 << 24;  // The red zone around each shared variable.
+constexpr unsigned NO_REGION = ~0u;
 
-// These five are the same as in findings.py and sanitizer.py.
+// cpu/findings.py and cpu/sanitizer.py mirror the next five types.
 enum Fault : unsigned {
     NONE, RACE, OUT_OF_BOUNDS, BAD_INDEX, MISALIGNED, UNWRITTEN, OTHER_BARRIER,
-    OTHER_WARP_OPERATION, NOT_IN_MASK, NEVER_MET, EXHAUSTED
+    OTHER_WARP_OPERATION, NOT_IN_MASK, NEVER_MET, OUT_OF_MEMORY
 };
 
 struct Party {
@@ -27,13 +27,13 @@ struct Party {
 
 struct Finding {
     Fault fault;
-    unsigned name;  // Of the memory, in which `offset` lies, or near which.
+    unsigned name;  // The region that `offset` is relative to.
     long long offset;
     Size extent, size, detail;  // The detail is an alignment or a mask.
     Party party, other;
 };
 
-// An argument, a static or a shared variable. Its number in a list is its name.
+// An argument, a static or a shared variable. Its `name` is its index in the request.
 struct Region {
     char* start;
     Size size;
@@ -45,16 +45,17 @@ struct Request {
     void (*kernel)(Block*);
     Region* regions;
     Size count;
-    unsigned is_open;  // The kernel has addresses of memory that is in no region.
+    unsigned has_raw_memory;  // The kernel has addresses of memory that is in no region.
     Finding finding;
 };
 
-// What a thread knows to have happened, and how far it has got with passing that on.
-struct Knowledge {
+// A thread's vector clocks. `known` is what happens before it now, `released` is that at its last
+// fence, and `pending` is what its atomic reads have seen, which its next fence acquires.
+struct Clocks {
     Clock known;
     Clock released[2], pending[2];  // Within the block, and within the grid.
 
-    void join(const Knowledge& other) {
+    void join(const Clocks& other) {
         known.join(other.known);
         for (unsigned scope = 0; scope < 2; scope++)
             released[scope].join(other.released[scope]), pending[scope].join(other.pending[scope]);
@@ -64,14 +65,14 @@ struct Knowledge {
 struct Thread {
     unsigned lanes[32];  // The time of each lane that is known here, and this lane's own.
     unsigned grid_barriers;
-    unsigned waits_at, mask;  // A site or 0, and 0 at a barrier.
-    Knowledge knowledge;
+    unsigned waits_at, mask;  // The site that it waits at, or 0. At a barrier the mask is 0.
+    Clocks clocks;
 };
 
 struct Memory {
     Region region;
     unsigned* lists;
-    bool* written;  // Of shared memory.
+    bool* written;  // For shared memory: whether each byte is initialised.
 };
 
 struct Checker;
@@ -82,11 +83,11 @@ struct Session {
     Session* next;
     unsigned key_bits = 12;
     bool stopped = false, panicked = false;
-    Checker* suspect = nullptr;  // It has read unwritten memory, which may yet prove to be a race.
+    Checker* tentative = nullptr;  // Its read of unwritten memory may yet prove to be a race.
     Checker* checkers = nullptr;
     Memory* memories;
-    History history;
-    Cells cells;
+    ShadowMemory shadow;
+    ReleaseClocks cells;
     pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
     explicit Session(Request& request) : request(request) {}
@@ -110,18 +111,18 @@ struct Checker final : Checks {
     Size number = ~Size(0);
     unsigned me = 0, barriers = 0, arrived = 0, first_arrival = 0;
     Position first_position;
-    Knowledge gathered, passed;
-    Cells cells;
+    Clocks gathered, passed;
+    ReleaseClocks cells;
     Thread threads[MAX_THREADS] = {};
 
     explicit Checker(Worker& worker) : worker(worker), next(session->checkers) {
         session->checkers = this, shared = starts;
-        for (Size name = 0; !exhausted && name < session->request.count; name++) {
+        for (Size name = 0; !out_of_memory && name < session->request.count; name++) {
             Region region = session->request.regions[name];
             if (!region.is_shared) continue;
             int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
             void* room = mmap(nullptr, region.size + 2 * GAP, PROT_READ | PROT_WRITE, flags, -1, 0);
-            if ((exhausted |= room == MAP_FAILED)) return;
+            if ((out_of_memory |= room == MAP_FAILED)) return;
             starts[name] = region.start = static_cast<char*>(room) + GAP;
             memories[name] = {region, allocate<unsigned>(region.size / 4 + 1),
                               allocate<bool>(region.size)};
@@ -148,13 +149,13 @@ struct Checker final : Checks {
             if (!memory.written) continue;
             memset(memory.written, 0, memory.region.size);
             for (Size i = 0; i * 4 < memory.region.size; i++)
-                session->history.clear(memory.lists[i]);
+                session->shadow.clear(memory.lists[i]);
         }
     }
 
     // Threads that still wait were given up by the scheduler.
     void end_block() {
-        confirm_suspicion();
+        confirm_finding();
         unsigned count = number == ~Size(0) ? 0 : size.x * size.y * size.z;
         for (unsigned i = 0; i < count; i++) {
             const Thread& stuck = threads[i];
@@ -162,7 +163,7 @@ struct Checker final : Checks {
                 unsigned j = i / 32 * 32 + lane;
                 if (j >= count || !(stuck.mask >> lane & 1)) continue;
                 if (!threads[j].waits_at || threads[j].mask == stuck.mask) continue;
-                return report({NEVER_MET, NAMELESS, 0, 0, 0, stuck.mask, party(i, stuck.waits_at),
+                return report({NEVER_MET, NO_REGION, 0, 0, 0, stuck.mask, party(i, stuck.waits_at),
                                party(j, threads[j].waits_at)});
             }
         }
@@ -175,22 +176,22 @@ struct Checker final : Checks {
     }
 
     // After a panic, other threads miss that thread's work through no fault of their own.
-    void report(const Finding& finding, bool explains_suspicion = false) {
+    void report(const Finding& finding, bool explains_tentative = false) {
         if (session->stopped || session->panicked) return;
-        if (session->suspect && !(session->suspect == this && explains_suspicion)) return;
+        if (session->tentative && !(session->tentative == this && explains_tentative)) return;
         session->request.finding = finding;
-        session->suspect = this;
-        if (finding.fault != UNWRITTEN) confirm_suspicion();
+        session->tentative = this;
+        if (finding.fault != UNWRITTEN) confirm_finding();
     }
 
-    void confirm_suspicion() {
-        if (session->suspect != this) return;
+    void confirm_finding() {
+        if (session->tentative != this) return;
         __atomic_store_n(&session->stopped, true, __ATOMIC_RELAXED);
         __atomic_store_n(&session->request.launch->cancelled, 1, __ATOMIC_RELAXED);
     }
 
-    void refuse(const Finding& finding) {
-        Locked{session->lock}, report(finding);
+    void fail(const Finding& finding) {
+        Lock{session->lock}, report(finding);
         trap(worker.current->thread);
     }
 
@@ -199,7 +200,7 @@ struct Checker final : Checks {
     void declare(const void* start, Size size, unsigned name, bool written) override {
         Memory& memory = session->memories[name];
         if (__atomic_load_n(&memory.region.size, __ATOMIC_ACQUIRE)) return;
-        Locked held(session->lock);
+        Lock held(session->lock);
         if (memory.region.size) return;
         memory.region.start = (char*)start;
         if (written) memory.lists = allocate<unsigned>(size / 4 + 2);
@@ -217,22 +218,22 @@ struct Checker final : Checks {
     void access(const void* at, Size size, unsigned align, unsigned how, unsigned site,
                 const char* needed) override {
         if (__atomic_load_n(&session->stopped, __ATOMIC_RELAXED)) trap(worker.current->thread);
-        if (Size(at) & (align - 1)) return refuse(located(MISALIGNED, at, size, how, site, align));
+        if (Size(at) & (align - 1)) return fail(located(MISALIGNED, at, size, how, site, align));
         for (Size name = 0; name < session->request.count; name++) {
             Memory& memory = memory_named(name);
             if (!holds(memory.region.start, memory.region.size, at, size)) continue;
             if (memory.lists) record(memory, static_cast<const char*>(at), size, how, site, needed);
             return;
         }
-        for (const Live* live = variables; live; live = live->outer)
+        for (const LiveVariable* live = variables; live; live = live->outer)
             if (holds(live->start, live->size, at, size)) return;
         Finding finding = located(OUT_OF_BOUNDS, at, size, how, site);
-        if (finding.name != NAMELESS || !session->request.is_open) refuse(finding);
+        if (finding.name != NO_REGION || !session->request.has_raw_memory) fail(finding);
     }
 
     void record(Memory& memory, const char* at, Size size, unsigned how, unsigned site,
                 const char* needed) {
-        Locked held(session->lock);
+        Lock held(session->lock);
         Thread& thread = threads[me];
         Access now = {unsigned(number), (unsigned short)me, (unsigned char)how, 0,
                       thread.lanes[me % 32], barriers, site ? site : position.site, 0};
@@ -242,7 +243,7 @@ struct Checker final : Checks {
                 if (old.thread / 32 == me / 32 && old.time <= thread.lanes[old.thread % 32])
                     return true;
             }
-            const Clock& known = thread.knowledge.known;
+            const Clock& known = thread.clocks.known;
             return old.barriers < known[key(old.block, MAX_THREADS)] ||
                    old.time <= known[key(old.block, old.thread)];
         };
@@ -250,7 +251,7 @@ struct Checker final : Checks {
         for (Size from = start, to; from < end; from = to) {
             to = (from | 3) + 1 < end ? (from | 3) + 1 : end;
             now.bytes = ((1 << (to - from)) - 1) << from % 4;
-            if (const Access* old = session->history.add(memory.lists[from / 4], now, is_before)) {
+            if (const Access* old = session->shadow.add(memory.lists[from / 4], now, is_before)) {
                 Finding finding = located(RACE, at, size, how, site);
                 finding.other = party(old->thread, old->site, old->how);
                 finding.other.block = Worker::unflatten(old->block, grid);
@@ -259,7 +260,7 @@ struct Checker final : Checks {
         }
         if (!memory.written) return;
         for (Size i = 0, period = strlen(needed); how & READS && i < size; i++)
-            if (!memory.written[start + i] && needed[i % period] != '0' && !session->suspect)
+            if (!memory.written[start + i] && needed[i % period] != '0' && !session->tentative)
                 report(located(UNWRITTEN, at, size, how, site));
         if (how & WRITES) memset(memory.written + start, true, size);
     }
@@ -267,8 +268,8 @@ struct Checker final : Checks {
     // A finding that names the memory which is nearest to the access.
     Finding located(Fault fault, const void* at, Size size, unsigned how, unsigned site,
                     Size detail = 0) {
-        Finding finding = {fault, NAMELESS, (long long)at, 0, size, detail, party(me, site, how)};
-        Size nearest = session->request.is_open ? 64 : GAP;
+        Finding finding = {fault, NO_REGION, (long long)at, 0, size, detail, party(me, site, how)};
+        Size nearest = session->request.has_raw_memory ? 64 : GAP;
         auto consider = [&](const char* start, Size extent, unsigned name) {
             Size offset = Size(at) - Size(start);
             Size distance = (long long)offset < 0 ? 1 - offset
@@ -280,24 +281,24 @@ struct Checker final : Checks {
         };
         for (Size name = 0; name < session->request.count; name++)
             consider(memory_named(name).region.start, memory_named(name).region.size, name);
-        for (const Live* live = variables; live; live = live->outer)
+        for (const LiveVariable* live = variables; live; live = live->outer)
             consider(live->start, live->size, live->name);
         return finding;
     }
 
     void bad_index(long long at, Size length, unsigned site) override {
-        refuse({BAD_INDEX, NAMELESS, at, length, 0, 0, party(me, site), {}});
+        fail({BAD_INDEX, NO_REGION, at, length, 0, 0, party(me, site), {}});
     }
 
-    // Order
+    // Happens-before
 
     // A block's count of barriers has the key after those of its threads.
     static Size key(Size block, unsigned thread) { return block * 2 * MAX_THREADS + thread; }
 
     void fence(bool whole_grid) override {
-        Locked held(session->lock);
+        Lock held(session->lock);
         Thread& thread = threads[me];
-        Knowledge& mine = thread.knowledge;
+        Clocks& mine = thread.clocks;
         for (unsigned scope = 0; scope <= whole_grid; scope++)
             mine.known.join(mine.pending[scope]), mine.pending[scope] = {};
         mine.known.raise(key(number, MAX_THREADS), barriers, session->key_bits);
@@ -309,38 +310,38 @@ struct Checker final : Checks {
     }
 
     void publish(Size cell) override {
-        Locked held(session->lock);
-        cells.publish(cell, threads[me].knowledge.released[0]);
-        session->cells.publish(cell, threads[me].knowledge.released[1]);
+        Lock held(session->lock);
+        cells.publish(cell, threads[me].clocks.released[0]);
+        session->cells.publish(cell, threads[me].clocks.released[1]);
         session->cells.charge();
     }
 
     void observe(Size cell) override {
-        Locked held(session->lock);
-        cells.observe(cell, threads[me].knowledge.pending[0]);
-        session->cells.observe(cell, threads[me].knowledge.pending[1]);
+        Lock held(session->lock);
+        cells.observe(cell, threads[me].clocks.pending[0]);
+        session->cells.observe(cell, threads[me].clocks.pending[1]);
     }
 
-    // Two cells that are no addresses take turns, as a fast block may be one barrier ahead.
+    // Cells 1 and 2, which are not addresses, alternate: a fast block may be one barrier ahead.
     void enter_grid_barrier() override {
         barrier(false), fence(true), publish(1 + ++threads[me].grid_barriers % 2);
     }
     void leave_grid_barrier() override { observe(1 + threads[me].grid_barriers % 2), fence(true); }
 
-    // Lives across a call in which the block's other threads may run.
-    struct Away {
+    // A scope guard that restores this thread's state after a call in which other fibers may run.
+    struct SavedState {
         Checker& checker;
         unsigned me = checker.me;
         Position position = checker.position;
-        const Live* variables = checker.variables;
+        const LiveVariable* variables = checker.variables;
 
-        ~Away() {
+        ~SavedState() {
             checker.me = me, checker.position = position, checker.variables = variables;
             checker.threads[me].waits_at = 0;
         }
     };
 
-    Away wait(unsigned mask) {
+    SavedState wait(unsigned mask) {
         threads[me].waits_at = position.site, threads[me].mask = mask;
         return {*this};
     }
@@ -350,52 +351,52 @@ struct Checker final : Checks {
         bool is_same = position.operation == first_position.operation &&
                        (!position.operation || position.path == first_position.path);
         if (!is_same)
-            refuse({OTHER_BARRIER, NAMELESS, 0, 0, 0, 0, party(me, 0),
+            fail({OTHER_BARRIER, NO_REGION, 0, 0, 0, 0, party(me, 0),
                     party(first_arrival, first_position.site)});
-        Locked{session->lock}, gathered.join(threads[me].knowledge);
+        Lock{session->lock}, gathered.join(threads[me].clocks);
         unsigned before = barriers;
         Votes votes = (wait(0), worker.barrier(vote));
-        Locked held(session->lock);
-        if (barriers == before) barriers++, arrived = 0, passed = gathered, confirm_suspicion();
-        threads[me].knowledge = passed;
+        Lock held(session->lock);
+        if (barriers == before) barriers++, arrived = 0, passed = gathered, confirm_finding();
+        threads[me].clocks = passed;
         return votes;
     }
 
-    // The lanes meet twice. In between, all of them have come and none has left.
-    Offers exchange(unsigned mask, Size value) override {
+    // The lanes synchronise twice. In between, all of them have arrived and none has left.
+    LaneValues exchange(unsigned mask, Size value) override {
         unsigned base = me / 32 * 32;
         if (!(mask >> me % 32 & 1))
-            refuse({NOT_IN_MASK, NAMELESS, 0, 0, 0, mask, party(me, 0), {}});
+            fail({NOT_IN_MASK, NO_REGION, 0, 0, 0, mask, party(me, 0), {}});
         Size doing = Size(position.operation) << 32 | position.site;
-        Offers met = (wait(mask), worker.exchange(mask, doing));
+        LaneValues met = (wait(mask), worker.exchange(mask, doing));
         unsigned leader = __builtin_ctz(met.lanes);
         if (met.values[leader] >> 32 != position.operation)
-            refuse({OTHER_WARP_OPERATION, NAMELESS, 0, 0, 0, mask, party(me, 0),
+            fail({OTHER_WARP_OPERATION, NO_REGION, 0, 0, 0, mask, party(me, 0),
                     party(base + leader, unsigned(met.values[leader]))});
         if (position.orders && me == base + leader) order_lanes(threads + base, met.lanes);
-        return Away{*this}, worker.exchange(mask, value);
+        return SavedState{*this}, worker.exchange(mask, value);
     }
 
     static void order_lanes(Thread* warp, unsigned lanes) {
-        Locked held(session->lock);
+        Lock held(session->lock);
         Thread all = {};
         for (unsigned rest = lanes; rest; rest &= rest - 1) {
             const Thread& thread = warp[__builtin_ctz(rest)];
-            all.knowledge.join(thread.knowledge);
+            all.clocks.join(thread.clocks);
             for (unsigned lane = 0; lane < 32; lane++)
                 if (all.lanes[lane] < thread.lanes[lane]) all.lanes[lane] = thread.lanes[lane];
         }
         for (unsigned rest = lanes; rest; rest &= rest - 1) {
             unsigned lane = __builtin_ctz(rest);
-            warp[lane].knowledge = all.knowledge;
+            warp[lane].clocks = all.clocks;
             memcpy(warp[lane].lanes, all.lanes, sizeof all.lanes);
             warp[lane].lanes[lane]++;
         }
     }
 
-    unsigned converge(unsigned place) override { return Away{*this}, worker.converge(place); }
-    void give_way() override { Away{*this}, worker.give_way(); }
-    void watch(const void* cell) override { Away{*this}, worker.watch(cell); }
+    unsigned converge(unsigned place) override { return SavedState{*this}, worker.converge(place); }
+    void yield() override { SavedState{*this}, worker.yield(); }
+    void spin(const void* cell) override { SavedState{*this}, worker.spin(cell); }
     Size nanoseconds() override { return worker.nanoseconds(); }
     unsigned char* scratch(Size wanted) override { return worker.scratch(wanted); }
     void print() override { worker.print(); }
@@ -403,44 +404,44 @@ struct Checker final : Checks {
     void trap(Dim thread) override { note_panic(), worker.trap(thread); }
 
     void note_panic() {
-        Locked held(session->lock);
-        session->panicked |= !session->suspect;
+        Lock held(session->lock);
+        session->panicked |= !session->tentative;
     }
 };
 
-// This worker's checker, ready for the running block. Null if there is no need to go on.
+// This worker's checker, ready for the running block. It is null if the launch has stopped.
 Checker* checker_of(Worker& worker) {
-    Locked held(session->lock);
+    Lock held(session->lock);
     Checker* checker = session->checkers;
     while (checker && &checker->worker != &worker) checker = checker->next;
     if (!checker && (checker = allocate<Checker>(1))) new (checker) Checker(worker);
-    if (exhausted) return nullptr;
+    if (out_of_memory) return nullptr;
     if (checker->number != worker.block_number) checker->end_block(), checker->begin_block();
     return session->stopped ? nullptr : checker;
 }
 
 void run_thread(Block* block) {
     Worker& worker = *static_cast<Worker*>(block);
-    Locked{sessions_lock}, session = link_to(&worker.job->launch);
+    Lock{sessions_lock}, session = link_to(&worker.job->launch);
     Checker* checker = checker_of(worker);
     if (!checker) return;
     checker->me = unsigned(worker.current - worker.fibers), checker->first = worker.first;
     checker->position = {1, 0, false, 0}, checker->variables = nullptr;
     session->request.kernel(checker);
-    Locked held(session->lock);
-    checker->gathered.join(checker->threads[checker->me].knowledge);
+    Lock held(session->lock);
+    checker->gathered.join(checker->threads[checker->me].clocks);
     if (worker.live == 1) checker->end_block();
 }
 
 }  // namespace
 
-// Makes the request's launch a sanitized one. Says whether there was enough memory.
+// Makes the request's launch a sanitized one. Returns false if memory has run out.
 RS2CU_EXPORT bool rs2cu_begin(Request* request) {
-    Locked held(sessions_lock);
-    if (!sessions) exhausted = false;
+    Lock held(sessions_lock);
+    if (!sessions) out_of_memory = false;
     Session* fresh = allocate<Session>(1);
     Memory* memories = allocate<Memory>(request->count);
-    if (exhausted) return free(fresh), free(memories), false;
+    if (out_of_memory) return free(fresh), free(memories), false;
     session = new (fresh) Session(*request);
     session->memories = memories, Clock::work = 0;
     session->next = sessions, sessions = session;
@@ -459,16 +460,16 @@ RS2CU_EXPORT bool rs2cu_begin(Request* request) {
 
 // Completes the request's finding, once the launch is over.
 RS2CU_EXPORT void rs2cu_end(Request* request) {
-    Locked held(sessions_lock);
+    Lock held(sessions_lock);
     Session*& link = link_to(request->launch);
     if (!(session = link)) return;
     link = session->next;
     while (Checker* checker = session->checkers) {
-        if (!exhausted) checker->end_block();
+        if (!out_of_memory) checker->end_block();
         session->checkers = checker->next;
         checker->~Checker(), free(checker);
     }
-    if (exhausted) session->request.finding.fault = EXHAUSTED;
+    if (out_of_memory) session->request.finding.fault = OUT_OF_MEMORY;
     for (Size name = 0; name < session->request.count; name++) free(session->memories[name].lists);
     free(session->memories);
     session->~Session(), free(session);

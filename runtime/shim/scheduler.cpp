@@ -19,7 +19,7 @@
 #include "abi.h"
 #include "interrupt.h"
 #include "stacks.h"
-#include "turns.h"
+#include "fibers.h"
 
 #define RS2CU_EXPORT extern "C" __attribute__((visibility("default")))
 
@@ -33,22 +33,22 @@ using rs2cu_record::Size;
 
 constexpr unsigned MAX_THREADS = 1024;
 constexpr unsigned MAX_WORKERS = 512;
-// A block that polls for this long, while no block starts, is taken to be waiting for another.
-constexpr Size PATIENCE_NS = 2'000'000;
-constexpr Size PATIENCE_AFTER_PANIC_NS = 200'000'000;
+// A block that spins for this long, while no block starts, is assumed to wait for another block.
+constexpr Size SPIN_NS = 2'000'000;
+constexpr Size SPIN_AFTER_PANIC_NS = 200'000'000;
 constexpr long WAIT_NS = 50'000'000;
 
 enum Outcome : unsigned { FINISHED, PANICKED, TRAPPED, DEADLOCKED, BAD_MASK, NO_FIBERS, NO_MEMORY };
 
 struct Grid;
 
-// The same as `Launch` in cpu.py.
+// The same as `Launch` in cpu/scheduler.py.
 struct Launch {
     void (*run)(Block*);
     const unsigned char* arguments;
     Dim grid, size;
     unsigned workers, use_fibers, vary_order, in_background, cancelled;
-    Grid* running;  // Until the launch is over.
+    Grid* running;  // Null once the launch is over.
     // Results. The caller frees `log` and `failure` with rs2cu_free.
     Outcome outcome;
     unsigned char* failure;
@@ -69,16 +69,16 @@ struct Grid {
 
     Grid(Launch& launch, Size blocks, Size batch) : launch(launch), blocks(blocks), batch(batch) {}
     void add_worker();
-    bool is_crowded();
+    bool is_oversubscribed();
     void fail(Outcome outcome, const Size (&rank)[3], const Header& record);
     void append(const Header& record);
     bool has_failed() { return __atomic_load_n(&launch.outcome, __ATOMIC_RELAXED) != FINISHED; }
     bool is_cancelled() { return __atomic_load_n(&launch.cancelled, __ATOMIC_RELAXED); }
 };
 
-// The failure that is reported is the earliest of the lowest block, however the cores race.
+// Keeps the earliest failure of the lowest block, so that the report is deterministic.
 void Grid::fail(Outcome outcome, const Size (&rank)[3], const Header& record) {
-    Locked held(lock);
+    Lock held(lock);
     unsigned i = 0;
     while (i < 2 && rank[i] == failure_rank[i]) i++;
     if (has_failed() && rank[i] >= failure_rank[i]) return;
@@ -90,7 +90,7 @@ void Grid::fail(Outcome outcome, const Size (&rank)[3], const Header& record) {
 }
 
 void Grid::append(const Header& record) {
-    Locked held(lock);
+    Lock held(lock);
     launch.log_wanted += record.size;
     if (launch.log_wanted > rs2cu_record::LOG_BYTES) return;
     if (launch.log_wanted > log_capacity) {
@@ -103,8 +103,8 @@ void Grid::append(const Header& record) {
     launch.log_size += record.size;
 }
 
-// Where a fiber has polled.
-struct Watch {
+// The state of spin detection for one fiber.
+struct SpinDetector {
     const void* cell;
     Size count;
 };
@@ -114,8 +114,8 @@ thread_local Worker* this_worker;
 pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
 Worker* idle_workers;
 
-// One block at a time, on one operating-system thread. Its stacks are kept for later launches.
-struct Worker final : Turns {
+// Runs one block at a time on one operating-system thread. It keeps its stacks between launches.
+struct Worker final : FiberBlock {
     Worker* next_idle;
     Grid* job;
     // A GPU thread has at most 512 KB. A fiber that is alone can afford far more. The odd page
@@ -127,11 +127,11 @@ struct Worker final : Turns {
     Size block_number, round, polling_since, blocks_taken_then;
     unsigned count, live;
     bool polled;
-    Fiber home;
+    Fiber scheduler;
     Fiber* queue[MAX_THREADS + 2];
     Fiber fibers[MAX_THREADS];
-    Watch watches[MAX_THREADS];
-    Size offered[MAX_THREADS];
+    SpinDetector detectors[MAX_THREADS];
+    Size exchanged[MAX_THREADS];
 
     Stacks& stacks() { return count == 1 ? one_stack : many_stacks; }
 
@@ -140,14 +140,14 @@ struct Worker final : Turns {
         this_worker = this, job = &work;
         grid = launch.grid, size = launch.size, arguments = launch.arguments;
         count = launch.use_fibers ? size.x * size.y * size.z : 1;
-        has_fibers = count == size.x * size.y * size.z, offers = offered;
+        has_fibers = count == size.x * size.y * size.z, lane_values = exchanged;
         if (!stacks().reserve(count)) {
             block_number = round = 0, index = {};
             return fail(NO_MEMORY, {});
         }
         jmp_buf interrupted;
-        if (!_setjmp(interrupted)) way_out = &interrupted, take_blocks(work);
-        way_out = nullptr;
+        if (!_setjmp(interrupted)) interrupt_target = &interrupted, take_blocks(work);
+        interrupt_target = nullptr;
     }
 
     __attribute__((noinline)) void take_blocks(Grid& work) {
@@ -166,7 +166,7 @@ struct Worker final : Turns {
         return {unsigned(number % extent.x), unsigned(row % extent.y), unsigned(row / extent.y)};
     }
 
-    // Steps to the next position, and says whether there was one.
+    // Steps to the next position. Returns false after the last one.
     static bool advance(Dim& at, Dim extent) {
         if (++at.x == extent.x) {
             at.x = 0;
@@ -176,12 +176,12 @@ struct Worker final : Turns {
     }
 
     void start_fiber(unsigned number, Dim thread) {
-        // Stacks that all began at the same offset would fight over one set of the cache.
+        // Stacks that all began at the same offset would compete for one set of the cache.
         size_t stagger = number % 128 * 320;
         fibers[number].context.prepare(stacks().at(number), stacks().size - stagger, enter);
         fibers[number].thread = thread;
         fibers[number].state = READY, fibers[number].number = (unsigned short)number;
-        watches[number] = {};
+        detectors[number] = {};
     }
 
     static void enter() {
@@ -204,9 +204,9 @@ struct Worker final : Turns {
             if (!queued && !(queued = fill_queue(backwards)))
                 return fail(DEADLOCKED, first_waiting().thread);
             bool is_whole = queued == live;
-            current = &home, upcoming = queue, polled = false;
+            current = &scheduler, upcoming = queue, polled = false;
             suspend(READY);
-            // If the whole block ran and met, it runs again as it is queued.
+            // If every fiber ran and reached the barrier, the same queue is used again.
             if (is_whole && queued == live && at_barrier == live) {
                 count_votes();
                 continue;
@@ -225,22 +225,22 @@ struct Worker final : Turns {
             Fiber* fiber = &fibers[backwards ? count - 1 - i : i];
             if (fiber->state == READY) queue[queued++] = fiber;
         }
-        queue[queued] = queue[queued + 1] = &home;
+        queue[queued] = queue[queued + 1] = &scheduler;
         return queued;
     }
 
-    // What a block polls for may be the work of a block that has no worker yet, or of a thread
-    // that has panicked and so will never do it.
+    // A block may spin on the work of a block that has no worker yet, so this adds a worker. It may
+    // also spin on a thread that has panicked, so after a panic this gives up and returns false.
     bool keep_polling() {
         Size now = nanoseconds(), taken = __atomic_load_n(&job->next_block, __ATOMIC_RELAXED);
         if (!polling_since || (taken != blocks_taken_then && taken < job->blocks))
             polling_since = now, blocks_taken_then = taken;
-        if (now - polling_since < PATIENCE_NS) return true;
+        if (now - polling_since < SPIN_NS) return true;
         sched_yield();
         if (!job->has_failed()) {
             if (taken < job->blocks) job->add_worker();
             polling_since = now;
-        } else if (now - polling_since > PATIENCE_AFTER_PANIC_NS) {
+        } else if (now - polling_since > SPIN_AFTER_PANIC_NS) {
             __atomic_store_n(&job->next_block, job->blocks, __ATOMIC_RELAXED);
             return false;
         }
@@ -284,32 +284,32 @@ struct Worker final : Turns {
         }
     }
 
-    // `offered` changes only between rounds, so a fast lane cannot spoil it for a slow one.
+    // `exchanged` changes only between rounds, so no lane overwrites what another has yet to read.
     void release_lanes(unsigned base, unsigned group) {
         for (unsigned rest = group; rest; rest &= rest - 1, in_warp_wait--) {
             unsigned number = base + __builtin_ctz(rest);
-            offered[number] = fibers[number].offer;
+            exchanged[number] = fibers[number].value;
             fibers[number].key = group;
             fibers[number].state = READY;
         }
     }
 
     Votes barrier(bool vote) override { return wait_for_block(vote); }
-    Offers exchange(unsigned mask, Size value) override { return wait_for_lanes(mask, value); }
+    LaneValues exchange(unsigned mask, Size value) override { return wait_for_lanes(mask, value); }
 
     unsigned converge(unsigned place) override {
-        if (!has_fibers) refuse_wait();
-        return meet(AT_CONVERGE, place);
+        if (!has_fibers) fail_wait();
+        return wait_in_warp(AT_CONVERGE, place);
     }
 
-    void refuse_wait() override { end_thread(has_fibers ? BAD_MASK : NO_FIBERS, current->thread); }
+    void fail_wait() override { fail_thread(has_fibers ? BAD_MASK : NO_FIBERS, current->thread); }
 
-    void give_way() override { suspend(READY); }
+    void yield() override { suspend(READY); }
 
     // A thread that spins comes back to the same cell, and one that scans an array does not.
-    // Remembering the cell at each power of two finds a cycle of any length.
-    void watch(const void* cell) override {
-        Watch& last = watches[current->number];
+    // This is Brent's cycle detection, which remembers the cell at each power of two.
+    void spin(const void* cell) override {
+        SpinDetector& last = detectors[current->number];
         polled |= cell == last.cell;
         Size count = ++last.count;
         if ((count & (count - 1)) == 0) last.cell = cell;
@@ -324,9 +324,9 @@ struct Worker final : Turns {
 
     unsigned char* scratch(Size wanted) override {
         if (wanted > record_capacity) {
-            Uninterrupted{}, record = static_cast<unsigned char*>((free(record), malloc(wanted)));
+            NoInterrupts{}, record = static_cast<unsigned char*>((free(record), malloc(wanted)));
             record_capacity = record ? wanted : 0;
-            if (!record) end_thread(NO_MEMORY, current->thread);
+            if (!record) fail_thread(NO_MEMORY, current->thread);
         }
         return record;
     }
@@ -336,14 +336,14 @@ struct Worker final : Turns {
     void panic() override {
         const Header& header = *reinterpret_cast<Header*>(record);
         fail(PANICKED, header, {header.thread[0], header.thread[1], header.thread[2]});
-        leave({header.thread[0], header.thread[1], header.thread[2]});
+        exit_thread({header.thread[0], header.thread[1], header.thread[2]});
     }
 
-    void trap(Dim thread) override { end_thread(TRAPPED, thread); }
+    void trap(Dim thread) override { fail_thread(TRAPPED, thread); }
 
-    void end_thread(Outcome outcome, Dim thread) {
+    void fail_thread(Outcome outcome, Dim thread) {
         fail(outcome, thread);
-        leave(thread);
+        exit_thread(thread);
     }
 
     void fail(Outcome outcome, Dim at) {
@@ -354,9 +354,9 @@ struct Worker final : Turns {
         job->fail(outcome, {block_number, round, (at.z * size.y + at.y) * size.x + at.x}, header);
     }
 
-    // Ends a thread from deep inside the kernel. A plain loop goes on with the next one, on a
-    // fiber that `run_block` starts afresh.
-    void leave(Dim thread) {
+    // Ends a thread from deep inside the kernel. If the threads run in a loop, it goes on with the
+    // next one, on a fiber that `run_block` starts afresh.
+    void exit_thread(Dim thread) {
         if (!job->launch.use_fibers && advance(thread, size)) {
             current->thread = thread;
         } else {
@@ -370,7 +370,7 @@ void* work(void* shared) {
     Grid& grid = *static_cast<Grid*>(shared);
     Worker* worker;
     {
-        Locked held(idle_lock);
+        Lock held(idle_lock);
         if ((worker = idle_workers)) idle_workers = worker->next_idle;
     }
     if (!worker) {
@@ -382,29 +382,29 @@ void* work(void* shared) {
         worker = new (memory) Worker;
     }
     worker->run_blocks(grid);
-    if (grid.is_crowded()) worker->many_stacks.release(), worker->one_stack.release();
-    Locked held(idle_lock);
+    if (grid.is_oversubscribed()) worker->many_stacks.release(), worker->one_stack.release();
+    Lock held(idle_lock);
     worker->next_idle = idle_workers, idle_workers = worker;
     return nullptr;
 }
 
-void* help(void* shared) {
+void* helper_main(void* shared) {
     Grid& grid = *static_cast<Grid*>(shared);
     work(shared);
-    Locked held(grid.lock);
+    Lock held(grid.lock);
     if (++grid.helpers_done == grid.helper_count) pthread_cond_signal(&grid.all_done);
     return nullptr;
 }
 
 void Grid::add_worker() {
-    Locked held(lock);
-    if (helper_count < MAX_WORKERS && !pthread_create(&helpers[helper_count], nullptr, help, this))
-        helper_count++;
+    Lock held(lock);
+    if (helper_count == MAX_WORKERS) return;
+    if (!pthread_create(&helpers[helper_count], nullptr, helper_main, this)) helper_count++;
 }
 
-// Whether it needed more workers than there are cores, which the next launch will not.
-bool Grid::is_crowded() {
-    Locked held(lock);
+// Returns whether the launch needed more workers than there are cores. Those keep no stacks.
+bool Grid::is_oversubscribed() {
+    Lock held(lock);
     return helper_count + !launch.in_background > launch.workers;
 }
 
@@ -418,7 +418,7 @@ RS2CU_EXPORT void rs2cu_wait(Launch* launch) {
     until.tv_nsec += WAIT_NS;
     until.tv_sec += until.tv_nsec / 1'000'000'000, until.tv_nsec %= 1'000'000'000;
     {
-        Locked held(grid.lock);
+        Lock held(grid.lock);
         while (grid.helpers_done < grid.helper_count)
             if (pthread_cond_timedwait(&grid.all_done, &grid.lock, &until)) return;
     }
@@ -428,7 +428,7 @@ RS2CU_EXPORT void rs2cu_wait(Launch* launch) {
     launch->running = nullptr;
 }
 
-// With `in_background` the caller does none of the work, and so stays free to cancel it.
+// Starts a launch. With `in_background` the caller runs no blocks, and so is free to cancel it.
 RS2CU_EXPORT void rs2cu_launch(Launch* launch) {
     Size blocks = Size(launch->grid.x) * launch->grid.y * launch->grid.z;
     // A block that waits for a later one must not hold that one back in its own batch.
@@ -437,17 +437,17 @@ RS2CU_EXPORT void rs2cu_launch(Launch* launch) {
     if (!memory) return void(launch->outcome = NO_MEMORY);
     Grid& grid = *(launch->running = new (memory) Grid(*launch, blocks, batch));
     for (Size i = !launch->in_background; i < launch->workers && i < blocks; i++) grid.add_worker();
-    if (!launch->in_background || !(Locked{grid.lock}, grid.helper_count)) work(&grid);
+    if (!launch->in_background || !(Lock{grid.lock}, grid.helper_count)) work(&grid);
     rs2cu_wait(launch);
 }
 
-// Workers that do not stop by themselves, between rounds, are stuck in a kernel's loop.
+// Cancels a launch. A worker that does not stop between rounds is interrupted by a signal.
 RS2CU_EXPORT void rs2cu_cancel(Launch* launch) {
     if (!launch->running) return;
     __atomic_store_n(&launch->cancelled, 1, __ATOMIC_RELAXED);
     rs2cu_wait(launch);
     for (Interrupter interrupter; Grid* grid = launch->running; rs2cu_wait(launch)) {
-        Locked held(grid->lock);
+        Lock held(grid->lock);
         for (unsigned i = 0; i < grid->helper_count; i++) interrupter.interrupt(grid->helpers[i]);
     }
 }

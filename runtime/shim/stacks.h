@@ -12,7 +12,7 @@ class Stacks {
 
     char* at(unsigned number) { return memory + number * size; }
 
-    // Says whether there was room.
+    // Maps `wanted` stacks, each above a guard region. Returns false if memory has run out.
     bool reserve(unsigned wanted) {
         if (wanted <= count) return true;
         release();

@@ -2,8 +2,8 @@
 #pragma once
 
 #ifdef RS2CU_INLINE_WAITS
-#define RS2CU_BARRIER turns()->wait_for_block
-#define RS2CU_EXCHANGE turns()->wait_for_lanes
+#define RS2CU_BARRIER fiber_block()->wait_for_block
+#define RS2CU_EXCHANGE fiber_block()->wait_for_lanes
 #else
 #define RS2CU_BARRIER block->barrier
 #define RS2CU_EXCHANGE block->exchange
@@ -12,34 +12,35 @@
 
 namespace rs2cu_cpu {
 
-RS2CU_WAITS Votes barrier(bool vote) { return Waiting(), RS2CU_BARRIER(vote); }
+RS2CU_WAITS Votes barrier(bool vote) { return SavedThread(), RS2CU_BARRIER(vote); }
 
-inline unsigned lane() {
-    return ((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x) % 32;
+inline unsigned thread_number() {
+    return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
 }
+inline unsigned lane() { return thread_number() % 32; }
 
-template <class T> RS2CU_WAITS Offers exchange(unsigned mask, T value) {
+template <class T> RS2CU_WAITS LaneValues exchange(unsigned mask, T value) {
     static_assert(sizeof(T) <= 8, "a warp operation moves at most 64 bits");
-    return Waiting(), RS2CU_EXCHANGE(mask, bits_as<unsigned long long>(value));
+    return SavedThread(), RS2CU_EXCHANGE(mask, bits_as<unsigned long long>(value));
 }
 
-// What a lane that takes no part gives is undefined in CUDA. Here it is zero.
+// The value of a lane that takes no part is undefined in CUDA. Here it is zero.
 template <class T> inline T shuffle(unsigned mask, T value, unsigned source) {
-    Offers offers = exchange(mask, value);
-    return bits_as<T>(offers.lanes >> source & 1 ? offers.values[source] : 0);
+    LaneValues met = exchange(mask, value);
+    return bits_as<T>(met.lanes >> source & 1 ? met.values[source] : 0);
 }
 
-inline unsigned lanes_with(Offers offers, unsigned long long value) {
+inline unsigned lanes_with(LaneValues met, unsigned long long value) {
     unsigned found = 0;
-    for (unsigned rest = offers.lanes; rest; rest &= rest - 1)
-        if (offers.values[__builtin_ctz(rest)] == value) found |= rest & -rest;
+    for (unsigned rest = met.lanes; rest; rest &= rest - 1)
+        if (met.values[__builtin_ctz(rest)] == value) found |= rest & -rest;
     return found;
 }
 
 template <class T, class F> inline T reduce(unsigned mask, T value, F combine) {
-    Offers offers = exchange(mask, value);
-    for (unsigned rest = offers.lanes & ~(1u << lane()); rest; rest &= rest - 1)
-        value = combine(value, bits_as<T>(offers.values[__builtin_ctz(rest)]));
+    LaneValues met = exchange(mask, value);
+    for (unsigned rest = met.lanes & ~(1u << lane()); rest; rest &= rest - 1)
+        value = combine(value, bits_as<T>(met.values[__builtin_ctz(rest)]));
     return value;
 }
 
@@ -53,7 +54,7 @@ inline int __syncthreads_and(int vote) { return rs2cu_cpu::barrier(!vote).yes ==
 inline void __syncwarp(unsigned mask = ~0u) { rs2cu_cpu::exchange(mask, 0); }
 
 inline unsigned __activemask(unsigned line = __builtin_LINE()) {
-    return rs2cu_cpu::Waiting(), rs2cu_cpu::block->converge(line);
+    return rs2cu_cpu::SavedThread(), rs2cu_cpu::block->converge(line);
 }
 
 inline unsigned __ballot_sync(unsigned mask, int vote) {
@@ -93,9 +94,9 @@ template <class T> inline unsigned __match_any_sync(unsigned mask, T value) {
 
 template <class T> inline unsigned __match_all_sync(unsigned mask, T value, int* all) {
     using namespace rs2cu_cpu;
-    Offers offers = exchange(mask, value);
-    *all = lanes_with(offers, bits_as<unsigned long long>(value)) == offers.lanes;
-    return *all ? offers.lanes : 0;
+    LaneValues met = exchange(mask, value);
+    *all = lanes_with(met, bits_as<unsigned long long>(value)) == met.lanes;
+    return *all ? met.lanes : 0;
 }
 
 #define RS2CU_REDUCE(name, result)                                          \

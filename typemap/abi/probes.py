@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rs2cu.typemap.abi.signature import Translation
 
-# The bits that describe an access, as in runtime/shim/checks.h.
+# The bits that describe an access, as in runtime/shim/sanitizer_abi.h.
 READS, WRITES, ATOMIC, BLOCK_SCOPE = 1, 2, 4, 8
 
 

@@ -1,4 +1,4 @@
-// What an instrumented kernel and the sanitizer's library know of each other.
+// The interface between an instrumented kernel's shared library and the sanitizer's.
 #pragma once
 
 #include "abi.h"
@@ -13,8 +13,8 @@ using rs2cu_record::Size;
 enum : unsigned { READS = 1, WRITES = 2, ATOMIC = 4, BLOCK_SCOPE = 8 };
 
 // A local variable that a pointer may reach.
-struct Live {
-    const Live* outer;
+struct LiveVariable {
+    const LiveVariable* outer;
     const char* start;
     Size size;
     unsigned name;
@@ -23,7 +23,7 @@ struct Live {
 // Where a thread is. A site numbers a line of the user's, and is 0 in the library.
 struct Position {
     unsigned site;       // Of the call or the wait that is under way.
-    unsigned operation;  // Which barrier or which sort of warp operation. 0 meets any barrier.
+    unsigned operation;  // Which barrier or which sort of warp operation. 0 matches any barrier.
     bool orders;         // Whether a warp operation also orders memory.
     Size path;           // A hash of the calls that led here.
 };
@@ -31,7 +31,7 @@ struct Position {
 // The running block, as an instrumented kernel sees it.
 struct Checks : rs2cu_cpu::Block {
     Position position;
-    const Live* variables;
+    const LiveVariable* variables;
     char* const* shared;  // The start of each shared variable, by its name.
 
     virtual void declare(const void* start, Size size, unsigned name, bool written) = 0;

@@ -1,5 +1,5 @@
-// How a block's fibers take turns within a round. It is the part of the scheduler that a kernel
-// inlines, where it can, since a barrier then costs a few nanoseconds a thread.
+// Round-robin switching between a block's fibers, one for each CUDA thread. A kernel inlines this
+// part of the scheduler where it can, so that a barrier costs a few nanoseconds for each thread.
 #pragma once
 
 #include "abi.h"
@@ -14,22 +14,22 @@ enum State : unsigned char { READY, AT_BARRIER, AT_EXCHANGE, AT_CONVERGE, DONE }
 struct Fiber {
     Context context;
     Dim thread;
-    State state;  // As it last stopped.
+    State state;  // Why it was last suspended.
     unsigned short number;
-    unsigned key;  // The mask or the place that it waits with, and afterwards the lanes it met.
-    unsigned long long offer;
+    unsigned key;  // The mask or the call site that it waits on, and then the lanes that arrived.
+    unsigned long long value;
 };
 
-struct Turns : Block {
+struct FiberBlock : Block {
     Fiber* current;
-    Fiber** upcoming;  // The rest of the round, which ends with the scheduler's own fiber, twice.
-    const unsigned long long* offers;
+    Fiber** upcoming;  // The rest of the run queue. It ends with the scheduler's fiber, twice.
+    const unsigned long long* lane_values;
     unsigned at_barrier, in_warp_wait, yes_votes;
     bool has_fibers;
     Votes votes;
 
     // Ends a thread that waits, but has no fiber or is not in its own mask. It never returns.
-    virtual void refuse_wait() = 0;
+    virtual void fail_wait() = 0;
 
     RS2CU_INLINED void suspend(State state) {
         Fiber* from = current;
@@ -40,20 +40,20 @@ struct Turns : Block {
     }
 
     RS2CU_INLINED Votes wait_for_block(bool vote) {
-        if (!has_fibers) refuse_wait();
+        if (!has_fibers) fail_wait();
         at_barrier++, yes_votes += vote;
         suspend(AT_BARRIER);
         return votes;
     }
 
-    RS2CU_INLINED Offers wait_for_lanes(unsigned mask, unsigned long long value) {
+    RS2CU_INLINED LaneValues wait_for_lanes(unsigned mask, unsigned long long value) {
         unsigned number = current->number;
-        if (!has_fibers || !(mask >> number % 32 & 1)) refuse_wait();
-        current->offer = value;
-        return {meet(AT_EXCHANGE, mask), offers + number / 32 * 32};
+        if (!has_fibers || !(mask >> number % 32 & 1)) fail_wait();
+        current->value = value;
+        return {wait_in_warp(AT_EXCHANGE, mask), lane_values + number / 32 * 32};
     }
 
-    RS2CU_INLINED unsigned meet(State state, unsigned key) {
+    RS2CU_INLINED unsigned wait_in_warp(State state, unsigned key) {
         current->key = key;
         in_warp_wait++;
         suspend(state);

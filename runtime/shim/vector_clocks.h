@@ -1,22 +1,22 @@
 // Vector clocks with an entry for every thread of a grid.
 //
-// Each is an immutable tree whose parts are shared, so a copy is free and a join visits only the
-// parts that differ. Nothing here is thread-safe.
+// Each is a persistent trie with reference-counted nodes, so a copy is free and a join visits only
+// the nodes that differ. Nothing here is thread-safe.
 #pragma once
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "checks.h"
+#include "sanitizer_abi.h"
 
 namespace rs2cu_sanitizer {
 
 // Set when an allocation fails. What was found after that cannot be trusted.
-inline bool exhausted;
+inline bool out_of_memory;
 
 template <class T> T* allocate(Size count) {
     T* memory = static_cast<T*>(calloc(count ? count : 1, sizeof(T)));
-    exhausted |= !memory;
+    out_of_memory |= !memory;
     return memory;
 }
 
@@ -24,9 +24,9 @@ template <class T> T* allocate(Size count) {
 class Clock {
   public:
     Clock() = default;
-    Clock(const Clock& other) : root(hold(other.root)) {}
-    ~Clock() { drop(root); }
-    Clock& operator=(const Clock& other) { return become(hold(other.root)); }
+    Clock(const Clock& other) : root(retain(other.root)) {}
+    ~Clock() { release(root); }
+    Clock& operator=(const Clock& other) { return reset(retain(other.root)); }
 
     static inline thread_local Size work;  // The nodes that this thread's joins have visited.
 
@@ -41,18 +41,18 @@ class Clock {
 
     // Clocks that are ever joined must have the same `key_bits`.
     void raise(Size key, unsigned time, unsigned key_bits) {
-        if (time > (*this)[key]) become(with(root, (key_bits - 1) / BITS * BITS, key, time));
+        if (time > (*this)[key]) reset(with(root, (key_bits - 1) / BITS * BITS, key, time));
     }
 
     void join(const Clock& other) {
-        if (other.root && other.root != root) become(joined(root, other.root));
+        if (other.root && other.root != root) reset(joined(root, other.root));
     }
 
   private:
     static constexpr unsigned BITS = 4, WIDTH = 1 << BITS;
 
     struct Node {
-        unsigned holders, shift;
+        unsigned references, shift;
         union {
             Node* children[WIDTH];
             unsigned times[WIDTH];
@@ -63,30 +63,30 @@ class Clock {
 
     static unsigned digit(Size key, unsigned shift) { return key >> shift & (WIDTH - 1); }
 
-    Clock& become(Node* held) {
-        drop(root);
+    Clock& reset(Node* held) {
+        release(root);
         root = held;
         return *this;
     }
 
-    static Node* hold(Node* node) {
-        if (node) node->holders++;
+    static Node* retain(Node* node) {
+        if (node) node->references++;
         return node;
     }
 
-    static void drop(Node* node) {
-        if (!node || --node->holders) return;
-        drop_children(*node);
+    static void release(Node* node) {
+        if (!node || --node->references) return;
+        release_children(*node);
         free(node);
     }
 
-    static void drop_children(Node& node) {
-        for (unsigned i = 0; node.shift && i < WIDTH; i++) drop(node.children[i]);
+    static void release_children(Node& node) {
+        for (unsigned i = 0; node.shift && i < WIDTH; i++) release(node.children[i]);
     }
 
-    static Node* stored(Node& value) {
+    static Node* new_node(Node& value) {
         Node* node = allocate<Node>(1);
-        if (node) *node = value, node->holders = 1;
+        if (node) *node = value, node->references = 1;
         return node;
     }
 
@@ -95,14 +95,14 @@ class Clock {
         unsigned at = digit(key, shift);
         for (unsigned i = 0; shift && i < WIDTH; i++) {
             Node*& child = node.children[i];
-            child = i == at ? with(child, shift - BITS, key, time) : hold(child);
+            child = i == at ? with(child, shift - BITS, key, time) : retain(child);
         }
         if (!shift) node.times[at] = time;
-        return stored(node);
+        return new_node(node);
     }
 
     static Node* joined(Node* a, Node* b) {
-        if (!a || !b || a == b) return hold(a ? a : b);
+        if (!a || !b || a == b) return retain(a ? a : b);
         work++;
         Node node = {0, a->shift, {}};
         for (unsigned i = 0; i < WIDTH; i++) {
@@ -116,21 +116,21 @@ class Clock {
         Node* const sides[] = {a < b ? a : b, a < b ? b : a};
         for (Node* side : sides)
             if (!memcmp(side->children, node.children, sizeof node.children))
-                return drop_children(node), hold(side);
-        return stored(node);
+                return release_children(node), retain(side);
+        return new_node(node);
     }
 };
 
-// What has been released to each atomic cell, by its address, which is never 0.
+// The release clock of each atomic cell, in a hash table keyed by its address, which is never 0.
 //
 // With many cells that many threads release to, the joins would take quadratic time. The cells are
-// then treated as one, which can hide a race but never invent one.
-class Cells {
+// then merged into one, which can hide a race but never invent one.
+class ReleaseClocks {
   public:
-    ~Cells() { clear(); }
+    ~ReleaseClocks() { clear(); }
 
     void publish(Size cell, const Clock& clock) {
-        if (are_one) return all.join(clock);
+        if (is_merged) return all.join(clock);
         if (clock.is_empty() || (2 * count >= capacity && !grow())) return;
         Entry& entry = find(cell);
         count += !entry.cell;
@@ -138,11 +138,11 @@ class Cells {
         entry.clock.join(clock);
     }
 
-    // Accounts for one release, and for this thread's joins since the last.
+    // Credits one release and debits this thread's joins. The cells merge if the budget runs out.
     void charge() {
-        allowance += WORK_PER_RELEASE - (long long)Clock::work;
+        budget += WORK_PER_RELEASE - (long long)Clock::work;
         Clock::work = 0;
-        if (allowance < 0 && !are_one) unite();
+        if (budget < 0 && !is_merged) merge();
     }
 
     void observe(Size cell, Clock& into) {
@@ -153,7 +153,7 @@ class Cells {
         for (Size i = 0; i < capacity; i++) entries[i].~Entry();
         free(entries);
         entries = nullptr, count = capacity = 0;
-        are_one = false, all = {}, allowance = FIRST_ALLOWANCE;
+        is_merged = false, all = {}, budget = FIRST_BUDGET;
     }
 
   private:
@@ -164,16 +164,16 @@ class Cells {
 
     Entry* entries = nullptr;
     Size count = 0, capacity = 0;
-    static constexpr long long FIRST_ALLOWANCE = 1 << 20, WORK_PER_RELEASE = 64;
-    long long allowance = FIRST_ALLOWANCE;
-    bool are_one = false;
+    static constexpr long long FIRST_BUDGET = 1 << 20, WORK_PER_RELEASE = 64;
+    long long budget = FIRST_BUDGET;
+    bool is_merged = false;
     Clock all;
 
-    void unite() {
-        Clock united;
-        for (Size i = 0; i < capacity; i++) united.join(entries[i].clock);
+    void merge() {
+        Clock merged;
+        for (Size i = 0; i < capacity; i++) merged.join(entries[i].clock);
         clear();
-        are_one = true, all = united;
+        is_merged = true, all = merged;
     }
 
     Entry& find(Size cell) {

@@ -1,11 +1,11 @@
-// The earlier accesses to memory with which a later one could race. Nothing here is thread-safe.
+// Shadow memory for race detection: the earlier accesses with which a later one could race.
 //
-// Every four bytes have a list. An access leaves it once a later one stands for it. Of like
-// accesses that are not ordered, it keeps the latest and one each from elsewhere in that warp, that
-// block and the grid. That bounds the list; it can hide a race, but never invent one.
+// Every four bytes have a list. An access is removed once a later one subsumes it. Of equal ones
+// that are unordered, the list keeps the latest, and one more each from that warp, that block and
+// the grid. This bounds the list; it can hide a race, but never invent one. It is not thread-safe.
 #pragma once
 
-#include "clocks.h"
+#include "vector_clocks.h"
 
 namespace rs2cu_sanitizer {
 
@@ -23,9 +23,9 @@ inline bool conflict(const Access& a, const Access& b) {
     return !(a.how & b.how & ATOMIC) || out_of_scope;
 }
 
-class History {
+class ShadowMemory {
   public:
-    ~History() { free(pool); }
+    ~ShadowMemory() { free(pool); }
 
     // Adds `now` to a list, or returns what it races with.
     template <class F> const Access* add(unsigned& list, Access now, F is_before) {
@@ -63,20 +63,20 @@ class History {
 
   private:
     Access* pool = nullptr;
-    unsigned used = 1, capacity = 0, unused = 0;
+    unsigned used = 1, capacity = 0, free_list = 0;
 
     void remove(unsigned& link) {
         unsigned slot = link;
         link = pool[slot].next;
-        pool[slot].next = unused, unused = slot;
+        pool[slot].next = free_list, free_list = slot;
     }
 
     unsigned take() {
-        if (unsigned slot = unused) return unused = pool[slot].next, slot;
+        if (unsigned slot = free_list) return free_list = pool[slot].next, slot;
         if (used >= capacity) {
             Size wanted = 2 * Size(capacity) + 1024;
             void* grown = wanted >> 32 ? nullptr : realloc(pool, wanted * sizeof(Access));
-            if (!grown) return exhausted = true, 0;
+            if (!grown) return out_of_memory = true, 0;
             pool = static_cast<Access*>(grown), capacity = unsigned(wanted);
         }
         return used++;
