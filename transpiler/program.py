@@ -231,8 +231,7 @@ class Program:
             )
             params = self._items.generics(item).params
             signature.generics = {
-                p.head.name: generics.get(p.head.name, show(arg))
-                for p, arg in zip(params, args, strict=True)
+                p.name: generics.get(p.name, show(arg)) for p, arg in zip(params, args, strict=True)
             }
             kernels.append(self._dialect.lower(unit, item, args, signature, request, with_lengths))
             evaluate = partial(specialize.attribute_value, self._concrete, item, args)

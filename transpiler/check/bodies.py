@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.body import check_constant, check_function
 from rs2cu.transpiler.check.context import Policy
 from rs2cu.transpiler.check.signatures import Signatures
@@ -44,7 +45,9 @@ class Bodies:
         found: dict[Ty, None] = {}
         for node in tree.descendants(self.of(constant).value):
             for ty in _types_in(node):
-                found.update((p, None) for p in parts(resolve(ty), HAS_PARAM) if p.kind == "param")
+                found.update(
+                    (p, None) for p in parts(resolve(ty), HAS_PARAM) if isinstance(p, rs.Param)
+                )
         return tuple(found)
 
 

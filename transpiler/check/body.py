@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.check import calls, casts, closures, control, operators, paths, tree, values
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.captures import analyse_captures
 from rs2cu.transpiler.check.coerce import coerce, demand
 from rs2cu.transpiler.check.context import Context, Handler, Policy
@@ -21,14 +22,11 @@ from rs2cu.transpiler.check.types import (
     HAS_VAR,
     I32,
     UNIT,
-    UNSIZED,
     AnonConst,
     Args,
-    Opaque,
     Owner,
     Ty,
     is_unknown,
-    make,
     resolve,
     shallow,
     show,
@@ -85,12 +83,12 @@ def check_function(items: Signatures, function: FnDef, policy: Policy) -> tree.B
     def walk(cx: Context) -> tree.Body:
         *declared, result = items.signature(function)
         _verify_against_trait(cx, function)
-        hidden: dict[Opaque, Ty] = {}
+        hidden: dict[rs.OpaqueDef, Ty] = {}
         cx.result = cx.solver.normalize(_open(cx, result, hidden), node.span)
         params = []
         for param, ty in zip(node.params, declared, strict=True):
             if policy.parameters_as is not None:
-                ty = make("projection", policy.parameters_as, (ty,))
+                ty = rs.Projection(policy.parameters_as, (ty,))
             ty = cx.solver.normalize(ty, param.span)
             cx.solver.drain()
             params.append(bind_irrefutable(cx, param.pattern, ty, "function argument"))
@@ -109,9 +107,11 @@ def _verify_against_trait(cx: Context, function: FnDef) -> None:
     if not isinstance(impl, ImplDef) or impl.node.trait is None or impl.module.crate.is_library:
         return
     trait, generics = items.impl_trait(impl), items.generics(function)
-    declared = cx.resolver.members(trait.head).get(function.name)
+    declared = cx.resolver.members(trait.definition).get(function.name)
     if not isinstance(declared, FnDef):
-        raise SourceError(f"`{function.name}` is not a method of `{trait.head.name}`", node.span)
+        raise SourceError(
+            f"`{function.name}` is not a method of `{trait.definition.name}`", node.span
+        )
     args = trait.args + generics.params[generics.inherited :]
     wanted, found = items.signature(declared), items.signature(function)
     if len(wanted) != len(found) or len(args) != len(items.generics(declared).params):
@@ -144,9 +144,9 @@ def check_instance(
         cx.solver.require_all(items.predicates(function), tuple(args), span)
         values = []
         for param, arg in zip(params, args, strict=True):
-            node = given.get(param.head.name)
-            if node is not None and param.head.const_type is not None:
-                value = cx.written.constant(node, cx.type(param.head.const_type))
+            node = given.get(param.name)
+            if node is not None and param.const_type is not None:
+                value = cx.written.constant(node, cx.type(param.const_type))
                 cx.equate(value, arg, node.span)
             elif isinstance(node, ast.Type):
                 cx.equate(cx.type(node), arg, node.span)
@@ -183,17 +183,19 @@ def _check(
     return attempt(policy)
 
 
-def _open(cx: Context, ty: Ty, hidden: dict[Opaque, Ty]) -> Ty:
+def _open(cx: Context, ty: Ty, hidden: dict[rs.OpaqueDef, Ty]) -> Ty:
     """Replaces the function's own `impl Trait`s by variables that must meet their bounds."""
     if not ty.flags & HAS_OPAQUE:
         return ty
-    if ty.kind != "opaque":
-        return make(ty.kind, ty.head, tuple([_open(cx, arg, hidden) for arg in ty.args]))
-    if ty.head not in hidden:
-        hidden[ty.head] = cx.fresh()
+    if not isinstance(ty, rs.Opaque):
+        return ty.map(lambda arg: _open(cx, arg, hidden))
+    if ty.definition not in hidden:
+        hidden[ty.definition] = cx.fresh()
         for bound in cx.items.bounds_of(ty):
-            cx.solver.require(_open(cx, bound, hidden), ty.head.node.span)
-    return hidden[ty.head]
+            cx.solver.require(
+                bound.map(lambda arg: _open(cx, arg, hidden)), ty.definition.node.span
+            )
+    return hidden[ty.definition]
 
 
 def _finish(cx: Context) -> None:
@@ -207,21 +209,21 @@ def _finish(cx: Context) -> None:
         ty = resolve(variable.type)
         if ty.flags & HAS_VAR:
             raise SourceError(f"type annotations needed for `{show(ty)}`", variable.span)
-        if ty.kind in UNSIZED:
+        if isinstance(ty, rs.Unsized):
             message = f"the size of `{show(ty)}` is not known at compile time"
             raise SourceError(message, variable.span, help="borrow it with `&`")
     for obligation in solver.stalled:
         raise SourceError("type annotations needed", obligation.span)
     if not cx.module.crate.is_library:
         for operand in pending.negations:
-            if (ty := shallow(operand.type)).kind == "int" and ty.head[0] == "u":
-                raise SourceError(f"cannot apply unary operator `-` to `{ty.head}`", operand.span)
+            if isinstance(ty := shallow(operand.type), rs.Int) and ty.name[0] == "u":
+                raise SourceError(f"cannot apply unary operator `-` to `{ty.name}`", operand.span)
     for closure in pending.closures:
         analyse_captures(cx, closure)
     for coverage in pending.matches:
         verify_coverage(cx, *coverage)
     for call in pending.calls:
-        if (call.use or shallow(call.callee.type).head.use) == "write":
+        if call.use == "write":
             verify_write(cx, call.callee, call.span, is_assignment=False)
     for write in pending.writes:
         verify_write(cx, *write)
@@ -236,7 +238,7 @@ def _fall_back(cx: Context) -> None:
     defaults = {"int": I32, "float": cx.policy.float_fallback}
     for var in cx.solver.variables:
         if var.value is None and var.kind != "any":
-            cx.solver.unify(make("var", var), defaults[var.kind])
+            cx.solver.unify(var, defaults[var.kind])
     cx.solver.drain()
     for ty in cx.pending.diverging:
         if is_unknown(shallow(ty)):
@@ -246,7 +248,7 @@ def _fall_back(cx: Context) -> None:
 
 def _verify_range(literal: tree.Lit) -> None:
     ty, value = shallow(literal.type), literal.value
-    machine = SCALARS[ty.head] if ty.kind in ("int", "float") else None
+    machine = SCALARS[ty.name] if isinstance(ty, rs.Scalar) else None
     if isinstance(machine, Int) and isinstance(value, int):
         fits = machine.min <= value <= machine.max
     elif isinstance(machine, Float) and isinstance(value, str):
@@ -255,4 +257,4 @@ def _verify_range(literal: tree.Lit) -> None:
         return
     # The check is a lint in Rust, and a file that allows it means the value to wrap.
     if not fits and b"overflowing_literals" not in literal.span.file.data:
-        raise SourceError(f"literal out of range for `{ty.head}`", literal.span)
+        raise SourceError(f"literal out of range for `{show(ty)}`", literal.span)

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
+from enum import Enum
 from typing import TYPE_CHECKING
 
 from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.types import (
     NUMBER_CLASSES,
     PRIMITIVES,
-    REFERENCES,
-    UNSIZED,
     Args,
     Ty,
     is_number_trait,
-    make,
     number_class,
     resolve,
     shallow,
     substitute,
-    tuple_of,
 )
 from rs2cu.transpiler.resolve.defs import TraitDef
 
@@ -27,12 +26,20 @@ if TYPE_CHECKING:
 
 FN_TRAITS = ("Fn", "FnMut", "FnOnce")
 _ALWAYS = ("Send", "Sync", "Unpin", "Debug", "Display", "LowerHex", "UpperHex", "Binary")
-_CALLABLE = ("closure", "fndef", "fnptr")
-_COPY = ("int", "float", "var", "bool", "char", "never", "ref", "ptr", "ptrmut", "registered")
+FunctionLike = tree.ClosureType | rs.FnItem | rs.FnPtr
+_Copy = rs.Scalar | rs.Var | rs.Never | rs.RawPtr | rs.Registered | rs.FnItem | rs.FnPtr
 
-HOLDS: Args = ()
-WAIT: Args = (make("wait"),)
-FAILS: Args = (make("fails"),)
+
+class Outcome(Enum):
+    WAIT = "not known yet"
+    FAILS = "does not hold"
+    ASSUMED = "holds by a where-clause"
+    BUILTIN = "holds by rule"
+
+
+Rule = tuple[rs.TraitRef, ...] | Outcome | None
+"""The nested goals that a goal reduces to, `WAIT` or `FAILS`, or None if no rule applies."""
+HOLDS, WAIT, FAILS = (), Outcome.WAIT, Outcome.FAILS
 
 
 def core_name(trait: TraitDef) -> str:
@@ -47,72 +54,77 @@ def always_holds(trait: TraitDef) -> bool:
     return trait.module.crate.is_library and trait.node.attribute("always") is not None
 
 
-def builtin_rule(solver: Solver, goal: Ty, span: Span) -> Args | None:
-    """The predicates that `goal` comes down to, `WAIT` or `FAILS`; None if no rule is about it."""
-    name, this = core_name(goal.head), goal.args[0]
+def builtin_rule(solver: Solver, goal: rs.TraitRef, span: Span) -> Rule:
+
+    name, this = core_name(goal.definition), goal.self_type
     if not name:
-        return HOLDS if always_holds(goal.head) else None
+        return HOLDS if always_holds(goal.definition) else None
     if name in _ALWAYS:
         return HOLDS
     if name == "Sized":
-        return FAILS if this.kind in UNSIZED else HOLDS
-    if is_number_trait(goal.head):
+        return FAILS if isinstance(this, rs.Unsized) else HOLDS
+    if is_number_trait(goal.definition):
         known = number_class(this)
         if known in NUMBER_CLASSES[name]:
             return HOLDS
-        return WAIT if this.kind == "var" and name in NUMBER_CLASSES[known] else FAILS
+        return WAIT if isinstance(this, rs.Var) and name in NUMBER_CLASSES[known] else FAILS
     if name in FN_TRAITS:
-        if this.kind in REFERENCES:
-            return (make("trait", goal.head, (this.args[0], goal.args[1])),)
-        if this.kind not in _CALLABLE:
+        if isinstance(this, rs.Ref):
+            return (rs.TraitRef(goal.definition, (this.pointee, goal.args[1])),)
+        if not isinstance(this, FunctionLike):
             return None
         params = call_signature(solver, this, span)[:-1]
-        return HOLDS if solver.unify(tuple_of(params), goal.args[1]) else FAILS
-    if name == "Clone" and this.kind in (*_CALLABLE, "never", "registered"):
+        return HOLDS if solver.unify(rs.Tuple(*params), goal.args[1]) else FAILS
+    if name == "Clone" and isinstance(this, FunctionLike | rs.Never | rs.Registered):
         return HOLDS
-    if name in ("PartialEq", "Eq") and this.kind == "fnptr":
+    if name in ("PartialEq", "Eq") and isinstance(this, rs.FnPtr):
         return HOLDS if solver.unify(this, goal.args[-1]) else FAILS
     if name == "Copy":
         return _copy_rule(goal, this)
     return None
 
 
-def _copy_rule(goal: Ty, this: Ty) -> Args | None:
-    if this.kind in _COPY or this.kind in ("fndef", "fnptr") or number_class(this):
+def _copy_rule(goal: rs.TraitRef, this: Ty) -> Rule:
+    if (
+        isinstance(this, _Copy)
+        or (isinstance(this, rs.Ref) and not this.mutable)
+        or number_class(this)
+    ):
         return HOLDS
-    if this.kind == "closure":
+    if isinstance(this, tree.ClosureType):
         # Captures are known only after inference, and until then the benefit of the doubt is safe.
-        needed = [substitute(resolve(c.value.type), this.args) for c in this.head.captures]
-    elif this.kind in ("tuple", "array"):
-        needed = list(this.args if this.kind == "tuple" else this.args[:1])
+        needed = [substitute(resolve(c.value.type), this.args) for c in this.definition.captures]
+    elif isinstance(this, rs.Tuple | rs.Array):
+        needed = list(this.args if isinstance(this, rs.Tuple) else this.args[:1])
     else:
         return None
-    return tuple(make("trait", goal.head, (part,)) for part in needed)
+    return tuple(rs.TraitRef(goal.definition, (part,)) for part in needed)
 
 
-def call_signature(solver: Solver, callee: Ty, span: Span) -> Args:
+def call_signature(solver: Solver, callee: FunctionLike, span: Span) -> Args:
     """The parameters and result of a closure, function item or function pointer."""
-    if callee.kind == "fnptr":
+    if isinstance(callee, rs.FnPtr):
         return callee.args
-    if callee.kind == "closure":
-        declared = [resolve(ty) for ty in callee.head.signature]
+    if isinstance(callee, tree.ClosureType):
+        declared = [resolve(ty) for ty in callee.definition.signature]
     else:
-        declared = list(solver.items.signature(callee.head))
+        declared = list(solver.items.signature(callee.definition))
     return tuple([solver.normalize(substitute(ty, callee.args), span) for ty in declared])
 
 
-def builtin_projection(solver: Solver, projection: Ty, span: Span) -> Ty | None:
+def builtin_projection(solver: Solver, projection: rs.Projection, span: Span) -> Ty | None:
     """The associated type of a trait that held by rule, or None while it has to wait."""
-    this, name = shallow(projection.args[0]), projection.head.name
+    this, name = shallow(projection.args[0]), projection.definition.name
     if name == "Output":
-        if this.kind in REFERENCES:
-            inner = make("projection", projection.head, (this.args[0], projection.args[1]))
+        if isinstance(this, rs.Ref):
+            inner = rs.Projection(projection.definition, (this.pointee, projection.args[1]))
             return solver.normalize(inner, span)
+        assert isinstance(this, FunctionLike)
         return call_signature(solver, this, span)[-1]
-    if this.kind == "var":
+    if isinstance(this, rs.Var):
         return None
-    if this.kind == "int":
-        return PRIMITIVES[("u" if name == "Unsigned" else "i") + this.head[1:]]
-    if this.kind == "float":
-        return PRIMITIVES["u" + this.head.lstrip("bf")]
+    if isinstance(this, rs.Int):
+        return PRIMITIVES[("u" if name == "Unsigned" else "i") + this.name[1:]]
+    if isinstance(this, rs.Float):
+        return PRIMITIVES["u" + this.name.lstrip("bf")]
     return this if number_class(this) == name else projection

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.builtin_traits import FN_TRAITS, call_signature, core_name
 from rs2cu.transpiler.check.coerce import coerce, dereferences, try_coerce
 from rs2cu.transpiler.check.context import Context
 from rs2cu.transpiler.check.methods import find_method
-from rs2cu.transpiler.check.paths import use_item
+from rs2cu.transpiler.check.paths import use_function
 from rs2cu.transpiler.check.tile_rules import suggest_result
 from rs2cu.transpiler.check.tile_spellings import respelled
 from rs2cu.transpiler.check.types import HAS_VAR, Args, Ty, resolve, shallow, show
 from rs2cu.transpiler.resolve.defs import FnDef, VariantDef
 from rs2cu.transpiler.syntax import ast
-
-D = TypeVar("D")
 
 _USES: dict[str, tree.Use] = {"Fn": "read", "FnMut": "write", "FnOnce": "move"}
 
@@ -29,18 +27,21 @@ def check_call(cx: Context, node: ast.Call, expected: Ty | None) -> tree.Expr:
     callee = cx.check(node.callee)
     if isinstance(callee, tree.FnItem):
         function = callee.type
-        if (other := _overload(cx, function.head, len(node.args))) is not function.head:
+        first = function.definition
+        if isinstance(first, FnDef) and (other := _overload(cx, first, len(node.args))) != first:
             segment = ast.Segment(ast.Ident(callee.span, other.name))
-            function = use_item(cx, other, (), segment, callee.span).type
+            function = use_function(cx, other, (), segment, callee.span)
             # The first's bounds have been required, so its arguments too must be inferred.
-            for name, param in cx.items.generics(callee.type.head).by_name.items():
-                same = function.args[cx.items.generics(other).by_name[name].head.index]
-                cx.equate(callee.type.args[param.head.index], same, callee.span)
+            for name, param in cx.items.generics(first).by_name.items():
+                same = function.args[cx.items.generics(other).by_name[name].index]
+                cx.equate(callee.type.args[param.index], same, callee.span)
         *params, result = call_signature(cx.solver, function, node.span)
-        given = node.args[:-1] if _passes_context(cx, node, function.head) else node.args
+        given = node.args[:-1] if _passes_context(cx, node, function.definition) else node.args
         args = _arguments(cx, given, params, result, expected, node.callee.span)
-        if isinstance(function.head, VariantDef):
-            return tree.Construct(node.span, result, function.head.index, [*range(len(args))], args)
+        if isinstance(function.definition, VariantDef):
+            return tree.Construct(
+                node.span, result, function.definition.index, [*range(len(args))], args
+            )
         call = tree.Call(node.span, result, function, args)
         suggest_result(cx, call)
         return call
@@ -64,15 +65,17 @@ def _passes_context(cx: Context, call: ast.Call, callee: object) -> bool:
 
 
 def _callable(cx: Context, ty: Ty, span: Span) -> tuple[Args, tree.Use | None] | None:
-    if ty.kind in ("closure", "fndef", "fnptr"):
-        return call_signature(cx.solver, ty, span), None if ty.kind == "closure" else "read"
-    if ty.kind not in ("param", "projection", "opaque"):
+    if isinstance(ty, tree.ClosureType | rs.FnItem | rs.FnPtr):
+        return call_signature(cx.solver, ty, span), None if isinstance(
+            ty, tree.ClosureType
+        ) else "read"
+    if not isinstance(ty, rs.Param | rs.Projection | rs.Opaque):
         return None
     ty = resolve(ty)
-    clauses = [c for c in cx.solver.assumptions(ty, span) if c.kind == "trait" and c.args[0] == ty]
+    clauses = cx.solver.bounds_on(ty, span)
     for name in FN_TRAITS:
         for clause in clauses:
-            if core_name(clause.head) == name:
+            if core_name(clause.definition) == name:
                 params = shallow(cx.solver.normalize(clause.args[1], span))
                 output = cx.items.projection("ops::FnOnce", "Output", ty, params)
                 return (*params.args, cx.solver.normalize(output, span)), _USES[name]
@@ -83,17 +86,17 @@ def check_method_call(cx: Context, node: ast.MethodCall, expected: Ty | None) ->
     span = node.method.ident.span
     method, outer, receiver = find_method(cx, cx.check(node.receiver), node.method.ident)
     method = _overload(cx, method, 1 + len(node.args))
-    function = use_item(cx, method, outer, node.method, span).type
+    function = use_function(cx, method, outer, node.method, span)
     this, *params, result = call_signature(cx.solver, function, span)
     cx.equate(receiver.type, this, span)
     args = _arguments(cx, node.args, params, result, expected, span)
     return tree.Call(span, result, function, [receiver, *args])
 
 
-def _overload(cx: Context, item: D, count: int) -> D | FnDef:
+def _overload(cx: Context, item: FnDef, count: int) -> FnDef:
     """A library function marked `#[overloads(a, b)]` stands for whichever of those, declared beside
     it, takes this many arguments. They have its generic parameters, and perhaps more."""
-    if isinstance(item, FnDef) and item.module.crate.is_library:
+    if item.module.crate.is_library:
         attribute = item.node.attribute("overloads")
         for token in attribute.args[::2] if attribute else ():
             ident = ast.Ident(token.span, token.span.text)

@@ -9,11 +9,12 @@ from collections.abc import Iterator
 
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.context import Context
 from rs2cu.transpiler.check.fields import adt_kind, declared_fields, variant_count
 from rs2cu.transpiler.check.operators import COMPARISONS
 from rs2cu.transpiler.check.reprs import repr_of
-from rs2cu.transpiler.check.types import POINTERS, REFERENCES, reference, resolve, shallow
+from rs2cu.transpiler.check.types import resolve, shallow
 
 PlacePath = tuple[object, ...]
 """A variable, then field numbers and "*" for each reference that is followed."""
@@ -30,7 +31,7 @@ def place_path(place: tree.Expr) -> PlacePath | None:
             is_whole = adt_kind(shallow(place.base.type)) == "union"
             path = None if is_whole else place_path(place.base)
             return path and (*path, place.position)
-        case tree.Deref() if shallow(place.base.type).kind in REFERENCES:
+        case tree.Deref() if isinstance(shallow(place.base.type), rs.Ref):
             path = place_path(place.base)
             return path and (*path, "*")
     return None
@@ -63,7 +64,7 @@ def analyse_captures(cx: Context, closure: tree.ClosureDef) -> None:
         if use in ("copy", "move"):
             closure.captures.append(tree.Capture(place, place))
         else:
-            ty = reference(place.type, use == "write")
+            ty = rs.Ref(place.type, use == "write")
             value = tree.Borrow(place.span, ty, place, use == "write")
             closure.captures.append(tree.Capture(place, value))
 
@@ -72,7 +73,10 @@ def _passes_packed(place: tree.Expr) -> bool:
     """Whether the way to a place leads through a packed struct, whose fields cannot be borrowed."""
     while isinstance(place, tree.Field | tree.Deref):
         place = place.base
-        if (ty := shallow(place.type)).kind == "adt" and repr_of(ty.head).pack is not None:
+        if (
+            isinstance(ty := shallow(place.type), rs.Adt)
+            and repr_of(ty.definition).pack is not None
+        ):
             return True
     return False
 
@@ -84,7 +88,7 @@ def _must_shorten(cx: Context, place: tree.Field | tree.Deref, path: PlacePath, 
         return False
     # Nothing can be moved out from behind a reference, or out of a type with a destructor.
     whole = resolve(place.base.type)
-    has_drop = whole.kind == "adt" and cx.solver.may_hold(
+    has_drop = isinstance(whole, rs.Adt) and cx.solver.may_hold(
         cx.items.implements("ops::Drop", whole), place.span
     )
     return "*" in path or (has_drop and not is_copy(cx, place))
@@ -142,8 +146,7 @@ class _Uses:
                 for capture in expr.definition.captures:
                     yield from self.of_value(capture.value)
             case tree.CallValue():
-                use = expr.use or shallow(expr.callee.type).head.use
-                yield from self._of_place(expr.callee, use)
+                yield from self._of_place(expr.callee, expr.use)
                 for arg in expr.args:
                     yield from self.of_value(arg)
             case tree.Let(value=tree.Expr() as value) | tree.Matches(value=value):
@@ -159,7 +162,7 @@ class _Uses:
                     yield from self.of_value(child)
 
     def _by_value(self, node: tree.Node) -> tree.Use:
-        if shallow(node.type).kind in REFERENCES:
+        if isinstance(shallow(node.type), rs.Ref):
             return "copy"
         return "read" if is_copy(self._cx, node) else "move"
 
@@ -172,7 +175,7 @@ class _Uses:
         elif isinstance(place, tree.Field):
             yield from self._of_place(place.base, "read" if use == "copy" else use)
         elif isinstance(place, tree.Deref):
-            changes = use == "write" and shallow(place.base.type).kind not in POINTERS
+            changes = use == "write" and not isinstance(shallow(place.base.type), rs.Pointer)
             yield from self._of_place(place.base, "write" if changes else "read")
         elif not isinstance(place, tree.PLACES):
             yield from self.of_value(place)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.builtin_traits import FN_TRAITS, core_name
 from rs2cu.transpiler.check.coerce import demand
 from rs2cu.transpiler.check.context import Context
 from rs2cu.transpiler.check.patterns import bind_irrefutable
-from rs2cu.transpiler.check.types import Args, Ty, make, resolve, shallow
+from rs2cu.transpiler.check.types import Args, Ty, shallow
 from rs2cu.transpiler.syntax import ast
 
 
@@ -33,7 +34,7 @@ def check_closure(cx: Context, node: ast.Closure, expected: Ty | None) -> tree.E
     cx.result, cx.breakables, cx.diverges = outer
 
     cx.pending.closures.append(closure)
-    return tree.Closure(node.span, make("closure", closure, cx.written.generics.params), closure)
+    return tree.Closure(node.span, tree.ClosureType(closure, cx.written.generics.params), closure)
 
 
 def _expected_signature(
@@ -44,20 +45,19 @@ def _expected_signature(
         return None, None
     cx.solver.drain()
     expected = shallow(expected)
-    if expected.kind == "fnptr":
+    if isinstance(expected, rs.FnPtr):
         return expected.args[:-1], expected.args[-1]
-    if expected.kind != "var":
+    if not isinstance(expected, rs.Var):
         return None, None
     params = result = None
-    waiting = [resolve(o.predicate) for o in expected.head.waiting if o in cx.solver.stalled]
-    for predicate in cx.items.elaborate(waiting):
-        if predicate.kind == "equals":
-            projection, value = predicate.args
-            is_output = projection.kind == "projection" and projection.args[0] == expected
-            if is_output and core_name(projection.head.owner) == "FnOnce":
-                result = result or cx.solver.normalize(value, node.span)
-        elif predicate.args[0] == expected and core_name(predicate.head) in FN_TRAITS:
+    for predicate in cx.items.elaborate(cx.solver.waiting_on(expected)):
+        if isinstance(predicate, rs.ProjectionEq):
+            projection = predicate.projection
+            name = core_name(projection.trait) if isinstance(projection, rs.Projection) else ""
+            if name == "FnOnce" and projection.args[0] == expected:
+                result = result or cx.solver.normalize(predicate.value, node.span)
+        elif predicate.self_type == expected and core_name(predicate.definition) in FN_TRAITS:
             inputs = cx.solver.normalize(predicate.args[1], node.span)
-            if params is None and inputs.kind == "tuple":
+            if params is None and isinstance(inputs, rs.Tuple):
                 params = inputs.args
     return params, result

@@ -7,30 +7,13 @@ from collections.abc import Iterator
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.builtin_traits import call_signature
 from rs2cu.transpiler.check.context import Context
-from rs2cu.transpiler.check.types import (
-    NEVER,
-    POINTERS,
-    RAW_POINTERS,
-    REFERENCES,
-    Ty,
-    is_unknown,
-    make,
-    pointer,
-    resolve,
-    shallow,
-    show,
-)
+from rs2cu.transpiler.check.types import NEVER, Ty, is_unknown, resolve, shallow, show
 from rs2cu.transpiler.syntax import ast
 
 MAX_DEREFS = 64
-_POINTER_COERCIONS = {
-    "refmut": POINTERS,
-    "ref": ("ref", "ptr"),
-    "ptrmut": RAW_POINTERS,
-    "ptr": ("ptr",),
-}
 
 
 def demand(cx: Context, node: ast.Expr, wanted: Ty) -> tree.Expr:
@@ -49,51 +32,55 @@ def try_coerce(cx: Context, expr: tree.Expr, wanted: Ty) -> tree.Expr | None:
     found, wanted = shallow(expr.type), shallow(wanted)
     if is_unknown(found):
         found, wanted = cx.settled(found), shallow(wanted)
-    if found.kind == "never":
+    if isinstance(found, rs.Never):
         if is_unknown(wanted):
             cx.pending.diverging.append(wanted)
         return tree.Cast(expr.span, wanted, expr)
-    if found.kind in POINTERS and is_unknown(wanted):
+    if isinstance(found, rs.Pointer) and is_unknown(wanted):
         wanted = cx.settled(wanted)
-    if found.kind == wanted.kind and cx.solver.unify(found, wanted):
+    if found.same_constructor(wanted) and cx.solver.unify(found, wanted):
         return expr
     if _converts(cx, found, wanted, expr.span):
         return tree.Cast(expr.span, wanted, expr)
-    if found.kind in REFERENCES and wanted.kind in ("ref", found.kind):
-        for place in dereferences(cx, tree.Deref(expr.span, found.args[0], expr)):
-            if cx.solver.unify(place.type, wanted.args[0]):
-                return borrow(cx, place, wanted.kind == "refmut")
+    if isinstance(found, rs.Ref) and isinstance(wanted, rs.Ref) and found.mutable >= wanted.mutable:
+        for place in dereferences(cx, tree.Deref(expr.span, found.pointee, expr)):
+            if cx.solver.unify(place.type, wanted.pointee):
+                return borrow(cx, place, wanted.mutable)
         return None
     return expr if cx.solver.unify(found, wanted) else None
 
 
 def _converts(cx: Context, found: Ty, wanted: Ty, span: Span) -> bool:
     """The coercions that change only how a value is typed: these need no call and no place."""
-    if wanted.kind in _POINTER_COERCIONS.get(found.kind, ()):
-        source, target = shallow(found.args[0]), shallow(wanted.args[0])
-        if source.kind == "array" and target.kind == "slice":
-            return cx.solver.unify(source.args[0], target.args[0])
+    if isinstance(found, rs.Pointer) and isinstance(wanted, rs.Pointer):
+        if wanted.mutable > found.mutable or (type(found), type(wanted)) == (rs.RawPtr, rs.Ref):
+            return False
+        source, target = shallow(found.pointee), shallow(wanted.pointee)
+        if isinstance(source, rs.Array) and isinstance(target, rs.Slice):
+            return cx.solver.unify(source.element, target.element)
         return cx.solver.unify(source, target)
-    if found.kind in ("fndef", "closure") and wanted.kind == "fnptr":
+    if isinstance(found, rs.FnItem | tree.ClosureType) and isinstance(wanted, rs.FnPtr):
         return cx.solver.unify(_as_pointer(cx, found, span), wanted)
     return False
 
 
-def _as_pointer(cx: Context, function: Ty, span: Span) -> Ty:
-    return make("fnptr", None, call_signature(cx.solver, function, span))
+def _as_pointer(cx: Context, function: rs.FnItem | tree.ClosureType, span: Span) -> Ty:
+    return rs.FnPtr(*call_signature(cx.solver, function, span))
 
 
 def borrow(cx: Context, place: tree.Expr, mutable: bool, raw: bool = False) -> tree.Expr:
     if mutable:
         cx.pending.writes.append((place, place.span, False))
-    return tree.Borrow(place.span, pointer(place.type, mutable, raw), place, mutable)
+    return tree.Borrow(
+        place.span, (rs.RawPtr if raw else rs.Ref)(place.type, mutable), place, mutable
+    )
 
 
 def deref_target(cx: Context, ty: Ty, span: Span) -> Ty | None:
     """What a reference or a `Deref` type leads to."""
-    if ty.kind in REFERENCES:
-        return ty.args[0]
-    if ty.kind not in ("adt", "param", "projection", "opaque"):
+    if isinstance(ty, rs.Ref):
+        return ty.pointee
+    if not isinstance(ty, rs.Adt | rs.Param | rs.Projection | rs.Opaque):
         return None
     if not cx.solver.may_hold(cx.items.implements("ops::Deref", ty), span):
         return None
@@ -126,7 +113,7 @@ class Join:
 
     def add(self, expr: tree.Expr) -> tree.Expr:
         cx = self._cx
-        if shallow(expr.type).kind != "never":
+        if not isinstance(shallow(expr.type), rs.Never):
             if self._type is None:
                 self._type = expr.type
             elif (converted := try_coerce(cx, expr, self._type)) is not None:
@@ -138,7 +125,7 @@ class Join:
 
     def _widen(self, expr: tree.Expr) -> bool:
         cx, before, wider = self._cx, shallow(self.type), shallow(expr.type)
-        if wider.kind in ("fndef", "closure"):
+        if isinstance(wider, rs.FnItem | tree.ClosureType):
             wider = _as_pointer(cx, wider, expr.span)
         if not _converts(cx, before, wider, expr.span):
             return False
@@ -148,7 +135,7 @@ class Join:
     def finish(self) -> Ty:
         for branch in self._branches:
             branch.type = self.type
-        if all(shallow(branch.operand.type).kind == "never" for branch in self._branches):
+        if all(isinstance(shallow(branch.operand.type), rs.Never) for branch in self._branches):
             return NEVER
         return resolve(self.type)
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.lower_types import Written
 from rs2cu.transpiler.check.signatures import Signatures
 from rs2cu.transpiler.check.traits import Solver
@@ -144,7 +145,7 @@ class Context:
     def settled(self, ty: Ty) -> Ty:
         """The type's head, as far as the obligations so far determine it."""
         ty = shallow(ty)
-        if ty.kind == "var":
+        if isinstance(ty, rs.Var):
             self.solver.drain()
             ty = shallow(ty)
         return ty
@@ -163,7 +164,7 @@ class Context:
         expected = shallow(expected)
         if is_unknown(expected):
             expected = self.settled(expected)
-        return None if expected.kind == "hint" or is_unknown(expected) else expected
+        return None if isinstance(expected, rs.Hint) or is_unknown(expected) else expected
 
     def equate(self, found: Ty, wanted: Ty, span: Span) -> None:
         if not self.solver.unify(found, wanted):
@@ -171,7 +172,7 @@ class Context:
 
     def mismatch(self, found: Ty, wanted: Ty, span: Span) -> SourceError:
         found, wanted = resolve(found), resolve(wanted)
-        both_numbers = {found.kind, wanted.kind} <= {"int", "float"}
+        both_numbers = all(isinstance(ty, rs.Int | rs.Float) for ty in (found, wanted))
         return SourceError(
             f"mismatched types: expected `{show(wanted)}`, found `{show(found)}`",
             span,

@@ -4,10 +4,20 @@ from __future__ import annotations
 
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.coerce import Join, coerce, demand
 from rs2cu.transpiler.check.context import Breakable, Context
 from rs2cu.transpiler.check.patterns import bind_irrefutable, bind_pattern, note_borrows
-from rs2cu.transpiler.check.types import BOOL, NEVER, UNIT, USIZE, Ty, is_integer, make, show
+from rs2cu.transpiler.check.types import (
+    BOOL,
+    NEVER,
+    UNIT,
+    USIZE,
+    Ty,
+    is_integer,
+    library_name,
+    show,
+)
 from rs2cu.transpiler.syntax import ast
 
 
@@ -148,7 +158,7 @@ def _unroll(cx: Context, attrs: list[ast.Attribute]) -> Ty | None:
     """The count may be any constant integer, and may use generic parameters."""
     attr = next((attr for attr in attrs if attr.name == "unroll"), None)
     if attr is None or not attr.args:
-        return None if attr is None else make("const", 0)
+        return None if attr is None else rs.Const(0)
     count = cx.resolver.parser.expr(attr.args, attr.span)
     usize = ast.Path.of(attr.span, "usize")
     return cx.written.constant(ast.Cast(attr.span, count, ast.PathType(attr.span, usize)), USIZE)
@@ -169,7 +179,7 @@ def check_loop(cx: Context, node: ast.Loop, expected: Ty | None) -> tree.Expr:
 def check_for(cx: Context, node: ast.For, expected: Ty | None) -> tree.Expr:
     iterable = cx.check(node.iterable)
     span, source = iterable.span, cx.settled(iterable.type)
-    if source.head is cx.items.adt("ops::Range") and is_integer(cx.settled(source.args[0])):
+    if library_name(source) == "Range" and is_integer(cx.settled(source.args[0])):
         # By far the commonest loop needs nothing of the iterator library.
         iterator, item = source, source.args[0]
     else:
@@ -245,8 +255,8 @@ def check_try(cx: Context, node: ast.Try, expected: Ty | None) -> tree.Expr:
         for name in ("Output", "Residual")
     )
     cx.solver.require(cx.items.implements("ops::FromResidual", cx.result, residual), span)
-    flow_def = cx.items.adt("ops::ControlFlow")
-    flow = make("adt", flow_def, (residual, output))
+    flow_def = cx.items.adt("core::ops::ControlFlow")
+    flow = rs.Adt(flow_def, (residual, output))
 
     def payload(variant: str, ty: Ty) -> tuple[tree.Pattern, tree.Expr]:
         variable = cx.new_variable(ast.Ident(span, ""), ty)

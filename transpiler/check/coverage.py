@@ -6,9 +6,10 @@ from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import exhaustive as model
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.context import Context
 from rs2cu.transpiler.check.fields import declared_fields, field_names
-from rs2cu.transpiler.check.types import HAS_PARAM, REFERENCES, Ty, resolve, shallow
+from rs2cu.transpiler.check.types import HAS_PARAM, Ty, resolve, shallow
 from rs2cu.typemap.types import SCALARS, Int
 
 _CHARS = [(0, 0xD7FF), (0xE000, 0x10FFFF)]
@@ -24,9 +25,9 @@ def verify_coverage(cx: Context, span: Span, what: str, arms: list[tree.Pattern]
 
 
 def _ranges(ty: Ty) -> list[tuple[int, int]]:
-    if ty.kind == "char":
+    if isinstance(ty, rs.Char):
         return _CHARS
-    machine = SCALARS[ty.head]
+    machine = SCALARS[rs.show(ty)]
     assert isinstance(machine, Int)
     return [(machine.min, machine.max)]
 
@@ -37,24 +38,26 @@ def _shape(cx: Context, ty: Ty, span: Span) -> model.Shape:
     def fields(variant: int) -> list[model.Shape]:
         return [_shape(cx, field, span) for field in declared_fields(cx.items, ty, variant)]
 
-    match ty.kind:
-        case "bool":
+    match ty:
+        case rs.Bool():
             return model.Variants(["false", "true"], lambda _: [])
-        case "never":
+        case rs.Never():
             return model.Variants([], fields)
-        case "int" | "char":
+        case rs.Int() | rs.Char():
             return model.Integers(_ranges(ty))
-        case "adt":
-            prefix = f"{ty.head.name}::" if ty.head.node.kind == "enum" else ""
-            return model.Variants([prefix + variant.name for variant in ty.head.variants], fields)
-        case "tuple" | "registered":
+        case rs.Adt():
+            prefix = f"{ty.definition.name}::" if ty.definition.node.kind == "enum" else ""
+            return model.Variants(
+                [prefix + variant.name for variant in ty.definition.variants], fields
+            )
+        case rs.Tuple() | rs.Registered():
             return model.Variants([""], fields)
-        case "array" | "slice":
+        case rs.Array() | rs.Slice():
             length = shallow(ty.args[-1])
-            count = length.head if length.kind == "const" else None
-            return model.Sequence(_shape(cx, ty.args[0], span), count)
-    if ty.kind in REFERENCES:
-        return model.Variants(["&"], lambda _: [_shape(cx, ty.args[0], span)])
+            count = length.value if isinstance(length, rs.Const) else None
+            return model.Sequence(_shape(cx, ty.element, span), count)
+    if isinstance(ty, rs.Ref):
+        return model.Variants(["&"], lambda _: [_shape(cx, ty.pointee, span)])
     return model.Infinite()
 
 
@@ -77,12 +80,16 @@ def _pattern(cx: Context, pattern: tree.Pattern) -> model.Pat:
             suffix = [_pattern(cx, each) for each in pattern.suffix]
             return model.Slice(prefix, None if pattern.rest is None else suffix)
         case tree.Equals():
-            value = _integer(cx, pattern.value) if ty.kind in ("bool", "int", "char") else None
+            value = (
+                _integer(cx, pattern.value) if isinstance(ty, rs.Bool | rs.Int | rs.Char) else None
+            )
             if value is None:
                 return model.Opaque()
-            return model.Ctor(value, []) if ty.kind == "bool" else model.IntRange(value, value)
+            return (
+                model.Ctor(value, []) if isinstance(ty, rs.Bool) else model.IntRange(value, value)
+            )
         case tree.Between():
-            return _between(cx, pattern) if ty.kind in ("int", "char") else model.Opaque()
+            return _between(cx, pattern) if isinstance(ty, rs.Int | rs.Char) else model.Opaque()
     return model.Wild()
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rs2cu.transpiler.check.types import NUMBER_CLASSES, Args, Owner, Param, Ty, make
+from rs2cu.transpiler.check.types import NUMBER_CLASSES, Owner, Param
 from rs2cu.transpiler.resolve.defs import AliasDef, ConstDef, FnDef, ImplDef, TraitDef
 from rs2cu.transpiler.syntax import ast
 
@@ -15,15 +15,15 @@ class Generics:
     """`params` starts with the `inherited` ones of the impl or trait, and ends with one for each
     `impl Trait` argument. A trait's first parameter is `Self`."""
 
-    params: Args
+    params: tuple[Param, ...]
     inherited: int
-    by_name: dict[str, Ty]
+    by_name: dict[str, Param]
 
     @property
-    def written(self) -> Args:
+    def written(self) -> tuple[Param, ...]:
         """The parameters that take arguments in angle brackets."""
         own = self.params[self.inherited :]
-        return tuple(p for p in own if isinstance(p.head.node, ast.GenericParam))
+        return tuple(p for p in own if isinstance(p.node, ast.GenericParam))
 
 
 NO_GENERICS = Generics((), 0, {})
@@ -54,7 +54,7 @@ def collect_generics(item: Owner, parent: Generics) -> Generics:
         name: str, node: ast.GenericParam | ast.ImplType | None, bounds: list[ast.Path]
     ) -> None:
         classes = _number_class(bounds) if item.module.crate.is_library else ""
-        params.append(make("param", Param(name, len(params), node, classes)))
+        params.append(Param(name, len(params), node, classes))
         by_name[name] = params[-1]
 
     if isinstance(item, TraitDef):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import shapes
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.generics import Generics, bare_name, declared, parent_of
 from rs2cu.transpiler.check.types import (
     NEVER,
@@ -19,12 +20,8 @@ from rs2cu.transpiler.check.types import (
     Owner,
     Ty,
     array_of,
-    make,
-    pointer,
-    reference,
     show,
     substitute,
-    tuple_of,
 )
 from rs2cu.transpiler.resolve.defs import (
     AdtDef,
@@ -66,16 +63,16 @@ class Written:
             case ast.PathType():
                 return self.path_type(node.path, len(node.path.segments))
             case ast.RefType():
-                return pointer(self.type(node.inner), node.mutable, node.raw)
+                return (rs.RawPtr if node.raw else rs.Ref)(self.type(node.inner), node.mutable)
             case ast.ArrayType():
                 element = self.type(node.element)
                 if node.length is None:
-                    return make("slice", None, (element,))
-                return make("array", None, (element, self.constant(node.length, USIZE)))
+                    return rs.Slice(element)
+                return rs.Array(element, self.constant(node.length, USIZE))
             case ast.TupleType():
-                return tuple_of([self.type(element) for element in node.elements])
+                return rs.Tuple(*[self.type(element) for element in node.elements])
             case ast.FnType():
-                return make("fnptr", None, tuple(self.type(t) for t in (*node.params, node.result)))
+                return rs.FnPtr(*(self.type(t) for t in (*node.params, node.result)))
             case ast.NeverType():
                 return NEVER
             case ast.InferType():
@@ -100,11 +97,11 @@ class Written:
     def _impl_type(self, node: ast.ImplType) -> Ty:
         params = self.generics.params
         for param in params:
-            if param.head.node is node:
+            if param.node is node:
                 return param
         if not isinstance(self.owner, FnDef) or self.fresh is not None:
             raise SourceError("`impl Trait` is allowed only in a function's signature", node.span)
-        return make("opaque", self.items.opaque(self.owner, node), params)
+        return rs.Opaque(self.items.opaque(self.owner, node), params)
 
     # Paths
 
@@ -116,7 +113,7 @@ class Written:
             ident = path.segments[0].ident
             if (param := self.generics.by_name.get(ident.name)) is not None:
                 is_value = namespace == "value" and len(path.segments) == 1
-                if is_value == (param.head.const_type is not None):
+                if is_value == (param.const_type is not None):
                     return param, 1
             if ident.name == "Self":
                 return self._self_type(ident.span), 1
@@ -127,14 +124,15 @@ class Written:
         if isinstance(owner, ImplDef):
             return self.items.self_type(owner)
         if isinstance(owner, AdtDef):
-            return make("adt", owner, self.generics.params)
+            return rs.Adt(owner, self.generics.params)
         raise SourceError("`Self` is available only in impls, traits and type definitions", span)
 
     def path_type(self, path: ast.Path, count: int, infer: bool = False) -> Ty:
         """The type that the first `count` segments name. `infer` fills in absent arguments."""
         if path.self_type is not None and path.trait is not None:
             trait = self.trait_ref(path.trait, self.type(path.self_type), infer)
-            ty, used = self._projection([trait], path.segments[0], trait.args[0]), 1
+            ty: Ty = self._projection([trait], path.segments[0], trait.self_type)
+            used = 1
         else:
             prefix = ast.Path(path.span, path.segments[:count], path.is_global, path.self_type)
             start, used = self.start_of(prefix, "type")
@@ -152,7 +150,7 @@ class Written:
             case PrimitiveDef():
                 return PRIMITIVES[item.name]
             case AdtDef():
-                return make("adt", item, self.arguments(item, segment, (), infer))
+                return rs.Adt(item, self.arguments(item, segment, (), infer))
             case AliasDef():
                 args = self.arguments(item, segment, (), infer)
                 return substitute(self.items.alias_type(item), args)
@@ -174,7 +172,7 @@ class Written:
         home = self.items.written(item)
         args = list(outer)
         for position, param in enumerate(generics.params[len(outer) :]):
-            node = param.head.node
+            node = param.node
             if position < len(given):
                 args.append(self._argument(given[position], param, home))
             elif (infer and not given) or not isinstance(node, ast.GenericParam):
@@ -185,13 +183,13 @@ class Written:
                 raise SourceError(mismatch, span)
         return tuple(args)
 
-    def _argument(self, node: ast.Type | ast.Expr, param: Ty, home: Written) -> Ty:
+    def _argument(self, node: ast.Type | ast.Expr, param: rs.Param, home: Written) -> Ty:
         if isinstance(node, ast.InferType | ast.Underscore):
             return shapes.unknown_for(param, lambda: self._infer(node.span))
-        if param.head.const_type is not None:
-            return self.constant(node, home.type(param.head.const_type))
+        if param.const_type is not None:
+            return self.constant(node, home.type(param.const_type))
         if isinstance(node, ast.Expr):
-            raise SourceError(f"`{param.head.name}` needs a type, not a constant", node.span)
+            raise SourceError(f"`{param.name}` needs a type, not a constant", node.span)
         return self.type(node)
 
     def constant(self, node: ast.Type | ast.Expr, ty: Ty) -> Ty:
@@ -199,14 +197,14 @@ class Written:
         match node:
             case ast.InferType() | ast.Underscore():
                 return self._infer(node.span)
-            case ast.Lit(kind="int", suffix="") if ty == USIZE:
-                return make("const", node.value)
+            case ast.Lit(kind="int", suffix="", value=int(length)) if ty == USIZE:
+                return rs.Const(length)
             case ast.Block(stmts=[ast.ExprStmt(has_semicolon=False) as only]):
                 return self.constant(only.expr, ty)
         if (shape := shapes.written_shape(self, node, ty)) is not None:
             return shapes.verify_length(shape, ty, node)
         param = self.generics.by_name.get(bare_name(node) or "")
-        if param is not None and param.head.const_type is not None:
+        if param is not None and param.const_type is not None:
             return shapes.verify_length(shapes.spread(param), ty, node)
         if isinstance(node, ast.Type) and not isinstance(node, ast.PathType):
             raise SourceError("expected a constant, found a type", node.span)
@@ -220,11 +218,11 @@ class Written:
             raise SourceError(f"expected a trait, found `{path.span.text}`", path.span)
         return trait
 
-    def trait_ref(self, path: ast.Path, subject: Ty, infer: bool = False) -> Ty:
+    def trait_ref(self, path: ast.Path, subject: Ty, infer: bool = False) -> rs.TraitRef:
         trait = self.trait_named(path)
-        return make("trait", trait, self.arguments(trait, path.segments[-1], (subject,), infer))
+        return rs.TraitRef(trait, self.arguments(trait, path.segments[-1], (subject,), infer))
 
-    def bounds(self, subject: Ty, paths: list[ast.Path]) -> Iterator[Ty]:
+    def bounds(self, subject: Ty, paths: list[ast.Path]) -> Iterator[rs.Predicate]:
         """The predicates that `subject: A + B<Item = C>` stands for."""
         for path in paths:
             trait = self.trait_ref(path, subject)
@@ -233,24 +231,24 @@ class Written:
                 name = ast.Segment(ast.Ident(binding.span, binding.name))
                 projection = self._projection([trait], name, subject)
                 if binding.type is not None:
-                    yield make("equals", None, (projection, self.type(binding.type)))
+                    yield rs.ProjectionEq(projection, self.type(binding.type))
                 yield from self.bounds(projection, binding.bounds)
 
     def _associated(self, base: Ty, segment: ast.Segment, after_self: bool) -> Ty:
         """`T::Item`. Only bounds that have the name are read, since others may mention it."""
         name = segment.ident.name
         owner = self.owner and (parent_of(self.owner) or self.owner)
-        traits: list[Ty] = []
+        traits: list[rs.TraitRef] = []
         if after_self and isinstance(owner, ImplDef) and owner.node.trait is not None:
             traits.append(self.items.impl_trait(owner))
         elif after_self and isinstance(owner, TraitDef):
-            traits.append(make("trait", owner, self.items.generics(owner).params))
-        if base.kind == "param":
-            for scope, path in self._written_bounds(base.head.name):
+            traits.append(rs.TraitRef(owner, self.items.generics(owner).params))
+        if isinstance(base, rs.Param):
+            for scope, path in self._written_bounds(base.name):
                 if self.items.declares_type(scope.trait_named(path), name):
                     traits.append(scope.trait_ref(path, base))
-        elif base.kind == "projection":
-            traits += [p for p in self.items.bounds_of(base) if p.kind == "trait"]
+        elif isinstance(base, rs.Projection):
+            traits += [p for p in self.items.bounds_of(base) if isinstance(p, rs.TraitRef)]
         return self._projection(traits, segment, base)
 
     def _written_bounds(self, name: str) -> Iterator[tuple[Written, ast.Path]]:
@@ -261,7 +259,9 @@ class Written:
                     yield from ((self.items.written(item), path) for path in paths)
             item = parent_of(item)
 
-    def _projection(self, traits: list[Ty], segment: ast.Segment, base: Ty) -> Ty:
+    def _projection(
+        self, traits: list[rs.TraitRef], segment: ast.Segment, base: Ty
+    ) -> rs.Projection:
         name, span = segment.ident.name, segment.ident.span
         found = dict.fromkeys(p for trait in traits for p in self.items.declarers(trait, name))
         if not found:
@@ -270,8 +270,9 @@ class Written:
             hint = f"write `<{show(base)} as Trait>::{name}`"
             raise SourceError(f"ambiguous associated type `{name}`", span, help=hint)
         (trait,) = found
-        alias = self.items.resolver.members(trait.head)[name]
-        return make("projection", alias, self.arguments(alias, segment, trait.args, False))
+        alias = self.items.resolver.members(trait.definition)[name]
+        assert isinstance(alias, AliasDef)
+        return rs.Projection(alias, self.arguments(alias, segment, trait.args, False))
 
 
 def registered_type(machine: cu.CudaType) -> Ty:
@@ -282,11 +283,11 @@ def registered_type(machine: cu.CudaType) -> Ty:
         case cu.Array():
             return array_of(registered_type(machine.element), machine.length)
         case cu.Pointer(restrict=True):
-            elements = make("slice", None, (registered_type(machine.inner),))
-            return reference(elements, mutable=not machine.const)
+            elements = rs.Slice(registered_type(machine.inner))
+            return rs.Ref(elements, mutable=not machine.const)
         case cu.Struct(kind="tuple", fields=list(fields)):
-            return tuple_of([registered_type(field.type) for field in fields])
+            return rs.Tuple(*[registered_type(field.type) for field in fields])
         case cu.Pointer():
-            return pointer(registered_type(machine.inner), not machine.const, raw=True)
+            return rs.RawPtr(registered_type(machine.inner), not machine.const)
     name = next((name for name, scalar in cu.SCALARS.items() if scalar is machine), None)
-    return make("registered", machine) if name is None else PRIMITIVES[name]
+    return rs.Registered(machine) if name is None else PRIMITIVES[name]

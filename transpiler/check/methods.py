@@ -7,21 +7,18 @@ from collections.abc import Callable, Iterator, Sequence
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.coerce import borrow, dereferences
 from rs2cu.transpiler.check.context import Context
 from rs2cu.transpiler.check.generics import parent_of
 from rs2cu.transpiler.check.shapes import unknown_for
 from rs2cu.transpiler.check.traits import could_match
 from rs2cu.transpiler.check.types import (
-    RAW_POINTERS,
-    UNSIZED,
     Args,
     Ty,
     is_unknown,
     library_name,
-    make,
     number_class,
-    reference,
     resolve,
     shallow,
     show,
@@ -49,20 +46,20 @@ def find_method(
         if shallow(ty) == shallow(receiver.type):
             cx.solver.unify(ty, default)
     steps = list(dereferences(cx, receiver))
-    if (last := shallow(steps[-1].type)).kind == "array":
-        steps.append(tree.Cast(receiver.span, make("slice", None, last.args[:1]), steps[-1]))
+    if isinstance(last := shallow(steps[-1].type), rs.Array):
+        steps.append(tree.Cast(receiver.span, rs.Slice(last.element), steps[-1]))
     inherent = [m for step in steps for m in _inherent(cx, shallow(step.type), ident)]
     groups = _Candidates(cx, inherent, [shallow(step.type) for step in steps], ident, _is_method)
     for step in steps:
         ty = shallow(step.type)
         if is_unknown(ty):
             raise SourceError("type annotations needed: the type must be known here", span)
-        forms = [ty, reference(ty), reference(ty, True)]
-        if ty.kind == "ptrmut":
-            forms.append(make("ptr", None, ty.args))
+        forms: list[Ty] = [ty, rs.Ref(ty), rs.Ref(ty, True)]
+        if isinstance(ty, rs.RawPtr) and ty.mutable:
+            forms.append(rs.RawPtr(ty.pointee))
         for number, form in enumerate(forms):
             # No method takes a slice by value, so `a[..4].try_into()` borrows it.
-            if number == 0 and (ty.kind in UNSIZED or _hides_into_iter(cx, ty, ident)):
+            if number == 0 and (isinstance(ty, rs.Unsized) or _hides_into_iter(cx, ty, ident)):
                 continue
 
             def takes(method: Value, args: Args, form: Ty = form) -> bool:
@@ -122,9 +119,9 @@ class _Candidates:
             traits = [*cx.resolver.traits_with(name, cx.module)]
             owner = cx.written.owner and parent_of(cx.written.owner)
             if isinstance(owner, ImplDef) and owner.node.trait is not None:
-                traits.append(cx.items.impl_trait(owner).head)
+                traits.append(cx.items.impl_trait(owner).definition)
             for ty in self._types:
-                if ty.kind in ("projection", "opaque"):
+                if isinstance(ty, rs.Projection | rs.Opaque):
                     traits += _bounding_traits(cx, ty, self._ident.span)
             members = _members(cx, dict.fromkeys(traits), name)
             self._extensions = [item for item in members if self._wanted(item)]
@@ -177,21 +174,22 @@ def _inherent(cx: Context, ty: Ty, ident: ast.Ident) -> Iterator[Value]:
             except Diagnostic:
                 if item.module.crate.is_library:
                     raise
-    if ty.kind == "param":
+    if isinstance(ty, rs.Param):
         yield from _members(cx, _bounding_traits(cx, ty, ident.span), ident.name)
 
 
 def _impl_head(cx: Context, ty: Ty) -> AdtDef | str | None:
-    if ty.kind == "adt":
-        adt: AdtDef = ty.head
-        return adt
+    if isinstance(ty, rs.Adt):
+        return ty.definition
     if number_class(ty):
         # In Rust a literal of undecided type has no inherent methods.
         tolerant = cx.policy.lenient or cx.module.crate.is_library
-        return "number" if ty.kind != "var" or tolerant else None
-    if ty.kind in RAW_POINTERS:
+        return "number" if not isinstance(ty, rs.Var) or tolerant else None
+    if isinstance(ty, rs.RawPtr):
         return "pointer"
-    return ty.kind if ty.kind in ("bool", "char", "str", "slice", "array") else None
+    if isinstance(ty, rs.Array | rs.Slice):
+        return "array" if isinstance(ty, rs.Array) else "slice"
+    return ty.name if isinstance(ty, rs.Bool | rs.Char | rs.Str) else None
 
 
 def _members(
@@ -204,14 +202,12 @@ def _members(
 
 
 def _bounding_traits(cx: Context, ty: Ty, span: Span) -> list[TraitDef]:
-    ty = resolve(ty)
-    clauses = cx.solver.assumptions(ty, span)
-    return [c.head for c in clauses if c.kind == "trait" and c.args[0] == ty]
+    return [bound.definition for bound in cx.solver.bounds_on(ty, span)]
 
 
 def _hides_into_iter(cx: Context, ty: Ty, ident: ast.Ident) -> bool:
     """Before edition 2021, `array.into_iter()` borrows the array."""
-    return ty.kind == "array" and ident.name == "into_iter" and cx.module.crate.edition < 2021
+    return isinstance(ty, rs.Array) and ident.name == "into_iter" and cx.module.crate.edition < 2021
 
 
 def _adjust(cx: Context, step: tree.Expr, form_number: int, form: Ty) -> tree.Expr:
@@ -219,7 +215,7 @@ def _adjust(cx: Context, step: tree.Expr, form_number: int, form: Ty) -> tree.Ex
         return step
     if form_number == 3:
         return tree.Cast(step.span, form, step)
-    if isinstance(step, tree.Cast) and step.type.kind == "slice":
+    if isinstance(step, tree.Cast) and isinstance(step.type, rs.Slice):
         return tree.Cast(step.span, form, borrow(cx, step.operand, form_number == 2))
     return borrow(cx, step, form_number == 2)
 
@@ -235,7 +231,7 @@ def refuse_if_marked(item: Value, span: Span) -> None:
 
 
 def _not_found(cx: Context, receiver: Ty, innermost: Ty, ident: ast.Ident) -> Diagnostic:
-    if innermost.kind == "var" and any(
+    if isinstance(innermost, rs.Var) and any(
         _members(cx, cx.resolver.inherent_impls("number", ident.name), ident.name)
     ):
         example = "f32" if number_class(innermost) == "Float" else "i32"
@@ -250,7 +246,7 @@ def _not_found(cx: Context, receiver: Ty, innermost: Ty, ident: ast.Ident) -> Di
 
 def _missing(ty: Ty, message: str, span: Span) -> Diagnostic:
     """Rust's own library is larger than ours, so an absent item there may well be valid."""
-    if ty.kind in ("param", "adt") and not library_name(ty):
+    if isinstance(ty, rs.Param | rs.Adt) and not library_name(ty):
         return SourceError(message, span)
     hint = "if Rust has this, rs2cu's library lacks it: see docs/reference/core-library.md"
     return SourceError(message, span, help=hint)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.context import Context
 from rs2cu.transpiler.check.types import resolve, show
 
@@ -38,22 +39,23 @@ def _obstacle(cx: Context, place: tree.Expr, through_mut: bool) -> tuple[str, st
             return _obstacle(cx, place.base, through_mut)
         case tree.Index():
             base, key = resolve(place.base.type), resolve(place.index.type)
-            if base.kind not in ("array", "slice") and not cx.solver.may_hold(
+            if not isinstance(base, rs.Array | rs.Slice) and not cx.solver.may_hold(
                 cx.items.implements("ops::IndexMut", base, key), place.span
             ):
                 return f"as `{show(base)}` does not implement `IndexMut`", ""
             return _obstacle(cx, place.base, through_mut)
         case tree.Deref():
             base = resolve(place.base.type)
-            if base.kind == "ref":
-                return "which is behind a `&` reference", "make that a `&mut` reference"
-            if base.kind == "ptr":
-                return "which is behind a `*const` pointer", "make that a `*mut` pointer"
-            if base.kind == "ptrmut":
-                return None
-            if base.kind != "refmut" and not cx.solver.may_hold(
-                cx.items.implements("ops::DerefMut", base), place.span
-            ):
+            match base:
+                case rs.Ref(mutable=False):
+                    return "which is behind a `&` reference", "make that a `&mut` reference"
+                case rs.Ref():
+                    return _obstacle(cx, place.base, through_mut=True)
+                case rs.RawPtr(mutable=False):
+                    return "which is behind a `*const` pointer", "make that a `*mut` pointer"
+                case rs.RawPtr():
+                    return None
+            if not cx.solver.may_hold(cx.items.implements("ops::DerefMut", base), place.span):
                 return f"as `{show(base)}` does not implement `DerefMut`", ""
-            return _obstacle(cx, place.base, through_mut or base.kind == "refmut")
+            return _obstacle(cx, place.base, through_mut)
     return None

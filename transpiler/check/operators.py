@@ -5,13 +5,13 @@ from __future__ import annotations
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.coerce import coerce, demand, deref_target, dereferences
 from rs2cu.transpiler.check.context import Context
 from rs2cu.transpiler.check.destructuring import destructure, is_destructuring
 from rs2cu.transpiler.check.types import (
     BOOL,
     PRIMITIVES,
-    RAW_POINTERS,
     UNIT,
     USIZE,
     Ty,
@@ -52,11 +52,11 @@ def is_builtin(op: str, left: Ty, right: Ty) -> bool:
     """Whether the operator is the primitive one, given shallow operand types that then agree."""
     if op in SHIFTS:
         return is_integer(left) and is_integer(right)
-    if left.kind == right.kind == "bool":
+    if left == right == BOOL:
         return op in _BITWISE or op in COMPARISONS
     if op in _BITWISE:
         return is_integer(left) and is_integer(right)
-    if op in COMPARISONS and left.kind == right.kind == "char":
+    if op in COMPARISONS and left == right == rs.CHAR:
         return True
     return bool(number_class(left) and number_class(right))
 
@@ -66,7 +66,7 @@ def check_unary(cx: Context, node: ast.Unary, expected: Ty | None) -> tree.Expr:
     operand = cx.check(node.operand, None if node.op == "*" else expected)
     ty = cx.known(operand.type, operand.span)
     if node.op == "*":
-        target = ty.args[0] if ty.kind in RAW_POINTERS else deref_target(cx, ty, span)
+        target = ty.pointee if isinstance(ty, rs.RawPtr) else deref_target(cx, ty, span)
         if target is None:
             raise SourceError(f"type `{show(ty)}` cannot be dereferenced", span)
         return tree.Deref(span, target, operand)
@@ -76,11 +76,13 @@ def check_unary(cx: Context, node: ast.Unary, expected: Ty | None) -> tree.Expr:
             value = operand.value
             operand.value = -value if isinstance(value, int) else f"-{value!s}"
             return operand
-    elif not (node.op == "!" and (is_integer(ty) or ty.kind == "bool")):
+    elif not (node.op == "!" and (is_integer(ty) or isinstance(ty, rs.Bool))):
         trait = f"ops::{UNARY_TRAITS[node.op]}"
         if not cx.solver.may_hold(cx.items.implements(trait, ty), span):
             message = f"cannot apply unary operator `{node.op}` to `{show(ty)}`"
-            hint = f"it needs an impl of `{UNARY_TRAITS[node.op]}`" if ty.kind == "adt" else ""
+            hint = (
+                f"it needs an impl of `{UNARY_TRAITS[node.op]}`" if isinstance(ty, rs.Adt) else ""
+            )
             raise SourceError(message, span, help=hint)
         ty = cx.solver.normalize(cx.items.projection(trait, "Output", ty), span)
     return tree.Unary(span, ty, node.op, operand)
@@ -112,10 +114,10 @@ def _operands(
 ) -> tuple[tree.Expr, tree.Expr, bool]:
     """Both operands, and whether the operator is known to be the primitive one."""
     this = cx.settled(left.type)
-    if number_class(this) or this.kind in ("bool", "char"):
+    if number_class(this) or isinstance(this, rs.Bool | rs.Char):
         right = cx.check(node)
         other = cx.settled(right.type)
-        if other.kind == "never":
+        if isinstance(other, rs.Never):
             right, other = coerce(cx, right, this), this
         if is_builtin(op, shallow(this), other):
             if op in SHIFTS or cx.solver.unify(this, other):
@@ -136,14 +138,14 @@ def _require_operator(cx: Context, op: str, trait: str, this: Ty, other: Ty, spa
     bound = cx.items.implements(trait, this, other)
     if not cx.solver.may_hold(bound, span):
         operands = f"`{show(this)}`" + ("" if is_unknown(other) else f" and `{show(other)}`")
-        hint = f"it needs an impl of `{bound.head.name}`"
+        hint = f"it needs an impl of `{bound.definition.name}`"
         raise SourceError(f"operator `{op}` cannot be applied to {operands}", span, help=hint)
     cx.solver.require(bound, span)
 
 
 def _widened(left: tree.Expr, right: tree.Expr) -> tuple[tree.Expr, tree.Expr]:
     """Two integers as one type that holds both, so that their values are compared."""
-    narrow = all(shallow(e.type).head[1:] in ("8", "16", "32") for e in (left, right))
+    narrow = all(show(e.type)[1:] in ("8", "16", "32") for e in (left, right))
     wide = PRIMITIVES["i64" if narrow else "i128"]
     return tree.Cast(left.span, wide, left), tree.Cast(right.span, wide, right)
 
@@ -168,20 +170,20 @@ def check_index(cx: Context, node: ast.Index, expected: Ty | None) -> tree.Expr:
     key = cx.settled(index.type)
     for step in dereferences(cx, base):
         ty = cx.known(step.type, base.span)
-        if ty.kind in ("array", "slice") and number_class(key):
+        if isinstance(ty, rs.Array | rs.Slice) and number_class(key):
             if cx.policy.lenient and is_integer(key):
                 index = tree.Cast(index.span, USIZE, index)
             elif not cx.solver.unify(key, USIZE):
                 message = f"the type `{show(ty)}` cannot be indexed by `{show(key)}`"
                 raise SourceError(message, index.span, help="indices are of type `usize`")
-            return tree.Index(node.span, ty.args[0], step, index, cx.policy.checks_indices)
+            return tree.Index(node.span, ty.element, step, index, cx.policy.checks_indices)
         wanted = cx.fresh()
         bound = cx.items.implements("ops::Index", ty, wanted)
         if cx.solver.may_hold(bound, node.span):
             cx.solver.require(bound, index.span)
             cx.solver.drain()
             index = coerce(cx, index, wanted)
-            output = cx.items.projection("ops::Index", "Output", ty, wanted)
-            output = cx.solver.normalize(output, node.span)
+            projection = cx.items.projection("ops::Index", "Output", ty, wanted)
+            output = cx.solver.normalize(projection, node.span)
             return tree.Index(node.span, output, step, index, cx.policy.checks_indices)
     raise SourceError(f"cannot index into a value of type `{show(base.type)}`", node.span)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.context import Context
 from rs2cu.transpiler.check.fields import adt_kind
 from rs2cu.transpiler.check.generics import bare_name
 from rs2cu.transpiler.check.methods import Value, find_associated, refuse_if_marked
-from rs2cu.transpiler.check.types import Args, Ty, make, resolve, show
+from rs2cu.transpiler.check.types import Args, Ty, resolve, show
 from rs2cu.transpiler.resolve.defs import (
     AliasDef,
     ConstDef,
@@ -50,13 +51,13 @@ def item_value(cx: Context, path: ast.Path) -> tree.Expr:
         start, used = cx.written.start_of(path, "value")
         if isinstance(start, TraitDef) and used == count - 1:
             args = cx.written.arguments(start, path.segments[-2], (cx.fresh(),), infer=True)
-            return _trait_value(cx, make("trait", start, args), last, span)
+            return _trait_value(cx, rs.TraitRef(start, args), last, span)
         if used == count:
             match start:
-                case Ty(kind="param") if start.head.const_type is not None:
-                    return tree.ConstParam(span, cx.type(start.head.const_type), start)
-                case Ty(kind="adt") if start.head.node.kind == "struct":
-                    return _constructor(cx, start.head.variants[0], start.args, span)
+                case rs.Param() if start.const_type is not None:
+                    return tree.ConstParam(span, cx.type(start.const_type), start)
+                case rs.Adt() if start.definition.node.kind == "struct":
+                    return _constructor(cx, start.definition.variants[0], start.args, span)
                 case VariantDef():
                     return _constructor(cx, start, _variant_arguments(cx, start, path), span)
                 case FnDef() | ConstDef():
@@ -78,9 +79,9 @@ def _prefix_type(cx: Context, path: ast.Path, count: int) -> Ty:
 
 
 def _variant_of(ty: Ty, name: str) -> VariantDef | None:
-    if adt_kind(ty) != "enum":
+    if not isinstance(ty, rs.Adt) or adt_kind(ty) != "enum":
         return None
-    return next((variant for variant in ty.head.variants if variant.name == name), None)
+    return next((variant for variant in ty.definition.variants if variant.name == name), None)
 
 
 def _variant_arguments(cx: Context, variant: VariantDef, path: ast.Path) -> Args:
@@ -92,29 +93,39 @@ def _variant_arguments(cx: Context, variant: VariantDef, path: ast.Path) -> Args
     return tuple([cx.solver.normalize(arg, path.span) for arg in args])
 
 
-def _trait_value(cx: Context, trait: Ty, segment: ast.Segment, span: Span) -> tree.Expr:
-    item = cx.resolver.members(trait.head).get(segment.ident.name)
+def _trait_value(cx: Context, trait: rs.TraitRef, segment: ast.Segment, span: Span) -> tree.Expr:
+    item = cx.resolver.members(trait.definition).get(segment.ident.name)
     if item is None or isinstance(item, AliasDef):
-        message = f"cannot find `{segment.ident.name}` in trait `{trait.head.name}`"
+        message = f"cannot find `{segment.ident.name}` in trait `{trait.definition.name}`"
         raise SourceError(message, segment.ident.span)
     refuse_if_marked(item, segment.ident.span)
-    trait = cx.solver.normalize(trait, span)
-    cx.solver.require_all(cx.items.predicates(trait.head), trait.args, span)
+    trait = cx.solver.normalize_args(trait, span)
+    cx.solver.require_all(cx.items.predicates(trait.definition), trait.args, span)
     return use_item(cx, item, trait.args, segment, span)
 
 
 def use_item(cx: Context, item: Value, outer: Args, segment: ast.Segment, span: Span) -> tree.Expr:
     """A function or constant, given its impl's or trait's arguments."""
+    if isinstance(item, FnDef):
+        return tree.FnItem(span, use_function(cx, item, outer, segment, span))
+    args = _arguments(cx, item, outer, segment, span)
+    return tree.ConstRef(span, cx.instantiate(cx.items.value_type(item), args, span), item, args)
+
+
+def use_function(cx: Context, item: FnDef, outer: Args, at: ast.Segment, span: Span) -> rs.FnItem:
+    args = _arguments(cx, item, outer, at, span)
+    if item.module.crate.is_library:
+        for param, arg in zip(item.node.generics.params, args[len(outer) :], strict=False):
+            if isinstance(param.default, ast.Type):
+                cx.pending.defaults.append((arg, cx.items.written(item).type(param.default)))
+    return rs.FnItem(item, args)
+
+
+def _arguments(cx: Context, item: Value, outer: Args, segment: ast.Segment, span: Span) -> Args:
     args = cx.written.arguments(item, segment, outer, infer=True)
     args = tuple([cx.solver.normalize(arg, span) for arg in args])
     cx.solver.require_all(cx.items.own_predicates(item), args, span)
-    if isinstance(item, FnDef):
-        if item.module.crate.is_library:
-            for param, arg in zip(item.node.generics.params, args[len(outer) :], strict=False):
-                if isinstance(param.default, ast.Type):
-                    cx.pending.defaults.append((arg, cx.items.written(item).type(param.default)))
-        return tree.FnItem(span, make("fndef", item, args))
-    return tree.ConstRef(span, cx.instantiate(cx.items.value_type(item), args, span), item, args)
+    return args
 
 
 def _constructor(cx: Context, variant: VariantDef, args: Args, span: Span) -> tree.Expr:
@@ -122,8 +133,8 @@ def _constructor(cx: Context, variant: VariantDef, args: Args, span: Span) -> tr
     if variant.node.shape == "named":
         raise SourceError(f"`{variant.name}` has named fields, so it needs braces", span)
     if variant.node.shape == "tuple":
-        return tree.FnItem(span, make("fndef", variant, args))
-    return tree.Construct(span, make("adt", variant.adt, args), variant.index, [], [])
+        return tree.FnItem(span, rs.FnItem(variant, args))
+    return tree.Construct(span, rs.Adt(variant.adt, args), variant.index, [], [])
 
 
 def struct_named(cx: Context, path: ast.Path) -> tuple[Ty, int]:
@@ -132,14 +143,14 @@ def struct_named(cx: Context, path: ast.Path) -> tuple[Ty, int]:
     if path.trait is None:
         start, used = cx.written.start_of(path, "type")
         if isinstance(start, VariantDef):
-            return make("adt", start.adt, _variant_arguments(cx, start, path)), start.index
+            return rs.Adt(start.adt, _variant_arguments(cx, start, path)), start.index
         if used < count:
             ty = _prefix_type(cx, path, count - 1)
             if (variant := _variant_of(ty, path.segments[-1].ident.name)) is not None:
                 return ty, variant.index
     ty = _prefix_type(cx, path, count)
-    if adt_kind(ty) in ("struct", "union"):
-        cx.solver.require_all(cx.items.predicates(ty.head), ty.args, path.span)
-    elif ty.kind != "registered" or getattr(ty.head, "fields", None) is None:
+    if isinstance(ty, rs.Adt) and adt_kind(ty) != "enum":
+        cx.solver.require_all(cx.items.predicates(ty.definition), ty.args, path.span)
+    elif not isinstance(ty, rs.Registered) or getattr(ty.machine, "fields", None) is None:
         raise SourceError(f"expected a struct or variant, found `{show(resolve(ty))}`", path.span)
     return ty, 0

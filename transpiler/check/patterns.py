@@ -8,21 +8,11 @@ from dataclasses import dataclass, field
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.context import Context
 from rs2cu.transpiler.check.fields import adt_kind, declared_fields, field_names
 from rs2cu.transpiler.check.paths import item_value, struct_named
-from rs2cu.transpiler.check.types import (
-    REFERENCES,
-    Ty,
-    array_of,
-    is_unknown,
-    make,
-    number_class,
-    reference,
-    shallow,
-    show,
-    tuple_of,
-)
+from rs2cu.transpiler.check.types import Ty, array_of, is_unknown, number_class, shallow, show
 from rs2cu.transpiler.resolve.defs import ConstDef, VariantDef
 from rs2cu.transpiler.syntax import ast
 
@@ -79,7 +69,7 @@ class _Patterns:
                 return self._either(node, ty, mode)
             case ast.RefPattern():
                 inner = cx.fresh()
-                cx.equate(reference(inner, node.mutable), cx.settled(ty), span)
+                cx.equate(rs.Ref(inner, node.mutable), cx.settled(ty), span)
                 return tree.Through(span, ty, self.check(node.inner, inner, None))
             case ast.IdentPattern():
                 if not self._names_a_value(node):
@@ -88,9 +78,9 @@ class _Patterns:
         ty = cx.settled(ty)
         if isinstance(node, ast.ValuePattern):
             return self._value(node, self._constant(node.value), ty)
-        if ty.kind in REFERENCES:
-            inner_mode = ty.kind == "refmut" and mode is not False
-            return tree.Through(span, ty, self.check(node, ty.args[0], inner_mode))
+        if isinstance(ty, rs.Ref):
+            inner_mode = ty.mutable and mode is not False
+            return tree.Through(span, ty, self.check(node, ty.pointee, inner_mode))
         match node:
             case ast.RangePattern():
                 return self._range(node, ty)
@@ -106,7 +96,7 @@ class _Patterns:
         if node.mutable or node.by_ref or node.inner is not None:
             return False
         param = self.cx.written.generics.by_name.get(node.ident.name)
-        if param is not None and param.head.const_type is not None:
+        if param is not None and param.const_type is not None:
             return True
         item = self.cx.resolver.lookup(node.ident, self.cx.module, "value")
         if item is None and self.refutable:
@@ -120,7 +110,7 @@ class _Patterns:
             mode = node.mutable
         elif node.mutable:
             mode = None
-        own_type = ty if mode is None else reference(ty, mode)
+        own_type = ty if mode is None else rs.Ref(ty, mode)
         variable = self.variables.get((ident.name, ident.mark))
         if variable is None:
             variable = cx.new_variable(ident, own_type, node.mutable and not node.by_ref)
@@ -155,11 +145,11 @@ class _Patterns:
 
     def _value(self, node: ast.ValuePattern, value: tree.Expr, ty: Ty) -> tree.Pattern:
         cx, span, own = self.cx, node.span, shallow(value.type)
-        if ty.kind in REFERENCES:
-            inner = cx.settled(ty.args[0])
-            if own.kind not in REFERENCES or inner.kind in REFERENCES:
+        if isinstance(ty, rs.Ref):
+            inner = cx.settled(ty.pointee)
+            if not isinstance(own, rs.Ref) or isinstance(inner, rs.Ref):
                 return tree.Through(span, ty, self._value(node, value, inner))
-            if inner.kind == "slice" and shallow(own.args[0]).kind == "array":
+            if isinstance(inner, rs.Slice) and isinstance(shallow(own.pointee), rs.Array):
                 value = tree.Cast(span, ty, value)
         cx.equate(value.type, ty, span)
         if isinstance(value, tree.Construct):
@@ -171,7 +161,7 @@ class _Patterns:
         for bound in (start, end):
             if bound is not None:
                 self.cx.equate(bound.type, ty, bound.span)
-        if not number_class(ty := self.cx.known(ty, node.span)) and ty.kind != "char":
+        if not number_class(ty := self.cx.known(ty, node.span)) and not isinstance(ty, rs.Char):
             raise SourceError("only `char` and numbers are allowed in range patterns", node.span)
         return tree.Between(node.span, ty, start, end, node.inclusive)
 
@@ -180,13 +170,15 @@ class _Patterns:
         before, rest, after = _split(node.elements)
         if node.path is not None:
             constructor = item_value(cx, node.path).type
-            if constructor.kind != "fndef" or not isinstance(constructor.head, VariantDef):
+            if not isinstance(constructor, rs.FnItem) or not isinstance(
+                constructor.definition, VariantDef
+            ):
                 raise SourceError("expected a tuple struct or tuple variant", node.path.span)
-            variant = constructor.head.index
-            cx.equate(make("adt", constructor.head.adt, constructor.args), ty, span)
+            variant = constructor.definition.index
+            cx.equate(rs.Adt(constructor.definition.adt, constructor.args), ty, span)
         elif rest is None:
-            cx.equate(tuple_of([cx.fresh() for _ in before]), ty, span)
-        elif cx.known(ty, span).kind != "tuple":
+            cx.equate(rs.Tuple(*[cx.fresh() for _ in before]), ty, span)
+        elif not isinstance(cx.known(ty, span), rs.Tuple):
             raise SourceError(f"mismatched types: expected `{show(ty)}`, found a tuple", span)
         count, given = len(field_names(shallow(ty), variant)), len(before) + len(after)
         if given > count or (rest is None and given < count):
@@ -228,20 +220,22 @@ class _Patterns:
         if is_unknown(ty) and rest is None:
             cx.equate(array_of(cx.fresh(), given), ty, span)
         ty = middle = cx.known(ty, span)
-        if ty.kind not in ("array", "slice"):
+        if not isinstance(ty, rs.Array | rs.Slice):
             raise SourceError(f"expected an array or slice, found `{show(ty)}`", span)
-        if ty.kind == "array":
+        if isinstance(ty, rs.Array):
             if rest is None:
-                cx.solver.unify(ty.args[1], make("const", given))
-            length = cx.settled(ty.args[1])
-            if length.kind != "const":
+                cx.solver.unify(ty.length, rs.Const(given))
+            length = cx.settled(ty.length)
+            if not isinstance(length, rs.Const):
                 raise SourceError("cannot match an array without a fixed length", span)
-            if length.head < given or (rest is None and length.head != given):
-                raise SourceError(f"pattern has {given} elements but array has {length.head}", span)
-            middle = array_of(ty.args[0], length.head - given)
-        prefix = [self.check(each, ty.args[0], mode) for each in before]
+            if length.value < given or (rest is None and length.value != given):
+                raise SourceError(
+                    f"pattern has {given} elements but array has {length.value}", span
+                )
+            middle = array_of(ty.element, length.value - given)
+        prefix = [self.check(each, ty.element, mode) for each in before]
         inner = self.check(rest, middle, mode) if rest else None
-        suffix = [self.check(each, ty.args[0], mode) for each in after]
+        suffix = [self.check(each, ty.element, mode) for each in after]
         return tree.Elements(span, ty, prefix, inner, suffix)
 
 

@@ -7,12 +7,13 @@ unify extent by extent. `-1` is a value like any other. A parameter `const S: [i
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.generics import bare_name
-from rs2cu.transpiler.check.types import USIZE, Ty, make
+from rs2cu.transpiler.check.types import USIZE, Ty
 from rs2cu.transpiler.syntax import ast
 
 if TYPE_CHECKING:
@@ -21,44 +22,40 @@ if TYPE_CHECKING:
 _MAX_RANK = 64
 
 
-def shape_of(extents: Sequence[Ty]) -> Ty:
-    return make("shape", None, tuple(extents))
-
-
-def declared_rank(param: Ty) -> int | None:
+def declared_rank(param: rs.Param) -> int | None:
     """The length of a const parameter that is an array."""
-    match param.head.const_type:
+    match param.const_type:
         case ast.ArrayType(length=ast.Lit(value=int(length))) if length <= _MAX_RANK:
             return length
     return None
 
 
-def spread(param: Ty) -> Ty:
+def spread(param: rs.Param) -> Ty:
     """A const parameter, as an argument."""
     rank = declared_rank(param)
     if rank is None:
         return param
-    return shape_of([make("extent", axis, (param,)) for axis in range(rank)])
+    return rs.Shape(*[rs.Extent(param, axis) for axis in range(rank)])
 
 
-def unknown_for(param: Ty, fresh: Callable[[], Ty]) -> Ty:
+def unknown_for(param: rs.Param, fresh: Callable[[], Ty]) -> Ty:
     """An argument that is still to be inferred."""
     rank = declared_rank(param)
-    return fresh() if rank is None else shape_of([fresh() for _ in range(rank)])
+    return fresh() if rank is None else rs.Shape(*[fresh() for _ in range(rank)])
 
 
 def written_shape(scope: Written, node: ast.Type | ast.Expr, ty: Ty) -> Ty | None:
     """The value of `[A, 8]`, `[1; 3]` or `S[0]`, or None for any other constant."""
-    is_array = ty.kind in ("array", "slice")
+    is_array = isinstance(ty, rs.Array | rs.Slice)
     match node:
         case ast.ArrayExpr(elements=[only]) if is_array and _array_named(scope, only):
             return _array_named(scope, only)
         case ast.ArrayExpr() if is_array:
-            return shape_of([scope.constant(element, ty.args[0]) for element in node.elements])
+            return rs.Shape(*[scope.constant(element, ty.args[0]) for element in node.elements])
         case ast.Repeat() if is_array:
             count = scope.constant(node.length, USIZE)
-            if count.kind == "const" and count.head <= _MAX_RANK:
-                return shape_of([scope.constant(node.value, ty.args[0])] * count.head)
+            if isinstance(count, rs.Const) and count.value <= _MAX_RANK:
+                return rs.Shape(*[scope.constant(node.value, ty.args[0])] * count.value)
         case ast.Index(index=ast.Lit(value=int(axis))) if whole := _array_named(scope, node.base):
             if axis >= len(whole.args):
                 message = f"index out of bounds: the length is {len(whole.args)}"
@@ -68,14 +65,9 @@ def written_shape(scope: Written, node: ast.Type | ast.Expr, ty: Ty) -> Ty | Non
 
 
 def verify_length(value: Ty, ty: Ty, node: ast.Type | ast.Expr) -> Ty:
-    wanted = ty.args[1] if ty.kind == "array" else None
-    if (
-        value.kind == "shape"
-        and wanted
-        and wanted.kind == "const"
-        and wanted.head != len(value.args)
-    ):
-        message = f"expected an array of {wanted.head} elements, found {len(value.args)}"
+    wanted = ty.length if isinstance(ty, rs.Array) and isinstance(value, rs.Shape) else None
+    if isinstance(wanted, rs.Const) and wanted.value != len(value.args):
+        message = f"expected an array of {wanted.value} elements, found {len(value.args)}"
         raise SourceError(f"mismatched types: {message}", node.span)
     return value
 

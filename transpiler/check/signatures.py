@@ -8,6 +8,7 @@ from typing import Protocol, TypeVar
 
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.generics import (
     NO_GENERICS,
     Generics,
@@ -19,14 +20,13 @@ from rs2cu.transpiler.check.generics import (
 from rs2cu.transpiler.check.impl_index import ImplIndex
 from rs2cu.transpiler.check.lower_types import Written
 from rs2cu.transpiler.check.memo import Memo
-from rs2cu.transpiler.check.types import AnonConst, Args, Opaque, Owner, Ty, make, substitute
+from rs2cu.transpiler.check.types import AnonConst, Args, Owner, Ty, substitute
 from rs2cu.transpiler.resolve.defs import (
     AdtDef,
     AliasDef,
     ConstDef,
     FnDef,
     ImplDef,
-    Member,
     Module,
     StaticDef,
     TraitDef,
@@ -79,22 +79,29 @@ class Signatures:
         return trait
 
     def adt(self, path: str) -> AdtDef:
-        adt = self.resolver.library(f"core::{path}")
+        adt = self.resolver.library(path)
         assert isinstance(adt, AdtDef)
         return adt
 
-    def member(self, trait: str, name: str) -> Member:
-        return self.resolver.members(self.trait(trait))[name]
-
-    def method(self, trait: str, name: str, *args: Ty) -> Ty:
+    def method(self, trait: str, name: str, *args: Ty) -> rs.FnItem:
         """A trait's function as a type. `args` are the trait's, `Self` first."""
-        return make("fndef", self.member(trait, name), args)
+        function = self.resolver.members(self.trait(trait))[name]
+        assert isinstance(function, FnDef)
+        return rs.FnItem(function, args)
 
-    def implements(self, trait: str, *args: Ty) -> Ty:
-        return make("trait", self.trait(trait), args)
+    def function(self, path: str, *args: Ty) -> rs.FnItem:
+        """A free function of the library, by its full path."""
+        function = self.resolver.library(path, "value")
+        assert isinstance(function, FnDef)
+        return rs.FnItem(function, args)
 
-    def projection(self, trait: str, name: str, *args: Ty) -> Ty:
-        return make("projection", self.member(trait, name), args)
+    def implements(self, trait: str, *args: Ty) -> rs.TraitRef:
+        return rs.TraitRef(self.trait(trait), args)
+
+    def projection(self, trait: str, name: str, *args: Ty) -> rs.Projection:
+        alias = self.resolver.members(self.trait(trait))[name]
+        assert isinstance(alias, AliasDef)
+        return rs.Projection(alias, args)
 
     # Generics and bounds
 
@@ -108,37 +115,39 @@ class Signatures:
         return found
 
     @_query
-    def own_predicates(self, item: Owner) -> Args:
+    def own_predicates(self, item: Owner) -> tuple[rs.Predicate, ...]:
         scope = self.written(item)
-        found: list[Ty] = []
+        found: list[rs.Predicate] = []
         for subject, paths in declared(item).predicates:
             if paths:
                 found += scope.bounds(scope.type(subject), paths)
         generics = self.generics(item)
         for param in generics.params[generics.inherited :]:
-            if isinstance(param.head.node, ast.ImplType):
-                found += scope.bounds(param, param.head.node.bounds)
+            if isinstance(param.node, ast.ImplType):
+                found += scope.bounds(param, param.node.bounds)
         return tuple(found)
 
     @_query
-    def predicates(self, item: Owner) -> Args:
+    def predicates(self, item: Owner) -> tuple[rs.Predicate, ...]:
         """What a use of the item must prove, and what its body may assume."""
         if isinstance(item, TraitDef):
-            return (make("trait", item, self.generics(item).params), *self.own_predicates(item))
+            return (rs.TraitRef(item, self.generics(item).params), *self.own_predicates(item))
         parent = parent_of(item)
         return (*(self.predicates(parent) if parent else ()), *self.own_predicates(item))
 
     @_query
-    def _supertraits(self, trait: TraitDef) -> Args:
+    def _supertraits(self, trait: TraitDef) -> tuple[rs.Predicate, ...]:
         this = self.generics(trait).params[0]
         return tuple(self.written(trait).bounds(this, _super_paths(trait)))
 
-    def elaborate(self, predicates: Iterable[Ty]) -> list[Ty]:
+    def elaborate(self, predicates: Iterable[rs.Predicate]) -> list[rs.Predicate]:
         """The predicates with all that their supertraits imply."""
         found = list(dict.fromkeys(predicates))
         for predicate in found:
-            if predicate.kind == "trait":
-                implied = (substitute(p, predicate.args) for p in self._supertraits(predicate.head))
+            if isinstance(predicate, rs.TraitRef):
+                implied = (
+                    substitute(p, predicate.args) for p in self._supertraits(predicate.definition)
+                )
                 found += [p for p in implied if p not in found]
         return found
 
@@ -151,30 +160,31 @@ class Signatures:
             self.declares_type(other, name, (*seen, trait)) for other in supers
         )
 
-    def declarers(self, trait: Ty, name: str) -> Iterator[Ty]:
+    def declarers(self, trait: rs.TraitRef, name: str) -> Iterator[rs.TraitRef]:
         """The trait, or its supertraits, that declare this associated type."""
-        if isinstance(self.resolver.members(trait.head).get(name), AliasDef):
+        if isinstance(self.resolver.members(trait.definition).get(name), AliasDef):
             yield trait
             return
-        scope = self.written(trait.head)
-        for path in _super_paths(trait.head):
+        scope = self.written(trait.definition)
+        for path in _super_paths(trait.definition):
             if self.declares_type(scope.trait_named(path), name):
                 above = scope.trait_ref(path, scope.generics.params[0])
                 yield from self.declarers(substitute(above, trait.args), name)
 
-    def bounds_of(self, ty: Ty) -> list[Ty]:
-        """What the declaration of a projection or opaque type promises about it."""
-        owner = ty.head if ty.kind == "projection" else ty.head.function
+    def bounds_of(self, ty: rs.Projection | rs.Opaque) -> list[rs.Predicate]:
+        """The item bounds: what the declaration of an associated or opaque type promises."""
+        node = ty.definition.node
 
-        def compute() -> list[Ty]:
-            scope = self.written(owner)
-            this = make(ty.kind, ty.head, scope.generics.params)
-            found = list(scope.bounds(this, ty.head.node.bounds))
-            if ty.kind == "projection":
-                found += [p for p in self.own_predicates(owner.owner) if _subject(p) == this]
+        def compute() -> list[rs.Predicate]:
+            item = ty.definition
+            scope = self.written(item if isinstance(item, AliasDef) else item.function)
+            this = ty.with_args(scope.generics.params)
+            found = list(scope.bounds(this, node.bounds))
+            if isinstance(ty, rs.Projection):
+                found += [p for p in self.own_predicates(ty.trait) if _subject(p) == this]
             return self.elaborate(found)
 
-        bounds = self.memo.get(("bounds", ty.head), ty.head.node.span, compute)
+        bounds = self.memo.get(("bounds", ty.definition), node.span, compute)
         return [substitute(bound, ty.args) for bound in bounds]
 
     # Types
@@ -184,7 +194,7 @@ class Signatures:
         return self.written(impl).type(impl.node.self_type)
 
     @_query
-    def impl_trait(self, impl: ImplDef) -> Ty:
+    def impl_trait(self, impl: ImplDef) -> rs.TraitRef:
         assert impl.node.trait is not None
         return self.written(impl).trait_ref(impl.node.trait, self.self_type(impl))
 
@@ -207,12 +217,12 @@ class Signatures:
     def signature(self, item: FnDef | VariantDef) -> Args:
         """The parameter types, then the result."""
         if isinstance(item, VariantDef):
-            return (*self.field_types(item), make("adt", item.adt, self.generics(item.adt).params))
+            return (*self.field_types(item), rs.Adt(item.adt, self.generics(item.adt).params))
         scope = self.written(item)
         return (*(scope.type(p.type) for p in item.node.params), scope.type(item.node.result))
 
-    def opaque(self, function: FnDef, node: ast.ImplType) -> Opaque:
-        return self.memo.get(("opaque", node), node.span, lambda: Opaque(function, node))
+    def opaque(self, function: FnDef, node: ast.ImplType) -> rs.OpaqueDef:
+        return self.memo.get(("opaque", node), node.span, lambda: rs.OpaqueDef(function, node))
 
     def anonymous_constant(
         self, node: ast.Expr | ast.PathType, ty: Ty, module: Module, owner: Owner | None
@@ -222,7 +232,7 @@ class Signatures:
             constant = AnonConst(expr, ty, module, owner)
             constant.used = self.constants.parameters_used(constant)
             if constant.used:
-                return make("unevaluated", constant, constant.used)
+                return rs.Unevaluated(constant, constant.used)
             return self.constants.evaluate(constant, ())
 
         return self.memo.get(("constant", node, owner), node.span, compute)
@@ -233,5 +243,5 @@ def _super_paths(trait: TraitDef) -> list[ast.Path]:
     return [*trait.node.supertraits, *(path for paths in about_self for path in paths)]
 
 
-def _subject(predicate: Ty) -> Ty:
-    return predicate.args[0] if predicate.kind == "trait" else predicate.args[0].args[0]
+def _subject(predicate: rs.Predicate) -> Ty:
+    return (predicate if isinstance(predicate, rs.TraitRef) else predicate.projection).args[0]

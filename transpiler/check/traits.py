@@ -8,11 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from enum import Enum
+from typing import TypeVar
 
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import builtin_traits
+from rs2cu.transpiler.check import types as rs
+from rs2cu.transpiler.check.builtin_traits import Outcome
+from rs2cu.transpiler.check.impl_index import MatchesAnything
 from rs2cu.transpiler.check.shapes import unknown_for
 from rs2cu.transpiler.check.signatures import Signatures
 from rs2cu.transpiler.check.types import (
@@ -21,13 +24,11 @@ from rs2cu.transpiler.check.types import (
     HAS_PROJECTION,
     HAS_VAR,
     NUMBER_CLASSES,
-    UNSIZED,
     Args,
     Owner,
     Ty,
     Var,
     is_unknown,
-    make,
     number_class,
     parts,
     resolve,
@@ -39,13 +40,7 @@ from rs2cu.transpiler.check.unify import Unifier
 from rs2cu.transpiler.resolve.defs import AliasDef, ImplDef
 
 MAX_DEPTH = 128
-
-
-class Outcome(Enum):
-    WAIT = "not known yet"
-    FAILS = "does not hold"
-    ASSUMED = "holds by a where-clause"
-    BUILTIN = "holds by rule"
+T = TypeVar("T", bound=Ty)
 
 
 Selection = Outcome | tuple[ImplDef, Args]
@@ -53,7 +48,7 @@ Selection = Outcome | tuple[ImplDef, Args]
 
 @dataclass(slots=True, eq=False)
 class Obligation:
-    predicate: Ty
+    predicate: rs.Predicate
     span: Span
     depth: int
 
@@ -62,7 +57,10 @@ class Solver(Unifier):
     """Works under the bounds of `owner`. With `reveal`, opaque types give way to what they hide."""
 
     def __init__(
-        self, items: Signatures, owner: Owner | None, reveal: Callable[[Ty], Ty] | None = None
+        self,
+        items: Signatures,
+        owner: Owner | None,
+        reveal: Callable[[rs.Opaque], Ty] | None = None,
     ) -> None:
         super().__init__()
         self.items = items
@@ -70,8 +68,9 @@ class Solver(Unifier):
         self._owner = owner
         self._reveal = reveal
         self._rewritten = HAS_PROJECTION | (HAS_OPAQUE if reveal else 0)
-        self._environment: list[Ty] | None = None
+        self._environment: list[rs.Predicate] | None = None
         self._ready: list[Obligation] = []
+        self._waiting: dict[Var, list[Obligation]] = {}
         self._woken = 0
         self._depth = 0
         self._weighed: list[Ty] = []
@@ -80,10 +79,10 @@ class Solver(Unifier):
 
     # Asking
 
-    def require(self, predicate: Ty, span: Span) -> None:
+    def require(self, predicate: rs.Predicate, span: Span) -> None:
         self._ready.append(Obligation(self._normalize_parts(predicate, span), span, self._depth))
 
-    def require_all(self, predicates: Iterable[Ty], args: Args, span: Span) -> None:
+    def require_all(self, predicates: Iterable[rs.Predicate], args: Args, span: Span) -> None:
         for predicate in predicates:
             self.require(substitute(predicate, args), span)
 
@@ -92,7 +91,7 @@ class Solver(Unifier):
         while True:
             for change in self.trail[self._woken :]:
                 if isinstance(change, Var):
-                    for obligation in change.waiting:
+                    for obligation in self._waiting.get(change, ()):
                         if obligation in self.stalled:
                             del self.stalled[obligation]
                             self._ready.append(obligation)
@@ -110,8 +109,12 @@ class Solver(Unifier):
     def _stall(self, obligation: Obligation) -> None:
         self.stalled[obligation] = None
         for part in parts(resolve(obligation.predicate), HAS_VAR):
-            if part.kind == "var":
-                part.head.waiting.append(obligation)
+            if isinstance(part, rs.Var):
+                self._waiting.setdefault(part, []).append(obligation)
+
+    def waiting_on(self, var: Var) -> list[rs.Predicate]:
+        """The undecided predicates that mention the variable."""
+        return [resolve(o.predicate) for o in self._waiting.get(var, ()) if o in self.stalled]
 
     def trial(self, attempt: Callable[[], bool]) -> bool:
         """Whether `attempt` succeeds and what it requires may hold. Nothing is kept."""
@@ -122,7 +125,7 @@ class Solver(Unifier):
             self.undo(position)
             self._ready = ready
 
-    def may_hold(self, predicate: Ty, span: Span) -> bool:
+    def may_hold(self, predicate: rs.Predicate, span: Span) -> bool:
         def attempt() -> bool:
             self.require(predicate, span)
             return True
@@ -148,26 +151,32 @@ class Solver(Unifier):
         """Replaces each projection by its value, or by a variable that will get that value."""
         if not ty.flags & self._rewritten:
             return ty
-        ty = make(ty.kind, ty.head, tuple([self.normalize(arg, span) for arg in ty.args]))
-        if ty.kind == "opaque" and self._reveal is not None:
-            return self._expand(self._reveal(resolve(ty)), ty.head.node.span, span)
-        if ty.kind not in ("projection", "unevaluated"):
+        ty = self.normalize_args(ty, span)
+        if isinstance(ty, rs.Opaque) and self._reveal is not None:
+            return self._expand(self._reveal(resolve(ty)), ty.definition.node.span, span)
+        if not isinstance(ty, rs.Projection | rs.Unevaluated):
             return ty
         value = self._project(resolve(ty), span)
         if isinstance(value, Outcome):
             value = self.fresh()
-            self._ready.append(Obligation(make("equals", None, (ty, value)), span, self._depth))
+            self._ready.append(Obligation(rs.ProjectionEq(ty, value), span, self._depth))
         return value
 
-    def _normalize_parts(self, predicate: Ty, span: Span) -> Ty:
-        if predicate.kind == "trait":
-            return self.normalize(predicate, span)
-        projection, value = predicate.args
-        args = tuple([self.normalize(arg, span) for arg in projection.args])
-        projection = make(projection.kind, projection.head, args)
-        return make("equals", None, (projection, self.normalize(value, span)))
+    def normalize_args(self, ty: T, span: Span) -> T:
+        return ty.map(lambda arg: self.normalize(arg, span)) if ty.flags & self._rewritten else ty
 
-    def assumptions(self, subject: Ty, span: Span) -> list[Ty]:
+    def _normalize_parts(self, predicate: rs.Predicate, span: Span) -> rs.Predicate:
+        if isinstance(predicate, rs.TraitRef):
+            return self.normalize_args(predicate, span)
+        projection = self.normalize_args(predicate.projection, span)
+        return rs.ProjectionEq(projection, self.normalize(predicate.value, span))
+
+    def bounds_on(self, ty: Ty, span: Span) -> list[rs.TraitRef]:
+        """The traits that a parameter, projection or opaque type is declared to have."""
+        clauses = self.assumptions(ty := resolve(ty), span)
+        return [c for c in clauses if isinstance(c, rs.TraitRef) and c.self_type == ty]
+
+    def assumptions(self, subject: Ty, span: Span) -> list[rs.Predicate]:
         """The where-clauses in force, and the declared bounds of `subject`."""
         if self._environment is None:
             declared = self.items.predicates(self._owner) if self._owner else ()
@@ -176,7 +185,7 @@ class Solver(Unifier):
             clauses = [helper._normalize_parts(p, span) for p in helper._environment]
             helper.drain()
             self._environment = list(dict.fromkeys(resolve(clause) for clause in clauses))
-        if subject.kind not in ("projection", "opaque"):
+        if not isinstance(subject, rs.Projection | rs.Opaque):
             return self._environment
         return self._environment + self.items.bounds_of(subject)
 
@@ -186,26 +195,26 @@ class Solver(Unifier):
         predicate, span = resolve(obligation.predicate), obligation.span
         outer, self._depth = self._depth, obligation.depth
         try:
-            if predicate.kind == "trait":
+            if isinstance(predicate, rs.TraitRef):
                 found: Selection | Ty = self.select(predicate, span)
             else:
-                found = self._project(predicate.args[0], span)
+                found = self._project(predicate.projection, span)
                 if isinstance(found, Ty):
-                    return self.unify(found, predicate.args[1])
+                    return self.unify(found, predicate.value)
         finally:
             self._depth = outer
         return None if found is Outcome.WAIT else found is not Outcome.FAILS
 
-    def select(self, goal: Ty, span: Span) -> Selection:
+    def select(self, goal: rs.TraitRef, span: Span) -> Selection:
         """Commits to the one way in which a resolved goal can hold, and requires what it needs."""
         found = self._selected.get(goal)
         if found is not None:
             return found
-        if is_unknown(goal.args[0]):
+        if is_unknown(goal.self_type):
             return Outcome.WAIT
         if self._depth > MAX_DEPTH:
             message = f"trait bounds nest deeper than the limit of {MAX_DEPTH}"
-            raise SourceError(f"{message} while proving `{goal.head.name}`", span)
+            raise SourceError(f"{message} while proving `{goal.definition.name}`", span)
         self._depth += 1
         try:
             found = self._assumed(goal, span) or self._by_rule(goal, span)
@@ -216,54 +225,59 @@ class Solver(Unifier):
             self.remember(self._selected, resolve(goal), found)
         return found
 
-    def _assumed(self, goal: Ty, span: Span) -> Outcome | None:
-        this = goal.args[0]
+    def _assumed(self, goal: rs.TraitRef, span: Span) -> Outcome | None:
+        this = goal.self_type
         if not goal.flags & (HAS_PARAM | HAS_OPAQUE):
             return None
-        clauses = [self._as_declared(c, span) for c in self._clauses(this, goal.head, span)]
+        clauses = [self._as_declared(c, span) for c in self._clauses(this, goal.definition, span)]
         return self._by_clause(clauses, goal)
 
-    def _by_clause(self, clauses: list[Ty], goal: Ty) -> Outcome | None:
-        if goal.args[0].kind == "var":
+    def _by_clause(self, clauses: list[rs.TraitRef], goal: rs.TraitRef) -> Outcome | None:
+        if isinstance(goal.self_type, rs.Var):
             # `2.0 * x` may lean on `f64: Mul<T>`, but a literal does not become a `T` this way.
-            clauses = [clause for clause in clauses if clause.args[0].kind in ("int", "float")]
+            clauses = [
+                clause for clause in clauses if isinstance(clause.self_type, rs.Int | rs.Float)
+            ]
         fitting = [clause for clause in dict.fromkeys(clauses) if self.can_unify(clause, goal)]
         if len(fitting) == 1:
             self.unify(fitting[0], goal)
             return Outcome.ASSUMED
         return Outcome.WAIT if fitting else None
 
-    def _clauses(self, subject: Ty, trait: object, span: Span) -> list[Ty]:
-        return [clause for clause in self.assumptions(subject, span) if clause.head is trait]
+    def _clauses(self, subject: Ty, trait: object, span: Span) -> list[rs.TraitRef]:
+        clauses = self.assumptions(subject, span)
+        return [c for c in clauses if isinstance(c, rs.TraitRef) and c.definition is trait]
 
-    def _as_declared(self, clause: Ty, span: Span) -> Ty:
+    def _as_declared(self, clause: T, span: Span) -> T:
         """A projection's own bounds come unnormalised, except in their subject."""
-        if clause.args[0].kind not in ("projection", "opaque"):
+        if not isinstance(clause.args[0], rs.Projection | rs.Opaque):
             return clause
         rest = [resolve(self.normalize(arg, span)) for arg in clause.args[1:]]
-        return make(clause.kind, clause.head, (clause.args[0], *rest))
+        return clause.with_args((clause.args[0], *rest))
 
-    def _by_rule(self, goal: Ty, span: Span) -> Outcome | None:
+    def _by_rule(self, goal: rs.TraitRef, span: Span) -> Outcome | None:
         needed = builtin_traits.builtin_rule(self, goal, span)
-        if needed is None:
-            return None
-        if needed is builtin_traits.WAIT:
-            return Outcome.WAIT
-        if needed is builtin_traits.FAILS:
-            return Outcome.FAILS
+        if needed is None or isinstance(needed, Outcome):
+            return needed
         for predicate in needed:
             self.require(predicate, span)
         return Outcome.BUILTIN
 
-    def _by_impl(self, goal: Ty, span: Span) -> Selection:
+    def _by_impl(self, goal: rs.TraitRef, span: Span) -> Selection:
         # Before any impl, `u8: Into<_>` tries a clause such as `where u8: Into<T>`.
-        if goal.flags & HAS_VAR and not goal.flags & HAS_PARAM and goal.args[0].kind != "var":
+        if (
+            goal.flags & HAS_VAR
+            and not goal.flags & HAS_PARAM
+            and not isinstance(goal.self_type, rs.Var)
+        ):
             clauses = [
-                c for c in self._clauses(goal.args[0], goal.head, span) if c.flags & HAS_PARAM
+                c
+                for c in self._clauses(goal.self_type, goal.definition, span)
+                if c.flags & HAS_PARAM
             ]
             if (assumed := self._by_clause(clauses, goal)) is not None:
                 return assumed
-        impls = self.items.impl_index.narrow(self.items.resolver.trait_impls(goal.head), goal)
+        impls = self.items.impl_index.narrow(self.items.resolver.trait_impls(goal.definition), goal)
         impls = [impl for impl in impls if self._resembles(impl, goal)]
         if len(impls) > 1:
             # Trying `impl Random<Option<T>>` for `Random<_>` asks the same question of `T`.
@@ -282,7 +296,7 @@ class Solver(Unifier):
         args = self._instantiate(impls[0], goal, span) if impls else None
         return Outcome.FAILS if args is None else (impls[0], args)
 
-    def _resembles(self, impl: ImplDef, goal: Ty) -> bool:
+    def _resembles(self, impl: ImplDef, goal: rs.TraitRef) -> bool:
         try:
             header = self.items.impl_trait(impl)
         except Diagnostic:
@@ -292,10 +306,10 @@ class Solver(Unifier):
             return False
         return could_match(header, goal)
 
-    def _applies(self, impl: ImplDef, goal: Ty, span: Span) -> bool:
+    def _applies(self, impl: ImplDef, goal: rs.TraitRef, span: Span) -> bool:
         return self.trial(lambda: self._instantiate(impl, goal, span) is not None)
 
-    def _instantiate(self, impl: ImplDef, goal: Ty, span: Span) -> Args | None:
+    def _instantiate(self, impl: ImplDef, goal: rs.TraitRef, span: Span) -> Args | None:
         args = tuple([unknown_for(p, self.fresh) for p in self.items.generics(impl).params])
         header = self.normalize(substitute(self.items.impl_trait(impl), args), span)
         if not self.unify(header, goal):
@@ -303,16 +317,16 @@ class Solver(Unifier):
         self.require_all(self.items.predicates(impl), tuple([resolve(a) for a in args]), span)
         return args
 
-    def _project(self, projection: Ty, span: Span) -> Ty | Outcome:
+    def _project(self, projection: rs.Projection | rs.Unevaluated, span: Span) -> Ty | Outcome:
         known = self._projected.get(projection)
         if known is not None:
             return known
-        if projection.kind == "unevaluated":
+        if isinstance(projection, rs.Unevaluated):
             if projection.flags & HAS_VAR:
                 return Outcome.WAIT
             if projection.flags & HAS_PARAM:
                 return projection
-            return self.items.constants.evaluate(projection.head, projection.args)
+            return self.items.constants.evaluate(projection.definition, projection.args)
         bound = self._bound_behind(projection)
         selection = self.select(bound, span)
         projection = resolve(projection)
@@ -329,25 +343,30 @@ class Solver(Unifier):
         self.remember(self._projected, projection, value)
         return value
 
-    def _bound_behind(self, projection: Ty) -> Ty:
+    def _bound_behind(self, projection: rs.Projection) -> rs.TraitRef:
         """`T: Iterator`, for `<T as Iterator>::Item`."""
-        trait = projection.head.owner
-        return make("trait", trait, projection.args[: len(self.items.generics(trait).params)])
+        trait = projection.trait
+        return rs.TraitRef(trait, projection.args[: len(self.items.generics(trait).params)])
 
-    def _assumed_value(self, projection: Ty, span: Span) -> Ty:
+    def _assumed_value(self, projection: rs.Projection, span: Span) -> Ty:
         for clause in self.assumptions(projection.args[0], span):
-            if clause.kind == "equals" and clause.args[0].head is projection.head:
-                declared, value = clause.args
+            if (
+                isinstance(clause, rs.ProjectionEq)
+                and clause.projection.definition is projection.definition
+            ):
+                declared, value = clause.projection, clause.value
                 if value != projection and self.unify(
                     self._as_declared(declared, span), projection
                 ):
                     return self.normalize(value, span)
         return projection
 
-    def _impl_value(self, impl: ImplDef, args: Args, projection: Ty, count: int, span: Span) -> Ty:
-        alias = self.items.resolver.members(impl).get(projection.head.name)
+    def _impl_value(
+        self, impl: ImplDef, args: Args, projection: rs.Projection, count: int, span: Span
+    ) -> Ty:
+        alias = self.items.resolver.members(impl).get(projection.definition.name)
         if not isinstance(alias, AliasDef):
-            message = f"not all trait items implemented, missing: `{projection.head.name}`"
+            message = f"not all trait items implemented, missing: `{projection.definition.name}`"
             raise SourceError(message, impl.node.span)
         args = (*[resolve(arg) for arg in args], *projection.args[count:])
         return self._expand(substitute(self.items.alias_type(alias), args), alias.node.span, span)
@@ -365,41 +384,38 @@ class Solver(Unifier):
 
     def _failure(self, obligation: Obligation) -> SourceError:
         predicate, span = resolve(obligation.predicate), obligation.span
-        if predicate.kind == "equals":
-            projection, wanted = predicate.args
+        if isinstance(predicate, rs.ProjectionEq):
+            projection, wanted = predicate.projection, predicate.value
             found = self._project(projection, span)
             if isinstance(found, Ty):
                 message = f"expected `{show(projection)}` to be `{show(wanted)}`"
                 return SourceError(f"type mismatch: {message}, found `{show(found)}`", span)
+            assert isinstance(projection, rs.Projection)
             predicate = self._bound_behind(projection)
-        bound = f"{show(predicate.args[0])}: {show(predicate)}"
+        bound = f"{show(predicate.self_type)}: {show(predicate)}"
         return SourceError(f"the trait bound `{bound}` is not satisfied", span)
 
 
 def _is_case_of(ty: Ty, general: Ty) -> bool:
     """Each variable in `general` stands for anything, whatever it has been bound to since."""
-    if general.kind == "var":
+    if isinstance(general, rs.Var):
         return True
-    if ty.kind != general.kind or ty.head != general.head or len(ty.args) != len(general.args):
-        return False
-    return all(map(_is_case_of, ty.args, general.args))
+    return ty.same_constructor(general) and all(map(_is_case_of, ty.args, general.args))
 
 
 def could_match(pattern: Ty, ty: Ty) -> bool:
     """A quick test that an impl's header, whose parameters match anything, might fit `ty`."""
     ty = shallow(ty)
-    if pattern.kind == "param":
-        if ty.kind in UNSIZED and pattern.head.is_sized:
+    if isinstance(pattern, rs.Param):
+        if isinstance(ty, rs.Unsized) and pattern.is_sized:
             return False
-        wanted = pattern.head.number_class
-        if not wanted or ty.kind in ("param", "projection") or is_unknown(ty):
+        wanted = pattern.number_class
+        if not wanted or isinstance(ty, rs.Param | rs.Projection) or is_unknown(ty):
             return True
         known = number_class(ty)
         return known in NUMBER_CLASSES[wanted] or (known == "Int" and wanted != "Float")
-    if pattern.kind in ("projection", "unevaluated", "extent"):
+    if isinstance(pattern, MatchesAnything):
         return True
-    if ty.kind == "var":
-        return ty.head.kind in ("any", pattern.kind)
-    if pattern.kind != ty.kind or pattern.head != ty.head or len(pattern.args) != len(ty.args):
-        return False
-    return all(could_match(p, t) for p, t in zip(pattern.args, ty.args, strict=True))
+    if isinstance(ty, rs.Var):
+        return ty.kind == "any" or isinstance(pattern, rs.Int if ty.kind == "int" else rs.Float)
+    return pattern.same_constructor(ty) and all(map(could_match, pattern.args, ty.args))

@@ -12,7 +12,8 @@ from dataclasses import dataclass, field, fields
 from typing import Literal
 
 from rs2cu.transpiler.base.source import Span
-from rs2cu.transpiler.check.types import Args, Opaque, Ty
+from rs2cu.transpiler.check import types as rs
+from rs2cu.transpiler.check.types import Applied, Args, OpaqueDef, Ty
 from rs2cu.transpiler.resolve.defs import ConstDef, StaticDef
 from rs2cu.transpiler.syntax.tokens import Mark
 from rs2cu.typemap.abi.signature import Template
@@ -68,6 +69,8 @@ class Lit(Expr):
 @dataclass(slots=True, eq=False)
 class FnItem(Expr):
     """A function as a value. Its type says which."""
+
+    type: rs.FnItem
 
 
 @dataclass(slots=True, eq=False)
@@ -134,18 +137,24 @@ class Binary(Expr):
 class Call(Expr):
     """A call of the function item `callee`. A panic inside the library is located at `span`."""
 
-    callee: Ty
+    callee: rs.FnItem
     args: list[Expr]
 
 
 @dataclass(slots=True, eq=False)
 class CallValue(Expr):
-    """A call of a closure, a pointer or a generic callable. `use` is None for a closure, whose
+    """A call of a closure, a pointer or a generic callable. `bound` is None for a closure, whose
     body decides."""
 
     callee: Expr
     args: list[Expr]
-    use: Use | None
+    bound: Use | None
+
+    @property
+    def use(self) -> Use:
+        """What the call does to the callee. For a closure this is known only after inference."""
+        callee = rs.shallow(self.callee.type)
+        return callee.definition.use if isinstance(callee, ClosureType) else self.bound or "read"
 
 
 @dataclass(slots=True, eq=False)
@@ -170,6 +179,10 @@ class ClosureDef:
     body: Expr | None = None
     captures: list[Capture] = field(default_factory=list)
     use: Use = "read"
+
+
+class ClosureType(Applied[ClosureDef]):
+    """The type of one closure expression. Its `args` are those of the enclosing item."""
 
 
 @dataclass(slots=True, eq=False)
@@ -379,7 +392,7 @@ class Body:
 
     params: list[Pattern]
     value: Expr
-    hidden: dict[Opaque, Ty] = field(default_factory=dict)
+    hidden: dict[OpaqueDef, Ty] = field(default_factory=dict)
 
 
 _FIELD_NAMES: dict[type, list[str]] = {}

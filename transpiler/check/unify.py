@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.types import (
     HAS_VAR,
     Ty,
@@ -22,10 +23,9 @@ class Unifier:
         self.trail: list[Var | tuple[dict[Ty, Any], Ty]] = []
         self.variables: list[Var] = []
 
-    def fresh(self, kind: str = "any") -> Ty:
-        var = Var(len(self.variables), kind)
-        self.variables.append(var)
-        return Ty("var", var, (), HAS_VAR)
+    def fresh(self, kind: rs.VarKind = "any") -> Var:
+        self.variables.append(Var(len(self.variables), kind))
+        return self.variables[-1]
 
     def remember(self, table: dict[Ty, Any], key: Ty, value: Any) -> None:
         """Caches a fact that holds only as long as the bindings made so far do."""
@@ -59,26 +59,24 @@ class Unifier:
         if a is b:
             return True
         a, b = shallow(a), shallow(b)
-        if a.kind == "var":
-            return self._join(a, b) if b.kind == "var" else self._bind(a.head, b)
-        if b.kind == "var":
-            return self._bind(b.head, a)
-        if a.kind != b.kind or len(a.args) != len(b.args):
+        if isinstance(a, Var):
+            return self._join(a, b) if isinstance(b, Var) else self._bind(a, b)
+        if isinstance(b, Var):
+            return self._bind(b, a)
+        if not a.same_constructor(b) and not _same_expression(a, b):
             return False
-        if a.head != b.head and not _same_expression(a, b):
-            return False
-        return all(self._unify(x, y) for x, y in zip(a.args, b.args, strict=True))
+        return all(map(self._unify, a.args, b.args))
 
-    def _join(self, a: Ty, b: Ty) -> bool:
-        if a.head is b.head:
+    def _join(self, a: Var, b: Var) -> bool:
+        if a is b:
             return True
         # The more specific variable survives, or else the older, which keeps chains short.
-        if (a.head.kind == "any", a.head.number) < (b.head.kind == "any", b.head.number):
+        if (a.kind == "any", a.number) < (b.kind == "any", b.number):
             a, b = b, a
-        if a.head.kind not in ("any", b.head.kind):
+        if a.kind not in ("any", b.kind):
             return False
-        a.head.value = b
-        self.trail.append(a.head)
+        a.value = b
+        self.trail.append(a)
         return True
 
     def _bind(self, var: Var, ty: Ty) -> bool:
@@ -97,11 +95,14 @@ class Unifier:
 
 def _same_expression(a: Ty, b: Ty) -> bool:
     """Generic constants such as `N * 2` cannot be evaluated, so they are compared as written."""
-    return a.kind == "unevaluated" and a.head.span.text.split() == b.head.span.text.split()
+    if not (isinstance(a, rs.Unevaluated) and isinstance(b, rs.Unevaluated)):
+        return False
+    is_same_text = a.definition.span.text.split() == b.definition.span.text.split()
+    return is_same_text and len(a.args) == len(b.args)
 
 
 def _occurs(var: Var, ty: Ty) -> bool:
     if not ty.flags & HAS_VAR:
         return False
     ty = shallow(ty)
-    return ty.head is var or any(_occurs(var, arg) for arg in ty.args)
+    return ty is var or any(_occurs(var, arg) for arg in ty.args)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.calls import hinted, parameter_hints
 from rs2cu.transpiler.check.coerce import Join, borrow, demand, dereferences
 from rs2cu.transpiler.check.context import Context
@@ -15,25 +16,20 @@ from rs2cu.transpiler.check.types import (
     BOOL,
     CHAR,
     NEVER,
-    POINTERS,
     PRIMITIVES,
-    RAW_POINTERS,
     STR,
     U8,
     UNIT,
-    UNSIZED,
     USIZE,
     Ty,
     array_of,
     has_attribute,
     is_integer,
-    make,
     number_class,
-    reference,
     shallow,
     show,
-    tuple_of,
 )
+from rs2cu.transpiler.resolve.defs import FnDef
 from rs2cu.transpiler.syntax import ast
 
 _RANGES = {
@@ -50,29 +46,29 @@ def _leaning(expected: Ty | None) -> Ty | None:
     """The head of an expected type, however weak the hint."""
     if expected is None:
         return None
-    return shallow(expected.args[0] if expected.kind == "hint" else expected)
+    return shallow(expected.target if isinstance(expected, rs.Hint) else expected)
 
 
 def check_literal(cx: Context, node: ast.Lit, expected: Ty | None) -> tree.Expr:
     if node.kind not in ("int", "float"):
         if node.kind == "bytes":
             assert isinstance(node.value, bytes)
-            return tree.Lit(node.span, reference(array_of(U8, len(node.value))), node.value)
+            return tree.Lit(node.span, rs.Ref(array_of(U8, len(node.value))), node.value)
         if node.kind == "c_str":
-            return tree.Lit(
-                node.span, reference(make("adt", cx.items.adt("ffi::CStr"))), node.value
-            )
-        ty = {"bool": BOOL, "char": CHAR, "str": reference(STR)}[node.kind]
+            return tree.Lit(node.span, rs.Ref(rs.Adt(cx.items.adt("core::ffi::CStr"))), node.value)
+        ty: Ty = {"bool": BOOL, "char": CHAR, "str": rs.Ref(STR)}[node.kind]
         return tree.Lit(node.span, ty, node.value)
     hint = _leaning(expected) or UNIT
     if node.suffix:
-        if PRIMITIVES.get(node.suffix, UNIT).kind != node.kind:
+        if not isinstance(PRIMITIVES.get(node.suffix), rs.Int if node.kind == "int" else rs.Float):
             raise SourceError(f"invalid suffix `{node.suffix}` for a number", node.span)
         ty = PRIMITIVES[node.suffix]
-    elif hint.kind != "var" and (is_integer(hint) if node.kind == "int" else _is_float(hint)):
+    elif not isinstance(hint, rs.Var) and (
+        is_integer(hint) if node.kind == "int" else _is_float(hint)
+    ):
         ty = hint
-    elif node.kind == "int" and hint.kind in ("char", *RAW_POINTERS):
-        ty = U8 if hint.kind == "char" else USIZE
+    elif node.kind == "int" and isinstance(hint, rs.Char | rs.RawPtr):
+        ty = U8 if isinstance(hint, rs.Char) else USIZE
     else:
         ty = cx.solver.fresh(node.kind)
     literal = tree.Lit(node.span, ty, node.value)
@@ -86,10 +82,10 @@ def _is_float(ty: Ty) -> bool:
 
 def check_borrow(cx: Context, node: ast.Borrow, expected: Ty | None) -> tree.Expr:
     wanted, hint = cx.expectation(expected), None
-    if wanted is not None and wanted.kind in POINTERS:
-        hint = shallow(wanted.args[0])
-        if hint.kind in UNSIZED:
-            hint = make("hint", None, (hint,))
+    if wanted is not None and isinstance(wanted, rs.Pointer):
+        hint = shallow(wanted.pointee)
+        if isinstance(hint, rs.Unsized):
+            hint = rs.Hint(hint)
     expr = borrow(cx, cx.check(node.operand, hint), node.mutable, node.raw)
     expr.span = node.span
     return expr
@@ -104,12 +100,12 @@ def check_field(cx: Context, node: ast.FieldExpr, expected: Ty | None) -> tree.E
             continue
         position, field = found[0], cx.solver.normalize(found[1], node.span)
         access = tree.Field(node.span, field, step, position)
-        if ty.kind != "adt" or cx.resolver.is_visible(
-            ty.head.variants[0].node.fields[position], ty.head.module, cx.module
+        if not isinstance(ty, rs.Adt) or cx.resolver.is_visible(
+            ty.definition.variants[0].node.fields[position], ty.definition.module, cx.module
         ):
             return access
         # Privacy is not enforced on the user's own types, but a visible field further on wins.
-        if cx.module.crate.is_library or not ty.head.module.crate.is_library:
+        if cx.module.crate.is_library or not ty.definition.module.crate.is_library:
             private = private or access
     if private is None:
         raise SourceError(f"no field `{name}` on type `{show(base.type)}`", node.name.span)
@@ -118,17 +114,21 @@ def check_field(cx: Context, node: ast.FieldExpr, expected: Ty | None) -> tree.E
 
 def check_tuple(cx: Context, node: ast.TupleExpr, expected: Ty | None) -> tree.Expr:
     wanted = cx.expectation(expected)
-    if wanted is not None and wanted.kind == "tuple" and len(wanted.args) == len(node.elements):
+    if (
+        wanted is not None
+        and isinstance(wanted, rs.Tuple)
+        and len(wanted.args) == len(node.elements)
+    ):
         values = [demand(cx, *pair) for pair in zip(node.elements, wanted.args, strict=True)]
     else:
         values = [demand(cx, element, cx.fresh()) for element in node.elements]
-    ty = tuple_of([value.type for value in values])
+    ty = rs.Tuple(*[value.type for value in values])
     return tree.Construct(node.span, ty, 0, [*range(len(values))], values)
 
 
 def _element_hint(expected: Ty | None) -> Ty | None:
     hint = _leaning(expected)
-    return hint.args[0] if hint is not None and hint.kind in ("array", "slice") else None
+    return hint.element if hint is not None and isinstance(hint, rs.Array | rs.Slice) else None
 
 
 def check_array(cx: Context, node: ast.ArrayExpr, expected: Ty | None) -> tree.Expr:
@@ -145,12 +145,12 @@ def check_repeat(cx: Context, node: ast.Repeat, expected: Ty | None) -> tree.Exp
     ):
         raise SourceError("an array's length must be a constant", node.length.span)
     length = cx.solver.normalize(cx.written.constant(node.length, USIZE), node.span)
-    return tree.Repeat(node.span, make("array", None, (value.type, length)), value)
+    return tree.Repeat(node.span, rs.Array(value.type, length), value)
 
 
 def check_struct(cx: Context, node: ast.StructExpr, expected: Ty | None) -> tree.Expr:
     ty, variant = struct_named(cx, node.path)
-    if has_attribute(ty, "from_dims"):
+    if isinstance(ty, rs.Adt) and has_attribute(ty, "from_dims"):
         return check_dims_literal(cx, node, ty)
     names = field_names(ty, variant)
     positions = field_positions(ty, names, [name for name, _ in node.fields])
@@ -174,16 +174,17 @@ def check_range(cx: Context, node: ast.Range, expected: Ty | None) -> tree.Expr:
     name = _RANGES.get((node.start is not None, node.end is not None, node.inclusive))
     if name is None:
         raise SourceError("an inclusive range needs an end", node.span)
-    adt = cx.items.adt(f"ops::{name}")
+    adt = cx.items.adt(f"core::ops::{name}")
     ends = [end for end in (node.start, node.end) if end is not None]
-    ty = make("adt", adt, (cx.fresh(),) if ends else ())
+    ty = rs.Adt(adt, (cx.fresh(),) if ends else ())
     hints = parameter_hints(cx, ty.args, ty, expected)
     values = [hinted(cx, end, hints[0], ty.args[0]) for end in ends]
     if name != "RangeInclusive":
         return tree.Construct(node.span, ty, 0, [*range(len(values))], values)
     members = (cx.resolver.members(impl) for impl in cx.resolver.inherent_impls(adt))
     new = next(found["new"] for found in members if "new" in found)
-    return tree.Call(node.span, ty, make("fndef", new, ty.args), values)
+    assert isinstance(new, FnDef)
+    return tree.Call(node.span, ty, rs.FnItem(new, ty.args), values)
 
 
 def check_format(cx: Context, node: ast.Format, expected: Ty | None) -> tree.Expr:
@@ -192,7 +193,7 @@ def check_format(cx: Context, node: ast.Format, expected: Ty | None) -> tree.Exp
         if not isinstance(piece, str):
             for count in (piece.width_argument, piece.precision_argument):
                 if count is not None:
-                    cx.equate(args[count].type, reference(USIZE), args[count].span)
+                    cx.equate(args[count].type, rs.Ref(USIZE), args[count].span)
     ty = NEVER if node.action == "panic" else UNIT
     return tree.Format(node.span, ty, node.action, node.template, args)
 

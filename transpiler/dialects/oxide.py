@@ -9,6 +9,7 @@ from contextlib import suppress
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError, Unsupported
 from rs2cu.transpiler.base.reading import source_from_text
 from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.context import Policy
 from rs2cu.transpiler.check.types import PRIMITIVES, Owner, Ty, show
 from rs2cu.transpiler.dialects.base import Dialect, Evaluate, Found
@@ -83,7 +84,9 @@ class Oxide(Dialect):
     def receive(self, entry: Entry, name: str, ty: Ty, span: Span) -> ir.Expr:
         """A slice whose rows have a run-time width takes that from the array's shape."""
         b = entry.builder
-        if ty.kind != "adt" or ty.head is not self.resolver.library("cuda_device::DisjointSlice"):
+        if not isinstance(ty, rs.Adt) or ty.definition is not self.resolver.library(
+            "cuda_device::DisjointSlice"
+        ):
             return entry.receive(name, ty, span)
         items, width, _ = b.concrete.fields(ty, 0, span)
         if width != PRIMITIVES["u32"]:

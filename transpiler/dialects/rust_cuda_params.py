@@ -8,8 +8,9 @@ again. `Signature.arguments` tells the host how to take its one Python argument 
 from __future__ import annotations
 
 from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.fields import adt_kind, field_names
-from rs2cu.transpiler.check.types import PRIMITIVES, REFERENCES, Ty, library_name, make, show
+from rs2cu.transpiler.check.types import PRIMITIVES, Ty, library_name, show
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access
 from rs2cu.transpiler.lower import values as v
@@ -30,12 +31,14 @@ class Lender:
 
     def parameter(self, name: str, ty: Ty, span: Span) -> ir.Expr:
         b, arguments = self._builder, self.entry.signature.arguments
-        target = ty.args[0] if ty.kind in REFERENCES else ty
+        target = ty.pointee if isinstance(ty, rs.Ref) else ty
         if library_name(target) == "ThreadBlockShared":
             value = self._call("utils::shared::fixed", target.args, [], span)
         elif library_name(target) == "ThreadBlockSharedSlice":
             value = self._shared_slice(name, target, span)
-        elif target is not ty and (target.kind in REFERENCES or self._is_taken_apart(target, span)):
+        elif target is not ty and (
+            isinstance(target, rs.Ref) or self._is_taken_apart(target, span)
+        ):
             value = self._receive(name, target, span, arguments)
         elif b.machine.is_empty(target, span):
             value = v.NOTHING
@@ -51,7 +54,7 @@ class Lender:
     def _shared_slice(self, name: str, ty: Ty, span: Span) -> ir.Expr:
         b, usize = self._builder, PRIMITIVES["usize"]
         if self._shared_used is None:
-            self._shared_used = self._borrowed(v.usize(0), make("refmut", None, (usize,)), span)
+            self._shared_used = self._borrowed(v.usize(0), rs.Ref(usize, True), span)
         element = b.machine.size(ty.args[0], span), b.machine.align(ty.args[0], span)
         self.entry.signature.arguments.append(Argument(name, show(ty), "shared", element=element))
         length = self.entry.receive(name, usize, span)
@@ -62,8 +65,8 @@ class Lender:
         if library_name(ty) == "Option":
             return True
         parts = self._builder.concrete.all_contents(ty, span)
-        is_record = ty.kind == "tuple" or adt_kind(ty) == "struct"
-        return is_record and any(part.kind in REFERENCES for part in parts)
+        is_record = isinstance(ty, rs.Tuple) or adt_kind(ty) == "struct"
+        return is_record and any(isinstance(part, rs.Ref) for part in parts)
 
     def _receive(
         self, name: str, ty: Ty, span: Span, arguments: list[Argument], label: str = ""
@@ -93,5 +96,5 @@ class Lender:
         return access.aggregate(b, ty, 0, values, span)
 
     def _call(self, path: str, types: tuple[Ty, ...], args: list[ir.Expr], span: Span) -> ir.Expr:
-        function = self._builder.items.resolver.library(f"rust_cuda::{path}", "value")
-        return invoke(self._builder, make("fndef", function, types), args, span)
+        function = self._builder.items.function(f"rust_cuda::{path}", *types)
+        return invoke(self._builder, function, args, span)

@@ -9,6 +9,7 @@ from itertools import islice, product
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
 from rs2cu.transpiler.base.reading import source_from_text
 from rs2cu.transpiler.base.source import SourceFile, Span
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.body import check_instance
 from rs2cu.transpiler.check.builtin_traits import FN_TRAITS, core_name
 from rs2cu.transpiler.check.lower_types import Written
@@ -38,9 +39,11 @@ def written_type(items: Signatures, module: Module, node: ast.Type | ast.Expr) -
     return Written(items, module, None).type(node)
 
 
-def _call_bound(items: Signatures, function: FnDef, param: Ty) -> Ty | None:
-    bounds = (p for p in items.elaborate(items.predicates(function)) if p.kind == "trait")
-    return next((p for p in bounds if p.args[0] == param and core_name(p.head) in FN_TRAITS), None)
+def _call_bound(items: Signatures, function: FnDef, param: rs.Param) -> rs.TraitRef | None:
+    bounds = (p for p in items.elaborate(items.predicates(function)) if isinstance(p, rs.TraitRef))
+    return next(
+        (p for p in bounds if p.self_type == param and core_name(p.definition) in FN_TRAITS), None
+    )
 
 
 def generic_arguments(items: Signatures, function: FnDef, given: Mapping[str, str]) -> Args:
@@ -50,7 +53,7 @@ def generic_arguments(items: Signatures, function: FnDef, given: Mapping[str, st
         param = generics.by_name.get(name)
         if param is None:
             raise SourceError(f"`{function.name}` has no generic parameter `{name}`", span)
-        is_type = param.head.const_type is None and not _call_bound(items, function, param)
+        is_type = param.const_type is None and not _call_bound(items, function, param)
         nodes[name] = parse(items.resolver, source_from_text(text, f"<{name}>"), is_type)
     absent = [name for name in generics.by_name if name not in given]
     hint = f"give it as Rust text: `specialize({absent[0]}=...)`, or `--generic`" if absent else ""
@@ -64,7 +67,7 @@ def generic_arguments(items: Signatures, function: FnDef, given: Mapping[str, st
         if not unknown:
             return args
         if not absent:
-            raise SourceError(f"the type given for `{unknown[0].head.name}` is incomplete", span)
+            raise SourceError(f"the type given for `{unknown[0].name}` is incomplete", span)
     raise SourceError(f"generic parameter `{absent[0]}` has no value", span, help=hint)
 
 
@@ -75,7 +78,7 @@ def attribute_value(
     items, span = concrete.items, span_of(tokens)
     expr = items.resolver.parser.expr(list(tokens), span)
     constant = items.anonymous_constant(expr, PRIMITIVES["u32"], function.module, function)
-    return int(concrete.instantiate(constant, args, span).head)
+    return rs.const_value(concrete.instantiate(constant, args, span))
 
 
 def plausible_arguments(
@@ -105,9 +108,9 @@ def plausible_arguments(
     return first or {}
 
 
-def _choices(items: Signatures, function: FnDef, param: Ty) -> tuple[str, ...]:
-    if param.head.const_type is not None:
-        return ("true",) if param.head.const_type.span.text == "bool" else ("32",)
+def _choices(items: Signatures, function: FnDef, param: rs.Param) -> tuple[str, ...]:
+    if param.const_type is not None:
+        return ("true",) if param.const_type.span.text == "bool" else ("32",)
     bound = _call_bound(items, function, param)
     if bound is None:
         return (*_LIKELY_TYPES, *_implementors(items, function, param))
@@ -115,18 +118,23 @@ def _choices(items: Signatures, function: FnDef, param: Ty) -> tuple[str, ...]:
     return tuple(f"|{', '.join(names)}| {body}" for body in (*names, "Default::default()"))
 
 
-def _implementors(items: Signatures, function: FnDef, param: Ty) -> Iterator[str]:
+def _implementors(items: Signatures, function: FnDef, param: rs.Param) -> Iterator[str]:
     """The types for which the source implements one of its own traits that bound `param`."""
     for bound in items.predicates(function):
-        is_own = bound.kind == "trait" and not bound.head.module.crate.is_library
-        if is_own and bound.args[0] == param:
-            for impl in items.resolver.trait_impls(bound.head):
+        if not isinstance(bound, rs.TraitRef) or bound.self_type != param:
+            continue
+        if not bound.definition.module.crate.is_library:
+            for impl in items.resolver.trait_impls(bound.definition):
                 if not impl.node.generics.params:
                     yield _path_of(items.self_type(impl), function.module)
 
 
 def _path_of(ty: Ty, scope: Module) -> str:
     """A type's name, with its path if it is the user's and another module declares it."""
-    if ty.kind != "adt" or ty.head.module is scope or ty.head.module.crate is not scope.crate:
+    if (
+        not isinstance(ty, rs.Adt)
+        or ty.definition.module is scope
+        or ty.definition.module.crate is not scope.crate
+    ):
         return show(ty)
-    return f"crate::{ty.head.module.path_to(show(ty))}"
+    return f"crate::{ty.definition.module.path_to(show(ty))}"

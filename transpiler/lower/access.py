@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.fields import variant_count
-from rs2cu.transpiler.check.types import UNSIZED, Ty, has_attribute
+from rs2cu.transpiler.check.types import Ty, has_attribute
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Place
@@ -40,7 +41,7 @@ def parts_of(b: Builder, value: ir.Expr, span: Span) -> list[ir.Expr]:
 
 
 def pointee(b: Builder, pointer: ir.Expr, target: Ty, span: Span) -> Place:
-    if target.kind in UNSIZED:
+    if isinstance(target, rs.Unsized):
         data, length = parts_of(b, pointer, span)
         return Place(target, None, data, length)
     return Place(target, None if b.machine.is_empty(target, span) else v.deref(pointer))
@@ -70,7 +71,7 @@ def field(b: Builder, place: Place, variant: int, position: int, span: Span) -> 
 
 
 def length_of(place: Place) -> ir.Expr:
-    return v.usize(place.type.args[1].head) if place.length is None else place.length
+    return v.usize(rs.array_length(place.type)) if place.length is None else place.length
 
 
 def element(b: Builder, place: Place, index: ir.Expr, span: Span) -> Place:
@@ -102,8 +103,7 @@ def first_element(b: Builder, place: Place, span: Span, const: bool = False) -> 
 def discriminant(b: Builder, place: Place) -> ir.Expr:
     """An enum's discriminant, as its tag's type."""
     if place.at is None:
-        adt = place.type.head
-        return ir.Const(cu.I64, b.machine.discriminant(adt, 0) if adt.variants else 0)
+        return ir.Const(cu.I64, variant_count(place.type) and b.machine.discriminant(place.type, 0))
     enum = place.at.type
     assert isinstance(enum, cu.Enum)
     known = v.constant_at(place.at)
@@ -116,7 +116,7 @@ def is_variant(b: Builder, place: Place, variant: int) -> ir.Expr:
     if variant_count(place.type) == 1:
         return v.TRUE
     tag = discriminant(b, place)
-    return v.binary("==", tag, ir.Const(tag.type, b.machine.discriminant(place.type.head, variant)))
+    return v.binary("==", tag, ir.Const(tag.type, b.machine.discriminant(place.type, variant)))
 
 
 def aggregate(b: Builder, ty: Ty, variant: int, parts: Sequence[ir.Expr], span: Span) -> ir.Expr:

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.captures import PlacePath
 from rs2cu.transpiler.check.signatures import Signatures
 from rs2cu.transpiler.check.types import Args, Ty
@@ -117,6 +118,9 @@ class Builder:
         self._handlers.into(self, expr, destination)
 
     # Types
+
+    def callee(self, ty: rs.FnItem, span: Span) -> rs.FnItem:
+        return ty.map(lambda arg: self.instantiate(arg, span))
 
     def instantiate(self, ty: Ty, span: Span) -> Ty:
         if not ty.flags:

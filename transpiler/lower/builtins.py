@@ -6,8 +6,9 @@ from collections.abc import Callable
 
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
-from rs2cu.transpiler.check.fields import adt_kind
-from rs2cu.transpiler.check.types import UNSIZED, Args, make, number_class, show
+from rs2cu.transpiler.check import types as rs
+from rs2cu.transpiler.check.fields import adt_kind, variant_count
+from rs2cu.transpiler.check.types import Args, number_class, show
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.fold import fold
 from rs2cu.transpiler.lower import access, drops
@@ -25,7 +26,7 @@ def _flag(value: bool) -> ir.Expr:
 
 
 def _size_of_val(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
-    if types[0].kind not in UNSIZED:
+    if not isinstance(types[0], rs.Unsized):
         return v.usize(b.machine.size(types[0], span))
     length = access.parts_of(b, args[0], span)[1]
     return v.binary("*", length, v.usize(b.machine.size(element_of(types[0]), span)), exact=True)
@@ -60,13 +61,13 @@ def _unreachable(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
 
 
 def _discriminant(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
-    if adt_kind(types[0]) != "enum":
+    ty = types[0]
+    if adt_kind(ty) != "enum":
         return ir.Const(cu.I64, 0)
-    adt = types[0].head
-    tag = access.discriminant(b, access.pointee(b, args[0], types[0], span))
-    values = (b.machine.discriminant(adt, variant.index) for variant in adt.variants)
+    tag = access.discriminant(b, access.pointee(b, args[0], ty, span))
+    values = (b.machine.discriminant(ty, variant) for variant in range(variant_count(ty)))
     if tag.type.size > 8 and not all(cu.I64.min <= value <= cu.I64.max for value in values):
-        message = f"this needs the discriminants of `{adt.name}`, which do not fit in `i64`"
+        message = f"this needs the discriminants of `{show(ty)}`, which do not fit in `i64`"
         raise Unsupported(message, span, help="compare its values with `match`, or cast them")
     return v.cast(tag, cu.I64)
 
@@ -82,9 +83,9 @@ def _write(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     return v.NOTHING
 
 
-def _slice_from_parts(kind: str) -> Builtin:
+def _slice_from_parts(mutable: bool) -> Builtin:
     def build(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
-        pointer = make(kind, None, (make("slice", None, types),))
+        pointer = rs.RawPtr(rs.Slice(types[0]), mutable)
         return ir.Aggregate(b.machine.type(pointer, span), args)
 
     return build
@@ -141,8 +142,8 @@ BUILTINS: dict[str, Builtin] = {
     "write": _write,
     "offset": lambda b, types, args, span: v.offset(*args),
     "slice_len": lambda b, types, args, span: access.parts_of(b, args[0], span)[1],
-    "slice_from_parts": _slice_from_parts("ptr"),
-    "slice_from_parts_mut": _slice_from_parts("ptrmut"),
+    "slice_from_parts": _slice_from_parts(mutable=False),
+    "slice_from_parts_mut": _slice_from_parts(mutable=True),
     "check_index": _check_index,
     "exact_add": _arithmetic("+"),
     "exact_sub": _arithmetic("-"),
@@ -152,5 +153,5 @@ BUILTINS: dict[str, Builtin] = {
     "assembly": _assembly,
     "vprintf": _vprintf,
     "shared": _shared,
-    "dynamic_shared": lambda b, types, args, span: b.unit.dynamic_shared(types[0].head),
+    "dynamic_shared": lambda b, types, args, span: b.unit.dynamic_shared(rs.const_value(types[0])),
 }

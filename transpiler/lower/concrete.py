@@ -8,20 +8,20 @@ from typing import TypeVar
 
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.bodies import Bodies
-from rs2cu.transpiler.check.builtin_traits import always_holds
+from rs2cu.transpiler.check.builtin_traits import Outcome, always_holds
 from rs2cu.transpiler.check.fields import adt_kind, declared_fields, variant_count
-from rs2cu.transpiler.check.traits import Outcome, Solver
+from rs2cu.transpiler.check.traits import Solver
 from rs2cu.transpiler.check.types import (
     HAS_OPAQUE,
     HAS_PROJECTION,
     HAS_VAR,
-    REFERENCES,
     Args,
     Ty,
     has_attribute,
     library_name,
-    make,
     resolve,
     show,
     substitute,
@@ -65,18 +65,20 @@ class Concrete:
     def instantiate(self, ty: Ty, args: Args, span: Span) -> Ty:
         return self.normalize(substitute(resolve(ty), args), span)
 
-    def _reveal(self, opaque: Ty) -> Ty:
-        declared, span = opaque.head.function, opaque.head.node.span
+    def _reveal(self, opaque: rs.Opaque) -> Ty:
+        declared, span = opaque.definition.function, opaque.definition.node.span
         function, args = self.implementation(declared, opaque.args, span) or (declared, ())
         if function is declared:
-            return substitute(resolve(self.bodies.of(function).hidden[opaque.head]), opaque.args)
+            return substitute(
+                resolve(self.bodies.of(function).hidden[opaque.definition]), opaque.args
+            )
         actual = self.instantiate(self.items.signature(function)[-1], args, span)
-        found = _counterpart(self.items.signature(declared)[-1], actual, opaque.head)
+        found = _counterpart(self.items.signature(declared)[-1], actual, opaque.definition)
         if found is None:
             raise SourceError("this result does not match the trait's", function.node.span)
         return found
 
-    def _select(self, goal: Ty, span: Span) -> tuple[ImplDef, Args] | Outcome:
+    def _select(self, goal: rs.TraitRef, span: Span) -> tuple[ImplDef, Args] | Outcome:
         if goal not in self._selected:
             with self._solver() as solver:
                 found = solver.select(goal, span)
@@ -91,7 +93,7 @@ class Concrete:
         if not isinstance(item.owner, TraitDef) or always_holds(item.owner):
             return item, args
         count = self.items.generics(item).inherited
-        goal = make("trait", item.owner, args[:count])
+        goal = rs.TraitRef(item.owner, args[:count])
         selection = self._select(goal, span)
         if selection is Outcome.BUILTIN:
             return None
@@ -116,7 +118,9 @@ class Concrete:
     def is_derived(self, trait: str, ty: Ty) -> bool:
         """Whether a `derive` gave the struct or enum this trait."""
         impls = self.items.resolver.trait_impls(self.items.trait(trait))
-        return any(impl.derived and self.items.self_type(impl).head is ty.head for impl in impls)
+        return any(
+            impl.derived and self.items.self_type(impl).same_constructor(ty) for impl in impls
+        )
 
     # What a type contains
 
@@ -124,8 +128,8 @@ class Concrete:
         """The fields of a tuple, struct or variant, or the captures of a closure."""
         found = self._fields.get((ty, variant))
         if found is None:
-            if ty.kind == "closure":
-                types = [substitute(resolve(c.value.type), ty.args) for c in ty.head.captures]
+            if isinstance(ty, tree.ClosureType):
+                types = [substitute(resolve(c.value.type), ty.args) for c in ty.definition.captures]
             else:
                 types = declared_fields(self.items, ty, variant)
             found = self._fields[ty, variant] = tuple([self.normalize(t, span) for t in types])
@@ -133,9 +137,9 @@ class Concrete:
 
     def contents(self, ty: Ty, span: Span) -> Args:
         """The types of everything that lies directly inside a value."""
-        if ty.kind in ("array", "slice"):
+        if isinstance(ty, rs.Array | rs.Slice):
             return ty.args[:1]
-        if ty.kind not in ("adt", "tuple", "closure"):
+        if not isinstance(ty, rs.Adt | rs.Tuple | tree.ClosureType):
             return ()
         return tuple(f for v in range(variant_count(ty)) for f in self.fields(ty, v, span))
 
@@ -148,19 +152,19 @@ class Concrete:
     def reference_in(self, ty: Ty, span: Span) -> Ty | None:
         """A reference or function pointer that the type is or holds. No host can make one."""
         parts = (ty, *self.all_contents(ty, span))
-        return next((part for part in parts if part.kind in (*REFERENCES, "fnptr")), None)
+        return next((part for part in parts if isinstance(part, rs.Ref | rs.FnPtr)), None)
 
     def has_destructor(self, ty: Ty, span: Span) -> bool:
-        if ty.kind != "adt":
+        if not isinstance(ty, rs.Adt):
             return False
         if self._select(self.items.implements("ops::Drop", ty), span) is not Outcome.FAILS:
             return True
-        self.items.resolver.check_no_destructor(ty.head)
+        self.items.resolver.check_no_destructor(ty.definition)
         return False
 
     def drops_fields(self, ty: Ty) -> bool:
-        if ty.kind == "array":
-            return bool(ty.args[1].head)
+        if isinstance(ty, rs.Array):
+            return bool(rs.array_length(ty))
         return adt_kind(ty) != "union" and not has_attribute(ty, "no_drop")
 
     def needs_drop(self, ty: Ty, span: Span) -> bool:
@@ -202,9 +206,9 @@ class Concrete:
         return found
 
 
-def _counterpart(pattern: Ty, actual: Ty, head: object) -> Ty | None:
-    """The part of `actual` that stands where `pattern` has the opaque type `head`."""
-    if pattern.head is head:
+def _counterpart(pattern: Ty, actual: Ty, opaque: rs.OpaqueDef) -> Ty | None:
+    """The part of `actual` that stands where `pattern` has the opaque type."""
+    if isinstance(pattern, rs.Opaque) and pattern.definition is opaque:
         return actual
     pairs = zip(pattern.args, actual.args, strict=False)
-    return next(filter(None, (_counterpart(p, a, head) for p, a in pairs)), None)
+    return next(filter(None, (_counterpart(p, a, opaque) for p, a in pairs)), None)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.source import Span
-from rs2cu.transpiler.check.types import UNIT, AnonConst, Args, Ty, make, show
+from rs2cu.transpiler.check import types as rs
+from rs2cu.transpiler.check.types import UNIT, AnonConst, Args, Ty, show
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.lower.machine import Machine
@@ -49,11 +52,11 @@ class ConstantEvaluator:
             body = self._concrete.bodies.of(constant)
             value = self._unit.evaluate(lambda: body, filled, None, span)
             if (extents := _integers(value)) is not None:
-                return make("shape", None, tuple([make("const", each) for each in extents]))
+                return rs.Shape(*[rs.Const(each) for each in extents])
             if not isinstance(value, ir.Const):
                 message = f"const generics of type `{show(constant.type)}` are not supported"
                 raise Unsupported(message, span)
-            return make("const", value.value)
+            return rs.Const(cast(int, value.value))
 
         return items.memo.get(("value", constant, args), span, compute)
 

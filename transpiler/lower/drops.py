@@ -12,8 +12,9 @@ from contextlib import contextmanager
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.fields import variant_count
-from rs2cu.transpiler.check.types import Ty, reference
+from rs2cu.transpiler.check.types import Ty
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access
 from rs2cu.transpiler.lower import values as v
@@ -71,7 +72,7 @@ def own(b: Builder, place: Place, home: Scope, span: Span) -> Place:
 
 
 def _movable_parts(b: Builder, ty: Ty, span: Span) -> Iterator[tuple[Step, ...]]:
-    is_long = ty.kind == "array" and ty.args[1].head > MAX_TRACKED_ELEMENTS
+    is_long = isinstance(ty, rs.Array) and rs.array_length(ty) > MAX_TRACKED_ELEMENTS
     if is_long or b.concrete.has_destructor(ty, span):
         yield ()
         return
@@ -81,8 +82,8 @@ def _movable_parts(b: Builder, ty: Ty, span: Span) -> Iterator[tuple[Step, ...]]
 
 def _parts(b: Builder, ty: Ty, span: Span) -> list[tuple[Step, Ty]]:
     """The parts that need dropping, in the order in which Rust drops them."""
-    if ty.kind == "array":
-        return [((0, index), ty.args[0]) for index in range(ty.args[1].head)]
+    if isinstance(ty, rs.Array):
+        return [((0, index), ty.element) for index in range(rs.array_length(ty))]
     return [
         ((variant, position), part)
         for variant in range(variant_count(ty))
@@ -175,7 +176,7 @@ def _drop_flagged(b: Builder, owned: Owned, prefix: tuple[Step, ...], span: Span
 
 
 def _part(b: Builder, place: Place, variant: int, position: int, span: Span) -> Place:
-    if place.type.kind == "array":
+    if isinstance(place.type, rs.Array):
         return access.element(b, place, v.usize(position), span)
     return access.field(b, place, variant, position, span)
 
@@ -185,7 +186,7 @@ def drop(b: Builder, place: Place, span: Span) -> None:
     ty = place.type
     if not b.concrete.needs_drop(ty, span):
         return
-    if ty.kind in ("array", "slice"):
+    if isinstance(ty, rs.Array | rs.Slice):
         index = ir.Local(cu.U64, "i")
         with b.nested() as body:
             drop(b, access.element(b, place, v.load(index), span), span)
@@ -195,7 +196,7 @@ def drop(b: Builder, place: Place, span: Span) -> None:
         return
     if b.concrete.has_destructor(ty, span):
         destructor = b.items.method("ops::Drop", "drop", ty)
-        invoke(b, destructor, [access.borrow(b, place, reference(ty, True), span)], span)
+        invoke(b, destructor, [access.borrow(b, place, rs.Ref(ty, True), span)], span)
     for (variant, position), _ in _parts(b, ty, span) if b.concrete.drops_fields(ty) else ():
         with b.nested() as body:
             drop(b, access.field(b, place, variant, position, span), span)

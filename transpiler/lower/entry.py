@@ -8,15 +8,8 @@ from dataclasses import dataclass, replace
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
-from rs2cu.transpiler.check.types import (
-    POINTERS,
-    RAW_POINTERS,
-    UNSIZED,
-    Args,
-    Ty,
-    has_attribute,
-    show,
-)
+from rs2cu.transpiler.check import types as rs
+from rs2cu.transpiler.check.types import Args, Ty, has_attribute, show
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access, drops, functions, patterns
 from rs2cu.transpiler.lower import values as v
@@ -55,7 +48,7 @@ class Entry:
         machine = b.machine.sized(ty, span)
         if machine is cu.VOID:
             return v.NOTHING
-        if ty.kind in POINTERS:
+        if isinstance(ty, rs.Pointer):
             return self._pointer(name, ty, span)
         if has_attribute(ty, "passed_as_field"):
             parts = [self.receive(name, field, span) for field in b.concrete.fields(ty, 0, span)]
@@ -67,17 +60,17 @@ class Entry:
             return v.binary("!=", self.add(cu.I32, name), ir.Const(cu.I32, 0))
         return self.add(machine, name)
 
-    def _pointer(self, name: str, ty: Ty, span: Span) -> ir.Expr:
-        b, target = self.builder, ty.args[0]
+    def _pointer(self, name: str, ty: rs.Pointer, span: Span) -> ir.Expr:
+        b, target = self.builder, ty.pointee
         self._verify_plain(name, target, span)
         pointer = b.machine.thin_pointer(ty, span)
-        may_alias = ty.kind in RAW_POINTERS or b.concrete.has_cell(target, span)
+        may_alias = isinstance(ty, rs.RawPtr) or b.concrete.has_cell(target, span)
         parameter = Parameter(
             name, show(ty), "pointer", pointer.inner, not pointer.const, may_alias
         )
         self.signature.params.append(parameter)
-        if target.kind not in UNSIZED:
-            parameter.passing = "pointer" if ty.kind in RAW_POINTERS else "reference"
+        if not isinstance(target, rs.Unsized):
+            parameter.passing = "pointer" if isinstance(ty, rs.RawPtr) else "reference"
             return self.add(pointer, name)
         parameter.passing = "slice" if self.with_lengths else "bare_slice"
         data = self.add(replace(pointer, restrict=not may_alias), name)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.fields import adt_kind
-from rs2cu.transpiler.check.types import REFERENCES, reference
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.fold import float_literal
 from rs2cu.transpiler.lower import access, casts, drops, formats, operators, statements
@@ -31,11 +31,13 @@ def _literal(b: Builder, expr: tree.Lit) -> ir.Expr:
 
 def _const_param(b: Builder, expr: tree.ConstParam) -> ir.Expr:
     value, machine = b.instantiate(expr.param, expr.span), b.machine_of(expr)
-    if value.kind != "shape":
-        return ir.Const(machine, value.head)
+    if not isinstance(value, rs.Shape):
+        return ir.Const(machine, rs.const_value(value))
     if not isinstance(machine, cu.Array):
         return v.NOTHING
-    return ir.Aggregate(machine, [ir.Const(machine.element, each.head) for each in value.args])
+    return ir.Aggregate(
+        machine, [ir.Const(machine.element, rs.const_value(each)) for each in value.args]
+    )
 
 
 def _const_ref(b: Builder, expr: tree.ConstRef) -> ir.Expr:
@@ -59,7 +61,7 @@ def _borrow(b: Builder, expr: tree.Borrow) -> ir.Expr:
 def _construct(b: Builder, expr: tree.Construct) -> ir.Expr:
     ty, span = b.type_of(expr), expr.span
     parts = operands(b, expr.values)
-    if ty.kind in ("array", "tuple"):
+    if isinstance(ty, rs.Array | rs.Tuple):
         return access.aggregate(b, ty, 0, parts, span)
     if adt_kind(ty) == "union":
         slot, machine = b.machine.slot(ty, 0, expr.positions[0], span), b.machine_of(expr)
@@ -86,7 +88,7 @@ def _repeat(b: Builder, expr: tree.Repeat) -> ir.Expr:
     value, machine = b.value(expr.value), b.machine_of(expr)
     # A constant is made once for each element, so without elements there is none to drop.
     is_constant = isinstance(expr.value, tree.ConstRef | tree.ConstBlock)
-    if b.type_of(expr).args[1].head == 0 and not is_constant:
+    if rs.array_length(b.type_of(expr)) == 0 and not is_constant:
         with drops.scope(b, expr.span) as scope:
             drops.store(b, value, b.type_of(expr.value), scope, expr.span)
     return v.NOTHING if machine is cu.VOID else ir.Repeat(machine, value)
@@ -96,38 +98,37 @@ def _call(b: Builder, expr: tree.Call) -> ir.Expr:
     args = operands(b, expr.args)
     if b.has_left:
         return access.undefined(b.machine_of(expr))
-    return invoke(b, b.instantiate(expr.callee, expr.span), args, expr.span)
+    return invoke(b, b.callee(expr.callee, expr.span), args, expr.span)
 
 
 def _call_value(b: Builder, expr: tree.CallValue) -> ir.Expr:
     span, result = expr.span, b.type_of(expr)
-    declared = b.type_of(expr.callee)
-    use = expr.use or declared.head.use
+    declared, use = b.type_of(expr.callee), expr.use
     callee = place_of(b, expr.callee, use in ("write", "move"))
     if use == "move" and b.concrete.needs_drop(declared, span):
         callee = drops.store(
             b, drops.take(b, callee, span), declared, drops.temporary_scope(b), span
         )
     whole = callee
-    while callee.type.kind in REFERENCES:
-        callee = access.pointee(b, access.read(callee), callee.type.args[0], span)
+    while isinstance(callee.type, rs.Ref):
+        callee = access.pointee(b, access.read(callee), callee.type.pointee, span)
     ty = callee.type
-    if ty.kind == "closure" and callee.at is not None:
-        this = access.borrow(b, callee, reference(ty, ty.head.use != "read"), span)
+    if isinstance(ty, tree.ClosureType) and callee.at is not None:
+        this = access.borrow(b, callee, rs.Ref(ty, ty.definition.use != "read"), span)
     else:
         this = access.read(callee)
     position = len(b.stmts)
     args = operands(b, expr.args)
     this = b.keep(this, position, span)
-    if ty.kind == "fndef":
+    if isinstance(ty, rs.FnItem):
         return invoke(b, ty, args, span)
-    if ty.kind == "fnptr":
+    if not isinstance(ty, tree.ClosureType):
         return call(b, this, args, result, span)
     value = call(b, b.unit.closure(ty, b.instance, span), [this, *args], result, span)
     if use == "move":
         # A closure that consumes its captures has dropped them itself.
         drops.mark(b, whole, False, span)
-        if ty.head.use != "move":
+        if ty.definition.use != "move":
             drops.drop(b, whole, span)
     return value
 

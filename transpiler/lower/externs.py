@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from rs2cu.errors import InternalError
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
-from rs2cu.transpiler.check.types import POINTERS, Ty, show
+from rs2cu.transpiler.check import types as rs
+from rs2cu.transpiler.check.types import Ty, show
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder
@@ -47,9 +48,9 @@ def linked_function(b: Builder, declared: FnDef, span: Span) -> FnDef:
 def _is_alike(b: Builder, actual: Ty, written: Ty, span: Span) -> bool:
     """LLVM's integers have no sign, and its pointers no type."""
     ours, theirs = b.machine.sized(actual, span), b.machine.sized(written, span)
-    if actual.kind == written.kind == "int":
+    if isinstance(actual, rs.Int) and isinstance(written, rs.Int):
         return ours.size == theirs.size
-    if actual.kind in POINTERS:
+    if isinstance(actual, rs.Pointer):
         return isinstance(theirs, cu.Pointer)
     return ours is theirs
 

@@ -7,18 +7,9 @@ from dataclasses import replace
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.fields import adt_kind, field_names, variant_count
-from rs2cu.transpiler.check.types import (
-    POINTERS,
-    REFERENCES,
-    UNSIZED,
-    Ty,
-    has_attribute,
-    library_name,
-    make,
-    reference,
-    show,
-)
+from rs2cu.transpiler.check.types import Ty, has_attribute, library_name, show
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access
 from rs2cu.transpiler.lower import values as v
@@ -27,7 +18,7 @@ from rs2cu.transpiler.lower.places import operands
 from rs2cu.typemap.abi.signature import Placeholder
 from rs2cu.typemap.types import is_wide
 
-_SCALARS = ("int", "float", "bool", "char", "str", "ptr", "ptrmut")
+_Printable = rs.Scalar | rs.Str | rs.RawPtr
 _DERIVED_IN_CORE = ("Option", "Result", "Ordering", "ControlFlow", "Reverse", "FpCategory")
 
 
@@ -48,19 +39,19 @@ def lower_format(b: Builder, expr: tree.Format) -> ir.Expr:
             continue
         place = places[piece.argument]
         while piece.style != "p" and (
-            place.type.kind in REFERENCES or has_attribute(place.type, "lent")
+            isinstance(place.type, rs.Ref) or has_attribute(place.type, "lent")
         ):
             place = access.pointee(b, access.read(place), place.type.args[0], span)
         if has_attribute(place.type, "printed_as_lanes") and _is_simple(piece):
             is_debug = piece.style == "?"
-            template.append(f"{place.type.head.name}(" if is_debug else "[")
+            template.append(f"{library_name(place.type)}(" if is_debug else "[")
             for lane in access.parts_of(b, access.read(place), span):
                 template += [replace(piece, argument=report(lane)), ", "]
             template[-1] = ")" if is_debug else "]"
             continue
         if expr.action == "print":
             _verify_printable(b, place.type, piece, expr.args[piece.argument].span)
-        if place.type.kind not in UNSIZED and place.at is None:
+        if not isinstance(place.type, rs.Unsized) and place.at is None:
             template.append(_empty_text(b, place.type, span))
             continue
         width, precision = (
@@ -88,22 +79,22 @@ def _address(b: Builder, place: Place, span: Span) -> ir.Expr:
 
 def _without_references(ty: Ty) -> Ty:
     """`Option<&T>` as `Option<T>`, which prints the same and can be sent to the host."""
-    if ty.kind in REFERENCES and ty.args[0].kind not in UNSIZED:
-        return _without_references(ty.args[0])
-    if ty.kind == "tuple" or library_name(ty) in _DERIVED_IN_CORE:
-        return make(ty.kind, ty.head, tuple(map(_without_references, ty.args)))
+    if isinstance(ty, rs.Ref) and not isinstance(ty.pointee, rs.Unsized):
+        return _without_references(ty.pointee)
+    if isinstance(ty, rs.Tuple) or library_name(ty) in _DERIVED_IN_CORE:
+        return ty.map(_without_references)
     return ty
 
 
 def _shown(b: Builder, place: Place, span: Span) -> ir.Expr:
     ty = place.type
-    if ty.kind in UNSIZED:
-        return access.borrow(b, place, reference(ty), span)
+    if isinstance(ty, rs.Unsized):
+        return access.borrow(b, place, rs.Ref(ty), span)
     plain = _without_references(ty)
     if plain == ty or b.machine.is_empty(plain, span):
         return access.read(place)
-    if ty.kind in REFERENCES:
-        return _shown(b, access.pointee(b, access.read(place), ty.args[0], span), span)
+    if isinstance(ty, rs.Ref):
+        return _shown(b, access.pointee(b, access.read(place), ty.pointee, span), span)
     copy = b.declare(b.machine.type(plain, span), span)
     for variant in range(variant_count(ty)):
         with b.nested() as body:
@@ -121,14 +112,14 @@ def _shown(b: Builder, place: Place, span: Span) -> ir.Expr:
 
 def _empty_text(b: Builder, ty: Ty, span: Span) -> str:
     """How `Debug` shows a zero-sized value."""
-    if ty.kind == "array":
-        return f"[{', '.join([_empty_text(b, ty.args[0], span)] * ty.args[1].head)}]"
-    if ty.kind not in ("adt", "tuple") or not variant_count(ty):
+    if isinstance(ty, rs.Array):
+        return f"[{', '.join([_empty_text(b, ty.element, span)] * rs.array_length(ty))}]"
+    if not isinstance(ty, rs.Adt | rs.Tuple) or not variant_count(ty):
         return show(ty)
     parts = [_empty_text(b, part, span) for part in b.concrete.fields(ty, 0, span)]
-    if ty.kind == "tuple":
+    if isinstance(ty, rs.Tuple):
         return f"({', '.join(parts)}{',' if len(parts) == 1 else ''})"
-    variant = ty.head.variants[0]
+    variant = ty.definition.variants[0]
     if parts and variant.node.shape == "named":
         pairs = zip(field_names(ty), parts, strict=True)
         return f"{variant.name} {{ {', '.join(f'{name}: {part}' for name, part in pairs)} }}"
@@ -137,18 +128,18 @@ def _empty_text(b: Builder, ty: Ty, span: Span) -> str:
 
 def _verify_printable(b: Builder, ty: Ty, piece: Placeholder, span: Span) -> None:
     """Refuses what would not print as in Rust. A panic's message is not held to this."""
-    if piece.style == "p" or ty.kind in _SCALARS:
+    if piece.style == "p" or isinstance(ty, _Printable):
         return
     if not piece.style.endswith("?"):
-        fits = has_attribute(ty, "transparent") and ty.head.name in ("Wrapping", "NonZero")
+        fits = has_attribute(ty, "transparent") and library_name(ty) in ("Wrapping", "NonZero")
     elif b.machine.is_empty(ty, span):
         # Its text is fixed. Only a lone name stays the same under `#`, a width or a precision.
-        is_name = ty.kind == "adt" and not b.concrete.contents(ty, span)
+        is_name = isinstance(ty, rs.Adt) and not b.concrete.contents(ty, span)
         is_plain = piece == Placeholder(piece.argument, piece.style)
         parts = (ty, *b.concrete.all_contents(ty, span))
         fits = (is_name or is_plain) and all(_has_derived_debug(b, part) for part in parts)
     else:
-        fits = _is_structural(b, ty if ty.kind == "slice" else _without_references(ty), span)
+        fits = _is_structural(b, ty if isinstance(ty, rs.Slice) else _without_references(ty), span)
     if not fits:
         raise Unsupported(
             f"cannot print a value of type `{show(ty)}`",
@@ -159,8 +150,8 @@ def _verify_printable(b: Builder, ty: Ty, piece: Placeholder, span: Span) -> Non
 
 
 def _is_structural(b: Builder, ty: Ty, span: Span) -> bool:
-    if ty.kind in _SCALARS or ty.kind in POINTERS:
-        return ty.kind in _SCALARS
+    if isinstance(ty, _Printable | rs.Ref):
+        return isinstance(ty, _Printable)
     if not _has_derived_debug(b, ty):
         return False
     parts = b.concrete.contents(ty, span)
@@ -169,7 +160,7 @@ def _is_structural(b: Builder, ty: Ty, span: Span) -> bool:
 
 def _has_derived_debug(b: Builder, ty: Ty) -> bool:
     """Whether `{:?}` shows the type by its parts, and not by a hand-written impl."""
-    if ty.kind != "adt" or library_name(ty) in _DERIVED_IN_CORE:
+    if not isinstance(ty, rs.Adt) or library_name(ty) in _DERIVED_IN_CORE:
         return True
     if adt_kind(ty) == "union" or has_attribute(ty, "transparent"):
         return False

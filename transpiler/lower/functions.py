@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.captures import place_path
-from rs2cu.transpiler.check.types import Ty, reference
+from rs2cu.transpiler.check.types import Ty
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access, drops, patterns
 from rs2cu.transpiler.lower import values as v
@@ -51,14 +52,14 @@ def lower_result(b: Builder, value: tree.Expr) -> None:
             b.emit(ir.Unreachable(value.span))
 
 
-def lower_closure(b: Builder, ty: Ty) -> None:
+def lower_closure(b: Builder, ty: tree.ClosureType) -> None:
     """A closure's function takes a pointer to its captures first, if they have any size."""
-    closure: tree.ClosureDef = ty.head
+    closure = ty.definition
     span = closure.span
     assert closure.body is not None
     b.is_closure, this = True, None
     if not b.machine.is_empty(ty, span):
-        this = parameter(b, reference(ty, closure.use != "read"), "captures", span)
+        this = parameter(b, rs.Ref(ty, closure.use != "read"), "captures", span)
         b.constants.update([this] if this else [])
     whole = access.pointee(b, _value_of(this), ty, span)
     with drops.scope(b, span) as scope:
@@ -73,10 +74,10 @@ def lower_closure(b: Builder, ty: Ty) -> None:
         lower_function(b, closure.params, closure.body)
 
 
-def lower_forwarder(b: Builder, callee: Ty, span: Span) -> None:
+def lower_forwarder(b: Builder, callee: rs.FnItem, span: Span) -> None:
     """A function that only calls `callee`, for a pointer to something that has no address."""
     *params, result = (
-        b.concrete.instantiate(t, callee.args, span) for t in b.items.signature(callee.head)
+        b.concrete.instantiate(t, callee.args, span) for t in b.items.signature(callee.definition)
     )
     args = [_value_of(parameter(b, ty, "arg", span)) for ty in params]
     b.instance.function.result = b.machine.sized(result, span)

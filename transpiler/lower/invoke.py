@@ -6,7 +6,9 @@ from collections.abc import Sequence
 
 from rs2cu.transpiler.base.diagnostics import Diagnostic, Unsupported
 from rs2cu.transpiler.base.source import Span
-from rs2cu.transpiler.check.types import NEVER, Args, Ty, make
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
+from rs2cu.transpiler.check.types import NEVER, Args, Ty
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access, externs
 from rs2cu.transpiler.lower import values as v
@@ -17,17 +19,19 @@ from rs2cu.transpiler.syntax.tokens import Token
 from rs2cu.typemap import types as cu
 
 
-def invoke(b: Builder, callee: Ty, args: Sequence[ir.Expr], span: Span) -> ir.Expr:
-    item = callee.head
+def invoke(b: Builder, callee: rs.FnItem, args: Sequence[ir.Expr], span: Span) -> ir.Expr:
+    item = callee.definition
     if isinstance(item, VariantDef):
-        return access.aggregate(b, make("adt", item.adt, callee.args), item.index, args, span)
+        return access.aggregate(b, rs.Adt(item.adt, callee.args), item.index, args, span)
     found = b.concrete.implementation(item, callee.args, span)
     if found is None:
         if item.name in ("eq", "ne"):
             left, right = (v.load(v.deref(pointer)) for pointer in args)
             return b.fixed(v.binary("==" if item.name == "eq" else "!=", left, right), span)
         if item.name != "clone":
-            raise Unsupported(f"`{item.owner.name}::{item.name}` cannot be called here", span)
+            raise Unsupported(
+                f"`{item.owner and item.owner.name}::{item.name}` cannot be called here", span
+            )
         return _clone(b, callee, args[0], span)
     function, generics = found
     if function is not item and not function.module.crate.is_library:
@@ -42,7 +46,7 @@ def invoke(b: Builder, callee: Ty, args: Sequence[ir.Expr], span: Span) -> ir.Ex
             return _intrinsic(b, function, attribute, generics, args, result, span)
     linked = externs.linked_function(b, function, span)
     args = externs.converted(b, args, b.items.signature(linked)[:-1], span)
-    value = invoke(b, make("fndef", linked, ()), args, span)
+    value = invoke(b, rs.FnItem(linked, ()), args, span)
     return externs.converted(b, [value], [result], span)[0]
 
 
@@ -75,18 +79,16 @@ def call(
     return v.load(target)
 
 
-def _clone(b: Builder, callee: Ty, pointer: ir.Expr, span: Span) -> ir.Expr:
+def _clone(b: Builder, callee: rs.FnItem, pointer: ir.Expr, span: Span) -> ir.Expr:
     """`Clone` for the types that have it by rule. A closure clones what it captured."""
     ty = callee.args[0]
     place = access.pointee(b, b.fixed(pointer, span), ty, span)
-    if ty.kind != "closure":
+    if not isinstance(ty, tree.ClosureType):
         return access.read(place)
     parts = []
     for position, part in enumerate(b.concrete.fields(ty, 0, span)):
-        source = access.borrow(
-            b, access.field(b, place, 0, position, span), make("ref", None, (part,)), span
-        )
-        parts.append(b.fixed(invoke(b, make("fndef", callee.head, (part,)), [source], span), span))
+        source = access.borrow(b, access.field(b, place, 0, position, span), rs.Ref(part), span)
+        parts.append(b.fixed(invoke(b, callee.with_args((part,)), [source], span), span))
     return access.aggregate(b, ty, 0, parts, span)
 
 
@@ -105,10 +107,10 @@ def _intrinsic(
     assert isinstance(text, ast.Lit) and isinstance(text.value, bytes) and isinstance(effect, Token)
     spelling, types = text.value.decode(), {}
     for param, arg in zip(b.items.generics(function).params, generics, strict=True):
-        if arg.kind == "const":
-            spelling = spelling.replace(f"{{{param.head.name}}}", str(arg.head).lower())
+        if isinstance(arg, rs.Const):
+            spelling = spelling.replace(f"{{{param.name}}}", str(arg.value).lower())
         else:
-            types[param.head.name] = b.machine.type(arg, span)
+            types[param.name] = b.machine.type(arg, span)
     wanted = returns = b.machine.sized(result, span)
     if "{f}" in spelling:
         first = next(iter(types.values()))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from rs2cu.transpiler.check import tree
-from rs2cu.transpiler.check.types import Ty, make, reference
+from rs2cu.transpiler.check import types as rs
+from rs2cu.transpiler.check.types import Ty
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access, drops, patterns
 from rs2cu.transpiler.lower import values as v
@@ -46,18 +47,20 @@ def lower_for(b: Builder, expr: tree.For) -> None:
     source, iterator = b.type_of(expr.iterable), b.instantiate(expr.iterator, span)
     with drops.scope(b, span):
         value = b.value(expr.iterable)
-        if source.head is b.items.adt("ops::Range") and source.args[0].kind == "int":
+        if rs.library_name(source) == "Range" and isinstance(source.args[0], rs.Int):
             _count(b, expr, value, source.args[0])
             return
         into_iter = b.items.method("iter::IntoIterator", "into_iter", source)
         state = drops.store(b, invoke(b, into_iter, [value], span), iterator, b.scopes[-1], span)
         way_out = _enter(b, expr.target, Sink.DISCARD)
         item = b.type_of(expr.pattern)
-        option = make("adt", b.items.adt("option::Option"), (item,))
-        some = next(variant.index for variant in option.head.variants if variant.name == "Some")
+        option = rs.Adt(b.items.adt("core::option::Option"), (item,))
+        some = next(
+            variant.index for variant in option.definition.variants if variant.name == "Some"
+        )
         with b.nested() as body:
             advance = b.items.method("iter::Iterator", "next", iterator)
-            this = access.borrow(b, state, reference(iterator, True), span)
+            this = access.borrow(b, state, rs.Ref(iterator, True), span)
             found = access.hold(b, invoke(b, advance, [this], span), option, span)
             with b.nested() as step:
                 _iteration(b, expr, access.read(access.field(b, found, some, 0, span)), item)
@@ -94,5 +97,5 @@ def _count(b: Builder, expr: tree.For, bounds: ir.Expr, item: Ty) -> None:
 def _unroll(b: Builder, expr: tree.Loop | tree.For) -> int | None:
     if expr.unroll is None:
         return None
-    count: int = b.concrete.instantiate(expr.unroll, b.instance.args, expr.span).head
+    count = rs.const_value(b.instantiate(expr.unroll, expr.span))
     return min(count, cu.I32.max)

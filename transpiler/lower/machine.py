@@ -7,21 +7,12 @@ from collections.abc import Iterator
 
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.fields import adt_kind, field_names, variant_count
 from rs2cu.transpiler.check.reprs import repr_of
-from rs2cu.transpiler.check.types import (
-    ISIZE,
-    POINTERS,
-    PRIMITIVES,
-    REFERENCES,
-    U8,
-    UNSIZED,
-    Ty,
-    has_attribute,
-    show,
-)
+from rs2cu.transpiler.check.types import ISIZE, PRIMITIVES, U8, Ty, has_attribute, show
 from rs2cu.transpiler.lower.concrete import Concrete
-from rs2cu.transpiler.resolve.defs import AdtDef
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.tiles import TileType
 from rs2cu.typemap.layout import align_of, size_of
@@ -32,7 +23,7 @@ _TAGS = (cu.U8, cu.I8, cu.U16, cu.I16, cu.U32, cu.I32, cu.U64, cu.I64)
 
 
 def element_of(ty: Ty) -> Ty:
-    return U8 if ty.kind == "str" else ty.args[0]
+    return U8 if isinstance(ty, rs.Str) else ty.args[0]
 
 
 class Machine:
@@ -61,7 +52,7 @@ class Machine:
         """Whether the type is zero-sized. This looks through no pointer."""
         if ty in self._empty:
             if (found := self._empty[ty]) is None:
-                where = ty.head.node.span if ty.kind == "adt" else span
+                where = ty.definition.node.span if isinstance(ty, rs.Adt) else span
                 raise SourceError(f"recursive type `{show(ty)}` has infinite size", where)
             return found
         self._empty[ty] = None
@@ -73,14 +64,14 @@ class Machine:
         return found
 
     def _holds_nothing(self, ty: Ty, span: Span) -> bool:
-        if ty.kind not in ("adt", "tuple", "closure", "array"):
-            return ty.kind in ("never", "fndef")
+        if not isinstance(ty, rs.Adt | rs.Tuple | tree.ClosureType | rs.Array):
+            return isinstance(ty, rs.Never | rs.FnItem)
         parts = [self.is_empty(part, span) for part in self._concrete.contents(ty, span)]
-        if adt_kind(ty) == "enum" and (count := variant_count(ty)):
-            layout = repr_of(ty.head)
+        if isinstance(ty, rs.Adt) and adt_kind(ty) == "enum" and (count := variant_count(ty)):
+            layout = repr_of(ty.definition)
             if count > 1 or layout.c or layout.integer:
                 return False
-        return all(parts) or (ty.kind == "array" and ty.args[1].head == 0)
+        return all(parts) or (isinstance(ty, rs.Array) and rs.array_length(ty) == 0)
 
     def slot(self, ty: Ty, variant: int, position: int, span: Span) -> int | None:
         """Which machine field a Rust field is; None if it is erased."""
@@ -97,51 +88,57 @@ class Machine:
     def align(self, ty: Ty, span: Span) -> int:
         if not self.is_empty(ty, span):
             return align_of(self.sized(ty, span))
-        own = repr_of(ty.head).align if ty.kind == "adt" else 1
+        own = repr_of(ty.definition).align if isinstance(ty, rs.Adt) else 1
         return max([own, *(self.align(part, span) for part in self._concrete.contents(ty, span))])
 
     def sized(self, ty: Ty, span: Span) -> cu.CudaType:
         """The machine type, where its layout has to be known."""
         machine = self.type(ty, span)
-        if ty.kind == "registered" and isinstance(machine, cu.Struct) and machine.fields is None:
+        if (
+            isinstance(ty, rs.Registered)
+            and isinstance(machine, cu.Struct)
+            and machine.fields is None
+        ):
             hint = "define it in Rust, or use it only behind a reference or pointer"
             raise SourceError(f"the layout of `{machine.name}` is not known", span, help=hint)
         return machine
 
     def thin_pointer(self, ty: Ty, span: Span) -> cu.Pointer:
         """A pointer type's address part: for a slice, that of its first element."""
-        target = ty.args[0]
-        const = ty.kind == "ptr" or (ty.kind == "ref" and not self._concrete.has_cell(target, span))
-        if target.kind in UNSIZED:
+        assert isinstance(ty, rs.Pointer)
+        target = ty.pointee
+        const = not (
+            ty.mutable or (isinstance(ty, rs.Ref) and self._concrete.has_cell(target, span))
+        )
+        if isinstance(target, rs.Unsized):
             return cu.Pointer(self.sized(element_of(target), span), const)
         return cu.Pointer(self.type(target, span), const)
 
     def _build(self, ty: Ty, span: Span) -> cu.CudaType:
-        if ty.kind in ("int", "float", "bool", "char"):
-            return cu.SCALARS[ty.head or ty.kind]
-        if ty.kind in POINTERS:
+        if isinstance(ty, rs.Scalar):
+            return cu.SCALARS[ty.name]
+        if isinstance(ty, rs.Pointer):
             pointer = self.thin_pointer(ty, span)
-            kind = ty.args[0].kind
-            return self._slice(pointer, kind == "str") if kind in UNSIZED else pointer
+            is_wide = isinstance(ty.pointee, rs.Unsized)
+            return self._slice(pointer, ty.pointee == rs.STR) if is_wide else pointer
         if self.is_empty(ty, span):
             return cu.VOID
         self._extent(ty, span)
-        match ty.kind:
-            case "registered":
-                machine: cu.CudaType = ty.head
-                return machine
-            case "array":
-                return cu.Array(self.sized(ty.args[0], span), ty.args[1].head)
-            case "fnptr":
+        match ty:
+            case rs.Registered():
+                return ty.machine
+            case rs.Array():
+                return cu.Array(self.sized(ty.element, span), rs.array_length(ty))
+            case rs.FnPtr():
                 *params, result = (self.sized(part, span) for part in ty.args)
                 return cu.FunctionPointer(tuple(p for p in params if p is not cu.VOID), result)
-            case "adt" if has_attribute(ty, "tile"):
+            case rs.Adt() if has_attribute(ty, "tile"):
                 return self._tile(ty, span)
-            case "adt" if has_attribute(ty, "transparent"):
+            case rs.Adt() if has_attribute(ty, "transparent"):
                 return self._fields(ty, 0, span)[0].type
-            case "adt" if adt_kind(ty) == "enum":
+            case rs.Adt() if adt_kind(ty) == "enum":
                 return self._enum(ty, span)
-            case "adt" | "tuple" | "closure":
+            case rs.Adt() | rs.Tuple() | tree.ClosureType():
                 return self._struct(ty, span)
         message = f"a value of the unsized type `{show(ty)}` is not supported here"
         raise Unsupported(message, span, help="keep slices directly behind a reference")
@@ -153,7 +150,10 @@ class Machine:
         return self._wide[pointer, is_text]
 
     def _tile(self, ty: Ty, span: Span) -> cu.CudaType:
-        element, shape = self.sized(ty.args[0], span), tuple([e.head for e in ty.args[1].args])
+        element, shape = (
+            self.sized(ty.args[0], span),
+            tuple([rs.const_value(e) for e in ty.args[1].args]),
+        )
         if any(extent < 1 or extent & extent - 1 for extent in shape):
             message = f"a tile's extents must be powers of two, but these are {list(shape)}"
             raise SourceError(message, span, help="round up: what lies outside a tensor is masked")
@@ -164,7 +164,7 @@ class Machine:
         if ty not in self._extents:
             parts = [self._extent(part, span) for part in self._concrete.contents(ty, span)]
             fields, scalars = (sum(column) for column in zip(*parts or [(1, 1)], strict=True))
-            scalars *= ty.args[1].head if ty.kind == "array" else 1
+            scalars *= rs.array_length(ty) if isinstance(ty, rs.Array) else 1
             if fields > MAX_FIELDS or scalars > MAX_SCALARS:
                 limits = f"{MAX_FIELDS:,} fields or {MAX_SCALARS:,} numbers"
                 raise Unsupported(f"`{show(ty)}` is over the limit of {limits}", span)
@@ -172,13 +172,14 @@ class Machine:
         return self._extents[ty]
 
     def _struct(self, ty: Ty, span: Span) -> cu.Struct:
-        if ty.kind == "adt":
-            layout, adt = repr_of(ty.head), ty.head
+        if isinstance(ty, rs.Adt):
+            layout, adt = repr_of(ty.definition), ty.definition
+            assert adt.node.kind != "enum"
             struct = cu.Struct(adt.name, None, adt.node.kind, tuple(map(show, ty.args)))
             struct.min_align, struct.pack = layout.align, layout.pack
             struct.from_library = adt.module.crate.is_library
             struct.doc = "" if struct.from_library else adt.node.doc
-        elif ty.kind == "tuple":
+        elif isinstance(ty, rs.Tuple):
             struct = cu.Struct("Tuple", None, "tuple")
         else:
             struct = cu.Struct("Closure", None, "closure")
@@ -193,9 +194,10 @@ class Machine:
         return (self.align(part, span) for part in parts if self.is_empty(part, span))
 
     def _fields(self, ty: Ty, variant: int, span: Span) -> list[cu.Field]:
-        if ty.kind == "closure":
+        if isinstance(ty, tree.ClosureType):
             names = [
-                capture.place.span.text.strip("*").replace(".", "_") for capture in ty.head.captures
+                capture.place.span.text.strip("*").replace(".", "_")
+                for capture in ty.definition.captures
             ]
         else:
             names = field_names(ty, variant)
@@ -208,9 +210,9 @@ class Machine:
                 align = 1
         return fields
 
-    def _enum(self, ty: Ty, span: Span) -> cu.Enum:
-        adt, layout = ty.head, repr_of(ty.head)
-        values = [self.discriminant(adt, variant.index) for variant in adt.variants]
+    def _enum(self, ty: rs.Adt, span: Span) -> cu.Enum:
+        adt, layout = ty.definition, repr_of(ty.definition)
+        values = [self.discriminant(ty, variant.index) for variant in adt.variants]
         if len(set(values)) < len(values):
             raise SourceError("a discriminant value is assigned more than once", adt.node.span)
         fitting = (tag for tag in _TAGS if all(tag.min <= value <= tag.max for value in values))
@@ -238,20 +240,24 @@ class Machine:
         return variant_count(ty) == 2 and len(stored) == 1 and self._never_zero(stored[0], span)
 
     def _never_zero(self, ty: Ty, span: Span) -> bool:
-        if ty.kind in (*REFERENCES, "fnptr") or has_attribute(ty, "non_zero"):
+        if isinstance(ty, rs.Ref | rs.FnPtr) or has_attribute(ty, "non_zero"):
             return True
-        if adt_kind(ty) != "struct" or not repr_of(ty.head).transparent:
+        if (
+            not isinstance(ty, rs.Adt)
+            or adt_kind(ty) != "struct"
+            or not repr_of(ty.definition).transparent
+        ):
             return False
         return any(self._never_zero(part, span) for part in self._concrete.contents(ty, span))
 
-    def discriminant(self, adt: AdtDef, variant: int) -> int:
+    def discriminant(self, enum: Ty, variant: int) -> int:
         """One variant's. It is asked for alone because a later variant's may be written with it."""
+        assert isinstance(enum, rs.Adt)
+        adt = enum.definition
         ty = PRIMITIVES.get(repr_of(adt).integer, ISIZE)
         for earlier in range(variant, -1, -1):
             written = adt.variants[earlier].node.discriminant
             if written is not None:
-                start: int = self._concrete.items.anonymous_constant(
-                    written, ty, adt.module, adt
-                ).head
-                return start + variant - earlier
+                start = self._concrete.items.anonymous_constant(written, ty, adt.module, adt)
+                return rs.const_value(start) + variant - earlier
         return variant

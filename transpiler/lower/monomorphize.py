@@ -11,8 +11,9 @@ from dataclasses import dataclass, field
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.memo import Memo
-from rs2cu.transpiler.check.types import Args, Ty, TypeTooLarge, make, show
+from rs2cu.transpiler.check.types import Args, Ty, TypeTooLarge, show
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import functions
 from rs2cu.transpiler.lower import values as v
@@ -42,6 +43,11 @@ class Instance:
     lower: Callable[[Builder], None] | None
     callees: dict[Instance, None] = field(default_factory=dict)
     is_constant: bool = False
+
+
+def _has_address(item: FnDef) -> bool:
+    is_direct = item.node.body is not None and not isinstance(item.owner, TraitDef)
+    return is_direct and not item.module.crate.is_library
 
 
 class Instances:
@@ -155,19 +161,21 @@ class Instances:
         if function.inline != "always" or function.track_caller:
             if isinstance(owner, ImplDef):
                 this = self.concrete.items.self_type(owner)
-                function.name = f"{this.head.name}_{name}" if this.kind == "adt" else name
+                function.name = (
+                    f"{this.definition.name}_{name}" if isinstance(this, rs.Adt) else name
+                )
             function.arguments = tuple(map(show, args))
         return function
 
-    def closure(self, ty: Ty, caller: Instance, site: Span) -> ir.Function:
+    def closure(self, ty: tree.ClosureType, caller: Instance, site: Span) -> ir.Function:
         def create() -> Instance:
-            span = ty.head.span
+            span = ty.definition.span
             function = ir.Function("closure", [], cu.VOID, [], span)
             function.inline = "always" if span.file.is_library else "closure"
             return Instance(
                 function,
                 ty.args,
-                ty.head.edition,
+                ty.definition.edition,
                 caller,
                 site,
                 lambda b: functions.lower_closure(b, ty),
@@ -175,24 +183,24 @@ class Instances:
 
         return self._instance(ty, caller, create)
 
-    def function_pointer(self, ty: Ty, caller: Instance, site: Span) -> ir.Expr:
+    def function_pointer(
+        self, ty: rs.FnItem | tree.ClosureType, caller: Instance, site: Span
+    ) -> ir.Expr:
         """A pointer to a function item, or to a closure that captures nothing."""
-        item = ty.head
-        if ty.kind == "closure":
-            function, declared = self.closure(ty, caller, site), item.signature
+        if isinstance(ty, tree.ClosureType):
+            function, declared = self.closure(ty, caller, site), ty.definition.signature
         else:
-            declared = self.concrete.items.signature(item)
-            is_own = isinstance(item, FnDef) and not item.module.crate.is_library
-            if is_own and item.node.body is not None and not isinstance(item.owner, TraitDef):
+            declared = self.concrete.items.signature(item := ty.definition)
+            if isinstance(item, FnDef) and _has_address(item):
                 function = self.function(item, ty.args, caller, site)
             else:
                 function = self._forwarder(ty, caller, site)
-        pointer = self.concrete.instantiate(make("fnptr", None, declared), ty.args, site)
+        pointer = self.concrete.instantiate(rs.FnPtr(*declared), ty.args, site)
         return ir.FunctionRef(self.machine.type(pointer, site), function)
 
-    def _forwarder(self, ty: Ty, caller: Instance, site: Span) -> ir.Function:
+    def _forwarder(self, ty: rs.FnItem, caller: Instance, site: Span) -> ir.Function:
         def create() -> Instance:
-            function = ir.Function(ty.head.name, [], cu.VOID, [], site)
+            function = ir.Function(ty.definition.name, [], cu.VOID, [], site)
             return Instance(
                 function,
                 (),

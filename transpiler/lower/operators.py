@@ -7,13 +7,14 @@ from operator import add, mul, sub
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.operators import (
     COMPARISONS,
     OPERATOR_TRAITS,
     UNARY_TRAITS,
     is_builtin,
 )
-from rs2cu.transpiler.check.types import RAW_POINTERS, UNSIZED, Ty, reference, shallow
+from rs2cu.transpiler.check.types import Ty, shallow
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.fold import fold
 from rs2cu.transpiler.lower import access, drops
@@ -35,7 +36,7 @@ _DIVISION_PANICS = {
 
 def lower_unary(b: Builder, expr: tree.Unary) -> ir.Expr:
     ty, operand = b.type_of(expr.operand), b.value(expr.operand)
-    if ty.kind not in ("int", "float", "bool"):
+    if not isinstance(ty, rs.Int | rs.Float | rs.Bool):
         trait = UNARY_TRAITS[expr.op]
         return invoke(b, b.items.method(f"ops::{trait}", trait.lower(), ty), [operand], expr.span)
     result = ir.Unary(operand.type, expr.op, operand)
@@ -54,7 +55,7 @@ def lower_binary(b: Builder, expr: tree.Binary) -> ir.Expr:
     if op in COMPARISONS:
 
         def borrowed(side: tree.Expr) -> ir.Expr:
-            return access.borrow(b, place_of(b, side), reference(b.type_of(side)), span)
+            return access.borrow(b, place_of(b, side), rs.Ref(b.type_of(side)), span)
 
         method = b.items.method(*COMPARISONS[op], left, right)
         return invoke(b, method, operands(b, sides, borrowed), span)
@@ -64,7 +65,9 @@ def lower_binary(b: Builder, expr: tree.Binary) -> ir.Expr:
 
 
 def _is_address(ty: Ty) -> bool:
-    return ty.kind == "fnptr" or (ty.kind in RAW_POINTERS and ty.args[0].kind not in UNSIZED)
+    return isinstance(ty, rs.FnPtr) or (
+        isinstance(ty, rs.RawPtr) and not isinstance(ty.pointee, rs.Unsized)
+    )
 
 
 def primitive(b: Builder, op: str, left: ir.Expr, right: ir.Expr, span: Span) -> ir.Expr:
@@ -140,9 +143,7 @@ def lower_assign(b: Builder, expr: tree.Assign) -> ir.Expr:
     if op and not is_builtin(op, target, source):
         trait = OPERATOR_TRAITS[op]
         method = b.items.method(f"ops::{trait}Assign", f"{trait.lower()}_assign", target, source)
-        return invoke(
-            b, method, [access.borrow(b, place, reference(target, True), span), value], span
-        )
+        return invoke(b, method, [access.borrow(b, place, rs.Ref(target, True), span), value], span)
     if op:
         value = primitive(b, op, access.read(place), value, span)
     drops.overwrite(b, place, value, span)

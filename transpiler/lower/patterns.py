@@ -11,8 +11,9 @@ from typing import TypeGuard
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.fields import adt_kind, variant_count
-from rs2cu.transpiler.check.types import REFERENCES, Ty, reference, shallow, show
+from rs2cu.transpiler.check.types import Ty, shallow, show
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access, drops
 from rs2cu.transpiler.lower import values as v
@@ -44,7 +45,11 @@ def _changes(pattern: tree.Node) -> bool:
     """Whether it needs the matched place to be mutable."""
     if isinstance(pattern, tree.Bind) and pattern.borrow:
         return True
-    if isinstance(pattern, tree.Through) and shallow(pattern.type).kind == "ref":
+    if (
+        isinstance(pattern, tree.Through)
+        and isinstance(ty := shallow(pattern.type), rs.Ref)
+        and not ty.mutable
+    ):
         return False
     return any(map(_changes, tree.children(pattern)))
 
@@ -80,7 +85,7 @@ def _middle(b: Builder, pattern: tree.Elements, rest: tree.Bind, place: Place) -
     ty, span = b.type_of(rest), pattern.span
     first = access.first_element(b, place, span, const=not rest.borrow)
     data = v.offset(first, v.usize(len(pattern.prefix)))
-    if ty.kind == "slice":
+    if isinstance(ty, rs.Slice):
         others = v.usize(len(pattern.prefix) + len(pattern.suffix))
         return Place(ty, None, data, v.binary("-", access.length_of(place), others, exact=True))
     if rest.borrow is None and b.concrete.needs_drop(ty, span):
@@ -111,7 +116,7 @@ def test(b: Builder, pattern: tree.Pattern, place: Place) -> ir.Expr:
 
 def _equals(b: Builder, place: Place, value: ir.Expr, span: Span) -> ir.Expr:
     """Compares with a constant, part by part."""
-    if place.type.kind == "bool" and (known := v.truth(value)) is not None:
+    if isinstance(place.type, rs.Bool) and (known := v.truth(value)) is not None:
         return access.read(place) if known else v.negate(access.read(place))
     if isinstance(value.type, cu.Int | cu.Float | cu.Bool):
         return v.binary("==", access.read(place), value)
@@ -121,10 +126,10 @@ def _equals(b: Builder, place: Place, value: ir.Expr, span: Span) -> ir.Expr:
 
 def _same(b: Builder, place: Place, wanted: Place, span: Span) -> ir.Expr:
     ty = place.type
-    if ty.kind in REFERENCES:
-        left, right = (access.pointee(b, access.read(p), ty.args[0], span) for p in (place, wanted))
+    if isinstance(ty, rs.Ref):
+        left, right = (access.pointee(b, access.read(p), ty.pointee, span) for p in (place, wanted))
         return _same(b, left, right, span)
-    if ty.kind in ("array", "slice", "str"):
+    if isinstance(ty, rs.Array | rs.Slice | rs.Str):
         count = v.constant(access.length_of(wanted))
         assert isinstance(count, ir.Const)
         pairs = (
@@ -133,11 +138,11 @@ def _same(b: Builder, place: Place, wanted: Place, span: Span) -> ir.Expr:
         )
         parts = [_same(b, left, right, span) for left, right in pairs]
         return v.all_of([v.binary("==", access.length_of(place), count), *parts])
-    if ty.kind == "tuple" or adt_kind(ty) in ("struct", "enum"):
+    if isinstance(ty, rs.Tuple) or adt_kind(ty) in ("struct", "enum"):
         return v.any_of(
             [_same_variant(b, place, wanted, n, span) for n in range(variant_count(ty))]
         )
-    if ty.kind not in ("int", "float", "bool", "char", "ptr", "ptrmut"):
+    if not isinstance(ty, rs.Scalar | rs.RawPtr):
         raise Unsupported(f"a constant of type `{show(ty)}` cannot be a pattern", span)
     return v.binary("==", access.read(place), access.read(wanted))
 
@@ -196,7 +201,7 @@ def declare_all(b: Builder, pattern: tree.Pattern) -> None:
 def _bound_value(b: Builder, pattern: tree.Bind, place: Place) -> ir.Expr:
     if pattern.borrow is None:
         return access.read(place)
-    return access.borrow(b, place, reference(place.type, pattern.borrow), pattern.span)
+    return access.borrow(b, place, rs.Ref(place.type, pattern.borrow), pattern.span)
 
 
 def transfer(b: Builder, pattern: tree.Pattern, place: Place) -> None:

@@ -8,8 +8,9 @@ from contextlib import suppress
 from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.captures import place_path
-from rs2cu.transpiler.check.types import POINTERS, USIZE, has_attribute, reference
+from rs2cu.transpiler.check.types import USIZE, has_attribute
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access, drops
 from rs2cu.transpiler.lower import values as v
@@ -69,14 +70,13 @@ def _is_promotable(b: Builder, expr: tree.Expr) -> bool:
     def is_constant(node: tree.Node) -> bool:
         match node:
             case tree.Call():
-                return b.type_of(node).head is b.items.adt("ops::RangeInclusive") and (
-                    node.callee.head.module.crate.is_library and node.callee.head.name == "new"
-                )
+                callee = node.callee.definition
+                is_new = callee.name == "new" and callee.node.span.file.is_library
+                return is_new and rs.library_name(b.type_of(node)) == "RangeInclusive"
             case tree.Unary() | tree.Binary():
-                kinds = {b.type_of(operand).kind for operand in tree.children(node)}
-                return kinds <= {"int", "float", "bool", "char"}
+                return all(isinstance(b.type_of(each), rs.Scalar) for each in tree.children(node))
             case tree.Index():
-                return b.type_of(node.base).kind == "array" and b.type_of(node.index) == USIZE
+                return isinstance(b.type_of(node.base), rs.Array) and b.type_of(node.index) == USIZE
         return isinstance(node, _CONSTANT_PARTS)
 
     return all(map(is_constant, tree.descendants(expr)))
@@ -84,10 +84,10 @@ def _is_promotable(b: Builder, expr: tree.Expr) -> bool:
 
 def _deref(b: Builder, expr: tree.Deref, mutable: bool) -> Place:
     ty, span = b.type_of(expr.base), expr.span
-    if ty.kind in POINTERS:
-        return access.pointee(b, b.value(expr.base), ty.args[0], span)
+    if isinstance(ty, rs.Pointer):
+        return access.pointee(b, b.value(expr.base), ty.pointee, span)
     trait, name = ("ops::DerefMut", "deref_mut") if mutable else ("ops::Deref", "deref")
-    this = access.borrow(b, place_of(b, expr.base, mutable), reference(ty, mutable), span)
+    this = access.borrow(b, place_of(b, expr.base, mutable), rs.Ref(ty, mutable), span)
     pointer = invoke(b, b.items.method(trait, name, ty), [this], span)
     return access.pointee(b, pointer, b.type_of(expr), span)
 
@@ -100,16 +100,16 @@ def _index(b: Builder, expr: tree.Index, mutable: bool) -> Place:
         base = b.pin(base, span, position)
     if not expr.checked and has_attribute(base.type, "indexed_as_array"):
         # The library's own `index` would check.
-        while base.type.kind != "array":
+        while not isinstance(base.type, rs.Array):
             base = access.field(b, base, 0, 0, span)
-    if base.type.kind in ("array", "slice") and key == USIZE:
+    if isinstance(base.type, rs.Array | rs.Slice) and key == USIZE:
         length = access.length_of(base)
         if b.unit.bounds_checks and expr.checked and not v.truth(v.binary("<", index, length)):
             index = repeatable(b, index, span)
             b.emit(ir.CheckIndex(span, index, length))
         return access.element(b, base, index, span)
     trait, name = ("ops::IndexMut", "index_mut") if mutable else ("ops::Index", "index")
-    this = access.borrow(b, base, reference(base.type, mutable), span)
+    this = access.borrow(b, base, rs.Ref(base.type, mutable), span)
     pointer = invoke(b, b.items.method(trait, name, base.type, key), [this, index], span)
     return access.pointee(b, pointer, b.type_of(expr), span)
 

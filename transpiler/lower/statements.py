@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.types import Ty
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access, branches, drops, loops, patterns
@@ -21,7 +22,7 @@ def lower_into(b: Builder, expr: tree.Expr, destination: Destination) -> None:
     match expr:
         case tree.Cast() if b.type_of(expr.operand) == b.type_of(expr):
             lower_into(b, expr.operand, destination)
-        case tree.Cast() if b.type_of(expr.operand).kind == "never":
+        case tree.Cast() if isinstance(b.type_of(expr.operand), rs.Never):
             lower_into(b, expr.operand, Sink.DISCARD)
             if not b.has_left:
                 b.emit(ir.Unreachable(expr.span))

@@ -13,6 +13,7 @@ from typing import cast
 
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.signatures import Signatures
 from rs2cu.transpiler.check.types import Ty, has_attribute, show
 from rs2cu.transpiler.ir import nodes as ir
@@ -35,17 +36,17 @@ def key_of(items: Signatures, item: StaticDef) -> str:
 
 def placement(concrete: Concrete, ty: Ty, span: Span) -> tuple[ir.Space, int]:
     """The memory and the least alignment that a static's type asks for."""
-    while ty.kind == "array":
-        ty = ty.args[0]
-    if not has_attribute(ty, "space"):
+    while isinstance(ty, rs.Array):
+        ty = ty.element
+    if not isinstance(ty, rs.Adt) or not has_attribute(ty, "space"):
         for part in concrete.all_contents(ty, span):
             if has_attribute(part, "space"):
                 message = f"`{show(part)}` inside another type is not supported"
                 raise Unsupported(message, span, help="give it a static of its own")
         return "global", 1
-    words = ty.head.node.attribute("space").args
-    param = concrete.items.generics(ty.head).by_name.get(peek(words, 2))
-    align = max(1, ty.args[param.head.index].head) if param else 1
+    words = next(each.args for each in ty.definition.node.attrs if each.name == "space")
+    param = concrete.items.generics(ty.definition).by_name.get(peek(words, 2))
+    align = max(1, rs.const_value(ty.args[param.index])) if param else 1
     if align & (align - 1):
         raise SourceError(f"an alignment must be a power of two, not {align}", span)
     return cast(ir.Space, peek(words, 0)), align

@@ -7,7 +7,9 @@ from collections.abc import Sequence
 
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
-from rs2cu.transpiler.check.types import Args, Ty, make, show
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
+from rs2cu.transpiler.check.types import Args, Ty, show
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access
 from rs2cu.transpiler.lower import values as v
@@ -20,13 +22,12 @@ from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.tiles import MAX_RANK, TileType
 
 _AXES = cu.Array(cu.I32, MAX_RANK)
-_UNIT = make("tuple")
 
 
 def _shape(ty: Ty, span: Span) -> tuple[int, ...]:
     if len(ty.args) > MAX_RANK:
         raise Unsupported(f"`{show(ty)}` has more than the limit of {MAX_RANK} axes", span)
-    return tuple([extent.head for extent in ty.args])
+    return tuple([rs.const_value(extent) for extent in ty.args])
 
 
 def _axes(values: Sequence[ir.Expr]) -> ir.Expr:
@@ -68,7 +69,7 @@ def _known(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
 
 
 def _index(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
-    shape, count = _shape(types[0], span), types[1].head
+    shape, count = _shape(types[0], span), rs.const_value(types[1])
     if count != len(shape):
         message = f"tiles of shape {list(shape)} take an index of {len(shape)} numbers, not {count}"
         raise SourceError(message, span)
@@ -134,18 +135,18 @@ def _cast(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
 
 def _assume(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     is_scalar = isinstance(args[0].type, cu.Int | cu.Pointer)
-    return ops.assumption(args[0], types[1].head) if is_scalar else args[0]
+    return ops.assumption(args[0], rs.const_value(types[1])) if is_scalar else args[0]
 
 
 # Tiles. One of rank 0 is a scalar in the IR, and takes the shape [1] for an operation.
 
 
 def _emit(b: Builder, name: str, result: cu.CudaType, args: Values, span: Span) -> ir.Expr:
-    return call(b, ops.intrinsic(name, result), args, _UNIT, span, result)
+    return call(b, ops.intrinsic(name, result), args, rs.UNIT, span, result)
 
 
 def _type(b: Builder, element: Ty, shape: Ty, span: Span) -> TileType:
-    tile = make("adt", b.items.resolver.library("cutile::core::Tile"), (element, shape))
+    tile = rs.Adt(b.items.adt("cutile::core::Tile"), (element, shape))
     machine = b.machine.sized(tile, span)
     return machine if isinstance(machine, TileType) else TileType.of(machine, (1,))
 
@@ -216,7 +217,7 @@ def _extract(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
 
 def _function(b: Builder, ty: Ty, elements: Sequence[Ty], span: Span) -> ir.Expr:
     """A pointer to the scalar function, whose parameters and result must be `elements`."""
-    if ty.kind not in ("closure", "fndef") or not b.machine.is_empty(ty, span):
+    if not isinstance(ty, tree.ClosureType | rs.FnItem) or not b.machine.is_empty(ty, span):
         hint = "apply what it captures to the tile beforehand"
         raise Unsupported("a closure on elements cannot capture variables", span, help=hint)
     pointer = b.unit.function_pointer(ty, b.instance, span)
@@ -224,7 +225,7 @@ def _function(b: Builder, ty: Ty, elements: Sequence[Ty], span: Span) -> ir.Expr
     for wanted, element in zip((*pointer.type.params, pointer.type.result), elements, strict=True):
         if wanted != b.machine.sized(element, span):
             kind = "floats" if isinstance(wanted, cu.Float) else "integers"
-            is_any = element.kind == "bool"
+            is_any = isinstance(element, rs.Bool)
             message = f"this operation is for {'numbers' if is_any else kind}"
             raise SourceError(f"{message}, not `{show(element)}`", span)
     pointer.function.inline = "always"
@@ -240,7 +241,7 @@ def _elementwise(name: str) -> Builtin:
             assert isinstance(callee, ir.FunctionRef)
             return call(b, callee.function, tiles, result, span)
         given = [callee, *(_as_tile(b, tile, span) for tile in tiles)]
-        if result == _UNIT:
+        if result == rs.UNIT:
             return _emit(b, name, cu.VOID, given, span)
         return _make(b, name, result, shape, given, span)
 
@@ -254,7 +255,7 @@ def _along_axis(b: Builder, element: Ty, function: Ty, args: Values, span: Span)
 
 
 def _reduce(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
-    given = [*_along_axis(b, types[0], types[4], args, span), number(int(types[3].head))]
+    given = [*_along_axis(b, types[0], types[4], args, span), number(int(rs.const_value(types[3])))]
     return _make(b, "reduce_axis", types[0], types[2], given, span)
 
 
@@ -272,7 +273,7 @@ def _mma(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     ):
         message = f"cannot add the product of {list(left)} and {list(right)} to {list(result)}"
         raise SourceError(f"mismatched shapes: {message}", span)
-    if types[0].kind != types[2].kind or types[0].kind == "bool":
+    if type(types[0]) is not type(types[2]) or isinstance(types[0], rs.Bool):
         raise SourceError(f"cannot sum products of `{show(types[0])}` as `{show(types[2])}`", span)
     return _make(b, "mma", types[2], types[5], args, span)
 
@@ -302,7 +303,9 @@ def _store(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
 
 
 def _grid(name: str) -> Builtin:
-    return lambda b, types, args, span: _emit(b, f"{name}_{'xyz'[types[0].head]}", cu.I32, [], span)
+    return lambda b, types, args, span: _emit(
+        b, f"{name}_{'xyz'[rs.const_value(types[0])]}", cu.I32, [], span
+    )
 
 
 TILE_BUILTINS: dict[str, Builtin] = {
@@ -321,7 +324,7 @@ TILE_BUILTINS: dict[str, Builtin] = {
     "tile_splat": _splat,
     "tile_item": lambda b, types, args, span: args[0],
     "tile_coordinate": lambda b, types, args, span: _make(
-        b, "coordinate_axis", make("int", "i32"), types[0], args, span
+        b, "coordinate_axis", rs.I32, types[0], args, span
     ),
     "tile_reshape": _reshape,
     "tile_broadcast": _broadcast,

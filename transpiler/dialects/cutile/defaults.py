@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.bodies import Bodies
 from rs2cu.transpiler.check.shapes import declared_rank
 from rs2cu.transpiler.check.types import Ty, resolve
@@ -30,7 +31,7 @@ def plausible_shapes(bodies: Bodies, function: FnDef) -> dict[str, str]:
                 )
                 extents = [*[1] * rank, _EXTENT, _EXTENT][2:] if rank > 1 else [128] * rank
                 arrays[name] = str(list(range(rank)) if is_order else extents)
-            elif param.head.const_type is not None and param.head.const_type.span.text == "i32":
+            elif param.const_type is not None and param.const_type.span.text == "i32":
                 numbers[name] = _EXTENT
         if "reshape" in text and numbers:
             _balance(numbers, list(_reshapes(bodies.of(function))))
@@ -39,7 +40,7 @@ def plausible_shapes(bodies: Bodies, function: FnDef) -> dict[str, str]:
 
 def _reshapes(body: tree.Body) -> Iterator[tuple[Ty, Ty]]:
     for node in tree.descendants(body.value):
-        if isinstance(node, tree.Call) and node.callee.head.name == "reshape" and node.args:
+        if isinstance(node, tree.Call) and node.callee.definition.name == "reshape" and node.args:
             source, result = resolve(node.args[0].type), resolve(node.type)
             if len(source.args) == len(result.args) == 2:
                 yield source.args[1], result.args[1]
@@ -49,11 +50,11 @@ def _balance(numbers: dict[str, int], reshapes: list[tuple[Ty, Ty]]) -> None:
     """Halves parameters, the later ones first, until each reshape keeps its size."""
 
     def name_of(extent: Ty) -> str:
-        return extent.head.name if extent.kind == "param" else ""
+        return extent.name if isinstance(extent, rs.Param) else ""
 
     def size(shape: Ty) -> int:
         return math.prod(
-            each.head if each.kind == "const" else numbers.get(name_of(each), 1)
+            each.value if isinstance(each, rs.Const) else numbers.get(name_of(each), 1)
             for each in shape.args
         )
 

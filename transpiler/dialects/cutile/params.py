@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.fields import adt_kind
-from rs2cu.transpiler.check.types import RAW_POINTERS, REFERENCES, Ty, show
+from rs2cu.transpiler.check.types import Ty, show
 from rs2cu.transpiler.dialects.cutile.attribute import read_options
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access
@@ -45,8 +46,8 @@ def describe_entry(function: FnDef, types: tuple[Ty, ...]) -> TileEntry:
 
 
 def _name_in_cutile(ty: Ty) -> str:
-    is_ours = ty.kind == "adt" and ty.head.module.crate.is_library
-    return ty.head.name if is_ours and ty.head.module.crate.name == "cutile" else ""
+    is_ours = isinstance(ty, rs.Adt) and ty.definition.module.crate.name == "cutile"
+    return rs.library_name(ty) if is_ours else ""
 
 
 def _describe(function: ast.Fn, position: int, ty: Ty) -> EntryParameter:
@@ -54,29 +55,31 @@ def _describe(function: ast.Fn, position: int, ty: Ty) -> EntryParameter:
     name, span = param.pattern.span.text.removeprefix("mut "), param.span
     name = f"arg{position}" if name == "_" else name
     text = " ".join(param.type.span.text.split())
-    target = ty.args[0] if ty.kind in (*REFERENCES, *RAW_POINTERS) else ty
+    target = ty.pointee if isinstance(ty, rs.Ref | rs.RawPtr) else ty
 
     def refuse(problem: str, hint: str) -> SourceError:
         return SourceError(f"parameter `{name}` {problem}", span, help=hint)
 
     def element(of: Ty) -> str:
-        if of.kind != "param" and show(of) not in ELEMENTS:
-            form = adt_kind(of) or ("pointer" if of.kind in RAW_POINTERS else of.kind)
+        if not isinstance(of, rs.Param) and show(of) not in ELEMENTS:
+            form = adt_kind(of) or (
+                "pointer" if isinstance(of, rs.RawPtr) else type(of).__name__.lower()
+            )
             kind = category_of(form, _name_in_cutile(of))
             problem = f"has the {kind} type `{show(of)}`, which is not an element type"
             raise refuse(problem, _ALLOWED if of is ty else f"use one of {', '.join(ELEMENTS)}")
         return show(of)
 
     def extents(shape: Ty) -> tuple[Extent, ...]:
-        if any(each.kind not in ("const", "param", "extent") for each in shape.args):
+        if any(not isinstance(each, rs.Const | rs.Param | rs.Extent) for each in shape.args):
             hint = "write numbers and const parameters, and pass a derived extent as one more"
             raise refuse("has arithmetic in its shape", hint)
-        if any(each.kind == "const" and each.head < -1 for each in shape.args):
+        if any(isinstance(each, rs.Const) and each.value < -1 for each in shape.args):
             raise refuse("has a negative extent", "only -1 means that the launch gives it")
         return tuple(map(_extent, shape.args))
 
-    if ty.kind in RAW_POINTERS:
-        if ty.kind == "ptr":
+    if isinstance(ty, rs.RawPtr):
+        if not ty.mutable:
             raise refuse("is a `*const` pointer", f"it must be `*mut {show(target)}`")
         if not function.is_unsafe:
             raise refuse("is a raw pointer in a safe entry", f"write `unsafe fn {function.name}`")
@@ -92,7 +95,7 @@ def _describe(function: ast.Fn, position: int, ty: Ty) -> EntryParameter:
         if ty is not target:
             raise refuse(f"is a reference to `{show(target)}`, which is not a `Tensor`", _ALLOWED)
         return EntryParameter(name, text, "scalar", element(ty))
-    shape, mutable = extents(target.args[1]), ty.kind != "ref"
+    shape, mutable = extents(target.args[1]), not isinstance(ty, rs.Ref) or ty.mutable
     if len(shape) > (_GRID_AXES if mutable else MAX_RANK):
         limit = f"a mutable tensor is {_GRID_AXES}" if mutable else f"a tensor is {MAX_RANK}"
         problem = f"has rank {len(shape)}, but the limit for {limit}"
@@ -104,9 +107,9 @@ def _describe(function: ast.Fn, position: int, ty: Ty) -> EntryParameter:
 
 
 def _extent(ty: Ty) -> Extent:
-    if ty.kind == "extent":
-        return ty.args[0].head.name, ty.head
-    return int(ty.head) if ty.kind == "const" else (ty.head.name, None)
+    if isinstance(ty, rs.Extent):
+        return show(ty.shape), ty.axis
+    return int(ty.value) if isinstance(ty, rs.Const) else (show(ty), None)
 
 
 class Receiver:
@@ -157,7 +160,7 @@ class Receiver:
             if isinstance(extent, int) and extent != -1 and not param.mutable:
                 extents[axis] = number(extent)
             strides[axis] = number(1) if is_unit[axis] else strides[axis]
-        target = ty.args[0] if ty.kind in REFERENCES else ty
+        target = ty.pointee if isinstance(ty, rs.Ref) else ty
         padding = [number(0)] * (MAX_RANK - len(extents))
         lists = [ir.Aggregate(cu.Array(cu.I32, MAX_RANK), x + padding) for x in (extents, strides)]
         parts = [v.cast(data, cu.Pointer(element, const=True)), *lists]

@@ -17,7 +17,8 @@ from dataclasses import dataclass, field, replace
 
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import SourceFile, Span
-from rs2cu.transpiler.check.types import POINTERS, Ty, show
+from rs2cu.transpiler.check import types as rs
+from rs2cu.transpiler.check.types import Ty, show
 from rs2cu.transpiler.dialects.ringkernel.handlers import Role, is_slice, parameter_name, roles_of
 from rs2cu.transpiler.dialects.ringkernel.lanes import verify_whole_warps
 from rs2cu.transpiler.dialects.ringkernel.settings import Job, Settings
@@ -169,7 +170,9 @@ def _payload_types(
     if Role.MESSAGE in roles:
         number = roles.index(Role.MESSAGE)
         ty = concrete.instantiate(params[number], job.args, span)
-        message = plain(ty.args[0] if ty.kind in POINTERS else ty, handler.node.params[number].span)
+        message = plain(
+            ty.pointee if isinstance(ty, rs.Pointer) else ty, handler.node.params[number].span
+        )
     reply = plain(
         concrete.instantiate(result, job.args, span), (handler.node.result or handler.node).span
     )

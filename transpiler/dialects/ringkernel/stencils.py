@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
-from rs2cu.transpiler.check.types import REFERENCES, Ty, make
+from rs2cu.transpiler.check import types as rs
+from rs2cu.transpiler.check.types import Ty
 from rs2cu.transpiler.dialects.base import MAX_THREADS
 from rs2cu.transpiler.dialects.ringkernel.settings import Job, Settings
 from rs2cu.transpiler.ir import nodes as ir
@@ -31,8 +32,8 @@ def lower(job: Job, settings: Settings) -> ir.Kernel:
     made: list[ir.Local] = []
 
     def receive(entry: Entry, name: str, ty: Ty, span: Span) -> ir.Expr:
-        b, target = entry.builder, ty.args[0] if ty.kind in REFERENCES else ty
-        if target.head is not position:
+        b, target = entry.builder, ty.pointee if isinstance(ty, rs.Ref) else ty
+        if not isinstance(target, rs.Adt) or target.definition is not position:
             return entry.receive(name, ty, span)
         if not made:
             made.append(_position(b, layout, extents, span))
@@ -75,8 +76,7 @@ def _position(b: Builder, layout: StencilLayout, extents: list[ir.Local], span: 
     """A whole grid's extents are added to `extents`, to become the last parameters."""
 
     def call(name: str, *args: ir.Expr) -> ir.Expr:
-        function = b.items.resolver.library(f"{_GRID}::{name}", "value")
-        return invoke(b, make("fndef", function, ()), args, span)
+        return invoke(b, b.items.function(f"{_GRID}::{name}"), args, span)
 
     dimensions = ir.Const(cu.U8, layout.dimensions)
     if layout.edges is None:
