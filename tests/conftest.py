@@ -1,32 +1,18 @@
-"""Fixtures that every test may use: `device`, `rustc` and `update_snapshots`."""
+"""Fixtures that every test may use: `device`, `rustc` and `update_snapshots`.
 
-import functools
+support/gpu_plugin.py has those for a GPU.
+"""
+
 import os
 import shutil
 
 import pytest
 
+pytest_plugins = ["support.gpu_plugin"]
+
 
 def pytest_addoption(parser):
     parser.addoption("--update-snapshots", action="store_true", help="rewrite expected outputs")
-    parser.addoption("--require-gpu", action="store_true", help="fail at once if there is no GPU")
-
-
-def pytest_sessionstart(session):
-    if session.config.getoption("--require-gpu") and (reason := _no_gpu()):
-        pytest.exit(f"no GPU: {reason}", returncode=1)
-
-
-def pytest_runtest_setup(item):
-    if item.get_closest_marker("gpu") and (reason := _no_gpu()):
-        pytest.skip(f"no GPU: {reason}")
-
-
-@functools.cache
-def _no_gpu():
-    from rs2cu.runtime.executor import why_no_gpu
-
-    return why_no_gpu()
 
 
 @pytest.fixture(scope="session", autouse=True)

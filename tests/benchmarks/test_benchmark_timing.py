@@ -1,8 +1,6 @@
-"""The benchmark's GPU part at small sizes: on a GPU where there is one, and against a fake."""
+"""The benchmark's GPU part at small sizes: on a GPU where there is one, and on the simulator."""
 
-import ctypes
 import functools
-import sys
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -14,7 +12,6 @@ from benchmarks import counting, timing
 from benchmarks.equivalents import EQUIVALENTS
 from benchmarks.report import Part
 from benchmarks.workloads import WORKLOADS, assert_close
-from support import fake_cupy
 
 
 @pytest.fixture(autouse=True)
@@ -33,52 +30,15 @@ def _small(monkeypatch):
 
 
 @pytest.fixture
-def fake(monkeypatch):
-    """On its clock a kernel takes 2 µs, CuPy's equivalent 0.5 µs and a copy 4 µs."""
-    cupy, now = fake_cupy.install(monkeypatch), [0.0]
-    runtime, start_kernel = cupy.cuda.runtime, fake_cupy._Kernel.__call__
-
-    def spend(microseconds):
-        runtime.queue.append(lambda: now.append(now[-1] + microseconds / 1e3))
-
-    class Event:
-        done = False
-
-        def record(self):
-            runtime.queue.append(lambda: vars(self).update(done=True, time=now[-1]))
-
-        def synchronize(self):
-            runtime.deviceSynchronize()
-
-    def copy(to, source, size):
-        runtime.queue.append(lambda: ctypes.memmove(to.ptr, source.ptr, size))
-        spend(4)
-
-    def launch(*args, **options):
-        start_kernel(*args, **options)
-        spend(2)
+def numpy_equivalents(simulator, monkeypatch):
+    """NumPy computes CuPy's equivalents, in 0.5 µs of the simulator's clock."""
 
     def queued(equivalent, xp, *args):
-        arrays = [getattr(arg, "host", arg) for arg in args]
-        runtime.queue.append(lambda: equivalent(np, *arrays))
-        spend(0.5)
+        arrays = [simulator.peek(arg) if isinstance(arg, xp.ndarray) else arg for arg in args]
+        simulator.enqueue(0, lambda: equivalent(np, *arrays), 0.5)
 
-    def kept(array, make=cupy.asarray):
-        """CuPy's pool frees in stream order, so queued work may use an array that was dropped."""
-        runtime.memory.append(make(array))
-        return runtime.memory[-1]
-
-    cupy.asarray, cupy.zeros = kept, lambda size, dtype: kept(np.zeros(size, dtype))
-    cupy.RawKernel = lambda code, name: lambda grid, block, args: spend(2)
-    cupy.cuda.Event, cupy.cuda.get_elapsed_time = Event, lambda start, end: end.time - start.time
-    runtime.getDeviceProperties = lambda number: {"name": b"NVIDIA Fake"}
-    monkeypatch.setattr(fake_cupy.MemoryPointer, "copy_from_device_async", copy, raising=False)
-    monkeypatch.setattr(fake_cupy._Kernel, "__call__", launch)
-    monkeypatch.setattr(fake_cupy.ndarray, "__module__", "cupy")
-    monkeypatch.setitem(sys.modules, "cupy", cupy)
     for name, equivalent in EQUIVALENTS.items():
         monkeypatch.setitem(EQUIVALENTS, name, functools.partial(queued, equivalent))
-    return cupy
 
 
 @pytest.mark.parametrize("name", EQUIVALENTS)
@@ -89,16 +49,16 @@ def test_an_equivalent_gives_the_same_answer(name):
     assert_close(problem.args[problem.result], expected, 10 * problem.tolerance, name)
 
 
-def test_times_become_ratios_and_bandwidth(fake, capsys):
+def test_times_become_ratios_and_bandwidth(simulator, numpy_equivalents, capsys):
     assert command.main(["softmax"]) == 0
     printed = capsys.readouterr().out
     assert "matches NumPy on the GPU" in printed
-    assert "NVIDIA Fake" in printed and "a device copy's 500 GB/s" in printed
+    assert "Simulated GPU" in printed and "a device copy's 500 GB/s" in printed
     assert "| softmax | 0.002 | 1.00 | 1.00 | 4.00 | 16 (3%) |" in printed
     assert "| at most 1.05 | 1.00 (above 1.05: none) | met |" in printed
 
 
-def test_a_library_that_is_missing_is_named_and_the_rest_goes_on(fake, capsys, monkeypatch):
+def test_a_library_that_is_missing_is_named_and_the_rest_goes_on(simulator, capsys, monkeypatch):
     def without_cublas(*args):
         raise ImportError("libcublas.so.13: cannot open\nshared object file")
 
@@ -109,8 +69,8 @@ def test_a_library_that_is_missing_is_named_and_the_rest_goes_on(fake, capsys, m
     assert "| saxpy | 0.002 | 1.00 | 1.00 |  | 3 (1%) |" in printed
 
 
-def test_a_wrong_answer_at_the_large_size_is_not_timed(fake):
-    right = SimpleNamespace(launch=lambda problem, args: EQUIVALENTS["saxpy"](fake, *args))
+def test_a_wrong_answer_at_the_large_size_is_not_timed(cupy, numpy_equivalents):
+    right = SimpleNamespace(launch=lambda problem, args: EQUIVALENTS["saxpy"](cupy, *args))
     idle = SimpleNamespace(name="idle", launch=lambda problem, args: None)
     with pytest.raises(AssertionError, match="saxpy, idle"):
         timing.Gpu().times(WORKLOADS["saxpy"], [right, idle])
@@ -127,6 +87,7 @@ def test_the_gemm_is_set_beside_cublas(library, found, is_met, monkeypatch):
 
 
 @pytest.mark.gpu
+@pytest.mark.hardware("it runs CuPy's own kernels")
 def test_every_part_is_timed_on_a_gpu(capsys):
     assert command.main(["saxpy", "scan", "reduce_shared", "softmax", "rms_norm"]) == 0
     printed = capsys.readouterr().out

@@ -46,6 +46,7 @@ unsafe fn rust(x: u32, out: &mut [u64]) {
 
 
 @pytest.mark.gpu
+@pytest.mark.hardware("the CPU cannot run PTX")
 @pytest.mark.parametrize(
     ("name", "wanted"), [("oxide", [7 << 30, 0, 15, 3, 9]), ("rust", [14, 22, 41, 3, 0])]
 )

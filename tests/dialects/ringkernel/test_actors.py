@@ -42,6 +42,7 @@ def crc32c(data):
     return crc ^ 0xFFFFFFFF
 
 
+@pytest.mark.simulated
 def test_one_call_moves_more_than_the_queues_hold(module):
     with doubler(module) as actor:
         actor.send(numbers(1000), WAIT)
@@ -126,6 +127,7 @@ def test_an_early_return_holds_up_no_barrier(module):
         assert sums.tolist() == [(1035 - n % 2) * (n + 1) for n in range(6)]
 
 
+@pytest.mark.simulated
 def test_bound_arrays_are_shared_both_ways(module):
     field = np.full(100, 64, np.float32)
     with module.ring("decay", bind={"field": field, "dt": 0.5, "n": 99}) as actor:
@@ -137,10 +139,8 @@ def test_bound_arrays_are_shared_both_ways(module):
     assert field[:2].tolist() == [2, 8]
 
 
-@pytest.mark.gpu
-def test_a_running_actor_blocks_no_other_cuda_work():
-    import cupy
-
+@pytest.mark.hardware("it runs CuPy's own kernels")
+def test_a_running_actor_blocks_no_other_cuda_work(cupy):
     module = rs2cu.load(SOURCE, device="cuda")
     field = cupy.zeros(100, cupy.float32)
     with module.ring("decay", bind={"field": field, "dt": 0.5, "n": 100}) as actor:
@@ -161,6 +161,7 @@ def test_state_starts_at_zero_and_a_handler_can_end_the_kernel(module):
         assert actor.recv().tolist() == [1, 3, 6]
 
 
+@pytest.mark.simulated
 def test_a_panic_is_raised_and_earlier_replies_are_kept(module):
     with module.ring("look_up") as actor:
         actor.send([2, 1, 3, 0], WAIT)

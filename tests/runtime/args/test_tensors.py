@@ -8,18 +8,19 @@ from support.paths import ROOT
 
 SAXPY = ROOT / "fixtures" / "kernels" / "saxpy.rs"
 
+pytestmark = pytest.mark.simulated
+
 
 @pytest.fixture(scope="module")
 def saxpy(device):
     return rs2cu.load(SAXPY, device=device)["saxpy"]
 
 
-@pytest.fixture(scope="module")
-def torch(device):
-    torch = pytest.importorskip("torch", reason="PyTorch is not installed")
-    if device == "cuda" and not torch.cuda.is_available():
-        pytest.skip("this PyTorch has no CUDA")
-    return torch
+@pytest.fixture
+def torch(device, request):
+    if device == "cuda":
+        return request.getfixturevalue("cuda_torch")
+    return pytest.importorskip("torch", reason="PyTorch is not installed")
 
 
 class OnlyDLPack:
@@ -68,11 +69,8 @@ def test_a_tensor_that_cannot_be_used_in_place_is_refused(torch, saxpy, device, 
         saxpy.launch(x, spoil(y), 2, threads=4)
 
 
-@pytest.mark.gpu
-def test_a_launch_is_ordered_on_the_callers_stream():
-    torch = pytest.importorskip("torch", reason="PyTorch is not installed")
-    if not torch.cuda.is_available():
-        pytest.skip("this PyTorch has no CUDA")
+def test_a_launch_is_ordered_on_the_callers_stream(cuda_torch):
+    torch = cuda_torch
     saxpy = rs2cu.load(SAXPY, device="cuda")["saxpy"]
     with torch.cuda.stream(torch.cuda.Stream()):
         x, y = torch.zeros(1024, device="cuda"), torch.zeros(1024, device="cuda")

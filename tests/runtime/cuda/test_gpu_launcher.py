@@ -1,4 +1,4 @@
-"""runtime/cuda/executor.py, on a GPU where there is one, and always against a fake of CuPy."""
+"""Launching through CuPy, on the simulated GPU and on a real one where there is one."""
 
 import subprocess
 import sys
@@ -14,7 +14,6 @@ from rs2cu.runtime.cuda import build, loader
 from rs2cu.runtime.executor import open_executor
 from rs2cu.typemap.abi.signature import Placeholder, Site, Static
 from rs2cu.typemap.types import F32, I32, U64, CudaType
-from support import fake_cupy
 from support.handmade import array, launcher, translation, value
 from support.paths import ROOT
 
@@ -28,16 +27,6 @@ ADD = (
     "if (i >= n) rs2cu_panic(0, i, n); a[i] += by;",
     [array("a", I32, passing="slice"), value("by", I32)],
 )
-
-
-@pytest.fixture
-def fake(monkeypatch):
-    return fake_cupy.install(monkeypatch)
-
-
-@pytest.fixture(params=["fake", pytest.param("real", marks=pytest.mark.gpu)])
-def cupy(request):
-    return request.getfixturevalue("fake") if request.param == "fake" else __import__("cupy")
 
 
 class Exported:
@@ -62,10 +51,10 @@ def test_device_arrays_are_used_in_place(cupy):
     np.testing.assert_array_equal(cupy.asnumpy(a), np.arange(64) + 6)
 
 
-def test_a_launch_on_device_arrays_does_not_wait(fake):
-    a = fake.asarray(np.zeros(4, np.int32))
+def test_a_launch_on_device_arrays_does_not_wait(cupy, simulator):
+    a = cupy.asarray(np.zeros(4, np.int32))
     launcher("cuda", *ADD, sites=SITES)(1, 4, (a, 1))
-    assert not a.host.any() and fake.asnumpy(a).all()
+    assert not simulator.peek(a).any() and cupy.asnumpy(a).all()
 
 
 def test_numpy_arrays_are_copied_back_even_after_a_panic(cupy):
@@ -90,10 +79,10 @@ def test_a_pending_panic_is_raised_once_by_synchronize(cupy):
     assert cupy.asnumpy(longer).all()
 
 
-def test_the_first_panic_wins(fake):
+def test_the_first_panic_wins(cupy, simulator):
     executor = open_executor("cuda")
     add = launcher(executor, *ADD, sites=SITES)
-    arrays = [fake.asarray(np.zeros(n, np.int32)) for n in (3, 2)]
+    arrays = [cupy.asarray(np.zeros(n, np.int32)) for n in (3, 2)]
     for a in arrays:
         add(1, 4, (a, 1))
     with pytest.raises(KernelPanic, match="index 3 of 3"):
@@ -115,16 +104,7 @@ def test_the_next_launch_of_any_kernel_raises_it_and_does_not_run(cupy):
     assert cupy.asnumpy(a).tolist() == [2, 2, 2]
 
 
-def test_a_panic_that_nobody_saw_is_printed_at_exit(fake, capsys):
-    a = fake.asarray(np.zeros(3, np.int32))
-    launcher("cuda", *ADD, sites=SITES)(1, 4, (a, 1))
-    (hook,) = fake.at_exit
-    hook()
-    assert "panicked at k.rs:3:\nindex 3 of 3" in capsys.readouterr().err
-
-
-@pytest.mark.gpu
-def test_a_real_process_prints_its_panic_at_exit():
+def test_a_panic_that_nobody_saw_is_printed_at_exit(cupy):
     script = (
         "from test_gpu_launcher import *; import cupy\n"
         "launcher('cuda', *ADD, sites=SITES)(1, 4, (cupy.zeros(3, 'int32'), 1))"
@@ -132,7 +112,7 @@ def test_a_real_process_prints_its_panic_at_exit():
     here = Path(__file__).parent
     path = f"import sys; sys.path[:0] = {[str(p) for p in (here, ROOT / 'tests', ROOT)]}\n"
     done = subprocess.run([sys.executable, "-c", path + script], capture_output=True, text=True)
-    assert "index 3 of 3" in done.stderr
+    assert done.returncode == 0 and "panicked at k.rs:3:\nindex 3 of 3" in done.stderr
 
 
 def test_prints_appear_at_once_and_only_once(cupy, capsys):
@@ -170,8 +150,7 @@ def test_dynamic_shared_memory_above_48_kb(cupy):
         run(1, 1, (a,), 1 << 20)
 
 
-def test_a_tile_kernel_asks_for_its_own_shared_memory(cupy, monkeypatch):
-    monkeypatch.setitem(sys.modules, "cupy", cupy)
+def test_a_tile_kernel_asks_for_its_own_shared_memory(cupy):
     source = ROOT / "fixtures" / "kernels" / "gemm.rs"
     module = rs2cu.load(source, device="cuda")
     kernel = module["gemm"].specialize(BK=128)
@@ -199,29 +178,32 @@ def test_streams(cupy):
         add(1, 4, (a, 1), 0, "default")
 
 
-def test_work_goes_to_the_stream_asked_for(fake):
+def test_work_goes_to_the_stream_asked_for(cupy, simulator):
     add = launcher("cuda", *ADD, sites=SITES)
-    a = fake.asarray(np.zeros(4, np.int32))
+    a = cupy.asarray(np.zeros(4, np.int32))
+    first, second, producer = (cupy.cuda.Stream() for _ in range(3))
     asked = []
 
     class Tensor:
-        def __dlpack_device__(self):
-            return 2, 0
+        __dlpack_device__ = a.__dlpack_device__
 
-        def __dlpack__(self, stream):
+        def __dlpack__(self, stream, **keywords):
             asked.append(stream)
-            return a
+            return a.__dlpack__(stream=stream, **keywords)
 
-    add(1, 4, (Tensor(), 1), 0, fake.cuda.Stream(11))
-    add(1, 4, (Exported(a, stream=13), 1), 0, 12)
-    assert (fake.launches, asked, fake.cuda.runtime.waited_for) == ([11, 12], [11], [13])
+    add(1, 4, (Tensor(), 1), 0, first)
+    simulator.waits.clear()
+    add(1, 4, (Exported(a, stream=producer.ptr), 1), 0, second.ptr)
+    assert [launch.stream for launch in simulator.launches] == [first.ptr, second.ptr]
+    assert (asked, simulator.waits) == ([first.ptr], [producer.ptr])
+    with cupy.cuda.Device(1):
+        elsewhere = cupy.cuda.Stream()
     with pytest.raises(LaunchError, match="cuda:1"):
-        add(1, 4, (a, 1), 0, fake.cuda.Stream(11, device_id=1))
+        add(1, 4, (a, 1), 0, elsewhere)
 
 
-@pytest.mark.gpu
-def test_torch_tensors_run_on_torchs_stream():
-    torch = pytest.importorskip("torch")
+def test_torch_tensors_run_on_torchs_stream(cuda_torch):
+    torch = cuda_torch
     add = launcher("cuda", *ADD, sites=SITES)
     with torch.cuda.stream(torch.cuda.Stream()):
         a = torch.ones(1 << 22, dtype=torch.int32, device="cuda") * 2
@@ -246,17 +228,19 @@ def test_unsuitable_foreign_arrays(cupy, changes, complaint):
         add(1, 4, (Exported(a, data=(a.data.ptr, True)), 1))
 
 
-def test_a_module_for_each_device(fake):
+def test_a_module_for_each_device(cupy, simulator):
     follows, pinned = (launcher(name, *ADD, sites=SITES) for name in ("cuda", "cuda:1"))
-    first = fake.asarray(np.zeros(4, np.int32))
-    with fake.cuda.Device(1):
-        second = fake.asarray(np.zeros(4, np.int32))
+    first = cupy.asarray(np.zeros(4, np.int32))
+    with cupy.cuda.Device(1):
+        second = cupy.asarray(np.zeros(4, np.int32))
         follows(1, 4, (second, 1))
     follows(1, 4, (first, 1))
     follows(1, 4, (first, 1))
     pinned(1, 4, (second, 1))
-    assert [device for _, device in fake.loaded] == [1, 0, 1]
-    assert len({path for path, _ in fake.loaded}) == 3 and fake.cuda.runtime.current == 0
+    assert [module.device for module in simulator.modules] == [1, 0, 1]
+    assert [launch.device for launch in simulator.launches] == [1, 0, 0, 1]
+    assert cupy.cuda.runtime.getDevice() == 0
+    assert first.get().tolist() == second.get().tolist() == [2] * 4
     with pytest.raises(LaunchError, match=r"`a`.*cuda:1, got one on cuda:0"):
         pinned(1, 4, (first, 1))
     with pytest.raises(SetupError, match="cuda:2"):
@@ -264,7 +248,7 @@ def test_a_module_for_each_device(fake):
 
 
 @pytest.mark.parametrize("where", ["cpu", "host arrays", "device arrays"])
-def test_a_guard_turns_launches_away(fake, where):
+def test_a_guard_turns_launches_away(cupy, where):
     asked, refused = [], []
 
     def holds(values, blocks, threads):
@@ -275,17 +259,17 @@ def test_a_guard_turns_launches_away(fake, where):
     made = translation(*ADD, sites=SITES)
     add = open_executor("cpu" if where == "cpu" else "cuda").prepare(made, made.kernels[0], guard)
     host = np.zeros(4, np.int32)
-    a = fake.asarray(host) if where == "device arrays" else host
+    a = cupy.asarray(host) if where == "device arrays" else host
     add.launch(2, 2, (a, 1))
     add.launch(2, 2, other := (a, np.int64(5)))
     assert asked == [(0, 4, by, (2, 1, 1), (2, 1, 1)) for by in (1, 5)]
     assert refused == [(2, 2, other, 0, None)]
-    assert (host if a is host else fake.asnumpy(a)).tolist() == [1] * 4
+    assert (host if a is host else cupy.asnumpy(a)).tolist() == [1] * 4
 
 
-def test_an_empty_grid_reaches_no_driver(fake):
+def test_an_empty_grid_reaches_no_driver(cupy, simulator):
     launcher("cuda", *ADD, sites=SITES)((4, 0), 4, (np.zeros(4, np.int32), 1))
-    assert fake.launches == []
+    assert simulator.launches == []
 
 
 def test_kernels_of_a_module_share_its_statics(cupy):
@@ -335,21 +319,8 @@ def test_the_panic_path_needs_no_stack():
     assert b"\0rs2cu_host\0" in compiled.cubin
 
 
+@pytest.mark.simulated
 def test_subnormals_survive(device):
     a = np.array([1e-40], np.float32)
     launcher(device, "float* a", "*a += *a;", [array("a", F32)])(1, 1, (a,))
     assert a[0] == np.float32(1e-40) * 2
-
-
-def test_the_fake_offers_only_what_cupy_has(fake):
-    real = pytest.importorskip("cupy")
-    pairs = [
-        (fake_cupy.Runtime, real.cuda.runtime),
-        (fake.cuda, real.cuda),
-        (fake.cuda.Stream, real.cuda.Stream),
-        (fake_cupy._Kernel, [real.RawKernel, real.RawModule]),
-    ]
-    for ours, theirs in pairs:
-        for name in (name for name in vars(ours) if not name.startswith("_")):
-            owners = theirs if isinstance(theirs, list) else [theirs]
-            assert any(hasattr(owner, name) for owner in owners), name

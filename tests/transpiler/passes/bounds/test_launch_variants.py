@@ -10,7 +10,6 @@ import rs2cu
 from fuzz import launches
 from rs2cu.runtime.dispatch import MAX_WAIVERS
 from rs2cu.runtime.executor import open_executor
-from support import fake_cupy
 
 PRELUDE = """use core::arch::nvptx::*;
 #[derive(Clone, Copy)] #[repr(C)] pub struct Shape { rows: u16, cols: u32 }
@@ -169,15 +168,16 @@ def test_aligned_arrays_get_wide_loads():
     assert ".v4.f32" not in k.compile("sm_90").ptx
 
 
-def test_launches_on_a_gpu_change_variant_as_they_go(monkeypatch):
-    fake = fake_cupy.install(monkeypatch)
-    k, out = kernel(QUADS, QUAD_PARAMS, "cuda"), np.zeros(2, np.float32)
-    for offset in (0, 0, 1, 1, 0):
-        x = quads(offset)
-        k(1, 2, (fake_cupy.ndarray(x, 0), fake_cupy.ndarray(out, 0), 2))
-        k._module.synchronize()
-        assert out.tolist() == (x[:, 0] * x[:, 1] + x[:, 2] * x[:, 3]).tolist()
-    assert sorted("assume_aligned" in each.cuda for each in fake.sources.values()) == [False, True]
+def test_launches_on_a_gpu_change_variant_as_they_go(cupy, simulator):
+    k, out = kernel(QUADS, QUAD_PARAMS, "cuda"), cupy.zeros(2, np.float32)
+    memory, offsets = cupy.asarray(np.arange(16, dtype=np.float32)), (0, 0, 1, 1, 0)
+    for offset in offsets:
+        x = memory[offset : offset + 8].reshape(2, 4)
+        k(1, 2, (x, out, 2))
+        a, b, c, d = x.get().T
+        assert out.get().tolist() == (a * b + c * d).tolist()
+    aligned = ["assume_aligned" in launch.cuda for launch in simulator.launches]
+    assert aligned == [offset == 0 for offset in offsets] and len(simulator.modules) == 2
 
 
 def test_generated_kernels_agree_with_rustc(rustc):

@@ -1,0 +1,111 @@
+"""Runs a kernel that was built for a GPU on the CPU. Only this module uses rs2cu's internals.
+
+A cubin cannot run here, so each build is recorded with its source. That source is compiled for the
+CPU behind the real shim/gpu.h, so panics and prints take the path that they take on a GPU. The
+parameters, globals and limits come from NVRTC's PTX and log.
+"""
+
+import ctypes
+import math
+import re
+from dataclasses import replace
+
+from rs2cu.runtime.cpu import scheduler
+from rs2cu.runtime.cpu.compiler import SHIM, find_compiler
+from rs2cu.runtime.cpu.source import host_source
+from rs2cu.runtime.cuda import build
+from rs2cu.typemap.abi.signature import Signature, Translation
+
+_EXIT = 'asm volatile("exit;" ::: "memory");'
+_TRAPPED = 2
+"""The scheduler's outcome when a thread ends early, as a panic makes it. Larger ones are faults."""
+
+_PARAMETER = re.compile(r"\.param(?: \.align \d+)? \.[a-z](\d+)[^,\[]*(?:\[(\d+)\])?")
+_GLOBAL = re.compile(
+    r"(?m)^(?:\.visible )?\.(?:global|const)\b[^=;]* \.[a-z](\d+) ([a-zA-Z]\w*)(?:\[(\d+)\])?"
+)
+_EXPORTS = """
+template <class T> constexpr bool simulated_is_pointer = false;
+template <class T> constexpr bool simulated_is_pointer<T*> = true;
+template <class... P> const bool* simulated_kinds(void (*)(P...)) {
+    static constexpr bool kinds[] = {simulated_is_pointer<P>..., false};
+    return kinds;
+}
+#define SIMULATED(name, value) \\
+    extern "C" __attribute__((visibility("default"))) const void* const simulated_##name = value;
+"""
+
+
+def load_cpp(source):
+    return find_compiler().load(source)
+
+
+def record_builds():
+    """Return a dict that will map each cubin and PTX image to what `Kernel` needs to run it."""
+    builds, compile_for_gpu = {}, build.compile_hosted
+
+    def recording(translation, *args, **keywords):
+        compiled = compile_for_gpu(translation, *args, **keywords)
+        builds[compiled.cubin] = builds[compiled.ptx.encode()] = translation, compiled
+        return compiled
+
+    build.compile_hosted = recording
+    return builds
+
+
+def build_raw_kernel(source):
+    """Return the cubin of a `RawKernel`'s source, which must hold one `extern "C"` kernel."""
+    name = re.search(r'extern "C" __global__ void (\w+)', source)[1]
+    signature = Signature(name, name, "cuda", "kernel.cu", 1, [], synchronizes="sync" in source)
+    return build.compile_hosted(Translation(source, [signature]), "sm_90").cubin
+
+
+class Kernel:
+    """One loaded module and its only kernel. `globals` gives each one's address and size."""
+
+    def __init__(self, translation, compiled):
+        self._signature = signature = translation.kernels[0]
+        self.name, self.cuda, self.ptx = signature.symbol, translation.cuda, compiled.ptx
+        self.registers, self.static_shared = compiled.registers, compiled.shared_bytes
+        parameters, directives = re.search(
+            rf"\.entry {re.escape(self.name)}\((.*?)\)(.*?)\{{", self.ptx, re.DOTALL
+        ).groups()
+        self.sizes = [_bytes(*each) for each in _PARAMETER.findall(parameters)]
+        bound = re.search(r"\.maxntid ([\d, ]+)", directives)
+        declared = math.prod(map(int, bound[1].split(","))) if bound else 1024
+        registers_of_a_warp = -(-max(self.registers, 1) // 8) * 8 * 32
+        self.max_threads = min(declared, 65536 // registers_of_a_warp // 4 * 4 * 32)
+
+        header = (SHIM / "gpu.h").read_text(encoding="utf-8")
+        assert _EXIT in header
+        text = (
+            "#define rs2cu_panic rs2cu_gpu_panic\n#define rs2cu_print rs2cu_gpu_print\n"
+            f"{header.replace(_EXIT, '__trap();')}{self.cuda}"
+        )
+        sizes = {name: _bytes(bits, count) for bits, name, count in _GLOBAL.findall(self.ptx)}
+        self._library = load_cpp(
+            host_source(replace(translation, cuda=text), signature, self.sizes)
+            + f"{_EXPORTS}SIMULATED(pointers, simulated_kinds({self.name}))\n"
+            + "".join(f"SIMULATED(global_{name}, &{name})\n" for name in sizes)
+        )
+        self.globals = {name: (self._address(f"simulated_global_{name}"), size) for name, size in sizes.items()}
+        kinds = ctypes.c_bool * len(self.sizes)
+        self.is_pointer = list(kinds.from_address(self._address("simulated_pointers")))
+
+    def run(self, grid, block, parameters, *, cooperative):
+        """Run a whole grid, and return False if it deadlocked or misused a warp operation."""
+        workers = math.prod(grid) if cooperative else 1
+        entry, fibers = self._address("rs2cu_run"), self._signature.synchronizes
+        launch = scheduler.Launch(entry, parameters, grid, block, workers, fibers, False)
+        library = scheduler.load(find_compiler(), "scheduler.cpp")
+        library.rs2cu_launch(ctypes.byref(launch))
+        while launch.running:
+            library.rs2cu_wait(ctypes.byref(launch))
+        return launch.outcome <= _TRAPPED
+
+    def _address(self, symbol):
+        return ctypes.c_void_p.in_dll(self._library, symbol).value
+
+
+def _bytes(bits, count):
+    return int(bits) // 8 * int(count or 1)
