@@ -74,7 +74,9 @@ FORBIDDEN = {
     "cudaMalloc": lambda cupy, stream, a: cupy.empty(1 << 20),
     "cudaMemset": lambda cupy, stream, a: cupy.cuda.runtime.memset(a.data.ptr, 0, 4),
     "cuModuleLoad": lambda cupy, stream, a: cupy.RawKernel(f"{SOURCE}\n", "add").compile(),
-    "pageable": lambda cupy, stream, a: cupy.cuda.runtime.memcpyAsync(a.data.ptr, id(a), 4, 1, stream.ptr),
+    "pageable": lambda cupy, stream, a: cupy.cuda.runtime.memcpyAsync(
+        a.data.ptr, id(a), 4, 1, stream.ptr
+    ),
     "use of the legacy stream": lambda cupy, stream, a: a.data.memset_async(0, 4),
     "legacy stream waits": lambda cupy, stream, a: stream.null.wait_event(stream.record()),
 }

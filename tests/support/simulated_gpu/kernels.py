@@ -88,7 +88,9 @@ class Kernel:
             + f"{_EXPORTS}SIMULATED(pointers, simulated_kinds({self.name}))\n"
             + "".join(f"SIMULATED(global_{name}, &{name})\n" for name in sizes)
         )
-        self.globals = {name: (self._address(f"simulated_global_{name}"), size) for name, size in sizes.items()}
+        self.globals = {
+            name: (self._address(f"simulated_global_{name}"), size) for name, size in sizes.items()
+        }
         kinds = ctypes.c_bool * len(self.sizes)
         self.is_pointer = list(kinds.from_address(self._address("simulated_pointers")))
 
