@@ -27,12 +27,12 @@ from rs2cu.transpiler.dialects.detect import open_source
 from rs2cu.transpiler.emit.generate import generate
 from rs2cu.transpiler.emit.storage import verify_storage
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.lower.concrete import Concrete
+from rs2cu.transpiler.lower.bare_slices import verify_lengths_unused
 from rs2cu.transpiler.lower.constants import ConstantEvaluator
-from rs2cu.transpiler.lower.launch_requirements import note_needs
-from rs2cu.transpiler.lower.lengths import verify_lengths_unused
-from rs2cu.transpiler.lower.machine import Machine
-from rs2cu.transpiler.lower.monomorphize import Instances
+from rs2cu.transpiler.lower.launch_requirements import record_launch_requirements
+from rs2cu.transpiler.lower.layouts import Layouts
+from rs2cu.transpiler.lower.mono_types import MonoTypes
+from rs2cu.transpiler.lower.monomorphize import CodegenUnit
 from rs2cu.transpiler.passes.pipeline import optimize
 from rs2cu.transpiler.resolve.causes import delimiter_error, root_cause
 from rs2cu.typemap.abi.signature import KernelInfo, Signature, Static, Translation
@@ -130,11 +130,11 @@ class Program:
         self._dialect = open_source(self._source, self.options)
         self._resolver = self._dialect.resolver
         self._items = Signatures(self._resolver)
-        self._concrete = Concrete(Bodies(self._items, self._dialect.policy))
-        self._dialect.concrete = self._concrete
-        self._machine = Machine(self._concrete)
+        self._mono = MonoTypes(Bodies(self._items, self._dialect.policy))
+        self._dialect.mono = self._mono
+        self._layouts = Layouts(self._mono)
         self._statics: dict[str, tuple[Static, bytes]] = {}
-        self._items.constants = self._constants = ConstantEvaluator(self._concrete, self._machine)
+        self._items.constants = self._constants = ConstantEvaluator(self._mono, self._layouts)
         self._is_spoiled = False
 
     @property
@@ -219,7 +219,7 @@ class Program:
         """The kernels' IR, before any pass."""
         with_lengths = self.options.slices == "with_length"
         checks = self.options.bounds_checks and with_lengths
-        unit = Instances(self._concrete, self._machine, checks, self._dialect.space_of)
+        unit = CodegenUnit(self._mono, self._layouts, checks, self._dialect.space_of)
         kernels = []
         for name, request in requests:
             found = self._find(name)
@@ -234,7 +234,7 @@ class Program:
                 p.name: generics.get(p.name, show(arg)) for p, arg in zip(params, args, strict=True)
             }
             kernels.append(self._dialect.lower(unit, item, args, signature, request, with_lengths))
-            evaluate = partial(specialize.attribute_value, self._concrete, item, args)
+            evaluate = partial(specialize.attribute_value, self._mono, item, args)
             self._dialect.configure(kernels[-1], item, evaluate)
         self._dialect.verify(unit.reached)
         return kernels
@@ -246,7 +246,7 @@ class Program:
         kernels = self.lower(requests)
         optimize(kernels, self.options, tuned=tuned, waived=waived)
         for kernel in kernels:
-            note_needs(kernel)
+            record_launch_requirements(kernel)
             verify_storage(kernel)
             if self.options.slices == "pointer":
                 verify_lengths_unused(kernel)
@@ -266,7 +266,7 @@ class Program:
     def static_named(self, name: str) -> tuple[Static, bytes]:
         """A static that the host may set and read, and the bytes that it starts with."""
         if name not in self._statics:
-            unit = Instances(self._concrete, self._machine, True, self._dialect.space_of)
+            unit = CodegenUnit(self._mono, self._layouts, True, self._dialect.space_of)
             from rs2cu.transpiler.lower.host_statics import host_static
 
             self._statics[name] = host_static(unit, name)
@@ -293,6 +293,6 @@ class Program:
             except CompileError as error:
                 failure = failure or error
             else:
-                return self._machine.sized(self._concrete.normalize(ty, node.span), node.span)
+                return self._layouts.sized(self._mono.normalize(ty, node.span), node.span)
         assert failure is not None
         raise failure

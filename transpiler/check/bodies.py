@@ -10,25 +10,25 @@ from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.body import check_constant, check_function
 from rs2cu.transpiler.check.context import Policy
 from rs2cu.transpiler.check.signatures import Signatures
-from rs2cu.transpiler.check.types import HAS_PARAM, AnonConst, Args, Owner, Ty, parts, resolve
+from rs2cu.transpiler.check.types import Args, Ty, resolve
 from rs2cu.transpiler.resolve.defs import ConstDef, FnDef, StaticDef
 
-Definition = FnDef | ConstDef | StaticDef | AnonConst
+Definition = FnDef | ConstDef | StaticDef | rs.AnonConst
 
 
 class Bodies:
     """`policy` says how strictly each of the user's items is read."""
 
-    def __init__(self, items: Signatures, policy: Callable[[Owner], Policy]) -> None:
+    def __init__(self, items: Signatures, policy: Callable[[rs.Owner], Policy]) -> None:
         self.items = items
         self._policy = policy
 
     def of(self, item: Definition) -> tree.Body:
-        span = item.span if isinstance(item, AnonConst) else item.node.span
-        return self.items.memo.get(("body", item), span, lambda: self._check(item))
+        span = item.span if isinstance(item, rs.AnonConst) else item.node.span
+        return self.items.queries.get(("body", item), span, lambda: self._check(item))
 
     def _check(self, item: Definition) -> tree.Body:
-        if isinstance(item, AnonConst):
+        if isinstance(item, rs.AnonConst):
             return check_constant(self.items, item, Policy())
         policy = Policy() if item.module.crate.is_library else self._policy(item)
         if isinstance(item, FnDef):
@@ -38,15 +38,17 @@ class Bodies:
         if item.node.value is None:
             message = f"`{item.name}` is defined outside Rust, so its value is not known"
             raise Unsupported(message, item.node.span)
-        constant = AnonConst(item.node.value.get(), ty, item.module, item)
+        constant = rs.AnonConst(item.node.value.get(), ty, item.module, item)
         return check_constant(self.items, constant, policy)
 
-    def parameters_used(self, constant: AnonConst) -> Args:
+    def parameters_used(self, constant: rs.AnonConst) -> Args:
         found: dict[Ty, None] = {}
         for node in tree.descendants(self.of(constant).value):
             for ty in _types_in(node):
                 found.update(
-                    (p, None) for p in parts(resolve(ty), HAS_PARAM) if isinstance(p, rs.Param)
+                    (p, None)
+                    for p in rs.parts(resolve(ty), rs.HAS_PARAM)
+                    if isinstance(p, rs.Param)
                 )
         return tuple(found)
 

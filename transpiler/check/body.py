@@ -12,25 +12,12 @@ from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.captures import analyse_captures
 from rs2cu.transpiler.check.coerce import coerce, demand
 from rs2cu.transpiler.check.context import Context, Handler, Policy
-from rs2cu.transpiler.check.coverage import verify_coverage
 from rs2cu.transpiler.check.initialization import verify_initialization
+from rs2cu.transpiler.check.match_check import verify_exhaustive
 from rs2cu.transpiler.check.mutability import verify_write
 from rs2cu.transpiler.check.patterns import bind_irrefutable
 from rs2cu.transpiler.check.signatures import Signatures
-from rs2cu.transpiler.check.types import (
-    HAS_OPAQUE,
-    HAS_VAR,
-    I32,
-    UNIT,
-    AnonConst,
-    Args,
-    Owner,
-    Ty,
-    is_unknown,
-    resolve,
-    shallow,
-    show,
-)
+from rs2cu.transpiler.check.types import Args, Ty, resolve, shallow, show
 from rs2cu.transpiler.ir.fold import float_literal
 from rs2cu.transpiler.resolve.defs import FnDef, ImplDef, Module
 from rs2cu.transpiler.syntax import ast
@@ -84,13 +71,13 @@ def check_function(items: Signatures, function: FnDef, policy: Policy) -> tree.B
         *declared, result = items.signature(function)
         _verify_against_trait(cx, function)
         hidden: dict[rs.OpaqueDef, Ty] = {}
-        cx.result = cx.solver.normalize(_open(cx, result, hidden), node.span)
+        cx.result = cx.solver.normalize(_replace_opaque(cx, result, hidden), node.span)
         params = []
         for param, ty in zip(node.params, declared, strict=True):
             if policy.parameters_as is not None:
                 ty = rs.Projection(policy.parameters_as, (ty,))
             ty = cx.solver.normalize(ty, param.span)
-            cx.solver.drain()
+            cx.solver.solve_pending()
             params.append(bind_irrefutable(cx, param.pattern, ty, "function argument"))
         value = cx.check(block, cx.result)
         if isinstance(value, tree.Block) and value.tail is None and node.result is not None:
@@ -118,12 +105,12 @@ def _verify_against_trait(cx: Context, function: FnDef) -> None:
         raise SourceError(f"`{function.name}` has other parameters than in its trait", node.span)
     written = [*(param.type for param in node.params), node.result or node]
     for theirs, ours, where in zip(wanted, found, written, strict=True):
-        if not theirs.flags & HAS_OPAQUE:
+        if not theirs.flags & rs.HAS_OPAQUE:
             span = where.span
             cx.equate(cx.solver.normalize(ours, span), cx.instantiate(theirs, args, span), span)
 
 
-def check_constant(items: Signatures, constant: AnonConst, policy: Policy) -> tree.Body:
+def check_constant(items: Signatures, constant: rs.AnonConst, policy: Policy) -> tree.Body:
     def walk(cx: Context) -> tree.Body:
         ty = cx.solver.normalize(constant.type, constant.span)
         return tree.Body([], demand(cx, constant.expr, ty))
@@ -146,13 +133,15 @@ def check_instance(
         for param, arg in zip(params, args, strict=True):
             node = given.get(param.name)
             if node is not None and param.const_type is not None:
-                value = cx.written.constant(node, cx.type(param.const_type))
+                value = cx.lowering.constant(node, cx.type(param.const_type))
                 cx.equate(value, arg, node.span)
             elif isinstance(node, ast.Type):
                 cx.equate(cx.type(node), arg, node.span)
             elif node is not None:
                 values.append((node, arg))
-        return tree.Body([], tree.Block(span, UNIT, [demand(cx, *pair) for pair in values], None))
+        return tree.Body(
+            [], tree.Block(span, rs.UNIT, [demand(cx, *pair) for pair in values], None)
+        )
 
     _check(items, None, function.module, Policy(), walk)
     return tuple([resolve(arg) for arg in args])
@@ -160,7 +149,7 @@ def check_instance(
 
 def _check(
     items: Signatures,
-    owner: Owner | None,
+    owner: rs.Owner | None,
     module: Module,
     policy: Policy,
     walk: Callable[[Context], tree.Body],
@@ -183,31 +172,31 @@ def _check(
     return attempt(policy)
 
 
-def _open(cx: Context, ty: Ty, hidden: dict[rs.OpaqueDef, Ty]) -> Ty:
+def _replace_opaque(cx: Context, ty: Ty, hidden: dict[rs.OpaqueDef, Ty]) -> Ty:
     """Replaces the function's own `impl Trait`s by variables that must meet their bounds."""
-    if not ty.flags & HAS_OPAQUE:
+    if not ty.flags & rs.HAS_OPAQUE:
         return ty
     if not isinstance(ty, rs.Opaque):
-        return ty.map(lambda arg: _open(cx, arg, hidden))
+        return ty.map(lambda arg: _replace_opaque(cx, arg, hidden))
     if ty.definition not in hidden:
         hidden[ty.definition] = cx.fresh()
         for bound in cx.items.bounds_of(ty):
             cx.solver.require(
-                bound.map(lambda arg: _open(cx, arg, hidden)), ty.definition.node.span
+                bound.map(lambda arg: _replace_opaque(cx, arg, hidden)), ty.definition.node.span
             )
     return hidden[ty.definition]
 
 
 def _finish(cx: Context) -> None:
     pending, solver = cx.pending, cx.solver
-    solver.drain()
+    solver.solve_pending()
     _fall_back(cx)
     for cast in pending.casts:
         casts.verify_cast(cx, cast)
     _fall_back(cx)
     for variable in pending.variables:
         ty = resolve(variable.type)
-        if ty.flags & HAS_VAR:
+        if ty.flags & rs.HAS_VAR:
             raise SourceError(f"type annotations needed for `{show(ty)}`", variable.span)
         if isinstance(ty, rs.Unsized):
             message = f"the size of `{show(ty)}` is not known at compile time"
@@ -221,7 +210,7 @@ def _finish(cx: Context) -> None:
     for closure in pending.closures:
         analyse_captures(cx, closure)
     for coverage in pending.matches:
-        verify_coverage(cx, *coverage)
+        verify_exhaustive(cx, *coverage)
     for call in pending.calls:
         if call.use == "write":
             verify_write(cx, call.callee, call.span, is_assignment=False)
@@ -235,15 +224,15 @@ def _fall_back(cx: Context) -> None:
     """Gives numbers that nothing constrains their default types, and `!` the type `()`."""
     for ty, default in cx.pending.defaults:
         cx.solver.unify(ty, default)
-    defaults = {"int": I32, "float": cx.policy.float_fallback}
+    defaults = {"int": rs.I32, "float": cx.policy.float_fallback}
     for var in cx.solver.variables:
         if var.value is None and var.kind != "any":
             cx.solver.unify(var, defaults[var.kind])
-    cx.solver.drain()
+    cx.solver.solve_pending()
     for ty in cx.pending.diverging:
-        if is_unknown(shallow(ty)):
-            cx.solver.unify(ty, UNIT)
-            cx.solver.drain()
+        if rs.is_unknown(shallow(ty)):
+            cx.solver.unify(ty, rs.UNIT)
+            cx.solver.solve_pending()
 
 
 def _verify_range(literal: tree.Lit) -> None:

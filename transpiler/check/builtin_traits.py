@@ -8,17 +8,7 @@ from typing import TYPE_CHECKING
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
-from rs2cu.transpiler.check.types import (
-    NUMBER_CLASSES,
-    PRIMITIVES,
-    Args,
-    Ty,
-    is_number_trait,
-    number_class,
-    resolve,
-    shallow,
-    substitute,
-)
+from rs2cu.transpiler.check.types import Args, Ty, resolve, shallow, substitute
 from rs2cu.transpiler.resolve.defs import TraitDef
 
 if TYPE_CHECKING:
@@ -63,11 +53,11 @@ def builtin_rule(solver: Solver, goal: rs.TraitRef, span: Span) -> Rule:
         return HOLDS
     if name == "Sized":
         return FAILS if isinstance(this, rs.Unsized) else HOLDS
-    if is_number_trait(goal.definition):
-        known = number_class(this)
-        if known in NUMBER_CLASSES[name]:
+    if rs.is_number_trait(goal.definition):
+        known = rs.number_class(this)
+        if known in rs.NUMBER_CLASSES[name]:
             return HOLDS
-        return WAIT if isinstance(this, rs.Var) and name in NUMBER_CLASSES[known] else FAILS
+        return WAIT if isinstance(this, rs.Var) and name in rs.NUMBER_CLASSES[known] else FAILS
     if name in FN_TRAITS:
         if isinstance(this, rs.Ref):
             return (rs.TraitRef(goal.definition, (this.pointee, goal.args[1])),)
@@ -88,7 +78,7 @@ def _copy_rule(goal: rs.TraitRef, this: Ty) -> Rule:
     if (
         isinstance(this, _Copy)
         or (isinstance(this, rs.Ref) and not this.mutable)
-        or number_class(this)
+        or rs.number_class(this)
     ):
         return HOLDS
     if isinstance(this, tree.ClosureType):
@@ -124,7 +114,7 @@ def builtin_projection(solver: Solver, projection: rs.Projection, span: Span) ->
     if isinstance(this, rs.Var):
         return None
     if isinstance(this, rs.Int):
-        return PRIMITIVES[("u" if name == "Unsigned" else "i") + this.name[1:]]
+        return rs.PRIMITIVES[("u" if name == "Unsigned" else "i") + this.name[1:]]
     if isinstance(this, rs.Float):
-        return PRIMITIVES["u" + this.name.lstrip("bf")]
-    return this if number_class(this) == name else projection
+        return rs.PRIMITIVES["u" + this.name.lstrip("bf")]
+    return this if rs.number_class(this) == name else projection

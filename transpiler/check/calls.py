@@ -9,13 +9,13 @@ from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.builtin_traits import FN_TRAITS, call_signature, core_name
-from rs2cu.transpiler.check.coerce import coerce, dereferences, try_coerce
+from rs2cu.transpiler.check.coerce import autoderef, coerce, try_coerce
 from rs2cu.transpiler.check.context import Context
 from rs2cu.transpiler.check.methods import find_method
 from rs2cu.transpiler.check.paths import use_function
+from rs2cu.transpiler.check.tile_legacy import upgrade_call
 from rs2cu.transpiler.check.tile_rules import suggest_result
-from rs2cu.transpiler.check.tile_spellings import respelled
-from rs2cu.transpiler.check.types import HAS_VAR, Args, Ty, resolve, shallow, show
+from rs2cu.transpiler.check.types import Args, Ty, resolve, shallow, show
 from rs2cu.transpiler.resolve.defs import FnDef, VariantDef
 from rs2cu.transpiler.syntax import ast
 
@@ -23,7 +23,7 @@ _USES: dict[str, tree.Use] = {"Fn": "read", "FnMut": "write", "FnOnce": "move"}
 
 
 def check_call(cx: Context, node: ast.Call, expected: Ty | None) -> tree.Expr:
-    node = respelled(cx, node) if cx.policy.old_tile_spellings else node
+    node = upgrade_call(cx, node) if cx.policy.legacy_tile_calls else node
     callee = cx.check(node.callee)
     if isinstance(callee, tree.FnItem):
         function = callee.type
@@ -45,8 +45,8 @@ def check_call(cx: Context, node: ast.Call, expected: Ty | None) -> tree.Expr:
         call = tree.Call(node.span, result, function, args)
         suggest_result(cx, call)
         return call
-    for step in dereferences(cx, callee):
-        found = _callable(cx, cx.known(step.type, step.span), node.span)
+    for step in autoderef(cx, callee):
+        found = _callable(cx, cx.require_head(step.type, step.span), node.span)
         if found is not None:
             (*params, result), use = found
             args = _arguments(cx, node.args, params, result, expected, node.callee.span)
@@ -132,10 +132,10 @@ def _arguments(
     for closures in (False, True):
         for position, node in enumerate(nodes):
             if isinstance(node, ast.Closure) == closures:
-                is_generic = params[position].flags & HAS_VAR
+                is_generic = params[position].flags & rs.HAS_VAR
                 if is_generic:
-                    cx.solver.drain()
-                checked[position] = hinted(cx, node, hints[position], params[position])
+                    cx.solver.solve_pending()
+                checked[position] = check_with_hint(cx, node, hints[position], params[position])
                 if is_generic:
                     _blame_argument(cx, node, span)
     return [checked[position] for position in range(len(nodes))]
@@ -144,7 +144,7 @@ def _arguments(
 def _blame_argument(cx: Context, argument: ast.Expr, callee: Span) -> None:
     """A bound of the callee's that fails because of this argument is reported at the argument."""
     try:
-        cx.solver.drain()
+        cx.solver.solve_pending()
     except SourceError as error:
         if (error.span.file, error.span.start) != (callee.file, callee.start):
             raise
@@ -153,7 +153,7 @@ def _blame_argument(cx: Context, argument: ast.Expr, callee: Span) -> None:
 
 def parameter_hints(cx: Context, params: Sequence[Ty], result: Ty, expected: Ty | None) -> list[Ty]:
     """What the parameters would be if the result were as expected. Nothing is committed."""
-    if not result.flags & HAS_VAR or (expected := cx.expectation(expected)) is None:
+    if not result.flags & rs.HAS_VAR or (expected := cx.expectation(expected)) is None:
         return list(params)
     position = len(cx.solver.trail)
     cx.solver.unify(result, expected)
@@ -162,7 +162,7 @@ def parameter_hints(cx: Context, params: Sequence[Ty], result: Ty, expected: Ty 
     return hints
 
 
-def hinted(cx: Context, node: ast.Expr, hint: Ty, wanted: Ty) -> tree.Expr:
+def check_with_hint(cx: Context, node: ast.Expr, hint: Ty, wanted: Ty) -> tree.Expr:
     """Checks an argument or field, which coerces to the hint if it can, as rustc's do."""
     expr = cx.check(node, hint)
     if hint is not wanted and cx.solver.can_unify(hint, wanted):

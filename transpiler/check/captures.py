@@ -149,7 +149,7 @@ class _Uses:
                 yield from self._of_place(expr.callee, expr.use)
                 for arg in expr.args:
                     yield from self.of_value(arg)
-            case tree.Let(value=tree.Expr() as value) | tree.Matches(value=value):
+            case tree.Let(value=tree.Expr() as value) | tree.LetCondition(value=value):
                 yield from self._of_matched(value, [expr.pattern])
                 if isinstance(expr, tree.Let) and expr.otherwise is not None:
                     yield from self.of_value(expr.otherwise)
@@ -206,9 +206,11 @@ class _Uses:
             return
         yield from self._of_mention(place)
         for pattern in patterns:
-            if isinstance(pattern, tree.Either):
+            if isinstance(pattern, tree.OrPattern):
                 yield from self._of_matched(place, pattern.alternatives)
-            elif isinstance(pattern, tree.Destructure) and variant_count(shallow(place.type)) == 1:
+            elif (
+                isinstance(pattern, tree.VariantPattern) and variant_count(shallow(place.type)) == 1
+            ):
                 for position, part in zip(pattern.positions, pattern.parts, strict=True):
                     field = tree.Field(part.span, part.type, place, position)
                     yield from self._of_matched(field, [part])

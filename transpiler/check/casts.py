@@ -8,7 +8,7 @@ from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.coerce import try_coerce
 from rs2cu.transpiler.check.context import Context
 from rs2cu.transpiler.check.fields import adt_kind
-from rs2cu.transpiler.check.types import U8, Ty, is_integer, is_unknown, number_class, shallow, show
+from rs2cu.transpiler.check.types import Ty, shallow, show
 from rs2cu.transpiler.syntax import ast
 
 
@@ -17,7 +17,7 @@ def check_cast(cx: Context, node: ast.Cast, expected: Ty | None) -> tree.Expr:
     operand = cx.check(node.operand, rs.Hint(target))
     source = shallow(operand.type)
     if isinstance(source, rs.Ref | rs.FnItem | tree.ClosureType | rs.Never):
-        converted = None if is_unknown(shallow(target)) else try_coerce(cx, operand, target)
+        converted = None if rs.is_unknown(shallow(target)) else try_coerce(cx, operand, target)
         if converted is not None:
             return tree.Cast(node.span, target, converted)
     cast = tree.Cast(node.span, target, operand)
@@ -30,12 +30,12 @@ def verify_cast(cx: Context, cast: tree.Cast) -> None:
     if converted is not None:
         cast.operand = converted
         return
-    source = cx.known(cast.operand.type, cast.span)
-    target = cx.known(cast.type, cast.span)
+    source = cx.require_head(cast.operand.type, cast.span)
+    target = cx.require_head(cast.type, cast.span)
     if not _is_valid(cx, source, target):
         hint = (
             "compare with zero instead"
-            if isinstance(target, rs.Bool) and number_class(source)
+            if isinstance(target, rs.Bool) and rs.number_class(source)
             else ""
         )
         message = f"casting `{show(source)}` as `{show(target)}` is invalid"
@@ -43,14 +43,14 @@ def verify_cast(cx: Context, cast: tree.Cast) -> None:
 
 
 def _is_valid(cx: Context, source: Ty, target: Ty) -> bool:
-    if number_class(source) and number_class(target):
+    if rs.number_class(source) and rs.number_class(target):
         return True
-    if is_integer(target):
+    if rs.is_integer(target):
         if isinstance(source, rs.Adt) and adt_kind(source) == "enum":
             return all(not variant.node.fields for variant in source.definition.variants)
         return isinstance(source, rs.Bool | rs.Char | rs.FnItem | rs.FnPtr) or _is_thin(source)
     if isinstance(target, rs.Char):
-        return source == U8
+        return source == rs.U8
     if not isinstance(target, rs.RawPtr):
         return False
     if isinstance(source, rs.RawPtr):
@@ -58,7 +58,7 @@ def _is_valid(cx: Context, source: Ty, target: Ty) -> bool:
     if isinstance(source, rs.Ref) and isinstance(array := shallow(source.pointee), rs.Array):
         keeps_const = source.mutable or not target.mutable
         return keeps_const and cx.solver.unify(array.element, target.pointee)
-    return _is_thin(target) and (is_integer(source) or isinstance(source, rs.FnItem | rs.FnPtr))
+    return _is_thin(target) and (rs.is_integer(source) or isinstance(source, rs.FnItem | rs.FnPtr))
 
 
 def _is_thin(ty: Ty) -> bool:

@@ -34,7 +34,7 @@ def check_closure(cx: Context, node: ast.Closure, expected: Ty | None) -> tree.E
     cx.result, cx.breakables, cx.diverges = outer
 
     cx.pending.closures.append(closure)
-    return tree.Closure(node.span, tree.ClosureType(closure, cx.written.generics.params), closure)
+    return tree.Closure(node.span, tree.ClosureType(closure, cx.lowering.generics.params), closure)
 
 
 def _expected_signature(
@@ -43,7 +43,7 @@ def _expected_signature(
     """The parameters and result that a function pointer type or a pending `Fn` bound asks for."""
     if expected is None:
         return None, None
-    cx.solver.drain()
+    cx.solver.solve_pending()
     expected = shallow(expected)
     if isinstance(expected, rs.FnPtr):
         return expected.args[:-1], expected.args[-1]

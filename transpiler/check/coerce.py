@@ -10,7 +10,7 @@ from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.builtin_traits import call_signature
 from rs2cu.transpiler.check.context import Context
-from rs2cu.transpiler.check.types import NEVER, Ty, is_unknown, resolve, shallow, show
+from rs2cu.transpiler.check.types import Ty, resolve, shallow, show
 from rs2cu.transpiler.syntax import ast
 
 MAX_DEREFS = 64
@@ -30,20 +30,20 @@ def coerce(cx: Context, expr: tree.Expr, wanted: Ty) -> tree.Expr:
 
 def try_coerce(cx: Context, expr: tree.Expr, wanted: Ty) -> tree.Expr | None:
     found, wanted = shallow(expr.type), shallow(wanted)
-    if is_unknown(found):
-        found, wanted = cx.settled(found), shallow(wanted)
+    if rs.is_unknown(found):
+        found, wanted = cx.solve_head(found), shallow(wanted)
     if isinstance(found, rs.Never):
-        if is_unknown(wanted):
+        if rs.is_unknown(wanted):
             cx.pending.diverging.append(wanted)
         return tree.Cast(expr.span, wanted, expr)
-    if isinstance(found, rs.Pointer) and is_unknown(wanted):
-        wanted = cx.settled(wanted)
+    if isinstance(found, rs.Pointer) and rs.is_unknown(wanted):
+        wanted = cx.solve_head(wanted)
     if found.same_constructor(wanted) and cx.solver.unify(found, wanted):
         return expr
     if _converts(cx, found, wanted, expr.span):
         return tree.Cast(expr.span, wanted, expr)
     if isinstance(found, rs.Ref) and isinstance(wanted, rs.Ref) and found.mutable >= wanted.mutable:
-        for place in dereferences(cx, tree.Deref(expr.span, found.pointee, expr)):
+        for place in autoderef(cx, tree.Deref(expr.span, found.pointee, expr)):
             if cx.solver.unify(place.type, wanted.pointee):
                 return borrow(cx, place, wanted.mutable)
         return None
@@ -87,10 +87,10 @@ def deref_target(cx: Context, ty: Ty, span: Span) -> Ty | None:
     return cx.solver.normalize(cx.items.projection("ops::Deref", "Target", ty), span)
 
 
-def dereferences(cx: Context, expr: tree.Expr) -> Iterator[tree.Expr]:
+def autoderef(cx: Context, expr: tree.Expr) -> Iterator[tree.Expr]:
     """`expr`, `*expr`, `**expr` and so on, as far as they go. Raw pointers are not followed."""
     for _ in range(MAX_DEREFS):
-        ty = cx.settled(expr.type)
+        ty = cx.solve_head(expr.type)
         yield expr
         target = deref_target(cx, ty, expr.span)
         if target is None:
@@ -99,7 +99,7 @@ def dereferences(cx: Context, expr: tree.Expr) -> Iterator[tree.Expr]:
     raise SourceError(f"dereferencing `{show(expr.type)}` never ends", expr.span)
 
 
-class Join:
+class CoerceMany:
     """Finds the one type of several branches. A later one may widen what came before."""
 
     def __init__(self, cx: Context, expected: Ty | None) -> None:
@@ -109,7 +109,7 @@ class Join:
 
     @property
     def type(self) -> Ty:
-        return NEVER if self._type is None else self._type
+        return rs.NEVER if self._type is None else self._type
 
     def add(self, expr: tree.Expr) -> tree.Expr:
         cx = self._cx
@@ -136,7 +136,7 @@ class Join:
         for branch in self._branches:
             branch.type = self.type
         if all(isinstance(shallow(branch.operand.type), rs.Never) for branch in self._branches):
-            return NEVER
+            return rs.NEVER
         return resolve(self.type)
 
 

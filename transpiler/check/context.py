@@ -11,52 +11,39 @@ from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
-from rs2cu.transpiler.check.lower_types import Written
+from rs2cu.transpiler.check.lower_types import TypeLowering
 from rs2cu.transpiler.check.signatures import Signatures
 from rs2cu.transpiler.check.traits import Solver
-from rs2cu.transpiler.check.types import (
-    F64,
-    NEVER,
-    Args,
-    Owner,
-    Ty,
-    TypeTooLarge,
-    is_unknown,
-    resolve,
-    shallow,
-    show,
-    substitute,
-)
+from rs2cu.transpiler.check.types import Args, Ty, resolve, shallow, show, substitute
 from rs2cu.transpiler.resolve.defs import AliasDef, Def, FnDef, Module
 from rs2cu.transpiler.syntax import ast
 
 if TYPE_CHECKING:
-    from rs2cu.transpiler.check.coerce import Join
+    from rs2cu.transpiler.check.coerce import CoerceMany
 
 Handler = Callable[["Context", Any, Ty | None], tree.Expr]
 
 
 @dataclass(frozen=True, slots=True)
 class Policy:
-    """How far a body may stray from Rust.
-
-    A `lenient` body may index with any integer, compare integers of different types, and leave
-    fields out of a struct literal. `float_fallback` is for literals that nothing constrains.
-    Without `checks_indices`, its own `a[i]` are not checked. The statements of
-    `prologue`, which an attribute adds, run before a function's body. A use of a function among
-    `stand_ins` is one of its stand-in. With `parameters_as`, the body sees that associated type of
-    each parameter's declared type. The local named `launch_context` may follow the arguments in a
-    call of another kernel.
-    """
+    """The ways in which a dialect lets a body differ from Rust."""
 
     lenient: bool = False
+    """Any integer may index, integers of different types compare, and fields may be left out."""
     checks_indices: bool = True
+    """Whether the body's own `a[i]` have bounds checks."""
     prologue: tuple[ast.Stmt, ...] = ()
-    float_fallback: Ty = F64
-    old_tile_spellings: bool = False
-    stand_ins: Mapping[Def, FnDef] = field(default_factory=dict)
+    """Statements that an attribute adds before a function's body."""
+    float_fallback: Ty = rs.F64
+    """The type of float literals that nothing constrains."""
+    legacy_tile_calls: bool = False
+    """Whether calls may use the API of cuTile 0.0.1."""
+    substitutes: Mapping[Def, FnDef] = field(default_factory=dict)
+    """Functions whose uses are redirected to other functions."""
     parameters_as: AliasDef | None = None
+    """An associated type. The body sees each parameter as that type of its declared one."""
     launch_context: str = ""
+    """The name of a local that may follow the arguments in a call of another kernel."""
 
 
 @dataclass(slots=True, eq=False)
@@ -66,7 +53,7 @@ class Breakable:
     label: ast.Ident | None
     target: tree.Target
     is_loop: bool
-    result: Join | None
+    result: CoerceMany | None
     broken: bool = False
 
 
@@ -92,7 +79,7 @@ class Context:
     def __init__(
         self,
         items: Signatures,
-        owner: Owner | None,
+        owner: rs.Owner | None,
         module: Module,
         policy: Policy,
         handlers: dict[type, Handler],
@@ -101,7 +88,7 @@ class Context:
         self.resolver = items.resolver
         self.policy = policy
         self.solver = Solver(items, owner)
-        self.written = Written(items, module, owner, self.solver.fresh)
+        self.lowering = TypeLowering(items, module, owner, self.solver.fresh)
         self.pending = Pending()
         self.result: Ty | None = None
         self.breakables: list[Breakable] = []
@@ -116,7 +103,7 @@ class Context:
 
     @property
     def module(self) -> Module:
-        return self.written.module
+        return self.lowering.module
 
     def check(self, node: ast.Expr, expected: Ty | None = None) -> tree.Expr:
         """Infers an expression's type. `expected` is a hint, which is not enforced."""
@@ -125,9 +112,9 @@ class Context:
             raise Unsupported("this kind of expression is not supported here", node.span)
         try:
             expr = handler(self, node, expected)
-        except TypeTooLarge as error:
+        except rs.TypeTooLarge as error:
             raise error.at(node.span) from None
-        if shallow(expr.type) == NEVER:
+        if shallow(expr.type) == rs.NEVER:
             self.diverges = True
         return expr
 
@@ -137,23 +124,23 @@ class Context:
         return self.solver.fresh()
 
     def type(self, node: ast.Type) -> Ty:
-        return self.solver.normalize(self.written.type(node), node.span)
+        return self.solver.normalize(self.lowering.type(node), node.span)
 
     def instantiate(self, ty: Ty, args: Args, span: Span) -> Ty:
         return self.solver.normalize(substitute(ty, args), span)
 
-    def settled(self, ty: Ty) -> Ty:
+    def solve_head(self, ty: Ty) -> Ty:
         """The type's head, as far as the obligations so far determine it."""
         ty = shallow(ty)
         if isinstance(ty, rs.Var):
-            self.solver.drain()
+            self.solver.solve_pending()
             ty = shallow(ty)
         return ty
 
-    def known(self, ty: Ty, span: Span) -> Ty:
-        """As `settled`, where checking cannot go on without the head."""
-        ty = self.settled(ty)
-        if is_unknown(ty):
+    def require_head(self, ty: Ty, span: Span) -> Ty:
+        """As `solve_head`, where checking cannot go on without the head."""
+        ty = self.solve_head(ty)
+        if rs.is_unknown(ty):
             raise SourceError("type annotations needed: the type must be known here", span)
         return ty
 
@@ -162,9 +149,9 @@ class Context:
         if expected is None:
             return None
         expected = shallow(expected)
-        if is_unknown(expected):
-            expected = self.settled(expected)
-        return None if isinstance(expected, rs.Hint) or is_unknown(expected) else expected
+        if rs.is_unknown(expected):
+            expected = self.solve_head(expected)
+        return None if isinstance(expected, rs.Hint) or rs.is_unknown(expected) else expected
 
     def equate(self, found: Ty, wanted: Ty, span: Span) -> None:
         if not self.solver.unify(found, wanted):

@@ -5,26 +5,17 @@ from __future__ import annotations
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
-from rs2cu.transpiler.check.coerce import Join, coerce, demand
+from rs2cu.transpiler.check.coerce import CoerceMany, coerce, demand
 from rs2cu.transpiler.check.context import Breakable, Context
-from rs2cu.transpiler.check.patterns import bind_irrefutable, bind_pattern, note_borrows
-from rs2cu.transpiler.check.types import (
-    BOOL,
-    NEVER,
-    UNIT,
-    USIZE,
-    Ty,
-    is_integer,
-    library_name,
-    show,
-)
+from rs2cu.transpiler.check.patterns import bind_irrefutable, bind_pattern, record_mutable_bindings
+from rs2cu.transpiler.check.types import Ty, show
 from rs2cu.transpiler.syntax import ast
 
 
 def check_block(cx: Context, node: ast.Block, expected: Ty | None) -> tree.Expr:
     if node.label is None:
         return _statements(cx, node, expected)
-    result = Join(cx, expected)
+    result = CoerceMany(cx, expected)
     frame = Breakable(node.label, tree.Target(node.label.name), False, result)
     diverged = cx.diverges
     cx.breakables.append(frame)
@@ -40,7 +31,7 @@ def _statements(cx: Context, node: ast.Block, expected: Ty | None) -> tree.Block
     module, nodes = cx.resolver.enter_block(node, outer)
     if module is not outer:
         cx.item_blocks.append((len(cx.pending.variables), module))
-    cx.written.module, cx.diverges = module, False
+    cx.lowering.module, cx.diverges = module, False
     stmts: list[tree.Expr] = []
     tail = None
     with cx.scope():
@@ -53,15 +44,15 @@ def _statements(cx: Context, node: ast.Block, expected: Ty | None) -> tree.Block
                 case ast.ExprStmt(has_semicolon=True):
                     stmts.append(cx.check(stmt.expr))
                 case ast.ExprStmt() if stmt is not nodes[-1]:
-                    stmts.append(demand(cx, stmt.expr, UNIT))
+                    stmts.append(demand(cx, stmt.expr, rs.UNIT))
                 case ast.ExprStmt():
                     tail = cx.check(stmt.expr, expected)
                     if (wanted := cx.expectation(expected)) is not None:
                         tail = coerce(cx, tail, wanted)
     if module is not outer:
         cx.item_blocks.pop()
-    ty = tail.type if tail is not None else NEVER if cx.diverges else UNIT
-    cx.written.module, cx.diverges = outer, cx.diverges or diverged
+    ty = tail.type if tail is not None else rs.NEVER if cx.diverges else rs.UNIT
+    cx.lowering.module, cx.diverges = outer, cx.diverges or diverged
     return tree.Block(node.span, ty, stmts, tail)
 
 
@@ -74,7 +65,7 @@ def _let(cx: Context, node: ast.Let) -> tree.Expr:
     else:
         diverges = cx.diverges
         otherwise = cx.check(node.otherwise)
-        if cx.settled(otherwise.type) != NEVER:
+        if cx.solve_head(otherwise.type) != rs.NEVER:
             raise SourceError("the `else` of `let...else` does not diverge", otherwise.span)
         cx.diverges = diverges
         pattern = bind_pattern(cx, node.pattern, ty)
@@ -82,8 +73,8 @@ def _let(cx: Context, node: ast.Let) -> tree.Expr:
         for binding in tree.bindings(pattern):
             binding.variable.deferred = True
     else:
-        note_borrows(cx, pattern, value)
-    return tree.Let(node.span, UNIT, pattern, value, otherwise)
+        record_mutable_bindings(cx, pattern, value)
+    return tree.Let(node.span, rs.UNIT, pattern, value, otherwise)
 
 
 def _conditions(cx: Context, node: ast.Expr) -> list[tree.Expr]:
@@ -91,15 +82,15 @@ def _conditions(cx: Context, node: ast.Expr) -> list[tree.Expr]:
     if isinstance(node, ast.LetExpr):
         value = cx.check(node.value)
         pattern = bind_pattern(cx, node.pattern, value.type)
-        note_borrows(cx, pattern, value)
-        return [tree.Matches(node.span, BOOL, pattern, value)]
+        record_mutable_bindings(cx, pattern, value)
+        return [tree.LetCondition(node.span, rs.BOOL, pattern, value)]
     if isinstance(node, ast.Binary) and _has_let(node):
         first = _conditions(cx, node.left)
         diverges = cx.diverges
         rest = _conditions(cx, node.right)
         cx.diverges = diverges
         return first + rest
-    return [demand(cx, node, BOOL)]
+    return [demand(cx, node, rs.BOOL)]
 
 
 def _has_let(node: ast.Expr) -> bool:
@@ -111,16 +102,16 @@ def _has_let(node: ast.Expr) -> bool:
 
 
 def check_if(cx: Context, node: ast.If, expected: Ty | None) -> tree.Expr:
-    result = Join(cx, expected)
+    result = CoerceMany(cx, expected)
     with cx.scope():
         conditions = _conditions(cx, node.condition)
         before, cx.diverges = cx.diverges, False
         if node.otherwise is None:
             then = cx.check(node.then, result.expected)
-            if not cx.solver.can_unify(then.type, UNIT) and cx.settled(then.type) != NEVER:
+            if not cx.solver.can_unify(then.type, rs.UNIT) and cx.solve_head(then.type) != rs.NEVER:
                 raise SourceError("`if` may be missing an `else` clause", node.span)
             cx.diverges = before
-            return tree.If(node.span, UNIT, conditions, coerce(cx, then, UNIT), None)
+            return tree.If(node.span, rs.UNIT, conditions, coerce(cx, then, rs.UNIT), None)
         then = result.add(cx.check(node.then, result.expected))
     then_diverges, cx.diverges = cx.diverges, False
     otherwise = result.add(cx.check(node.otherwise, result.expected))
@@ -130,18 +121,18 @@ def check_if(cx: Context, node: ast.If, expected: Ty | None) -> tree.Expr:
 
 def check_match(cx: Context, node: ast.Match, expected: Ty | None) -> tree.Expr:
     scrutinee = cx.check(node.scrutinee)
-    result = Join(cx, expected)
+    result = CoerceMany(cx, expected)
     before, all_diverge = cx.diverges, True
     arms = []
     for arm in node.arms:
         with cx.scope():
             pattern = bind_pattern(cx, arm.pattern, scrutinee.type)
-            note_borrows(cx, pattern, scrutinee)
+            record_mutable_bindings(cx, pattern, scrutinee)
             guard = [] if arm.guard is None else _conditions(cx, arm.guard)
             cx.diverges = False
             body = result.add(cx.check(arm.body, result.expected))
         all_diverge &= cx.diverges
-        arms.append(tree.Arm(arm.span, UNIT, pattern, guard, body))
+        arms.append(tree.Arm(arm.span, rs.UNIT, pattern, guard, body))
     cx.diverges = before or all_diverge
     unguarded = [arm.pattern for arm in arms if not arm.guard]
     coverage = (node.scrutinee.span, "non-exhaustive patterns", unguarded, scrutinee.type)
@@ -149,7 +140,7 @@ def check_match(cx: Context, node: ast.Match, expected: Ty | None) -> tree.Expr:
     return tree.Match(node.span, result.finish(), scrutinee, arms)
 
 
-def _enter_loop(cx: Context, label: ast.Ident | None, result: Join | None) -> Breakable:
+def _enter_loop(cx: Context, label: ast.Ident | None, result: CoerceMany | None) -> Breakable:
     cx.breakables.append(Breakable(label, tree.Target(label.name if label else ""), True, result))
     return cx.breakables[-1]
 
@@ -161,25 +152,27 @@ def _unroll(cx: Context, attrs: list[ast.Attribute]) -> Ty | None:
         return None if attr is None else rs.Const(0)
     count = cx.resolver.parser.expr(attr.args, attr.span)
     usize = ast.Path.of(attr.span, "usize")
-    return cx.written.constant(ast.Cast(attr.span, count, ast.PathType(attr.span, usize)), USIZE)
+    return cx.lowering.constant(
+        ast.Cast(attr.span, count, ast.PathType(attr.span, usize)), rs.USIZE
+    )
 
 
 def check_loop(cx: Context, node: ast.Loop, expected: Ty | None) -> tree.Expr:
-    result = Join(cx, expected) if node.condition is None else None
+    result = CoerceMany(cx, expected) if node.condition is None else None
     frame, diverged = _enter_loop(cx, node.label, result), cx.diverges
     with cx.scope():
         conditions = [] if node.condition is None else _conditions(cx, node.condition)
-        body = demand(cx, node.body, UNIT)
+        body = demand(cx, node.body, rs.UNIT)
     cx.breakables.pop()
     cx.diverges = diverged
-    ty = UNIT if result is None else result.finish()
+    ty = rs.UNIT if result is None else result.finish()
     return tree.Loop(node.span, ty, frame.target, conditions, body, _unroll(cx, node.attrs))
 
 
 def check_for(cx: Context, node: ast.For, expected: Ty | None) -> tree.Expr:
     iterable = cx.check(node.iterable)
-    span, source = iterable.span, cx.settled(iterable.type)
-    if library_name(source) == "Range" and is_integer(cx.settled(source.args[0])):
+    span, source = iterable.span, cx.solve_head(iterable.type)
+    if rs.library_name(source) == "Range" and rs.is_integer(cx.solve_head(source.args[0])):
         # By far the commonest loop needs nothing of the iterator library.
         iterator, item = source, source.args[0]
     else:
@@ -192,11 +185,11 @@ def check_for(cx: Context, node: ast.For, expected: Ty | None) -> tree.Expr:
     frame, diverged = _enter_loop(cx, node.label, None), cx.diverges
     with cx.scope():
         pattern = bind_irrefutable(cx, node.pattern, item, "`for` loop binding")
-        body = demand(cx, node.body, UNIT)
+        body = demand(cx, node.body, rs.UNIT)
     cx.breakables.pop()
     cx.diverges = diverged
     unroll = _unroll(cx, node.attrs)
-    return tree.For(node.span, UNIT, frame.target, pattern, iterable, iterator, body, unroll)
+    return tree.For(node.span, rs.UNIT, frame.target, pattern, iterable, iterator, body, unroll)
 
 
 def _frame(cx: Context, node: ast.Break | ast.Continue) -> Breakable:
@@ -223,23 +216,23 @@ def check_break(cx: Context, node: ast.Break, expected: Ty | None) -> tree.Expr:
     if frame.result is None:
         if node.value is not None:
             raise SourceError("only `loop` and labelled blocks can break with a value", node.span)
-        return tree.Break(node.span, NEVER, frame.target, None)
+        return tree.Break(node.span, rs.NEVER, frame.target, None)
     value = cx.check(node.value or ast.TupleExpr(node.span, []), frame.result.expected)
-    return tree.Break(node.span, NEVER, frame.target, frame.result.add(value))
+    return tree.Break(node.span, rs.NEVER, frame.target, frame.result.add(value))
 
 
 def check_continue(cx: Context, node: ast.Continue, expected: Ty | None) -> tree.Expr:
     frame = _frame(cx, node)
     if not frame.is_loop:
         raise SourceError("`continue` cannot point to a labelled block", node.span)
-    return tree.Continue(node.span, NEVER, frame.target)
+    return tree.Continue(node.span, rs.NEVER, frame.target)
 
 
 def check_return(cx: Context, node: ast.Return, expected: Ty | None) -> tree.Expr:
     if cx.result is None:
         raise SourceError("`return` outside of a function body", node.span)
     value = demand(cx, node.value or ast.TupleExpr(node.span, []), cx.result)
-    return tree.Return(node.span, NEVER, value)
+    return tree.Return(node.span, rs.NEVER, value)
 
 
 def check_try(cx: Context, node: ast.Try, expected: Ty | None) -> tree.Expr:
@@ -261,16 +254,16 @@ def check_try(cx: Context, node: ast.Try, expected: Ty | None) -> tree.Expr:
     def payload(variant: str, ty: Ty) -> tuple[tree.Pattern, tree.Expr]:
         variable = cx.new_variable(ast.Ident(span, ""), ty)
         index = next(each.index for each in flow_def.variants if each.name == variant)
-        pattern = tree.Destructure(span, flow, index, [0], [tree.Bind(span, ty, variable)])
+        pattern = tree.VariantPattern(span, flow, index, [0], [tree.Bind(span, ty, variable)])
         return pattern, tree.VarRef(span, ty, variable)
 
     succeeded, value = payload("Continue", output)
     failed, error = payload("Break", residual)
     convert = cx.items.method("ops::FromResidual", "from_residual", cx.result, residual)
-    leave = tree.Return(span, NEVER, tree.Call(span, cx.result, convert, [error]))
+    leave = tree.Return(span, rs.NEVER, tree.Call(span, cx.result, convert, [error]))
     arms = [
-        tree.Arm(span, UNIT, failed, [], tree.Cast(span, output, leave)),
-        tree.Arm(span, UNIT, succeeded, [], value),
+        tree.Arm(span, rs.UNIT, failed, [], tree.Cast(span, output, leave)),
+        tree.Arm(span, rs.UNIT, succeeded, [], value),
     ]
     branch = cx.items.method("ops::Try", "branch", operand.type)
     return tree.Match(span, output, tree.Call(span, flow, branch, [operand]), arms)

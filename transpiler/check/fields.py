@@ -35,9 +35,9 @@ def field_named(items: Signatures, ty: Ty, name: str) -> tuple[int, Ty] | None:
     def positions() -> dict[str, int]:
         return {each: at for at, each in reversed([*enumerate(field_names(ty))])}
 
-    position = items.memo.get(("positions", ty.definition), ty.definition.node.span, positions).get(
-        name
-    )
+    position = items.queries.get(
+        ("positions", ty.definition), ty.definition.node.span, positions
+    ).get(name)
     if position is None:
         return None
     return position, substitute(items.field_types(ty.definition.variants[0])[position], ty.args)

@@ -20,7 +20,7 @@ class Generics:
     by_name: dict[str, Param]
 
     @property
-    def written(self) -> tuple[Param, ...]:
+    def explicit(self) -> tuple[Param, ...]:
         """The parameters that take arguments in angle brackets."""
         own = self.params[self.inherited :]
         return tuple(p for p in own if isinstance(p.node, ast.GenericParam))

@@ -13,31 +13,31 @@ Variables = frozenset[tree.Variable]
 
 
 @dataclass(frozen=True, slots=True)
-class _Known:
+class _Facts:
     """The variables that may lack a value here, and those that may have one."""
 
     unset: Variables = frozenset()
     set: Variables = frozenset()
 
 
-State = _Known | None
+State = _Facts | None
 """None where control cannot be."""
 
 
 def verify_initialization(body: tree.Expr) -> None:
-    _Flow().run(body, _Known())
+    _Analysis().run(body, _Facts())
 
 
 def _join(*states: State) -> State:
     live = [state for state in states if state is not None]
     if not live:
         return None
-    return _Known(
+    return _Facts(
         frozenset().union(*(s.unset for s in live)), frozenset().union(*(s.set for s in live))
     )
 
 
-class _Flow:
+class _Analysis:
     def __init__(self) -> None:
         self._breaks: dict[tree.Target, State] = {}
         self._continues: dict[tree.Target, State] = {}
@@ -48,7 +48,7 @@ class _Flow:
         state = self._step(node, state)
         return None if isinstance(node, tree.Expr) and shallow(node.type) == NEVER else state
 
-    def _step(self, node: tree.Node, state: _Known) -> State:
+    def _step(self, node: tree.Node, state: _Facts) -> State:
         match node:
             case tree.VarRef(variable=variable) if variable in state.unset:
                 message = f"used binding `{variable.name}` may not be initialized"
@@ -57,7 +57,7 @@ class _Flow:
                 return self._assign(node, variable, self.run(node.value, state))
             case tree.Let(value=None):
                 declared = {binding.variable for binding in tree.bindings(node.pattern)}
-                return _Known(state.unset | declared, state.set - declared)
+                return _Facts(state.unset | declared, state.set - declared)
             case tree.Let():
                 after = self.run(node.value, state)
                 self.run(node.otherwise, after)
@@ -95,7 +95,7 @@ class _Flow:
         if variable in state.set and not variable.mutable:
             message = f"cannot assign twice to immutable variable `{variable.name}`"
             raise SourceError(message, node.span, help=f"declare it as `mut {variable.name}`")
-        return _Known(state.unset - {variable}, state.set | {variable})
+        return _Facts(state.unset - {variable}, state.set | {variable})
 
     def _conditions(self, conditions: list[tree.Expr], state: State) -> tuple[State, State]:
         """The states in which all of them hold, and in which one does not."""

@@ -11,18 +11,7 @@ from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import shapes
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.generics import Generics, bare_name, declared, parent_of
-from rs2cu.transpiler.check.types import (
-    NEVER,
-    PRIMITIVES,
-    UNIT,
-    USIZE,
-    Args,
-    Owner,
-    Ty,
-    array_of,
-    show,
-    substitute,
-)
+from rs2cu.transpiler.check.types import Args, Ty, show, substitute
 from rs2cu.transpiler.resolve.defs import (
     AdtDef,
     AliasDef,
@@ -43,13 +32,13 @@ if TYPE_CHECKING:
 
 
 @dataclass(slots=True, eq=False)
-class Written:
+class TypeLowering:
     """`fresh` makes an inference variable; without it, as in a signature, `_` is an error.
     Results are not normalised."""
 
     items: Signatures
     module: Module
-    owner: Owner | None
+    owner: rs.Owner | None
     fresh: Callable[[], Ty] | None = None
 
     @property
@@ -59,7 +48,7 @@ class Written:
     def type(self, node: ast.Type | None) -> Ty:
         match node:
             case None:
-                return UNIT
+                return rs.UNIT
             case ast.PathType():
                 return self.path_type(node.path, len(node.path.segments))
             case ast.RefType():
@@ -68,13 +57,13 @@ class Written:
                 element = self.type(node.element)
                 if node.length is None:
                     return rs.Slice(element)
-                return rs.Array(element, self.constant(node.length, USIZE))
+                return rs.Array(element, self.constant(node.length, rs.USIZE))
             case ast.TupleType():
                 return rs.Tuple(*[self.type(element) for element in node.elements])
             case ast.FnType():
                 return rs.FnPtr(*(self.type(t) for t in (*node.params, node.result)))
             case ast.NeverType():
-                return NEVER
+                return rs.NEVER
             case ast.InferType():
                 return self._infer(node.span)
             case ast.ImplType():
@@ -148,7 +137,7 @@ class Written:
     def def_type(self, item: Def, segment: ast.Segment, infer: bool) -> Ty:
         match item:
             case PrimitiveDef():
-                return PRIMITIVES[item.name]
+                return rs.PRIMITIVES[item.name]
             case AdtDef():
                 return rs.Adt(item, self.arguments(item, segment, (), infer))
             case AliasDef():
@@ -158,34 +147,36 @@ class Written:
                 return registered_type(item.type)
         raise SourceError(f"expected a type, found `{item.name}`", segment.ident.span)
 
-    def arguments(self, item: Owner, segment: ast.Segment | None, outer: Args, infer: bool) -> Args:
+    def arguments(
+        self, item: rs.Owner, segment: ast.Segment | None, outer: Args, infer: bool
+    ) -> Args:
         """All of `item`'s generic arguments: `outer`, then those of `segment`."""
         generics = self.items.generics(item)
         if len(outer) == len(generics.params) and not (segment and segment.args):
             return outer
         given = segment.args or [] if segment else []
         span = segment.ident.span if segment else item.node.span
-        written = generics.written
+        written = generics.explicit
         mismatch = f"`{item.name}` takes {len(written)} generic arguments, not {len(given)}"
         if len(given) > len(written):
             raise SourceError(mismatch, span)
-        home = self.items.written(item)
+        home = self.items.lowering(item)
         args = list(outer)
         for position, param in enumerate(generics.params[len(outer) :]):
             node = param.node
             if position < len(given):
                 args.append(self._argument(given[position], param, home))
             elif (infer and not given) or not isinstance(node, ast.GenericParam):
-                args.append(shapes.unknown_for(param, lambda: self._infer(span)))
+                args.append(shapes.fresh_argument(param, lambda: self._infer(span)))
             elif node.default is not None:
                 args.append(substitute(home._argument(node.default, param, home), tuple(args)))
             else:
                 raise SourceError(mismatch, span)
         return tuple(args)
 
-    def _argument(self, node: ast.Type | ast.Expr, param: rs.Param, home: Written) -> Ty:
+    def _argument(self, node: ast.Type | ast.Expr, param: rs.Param, home: TypeLowering) -> Ty:
         if isinstance(node, ast.InferType | ast.Underscore):
-            return shapes.unknown_for(param, lambda: self._infer(node.span))
+            return shapes.fresh_argument(param, lambda: self._infer(node.span))
         if param.const_type is not None:
             return self.constant(node, home.type(param.const_type))
         if isinstance(node, ast.Expr):
@@ -197,7 +188,7 @@ class Written:
         match node:
             case ast.InferType() | ast.Underscore():
                 return self._infer(node.span)
-            case ast.Lit(kind="int", suffix="", value=int(length)) if ty == USIZE:
+            case ast.Lit(kind="int", suffix="", value=int(length)) if ty == rs.USIZE:
                 return rs.Const(length)
             case ast.Block(stmts=[ast.ExprStmt(has_semicolon=False) as only]):
                 return self.constant(only.expr, ty)
@@ -205,7 +196,7 @@ class Written:
             return shapes.verify_length(shape, ty, node)
         param = self.generics.by_name.get(bare_name(node) or "")
         if param is not None and param.const_type is not None:
-            return shapes.verify_length(shapes.spread(param), ty, node)
+            return shapes.verify_length(shapes.as_argument(param), ty, node)
         if isinstance(node, ast.Type) and not isinstance(node, ast.PathType):
             raise SourceError("expected a constant, found a type", node.span)
         return self.items.anonymous_constant(node, ty, self.module, self.owner)
@@ -251,19 +242,21 @@ class Written:
             traits += [p for p in self.items.bounds_of(base) if isinstance(p, rs.TraitRef)]
         return self._projection(traits, segment, base)
 
-    def _written_bounds(self, name: str) -> Iterator[tuple[Written, ast.Path]]:
+    def _written_bounds(self, name: str) -> Iterator[tuple[TypeLowering, ast.Path]]:
         item = self.owner
         while item is not None:
             for subject, paths in declared(item).predicates:
                 if bare_name(subject) == name:
-                    yield from ((self.items.written(item), path) for path in paths)
+                    yield from ((self.items.lowering(item), path) for path in paths)
             item = parent_of(item)
 
     def _projection(
         self, traits: list[rs.TraitRef], segment: ast.Segment, base: Ty
     ) -> rs.Projection:
         name, span = segment.ident.name, segment.ident.span
-        found = dict.fromkeys(p for trait in traits for p in self.items.declarers(trait, name))
+        found = dict.fromkeys(
+            p for trait in traits for p in self.items.traits_declaring(trait, name)
+        )
         if not found:
             raise SourceError(f"associated type `{name}` not found for `{show(base)}`", span)
         if len(found) > 1:
@@ -279,9 +272,9 @@ def registered_type(machine: cu.CudaType) -> Ty:
     """The Rust type of something that a `TypeMapper` was told of."""
     match machine:
         case cu.Void():
-            return UNIT
+            return rs.UNIT
         case cu.Array():
-            return array_of(registered_type(machine.element), machine.length)
+            return rs.array_of(registered_type(machine.element), machine.length)
         case cu.Pointer(restrict=True):
             elements = rs.Slice(registered_type(machine.inner))
             return rs.Ref(elements, mutable=not machine.const)
@@ -290,4 +283,4 @@ def registered_type(machine: cu.CudaType) -> Ty:
         case cu.Pointer():
             return rs.RawPtr(registered_type(machine.inner), not machine.const)
     name = next((name for name, scalar in cu.SCALARS.items() if scalar is machine), None)
-    return rs.Registered(machine) if name is None else PRIMITIVES[name]
+    return rs.Registered(machine) if name is None else rs.PRIMITIVES[name]

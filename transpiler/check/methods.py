@@ -8,21 +8,12 @@ from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError, Unsupport
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
-from rs2cu.transpiler.check.coerce import borrow, dereferences
+from rs2cu.transpiler.check.coerce import autoderef, borrow
 from rs2cu.transpiler.check.context import Context
 from rs2cu.transpiler.check.generics import parent_of
-from rs2cu.transpiler.check.shapes import unknown_for
+from rs2cu.transpiler.check.shapes import fresh_argument
 from rs2cu.transpiler.check.traits import could_match
-from rs2cu.transpiler.check.types import (
-    Args,
-    Ty,
-    is_unknown,
-    library_name,
-    number_class,
-    resolve,
-    shallow,
-    show,
-)
+from rs2cu.transpiler.check.types import Args, Ty, resolve, shallow, show
 from rs2cu.transpiler.resolve.defs import AdtDef, AliasDef, ConstDef, FnDef, ImplDef, TraitDef
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.tokens import Token
@@ -40,19 +31,19 @@ def find_method(
     inherent methods before the traits'.
     """
     span = ident.span
-    cx.known(receiver.type, receiver.span)
-    cx.solver.drain()
+    cx.require_head(receiver.type, receiver.span)
+    cx.solver.solve_pending()
     for ty, default in cx.pending.defaults:
         if shallow(ty) == shallow(receiver.type):
             cx.solver.unify(ty, default)
-    steps = list(dereferences(cx, receiver))
+    steps = list(autoderef(cx, receiver))
     if isinstance(last := shallow(steps[-1].type), rs.Array):
         steps.append(tree.Cast(receiver.span, rs.Slice(last.element), steps[-1]))
     inherent = [m for step in steps for m in _inherent(cx, shallow(step.type), ident)]
     groups = _Candidates(cx, inherent, [shallow(step.type) for step in steps], ident, _is_method)
     for step in steps:
         ty = shallow(step.type)
-        if is_unknown(ty):
+        if rs.is_unknown(ty):
             raise SourceError("type annotations needed: the type must be known here", span)
         forms: list[Ty] = [ty, rs.Ref(ty), rs.Ref(ty, True)]
         if isinstance(ty, rs.RawPtr) and ty.mutable:
@@ -77,7 +68,7 @@ def find_method(
 
 def find_associated(cx: Context, ty: Ty, ident: ast.Ident) -> tuple[Value, Args]:
     """`Type::name`, and its impl's or trait's arguments."""
-    ty = cx.settled(ty)
+    ty = cx.solve_head(ty)
 
     def belongs(item: Value, args: Args) -> bool:
         if isinstance(item.owner, ImplDef):
@@ -117,7 +108,7 @@ class _Candidates:
         if self._extensions is None:
             cx, name = self._cx, self._ident.name
             traits = [*cx.resolver.traits_with(name, cx.module)]
-            owner = cx.written.owner and parent_of(cx.written.owner)
+            owner = cx.lowering.owner and parent_of(cx.lowering.owner)
             if isinstance(owner, ImplDef) and owner.node.trait is not None:
                 traits.append(cx.items.impl_trait(owner).definition)
             for ty in self._types:
@@ -132,7 +123,7 @@ class _Candidates:
 
         def attempt(item: Value) -> Args | None:
             assert item.owner is not None
-            args = tuple([unknown_for(p, cx.fresh) for p in cx.items.generics(item).params])
+            args = tuple([fresh_argument(p, cx.fresh) for p in cx.items.generics(item).params])
             if not fits(item, args):
                 return None
             outer = tuple([resolve(a) for a in args[: cx.items.generics(item).inherited]])
@@ -140,7 +131,7 @@ class _Candidates:
             return outer
 
         def applies(item: Value) -> bool:
-            return cx.solver.trial(lambda: attempt(item) is not None)
+            return cx.solver.probe(lambda: attempt(item) is not None)
 
         fitting = [item for item in group if applies(item)]
         if not fitting:
@@ -181,7 +172,7 @@ def _inherent(cx: Context, ty: Ty, ident: ast.Ident) -> Iterator[Value]:
 def _impl_head(cx: Context, ty: Ty) -> AdtDef | str | None:
     if isinstance(ty, rs.Adt):
         return ty.definition
-    if number_class(ty):
+    if rs.number_class(ty):
         # In Rust a literal of undecided type has no inherent methods.
         tolerant = cx.policy.lenient or cx.module.crate.is_library
         return "number" if not isinstance(ty, rs.Var) or tolerant else None
@@ -234,7 +225,7 @@ def _not_found(cx: Context, receiver: Ty, innermost: Ty, ident: ast.Ident) -> Di
     if isinstance(innermost, rs.Var) and any(
         _members(cx, cx.resolver.inherent_impls("number", ident.name), ident.name)
     ):
-        example = "f32" if number_class(innermost) == "Float" else "i32"
+        example = "f32" if rs.number_class(innermost) == "Float" else "i32"
         return SourceError(
             f"can't call method `{ident.name}` on ambiguous numeric type `{show(innermost)}`",
             ident.span,
@@ -246,7 +237,7 @@ def _not_found(cx: Context, receiver: Ty, innermost: Ty, ident: ast.Ident) -> Di
 
 def _missing(ty: Ty, message: str, span: Span) -> Diagnostic:
     """Rust's own library is larger than ours, so an absent item there may well be valid."""
-    if isinstance(ty, rs.Param | rs.Adt) and not library_name(ty):
+    if isinstance(ty, rs.Param | rs.Adt) and not rs.library_name(ty):
         return SourceError(message, span)
     hint = "if Rust has this, rs2cu's library lacks it: see docs/reference/core-library.md"
     return SourceError(message, span, help=hint)

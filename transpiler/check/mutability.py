@@ -18,14 +18,14 @@ def verify_write(cx: Context, place: tree.Expr, span: Span, is_assignment: bool)
             message = f"cannot assign twice to immutable variable `{variable.name}`"
             raise SourceError(message, span, help=hint)
         return
-    obstacle = _obstacle(cx, place, through_mut=False)
-    if obstacle is not None:
+    reason = _why_immutable(cx, place, through_mut=False)
+    if reason is not None:
         text = " ".join(place.span.text.split())
         action = f"assign to `{text}`" if is_assignment else f"change `{text}`"
-        raise SourceError(f"cannot {action}, {obstacle[0]}", span, help=obstacle[1])
+        raise SourceError(f"cannot {action}, {reason[0]}", span, help=reason[1])
 
 
-def _obstacle(cx: Context, place: tree.Expr, through_mut: bool) -> tuple[str, str] | None:
+def _why_immutable(cx: Context, place: tree.Expr, through_mut: bool) -> tuple[str, str] | None:
     """Why the place is immutable, and what to do. Behind a `&mut`, only a `&` is in the way."""
     match place:
         case tree.VarRef(variable=variable) if not (variable.mutable or through_mut):
@@ -36,26 +36,26 @@ def _obstacle(cx: Context, place: tree.Expr, through_mut: bool) -> tuple[str, st
         case tree.StaticRef(item=item) if not item.node.mutable:
             return f"as `{item.name}` is an immutable static", "use `static mut` or an atomic"
         case tree.Field():
-            return _obstacle(cx, place.base, through_mut)
+            return _why_immutable(cx, place.base, through_mut)
         case tree.Index():
             base, key = resolve(place.base.type), resolve(place.index.type)
             if not isinstance(base, rs.Array | rs.Slice) and not cx.solver.may_hold(
                 cx.items.implements("ops::IndexMut", base, key), place.span
             ):
                 return f"as `{show(base)}` does not implement `IndexMut`", ""
-            return _obstacle(cx, place.base, through_mut)
+            return _why_immutable(cx, place.base, through_mut)
         case tree.Deref():
             base = resolve(place.base.type)
             match base:
                 case rs.Ref(mutable=False):
                     return "which is behind a `&` reference", "make that a `&mut` reference"
                 case rs.Ref():
-                    return _obstacle(cx, place.base, through_mut=True)
+                    return _why_immutable(cx, place.base, through_mut=True)
                 case rs.RawPtr(mutable=False):
                     return "which is behind a `*const` pointer", "make that a `*mut` pointer"
                 case rs.RawPtr():
                     return None
             if not cx.solver.may_hold(cx.items.implements("ops::DerefMut", base), place.span):
                 return f"as `{show(base)}` does not implement `DerefMut`", ""
-            return _obstacle(cx, place.base, through_mut)
+            return _why_immutable(cx, place.base, through_mut)
     return None

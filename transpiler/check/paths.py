@@ -45,12 +45,12 @@ def item_value(cx: Context, path: ast.Path) -> tree.Expr:
     """The value of a path that is not a local variable."""
     span, last, count = path.span, path.segments[-1], len(path.segments)
     if path.self_type is not None and path.trait is not None and count == 1:
-        trait = cx.written.trait_ref(path.trait, cx.written.type(path.self_type), infer=True)
+        trait = cx.lowering.trait_ref(path.trait, cx.lowering.type(path.self_type), infer=True)
         return _trait_value(cx, trait, last, span)
     if path.trait is None:
-        start, used = cx.written.start_of(path, "value")
+        start, used = cx.lowering.start_of(path, "value")
         if isinstance(start, TraitDef) and used == count - 1:
-            args = cx.written.arguments(start, path.segments[-2], (cx.fresh(),), infer=True)
+            args = cx.lowering.arguments(start, path.segments[-2], (cx.fresh(),), infer=True)
             return _trait_value(cx, rs.TraitRef(start, args), last, span)
         if used == count:
             match start:
@@ -61,7 +61,7 @@ def item_value(cx: Context, path: ast.Path) -> tree.Expr:
                 case VariantDef():
                     return _constructor(cx, start, _variant_arguments(cx, start, path), span)
                 case FnDef() | ConstDef():
-                    return use_item(cx, cx.policy.stand_ins.get(start, start), (), last, span)
+                    return use_item(cx, cx.policy.substitutes.get(start, start), (), last, span)
                 case StaticDef():
                     ty = cx.solver.normalize(cx.items.value_type(start), span)
                     return tree.StaticRef(span, ty, start)
@@ -75,7 +75,9 @@ def item_value(cx: Context, path: ast.Path) -> tree.Expr:
 
 
 def _prefix_type(cx: Context, path: ast.Path, count: int) -> Ty:
-    return cx.settled(cx.solver.normalize(cx.written.path_type(path, count, infer=True), path.span))
+    return cx.solve_head(
+        cx.solver.normalize(cx.lowering.path_type(path, count, infer=True), path.span)
+    )
 
 
 def _variant_of(ty: Ty, name: str) -> VariantDef | None:
@@ -89,7 +91,7 @@ def _variant_arguments(cx: Context, variant: VariantDef, path: ast.Path) -> Args
     segment = path.segments[-1]
     if segment.args is None and variant.adt.node.kind == "enum" and len(path.segments) > 1:
         segment = path.segments[-2]
-    args = cx.written.arguments(variant.adt, segment, (), infer=True)
+    args = cx.lowering.arguments(variant.adt, segment, (), infer=True)
     return tuple([cx.solver.normalize(arg, path.span) for arg in args])
 
 
@@ -117,12 +119,12 @@ def use_function(cx: Context, item: FnDef, outer: Args, at: ast.Segment, span: S
     if item.module.crate.is_library:
         for param, arg in zip(item.node.generics.params, args[len(outer) :], strict=False):
             if isinstance(param.default, ast.Type):
-                cx.pending.defaults.append((arg, cx.items.written(item).type(param.default)))
+                cx.pending.defaults.append((arg, cx.items.lowering(item).type(param.default)))
     return rs.FnItem(item, args)
 
 
 def _arguments(cx: Context, item: Value, outer: Args, segment: ast.Segment, span: Span) -> Args:
-    args = cx.written.arguments(item, segment, outer, infer=True)
+    args = cx.lowering.arguments(item, segment, outer, infer=True)
     args = tuple([cx.solver.normalize(arg, span) for arg in args])
     cx.solver.require_all(cx.items.own_predicates(item), args, span)
     return args
@@ -141,7 +143,7 @@ def struct_named(cx: Context, path: ast.Path) -> tuple[Ty, int]:
     """The type and the variant's number for the path of a struct literal or pattern."""
     count = len(path.segments)
     if path.trait is None:
-        start, used = cx.written.start_of(path, "type")
+        start, used = cx.lowering.start_of(path, "type")
         if isinstance(start, VariantDef):
             return rs.Adt(start.adt, _variant_arguments(cx, start, path)), start.index
         if used < count:

@@ -12,7 +12,7 @@ from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.context import Context
 from rs2cu.transpiler.check.fields import adt_kind, declared_fields, field_names
 from rs2cu.transpiler.check.paths import item_value, struct_named
-from rs2cu.transpiler.check.types import Ty, array_of, is_unknown, number_class, shallow, show
+from rs2cu.transpiler.check.types import Ty, shallow, show
 from rs2cu.transpiler.resolve.defs import ConstDef, VariantDef
 from rs2cu.transpiler.syntax import ast
 
@@ -36,18 +36,20 @@ def bind_irrefutable(cx: Context, node: ast.Pattern, ty: Ty, what: str) -> tree.
     return pattern
 
 
-def note_borrows(cx: Context, pattern: tree.Pattern, place: tree.Expr) -> None:
+def record_mutable_bindings(cx: Context, pattern: tree.Pattern, place: tree.Expr) -> None:
     """A `ref mut` binding changes the matched place, unless a reference lies between."""
     match pattern:
         case tree.Bind(borrow=True):
             cx.pending.writes.append((place, pattern.span, False))
-        case tree.Through():
-            note_borrows(cx, pattern.inner, tree.Deref(place.span, pattern.inner.type, place))
+        case tree.DerefPattern():
+            record_mutable_bindings(
+                cx, pattern.inner, tree.Deref(place.span, pattern.inner.type, place)
+            )
         case _:
             for part in tree.children(pattern):
                 if isinstance(part, tree.Pattern):
                     # Only the type and the owner of a part matter here, not its position.
-                    note_borrows(cx, part, tree.Field(place.span, part.type, place, 0))
+                    record_mutable_bindings(cx, part, tree.Field(place.span, part.type, place, 0))
 
 
 @dataclass(slots=True)
@@ -66,21 +68,21 @@ class _Patterns:
             case ast.MacroPattern():
                 return self.check(cx.resolver.expand_pattern(node.call, cx.module), ty, mode)
             case ast.OrPattern():
-                return self._either(node, ty, mode)
+                return self._or_pattern(node, ty, mode)
             case ast.RefPattern():
                 inner = cx.fresh()
-                cx.equate(rs.Ref(inner, node.mutable), cx.settled(ty), span)
-                return tree.Through(span, ty, self.check(node.inner, inner, None))
+                cx.equate(rs.Ref(inner, node.mutable), cx.solve_head(ty), span)
+                return tree.DerefPattern(span, ty, self.check(node.inner, inner, None))
             case ast.IdentPattern():
                 if not self._names_a_value(node):
                     return self._binding(node, ty, mode)
                 node = ast.ValuePattern(span, ast.PathExpr(span, node.ident.as_path()))
-        ty = cx.settled(ty)
+        ty = cx.solve_head(ty)
         if isinstance(node, ast.ValuePattern):
             return self._value(node, self._constant(node.value), ty)
         if isinstance(ty, rs.Ref):
             inner_mode = ty.mutable and mode is not False
-            return tree.Through(span, ty, self.check(node, ty.pointee, inner_mode))
+            return tree.DerefPattern(span, ty, self.check(node, ty.pointee, inner_mode))
         match node:
             case ast.RangePattern():
                 return self._range(node, ty)
@@ -95,7 +97,7 @@ class _Patterns:
     def _names_a_value(self, node: ast.IdentPattern) -> bool:
         if node.mutable or node.by_ref or node.inner is not None:
             return False
-        param = self.cx.written.generics.by_name.get(node.ident.name)
+        param = self.cx.lowering.generics.by_name.get(node.ident.name)
         if param is not None and param.const_type is not None:
             return True
         item = self.cx.resolver.lookup(node.ident, self.cx.module, "value")
@@ -123,7 +125,7 @@ class _Patterns:
         inner = self.check(node.inner, ty, default) if node.inner else None
         return tree.Bind(node.span, ty, variable, mode, inner)
 
-    def _either(self, node: ast.OrPattern, ty: Ty, mode: Mode) -> tree.Pattern:
+    def _or_pattern(self, node: ast.OrPattern, ty: Ty, mode: Mode) -> tree.Pattern:
         before, alternatives, first = self.bound, [], None
         for alternative in node.alternatives:
             self.bound = set(before)
@@ -132,7 +134,7 @@ class _Patterns:
             if self.bound != first:
                 name = min(variable.name for variable in self.bound ^ first)
                 raise SourceError(f"variable `{name}` is not bound in all patterns", node.span)
-        return tree.Either(node.span, ty, alternatives)
+        return tree.OrPattern(node.span, ty, alternatives)
 
     def _constant(self, node: ast.Expr) -> tree.Expr:
         if isinstance(node, ast.PathExpr):
@@ -146,24 +148,26 @@ class _Patterns:
     def _value(self, node: ast.ValuePattern, value: tree.Expr, ty: Ty) -> tree.Pattern:
         cx, span, own = self.cx, node.span, shallow(value.type)
         if isinstance(ty, rs.Ref):
-            inner = cx.settled(ty.pointee)
+            inner = cx.solve_head(ty.pointee)
             if not isinstance(own, rs.Ref) or isinstance(inner, rs.Ref):
-                return tree.Through(span, ty, self._value(node, value, inner))
+                return tree.DerefPattern(span, ty, self._value(node, value, inner))
             if isinstance(inner, rs.Slice) and isinstance(shallow(own.pointee), rs.Array):
                 value = tree.Cast(span, ty, value)
         cx.equate(value.type, ty, span)
         if isinstance(value, tree.Construct):
-            return tree.Destructure(span, ty, value.variant, [], [])
-        return tree.Equals(span, ty, value)
+            return tree.VariantPattern(span, ty, value.variant, [], [])
+        return tree.ConstPattern(span, ty, value)
 
     def _range(self, node: ast.RangePattern, ty: Ty) -> tree.Pattern:
         start, end = (self._constant(each) if each else None for each in (node.start, node.end))
         for bound in (start, end):
             if bound is not None:
                 self.cx.equate(bound.type, ty, bound.span)
-        if not number_class(ty := self.cx.known(ty, node.span)) and not isinstance(ty, rs.Char):
+        if not rs.number_class(ty := self.cx.require_head(ty, node.span)) and not isinstance(
+            ty, rs.Char
+        ):
             raise SourceError("only `char` and numbers are allowed in range patterns", node.span)
-        return tree.Between(node.span, ty, start, end, node.inclusive)
+        return tree.RangePattern(node.span, ty, start, end, node.inclusive)
 
     def _tuple(self, node: ast.TuplePattern, ty: Ty, mode: Mode) -> tree.Pattern:
         cx, span, variant = self.cx, node.span, 0
@@ -178,7 +182,7 @@ class _Patterns:
             cx.equate(rs.Adt(constructor.definition.adt, constructor.args), ty, span)
         elif rest is None:
             cx.equate(rs.Tuple(*[cx.fresh() for _ in before]), ty, span)
-        elif not isinstance(cx.known(ty, span), rs.Tuple):
+        elif not isinstance(cx.require_head(ty, span), rs.Tuple):
             raise SourceError(f"mismatched types: expected `{show(ty)}`, found a tuple", span)
         count, given = len(field_names(shallow(ty), variant)), len(before) + len(after)
         if given > count or (rest is None and given < count):
@@ -211,32 +215,32 @@ class _Patterns:
             self.check(node, self.cx.solver.normalize(types[position], span), mode)
             for position, node in zip(positions, nodes, strict=True)
         ]
-        return tree.Destructure(span, ty, variant, positions, parts)
+        return tree.VariantPattern(span, ty, variant, positions, parts)
 
     def _elements(self, node: ast.SlicePattern, ty: Ty, mode: Mode) -> tree.Pattern:
         cx, span = self.cx, node.span
         before, rest, after = _split(node.elements)
         given = len(before) + len(after)
-        if is_unknown(ty) and rest is None:
-            cx.equate(array_of(cx.fresh(), given), ty, span)
-        ty = middle = cx.known(ty, span)
+        if rs.is_unknown(ty) and rest is None:
+            cx.equate(rs.array_of(cx.fresh(), given), ty, span)
+        ty = middle = cx.require_head(ty, span)
         if not isinstance(ty, rs.Array | rs.Slice):
             raise SourceError(f"expected an array or slice, found `{show(ty)}`", span)
         if isinstance(ty, rs.Array):
             if rest is None:
                 cx.solver.unify(ty.length, rs.Const(given))
-            length = cx.settled(ty.length)
+            length = cx.solve_head(ty.length)
             if not isinstance(length, rs.Const):
                 raise SourceError("cannot match an array without a fixed length", span)
             if length.value < given or (rest is None and length.value != given):
                 raise SourceError(
                     f"pattern has {given} elements but array has {length.value}", span
                 )
-            middle = array_of(ty.element, length.value - given)
+            middle = rs.array_of(ty.element, length.value - given)
         prefix = [self.check(each, ty.element, mode) for each in before]
         inner = self.check(rest, middle, mode) if rest else None
         suffix = [self.check(each, ty.element, mode) for each in after]
-        return tree.Elements(span, ty, prefix, inner, suffix)
+        return tree.SlicePattern(span, ty, prefix, inner, suffix)
 
 
 def _split(

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.generics import bare_name
-from rs2cu.transpiler.check.types import USIZE, Ty
+from rs2cu.transpiler.check.types import Ty
 from rs2cu.transpiler.syntax import ast
 
 if TYPE_CHECKING:
-    from rs2cu.transpiler.check.lower_types import Written
+    from rs2cu.transpiler.check.lower_types import TypeLowering
 
 _MAX_RANK = 64
 
@@ -30,7 +30,7 @@ def declared_rank(param: rs.Param) -> int | None:
     return None
 
 
-def spread(param: rs.Param) -> Ty:
+def as_argument(param: rs.Param) -> Ty:
     """A const parameter, as an argument."""
     rank = declared_rank(param)
     if rank is None:
@@ -38,13 +38,13 @@ def spread(param: rs.Param) -> Ty:
     return rs.Shape(*[rs.Extent(param, axis) for axis in range(rank)])
 
 
-def unknown_for(param: rs.Param, fresh: Callable[[], Ty]) -> Ty:
+def fresh_argument(param: rs.Param, fresh: Callable[[], Ty]) -> Ty:
     """An argument that is still to be inferred."""
     rank = declared_rank(param)
     return fresh() if rank is None else rs.Shape(*[fresh() for _ in range(rank)])
 
 
-def written_shape(scope: Written, node: ast.Type | ast.Expr, ty: Ty) -> Ty | None:
+def written_shape(scope: TypeLowering, node: ast.Type | ast.Expr, ty: Ty) -> Ty | None:
     """The value of `[A, 8]`, `[1; 3]` or `S[0]`, or None for any other constant."""
     is_array = isinstance(ty, rs.Array | rs.Slice)
     match node:
@@ -53,7 +53,7 @@ def written_shape(scope: Written, node: ast.Type | ast.Expr, ty: Ty) -> Ty | Non
         case ast.ArrayExpr() if is_array:
             return rs.Shape(*[scope.constant(element, ty.args[0]) for element in node.elements])
         case ast.Repeat() if is_array:
-            count = scope.constant(node.length, USIZE)
+            count = scope.constant(node.length, rs.USIZE)
             if isinstance(count, rs.Const) and count.value <= _MAX_RANK:
                 return rs.Shape(*[scope.constant(node.value, ty.args[0])] * count.value)
         case ast.Index(index=ast.Lit(value=int(axis))) if whole := _array_named(scope, node.base):
@@ -72,6 +72,6 @@ def verify_length(value: Ty, ty: Ty, node: ast.Type | ast.Expr) -> Ty:
     return value
 
 
-def _array_named(scope: Written, node: ast.Expr) -> Ty | None:
+def _array_named(scope: TypeLowering, node: ast.Expr) -> Ty | None:
     param = scope.generics.by_name.get(bare_name(node) or "")
-    return None if param is None or declared_rank(param) is None else spread(param)
+    return None if param is None or declared_rank(param) is None else as_argument(param)

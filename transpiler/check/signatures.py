@@ -18,9 +18,9 @@ from rs2cu.transpiler.check.generics import (
     parent_of,
 )
 from rs2cu.transpiler.check.impl_index import ImplIndex
-from rs2cu.transpiler.check.lower_types import Written
-from rs2cu.transpiler.check.memo import Memo
-from rs2cu.transpiler.check.types import AnonConst, Args, Owner, Ty, substitute
+from rs2cu.transpiler.check.lower_types import TypeLowering
+from rs2cu.transpiler.check.query_cache import QueryCache
+from rs2cu.transpiler.check.types import Args, Ty, substitute
 from rs2cu.transpiler.resolve.defs import (
     AdtDef,
     AliasDef,
@@ -35,16 +35,16 @@ from rs2cu.transpiler.resolve.defs import (
 from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.transpiler.syntax import ast
 
-D = TypeVar("D", bound=Owner | VariantDef)
+D = TypeVar("D", bound=rs.Owner | VariantDef)
 T = TypeVar("T")
 
 
 class Constants(Protocol):
     """Array lengths need evaluation, which needs the later stages; this is the way back to them."""
 
-    def parameters_used(self, constant: AnonConst) -> Args: ...
+    def parameters_used(self, constant: rs.AnonConst) -> Args: ...
 
-    def evaluate(self, constant: AnonConst, args: Args) -> Ty: ...
+    def evaluate(self, constant: rs.AnonConst, args: Args) -> Ty: ...
 
     def integer(self, item: ConstDef, args: Args, span: Span) -> int | None: ...
 
@@ -54,7 +54,7 @@ def _query(compute: Callable[[Signatures, D], T]) -> Callable[[Signatures, D], T
     def ask(self: Signatures, item: D) -> T:
         if item.node.error is not None:
             raise item.node.error.copy()
-        return self.memo.get((compute, item), item.node.span, lambda: compute(self, item))
+        return self.queries.get((compute, item), item.node.span, lambda: compute(self, item))
 
     return ask
 
@@ -64,12 +64,12 @@ class Signatures:
 
     def __init__(self, resolver: Resolver) -> None:
         self.resolver = resolver
-        self.memo = Memo()
+        self.queries = QueryCache()
         self.impl_index = ImplIndex(self.impl_trait)
-        self._generics: dict[Owner | None, Generics] = {None: NO_GENERICS}
+        self._generics: dict[rs.Owner | None, Generics] = {None: NO_GENERICS}
 
-    def written(self, item: Owner) -> Written:
-        return Written(self, item.module, item)
+    def lowering(self, item: rs.Owner) -> TypeLowering:
+        return TypeLowering(self, item.module, item)
 
     # The library's items
 
@@ -105,7 +105,7 @@ class Signatures:
 
     # Generics and bounds
 
-    def generics(self, item: Owner | None) -> Generics:
+    def generics(self, item: rs.Owner | None) -> Generics:
         found = self._generics.get(item)
         if found is None:
             assert item is not None
@@ -115,8 +115,8 @@ class Signatures:
         return found
 
     @_query
-    def own_predicates(self, item: Owner) -> tuple[rs.Predicate, ...]:
-        scope = self.written(item)
+    def own_predicates(self, item: rs.Owner) -> tuple[rs.Predicate, ...]:
+        scope = self.lowering(item)
         found: list[rs.Predicate] = []
         for subject, paths in declared(item).predicates:
             if paths:
@@ -128,7 +128,7 @@ class Signatures:
         return tuple(found)
 
     @_query
-    def predicates(self, item: Owner) -> tuple[rs.Predicate, ...]:
+    def predicates(self, item: rs.Owner) -> tuple[rs.Predicate, ...]:
         """What a use of the item must prove, and what its body may assume."""
         if isinstance(item, TraitDef):
             return (rs.TraitRef(item, self.generics(item).params), *self.own_predicates(item))
@@ -138,7 +138,7 @@ class Signatures:
     @_query
     def _supertraits(self, trait: TraitDef) -> tuple[rs.Predicate, ...]:
         this = self.generics(trait).params[0]
-        return tuple(self.written(trait).bounds(this, _super_paths(trait)))
+        return tuple(self.lowering(trait).bounds(this, _super_paths(trait)))
 
     def elaborate(self, predicates: Iterable[rs.Predicate]) -> list[rs.Predicate]:
         """The predicates with all that their supertraits imply."""
@@ -155,21 +155,21 @@ class Signatures:
         """Whether the trait or a supertrait has this associated type."""
         if isinstance(self.resolver.members(trait).get(name), AliasDef):
             return True
-        supers = (self.written(trait).trait_named(path) for path in _super_paths(trait))
+        supers = (self.lowering(trait).trait_named(path) for path in _super_paths(trait))
         return trait not in seen and any(
             self.declares_type(other, name, (*seen, trait)) for other in supers
         )
 
-    def declarers(self, trait: rs.TraitRef, name: str) -> Iterator[rs.TraitRef]:
+    def traits_declaring(self, trait: rs.TraitRef, name: str) -> Iterator[rs.TraitRef]:
         """The trait, or its supertraits, that declare this associated type."""
         if isinstance(self.resolver.members(trait.definition).get(name), AliasDef):
             yield trait
             return
-        scope = self.written(trait.definition)
+        scope = self.lowering(trait.definition)
         for path in _super_paths(trait.definition):
             if self.declares_type(scope.trait_named(path), name):
                 above = scope.trait_ref(path, scope.generics.params[0])
-                yield from self.declarers(substitute(above, trait.args), name)
+                yield from self.traits_declaring(substitute(above, trait.args), name)
 
     def bounds_of(self, ty: rs.Projection | rs.Opaque) -> list[rs.Predicate]:
         """The item bounds: what the declaration of an associated or opaque type promises."""
@@ -177,40 +177,40 @@ class Signatures:
 
         def compute() -> list[rs.Predicate]:
             item = ty.definition
-            scope = self.written(item if isinstance(item, AliasDef) else item.function)
+            scope = self.lowering(item if isinstance(item, AliasDef) else item.function)
             this = ty.with_args(scope.generics.params)
             found = list(scope.bounds(this, node.bounds))
             if isinstance(ty, rs.Projection):
                 found += [p for p in self.own_predicates(ty.trait) if _subject(p) == this]
             return self.elaborate(found)
 
-        bounds = self.memo.get(("bounds", ty.definition), node.span, compute)
+        bounds = self.queries.get(("bounds", ty.definition), node.span, compute)
         return [substitute(bound, ty.args) for bound in bounds]
 
     # Types
 
     @_query
     def self_type(self, impl: ImplDef) -> Ty:
-        return self.written(impl).type(impl.node.self_type)
+        return self.lowering(impl).type(impl.node.self_type)
 
     @_query
     def impl_trait(self, impl: ImplDef) -> rs.TraitRef:
         assert impl.node.trait is not None
-        return self.written(impl).trait_ref(impl.node.trait, self.self_type(impl))
+        return self.lowering(impl).trait_ref(impl.node.trait, self.self_type(impl))
 
     @_query
     def alias_type(self, alias: AliasDef) -> Ty:
         if alias.node.type is None:
             raise SourceError(f"`{alias.name}` has no definition", alias.node.span)
-        return self.written(alias).type(alias.node.type)
+        return self.lowering(alias).type(alias.node.type)
 
     @_query
     def value_type(self, item: ConstDef | StaticDef) -> Ty:
-        return self.written(item).type(item.node.type)
+        return self.lowering(item).type(item.node.type)
 
     @_query
     def field_types(self, variant: VariantDef) -> Args:
-        scope = self.written(variant.adt)
+        scope = self.lowering(variant.adt)
         return tuple(scope.type(field.type) for field in variant.node.fields)
 
     @_query
@@ -218,24 +218,24 @@ class Signatures:
         """The parameter types, then the result."""
         if isinstance(item, VariantDef):
             return (*self.field_types(item), rs.Adt(item.adt, self.generics(item.adt).params))
-        scope = self.written(item)
+        scope = self.lowering(item)
         return (*(scope.type(p.type) for p in item.node.params), scope.type(item.node.result))
 
     def opaque(self, function: FnDef, node: ast.ImplType) -> rs.OpaqueDef:
-        return self.memo.get(("opaque", node), node.span, lambda: rs.OpaqueDef(function, node))
+        return self.queries.get(("opaque", node), node.span, lambda: rs.OpaqueDef(function, node))
 
     def anonymous_constant(
-        self, node: ast.Expr | ast.PathType, ty: Ty, module: Module, owner: Owner | None
+        self, node: ast.Expr | ast.PathType, ty: Ty, module: Module, owner: rs.Owner | None
     ) -> Ty:
         def compute() -> Ty:
             expr = node if isinstance(node, ast.Expr) else ast.PathExpr(node.span, node.path)
-            constant = AnonConst(expr, ty, module, owner)
+            constant = rs.AnonConst(expr, ty, module, owner)
             constant.used = self.constants.parameters_used(constant)
             if constant.used:
                 return rs.Unevaluated(constant, constant.used)
             return self.constants.evaluate(constant, ())
 
-        return self.memo.get(("constant", node, owner), node.span, compute)
+        return self.queries.get(("constant", node, owner), node.span, compute)
 
 
 def _super_paths(trait: TraitDef) -> list[ast.Path]:

@@ -16,26 +16,9 @@ from rs2cu.transpiler.check import builtin_traits
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.builtin_traits import Outcome
 from rs2cu.transpiler.check.impl_index import MatchesAnything
-from rs2cu.transpiler.check.shapes import unknown_for
+from rs2cu.transpiler.check.shapes import fresh_argument
 from rs2cu.transpiler.check.signatures import Signatures
-from rs2cu.transpiler.check.types import (
-    HAS_OPAQUE,
-    HAS_PARAM,
-    HAS_PROJECTION,
-    HAS_VAR,
-    NUMBER_CLASSES,
-    Args,
-    Owner,
-    Ty,
-    Var,
-    is_unknown,
-    number_class,
-    parts,
-    resolve,
-    shallow,
-    show,
-    substitute,
-)
+from rs2cu.transpiler.check.types import Args, Ty, resolve, shallow, show, substitute
 from rs2cu.transpiler.check.unify import Unifier
 from rs2cu.transpiler.resolve.defs import AliasDef, ImplDef
 
@@ -59,7 +42,7 @@ class Solver(Unifier):
     def __init__(
         self,
         items: Signatures,
-        owner: Owner | None,
+        owner: rs.Owner | None,
         reveal: Callable[[rs.Opaque], Ty] | None = None,
     ) -> None:
         super().__init__()
@@ -67,13 +50,13 @@ class Solver(Unifier):
         self.stalled: dict[Obligation, None] = {}
         self._owner = owner
         self._reveal = reveal
-        self._rewritten = HAS_PROJECTION | (HAS_OPAQUE if reveal else 0)
+        self._rewritten = rs.HAS_PROJECTION | (rs.HAS_OPAQUE if reveal else 0)
         self._environment: list[rs.Predicate] | None = None
         self._ready: list[Obligation] = []
-        self._waiting: dict[Var, list[Obligation]] = {}
+        self._waiting: dict[rs.Var, list[Obligation]] = {}
         self._woken = 0
         self._depth = 0
-        self._weighed: list[Ty] = []
+        self._winnowing: list[Ty] = []
         self._selected: dict[Ty, Selection] = {}
         self._projected: dict[Ty, Ty] = {}
 
@@ -86,11 +69,11 @@ class Solver(Unifier):
         for predicate in predicates:
             self.require(substitute(predicate, args), span)
 
-    def drain(self) -> None:
+    def solve_pending(self) -> None:
         """Settles every obligation that can be settled, and raises for one that fails."""
         while True:
             for change in self.trail[self._woken :]:
-                if isinstance(change, Var):
+                if isinstance(change, rs.Var):
                     for obligation in self._waiting.get(change, ()):
                         if obligation in self.stalled:
                             del self.stalled[obligation]
@@ -108,19 +91,19 @@ class Solver(Unifier):
 
     def _stall(self, obligation: Obligation) -> None:
         self.stalled[obligation] = None
-        for part in parts(resolve(obligation.predicate), HAS_VAR):
+        for part in rs.parts(resolve(obligation.predicate), rs.HAS_VAR):
             if isinstance(part, rs.Var):
                 self._waiting.setdefault(part, []).append(obligation)
 
-    def waiting_on(self, var: Var) -> list[rs.Predicate]:
+    def waiting_on(self, var: rs.Var) -> list[rs.Predicate]:
         """The undecided predicates that mention the variable."""
         return [resolve(o.predicate) for o in self._waiting.get(var, ()) if o in self.stalled]
 
-    def trial(self, attempt: Callable[[], bool]) -> bool:
+    def probe(self, attempt: Callable[[], bool]) -> bool:
         """Whether `attempt` succeeds and what it requires may hold. Nothing is kept."""
         position, ready, self._ready = len(self.trail), self._ready, []
         try:
-            return attempt() and self._may_settle()
+            return attempt() and self._pending_may_hold()
         finally:
             self.undo(position)
             self._ready = ready
@@ -130,9 +113,9 @@ class Solver(Unifier):
             self.require(predicate, span)
             return True
 
-        return self.trial(attempt)
+        return self.probe(attempt)
 
-    def _may_settle(self) -> bool:
+    def _pending_may_hold(self) -> bool:
         waiting: list[Obligation] = []
         while self._ready:
             batch, self._ready, position = self._ready + waiting, [], len(self.trail)
@@ -183,7 +166,7 @@ class Solver(Unifier):
             helper = Solver(self.items, None)
             helper._environment = self.items.elaborate(declared)
             clauses = [helper._normalize_parts(p, span) for p in helper._environment]
-            helper.drain()
+            helper.solve_pending()
             self._environment = list(dict.fromkeys(resolve(clause) for clause in clauses))
         if not isinstance(subject, rs.Projection | rs.Opaque):
             return self._environment
@@ -210,7 +193,7 @@ class Solver(Unifier):
         found = self._selected.get(goal)
         if found is not None:
             return found
-        if is_unknown(goal.self_type):
+        if rs.is_unknown(goal.self_type):
             return Outcome.WAIT
         if self._depth > MAX_DEPTH:
             message = f"trait bounds nest deeper than the limit of {MAX_DEPTH}"
@@ -222,12 +205,12 @@ class Solver(Unifier):
         finally:
             self._depth -= 1
         if found is not Outcome.WAIT and found is not Outcome.FAILS:
-            self.remember(self._selected, resolve(goal), found)
+            self.cache(self._selected, resolve(goal), found)
         return found
 
     def _assumed(self, goal: rs.TraitRef, span: Span) -> Outcome | None:
         this = goal.self_type
-        if not goal.flags & (HAS_PARAM | HAS_OPAQUE):
+        if not goal.flags & (rs.HAS_PARAM | rs.HAS_OPAQUE):
             return None
         clauses = [self._as_declared(c, span) for c in self._clauses(this, goal.definition, span)]
         return self._by_clause(clauses, goal)
@@ -266,37 +249,39 @@ class Solver(Unifier):
     def _by_impl(self, goal: rs.TraitRef, span: Span) -> Selection:
         # Before any impl, `u8: Into<_>` tries a clause such as `where u8: Into<T>`.
         if (
-            goal.flags & HAS_VAR
-            and not goal.flags & HAS_PARAM
+            goal.flags & rs.HAS_VAR
+            and not goal.flags & rs.HAS_PARAM
             and not isinstance(goal.self_type, rs.Var)
         ):
             clauses = [
                 c
                 for c in self._clauses(goal.self_type, goal.definition, span)
-                if c.flags & HAS_PARAM
+                if c.flags & rs.HAS_PARAM
             ]
             if (assumed := self._by_clause(clauses, goal)) is not None:
                 return assumed
         impls = self.items.impl_index.narrow(self.items.resolver.trait_impls(goal.definition), goal)
-        impls = [impl for impl in impls if self._resembles(impl, goal)]
+        impls = [impl for impl in impls if self._may_apply(impl, goal)]
         if len(impls) > 1:
             # Trying `impl Random<Option<T>>` for `Random<_>` asks the same question of `T`.
-            if goal.flags & HAS_VAR and any(_is_case_of(goal, outer) for outer in self._weighed):
+            if goal.flags & rs.HAS_VAR and any(
+                _is_case_of(goal, outer) for outer in self._winnowing
+            ):
                 return Outcome.WAIT
-            self._weighed.append(goal)
+            self._winnowing.append(goal)
             try:
                 impls = [impl for impl in impls if self._applies(impl, goal, span)]
             finally:
-                self._weighed.pop()
+                self._winnowing.pop()
         if len(impls) > 1:
-            if not goal.flags & HAS_VAR:
+            if not goal.flags & rs.HAS_VAR:
                 where = max(impls, key=lambda impl: not impl.module.crate.is_library).node.span
                 raise SourceError(f"conflicting implementations of `{show(goal)}`", where)
             return Outcome.WAIT
         args = self._instantiate(impls[0], goal, span) if impls else None
         return Outcome.FAILS if args is None else (impls[0], args)
 
-    def _resembles(self, impl: ImplDef, goal: rs.TraitRef) -> bool:
+    def _may_apply(self, impl: ImplDef, goal: rs.TraitRef) -> bool:
         try:
             header = self.items.impl_trait(impl)
         except Diagnostic:
@@ -307,10 +292,10 @@ class Solver(Unifier):
         return could_match(header, goal)
 
     def _applies(self, impl: ImplDef, goal: rs.TraitRef, span: Span) -> bool:
-        return self.trial(lambda: self._instantiate(impl, goal, span) is not None)
+        return self.probe(lambda: self._instantiate(impl, goal, span) is not None)
 
     def _instantiate(self, impl: ImplDef, goal: rs.TraitRef, span: Span) -> Args | None:
-        args = tuple([unknown_for(p, self.fresh) for p in self.items.generics(impl).params])
+        args = tuple([fresh_argument(p, self.fresh) for p in self.items.generics(impl).params])
         header = self.normalize(substitute(self.items.impl_trait(impl), args), span)
         if not self.unify(header, goal):
             return None
@@ -322,12 +307,12 @@ class Solver(Unifier):
         if known is not None:
             return known
         if isinstance(projection, rs.Unevaluated):
-            if projection.flags & HAS_VAR:
+            if projection.flags & rs.HAS_VAR:
                 return Outcome.WAIT
-            if projection.flags & HAS_PARAM:
+            if projection.flags & rs.HAS_PARAM:
                 return projection
             return self.items.constants.evaluate(projection.definition, projection.args)
-        bound = self._bound_behind(projection)
+        bound = self._trait_ref_of(projection)
         selection = self.select(bound, span)
         projection = resolve(projection)
         if selection is Outcome.ASSUMED:
@@ -340,10 +325,10 @@ class Solver(Unifier):
             value = self._impl_value(*selection, projection, len(bound.args), span)
         if value is None:
             return Outcome.WAIT
-        self.remember(self._projected, projection, value)
+        self.cache(self._projected, projection, value)
         return value
 
-    def _bound_behind(self, projection: rs.Projection) -> rs.TraitRef:
+    def _trait_ref_of(self, projection: rs.Projection) -> rs.TraitRef:
         """`T: Iterator`, for `<T as Iterator>::Item`."""
         trait = projection.trait
         return rs.TraitRef(trait, projection.args[: len(self.items.generics(trait).params)])
@@ -391,7 +376,7 @@ class Solver(Unifier):
                 message = f"expected `{show(projection)}` to be `{show(wanted)}`"
                 return SourceError(f"type mismatch: {message}, found `{show(found)}`", span)
             assert isinstance(projection, rs.Projection)
-            predicate = self._bound_behind(projection)
+            predicate = self._trait_ref_of(projection)
         bound = f"{show(predicate.self_type)}: {show(predicate)}"
         return SourceError(f"the trait bound `{bound}` is not satisfied", span)
 
@@ -410,10 +395,10 @@ def could_match(pattern: Ty, ty: Ty) -> bool:
         if isinstance(ty, rs.Unsized) and pattern.is_sized:
             return False
         wanted = pattern.number_class
-        if not wanted or isinstance(ty, rs.Param | rs.Projection) or is_unknown(ty):
+        if not wanted or isinstance(ty, rs.Param | rs.Projection) or rs.is_unknown(ty):
             return True
-        known = number_class(ty)
-        return known in NUMBER_CLASSES[wanted] or (known == "Int" and wanted != "Float")
+        known = rs.number_class(ty)
+        return known in rs.NUMBER_CLASSES[wanted] or (known == "Int" and wanted != "Float")
     if isinstance(pattern, MatchesAnything):
         return True
     if isinstance(ty, rs.Var):

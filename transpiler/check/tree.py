@@ -1,7 +1,7 @@
 """The typed tree: a body with its names resolved and its implicit steps written out.
 
 Types may hold inference variables, which are all bound once checking ends, and generic parameters.
-Operators, dereferences and indexing look the same whether they are built in or overloaded;
+Operators, autoderef and indexing look the same whether they are built in or overloaded;
 lowering tells which from the concrete types.
 """
 
@@ -13,7 +13,7 @@ from typing import Literal
 
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import types as rs
-from rs2cu.transpiler.check.types import Applied, Args, OpaqueDef, Ty
+from rs2cu.transpiler.check.types import Args, Ty
 from rs2cu.transpiler.resolve.defs import ConstDef, StaticDef
 from rs2cu.transpiler.syntax.tokens import Mark
 from rs2cu.typemap.abi.signature import Template
@@ -181,7 +181,7 @@ class ClosureDef:
     use: Use = "read"
 
 
-class ClosureType(Applied[ClosureDef]):
+class ClosureType(rs.Applied[ClosureDef]):
     """The type of one closure expression. Its `args` are those of the enclosing item."""
 
 
@@ -262,7 +262,7 @@ class Block(Expr):
 
 
 @dataclass(slots=True, eq=False)
-class Matches(Expr):
+class LetCondition(Expr):
     """`let pattern = value` as one of the conditions of an `if`, a `while` or a guard."""
 
     pattern: Pattern
@@ -345,14 +345,14 @@ class Bind(Pattern):
 
 
 @dataclass(slots=True, eq=False)
-class Through(Pattern):
+class DerefPattern(Pattern):
     """Looks through a reference."""
 
     inner: Pattern
 
 
 @dataclass(slots=True, eq=False)
-class Destructure(Pattern):
+class VariantPattern(Pattern):
     """A tuple, struct or variant."""
 
     variant: int
@@ -361,19 +361,19 @@ class Destructure(Pattern):
 
 
 @dataclass(slots=True, eq=False)
-class Equals(Pattern):
+class ConstPattern(Pattern):
     value: Expr
 
 
 @dataclass(slots=True, eq=False)
-class Between(Pattern):
+class RangePattern(Pattern):
     start: Expr | None
     end: Expr | None
     inclusive: bool
 
 
 @dataclass(slots=True, eq=False)
-class Elements(Pattern):
+class SlicePattern(Pattern):
     """An array or slice. Without `rest`, the length is exact and all are in `prefix`."""
 
     prefix: list[Pattern]
@@ -382,7 +382,7 @@ class Elements(Pattern):
 
 
 @dataclass(slots=True, eq=False)
-class Either(Pattern):
+class OrPattern(Pattern):
     alternatives: list[Pattern]
 
 
@@ -392,7 +392,7 @@ class Body:
 
     params: list[Pattern]
     value: Expr
-    hidden: dict[OpaqueDef, Ty] = field(default_factory=dict)
+    hidden: dict[rs.OpaqueDef, Ty] = field(default_factory=dict)
 
 
 _FIELD_NAMES: dict[type, list[str]] = {}

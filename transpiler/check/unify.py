@@ -5,29 +5,21 @@ from __future__ import annotations
 from typing import Any
 
 from rs2cu.transpiler.check import types as rs
-from rs2cu.transpiler.check.types import (
-    HAS_VAR,
-    Ty,
-    Var,
-    is_integer,
-    number_class,
-    resolve,
-    shallow,
-)
+from rs2cu.transpiler.check.types import Ty, resolve, shallow
 
 
 class Unifier:
     """Binds variables, and keeps a trail of each change so that a trial can be taken back."""
 
     def __init__(self) -> None:
-        self.trail: list[Var | tuple[dict[Ty, Any], Ty]] = []
-        self.variables: list[Var] = []
+        self.trail: list[rs.Var | tuple[dict[Ty, Any], Ty]] = []
+        self.variables: list[rs.Var] = []
 
-    def fresh(self, kind: rs.VarKind = "any") -> Var:
-        self.variables.append(Var(len(self.variables), kind))
+    def fresh(self, kind: rs.VarKind = "any") -> rs.Var:
+        self.variables.append(rs.Var(len(self.variables), kind))
         return self.variables[-1]
 
-    def remember(self, table: dict[Ty, Any], key: Ty, value: Any) -> None:
+    def cache(self, table: dict[Ty, Any], key: Ty, value: Any) -> None:
         """Caches a fact that holds only as long as the bindings made so far do."""
         if key not in table:
             table[key] = value
@@ -36,7 +28,7 @@ class Unifier:
     def undo(self, position: int) -> None:
         while len(self.trail) > position:
             change = self.trail.pop()
-            if isinstance(change, Var):
+            if isinstance(change, rs.Var):
                 change.value = None
             else:
                 del change[0][change[1]]
@@ -59,15 +51,15 @@ class Unifier:
         if a is b:
             return True
         a, b = shallow(a), shallow(b)
-        if isinstance(a, Var):
-            return self._join(a, b) if isinstance(b, Var) else self._bind(a, b)
-        if isinstance(b, Var):
+        if isinstance(a, rs.Var):
+            return self._join(a, b) if isinstance(b, rs.Var) else self._bind(a, b)
+        if isinstance(b, rs.Var):
             return self._bind(b, a)
         if not a.same_constructor(b) and not _same_expression(a, b):
             return False
         return all(map(self._unify, a.args, b.args))
 
-    def _join(self, a: Var, b: Var) -> bool:
+    def _join(self, a: rs.Var, b: rs.Var) -> bool:
         if a is b:
             return True
         # The more specific variable survives, or else the older, which keeps chains short.
@@ -79,12 +71,12 @@ class Unifier:
         self.trail.append(a)
         return True
 
-    def _bind(self, var: Var, ty: Ty) -> bool:
+    def _bind(self, var: rs.Var, ty: Ty) -> bool:
         if var.kind == "int":
-            if not (is_integer(ty) or number_class(ty) == "Number"):
+            if not (rs.is_integer(ty) or rs.number_class(ty) == "Number"):
                 return False
         elif var.kind == "float":
-            if number_class(ty) != "Float":
+            if rs.number_class(ty) != "Float":
                 return False
         elif _occurs(var, ty := resolve(ty)):
             return False
@@ -101,8 +93,8 @@ def _same_expression(a: Ty, b: Ty) -> bool:
     return is_same_text and len(a.args) == len(b.args)
 
 
-def _occurs(var: Var, ty: Ty) -> bool:
-    if not ty.flags & HAS_VAR:
+def _occurs(var: rs.Var, ty: Ty) -> bool:
+    if not ty.flags & rs.HAS_VAR:
         return False
     ty = shallow(ty)
     return ty is var or any(_occurs(var, arg) for arg in ty.args)

@@ -5,30 +5,14 @@ from __future__ import annotations
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
-from rs2cu.transpiler.check.calls import hinted, parameter_hints
-from rs2cu.transpiler.check.coerce import Join, borrow, demand, dereferences
+from rs2cu.transpiler.check.calls import check_with_hint, parameter_hints
+from rs2cu.transpiler.check.coerce import CoerceMany, autoderef, borrow, demand
 from rs2cu.transpiler.check.context import Context
 from rs2cu.transpiler.check.fields import adt_kind, declared_fields, field_named, field_names
 from rs2cu.transpiler.check.paths import struct_named
 from rs2cu.transpiler.check.patterns import field_positions
 from rs2cu.transpiler.check.tile_rules import check_dims_literal
-from rs2cu.transpiler.check.types import (
-    BOOL,
-    CHAR,
-    NEVER,
-    PRIMITIVES,
-    STR,
-    U8,
-    UNIT,
-    USIZE,
-    Ty,
-    array_of,
-    has_attribute,
-    is_integer,
-    number_class,
-    shallow,
-    show,
-)
+from rs2cu.transpiler.check.types import Ty, shallow, show
 from rs2cu.transpiler.resolve.defs import FnDef
 from rs2cu.transpiler.syntax import ast
 
@@ -42,7 +26,7 @@ _RANGES = {
 }
 
 
-def _leaning(expected: Ty | None) -> Ty | None:
+def _hint_head(expected: Ty | None) -> Ty | None:
     """The head of an expected type, however weak the hint."""
     if expected is None:
         return None
@@ -53,22 +37,24 @@ def check_literal(cx: Context, node: ast.Lit, expected: Ty | None) -> tree.Expr:
     if node.kind not in ("int", "float"):
         if node.kind == "bytes":
             assert isinstance(node.value, bytes)
-            return tree.Lit(node.span, rs.Ref(array_of(U8, len(node.value))), node.value)
+            return tree.Lit(node.span, rs.Ref(rs.array_of(rs.U8, len(node.value))), node.value)
         if node.kind == "c_str":
             return tree.Lit(node.span, rs.Ref(rs.Adt(cx.items.adt("core::ffi::CStr"))), node.value)
-        ty: Ty = {"bool": BOOL, "char": CHAR, "str": rs.Ref(STR)}[node.kind]
+        ty: Ty = {"bool": rs.BOOL, "char": rs.CHAR, "str": rs.Ref(rs.STR)}[node.kind]
         return tree.Lit(node.span, ty, node.value)
-    hint = _leaning(expected) or UNIT
+    hint = _hint_head(expected) or rs.UNIT
     if node.suffix:
-        if not isinstance(PRIMITIVES.get(node.suffix), rs.Int if node.kind == "int" else rs.Float):
+        if not isinstance(
+            rs.PRIMITIVES.get(node.suffix), rs.Int if node.kind == "int" else rs.Float
+        ):
             raise SourceError(f"invalid suffix `{node.suffix}` for a number", node.span)
-        ty = PRIMITIVES[node.suffix]
+        ty = rs.PRIMITIVES[node.suffix]
     elif not isinstance(hint, rs.Var) and (
-        is_integer(hint) if node.kind == "int" else _is_float(hint)
+        rs.is_integer(hint) if node.kind == "int" else _is_float(hint)
     ):
         ty = hint
     elif node.kind == "int" and isinstance(hint, rs.Char | rs.RawPtr):
-        ty = U8 if isinstance(hint, rs.Char) else USIZE
+        ty = rs.U8 if isinstance(hint, rs.Char) else rs.USIZE
     else:
         ty = cx.solver.fresh(node.kind)
     literal = tree.Lit(node.span, ty, node.value)
@@ -77,7 +63,7 @@ def check_literal(cx: Context, node: ast.Lit, expected: Ty | None) -> tree.Expr:
 
 
 def _is_float(ty: Ty) -> bool:
-    return number_class(ty) == "Float"
+    return rs.number_class(ty) == "Float"
 
 
 def check_borrow(cx: Context, node: ast.Borrow, expected: Ty | None) -> tree.Expr:
@@ -94,8 +80,8 @@ def check_borrow(cx: Context, node: ast.Borrow, expected: Ty | None) -> tree.Exp
 def check_field(cx: Context, node: ast.FieldExpr, expected: Ty | None) -> tree.Expr:
     base, name = cx.check(node.base), node.name.name
     private = None
-    for step in dereferences(cx, base):
-        ty = cx.known(step.type, base.span)
+    for step in autoderef(cx, base):
+        ty = cx.require_head(step.type, base.span)
         if adt_kind(ty) == "enum" or not (found := field_named(cx.items, ty, name)):
             continue
         position, field = found[0], cx.solver.normalize(found[1], node.span)
@@ -127,15 +113,15 @@ def check_tuple(cx: Context, node: ast.TupleExpr, expected: Ty | None) -> tree.E
 
 
 def _element_hint(expected: Ty | None) -> Ty | None:
-    hint = _leaning(expected)
+    hint = _hint_head(expected)
     return hint.element if hint is not None and isinstance(hint, rs.Array | rs.Slice) else None
 
 
 def check_array(cx: Context, node: ast.ArrayExpr, expected: Ty | None) -> tree.Expr:
-    element = Join(cx, _element_hint(expected))
+    element = CoerceMany(cx, _element_hint(expected))
     values = [element.add(cx.check(each, element.expected)) for each in node.elements]
     ty = element.finish() if values else element.expected or cx.fresh()
-    return tree.Construct(node.span, array_of(ty, len(values)), 0, [*range(len(values))], values)
+    return tree.Construct(node.span, rs.array_of(ty, len(values)), 0, [*range(len(values))], values)
 
 
 def check_repeat(cx: Context, node: ast.Repeat, expected: Ty | None) -> tree.Expr:
@@ -144,20 +130,20 @@ def check_repeat(cx: Context, node: ast.Repeat, expected: Ty | None) -> tree.Exp
         node.length.path.segments[0].ident
     ):
         raise SourceError("an array's length must be a constant", node.length.span)
-    length = cx.solver.normalize(cx.written.constant(node.length, USIZE), node.span)
+    length = cx.solver.normalize(cx.lowering.constant(node.length, rs.USIZE), node.span)
     return tree.Repeat(node.span, rs.Array(value.type, length), value)
 
 
 def check_struct(cx: Context, node: ast.StructExpr, expected: Ty | None) -> tree.Expr:
     ty, variant = struct_named(cx, node.path)
-    if isinstance(ty, rs.Adt) and has_attribute(ty, "from_dims"):
+    if isinstance(ty, rs.Adt) and rs.has_attribute(ty, "from_dims"):
         return check_dims_literal(cx, node, ty)
     names = field_names(ty, variant)
     positions = field_positions(ty, names, [name for name, _ in node.fields])
     types = [cx.solver.normalize(f, node.span) for f in declared_fields(cx.items, ty, variant)]
     hints = parameter_hints(cx, types, ty, expected)
     values = [
-        hinted(cx, value, hints[position], types[position])
+        check_with_hint(cx, value, hints[position], types[position])
         for position, (_, value) in zip(positions, node.fields, strict=True)
     ]
     base = demand(cx, node.base, ty) if node.base else None
@@ -178,7 +164,7 @@ def check_range(cx: Context, node: ast.Range, expected: Ty | None) -> tree.Expr:
     ends = [end for end in (node.start, node.end) if end is not None]
     ty = rs.Adt(adt, (cx.fresh(),) if ends else ())
     hints = parameter_hints(cx, ty.args, ty, expected)
-    values = [hinted(cx, end, hints[0], ty.args[0]) for end in ends]
+    values = [check_with_hint(cx, end, hints[0], ty.args[0]) for end in ends]
     if name != "RangeInclusive":
         return tree.Construct(node.span, ty, 0, [*range(len(values))], values)
     members = (cx.resolver.members(impl) for impl in cx.resolver.inherent_impls(adt))
@@ -193,8 +179,8 @@ def check_format(cx: Context, node: ast.Format, expected: Ty | None) -> tree.Exp
         if not isinstance(piece, str):
             for count in (piece.width_argument, piece.precision_argument):
                 if count is not None:
-                    cx.equate(args[count].type, rs.Ref(USIZE), args[count].span)
-    ty = NEVER if node.action == "panic" else UNIT
+                    cx.equate(args[count].type, rs.Ref(rs.USIZE), args[count].span)
+    ty = rs.NEVER if node.action == "panic" else rs.UNIT
     return tree.Format(node.span, ty, node.action, node.template, args)
 
 

@@ -10,9 +10,9 @@ from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check.context import Policy
 from rs2cu.transpiler.check.types import Args, Owner, Ty
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.lower.entry import Entry, lower_kernel
-from rs2cu.transpiler.lower.monomorphize import Instances
+from rs2cu.transpiler.lower.mono_types import MonoTypes
+from rs2cu.transpiler.lower.monomorphize import CodegenUnit
 from rs2cu.transpiler.resolve.defs import FnDef, StaticDef
 from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.transpiler.syntax import ast
@@ -43,7 +43,7 @@ class Dialect:
 
     name: str
     device_cfg = True
-    concrete: Concrete
+    mono: MonoTypes
 
     def __init__(self, resolver: Resolver) -> None:
         self.resolver = resolver
@@ -75,7 +75,7 @@ class Dialect:
 
     def lower(
         self,
-        unit: Instances,
+        unit: CodegenUnit,
         function: FnDef,
         args: Args,
         signature: Signature,

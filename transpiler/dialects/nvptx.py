@@ -20,9 +20,9 @@ from rs2cu.transpiler.check.context import Policy
 from rs2cu.transpiler.check.signatures import Signatures
 from rs2cu.transpiler.check.types import Owner
 from rs2cu.transpiler.dialects.base import Dialect
-from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.lower.constants import ConstantEvaluator
-from rs2cu.transpiler.lower.machine import Machine
+from rs2cu.transpiler.lower.layouts import Layouts
+from rs2cu.transpiler.lower.mono_types import MonoTypes
 from rs2cu.transpiler.resolve.defs import Def, FnDef, ImplDef, TraitDef
 
 _INDICES = [
@@ -38,14 +38,14 @@ class Nvptx(Dialect):
     name = "nvptx"
 
     def policy(self, item: Owner) -> Policy:
-        return replace(self.body_policy(item), stand_ins=self._stand_ins)
+        return replace(self.body_policy(item), substitutes=self._substitutes)
 
     def body_policy(self, item: Owner) -> Policy:
         """The policy, whichever type the indices have."""
         return Policy()
 
     @cached_property
-    def _stand_ins(self) -> dict[Def, FnDef]:
+    def _substitutes(self) -> dict[Def, FnDef]:
         users = [f for f in self._all_functions() if _AN_INDEX.search(f.node.span.file.data)]
         if not users:
             return {}
@@ -57,13 +57,13 @@ class Nvptx(Dialect):
         if any(_OLD_FEATURE.search(file.data) for file in self.resolver.files):
             return signed
         items = Signatures(self.resolver)
-        concrete = Concrete(Bodies(items, self.body_policy))
-        items.constants = constants = ConstantEvaluator(concrete, Machine(concrete))
+        mono = MonoTypes(Bodies(items, self.body_policy))
+        items.constants = constants = ConstantEvaluator(mono, Layouts(mono))
 
-        def is_valid(function: FnDef, stand_ins: dict[Def, FnDef]) -> bool:
+        def is_valid(function: FnDef, substitutes: dict[Def, FnDef]) -> bool:
             with suppress(Diagnostic):
                 check_function(
-                    items, function, replace(self.body_policy(function), stand_ins=stand_ins)
+                    items, function, replace(self.body_policy(function), substitutes=substitutes)
                 )
                 return True
             constants.reset()

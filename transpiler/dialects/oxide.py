@@ -11,7 +11,7 @@ from rs2cu.transpiler.base.reading import source_from_text
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.context import Policy
-from rs2cu.transpiler.check.types import PRIMITIVES, Owner, Ty, show
+from rs2cu.transpiler.check.types import Ty, show
 from rs2cu.transpiler.dialects.base import Dialect, Evaluate, Found
 from rs2cu.transpiler.dialects.oxide_contract import contract_keys, read_contract
 from rs2cu.transpiler.ir import nodes as ir
@@ -55,7 +55,7 @@ class Oxide(Dialect):
                     instances.append({n: t for n, t in zip(names, texts, strict=False) if t != "_"})
         return instances
 
-    def policy(self, item: Owner) -> Policy:
+    def policy(self, item: rs.Owner) -> Policy:
         if not isinstance(item, FnDef):
             return Policy()
         options = _options(item)
@@ -88,8 +88,8 @@ class Oxide(Dialect):
             "cuda_device::DisjointSlice"
         ):
             return entry.receive(name, ty, span)
-        items, width, _ = b.concrete.fields(ty, 0, span)
-        if width != PRIMITIVES["u32"]:
+        items, width, _ = b.mono.fields(ty, 0, span)
+        if width != rs.PRIMITIVES["u32"]:
             return entry.receive(name, ty, span)
         if not entry.with_lengths:
             raise Unsupported(f'`{show(ty)}` needs `slices="with_length"`', span)

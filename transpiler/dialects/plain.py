@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rs2cu.transpiler.check.callers import verify_dead_callers
+from rs2cu.transpiler.check.dead_callers import verify_dead_callers
 from rs2cu.transpiler.dialects.base import Dialect
 from rs2cu.transpiler.resolve.defs import FnDef
 

@@ -9,7 +9,7 @@ from rs2cu.transpiler.check.context import Policy
 from rs2cu.transpiler.check.types import Owner, Ty
 from rs2cu.transpiler.dialects.base import Found, is_marked
 from rs2cu.transpiler.dialects.nvptx import Nvptx
-from rs2cu.transpiler.dialects.rust_cuda_params import Lender
+from rs2cu.transpiler.dialects.rust_cuda_params import ParameterFlattener
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower.entry import Entry
 from rs2cu.transpiler.resolve.defs import AliasDef, FnDef, TraitDef
@@ -22,7 +22,7 @@ class RustCuda(Nvptx):
     def __init__(self, resolver: Resolver) -> None:
         super().__init__(resolver)
         resolver.allow_lent_types()
-        self._lender: Lender | None = None
+        self._flattener: ParameterFlattener | None = None
 
     def body_policy(self, item: Owner) -> Policy:
         if not (isinstance(item, FnDef) and is_marked(item) and item.node.attribute("kernel")):
@@ -34,9 +34,9 @@ class RustCuda(Nvptx):
         return Policy(parameters_as=seen)
 
     def receive(self, entry: Entry, name: str, ty: Ty, span: Span) -> ir.Expr:
-        if self._lender is None or self._lender.entry is not entry:
-            self._lender = Lender(entry)
-        return self._lender.parameter(name, ty, span)
+        if self._flattener is None or self._flattener.entry is not entry:
+            self._flattener = ParameterFlattener(entry)
+        return self._flattener.parameter(name, ty, span)
 
     def named_instances(self, found: Found) -> list[dict[str, str]]:
         """Those of `link! { impl kernel<..> for X }`, read as text since it is host code."""

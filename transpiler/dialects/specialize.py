@@ -12,11 +12,11 @@ from rs2cu.transpiler.base.source import SourceFile, Span
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.body import check_instance
 from rs2cu.transpiler.check.builtin_traits import FN_TRAITS, core_name
-from rs2cu.transpiler.check.lower_types import Written
+from rs2cu.transpiler.check.lower_types import TypeLowering
 from rs2cu.transpiler.check.signatures import Signatures
-from rs2cu.transpiler.check.types import HAS_VAR, PRIMITIVES, Args, Ty, show
+from rs2cu.transpiler.check.types import Args, Ty, show
 from rs2cu.transpiler.dialects.base import Found
-from rs2cu.transpiler.lower.concrete import Concrete
+from rs2cu.transpiler.lower.mono_types import MonoTypes
 from rs2cu.transpiler.resolve.defs import FnDef, Module
 from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.transpiler.syntax import ast
@@ -36,7 +36,7 @@ def parse(resolver: Resolver, file: SourceFile, is_type: bool) -> ast.Type | ast
 
 def written_type(items: Signatures, module: Module, node: ast.Type | ast.Expr) -> Ty:
     assert isinstance(node, ast.Type)
-    return Written(items, module, None).type(node)
+    return TypeLowering(items, module, None).type(node)
 
 
 def _call_bound(items: Signatures, function: FnDef, param: rs.Param) -> rs.TraitRef | None:
@@ -63,7 +63,9 @@ def generic_arguments(items: Signatures, function: FnDef, given: Mapping[str, st
         if not absent or "type annotations needed" not in error.message:
             raise
     else:
-        unknown = [p for p, arg in zip(generics.params, args, strict=True) if arg.flags & HAS_VAR]
+        unknown = [
+            p for p, arg in zip(generics.params, args, strict=True) if arg.flags & rs.HAS_VAR
+        ]
         if not unknown:
             return args
         if not absent:
@@ -72,13 +74,13 @@ def generic_arguments(items: Signatures, function: FnDef, given: Mapping[str, st
 
 
 def attribute_value(
-    concrete: Concrete, function: FnDef, args: Args, tokens: Sequence[TokenTree]
+    mono: MonoTypes, function: FnDef, args: Args, tokens: Sequence[TokenTree]
 ) -> int:
     """A constant `u32` in a kernel's attribute, which may use the kernel's generic parameters."""
-    items, span = concrete.items, span_of(tokens)
+    items, span = mono.items, span_of(tokens)
     expr = items.resolver.parser.expr(list(tokens), span)
-    constant = items.anonymous_constant(expr, PRIMITIVES["u32"], function.module, function)
-    return rs.const_value(concrete.instantiate(constant, args, span))
+    constant = items.anonymous_constant(expr, rs.PRIMITIVES["u32"], function.module, function)
+    return rs.const_value(mono.instantiate(constant, args, span))
 
 
 def plausible_arguments(

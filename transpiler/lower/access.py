@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.fields import variant_count
-from rs2cu.transpiler.check.types import Ty, has_attribute
+from rs2cu.transpiler.check.types import Ty
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Place
-from rs2cu.transpiler.lower.machine import element_of
+from rs2cu.transpiler.lower.layouts import element_of
 from rs2cu.typemap import types as cu
 
 
@@ -26,7 +26,7 @@ def read(place: Place) -> ir.Expr:
     return known if known is not None and is_small else v.load(place.at)
 
 
-def hold(b: Builder, value: ir.Expr, ty: Ty, span: Span) -> Place:
+def materialize(b: Builder, value: ir.Expr, ty: Ty, span: Span) -> Place:
     """A place from which the value can be read."""
     return Place(ty, None if value.type is cu.VOID else b.place_with(value, span))
 
@@ -44,29 +44,29 @@ def pointee(b: Builder, pointer: ir.Expr, target: Ty, span: Span) -> Place:
     if isinstance(target, rs.Unsized):
         data, length = parts_of(b, pointer, span)
         return Place(target, None, data, length)
-    return Place(target, None if b.machine.is_empty(target, span) else v.deref(pointer))
+    return Place(target, None if b.layouts.is_zero_sized(target, span) else v.deref(pointer))
 
 
 def borrow(b: Builder, place: Place, pointer: Ty, span: Span) -> ir.Expr:
     """The address of a place, as the reference or raw pointer type `pointer`."""
-    thin = b.machine.thin_pointer(pointer, span)
+    thin = b.layouts.thin_pointer(pointer, span)
     if place.data is not None and place.length is not None:
-        return ir.Aggregate(b.machine.type(pointer, span), [v.cast(place.data, thin), place.length])
+        return ir.Aggregate(b.layouts.type(pointer, span), [v.cast(place.data, thin), place.length])
     if place.at is None:
-        return ir.Const(thin, b.machine.align(place.type, span))
+        return ir.Const(thin, b.layouts.align(place.type, span))
     return v.address_of(place.at, thin)
 
 
 def field(b: Builder, place: Place, variant: int, position: int, span: Span) -> Place:
-    ty = b.concrete.fields(place.type, variant, span)[position]
+    ty = b.mono.fields(place.type, variant, span)[position]
     if place.outside:
         inner = (*place.outside, position)
         return b.captures.get(inner) or Place(ty, None, outside=inner)
-    slot = b.machine.slot(place.type, variant, position, span)
+    slot = b.layouts.slot(place.type, variant, position, span)
     at = None if slot is None else place.at
-    if at is not None and slot is not None and not has_attribute(place.type, "transparent"):
+    if at is not None and slot is not None and not rs.has_attribute(place.type, "transparent"):
         number = variant if isinstance(at.type, cu.Enum) else None
-        at = ir.Member(b.machine.type(ty, span), at, slot, number)
+        at = ir.Member(b.layouts.type(ty, span), at, slot, number)
     return Place(ty, at, None, None, place.owner, (*place.path, (variant, position)))
 
 
@@ -77,7 +77,7 @@ def length_of(place: Place) -> ir.Expr:
 def element(b: Builder, place: Place, index: ir.Expr, span: Span) -> Place:
     """An element of an array or slice. The index is not checked."""
     ty = element_of(place.type)
-    machine = b.machine.sized(ty, span)
+    machine = b.layouts.sized(ty, span)
     at: ir.Place | None = None
     if machine is not cu.VOID:
         if place.at is not None:
@@ -94,16 +94,16 @@ def first_element(b: Builder, place: Place, span: Span, const: bool = False) -> 
     if place.data is not None:
         return place.data
     ty = element_of(place.type)
-    pointer = cu.Pointer(b.machine.sized(ty, span), const)
+    pointer = cu.Pointer(b.layouts.sized(ty, span), const)
     if place.at is None:
-        return ir.Const(pointer, b.machine.align(ty, span))
+        return ir.Const(pointer, b.layouts.align(ty, span))
     return v.address_of(ir.Element(pointer.inner, place.at, v.usize(0)), pointer)
 
 
 def discriminant(b: Builder, place: Place) -> ir.Expr:
     """An enum's discriminant, as its tag's type."""
     if place.at is None:
-        return ir.Const(cu.I64, variant_count(place.type) and b.machine.discriminant(place.type, 0))
+        return ir.Const(cu.I64, variant_count(place.type) and b.layouts.discriminant(place.type, 0))
     enum = place.at.type
     assert isinstance(enum, cu.Enum)
     known = v.constant_at(place.at)
@@ -116,16 +116,16 @@ def is_variant(b: Builder, place: Place, variant: int) -> ir.Expr:
     if variant_count(place.type) == 1:
         return v.TRUE
     tag = discriminant(b, place)
-    return v.binary("==", tag, ir.Const(tag.type, b.machine.discriminant(place.type, variant)))
+    return v.binary("==", tag, ir.Const(tag.type, b.layouts.discriminant(place.type, variant)))
 
 
 def aggregate(b: Builder, ty: Ty, variant: int, parts: Sequence[ir.Expr], span: Span) -> ir.Expr:
     """A value from all its Rust fields or elements, in declared order."""
-    machine = b.machine.sized(ty, span)
+    machine = b.layouts.sized(ty, span)
     stored = [part for part in parts if part.type is not cu.VOID]
     if machine is cu.VOID:
         return v.NOTHING
-    if has_attribute(ty, "transparent"):
+    if rs.has_attribute(ty, "transparent"):
         return stored[0]
     return ir.Aggregate(machine, stored, variant if isinstance(machine, cu.Enum) else None)
 

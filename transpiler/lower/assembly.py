@@ -31,10 +31,10 @@ _CARRIERS = {"h": cu.U16, "r": cu.U32, "l": cu.U64, "q": cu.U128, "f": cu.F32, "
 def lower_assembly(b: Builder, types: Args, args: list[ir.Expr], span: Span) -> ir.Expr:
     template, operands, flags = (_text(arg, span) for arg in args[:3])
     if (address := dynamic_shared_address(b, template, operands, span)) is not None:
-        wanted = b.machine.sized(types[1].args[0], span)
+        wanted = b.layouts.sized(types[1].args[0], span)
         output = _converted(v.cast(address, cu.U64), wanted, span, outward=True)
         return access.aggregate(b, types[1], 0, [output], span)
-    given, results = access.hold(b, args[3], types[0], span), iter(types[1].args)
+    given, results = access.materialize(b, args[3], types[0], span), iter(types[1].args)
     inputs = (access.field(b, given, 0, n, span) for n in range(len(types[0].args)))
     literal = args[3].parts if isinstance(args[3], ir.Aggregate) else []
     written: list[tuple[int, str, ir.Expr]] = []
@@ -65,7 +65,7 @@ def lower_assembly(b: Builder, types: Args, args: list[ir.Expr], span: Span) -> 
             result = _converted(v.load(register), place.type, span, outward=True)
             stores.append(ir.Assign(span, place, result))
         else:
-            wanted = b.machine.sized(next(results), span)
+            wanted = b.layouts.sized(next(results), span)
             outputs.append(_converted(v.load(register), wanted, span, outward=True))
         if mode != "=":
             b.emit(ir.Assign(span, register, _converted(value, carrier, span)))
@@ -74,7 +74,7 @@ def lower_assembly(b: Builder, types: Args, args: list[ir.Expr], span: Span) -> 
     b.emit(_statement(template, texts, written, read, flags, span))
     for store in stores:
         b.emit(store)
-    return b.fixed(access.aggregate(b, types[1], 0, outputs, span), span)
+    return b.snapshot(access.aggregate(b, types[1], 0, outputs, span), span)
 
 
 def _statement(

@@ -36,7 +36,7 @@ def conjuncts(conditions: list[tree.Expr]) -> list[tree.Expr]:
 
 def decide(b: Builder, expr: tree.Expr) -> tuple[ir.Expr, Action]:
     """One condition's test, and what to do once it has passed."""
-    if not isinstance(expr, tree.Matches):
+    if not isinstance(expr, tree.LetCondition):
         return condition(b, expr), lambda: None
     place = patterns.scrutinee(b, expr.value, [expr.pattern])
     return patterns.test(b, expr.pattern, place), lambda: _accept(b, expr.pattern, place)
@@ -113,7 +113,7 @@ def lower_if(b: Builder, expr: tree.If, destination: Destination) -> None:
 
         def succeed() -> None:
             _arm(b, expr.then, destination)
-            drops.leave(b, depth, ir.Break(span, label))
+            drops.exit_scopes(b, depth, ir.Break(span, label))
 
         with b.nested() as body:
             _when(b, expr.conditions, succeed)
@@ -125,11 +125,11 @@ def lower_match(b: Builder, expr: tree.Match, destination: Destination) -> None:
     span, arms = expr.span, expr.arms
     place = patterns.scrutinee(b, expr.scrutinee, [arm.pattern for arm in arms])
     if _is_scalar_in_memory(place) and not any(patterns.borrows(arm.pattern) for arm in arms):
-        place = access.hold(b, b.spill(access.read(place), span), place.type, span)
+        place = access.materialize(b, b.spill(access.read(place), span), place.type, span)
     label, depth = ir.Label(), len(b.scopes)
 
     def leave() -> None:
-        drops.leave(b, depth, ir.Break(span, label))
+        drops.exit_scopes(b, depth, ir.Break(span, label))
 
     def cases(start: int) -> None:
         for number in range(start, len(arms)):
@@ -167,7 +167,7 @@ def _guarded(
     b: Builder, arm: tree.Arm, place: Place, destination: Destination, leave: Action
 ) -> None:
     """Rust tries the guard again for each alternative of the pattern that matches."""
-    simple = not any(isinstance(node, tree.Either) for node in tree.descendants(arm.pattern))
+    simple = not any(isinstance(node, tree.OrPattern) for node in tree.descendants(arm.pattern))
     for pattern in (
         [arm.pattern] if simple or _tried_once(arm) else patterns.alternatives(arm.pattern)
     ):
@@ -186,7 +186,7 @@ def _guarded(
 
 def _tried_once(arm: tree.Arm) -> bool:
     """Whether a second try could not differ: the guard has no effects and sees the same values."""
-    choices = (node for node in tree.descendants(arm.pattern) if isinstance(node, tree.Either))
+    choices = (node for node in tree.descendants(arm.pattern) if isinstance(node, tree.OrPattern))
     effects = (tree.Call, tree.CallValue, tree.Assign, tree.Format)
     return not any(tree.bindings(choice) for choice in choices) and not any(
         isinstance(node, effects) for guard in arm.guard for node in tree.descendants(guard)

@@ -20,13 +20,13 @@ from rs2cu.transpiler.check.signatures import Signatures
 from rs2cu.transpiler.check.types import Args, Ty
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
-from rs2cu.transpiler.lower.concrete import Concrete
-from rs2cu.transpiler.lower.machine import Machine
+from rs2cu.transpiler.lower.layouts import Layouts
+from rs2cu.transpiler.lower.mono_types import MonoTypes
 from rs2cu.transpiler.lower.values import NOTHING, load
 from rs2cu.typemap import types as cu
 
 if TYPE_CHECKING:
-    from rs2cu.transpiler.lower.monomorphize import Instance, Instances
+    from rs2cu.transpiler.lower.monomorphize import CodegenUnit, Instance
 
 Step = tuple[int, int]
 """A variant's number, then that of a field or an array's element."""
@@ -91,11 +91,13 @@ class Handlers:
 
 
 class Builder:
-    def __init__(self, unit: Instances, instance: Instance, args: Args, handlers: Handlers) -> None:
+    def __init__(
+        self, unit: CodegenUnit, instance: Instance, args: Args, handlers: Handlers
+    ) -> None:
         self.unit = unit
-        self.concrete: Concrete = unit.concrete
-        self.machine: Machine = unit.machine
-        self.items: Signatures = unit.concrete.items
+        self.mono: MonoTypes = unit.mono
+        self.layouts: Layouts = unit.layouts
+        self.items: Signatures = unit.mono.items
         self.instance = instance
         self.args = args
         self.stmts: list[ir.Stmt] = []
@@ -127,14 +129,14 @@ class Builder:
             return ty
         found = self._types.get(ty)
         if found is None:
-            found = self._types[ty] = self.concrete.instantiate(ty, self.args, span)
+            found = self._types[ty] = self.mono.instantiate(ty, self.args, span)
         return found
 
     def type_of(self, node: tree.Node) -> Ty:
         return self.instantiate(node.type, node.span)
 
     def machine_of(self, node: tree.Node) -> cu.CudaType:
-        return self.machine.sized(self.type_of(node), node.span)
+        return self.layouts.sized(self.type_of(node), node.span)
 
     # Statements
 
@@ -149,7 +151,7 @@ class Builder:
         self.stmts = outer
 
     @property
-    def has_left(self) -> bool:
+    def terminated(self) -> bool:
         """Whether the current list has ended in a jump, so that nothing after it would run."""
         return bool(self.stmts) and walk.is_exit(self.stmts[-1])
 
@@ -180,16 +182,16 @@ class Builder:
         assert isinstance(held, ir.Load)
         return held.place
 
-    def fixed(self, value: ir.Expr, span: Span, position: int | None = None) -> ir.Expr:
+    def snapshot(self, value: ir.Expr, span: Span, position: int | None = None) -> ir.Expr:
         """As `spill`, unless nothing can change the value anyway."""
-        return value if self._is_fixed(value) else self.spill(value, span, position)
+        return value if self._is_stable(value) else self.spill(value, span, position)
 
     def changed_since(self, position: int, end: int | None = None) -> bool:
-        return not all(_is_harmless(stmt) for stmt in self.stmts[position:end])
+        return not all(_writes_nothing(stmt) for stmt in self.stmts[position:end])
 
-    def keep(self, value: ir.Expr, position: int, span: Span) -> ir.Expr:
+    def preserve(self, value: ir.Expr, position: int, span: Span) -> ir.Expr:
         """A value that was lowered when the current list was `position` long, made good now."""
-        return self.fixed(value, span, position) if self.changed_since(position) else value
+        return self.snapshot(value, span, position) if self.changed_since(position) else value
 
     def pin(self, place: Place, span: Span, position: int | None = None) -> Place:
         """The same place, whatever becomes of the pointers and indices that lead to it."""
@@ -197,31 +199,31 @@ class Builder:
         def pinned(at: ir.Place) -> ir.Place:
             match at:
                 case ir.Deref():
-                    return ir.Deref(at.type, self.fixed(at.pointer, span, position))
+                    return ir.Deref(at.type, self.snapshot(at.pointer, span, position))
                 case ir.Member():
                     return replace(at, base=pinned(at.base))
                 case ir.Element():
                     return ir.Element(
-                        at.type, pinned(at.base), self.fixed(at.index, span, position)
+                        at.type, pinned(at.base), self.snapshot(at.index, span, position)
                     )
             return at
 
         at = place.at and pinned(place.at)
-        data, length = (p and self.fixed(p, span, position) for p in (place.data, place.length))
+        data, length = (p and self.snapshot(p, span, position) for p in (place.data, place.length))
         return replace(place, at=at, data=data, length=length)
 
-    def _is_fixed(self, expr: ir.Expr, budget: int = 6) -> bool:
+    def _is_stable(self, expr: ir.Expr, budget: int = 6) -> bool:
         budget -= 1
         match expr:
             case ir.Const() | ir.Undefined() | ir.Zeroed() | ir.FunctionRef():
                 return True
             case ir.Load(place=place) | ir.AddressOf(place=place):
                 while isinstance(place, ir.Member | ir.Element):
-                    if isinstance(place, ir.Element) and not self._is_fixed(place.index, budget):
+                    if isinstance(place, ir.Element) and not self._is_stable(place.index, budget):
                         return False
                     place = place.base
                 if isinstance(expr, ir.AddressOf):
-                    return not isinstance(place, ir.Deref) or self._is_fixed(place.pointer, budget)
+                    return not isinstance(place, ir.Deref) or self._is_stable(place.pointer, budget)
                 return place in self.constants or (
                     isinstance(place, ir.Global) and not place.mutable
                 )
@@ -235,10 +237,10 @@ class Builder:
                 parts = expr.parts
             case _:
                 return False
-        return budget > 0 and all(self._is_fixed(part, budget) for part in parts)
+        return budget > 0 and all(self._is_stable(part, budget) for part in parts)
 
 
-def _is_harmless(stmt: ir.Stmt) -> bool:
+def _writes_nothing(stmt: ir.Stmt) -> bool:
     """Whether the statement changes nothing that an earlier expression could read."""
     match stmt:
         case ir.Let() | ir.CheckIndex() | ir.If(then=[ir.Report(action="panic")], otherwise=[]):

@@ -8,13 +8,13 @@ from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.fields import adt_kind, variant_count
-from rs2cu.transpiler.check.types import Args, number_class, show
+from rs2cu.transpiler.check.types import Args, show
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.fold import fold
 from rs2cu.transpiler.lower import access, drops
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder
-from rs2cu.transpiler.lower.machine import element_of
+from rs2cu.transpiler.lower.layouts import element_of
 from rs2cu.typemap import types as cu
 
 Values = list[ir.Expr]
@@ -27,14 +27,14 @@ def _flag(value: bool) -> ir.Expr:
 
 def _size_of_val(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     if not isinstance(types[0], rs.Unsized):
-        return v.usize(b.machine.size(types[0], span))
+        return v.usize(b.layouts.size(types[0], span))
     length = access.parts_of(b, args[0], span)[1]
-    return v.binary("*", length, v.usize(b.machine.size(element_of(types[0]), span)), exact=True)
+    return v.binary("*", length, v.usize(b.layouts.size(element_of(types[0]), span)), exact=True)
 
 
 def _transmute(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     source, target = types
-    sizes = b.machine.size(source, span), b.machine.size(target, span)
+    sizes = b.layouts.size(source, span), b.layouts.size(target, span)
     if sizes[0] != sizes[1]:
         raise SourceError(
             f"cannot transmute between types of different sizes: `{show(source)}` has {sizes[0]} "
@@ -42,7 +42,7 @@ def _transmute(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
             span,
             help="rs2cu keeps fields in declared order, so give structs `#[repr(C)]`",
         )
-    value, machine = args[0], b.machine.sized(target, span)
+    value, machine = args[0], b.layouts.sized(target, span)
     if value.type == machine:
         return value
     if any(isinstance(machine, k) and isinstance(value.type, k) for k in (cu.Int, cu.Pointer)):
@@ -51,7 +51,7 @@ def _transmute(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
 
 
 def _drop_in_place(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
-    drops.drop(b, access.pointee(b, b.fixed(args[0], span), types[0], span), span)
+    drops.drop(b, access.pointee(b, b.snapshot(args[0], span), types[0], span), span)
     return v.NOTHING
 
 
@@ -65,7 +65,7 @@ def _discriminant(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     if adt_kind(ty) != "enum":
         return ir.Const(cu.I64, 0)
     tag = access.discriminant(b, access.pointee(b, args[0], ty, span))
-    values = (b.machine.discriminant(ty, variant) for variant in range(variant_count(ty)))
+    values = (b.layouts.discriminant(ty, variant) for variant in range(variant_count(ty)))
     if tag.type.size > 8 and not all(cu.I64.min <= value <= cu.I64.max for value in values):
         message = f"this needs the discriminants of `{show(ty)}`, which do not fit in `i64`"
         raise Unsupported(message, span, help="compare its values with `match`, or cast them")
@@ -73,7 +73,7 @@ def _discriminant(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
 
 
 def _read(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
-    return b.fixed(access.read(access.pointee(b, args[0], types[0], span)), span)
+    return b.snapshot(access.read(access.pointee(b, args[0], types[0], span)), span)
 
 
 def _write(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
@@ -86,7 +86,7 @@ def _write(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
 def _slice_from_parts(mutable: bool) -> Builtin:
     def build(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
         pointer = rs.RawPtr(rs.Slice(types[0]), mutable)
-        return ir.Aggregate(b.machine.type(pointer, span), args)
+        return ir.Aggregate(b.layouts.type(pointer, span), args)
 
     return build
 
@@ -114,26 +114,28 @@ def _vprintf(b: Builder, types: Args, args: list[ir.Expr], span: Span) -> ir.Exp
 
 
 def _shared(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
-    machine = b.machine.sized(types[0], span)
+    machine = b.layouts.sized(types[0], span)
     if machine is cu.VOID:
-        return ir.Const(cu.Pointer(machine), b.machine.align(types[0], span))
+        return ir.Const(cu.Pointer(machine), b.layouts.align(types[0], span))
     storage = ir.Global(machine, "shared", None, mutable=True, space="shared", per_call_site=True)
     return ir.AddressOf(cu.Pointer(machine), storage)
 
 
 BUILTINS: dict[str, Builtin] = {
-    "size_of": lambda b, types, args, span: v.usize(b.machine.size(types[0], span)),
-    "align_of": lambda b, types, args, span: v.usize(b.machine.align(types[0], span)),
+    "size_of": lambda b, types, args, span: v.usize(b.layouts.size(types[0], span)),
+    "align_of": lambda b, types, args, span: v.usize(b.layouts.align(types[0], span)),
     "size_of_val": _size_of_val,
-    "needs_drop": lambda b, types, args, span: _flag(b.concrete.needs_drop(types[0], span)),
+    "needs_drop": lambda b, types, args, span: _flag(b.mono.needs_drop(types[0], span)),
     "same_type": lambda b, types, args, span: _flag(types[0] == types[1]),
     "type_id": lambda b, types, args, span: v.usize(b.unit.type_id(types[0])),
-    "is_signed": lambda b, types, args, span: _flag(number_class(types[0]) in ("Signed", "Float")),
+    "is_signed": lambda b, types, args, span: _flag(
+        rs.number_class(types[0]) in ("Signed", "Float")
+    ),
     "bounds_checks": lambda b, types, args, span: _flag(b.unit.bounds_checks),
     "uses_half": lambda b, types, args, span: _flag(b.items.resolver.is_crate_used("half")),
     "transmute": _transmute,
-    "uninit": lambda b, types, args, span: access.undefined(b.machine.sized(types[0], span)),
-    "zeroed": lambda b, types, args, span: access.zeroed(b.machine.sized(types[0], span)),
+    "uninit": lambda b, types, args, span: access.undefined(b.layouts.sized(types[0], span)),
+    "zeroed": lambda b, types, args, span: access.zeroed(b.layouts.sized(types[0], span)),
     "forget": lambda b, types, args, span: v.NOTHING,
     "drop_in_place": _drop_in_place,
     "unreachable": _unreachable,

@@ -20,7 +20,7 @@ def lower_cast(b: Builder, expr: tree.Cast) -> ir.Expr:
         and isinstance(target, rs.Int)
     ):
         # No layout is needed, so an enum's own discriminants can say `Self::A as u8 + 1`.
-        tag = b.machine.discriminant(source, expr.operand.variant)
+        tag = b.layouts.discriminant(source, expr.operand.variant)
         return v.cast(ir.Const(cu.I128, tag), b.machine_of(expr))
     value = b.value(expr.operand)
     if source == target:
@@ -35,11 +35,11 @@ def lower_cast(b: Builder, expr: tree.Cast) -> ir.Expr:
         return v.cast(b.unit.function_pointer(source, b.instance, span), machine)
     if isinstance(source, rs.Adt):
         if isinstance(value, ir.Aggregate) and value.variant is not None:
-            tag = b.machine.discriminant(source, value.variant)
+            tag = b.layouts.discriminant(source, value.variant)
             return v.cast(ir.Const(cu.I128, tag), machine)
-        return v.cast(access.discriminant(b, access.hold(b, value, source, span)), machine)
+        return v.cast(access.discriminant(b, access.materialize(b, value, source, span)), machine)
     if isinstance(source, rs.Pointer) and isinstance(target, rs.Pointer):
-        thin = b.machine.thin_pointer(target, span)
+        thin = b.layouts.thin_pointer(target, span)
         place = access.pointee(b, value, source.pointee, span)
         decays = isinstance(source.pointee, rs.Array) and source.pointee.element == target.pointee
         if isinstance(target.pointee, rs.Unsized):

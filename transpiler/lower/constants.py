@@ -7,11 +7,11 @@ from typing import cast
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import types as rs
-from rs2cu.transpiler.check.types import UNIT, AnonConst, Args, Ty, show
+from rs2cu.transpiler.check.types import Args, Ty, show
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.lower.concrete import Concrete
-from rs2cu.transpiler.lower.machine import Machine
-from rs2cu.transpiler.lower.monomorphize import Instances
+from rs2cu.transpiler.lower.layouts import Layouts
+from rs2cu.transpiler.lower.mono_types import MonoTypes
+from rs2cu.transpiler.lower.monomorphize import CodegenUnit
 from rs2cu.transpiler.resolve.defs import ConstDef
 from rs2cu.typemap import types as cu
 
@@ -27,29 +27,29 @@ def _integers(value: ir.Expr) -> list[int] | None:
 
 
 class ConstantEvaluator:
-    def __init__(self, concrete: Concrete, machine: Machine) -> None:
-        self._concrete = concrete
-        self._machine = machine
+    def __init__(self, mono: MonoTypes, layouts: Layouts) -> None:
+        self._mono = mono
+        self._layouts = layouts
         self._unit = self._new_unit()
 
-    def _new_unit(self) -> Instances:
-        return Instances(self._concrete, self._machine, bounds_checks=True)
+    def _new_unit(self) -> CodegenUnit:
+        return CodegenUnit(self._mono, self._layouts, bounds_checks=True)
 
     def reset(self) -> None:
         """Forgets the functions that an error left half lowered."""
         self._unit = self._new_unit()
 
-    def parameters_used(self, constant: AnonConst) -> Args:
-        return self._concrete.bodies.parameters_used(constant)
+    def parameters_used(self, constant: rs.AnonConst) -> Args:
+        return self._mono.bodies.parameters_used(constant)
 
-    def evaluate(self, constant: AnonConst, args: Args) -> Ty:
-        items, span = self._concrete.items, constant.span
+    def evaluate(self, constant: rs.AnonConst, args: Args) -> Ty:
+        items, span = self._mono.items, constant.span
 
         def compute() -> Ty:
             given = dict(zip(constant.used, args, strict=True))
             params = items.generics(constant.owner).params
-            filled = tuple(self._concrete.normalize(given.get(p, UNIT), span) for p in params)
-            body = self._concrete.bodies.of(constant)
+            filled = tuple(self._mono.normalize(given.get(p, rs.UNIT), span) for p in params)
+            body = self._mono.bodies.of(constant)
             value = self._unit.evaluate(lambda: body, filled, None, span)
             if (extents := _integers(value)) is not None:
                 return rs.Shape(*[rs.Const(each) for each in extents])
@@ -58,7 +58,7 @@ class ConstantEvaluator:
                 raise Unsupported(message, span)
             return rs.Const(cast(int, value.value))
 
-        return items.memo.get(("value", constant, args), span, compute)
+        return items.queries.get(("value", constant, args), span, compute)
 
     def integer(self, item: ConstDef, args: Args, span: Span) -> int | None:
         value = self._unit.constant(item, args, None, span)

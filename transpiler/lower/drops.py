@@ -29,8 +29,8 @@ MAX_TRACKED_ELEMENTS = 16
 def scope(b: Builder, span: Span, temporaries: bool = True) -> Iterator[Scope]:
     b.scopes.append(Scope(b.stmts, temporaries))
     yield b.scopes[-1]
-    if not b.has_left:
-        _unwind(b, len(b.scopes) - 1, span)
+    if not b.terminated:
+        _drop_scopes(b, len(b.scopes) - 1, span)
     b.scopes.pop()
 
 
@@ -38,14 +38,14 @@ def temporary_scope(b: Builder) -> Scope:
     return next(each for each in reversed(b.scopes) if each.holds_temporaries)
 
 
-def leave(b: Builder, depth: int, jump: ir.Stmt) -> None:
+def exit_scopes(b: Builder, depth: int, jump: ir.Stmt) -> None:
     """Jumps out of the scopes from `depth` inward, unless control has left already."""
-    if not b.has_left:
-        _unwind(b, depth, jump.span)
+    if not b.terminated:
+        _drop_scopes(b, depth, jump.span)
         b.emit(jump)
 
 
-def _unwind(b: Builder, depth: int, span: Span) -> None:
+def _drop_scopes(b: Builder, depth: int, span: Span) -> None:
     """Drops what the scopes from `depth` inward own, latest first."""
     for each in reversed(b.scopes[depth:]):
         for owned in reversed(each.owned):
@@ -59,9 +59,9 @@ def drop_early(b: Builder, values: list[Owned], span: Span) -> None:
         b.stmts += [ir.Assign(span, flag, v.FALSE) for flag in owned.flags.values()]
 
 
-def own(b: Builder, place: Place, home: Scope, span: Span) -> Place:
+def schedule_drop(b: Builder, place: Place, home: Scope, span: Span) -> Place:
     """Makes `home` drop the place, once `mark` has said that it holds a value."""
-    if not b.concrete.needs_drop(place.type, span):
+    if not b.mono.needs_drop(place.type, span):
         return place
     owned = Owned(place)
     for path in _movable_parts(b, place.type, span):
@@ -73,7 +73,7 @@ def own(b: Builder, place: Place, home: Scope, span: Span) -> Place:
 
 def _movable_parts(b: Builder, ty: Ty, span: Span) -> Iterator[tuple[Step, ...]]:
     is_long = isinstance(ty, rs.Array) and rs.array_length(ty) > MAX_TRACKED_ELEMENTS
-    if is_long or b.concrete.has_destructor(ty, span):
+    if is_long or b.mono.has_destructor(ty, span):
         yield ()
         return
     for step, part in _parts(b, ty, span):
@@ -87,14 +87,14 @@ def _parts(b: Builder, ty: Ty, span: Span) -> list[tuple[Step, Ty]]:
     return [
         ((variant, position), part)
         for variant in range(variant_count(ty))
-        for position, part in enumerate(b.concrete.fields(ty, variant, span))
-        if b.concrete.needs_drop(part, span)
+        for position, part in enumerate(b.mono.fields(ty, variant, span))
+        if b.mono.needs_drop(part, span)
     ]
 
 
-def mark(b: Builder, place: Place, holds_value: bool, span: Span) -> None:
+def set_flags(b: Builder, place: Place, holds_value: bool, span: Span) -> None:
     """Records that the place was given a value, or that its value was moved out."""
-    if place.owner is None or not b.concrete.needs_drop(place.type, span):
+    if place.owner is None or not b.mono.needs_drop(place.type, span):
         return
     flags = [
         flag for path, flag in place.owner.flags.items() if path[: len(place.path)] == place.path
@@ -109,9 +109,9 @@ def mark(b: Builder, place: Place, holds_value: bool, span: Span) -> None:
         b.emit(ir.Assign(span, flag, v.TRUE if holds_value else v.FALSE))
 
 
-def take(b: Builder, place: Place, span: Span) -> ir.Expr:
+def move_out(b: Builder, place: Place, span: Span) -> ir.Expr:
     """Moves or copies the value out of a place."""
-    mark(b, place, False, span)
+    set_flags(b, place, False, span)
     return access.read(place)
 
 
@@ -123,12 +123,12 @@ def store(b: Builder, value: ir.Expr, ty: Ty, home: Scope, span: Span) -> Place:
     elif local is not None:
         home.stmts.append(ir.Let(span, local))
         b.emit(ir.Assign(span, local, value))
-    place = own(b, Place(ty, local), home, span)
-    mark(b, place, True, span)
+    place = schedule_drop(b, Place(ty, local), home, span)
+    set_flags(b, place, True, span)
     return place
 
 
-class Transit:
+class PendingOperands:
     """Values on their way into a call, an aggregate or a place. What is evaluated before they
     arrive may leave early, and must then drop them."""
 
@@ -136,29 +136,29 @@ class Transit:
         self._b = b
         self._held: list[tuple[Place, Span]] = []
 
-    def carry(self, value: ir.Expr, source: tree.Expr) -> ir.Expr:
+    def add(self, value: ir.Expr, source: tree.Expr) -> ir.Expr:
         b, ty, span = self._b, self._b.type_of(source), source.span
-        if not b.concrete.needs_drop(ty, span):
+        if not b.mono.needs_drop(ty, span):
             return value
         place = store(b, value, ty, temporary_scope(b), span)
         self._held.append((place, span))
         return access.read(place)
 
-    def arrive(self) -> None:
+    def consume(self) -> None:
         for place, span in self._held:
-            mark(self._b, place, False, span)
+            set_flags(self._b, place, False, span)
 
 
 def overwrite(b: Builder, place: Place, value: ir.Expr, span: Span) -> None:
     """Assigns, after dropping the old value."""
-    if b.concrete.needs_drop(place.type, span):
-        value, place = b.fixed(value, span), b.pin(place, span)
+    if b.mono.needs_drop(place.type, span):
+        value, place = b.snapshot(value, span), b.pin(place, span)
         depth = len(place.path)
         if place.owner is not None and any(p[:depth] == place.path for p in place.owner.flags):
             _drop_flagged(b, place.owner, place.path, span)
         else:
             drop(b, place, span)
-        mark(b, place, True, span)
+        set_flags(b, place, True, span)
     if place.at is not None:
         b.emit(ir.Assign(span, place.at, value))
 
@@ -184,7 +184,7 @@ def _part(b: Builder, place: Place, variant: int, position: int, span: Span) -> 
 def drop(b: Builder, place: Place, span: Span) -> None:
     """Runs the destructors of a place that is known to hold a whole value."""
     ty = place.type
-    if not b.concrete.needs_drop(ty, span):
+    if not b.mono.needs_drop(ty, span):
         return
     if isinstance(ty, rs.Array | rs.Slice):
         index = ir.Local(cu.U64, "i")
@@ -194,10 +194,10 @@ def drop(b: Builder, place: Place, span: Span) -> None:
         step = v.binary("+", v.load(index), v.usize(1), exact=True)
         b.emit(ir.For(span, ir.Label(), index, v.usize(0), more, step, body))
         return
-    if b.concrete.has_destructor(ty, span):
+    if b.mono.has_destructor(ty, span):
         destructor = b.items.method("ops::Drop", "drop", ty)
         invoke(b, destructor, [access.borrow(b, place, rs.Ref(ty, True), span)], span)
-    for (variant, position), _ in _parts(b, ty, span) if b.concrete.drops_fields(ty) else ():
+    for (variant, position), _ in _parts(b, ty, span) if b.mono.drops_fields(ty) else ():
         with b.nested() as body:
             drop(b, access.field(b, place, variant, position, span), span)
         b.emit(ir.If(span, access.is_variant(b, place, variant), body, []))

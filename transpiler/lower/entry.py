@@ -9,12 +9,12 @@ from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
-from rs2cu.transpiler.check.types import Args, Ty, has_attribute, show
+from rs2cu.transpiler.check.types import Args, Ty, show
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access, drops, functions, patterns
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder
-from rs2cu.transpiler.lower.monomorphize import Instance, Instances
+from rs2cu.transpiler.lower.monomorphize import CodegenUnit, Instance
 from rs2cu.transpiler.resolve.defs import FnDef
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.signature import Parameter, Signature
@@ -45,13 +45,13 @@ class Entry:
         which may be a slice or a reference.
         """
         b = self.builder
-        machine = b.machine.sized(ty, span)
+        machine = b.layouts.sized(ty, span)
         if machine is cu.VOID:
             return v.NOTHING
         if isinstance(ty, rs.Pointer):
             return self._pointer(name, ty, span)
-        if has_attribute(ty, "passed_as_field"):
-            parts = [self.receive(name, field, span) for field in b.concrete.fields(ty, 0, span)]
+        if rs.has_attribute(ty, "passed_as_field"):
+            parts = [self.receive(name, field, span) for field in b.mono.fields(ty, 0, span)]
             self.signature.params[-1].rust_type = show(ty)
             return access.aggregate(b, ty, 0, parts, span)
         self._verify_plain(name, ty, span)
@@ -63,8 +63,8 @@ class Entry:
     def _pointer(self, name: str, ty: rs.Pointer, span: Span) -> ir.Expr:
         b, target = self.builder, ty.pointee
         self._verify_plain(name, target, span)
-        pointer = b.machine.thin_pointer(ty, span)
-        may_alias = isinstance(ty, rs.RawPtr) or b.concrete.has_cell(target, span)
+        pointer = b.layouts.thin_pointer(ty, span)
+        may_alias = isinstance(ty, rs.RawPtr) or b.mono.has_cell(target, span)
         parameter = Parameter(
             name, show(ty), "pointer", pointer.inner, not pointer.const, may_alias
         )
@@ -79,10 +79,10 @@ class Entry:
             length = self.add(cu.U64, f"{name}_len")
         else:
             length = ir.Apply(cu.U64, MISSING_LENGTH, [])
-        return ir.Aggregate(b.machine.type(ty, span), [data, length])
+        return ir.Aggregate(b.layouts.type(ty, span), [data, length])
 
     def _verify_plain(self, name: str, ty: Ty, span: Span) -> None:
-        if (part := self.builder.concrete.reference_in(ty, span)) is not None:
+        if (part := self.builder.mono.reference_in(ty, span)) is not None:
             raise Unsupported(
                 f"kernel parameter `{name}` contains `{show(part)}`, which the host cannot supply",
                 span,
@@ -95,7 +95,7 @@ Adapter = Callable[[Entry, str, Ty, Span], ir.Expr]
 
 
 def lower_kernel(
-    unit: Instances,
+    unit: CodegenUnit,
     item: FnDef,
     args: Args,
     signature: Signature,
@@ -103,7 +103,7 @@ def lower_kernel(
     with_lengths: bool,
 ) -> ir.Kernel:
     def lower(b: Builder) -> None:
-        body = unit.concrete.bodies.of(item)
+        body = unit.mono.bodies.of(item)
         if b.machine_of(body.value) is not cu.VOID:
             where = (item.node.result or item.node).span
             raise SourceError("a kernel cannot return a value", where, help="write it to a slice")

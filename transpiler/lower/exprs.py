@@ -51,7 +51,7 @@ def _const_block(b: Builder, expr: tree.ConstBlock) -> ir.Expr:
 
 def _place(b: Builder, expr: tree.Expr) -> ir.Expr:
     b.machine_of(expr)
-    return drops.take(b, place_of(b, expr), expr.span)
+    return drops.move_out(b, place_of(b, expr), expr.span)
 
 
 def _borrow(b: Builder, expr: tree.Borrow) -> ir.Expr:
@@ -64,23 +64,23 @@ def _construct(b: Builder, expr: tree.Construct) -> ir.Expr:
     if isinstance(ty, rs.Array | rs.Tuple):
         return access.aggregate(b, ty, 0, parts, span)
     if adt_kind(ty) == "union":
-        slot, machine = b.machine.slot(ty, 0, expr.positions[0], span), b.machine_of(expr)
+        slot, machine = b.layouts.slot(ty, 0, expr.positions[0], span), b.machine_of(expr)
         return access.undefined(machine) if slot is None else ir.Aggregate(machine, parts, slot)
     base = None
     if expr.base is not None:
-        transit = drops.Transit(b)
-        parts = list(map(transit.carry, parts, expr.values))
+        pending = drops.PendingOperands(b)
+        parts = list(map(pending.add, parts, expr.values))
         position = len(b.stmts)
         base = place_of(b, expr.base)
         if b.changed_since(position):
-            parts = [b.fixed(part, span, position) for part in parts]
-        transit.arrive()
+            parts = [b.snapshot(part, span, position) for part in parts]
+        pending.consume()
     given = dict(zip(expr.positions, parts, strict=True))
-    for number, field in enumerate(b.concrete.fields(ty, expr.variant, span)):
+    for number, field in enumerate(b.mono.fields(ty, expr.variant, span)):
         if number not in given and base is not None:
-            given[number] = drops.take(b, access.field(b, base, 0, number, span), span)
+            given[number] = drops.move_out(b, access.field(b, base, 0, number, span), span)
         elif number not in given:
-            given[number] = access.zeroed(b.machine.sized(field, span))
+            given[number] = access.zeroed(b.layouts.sized(field, span))
     return access.aggregate(b, ty, expr.variant, [given[n] for n in range(len(given))], span)
 
 
@@ -96,7 +96,7 @@ def _repeat(b: Builder, expr: tree.Repeat) -> ir.Expr:
 
 def _call(b: Builder, expr: tree.Call) -> ir.Expr:
     args = operands(b, expr.args)
-    if b.has_left:
+    if b.terminated:
         return access.undefined(b.machine_of(expr))
     return invoke(b, b.callee(expr.callee, expr.span), args, expr.span)
 
@@ -105,9 +105,9 @@ def _call_value(b: Builder, expr: tree.CallValue) -> ir.Expr:
     span, result = expr.span, b.type_of(expr)
     declared, use = b.type_of(expr.callee), expr.use
     callee = place_of(b, expr.callee, use in ("write", "move"))
-    if use == "move" and b.concrete.needs_drop(declared, span):
+    if use == "move" and b.mono.needs_drop(declared, span):
         callee = drops.store(
-            b, drops.take(b, callee, span), declared, drops.temporary_scope(b), span
+            b, drops.move_out(b, callee, span), declared, drops.temporary_scope(b), span
         )
     whole = callee
     while isinstance(callee.type, rs.Ref):
@@ -119,7 +119,7 @@ def _call_value(b: Builder, expr: tree.CallValue) -> ir.Expr:
         this = access.read(callee)
     position = len(b.stmts)
     args = operands(b, expr.args)
-    this = b.keep(this, position, span)
+    this = b.preserve(this, position, span)
     if isinstance(ty, rs.FnItem):
         return invoke(b, ty, args, span)
     if not isinstance(ty, tree.ClosureType):
@@ -127,7 +127,7 @@ def _call_value(b: Builder, expr: tree.CallValue) -> ir.Expr:
     value = call(b, b.unit.closure(ty, b.instance, span), [this, *args], result, span)
     if use == "move":
         # A closure that consumes its captures has dropped them itself.
-        drops.mark(b, whole, False, span)
+        drops.set_flags(b, whole, False, span)
         if ty.definition.use != "move":
             drops.drop(b, whole, span)
     return value

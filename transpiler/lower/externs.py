@@ -36,7 +36,7 @@ def linked_function(b: Builder, declared: FnDef, span: Span) -> FnDef:
         hint = "docs/guide/nvptx.md lists those that are"
         raise Unsupported(f"the device function `{symbol}` is not supported", span, help=hint)
     actual = b.items.signature(found)
-    written = [b.concrete.normalize(ty, span) for ty in b.items.signature(declared)]
+    written = [b.mono.normalize(ty, span) for ty in b.items.signature(declared)]
     if len(actual) != len(written) or not all(
         _is_alike(b, *pair, span) for pair in zip(actual, written, strict=True)
     ):
@@ -47,7 +47,7 @@ def linked_function(b: Builder, declared: FnDef, span: Span) -> FnDef:
 
 def _is_alike(b: Builder, actual: Ty, written: Ty, span: Span) -> bool:
     """LLVM's integers have no sign, and its pointers no type."""
-    ours, theirs = b.machine.sized(actual, span), b.machine.sized(written, span)
+    ours, theirs = b.layouts.sized(actual, span), b.layouts.sized(written, span)
     if isinstance(actual, rs.Int) and isinstance(written, rs.Int):
         return ours.size == theirs.size
     if isinstance(actual, rs.Pointer):
@@ -59,5 +59,5 @@ def converted(
     b: Builder, values: Sequence[ir.Expr], types: Sequence[Ty], span: Span
 ) -> list[ir.Expr]:
     """Values as the types on the other side of the call."""
-    machines = [b.machine.sized(b.concrete.normalize(ty, span), span) for ty in types]
+    machines = [b.layouts.sized(b.mono.normalize(ty, span), span) for ty in types]
     return [v.cast(value, machine) for value, machine in zip(values, machines, strict=True)]

@@ -9,7 +9,7 @@ from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.fields import adt_kind, field_names, variant_count
-from rs2cu.transpiler.check.types import Ty, has_attribute, library_name, show
+from rs2cu.transpiler.check.types import Ty, show
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access
 from rs2cu.transpiler.lower import values as v
@@ -39,12 +39,12 @@ def lower_format(b: Builder, expr: tree.Format) -> ir.Expr:
             continue
         place = places[piece.argument]
         while piece.style != "p" and (
-            isinstance(place.type, rs.Ref) or has_attribute(place.type, "lent")
+            isinstance(place.type, rs.Ref) or rs.has_attribute(place.type, "lent")
         ):
             place = access.pointee(b, access.read(place), place.type.args[0], span)
-        if has_attribute(place.type, "printed_as_lanes") and _is_simple(piece):
+        if rs.has_attribute(place.type, "printed_as_lanes") and _is_simple(piece):
             is_debug = piece.style == "?"
-            template.append(f"{library_name(place.type)}(" if is_debug else "[")
+            template.append(f"{rs.library_name(place.type)}(" if is_debug else "[")
             for lane in access.parts_of(b, access.read(place), span):
                 template += [replace(piece, argument=report(lane)), ", "]
             template[-1] = ")" if is_debug else "]"
@@ -81,7 +81,7 @@ def _without_references(ty: Ty) -> Ty:
     """`Option<&T>` as `Option<T>`, which prints the same and can be sent to the host."""
     if isinstance(ty, rs.Ref) and not isinstance(ty.pointee, rs.Unsized):
         return _without_references(ty.pointee)
-    if isinstance(ty, rs.Tuple) or library_name(ty) in _DERIVED_IN_CORE:
+    if isinstance(ty, rs.Tuple) or rs.library_name(ty) in _DERIVED_IN_CORE:
         return ty.map(_without_references)
     return ty
 
@@ -91,19 +91,19 @@ def _shown(b: Builder, place: Place, span: Span) -> ir.Expr:
     if isinstance(ty, rs.Unsized):
         return access.borrow(b, place, rs.Ref(ty), span)
     plain = _without_references(ty)
-    if plain == ty or b.machine.is_empty(plain, span):
+    if plain == ty or b.layouts.is_zero_sized(plain, span):
         return access.read(place)
     if isinstance(ty, rs.Ref):
         return _shown(b, access.pointee(b, access.read(place), ty.pointee, span), span)
-    copy = b.declare(b.machine.type(plain, span), span)
+    copy = b.declare(b.layouts.type(plain, span), span)
     for variant in range(variant_count(ty)):
         with b.nested() as body:
-            count = len(b.concrete.fields(ty, variant, span))
+            count = len(b.mono.fields(ty, variant, span))
             fields = [access.field(b, place, variant, n, span) for n in range(count)]
             parts = [
                 _shown(b, each, span)
                 for each in fields
-                if not b.machine.is_empty(_without_references(each.type), span)
+                if not b.layouts.is_zero_sized(_without_references(each.type), span)
             ]
             b.emit(ir.Assign(span, copy, access.aggregate(b, plain, variant, parts, span)))
         b.emit(ir.If(span, access.is_variant(b, place, variant), body, []))
@@ -116,7 +116,7 @@ def _empty_text(b: Builder, ty: Ty, span: Span) -> str:
         return f"[{', '.join([_empty_text(b, ty.element, span)] * rs.array_length(ty))}]"
     if not isinstance(ty, rs.Adt | rs.Tuple) or not variant_count(ty):
         return show(ty)
-    parts = [_empty_text(b, part, span) for part in b.concrete.fields(ty, 0, span)]
+    parts = [_empty_text(b, part, span) for part in b.mono.fields(ty, 0, span)]
     if isinstance(ty, rs.Tuple):
         return f"({', '.join(parts)}{',' if len(parts) == 1 else ''})"
     variant = ty.definition.variants[0]
@@ -131,12 +131,15 @@ def _verify_printable(b: Builder, ty: Ty, piece: Placeholder, span: Span) -> Non
     if piece.style == "p" or isinstance(ty, _Printable):
         return
     if not piece.style.endswith("?"):
-        fits = has_attribute(ty, "transparent") and library_name(ty) in ("Wrapping", "NonZero")
-    elif b.machine.is_empty(ty, span):
+        fits = rs.has_attribute(ty, "transparent") and rs.library_name(ty) in (
+            "Wrapping",
+            "NonZero",
+        )
+    elif b.layouts.is_zero_sized(ty, span):
         # Its text is fixed. Only a lone name stays the same under `#`, a width or a precision.
-        is_name = isinstance(ty, rs.Adt) and not b.concrete.contents(ty, span)
+        is_name = isinstance(ty, rs.Adt) and not b.mono.contents(ty, span)
         is_plain = piece == Placeholder(piece.argument, piece.style)
-        parts = (ty, *b.concrete.all_contents(ty, span))
+        parts = (ty, *b.mono.all_contents(ty, span))
         fits = (is_name or is_plain) and all(_has_derived_debug(b, part) for part in parts)
     else:
         fits = _is_structural(b, ty if isinstance(ty, rs.Slice) else _without_references(ty), span)
@@ -154,14 +157,14 @@ def _is_structural(b: Builder, ty: Ty, span: Span) -> bool:
         return isinstance(ty, _Printable)
     if not _has_derived_debug(b, ty):
         return False
-    parts = b.concrete.contents(ty, span)
-    return all(not b.machine.is_empty(p, span) and _is_structural(b, p, span) for p in parts)
+    parts = b.mono.contents(ty, span)
+    return all(not b.layouts.is_zero_sized(p, span) and _is_structural(b, p, span) for p in parts)
 
 
 def _has_derived_debug(b: Builder, ty: Ty) -> bool:
     """Whether `{:?}` shows the type by its parts, and not by a hand-written impl."""
-    if not isinstance(ty, rs.Adt) or library_name(ty) in _DERIVED_IN_CORE:
+    if not isinstance(ty, rs.Adt) or rs.library_name(ty) in _DERIVED_IN_CORE:
         return True
-    if adt_kind(ty) == "union" or has_attribute(ty, "transparent"):
+    if adt_kind(ty) == "union" or rs.has_attribute(ty, "transparent"):
         return False
-    return b.concrete.is_derived("fmt::Debug", ty)
+    return b.mono.is_derived("fmt::Debug", ty)

@@ -19,7 +19,7 @@ from rs2cu.typemap import types as cu
 
 def parameter(b: Builder, ty: Ty, name: str, span: Span) -> ir.Local | None:
     """Adds a parameter to the function, unless it is zero-sized."""
-    machine = b.machine.sized(ty, span)
+    machine = b.layouts.sized(ty, span)
     if machine is cu.VOID:
         return None
     b.instance.function.params.append(ir.Local(machine, name))
@@ -36,7 +36,7 @@ def lower_function(b: Builder, params: Sequence[tree.Pattern], value: tree.Expr)
             ty = b.type_of(pattern)
             local = parameter(b, ty, "arg", pattern.span)
             if patterns.is_plain(pattern):
-                drops.mark(
+                drops.set_flags(
                     b, patterns.declare(b, pattern.variable, None, local), True, pattern.span
                 )
             else:
@@ -48,7 +48,7 @@ def lower_result(b: Builder, value: tree.Expr) -> None:
     returns = b.instance.function.result = b.machine_of(value)
     with drops.scope(b, value.span):
         b.into(value, Sink.FORGET if returns is cu.VOID else Sink.RETURN)
-        if returns is not cu.VOID and not b.has_left:
+        if returns is not cu.VOID and not b.terminated:
             b.emit(ir.Unreachable(value.span))
 
 
@@ -58,14 +58,14 @@ def lower_closure(b: Builder, ty: tree.ClosureType) -> None:
     span = closure.span
     assert closure.body is not None
     b.is_closure, this = True, None
-    if not b.machine.is_empty(ty, span):
+    if not b.layouts.is_zero_sized(ty, span):
         this = parameter(b, rs.Ref(ty, closure.use != "read"), "captures", span)
         b.constants.update([this] if this else [])
     whole = access.pointee(b, _value_of(this), ty, span)
     with drops.scope(b, span) as scope:
         if closure.use == "move":
-            whole = drops.own(b, whole, scope, span)
-            drops.mark(b, whole, True, span)
+            whole = drops.schedule_drop(b, whole, scope, span)
+            drops.set_flags(b, whole, True, span)
         for position, capture in enumerate(closure.captures):
             place = access.field(b, whole, 0, position, span)
             if capture.value is not capture.place:
@@ -77,10 +77,10 @@ def lower_closure(b: Builder, ty: tree.ClosureType) -> None:
 def lower_forwarder(b: Builder, callee: rs.FnItem, span: Span) -> None:
     """A function that only calls `callee`, for a pointer to something that has no address."""
     *params, result = (
-        b.concrete.instantiate(t, callee.args, span) for t in b.items.signature(callee.definition)
+        b.mono.instantiate(t, callee.args, span) for t in b.items.signature(callee.definition)
     )
     args = [_value_of(parameter(b, ty, "arg", span)) for ty in params]
-    b.instance.function.result = b.machine.sized(result, span)
+    b.instance.function.result = b.layouts.sized(result, span)
     with drops.scope(b, span):
         value = invoke(b, callee, args, span)
     if value.type is not cu.VOID:

@@ -7,15 +7,15 @@ from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.interpret import initial_bytes
-from rs2cu.transpiler.lower.monomorphize import Instances
+from rs2cu.transpiler.lower.monomorphize import CodegenUnit
 from rs2cu.transpiler.resolve.defs import StaticDef
 from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.typemap.abi.signature import Static
 
 
-def host_static(unit: Instances, name: str) -> tuple[Static, bytes]:
+def host_static(unit: CodegenUnit, name: str) -> tuple[Static, bytes]:
     """The static with this name or path, and the bytes that it starts with."""
-    item = _find(unit.concrete.items.resolver, name)
+    item = _find(unit.mono.items.resolver, name)
     span = item.node.span
     static = unit.static(item, None, span)
     if static is None:

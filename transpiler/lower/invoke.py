@@ -8,7 +8,7 @@ from rs2cu.transpiler.base.diagnostics import Diagnostic, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
-from rs2cu.transpiler.check.types import NEVER, Args, Ty
+from rs2cu.transpiler.check.types import Args, Ty
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access, externs
 from rs2cu.transpiler.lower import values as v
@@ -23,11 +23,11 @@ def invoke(b: Builder, callee: rs.FnItem, args: Sequence[ir.Expr], span: Span) -
     item = callee.definition
     if isinstance(item, VariantDef):
         return access.aggregate(b, rs.Adt(item.adt, callee.args), item.index, args, span)
-    found = b.concrete.implementation(item, callee.args, span)
+    found = b.mono.implementation(item, callee.args, span)
     if found is None:
         if item.name in ("eq", "ne"):
             left, right = (v.load(v.deref(pointer)) for pointer in args)
-            return b.fixed(v.binary("==" if item.name == "eq" else "!=", left, right), span)
+            return b.snapshot(v.binary("==" if item.name == "eq" else "!=", left, right), span)
         if item.name != "clone":
             raise Unsupported(
                 f"`{item.owner and item.owner.name}::{item.name}` cannot be called here", span
@@ -36,7 +36,7 @@ def invoke(b: Builder, callee: rs.FnItem, args: Sequence[ir.Expr], span: Span) -
     function, generics = found
     if function is not item and not function.module.crate.is_library:
         _check_first(b, function, span)
-    result = b.concrete.instantiate(b.items.signature(function)[-1], generics, span)
+    result = b.mono.instantiate(b.items.signature(function)[-1], generics, span)
     if function.node.body is not None:
         return call(b, b.unit.function(function, generics, b.instance, span), args, result, span)
     if function.module.crate.is_library:
@@ -54,7 +54,7 @@ def _check_first(b: Builder, method: FnDef, span: Span) -> None:
     """The caller goes by the trait's signature, and checking the method confirms that it may."""
     try:
         if method.node.body is not None:
-            b.concrete.bodies.of(method)
+            b.mono.bodies.of(method)
     except Diagnostic as error:
         error.reached_from(span)
         raise
@@ -68,10 +68,10 @@ def call(
     span: Span,
     returns: cu.CudaType | None = None,
 ) -> ir.Expr:
-    machine = returns or b.machine.sized(result, span)
+    machine = returns or b.layouts.sized(result, span)
     target = None if machine is cu.VOID else b.declare(machine, span)
     b.emit(ir.Call(span, target, callee, [arg for arg in args if arg.type is not cu.VOID]))
-    if result == NEVER:
+    if result == rs.NEVER:
         b.emit(ir.Unreachable(span))
     if target is None:
         return v.NOTHING
@@ -82,13 +82,13 @@ def call(
 def _clone(b: Builder, callee: rs.FnItem, pointer: ir.Expr, span: Span) -> ir.Expr:
     """`Clone` for the types that have it by rule. A closure clones what it captured."""
     ty = callee.args[0]
-    place = access.pointee(b, b.fixed(pointer, span), ty, span)
+    place = access.pointee(b, b.snapshot(pointer, span), ty, span)
     if not isinstance(ty, tree.ClosureType):
         return access.read(place)
     parts = []
-    for position, part in enumerate(b.concrete.fields(ty, 0, span)):
+    for position, part in enumerate(b.mono.fields(ty, 0, span)):
         source = access.borrow(b, access.field(b, place, 0, position, span), rs.Ref(part), span)
-        parts.append(b.fixed(invoke(b, callee.with_args((part,)), [source], span), span))
+        parts.append(b.snapshot(invoke(b, callee.with_args((part,)), [source], span), span))
     return access.aggregate(b, ty, 0, parts, span)
 
 
@@ -110,8 +110,8 @@ def _intrinsic(
         if isinstance(arg, rs.Const):
             spelling = spelling.replace(f"{{{param.name}}}", str(arg.value).lower())
         else:
-            types[param.name] = b.machine.type(arg, span)
-    wanted = returns = b.machine.sized(result, span)
+            types[param.name] = b.layouts.type(arg, span)
+    wanted = returns = b.layouts.sized(result, span)
     if "{f}" in spelling:
         first = next(iter(types.values()))
         spelling = spelling.replace("{f}", "" if first is cu.F64 else "f")

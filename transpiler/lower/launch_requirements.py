@@ -10,7 +10,7 @@ INLINE_PTX = "inline PTX"
 """The name of each intrinsic that stands for the user's assembly."""
 
 
-def note_needs(kernel: ir.Kernel) -> None:
+def record_launch_requirements(kernel: ir.Kernel) -> None:
     """Runs after the passes, so that code which they removed does not count."""
     signature = kernel.signature
     signature.repeats = summarize([kernel.function])[kernel.function].loops

@@ -19,27 +19,27 @@ def _enter(b: Builder, target: tree.Target, destination: Destination) -> Exit:
     return b.exits[target]
 
 
-def _leave_unless(b: Builder, test: ir.Expr, way_out: Exit, expr: tree.Expr) -> None:
+def _leave_unless(b: Builder, test: ir.Expr, target: Exit, expr: tree.Expr) -> None:
     with b.nested() as leave:
-        drops.leave(b, way_out.depth, ir.Break(expr.span, way_out.label))
+        drops.exit_scopes(b, target.depth, ir.Break(expr.span, target.label))
     b.emit(ir.If(expr.span, v.negate(test), leave, []))
 
 
 def lower_loop(b: Builder, expr: tree.Loop, destination: Destination) -> None:
-    way_out = _enter(b, expr.target, Sink.DISCARD if expr.conditions else destination)
+    target = _enter(b, expr.target, Sink.DISCARD if expr.conditions else destination)
     leading: list[ir.Expr] = []
     with b.nested() as body, drops.scope(b, expr.span):
         for each in conjuncts(expr.conditions):
             test, accept = decide(b, each)
             if body:
-                _leave_unless(b, test, way_out, each)
+                _leave_unless(b, test, target, each)
             else:
                 leading.append(test)
             accept()
         with drops.scope(b, expr.span):
             b.into(expr.body, Sink.DISCARD)
     test_first = v.all_of(leading) if leading else None
-    b.emit(ir.Loop(expr.span, way_out.label, body, test_first, _unroll(b, expr)))
+    b.emit(ir.Loop(expr.span, target.label, body, test_first, _unroll(b, expr)))
 
 
 def lower_for(b: Builder, expr: tree.For) -> None:
@@ -48,11 +48,11 @@ def lower_for(b: Builder, expr: tree.For) -> None:
     with drops.scope(b, span):
         value = b.value(expr.iterable)
         if rs.library_name(source) == "Range" and isinstance(source.args[0], rs.Int):
-            _count(b, expr, value, source.args[0])
+            _lower_counted(b, expr, value, source.args[0])
             return
         into_iter = b.items.method("iter::IntoIterator", "into_iter", source)
         state = drops.store(b, invoke(b, into_iter, [value], span), iterator, b.scopes[-1], span)
-        way_out = _enter(b, expr.target, Sink.DISCARD)
+        target = _enter(b, expr.target, Sink.DISCARD)
         item = b.type_of(expr.pattern)
         option = rs.Adt(b.items.adt("core::option::Option"), (item,))
         some = next(
@@ -61,12 +61,12 @@ def lower_for(b: Builder, expr: tree.For) -> None:
         with b.nested() as body:
             advance = b.items.method("iter::Iterator", "next", iterator)
             this = access.borrow(b, state, rs.Ref(iterator, True), span)
-            found = access.hold(b, invoke(b, advance, [this], span), option, span)
+            found = access.materialize(b, invoke(b, advance, [this], span), option, span)
             with b.nested() as step:
                 _iteration(b, expr, access.read(access.field(b, found, some, 0, span)), item)
-            done: list[ir.Stmt] = [ir.Break(span, way_out.label)]
+            done: list[ir.Stmt] = [ir.Break(span, target.label)]
             b.emit(ir.If(span, access.is_variant(b, found, some), step, done))
-        b.emit(ir.Loop(expr.span, way_out.label, body, None, _unroll(b, expr)))
+        b.emit(ir.Loop(expr.span, target.label, body, None, _unroll(b, expr)))
 
 
 def _iteration(b: Builder, expr: tree.For, value: ir.Expr, item: Ty) -> None:
@@ -75,13 +75,13 @@ def _iteration(b: Builder, expr: tree.For, value: ir.Expr, item: Ty) -> None:
         b.into(expr.body, Sink.DISCARD)
 
 
-def _count(b: Builder, expr: tree.For, bounds: ir.Expr, item: Ty) -> None:
+def _lower_counted(b: Builder, expr: tree.For, bounds: ir.Expr, item: Ty) -> None:
     """`for i in a..b` on integers, which needs no iterator."""
     span, pattern = expr.span, expr.pattern
     start, end = access.parts_of(b, bounds, span)
-    end = b.fixed(end, span)
+    end = b.snapshot(end, span)
     counter = ir.Local(start.type, "i")
-    way_out = _enter(b, expr.target, Sink.DISCARD)
+    target = _enter(b, expr.target, Sink.DISCARD)
     with b.nested() as body:
         if patterns.is_plain(pattern) and not pattern.variable.mutable:
             with drops.scope(b, span):
@@ -91,7 +91,7 @@ def _count(b: Builder, expr: tree.For, bounds: ir.Expr, item: Ty) -> None:
             _iteration(b, expr, v.load(counter), item)
     more = v.binary("<", v.load(counter), end)
     step = v.binary("+", v.load(counter), ir.Const(counter.type, 1), exact=True)
-    b.emit(ir.For(span, way_out.label, counter, start, more, step, body, _unroll(b, expr)))
+    b.emit(ir.For(span, target.label, counter, start, more, step, body, _unroll(b, expr)))
 
 
 def _unroll(b: Builder, expr: tree.Loop | tree.For) -> int | None:

@@ -12,16 +12,16 @@ from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError, Unsupport
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
-from rs2cu.transpiler.check.memo import Memo
-from rs2cu.transpiler.check.types import Args, Ty, TypeTooLarge, show
+from rs2cu.transpiler.check.query_cache import QueryCache
+from rs2cu.transpiler.check.types import Args, Ty, show
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import functions
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder
 from rs2cu.transpiler.lower.builtins import BUILTINS
-from rs2cu.transpiler.lower.concrete import Concrete
 from rs2cu.transpiler.lower.exprs import HANDLERS
-from rs2cu.transpiler.lower.machine import Machine
+from rs2cu.transpiler.lower.layouts import Layouts
+from rs2cu.transpiler.lower.mono_types import MonoTypes
 from rs2cu.transpiler.lower.statics import SpaceOf, key_of, placement
 from rs2cu.transpiler.resolve.defs import ConstDef, FnDef, ImplDef, StaticDef, TraitDef
 from rs2cu.typemap import types as cu
@@ -50,27 +50,27 @@ def _has_address(item: FnDef) -> bool:
     return is_direct and not item.module.crate.is_library
 
 
-class Instances:
+class CodegenUnit:
     """One translation's worth. Passes change functions in place, so none is used twice."""
 
     def __init__(
         self,
-        concrete: Concrete,
-        machine: Machine,
+        mono: MonoTypes,
+        layouts: Layouts,
         bounds_checks: bool,
         space_of: SpaceOf = lambda static: None,
     ) -> None:
         self._space_of = space_of
-        self.concrete = concrete
-        self.machine = machine
+        self.mono = mono
+        self.layouts = layouts
         self.bounds_checks: bool = bounds_checks
         self.builtins = BUILTINS
         self._dynamic_shared = ir.Global(cu.U8, "dynamic_shared", None, True, "dynamic_shared", 16)
-        self._bodies = concrete.bodies
+        self._bodies = mono.bodies
         self._instances: dict[Hashable, Instance] = {}
         self._complete: set[Instance] = set()
         self._statics: dict[StaticDef, ir.Global] = {}
-        self._constants = Memo()
+        self._constants = QueryCache()
         self._texts: dict[bytes, ir.Global] = {}
         self._type_ids: dict[Ty, int] = {}
 
@@ -103,7 +103,7 @@ class Instances:
         builder = Builder(self, instance, instance.args, HANDLERS)
         try:
             lower(builder)
-        except TypeTooLarge as error:
+        except rs.TypeTooLarge as error:
             raise error.at(instance.site) from None
         except Diagnostic as error:
             self._explain(error, instance)
@@ -160,7 +160,7 @@ class Instances:
                 function.hint = "never" if inline.args[0].span.text == "never" else "always"
         if function.inline != "always" or function.track_caller:
             if isinstance(owner, ImplDef):
-                this = self.concrete.items.self_type(owner)
+                this = self.mono.items.self_type(owner)
                 function.name = (
                     f"{this.definition.name}_{name}" if isinstance(this, rs.Adt) else name
                 )
@@ -190,13 +190,13 @@ class Instances:
         if isinstance(ty, tree.ClosureType):
             function, declared = self.closure(ty, caller, site), ty.definition.signature
         else:
-            declared = self.concrete.items.signature(item := ty.definition)
+            declared = self.mono.items.signature(item := ty.definition)
             if isinstance(item, FnDef) and _has_address(item):
                 function = self.function(item, ty.args, caller, site)
             else:
                 function = self._forwarder(ty, caller, site)
-        pointer = self.concrete.instantiate(rs.FnPtr(*declared), ty.args, site)
-        return ir.FunctionRef(self.machine.type(pointer, site), function)
+        pointer = self.mono.instantiate(rs.FnPtr(*declared), ty.args, site)
+        return ir.FunctionRef(self.layouts.type(pointer, site), function)
 
     def _forwarder(self, ty: rs.FnItem, caller: Instance, site: Span) -> ir.Function:
         def create() -> Instance:
@@ -244,7 +244,7 @@ class Instances:
         return v.NOTHING if function.result is cu.VOID else result
 
     def constant(self, item: ConstDef, args: Args, caller: Instance | None, site: Span) -> ir.Expr:
-        found = self.concrete.implementation(item, args, site)
+        found = self.mono.implementation(item, args, site)
         if found is None:
             raise SourceError(f"`{item.name}` has no value for `{show(args[0])}`", site)
         item, args = found
@@ -267,13 +267,13 @@ class Instances:
 
     def static(self, item: StaticDef, caller: Instance | None, site: Span) -> ir.Global | None:
         if item not in self._statics:
-            ty = self.concrete.normalize(self.concrete.items.value_type(item), site)
-            machine = self.machine.sized(ty, site)
+            ty = self.mono.normalize(self.mono.items.value_type(item), site)
+            machine = self.layouts.sized(ty, site)
             if machine is cu.VOID:
                 return None
-            mutable = item.node.mutable or self.concrete.has_cell(ty, site)
+            mutable = item.node.mutable or self.mono.has_cell(ty, site)
             static = ir.Global(machine, item.name, None, mutable, doc=item.node.doc)
-            static.space, static.align = placement(self.concrete, ty, item.node.span)
+            static.space, static.align = placement(self.mono, ty, item.node.span)
             static.space = self._space_of(item) or static.space
             self._statics[item] = static
             if static.space == "shared":
@@ -283,7 +283,7 @@ class Instances:
             # The host may set constant memory, whatever the static's type.
             static.mutable = mutable or static.space == "constant"
             if static.mutable:
-                static.key = key_of(self.concrete.items, item)
+                static.key = key_of(self.mono.items, item)
             static.value = self.evaluate(lambda: self._bodies.of(item), (), caller, site)
         return self._statics[item]
 

@@ -102,7 +102,7 @@ def condition(b: Builder, expr: tree.Expr) -> ir.Expr:
     """A boolean whose temporaries are dropped as soon as it is known."""
     with drops.scope(b, expr.span) as scope:
         value = b.value(expr)
-        return b.fixed(value, expr.span) if scope.owned else value
+        return b.snapshot(value, expr.span) if scope.owned else value
 
 
 def _short_circuit(b: Builder, expr: tree.Binary) -> ir.Expr:
@@ -126,14 +126,14 @@ def lower_assign(b: Builder, expr: tree.Assign) -> ir.Expr:
     op, span = expr.op, expr.span
     target, source = b.type_of(expr.place), b.type_of(expr.value)
     if not op or is_builtin(op, shallow(expr.place.type), shallow(expr.value.type)):
-        transit = drops.Transit(b)
+        pending = drops.PendingOperands(b)
         value = b.value(expr.value)
         if not isinstance(expr.place, tree.VarRef):
-            value = transit.carry(value, expr.value)
+            value = pending.add(value, expr.value)
         position = len(b.stmts)
         place = place_of(b, expr.place, mutable=True)
-        value = b.keep(value, position, span)
-        transit.arrive()
+        value = b.preserve(value, position, span)
+        pending.consume()
     else:
         place = place_of(b, expr.place, mutable=True)
         position = len(b.stmts)

@@ -38,7 +38,7 @@ def borrows(pattern: tree.Node) -> bool:
     """Whether it borrows a part of the matched value itself, rather than what that points to."""
     if isinstance(pattern, tree.Bind) and pattern.borrow is not None:
         return True
-    return not isinstance(pattern, tree.Through) and any(map(borrows, tree.children(pattern)))
+    return not isinstance(pattern, tree.DerefPattern) and any(map(borrows, tree.children(pattern)))
 
 
 def _changes(pattern: tree.Node) -> bool:
@@ -46,7 +46,7 @@ def _changes(pattern: tree.Node) -> bool:
     if isinstance(pattern, tree.Bind) and pattern.borrow:
         return True
     if (
-        isinstance(pattern, tree.Through)
+        isinstance(pattern, tree.DerefPattern)
         and isinstance(ty := shallow(pattern.type), rs.Ref)
         and not ty.mutable
     ):
@@ -60,14 +60,14 @@ def _inside(b: Builder, pattern: tree.Pattern, place: Place) -> list[tuple[tree.
     match pattern:
         case tree.Bind(inner=tree.Pattern() as inner):
             return [(inner, place)]
-        case tree.Through():
+        case tree.DerefPattern():
             return [
                 (pattern.inner, access.pointee(b, access.read(place), place.type.args[0], span))
             ]
-        case tree.Destructure():
+        case tree.VariantPattern():
             pairs = zip(pattern.parts, pattern.positions, strict=True)
             return [(part, access.field(b, place, pattern.variant, i, span)) for part, i in pairs]
-        case tree.Elements():
+        case tree.SlicePattern():
             length, after = access.length_of(place), len(pattern.suffix)
             indices = [v.usize(index) for index in range(len(pattern.prefix))]
             ends = [v.binary("-", length, v.usize(after - i), exact=True) for i in range(after)]
@@ -81,34 +81,34 @@ def _inside(b: Builder, pattern: tree.Pattern, place: Place) -> list[tuple[tree.
     return []
 
 
-def _middle(b: Builder, pattern: tree.Elements, rest: tree.Bind, place: Place) -> Place:
+def _middle(b: Builder, pattern: tree.SlicePattern, rest: tree.Bind, place: Place) -> Place:
     ty, span = b.type_of(rest), pattern.span
     first = access.first_element(b, place, span, const=not rest.borrow)
     data = v.offset(first, v.usize(len(pattern.prefix)))
     if isinstance(ty, rs.Slice):
         others = v.usize(len(pattern.prefix) + len(pattern.suffix))
         return Place(ty, None, data, v.binary("-", access.length_of(place), others, exact=True))
-    if rest.borrow is None and b.concrete.needs_drop(ty, span):
+    if rest.borrow is None and b.mono.needs_drop(ty, span):
         message = "cannot move part of an array of values with destructors"
         raise Unsupported(message, rest.span, help="bind the elements one by one")
-    pointer = cu.Pointer(b.machine.sized(ty, span), not rest.borrow)
+    pointer = cu.Pointer(b.layouts.sized(ty, span), not rest.borrow)
     return access.pointee(b, v.cast(data, pointer), ty, span)
 
 
 def test(b: Builder, pattern: tree.Pattern, place: Place) -> ir.Expr:
     span, own = pattern.span, []
     match pattern:
-        case tree.Either():
+        case tree.OrPattern():
             return v.any_of([test(b, each, place) for each in pattern.alternatives])
-        case tree.Equals():
+        case tree.ConstPattern():
             return _equals(b, place, b.value(pattern.value), span)
-        case tree.Between():
+        case tree.RangePattern():
             ends = [(">=", pattern.start), ("<=" if pattern.inclusive else "<", pattern.end)]
             value = access.read(place)
             return v.all_of([v.binary(op, value, b.value(end)) for op, end in ends if end])
-        case tree.Destructure():
+        case tree.VariantPattern():
             own = [access.is_variant(b, place, pattern.variant)]
-        case tree.Elements() if place.length is not None:
+        case tree.SlicePattern() if place.length is not None:
             count = v.usize(len(pattern.prefix) + len(pattern.suffix))
             own = [v.binary("==" if pattern.rest is None else ">=", place.length, count)]
     return v.all_of([*own, *(test(b, part, at) for part, at in _inside(b, pattern, place))])
@@ -151,7 +151,7 @@ def _same_variant(b: Builder, place: Place, wanted: Place, variant: int, span: S
     conditions = [access.is_variant(b, each, variant) for each in (wanted, place)]
     if v.truth(conditions[0]) is False:
         return v.FALSE
-    for position in range(len(b.concrete.fields(place.type, variant, span))):
+    for position in range(len(b.mono.fields(place.type, variant, span))):
         left, right = (access.field(b, each, variant, position, span) for each in (place, wanted))
         conditions.append(_same(b, left, right, span))
     return v.all_of(conditions)
@@ -163,15 +163,15 @@ def declare(
     """Brings a variable into the innermost scope of variables. It owns nothing until `mark`ed.
     `at` is a local that is already declared."""
     span, ty = variable.span, b.instantiate(variable.type, variable.span)
-    machine = b.machine.sized(ty, span)
+    machine = b.layouts.sized(ty, span)
     if at is None and machine is not cu.VOID:
         at = ir.Local(machine, "")
         b.emit(ir.Let(span, at, value))
     if at is not None:
         at.name, at.is_user = variable.name, bool(variable.name) and not span.file.is_library
-        if not (variable.mutable or variable.deferred or b.concrete.has_cell(ty, span)):
+        if not (variable.mutable or variable.deferred or b.mono.has_cell(ty, span)):
             b.constants.add(at)
-    b.variables[variable] = drops.own(b, Place(ty, at), b.scopes[-1], span)
+    b.variables[variable] = drops.schedule_drop(b, Place(ty, at), b.scopes[-1], span)
     return b.variables[variable]
 
 
@@ -184,7 +184,7 @@ def bind(b: Builder, pattern: tree.Pattern, place: Place, declared: bool = False
             declare(b, pattern.variable, value)
         elif (at := b.variables[pattern.variable].at) is not None:
             b.emit(ir.Assign(pattern.span, at, value))
-    if not isinstance(pattern, tree.Either):
+    if not isinstance(pattern, tree.OrPattern):
         for part, inner in _inside(b, pattern, place):
             bind(b, part, inner, declared)
     elif tree.bindings(pattern):
@@ -208,18 +208,18 @@ def transfer(b: Builder, pattern: tree.Pattern, place: Place) -> None:
     """Moves the ownership of what was bound by value from the place to the variables."""
     if not any(b.variables[each.variable].owner for each in tree.bindings(pattern)):
         return
-    if isinstance(pattern, tree.Either):
+    if isinstance(pattern, tree.OrPattern):
         _first_match(b, pattern, place, lambda each: transfer(b, each, place))
         return
     if isinstance(pattern, tree.Bind) and pattern.borrow is None:
-        drops.mark(b, place, False, pattern.span)
-        drops.mark(b, b.variables[pattern.variable], True, pattern.span)
+        drops.set_flags(b, place, False, pattern.span)
+        drops.set_flags(b, b.variables[pattern.variable], True, pattern.span)
     for part, inner in _inside(b, pattern, place):
         transfer(b, part, inner)
 
 
 def _first_match(
-    b: Builder, pattern: tree.Either, place: Place, act: Callable[[tree.Pattern], None]
+    b: Builder, pattern: tree.OrPattern, place: Place, act: Callable[[tree.Pattern], None]
 ) -> None:
     """Acts for the first alternative that matches, given that one does."""
     chain: list[ir.Stmt] | None = None
@@ -236,7 +236,7 @@ def receive(b: Builder, pattern: tree.Pattern, value: ir.Expr, ty: Ty) -> None:
     """Binds an irrefutable pattern to a value. What it leaves unbound lives as long as it does."""
     span = pattern.span
     if is_plain(pattern):
-        drops.mark(b, declare(b, pattern.variable, value), True, span)
+        drops.set_flags(b, declare(b, pattern.variable, value), True, span)
     else:
         place = drops.store(b, value, ty, b.scopes[-1], span)
         bind(b, pattern, place)
@@ -247,15 +247,15 @@ def alternatives(pattern: tree.Pattern) -> list[tree.Pattern]:
     """The pattern as a list of patterns without `|`, in the order in which Rust tries them."""
     found: list[tree.Pattern]
     match pattern:
-        case tree.Either():
+        case tree.OrPattern():
             found = [each for part in pattern.alternatives for each in alternatives(part)]
-        case tree.Bind(inner=tree.Pattern() as inner) | tree.Through(inner=inner):
+        case tree.Bind(inner=tree.Pattern() as inner) | tree.DerefPattern(inner=inner):
             found = [replace(pattern, inner=each) for each in alternatives(inner)]
-        case tree.Destructure():
+        case tree.VariantPattern():
             found = [
                 replace(pattern, parts=parts) for parts in _combinations(pattern, pattern.parts)
             ]
-        case tree.Elements():
+        case tree.SlicePattern():
             cut = len(pattern.prefix)
             choices = _combinations(pattern, [*pattern.prefix, *pattern.suffix])
             found = [replace(pattern, prefix=parts[:cut], suffix=parts[cut:]) for parts in choices]

@@ -10,7 +10,6 @@ from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.captures import place_path
-from rs2cu.transpiler.check.types import USIZE, has_attribute
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access, drops
 from rs2cu.transpiler.lower import values as v
@@ -48,7 +47,7 @@ def place_of(b: Builder, expr: tree.Expr, mutable: bool = False) -> Place:
 def _temporary(b: Builder, expr: tree.Expr, mutable: bool) -> Place:
     """A constant becomes a global, since Rust lets a borrow of one last for ever."""
     ty, span, value = b.type_of(expr), expr.span, b.value(expr)
-    is_plain = not (mutable or b.concrete.needs_drop(ty, span) or b.concrete.has_cell(ty, span))
+    is_plain = not (mutable or b.mono.needs_drop(ty, span) or b.mono.has_cell(ty, span))
     if is_plain and value.type is not cu.VOID:
         known = v.constant(value)
         if known is not None and isinstance(value, ir.Load):
@@ -76,7 +75,9 @@ def _is_promotable(b: Builder, expr: tree.Expr) -> bool:
             case tree.Unary() | tree.Binary():
                 return all(isinstance(b.type_of(each), rs.Scalar) for each in tree.children(node))
             case tree.Index():
-                return isinstance(b.type_of(node.base), rs.Array) and b.type_of(node.index) == USIZE
+                return (
+                    isinstance(b.type_of(node.base), rs.Array) and b.type_of(node.index) == rs.USIZE
+                )
         return isinstance(node, _CONSTANT_PARTS)
 
     return all(map(is_constant, tree.descendants(expr)))
@@ -98,11 +99,11 @@ def _index(b: Builder, expr: tree.Index, mutable: bool) -> Place:
     index = b.value(expr.index)
     if b.changed_since(position):
         base = b.pin(base, span, position)
-    if not expr.checked and has_attribute(base.type, "indexed_as_array"):
+    if not expr.checked and rs.has_attribute(base.type, "indexed_as_array"):
         # The library's own `index` would check.
         while not isinstance(base.type, rs.Array):
             base = access.field(b, base, 0, 0, span)
-    if isinstance(base.type, rs.Array | rs.Slice) and key == USIZE:
+    if isinstance(base.type, rs.Array | rs.Slice) and key == rs.USIZE:
         length = access.length_of(base)
         if b.unit.bounds_checks and expr.checked and not v.truth(v.binary("<", index, length)):
             index = repeatable(b, index, span)
@@ -142,11 +143,11 @@ def operands(
 ) -> list[ir.Expr]:
     """The values of several expressions, evaluated from left to right and all good at the end."""
     values, positions = [], []
-    transit = drops.Transit(b)
+    pending = drops.PendingOperands(b)
     for expr in exprs:
         value = lower(expr) if lower else b.value(expr)
         if not lower and expr is not exprs[-1]:
-            value = transit.carry(value, expr)
+            value = pending.add(value, expr)
         values.append(value)
         positions.append(len(b.stmts))
     changed, end = False, len(b.stmts)
@@ -155,8 +156,8 @@ def operands(
         changed = changed or b.changed_since(position, end)
         end = position
         if changed:
-            values[number] = b.fixed(values[number], exprs[number].span, position)
-    transit.arrive()
+            values[number] = b.snapshot(values[number], exprs[number].span, position)
+    pending.consume()
     return values
 
 

@@ -24,7 +24,7 @@ def lower_into(b: Builder, expr: tree.Expr, destination: Destination) -> None:
             lower_into(b, expr.operand, destination)
         case tree.Cast() if isinstance(b.type_of(expr.operand), rs.Never):
             lower_into(b, expr.operand, Sink.DISCARD)
-            if not b.has_left:
+            if not b.terminated:
                 b.emit(ir.Unreachable(expr.span))
         case tree.Block():
             _block_into(b, expr, destination)
@@ -41,15 +41,15 @@ def lower_into(b: Builder, expr: tree.Expr, destination: Destination) -> None:
 
 
 def _deliver(b: Builder, value: ir.Expr, ty: Ty, destination: Destination, span: Span) -> None:
-    if b.has_left:
+    if b.terminated:
         return
     if destination is Sink.RETURN:
         if any(scope.owned for scope in b.scopes):
-            value = b.fixed(value, span)
-        drops.leave(b, 0, ir.Return(span, value))
+            value = b.snapshot(value, span)
+        drops.exit_scopes(b, 0, ir.Return(span, value))
     elif isinstance(destination, ir.Local):
         b.emit(ir.Assign(span, destination, value))
-    elif destination is Sink.DISCARD and b.concrete.needs_drop(ty, span):
+    elif destination is Sink.DISCARD and b.mono.needs_drop(ty, span):
         drops.store(b, value, ty, drops.temporary_scope(b), span)
 
 
@@ -75,7 +75,7 @@ def _statements(b: Builder, block: tree.Block) -> bool:
         else:
             with drops.scope(b, stmt.span):
                 lower_into(b, stmt, Sink.DISCARD)
-        if b.has_left:
+        if b.terminated:
             return False
     return True
 
@@ -87,7 +87,7 @@ def lower_block(b: Builder, block: tree.Block) -> ir.Expr:
         if not _statements(b, block) or block.tail is None:
             return access.undefined(b.machine_of(block))
         value = b.value(block.tail)
-        return b.fixed(value, block.span) if scope.owned else value
+        return b.snapshot(value, block.span) if scope.owned else value
 
 
 def _block_into(b: Builder, block: tree.Block, destination: Destination) -> None:
@@ -117,10 +117,10 @@ def _let(b: Builder, stmt: tree.Let) -> None:
                 initial, local = None, destination if isinstance(destination, ir.Local) else None
             else:
                 initial, local = b.value(value), None
-                initial = b.fixed(initial, span) if scope.owned else initial
+                initial = b.snapshot(initial, span) if scope.owned else initial
         if initial is not None and _bind_table(b, pattern.variable, initial):
             return
-        drops.mark(b, patterns.declare(b, pattern.variable, initial, local), True, span)
+        drops.set_flags(b, patterns.declare(b, pattern.variable, initial, local), True, span)
         return
     home = b.scopes[-1]
     earlier = len(home.owned)
@@ -148,7 +148,7 @@ def _bind_table(b: Builder, variable: tree.Variable, value: ir.Expr) -> bool:
     ty = b.instantiate(variable.type, span)
     if not isinstance(known, ir.Aggregate):
         return False
-    if b.concrete.needs_drop(ty, span) or b.concrete.has_cell(ty, span):
+    if b.mono.needs_drop(ty, span) or b.mono.has_cell(ty, span):
         return False
     at = value.place if isinstance(value, ir.Load) else ir.Global(value.type, variable.name, known)
     b.variables[variable] = Place(ty, at)
@@ -156,25 +156,25 @@ def _bind_table(b: Builder, variable: tree.Variable, value: ir.Expr) -> bool:
 
 
 def lower_break(b: Builder, expr: tree.Break) -> ir.Expr:
-    way_out = b.exits[expr.target]
+    target = b.exits[expr.target]
     if expr.value is not None:
-        lower_into(b, expr.value, way_out.destination)
-    drops.leave(b, way_out.depth, ir.Break(expr.span, way_out.label))
+        lower_into(b, expr.value, target.destination)
+    drops.exit_scopes(b, target.depth, ir.Break(expr.span, target.label))
     return v.NOTHING
 
 
 def lower_continue(b: Builder, expr: tree.Continue) -> ir.Expr:
-    way_out = b.exits[expr.target]
-    drops.leave(b, way_out.depth, ir.Continue(expr.span, way_out.label))
+    target = b.exits[expr.target]
+    drops.exit_scopes(b, target.depth, ir.Continue(expr.span, target.label))
     return v.NOTHING
 
 
 def lower_return(b: Builder, expr: tree.Return) -> ir.Expr:
     if b.machine_of(expr.value) is cu.VOID:
         lower_into(b, expr.value, Sink.FORGET)
-        drops.leave(b, 0, ir.Return(expr.span))
+        drops.exit_scopes(b, 0, ir.Return(expr.span))
     else:
         lower_into(b, expr.value, Sink.RETURN)
-        if not b.has_left:
+        if not b.terminated:
             b.emit(ir.Unreachable(expr.span))
     return v.NOTHING

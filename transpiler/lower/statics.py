@@ -15,9 +15,9 @@ from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.signatures import Signatures
-from rs2cu.transpiler.check.types import Ty, has_attribute, show
+from rs2cu.transpiler.check.types import Ty, show
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.lower.concrete import Concrete
+from rs2cu.transpiler.lower.mono_types import MonoTypes
 from rs2cu.transpiler.resolve.defs import StaticDef
 from rs2cu.transpiler.syntax.cursor import peek
 
@@ -34,18 +34,18 @@ def key_of(items: Signatures, item: StaticDef) -> str:
     return f"{path} {positions} {file}:{item.node.span.start}"
 
 
-def placement(concrete: Concrete, ty: Ty, span: Span) -> tuple[ir.Space, int]:
+def placement(mono: MonoTypes, ty: Ty, span: Span) -> tuple[ir.Space, int]:
     """The memory and the least alignment that a static's type asks for."""
     while isinstance(ty, rs.Array):
         ty = ty.element
-    if not isinstance(ty, rs.Adt) or not has_attribute(ty, "space"):
-        for part in concrete.all_contents(ty, span):
-            if has_attribute(part, "space"):
+    if not isinstance(ty, rs.Adt) or not rs.has_attribute(ty, "space"):
+        for part in mono.all_contents(ty, span):
+            if rs.has_attribute(part, "space"):
                 message = f"`{show(part)}` inside another type is not supported"
                 raise Unsupported(message, span, help="give it a static of its own")
         return "global", 1
     words = next(each.args for each in ty.definition.node.attrs if each.name == "space")
-    param = concrete.items.generics(ty.definition).by_name.get(peek(words, 2))
+    param = mono.items.generics(ty.definition).by_name.get(peek(words, 2))
     align = max(1, rs.const_value(ty.args[param.index])) if param else 1
     if align & (align - 1):
         raise SourceError(f"an alignment must be a power of two, not {align}", span)

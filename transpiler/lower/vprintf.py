@@ -22,15 +22,15 @@ from rs2cu.typemap.layout import size_of
 
 _PIECE = re.compile(r"%%|%[^a-zA-Z%]*[hlz]*[a-zA-Z]?|[^%]+")
 _SPEC = re.compile(r"%([-+ #0]*)(\d*)(?:\.(\d+))?(l|ll|z)?([diuxXocfFeEgG])")
-_WAY_ROUND = "`println!` prints any value"
+_WORKAROUND = "`println!` prints any value"
 
 
 def lower_vprintf(b: Builder, types: Args, args: list[ir.Expr], span: Span) -> ir.Expr:
     text = constant_text(_origin(b, args[0]))
     if text is None:
         message = "the format of `vprintf` must be a literal or a constant, with `.as_ptr()`"
-        raise Unsupported(message, span, help=_WAY_ROUND)
-    block = b.fixed(v.cast(args[1], cu.Pointer(cu.U8)), span)
+        raise Unsupported(message, span, help=_WORKAROUND)
+    block = b.snapshot(v.cast(args[1], cu.Pointer(cu.U8)), span)
     template: list[str | Placeholder] = []
     values: list[ir.Expr] = []
     offset = 0
@@ -40,7 +40,7 @@ def lower_vprintf(b: Builder, types: Args, args: list[ir.Expr], span: Span) -> i
             continue
         spec = _SPEC.fullmatch(piece)
         if spec is None:
-            raise Unsupported(f"`{piece}` is not supported in `vprintf`", span, help=_WAY_ROUND)
+            raise Unsupported(f"`{piece}` is not supported in `vprintf`", span, help=_WORKAROUND)
         flags, width, precision, length, letter = spec.groups("")
         stored, shown = _types(letter, is_long=bool(length))
         offset += -offset % size_of(stored)

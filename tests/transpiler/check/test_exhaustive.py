@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from rs2cu.transpiler.check.exhaustive import (
+from rs2cu.transpiler.check.usefulness import (
     Ctor,
     Infinite,
     Integers,

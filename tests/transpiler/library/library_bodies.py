@@ -18,7 +18,7 @@ def check_library(crates=CRATES):
     for crate in crates:
         for item in filter(_has_body, library.definitions(crate)):
             try:
-                library.program._concrete.bodies.of(item)
+                library.program._mono.bodies.of(item)
             except Diagnostic as error:
                 errors.append(error)
     return errors

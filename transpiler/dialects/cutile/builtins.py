@@ -124,7 +124,7 @@ def _ratios(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
 
 
 def _cast(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
-    value, to = args[0], b.machine.sized(types[1], span)
+    value, to = args[0], b.layouts.sized(types[1], span)
     if to is cu.BOOL and value.type is not cu.BOOL:
         zero = 0.0 if isinstance(value.type, cu.Float) else 0
         return v.binary("!=", value, ir.Const(value.type, zero))
@@ -147,7 +147,7 @@ def _emit(b: Builder, name: str, result: cu.CudaType, args: Values, span: Span) 
 
 def _type(b: Builder, element: Ty, shape: Ty, span: Span) -> TileType:
     tile = rs.Adt(b.items.adt("cutile::core::Tile"), (element, shape))
-    machine = b.machine.sized(tile, span)
+    machine = b.layouts.sized(tile, span)
     return machine if isinstance(machine, TileType) else TileType.of(machine, (1,))
 
 
@@ -217,13 +217,13 @@ def _extract(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
 
 def _function(b: Builder, ty: Ty, elements: Sequence[Ty], span: Span) -> ir.Expr:
     """A pointer to the scalar function, whose parameters and result must be `elements`."""
-    if not isinstance(ty, tree.ClosureType | rs.FnItem) or not b.machine.is_empty(ty, span):
+    if not isinstance(ty, tree.ClosureType | rs.FnItem) or not b.layouts.is_zero_sized(ty, span):
         hint = "apply what it captures to the tile beforehand"
         raise Unsupported("a closure on elements cannot capture variables", span, help=hint)
     pointer = b.unit.function_pointer(ty, b.instance, span)
     assert isinstance(pointer, ir.FunctionRef) and isinstance(pointer.type, cu.FunctionPointer)
     for wanted, element in zip((*pointer.type.params, pointer.type.result), elements, strict=True):
-        if wanted != b.machine.sized(element, span):
+        if wanted != b.layouts.sized(element, span):
             kind = "floats" if isinstance(wanted, cu.Float) else "integers"
             is_any = isinstance(element, rs.Bool)
             message = f"this operation is for {'numbers' if is_any else kind}"

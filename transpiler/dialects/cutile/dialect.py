@@ -16,7 +16,7 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.entry import lower_kernel
-from rs2cu.transpiler.lower.monomorphize import Instances
+from rs2cu.transpiler.lower.monomorphize import CodegenUnit
 from rs2cu.transpiler.resolve.defs import FnDef
 from rs2cu.transpiler.tiles.prepare import KernelInterface, prepare
 from rs2cu.transpiler.tiles.simt.distribute import distribute
@@ -35,17 +35,17 @@ class CuTile(Dialect):
         return [Found(each.name, each) for each in entries]
 
     def named_instances(self, found: Found) -> list[dict[str, str]]:
-        return [plausible_shapes(self.concrete.bodies, found.function)]
+        return [plausible_shapes(self.mono.bodies, found.function)]
 
     def policy(self, item: Owner) -> Policy:
-        return Policy(old_tile_spellings=True)
+        return Policy(legacy_tile_calls=True)
 
     def tile_entry(self, function: FnDef) -> TileEntry:
-        return describe_entry(function, self.concrete.items.signature(function)[:-1])
+        return describe_entry(function, self.mono.items.signature(function)[:-1])
 
     def lower(
         self,
-        unit: Instances,
+        unit: CodegenUnit,
         function: FnDef,
         args: Args,
         signature: Signature,
@@ -53,8 +53,8 @@ class CuTile(Dialect):
         with_lengths: bool,
     ) -> ir.Kernel:
         self.tile_entry(function)
-        declared = self.concrete.items.signature(function)[:-1]
-        types = [self.concrete.instantiate(ty, args, function.node.span) for ty in declared]
+        declared = self.mono.items.signature(function)[:-1]
+        types = [self.mono.instantiate(ty, args, function.node.span) for ty in declared]
         entry = signature.tiles = describe_entry(function, tuple(types))
         if not isinstance(request, Variant):
             request = Variant(request, (Fact(),) * len(types))

@@ -164,10 +164,10 @@ class Receiver:
         padding = [number(0)] * (MAX_RANK - len(extents))
         lists = [ir.Aggregate(cu.Array(cu.I32, MAX_RANK), x + padding) for x in (extents, strides)]
         parts = [v.cast(data, cu.Pointer(element, const=True)), *lists]
-        view = access.aggregate(b, b.concrete.fields(target, 0, span)[0], 0, parts, span)
+        view = access.aggregate(b, b.mono.fields(target, 0, span)[0], 0, parts, span)
         flags = [ir.Const(cu.BOOL, param.mutable)] if param.map is None else []
         tensor = access.aggregate(b, target, 0, [view, *flags], span)
         if ty is target:
             return tensor
         storage = b.declare(tensor.type, span, tensor)
-        return v.address_of(storage, b.machine.thin_pointer(ty, span))
+        return v.address_of(storage, b.layouts.thin_pointer(ty, span))

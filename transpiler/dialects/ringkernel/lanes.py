@@ -19,7 +19,7 @@ _ALL_LANES = 0xFFFF_FFFF
 _MASKED = ("__syncwarp", "__ballot", "__all", "__any", "__match", "__shfl", "rs::reduce_")
 
 
-class _Spread(IntEnum):
+class _Uniformity(IntEnum):
     """How a value may differ among the lanes of a warp."""
 
     FIXED = 0
@@ -36,89 +36,97 @@ def verify_whole_warps(handler: ir.Function) -> None:
 
 
 class _Scan:
-    """Walks a function. `parted` is the branch that some lanes may not have come through."""
+    """Walks a function. `divergence` is the branch that some lanes may not have come through."""
 
     def __init__(
         self,
         function: ir.Function,
-        args: list[_Spread],
-        parted: Span | None,
+        args: list[_Uniformity],
+        divergence: Span | None,
         callers: tuple[ir.Function, ...],
     ) -> None:
-        self._spreads: dict[ir.Place, _Spread] = dict.fromkeys(function.params, _Spread.UNIFORM)
-        self._spreads.update(zip(function.params, args, strict=False))
+        self._locals: dict[ir.Place, _Uniformity] = dict.fromkeys(
+            function.params, _Uniformity.UNIFORM
+        )
+        self._locals.update(zip(function.params, args, strict=False))
         self._callers = (*callers, function)
-        self.result = _Spread.FIXED
-        self._body(inline_calls(function), parted)
+        self.result = _Uniformity.FIXED
+        self._body(inline_calls(function), divergence)
 
-    def _body(self, body: list[ir.Stmt], parted: Span | None) -> Span | None:
+    def _body(self, body: list[ir.Stmt], divergence: Span | None) -> Span | None:
         """Returns the branch at which some lanes may have returned."""
         left = None
         for stmt in body:
-            left = self._statement(stmt, parted or left) or left
+            left = self._statement(stmt, divergence or left) or left
         return left
 
-    def _statement(self, stmt: ir.Stmt, parted: Span | None) -> Span | None:
+    def _statement(self, stmt: ir.Stmt, divergence: Span | None) -> Span | None:
         match stmt:
             case ir.Let(value=ir.Expr() as value):
-                self._store(stmt.local, self._spread(value))
+                self._store(stmt.local, self._uniformity(value))
             case ir.Assign():
-                self._store(stmt.place, self._spread(stmt.value))
+                self._store(stmt.place, self._uniformity(stmt.value))
             case ir.For():
-                self._store(stmt.variable, self._spread(stmt.start))
+                self._store(stmt.variable, self._uniformity(stmt.start))
             case ir.Return(value=ir.Expr() as value):
-                self.result = max(self.result, self._spread(value))
+                self.result = max(self.result, self._uniformity(value))
             case ir.Call():
-                result = self._call(stmt, parted)
+                result = self._call(stmt, divergence)
                 if stmt.target is not None:
                     self._store(stmt.target, result)
-            case ir.If() if self._spread(stmt.condition) > _Spread.UNIFORM:
+            case ir.If() if self._uniformity(stmt.condition) > _Uniformity.UNIFORM:
                 # Lanes on the two sides of a branch can meet in a warp operation.
                 if not (_uses_warp(stmt.then) and _uses_warp(stmt.otherwise)):
                     for side in stmt.then, stmt.otherwise:
                         self._body(side, stmt.span)
                 returns = any(isinstance(each, ir.Return) for each in walk.statements([stmt]))
                 return stmt.span if returns else None
-        return next(filter(None, [self._body(block, parted) for block in walk.blocks(stmt)]), None)
+        return next(
+            filter(None, [self._body(block, divergence) for block in walk.blocks(stmt)]), None
+        )
 
-    def _store(self, place: ir.Place, spread: _Spread) -> None:
+    def _store(self, place: ir.Place, uniformity: _Uniformity) -> None:
         if isinstance(root := walk.root(place), ir.Local):
-            self._spreads[root] = max(self._spreads.get(root, spread), spread)
+            self._locals[root] = max(self._locals.get(root, uniformity), uniformity)
 
-    def _call(self, call: ir.Call, parted: Span | None) -> _Spread:
-        args = [self._spread(arg) for arg in call.args]
+    def _call(self, call: ir.Call, divergence: Span | None) -> _Uniformity:
+        args = [self._uniformity(arg) for arg in call.args]
         if isinstance(call.callee, ir.Function) and call.callee not in self._callers:
-            return _Scan(call.callee, args, parted, self._callers).result
+            return _Scan(call.callee, args, divergence, self._callers).result
         if not _is_masked(call):
-            return _Spread.VARYING if max(args, default=0) >= _Spread.RANK else _Spread.UNIFORM
+            return (
+                _Uniformity.VARYING
+                if max(args, default=0) >= _Uniformity.RANK
+                else _Uniformity.UNIFORM
+            )
         mask = call.args[0]
         names_all = mask.value == _ALL_LANES if isinstance(mask, ir.Const) else not args[0]
-        if parted is not None and names_all:
+        if divergence is not None and names_all:
             raise Unsupported(
                 "this waits for the whole warp, but some lanes may have left the handler by then",
                 call.span.in_user_code(),
-                notes=[Note("the lanes of a warp may part here", parted.in_user_code())],
+                notes=[Note("the lanes of a warp may part here", divergence.in_user_code())],
                 help="let every lane make the call, with a neutral value, or pass a narrower mask",
             )
-        return _Spread.UNIFORM
+        return _Uniformity.UNIFORM
 
-    def _spread(self, node: walk.Node) -> _Spread:
+    def _uniformity(self, node: walk.Node) -> _Uniformity:
         match node:
             case ir.Local():
-                return self._spreads.get(node, _Spread.FIXED)
+                return self._locals.get(node, _Uniformity.FIXED)
             case ir.Global():
-                return _Spread.UNIFORM
+                return _Uniformity.UNIFORM
             case ir.Apply(callee=ir.Intrinsic(spelling="threadIdx.x")):
-                return _Spread.RANK
-        inner = [self._spread(operand) for operand in walk.operands(node)]
-        widest = max(inner, default=_Spread.FIXED)
-        if widest is not _Spread.RANK:
-            return max(widest, _Spread.UNIFORM) if isinstance(node, ir.Deref) else widest
+                return _Uniformity.RANK
+        inner = [self._uniformity(operand) for operand in walk.operands(node)]
+        widest = max(inner, default=_Uniformity.FIXED)
+        if widest is not _Uniformity.RANK:
+            return max(widest, _Uniformity.UNIFORM) if isinstance(node, ir.Deref) else widest
         if isinstance(node, ir.Binary) and inner.count(widest) == 1:
             if _keeps_warps_whole(node):
-                return _Spread.FIXED
-            return widest if node.op == "+" else _Spread.VARYING
-        return widest if isinstance(node, ir.Load | ir.Cast) else _Spread.VARYING
+                return _Uniformity.FIXED
+            return widest if node.op == "+" else _Uniformity.VARYING
+        return widest if isinstance(node, ir.Load | ir.Cast) else _Uniformity.VARYING
 
 
 def _keeps_warps_whole(node: ir.Binary) -> bool:

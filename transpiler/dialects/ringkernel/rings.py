@@ -156,25 +156,25 @@ def _layout(job: Job, settings: Settings, roles: list[Role], function: ir.Functi
 def _payload_types(
     job: Job, roles: list[Role], function: ir.Function
 ) -> tuple[cu.CudaType | None, cu.CudaType | None]:
-    concrete, handler = job.unit.concrete, job.found.function
+    mono, handler = job.unit.mono, job.found.function
     span = handler.node.span
-    *params, result = concrete.items.signature(handler)
+    *params, result = mono.items.signature(handler)
 
     def plain(ty: Ty, where: Span) -> cu.CudaType | None:
-        if (part := concrete.reference_in(ty, where)) is not None:
+        if (part := mono.reference_in(ty, where)) is not None:
             raise Unsupported(f"a message cannot hold `{show(part)}`", where)
-        machine = job.unit.machine.sized(ty, where)
+        machine = job.unit.layouts.sized(ty, where)
         return None if machine is cu.VOID else machine
 
     message = None
     if Role.MESSAGE in roles:
         number = roles.index(Role.MESSAGE)
-        ty = concrete.instantiate(params[number], job.args, span)
+        ty = mono.instantiate(params[number], job.args, span)
         message = plain(
             ty.pointee if isinstance(ty, rs.Pointer) else ty, handler.node.params[number].span
         )
     reply = plain(
-        concrete.instantiate(result, job.args, span), (handler.node.result or handler.node).span
+        mono.instantiate(result, job.args, span), (handler.node.result or handler.node).span
     )
     for call in _calls(function):
         if (callee := _ring_function(call)) and callee.name == "enqueue_response":
@@ -264,7 +264,7 @@ def _entry_text(handler: ast.Fn, roles: list[Role], layout: RingLayout) -> str:
 
 def _entry_function(job: Job, name: str, text: str, roles: list[Role]) -> FnDef:
     """Its tokens count as expanded from the handler, so a panic in the loop has the user's line."""
-    resolver, handler = job.unit.concrete.items.resolver, job.found.function
+    resolver, handler = job.unit.mono.items.resolver, job.found.function
     node, span = handler.node, handler.node.span
     tokens = tokenize(SourceFile("<ring kernel>", text.encode(), is_library=True))
     expand_from(tokens, span)
@@ -334,7 +334,7 @@ class _State:
         self._fields = _Fields(
             entry.builder, bound, entry.with_lengths, base, layout.state_is_direct, layout.offsets
         )
-        return v.cast(base, entry.builder.machine.type(ty, span))
+        return v.cast(base, entry.builder.layouts.type(ty, span))
 
 
 def _describe(handler: str, layout: RingLayout) -> str:

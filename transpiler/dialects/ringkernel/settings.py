@@ -13,7 +13,7 @@ from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check.types import Args
 from rs2cu.transpiler.dialects.base import Found
 from rs2cu.transpiler.dialects.specialize import attribute_value
-from rs2cu.transpiler.lower.monomorphize import Instances
+from rs2cu.transpiler.lower.monomorphize import CodegenUnit
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import peek, span_of, split_commas
 from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
@@ -64,7 +64,7 @@ class Candidate(Found):
 class Job:
     """One instance of a kernel that is to be lowered."""
 
-    unit: Instances
+    unit: CodegenUnit
     found: Candidate
     args: Args
     signature: Signature
@@ -102,7 +102,7 @@ class Settings:
         self.given = given
         self.span = job.found.function.node.span
         self._written = job.found.written
-        self._evaluate = partial(attribute_value, job.unit.concrete, job.found.function, job.args)
+        self._evaluate = partial(attribute_value, job.unit.mono, job.found.function, job.args)
 
     def is_written(self, name: str) -> bool:
         return name in self._written

@@ -22,12 +22,12 @@ from rs2cu.typemap.abi.signature import Parameter, StencilLayout
 _GRID = "ringkernel::dsl::grid"
 _EXTENTS = ("grid_width", "grid_height", "grid_depth")
 _STEPS = {"west": 0, "east": 0, "north": 1, "south": 1, "up": 2, "down": 2}
-_WAYS = {"at_1d": 1, "at": 2, "at_3d": 3}
+_OFFSET_COUNTS = {"at_1d": 1, "at": 2, "at_3d": 3}
 
 
 def lower(job: Job, settings: Settings) -> ir.Kernel:
     layout = job.signature.stencil = _layout(settings)
-    position = job.unit.concrete.items.resolver.library(f"{_GRID}::GridPos")
+    position = job.unit.mono.items.resolver.library(f"{_GRID}::GridPos")
     extents: list[ir.Local] = []
     made: list[ir.Local] = []
 
@@ -39,7 +39,7 @@ def lower(job: Job, settings: Settings) -> ir.Kernel:
             made.append(_position(b, layout, extents, span))
         if target is ty:
             return v.load(made[0])
-        return ir.AddressOf(b.machine.type(ty, span), made[0])
+        return ir.AddressOf(b.layouts.type(ty, span), made[0])
 
     function = job.found.function
     kernel = lower_kernel(job.unit, function, job.args, job.signature, receive, job.with_lengths)
@@ -111,8 +111,8 @@ def _verify_offsets(kernel: ir.Kernel, layout: StencilLayout, is_limited: bool) 
                 continue
             if callee.name in _STEPS:
                 offsets = {_STEPS[callee.name]: 1}
-            elif callee.name in _WAYS:
-                if _WAYS[callee.name] < layout.dimensions:
+            elif callee.name in _OFFSET_COUNTS:
+                if _OFFSET_COUNTS[callee.name] < layout.dimensions:
                     message = f"`at` takes {layout.dimensions} offsets in this stencil"
                     raise SourceError(message, stmt.span)
                 known = map(_known, stmt.args[2:])

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
-from rs2cu.transpiler.check import exhaustive as model
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
+from rs2cu.transpiler.check import usefulness as model
 from rs2cu.transpiler.check.context import Context
 from rs2cu.transpiler.check.fields import declared_fields, field_names
-from rs2cu.transpiler.check.types import HAS_PARAM, Ty, resolve, shallow
+from rs2cu.transpiler.check.types import Ty, resolve, shallow
 from rs2cu.typemap.types import SCALARS, Int
 
 _CHARS = [(0, 0xD7FF), (0xE000, 0x10FFFF)]
 
 
-def verify_coverage(cx: Context, span: Span, what: str, arms: list[tree.Pattern], ty: Ty) -> None:
+def verify_exhaustive(cx: Context, span: Span, what: str, arms: list[tree.Pattern], ty: Ty) -> None:
     patterns = [_pattern(cx, arm) for arm in arms]
     if any(isinstance(pattern, model.Wild) for pattern in patterns):
         return
@@ -33,7 +33,7 @@ def _ranges(ty: Ty) -> list[tuple[int, int]]:
 
 
 def _shape(cx: Context, ty: Ty, span: Span) -> model.Shape:
-    ty = cx.settled(cx.solver.normalize(ty, span))
+    ty = cx.solve_head(cx.solver.normalize(ty, span))
 
     def fields(variant: int) -> list[model.Shape]:
         return [_shape(cx, field, span) for field in declared_fields(cx.items, ty, variant)]
@@ -66,20 +66,20 @@ def _pattern(cx: Context, pattern: tree.Pattern) -> model.Pat:
     match pattern:
         case tree.Bind(inner=tree.Pattern() as inner):
             return _pattern(cx, inner)
-        case tree.Through():
+        case tree.DerefPattern():
             return model.Ctor(0, [_pattern(cx, pattern.inner)])
-        case tree.Either():
+        case tree.OrPattern():
             return model.Or([_pattern(cx, each) for each in pattern.alternatives])
-        case tree.Destructure():
+        case tree.VariantPattern():
             fields: list[model.Pat] = [model.Wild() for _ in field_names(ty, pattern.variant)]
             for position, part in zip(pattern.positions, pattern.parts, strict=True):
                 fields[position] = _pattern(cx, part)
             return model.Ctor(pattern.variant, fields)
-        case tree.Elements():
+        case tree.SlicePattern():
             prefix = [_pattern(cx, each) for each in pattern.prefix]
             suffix = [_pattern(cx, each) for each in pattern.suffix]
             return model.Slice(prefix, None if pattern.rest is None else suffix)
-        case tree.Equals():
+        case tree.ConstPattern():
             value = (
                 _integer(cx, pattern.value) if isinstance(ty, rs.Bool | rs.Int | rs.Char) else None
             )
@@ -88,12 +88,14 @@ def _pattern(cx: Context, pattern: tree.Pattern) -> model.Pat:
             return (
                 model.Ctor(value, []) if isinstance(ty, rs.Bool) else model.IntRange(value, value)
             )
-        case tree.Between():
-            return _between(cx, pattern) if isinstance(ty, rs.Int | rs.Char) else model.Opaque()
+        case tree.RangePattern():
+            return (
+                _range_pattern(cx, pattern) if isinstance(ty, rs.Int | rs.Char) else model.Opaque()
+            )
     return model.Wild()
 
 
-def _between(cx: Context, pattern: tree.Between) -> model.Pat:
+def _range_pattern(cx: Context, pattern: tree.RangePattern) -> model.Pat:
     ranges = _ranges(shallow(pattern.type))
     low = ranges[0][0] if pattern.start is None else _integer(cx, pattern.start)
     high = ranges[-1][1] if pattern.end is None else _integer(cx, pattern.end)
@@ -110,6 +112,6 @@ def _integer(cx: Context, value: tree.Expr) -> int | None:
         return int(value.value)
     if isinstance(value, tree.ConstRef):
         args = tuple([resolve(arg) for arg in value.args])
-        if not any(arg.flags & HAS_PARAM for arg in args):
+        if not any(arg.flags & rs.HAS_PARAM for arg in args):
             return cx.items.constants.integer(value.item, args, value.span)
     return None

@@ -11,8 +11,8 @@ from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.fields import adt_kind, field_names, variant_count
 from rs2cu.transpiler.check.reprs import repr_of
-from rs2cu.transpiler.check.types import ISIZE, PRIMITIVES, U8, Ty, has_attribute, show
-from rs2cu.transpiler.lower.concrete import Concrete
+from rs2cu.transpiler.check.types import Ty, show
+from rs2cu.transpiler.lower.mono_types import MonoTypes
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.tiles import TileType
 from rs2cu.typemap.layout import align_of, size_of
@@ -23,16 +23,16 @@ _TAGS = (cu.U8, cu.I8, cu.U16, cu.I16, cu.U32, cu.I32, cu.U64, cu.I64)
 
 
 def element_of(ty: Ty) -> Ty:
-    return U8 if isinstance(ty, rs.Str) else ty.args[0]
+    return rs.U8 if isinstance(ty, rs.Str) else ty.args[0]
 
 
-class Machine:
-    def __init__(self, concrete: Concrete) -> None:
-        self._concrete = concrete
+class Layouts:
+    def __init__(self, mono: MonoTypes) -> None:
+        self._mono = mono
         self._types: dict[Ty, cu.CudaType] = {}
-        self._empty: dict[Ty, bool | None] = {}
+        self._zero_sized: dict[Ty, bool | None] = {}
         self._wide: dict[tuple[cu.Pointer, bool], cu.Struct] = {}
-        self._extents: dict[Ty, tuple[int, int]] = {}
+        self._counts: dict[Ty, tuple[int, int]] = {}
         self._slots: dict[tuple[Ty, int], list[int | None]] = {}
 
     def type(self, ty: Ty, span: Span) -> cu.CudaType:
@@ -48,25 +48,25 @@ class Machine:
                 raise
         return found
 
-    def is_empty(self, ty: Ty, span: Span) -> bool:
+    def is_zero_sized(self, ty: Ty, span: Span) -> bool:
         """Whether the type is zero-sized. This looks through no pointer."""
-        if ty in self._empty:
-            if (found := self._empty[ty]) is None:
+        if ty in self._zero_sized:
+            if (found := self._zero_sized[ty]) is None:
                 where = ty.definition.node.span if isinstance(ty, rs.Adt) else span
                 raise SourceError(f"recursive type `{show(ty)}` has infinite size", where)
             return found
-        self._empty[ty] = None
+        self._zero_sized[ty] = None
         try:
-            found = self._holds_nothing(ty, span)
+            found = self._compute_zero_sized(ty, span)
         finally:
-            del self._empty[ty]
-        self._empty[ty] = found
+            del self._zero_sized[ty]
+        self._zero_sized[ty] = found
         return found
 
-    def _holds_nothing(self, ty: Ty, span: Span) -> bool:
+    def _compute_zero_sized(self, ty: Ty, span: Span) -> bool:
         if not isinstance(ty, rs.Adt | rs.Tuple | tree.ClosureType | rs.Array):
             return isinstance(ty, rs.Never | rs.FnItem)
-        parts = [self.is_empty(part, span) for part in self._concrete.contents(ty, span)]
+        parts = [self.is_zero_sized(part, span) for part in self._mono.contents(ty, span)]
         if isinstance(ty, rs.Adt) and adt_kind(ty) == "enum" and (count := variant_count(ty)):
             layout = repr_of(ty.definition)
             if count > 1 or layout.c or layout.integer:
@@ -77,19 +77,19 @@ class Machine:
         """Which machine field a Rust field is; None if it is erased."""
         if (ty, variant) not in self._slots:
             numbers = itertools.count()
-            fields = self._concrete.fields(ty, variant, span)
-            slots = [None if self.is_empty(field, span) else next(numbers) for field in fields]
+            fields = self._mono.fields(ty, variant, span)
+            slots = [None if self.is_zero_sized(field, span) else next(numbers) for field in fields]
             self._slots[ty, variant] = slots
         return self._slots[ty, variant][position]
 
     def size(self, ty: Ty, span: Span) -> int:
-        return 0 if self.is_empty(ty, span) else size_of(self.sized(ty, span))
+        return 0 if self.is_zero_sized(ty, span) else size_of(self.sized(ty, span))
 
     def align(self, ty: Ty, span: Span) -> int:
-        if not self.is_empty(ty, span):
+        if not self.is_zero_sized(ty, span):
             return align_of(self.sized(ty, span))
         own = repr_of(ty.definition).align if isinstance(ty, rs.Adt) else 1
-        return max([own, *(self.align(part, span) for part in self._concrete.contents(ty, span))])
+        return max([own, *(self.align(part, span) for part in self._mono.contents(ty, span))])
 
     def sized(self, ty: Ty, span: Span) -> cu.CudaType:
         """The machine type, where its layout has to be known."""
@@ -107,9 +107,7 @@ class Machine:
         """A pointer type's address part: for a slice, that of its first element."""
         assert isinstance(ty, rs.Pointer)
         target = ty.pointee
-        const = not (
-            ty.mutable or (isinstance(ty, rs.Ref) and self._concrete.has_cell(target, span))
-        )
+        const = not (ty.mutable or (isinstance(ty, rs.Ref) and self._mono.has_cell(target, span)))
         if isinstance(target, rs.Unsized):
             return cu.Pointer(self.sized(element_of(target), span), const)
         return cu.Pointer(self.type(target, span), const)
@@ -121,9 +119,9 @@ class Machine:
             pointer = self.thin_pointer(ty, span)
             is_wide = isinstance(ty.pointee, rs.Unsized)
             return self._slice(pointer, ty.pointee == rs.STR) if is_wide else pointer
-        if self.is_empty(ty, span):
+        if self.is_zero_sized(ty, span):
             return cu.VOID
-        self._extent(ty, span)
+        self._scalar_counts(ty, span)
         match ty:
             case rs.Registered():
                 return ty.machine
@@ -132,9 +130,9 @@ class Machine:
             case rs.FnPtr():
                 *params, result = (self.sized(part, span) for part in ty.args)
                 return cu.FunctionPointer(tuple(p for p in params if p is not cu.VOID), result)
-            case rs.Adt() if has_attribute(ty, "tile"):
+            case rs.Adt() if rs.has_attribute(ty, "tile"):
                 return self._tile(ty, span)
-            case rs.Adt() if has_attribute(ty, "transparent"):
+            case rs.Adt() if rs.has_attribute(ty, "transparent"):
                 return self._fields(ty, 0, span)[0].type
             case rs.Adt() if adt_kind(ty) == "enum":
                 return self._enum(ty, span)
@@ -159,17 +157,17 @@ class Machine:
             raise SourceError(message, span, help="round up: what lies outside a tensor is masked")
         return TileType.of(element, shape) if shape else element
 
-    def _extent(self, ty: Ty, span: Span) -> tuple[int, int]:
+    def _scalar_counts(self, ty: Ty, span: Span) -> tuple[int, int]:
         """How many scalars a value has, first with each array counted once and then in all."""
-        if ty not in self._extents:
-            parts = [self._extent(part, span) for part in self._concrete.contents(ty, span)]
+        if ty not in self._counts:
+            parts = [self._scalar_counts(part, span) for part in self._mono.contents(ty, span)]
             fields, scalars = (sum(column) for column in zip(*parts or [(1, 1)], strict=True))
             scalars *= rs.array_length(ty) if isinstance(ty, rs.Array) else 1
             if fields > MAX_FIELDS or scalars > MAX_SCALARS:
                 limits = f"{MAX_FIELDS:,} fields or {MAX_SCALARS:,} numbers"
                 raise Unsupported(f"`{show(ty)}` is over the limit of {limits}", span)
-            self._extents[ty] = fields, scalars
-        return self._extents[ty]
+            self._counts[ty] = fields, scalars
+        return self._counts[ty]
 
     def _struct(self, ty: Ty, span: Span) -> cu.Struct:
         if isinstance(ty, rs.Adt):
@@ -190,8 +188,8 @@ class Machine:
         return struct
 
     def _erased_aligns(self, ty: Ty, span: Span) -> Iterator[int]:
-        parts = self._concrete.contents(ty, span)
-        return (self.align(part, span) for part in parts if self.is_empty(part, span))
+        parts = self._mono.contents(ty, span)
+        return (self.align(part, span) for part in parts if self.is_zero_sized(part, span))
 
     def _fields(self, ty: Ty, variant: int, span: Span) -> list[cu.Field]:
         if isinstance(ty, tree.ClosureType):
@@ -202,8 +200,8 @@ class Machine:
         else:
             names = field_names(ty, variant)
         fields, align = [], 1
-        for name, field in zip(names, self._concrete.fields(ty, variant, span), strict=True):
-            if self.is_empty(field, span):
+        for name, field in zip(names, self._mono.fields(ty, variant, span), strict=True):
+            if self.is_zero_sized(field, span):
                 align = max(align, self.align(field, span))
             else:
                 fields.append(cu.Field(name, self.sized(field, span), align))
@@ -235,12 +233,12 @@ class Machine:
     def _has_niche(self, ty: Ty, span: Span) -> bool:
         """Whether the enum is like `Option<&T>`: two variants, and one field that is never zero."""
         stored = [
-            part for part in self._concrete.contents(ty, span) if not self.is_empty(part, span)
+            part for part in self._mono.contents(ty, span) if not self.is_zero_sized(part, span)
         ]
         return variant_count(ty) == 2 and len(stored) == 1 and self._never_zero(stored[0], span)
 
     def _never_zero(self, ty: Ty, span: Span) -> bool:
-        if isinstance(ty, rs.Ref | rs.FnPtr) or has_attribute(ty, "non_zero"):
+        if isinstance(ty, rs.Ref | rs.FnPtr) or rs.has_attribute(ty, "non_zero"):
             return True
         if (
             not isinstance(ty, rs.Adt)
@@ -248,16 +246,16 @@ class Machine:
             or not repr_of(ty.definition).transparent
         ):
             return False
-        return any(self._never_zero(part, span) for part in self._concrete.contents(ty, span))
+        return any(self._never_zero(part, span) for part in self._mono.contents(ty, span))
 
     def discriminant(self, enum: Ty, variant: int) -> int:
         """One variant's. It is asked for alone because a later variant's may be written with it."""
         assert isinstance(enum, rs.Adt)
         adt = enum.definition
-        ty = PRIMITIVES.get(repr_of(adt).integer, ISIZE)
+        ty = rs.PRIMITIVES.get(repr_of(adt).integer, rs.ISIZE)
         for earlier in range(variant, -1, -1):
             written = adt.variants[earlier].node.discriminant
             if written is not None:
-                start = self._concrete.items.anonymous_constant(written, ty, adt.module, adt)
+                start = self._mono.items.anonymous_constant(written, ty, adt.module, adt)
                 return rs.const_value(start) + variant - earlier
         return variant

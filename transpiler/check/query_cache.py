@@ -13,7 +13,7 @@ T = TypeVar("T")
 _ABSENT, _IN_PROGRESS = object(), object()
 
 
-class Memo:
+class QueryCache:
     """A query that fails is forgotten, so each kernel that reaches it gets an error of its own."""
 
     def __init__(self) -> None:

@@ -94,7 +94,7 @@ _WILD = Wild()
 
 
 @dataclass(slots=True, eq=False)
-class _Class:
+class _Constructor:
     """Values that the first column cannot tell apart.
 
     `rows` are those that name the class, with patterns for its `fields` in place of the first
@@ -165,7 +165,7 @@ def _is_empty(shape: Shape) -> bool:
     return False
 
 
-def _classes(shape: Shape, rows: list[_Row]) -> list[_Class]:
+def _classes(shape: Shape, rows: list[_Row]) -> list[_Constructor]:
     match shape:
         case Variants():
             return _variant_classes(shape, rows)
@@ -173,12 +173,12 @@ def _classes(shape: Shape, rows: list[_Row]) -> list[_Class]:
             return _integer_classes(shape, rows)
         case Sequence():
             return _length_classes(shape, rows)
-    return [_Class([], lambda _: "_", [])]
+    return [_Constructor([], lambda _: "_", [])]
 
 
-def _variant_classes(shape: Variants, rows: list[_Row]) -> list[_Class]:
+def _variant_classes(shape: Variants, rows: list[_Row]) -> list[_Constructor]:
     classes = [
-        _Class(shape.fields(index), _show_variant(name), [])
+        _Constructor(shape.fields(index), _show_variant(name), [])
         for index, name in enumerate(shape.names)
     ]
     for first, *rest in rows:
@@ -201,13 +201,13 @@ def _show_variant(name: str) -> Callable[[list[str]], str]:
     return show
 
 
-def _integer_classes(shape: Integers, rows: list[_Row]) -> list[_Class]:
+def _integer_classes(shape: Integers, rows: list[_Row]) -> list[_Constructor]:
     patterns = [(row[0], row[1:]) for row in rows if isinstance(row[0], IntRange)]
     cuts = {end for pat, _ in patterns for end in (pat.low, pat.high + 1)}
     pieces: list[tuple[int, int]] = []
     for low, high in sorted(shape.ranges):
         pieces += pairwise([low, *sorted(cut for cut in cuts if low < cut <= high), high + 1])
-    classes = [_Class([], _show_range(start, end - 1), []) for start, end in pieces]
+    classes = [_Constructor([], _show_range(start, end - 1), []) for start, end in pieces]
     starts = [start for start, _ in pieces]
     for pat, rest in patterns:
         for each in classes[bisect_left(starts, pat.low) : bisect_left(starts, pat.high + 1)]:
@@ -219,7 +219,7 @@ def _show_range(low: int, high: int) -> Callable[[list[str]], str]:
     return lambda _: str(low) if low == high else f"{low}..={high}"
 
 
-def _length_classes(shape: Sequence, rows: list[_Row]) -> list[_Class]:
+def _length_classes(shape: Sequence, rows: list[_Row]) -> list[_Constructor]:
     """Beyond some length, the patterns see only a few elements at each end."""
     patterns = [(row[0], row[1:]) for row in rows if isinstance(row[0], Slice)]
     exact = [len(pat.prefix) for pat, _ in patterns if pat.suffix is None]
@@ -227,7 +227,7 @@ def _length_classes(shape: Sequence, rows: list[_Row]) -> list[_Class]:
     back = max((len(pat.suffix) for pat, _ in patterns if pat.suffix is not None), default=0)
     front = max(front, max(exact, default=-1) + 1 - back)
 
-    def of_length(length: int, gap: int | None) -> _Class:
+    def of_length(length: int, gap: int | None) -> _Constructor:
         def show(elements: list[str]) -> str:
             shown = elements if gap is None else [*elements[:gap], "..", *elements[gap:]]
             return f"[{', '.join(shown)}]"
@@ -237,7 +237,7 @@ def _length_classes(shape: Sequence, rows: list[_Row]) -> list[_Class]:
             spare = length - len(pat.prefix) - len(pat.suffix or ())
             if spare == 0 or (spare > 0 and pat.suffix is not None):
                 matching.append((*pat.prefix, *[_WILD] * spare, *(pat.suffix or ()), *rest))
-        return _Class([shape.element] * length, show, matching)
+        return _Constructor([shape.element] * length, show, matching)
 
     if shape.length is None:
         shorter = [of_length(length, None) for length in range(front + back)]

@@ -21,7 +21,7 @@ _WORDS = {
 }
 
 
-def respelled(cx: Context, call: ast.Call) -> ast.Call:
+def upgrade_call(cx: Context, call: ast.Call) -> ast.Call:
     """The call as today's library takes it, or `call` itself if nothing has to change."""
     function = None
     if isinstance(call.callee, ast.PathExpr) and (path := call.callee.path).self_type is None:

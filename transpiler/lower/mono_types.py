@@ -14,24 +14,13 @@ from rs2cu.transpiler.check.bodies import Bodies
 from rs2cu.transpiler.check.builtin_traits import Outcome, always_holds
 from rs2cu.transpiler.check.fields import adt_kind, declared_fields, variant_count
 from rs2cu.transpiler.check.traits import Solver
-from rs2cu.transpiler.check.types import (
-    HAS_OPAQUE,
-    HAS_PROJECTION,
-    HAS_VAR,
-    Args,
-    Ty,
-    has_attribute,
-    library_name,
-    resolve,
-    show,
-    substitute,
-)
+from rs2cu.transpiler.check.types import Args, Ty, resolve, show, substitute
 from rs2cu.transpiler.resolve.defs import ConstDef, FnDef, ImplDef, TraitDef
 
 M = TypeVar("M", FnDef, ConstDef)
 
 
-class Concrete:
+class MonoTypes:
     def __init__(self, bodies: Bodies) -> None:
         self.bodies = bodies
         self.items = bodies.items
@@ -51,14 +40,14 @@ class Concrete:
         self._idle.append(solver)
 
     def normalize(self, ty: Ty, span: Span) -> Ty:
-        if ty.flags & (HAS_PROJECTION | HAS_OPAQUE):
+        if ty.flags & (rs.HAS_PROJECTION | rs.HAS_OPAQUE):
             if ty not in self._normalized:
                 with self._solver() as solver:
                     value = solver.normalize(ty, span)
-                    solver.drain()
+                    solver.solve_pending()
                 self._normalized[ty] = resolve(value)
             ty = self._normalized[ty]
-        if ty.flags & HAS_VAR:
+        if ty.flags & rs.HAS_VAR:
             raise SourceError(f"type annotations needed for `{show(ty)}`", span)
         return ty
 
@@ -82,7 +71,7 @@ class Concrete:
         if goal not in self._selected:
             with self._solver() as solver:
                 found = solver.select(goal, span)
-                solver.drain()
+                solver.solve_pending()
             if not isinstance(found, Outcome):
                 found = found[0], tuple([self.normalize(resolve(arg), span) for arg in found[1]])
             self._selected[goal] = found
@@ -165,7 +154,7 @@ class Concrete:
     def drops_fields(self, ty: Ty) -> bool:
         if isinstance(ty, rs.Array):
             return bool(rs.array_length(ty))
-        return adt_kind(ty) != "union" and not has_attribute(ty, "no_drop")
+        return adt_kind(ty) != "union" and not rs.has_attribute(ty, "no_drop")
 
     def needs_drop(self, ty: Ty, span: Span) -> bool:
         def own() -> bool | None:
@@ -173,17 +162,17 @@ class Concrete:
                 return True
             return None if self.drops_fields(ty) else False
 
-        return self._inherited(self._needs_drop, ty, span, own, self.needs_drop)
+        return self._structural_property(self._needs_drop, ty, span, own, self.needs_drop)
 
     def has_cell(self, ty: Ty, span: Span) -> bool:
         """Whether a shared reference to the type allows changes."""
 
         def own() -> bool | None:
-            return True if library_name(ty) == "UnsafeCell" else None
+            return True if rs.library_name(ty) == "UnsafeCell" else None
 
-        return self._inherited(self._has_cell, ty, span, own, self.has_cell)
+        return self._structural_property(self._has_cell, ty, span, own, self.has_cell)
 
-    def _inherited(
+    def _structural_property(
         self,
         table: dict[Ty, bool],
         ty: Ty,
