@@ -13,7 +13,7 @@ from rs2cu import __version__
 from rs2cu.errors import Error, SetupError
 from rs2cu.runtime import cache, executor
 from rs2cu.runtime.cpu import compiler as host_compiler
-from rs2cu.runtime.cuda import driver, nvrtc
+from rs2cu.runtime.cuda import driver, nvrtc, toolkit
 
 
 def run(arguments: Namespace) -> int:
@@ -68,7 +68,7 @@ def _headers() -> str:
     except SetupError:
         folder = None
     if folder is None:
-        raise SetupError(f"only f16 and bf16 need them; {nvrtc.INSTALL_HINT}")
+        raise SetupError(f"only f16 and bf16 need them; {toolkit.INSTALL_HINT}")
     return str(folder)
 
 

@@ -6,7 +6,7 @@ import ctypes
 from typing import Any
 
 from rs2cu.errors import SetupError
-from rs2cu.runtime.cuda import nvrtc
+from rs2cu.runtime.cuda.toolkit import INSTALL_HINT
 
 
 def import_cupy() -> Any:
@@ -14,7 +14,7 @@ def import_cupy() -> Any:
         import cupy
     except ImportError as error:
         reason = str(error).strip().partition("\n")[0]
-        raise SetupError(f"CuPy cannot be imported ({reason}); {nvrtc.INSTALL_HINT}") from None
+        raise SetupError(f"CuPy cannot be imported ({reason}); {INSTALL_HINT}") from None
     return cupy
 
 

@@ -1,6 +1,8 @@
 """NVRTC through ctypes: CUDA text in, PTX and a cubin out. It needs no GPU and no driver.
 
 CuPy's own compile step is not used, because it forces subnormals to zero and Rust keeps them.
+Nor is `cuda-bindings`: each of its releases serves one major version of CUDA, and it cannot load
+the library that `RS2CU_NVRTC` names. rs2cu must work beside a toolkit of either version.
 """
 
 from __future__ import annotations
@@ -10,20 +12,14 @@ import ctypes
 import functools
 import os
 import re
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from rs2cu.errors import CompileError, InternalError, SetupError
+from rs2cu.runtime.cuda.toolkit import INSTALL_HINT, find_headers, find_nvrtc
 from rs2cu.stack import on_deep_stack
 
-INSTALL_HINT = (
-    "install rs2cu's `cuda13` extra (`cuda12` for an older driver), "
-    "or run `pip install cupy-cuda13x nvidia-cuda-nvrtc nvidia-cuda-runtime`"
-)
-
-_MAJORS = (13, 12)
 _COMPILATION_FAILED = 6
 _LIMITS = {
     "uses too much shared data": "the kernel has more than 48 KB of static shared memory; "
@@ -37,7 +33,7 @@ _LIMITS = {
 
 @dataclass(frozen=True, slots=True)
 class Compiled:
-    """What NVRTC made of one `.cu`. Where it holds several kernels, a figure is their largest."""
+    """NVRTC's output for one `.cu`. With several kernels, each figure is their maximum."""
 
     arch: str
     ptx: str
@@ -79,7 +75,7 @@ class Nvrtc:
         self._library = library = ctypes.CDLL(str(path))
         library.nvrtcGetErrorString.restype = ctypes.c_char_p
         self.path = path
-        self.include = _find_headers(path)
+        self.include = find_headers(path)
         major, minor, count = ctypes.c_int(), ctypes.c_int(), ctypes.c_int()
         self._call("nvrtcVersion", ctypes.byref(major), ctypes.byref(minor))
         self.version = (major.value, minor.value)
@@ -151,61 +147,14 @@ class Nvrtc:
 
 @functools.cache
 def load() -> Nvrtc:
-    """The first NVRTC that loads: `RS2CU_NVRTC`'s, or else a wheel's, or else a toolkit's."""
-    failures = ""
-    for path in _candidates():
-        try:
-            return Nvrtc(path)
-        except (OSError, AttributeError) as error:
-            failures += f"\n{path}: {error}"
-    raise SetupError(f"NVRTC was not found; {INSTALL_HINT}{failures}")
+    """Find and load NVRTC, once for each process."""
+    path = find_nvrtc()
+    try:
+        return Nvrtc(path)
+    except (OSError, AttributeError) as error:
+        raise SetupError(f"NVRTC cannot be loaded from {path}: {error}; {INSTALL_HINT}") from None
 
 
 def compile_cuda(source: str, arch: str = "sm_90", options: Sequence[str] = ()) -> Compiled:
-    """Compiles without a cache. A rejected source is an `InternalError` that holds the log."""
+    """Compile without the cache. A rejected source is an `InternalError` that holds the log."""
     return load().compile(source, arch, options)
-
-
-def _candidates() -> Iterator[Path]:
-    if chosen := os.environ.get("RS2CU_NVRTC"):
-        yield Path(chosen)
-        return
-    sites = [Path(entry) for entry in sys.path if os.path.isdir(os.path.join(entry, "nvidia"))]
-    # CuPy for CUDA 12 suggests a driver that cannot load what NVRTC 13 makes.
-    old_driver = any(any(site.glob("cupy_cuda12x-*")) for site in sites)
-    majors = _MAJORS[::-1] if old_driver else _MAJORS
-    for major in majors:
-        for site in sites:
-            yield from _libraries(
-                site / "nvidia" / ("cu13" if major == 13 else "cuda_nvrtc"), major
-            )
-    for root in _toolkits():
-        for major in majors:
-            yield from _libraries(root, major)
-
-
-def _toolkits() -> Iterator[Path]:
-    import shutil
-
-    for variable in ("CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"):
-        if root := os.environ.get(variable):
-            yield Path(root)
-    if nvcc := shutil.which("nvcc"):
-        yield Path(nvcc).resolve().parent.parent
-    yield from (Path("/usr/local/cuda"), Path("/opt/cuda"), Path("/usr"))
-
-
-def _libraries(root: Path, major: int) -> Iterator[Path]:
-    for folder in ("lib", "lib64", "lib/*-linux-gnu", "targets/*/lib"):
-        yield from sorted(root.glob(f"{folder}/libnvrtc.so.{major}"))
-    for folder in ("bin", "bin/*"):
-        yield from sorted(root.glob(f"{folder}/nvrtc64_{major}0_0.dll"))
-
-
-def _find_headers(library: Path) -> Path | None:
-    for root in library.parents[1:3]:
-        # The CUDA 12 wheels keep the headers in a sibling package.
-        for pattern in ("include", "cuda_runtime/include", "targets/*/include"):
-            for header in sorted(root.glob(f"{pattern}/cuda_fp16.h")):
-                return header.parent
-    return None
