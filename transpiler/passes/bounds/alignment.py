@@ -1,6 +1,7 @@
-"""Which arrays gain from being aligned to 16 bytes, and the promise that they are.
+"""Choose the arrays that gain from 16-byte alignment, and tell the CUDA compiler about it.
 
-Only those get it, since before sm_100 NVRTC stops marking the loads from such an array read-only.
+The others get no such promise, because before sm_100 it stops NVRTC from marking their loads as
+read-only.
 """
 
 from __future__ import annotations
@@ -18,8 +19,11 @@ _WIDEST_LOAD = 16
 
 
 def worth_aligning(accesses: Iterable[tuple[ir.Offset, Poly]], lane: int) -> set[ir.Local]:
-    """The pointers from which a thread seems to take neighbouring scalars, which one load could
-    bring. `lane` is the atom of `threadIdx.x`, and later ones are not the hardware's."""
+    """Return the pointers from which a thread seems to access adjacent scalars.
+
+    One vector load could serve those. `lane` is the symbol of `threadIdx.x`. Every later symbol is
+    a loop counter or another value that the kernel computes.
+    """
     offsets: dict[tuple[ir.Local, Poly], set[int]] = defaultdict(set)
     for access, index in accesses:
         if (pointer := loaded_local(access.pointer)) is not None:
@@ -42,7 +46,7 @@ def worth_aligning(accesses: Iterable[tuple[ir.Offset, Poly]], lane: int) -> set
 
 
 def promise_alignment(kernel: ir.Function, pointers: list[ir.Local]) -> None:
-    """Lets the CUDA compiler join neighbouring loads. The parameters' types must be settled."""
+    """Add `__builtin_assume_aligned` for each pointer. Run this after their types are final."""
     for pointer in pointers:
         assert isinstance(pointer.type, cu.Pointer)
         plain = cu.Pointer(pointer.type.inner, pointer.type.const)

@@ -1,4 +1,4 @@
-"""What a branch's condition says about integers, and what would decide it for a whole launch."""
+"""Symbolic booleans: the facts that a branch provides, and proofs of which way it goes."""
 
 from __future__ import annotations
 
@@ -11,13 +11,16 @@ from rs2cu.transpiler.passes.bounds.upper_bounds import Bounds, Facts
 _MAX_DEPTH = 24
 
 Proof = tuple[Premise, list[Condition]]
-"""What a proof rests on, and what is left for the launcher to test."""
+"""A proof's premise, and the conditions that remain to be tested."""
 
 
 @dataclass(slots=True)
 class Outcome:
-    """Of a comparison. Each of `implies` is then at least 0, and it follows if all the polynomials
-    in any one of `sufficient` are. `premise` is what `implies` asks beyond the comparison's own."""
+    """One result, true or false, of a comparison.
+
+    Given that result, each of `implies` is at least 0, under the extra `premise`. The result is
+    proved if all the polynomials of any one list in `sufficient` are at least 0.
+    """
 
     implies: list[Poly]
     sufficient: list[list[Poly]]
@@ -51,6 +54,7 @@ class Conjunction:
 
 
 Test = Comparison | Conjunction | None
+"""A symbolic boolean, or None if nothing is known about it."""
 
 
 def certain(truth: bool, premise: Premise, facts: Facts, *, is_uniform: bool) -> Comparison:
@@ -79,6 +83,7 @@ def either(left: Test, right: Test) -> Test:
 
 
 def assume(bounds: Bounds, facts: Facts, test: Test, truth: bool) -> Facts:
+    """Return `facts`, extended with what follows from `test` having the value `truth`."""
     if type(test) is Comparison:
         outcome = test.outcomes[truth]
         for poly in outcome.implies:
@@ -89,7 +94,10 @@ def assume(bounds: Bounds, facts: Facts, test: Test, truth: bool) -> Facts:
 
 
 def decided(test: Test, *, uniform: bool) -> tuple[bool, Premise] | None:
-    """The result, if comparisons that are `certain` settle it."""
+    """Return the result and its premise, if `certain` comparisons decide the test.
+
+    With `uniform`, only comparisons of uniform values count.
+    """
     if type(test) is Comparison:
         is_known = test.certain is not None and (test.is_uniform or not uniform)
         return (bool(test.certain), test.premise) if is_known else None
@@ -103,6 +111,7 @@ def decided(test: Test, *, uniform: bool) -> tuple[bool, Premise] | None:
 
 
 def prove(bounds: Bounds, test: Test, truth: bool) -> Proof | None:
+    """Try to prove that `test` has the value `truth`, with the fewest conditions."""
     if type(test) is Comparison:
         sufficient = test.outcomes[truth].sufficient
         proofs = (_all([bounds.at_least_zero(x, test.facts) for x in way]) for way in sufficient)

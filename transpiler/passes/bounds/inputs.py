@@ -1,4 +1,4 @@
-"""What the launcher knows of a kernel's parameters and geometry."""
+"""The symbols for what a launch provides: the kernel's parameters and its geometry."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from rs2cu.typemap.layout import field_offsets
 
 
 def dimensions() -> dict[str, Input]:
-    """By their names in CUDA."""
+    """Return the grid and block dimensions, keyed by their CUDA names."""
     found = {}
     for name, source, limits in (
         ("gridDim", "grid", (LIMIT, 65535, 65535)),
@@ -26,7 +26,7 @@ def dimensions() -> dict[str, Input]:
 
 
 def parameter(symbols: Symbols, local: ir.Local, slot: int) -> Known:
-    """The CUDA parameter numbered `slot`, if it is an integer or a struct that holds some."""
+    """Return the symbolic value of parameter `slot`, if it is or contains integers."""
     if _is_integer(local.type):
         return _input(symbols, f"values[{slot}]", local)
     return _fields(symbols, local, slot, 0)

@@ -1,6 +1,7 @@
-"""Integer operations on polynomials.
+"""Transfer functions for integer operations on polynomials.
 
-An operation whose result cannot be described gives a new atom, of which only its type is known.
+A result that no polynomial describes becomes a new symbol, with whatever bounds are known. A method
+returns None if it can say nothing at all.
 """
 
 from __future__ import annotations
@@ -28,11 +29,11 @@ _MAX_SHIFT = 30
 
 @dataclass(slots=True)
 class Value:
-    """An integer, in a launch that meets `premise`.
+    """A symbolic integer, valid in any launch that meets `premise`.
 
-    If it is `small`, then `poly` is an `i32` and the integer is `poly` wrapped into its type, so
-    that `0usize - 1` is -1. Otherwise the integer is `poly` itself. `natural` says that `poly` is
-    known to be at least 0.
+    If it is `small`, then `poly` fits in an `i32` and the integer is `poly` wrapped into its type.
+    So `0usize - 1` is represented by -1. Otherwise the integer equals `poly`. `natural` says that
+    `poly` is known to be at least 0.
     """
 
     poly: Poly
@@ -42,7 +43,7 @@ class Value:
 
 
 class Integers:
-    """`facts` hold at the point that is being looked at."""
+    """Evaluates operations under `facts`, which hold at the current point of the kernel."""
 
     def __init__(self, symbols: Symbols) -> None:
         self.symbols = symbols
@@ -59,6 +60,7 @@ class Integers:
         return Value(symbol + type.min, TRIVIAL, type.max <= LIMIT, not type.signed)
 
     def small(self, value: Value | None, facts: Facts | None = None) -> Value | None:
+        """Return `value` with the added premise that it fits in an `i32`, if that is plausible."""
         if value is None or value.small:
             return value
         premise = self.bounds.fit(value.poly, facts or self.facts)
@@ -69,6 +71,7 @@ class Integers:
         )
 
     def natural(self, value: Value | None, facts: Facts | None = None) -> Value | None:
+        """Return `value` with the added premise that it is at least 0, if that is plausible."""
         if value is None or value.natural:
             return value
         premise = self.bounds.require(value.poly, facts or self.facts)
@@ -79,7 +82,7 @@ class Integers:
         )
 
     def exact(self, value: Value | None, type: cu.Int) -> Value | None:
-        """`value`, such that the integer is its polynomial."""
+        """Return `value` with the added premise that it equals its polynomial, without wrapping."""
         return value if type.signed else self.natural(value)
 
     def cast(self, value: Value, source: cu.Int, target: cu.Int) -> Value:
@@ -91,8 +94,10 @@ class Integers:
         return exact if exact.small or exact.natural or target.signed else self.unknown(target)
 
     def ring(self, op: str, left: Value, right: Value, *, exact: bool = False) -> Value | None:
-        """`+`, `-` or `*`, if neither the operands nor the result leave `i32`. `exact` says that
-        the operation is an unsigned one that does not wrap."""
+        """Evaluate `+`, `-` or `*`, provided that the operands and the result are small.
+
+        `exact` says that the operation is unsigned and known not to wrap.
+        """
         if (a := self.small(left)) is None or (b := self.small(right)) is None:
             return None
         poly = a.poly + b.poly if op == "+" else a.poly - b.poly if op == "-" else a.poly * b.poly
@@ -104,7 +109,7 @@ class Integers:
         )
 
     def power(self, amount: Value) -> Value | None:
-        """`1 << amount`."""
+        """Evaluate `1 << amount`."""
         if (exponent := self.natural(amount)) is None:
             return None
         if (premise := self.bounds.require(-exponent.poly + _MAX_SHIFT, self.facts)) is None:
@@ -118,8 +123,10 @@ class Integers:
         return Value(symbol + 1, conjoin(premise, high.premise), True, True)
 
     def divide(self, op: str, left: Value, right: Value, type: cu.Int) -> tuple[Value, bool] | None:
-        """`/` or `%`, by a divisor that is not zero. The flag says that both operands are small
-        and natural under the result's need."""
+        """Evaluate `/` or `%` by a divisor that is not zero.
+
+        The flag says that both operands are small and natural under the result's premise.
+        """
         if (divisor := self.natural(self.small(right))) is None:
             return None
         if dividend := self.natural(self.small(left)):
@@ -143,7 +150,7 @@ class Integers:
         ), False
 
     def bits(self, op: str, left: Value, right: Value) -> Value | None:
-        """`&`, `|` or `^`."""
+        """Evaluate `&`, `|` or `^`."""
         known = [each for side in (left, right) if (each := self.natural(self.small(side)))]
         unfixed = [side.poly for side in (left, right) if side.poly.number is None]
         positional = all(map(self.symbols.is_index_like, unfixed))
@@ -164,13 +171,16 @@ class Integers:
     def min_max(
         self, is_min: bool, left: Value, right: Value, type: cu.Int
     ) -> tuple[Value, bool] | None:
-        """`min` or `max`. The flag says that both operands are small and exact under its need."""
+        """Evaluate `min` or `max`.
+
+        The flag says that both operands are small and exact under the result's premise.
+        """
         sides = [self.exact(side, type) for side in (left, right)]
         fitting = [each for side in sides if (each := self.small(side))]
         if len(fitting) < 2:
             if not (is_min and fitting and not type.signed):
                 return None
-            # Whatever the other one is, it is at least 0.
+            # The other operand is unknown but unsigned, so the minimum is still at least 0.
             symbol = self.symbols.at_most(fitting[0].poly, positional=False)
             return Value(symbol, fitting[0].premise, True, True), False
         premise = conjoin(*(each.premise for each in fitting))
@@ -192,7 +202,7 @@ class Integers:
         return replace(result, premise=conjoin(result.premise, premise)), True
 
     def merge(self, arms: Sequence[tuple[Value, Facts]]) -> Value | None:
-        """One of several values, each with what holds on its path."""
+        """Join the values that several paths produce, each given with the facts of its path."""
         first = arms[0][0]
         if all(value.poly == first.poly and value.small == first.small for value, _ in arms):
             premise = conjoin(*(value.premise for value, _ in arms))
@@ -207,8 +217,10 @@ class Integers:
         *,
         bounded: bool,
     ) -> Value | None:
-        """A new small value that is at least one of `lowest`, and if `bounded` is at most one of
-        `highest`."""
+        """Return a new small value that is at least the minimum of `lowest`.
+
+        If `bounded`, it is also at most the maximum of `highest`.
+        """
         high = self._upper_bound(highest) if bounded else None
         low = self._upper_bound(
             [(Value(-value.poly, value.premise), facts) for value, facts in lowest]
@@ -226,7 +238,7 @@ class Integers:
         return Value(symbol - bias, conjoin(*premises), True, all(naturals))
 
     def _upper_bound(self, arms: Sequence[tuple[Value, Facts]]) -> Value | None:
-        """A uniform bound above all of them."""
+        """Return a uniform upper bound of all the values."""
         polys, premises = [], []
         for value, facts in arms:
             if (bound := self.bounds.upper(value.poly, facts)) is None:
@@ -236,7 +248,7 @@ class Integers:
         return Value(self.symbols.greatest(polys), conjoin(*premises))
 
     def _lower_bound(self, arms: Sequence[tuple[Value, Facts]]) -> Value | None:
-        """A uniform bound below all of them, which are natural."""
+        """Return a uniform lower bound of natural values, unless it is merely 0."""
         polys, premises = [], []
         for value, facts in arms:
             if (bound := self.bounds.upper(-value.poly, facts)) is None:
@@ -250,7 +262,10 @@ class Integers:
     def compare(
         self, op: str, left: Value, right: Value, type: cu.Int
     ) -> tuple[Test, cu.Int | None]:
-        """Also the 32-bit type in which the comparison comes out the same under the test's need."""
+        """Evaluate a comparison.
+
+        Also return a 32-bit type in which it has the same result under the test's premise, if any.
+        """
         if op in (">", "<="):
             left, right = right, left
         if op in ("==", "!="):
@@ -268,7 +283,7 @@ class Integers:
             a, b = b, a
         gap = a.poly - b.poly
         differ = Outcome([], [[gap - 1], [-gap - 1]])
-        # As in `x != 0` and `x != width - 1`, it may be the first or last of its values.
+        # Excluding one end of a range, as `x != 0` or `x != width - 1` does, narrows the range.
         for side in (gap, -gap):
             proof = self.bounds.at_least_zero(side, self.facts)
             is_end = b.poly.offset == -1 and not b.poly.top and side is not gap
@@ -298,7 +313,7 @@ class Integers:
             if proof is not None and (not proof[1] or not left.poly.top):
                 premise = conjoin(premise, proof[0], Premise(*proof[1]))
             elif large.small:
-                # What has wrapped is above any small number, so this one test bounds both sides.
+                # A wrapped negative number exceeds any small one, so this test bounds both sides.
                 below.append(left.poly)
             else:
                 return None, None
@@ -316,7 +331,7 @@ class Integers:
         return test, None if not is_small else cu.I32 if len(below) == 1 else cu.U32
 
     def from_bool(self, test: Test) -> Value:
-        """A bool as an integer. It is exact for the `rest != 0` that rounds a division up."""
+        """Convert a bool to 0 or 1. This is exact for the `rest != 0` of a ceiling division."""
         if type(test) is Comparison:
             for truth, outcome in test.outcomes.items():
                 if len(outcome.sufficient) == 2 and not (gap := outcome.sufficient[0][0] + 1).top:

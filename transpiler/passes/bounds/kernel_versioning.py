@@ -1,9 +1,9 @@
-"""Makes the launcher's test inside the kernel, for code that other hosts may launch.
+"""Kernel versioning: test a variant's preconditions inside the kernel, for any host to launch.
 
-    if m * k <= a_len & ... { the variant } else { the body as it was }
+    if m * k <= a_len & ... { the variant } else { the original body }
 
-The test reads only parameters and dimensions. So all threads take the same side, and either may
-hold barriers.
+The test reads only parameters and dimensions. So all threads take the same side, and both sides may
+contain barriers.
 """
 
 from __future__ import annotations
@@ -28,16 +28,16 @@ from rs2cu.typemap import types as cu
 
 _MAX_CONDITIONS = 48
 _MAX_TERM = 1 << 57
-"""Polynomials have few terms, so a sum of such ones is an `i64`."""
+"""The largest term. Polynomials have few terms, so their sum still fits in an `i64`."""
 
 _Bounded = tuple[ir.Expr, int]
-"""An `i64`, and a bound on its magnitude if the test passes."""
+"""An `i64` expression, and a bound on its magnitude that holds if the guard passes."""
 
 
 def version_kernel(
     kernel: ir.Function, body: Body, usage: UseCounts, wanted: Collection[Span | ir.Label]
 ) -> Body | None:
-    """None unless the variant is better at one of the checks or loops that are `wanted`."""
+    """Return the versioned body, or None unless it improves a check or loop in `wanted`."""
     variant = Variant(kernel.params, body, usage)
     in_loops = variant.statements_in_loops()
     claims = {key: x for key, x in variant.claims.items() if not key or not in_loops.isdisjoint(x)}
@@ -60,7 +60,7 @@ def version_kernel(
 
 
 class _GuardBuilder:
-    """Arithmetic wraps, and does not if all of `limits` hold."""
+    """Builds the IR that evaluates conditions. It cannot overflow if all of `limits` hold."""
 
     def __init__(self, symbols: Symbols, span: Span) -> None:
         self.setup: Body = []
@@ -87,7 +87,7 @@ class _GuardBuilder:
         return reduce(lambda a, b: compute("|", a, b), tests)
 
     def _limited(self, value: ir.Expr) -> _Bounded:
-        """A number that is not negative, and is cheap to multiply since it has 32 bits."""
+        """Require `0 <= value <= LIMIT`, and truncate it to 32 bits for cheap multiplication."""
         self.limits.append(compute("<=", cast(cu.U64, value), LIMIT))
         return cast(cu.I64, cast(cu.U32, value)), LIMIT
 
@@ -127,7 +127,7 @@ class _GuardBuilder:
             return self._limited(reduce(lambda a, b: pick(op, a, b), args))
         first = cast(cu.U32, self._limited(args[0])[0])
         if meaning.operation == "quotient":
-            # Dividing by zero is not safe even where the test is going to fail.
+            # Division by zero is undefined even if the guard is going to fail.
             divisor = cast(cu.U32, pick(">", self._limited(args[1])[0], 1))
             value = compute("/", first, divisor)
         elif meaning.operation == "power":

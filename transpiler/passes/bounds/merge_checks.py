@@ -1,4 +1,4 @@
-"""Makes one test of the index checks in a stretch of code, so that its loads start together.
+"""Merge the bounds checks of straight-line code into one test, so that its loads can overlap.
 
     check i < n; x = a[i]; check j < m; b[j] = x
 
@@ -6,7 +6,8 @@ becomes
 
     if !(i < n & j < m) { check i < n; x = a[i]; check j < m; unreachable }; x = a[i]; b[j] = x
 
-The copy does everything up to the check that fails, so a panic is what it would have been.
+The cold copy runs everything up to the failing check, so the panic and its side effects stay the
+same.
 """
 
 from __future__ import annotations
@@ -22,7 +23,7 @@ from rs2cu.transpiler.passes.analysis.use_def import UseCounts
 from rs2cu.transpiler.passes.utils.cloning import clone
 
 _MAX_STATEMENTS = 64
-"""How far a stretch goes, counting nested statements."""
+"""The most statements that one merged test covers, counting nested ones."""
 
 _PER_CHECK = 12
 """How many statements are worth copying for each check."""
@@ -51,7 +52,7 @@ def merge_checks(body: Body, usage: UseCounts, summaries: Summaries) -> Body:
 
 
 def _tests(stmts: Body, usage: UseCounts, summaries: Summaries) -> dict[ir.Stmt, ir.Expr]:
-    """The checks that are sure to be reached unless something panics, as conditions at the top."""
+    """Return the checks that are reached unless something panics, each as a hoisted condition."""
     tests: dict[ir.Stmt, ir.Expr] = {}
     ahead, count = Speculator(usage.addressed), 0
     for stmt in stmts:

@@ -1,7 +1,7 @@
-"""Polynomials with integer coefficients, over atoms that are never negative.
+"""Polynomials with integer coefficients, over symbols that are never negative.
 
-An atom is a number. A negative one is *uniform*: it has one value for a whole launch. A positive
-one varies, and those that are made later have higher numbers.
+A symbol is identified by an integer. Negative ones are uniform. Positive ones vary, and are
+numbered in the order of their creation.
 """
 
 from __future__ import annotations
@@ -9,11 +9,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 Monomial = tuple[int, ...]
-"""Atoms in rising order, so the last says whether the product varies."""
+"""A product of symbols in ascending order, so the last one says whether it varies."""
 
 
 class Poly:
-    """Immutable. Its terms are in a fixed order, and none has the coefficient 0."""
+    """An immutable polynomial in canonical form: the terms are sorted, and none is zero."""
 
     __slots__ = ("terms", "top")
 
@@ -23,7 +23,7 @@ class Poly:
             sums[monomial] = sums.get(monomial, 0) + coefficient
         self.terms = tuple(sorted(term for term in sums.items() if term[1]))
         self.top = max((0, *(monomial[-1] for monomial, _ in self.terms if monomial)))
-        """The latest atom that varies, or 0."""
+        """The highest varying symbol, or 0 if the polynomial is uniform."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Poly) and self.terms == other.terms
@@ -50,12 +50,12 @@ class Poly:
 
     @property
     def number(self) -> int | None:
-        """Its value, if it has no atoms."""
+        """The value, if the polynomial is a constant."""
         return None if self.terms and self.terms[-1][0] else self.offset
 
     @property
     def is_natural(self) -> bool:
-        """Whether its form alone shows that it is never negative."""
+        """Whether all coefficients are positive, which shows that it is never negative."""
         return all(coefficient > 0 for _, coefficient in self.terms)
 
     @property
@@ -72,18 +72,18 @@ class Poly:
         return self.filter(lambda _, coefficient: coefficient > 0)
 
     def split(self, symbol: int) -> tuple[Poly, Poly]:
-        """`c` and `rest`, such that this is `c * atom + rest` and `rest` lacks the atom."""
+        """Return `c` and `rest` such that `self == c * symbol + rest`, and `rest` lacks it."""
         factor = [(_without(m, (symbol,)), n) for m, n in self.terms if symbol in m]
         return Poly((m, n) for m, n in factor if m is not None), self.filter(
             lambda monomial, _: symbol not in monomial
         )
 
     def leading(self) -> tuple[Monomial, int]:
-        """A term of the highest degree."""
+        """Return the leading term, which has the highest degree."""
         return max(self.terms, key=lambda term: (len(term[0]), term[0]))
 
     def divide_exactly(self, divisor: Poly) -> Poly | None:
-        """The quotient, if the division is exact. `divisor` is not zero."""
+        """Return the quotient by a nonzero `divisor`, or None if there is a remainder."""
         lead, scale = divisor.leading()
         quotient, rest = ZERO, self
         while rest.terms:

@@ -1,7 +1,8 @@
-"""What a proof asks of a launch.
+"""Premises: what a proof requires of the launch.
 
-Proofs are made for every integer, but a launch is held only to those that the variant uses. So a
-need is a node that points to the needs it rests on, and the graph is read when the walk is over.
+The prover derives something for every integer, but only the results that the variant uses may
+constrain a launch. So each result carries a node in a dependency graph, and the conditions are
+collected from the used nodes at the end.
 """
 
 from __future__ import annotations
@@ -11,14 +12,18 @@ from collections.abc import Iterable
 from rs2cu.transpiler.passes.bounds.polynomials import Poly
 
 Condition = tuple[Poly, ...]
-"""Holds if any of these uniform polynomials is at least 0."""
+"""A disjunction, which holds if any of these uniform polynomials is at least 0."""
 
 _COMPARED = 48
-"""How many kept conditions a new one is compared with."""
+"""How many of the latest conditions `strongest` compares each new one with."""
 
 
 class Premise:
-    """A loop's hypothesis is a need that gets its parents, or fails, after it has been used."""
+    """Some conditions, and the premises that they depend on.
+
+    The premise of a loop invariant is used before it is proved. It gains its parents at the loop's
+    back edge, or fails there, and then all that depends on it fails too.
+    """
 
     __slots__ = ("conditions", "failed", "parents", "users")
 
@@ -45,9 +50,11 @@ class Premise:
 
 
 TRIVIAL = Premise()
+"""The premise that always holds."""
 
 
 def conjoin(*premises: Premise) -> Premise:
+    """Return a premise that holds if all the given ones do."""
     distinct = [premise for premise in dict.fromkeys(premises) if premise is not TRIVIAL]
     if len(distinct) < 2:
         return distinct[0] if distinct else TRIVIAL
@@ -58,7 +65,7 @@ def conjoin(*premises: Premise) -> Premise:
 
 
 def conditions_of(premises: Iterable[Premise]) -> list[Condition]:
-    """Those of these needs, and of all that they rest on."""
+    """Return the conditions of these premises and of all that they depend on."""
     seen: dict[Premise, None] = {}
     pending = list(premises)
     while pending:
@@ -70,7 +77,7 @@ def conditions_of(premises: Iterable[Premise]) -> list[Condition]:
 
 
 def strongest(conditions: Iterable[Condition]) -> list[Condition]:
-    """Without those that plainly follow from another."""
+    """Drop the conditions that evidently follow from another."""
     kept: list[Condition] = []
     for condition in dict.fromkeys(conditions):
         older, recent = kept[:-_COMPARED], kept[-_COMPARED:]

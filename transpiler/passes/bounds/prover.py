@@ -1,8 +1,8 @@
-"""Walks a kernel once, in order, with what is known at each point.
+"""Abstract interpretation of a kernel's statements, in one forward pass.
 
-At the head of a loop, each integer that the loop changes gets a hypothesis, guessed from the form
-of its stores. Wherever the loop goes round, the hypothesis is checked for the next turn. If that
-fails, so does every finding that rested on it.
+At the head of a loop, each integer that the loop modifies gets an invariant, guessed from the form
+of its updates. The invariant is checked by induction at every back edge. If that fails, every
+finding that depended on it is discarded.
 """
 
 from __future__ import annotations
@@ -50,9 +50,11 @@ class _State:
 
 @dataclass(slots=True)
 class _Invariant:
-    """In the next turn, one that `steps` is `goal`, one that `rises` at least that, and any other
-    at most that.
-    `natural` says that it is also supposed to stay at least 0, though it goes down."""
+    """A guess about a loop variable, to be checked at each back edge.
+
+    In the next iteration, an `affine` variable equals `goal`, an `increasing` one is at least
+    `goal`, and any other is at most `goal`. With `natural` it must also stay at least 0.
+    """
 
     trend: _Trend
     goal: Poly
@@ -63,14 +65,14 @@ class _Invariant:
 
 @dataclass(slots=True)
 class _Target:
-    """A loop or block that is being walked."""
+    """A loop or block that is being interpreted. `ends` are the states at its exits."""
 
     ends: list[_State] = field(default_factory=list)
     invariants: dict[ir.Local, _Invariant] = field(default_factory=dict)
 
 
 class Prover(Evaluator):
-    """It makes no hypothesis for the loops and locals that are `refuted`."""
+    """Interprets statements. It guesses no invariant for the (loop, local) pairs in `refuted`."""
 
     def __init__(
         self,
@@ -92,7 +94,7 @@ class Prover(Evaluator):
             self._stored.append(local)
 
     def block(self, body: Body) -> bool:
-        """Returns whether its end can be reached."""
+        """Interpret `body`, and return whether its end is reachable."""
         return all(self._statement(stmt) for stmt in body)
 
     def _statement(self, stmt: ir.Stmt) -> bool:
@@ -158,7 +160,7 @@ class Prover(Evaluator):
             self.facts = conditions.assume(self.bounds, before.facts, test, truth)
             if self.block(arm):
                 ends.append(self._state())
-        # A flag that is set again only if it holds, or only if it does not, is an `&&` or an `||`.
+        # Recognize a lowered `&&` or `||`: a flag that is reassigned under a test of itself.
         tested = stmt.condition
         flag = loaded_local(tested.operand if type(tested) is ir.Unary else tested)
         later = ends[0].known.get(flag) if flag and len(ends) == 2 and not stmt.otherwise else None
@@ -178,7 +180,7 @@ class Prover(Evaluator):
         return self._targets[label]
 
     def _join(self, states: list[_State], mark: int) -> bool:
-        """Continues from where these paths meet. They parted after `mark` stores."""
+        """Merge the states of paths that diverged after `mark` stores. Return False for none."""
         if not states:
             return False
         stored = self._stored[mark:] = list(dict.fromkeys(self._stored[mark:]))
@@ -209,7 +211,7 @@ class Prover(Evaluator):
             finished = conditions.assume(self.bounds, head.facts, test, False)
             target.ends.append(_State(head.known.copy(), finished))
             self.facts = conditions.assume(self.bounds, head.facts, test, True)
-            # The step comes after the body, which may change anything but the variable.
+            # The step runs after the body, which may change anything but the loop variable.
             changed = dict.fromkeys(local for local in stores if local is not loop.variable)
             self.known = head.known | changed
             self.known[loop.variable] = self.expr(loop.step)
@@ -223,7 +225,8 @@ class Prover(Evaluator):
     def _guess_invariants(
         self, loop: ir.Loop | ir.For, stores: dict[ir.Local, list[ir.Stmt]]
     ) -> dict[ir.Local, _Invariant]:
-        """Gives each local that the loop changes its value at the head of any turn."""
+        """Give each local that the loop modifies its value at the head of an arbitrary
+        iteration."""
         starts = {local: self.known.get(local) for local in stores}
         for local in stores:
             self.store(local, None)
@@ -273,7 +276,7 @@ class Prover(Evaluator):
         return _Invariant(trend, goal, premise, is_floored)
 
     def _stride(self, update: ir.Binary, stores: dict[ir.Local, list[ir.Stmt]]) -> Value | None:
-        """What a sum adds, if that is the same in every turn."""
+        """Return what `update` adds, if that is uniform and the same in every iteration."""
         amount = update.right
         is_fixed = not any(local in stores for local in locals_in(amount))
         if update.op not in ("+", "-") or not is_fixed or reads_memory(amount, self._addressed):
@@ -296,7 +299,8 @@ class Prover(Evaluator):
                 moved = value.poly - invariant.goal
                 ahead = moved if invariant.trend == "increasing" else -moved
                 premise = self.bounds.require(ahead, self.facts)
-                # To take a local for the number of a buffer is a guess that no launch should fail.
+                # "binary" guesses that the local selects one of two buffers. That is too unsure to
+                # become a condition on the launch.
                 proof = self.bounds.at_least_zero(ahead, self.facts)
                 premise = None if invariant.trend == "binary" and proof and proof[1] else premise
             if value is None or premise is None:
@@ -307,7 +311,7 @@ class Prover(Evaluator):
 
 
 def panicking_arm(stmt: ir.If) -> bool | None:
-    """The value of the condition with which the branch is sure to panic, if there is one."""
+    """Return the value of the condition for which the branch always panics, if there is one."""
 
     def panics(body: Body) -> bool:
         last = body[-1] if body else None
@@ -334,7 +338,7 @@ def _trend(updates: list[ir.Binary | None], first: Value) -> _Trend | None:
 
 
 def _update(local: ir.Local, store: ir.Stmt) -> ir.Binary | None:
-    """The operation, if `store` is `local = local op something`, perhaps with a clamp."""
+    """Return the operation, if `store` is `local = local op x`, perhaps under a clamp."""
     value = store.step if type(store) is ir.For else getattr(store, "value", None)
     if type(value) is ir.Select:
         value = value.then

@@ -1,10 +1,10 @@
-"""Applies what the walk found: drops checks, and does index arithmetic in `i32`.
+"""Apply the prover's findings: remove checks, and narrow index arithmetic to `i32`.
 
     i = row * k + j; check i < len; a[i]        (u64)
     i = row *exact k +exact j; a[i]             (i32)
 
-Only what leads to an index, or to a comparison of a thread's place, is narrowed. So a seed or a
-hash may be as large as it likes, and the launch still has its variant.
+Narrowing is driven by demand: it covers only what feeds an index, or a comparison of a thread's
+position. So a large seed or hash does not cost a launch its variant.
 """
 
 from __future__ import annotations
@@ -28,8 +28,10 @@ from rs2cu.typemap import types as cu
 
 
 class Rewriter:
-    """`premises` gathers what the rewritten code relies on, other than its claims. `fixed` are the
-    locals that must keep their types."""
+    """Rewrites a body, and collects in `premises` what the narrowing and folding depend on.
+
+    The locals in `fixed` must keep their types.
+    """
 
     def __init__(self, findings: Findings, symbols: Symbols, fixed: Collection[ir.Local]) -> None:
         self.premises: dict[Premise, None] = {}
@@ -45,8 +47,10 @@ class Rewriter:
         self._retyped: dict[ir.Local, ir.Local] = {}
 
     def plan(self, body: Body) -> None:
-        """Chooses the locals that become `i32`, and so completes `premises`. No check is dropped
-        here, so that `premises` is the same whichever are later."""
+        """Choose the locals that become `i32`, and complete `premises`.
+
+        This is a dry run that removes no check, so the premises hold whichever are removed later.
+        """
         self._has_loop = any(isinstance(x, ir.Loop | ir.For) for x in walk.statements(body))
         self._block(body)
         chosen = []
@@ -62,6 +66,7 @@ class Rewriter:
         self._retyped = {local: replace(local, type=cu.I32) for local in chosen}
 
     def rewrite(self, body: Body, dropped: Collection[ir.Stmt]) -> Body:
+        """Return the narrowed body, without the checks in `dropped`."""
         self._dropped = dropped
         return self._block(body)
 
@@ -100,7 +105,7 @@ class Rewriter:
         return None if value is None or value.premise.failed or expr.type not in WORDS else value
 
     def _within(self, expr: ir.Expr) -> cu.Int | None:
-        """The type in which to do an operation, which is then sure to be done so."""
+        """Return the 32-bit type for an operation, if it has one, and commit to its premise."""
         premise, within = self._findings.narrow.get(expr, (None, None))
         if premise is None or premise.failed:
             return None
@@ -108,7 +113,7 @@ class Rewriter:
         return within
 
     def _as_i32(self, expr: ir.Expr) -> ir.Expr:
-        """The `i32` that stands for a small integer."""
+        """Return a small integer as an `i32`, and commit to its premise."""
         if _is_undefined(expr):
             return ir.Undefined(cu.I32)
         value = self._small(expr)
@@ -117,7 +122,7 @@ class Rewriter:
         return self._low_bits(expr)
 
     def _index(self, expr: ir.Expr, natural: cu.Int = cu.I32) -> ir.Expr:
-        """An integer with the same value, or one that is as good in an address."""
+        """Rewrite an index in 32 bits if it is small. It then gives the same address."""
         if (value := self._small(expr)) is None or type(expr) is ir.Const:
             result: ir.Expr = self._node(expr)
             return result
@@ -125,7 +130,7 @@ class Rewriter:
         return _cast(natural if value.natural else cu.U32 if expr.type is cu.U32 else cu.I32, low)
 
     def _node(self, node: Any) -> Any:
-        """`node`, with its own type."""
+        """Rewrite `node` without changing its type."""
         match node:
             case ir.Load(place=ir.Local() as local) if local in self._retyped:
                 return _cast(node.type, load(self._retyped[local]))
@@ -158,7 +163,7 @@ class Rewriter:
         return value is not None and self._symbols.is_index_like(value.poly)
 
     def _low_bits(self, expr: ir.Expr) -> ir.Expr:
-        """The low 32 bits of an integer, as an `i32`."""
+        """Return the low 32 bits of an integer, as an `i32`."""
         match expr:
             case ir.Const():
                 return _cast(cu.I32, expr)
@@ -196,7 +201,7 @@ class Rewriter:
 
     def _operation(self, node: ir.Binary, within: cu.Int) -> ir.Expr:
         if self._has_loop and node.op in ("/", "%") and type(node.right) is not ir.Const:
-            # NVRTC does not step a pointer along an index that it knows to be unsigned.
+            # NVRTC does not strength-reduce an address whose index it knows to be unsigned.
             within = cu.I32
         left = _cast(within, self._low_bits(node.left))
         if node.op == "<<" and type(node.right) is ir.Const:
@@ -206,7 +211,7 @@ class Rewriter:
 
 
 def _stored(store: ir.Stmt, local: ir.Local) -> list[ir.Expr | None]:
-    """None stands for a value that no expression shows."""
+    """Return the values that a statement stores. None is a value without an expression."""
     if type(store) is ir.For:
         return [store.start, store.step]
     return [store.value if type(store) is ir.Assign and store.place is local else None]
@@ -217,7 +222,7 @@ def _is_undefined(value: ir.Expr | None) -> bool:
 
 
 def _cast(type: cu.CudaType, expr: ir.Expr) -> ir.Expr:
-    """There and back again changes nothing, as every integer here has at least 32 bits."""
+    """Cast, and cancel a round trip. That is lossless, as these types have at least 32 bits."""
     is_return = type in (cu.I32, cu.U32) and expr.type in WORDS
     if is_return and isinstance(expr, ir.Cast) and expr.operand.type is type:
         return expr.operand

@@ -1,4 +1,4 @@
-"""Evaluates expressions to polynomials, and notes which of them could be done in 32 bits."""
+"""Symbolic evaluation of expressions, which also records those that could be done in 32 bits."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from rs2cu.transpiler.passes.bounds.symbols import Input, Symbols
 from rs2cu.typemap import types as cu
 
 Known: TypeAlias = "Value | Test | dict[int, Known]"
-"""What is known of an integer, a bool, or the fields of a struct."""
+"""The symbolic value of an integer, a bool, or the fields of a struct."""
 
 _LATER_EXTENTS = ("blockDim.y", "blockDim.z", "gridDim.y", "gridDim.z")
 WORDS = (cu.U32, cu.I32, cu.U64, cu.I64)
@@ -26,13 +26,15 @@ WORDS = (cu.U32, cu.I32, cu.U64, cu.I64)
 
 @dataclass(slots=True)
 class Findings:
-    """By node, each of which stands in one place. An entry counts unless its need has failed.
+    """The prover's results, keyed by IR node. An entry is valid unless its premise has failed.
 
-    `small` has the integers that an `i32` can stand for. `narrow` has the operations that give the
-    same result on such stand-ins, with the type to do them in. `certain` has the comparisons that
-    only guard against overflow. `claims` has checks, and branches to a panic, that can go.
-    `accesses` has the index of each offset. `taken` has the branches of which only one arm was
-    walked, so that nothing counts without their needs.
+    - `small`: the integers that an `i32` can represent.
+    - `narrow`: the operations that give the same result in a 32-bit type, with that type.
+    - `certain`: the overflow guards whose result is known.
+    - `provable`: the checks, and branches to a panic, that can be removed.
+    - `accesses`: the index of each pointer offset.
+    - `taken`: the branches of which only one arm was interpreted. If the premise of one of these
+      fails, no finding is valid.
     """
 
     small: dict[ir.Expr, Value] = field(default_factory=dict)
@@ -44,7 +46,7 @@ class Findings:
 
 
 class Evaluator(Integers):
-    """`known` has the locals whose address is not taken."""
+    """Evaluates expressions. `known` has the values of the locals whose address is not taken."""
 
     def __init__(self, symbols: Symbols, dimensions: dict[str, Input]) -> None:
         super().__init__(symbols)
@@ -69,7 +71,7 @@ class Evaluator(Integers):
         return test if isinstance(test, Comparison | Conjunction) else None
 
     def index(self, node: ir.Expr) -> Value:
-        """An integer that is worth some effort to make small."""
+        """Evaluate an index, and try to prove it small, which other integers are not worth."""
         value = self.integer(node)
         if small := self.small(value):
             self.findings.small[node] = small
@@ -195,7 +197,7 @@ class Evaluator(Integers):
 
 
 def _ored_extents(expr: ir.Expr) -> list[str]:
-    """Their names, if it is the `|` of several of a launch's extents."""
+    """Return the names of the y and z dimensions, if `expr` is the `|` of several of them."""
     names = []
     for node in walk.subnodes(expr):
         match node:

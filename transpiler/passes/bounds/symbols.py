@@ -1,4 +1,4 @@
-"""The unknowns of one kernel's polynomials, and what is always true of each."""
+"""The symbols of one kernel's polynomials, with the facts that always hold for each."""
 
 from __future__ import annotations
 
@@ -16,8 +16,11 @@ Operation = Literal["quotient", "least", "greatest", "power", "fill"]
 
 @dataclass(slots=True, eq=False)
 class Input:
-    """An integer that the launcher knows. `source` is its Python, and `expr` reads it in the
-    kernel. A variant that mentions one is launched only if it is from 0 to `most`."""
+    """A uniform symbol that is given by the launch: a parameter, a length or a dimension.
+
+    `source` is how the launcher reads it, and `expr` how the kernel does. A variant that depends on
+    it runs only if it lies between 0 and `most`.
+    """
 
     source: str
     expr: ir.Expr
@@ -26,11 +29,13 @@ class Input:
 
 @dataclass(slots=True, frozen=True)
 class Derived:
-    """A uniform atom that is worked out from others. An argument below 0 counts as 0.
+    """A uniform symbol that is a non-polynomial function of others.
 
-    quotient  of two, rounded down, where a divisor of 0 counts as 1
-    power     2 to that power, or to the 31st if that is less
-    fill      with every bit set that is below its highest
+    A negative argument counts as 0. Besides `least` and `greatest`, the operations are:
+
+        quotient  division, rounded down, where a divisor of 0 counts as 1
+        power     2 to the power of the argument, and at most 2**31
+        fill      the argument with every bit below its highest set
     """
 
     operation: Operation
@@ -39,11 +44,13 @@ class Derived:
 
 @dataclass(slots=True, eq=False)
 class Varying:
-    """`high` is uniform, and at least the atom. Each of `definitions` is at least 0. Both hold
-    under the needs of any value or fact that mentions the atom.
+    """A symbol that differs between threads or iterations.
 
-    One that is not `positional` comes from data, and not from a thread's place or a loop's turn.
-    `is_tested` says that some branch has had it in its condition.
+    `high` is a uniform upper bound, and each of `definitions` is at least 0. Both hold under the
+    premise of any value or fact that mentions the symbol.
+
+    A `positional` symbol derives from a thread index or a loop counter, and any other from data.
+    `is_tested` says that it has appeared in a branch condition.
     """
 
     high: Poly | None
@@ -53,6 +60,8 @@ class Varying:
 
 
 class Symbols:
+    """Allocates the symbols. Equal inputs, derived values and divisions share one symbol."""
+
     def __init__(self) -> None:
         self.uniform: dict[int, Input | Derived] = {}
         self.varying: dict[int, Varying] = {}
@@ -77,7 +86,7 @@ class Symbols:
         return single(symbol)
 
     def at_most(self, limit: Poly, *, positional: bool = True) -> Poly:
-        """A new atom that is no greater than `limit`, which may vary."""
+        """Return a new symbol that is at most `limit`, which need not be uniform."""
         symbol = self.fresh(None if limit.top else limit, positional=positional)
         if limit.top:
             self.define(symbol, limit - symbol)
@@ -91,11 +100,11 @@ class Symbols:
         return any(symbol > 0 and self.varying[symbol].positional for symbol in symbols)
 
     def is_index_like(self, poly: Poly) -> bool:
-        """Whether it is positional, with no parameter added that might be a seed."""
+        """Return whether `poly` is positional, and adds no parameter that might be a seed."""
         return self.is_positional(poly) and poly.varying_terms == len((poly - poly.offset).terms)
 
     def quotient(self, dividend: Poly, divisor: Poly) -> Poly:
-        """If either varies, the dividend must be at least 0, and the divisor at least 1."""
+        """Divide. If either side varies, this needs `dividend >= 0` and `divisor >= 1`."""
         if dividend.number is not None and divisor.number is not None:
             return constant(max(dividend.number, 0) // max(divisor.number, 1))
         if not (dividend.top or divisor.top):
@@ -103,7 +112,7 @@ class Symbols:
         return self._division(dividend, divisor)[0]
 
     def remainder(self, dividend: Poly, divisor: Poly) -> Poly:
-        """Of a dividend that is at least 0, by a divisor that is at least 1."""
+        """Return the remainder. This needs `dividend >= 0` and `divisor >= 1`."""
         if not (dividend.top or divisor.top):
             return dividend - divisor * self.quotient(dividend, divisor)
         return self._division(dividend, divisor)[1]
@@ -125,13 +134,15 @@ class Symbols:
         return self._known[keys[0]], self._known[keys[1]]
 
     def least(self, polys: Iterable[Poly]) -> Poly:
-        """Of uniform polynomials. The result is 0 if that is more, or if one is plainly least it
-        is that one as it stands."""
+        """Return the minimum of uniform polynomials, clamped at 0.
+
+        If one of them is evidently the least, it is returned without the clamp.
+        """
         kept = extremes(polys, ONE)
         return kept[0] if len(kept) == 1 else self._derived("least", *kept)
 
     def greatest(self, polys: Iterable[Poly]) -> Poly:
-        """As `least`."""
+        """Return the maximum, under the same rules as `least`."""
         kept = extremes(polys, -ONE)
         return kept[0] if len(kept) == 1 else self._derived("greatest", *kept)
 
@@ -152,7 +163,7 @@ class Symbols:
 
 
 def extremes(polys: Iterable[Poly], sign: Poly) -> list[Poly]:
-    """Those that may be the least, or with a `sign` of -1 the greatest."""
+    """Return the candidates for the minimum, or for the maximum if `sign` is -1."""
     distinct = list(dict.fromkeys(polys))
     return [
         poly

@@ -1,10 +1,11 @@
-"""Bounds a polynomial from above by uniform ones, which the launcher can work out.
+"""Bound a polynomial from above by uniform polynomials, which the launcher can evaluate.
 
     row * k + i,  where m - 1 - row >= 0 and k - 1 - i >= 0,        is at most        m * k - 1
 
-The latest atom goes first. It is replaced by its own bound, or cancelled by adding a multiple of a
-fact. Of the ways to do that, those that leave the fewest varying terms are followed. Any result is
-sound, so the limits on the search cost only precision.
+Varying symbols are eliminated one at a time, the newest first, much as in Fourier-Motzkin
+elimination. A symbol is replaced by its own bound, or cancelled by adding a multiple of a fact. The
+search follows the steps that leave the fewest varying terms. Every result is sound, so the limits
+on the search cost only precision.
 """
 
 from __future__ import annotations
@@ -23,12 +24,12 @@ _MAX_RESULTS = 6
 _MAX_STEPS = 60
 _MAX_TERMS = 24
 _HASH_CONSTANT = 1 << 24
-"""A product with so large a constant is a hash, which is meant to wrap."""
+"""A product with a constant above this is taken for a hash, which is meant to wrap."""
 
 
 @dataclass(slots=True, eq=False)
 class Facts:
-    """A list that paths share. `poly` is at least 0 if `premise` is met."""
+    """A persistent linked list of facts. This node says `poly >= 0`, under `premise`."""
 
     poly: Poly = ZERO
     premise: Premise = TRIVIAL
@@ -42,7 +43,7 @@ class Facts:
             facts = facts.earlier
 
     def common(self, other: Facts) -> Facts:
-        """What held when two paths parted."""
+        """Return the shared tail, which is what held where the two paths diverged."""
         ours = self
         while ours is not other:
             if ours.depth < other.depth:
@@ -74,7 +75,7 @@ class Bounds:
         self._steps = 0
 
     def learn(self, facts: Facts, poly: Poly, premise: Premise) -> Facts:
-        """`facts`, and that `poly` is at least 0."""
+        """Return `facts` extended with `poly >= 0`."""
         if not poly.top or poly.is_natural:
             return facts
         learnt = [self._tightened(poly)]
@@ -87,7 +88,7 @@ class Bounds:
         return facts
 
     def _tightened(self, poly: Poly) -> Poly:
-        """`n - 4 * i` as `n / 4 - i`, which says more of integers."""
+        """Divide a fact by its coefficients' gcd: `n - 4 * i` becomes the stronger `n / 4 - i`."""
         fixed = poly.filter(lambda monomial, _: not monomial or monomial[-1] < 0)
         rest = poly - fixed
         step = gcd(*(coefficient for _, coefficient in rest.terms))
@@ -108,7 +109,10 @@ class Bounds:
         return self._known[poly, facts]
 
     def at_least_zero(self, poly: Poly, facts: Facts) -> tuple[Premise, list[Condition]] | None:
-        """What the proof rests on, and what is left to test. None if that would hardly pass."""
+        """Prove `poly >= 0`, and return the premise and the conditions that remain to be tested.
+
+        Return None if there is no proof, or if an ordinary launch would fail its conditions.
+        """
         if poly.is_natural:
             return TRIVIAL, []
         if (bound := self.upper(-poly, facts)) is None:
@@ -119,14 +123,17 @@ class Bounds:
         return bound.premise, [] if any(option.is_natural for option in options) else [options]
 
     def require(self, poly: Poly, facts: Facts) -> Premise | None:
-        """The need for `poly` to be at least 0."""
+        """Return the premise under which `poly >= 0`."""
         if (proof := self.at_least_zero(poly, facts)) is None:
             return None
         return conjoin(proof[0], Premise(*proof[1])) if proof[1] else proof[0]
 
     def fit(self, poly: Poly, facts: Facts) -> Premise | None:
-        """The need for `poly` to be an `i32`. Rough bounds are tried first, as they are quick to
-        find, and most of their conditions follow from one another."""
+        """Return the premise under which `poly` fits in an `i32`.
+
+        Coarse bounds are tried first. They are quick to find, and most of their conditions follow
+        from one another.
+        """
         if len(poly.terms) > _MAX_TERMS or any(
             m and abs(n) > _HASH_CONSTANT for m, n in poly.terms
         ):
@@ -147,7 +154,7 @@ class Bounds:
         return conjoin(*premises)
 
     def _is_bounded(self, poly: Poly) -> bool:
-        """Whether a search might find more than the atoms' own bounds."""
+        """Return whether a search might improve on the symbols' own bounds."""
         varying = [self._symbols.varying[symbol] for symbol in poly.symbols() if symbol > 0]
         return any(each.is_tested or each.definitions for each in varying)
 
@@ -185,7 +192,7 @@ class Bounds:
         fewest = min((result.varying_terms for result in moves), default=0)
         for move in sorted(moves.values(), key=lambda move: move.result.varying_terms):
             left = [symbol for symbol in move.result.symbols() if symbol > 0]
-            # An index may be bounded by way of its row and column, which were made from it.
+            # An index may also be bounded through the row and column that were derived from it.
             is_by_parts = all(x > poly.top and self._symbols.varying[x].positional for x in left)
             if move.result.varying_terms == fewest or is_by_parts:
                 is_lowered = poly.top in left and poly.top in poly.split(poly.top)[0].symbols()
@@ -195,7 +202,7 @@ class Bounds:
     def _steps_from(
         self, poly: Poly, usable: dict[Poly, Premise], used: frozenset[Poly]
     ) -> Iterator[_Step]:
-        """Polynomials that are at least `poly`, and nearer to being uniform."""
+        """Yield polynomials that are at least `poly`, and closer to being uniform."""
         top, symbols = poly.top, [symbol for symbol in poly.symbols() if symbol > 0]
         factor, rest = poly.split(top)
         defined = {
@@ -229,7 +236,7 @@ class Bounds:
     def _divided(
         self, fact: Poly, symbol: int, usable: dict[Poly, Premise], used: frozenset[Poly]
     ) -> Bound | None:
-        """From `rest - step * atom >= 0`, the bound `rest / step` of the atom."""
+        """Derive the bound `symbol <= rest / step` from the fact `rest - step * symbol >= 0`."""
         step, rest = fact.split(symbol)
         step = -step
         if step.top or step == ONE or step.leading()[1] < 0:
@@ -243,14 +250,14 @@ class Bounds:
         )
 
     def _sign(self, poly: Poly) -> Premise | None:
-        """The need for a multiplier, such as `width - 2`, to be at least 0."""
+        """Return the premise under which a multiplier, such as `width - 2`, is at least 0."""
         if poly.is_natural:
             return TRIVIAL
         return Premise((poly,)) if not poly.top and poly.leading()[1] > 0 else None
 
 
 def _is_plausible(condition: Poly) -> bool:
-    """Whether an ordinary launch could make it at least 0."""
+    """Return whether an ordinary launch could make `condition` at least 0."""
     if not condition.terms:
         return True
     is_outweighed = condition.offset <= -LIMIT or any(
