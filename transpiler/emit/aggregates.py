@@ -2,34 +2,28 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from rs2cu.transpiler.emit import places
 from rs2cu.transpiler.emit.code import Code, Level, infix, opaque, ternary
 from rs2cu.transpiler.emit.integers import promoted
+from rs2cu.transpiler.emit.printer import Printer
 from rs2cu.transpiler.emit.typedefs import is_plain_enum, is_union, overlays_fields
 from rs2cu.transpiler.emit.variable_uses import is_undefined, is_zero
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.typemap.types import BOOL, I64, U64, VOID, Array, CudaType, Enum, Int, Struct
 
-if TYPE_CHECKING:
-    from rs2cu.transpiler.emit.exprs import Expressions
 
-
-def initializer(
-    printer: Expressions, value: ir.Expr, type: CudaType, *, plain: bool = False
-) -> str:
+def initializer(printer: Printer, value: ir.Expr, type: CudaType, *, plain: bool = False) -> str:
     """What follows the `=` of a declaration. `plain` says that an array is a C array."""
     return _braces(printer, value, plain) or printer.assigned(value, type).text
 
 
-def argument(printer: Expressions, value: ir.Expr, type: CudaType) -> str:
+def argument(printer: Printer, value: ir.Expr, type: CudaType) -> str:
     """A value to pass or return. The type of a slice or tuple goes without saying."""
     is_anonymous = isinstance(type, Struct) and type.kind in ("slice", "str", "tuple")
     return initializer(printer, value, type) if is_anonymous else printer.assigned(value, type).text
 
 
-def _braces(printer: Expressions, value: ir.Expr, plain: bool = False) -> str:
+def _braces(printer: Printer, value: ir.Expr, plain: bool = False) -> str:
     """`value` as a list in braces, or nothing if it cannot be one."""
     type = value.type
     if not isinstance(type, Array | Struct):
@@ -51,11 +45,11 @@ def _braces(printer: Expressions, value: ir.Expr, plain: bool = False) -> str:
     return f"{{{', '.join(_part(printer, part, field.type) for part, field in pairs)}}}"
 
 
-def _clears(printer: Expressions, type: CudaType) -> bool:
+def _clears(printer: Printer, type: CudaType) -> bool:
     return printer.is_static or not overlays_fields(type)
 
 
-def _part(printer: Expressions, value: ir.Expr, type: CudaType, plain: bool = False) -> str:
+def _part(printer: Printer, value: ir.Expr, type: CudaType, plain: bool = False) -> str:
     """Inside braces, C++ refuses any conversion that might narrow."""
     if type is BOOL:
         return printer.typed(value).text
@@ -70,7 +64,7 @@ def _part(printer: Expressions, value: ir.Expr, type: CudaType, plain: bool = Fa
     return printer.integers.cast(code, type).text
 
 
-def aggregate(printer: Expressions, value: ir.Aggregate) -> Code:
+def aggregate(printer: Printer, value: ir.Aggregate) -> Code:
     type = value.type
     if isinstance(type, Enum):
         return _variant(printer, value, type)
@@ -83,7 +77,7 @@ def aggregate(printer: Expressions, value: ir.Aggregate) -> Code:
     return Code(printer.types.spell(type) + braces, Level.POSTFIX, type)
 
 
-def _variant(printer: Expressions, value: ir.Aggregate, type: Enum) -> Code:
+def _variant(printer: Printer, value: ir.Aggregate, type: Enum) -> Code:
     assert value.variant is not None
     names = printer.types.names(type)
     if is_plain_enum(type):
@@ -100,7 +94,7 @@ def _variant(printer: Expressions, value: ir.Aggregate, type: Enum) -> Code:
     return Code(text, Level.POSTFIX, VOID)
 
 
-def repeat(printer: Expressions, value: ir.Repeat) -> Code:
+def repeat(printer: Printer, value: ir.Repeat) -> Code:
     assert isinstance(value.type, Array)
     braces = _braces(printer, value)
     if braces:
@@ -111,7 +105,7 @@ def repeat(printer: Expressions, value: ir.Repeat) -> Code:
     return Code(f"rs::repeat<{value.type.length}>({element.text})", Level.POSTFIX, value.type)
 
 
-def blank(printer: Expressions, value: ir.Zeroed | ir.Undefined) -> Code:
+def blank(printer: Printer, value: ir.Zeroed | ir.Undefined) -> Code:
     """C++ may not copy an uninitialised value, so that is zero too."""
     type = value.type
     if not isinstance(type, Array | Struct | Enum):
@@ -122,7 +116,7 @@ def blank(printer: Expressions, value: ir.Zeroed | ir.Undefined) -> Code:
     return Code(f"rs::zeroed<{name}>()", Level.POSTFIX, type)
 
 
-def discriminant(printer: Expressions, value: ir.Discriminant) -> Code:
+def discriminant(printer: Printer, value: ir.Discriminant) -> Code:
     type = value.place.type
     assert isinstance(type, Enum)
     if not type.niche:
@@ -134,7 +128,7 @@ def discriminant(printer: Expressions, value: ir.Discriminant) -> Code:
     return Code(text, Level.TERNARY, a.type, min(a.low, b.low), max(a.high, b.high))
 
 
-def variant_test(printer: Expressions, test: ir.Binary) -> Code | None:
+def variant_test(printer: Printer, test: ir.Binary) -> Code | None:
     """An `==` or `!=` on a discriminant, with the variant's name in place of its number."""
     left, right = _without_widening(test.left), _without_widening(test.right)
     if not isinstance(left, ir.Discriminant):
@@ -164,12 +158,12 @@ def _without_widening(value: ir.Expr) -> ir.Expr:
     return value
 
 
-def _tag(printer: Expressions, value: ir.Discriminant) -> Code:
+def _tag(printer: Printer, value: ir.Discriminant) -> Code:
     located = places.place(printer, value.place)
     return located.code if is_plain_enum(value.place.type) else located.field("tag", VOID).code
 
 
-def _niche_test(printer: Expressions, node: ir.Place, op: str) -> Code:
+def _niche_test(printer: Printer, node: ir.Place, op: str) -> Code:
     """Compares the payload's first scalar with zero."""
     while isinstance(type := node.type, Array | Struct | Enum):
         if isinstance(type, Array):

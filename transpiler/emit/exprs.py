@@ -18,8 +18,8 @@ from rs2cu.transpiler.emit.integers import common_type, fits
 from rs2cu.transpiler.emit.intrinsics import spell_call
 from rs2cu.transpiler.emit.names import reserved
 from rs2cu.transpiler.emit.overlap import is_copied_in_a_loop, loads, may_be_half_overwritten
+from rs2cu.transpiler.emit.printer import Printer, converts
 from rs2cu.transpiler.emit.typedefs import is_plain_enum, unrestricted
-from rs2cu.transpiler.emit.unit import Unit
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.effects import is_pure
 from rs2cu.transpiler.ir.floats import to_bits
@@ -34,7 +34,6 @@ from rs2cu.typemap.types import (
     U64,
     VOID,
     CudaType,
-    Enum,
     Float,
     FunctionPointer,
     Int,
@@ -52,60 +51,9 @@ _BITCASTS: dict[tuple[CudaType, CudaType], str] = {
 }
 
 
-class Expressions:
-    """With `is_static`, the text is fit to initialise a global."""
-
-    def __init__(self, unit: Unit, *, is_static: bool = False) -> None:
-        self.unit = unit
-        self.types = unit.types
-        self.integers = unit.integers
-        self.is_static = is_static
-
+class Expressions(Printer):
     def code(self, expr: ir.Expr) -> Code:
         return _PRINTERS[type(expr)](self, expr)
-
-    def assigned(self, expr: ir.Expr, target: CudaType | None = None) -> Code:
-        """`target` is the type of the place, which for a pointer may differ in `const`."""
-        return self.adapt(self.code(expr), target or expr.type)
-
-    def adapt(self, code: Code, target: CudaType) -> Code:
-        if isinstance(target, Int):
-            return self.integers.assigned(code, target)
-        if isinstance(target, Pointer | FunctionPointer) and not _converts(code.type, target):
-            return self.cast(code, target)
-        return code
-
-    def typed(self, expr: ir.Expr) -> Code:
-        code, target = self.code(expr), expr.type
-        if isinstance(target, Int):
-            return self.integers.cast(code, target)
-        if isinstance(target, Enum) and code.type is not target:
-            return Code(f"{self.types.spell(target)}({code.text})", Level.POSTFIX, target)
-        if code.literal == "nullptr" or (target is BOOL and (code.is_vague or code.type is I32)):
-            return self.cast(code, target)
-        return self.adapt(code, target)
-
-    def exact(self, expr: ir.Expr) -> Code:
-        """An integer's true value, or a bool's 0 or 1, in any C++ type."""
-        code = self.code(expr)
-        if isinstance(expr.type, Int):
-            return self.integers.exact(code, expr.type)
-        return self.cast(code, expr.type) if code.is_vague else code
-
-    def cast(self, code: Code, target: CudaType) -> Code:
-        target = unrestricted(target)
-        return Code(f"({self.types.spell(target)}){code.at(Level.PREFIX)}", Level.PREFIX, target)
-
-    def pointer(self, expr: ir.Expr) -> Code:
-        """A pointer that C++ can follow or move."""
-        code = self.code(expr)
-        return self.cast(code, expr.type) if code.literal else code
-
-    def index(self, expr: ir.Expr) -> Code:
-        assert isinstance(expr.type, Int)
-        if expr.type.bits == 128:
-            return self.integers.cast(self.code(expr), I64)
-        return self.integers.known(self.code(expr)) if expr.type is U64 else self.exact(expr)
 
     def call(self, callee: ir.Function | ir.Intrinsic | ir.Expr, args: list[ir.Expr]) -> Code:
         if isinstance(callee, ir.Intrinsic):
@@ -290,7 +238,7 @@ class Expressions:
         if code.literal:
             return Code(code.text, code.level, target, literal=code.literal)
         # Whatever needs the pointer to lose its `const` casts that off.
-        is_alike = isinstance(target, Pointer) and _converts(code.type, Pointer(target.inner, True))
+        is_alike = isinstance(target, Pointer) and converts(code.type, Pointer(target.inner, True))
         return code if is_alike else self.cast(code, target)
 
     def _bitcast(self, expr: ir.Bitcast) -> Code:
@@ -337,12 +285,6 @@ class Expressions:
     def _function(self, expr: ir.FunctionRef) -> Code:
         code = Code(f"&{self.unit.names[expr.function]}", Level.PREFIX, expr.function.pointer_type)
         return self.adapt(code, expr.type)
-
-
-def _converts(source: CudaType, target: CudaType) -> bool:
-    if isinstance(source, Pointer) and isinstance(target, Pointer):
-        return source.inner == target.inner and source.const <= target.const
-    return source == target
 
 
 def _negated(left: Code, op: str, right: Code, type: Int) -> Code | None:

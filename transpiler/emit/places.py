@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from rs2cu.transpiler.emit.code import Code, Level, opaque, prefix
+from rs2cu.transpiler.emit.printer import Printer
 from rs2cu.transpiler.emit.variable_uses import array_root
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.typemap.types import VOID, Array, CudaType, Enum, Pointer, Struct, is_wide
-
-if TYPE_CHECKING:
-    from rs2cu.transpiler.emit.exprs import Expressions
 
 
 class Located(NamedTuple):
@@ -29,7 +27,7 @@ class Located(NamedTuple):
         return Located(opaque(text, Level.POSTFIX, type), self.is_const, self.is_packed)
 
 
-def place(printer: Expressions, node: ir.Place, *, written: bool = False) -> Located:
+def place(printer: Printer, node: ir.Place, *, written: bool = False) -> Located:
     """With `written`, any `const` on the way is cast off, as a `Cell` behind `&` needs."""
     match node:
         case ir.Deref():
@@ -48,14 +46,14 @@ def place(printer: Expressions, node: ir.Place, *, written: bool = False) -> Loc
     return Located(code, node in printer.unit.read_only)
 
 
-def is_plain_array(printer: Expressions, node: ir.Place) -> bool:
+def is_plain_array(printer: Printer, node: ir.Place) -> bool:
     """Whether `node` is a C array, or a row of one."""
     root = array_root(node)
     is_variable = isinstance(root, ir.Local | ir.Global)
     return isinstance(node.type, Array) and is_variable and root not in printer.unit.whole
 
 
-def _deref(printer: Expressions, node: ir.Deref, written: bool) -> Located:
+def _deref(printer: Printer, node: ir.Deref, written: bool) -> Located:
     target = node.pointer
     if isinstance(target, ir.AddressOf) and target.place.type == node.type:
         return place(printer, target.place, written=written)
@@ -83,7 +81,7 @@ def _may_leave_row(offset: ir.Offset) -> bool:
     return False
 
 
-def _is_sequence(printer: Expressions, pointer: ir.Expr) -> bool:
+def _is_sequence(printer: Printer, pointer: ir.Expr) -> bool:
     """Whether `pointer` is the start of many elements, so that `p[0]` reads better than `*p`."""
     if isinstance(pointer, ir.Cast):
         source = pointer.operand.type
@@ -97,7 +95,7 @@ def _is_sequence(printer: Expressions, pointer: ir.Expr) -> bool:
     return is_slice or held in printer.unit.sequences
 
 
-def _member(printer: Expressions, node: ir.Member, base: Located) -> Located:
+def _member(printer: Printer, node: ir.Member, base: Located) -> Located:
     owner = node.base.type
     assert isinstance(owner, Struct | Enum)
     names = printer.types.names(owner)
@@ -111,7 +109,7 @@ def _member(printer: Expressions, node: ir.Member, base: Located) -> Located:
     return payload if owner.niche else payload.field(names.fields[node.variant][node.index], type)
 
 
-def address(printer: Expressions, node: ir.Place, wanted: CudaType) -> Code:
+def address(printer: Printer, node: ir.Place, wanted: CudaType) -> Code:
     """The address of `node`. An array's is that of its first element, if that is `wanted`."""
     if isinstance(node, ir.Deref):
         return printer.pointer(node.pointer)

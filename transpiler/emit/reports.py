@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from rs2cu.transpiler.emit.code import Level
-from rs2cu.transpiler.emit.exprs import Expressions
+from rs2cu.transpiler.emit.printer import Printer
 from rs2cu.transpiler.emit.text import file_name, string_literal
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.typemap.abi.signature import Placeholder, Site
@@ -34,7 +34,7 @@ _OUT_OF_BOUNDS = (
 _DEBUG_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", "\0": "\\0", '"': '\\"', "\\": "\\\\"}
 
 
-def index_check(printer: Expressions, stmt: ir.CheckIndex) -> str:
+def index_check(printer: Printer, stmt: ir.CheckIndex) -> str:
     span = stmt.span.outermost()
     number = printer.unit.site_number(Site(span.file.path, span.line, _OUT_OF_BOUNDS, (U64, U64)))
     line = _literal(f"{file_name(span.file.path)}:{span.line}")
@@ -42,7 +42,7 @@ def index_check(printer: Expressions, stmt: ir.CheckIndex) -> str:
     return f"rs::check_index({index}, {length}, {number}, {line});"
 
 
-def report(printer: Expressions, stmt: ir.Report) -> str:
+def report(printer: Printer, stmt: ir.Report) -> str:
     span = stmt.span.outermost()
     template, values = _in_order(stmt)
     site = Site(span.file.path, span.line, tuple(template), tuple(value.type for value in values))
@@ -132,7 +132,7 @@ def _constant_bytes(pointer: ir.Expr) -> bytes | None:
     return place.as_bytes() if isinstance(place, ir.Global) and not place.mutable else None
 
 
-def _shown(printer: Expressions, value: ir.Expr, code: str, piece: Placeholder) -> tuple[str, str]:
+def _shown(printer: Printer, value: ir.Expr, code: str, piece: Placeholder) -> tuple[str, str]:
     """The `printf` conversion for a value, and the argument that goes with it."""
     type, style = value.type, piece.style.rstrip("?")
     is_number = isinstance(type, Int | Float) and type is not CHAR
