@@ -9,6 +9,7 @@ from rs2cu.transpiler.emit.printer import Printer
 from rs2cu.transpiler.emit.typedefs import is_plain_enum, is_union, overlays_fields
 from rs2cu.transpiler.emit.variable_uses import is_undefined, is_zero
 from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.typemap.abi.intervals import hull
 from rs2cu.typemap.types import BOOL, I64, U64, VOID, Array, CudaType, Enum, Int, Struct
 
 
@@ -125,7 +126,7 @@ def discriminant(printer: Printer, value: ir.Discriminant) -> Code:
     a, b = (printer.integers.literal(v.discriminant, type.tag) for v in (full, empty))
     a, b = (printer.integers.cast(side, promoted(type.tag)) for side in (a, b))
     text = ternary(_niche_test(printer, value.place, "!="), a, b)
-    return Code(text, Level.TERNARY, a.type, min(a.low, b.low), max(a.high, b.high))
+    return Code(text, Level.TERNARY, a.type, *hull(a.range, b.range))
 
 
 def variant_test(printer: Printer, test: ir.Binary) -> Code | None:

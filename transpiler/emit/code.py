@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import IntEnum
 
+from rs2cu.typemap.abi.intervals import Interval
 from rs2cu.typemap.types import CudaType, Int
 
 
@@ -57,6 +58,14 @@ class Code:
     high: int = 0
     literal: str = ""
     is_vague: bool = False
+
+    @property
+    def range(self) -> Interval:
+        return self.low, self.high
+
+    @property
+    def is_constant(self) -> bool:
+        return self.low == self.high
 
     def at(self, level: int) -> str:
         """The text, in parentheses if it binds more loosely than `level`."""

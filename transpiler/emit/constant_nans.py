@@ -11,6 +11,7 @@ import math
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
 
+from rs2cu.transpiler.emit.overlap import base_of
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.typemap.types import Array, Enum, Float, Pointer, Struct
@@ -155,11 +156,6 @@ def _has_floats(value: ir.Expr) -> bool:
 
 def _is_input(place: ir.Place) -> bool:
     """Whether it lies in a buffer that the kernel never writes."""
-    root = walk.root(place)
-    if not isinstance(root, ir.Deref):
-        return False
-    pointer = root.pointer
-    while isinstance(pointer, ir.Offset):
-        pointer = pointer.pointer
+    pointer = base_of(walk.root(place))
     type = pointer.place.type if isinstance(pointer, ir.Load) else None
     return isinstance(type, Pointer) and type.restrict and type.const

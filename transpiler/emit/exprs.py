@@ -23,6 +23,7 @@ from rs2cu.transpiler.emit.typedefs import is_plain_enum, unrestricted
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.effects import is_pure
 from rs2cu.transpiler.ir.floats import to_bits
+from rs2cu.typemap.abi.intervals import hull
 from rs2cu.typemap.types import (
     BOOL,
     F16,
@@ -101,7 +102,7 @@ class Expressions(Printer):
             return code
         digits = code.literal if code.literal and code.high <= I64.max else code.text
         name = self.unit.constant_name(expr.named, type, digits)
-        return Code(name, Level.POSTFIX, type, code.low, code.high)
+        return Code(name, Level.POSTFIX, type, *code.range)
 
     def _address(self, number: Code, type: CudaType) -> Code:
         if not self.is_static:
@@ -110,7 +111,7 @@ class Expressions(Printer):
         # It is surest of one that is not retyped.
         if isinstance(type, Pointer) and isinstance(type.inner, Int | Float):
             count, rest = divmod(number.low, type.inner.bits // 8)
-            if number.low == number.high and rest == 0:
+            if number.is_constant and rest == 0:
                 return Code(f"({self.types.spell(type)})0 + {count}ull", Level.SUM, type)
         return self.cast(Code(f"(char*)0 + {number.at(Level.PRODUCT)}", Level.SUM, VOID), type)
 
@@ -142,10 +143,8 @@ class Expressions(Printer):
         return self.integers.complement(operand, expr.type)
 
     def _binary(self, expr: ir.Binary) -> Code:
-        if expr.op in ("==", "!="):
-            test = aggregates.variant_test(self, expr)
-            if test is not None:
-                return test
+        if expr.op in ("==", "!=") and (test := aggregates.variant_test(self, expr)):
+            return test
         # A long sum nests to the left, and is printed without recursion.
         chain = [expr]
         while type(inner := chain[-1].left) is ir.Binary and inner.op not in ir.COMPARISONS:
@@ -159,7 +158,7 @@ class Expressions(Printer):
         op, type = expr.op, expr.left.type
         right = self.code(expr.right)
         if isinstance(type, Int):
-            if op in ("/", "%") and right.low == right.high == 0:
+            if op in ("/", "%") and right.range == (0, 0):
                 # The check before it has panicked. Compilers would warn all the same.
                 return left
             if type.bits == 16 and (negated := _negated(left, op, right, type)):
@@ -262,8 +261,7 @@ class Expressions(Printer):
         if isinstance(type, Int):
             a, b = self.integers.balance(self.code(expr.then), self.code(expr.otherwise), type)
             within = a.type if a.type is b.type else common_type(a, b)
-            low, high = min(a.low, b.low), max(a.high, b.high)
-            code = Code(ternary(condition, a, b), Level.TERNARY, within, low, high)
+            code = Code(ternary(condition, a, b), Level.TERNARY, within, *hull(a.range, b.range))
             assert isinstance(within, Int)
             return code if fits(code, within) else opaque(code.text, code.level, within)
         a, b = self.typed(expr.then), self.typed(expr.otherwise)
@@ -290,7 +288,7 @@ class Expressions(Printer):
 def _negated(left: Code, op: str, right: Code, type: Int) -> Code | None:
     """The `x` of `0 - x` or `x * -1`."""
     for known, other in (left, right), (right, left):
-        if known.low == known.high:
+        if known.is_constant:
             value = type.wrap(known.low)
             if (op, value) == ("*", type.wrap(-1)) or ((op, value) == ("-", 0) and known is left):
                 return other
@@ -299,9 +297,9 @@ def _negated(left: Code, op: str, right: Code, type: Int) -> Code | None:
 
 def _foregone(left: Code, op: str, right: Code) -> bool | None:
     """The result of a comparison that a type's range decides, which compilers call pointless."""
-    if (left.low == left.high) == (right.low == right.high):
+    if left.is_constant == right.is_constant:
         return None
-    left, right = (c if c.low == c.high else opaque("", c.level, c.type) for c in (left, right))
+    left, right = (c if c.is_constant else opaque("", c.level, c.type) for c in (left, right))
     if op in (">", "<="):
         left, right = right, left
     if op in ("==", "!="):

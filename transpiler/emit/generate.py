@@ -135,11 +135,8 @@ class _Writer:
         """The paragraphs that follow the support code."""
         functions = [item for item in self._items if isinstance(item, ir.Function)]
         helpers = [function for function in functions if function not in self._kernels]
-        variables = [
-            item
-            for item in self._items
-            if isinstance(item, ir.Global) and item not in self._in_kernel
-        ]
+        outside = (item for item in self._items if item not in self._in_kernel)
+        variables = self._in_dependency_order([x for x in outside if isinstance(x, ir.Global)])
         ahead, recursive = self._out_of_order(helpers, variables)
         heads, bodies = {}, []
         for function in [*helpers, *self._kernels]:
@@ -168,17 +165,15 @@ class _Writer:
     def _out_of_order(
         self, helpers: list[ir.Function], variables: list[ir.Global]
     ) -> tuple[set[Item], set[Item]]:
-        """The functions that are named before they are defined, and those that close a cycle."""
+        """x"""
         defined: set[Item] = set()
-        ahead: set[Item] = set()
+        ahead = {item for variable in variables for item in self._references[variable]}
         recursive: set[Item] = set()
-        for item in self._in_dependency_order(variables):
-            ahead.update(self._references[item])
         for function in helpers:
-            called = [i for i in self._references[function] if isinstance(i, ir.Function)]
-            recursive.update(callee for callee in called if callee not in defined)
+            called = {i for i in self._references[function] if isinstance(i, ir.Function)}
+            recursive |= called - defined
             defined.add(function)
-            ahead.update(callee for callee in called if callee not in defined)
+            ahead |= called - defined
         return ahead, recursive
 
     def _in_dependency_order(self, variables: list[ir.Global]) -> list[ir.Global]:
@@ -205,8 +200,7 @@ class _Writer:
 
         for item in variables:
             visit(item)
-        variables[:] = order
-        return variables
+        return order
 
     def _global(self, item: ir.Global) -> list[str]:
         unit = self.unit

@@ -13,15 +13,20 @@ whole chain:
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 
 from rs2cu.transpiler.emit.code import LEVELS, Code, Level, infix, prefix
 from rs2cu.transpiler.ir import fold
 from rs2cu.transpiler.ir.nodes import COMPARISONS
+from rs2cu.typemap.abi import intervals
+from rs2cu.typemap.abi.intervals import Interval
 from rs2cu.typemap.types import BOOL, CHAR, I16, I32, I64, U32, U64, U128, CudaType, Int
 
 _SUFFIXES = {I32: "", U32: "u", I64: "ll", U64: "ull"}
 _UNSIGNED = {32: U32, 64: U64, 128: U128}
+_INEXACT: dict[str, Callable[[int, int], int]] = {"/": fold.divide, "%": fold.remainder}
+_INEXACT |= {"&": operator.and_, "|": operator.or_, "^": operator.xor}
 
 
 def promoted(type: CudaType) -> Int:
@@ -94,7 +99,7 @@ class Integers:
     def assigned(self, code: Code, type: Int) -> Code:
         """Congruent code, for a place where C++ converts it to `type` unasked."""
         # Compilers warn of a constant that changes, and readers want to see bits being dropped.
-        if not fits(code, type) and (code.low == code.high or type.bits < 32):
+        if not fits(code, type) and (code.is_constant or type.bits < 32):
             return self.cast(code, type)
         return code
 
@@ -144,10 +149,8 @@ class Integers:
             if op in COMPARISONS:
                 left, right = self._signed_alike(left, right)
                 return left, right, Code(infix(left, op, right), LEVELS[op], BOOL)
-            low, high = _range(left, op, right)
-            low, high = max(low, type.min), min(high, type.max)
-            if low > high:
-                low, high = type.min, type.max
+            full = type.min, type.max
+            low, high = intervals.intersect(_range(left, op, right), full) or full
         else:
             low, high = _range(left, op, right)
             within = common_type(left, right)
@@ -216,7 +219,7 @@ class Integers:
 
 
 def _is_signed_variable(code: Code) -> bool:
-    return isinstance(code.type, Int) and code.type.signed and code.low != code.high
+    return isinstance(code.type, Int) and code.type.signed and not code.is_constant
 
 
 def _compute_alike(left: Code, op: str, right: Code, type: Int) -> bool:
@@ -230,40 +233,15 @@ def _compute_alike(left: Code, op: str, right: Code, type: Int) -> bool:
         return False
     if op in COMPARISONS:
         # Against a constant at the edge of the narrower type, a comparison looks pointless.
-        return not any(s.low == s.high and s.low in (within.min, within.max) for s in (left, right))
+        return not any(s.is_constant and s.low in (within.min, within.max) for s in (left, right))
     low, high = _range(left, op, right)
     may_trap = op == "%" and within.signed and left.low == within.min
     return within.min <= low and high <= within.max and not may_trap
 
 
-def _range(left: Code, op: str, right: Code) -> tuple[int, int]:
-    """Bounds on the result among unbounded integers."""
-    if op == "+":
-        return left.low + right.low, left.high + right.high
-    if op == "-":
-        return left.low - right.high, left.high - right.low
-    if op == "*":
-        corners = [a * b for a in (left.low, left.high) for b in (right.low, right.high)]
-        return min(corners), max(corners)
-    if left.low == left.high and right.low == right.high and (right.low or op not in "/%"):
-        value = _of_constants(left.low, op, right.low)
+def _range(left: Code, op: str, right: Code) -> Interval:
+    """x"""
+    if op in _INEXACT and left.is_constant and right.is_constant and (right.low or op not in "/%"):
+        value = _INEXACT[op](left.low, right.low)
         return value, value
-    is_natural = left.low >= 0 and right.low >= 0
-    if op == "/":
-        if is_natural:
-            return left.low // max(right.high, 1), left.high // max(right.low, 1)
-        largest = max(-left.low, left.high) // max(right.low, 1)
-        return -largest, largest
-    if op == "%":
-        largest = max(-right.low, right.high, 1) - 1
-        return max(min(left.low, 0), -largest), min(max(left.high, 0), largest)
-    if op == "&" and (left.low >= 0 or right.low >= 0):
-        return 0, min(side.high for side in (left, right) if side.low >= 0)
-    size = 1 << max(left.high, right.high, ~left.low, ~right.low).bit_length()
-    return 0 if is_natural else -size, size - 1
-
-
-def _of_constants(a: int, op: str, b: int) -> int:
-    if op in "/%":
-        return fold.divide(a, b) if op == "/" else fold.remainder(a, b)
-    return a & b if op == "&" else a | b if op == "|" else a ^ b
+    return intervals.binary(op, left.range, right.range)

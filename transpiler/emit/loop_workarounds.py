@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from rs2cu.transpiler.emit.variable_uses import strip_casts
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.typemap.types import VOID, CudaType, Int
@@ -68,7 +69,7 @@ class Counters:
 
     def _variable(self, value: ir.Expr) -> ir.Place | None:
         """The variable that `value` is a copy of."""
-        while isinstance(value := _uncast(value), ir.Load):
+        while isinstance(value := strip_casts(value), ir.Load):
             if not isinstance(self._values.get(value.place), ir.Load | ir.Cast):
                 return value.place
             value = self._values[value.place]
@@ -129,16 +130,10 @@ def _may_find_limit(test: ir.Binary) -> bool:
 def _is_mild(test: ir.Binary) -> bool:
     """Whether it compares with a constant far from the limits of the other side's own type."""
     for known, other in (test.left, test.right), (test.right, test.left):
-        type = _uncast(other).type
+        type = strip_casts(other).type
         if isinstance(known, ir.Const) and isinstance(type, Int):
             return abs(known.value) < type.max / 2
     return False
-
-
-def _uncast(value: ir.Expr) -> ir.Expr:
-    while isinstance(value, ir.Cast):
-        value = value.operand
-    return value
 
 
 def _is_signed(value: ir.Expr) -> bool:

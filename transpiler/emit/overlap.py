@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from rs2cu.transpiler.emit.typedefs import is_union
+from rs2cu.transpiler.emit.typedefs import all_fields, is_union
 from rs2cu.transpiler.emit.variable_uses import Usage
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
@@ -48,9 +48,7 @@ class ShiftingTypes:
                 nodes = walk.subnodes(*filter(None, [item.value]))
             for node in nodes:
                 seen.add(node.type)
-                if isinstance(node, ir.Cast | ir.Bitcast) and _retypes(
-                    node.operand.type, node.type
-                ):
+                if isinstance(node, ir.Cast | ir.Bitcast) and _retypes(node):
                     loose.append(node.type)
         for type in _within(*seen):
             if isinstance(type, Enum) or is_union(type):
@@ -59,7 +57,8 @@ class ShiftingTypes:
         return _within(*loose)
 
 
-def _retypes(source: CudaType, target: CudaType) -> bool:
+def _retypes(cast: ir.Cast | ir.Bitcast) -> bool:
+    source, target = cast.operand.type, cast.type
     if not (isinstance(source, Pointer) and isinstance(target, Pointer)):
         return True
     inner = source.inner
@@ -74,10 +73,8 @@ def _parts(type: CudaType) -> Iterator[CudaType]:
             yield type.inner
         case Array():
             yield type.element
-        case Struct():
-            yield from (field.type for field in type.fields or ())
-        case Enum():
-            yield from (field.type for variant in type.variants for field in variant.fields)
+        case Struct() | Enum():
+            yield from (field.type for field in all_fields(type))
 
 
 def _within(*types: CudaType) -> set[CudaType]:
@@ -137,7 +134,7 @@ def may_half_overlap(left: ir.Place, right: ir.Place, usage: Usage) -> bool:
     roots = walk.root(left), walk.root(right)
     if any(isinstance(root, ir.Local) and root not in usage.addressed for root in roots):
         return roots[0] is roots[1] and (_is_overlaid(left) or _is_overlaid(right))
-    a, b = (_origin(root) for root in roots)
+    a, b = (base_of(root) for root in roots)
     if _same(a, b):
         return _is_overlaid(left) or _is_overlaid(right)
     if any(isinstance(root, ir.Global) and not root.mutable for root in roots):
@@ -145,7 +142,7 @@ def may_half_overlap(left: ir.Place, right: ir.Place, usage: Usage) -> bool:
     return not (_is_distinct(a) and _is_distinct(b))
 
 
-def _origin(root: ir.Place) -> walk.Node:
+def base_of(root: ir.Place) -> walk.Node:
     """The variable, or the pointer from which whole elements are counted."""
     if not isinstance(root, ir.Deref):
         return root

@@ -42,7 +42,7 @@ def place(printer: Printer, node: ir.Place, *, written: bool = False) -> Located
             text = f"{base.code.at(Level.POSTFIX)}[{printer.index(node.index).text}]"
             return Located(opaque(text, Level.POSTFIX, node.type), base.is_const, base.is_packed)
     code = opaque(printer.unit.names[node], Level.POSTFIX, node.type)
-    code.low, code.high = printer.unit.ranges.get(node, (code.low, code.high))
+    code.low, code.high = printer.unit.ranges.get(node, code.range)
     return Located(code, node in printer.unit.read_only)
 
 

@@ -11,6 +11,7 @@ from dataclasses import replace
 from rs2cu.transpiler.emit.code import Level
 from rs2cu.transpiler.emit.printer import Printer
 from rs2cu.transpiler.emit.text import file_name, string_literal
+from rs2cu.transpiler.emit.variable_uses import strip_casts
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.typemap.abi.signature import Placeholder, Site
 from rs2cu.typemap.types import (
@@ -122,8 +123,7 @@ def _constant_text(value: ir.Expr, piece: Placeholder) -> str | None:
 
 
 def _constant_bytes(pointer: ir.Expr) -> bytes | None:
-    while isinstance(pointer, ir.Cast):
-        pointer = pointer.operand
+    pointer = strip_casts(pointer)
     if not isinstance(pointer, ir.AddressOf):
         return None
     place = pointer.place

@@ -24,6 +24,7 @@ from rs2cu.transpiler.emit.variable_uses import Usage, fills, is_undefined, is_z
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.effects import is_pure
+from rs2cu.transpiler.passes.analysis.control_flow import outward_jumps
 from rs2cu.typemap.layout import size_of
 from rs2cu.typemap.types import BOOL, I16, VOID, Array, Float, Int, Pointer
 
@@ -159,7 +160,7 @@ class Statements:
             code = self._exprs.assigned(value)
             text = code.text
             if not is_set_later and fits(code, local.type):
-                self._unit.ranges[local] = code.low, code.high
+                self._unit.ranges[local] = code.range
         else:
             text = aggregates.initializer(self._exprs, value, local.type, plain=plain)
         return [f"{self._declarator(local, may_be_const=True)} = {text};"]
@@ -240,7 +241,7 @@ class Statements:
             return value.op, exprs.exact(value.right).text
         assert isinstance(type, Int)
         left, right = exprs.code(value.left), exprs.code(value.right)
-        if value.op in "/%" and right.low == right.high == 0:
+        if value.op in "/%" and right.range == (0, 0):
             return None
         printed, right, _ = exprs.integers.binary(
             left, value.op, right, type, exact=exprs.is_exact(value), keep_left=True
@@ -346,12 +347,5 @@ def _enclosed(body: list[ir.Stmt], lines: list[str]) -> list[str]:
 
 def _is_left(loop: ir.Loop) -> bool:
     """Whether a `return`, or a jump to a label outside, can end the loop."""
-    inside = {loop.label}
-    for stmt in walk.statements(loop.body):
-        if isinstance(stmt, ir.Block | ir.Loop | ir.For):
-            inside.add(stmt.label)
-        elif isinstance(stmt, ir.Return) or (
-            isinstance(stmt, ir.Break | ir.Continue) and stmt.label not in inside
-        ):
-            return True
-    return False
+    has_return = any(type(stmt) is ir.Return for stmt in walk.statements(loop.body))
+    return has_return or bool(outward_jumps([loop]))

@@ -160,7 +160,7 @@ class Types:
             if isinstance(type, Struct) and type.fields is None:
                 ahead[type] = None
             ahead.update((inner, None) for inner, _ in _mentioned(type) if inner not in defined)
-        paragraphs = _tuples([*self._spellings, *(f.type for t in order for f in _all_fields(t))])
+        paragraphs = _tuples([*self._spellings, *(f.type for t in order for f in all_fields(t))])
         paragraphs.append([f"{_keyword(type)} {self.names(type).name};" for type in ahead])
         for type in order:
             if isinstance(type, Enum):
@@ -293,7 +293,7 @@ def _is_template(type: Struct) -> bool:
     return is_wide(type) or is_plain_tuple(type)
 
 
-def _all_fields(type: Struct | Enum) -> list[Field]:
+def all_fields(type: Struct | Enum) -> list[Field]:
     if isinstance(type, Struct):
         return type.fields or []
     return [f for variant in type.variants for f in variant.fields]
@@ -301,7 +301,7 @@ def _all_fields(type: Struct | Enum) -> list[Field]:
 
 def _mentioned(type: Struct | Enum) -> Iterator[tuple[Struct | Enum, bool]]:
     """The named types in the fields of `type`, each with whether it is held by value."""
-    for inner, is_held in _inside([f.type for f in _all_fields(type)]):
+    for inner, is_held in _inside([f.type for f in all_fields(type)]):
         if isinstance(inner, Enum) or (isinstance(inner, Struct) and not _is_template(inner)):
             yield inner, is_held
 
@@ -313,7 +313,7 @@ def _inside(types: list[CudaType]) -> Iterator[tuple[CudaType, bool]]:
         type, is_held = stack.pop()
         yield type, is_held
         if isinstance(type, Struct) and _is_template(type):
-            stack += [(f.type, is_held) for f in reversed(_all_fields(type))]
+            stack += [(f.type, is_held) for f in reversed(all_fields(type))]
         elif isinstance(type, Array):
             stack.append((type.element, is_held))
         elif isinstance(type, Pointer):

@@ -11,6 +11,7 @@ from rs2cu.transpiler.emit.overlap import ShiftingTypes
 from rs2cu.transpiler.emit.text import doc_comment
 from rs2cu.transpiler.emit.typedefs import Types
 from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.typemap.abi.intervals import Interval
 from rs2cu.typemap.abi.signature import Site, Template
 from rs2cu.typemap.mapper import TypeMapper
 from rs2cu.typemap.types import CudaType
@@ -35,7 +36,7 @@ class Unit:
         self.addressed: set[ir.Place] = set()
         self.read_only: set[ir.Place] = set()
         self.sites: list[Site] = []
-        self.ranges: dict[ir.Place, tuple[int, int]] = {}
+        self.ranges: dict[ir.Place, Interval] = {}
         self.constants: dict[str, list[str]] = {}
         self.has_128_bits = False
         self.wrapping: set[ir.Expr] = set()

@@ -102,6 +102,12 @@ def _fills_or_lists(value: ir.Expr) -> bool:
     return not isinstance(value, ir.Repeat) or is_zero(value) or fills(value) is not None
 
 
+def strip_casts(value: ir.Expr) -> ir.Expr:
+    while isinstance(value, ir.Cast):
+        value = value.operand
+    return value
+
+
 def array_root(place: ir.Place) -> ir.Place:
     while isinstance(place, ir.Element):
         place = place.base
@@ -139,10 +145,7 @@ class _Scan:
                 else:
                     self.initialise(stmt.local, stmt.value)
             case ir.CheckIndex():
-                index = stmt.index
-                while isinstance(index, ir.Cast):
-                    index = index.operand
-                if isinstance(index, ir.Load):
+                if isinstance(index := strip_casts(stmt.index), ir.Load):
                     self.usage.indices.add(index.place)
             case ir.Call():
                 self._callee(stmt.callee)

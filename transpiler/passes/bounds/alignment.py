@@ -34,9 +34,7 @@ def worth_aligning(accesses: Iterable[tuple[ir.Offset, Poly]], lane: int) -> set
         element = pointer.type.inner
         if element is cu.VOID or align_of(element) >= _WIDEST_LOAD:
             continue
-        steps = {
-            symbols[0]: abs(n) for symbols, n in index.terms if len(symbols) == 1 and symbols[0] > 0
-        }
+        steps = {m[0]: abs(n) for m, n in index.terms if len(m) == 1 and m[0] > 0}
         is_run = len(constants) > 1 or any(n == 1 and symbol > lane for symbol, n in steps.items())
         strides = [steps[lane]] if lane in steps else [*steps.values()]
         pair = 2 * align_of(element)

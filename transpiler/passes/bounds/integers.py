@@ -17,7 +17,7 @@ from rs2cu.transpiler.passes.bounds.conditions import (
     negated,
     prove,
 )
-from rs2cu.transpiler.passes.bounds.polynomials import ONE, ZERO, Poly, constant
+from rs2cu.transpiler.passes.bounds.polynomials import ONE, ZERO, Poly, constant, single
 from rs2cu.transpiler.passes.bounds.premises import TRIVIAL, Premise, conjoin
 from rs2cu.transpiler.passes.bounds.symbols import LIMIT, Symbols
 from rs2cu.transpiler.passes.bounds.upper_bounds import Bounds, Facts
@@ -41,6 +41,10 @@ class Value:
     small: bool = True
     natural: bool = False
 
+    def given(self, premise: Premise | None) -> Value | None:
+        """Return the value with one more premise, or None if no launch could meet it."""
+        return premise and replace(self, premise=conjoin(self.premise, premise))
+
 
 class Integers:
     """Evaluates operations under `facts`, which hold at the current point of the kernel."""
@@ -63,23 +67,14 @@ class Integers:
         """Return `value` with the added premise that it fits in an `i32`, if that is plausible."""
         if value is None or value.small:
             return value
-        premise = self.bounds.fit(value.poly, facts or self.facts)
-        return (
-            Value(value.poly, conjoin(value.premise, premise), True, value.natural)
-            if premise
-            else None
-        )
+        return replace(value, small=True).given(self.bounds.fit(value.poly, facts or self.facts))
 
     def natural(self, value: Value | None, facts: Facts | None = None) -> Value | None:
         """Return `value` with the added premise that it is at least 0, if that is plausible."""
         if value is None or value.natural:
             return value
         premise = self.bounds.require(value.poly, facts or self.facts)
-        return (
-            Value(value.poly, conjoin(value.premise, premise), value.small, True)
-            if premise
-            else None
-        )
+        return replace(value, natural=True).given(premise)
 
     def exact(self, value: Value | None, type: cu.Int) -> Value | None:
         """Return `value` with the added premise that it equals its polynomial, without wrapping."""
@@ -104,9 +99,7 @@ class Integers:
         natural = poly.is_natural or (a.natural and b.natural and (exact or op != "-"))
         is_between = natural and op == "-" and a.natural and b.natural
         premise = TRIVIAL if is_between else self.bounds.fit(poly, self.facts)
-        return (
-            Value(poly, conjoin(a.premise, b.premise, premise), True, natural) if premise else None
-        )
+        return Value(poly, conjoin(a.premise, b.premise), True, natural).given(premise)
 
     def power(self, amount: Value) -> Value | None:
         """Evaluate `1 << amount`."""
@@ -145,9 +138,8 @@ class Integers:
         symbol = self.symbols.fresh(most + most if type.signed else most, positional=False)
         if not type.signed and divisor.poly.top:
             self.symbols.define(symbol, divisor.poly - 1 - symbol)
-        return Value(
-            symbol - most if type.signed else symbol, high.premise, True, not type.signed
-        ), False
+        poly = symbol - most if type.signed else symbol
+        return Value(poly, high.premise, True, not type.signed), False
 
     def bits(self, op: str, left: Value, right: Value) -> Value | None:
         """Evaluate `&`, `|` or `^`."""
@@ -157,13 +149,10 @@ class Integers:
         if op == "&" and known:
             # A mask bounds the result, whatever is masked.
             mask = min(known, key=lambda each: (each.poly.top, len(each.poly.terms)))
-            return Value(
-                self.symbols.at_most(mask.poly, positional=positional), mask.premise, True, True
-            )
-        if (
-            len(known) < 2
-            or (high := self._upper_bound([(each, self.facts) for each in known])) is None
-        ):
+            symbol = self.symbols.at_most(mask.poly, positional=positional)
+            return Value(symbol, mask.premise, True, True)
+        high = self._upper_bound([(x, self.facts) for x in known]) if len(known) == 2 else None
+        if high is None:
             return None
         symbol = self.symbols.fresh(self.symbols.fill(high.poly), positional=positional)
         return Value(symbol, high.premise, True, True)
@@ -197,7 +186,7 @@ class Integers:
         if result is None:
             return None
         gaps = [each.poly - result.poly for each in fitting]
-        symbol = Poly([((result.poly.top,), 1)])
+        symbol = single(result.poly.top)
         self.symbols.define(symbol, *(gap if is_min else -gap for gap in gaps))
         return replace(result, premise=conjoin(result.premise, premise)), True
 
@@ -222,9 +211,7 @@ class Integers:
         If `bounded`, it is also at most the maximum of `highest`.
         """
         high = self._upper_bound(highest) if bounded else None
-        low = self._upper_bound(
-            [(Value(-value.poly, value.premise), facts) for value, facts in lowest]
-        )
+        low = self._upper_bound([(Value(-x.poly, x.premise), facts) for x, facts in lowest])
         if low is None or (bounded and high is None):
             return None
         naturals = [self.natural(value, facts) for value, facts in lowest]

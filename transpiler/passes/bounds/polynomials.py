@@ -73,10 +73,9 @@ class Poly:
 
     def split(self, symbol: int) -> tuple[Poly, Poly]:
         """Return `c` and `rest` such that `self == c * symbol + rest`, and `rest` lacks it."""
-        factor = [(_without(m, (symbol,)), n) for m, n in self.terms if symbol in m]
-        return Poly((m, n) for m, n in factor if m is not None), self.filter(
-            lambda monomial, _: symbol not in monomial
-        )
+        factor = ((_without(m, (symbol,)), n) for m, n in self.terms)
+        rest = self.filter(lambda monomial, _: symbol not in monomial)
+        return Poly((m, n) for m, n in factor if m is not None), rest
 
     def leading(self) -> tuple[Monomial, int]:
         """Return the leading term, which has the highest degree."""

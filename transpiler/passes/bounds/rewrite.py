@@ -119,7 +119,7 @@ class Rewriter:
         value = self._small(expr)
         assert value is not None
         self.premises[value.premise] = None
-        return self._low_bits(expr)
+        return self._trunc(expr)
 
     def _index(self, expr: ir.Expr, natural: cu.Int = cu.I32) -> ir.Expr:
         """Rewrite an index in 32 bits if it is small. It then gives the same address."""
@@ -144,9 +144,7 @@ class Rewriter:
                     self.premises[premise], self.has_folded = None, True
                     return ir.Const(cu.BOOL, truth)
                 if within := self._within(node):
-                    left, right = (
-                        _cast(within, self._low_bits(x)) for x in (node.left, node.right)
-                    )
+                    left, right = (_cast(within, self._trunc(x)) for x in (node.left, node.right))
                     return ir.Binary(cu.BOOL, node.op, left, right)
             case ir.Binary(op="/" | "%", type=cu.Int(bits=64)) if self._is_index_like(node):
                 if node in self._findings.narrow:
@@ -162,7 +160,7 @@ class Rewriter:
         value = self._small(expr)
         return value is not None and self._symbols.is_index_like(value.poly)
 
-    def _low_bits(self, expr: ir.Expr) -> ir.Expr:
+    def _trunc(self, expr: ir.Expr) -> ir.Expr:
         """Return the low 32 bits of an integer, as an `i32`."""
         match expr:
             case ir.Const():
@@ -174,39 +172,35 @@ class Rewriter:
                 if local in self._retyped:
                     return load(self._retyped[local])
             case ir.Cast(type=cu.Int(bits=32 | 64), operand=ir.Expr(type=cu.Int()) as operand):
-                return self._low_bits(operand)
+                return self._trunc(operand)
             case ir.Cast(operand=ir.Expr(type=cu.Bool()) as operand):
                 return ir.Cast(cu.I32, self._node(operand))
             case ir.Select() if expr.type in WORDS:
                 condition = self._node(expr.condition)
                 if (truth := literal(condition)) is not None:
-                    return self._low_bits(expr.then if truth else expr.otherwise)
+                    return self._trunc(expr.then if truth else expr.otherwise)
                 return ir.Select(
-                    cu.I32, condition, self._low_bits(expr.then), self._low_bits(expr.otherwise)
+                    cu.I32, condition, self._trunc(expr.then), self._trunc(expr.otherwise)
                 )
             case ir.Binary(op="&" | "|" | "^") if expr.type in WORDS:
-                return ir.Binary(
-                    cu.I32, expr.op, self._low_bits(expr.left), self._low_bits(expr.right)
-                )
+                return ir.Binary(cu.I32, expr.op, self._trunc(expr.left), self._trunc(expr.right))
             case ir.Binary() if within := self._within(expr):
                 return _cast(cu.I32, self._operation(expr, within))
             case ir.Unary() if self._within(expr):
-                return ir.Binary(
-                    cu.I32, "-", ir.Const(cu.I32, 0), self._low_bits(expr.operand), True
-                )
+                return ir.Binary(cu.I32, "-", ir.Const(cu.I32, 0), self._trunc(expr.operand), True)
             case ir.Apply(callee=ir.Intrinsic() as callee) if self._within(expr):
                 callee = replace(callee, result=cu.I32, types=dict.fromkeys(callee.types, cu.I32))
-                return ir.Apply(cu.I32, callee, [self._low_bits(arg) for arg in expr.args])
+                return ir.Apply(cu.I32, callee, [self._trunc(arg) for arg in expr.args])
         return _cast(cu.I32, self._node(expr))
 
     def _operation(self, node: ir.Binary, within: cu.Int) -> ir.Expr:
         if self._has_loop and node.op in ("/", "%") and type(node.right) is not ir.Const:
             # NVRTC does not strength-reduce an address whose index it knows to be unsigned.
             within = cu.I32
-        left = _cast(within, self._low_bits(node.left))
+        left = _cast(within, self._trunc(node.left))
         if node.op == "<<" and type(node.right) is ir.Const:
             return ir.Binary(within, "*", left, ir.Const(within, 1 << int(node.right.value)), True)
-        right = _cast(within, self._low_bits(node.right))
+        right = _cast(within, self._trunc(node.right))
         return ir.Binary(within, node.op, left, right, node.op in ("+", "-", "*"))
 
 

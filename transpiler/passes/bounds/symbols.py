@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.passes.bounds.polynomials import ONE, ZERO, Poly, constant, single
+from rs2cu.transpiler.passes.bounds.polynomials import ONE, Poly, constant, single
 
 LIMIT = 2**31 - 1
 
@@ -145,9 +145,6 @@ class Symbols:
         """Return the maximum, under the same rules as `least`."""
         kept = extremes(polys, -ONE)
         return kept[0] if len(kept) == 1 else self._derived("greatest", *kept)
-
-    def at_least_zero(self, poly: Poly) -> Poly:
-        return self.greatest([poly, ZERO])
 
     def power(self, exponent: Poly) -> Poly:
         number = exponent.number

@@ -134,9 +134,7 @@ class Bounds:
         Coarse bounds are tried first. They are quick to find, and most of their conditions follow
         from one another.
         """
-        if len(poly.terms) > _MAX_TERMS or any(
-            m and abs(n) > _HASH_CONSTANT for m, n in poly.terms
-        ):
+        if len(poly.terms) > _MAX_TERMS or _is_hash(poly) or _is_hash(-poly):
             return None
         premises = []
         for side, limit in ((poly, constant(LIMIT)), (-poly, constant(LIMIT + 1))):
@@ -205,9 +203,7 @@ class Bounds:
         """Yield polynomials that are at least `poly`, and closer to being uniform."""
         top, symbols = poly.top, [symbol for symbol in poly.symbols() if symbol > 0]
         factor, rest = poly.split(top)
-        defined = {
-            x: TRIVIAL for symbol in symbols for x in self._symbols.varying[symbol].definitions
-        }
+        defined = {x: TRIVIAL for s in symbols for x in self._symbols.varying[s].definitions}
         for fact, premise in (usable | defined).items():
             if fact in used or premise.failed or top not in (shared := fact.symbols()):
                 continue
@@ -244,10 +240,8 @@ class Bounds:
         if (bound := self._best(rest, usable, used)) is None:
             return None
         quotient = self._symbols.quotient(self._symbols.least(bound.polys), step)
-        is_positive = (step - 1).is_natural
-        return Bound(
-            [quotient], conjoin(bound.premise, TRIVIAL if is_positive else Premise((step - 1,)))
-        )
+        nonzero = TRIVIAL if (step - 1).is_natural else Premise((step - 1,))
+        return Bound([quotient], conjoin(bound.premise, nonzero))
 
     def _sign(self, poly: Poly) -> Premise | None:
         """Return the premise under which a multiplier, such as `width - 2`, is at least 0."""
@@ -260,7 +254,9 @@ def _is_plausible(condition: Poly) -> bool:
     """Return whether an ordinary launch could make `condition` at least 0."""
     if not condition.terms:
         return True
-    is_outweighed = condition.offset <= -LIMIT or any(
-        m and n < -_HASH_CONSTANT for m, n in condition.terms
-    )
+    is_outweighed = condition.offset <= -LIMIT or _is_hash(-condition)
     return bool(condition.positive().terms) and not is_outweighed
+
+
+def _is_hash(poly: Poly) -> bool:
+    return any(monomial and n > _HASH_CONSTANT for monomial, n in poly.terms)

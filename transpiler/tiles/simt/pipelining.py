@@ -20,6 +20,7 @@ from dataclasses import dataclass, replace
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
+from rs2cu.transpiler.passes.analysis.control_flow import outward_jumps
 from rs2cu.transpiler.passes.analysis.speculation import IterationSpeculator
 from rs2cu.transpiler.passes.analysis.use_def import UseCounts, load
 from rs2cu.transpiler.tiles.arithmetic import binary, number
@@ -116,11 +117,7 @@ def _first_mma(flow: Dataflow, loop: ir.For) -> Op | None:
 
 def _exits_locally(loop: ir.For, inside: Body) -> bool:
     """Return whether every exit from the loop, except a panic, lands directly after it."""
-    labels = {s.label for s in (loop, *inside) if isinstance(s, ir.Block | ir.Loop | ir.For)}
-    return not any(
-        type(s) is ir.Return or (isinstance(s, ir.Break | ir.Continue) and s.label not in labels)
-        for s in inside
-    )
+    return not (outward_jumps([loop]) or any(type(stmt) is ir.Return for stmt in inside))
 
 
 def _can_copy(access: Access) -> bool:
