@@ -1,1 +1,4 @@
-"""Prints the IR as a self-contained CUDA C++ file. `generate.generate` is the entry point."""
+"""The CUDA C++ emitter, which prints the IR as one self-contained file.
+
+`generate.generate` is the entry point.
+"""

@@ -1,4 +1,4 @@
-"""Builds structs, arrays, unions and enums, and asks an enum for its variant."""
+"""Print struct, array, union and enum values, and the reads of an enum's discriminant."""
 
 from __future__ import annotations
 
@@ -14,18 +14,18 @@ from rs2cu.typemap.types import BOOL, I64, U64, VOID, Array, CudaType, Enum, Int
 
 
 def initializer(printer: Printer, value: ir.Expr, type: CudaType, *, plain: bool = False) -> str:
-    """What follows the `=` of a declaration. `plain` says that an array is a C array."""
+    """Print what follows the `=` of a declaration. `plain` says that an array is a C array."""
     return _braces(printer, value, plain) or printer.assigned(value, type).text
 
 
 def argument(printer: Printer, value: ir.Expr, type: CudaType) -> str:
-    """A value to pass or return. The type of a slice or tuple goes without saying."""
+    """Print a value to pass or return. A slice or tuple can be a braced list, without its type."""
     is_anonymous = isinstance(type, Struct) and type.kind in ("slice", "str", "tuple")
     return initializer(printer, value, type) if is_anonymous else printer.assigned(value, type).text
 
 
 def _braces(printer: Printer, value: ir.Expr, plain: bool = False) -> str:
-    """`value` as a list in braces, or nothing if it cannot be one."""
+    """Print `value` as a braced list, or return "" if it cannot be one."""
     type = value.type
     if not isinstance(type, Array | Struct):
         return ""
@@ -47,11 +47,12 @@ def _braces(printer: Printer, value: ir.Expr, plain: bool = False) -> str:
 
 
 def _clears(printer: Printer, type: CudaType) -> bool:
+    """Return whether `{}` sets every byte of `type` that matters to zero."""
     return printer.is_static or not overlays_fields(type)
 
 
 def _part(printer: Printer, value: ir.Expr, type: CudaType, plain: bool = False) -> str:
-    """Inside braces, C++ refuses any conversion that might narrow."""
+    """Print an element of a braced list, where C++ refuses any narrowing conversion."""
     if type is BOOL:
         return printer.typed(value).text
     if not isinstance(type, Int):
@@ -106,8 +107,8 @@ def repeat(printer: Printer, value: ir.Repeat) -> Code:
     return Code(f"rs::repeat<{value.type.length}>({element.text})", Level.POSTFIX, value.type)
 
 
-def blank(printer: Printer, value: ir.Zeroed | ir.Undefined) -> Code:
-    """C++ may not copy an uninitialised value, so that is zero too."""
+def zeroed(printer: Printer, value: ir.Zeroed | ir.Undefined) -> Code:
+    """Print a zero value. An undefined one is zero too, as C++ may not copy indeterminate bytes."""
     type = value.type
     if not isinstance(type, Array | Struct | Enum):
         return printer.code(ir.Const(type, 0))
@@ -130,7 +131,7 @@ def discriminant(printer: Printer, value: ir.Discriminant) -> Code:
 
 
 def variant_test(printer: Printer, test: ir.Binary) -> Code | None:
-    """An `==` or `!=` on a discriminant, with the variant's name in place of its number."""
+    """Print an `==` or `!=` on a discriminant, with the variant's name in place of its number."""
     left, right = _without_widening(test.left), _without_widening(test.right)
     if not isinstance(left, ir.Discriminant):
         return None
@@ -165,7 +166,7 @@ def _tag(printer: Printer, value: ir.Discriminant) -> Code:
 
 
 def _niche_test(printer: Printer, node: ir.Place, op: str) -> Code:
-    """Compares the payload's first scalar with zero."""
+    """Compare an enum's niche, which is the first scalar of its payload, with zero."""
     while isinstance(type := node.type, Array | Struct | Enum):
         if isinstance(type, Array):
             node = ir.Element(type.element, node, ir.Const(U64, 0))

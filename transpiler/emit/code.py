@@ -1,4 +1,4 @@
-"""A piece of C++ expression text, and what is known of it."""
+"""A fragment of C++ expression text, with its precedence, type and range of values."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from rs2cu.typemap.types import CudaType, Int
 
 
 class Level(IntEnum):
-    """C++ precedence, loosest first."""
+    """C++ precedence levels, from the loosest to the tightest."""
 
     TERNARY = 0
     OR = 1
@@ -45,10 +45,12 @@ _BITWISE = (Level.BIT_OR, Level.BIT_XOR, Level.BIT_AND)
 
 @dataclass(slots=True, eq=False)
 class Code:
-    """`type` is the type that C++ gives the text, which need not be the IR's.
+    """A printed expression.
 
-    An integer's value lies from `low` to `high`. `literal` is the text of a bare number, without
-    its suffix. `is_vague` marks a call whose C++ result may be another integer type than `type`.
+    - `type`: the type that C++ gives the text, which need not be the IR's.
+    - `low`, `high`: the range of an integer's C++ value.
+    - `literal`: the text of a bare literal, without its suffix.
+    - `is_untyped`: whether it is a call whose C++ result may be another integer type than `type`.
     """
 
     text: str
@@ -57,7 +59,7 @@ class Code:
     low: int = 0
     high: int = 0
     literal: str = ""
-    is_vague: bool = False
+    is_untyped: bool = False
 
     @property
     def range(self) -> Interval:
@@ -68,19 +70,19 @@ class Code:
         return self.low == self.high
 
     def at(self, level: int) -> str:
-        """The text, in parentheses if it binds more loosely than `level`."""
+        """Return the text, in parentheses if it binds more loosely than `level`."""
         return self.text if self.level >= level else f"({self.text})"
 
 
 def opaque(text: str, level: Level, type: CudaType) -> Code:
-    """Code of which only the type is known."""
+    """Return code whose value may be anything in its type."""
     if isinstance(type, Int):
         return Code(text, level, type, type.min, type.max)
     return Code(text, level, type)
 
 
 def infix(left: Code, op: str, right: Code) -> str:
-    """Has the parentheses that C++ needs, and those that compilers ask for."""
+    """Print a binary operation, with the parentheses that C++ needs or compilers ask for."""
     level = LEVELS[op]
     left_level: int = level
     right_level: int = level + 1
@@ -98,7 +100,7 @@ def infix(left: Code, op: str, right: Code) -> str:
 
 
 def prefix(op: str, operand: Code) -> str:
-    """`-` before `-x` must not make `--x`."""
+    """Print a prefix operation, without letting `-` and `-x` merge into `--x`."""
     if op in "-&" and operand.text.startswith(op):
         return f"{op}({operand.text})"
     return op + operand.at(Level.PREFIX)

@@ -1,10 +1,4 @@
-"""Prints expressions and places.
-
-`code` gives the shortest text, whose C++ type may differ from the IR's: an integer is only
-congruent (see `integers`), a pointer may differ in `const`, and an enum may be a variant that
-converts to it. `assigned` suits a place where C++ converts to the IR's type, and `typed` has
-exactly that type, as overloads and templates need.
-"""
+"""Print expressions. `printer` explains how their C++ types relate to those of the IR."""
 
 from __future__ import annotations
 
@@ -17,7 +11,7 @@ from rs2cu.transpiler.emit.code import LEVELS, Code, Level, infix, opaque, prefi
 from rs2cu.transpiler.emit.integers import common_type, fits
 from rs2cu.transpiler.emit.intrinsics import spell_call
 from rs2cu.transpiler.emit.names import reserved
-from rs2cu.transpiler.emit.overlap import is_copied_in_a_loop, loads, may_be_half_overwritten
+from rs2cu.transpiler.emit.overlap import is_copied_in_a_loop, is_load_of, may_be_partly_overwritten
 from rs2cu.transpiler.emit.printer import Printer, converts
 from rs2cu.transpiler.emit.typedefs import is_plain_enum, unrestricted
 from rs2cu.transpiler.ir import nodes as ir
@@ -52,7 +46,7 @@ _BITCASTS: dict[tuple[CudaType, CudaType], str] = {
 }
 
 
-class Expressions(Printer):
+class ExprPrinter(Printer):
     def code(self, expr: ir.Expr) -> Code:
         return _PRINTERS[type(expr)](self, expr)
 
@@ -71,7 +65,7 @@ class Expressions(Printer):
         return opaque(f"{name}({listed})", Level.POSTFIX, signature.result)
 
     def is_exact(self, expr: ir.Binary) -> bool:
-        """Whether C++ may be told that `expr` does not overflow."""
+        """Return whether `expr` may be printed in a type whose overflow C++ leaves undefined."""
         return expr.exact and expr not in self.unit.wrapping
 
     def negation(self, expr: ir.Expr) -> Code:
@@ -107,8 +101,8 @@ class Expressions(Printer):
     def _address(self, number: Code, type: CudaType) -> Code:
         if not self.is_static:
             return self.cast(number, type)
-        # NVRTC takes an offset from null for a constant, but not an integer cast to a pointer.
-        # It is surest of one that is not retyped.
+        # NVRTC accepts an offset from null as a constant, but not an integer cast to a pointer. The
+        # offset works most reliably in the final pointer type, without a further cast.
         if isinstance(type, Pointer) and isinstance(type.inner, Int | Float):
             count, rest = divmod(number.low, type.inner.bits // 8)
             if number.is_constant and rest == 0:
@@ -126,8 +120,8 @@ class Expressions(Printer):
         if (
             is_copied_in_a_loop(expr.type)
             and not (self.is_static or located.is_packed)
-            and may_be_half_overwritten(expr.place, unit.addressed)
-            and expr.type in unit.shifting
+            and may_be_partly_overwritten(expr.place, unit.addressed)
+            and expr.type in unit.overlapping
         ):
             return floats.call("rs::read_whole", located.code, expr.type)
         return located.code
@@ -159,7 +153,7 @@ class Expressions(Printer):
         right = self.code(expr.right)
         if isinstance(type, Int):
             if op in ("/", "%") and right.range == (0, 0):
-                # The check before it has panicked. Compilers would warn all the same.
+                # The check before a division by zero has panicked, but compilers would still warn.
                 return left
             if type.bits == 16 and (negated := _negated(left, op, right, type)):
                 return self.integers.negate(negated, type)
@@ -168,7 +162,7 @@ class Expressions(Printer):
             )
             if op in ir.MIRRORED and left.literal and not right.literal:
                 code = Code(infix(right, ir.MIRRORED[op], left), code.level, BOOL)
-            known = _foregone(left, op, right) if op in ir.COMPARISONS else None
+            known = _constant_comparison(left, op, right) if op in ir.COMPARISONS else None
             if known is not None and is_pure(expr):
                 return Code("true" if known else "false", Level.POSTFIX, BOOL)
             return code
@@ -179,13 +173,13 @@ class Expressions(Printer):
             text = f"{'fmodf' if left.type is F32 else 'fmod'}({left.text}, {right.text})"
             return floats.convert(Code(text, Level.POSTFIX, left.type), type)
         if type in (F32, F64) and op in ("==", "!=", "<=", ">="):
-            if isinstance(expr.right, ir.Load) and loads(expr.left, expr.right.place):
+            if isinstance(expr.right, ir.Load) and is_load_of(expr.left, expr.right.place):
                 test = floats.call("isnan", left, BOOL)
                 return test if op == "!=" else Code(prefix("!", test), Level.PREFIX, BOOL)
-            if self._may_be_one_nan(expr.left, expr.right):
+            if self._may_both_be_nan(expr.left, expr.right):
                 left = floats.call("rs::opaque", left, type)
         if type is BOOL and op not in ("&&", "||"):
-            left, right = (self.cast(c, BOOL) if c.is_vague else c for c in (left, right))
+            left, right = (self.cast(c, BOOL) if c.is_untyped else c for c in (left, right))
             if op in ("&", "|"):
                 return Code(infix(left, op, right), LEVELS[op], I32, 0, 1)
             op = "!=" if op == "^" else op
@@ -193,9 +187,9 @@ class Expressions(Printer):
             left, right = (self.cast(c, type) if c.literal else c for c in (left, right))
         return Code(infix(left, op, right), LEVELS[op], expr.type)
 
-    def _may_be_one_nan(self, *sides: ir.Expr) -> bool:
+    def _may_both_be_nan(self, *sides: ir.Expr) -> bool:
         is_literal = any(isinstance(side, ir.Const) for side in sides)
-        return not is_literal and all(map(self.unit.nans.may_be, sides))
+        return not is_literal and all(map(self.unit.nans.may_be_nan, sides))
 
     def _cast(self, expr: ir.Cast) -> Code:
         operand, source, target = expr.operand, expr.operand.type, expr.type
@@ -236,7 +230,7 @@ class Expressions(Printer):
             code = self.code(operand)
         if code.literal:
             return Code(code.text, code.level, target, literal=code.literal)
-        # Whatever needs the pointer to lose its `const` casts that off.
+        # Keep the `const` here. Any use that needs a mutable pointer casts it away itself.
         is_alike = isinstance(target, Pointer) and converts(code.type, Pointer(target.inner, True))
         return code if is_alike else self.cast(code, target)
 
@@ -286,7 +280,7 @@ class Expressions(Printer):
 
 
 def _negated(left: Code, op: str, right: Code, type: Int) -> Code | None:
-    """The `x` of `0 - x` or `x * -1`."""
+    """Return `x` if the operation is `0 - x` or `x * -1`."""
     for known, other in (left, right), (right, left):
         if known.is_constant:
             value = type.wrap(known.low)
@@ -295,8 +289,8 @@ def _negated(left: Code, op: str, right: Code, type: Int) -> Code | None:
     return None
 
 
-def _foregone(left: Code, op: str, right: Code) -> bool | None:
-    """The result of a comparison that a type's range decides, which compilers call pointless."""
+def _constant_comparison(left: Code, op: str, right: Code) -> bool | None:
+    """Return the result of a comparison that a type's range decides. Compilers warn of those."""
     if left.is_constant == right.is_constant:
         return None
     left, right = (c if c.is_constant else opaque("", c.level, c.type) for c in (left, right))
@@ -308,21 +302,21 @@ def _foregone(left: Code, op: str, right: Code) -> bool | None:
     return None if is_less is None else is_less == (op in ("<", ">"))
 
 
-_PRINTERS: dict[type, Callable[[Expressions, Any], Code]] = {
-    ir.Const: Expressions._const,
-    ir.Load: Expressions._load,
+_PRINTERS: dict[type, Callable[[ExprPrinter, Any], Code]] = {
+    ir.Const: ExprPrinter._const,
+    ir.Load: ExprPrinter._load,
     ir.AddressOf: lambda self, expr: places.address(self, expr.place, expr.place.type),
-    ir.Unary: Expressions._unary,
-    ir.Binary: Expressions._binary,
-    ir.Cast: Expressions._cast,
-    ir.Bitcast: Expressions._bitcast,
-    ir.Select: Expressions._select,
-    ir.Offset: Expressions._offset,
+    ir.Unary: ExprPrinter._unary,
+    ir.Binary: ExprPrinter._binary,
+    ir.Cast: ExprPrinter._cast,
+    ir.Bitcast: ExprPrinter._bitcast,
+    ir.Select: ExprPrinter._select,
+    ir.Offset: ExprPrinter._offset,
     ir.Aggregate: aggregates.aggregate,
     ir.Repeat: aggregates.repeat,
-    ir.Zeroed: aggregates.blank,
-    ir.Undefined: aggregates.blank,
+    ir.Zeroed: aggregates.zeroed,
+    ir.Undefined: aggregates.zeroed,
     ir.Discriminant: aggregates.discriminant,
-    ir.FunctionRef: Expressions._function,
+    ir.FunctionRef: ExprPrinter._function,
     ir.Apply: lambda self, expr: self.call(expr.callee, expr.args),
 }

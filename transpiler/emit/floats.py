@@ -1,7 +1,7 @@
-"""Float literals, and Rust's `as` to and from floats.
+"""Print float literals, and Rust's `as` casts to and from floats.
 
-A 16-bit float converts through `float`, which holds it exactly. On the way down, every route
-rounds once, or first rounds to odd, which cannot change the second rounding.
+A 16-bit float converts through `float`, which holds it exactly. A narrowing conversion avoids
+double rounding: it rounds only once, or first rounds to odd.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ def call(function: str, argument: Code, result: CudaType) -> Code:
 
 
 def literal(value: float, type: Float) -> Code:
-    """The shortest text that reads back as `value`."""
+    """Return the shortest literal that reads back as `value`."""
     if type.bits == 16:
         return convert(literal(value, F32), type)
     if math.isnan(value):
@@ -36,8 +36,8 @@ def literal(value: float, type: Float) -> Code:
 
 
 def _shortest_f32(value: float) -> str:
-    """Compilers read a literal directly, or as a double first. These digits suit both."""
-    # Six digits always survive a normal float, so a shorter text shows as trailing zeros there.
+    """Return digits that give `value` whether they are parsed directly or through a double."""
+    # A normal float preserves six digits, so any shorter form shows there as trailing zeros.
     for precision in range(6 if value > 1e-37 else 1, 10):
         near = float(f"{value:.{precision}g}")
         below, above = math.nextafter(near, 0), math.nextafter(near, math.inf)
@@ -47,7 +47,7 @@ def _shortest_f32(value: float) -> str:
 
 
 def widened(code: Code) -> Code:
-    """A 16-bit float as a `float`. Wider ones stay as they are."""
+    """Convert a 16-bit float to `float`, and leave wider ones as they are."""
     assert isinstance(code.type, Float)
     if code.type.bits > 16:
         return code
@@ -55,7 +55,7 @@ def widened(code: Code) -> Code:
 
 
 def convert(code: Code, target: Float) -> Code:
-    """From one float type to another."""
+    """Convert from one float type to another."""
     if code.type is target:
         return code
     code = widened(code)
@@ -73,7 +73,7 @@ def _cast(code: Code, target: Float) -> Code:
 
 
 def from_integer(code: Code, target: Float) -> Code:
-    """`code` is exact."""
+    """Convert an integer, which must be exact and not merely congruent."""
     assert isinstance(code.type, Int)
     largest = max(-code.low, code.high)
     if code.type.bits == 128 or (target is BF16 and largest > 1 << 53):
@@ -84,7 +84,7 @@ def from_integer(code: Code, target: Float) -> Code:
 
 
 def to_integer(code: Code, target: Int) -> Code:
-    """Saturates, and gives 0 for NaN."""
+    """Convert as Rust does: saturate, and give 0 for NaN."""
     code = widened(code)
     if code.type is F32 and target in (I32, U32):
         return call("__float2int_rz" if target.signed else "__float2uint_rz", code, target)

@@ -1,4 +1,4 @@
-"""Which bytes an access touches, and which of them must hold a value, for instrument.py."""
+"""The bytes that an access touches, and which of them must be initialized, for `instrument`."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ _MAX_PATTERN = 4096
 
 
 def is_packed(place: ir.Place) -> bool:
-    """Whether `place` is a part of a packed struct."""
+    """Return whether `place` is part of a packed struct."""
     while isinstance(place, ir.Member | ir.Element):
         place = place.base
         if isinstance(place.type, cu.Struct) and place.type.pack is not None:
@@ -19,15 +19,17 @@ def is_packed(place: ir.Place) -> bool:
 
 
 def offset_in(part: ir.Member | ir.Element) -> ir.Expr:
-    """The bytes from the start of `part.base` to `part`."""
+    """Return the byte offset of `part` within `part.base`."""
     if isinstance(part, ir.Member):
         return ir.Const(cu.U64, field_offsets(part.base.type, part.variant)[part.index])
     return ir.Binary(cu.U64, "*", ir.Cast(cu.U64, part.index), ir.Const(cu.U64, size_of(part.type)))
 
 
 def needed_bytes(type: cu.CudaType) -> str:
-    """A pattern that repeats over a value, with `0` for each byte that a valid one may leave
-    unwritten: padding, and what only some of its variants use."""
+    """Return a mask that repeats over a value, with `1` for each byte that must be initialized.
+
+    Padding is `0`, and so are the bytes that only some variants use.
+    """
     while isinstance(type, cu.Array):
         type = type.element
     pattern = _pattern(type) if size_of(type) <= _MAX_PATTERN else "0"

@@ -1,4 +1,4 @@
-"""Lays out the file: a heading, support code, constants, types, globals, functions, kernels."""
+"""Assemble the file: a heading, support code, constants, types, globals, functions and kernels."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.emit import aggregates, line_directives, reports
 from rs2cu.transpiler.emit.constant_nans import ConstantNans
-from rs2cu.transpiler.emit.exprs import Expressions
+from rs2cu.transpiler.emit.exprs import ExprPrinter
 from rs2cu.transpiler.emit.names import DYNAMIC_SHARED, FileNames, LocalNames, with_arguments
-from rs2cu.transpiler.emit.overlap import ShiftingTypes
+from rs2cu.transpiler.emit.overlap import OverlappingTypes
 from rs2cu.transpiler.emit.prelude import prelude_for
-from rs2cu.transpiler.emit.stmts import Statements
+from rs2cu.transpiler.emit.stmts import StmtPrinter
 from rs2cu.transpiler.emit.text import (
     QUOTED,
     comment,
@@ -25,7 +25,7 @@ from rs2cu.transpiler.emit.text import (
     wrap,
 )
 from rs2cu.transpiler.emit.unit import Unit
-from rs2cu.transpiler.emit.variable_uses import is_undefined, usage_of
+from rs2cu.transpiler.emit.variable_uses import find_uses, is_undefined
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Item
@@ -44,7 +44,7 @@ _HINTS = {"": "", "always": "__forceinline__ ", "never": "__noinline__ "}
 
 
 def generate(kernels: list[ir.Kernel], options: Options, source_name: str) -> Translation:
-    """Prints `kernels` and all that they reach, and completes each kernel's signature."""
+    """Print `kernels` and everything that they reach, and complete each kernel's signature."""
     writer = _Writer(kernels, options.type_mapper or TypeMapper(), options.lineinfo)
     paragraphs = ([part for line in lines for part in wrap(line)] for lines in writer.write())
     if options.lineinfo:
@@ -68,18 +68,18 @@ class _Writer:
         self._kernels = {kernel.function: kernel for kernel in kernels}
         self._references: dict[Item, list[Item]] = {}
         self._items = walk.reachable(self._kernels, self._named_by)
-        self._usages = {item: usage_of(item) for item in self._items}
+        self._usages = {item: find_uses(item) for item in self._items}
         words = {word for usage in self._usages.values() for word in usage.words}
         self.unit = Unit(mapper, FileNames(words), lineinfo=lineinfo)
         assigned: set[ir.Place] = set()
         for usage in self._usages.values():
-            self.unit.whole |= usage.whole
-            self.unit.sequences |= usage.sequences
+            self.unit.array_values |= usage.array_values
+            self.unit.indexed |= usage.indexed
             self.unit.addressed |= usage.addressed
             self.unit.has_128_bits |= usage.has_128_bits
             assigned |= usage.assigned
         self.unit.nans = ConstantNans(self._items, self.unit.addressed)
-        self.unit.shifting = ShiftingTypes(self._items, kernels)
+        self.unit.overlapping = OverlappingTypes(self._items, kernels)
         globals = [item for item in self._items if isinstance(item, ir.Global)]
         self.unit.read_only = {
             item
@@ -96,7 +96,7 @@ class _Writer:
         self._name_items()
 
     def _named_by(self, item: Item) -> list[Item]:
-        """What its printed code names. A string that a message has absorbed is not among them."""
+        """Return the items that its printed code names, without strings folded into messages."""
         printed = item
         if isinstance(item, ir.Function):
             printed = replace(item, body=_without_folded_strings(item.body))
@@ -104,7 +104,7 @@ class _Writer:
         return self._references[item]
 
     def _name_items(self) -> None:
-        """A kernel keeps its symbol if it can, so those that can are named first."""
+        """Name the functions and globals. Kernels with legal symbols go first, to keep them."""
         names, file = self.unit.names, self.unit.file
         wanted = {f: k.signature.symbol or k.signature.name for f, k in self._kernels.items()}
         for function in sorted(wanted, key=lambda function: not file.is_legal(wanted[function])):
@@ -132,12 +132,12 @@ class _Writer:
         ]
 
     def write(self) -> list[list[str]]:
-        """The paragraphs that follow the support code."""
+        """Return the paragraphs that follow the support code."""
         functions = [item for item in self._items if isinstance(item, ir.Function)]
         helpers = [function for function in functions if function not in self._kernels]
         outside = (item for item in self._items if item not in self._in_kernel)
         variables = self._in_dependency_order([x for x in outside if isinstance(x, ir.Global)])
-        ahead, recursive = self._out_of_order(helpers, variables)
+        forward, recursive = self._forward_references(helpers, variables)
         heads, bodies = {}, []
         for function in [*helpers, *self._kernels]:
             heads[function], body = self._function(function, function in recursive)
@@ -145,7 +145,7 @@ class _Writer:
             bodies.append(
                 [*doc_comment(function.doc), *origin, f"{heads[function]} {{", *body, "}"]
             )
-        prototypes = [f"{heads[function]};" for function in helpers if function in ahead]
+        prototypes = [f"{heads[function]};" for function in helpers if function in forward]
         globals = [self._global(item) for item in variables if item.space != "dynamic_shared"]
         dynamic = [max(16, item.align) for item in variables if item.space == "dynamic_shared"]
         if dynamic:
@@ -155,29 +155,29 @@ class _Writer:
         return [self._constants([*globals, *bodies]), *definitions, prototypes, *globals, *bodies]
 
     def _constants(self, paragraphs: list[list[str]]) -> list[str]:
-        """Those that the text still mentions, as a few are dropped with what they were part of."""
+        """Return the definitions of the named constants that the final text still mentions."""
         if not self.unit.constants:
             return []
         code = QUOTED.sub("", "\n".join(line for lines in paragraphs for line in lines))
         words = set(re.findall(r"[A-Za-z_]\w*", code))
         return [x for name, lines in self.unit.constants.items() if name in words for x in lines]
 
-    def _out_of_order(
+    def _forward_references(
         self, helpers: list[ir.Function], variables: list[ir.Global]
     ) -> tuple[set[Item], set[Item]]:
-        """x"""
+        """Return the functions that need a prototype, and those that close a call cycle."""
         defined: set[Item] = set()
-        ahead = {item for variable in variables for item in self._references[variable]}
+        forward = {item for variable in variables for item in self._references[variable]}
         recursive: set[Item] = set()
         for function in helpers:
             called = {i for i in self._references[function] if isinstance(i, ir.Function)}
             recursive |= called - defined
             defined.add(function)
-            ahead |= called - defined
-        return ahead, recursive
+            forward |= called - defined
+        return forward, recursive
 
     def _in_dependency_order(self, variables: list[ir.Global]) -> list[ir.Global]:
-        """Sorts `variables` in place. CUDA cannot declare one ahead of its definition."""
+        """Sort globals topologically, because CUDA cannot forward-declare one."""
         done: dict[ir.Global, bool] = {}
         order = []
 
@@ -205,25 +205,25 @@ class _Writer:
     def _global(self, item: ir.Global) -> list[str]:
         unit = self.unit
         name, type = unit.names[item], item.type
-        plain, const = item not in unit.whole, item in unit.read_only
+        plain, const = item not in unit.array_values, item in unit.read_only
         space = "__device__" if item.space == "global" else f"__{item.space}__"
         if item.align > 1 and item.align > align_of(type):
             space = f"alignas({item.align}) {space}"
         if not any(item in usage.read for usage in self._usages.values()):
             space = f"[[maybe_unused]] {space}"
         text = item.as_bytes() if plain and const else None
-        if text is not None and _is_prose(text):
+        if text is not None and _is_text(text):
             declared = f"const {unit.types.spell(U8)} {name}[] = {string_literal(text)}"
         else:
             declared = unit.types.declare(type, name, plain=plain, const=const)
             value = item.value or ir.Zeroed(type)
             if item.space != "shared" and (const or not is_undefined(value)):
-                printer = Expressions(unit, is_static=True)
+                printer = ExprPrinter(unit, is_static=True)
                 declared += f" = {aggregates.initializer(printer, value, type, plain=plain)}"
         return [*doc_comment(item.doc), f"{space} {declared};"]
 
     def _function(self, function: ir.Function, is_recursive: bool) -> tuple[str, list[str]]:
-        """The prototype and the indented body."""
+        """Return the function's prototype and its indented body."""
         unit, usage = self.unit, self._usages[function]
         named = self._references[function]
         mentioned = {unit.names[item] for item in named if item not in self._in_kernel}
@@ -231,15 +231,15 @@ class _Writer:
         params = []
         for param in function.params:
             unit.names[param] = names.claim(param.name, is_user=param.is_user)
-            is_idle = param in usage.assigned and param not in usage.read
+            is_unused = param in usage.assigned and param not in usage.read
             declared = unit.types.declare(param.type, unit.names[param])
-            params.append(f"[[maybe_unused]] {declared}" if is_idle else declared)
+            params.append(f"[[maybe_unused]] {declared}" if is_unused else declared)
         body = []
         for item in named:
             if isinstance(item, ir.Global) and item in self._in_kernel:
                 unit.names[item] = names.claim(item.name, is_user=True)
                 body += self._global(item)
-        body += Statements(unit, function, usage, names).function_body()
+        body += StmtPrinter(unit, function, usage, names).function_body()
         call = f"{unit.names[function]}({', '.join(params)})"
         kernel = self._kernels.get(function)
         if kernel is None:
@@ -254,7 +254,7 @@ class _Writer:
 
 
 def _without_folded_strings(body: list[ir.Stmt]) -> list[ir.Stmt]:
-    """A flat list with the same references as the printed code."""
+    """Flatten `body` to statements that have the same references as the printed code."""
     flat: list[ir.Stmt] = []
     for stmt in walk.statements(body):
         if isinstance(stmt, ir.Report):
@@ -263,7 +263,7 @@ def _without_folded_strings(body: list[ir.Stmt]) -> list[ir.Stmt]:
     return flat
 
 
-def _is_prose(data: bytes) -> bool:
+def _is_text(data: bytes) -> bool:
     try:
         return data.decode().replace("\n", "").replace("\t", "").isprintable() and len(data) < 4096
     except UnicodeDecodeError:

@@ -1,8 +1,8 @@
-"""Optimises and prints kernels for the sanitizer, with calls of runtime/shim/probes.h.
+"""Instrument kernels for the sanitizer, with calls of the probes in `runtime/shim/probes.h`.
 
     p[i] = a[j]        becomes        *access(&p[i], WRITES) = a[index(j, 4)]
 
-Shared variables, and locals whose address is taken, move to memory that has gaps around it.
+Shared variables, and locals whose address is taken, move to storage that has red zones around it.
 """
 
 from __future__ import annotations
@@ -35,8 +35,10 @@ _ZERO = ir.Const(cu.U64, 0)
 
 
 def instrumented(kernels: list[ir.Kernel], options: Options, source_name: str) -> Instrumented:
-    """Takes freshly lowered kernels. Their functions are left as they were, because a constant
-    may share those with later kernels."""
+    """Optimize, instrument and print freshly lowered kernels.
+
+    Their functions are restored afterwards, because a constant may share them with later kernels.
+    """
     roots = [kernel.function for kernel in kernels]
     originals = {each: (each.body, each.optimized) for each in walk.reachable_functions(roots)}
     try:
@@ -230,13 +232,15 @@ class _Probes:
         return replace(callee, spelling=spelling), args
 
     def _guard(self, callee: ir.Intrinsic, args: list[ir.Expr]) -> str:
-        """A C++ statement to run before the intrinsic, which it may outlive."""
+        """Return a C++ statement to run before the intrinsic. A guard object lives past the
+        call."""
         match = _NAME.match(callee.spelling)
         name = match[0] if match else ""
         if name == "rs::sync_grid":
             return f"GridBarrier guard({self._site()}, {self._operation(object())})"
         if callee.effect is ir.Effect.SYNC:
-            # Lanes may meet from different places, if they do the same there. A block may not.
+            # The lanes of a warp may meet at different calls of one operation. The threads of a
+            # block must all reach the same barrier.
             identity = object() if name.startswith("__syncthreads") else name
             number = 0 if name in _MEET_FROM_ANYWHERE else self._operation(identity)
             return f"Within guard({self._site()}, 0, {number}, {int(name == '__syncwarp')})"

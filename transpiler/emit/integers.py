@@ -1,10 +1,11 @@
-"""Rust's integer arithmetic in C++, with no undefined behaviour and few casts.
+"""Print Rust's integer arithmetic in C++, with no undefined behaviour and few casts.
 
-The `Code` for an IR value of type `T` is *congruent* to it: they agree in `T`'s bits. Its C++ type
-is never wider than `T` once promoted. Each `Code` carries the range of its C++ value, so it is
-*exact* when that range lies within `T`'s. Sums, products and bit operations take congruent
-operands, and move to unsigned arithmetic only where they might overflow. One cast then serves a
-whole chain:
+The `Code` for an IR value of type `T` is *congruent* to it: they agree in the low bits that `T`
+has. Its C++ type is never wider than `T` after promotion. Each `Code` carries the interval of its
+C++ value, and is *exact* if that interval lies within the range of `T`.
+
+Sums, products and bit operations take congruent operands, and switch to unsigned arithmetic only
+where they might overflow. One cast then serves a whole chain:
 
     y * width + x         (i32)    (int)((unsigned)y * width + x)
     (a + b) * c           (u8)     (unsigned char)((a + b) * c)
@@ -26,17 +27,18 @@ from rs2cu.typemap.types import BOOL, CHAR, I16, I32, I64, U32, U64, U128, CudaT
 _SUFFIXES = {I32: "", U32: "u", I64: "ll", U64: "ull"}
 _UNSIGNED = {32: U32, 64: U64, 128: U128}
 _INEXACT: dict[str, Callable[[int, int], int]] = {"/": fold.divide, "%": fold.remainder}
+"""The operators for which interval arithmetic is not exact on two constants."""
 _INEXACT |= {"&": operator.and_, "|": operator.or_, "^": operator.xor}
 
 
 def promoted(type: CudaType) -> Int:
-    """The type in which C++ computes with `type`."""
+    """Return `type` after C++'s integer promotion."""
     assert isinstance(type, Int)
     return I32 if type.bits < 32 else U32 if type is CHAR else type
 
 
 def common_type(left: Code, right: Code) -> Int:
-    """C++'s usual arithmetic conversions."""
+    """Return the type that C++'s usual arithmetic conversions give two operands."""
     return max(promoted(left.type), promoted(right.type), key=lambda t: (t.bits, not t.signed))
 
 
@@ -45,7 +47,7 @@ def fits(code: Code, type: Int) -> bool:
 
 
 def _ranged(text: str, level: Level, type: Int, low: int, high: int) -> Code:
-    """The result of wrapping the values from `low` to `high` into `type`."""
+    """Return code whose value is the interval from `low` to `high`, wrapped into `type`."""
     if low == high:
         low = high = type.wrap(low)
     elif low < type.min or high > type.max:
@@ -54,13 +56,13 @@ def _ranged(text: str, level: Level, type: Int, low: int, high: int) -> Code:
 
 
 class Integers:
-    """`spell` gives the C++ name of a type."""
+    """Prints integer operations. `spell` gives the C++ name of a type."""
 
     def __init__(self, spell: Callable[[CudaType], str]) -> None:
         self._spell = spell
 
     def literal(self, value: int, type: Int, *, hexadecimal: bool = False) -> Code:
-        """A constant of `type`, in the narrowest C++ type that holds it."""
+        """Print a constant of `type`, in the narrowest C++ type that holds it."""
         held = next((t for t in (I32, U32, I64, U64) if t.min <= value <= t.max), None)
         if held is None:
             upper, lower = divmod(U128.wrap(value), 1 << 64)
@@ -76,9 +78,9 @@ class Integers:
         return Code(digits + _SUFFIXES[held], level, held, value, value, digits)
 
     def cast(self, code: Code, type: Int) -> Code:
-        """`code` with exactly the C++ type `type`."""
+        """Give `code` exactly the C++ type `type`."""
         same = code.type is type or {code.type, type} == {CHAR, U32}
-        if same and not code.is_vague:
+        if same and not code.is_untyped:
             return code
         suffix = _SUFFIXES.get(U32 if type is CHAR else type)
         if code.literal and suffix is not None and fits(code, type):
@@ -87,24 +89,24 @@ class Integers:
         text = f"({'unsigned' if name == 'unsigned int' else name}){code.at(Level.PREFIX)}"
         return _ranged(text, Level.PREFIX, type, code.low, code.high)
 
-    def known(self, code: Code) -> Code:
-        """`code`, with a C++ type that can be relied on."""
+    def with_known_type(self, code: Code) -> Code:
+        """Add a cast if the C++ type of `code` is uncertain."""
         assert isinstance(code.type, Int)
-        return self.cast(code, code.type) if code.is_vague else code
+        return self.cast(code, code.type) if code.is_untyped else code
 
     def exact(self, code: Code, type: Int) -> Code:
-        """Congruent code made exact."""
-        return self.known(code) if fits(code, type) else self.cast(code, type)
+        """Make congruent code exact."""
+        return self.with_known_type(code) if fits(code, type) else self.cast(code, type)
 
     def assigned(self, code: Code, type: Int) -> Code:
-        """Congruent code, for a place where C++ converts it to `type` unasked."""
+        """Prepare congruent code for an implicit conversion to `type`."""
         # Compilers warn of a constant that changes, and readers want to see bits being dropped.
         if not fits(code, type) and (code.is_constant or type.bits < 32):
             return self.cast(code, type)
         return code
 
     def convert(self, code: Code, source: Int, target: Int) -> Code:
-        """Rust's `as`."""
+        """Print Rust's `as` between integer types."""
         if target.bits > source.bits:
             return self.exact(code, source)
         if target.bits < source.bits and not (code.literal and fits(code, target)):
@@ -112,7 +114,7 @@ class Integers:
         return self.cast(code, target) if promoted(code.type).bits > max(target.bits, 32) else code
 
     def negate(self, code: Code, type: Int) -> Code:
-        code = self.known(code)
+        code = self.with_known_type(code)
         if type.bits == 16 and code.low < code.high and max(-code.low, code.high) > I16.max:
             return Code(f"rs::negate({code.text})", Level.POSTFIX, I16, I16.min, I16.max)
         within = promoted(code.type)
@@ -123,7 +125,7 @@ class Integers:
         return _ranged(prefix("-", code), Level.PREFIX, within, -code.high, -code.low)
 
     def complement(self, code: Code, type: Int) -> Code:
-        code = self.known(code)
+        code = self.with_known_type(code)
         if type.bits >= 32 and promoted(code.type) is not promoted(type):
             code = self.cast(code, type)
         within = promoted(code.type)
@@ -135,19 +137,19 @@ class Integers:
     def binary(
         self, left: Code, op: str, right: Code, type: Int, *, exact: bool, keep_left: bool = False
     ) -> tuple[Code, Code, Code]:
-        """The two operands as printed, and the result. `type` is that of the IR's left operand.
+        """Return the two operands as printed, and the result. `type` is the left operand's.
 
         With `keep_left`, a cast goes on the right where it can, as `a += b` needs.
         """
-        left, right = self.known(left), self.known(right)
+        left, right = self.with_known_type(left), self.with_known_type(right)
         if op in ("<<", ">>"):
             return self._shift(left, op, right, type)
         if exact or op in ("/", "%") or op in COMPARISONS:
             left, right = self.exact(left, type), self.exact(right, type)
-            if not _compute_alike(left, op, right, type):
-                left, right = self._move(left, right, promoted(type), keep_left)
+            if not _needs_no_cast(left, op, right, type):
+                left, right = self._compute_in(left, right, promoted(type), keep_left)
             if op in COMPARISONS:
-                left, right = self._signed_alike(left, right)
+                left, right = self._match_signs(left, right)
                 return left, right, Code(infix(left, op, right), LEVELS[op], BOOL)
             full = type.min, type.max
             low, high = intervals.intersect(_range(left, op, right), full) or full
@@ -157,30 +159,32 @@ class Integers:
             is_safe = within.min <= low and high <= within.max
             if not is_safe and (within.signed or within.bits < type.bits):
                 unsigned = _UNSIGNED[promoted(type).bits]
-                is_roomy = type.min <= low and high <= type.max and type.bits >= 32
-                left, right = self._move(left, right, type if is_roomy else unsigned, keep_left)
+                fits_in_type = type.min <= low and high <= type.max and type.bits >= 32
+                left, right = self._compute_in(
+                    left, right, type if fits_in_type else unsigned, keep_left
+                )
         within = common_type(left, right)
         if not within.signed:
             left, right = self._without_sign(left, within), self._without_sign(right, within)
         return left, right, _ranged(infix(left, op, right), LEVELS[op], within, low, high)
 
     def balance(self, left: Code, right: Code, type: Int) -> tuple[Code, Code]:
-        """The two sides of a `?:`, exact, and such that C++ keeps the value of each."""
+        """Make both arms of a `?:` exact, in types whose common type preserves each value."""
         left, right = self.exact(left, type), self.exact(right, type)
-        if _compute_alike(left, "==", right, type):
+        if _needs_no_cast(left, "==", right, type):
             return left, right
-        return self._signed_alike(*self._move(left, right, promoted(type), keep_left=False))
+        return self._match_signs(*self._compute_in(left, right, promoted(type), keep_left=False))
 
-    def _signed_alike(self, left: Code, right: Code) -> tuple[Code, Code]:
-        """Compilers warn of a signed value that meets an unsigned one, even if it is positive."""
+    def _match_signs(self, left: Code, right: Code) -> tuple[Code, Code]:
+        """Cast a signed variable that meets an unsigned value, which compilers would warn of."""
         within = common_type(left, right)
         if within.signed:
             return left, right
         a, b = (self.cast(c, within) if _is_signed_variable(c) else c for c in (left, right))
         return a, b
 
-    def _move(self, left: Code, right: Code, type: Int, keep_left: bool) -> tuple[Code, Code]:
-        """Makes C++ compute in `type`, preferring a suffix to a cast."""
+    def _compute_in(self, left: Code, right: Code, type: Int, keep_left: bool) -> tuple[Code, Code]:
+        """Make C++ compute in `type`, preferring a literal's suffix to a cast."""
         if keep_left or (right.literal and right.low >= 0 and type in _SUFFIXES):
             right = self.cast(right, type)
         else:
@@ -190,7 +194,7 @@ class Integers:
         return left, right
 
     def _without_sign(self, code: Code, type: Int) -> Code:
-        """Compilers warn of a negative constant that silently becomes unsigned."""
+        """Cast a negative constant, since compilers warn if it silently becomes unsigned."""
         return self.cast(code, type) if code.low == code.high < 0 else code
 
     def _shift(self, left: Code, op: str, amount: Code, type: Int) -> tuple[Code, Code, Code]:
@@ -222,8 +226,8 @@ def _is_signed_variable(code: Code) -> bool:
     return isinstance(code.type, Int) and code.type.signed and not code.is_constant
 
 
-def _compute_alike(left: Code, op: str, right: Code, type: Int) -> bool:
-    """Whether C++ gives Rust's answer for two exact operands as they are, without a warning."""
+def _needs_no_cast(left: Code, op: str, right: Code, type: Int) -> bool:
+    """Return whether C++ gives Rust's result for two exact operands, and with no warning."""
     within = common_type(left, right)
     if not within.signed and (_is_signed_variable(left) or _is_signed_variable(right)):
         return op not in COMPARISONS and within is promoted(type)
@@ -232,7 +236,7 @@ def _compute_alike(left: Code, op: str, right: Code, type: Int) -> bool:
     if not (fits(left, within) and fits(right, within)):
         return False
     if op in COMPARISONS:
-        # Against a constant at the edge of the narrower type, a comparison looks pointless.
+        # Compilers warn of a comparison with a constant at the limit of the narrower type.
         return not any(s.is_constant and s.low in (within.min, within.max) for s in (left, right))
     low, high = _range(left, op, right)
     may_trap = op == "%" and within.signed and left.low == within.min
@@ -240,7 +244,7 @@ def _compute_alike(left: Code, op: str, right: Code, type: Int) -> bool:
 
 
 def _range(left: Code, op: str, right: Code) -> Interval:
-    """x"""
+    """Return the interval of the result, before any wrapping."""
     if op in _INEXACT and left.is_constant and right.is_constant and (right.low or op not in "/%"):
         value = _INEXACT[op](left.low, right.low)
         return value, value

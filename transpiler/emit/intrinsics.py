@@ -1,4 +1,4 @@
-"""Fills in an intrinsic's spelling, and works out how tightly the result binds."""
+"""Print a call of an intrinsic from its template, and infer its precedence and C++ type."""
 
 from __future__ import annotations
 
@@ -52,13 +52,13 @@ def spell_call(intrinsic: Intrinsic, args: list[Code], spell: Callable[[CudaType
     if isinstance(result, Int | Bool):
         is_call = code.level == Level.POSTFIX and _AS_DECLARED.match(spelling) is not None
         is_promoted = isinstance(result, Int) and result.bits < 32 and "rs::" not in spelling[:4]
-        code.is_vague = not is_call or is_promoted
+        code.is_untyped = not is_call or is_promoted
     return code
 
 
 @cache
 def _shape(spelling: str) -> str:
-    """`spelling` with each bracketed group reduced to `@`."""
+    """Return `spelling` with each bracketed group reduced to `@`."""
     shape = _HOLE.sub("x", QUOTED.sub("x", spelling))
     count = 1
     while count:

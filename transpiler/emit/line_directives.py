@@ -1,4 +1,4 @@
-"""`#line` directives, by which profilers and debuggers show Rust lines."""
+"""`#line` directives, which let profilers and debuggers show Rust lines."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ _DIRECTIVE = "#line "
 
 
 def directive(span: Span) -> str:
-    """The path is absolute, as a profiler opens it from a folder of its own."""
+    """Return the directive for `span`. Its path is absolute, as a profiler may run anywhere."""
     span = span.in_user_code()
     path = span.file.path if span.file.path.startswith("<") else disk.absolute(span.file.path)
     # NVRTC copies the name into PTX, where a quote or a control character would end it.
@@ -21,7 +21,7 @@ def directive(span: Span) -> str:
 
 
 def before_each_line(lines: Iterable[str]) -> list[str]:
-    """Repeats each directive, or the compiler would count on through a wrapped statement."""
+    """Repeat each directive, so that all lines of a wrapped statement map to one Rust line."""
     marked: list[str] = []
     current = None
     for line in lines:

@@ -1,11 +1,12 @@
-"""The loop counters that NVRTC gets wrong.
+"""Workarounds for two NVRTC bugs in loops.
 
     while (true) { ...; if (n > INT_MIN) n--; else break; }
 
-Before sm_100, NVRTC moves that step ahead of its test, goes on trusting it not to overflow, and
-concludes that the loop never ends. It leaves a step in unsigned arithmetic alone.
+Before sm_100, NVRTC hoists that step above its test, still assumes that it does not overflow, and
+concludes that the loop never ends. So such a step is printed in unsigned arithmetic.
 
-It also crashes where it unrolls a loop whose counter has 128 bits and a stride other than one.
+NVRTC also crashes when it unrolls a loop whose counter has 128 bits and a stride other than one. So
+such a loop gets `#pragma unroll 1`.
 """
 
 from __future__ import annotations
@@ -20,8 +21,8 @@ from rs2cu.typemap.types import VOID, CudaType, Int
 AnyLoop = ir.Loop | ir.For
 
 
-class Counters:
-    """The integers that one loop steps, other than in its inner loops."""
+class LoopCounters:
+    """The integers that one loop increments or decrements, outside its inner loops."""
 
     def __init__(self, loop: AnyLoop) -> None:
         self._loop = loop
@@ -37,14 +38,14 @@ class Counters:
         self._steps = [(place, step) for place, value in stores for step in self._sums(value)]
 
     def must_wrap(self) -> list[ir.Binary]:
-        """The signed steps that only a test inside the loop may keep from overflowing."""
+        """Return the signed steps whose overflow may be prevented only by a test in the body."""
         bounded = set(_bounded_by(self._loop.condition))
-        doubted = [
+        suspect = [
             (place, step)
             for place, step in self._steps
             if step.exact and _is_signed(step) and place not in bounded
         ]
-        if not doubted:
+        if not suspect:
             return []
         tested = {
             self._variable(side)
@@ -53,7 +54,7 @@ class Counters:
             for side in (test.left, test.right)
         }
         return [
-            step for place, step in doubted if place in tested or not isinstance(place, ir.Local)
+            step for place, step in suspect if place in tested or not isinstance(place, ir.Local)
         ]
 
     def _sums(self, value: ir.Expr) -> Iterator[ir.Binary]:
@@ -68,7 +69,7 @@ class Counters:
                     pending.append(self._values[place])
 
     def _variable(self, value: ir.Expr) -> ir.Place | None:
-        """The variable that `value` is a copy of."""
+        """Return the variable that `value` is a copy of."""
         while isinstance(value := strip_casts(value), ir.Load):
             if not isinstance(self._values.get(value.place), ir.Load | ir.Cast):
                 return value.place
@@ -77,7 +78,7 @@ class Counters:
 
 
 def may_count_in_128_bits(loop: AnyLoop) -> bool:
-    """Whether it both changes and compares such an integer, perhaps in functions that it calls."""
+    """Return whether the loop or its callees both modify and compare 128-bit integers."""
     whole = ir.Function("", [], VOID, [loop], loop.span)
     bodies = [function.body for function in walk.reachable_functions([whole])]
     if not any(
@@ -109,26 +110,28 @@ def _comparisons(nodes: Iterator[walk.Node]) -> Iterator[ir.Binary]:
 
 
 def _bounded_by(condition: ir.Expr | None) -> Iterator[ir.Place]:
-    """The variables that a loop's own condition keeps off a limit of their type."""
+    """Yield the variables that a loop's own condition keeps away from a limit of their type."""
     if not isinstance(condition, ir.Binary):
         return
     sides = condition.left, condition.right
     if condition.op in ("&&", "&"):
         for side in sides:
             yield from _bounded_by(side)
-    elif condition.op in ("<", ">") or (condition.op in ("<=", ">=") and _is_mild(condition)):
+    elif condition.op in ("<", ">") or (
+        condition.op in ("<=", ">=") and _is_far_from_limits(condition)
+    ):
         yield from (side.place for side in sides if isinstance(side, ir.Load))
 
 
 def _may_find_limit(test: ir.Binary) -> bool:
     sides = test.left, test.right
-    if _is_mild(test):
+    if _is_far_from_limits(test):
         return False
     return test.op not in ("==", "!=") or any(isinstance(side, ir.Const) for side in sides)
 
 
-def _is_mild(test: ir.Binary) -> bool:
-    """Whether it compares with a constant far from the limits of the other side's own type."""
+def _is_far_from_limits(test: ir.Binary) -> bool:
+    """Return whether `test` compares with a constant far from the limits of the other's type."""
     for known, other in (test.left, test.right), (test.right, test.left):
         type = strip_casts(other).type
         if isinstance(known, ir.Const) and isinstance(type, Int):

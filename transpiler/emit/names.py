@@ -1,8 +1,8 @@
-"""C++ identifiers for Rust names: legal, unique, and as close to the user's as they can be.
+"""C++ identifiers for Rust names: legal, unique, and as close to the originals as possible.
 
-`reserved.txt` lists what C++ and the headers that nvcc includes have taken. A keyword or a plain
-macro is unusable anywhere. A function, type or variable clashes only at file scope, so a local may
-still be called `min` or `y0`.
+`reserved.txt` lists the names that C++ and the headers that nvcc includes have taken. A keyword or
+an object-like macro is unusable anywhere. A function, type or variable clashes only at file scope,
+so a local may still be called `min` or `y0`.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ DYNAMIC_SHARED = "dynamic_shared"
 """The one array through which every kernel sees its dynamic shared memory."""
 
 VENDOR_PREFIX = re.compile(r"__|_[A-Z]|rs2cu|RS2CU|cuda[A-Z]|CU(DA|DART)?_|CU[a-z]|NV_|SYS_")
-"""Whole families of names that belong to the compilers, CUDA or the launcher."""
+"""The prefixes that are reserved for the compilers, CUDA and the launcher."""
 
 _NOT_WORD = re.compile(r"[^A-Za-z0-9_]+")
 _ARGUMENT_COLUMNS = 40
@@ -25,14 +25,14 @@ _ARGUMENT_COLUMNS = 40
 
 @cache
 def reserved() -> tuple[frozenset[str], frozenset[str]]:
-    """The names that are unusable everywhere, and those that are so only at file scope."""
+    """Return the names that are reserved everywhere, and those reserved only at file scope."""
     text = Path(__file__).with_name("reserved.txt").read_text(encoding="ascii")
     everywhere, _, file_scope = text.partition("[everywhere]")[2].partition("[file scope]")
     return frozenset(everywhere.split()), frozenset(file_scope.split())
 
 
 def identifier(name: str) -> str:
-    """`name` as an ASCII identifier that is no keyword or macro: `größe` gives `grosse`."""
+    """Turn `name` into an ASCII identifier that is no keyword or macro: `größe` gives `grosse`."""
     name = name.removeprefix("r#")
     if not name.isascii():
         name = "".join(map(_in_ascii, unicodedata.normalize("NFKD", name)))
@@ -60,7 +60,7 @@ def _in_ascii(character: str) -> str:
 
 
 def with_arguments(name: str, arguments: tuple[str, ...]) -> str:
-    """A hint for an instance: `Option` with `&f32` gives `Option_ref_f32`."""
+    """Suggest a name for a generic instance: `Option` with `&f32` gives `Option_ref_f32`."""
     text = re.sub(r"\w+::|'\w+", "", " ".join(arguments))
     text = text.replace("&mut", " mut ").replace("&", " ref ").replace("-", " minus ")
     text = text.replace("*const", " ptr ").replace("*mut", " ptr ").replace("minus >", "")
@@ -94,8 +94,8 @@ class Numbering:
 class FileNames:
     """The names at file scope.
 
-    Functions and globals are named first, and a local may hide one that its function does not
-    mention. Types and constants are named as they turn up, and no local ever hides those.
+    Functions and globals are named first, and a local may shadow one that its function does not
+    mention. Types and constants are named on first use (`claim_late`), and are never shadowed.
     """
 
     def __init__(self, intrinsic_words: set[str]) -> None:
@@ -106,7 +106,7 @@ class FileNames:
         self._numbering = Numbering()
 
     def is_legal(self, name: str) -> bool:
-        """Whether a function could have exactly this name."""
+        """Return whether a function could have exactly this name."""
         return identifier(name) == name and not self._is_foreign(name)
 
     def claim(self, hint: str) -> str:
@@ -130,10 +130,10 @@ class FileNames:
 
 
 class LocalNames:
-    """The names inside one function. No local hides another, or anything that the body names."""
+    """The names inside one function. No local shadows another, or anything that the body names."""
 
     def __init__(self, file: FileNames, mentioned: set[str], users: set[str]) -> None:
-        """`users` are the names of the user's variables, which temporaries leave to them."""
+        """`users` are the names of the user's variables, which no temporary may take."""
         self._file = file
         self._live = mentioned | {"fmod", "fmodf", "isnan"}
         self._users = users
@@ -164,7 +164,7 @@ class LocalNames:
 
 
 def member_names(hints: list[str], taken: set[str]) -> list[str]:
-    """Distinct names for the members of one struct or enum. `taken` gains them."""
+    """Return distinct names for the members of one struct or enum, and add them to `taken`."""
     numbering = Numbering()
     names = []
     for hint in hints:

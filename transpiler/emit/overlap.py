@@ -1,7 +1,7 @@
-"""How the two sides of an assignment lie to each other.
+"""Alias analysis for aggregate copies whose source and destination may partly overlap.
 
-NVRTC and nvcc copy a large value in a forward loop, straight from where it was read to where it is
-written, even if it was held in a variable between the two.
+Rust reads the whole value before it writes. NVRTC and nvcc copy a large value in a forward loop,
+straight from the source to the destination, even if the program held it in a variable between.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from rs2cu.transpiler.emit.typedefs import all_fields, is_union
-from rs2cu.transpiler.emit.variable_uses import Usage
+from rs2cu.transpiler.emit.variable_uses import VariableUses
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.effects import is_pure
@@ -24,9 +24,12 @@ def is_copied_in_a_loop(type: CudaType) -> bool:
     return isinstance(type, Array | Struct | Enum) and layout_of(type).size > _COPIED_IN_REGISTERS
 
 
-class ShiftingTypes:
-    """The types of which two values may share some of their bytes: those that a program reaches
-    through a retyped pointer or a kernel's raw pointer, or overlays in a union or an enum."""
+class OverlappingTypes:
+    """The set of types of which two values may partly overlap.
+
+    Those are reached through a pointer cast or a kernel's raw pointer, or are overlaid in a union
+    or an enum.
+    """
 
     def __init__(self, items: Sequence[ir.Function | ir.Global], kernels: Sequence[ir.Kernel]):
         self._items = items
@@ -38,8 +41,8 @@ class ShiftingTypes:
     @cached_property
     def _types(self) -> set[CudaType]:
         params = [param for kernel in self._kernels for param in kernel.signature.params]
-        loose = [param.type for param in params if param.may_alias]
-        loose += (t for t in _within(*(param.type for param in params)) if isinstance(t, Pointer))
+        aliased = [param.type for param in params if param.may_alias]
+        aliased += (t for t in _within(*(param.type for param in params)) if isinstance(t, Pointer))
         seen: set[CudaType] = set()
         for item in self._items:
             if isinstance(item, ir.Function):
@@ -49,12 +52,12 @@ class ShiftingTypes:
             for node in nodes:
                 seen.add(node.type)
                 if isinstance(node, ir.Cast | ir.Bitcast) and _retypes(node):
-                    loose.append(node.type)
+                    aliased.append(node.type)
         for type in _within(*seen):
             if isinstance(type, Enum) or is_union(type):
                 views = [_within(view) for view in _parts(type)]
-                loose += (part for i, a in enumerate(views) for b in views[:i] for part in a & b)
-        return _within(*loose)
+                aliased += (part for i, a in enumerate(views) for b in views[:i] for part in a & b)
+        return _within(*aliased)
 
 
 def _retypes(cast: ir.Cast | ir.Bitcast) -> bool:
@@ -78,7 +81,7 @@ def _parts(type: CudaType) -> Iterator[CudaType]:
 
 
 def _within(*types: CudaType) -> set[CudaType]:
-    """The types, and all that they hold or point to."""
+    """Return the types, and all that they contain or point to."""
     found, pending = set(), list(types)
     while pending:
         if (type := pending.pop()) not in found:
@@ -87,8 +90,8 @@ def _within(*types: CudaType) -> set[CudaType]:
     return found
 
 
-def may_be_half_overwritten(place: ir.Place, addressed: set[ir.Place]) -> bool:
-    """Whether a store to a value that lies across `place` is conceivable."""
+def may_be_partly_overwritten(place: ir.Place, addressed: set[ir.Place]) -> bool:
+    """Return whether a store might hit a value that partly overlaps `place`."""
     root = walk.root(place)
     if isinstance(root, ir.Deref):
         return True
@@ -97,8 +100,8 @@ def may_be_half_overwritten(place: ir.Place, addressed: set[ir.Place]) -> bool:
     return root in addressed or _is_overlaid(place)
 
 
-def loads(value: ir.Expr, place: ir.Place) -> bool:
-    """Whether `value` reads exactly `place`."""
+def is_load_of(value: ir.Expr, place: ir.Place) -> bool:
+    """Return whether `value` reads exactly `place`."""
     return isinstance(value, ir.Load) and _same(value.place, place) and is_pure(place)
 
 
@@ -123,9 +126,8 @@ _COMPARABLE = (
 _DETAILS = ("op", "value", "variant", "callee")
 
 
-def may_half_overlap(left: ir.Place, right: ir.Place, usage: Usage) -> bool:
-    """Whether the places may share some of their bytes but not all, as overlaid fields and raw
-    pointers can. Rust reads the value first, where C++ would copy it in place."""
+def may_partly_overlap(left: ir.Place, right: ir.Place, usage: VariableUses) -> bool:
+    """Return whether two places may share some bytes but not all, through overlays or pointers."""
     if not isinstance(left.type, Array | Struct | Enum):
         return False
     size, align, _ = layout_of(left.type)
@@ -143,7 +145,7 @@ def may_half_overlap(left: ir.Place, right: ir.Place, usage: Usage) -> bool:
 
 
 def base_of(root: ir.Place) -> walk.Node:
-    """The variable, or the pointer from which whole elements are counted."""
+    """Return the variable that `root` is, or the pointer from which it is offset."""
     if not isinstance(root, ir.Deref):
         return root
     pointer = root.pointer
@@ -153,7 +155,7 @@ def base_of(root: ir.Place) -> walk.Node:
 
 
 def _is_distinct(origin: walk.Node) -> bool:
-    """Variables, and a kernel's restricted parameters, share no bytes with one another."""
+    """Return whether it is a variable or a restricted pointer. Those never alias one another."""
     if isinstance(origin, ir.Load):
         return isinstance(origin.place.type, Pointer) and origin.place.type.restrict
     return isinstance(origin, ir.Local | ir.Global)

@@ -1,4 +1,4 @@
-"""Prints places, and their addresses, as a C programmer writes them: `x[i]`, `p->f`, `x + i`."""
+"""Print places and their addresses as a C programmer writes them: `x[i]`, `p->f`, `x + i`."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from rs2cu.typemap.types import VOID, Array, CudaType, Enum, Pointer, Struct, is
 
 
 class Located(NamedTuple):
-    """`pointer` is `p` if the text is `*p`. `is_packed` says that the place may be misaligned."""
+    """A printed place. `pointer` is `p` if the text is `*p`. A packed place may be misaligned."""
 
     code: Code
     is_const: bool = False
@@ -28,7 +28,7 @@ class Located(NamedTuple):
 
 
 def place(printer: Printer, node: ir.Place, *, written: bool = False) -> Located:
-    """With `written`, any `const` on the way is cast off, as a `Cell` behind `&` needs."""
+    """Print a place. With `written`, cast away any `const`, as a `Cell` behind `&` needs."""
     match node:
         case ir.Deref():
             return _deref(printer, node, written)
@@ -47,10 +47,10 @@ def place(printer: Printer, node: ir.Place, *, written: bool = False) -> Located
 
 
 def is_plain_array(printer: Printer, node: ir.Place) -> bool:
-    """Whether `node` is a C array, or a row of one."""
+    """Return whether `node` is a C array, or a row of one."""
     root = array_root(node)
     is_variable = isinstance(root, ir.Local | ir.Global)
-    return isinstance(node.type, Array) and is_variable and root not in printer.unit.whole
+    return isinstance(node.type, Array) and is_variable and root not in printer.unit.array_values
 
 
 def _deref(printer: Printer, node: ir.Deref, written: bool) -> Located:
@@ -71,8 +71,10 @@ def _deref(printer: Printer, node: ir.Deref, written: bool) -> Located:
 
 
 def _may_leave_row(offset: ir.Offset) -> bool:
-    """Whether it starts in an array that is part of something larger. Rust lets a pointer move on
-    into the next row, but C++ compilers take `row[i]` to stay within this one."""
+    """Return whether `offset` starts in an array that is part of a larger object.
+
+    Rust lets a pointer move on into the next row, but C++ assumes that `row[i]` stays in this one.
+    """
     match offset.pointer:
         case ir.AddressOf(place=ir.Element(base=array)):
             return not isinstance(array, ir.Local | ir.Global)
@@ -82,7 +84,7 @@ def _may_leave_row(offset: ir.Offset) -> bool:
 
 
 def _is_sequence(printer: Printer, pointer: ir.Expr) -> bool:
-    """Whether `pointer` is the start of many elements, so that `p[0]` reads better than `*p`."""
+    """Return whether `pointer` points to many elements, so that `p[0]` reads better than `*p`."""
     if isinstance(pointer, ir.Cast):
         source = pointer.operand.type
         return isinstance(source, Pointer) and isinstance(source.inner, Array)
@@ -92,7 +94,7 @@ def _is_sequence(printer: Printer, pointer: ir.Expr) -> bool:
     if isinstance(held, ir.Member):
         return is_wide(held.base.type)
     is_slice = isinstance(held.type, Pointer) and held.type.restrict
-    return is_slice or held in printer.unit.sequences
+    return is_slice or held in printer.unit.indexed
 
 
 def _member(printer: Printer, node: ir.Member, base: Located) -> Located:
@@ -110,7 +112,7 @@ def _member(printer: Printer, node: ir.Member, base: Located) -> Located:
 
 
 def address(printer: Printer, node: ir.Place, wanted: CudaType) -> Code:
-    """The address of `node`. An array's is that of its first element, if that is `wanted`."""
+    """Print the address of `node`. An array decays to its first element, if that is `wanted`."""
     if isinstance(node, ir.Deref):
         return printer.pointer(node.pointer)
     if isinstance(node, ir.Element) and not isinstance(node.type, Array):

@@ -1,8 +1,8 @@
-"""The support code that a file uses, from the sections of `support/*.cuh`.
+"""Select the support code that a file needs, from the sections of `support/*.cuh`.
 
-A section starts at a line `//@ name ...` and runs to the next. It is wanted when the code, or a
-wanted section, mentions `rs::name`, and it is pasted into `namespace rs` after what it mentions.
-A section named `Name<` is a template that stands at file scope, and is wanted by that text.
+A section runs from a line `//@ name ...` to the next such line. It is included if the code, or an
+included section, mentions `rs::name`. It goes into `namespace rs`, after the sections that it
+mentions. A section named `Name<` is a template at file scope, and that text is what selects it.
 """
 
 from __future__ import annotations
@@ -32,7 +32,7 @@ class Prelude:
 
 @cache
 def sections() -> dict[str, str]:
-    """The text of each section, under each of its names."""
+    """Return the text of each section, under each of its names."""
     found: dict[str, str] = {}
     for path in sorted(Path(__file__).with_name("support").glob("*.cuh")):
         parts = re.split(r"^//@ (.*)\n", path.read_text(encoding="utf-8"), flags=re.MULTILINE)
@@ -45,7 +45,7 @@ def sections() -> dict[str, str]:
 
 
 def prelude_for(code: str) -> Prelude:
-    """What must stand before `code`."""
+    """Return the includes and support code that must precede `code`."""
     code = QUOTED.sub("", code)
     wanted: list[str] = []
     templates: list[str] = []

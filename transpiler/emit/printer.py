@@ -1,4 +1,9 @@
-"""x"""
+"""The base class of the expression printer, with the conversions between C++ types.
+
+`code` gives the shortest text, whose C++ type may differ from the IR's. An integer is only
+congruent (see `integers`), a pointer may differ in `const`, and an enum may be a variant that
+converts to it. The other methods add the casts that a context needs.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +17,7 @@ from rs2cu.typemap.types import BOOL, I32, I64, U64, CudaType, Enum, FunctionPoi
 
 
 class Printer(ABC):
-    """With `is_static`, the text is fit to initialise a global."""
+    """Prints expressions. With `is_static`, the text is a valid initializer for a global."""
 
     def __init__(self, unit: Unit, *, is_static: bool = False) -> None:
         self.unit = unit
@@ -22,13 +27,15 @@ class Printer(ABC):
 
     @abstractmethod
     def code(self, expr: ir.Expr) -> Code:
-        """x"""
+        """Print `expr` with as few casts as possible."""
 
     def assigned(self, expr: ir.Expr, target: CudaType | None = None) -> Code:
-        """`target` is the type of the place, which for a pointer may differ in `const`."""
+        """Print `expr` for a context that converts it implicitly to `target`, or to its own
+        type."""
         return self.adapt(self.code(expr), target or expr.type)
 
     def adapt(self, code: Code, target: CudaType) -> Code:
+        """Add a cast if C++ would not convert `code` to `target` implicitly and quietly."""
         if isinstance(target, Int):
             return self.integers.assigned(code, target)
         if isinstance(target, Pointer | FunctionPointer) and not converts(code.type, target):
@@ -36,28 +43,29 @@ class Printer(ABC):
         return code
 
     def typed(self, expr: ir.Expr) -> Code:
+        """Print `expr` with exactly its IR type, as overloads and templates need."""
         code, target = self.code(expr), expr.type
         if isinstance(target, Int):
             return self.integers.cast(code, target)
         if isinstance(target, Enum) and code.type is not target:
             return Code(f"{self.types.spell(target)}({code.text})", Level.POSTFIX, target)
-        if code.literal == "nullptr" or (target is BOOL and (code.is_vague or code.type is I32)):
+        if code.literal == "nullptr" or (target is BOOL and (code.is_untyped or code.type is I32)):
             return self.cast(code, target)
         return self.adapt(code, target)
 
     def exact(self, expr: ir.Expr) -> Code:
-        """An integer's true value, or a bool's 0 or 1, in any C++ type."""
+        """Print an integer's true value, or a bool's 0 or 1, in any C++ type."""
         code = self.code(expr)
         if isinstance(expr.type, Int):
             return self.integers.exact(code, expr.type)
-        return self.cast(code, expr.type) if code.is_vague else code
+        return self.cast(code, expr.type) if code.is_untyped else code
 
     def cast(self, code: Code, target: CudaType) -> Code:
         target = unrestricted(target)
         return Code(f"({self.types.spell(target)}){code.at(Level.PREFIX)}", Level.PREFIX, target)
 
     def pointer(self, expr: ir.Expr) -> Code:
-        """A pointer that C++ can follow or move."""
+        """Print a pointer that can be dereferenced or offset, which a bare `nullptr` cannot."""
         code = self.code(expr)
         return self.cast(code, expr.type) if code.literal else code
 
@@ -65,10 +73,13 @@ class Printer(ABC):
         assert isinstance(expr.type, Int)
         if expr.type.bits == 128:
             return self.integers.cast(self.code(expr), I64)
-        return self.integers.known(self.code(expr)) if expr.type is U64 else self.exact(expr)
+        return (
+            self.integers.with_known_type(self.code(expr)) if expr.type is U64 else self.exact(expr)
+        )
 
 
 def converts(source: CudaType, target: CudaType) -> bool:
+    """Return whether C++ converts `source` to `target` implicitly, at most by adding `const`."""
     if isinstance(source, Pointer) and isinstance(target, Pointer):
         return source.inner == target.inner and source.const <= target.const
     return source == target

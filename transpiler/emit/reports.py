@@ -1,7 +1,8 @@
-"""Prints panics, index checks and `println!`, and numbers their sites.
+"""Print panics, index checks and `println!`, and number their sites.
 
 Each call carries a site number for rs2cu's launcher, which formats the values as Rust does, and a
-`printf` format for any other host code. The values stand in the order that the format shows them.
+`printf` format for any other host. The values are passed in the order in which the format uses
+them.
 """
 
 from __future__ import annotations
@@ -67,7 +68,7 @@ def _literal(text: str) -> str:
 
 
 def _in_order(stmt: ir.Report) -> tuple[list[str | Placeholder], list[ir.Expr]]:
-    """Folds constant strings into the text, and gives each placeholder a value of its own."""
+    """Fold constant strings into the template, and give each placeholder its own value."""
     template: list[str | Placeholder] = []
     values: list[ir.Expr] = []
     for piece in stmt.template:
@@ -97,12 +98,12 @@ def _in_order(stmt: ir.Report) -> tuple[list[str | Placeholder], list[ir.Expr]]:
 
 
 def live_arguments(stmt: ir.Report) -> list[ir.Expr]:
-    """The arguments that the printed call mentions."""
+    """Return the arguments that the printed call mentions."""
     return _in_order(stmt)[1]
 
 
 def _constant_text(value: ir.Expr, piece: Placeholder) -> str | None:
-    """What `piece` shows, if it is a plain `{}` or `{:?}` of a constant string."""
+    """Return the formatted text, if `piece` is a plain `{}` or `{:?}` of a constant string."""
     if piece not in (Placeholder(piece.argument), Placeholder(piece.argument, "?")):
         return None
     if not (isinstance(value.type, Struct) and value.type.kind == "str"):
@@ -133,7 +134,7 @@ def _constant_bytes(pointer: ir.Expr) -> bytes | None:
 
 
 def _shown(printer: Printer, value: ir.Expr, code: str, piece: Placeholder) -> tuple[str, str]:
-    """The `printf` conversion for a value, and the argument that goes with it."""
+    """Return the `printf` conversion for a value, and the argument that goes with it."""
     type, style = value.type, piece.style.rstrip("?")
     is_number = isinstance(type, Int | Float) and type is not CHAR
     is_left = piece.align == "<" or not (piece.align or is_number)

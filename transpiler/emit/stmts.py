@@ -1,8 +1,8 @@
-"""Prints the body of a function.
+"""Print the body of a function.
 
-A jump to the innermost loop is `break` or `continue`, and a block that is only left from its own
-level is `do { } while (false)`. Any other jump is a forward `goto` to just after a closing brace,
-so it never passes a declaration that is still in scope.
+A jump to the innermost loop becomes `break` or `continue`. A block that is only exited from its own
+level becomes `do { } while (false)`. Any other jump is a forward `goto` to just after a closing
+brace, so it never skips a declaration that is still in scope.
 """
 
 from __future__ import annotations
@@ -12,15 +12,15 @@ from dataclasses import dataclass
 from rs2cu.errors import InternalError
 from rs2cu.transpiler.emit import aggregates, places, reports
 from rs2cu.transpiler.emit.code import Level, prefix
-from rs2cu.transpiler.emit.exprs import Expressions
+from rs2cu.transpiler.emit.exprs import ExprPrinter
 from rs2cu.transpiler.emit.integers import fits
-from rs2cu.transpiler.emit.loop_workarounds import Counters, may_count_in_128_bits
+from rs2cu.transpiler.emit.loop_workarounds import LoopCounters, may_count_in_128_bits
 from rs2cu.transpiler.emit.names import LocalNames, member_names
-from rs2cu.transpiler.emit.overlap import is_copied_in_a_loop, loads, may_half_overlap
+from rs2cu.transpiler.emit.overlap import is_copied_in_a_loop, is_load_of, may_partly_overlap
 from rs2cu.transpiler.emit.text import COLUMNS, indented
 from rs2cu.transpiler.emit.typedefs import overlays_fields, unrestricted
 from rs2cu.transpiler.emit.unit import Unit
-from rs2cu.transpiler.emit.variable_uses import Usage, fills, is_undefined, is_zero
+from rs2cu.transpiler.emit.variable_uses import VariableUses, fill_value, is_undefined, is_zero
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.effects import is_pure
@@ -39,24 +39,26 @@ Jump = tuple[ir.Label, bool]
 
 @dataclass(slots=True)
 class _Breakable:
-    """A C++ loop. `after` are the jumps that land where its `break` does."""
+    """An enclosing C++ loop. `after` are the IR jumps that land where its `break` does."""
 
     label: ir.Label
     after: frozenset[Jump]
     is_broken: bool = False
 
 
-class Statements:
-    """`_ahead` are the jumps that land just after the statement that is being printed."""
+class StmtPrinter:
+    """Prints statements. `_jumps_here` are the jumps that land just after the current one."""
 
-    def __init__(self, unit: Unit, function: ir.Function, usage: Usage, names: LocalNames) -> None:
+    def __init__(
+        self, unit: Unit, function: ir.Function, usage: VariableUses, names: LocalNames
+    ) -> None:
         self._unit = unit
         self._function = function
         self._usage = usage
         self._names = names
-        self._exprs = Expressions(unit)
+        self._exprs = ExprPrinter(unit)
         self._breakable: list[_Breakable] = []
-        self._ahead: frozenset[Jump] = frozenset()
+        self._jumps_here: frozenset[Jump] = frozenset()
         self._targets: dict[Jump, str] = {}
         self._target_names: set[str] = set()
         self._falls_through = True
@@ -74,19 +76,19 @@ class Statements:
         return lines
 
     def _sequence(self, body: list[ir.Stmt]) -> list[str]:
-        """Leaves out what cannot be reached, and sets `_falls_through`."""
+        """Print the reachable statements of `body`, and set `_falls_through`."""
         lines: list[str] = []
         self._falls_through = True
-        ahead = self._ahead
+        ahead = self._jumps_here
         for stmt in body:
-            self._ahead = ahead if stmt is body[-1] else frozenset()
+            self._jumps_here = ahead if stmt is body[-1] else frozenset()
             if printed := self._statement(stmt):
                 lines += self._unit.origin(stmt.span) + printed
             if walk.is_exit(stmt):
                 self._falls_through = False
             if not self._falls_through:
                 break
-        self._ahead = ahead
+        self._jumps_here = ahead
         return lines
 
     def _statement(self, stmt: ir.Stmt) -> list[str]:
@@ -107,7 +109,7 @@ class Statements:
             case ir.If():
                 return self._if(stmt)
             case ir.For() | ir.Loop():
-                self._unit.wrapping.update(Counters(stmt).must_wrap())
+                self._unit.wrapping.update(LoopCounters(stmt).must_wrap())
                 lines = self._for(stmt) if isinstance(stmt, ir.For) else self._while(stmt)
                 is_wide = self._unit.has_128_bits and may_count_in_128_bits(stmt)
                 unroll = 1 if is_wide else stmt.unroll
@@ -139,7 +141,7 @@ class Statements:
             and local not in usage.addressed
             and not isinstance(local.type, Pointer)
         )
-        plain = local not in self._unit.whole
+        plain = local not in self._unit.array_values
         text = self._unit.types.declare(unrestricted(local.type), name, plain=plain, const=is_const)
         return text if local in usage.read else f"[[maybe_unused]] {text}"
 
@@ -166,13 +168,13 @@ class Statements:
         return [f"{self._declarator(local, may_be_const=True)} = {text};"]
 
     def _filled(self, local: ir.Local, value: ir.Expr) -> list[str]:
-        """A C array whose elements are all alike."""
+        """Declare a C array whose elements all have the same value."""
         lengths = []
         type = local.type
         while isinstance(type, Array):
             lengths.append(type.length)
             type = type.element
-        element = fills(value) or ir.Zeroed(type)
+        element = fill_value(value) or ir.Zeroed(type)
         is_short = len(lengths) == 1 and lengths[0] <= _LISTED_ELEMENTS
         if is_short and isinstance(element, ir.Const | ir.Load) and is_pure(element):
             return self._let(local, ir.Aggregate(local.type, [element] * lengths[0]))
@@ -180,7 +182,7 @@ class Statements:
         if not is_pure(element):
             once = ir.Local(type, "element")
             self._usage.read.add(once)
-            self._unit.whole.add(once)
+            self._unit.array_values.add(once)
             lines, element = self._let(once, element), ir.Load(type, once)
         text = self._exprs.assigned(element, type).text
         lines.append(self._declarator(local, may_be_const=False) + ";")
@@ -209,15 +211,15 @@ class Statements:
         update = self._update(place, value)
         if update is not None:
             op, operand = update
-            # NVRTC takes `--` on a `short` as it does on an `int`: see `counters`.
-            is_doubted = place.type is I16 and not (
+            # NVRTC assumes that `--` on a `short` does not overflow. See `loop_workarounds`.
+            is_suspect = place.type is I16 and not (
                 isinstance(value, ir.Binary) and exprs.is_exact(value)
             )
-            if operand == "1" and op in "+-" and not is_doubted:
+            if operand == "1" and op in "+-" and not is_suspect:
                 return f"{target.at(Level.POSTFIX)}{op}{op}"
             return f"{target.text} {op}= {operand}"
         text = exprs.assigned(value, target.type).text
-        if isinstance(value, ir.Load) and may_half_overlap(place, value.place, self._usage):
+        if isinstance(value, ir.Load) and may_partly_overlap(place, value.place, self._usage):
             source = places.place(exprs, value.place)
             if is_copied_in_a_loop(value.type) and not (located.is_packed or source.is_packed):
                 return f"rs::assign_overlapping({target.text}, {source.code.text})"
@@ -225,14 +227,14 @@ class Statements:
         return f"{target.text} = {text}"
 
     def _update(self, place: ir.Place, value: ir.Expr) -> tuple[str, str] | None:
-        """The operator and operand of `place op= operand`, if the assignment can be that."""
+        """Return the operator and operand of a compound assignment, if this can be one."""
         exprs, type = self._exprs, place.type
-        if isinstance(value, ir.Offset) and loads(value.pointer, place):
+        if isinstance(value, ir.Offset) and is_load_of(value.pointer, place):
             is_sized = isinstance(type, Pointer) and type.inner is not VOID
             return ("+", exprs.index(value.index).text) if is_sized else None
         if not (isinstance(value, ir.Binary) and value.op in _COMPOUND):
             return None
-        if not loads(value.left, place):
+        if not is_load_of(value.left, place):
             return None
         if isinstance(type, Float):
             is_native = type.bits > 16 and value.op != "%"
@@ -288,23 +290,25 @@ class Statements:
         return self._loop(stmt, f"while ({condition})", is_conditional=condition != "true")
 
     def _loop(self, stmt: ir.Loop | ir.For, head: str, *, is_conditional: bool) -> list[str]:
-        self._breakable.append(_Breakable(stmt.label, self._ahead | {(stmt.label, True)}))
-        self._ahead = frozenset({(stmt.label, False)})
+        self._breakable.append(_Breakable(stmt.label, self._jumps_here | {(stmt.label, True)}))
+        self._jumps_here = frozenset({(stmt.label, False)})
         body = self._scope(stmt.body)
         is_broken = self._breakable.pop().is_broken or stmt.label in self._usage.broken
         self._falls_through = is_conditional or is_broken
         again = self._targets.pop((stmt.label, False), None)
         if again is not None:
             body = [*_enclosed(stmt.body, body), f"{again}:;"]
-        if isinstance(stmt, ir.Loop) and (not body or not (self._falls_through or _is_left(stmt))):
+        if isinstance(stmt, ir.Loop) and (
+            not body or not (self._falls_through or _has_outward_exit(stmt))
+        ):
             body.insert(0, 'asm volatile("");  // C++ may otherwise assume that the loop ends')
         return [f"{head} {{", *indented(body), "}", *self._landing(stmt.label)]
 
     def _block(self, stmt: ir.Block) -> list[str]:
         label = stmt.label
-        self._ahead |= {(label, True)}
+        self._jumps_here |= {(label, True)}
         if label in self._usage.direct and label not in self._usage.crossed:
-            self._breakable.append(_Breakable(label, self._ahead))
+            self._breakable.append(_Breakable(label, self._jumps_here))
             lines = ["do {", *indented(self._scope(stmt.body)), "} while (false);"]
             self._breakable.pop()
         else:
@@ -332,20 +336,20 @@ class Statements:
 
 
 def _compact(head: str, body: list[str]) -> list[str]:
-    """One line if that is short, with room for some indentation."""
+    """Print a short statement on one line, leaving room for some indentation."""
     if len(body) == 1 and len(head) + len(body[0]) < COLUMNS - 16 and not body[0].startswith("for"):
         return [f"{head} {body[0]}"]
     return [f"{head} {{", *indented(body), "}"]
 
 
 def _enclosed(body: list[ir.Stmt], lines: list[str]) -> list[str]:
-    """Ends the scope of what `body` declares."""
+    """Wrap `lines` in braces if `body` declares anything, to end its scope."""
     if any(isinstance(stmt, ir.Let) for stmt in body):
         return ["{", *indented(lines), "}"]
     return lines
 
 
-def _is_left(loop: ir.Loop) -> bool:
-    """Whether a `return`, or a jump to a label outside, can end the loop."""
+def _has_outward_exit(loop: ir.Loop) -> bool:
+    """Return whether a `return`, or a jump to an outer label, can end the loop."""
     has_return = any(type(stmt) is ir.Return for stmt in walk.statements(loop.body))
     return has_return or bool(outward_jumps([loop]))

@@ -1,6 +1,7 @@
-"""Refuses variables and statics that no GPU, or no C++ compiler, could hold.
+"""Refuse variables and statics that are too large for a GPU or a C++ compiler.
 
-This runs on optimised IR, so a large table that only a constant builds is not held to it.
+This runs on optimized IR, so the limits do not apply to a table that only constant evaluation
+builds.
 """
 
 from __future__ import annotations

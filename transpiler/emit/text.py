@@ -1,4 +1,4 @@
-"""Comments, string literals and line wrapping. The user's text never escapes its quoting."""
+"""Comments, string literals and line wrapping. The user's text can never escape its quoting."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _TOKEN = re.compile(rf"{QUOTED.pattern}|{_OPERATOR}|[,;](?= )|->|[][(){{}}<>]")
 
 
 def comment(text: str, marker: str = "//") -> list[str]:
-    """`text` as line comments, or nothing if it is blank."""
+    """Return `text` as line comments, or no lines if it is blank."""
     lines = []
     for line in textwrap.dedent(text).strip("\n").splitlines():
         line = "".join(c if c.isprintable() else " " for c in line.expandtabs(4)).rstrip()
@@ -45,13 +45,13 @@ def doc_comment(text: str) -> list[str]:
 
 
 def string_literal(data: bytes) -> str:
-    """Octal escapes have a fixed length, so no digit after one can join it."""
+    """Quote `data`. Escapes are octal, whose fixed length keeps a following digit apart."""
     body = "".join(_ESCAPES.get(b) or (chr(b) if 32 <= b < 127 else f"\\{b:03o}") for b in data)
     return '"' + re.sub(r"(?<=\?)\?", r"\\?", body) + '"'
 
 
 def file_name(path: str) -> str:
-    """The last part of a path, which is all that the output says of where a file is."""
+    """Return the last component of a path. The output shows no more of it."""
     return re.split(r"[/\\]", path.rstrip("/\\"))[-1]
 
 
@@ -60,7 +60,7 @@ def indented(lines: list[str]) -> list[str]:
 
 
 def wrap(line: str) -> list[str]:
-    """Breaks a line of code near `COLUMNS`, at the outermost and loosest operators."""
+    """Break a line of code near `COLUMNS`, at the outermost and loosest operators."""
     code = line.lstrip(" ")
     if len(line) <= COLUMNS or code.startswith(("//", "#")):
         return [line]
@@ -88,12 +88,12 @@ def wrap(line: str) -> list[str]:
 
 
 def _tightness(depth: int, rank: int) -> tuple[int, int]:
-    """After an `=` is a worse place than anywhere in the outermost brackets that follow."""
+    """Rank a break. One after `=` is worse than any in the outermost brackets that follow."""
     return depth + (rank == len(_RANKS)), rank
 
 
 def _breaks(line: str) -> Iterator[tuple[int, int, int]]:
-    """Each place where a new line could start, with its depth in brackets and its rank."""
+    """Yield each column at which a new line could start, with its bracket depth and its rank."""
     depth = 0
     for token in _TOKEN.finditer(line):
         text = token[0]
@@ -112,7 +112,7 @@ def _breaks(line: str) -> Iterator[tuple[int, int, int]]:
 
 
 def _alignment(line: str, breaks: list[tuple[int, int, int]]) -> int:
-    """The column of a function's first parameter, if the others can line up under it."""
+    """Return the column of a function's first parameter, if the others can line up under it."""
     if not line.startswith(("__device__", "extern")) or not breaks or " = " in line:
         return 0
     column = line.rfind("(", 0, breaks[0][0]) + 1

@@ -1,4 +1,4 @@
-"""Names the structs and enums that the code spells, and then defines them.
+"""Name and define the structs and enums that the code uses.
 
 An enum without fields is an `enum class`. One with a niche holds just its payload. Any other is a
 struct that converts from a variant's struct, or from the tag of a variant without fields:
@@ -38,10 +38,10 @@ from rs2cu.typemap.types import (
 
 @dataclass(slots=True)
 class Names:
-    """The C++ names of one type. `fields` has a row for each variant, or one for a struct.
+    """The C++ names within one type.
 
-    `members` are those that hold each variant's fields. `built` are the variants, or a union's
-    fields, that need a constructor.
+    `fields` has a row for each variant, or one row for a struct. `members` are the union members
+    that hold the variants. `built` are the variants, or union fields, that need a constructor.
     """
 
     name: str
@@ -60,12 +60,12 @@ def is_plain_enum(type: CudaType) -> bool:
 
 
 def is_union(type: CudaType) -> bool:
-    """A union of one field is no different from a struct."""
+    """Return whether `type` is printed as a union. One with a single field is just a struct."""
     return isinstance(type, Struct) and type.kind == "union" and len(type.fields or ()) > 1
 
 
 def overlays_fields(type: CudaType) -> bool:
-    """Whether empty braces might leave some of the bytes that matter unset."""
+    """Return whether `type` contains a union, of which `{}` might not zero every byte."""
     if isinstance(type, Array):
         return overlays_fields(type.element)
     if isinstance(type, Struct):
@@ -78,6 +78,8 @@ def unrestricted(type: CudaType) -> CudaType:
 
 
 class Types:
+    """Spells types, and remembers the structs and enums that the file must therefore define."""
+
     def __init__(self, mapper: TypeMapper, file: FileNames) -> None:
         self._mapper = mapper
         self._file = file
@@ -91,7 +93,7 @@ class Types:
         return spelling
 
     def _spell_within(self, type: CudaType, members: Collection[str]) -> str:
-        """Inside a definition, a member may hide a type of the same name."""
+        """Spell `type` inside a definition, where one of `members` may shadow its name."""
 
         def name_of(named: Struct | Enum) -> str:
             name = self.names(named).name
@@ -102,7 +104,7 @@ class Types:
     def declare(
         self, type: CudaType, name: str, *, plain: bool = False, const: bool = False
     ) -> str:
-        """With `plain`, an array is a C array."""
+        """Return a declaration of `name`. With `plain`, an array is a C array."""
         while plain and isinstance(type, Array):
             name, type = f"{name}[{type.length}]", type.element
         if not const:
@@ -138,7 +140,7 @@ class Types:
         return f"{names.name}::{'' if is_plain_enum(type) else 'Tag::'}{names.variants[variant]}"
 
     def definitions(self) -> list[list[str]]:
-        """Every type spelled so far, each after those that it holds, as paragraphs."""
+        """Define every type that was spelled so far, each after the types that it contains."""
         order: dict[Struct | Enum, None] = {}
         pending = list(self._names)
 
@@ -153,15 +155,15 @@ class Types:
 
         for type in pending:
             place(type)
-        ahead: dict[Struct | Enum, None] = {}
+        forward: dict[Struct | Enum, None] = {}
         defined = set()
         for type in order:
             defined.add(type)
             if isinstance(type, Struct) and type.fields is None:
-                ahead[type] = None
-            ahead.update((inner, None) for inner, _ in _mentioned(type) if inner not in defined)
+                forward[type] = None
+            forward.update((inner, None) for inner, _ in _mentioned(type) if inner not in defined)
         paragraphs = _tuples([*self._spellings, *(f.type for t in order for f in all_fields(t))])
-        paragraphs.append([f"{_keyword(type)} {self.names(type).name};" for type in ahead])
+        paragraphs.append([f"{_keyword(type)} {self.names(type).name};" for type in forward])
         for type in order:
             if isinstance(type, Enum):
                 paragraphs.append(doc_comment(type.doc) + self._enum(type))
@@ -266,14 +268,14 @@ def _braced(head: str, items: list[str]) -> list[str]:
 
 
 def _constructors(name: str, kinds: list[tuple[str, str]], explicit: bool) -> list[str]:
-    """They are constexpr, so that a static can start from one."""
+    """Print constructors. They are `constexpr`, so that they can initialize a static."""
     head = f"__device__ constexpr {'explicit ' if explicit else ''}{name}"
     lines = [f"{head}({param}) : {members} {{}}" for param, members in kinds]
     return ["", f"{name}() = default;", *lines] if lines else []
 
 
 def _tuples(types: list[CudaType]) -> list[list[str]]:
-    """`Tuple`, for each number of elements that `types` need."""
+    """Define the `Tuple` template for each number of elements that `types` need."""
     sizes = {
         len(inner.fields or ())
         for inner, _ in _inside(types)
@@ -289,7 +291,7 @@ def _tuples(types: list[CudaType]) -> list[list[str]]:
 
 
 def _is_template(type: Struct) -> bool:
-    """Whether the mapper spells `type` as a `Slice` or a `Tuple`."""
+    """Return whether the mapper spells `type` as a `Slice` or a `Tuple`."""
     return is_wide(type) or is_plain_tuple(type)
 
 
@@ -300,14 +302,14 @@ def all_fields(type: Struct | Enum) -> list[Field]:
 
 
 def _mentioned(type: Struct | Enum) -> Iterator[tuple[Struct | Enum, bool]]:
-    """The named types in the fields of `type`, each with whether it is held by value."""
+    """Yield the named types in the fields of `type`, each with whether it is held by value."""
     for inner, is_held in _inside([f.type for f in all_fields(type)]):
         if isinstance(inner, Enum) or (isinstance(inner, Struct) and not _is_template(inner)):
             yield inner, is_held
 
 
 def _inside(types: list[CudaType]) -> Iterator[tuple[CudaType, bool]]:
-    """Each type that the spellings of `types` name, with whether it is held by value."""
+    """Yield each type that the spellings of `types` name, with whether it is held by value."""
     stack = [(type, True) for type in reversed(types)]
     while stack:
         type, is_held = stack.pop()

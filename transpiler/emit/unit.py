@@ -1,4 +1,4 @@
-"""What all the functions and globals of one file share while they are printed."""
+"""The state that is shared while one translation unit is printed."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from rs2cu.transpiler.emit import line_directives
 from rs2cu.transpiler.emit.constant_nans import ConstantNans
 from rs2cu.transpiler.emit.integers import Integers
 from rs2cu.transpiler.emit.names import FileNames
-from rs2cu.transpiler.emit.overlap import ShiftingTypes
+from rs2cu.transpiler.emit.overlap import OverlappingTypes
 from rs2cu.transpiler.emit.text import doc_comment
 from rs2cu.transpiler.emit.typedefs import Types
 from rs2cu.transpiler.ir import nodes as ir
@@ -18,12 +18,16 @@ from rs2cu.typemap.types import CudaType
 
 
 class Unit:
-    """`names` are those of functions and variables, and `constants` the definitions of named
-    constants. `whole`, `sequences` and `addressed` gather those of each `Usage`. `read_only` are
-    the globals that are declared `const`, and `ranges` bound the integer locals that never change.
+    """One translation unit.
 
-    The rest steer round NVRTC's faults: `wrapping` are the steps whose `exact` is not to be used,
-    and `shifting` the large types of which two values may share some of their bytes."""
+    - `names`: the C++ names of functions and variables.
+    - `array_values`, `indexed`, `addressed`: the unions of those sets of every `VariableUses`.
+    - `read_only`: the globals that are declared `const`.
+    - `ranges`: the intervals of the integer locals that never change.
+    - `constants`: the definitions of the named constants.
+    - `wrapping`, `nans`, `overlapping`: what the workarounds for NVRTC bugs need. See
+      `loop_workarounds`, `constant_nans` and `overlap`.
+    """
 
     def __init__(self, mapper: TypeMapper, file: FileNames, *, lineinfo: bool = False) -> None:
         self._lineinfo = lineinfo
@@ -31,8 +35,8 @@ class Unit:
         self.types = Types(mapper, file)
         self.integers = Integers(self.types.spell)
         self.names: dict[ir.Function | ir.Place, str] = {}
-        self.whole: set[ir.Place] = set()
-        self.sequences: set[ir.Place] = set()
+        self.array_values: set[ir.Place] = set()
+        self.indexed: set[ir.Place] = set()
         self.addressed: set[ir.Place] = set()
         self.read_only: set[ir.Place] = set()
         self.sites: list[Site] = []
@@ -41,12 +45,12 @@ class Unit:
         self.has_128_bits = False
         self.wrapping: set[ir.Expr] = set()
         self.nans = ConstantNans((), set())
-        self.shifting = ShiftingTypes((), ())
+        self.overlapping = OverlappingTypes((), ())
         self._site_numbers: dict[tuple[str, int, Template, tuple[CudaType, ...]], int] = {}
         self._constants: dict[tuple[str, CudaType, str], str] = {}
 
     def origin(self, span: Span) -> list[str]:
-        """The lines that go before the code of `span`."""
+        """Return the `#line` directive for `span`, if line information is on."""
         return [line_directives.directive(span)] if self._lineinfo else []
 
     def site_number(self, site: Site) -> int:

@@ -15,23 +15,26 @@ _WORD = re.compile(r"(?<![\w.{])(?<!::)[A-Za-z_]\w*")
 
 
 @dataclass(slots=True)
-class Usage:
-    """The sets hold locals and globals, and count a use of any part.
+class VariableUses:
+    """The uses within one function or initializer. A use of any part counts for the variable.
 
-    `whole` are the arrays that are copied or pointed to as arrays, which a C array cannot be.
-    `declares` are the assignments and calls that can also declare their target, and `deferred`
-    are those targets. `crossed` are the labels whose statement a jump to another label leaves,
-    and `direct` those that a `Break` leaves from outside any inner loop or block.
-    `indices` are checked as such, and `sequences` are the pointers that are indexed or moved.
-    `words` are the identifiers in the intrinsics' spellings.
+    - `indices`: the variables that are bounds-checked as indices.
+    - `indexed`: the pointers that are indexed or offset.
+    - `array_values`: the arrays that are copied or pointed to whole, and so cannot be C arrays.
+    - `declares`: the assignments and calls that can also declare their target.
+    - `deferred`: those targets, whose own `Let` is not printed.
+    - `broken`: the labels that a `Break` targets.
+    - `crossed`: the labels of the statements that a jump to an outer label leaves.
+    - `direct`: the labels that a `Break` targets from outside any inner loop or block.
+    - `words`: the identifiers in the spellings of intrinsics.
     """
 
     read: set[ir.Place] = field(default_factory=set)
     assigned: set[ir.Place] = field(default_factory=set)
     addressed: set[ir.Place] = field(default_factory=set)
     indices: set[ir.Place] = field(default_factory=set)
-    sequences: set[ir.Place] = field(default_factory=set)
-    whole: set[ir.Place] = field(default_factory=set)
+    indexed: set[ir.Place] = field(default_factory=set)
+    array_values: set[ir.Place] = field(default_factory=set)
     declares: set[ir.Stmt] = field(default_factory=set)
     deferred: set[ir.Local] = field(default_factory=set)
     broken: set[ir.Label] = field(default_factory=set)
@@ -42,10 +45,10 @@ class Usage:
     has_128_bits: bool = False
 
 
-def usage_of(owner: ir.Function | ir.Global) -> Usage:
+def find_uses(owner: ir.Function | ir.Global) -> VariableUses:
     scan = _Scan()
     if isinstance(owner, ir.Function):
-        scan.usage.whole.update(owner.params)
+        scan.usage.array_values.update(owner.params)
         scan.usage.user_names.update(param.name for param in owner.params if param.is_user)
         scan.body(owner.body)
     elif owner.value is not None:
@@ -55,7 +58,7 @@ def usage_of(owner: ir.Function | ir.Global) -> Usage:
 
 
 def is_undefined(value: ir.Expr) -> bool:
-    """Whether no byte of `value` matters."""
+    """Return whether every byte of `value` is undefined."""
     if isinstance(value, ir.Repeat):
         return is_undefined(value.value)
     if isinstance(value, ir.Aggregate) and not isinstance(value.type, Enum):
@@ -64,7 +67,7 @@ def is_undefined(value: ir.Expr) -> bool:
 
 
 def is_zero(value: ir.Expr) -> bool:
-    """Whether empty braces will do for `value`."""
+    """Return whether `value` is all zeros or undefined, so that `{}` can stand for it."""
     if isinstance(value, ir.Repeat):
         return is_zero(value.value)
     if isinstance(value, ir.Const):
@@ -75,7 +78,7 @@ def is_zero(value: ir.Expr) -> bool:
 
 
 def _lists_elements(value: ir.Expr) -> bool:
-    """Whether `value` names its elements in every dimension, so a C array can start from it."""
+    """Return whether `value` gives its elements in every dimension, as a C array needs."""
     if not isinstance(value.type, Array) or isinstance(value, ir.Zeroed | ir.Undefined):
         return True
     if isinstance(value, ir.Repeat):
@@ -83,15 +86,15 @@ def _lists_elements(value: ir.Expr) -> bool:
     return isinstance(value, ir.Aggregate) and all(map(_lists_elements, value.parts))
 
 
-def fills(value: ir.Expr) -> ir.Expr | None:
-    """The one value of every innermost element, if `value` is a `Repeat` that has such."""
+def fill_value(value: ir.Expr) -> ir.Expr | None:
+    """Return the value of every innermost element, if `value` is a nest of `Repeat` nodes."""
     if not isinstance(value, ir.Repeat):
         return None
-    return fills(value.value) if isinstance(value.value.type, Array) else value.value
+    return fill_value(value.value) if isinstance(value.value.type, Array) else value.value
 
 
 def _fills_or_lists(value: ir.Expr) -> bool:
-    """Whether one loop, or braces that repeat nothing, can give a local C array this value."""
+    """Return whether one loop, or one braced list, can give a local C array this value."""
     if isinstance(value, ir.Aggregate) and isinstance(value.type, Array):
         return all(
             not isinstance(part.type, Array)
@@ -99,7 +102,7 @@ def _fills_or_lists(value: ir.Expr) -> bool:
             or (isinstance(part, ir.Aggregate) and _fills_or_lists(part))
             for part in value.parts
         )
-    return not isinstance(value, ir.Repeat) or is_zero(value) or fills(value) is not None
+    return not isinstance(value, ir.Repeat) or is_zero(value) or fill_value(value) is not None
 
 
 def strip_casts(value: ir.Expr) -> ir.Expr:
@@ -116,7 +119,7 @@ def array_root(place: ir.Place) -> ir.Place:
 
 class _Scan:
     def __init__(self) -> None:
-        self.usage = Usage()
+        self.usage = VariableUses()
         self._untouched: dict[ir.Place, list[ir.Stmt]] = {}
         self._labels: list[ir.Label] = []
 
@@ -157,7 +160,7 @@ class _Scan:
             case ir.Block() | ir.Loop() | ir.For():
                 if isinstance(stmt, ir.For):
                     self._declare(stmt.variable)
-                    self.usage.whole.add(stmt.variable)
+                    self.usage.array_values.add(stmt.variable)
                 self._labels.append(stmt.label)
                 self.body(stmt.body)
                 self._labels.pop()
@@ -179,7 +182,7 @@ class _Scan:
             or not _lists_elements(value)
             or (isinstance(variable, ir.Local) and not _fills_or_lists(value))
         ):
-            self.usage.whole.add(variable)
+            self.usage.array_values.add(variable)
 
     def _store(
         self, stmt: ir.Stmt, place: ir.Place, value: ir.Expr | None, body: list[ir.Stmt]
@@ -195,7 +198,7 @@ class _Scan:
 
     def _use_whole(self, place: ir.Place) -> None:
         if isinstance(place.type, Array):
-            self.usage.whole.add(array_root(place))
+            self.usage.array_values.add(array_root(place))
 
     def nodes(self, *roots: walk.Node) -> None:
         usage = self.usage
@@ -212,12 +215,12 @@ class _Scan:
                 if node is not decays:
                     self._use_whole(node.place)
             elif type(node) is ir.Offset and type(node.pointer) is ir.Load:
-                usage.sequences.add(node.pointer.place)
+                usage.indexed.add(node.pointer.place)
             elif type(node) is ir.Binary and node.left.type in (I128, U128):
                 usage.has_128_bits = True
             elif type(node) is ir.Apply:
                 self._callee(node.callee)
-            # An operand comes straight after its cast.
+            # The walk is in preorder, so the next node after a cast is its operand.
             is_decay = type(node) is ir.Cast and not (
                 isinstance(node.type, Pointer) and isinstance(node.type.inner, Array)
             )

@@ -43,7 +43,7 @@ class Value:
 
     def given(self, premise: Premise | None) -> Value | None:
         """Return the value with one more premise, or None if no launch could meet it."""
-        return premise and replace(self, premise=conjoin(self.premise, premise))
+        return replace(self, premise=conjoin(self.premise, premise)) if premise else None
 
 
 class Integers:
