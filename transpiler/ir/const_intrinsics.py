@@ -1,4 +1,4 @@
-"""The intrinsics that a constant may call, by name. Each takes its arguments, then its type."""
+"""The intrinsics that a constant may call. Each takes its arguments, and then its result type."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ from collections.abc import Callable
 from rs2cu.transpiler.ir import floats
 from rs2cu.typemap.types import Float, Int
 
-Meaning = Callable[..., int | float]
+Implementation = Callable[..., int | float]
 
 
-def _bit_functions(bits: int, suffix: str) -> dict[str, Meaning]:
+def _bit_functions(bits: int, suffix: str) -> dict[str, Implementation]:
     mask = (1 << bits) - 1
     return {
         f"popc{suffix}": lambda x, _: (x & mask).bit_count(),
@@ -26,7 +26,7 @@ def _byte_perm(low: int, high: int, selector: int, type: Int) -> int:
     return type.wrap(int.from_bytes(chosen, "little"))
 
 
-def _integral(nearest: Callable[[float], int]) -> Meaning:
+def _rounding(nearest: Callable[[float], int]) -> Implementation:
     def apply(x: float, type: Float) -> float:
         return math.copysign(nearest(x), x) if math.isfinite(x) else floats.round_to(x, type)
 
@@ -38,8 +38,8 @@ def _ties_away(x: float) -> int:
     return int(whole) + (fraction >= 0.5)
 
 
-def _extreme(pick: Callable[..., float]) -> Meaning:
-    """A NaN loses to any number, and -0 is less than +0, as on the GPU."""
+def _float_min_max(pick: Callable[..., float]) -> Implementation:
+    """Follow the GPU: a NaN operand is ignored, and -0 is less than +0."""
 
     def apply(a: float, b: float, _: Float) -> float:
         numbers = [x for x in (a, b) if x == x]
@@ -48,7 +48,7 @@ def _extreme(pick: Callable[..., float]) -> Meaning:
     return apply
 
 
-INTRINSICS: dict[str, Meaning] = {
+INTRINSICS: dict[str, Implementation] = {
     **_bit_functions(32, ""),
     **_bit_functions(64, "ll"),
     "byte_perm": _byte_perm,
@@ -59,13 +59,13 @@ INTRINSICS: dict[str, Meaning] = {
     "black_box": lambda value, _: value,
     "fabs": lambda x, _: math.fabs(x),
     "copysign": lambda x, sign, _: math.copysign(x, sign),
-    "fmin": _extreme(min),
-    "fmax": _extreme(max),
-    "floor": _integral(math.floor),
-    "ceil": _integral(math.ceil),
-    "trunc": _integral(math.trunc),
-    "round": _integral(_ties_away),
-    "rint": _integral(round),
+    "fmin": _float_min_max(min),
+    "fmax": _float_min_max(max),
+    "floor": _rounding(math.floor),
+    "ceil": _rounding(math.ceil),
+    "trunc": _rounding(math.trunc),
+    "round": _rounding(_ties_away),
+    "rint": _rounding(round),
     "sqrt": lambda x, type: floats.round_to(math.sqrt(x), type) if x >= 0 else math.nan,
     "fma": floats.fused_multiply_add,
     "hfma": floats.fused_multiply_add,

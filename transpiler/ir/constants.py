@@ -1,4 +1,4 @@
-"""Turns the bytes that an evaluation leaves back into a constant, as `Global.value` describes."""
+"""Decode the bytes that constant evaluation produces into IR, as `Global.value` describes."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ _SHORTEST_REPEAT = 17
 
 
 class Decoder:
-    """A local that the value points to becomes a global, named after `name`."""
+    """Decodes one result. A local that it points to is promoted to a global called `name_data`."""
 
     def __init__(self, memory: Memory, name: str) -> None:
         self._memory = memory
@@ -109,10 +109,10 @@ class Decoder:
         return self._aggregate(type, None, data, at)
 
     def _union(self, type: Struct, data: bytes) -> Expr:
-        """Memory does not say which field was written, so take the one that keeps most bytes."""
+        """Choose the field that keeps the most bytes, since memory records no active field."""
         if not any(data):
             return Zeroed(type)
-        kept = [_kept_bytes(field.type, data, 0) for field in type.fields or ()]
+        kept = [_non_padding_bytes(field.type, data, 0) for field in type.fields or ()]
         needed = {at for each in kept for at in each if data[at]}
         for index in sorted(range(len(kept)), key=lambda index: -len(kept[index])):
             if needed <= kept[index]:
@@ -138,7 +138,7 @@ class Decoder:
             return Const(type, address)
         if isinstance(owner, Function):
             function = self._memory.function_at(address)
-            return _as(type, FunctionRef(function.pointer_type, function))
+            return _cast(type, FunctionRef(function.pointer_type, function))
         const = not isinstance(type, Pointer) or type.const
         if isinstance(owner, Local):
             if number not in self._promoted:
@@ -149,17 +149,17 @@ class Decoder:
         # C++ gives the address of an immutable global as a pointer to const.
         const = const or not owner.mutable
         if isinstance(type, Pointer) and (place := _part_at(owner, offset, type.inner)):
-            return _as(type, AddressOf(Pointer(type.inner, const), place))
-        start = _as(Pointer(U8, const), AddressOf(Pointer(owner.type, const), owner))
-        return _as(type, Offset(start.type, start, Const(I64, offset)) if offset else start)
+            return _cast(type, AddressOf(Pointer(type.inner, const), place))
+        start = _cast(Pointer(U8, const), AddressOf(Pointer(owner.type, const), owner))
+        return _cast(type, Offset(start.type, start, Const(I64, offset)) if offset else start)
 
 
-def _as(type: CudaType, pointer: Expr) -> Expr:
+def _cast(type: CudaType, pointer: Expr) -> Expr:
     return pointer if pointer.type == type else Cast(type, pointer)
 
 
 def _part_at(place: Place, offset: int, wanted: CudaType) -> Place | None:
-    """The element or field, at any depth, that has this offset and type."""
+    """Return the element or field, at any depth, that has this offset and type."""
     type = place.type
     if offset == 0 and type == wanted:
         return place
@@ -180,8 +180,8 @@ def _variant(enum: Enum, data: bytes, at: int) -> int | None:
     return next((n for n, each in enumerate(enum.variants) if each.discriminant == tag), None)
 
 
-def _kept_bytes(type: CudaType, data: bytes, at: int) -> set[int]:
-    """The offsets that are not padding, if the data is read as this type."""
+def _non_padding_bytes(type: CudaType, data: bytes, at: int) -> set[int]:
+    """Return the offsets that are not padding, if the data is read as this type."""
     kept: set[int] = set()
     variant = None
     if isinstance(type, Enum):
@@ -192,5 +192,5 @@ def _kept_bytes(type: CudaType, data: bytes, at: int) -> set[int]:
     elif is_scalar(type) or (isinstance(type, Struct) and type.kind == "union"):
         return set(range(at, at + size_of(type)))
     for part, offset in parts_of(type, variant):
-        kept |= _kept_bytes(part, data, at + offset)
+        kept |= _non_padding_bytes(part, data, at + offset)
     return kept

@@ -1,4 +1,4 @@
-"""What a function may do, counting everything that it calls."""
+"""Effect analysis: what a function may do, including everything that it calls."""
 
 from __future__ import annotations
 
@@ -11,9 +11,10 @@ from rs2cu.transpiler.ir import walk
 
 @dataclass(frozen=True, slots=True)
 class Summary:
-    """`effect` covers memory other than the function's own locals. Printing counts as a write.
+    """The effects of calling a function.
 
-    `loops` says that it may never return, because of an uncounted loop or a recursion.
+    `effect` covers memory other than the function's own locals, and printing counts as a write.
+    `loops` means that it may never return, because of an uncounted loop or recursion.
     """
 
     effect: ir.Effect = ir.Effect.PURE
@@ -30,8 +31,10 @@ Summaries = Mapping[ir.Function, Summary]
 
 
 def summarize(roots: Iterable[ir.Function]) -> dict[ir.Function, Summary]:
-    """A summary of each reachable function. A call through a pointer may reach any function whose
-    address is taken."""
+    """Summarize each reachable function.
+
+    A call through a pointer may reach any function whose address is taken.
+    """
     items = walk.reachable(roots)
     functions = [item for item in items if isinstance(item, ir.Function)]
     addressed = addressed_functions(items)
@@ -39,7 +42,7 @@ def summarize(roots: Iterable[ir.Function]) -> dict[ir.Function, Summary]:
     summaries: dict[ir.Function, Summary] = {}
     calls: dict[ir.Function, list[ir.Function]] = {}
     for function in functions:
-        summary, callees, indirect = own_summary(function)
+        summary, callees, indirect = _own_summary(function)
         calls[function] = callees + addressed if indirect else callees
         if any(position[callee] >= position[function] for callee in calls[function]):
             summary |= Summary(loops=True)
@@ -57,7 +60,7 @@ def summarize(roots: Iterable[ir.Function]) -> dict[ir.Function, Summary]:
 
 
 def addressed_functions(items: Iterable[ir.Function | ir.Global]) -> list[ir.Function]:
-    """The functions to which these bodies and initialisers make pointers."""
+    """Return the functions whose address these bodies and initialisers take."""
     found: dict[ir.Function, None] = {}
     for item in items:
         if isinstance(item, ir.Function):
@@ -68,8 +71,8 @@ def addressed_functions(items: Iterable[ir.Function | ir.Global]) -> list[ir.Fun
     return list(found)
 
 
-def own_summary(function: ir.Function) -> tuple[Summary, list[ir.Function], bool]:
-    """What the body itself does, the functions that it calls, and whether it calls a pointer."""
+def _own_summary(function: ir.Function) -> tuple[Summary, list[ir.Function], bool]:
+    """Return the body's own effects, its direct callees, and whether it makes an indirect call."""
     effect, panics, loops, indirect = ir.Effect.PURE, False, False, False
     callees: dict[ir.Function, None] = {}
     for stmt in walk.statements(function.body):
@@ -85,7 +88,7 @@ def own_summary(function: ir.Function) -> tuple[Summary, list[ir.Function], bool
                 effect = max(effect, ir.Effect.WRITES)
             case ir.Loop():
                 loops = True
-            case ir.For() if not always_ends(stmt):
+            case ir.For() if not terminates(stmt):
                 loops = True
         for node in walk.subnodes(*walk.evaluated(stmt)):
             if type(node) is ir.Apply:
@@ -102,8 +105,8 @@ def own_summary(function: ir.Function) -> tuple[Summary, list[ir.Function], bool
     return Summary(effect, panics, loops), list(callees), indirect
 
 
-def always_ends(loop: ir.For) -> bool:
-    """A counter that moves one way, and never overflows, must stop."""
+def terminates(loop: ir.For) -> bool:
+    """Whether the loop is certain to end, because its counter is monotonic and never overflows."""
     match loop.step:
         case ir.Binary(
             op="+" | "-", exact=True, left=ir.Load() as left, right=ir.Const() as amount
@@ -121,8 +124,10 @@ def in_memory(place: ir.Place) -> bool:
 
 
 def is_pure(node: walk.Node) -> bool:
-    """Whether evaluating `node` twice in a row is the same as once. That fails only where the last
-    pass has folded a call in."""
+    """Whether evaluating `node` twice in a row is the same as evaluating it once.
+
+    This can be false only after `substitute_calls` has moved a call into an expression.
+    """
     return not any(
         type(inner) is ir.Apply
         and (type(inner.callee) is not ir.Intrinsic or inner.callee.effect > ir.Effect.READS)
@@ -131,7 +136,7 @@ def is_pure(node: walk.Node) -> bool:
 
 
 def synchronizes(body: Sequence[ir.Stmt], summaries: Summaries) -> bool:
-    """Whether it may wait for other threads, which must then all be in the same copy of it."""
+    """Whether `body` may wait for other threads, which must then all run the same copy of it."""
     for stmt in walk.statements(body):
         if type(stmt) is ir.Call:
             callee = stmt.callee
@@ -144,4 +149,5 @@ def synchronizes(body: Sequence[ir.Stmt], summaries: Summaries) -> bool:
 
 
 def panics(stmt: ir.Stmt) -> bool:
+    """Whether `stmt` itself is a bounds check or a panic."""
     return type(stmt) is ir.CheckIndex or (type(stmt) is ir.Report and stmt.action == "panic")

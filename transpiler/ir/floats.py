@@ -1,8 +1,9 @@
 """IEEE arithmetic for `f16`, `bf16`, `f32` and `f64`, on Python floats.
 
-A value of a narrower type is the double that equals it. A double has more than twice the digits
-of each, so `+ - * /` and `sqrt` may be done in doubles and then rounded. Everything else rounds
-once, from the exact value. A NaN keeps its sign and payload in the double's top bits.
+A value of a narrower type is represented by the double that equals it. A double has more than twice
+the precision of each, so `+ - * /` and `sqrt` may be computed in doubles and then rounded.
+Everything else rounds once, from the exact value. A NaN keeps its sign and payload in the double's
+top bits.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ _DOUBLE = struct.Struct("<d")
 
 
 def round_to(value: float, type: Float) -> float:
-    """The nearest value of the type, ties to even. Any NaN gives the default one."""
+    """Round to the nearest value of the type, ties to even. Any NaN becomes the default one."""
     if value != value:
         return math.nan
     if type is F64:
@@ -36,7 +37,7 @@ def round_to(value: float, type: Float) -> float:
 
 
 def round_ratio(numerator: int, denominator: int, type: Float) -> float:
-    """The value of the type that is nearest to a ratio, whose denominator is positive."""
+    """Round a ratio to the nearest value of the type. The denominator must be positive."""
     sign = -1.0 if numerator < 0 else 1.0
     top, bottom = abs(numerator), denominator
     exponent = top.bit_length() - bottom.bit_length()
@@ -59,7 +60,7 @@ def from_integer(value: int, type: Float) -> float:
 
 
 def to_integer(value: float, low: int, high: int) -> int:
-    """Rust's `as`: it truncates and saturates, and NaN gives 0."""
+    """Convert as Rust's `as` does: truncate, saturate, and turn NaN into 0."""
     if value != value:
         return 0
     return low if value <= low else high if value >= high else int(value)

@@ -1,6 +1,6 @@
-"""Folds one scalar operation on constants, exactly as Rust computes it in a release build.
+"""Constant folding of one scalar operation, exactly as Rust computes it in a release build.
 
-An operation stays as it is if it has no value, as with division by zero, or if it makes a NaN,
+An operation is left unfolded if it has no value, as with division by zero, or if it makes a NaN,
 whose bits depend on the machine.
 """
 
@@ -17,7 +17,7 @@ from rs2cu.typemap.types import U64, Bool, CudaType, Float, FunctionPointer, Int
 
 
 def divide(left: int, right: int) -> int:
-    """Rounds toward zero."""
+    """Divide, rounding toward zero."""
     return left // right if (left < 0) == (right < 0) else -(-left // right)
 
 
@@ -41,13 +41,13 @@ _BITWISE: _Operators = {
     "<<": operator.lshift,
     ">>": operator.rshift,
 }
-_RING: _Operators = {"+": operator.add, "-": operator.sub, "*": operator.mul}
-_ON_INTEGERS: _Operators = {**_RING, **_BITWISE, "/": divide, "%": remainder}
-_ON_FLOATS: _Operators = {**_RING, "/": floats.divide, "%": floats.remainder}
+_ARITHMETIC: _Operators = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+_ON_INTEGERS: _Operators = {**_ARITHMETIC, **_BITWISE, "/": divide, "%": remainder}
+_ON_FLOATS: _Operators = {**_ARITHMETIC, "/": floats.divide, "%": floats.remainder}
 
 
 def fold(expr: Expr) -> Expr:
-    """The value of a node whose operands are `Const`, or else the node itself.
+    """Return the value of a node whose operands are constants, or else the node itself.
 
     `Select`, `&&` and `||` need only their first operand to be constant.
     """
@@ -77,13 +77,13 @@ def fold(expr: Expr) -> Expr:
 
 
 def float_literal(digits: str, type: Float) -> float:
-    """The nearest value to a decimal literal without its suffix; infinite if it is too large."""
+    """Round a decimal literal without its suffix to the type. One that is too large is infinite."""
     digits = digits.replace("_", "")
     nearest = float(digits)
     # Beyond the range of doubles, the exact ratio could have billions of digits.
     if type.bits == 64 or nearest == 0 or math.isinf(nearest):
         return nearest
-    # Rounding twice goes wrong only beside a point half way between two values of the type.
+    # Double rounding is wrong only next to the midpoint between two values of the type.
     below, above = (floats.round_to(math.nextafter(nearest, way), type) for way in (0, math.inf))
     if below == above and nearest > 0:
         return above

@@ -1,8 +1,9 @@
-"""Evaluates a constant, by running its IR as the device would.
+"""Constant evaluation, by interpreting the IR with the device's semantics.
 
-Each function becomes a Python function when it is first called (`python_stmts`, `python_exprs`),
-which works on bytes (`memory`). The result's bytes then become IR again (`constants`). Each line of
-Python has a Rust span, so a traceback gives the place of a failure and the calls that led there.
+Each function is compiled to a Python function when it is first called (`python_stmts.py` and
+`python_exprs.py`), and works on bytes (`memory.py`). The result's bytes are then turned back into
+IR (`decode.py`). Each line of Python has a Rust span, so a traceback gives the location of a
+failure and the calls that led to it.
 """
 
 from __future__ import annotations
@@ -28,28 +29,28 @@ _BAD_ACCESSES = (struct.error, IndexError, OverflowError)
 
 
 def evaluate(function: Function, step_limit: int = STEP_LIMIT) -> Expr:
-    """Runs a function without parameters. The result is a constant, as `Global.value` describes.
+    """Run a function without parameters, and return a constant, as `Global.value` describes.
 
     A panic raises `SourceError`. Reaching a limit, or an intrinsic that only the device has, raises
     `Unsupported`. Reading a static gives its initial value. A `VOID` result is `Zeroed`.
     """
-    machine = _Machine(function.span, step_limit)
+    interpreter = _Interpreter(function.span, step_limit)
     try:
-        value = machine.compiled(function)()
+        value = interpreter.compiled(function)()
         if function.result is VOID:
             return Zeroed(VOID)
         data = to_bytes(value, function.result)
-        return Decoder(machine.memory, function.name).constant(function.result, data)
+        return Decoder(interpreter.memory, function.name).constant(function.result, data)
     except (Failure, ZeroDivisionError, RecursionError, *_BAD_ACCESSES) as error:
-        raise machine.diagnostic(error) from None
+        raise interpreter.diagnostic(error) from None
 
 
 def initial_bytes(target: Global, span: Span) -> bytes:
-    """What a global that holds no address starts with."""
-    return _Machine(span, STEP_LIMIT).initial_bytes(target)
+    """Return the initial contents of a global that holds no address."""
+    return _Interpreter(span, STEP_LIMIT).initial_bytes(target)
 
 
-class _Machine:
+class _Interpreter:
     def __init__(self, span: Span, step_limit: int) -> None:
         self.memory = Memory(self.initial_bytes)
         self._span = span
@@ -85,6 +86,7 @@ class _Machine:
         raise Refusal(f"it did not finish within the limit of {self._step_limit:,} steps")
 
     def diagnostic(self, error: Exception) -> Diagnostic:
+        """Turn a failure into an error at its Rust source, by way of the Python traceback."""
         spans: list[Span] = []
         from traceback import walk_tb
 

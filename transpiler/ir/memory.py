@@ -1,8 +1,8 @@
-"""The memory of a constant's evaluation, and how values lie in it.
+"""The memory model of constant evaluation.
 
-Each allocation is a buffer of bytes with a number. A pointer is that number times 2**32, plus an
-offset, so casts, unions and `transmute` need no special care. A scalar's value is a Python number,
-and any other value is `bytes`. Uninitialised bytes read as zero.
+Each allocation is a numbered buffer of bytes. A pointer is that number times 2**32, plus an offset,
+so casts, unions and `transmute` need no special handling. A scalar's value is a Python number, and
+any other value is `bytes`. Uninitialised bytes read as zero.
 """
 
 from __future__ import annotations
@@ -23,25 +23,25 @@ OFFSET_MASK = (1 << OFFSET_BITS) - 1
 _MAX_BYTES = 1 << 28
 _BYTES_PER_ALLOCATION = 200
 
-# An unlikely number, so that a pointer can be told from an integer in the finished value.
+# Allocations start at an unlikely number, so that a pointer in a result is told from an integer.
 _FIRST_NUMBER = 0x5A3C_0000
 
 Buffer = bytes | bytearray
 Reader = Callable[[Buffer, int], tuple[Any, ...]]
-"""Gives a tuple of one value, as `struct.unpack_from` does."""
+"""Returns a tuple of one value, as `struct.unpack_from` does."""
 Writer = Callable[[bytearray, int, Any], None]
 
 
 class Failure(Exception):
-    """The evaluation cannot go on, and rustc's could not either."""
+    """Evaluation failed, as it would in rustc."""
 
 
 class Refusal(Failure):
-    """The evaluation cannot go on here, though the Rust may be valid."""
+    """Evaluation is unsupported or reached a limit, though the Rust may be valid."""
 
 
 class Memory(dict[int, Buffer]):
-    """Buffers by number. A global gets its own on first use, and it is read-only."""
+    """Buffers by allocation number. A global's buffer is made on first use, and is read-only."""
 
     def __init__(self, initial_bytes: Callable[[Global], bytes]) -> None:
         super().__init__()
@@ -128,7 +128,7 @@ def writable(buffer: Buffer) -> bytearray:
 
 
 def accessors(type: CudaType) -> tuple[Reader, Writer]:
-    """How to read and write a value of this type, given a buffer and an offset."""
+    """Return functions that read and write a value of this type, given a buffer and an offset."""
     if not is_scalar(type):
         size = size_of(type)
         return (lambda buffer, offset: (read_bytes(buffer, offset, size),)), write_bytes
@@ -165,7 +165,7 @@ def _packed(code: str) -> tuple[Reader, Writer]:
 
 
 def _narrow_float_accessors(type: Float) -> tuple[Reader, Writer]:
-    """The machine's own conversion serves for `f32`, except that it may change a NaN."""
+    """Use the host's conversion for `f32`, except for NaNs, whose payload it may change."""
     read_single, write_single = _packed("f")
     read_bits, write_bits = _packed("I" if type is F32 else "H")
 
@@ -184,7 +184,7 @@ def _narrow_float_accessors(type: Float) -> tuple[Reader, Writer]:
 
 
 def builder(type: CudaType, variant: int | None) -> Callable[..., bytes]:
-    """A function that makes an `Aggregate`'s value from those of its parts."""
+    """Return a function that makes an `Aggregate`'s value from the values of its parts."""
     blank = bytearray(checked_size(type))
     parts = [(accessors(part)[1], offset) for part, offset in parts_of(type, variant)]
     if isinstance(type, Enum) and not type.niche:
@@ -201,7 +201,7 @@ def builder(type: CudaType, variant: int | None) -> Callable[..., bytes]:
 
 
 def parts_of(type: CudaType, variant: int | None) -> list[tuple[CudaType, int]]:
-    """The type and offset of each part of an `Aggregate`."""
+    """Return the type and offset of each part of an `Aggregate`."""
     if isinstance(type, Array):
         stride = size_of(type.element)
         return [(type.element, index * stride) for index in range(type.length)]

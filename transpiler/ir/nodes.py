@@ -1,11 +1,12 @@
-"""The IR: typed, structured, and without generics, traits, patterns or destructors.
+"""The IR: typed and structured, with no generics, traits, patterns or destructors.
 
-Expressions have no effects and cannot panic; calls, stores, checks and barriers are statements.
-An expression is evaluated when its statement runs. One that reads through a pointer may be valid
-only because of the checks and branches before it, so it never moves ahead of those.
+Expressions have no effects and cannot panic. Calls, stores, checks and barriers are statements. An
+expression is evaluated when its statement runs. A load through a pointer may be valid only because
+of the checks and branches before it, so it never moves ahead of those.
 
-Nodes are immutable by convention, and expressions may be shared. Locals and labels are objects,
-so moving code captures nothing. No local, parameter, field, place or argument has the type `VOID`.
+Nodes are immutable by convention, and expressions may be shared. Locals and labels are compared by
+identity, so moving code cannot capture a name. No local, parameter, field, place or argument has
+the type `VOID`.
 
 Arithmetic is Rust's in a release build. See `Binary` and `Cast`.
 """
@@ -22,7 +23,7 @@ from rs2cu.typemap.types import U8, Array, CudaType, FunctionPointer
 
 
 class Effect(IntEnum):
-    """What an intrinsic may do. Each class includes those before it."""
+    """What an intrinsic may do. Each level includes those before it."""
 
     PURE = 0
     """The same arguments give the same result throughout a thread, as for `threadIdx.x`."""
@@ -56,14 +57,19 @@ class Intrinsic:
 
 @dataclass(slots=True, eq=False)
 class Place:
+    """A storage location, which can be loaded, assigned, or have its address taken."""
+
     type: CudaType
 
 
 @dataclass(slots=True, eq=False)
 class Local(Place):
-    """`name` need not be unique, or legal in C++. `is_user` marks a variable that the user
-    declared, which is worth keeping under its name. The passes set `user_named` on one that need
-    not be kept, but has a name from the user's source."""
+    """A local variable or parameter. `name` need not be unique, or legal in C++.
+
+    `is_user` marks a variable that the user declared, which the passes keep so that its name
+    appears in the output. `user_named` marks one that may be removed, but whose name comes from the
+    user's source.
+    """
 
     name: str
     is_user: bool = False
@@ -91,10 +97,10 @@ class Global(Place):
     doc: str = ""
     per_call_site: bool = False
     key: str = ""
-    """Names a mutable static across all the kernels of a program, which share its value."""
+    """Identifies a mutable static across the kernels of a program, which share its value."""
 
     def as_bytes(self) -> bytes | None:
-        """Its initial value, if that is an array that lists `u8` constants."""
+        """Return the initial value, if it is an array of `u8` constants."""
         if not (isinstance(self.value, Aggregate) and isinstance(self.type, Array)):
             return None
         parts = self.value.parts
@@ -142,9 +148,12 @@ class NamedConstant:
 
 @dataclass(slots=True, eq=False)
 class Const(Expr):
-    """An integer within its type's range, a bool, a float already rounded to its type, or an
-    address (0 is null). A NaN here is the default quiet one; any other is a `Bitcast`.
-    `hexadecimal` says that the user wrote it so."""
+    """A scalar constant.
+
+    `value` is an integer within its type's range, a bool, a float already rounded to its type, or
+    an address (0 is null). A NaN here is the default quiet one, and any other NaN is a `Bitcast`.
+    `hexadecimal` means that the user wrote it in that base.
+    """
 
     value: int | float
     named: NamedConstant | None = None
@@ -190,15 +199,17 @@ class Binary(Expr):
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
-"""Each holds where the other does not, except that no order holds for a NaN."""
+"""The negation of each comparison. For floats, this is valid only for `==` and `!=`."""
 MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
-"""The same test of order, with the operands swapped."""
+"""The comparison that gives the same result when the operands are swapped."""
 
 
 @dataclass(slots=True, eq=False)
 class Cast(Expr):
-    """Rust's `as` among integers, floats, bool, pointers and function pointers. From a float to
-    an integer it saturates, and NaN gives 0."""
+    """Rust's `as` among integers, floats, bool, pointers and function pointers.
+
+    From a float to an integer it saturates, and NaN gives 0.
+    """
 
     operand: Expr
 
@@ -212,7 +223,7 @@ class Bitcast(Expr):
 
 @dataclass(slots=True, eq=False)
 class Select(Expr):
-    """Evaluates only the side that is chosen."""
+    """`condition ? then : otherwise`. Only the chosen side is evaluated."""
 
     condition: Expr
     then: Expr
@@ -221,7 +232,7 @@ class Select(Expr):
 
 @dataclass(slots=True, eq=False)
 class Offset(Expr):
-    """A pointer moved by `index` elements. `index` is any integer, and counts by its value."""
+    """A pointer moved by `index` elements. `index` may have any integer type, signed or not."""
 
     pointer: Expr
     index: Expr
@@ -229,8 +240,11 @@ class Offset(Expr):
 
 @dataclass(slots=True, eq=False)
 class Aggregate(Expr):
-    """A struct or array from all its parts, variant number `variant` of an enum from its fields,
-    or a union from its one field number `variant`."""
+    """A struct, array, enum or union, built from its parts.
+
+    For an enum, `variant` is the number of the variant. For a union it is that of the one field
+    given.
+    """
 
     parts: list[Expr]
     variant: int | None = None
@@ -267,8 +281,11 @@ class FunctionRef(Expr):
 
 @dataclass(slots=True, eq=False)
 class Apply(Expr):
-    """A call inside an expression. Lowering makes these for pure intrinsics only. The last pass
-    folds other calls in, where every order of evaluation that C++ allows gives the same result."""
+    """A call inside an expression. Lowering makes these only for pure intrinsics.
+
+    `substitute_calls` makes them for other calls too, where every order of evaluation that C++
+    allows gives the same result.
+    """
 
     callee: Function | Intrinsic
     args: list[Expr]
@@ -279,8 +296,11 @@ class Apply(Expr):
 
 @dataclass(slots=True, eq=False)
 class Label:
-    """Identifies a loop or block. `name` is the user's, if any. `is_fallback` marks the checked
-    copy of a loop, which runs only if a test ahead of it fails."""
+    """Identifies a loop or block. `name` is the user's, if any.
+
+    `is_fallback` marks the checked copy of a versioned loop, which runs only if the test before it
+    fails.
+    """
 
     name: str = ""
     is_fallback: bool = False
@@ -293,8 +313,10 @@ class Stmt:
 
 @dataclass(slots=True, eq=False)
 class Let(Stmt):
-    """Declares a local, which lives to the end of this list of statements. Each local has exactly
-    one `Let`, unless it is a parameter or the variable of a `For`."""
+    """Declares a local, which lives to the end of this list of statements.
+
+    Each local has exactly one `Let`, unless it is a parameter or the variable of a `For`.
+    """
 
     local: Local
     value: Expr | None = None
@@ -302,7 +324,7 @@ class Let(Stmt):
 
 @dataclass(slots=True, eq=False)
 class Assign(Stmt):
-    """`value` is evaluated whole before `place` changes, so it may read that place."""
+    """A store. `value` is fully evaluated before `place` changes, so it may read that place."""
 
     place: Place
     value: Expr
@@ -310,8 +332,10 @@ class Assign(Stmt):
 
 @dataclass(slots=True, eq=False)
 class Call(Stmt):
-    """Calls a function, an intrinsic or a function pointer. `target` is already declared, and is
-    None if there is no result or it is unused."""
+    """Calls a function, an intrinsic or a function pointer.
+
+    `target` is already declared. It is None if there is no result or the result is unused.
+    """
 
     target: Local | None
     callee: Function | Intrinsic | Expr
@@ -348,8 +372,10 @@ class Loop(Stmt):
 
 @dataclass(slots=True, eq=False)
 class For(Stmt):
-    """`for (variable = start; condition; variable = step) body`, as in C. `Continue` goes to the
-    step. The body neither assigns `variable` nor takes its address mutably."""
+    """`for (variable = start; condition; variable = step) body`, as in C.
+
+    `Continue` goes to the step. The body neither assigns `variable` nor borrows it mutably.
+    """
 
     label: Label
     variable: Local
@@ -377,7 +403,7 @@ class Return(Stmt):
 
 @dataclass(slots=True, eq=False)
 class CheckIndex(Stmt):
-    """Panics with Rust's message unless `index < length`. Both are `U64`."""
+    """A bounds check, which panics with Rust's message unless `index < length`. Both are `U64`."""
 
     index: Expr
     length: Expr
@@ -443,9 +469,12 @@ class Function:
 
 @dataclass(slots=True, eq=False)
 class Kernel:
-    """An entry point. `function.params` is the flat CUDA parameter list, which `signature.params`
-    describes in order. Lowering marks every slice's pointer `restrict`; a pass takes that off,
-    and `const` too, where it would be untrue, and then completes the signature."""
+    """An entry point.
+
+    `function.params` is the flat CUDA parameter list, which `signature.params` describes in order.
+    Lowering marks every slice's pointer `restrict`. Later, `infer_qualifiers` removes that and
+    `const` where they would be untrue, and completes the signature.
+    """
 
     function: Function
     signature: Signature

@@ -1,8 +1,8 @@
-"""Writes IR expressions and places as Python, for the interpreter.
+"""Compile IR expressions and places to Python source, for constant evaluation.
 
 A scalar local is a Python variable unless its address is taken. Every other place is a buffer and
-an offset, so reaching an element or a field copies nothing. No text of the user's reaches the
-Python: every name is made here, and every value is a number or is bound in the namespace.
+an offset, so accessing an element or a field copies nothing. None of the user's text reaches the
+Python: every name is generated, and every value is a number or is bound in the namespace.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ _BYTES_PER_STEP = 32
 
 
 class Namespace:
-    """The globals that all the Python of one evaluation shares."""
+    """The global variables that the generated code of one evaluation shares."""
 
     def __init__(self, heap: Memory) -> None:
         self.memory = heap
@@ -38,7 +38,7 @@ class Namespace:
         return name
 
     def function(self, function: ir.Function) -> str:
-        """The variable that holds a function, which is compiled when it is first called."""
+        """Return the variable that holds a function, which is compiled when it is first called."""
         if function not in self.functions:
             name = self.functions[function] = f"f{len(self.functions)}"
             self.values[name] = partial(self.values["first_call"], function)
@@ -46,7 +46,7 @@ class Namespace:
 
 
 class Location(NamedTuple):
-    """`buffer` must be evaluated before `offset`."""
+    """Python expressions for a place. `buffer` must be evaluated before `offset`."""
 
     buffer: str
     offset: str
@@ -54,8 +54,11 @@ class Location(NamedTuple):
 
 
 class ExprWriter:
-    """`cost` grows by about one for each operation written. `helpers` are functions that the text
-    needs, to be defined inside the function that holds it."""
+    """Writes the expressions of one function.
+
+    `cost` grows by about one step for each operation written. `helpers` holds the nested functions
+    into which deep expressions are split, which the enclosing function must define.
+    """
 
     def __init__(self, namespace: Namespace, addressed: dict[ir.Local, None]) -> None:
         self.namespace = namespace
@@ -67,7 +70,7 @@ class ExprWriter:
         self._temporaries = 0
 
     def variable(self, local: ir.Local) -> str:
-        """Holds the local's value or its buffer. With `_at` after it, it holds its address."""
+        """Return the name of the local's value or buffer. `NAME_at` holds its address."""
         return self.variables.setdefault(local, f"v{len(self.variables)}")
 
     def has_buffer(self, local: ir.Local) -> bool:
@@ -78,13 +81,13 @@ class ExprWriter:
         return f"{self.namespace.bind(function)}({', '.join(args)})"
 
     def size(self, type: CudaType) -> int:
-        """The size of a value that is about to be made or copied."""
+        """Return the size of a value that is about to be made or copied, and charge for it."""
         size = memory.checked_size(type)
         self.cost += 2 + size // _BYTES_PER_STEP
         return size
 
     def value(self, expr: ir.Expr) -> str:
-        """Text that can be an operand as it stands."""
+        """Return Python text that can be used as an operand without further parentheses."""
         if self._depth < _MAX_NESTING:
             self._depth += 1
             text = self._value(expr)
@@ -241,7 +244,7 @@ class ExprWriter:
         return f"{self.value(index)} * {size_of(element)}"
 
     def _split(self, place: ir.Place) -> tuple[ir.Place, str]:
-        """The local, global or dereference that a place is inside, and the offset into that."""
+        """Return the root of a place, and the Python expression for the offset into that root."""
         fixed, terms = 0, []
         while isinstance(place, ir.Member | ir.Element):
             if isinstance(place, ir.Member):

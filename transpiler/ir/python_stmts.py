@@ -1,8 +1,8 @@
-"""Writes an IR function as a Python function, for the interpreter.
+"""Compile an IR function to a Python function, for constant evaluation.
 
-Python has no labelled `break` and limits how deep statements nest, so the body is cut into numbered
-runs of statements, and `pc` says which comes next. A jump forward sets `pc` and falls through the
-tests; a jump back also restarts the loop around them:
+Python has no labelled `break` and limits how deeply statements nest, so the body is cut into
+numbered basic blocks, and `pc` selects the next one. A forward jump sets `pc` and falls through the
+tests. A backward jump also restarts the loop around them:
 
     while True:
         if pc == 0: v0 = 0; pc = 1
@@ -10,7 +10,8 @@ tests; a jump back also restarts the loop around them:
         if pc == 2: v0 = v0 + 1; pc = 1; continue
         if pc == 3: return v0
 
-Each run takes its cost from the global `steps`, which is tested on entry and at each jump back.
+Each block subtracts its cost from the global `steps`, which is tested on entry and at each backward
+jump.
 """
 
 from __future__ import annotations
@@ -29,24 +30,24 @@ from rs2cu.typemap.types import CHAR, Array, Bool, CudaType, Enum, Pointer, Stru
 Line = tuple[str, Span]
 """A line of Python, and the Rust that it comes from."""
 
-_RUNS_PER_TEST = 4
+_BLOCKS_PER_TEST = 4
 
 
 @dataclass(slots=True, eq=False)
-class _Run:
-    """It ends by going to `then`, or to `otherwise` if there is a `condition` and it is false."""
+class _BasicBlock:
+    """A basic block. It jumps to `then`, or to `otherwise` if it has a false `condition`."""
 
     span: Span
     lines: list[Line] = field(default_factory=list)
     cost: int = 3
     condition: Line | None = None
-    then: _Run | None = None
-    otherwise: _Run | None = None
+    then: _BasicBlock | None = None
+    otherwise: _BasicBlock | None = None
     number: int = -1
 
 
 def python_function(function: ir.Function, namespace: Namespace) -> list[Line]:
-    """Defines the variable `namespace.function(function)`."""
+    """Return the Python that defines the variable `namespace.function(function)`."""
     addressed: dict[ir.Local, None] = {}
     lines = _FunctionWriter(function, namespace, addressed).write()
     if any(memory.is_scalar(local.type) for local in addressed):
@@ -62,15 +63,15 @@ class _FunctionWriter:
         self._function = function
         self._exprs = ExprWriter(namespace, addressed)
         self._bind = namespace.bind
-        self._runs = [_Run(function.span, number=0)]
-        self._exit = _Run(function.span)
-        self._breaks: dict[ir.Label, _Run] = {}
-        self._continues: dict[ir.Label, _Run] = {}
+        self._blocks = [_BasicBlock(function.span, number=0)]
+        self._exit = _BasicBlock(function.span)
+        self._breaks: dict[ir.Label, _BasicBlock] = {}
+        self._continues: dict[ir.Label, _BasicBlock] = {}
 
     def write(self) -> list[Line]:
         function, exprs = self._function, self._exprs
         params = [f"a{index}" for index in range(len(function.params))]
-        self._block(function.body)
+        self._statements(function.body)
         self._start(self._exit)
         prologue = self._prologue(params)
         is_entry = function is next(iter(exprs.namespace.functions), function)
@@ -81,7 +82,7 @@ class _FunctionWriter:
         prologue += [f"steps -= {exprs.cost + 6}", "if steps < 0: exhausted()", "while True:"]
         head = f"def {exprs.namespace.function(function)}({', '.join(params)}):"
         lines = [(text, function.span) for text in [head, *(f" {text}" for text in prologue)]]
-        return lines + _dispatch(self._runs, "  ")
+        return lines + _dispatch(self._blocks, "  ")
 
     def _prologue(self, params: list[str]) -> list[str]:
         exprs = self._exprs
@@ -98,26 +99,26 @@ class _FunctionWriter:
         return lines + stores
 
     def _add(self, text: str, span: Span) -> None:
-        self._runs[-1].lines.append((text, span))
+        self._blocks[-1].lines.append((text, span))
 
-    def _start(self, run: _Run, after: _Run | None = None) -> None:
-        """Ends the present run with a jump to `after`, or to `run`, which is the next."""
-        last = self._runs[-1]
-        last.then = after or run
+    def _start(self, block: _BasicBlock, after: _BasicBlock | None = None) -> None:
+        """Start `block`. The current one ends with a jump to `after`, or else to `block`."""
+        last = self._blocks[-1]
+        last.then = after or block
         last.cost += self._exprs.cost
         self._exprs.cost = 0
-        run.number = len(self._runs)
-        self._runs.append(run)
+        block.number = len(self._blocks)
+        self._blocks.append(block)
 
-    def _jump(self, target: _Run, span: Span) -> None:
-        self._start(_Run(span), after=target)
+    def _jump(self, target: _BasicBlock, span: Span) -> None:
+        self._start(_BasicBlock(span), after=target)
 
-    def _unless(self, condition: ir.Expr, target: _Run, span: Span) -> None:
-        self._runs[-1].condition = (self._exprs.value(condition), span)
-        self._runs[-1].otherwise = target
-        self._start(_Run(span))
+    def _jump_unless(self, condition: ir.Expr, target: _BasicBlock, span: Span) -> None:
+        self._blocks[-1].condition = (self._exprs.value(condition), span)
+        self._blocks[-1].otherwise = target
+        self._start(_BasicBlock(span))
 
-    def _block(self, block: list[ir.Stmt]) -> None:
+    def _statements(self, block: list[ir.Stmt]) -> None:
         for stmt in block:
             self._statement(stmt)
 
@@ -135,8 +136,8 @@ class _FunctionWriter:
             case ir.If():
                 self._if(stmt)
             case ir.Block():
-                end = self._breaks[stmt.label] = _Run(span)
-                self._block(stmt.body)
+                end = self._breaks[stmt.label] = _BasicBlock(span)
+                self._statements(stmt.body)
                 self._start(end)
             case ir.Loop() | ir.For():
                 self._loop(stmt)
@@ -163,70 +164,72 @@ class _FunctionWriter:
         self._add(self._exprs.store(place, self._exprs.value(value)), span)
 
     def _if(self, stmt: ir.If) -> None:
-        end = _Run(stmt.span)
+        end = _BasicBlock(stmt.span)
         while True:
-            otherwise = _Run(stmt.span) if stmt.otherwise else end
-            self._unless(stmt.condition, otherwise, stmt.span)
-            self._block(stmt.then)
+            otherwise = _BasicBlock(stmt.span) if stmt.otherwise else end
+            self._jump_unless(stmt.condition, otherwise, stmt.span)
+            self._statements(stmt.then)
             if stmt.otherwise:
                 self._start(otherwise, after=end)
             match stmt.otherwise:
                 case [ir.If() as chained]:
                     stmt = chained
                 case rest:
-                    self._block(rest)
+                    self._statements(rest)
                     self._start(end)
                     return
 
     def _loop(self, stmt: ir.Loop | ir.For) -> None:
-        top, end = _Run(stmt.span), _Run(stmt.span)
-        step = _Run(stmt.span) if isinstance(stmt, ir.For) else top
+        top, end = _BasicBlock(stmt.span), _BasicBlock(stmt.span)
+        step = _BasicBlock(stmt.span) if isinstance(stmt, ir.For) else top
         self._breaks[stmt.label], self._continues[stmt.label] = end, step
         if isinstance(stmt, ir.For):
             self._assign(stmt.variable, stmt.start, stmt.span)
         self._start(top)
         if stmt.condition is not None:
-            self._unless(stmt.condition, end, stmt.span)
-        self._block(stmt.body)
+            self._jump_unless(stmt.condition, end, stmt.span)
+        self._statements(stmt.body)
         if isinstance(stmt, ir.For):
             self._start(step)
             self._assign(stmt.variable, stmt.step, stmt.span)
         self._start(end, after=top)
 
 
-def _dispatch(runs: list[_Run], indent: str) -> list[Line]:
-    """Tests in a tree, so that a jump over many runs is quick."""
+def _dispatch(blocks: list[_BasicBlock], indent: str) -> list[Line]:
+    """Arrange the tests of `pc` in a tree, so that a jump over many blocks is fast."""
     lines: list[Line] = []
     inner = indent + " "
-    if len(runs) > _RUNS_PER_TEST:
-        size = -(-len(runs) // _RUNS_PER_TEST)
-        for start in range(0, len(runs), size):
-            group = runs[start : start + size]
+    if len(blocks) > _BLOCKS_PER_TEST:
+        size = -(-len(blocks) // _BLOCKS_PER_TEST)
+        for start in range(0, len(blocks), size):
+            group = blocks[start : start + size]
             lines.append((f"{indent}if pc <= {group[-1].number}:", group[0].span))
             lines += _dispatch(group, inner)
         return lines
-    for run in runs:
-        lines.append((f"{indent}if pc == {run.number}:", run.span))
-        body = [(f"steps -= {run.cost}", run.span), *run.lines, *_ending(run)]
+    for block in blocks:
+        lines.append((f"{indent}if pc == {block.number}:", block.span))
+        body = [(f"steps -= {block.cost}", block.span), *block.lines, *_terminator(block)]
         lines += [(inner + text, span) for text, span in body]
     return lines
 
 
-def _ending(run: _Run) -> list[Line]:
-    if run.then is None:
+def _terminator(block: _BasicBlock) -> list[Line]:
+    if block.then is None:
         return []
-    if run.condition is not None and run.otherwise is not None:
-        test, span = run.condition
-        return [(f"pc = {run.then.number} if {test} else {run.otherwise.number}", span)]
-    texts = [f"pc = {run.then.number}"]
-    if run.then.number <= run.number:
+    if block.condition is not None and block.otherwise is not None:
+        test, span = block.condition
+        return [(f"pc = {block.then.number} if {test} else {block.otherwise.number}", span)]
+    texts = [f"pc = {block.then.number}"]
+    if block.then.number <= block.number:
         texts += ["if steps < 0: exhausted()", "continue"]
-    return [(text, run.then.span) for text in texts]
+    return [(text, block.then.span) for text in texts]
 
 
 def _may_leak_pointers(function: ir.Function) -> bool:
-    """Whether a caller could see a pointer to a local. Such a local outlives its function, as it
-    must if it is a temporary that Rust promotes to a constant."""
+    """Whether a caller could receive a pointer to one of the function's locals.
+
+    Those locals are never freed, because one may be a temporary that Rust promotes to a constant.
+    """
     targets = [each.inner for param in function.params for each in _pointers(param.type)]
     return any(_pointers(type) for type in [function.result, *targets])
 

@@ -1,7 +1,8 @@
-"""Rewrites of single expressions that hold for every input, bit for bit.
+"""Algebraic simplification of single expressions, and constructors that apply it.
 
-Floats get no identities: `x + 0.0` and `x * 1.0` differ from `x` for some zeros and NaNs. A named
-constant is not folded into a number, so that the output still shows its name.
+Every rewrite holds for all inputs, bit for bit. So floats get no identities: `x + 0.0` and `x *
+1.0` differ from `x` for some zeros and NaNs. A named constant is not folded into a number, so that
+the output still shows its name.
 """
 
 from __future__ import annotations
@@ -31,18 +32,18 @@ def zero(type: cu.CudaType) -> ir.Const:
 
 
 def literal(expr: ir.Expr) -> int | float | None:
-    """The value of a constant that has no name."""
+    """Return the value of a constant that has no name, or None for any other expression."""
     return expr.value if type(expr) is ir.Const and expr.named is None else None
 
 
 def simplify(node: Any) -> Any:
-    """The simplest form of a node whose operands are already simple."""
+    """Simplify a node whose operands are already simplified."""
     rule = _RULES.get(type(node))
     return node if rule is None else rule(node)
 
 
 def substitute(node: Any, values: Mapping[ir.Local, ir.Expr]) -> Any:
-    """`node` with each load of these locals replaced, and simplified again."""
+    """Replace each load of these locals in `node`, and simplify the nodes that change."""
 
     def visit(inner: Any) -> Any:
         if type(inner) is ir.Load and type(inner.place) is ir.Local:
@@ -54,7 +55,7 @@ def substitute(node: Any, values: Mapping[ir.Local, ir.Expr]) -> Any:
 
 
 def same(a: Any, b: Any) -> bool:
-    """Whether two expressions or places are written alike."""
+    """Whether two expressions or places are structurally equal."""
     if a is b:
         return True
     kind = type(a)
@@ -80,7 +81,7 @@ def negate(condition: ir.Expr) -> ir.Expr:
 
 
 def mirrored(node: ir.Binary) -> ir.Binary:
-    """`a < b` as `b > a`. Any other operation is returned as it is."""
+    """Rewrite `a < b` as `b > a`. Any operation that is not an ordering is returned unchanged."""
     op = ir.MIRRORED.get(node.op)
     return node if op is None else ir.Binary(node.type, op, node.right, node.left)
 
@@ -94,7 +95,7 @@ def either(left: ir.Expr, right: ir.Expr) -> ir.Expr:
 
 
 def compute(op: str, left: ir.Expr, right: ir.Expr | int) -> ir.Expr:
-    """A wrapping operation or a comparison."""
+    """Build and simplify a wrapping operation or a comparison."""
     other = ir.Const(left.type, right) if isinstance(right, int) else right
     type = cu.BOOL if op in ir.COMPARISONS else left.type
     result: ir.Expr = simplify(ir.Binary(type, op, left, other))
@@ -107,7 +108,7 @@ def cast(type: cu.CudaType, operand: ir.Expr) -> ir.Expr:
 
 
 def all_of(conditions: Iterable[ir.Expr]) -> ir.Expr:
-    """Without short circuits, which would each be a branch."""
+    """Build the conjunction of the distinct conditions, with `&`, since each `&&` is a branch."""
     distinct: list[ir.Expr] = []
     for condition in conditions:
         if literal(condition) is not True and not any(same(condition, x) for x in distinct):
@@ -116,7 +117,7 @@ def all_of(conditions: Iterable[ir.Expr]) -> ir.Expr:
 
 
 def _complement(condition: ir.Expr) -> ir.Expr | None:
-    """The negation, if it can be written without `!`."""
+    """Return the negation of `condition`, if it can be written without `!`."""
     match condition:
         case ir.Const():
             return None if condition.named else ir.Const(cu.BOOL, not condition.value)
@@ -143,7 +144,7 @@ def _unary(node: ir.Unary) -> ir.Expr:
 def _binary(node: ir.Binary) -> ir.Expr:
     left, right = literal(node.left), literal(node.right)
     if left is None and right is None:
-        return _one_comparison(node) if node.op in ("&&", "||") else node
+        return _merge_comparisons(node) if node.op in ("&&", "||") else node
     if left is not None and right is not None:
         return fold(node)
     if node.left.type is cu.BOOL:
@@ -158,8 +159,8 @@ def _binary(node: ir.Binary) -> ir.Expr:
     return node
 
 
-def _one_comparison(node: ir.Binary) -> ir.Expr:
-    """Two comparisons of the same integers, which a test of an `Ordering` leaves, as one."""
+def _merge_comparisons(node: ir.Binary) -> ir.Expr:
+    """Rewrite `a < b || a == b` as `a <= b`. A match on an `Ordering` leaves such pairs."""
     match node.left, node.right:
         case ir.Binary(left=ir.Expr(type=cu.Int())) as first, ir.Binary() as second:
             if first.op in _ORDERINGS and second.op in _ORDERINGS:
@@ -172,8 +173,8 @@ def _one_comparison(node: ir.Binary) -> ir.Expr:
     return node
 
 
-def _net_offset(node: ir.Binary, type: cu.Int, amount: int) -> ir.Expr:
-    """`x + 2 - 1` is `x + 1`."""
+def _merge_offsets(node: ir.Binary, type: cu.Int, amount: int) -> ir.Expr:
+    """Rewrite `x + 2 - 1` as `x + 1`."""
     inner = node.left
     if not isinstance(inner, ir.Binary) or inner.op not in ("+", "-"):
         return node
@@ -192,10 +193,10 @@ def _integer(node: ir.Binary, left: float | None, right: float | None) -> ir.Exp
     if left is not None and left == _LEFT_IDENTITY.get(node.op):
         return node.right
     if node.op in ("+", "-") and right is not None and isinstance(node.type, cu.Int):
-        return _net_offset(node, node.type, int(right))
+        return _merge_offsets(node, node.type, int(right))
     if node.op in ("*", "&") and 0 in (left, right):
         return zero(node.type)
-    if node.op in ir.COMPARISONS and right is not None and _picks_literal(node.left):
+    if node.op in ir.COMPARISONS and right is not None and _is_select_of_literals(node.left):
         return _distribute(node.left, lambda arm: ir.Binary(node.type, node.op, arm, node.right))
     match node.left:
         case ir.Binary(op="-", exact=True, type=cu.Int(signed=False)) as length if right == 0:
@@ -209,10 +210,11 @@ def _integer(node: ir.Binary, left: float | None, right: float | None) -> ir.Exp
     return node
 
 
-def _picks_literal(expr: ir.Expr) -> bool:
-    """Whether `expr` is a `Select` among literals, as a tag that branches computed is."""
+def _is_select_of_literals(expr: ir.Expr) -> bool:
+    """Whether `expr` selects among literals, as an if-converted enum tag does."""
     return type(expr) is ir.Select and all(
-        literal(arm) is not None or _picks_literal(arm) for arm in (expr.then, expr.otherwise)
+        literal(arm) is not None or _is_select_of_literals(arm)
+        for arm in (expr.then, expr.otherwise)
     )
 
 
@@ -279,8 +281,10 @@ def _is_writable(place: ir.Place) -> bool:
 
 
 def _leading_part(place: ir.Place, wanted: cu.CudaType) -> ir.Place | None:
-    """The part of that type at the start of `place`, within wrappers and at most one array. A
-    pointer into nested arrays may move across their rows, which no element of one row can."""
+    """Return the part of type `wanted` at the start of `place`, through single-field structs.
+
+    It enters at most one array, because a pointer into nested arrays may move across their rows.
+    """
     while place.type != wanted:
         match place.type:
             case cu.Struct(fields=[field], pack=None):
@@ -295,7 +299,7 @@ def _leading_part(place: ir.Place, wanted: cu.CudaType) -> ir.Place | None:
 def _bitcast(node: ir.Bitcast) -> ir.Expr:
     if node.operand.type == node.type:
         return node.operand
-    # A float's bits are more telling than its digits.
+    # A float that was written as bits is clearer as bits than as digits.
     if literal(node.operand) is not None and not isinstance(node.type, cu.Float):
         return fold(node)
     return node
@@ -317,14 +321,14 @@ def _deref(node: ir.Deref) -> ir.Place:
         case ir.AddressOf(place=place) if place.type == node.type:
             return place
         case ir.Offset(pointer=ir.AddressOf(place=ir.Element() as first), index=index):
-            # From an array that is part of something, the pointer may have moved beyond its end.
+            # If the array is part of a larger object, the pointer may have moved past its end.
             if isinstance(first.base, ir.Local | ir.Global):
                 return moved_element(first, index) or node
     return node
 
 
 def moved_element(first: ir.Element, distance: ir.Expr) -> ir.Element | None:
-    """The element `distance` after `first`, which must be in the same array."""
+    """Return the element `distance` places after `first`. It must be in the same array."""
     if distance.type is not cu.U64 or first.index.type is not cu.U64:
         return None
     return ir.Element(

@@ -1,7 +1,7 @@
-"""Checks that a function obeys the rules of `nodes`: types, scopes and labels.
+"""The IR verifier, which checks types, scopes and labels against the rules in `nodes.py`.
 
-`const` and `restrict` on a pointer's own type are not compared, since passes leave out casts that
-only add `const`.
+`const` and `restrict` on a pointer's own type are not compared, since the passes leave out casts
+that only add `const`.
 """
 
 from __future__ import annotations
@@ -18,11 +18,14 @@ _SCALARS = (cu.Bool, cu.Int, cu.Float, cu.Pointer, cu.FunctionPointer)
 
 
 class _Violation(Exception):
-    """A rule that the current statement breaks."""
+    """The current statement breaks a rule of the IR."""
 
 
 def verify(function: ir.Function, stage: str, *, has_declarations: bool = True) -> None:
-    """Raises `InternalError`, naming `stage`. Without `has_declarations`, locals need no `Let`."""
+    """Raise an `InternalError` that names `stage` if the function is malformed.
+
+    If `has_declarations` is false, the body is declaration-free, and scopes are not checked.
+    """
     verifier = _Verifier(function, has_declarations)
     try:
         for param in function.params:

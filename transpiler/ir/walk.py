@@ -1,4 +1,4 @@
-"""Generic traversals of the IR. Nothing here changes a node; a `map_` function makes a new one."""
+"""Generic traversals of the IR. Nothing here mutates a node: the `map_` functions make new ones."""
 
 from __future__ import annotations
 
@@ -61,13 +61,13 @@ _EVALUATED: dict[type, Callable[[Any], Sequence[Node]]] = {
 
 
 def operands(node: Node) -> Sequence[Node]:
-    """The expressions and places directly inside `node`. A global's value is not among them."""
+    """Return the expressions and places directly inside `node`, but not a global's initialiser."""
     get = _OPERANDS.get(type(node))
     return () if get is None else get(node)
 
 
 def map_operands(node: Any, change: Callable[[Any], Any]) -> Any:
-    """`node` with each operand changed. It is the same object if no operand changes."""
+    """Apply `change` to each operand. Return `node` itself if no operand changes."""
     get = _OPERANDS.get(type(node))
     if get is None:
         return node
@@ -80,7 +80,7 @@ def map_operands(node: Any, change: Callable[[Any], Any]) -> Any:
 
 
 def subnodes(*roots: Node) -> Iterator[Node]:
-    """Each root and everything inside it, parents first and left to right."""
+    """Yield each root and everything inside it, in preorder."""
     stack = list(reversed(roots))
     while stack:
         node = stack.pop()
@@ -91,14 +91,16 @@ def subnodes(*roots: Node) -> Iterator[Node]:
 
 
 def evaluated(stmt: ir.Stmt) -> Sequence[Node]:
-    """The expressions of `stmt` itself, and an `Assign`'s place. Not those of nested statements,
-    nor the local that a `Let`, `For` or `Call` names."""
+    """Return the expressions of `stmt` itself, and the place of an `Assign`.
+
+    This leaves out nested statements, and the local that a `Let`, `For` or `Call` defines.
+    """
     get = _EVALUATED.get(type(stmt))
     return () if get is None else get(stmt)
 
 
 def map_evaluated(stmt: ir.Stmt, change: Callable[[Any], Any]) -> ir.Stmt:
-    """`stmt` with each node of `evaluated(stmt)` changed."""
+    """Apply `change` to each node of `evaluated(stmt)`."""
     span = stmt.span
     match stmt:
         case ir.Let() if stmt.value is not None:
@@ -128,7 +130,7 @@ def map_evaluated(stmt: ir.Stmt, change: Callable[[Any], Any]) -> ir.Stmt:
 
 
 def blocks(stmt: Any) -> Sequence[Body]:
-    """The statement lists directly inside `stmt`."""
+    """Return the statement lists directly inside `stmt`."""
     kind = type(stmt)
     if kind is ir.If:
         return stmt.then, stmt.otherwise
@@ -138,7 +140,7 @@ def blocks(stmt: Any) -> Sequence[Body]:
 
 
 def map_blocks(stmt: Any, change: Callable[[Body], Body]) -> ir.Stmt:
-    """`stmt` with each list of `blocks(stmt)` changed."""
+    """Apply `change` to each list of `blocks(stmt)`."""
     kind = type(stmt)
     if kind is ir.If:
         return ir.If(stmt.span, stmt.condition, change(stmt.then), change(stmt.otherwise))
@@ -154,7 +156,7 @@ def map_blocks(stmt: Any, change: Callable[[Body], Body]) -> ir.Stmt:
 
 
 def statements(body: Sequence[ir.Stmt]) -> Iterator[ir.Stmt]:
-    """Every statement at any depth, in the order of the text."""
+    """Yield every statement at any depth, in source order."""
     stack: list[Any] = list(reversed(body))
     while stack:
         stmt = stack.pop()
@@ -168,20 +170,20 @@ def statements(body: Sequence[ir.Stmt]) -> Iterator[ir.Stmt]:
 
 
 def all_nodes(body: Sequence[ir.Stmt]) -> Iterator[Node]:
-    """Every expression and place that any statement evaluates."""
+    """Yield every expression and place that any statement evaluates."""
     for stmt in statements(body):
         yield from subnodes(*evaluated(stmt))
 
 
 def root(place: ir.Place) -> ir.Place:
-    """The `Local`, `Global` or `Deref` that `place` is a part of."""
+    """Return the `Local`, `Global` or `Deref` that `place` is a part of."""
     while type(place) is ir.Member or type(place) is ir.Element:
         place = place.base
     return place
 
 
 def references(owner: Item) -> list[Item]:
-    """The functions and globals that a body or an initialiser names, in order, each once."""
+    """Return the functions and globals that `owner` refers to, in order and each once."""
     found: dict[Item, None] = {}
 
     def scan(*roots: Node) -> None:
@@ -207,7 +209,7 @@ def references(owner: Item) -> list[Item]:
 def reachable(
     roots: Iterable[ir.Function], named_by: Callable[[Item], list[Item]] = references
 ) -> list[Item]:
-    """The roots and all that they reach. Each comes after what it names, except in a cycle."""
+    """Return the roots and everything that they refer to, in postorder."""
     order: list[Item] = []
     seen: set[Item] = set()
     for start in roots:
@@ -227,7 +229,7 @@ def reachable(
 
 
 def reachable_functions(roots: Iterable[ir.Function]) -> list[ir.Function]:
-    """The functions of `reachable(roots)`: callees first, except in a cycle."""
+    """Return the functions of `reachable(roots)`. Callees come first, except in a cycle."""
     return [item for item in reachable(roots) if isinstance(item, ir.Function)]
 
 

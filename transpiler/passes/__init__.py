@@ -1,1 +1,1 @@
-"""IR rewrites that make library abstractions vanish."""
+"""The optimizer. `pipeline.py` gives the order of the passes."""

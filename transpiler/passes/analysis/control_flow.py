@@ -1,4 +1,4 @@
-"""Queries about jumps and loop exits."""
+"""Control-flow queries: which jumps go where, and how a loop tests for its exit."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ Jump = ir.Break | ir.Continue
 
 
 def same_statements(first: Body, second: Body) -> bool:
-    """Whether two lists of assignments and jumps do the same."""
+    """Whether two lists of assignments and jumps are structurally equal."""
 
     def alike(a: ir.Stmt, b: ir.Stmt) -> bool:
         if type(a) is not type(b) or not isinstance(a, ir.Assign | Jump | ir.Return):
@@ -33,16 +33,16 @@ def continues(body: Sequence[ir.Stmt], label: ir.Label) -> bool:
     return any(type(jump) is ir.Continue for jump in jumps_to(body, label))
 
 
-def leaves_loop(body: Sequence[ir.Stmt], label: ir.Label) -> bool:
-    """Whether a break to `label` stands inside one of the loops of `body`."""
+def breaks_from_inner_loop(body: Sequence[ir.Stmt], label: ir.Label) -> bool:
+    """Whether a break to `label` is inside one of the loops of `body`."""
     return any(
         isinstance(stmt, ir.Loop | ir.For) and walk.breaks_to(stmt.body, label)
         for stmt in walk.statements(body)
     )
 
 
-def lists_breaking(body: Body, label: ir.Label) -> list[Body]:
-    """The lists, at any depth, that end with a break to `label`."""
+def blocks_ending_in_break(body: Body, label: ir.Label) -> list[Body]:
+    """Return the statement lists, at any depth, that end with a break to `label`."""
     lists = [body, *(inner for stmt in walk.statements(body) for inner in walk.blocks(stmt))]
     return [
         each for each in lists if each and type(each[-1]) is ir.Break and each[-1].label is label
@@ -50,7 +50,7 @@ def lists_breaking(body: Body, label: ir.Label) -> list[Body]:
 
 
 def outward_jumps(body: Sequence[ir.Stmt]) -> list[Jump]:
-    """The jumps to labels outside `body`."""
+    """Return the jumps in `body` whose labels are outside it."""
     inside = set()
     found = []
     for stmt in walk.statements(body):
@@ -63,24 +63,25 @@ def outward_jumps(body: Sequence[ir.Stmt]) -> list[Jump]:
 
 @dataclass(slots=True)
 class ExitTest:
-    """A loop that starts `if leaves { leaving }`, and goes on with `rest`."""
+    """The parts of a loop of the form `loop { if condition { on_exit }; rest }`."""
 
-    leaves: ir.Expr
-    leaving: Body
+    condition: ir.Expr
+    on_exit: Body
     rest: Body
 
 
 def find_exit_test(loop: ir.Loop) -> ExitTest | None:
+    """Split a loop that starts with a conditional exit, or return None."""
     first = loop.body[0] if loop.body else None
     if type(first) is not ir.If or walk.falls_through(first.then):
         return None
     if continues(first.then, loop.label):
         return None
-    head = ExitTest(first.condition, first.then, first.otherwise + loop.body[1:])
-    # Conditions from one place in the source are those of an iterator, as with `zip`.
-    while head.rest and type(second := head.rest[0]) is ir.If and second.span is first.span:
+    test = ExitTest(first.condition, first.then, first.otherwise + loop.body[1:])
+    # Exits with the same span come from one iterator, such as `zip`, so they form one test.
+    while test.rest and type(second := test.rest[0]) is ir.If and second.span is first.span:
         if not same_statements(second.then, first.then):
             break
-        head.leaves = either(head.leaves, second.condition)
-        head.rest = second.otherwise + head.rest[1:]
-    return head
+        test.condition = either(test.condition, second.condition)
+        test.rest = second.otherwise + test.rest[1:]
+    return test

@@ -1,4 +1,4 @@
-"""Recognises loops in which an integer moves by a fixed stride towards a fixed bound."""
+"""Induction variable analysis: find an integer that steps by a fixed stride to a fixed bound."""
 
 from __future__ import annotations
 
@@ -17,45 +17,49 @@ from rs2cu.typemap import types as cu
 
 @dataclass(slots=True)
 class InductionVariable:
-    """If `conditions` hold before the loop, `body` is entered only with `local` between `start`
-    and `last`, a whole number of strides from `start`, and no step wraps or is clamped.
+    """A loop's counter. Every expression in it is speculated to the point before the loop.
 
-    `is_sole` says that nothing else is tested, and `is_exact` that the step is already known not to
-    overflow. Every expression is one that `Speculator` restated.
+    If `conditions` hold there, then `body` is entered only with `local` between `start` and `last`,
+    at a whole number of strides from `start`, and no step wraps or is clamped.
+
+    - `is_strict`: the loop's test is `<` or `>`, so `bound` is not reached.
+    - `is_only_test`: the loop's condition tests nothing else.
+    - `is_clamped`: the step saturates at a limit, as those of `step_by` and `chunks` do.
+    - `is_exact`: the step is already known not to overflow.
     """
 
     local: ir.Local
     type: cu.Int
-    rises: bool
+    increases: bool
     start: ir.Expr
     bound: ir.Expr
     is_strict: bool
     stride: ir.Expr
     body: Body
-    is_sole: bool
+    is_only_test: bool
     is_clamped: bool = False
     is_exact: bool = False
     conditions: list[ir.Expr] = field(default_factory=list)
 
     @property
     def sign(self) -> str:
-        return "+" if self.rises else "-"
+        return "+" if self.increases else "-"
 
     @property
     def last(self) -> ir.Expr:
-        return compute("-" if self.rises else "+", self.bound, int(self.is_strict))
+        return compute("-" if self.increases else "+", self.bound, int(self.is_strict))
 
 
 def find_induction_variable(loop: ir.Loop | ir.For, before: Speculator) -> InductionVariable | None:
-    """`before` stands just ahead of the loop."""
+    """Find the variable that the loop's condition tests. `before` is at the loop's entry."""
     if isinstance(loop, ir.For):
         condition, body = loop.condition, loop.body
     elif (head := find_exit_test(loop)) is not None:
-        condition, body = negate(head.leaves), head.rest
+        condition, body = negate(head.condition), head.rest
     else:
         return None
-    inside = before.fork()
-    inside.invalidate([loop])
+    in_loop = before.fork()
+    in_loop.invalidate([loop])
     tests = _conjuncts(condition)
     for test in tests:
         if type(test) is not ir.Binary or test.op not in ("<", "<=", ">", ">="):
@@ -68,20 +72,20 @@ def find_induction_variable(loop: ir.Loop | ir.For, before: Speculator) -> Induc
                 step = loop.step if local is loop.variable else None
                 start = before.speculate(loop.start)
             else:
-                step, start = only_update(loop.body, local), before.speculate(load(local))
-            bound, kind = inside.speculate(form.right), local.type
+                step, start = unique_update(loop.body, local), before.speculate(load(local))
+            bound, kind = in_loop.speculate(form.right), local.type
             if step and start and bound and isinstance(kind, cu.Int) and kind.bits <= 64:
-                rises, is_strict = form.op[0] == "<", len(form.op) == 1
+                increases, is_strict = form.op[0] == "<", len(form.op) == 1
                 counter = InductionVariable(
-                    local, kind, rises, start, bound, is_strict, step, body, len(tests) == 1
+                    local, kind, increases, start, bound, is_strict, step, body, len(tests) == 1
                 )
-                if _find_stride(counter, step, inside, isinstance(loop, ir.For)):
+                if _find_stride(counter, step, in_loop, isinstance(loop, ir.For)):
                     return counter
     return None
 
 
-def only_update(body: Body, local: ir.Local) -> ir.Expr | None:
-    """What is stored in `local`, if that happens in one place and at most once each time round."""
+def unique_update(body: Body, local: ir.Local) -> ir.Expr | None:
+    """Return the value of the only store to `local`, if that runs at most once per iteration."""
     stores = [stmt for stmt in walk.statements(body) if written_local(stmt) is local]
     if len(stores) != 1 or type(store := stores[0]) is not ir.Assign:
         return None
@@ -96,50 +100,56 @@ def _conjuncts(condition: ir.Expr) -> list[ir.Expr]:
 
 
 def _find_stride(
-    counter: InductionVariable, step: ir.Expr, inside: Speculator, is_private: bool
+    counter: InductionVariable, step: ir.Expr, in_loop: Speculator, is_private: bool
 ) -> bool:
-    """Fills in the stride and the conditions. `step_by` and `chunks` clamp their steps, which is
-    looked through where nothing sees the counter after the loop."""
-    if type(step) is ir.Select and is_private and counter.rises:
+    """Fill in the counter's stride and conditions, and return whether `step` is recognized.
+
+    A clamped step is accepted only if `is_private`: nothing reads the counter after the loop.
+    """
+    if type(step) is ir.Select and is_private and counter.increases:
         for test in _conjuncts(step.condition):
-            if type(test) is ir.Binary and test.op == "<=" and _is(test.left, counter):
-                limit = inside.speculate(test.right)
+            if type(test) is ir.Binary and test.op == "<=" and _is_variable(test.left, counter):
+                limit = in_loop.speculate(test.right)
                 condition = limit and compute("<=", counter.last, limit)
             else:
-                condition = inside.speculate(test)
+                condition = in_loop.speculate(test)
             if condition is None:
                 return False
             counter.conditions.append(condition)
         step, counter.is_clamped = step.then, True
-    if type(step) is not ir.Binary or step.op != counter.sign or not _is(step.left, counter):
+    if (
+        type(step) is not ir.Binary
+        or step.op != counter.sign
+        or not _is_variable(step.left, counter)
+    ):
         return False
     amount = step.right
     match amount:
         case ir.Apply(args=[full, ir.Binary(op="-", left=end, right=now)]) if is_min(amount):
-            is_plain = counter.rises and counter.is_strict and not counter.type.signed
-            if is_private and is_plain and _is(now, counter):
-                if not same(inside.speculate(end), counter.bound):
+            is_plain = counter.increases and counter.is_strict and not counter.type.signed
+            if is_private and is_plain and _is_variable(now, counter):
+                if not same(in_loop.speculate(end), counter.bound):
                     return False
                 amount, counter.is_clamped = full, True
-    stride = inside.speculate(amount)
+    stride = in_loop.speculate(amount)
     if stride is None:
         return False
     counter.stride = stride
     constant = stride.value if type(stride) is ir.Const else 0
     counter.is_exact = step.exact and not counter.is_clamped
     if not (constant > 0 and counter.is_exact) and not (constant == 1 and counter.is_strict):
-        counter.conditions += _room(counter)
+        counter.conditions += _no_overflow_conditions(counter)
     return True
 
 
-def _is(expr: ir.Expr, counter: InductionVariable) -> bool:
+def _is_variable(expr: ir.Expr, counter: InductionVariable) -> bool:
     return loaded_local(expr) is counter.local
 
 
-def _room(counter: InductionVariable) -> list[ir.Expr]:
-    """That the stride goes the right way, and that one more from `last` stays within the type."""
+def _no_overflow_conditions(counter: InductionVariable) -> list[ir.Expr]:
+    """Require a non-negative stride, and that one more step from `last` stays within the type."""
     type, stride = counter.type, counter.stride
-    if counter.rises:
+    if counter.increases:
         fits = compute("<=", counter.last, compute("-", ir.Const(type, type.max), stride))
     else:
         fits = compute(">=", counter.last, compute("+", ir.Const(type, type.min), stride))

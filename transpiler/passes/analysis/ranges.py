@@ -1,4 +1,4 @@
-"""What integer arithmetic and thread indices say about their results."""
+"""Range analysis: transfer functions for integer arithmetic, thread indices and slice lengths."""
 
 from __future__ import annotations
 
@@ -14,23 +14,23 @@ _HARDWARE: dict[str, Range] = {
     "blockIdx": (0, 2**31 - 2),
     "gridDim": (1, 2**31 - 1),
 }
-_EXTREMES = {"min({0}, {1})": min, "max({0}, {1})": max}
+_MIN_MAX = {"min({0}, {1})": min, "max({0}, {1})": max}
 _INDEX = re.compile(r"(\w+)\.[xyz]")
 
 
 def hardware_range(intrinsic: ir.Intrinsic) -> Range | None:
-    """The limits that CUDA sets on a thread index or a launch dimension."""
+    """Return CUDA's limits on a thread index or launch dimension, or None for other intrinsics."""
     found = _INDEX.fullmatch(intrinsic.spelling)
     return None if found is None else _HARDWARE.get(found[1])
 
 
 def length_range(element: cu.CudaType) -> Range:
-    """No allocation exceeds `isize::MAX` bytes, but zero-sized elements take none."""
+    """Bound a slice's length by the limit of `isize::MAX` bytes, unless elements are empty."""
     return 0, (cu.U64 if element is cu.VOID else cu.I64).max
 
 
 def slice_length_range(place: ir.Member) -> Range | None:
-    """The limits of `place` if it is a slice's length."""
+    """Return the limits of `place` if it is the length field of a slice."""
     match place.base.type:
         case cu.Struct(kind="slice" | "str", fields=[cu.Field(type=cu.Pointer(inner=element)), _]):
             return length_range(element) if place.index == 1 else None
@@ -38,16 +38,16 @@ def slice_length_range(place: ir.Member) -> Range | None:
 
 
 def is_min_or_max(intrinsic: ir.Intrinsic) -> bool:
-    return intrinsic.spelling in _EXTREMES
+    return intrinsic.spelling in _MIN_MAX
 
 
 def is_min(call: ir.Apply) -> bool:
-    return isinstance(call.callee, ir.Intrinsic) and _EXTREMES.get(call.callee.spelling) is min
+    return isinstance(call.callee, ir.Intrinsic) and _MIN_MAX.get(call.callee.spelling) is min
 
 
-def chosen(facts: Facts, call: ir.Apply, args: tuple[Value, ...]) -> int | None:
-    """Which argument an integer `min` or `max` is sure to return."""
-    pick = _EXTREMES.get(call.callee.spelling) if isinstance(call.callee, ir.Intrinsic) else None
+def selected_argument(facts: Facts, call: ir.Apply, args: tuple[Value, ...]) -> int | None:
+    """Return the position of the argument that an integer `min` or `max` is certain to return."""
+    pick = _MIN_MAX.get(call.callee.spelling) if isinstance(call.callee, ir.Intrinsic) else None
     if pick is not None and isinstance(call.type, cu.Int):
         for small, large in ((0, 1), (1, 0)):
             if facts.is_ordered(args[small], args[large], strict=False):
@@ -55,24 +55,26 @@ def chosen(facts: Facts, call: ir.Apply, args: tuple[Value, ...]) -> int | None:
     return None
 
 
-def learn_extreme(
+def record_min_max(
     facts: Facts, intrinsic: ir.Intrinsic, args: tuple[Value, ...], result: Value
 ) -> None:
-    """Records what follows if `intrinsic` is the integer `min` or `max`."""
-    if intrinsic.spelling in _EXTREMES:
-        pick = _EXTREMES[intrinsic.spelling]
+    """Record the range and order of `result`, if `intrinsic` is the integer `min` or `max`."""
+    if intrinsic.spelling in _MIN_MAX:
+        pick = _MIN_MAX[intrinsic.spelling]
         lows, highs = zip(*map(facts.range, args), strict=True)
         facts.narrow(result, pick(lows), pick(highs))
         for arg in args:
             facts.order(*((result, arg) if pick is min else (arg, result)), strict=False)
 
 
-def learn(facts: Facts, node: ir.Binary, left: Value, right: Value, result: Value) -> bool:
-    """Records what follows for the `result` of integer arithmetic. Returns whether the operation
-    is a `+`, `-` or `*` that cannot overflow."""
+def record_binary(facts: Facts, node: ir.Binary, left: Value, right: Value, result: Value) -> bool:
+    """Record the range and order of the `result` of integer arithmetic.
+
+    Return whether the operation is a `+`, `-` or `*` that cannot overflow.
+    """
     assert isinstance(node.type, cu.Int)
     if node.op in ("+", "-", "*"):
-        return _learn_ring(facts, node, node.type, left, right, result)
+        return _record_add_sub_mul(facts, node, node.type, left, right, result)
     (a_low, a_high), (b_low, b_high) = facts.range(left), facts.range(right)
     if node.op == "&":
         for operand in (left, right):
@@ -99,7 +101,7 @@ def learn(facts: Facts, node: ir.Binary, left: Value, right: Value, result: Valu
     return False
 
 
-def _learn_ring(
+def _record_add_sub_mul(
     facts: Facts, node: ir.Binary, type: cu.Int, left: Value, right: Value, result: Value
 ) -> bool:
     (a_low, a_high), (b_low, b_high) = facts.range(left), facts.range(right)
@@ -120,7 +122,7 @@ def _learn_ring(
     elif node.op == "+":
         for base, (least, most) in ((left, (b_low, b_high)), (right, (a_low, a_high))):
             if most <= 1:
-                for bound, strict in reversed(facts.bounds_above(base)):
+                for bound, strict in reversed(facts.upper_bounds(base)):
                     if strict and bound is not result:
                         facts.order(result, bound, strict=False)
             if least >= 0:

@@ -1,4 +1,4 @@
-"""A census of how a body uses its locals, which most passes start from."""
+"""Use-def information: how often each local is read and written, and what may touch memory."""
 
 from __future__ import annotations
 
@@ -11,11 +11,13 @@ from rs2cu.transpiler.ir import nodes as ir
 
 
 class UseCounts:
-    """`reads` counts mentions in expressions. `writes` counts stores to a local or a part of it.
+    """Counts the uses of each local in a body. Most passes start from this.
 
-    A local is `addressed` if a pointer to it or into it is made. Only its own statements can
-    change any other local, so the passes treat that as a value and not as memory. `size` counts
-    statements and nodes.
+    `reads` counts appearances in expressions, and `writes` counts stores to a local or a part of
+    it. A parameter starts with one write. `size` counts statements and expression nodes.
+
+    `addressed` holds the locals whose address is taken. Any other local can change only by a direct
+    store, so the passes treat it as a value and not as memory.
     """
 
     __slots__ = ("addressed", "reads", "size", "writes")
@@ -52,7 +54,7 @@ class UseCounts:
 
 
 def written_local(stmt: Any) -> ir.Local | None:
-    """The local that `stmt` itself stores to, in whole or in part."""
+    """Return the local that `stmt` itself stores to, in whole or in part."""
     kind = type(stmt)
     base: ir.Place | None = None
     if kind is ir.Assign:
@@ -65,7 +67,7 @@ def written_local(stmt: Any) -> ir.Local | None:
 
 
 def array_indices(place: ir.Place) -> list[ir.Expr]:
-    """The array indices between `place` and its root."""
+    """Return the index expressions between `place` and its root."""
     found = []
     while type(place) is ir.Member or type(place) is ir.Element:
         if type(place) is ir.Element:
@@ -79,7 +81,7 @@ def locals_in(*roots: walk.Node) -> list[ir.Local]:
 
 
 def loaded_local(expr: ir.Expr | None) -> ir.Local | None:
-    """The local, if `expr` is just its value."""
+    """Return the local if `expr` is a plain load of one."""
     return expr.place if type(expr) is ir.Load and type(expr.place) is ir.Local else None
 
 
@@ -101,7 +103,7 @@ def reads_memory(node: walk.Node, addressed: set[ir.Local]) -> bool:
 
 
 def writes_memory(stmt: ir.Stmt, addressed: set[ir.Local]) -> bool:
-    """Whether `stmt` itself could change what `reads_memory` is true of."""
+    """Whether `stmt` itself could change a value for which `reads_memory` is true."""
     if type(stmt) is ir.Call:
         if type(stmt.callee) is not ir.Intrinsic or stmt.callee.effect > ir.Effect.READS:
             return True
@@ -111,7 +113,7 @@ def writes_memory(stmt: ir.Stmt, addressed: set[ir.Local]) -> bool:
 
 
 def mod_set(body: Sequence[ir.Stmt], addressed: set[ir.Local]) -> tuple[set[ir.Local], bool]:
-    """The locals that `body` stores to, and whether it may change memory."""
+    """Return the locals that `body` may modify, and whether it may modify memory."""
     written: set[ir.Local] = set()
     memory = False
     for stmt in walk.statements(body):
@@ -123,13 +125,13 @@ def mod_set(body: Sequence[ir.Stmt], addressed: set[ir.Local]) -> tuple[set[ir.L
 
 
 def inherit_name(local: ir.Local, source: ir.Local) -> None:
-    """Names `local` after `source`, if only that one has its name from the user."""
+    """Give `local` the name of `source`, if only that name comes from the user's source."""
     if (source.is_user or source.user_named) and not (local.is_user or local.user_named):
         local.name, local.user_named = source.name, True
 
 
 def is_fixed_address(expr: ir.Expr) -> bool:
-    """Whether `expr` points to the same part of the same variable wherever it is evaluated."""
+    """Whether `expr` is the address of a fixed part of a variable, so is the same everywhere."""
     if type(expr) is not ir.AddressOf:
         return False
     place = expr.place

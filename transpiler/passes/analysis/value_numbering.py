@@ -1,8 +1,8 @@
-"""Numbered values, and what is known about them at one point of a function.
+"""Value numbering, with the ranges and orderings that are known at one point of a function.
 
 A `Value` stands for the result of one computation, whichever variables hold it, so a fact about it
-survives assignments. An integer's value is the mathematical one: a cast that keeps the number
-keeps the `Value`. A bool is 0 or 1.
+survives assignments. Integers are numbered by their mathematical value, so a cast that preserves
+the number also preserves the `Value`. A bool is 0 or 1.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ _MAX_COPIED = 128
 
 
 class Value:
-    """`op` names the computation and `args` are its operands. `limits` hold everywhere."""
+    """A value number. `op` and `args` identify the computation, and `limits` always hold."""
 
     __slots__ = ("args", "constant", "limits", "op")
 
@@ -39,7 +39,7 @@ def limits_of(type: cu.CudaType) -> Range:
 
 
 class Numbering:
-    """Gives equal computations the same `Value`."""
+    """The table of value numbers, which gives equal computations the same `Value`."""
 
     def __init__(self) -> None:
         self._known: dict[Hashable, Value] = {}
@@ -62,28 +62,31 @@ class Numbering:
 
 
 class Facts:
-    """Ranges of values, and which are below which. Each holds on every path to this point.
+    """The ranges and orderings of values that hold on every path to one point.
 
-    A copy shares the older facts with its source, or a `match` of many arms would hold them all
-    once for each arm.
+    A copy shares older facts with its source. Otherwise a `match` with many arms would need
+    quadratic memory.
     """
 
-    __slots__ = ("_above", "_old_above", "_old_ranges", "_ranges")
+    __slots__ = ("_ranges", "_shared_ranges", "_shared_uppers", "_uppers")
 
     def __init__(self, source: Facts | None = None) -> None:
-        if source is not None and len(source._ranges) + len(source._above) > _MAX_COPIED:
-            source._old_ranges, source._ranges = source._old_ranges | source._ranges, {}
-            source._old_above, source._above = source._old_above | source._above, {}
+        if source is not None and len(source._ranges) + len(source._uppers) > _MAX_COPIED:
+            source._shared_ranges, source._ranges = source._shared_ranges | source._ranges, {}
+            source._shared_uppers, source._uppers = (
+                source._shared_uppers | source._uppers,
+                {},
+            )
         self._ranges: dict[Value, Range] = {} if source is None else source._ranges.copy()
-        self._above: _Relations = {} if source is None else source._above.copy()
-        self._old_ranges: dict[Value, Range] = {} if source is None else source._old_ranges
-        self._old_above: _Relations = {} if source is None else source._old_above
+        self._uppers: _Relations = {} if source is None else source._uppers.copy()
+        self._shared_ranges: dict[Value, Range] = {} if source is None else source._shared_ranges
+        self._shared_uppers: _Relations = {} if source is None else source._shared_uppers
 
     def range(self, value: Value) -> Range:
-        return self._ranges.get(value) or self._old_ranges.get(value, value.limits)
+        return self._ranges.get(value) or self._shared_ranges.get(value, value.limits)
 
     def narrow(self, value: Value, low: int, high: int) -> None:
-        """A contradiction is ignored. It means that this point is never reached."""
+        """Narrow the range of `value`. A contradiction means dead code, and is ignored."""
         old = self.range(value)
         new = max(low, old[0]), min(high, old[1])
         if new != old and new[0] <= new[1]:
@@ -93,32 +96,32 @@ class Facts:
         low, high = self.range(value)
         return bool(low) if low == high else None
 
-    def bounds_above(self, value: Value) -> tuple[tuple[Value, bool], ...]:
-        """Values that are at least `value`, each with whether it is strictly greater."""
-        return self._above.get(value) or self._old_above.get(value, ())
+    def upper_bounds(self, value: Value) -> tuple[tuple[Value, bool], ...]:
+        """Return values known to be at least `value`, each with whether it is strictly greater."""
+        return self._uppers.get(value) or self._shared_uppers.get(value, ())
 
     def order(self, small: Value, large: Value, strict: bool) -> None:
-        """Records that `small < large`, or `small <= large`."""
+        """Record that `small < large` if `strict`, and otherwise that `small <= large`."""
         (small_low, small_high), (large_low, large_high) = self.range(small), self.range(large)
         self.narrow(small, small_low, large_high - strict)
         self.narrow(large, small_low + strict, large_high)
-        known = self.bounds_above(small)
+        known = self.upper_bounds(small)
         if small is not large and small_high + strict > large_low and (large, strict) not in known:
-            self._above[small] = ((large, strict), *known[: _MAX_RELATIONS - 1])
+            self._uppers[small] = ((large, strict), *known[: _MAX_RELATIONS - 1])
 
     def is_ordered(self, small: Value, large: Value, strict: bool, depth: int = 0) -> bool:
-        """Whether `small < large`, or `small <= large`, is certain."""
+        """Whether `small < large` (if `strict`) or `small <= large` is certain."""
         if small is large:
             return not strict
         if self.range(small)[1] + strict <= self.range(large)[0]:
             return True
         return depth < _MAX_CHAIN and any(
             self.is_ordered(middle, large, strict and not gap, depth + 1)
-            for middle, gap in self.bounds_above(small)
+            for middle, gap in self.upper_bounds(small)
         )
 
     def assume(self, condition: Value, holds: bool, depth: int = -1) -> None:
-        """Parts of a chain of `&&` or `||` that lie more than `depth` down are left out."""
+        """Record a condition's truth. Operands of `&&` and `||` deeper than `depth` are ignored."""
         self.narrow(condition, holds, holds)
         match condition.op:
             case "not":
@@ -137,7 +140,7 @@ class Facts:
                         self.order(one, other, strict=True)
 
     def decide(self, condition: Value) -> None:
-        """Settles a comparison, if what is known about its operands does."""
+        """Record the result of a comparison, if the facts about its operands determine it."""
         left, right = condition.args
         if condition.op == "less":
             if self.is_ordered(left, right, strict=True):

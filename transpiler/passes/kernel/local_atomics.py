@@ -1,8 +1,11 @@
-"""Guards the atomics that may be aimed at a thread's own variable.
+"""Guard atomic operations whose address may be in a thread's local memory.
 
-Rust allows `AtomicU32::new(0).fetch_add(..)`, but a GPU traps on an atomic in local memory. Where
-the address may be a local's, `atomicAdd(p, v)` becomes `rs::atomic_add(p, v)`, which tests it
-first. The guarded form is right for any address, so a function that kernels share may keep it.
+Rust allows `AtomicU32::new(0).fetch_add(..)`, but a GPU traps on an atomic in local memory.
+
+    atomicAdd(p, v)        becomes        rs::atomic_add(p, v)
+
+The guarded form tests the address first. It is correct for any address, so a function that several
+kernels call may keep it.
 """
 
 from __future__ import annotations
@@ -25,7 +28,7 @@ def guard_local_atomics(kernel: ir.Kernel) -> None:
         params = function.params if function is kernel.function else []
         assert isinstance(call.callee, ir.Intrinsic)
         parts = _ATOMIC.fullmatch(call.callee.spelling)
-        if parts and not _is_shared(call.args[0], function.body, params):
+        if parts and not _is_not_local(call.args[0], function.body, params):
             call.callee = replace(call.callee, spelling=f"rs::atomic_{parts[1].lower()}{parts[2]}")
 
 
@@ -47,15 +50,15 @@ def _takes_local_address(function: ir.Function) -> bool:
     return any(type(place) is ir.Local for place in _addressed(function.body))
 
 
-def _is_shared(pointer: ir.Expr, body: list[ir.Stmt], params: list[ir.Local]) -> bool:
-    """Whether `pointer` surely comes from a global or from one of the kernel's `params`."""
+def _is_not_local(pointer: ir.Expr, body: list[ir.Stmt], params: list[ir.Local]) -> bool:
+    """Whether `pointer` is certain to derive from a global or from one of the kernel's `params`."""
     match pointer:
         case ir.Offset(pointer=inner) | ir.Cast(operand=inner):
-            return _is_shared(inner, body, params)
+            return _is_not_local(inner, body, params)
         case ir.AddressOf():
             base = walk.root(pointer.place)
             if type(base) is ir.Deref:
-                return _is_shared(base.pointer, body, params)
+                return _is_not_local(base.pointer, body, params)
             return type(base) is ir.Global
         case ir.Load(place=ir.Local() as local) if local not in _addressed(body):
             value = None
@@ -65,5 +68,5 @@ def _is_shared(pointer: ir.Expr, body: list[ir.Stmt], params: list[ir.Local]) ->
                         return False
                     case ir.Let() if stmt.local is local:
                         value = stmt.value
-            return _is_shared(value, body, params) if value else local in params
+            return _is_not_local(value, body, params) if value else local in params
     return False

@@ -1,12 +1,14 @@
-"""Makes the qualifiers of a kernel's pointer parameters true, and completes its signature.
+"""Infer `const` and `__restrict__` for a kernel's pointer parameters, and complete its signature.
 
-The CUDA compiler takes `__restrict__` to mean that no other thread writes the data either: it
-deletes stores and merges loads across barriers, fences and atomics. So the qualifier stays only on
-data that nobody writes, or in a kernel whose threads have no way to order their accesses.
+The CUDA compiler takes `__restrict__` to mean that no other thread writes the data either, so it
+deletes stores and merges loads across barriers, fences and atomics. The qualifier therefore stays
+only on data that nothing writes, or in a kernel whose threads cannot order their accesses.
 
-To find what is written, each parameter is followed through every reachable function, without
-regard to order or call site. All memory counts as one place. Rust writes through a `&[T]` only
-after a cast, so its pointer is harmless until it loses `const`.
+    k(const T* restrict a, T* restrict b) { barrier }    becomes    k(const T* restrict a, T* b)
+
+A flow-insensitive, context-insensitive points-to analysis finds what is written. It treats all
+memory as one location. Rust can write through a `&[T]` only after a cast, so such a pointer counts
+as read-only until it loses `const`.
 """
 
 from __future__ import annotations
@@ -28,17 +30,17 @@ def infer_qualifiers(kernel: ir.Kernel) -> None:
     summaries = effects.summarize([kernel.function])
     effect = summaries[kernel.function].effect
     pointers = _pointer_parameters(kernel)
-    shared = [
+    read_only = [
         local
         for param, local in pointers
         if isinstance(local.type, cu.Pointer) and local.type.const and not param.written
     ]
-    written = _Flow(shared, effects.addressed_functions(items)).written(functions)
+    written = _PointsTo(read_only, effects.addressed_functions(items)).written(functions)
     for param, local in pointers:
         assert isinstance(local.type, cu.Pointer)
         if local in written:
             param.may_alias = True
-        # Only interior mutability lets a reference alias, so such a one is written too.
+        # A reference may alias only through interior mutability, so it counts as written.
         interior = param.may_alias and param.passing != "pointer"
         param.written = param.written or interior or local in written or not local.type.const
         unordered = not param.written or effect < ir.Effect.ATOMIC
@@ -69,7 +71,7 @@ def _calls(body: list[ir.Stmt]) -> list[tuple[_Callee, bool]]:
 
 
 def _may_spin(function: ir.Function, summaries: dict[ir.Function, effects.Summary]) -> bool:
-    """Whether it repeats something that can see another thread's writes, and may stop for them."""
+    """Whether it may spin, repeating an atomic read or a fence until another thread writes."""
 
     def observes(body: list[ir.Stmt]) -> bool:
         for callee, used in _calls(body):
@@ -113,38 +115,42 @@ def _holds_pointer(type: cu.CudaType) -> bool:
     return isinstance(type, cu.Pointer)
 
 
-class _Flow:
-    """Which of the `shared` parameters each value may lead to.
+class _PointsTo:
+    """Tracks which of the `read_only` parameters each value may point into.
 
-    A set of parameters is a bit mask. The low half says that the value may point into the
-    parameter, and the high half that it may also be used to write there.
+    A points-to set is a bit mask with two bits for each parameter. The bit in the low half says
+    that the value may point into it, and the bit in the high half that the value may also be used
+    to write. `_escaped` holds the parameters whose addresses have been seen as integers or bytes.
     """
 
-    def __init__(self, shared: list[ir.Local], addressed: list[ir.Function]) -> None:
-        self._shared = shared
+    def __init__(self, read_only: list[ir.Local], addressed: list[ir.Function]) -> None:
+        self._read_only = read_only
         self._addressed = addressed
-        self._held: dict[ir.Local | ir.Function, int] = defaultdict(int)
-        self._held.update((local, 1 << bit) for bit, local in enumerate(shared))
+        self._points_to: dict[ir.Local | ir.Function, int] = defaultdict(int)
+        self._points_to.update((local, 1 << bit) for bit, local in enumerate(read_only))
         self._in_memory: set[ir.Local] = set()
         self._memory = 0
-        self._exposed = 0
+        self._escaped = 0
         self._written = 0
 
     def written(self, functions: list[ir.Function]) -> set[ir.Local]:
+        """Iterate to a fixed point, and return the parameters through which something may write."""
         before = None
-        while self._shared and before != (before := self._progress()):
+        while self._read_only and before != (before := self._state()):
             for function in reversed(functions):
                 for stmt in walk.statements(function.body):
                     self._statement(stmt, function)
-        count = len(self._shared)
-        return {local for bit, local in enumerate(self._shared) if self._written >> count + bit & 1}
+        count = len(self._read_only)
+        return {
+            local for bit, local in enumerate(self._read_only) if self._written >> count + bit & 1
+        }
 
-    def _progress(self) -> tuple[int, ...]:
-        """Every part only grows, so this changes whenever anything does."""
-        return sum(self._held.values()), len(self._in_memory), self._memory, self._exposed
+    def _state(self) -> tuple[int, ...]:
+        """Summarize the analysis. Sets only grow, so this changes whenever one of them does."""
+        return sum(self._points_to.values()), len(self._in_memory), self._memory, self._escaped
 
     def _writable(self, mask: int) -> int:
-        count = len(self._shared)
+        count = len(self._read_only)
         return mask | (mask & (1 << count) - 1) << count
 
     def _statement(self, stmt: ir.Stmt, function: ir.Function) -> None:
@@ -158,7 +164,7 @@ class _Flow:
                 if stmt.target is not None:
                     self._store(stmt.target, result)
             case ir.Return() if stmt.value is not None:
-                self._held[function] |= self._value(stmt.value)
+                self._points_to[function] |= self._value(stmt.value)
             case ir.For():
                 self._value(stmt.condition)
                 self._store(stmt.variable, self._value(stmt.start) | self._value(stmt.step))
@@ -171,7 +177,7 @@ class _Flow:
         self._written |= self._address(place)
         base = walk.root(place)
         if type(base) is ir.Local:
-            self._held[base] |= mask
+            self._points_to[base] |= mask
         if type(base) is not ir.Local or base in self._in_memory:
             self._memory |= mask
 
@@ -185,7 +191,7 @@ class _Flow:
     def _load(self, place: ir.Place) -> int:
         self._address(place)
         base = walk.root(place)
-        mask = self._held[base] if type(base) is ir.Local else 0
+        mask = self._points_to[base] if type(base) is ir.Local else 0
         if type(base) is not ir.Local or base in self._in_memory:
             mask |= self._memory if _holds_pointer(place.type) else 0
         while type(place) is ir.Member or type(place) is ir.Element:
@@ -195,22 +201,22 @@ class _Flow:
         return mask
 
     def _reinterpret(self, mask: int, result: cu.CudaType) -> int:
-        """Bytes change their type. A pointer made so may come from any address seen as bytes."""
-        self._exposed |= mask
-        return self._writable(mask | (self._exposed if _holds_pointer(result) else 0))
+        """Model a change of type. A pointer made from bytes may hold any escaped address."""
+        self._escaped |= mask
+        return self._writable(mask | (self._escaped if _holds_pointer(result) else 0))
 
     def _value(self, expr: ir.Expr) -> int:
         match expr:
             case ir.Load():
                 mask = self._load(expr.place)
-                # A slice's length leads nowhere, though the slice does.
+                # A field that holds no pointer, such as a slice's length, points nowhere.
                 plain = type(expr.place) is not ir.Local and not _holds_pointer(expr.type)
                 return 0 if plain else mask
             case ir.AddressOf():
                 base = walk.root(expr.place)
                 if type(base) is ir.Local:
                     self._in_memory.add(base)
-                    self._memory |= self._held[base]
+                    self._memory |= self._points_to[base]
                 mask = self._address(expr.place)
                 lost = type(base) is ir.Deref and _loses_const(base.pointer.type, expr.type)
                 return self._writable(mask) if lost else mask
@@ -225,7 +231,7 @@ class _Flow:
             case ir.Bitcast():
                 mask = self._value(expr.operand)
                 if _holds_pointer(expr.type) or _holds_pointer(expr.operand.type):
-                    self._pun()
+                    self._type_pun()
                     return self._reinterpret(mask, expr.type)
                 return mask
             case ir.Apply():
@@ -236,16 +242,16 @@ class _Flow:
             mask |= self._value(operand)
         return 0 if expr.type is cu.BOOL else mask
 
-    def _pun(self) -> None:
-        """A pointer that is in memory may be read back as any type."""
-        self._memory = self._writable(self._memory | self._exposed)
-        self._exposed |= self._memory
+    def _type_pun(self) -> None:
+        """Model type punning: a pointer that is in memory may be read back as any type."""
+        self._memory = self._writable(self._memory | self._escaped)
+        self._escaped |= self._memory
 
     def _convert(self, mask: int, source: cu.CudaType, target: cu.CudaType) -> int:
         if isinstance(source, cu.Pointer) and isinstance(target, cu.Pointer):
             differ = source.inner != target.inner
             if differ and (_holds_pointer(source.inner) or _holds_pointer(target.inner)):
-                self._pun()
+                self._type_pun()
             return self._writable(mask) if _loses_const(source, target) else mask
         if isinstance(source, cu.Pointer) or isinstance(target, cu.Pointer):
             return self._reinterpret(mask, target)
@@ -261,7 +267,7 @@ class _Flow:
         for function in [callee] if isinstance(callee, ir.Function) else self._addressed:
             for param, mask in zip(function.params, masks, strict=False):
                 self._store(param, mask)
-            result |= self._held[function]
+            result |= self._points_to[function]
         return result
 
     def _intrinsic(self, callee: ir.Intrinsic, args: list[ir.Expr], masks: list[int]) -> int:
@@ -275,8 +281,8 @@ class _Flow:
             self._memory |= given
             given |= self._memory
         if _holds_pointer(callee.result):
-            harmless = isinstance(callee.result, cu.Pointer) and callee.result.const
-            return given | self._exposed if harmless else self._reinterpret(given, callee.result)
+            is_const = isinstance(callee.result, cu.Pointer) and callee.result.const
+            return given | self._escaped if is_const else self._reinterpret(given, callee.result)
         if callee.effect is ir.Effect.PURE and pointers:
             return self._reinterpret(given, callee.result)
         return 0 if pointers else given

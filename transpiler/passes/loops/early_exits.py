@@ -1,4 +1,4 @@
-"""Removes the `goto` from a search loop, which `any`, `find` and `position` leave.
+"""Structure the early exit of a search loop, such as `any` or `find`, so that it needs no `goto`.
 
     'l: { for .. { if c { r = x; break 'l } }; r = 0 }
 
@@ -6,7 +6,7 @@ becomes
 
     r = 0; for .. { if c { r = x; break } }
 
-Where the default cannot be stored first, a flag records whether the search succeeded.
+If the default cannot be stored first, a flag records whether the search succeeded.
 """
 
 from __future__ import annotations
@@ -15,7 +15,11 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.simplify import negate
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.analysis.control_flow import leaves_loop, lists_breaking, outward_jumps
+from rs2cu.transpiler.passes.analysis.control_flow import (
+    blocks_ending_in_break,
+    breaks_from_inner_loop,
+    outward_jumps,
+)
 from rs2cu.transpiler.passes.analysis.use_def import UseCounts, is_fixed_address, load, loaded_local
 from rs2cu.transpiler.passes.utils import jumps
 from rs2cu.typemap import types as cu
@@ -26,7 +30,7 @@ def structure_early_exits(body: Body, addressed: set[ir.Local]) -> Body:
     for stmt in body:
         stmt = walk.map_blocks(stmt, lambda inner: structure_early_exits(inner, addressed))
         if type(stmt) is ir.Block:
-            inner = _within(stmt.body, stmt.label, addressed)
+            inner = _remove_breaks(stmt.body, stmt.label, addressed)
             if not walk.breaks_to(inner, stmt.label):
                 out += inner
                 continue
@@ -34,8 +38,8 @@ def structure_early_exits(body: Body, addressed: set[ir.Local]) -> Body:
     return out
 
 
-def _within(body: Body, label: ir.Label, addressed: set[ir.Local]) -> Body:
-    """The end of `body` is the end of the block `label`."""
+def _remove_breaks(body: Body, label: ir.Label, addressed: set[ir.Local]) -> Body:
+    """Remove breaks to `label` where possible. `body` ends where that block ends."""
     for index, stmt in enumerate(body):
         if not walk.breaks_to([stmt], label):
             continue
@@ -43,11 +47,14 @@ def _within(body: Body, label: ir.Label, addressed: set[ir.Local]) -> Body:
         if type(stmt) is ir.Break:
             return before
         if type(stmt) is ir.If and not rest:
-            return [*before, walk.map_blocks(stmt, lambda arm: _within(arm, label, addressed))]
-        if not isinstance(stmt, ir.Loop | ir.For) or leaves_loop(stmt.body, label):
+            return [
+                *before,
+                walk.map_blocks(stmt, lambda arm: _remove_breaks(arm, label, addressed)),
+            ]
+        if not isinstance(stmt, ir.Loop | ir.For) or breaks_from_inner_loop(stmt.body, label):
             break
-        rest = _within(rest, label, addressed)
-        if _can_go_first(rest, stmt, label, addressed):
+        rest = _remove_breaks(rest, label, addressed)
+        if _can_hoist_defaults(rest, stmt, label, addressed):
             return before + rest + jumps.retarget([stmt], label, stmt.label)
         return before + _with_flag(stmt, label, rest)
     return body
@@ -69,15 +76,15 @@ def _with_flag(loop: ir.Loop | ir.For, label: ir.Label, rest: Body) -> Body:
     ]
 
 
-def _can_go_first(
+def _can_hoist_defaults(
     rest: Body, loop: ir.Loop | ir.For, label: ir.Label, addressed: set[ir.Local]
 ) -> bool:
-    """Whether `rest` only stores defaults, which the loop replaces exactly when it skips them."""
+    """Whether `rest` only stores defaults, which the loop overwrites exactly when it skips them."""
     if any(jump.label is not label for jump in outward_jumps([loop])):
         return not rest
     usage = UseCounts([loop])
     results = []
-    for inner in lists_breaking(loop.body, label):
+    for inner in blocks_ending_in_break(loop.body, label):
         stored = []
         for stmt in reversed(inner[:-1]):
             if type(stmt) is not ir.Assign:

@@ -1,4 +1,4 @@
-"""Recovers `for` and `while` from the loops that iterators and the open form leave.
+"""Loop recovery: rebuild `for` and `while` from the bare loops that inlined iterators leave.
 
     i = 0; loop { if i >= n { break }; x = i; i = i + 1; body }
 
@@ -6,7 +6,7 @@ becomes
 
     for x = 0; x < n; x + 1 { body }
 
-A loop that the user wrote with a counter of their own stays a `while`.
+A loop in which the user steps their own counter becomes a `while`.
 """
 
 from __future__ import annotations
@@ -20,10 +20,10 @@ from rs2cu.transpiler.ir.simplify import literal, mirrored, negate, substitute
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.control_flow import (
     ExitTest,
+    blocks_ending_in_break,
+    breaks_from_inner_loop,
     continues,
     find_exit_test,
-    leaves_loop,
-    lists_breaking,
     same_statements,
 )
 from rs2cu.transpiler.passes.analysis.use_def import (
@@ -39,19 +39,26 @@ from rs2cu.transpiler.passes.utils.cloning import rename_locals
 from rs2cu.typemap import types as cu
 
 
-def _then_leaving(loop: ir.For, leaving: Body) -> Body:
-    """`loop`, followed by what ran where its condition failed. Its other breaks skip that."""
-    if type(leaving[0]) is ir.Break and leaving[0].label is loop.label:
+def _with_exit_code(loop: ir.For, on_exit: Body) -> Body:
+    """Return `loop`, then the code to run when its condition fails, which its breaks skip."""
+    if type(on_exit[0]) is ir.Break and on_exit[0].label is loop.label:
         return [loop]
-    if not walk.breaks_to([loop, *leaving], loop.label):
-        return [loop, *leaving]
+    if not walk.breaks_to([loop, *on_exit], loop.label):
+        return [loop, *on_exit]
     after = ir.Label()
-    body = jumps.retarget([loop, *leaving], loop.label, after)
+    body = jumps.retarget([loop, *on_exit], loop.label, after)
     return [ir.Block(loop.span, after, body)]
 
 
 def sink_exit_stores(body: Body) -> Body:
-    """Moves a store that comes before each of a loop's breaks to after the loop."""
+    """Code sinking: move a store that precedes every break of a loop to after the loop.
+
+        loop { if a { x = v; break }; if b { x = v; break } }
+
+    becomes
+
+        loop { if a { break }; if b { break } }; x = v
+    """
 
     def without(stmts: Body, dropped: list[ir.Stmt]) -> Body:
         kept = (stmt for stmt in stmts if stmt not in dropped)
@@ -62,8 +69,8 @@ def sink_exit_stores(body: Body) -> Body:
         stmt = walk.map_blocks(stmt, sink_exit_stores)
         after: Body = []
         # A store inside an inner loop may read that loop's variable.
-        while type(stmt) is ir.Loop and not leaves_loop(stmt.body, stmt.label):
-            ends = [inner[-2:-1] for inner in lists_breaking(stmt.body, stmt.label)]
+        while type(stmt) is ir.Loop and not breaks_from_inner_loop(stmt.body, stmt.label):
+            ends = [inner[-2:-1] for inner in blocks_ending_in_break(stmt.body, stmt.label)]
             if not ends or not ends[0] or type(ends[0][0]) is not ir.Assign:
                 break
             if not all(same_statements(ends[0], end) for end in ends):
@@ -75,27 +82,31 @@ def sink_exit_stores(body: Body) -> Body:
 
 
 def recover_while(body: Body) -> Body:
-    """Leaves the open form, in which no loop has a condition."""
+    """Turn `loop { if c { break }; body }` into `while !c { body }`.
+
+    This runs late, because the other passes expect loops without conditions.
+    """
     out: Body = []
     for stmt in body:
         stmt = walk.map_blocks(stmt, recover_while)
         head = find_exit_test(stmt) if type(stmt) is ir.Loop else None
         if type(stmt) is ir.Loop and head is not None:
-            last = head.leaving[-1]
+            last = head.on_exit[-1]
             breaks = type(last) is ir.Break and last.label is stmt.label
-            after = head.leaving[:-1] if breaks else head.leaving
+            after = head.on_exit[:-1] if breaks else head.on_exit
             if not after or not walk.breaks_to(head.rest + after, stmt.label):
-                out += [replace(stmt, condition=negate(head.leaves), body=head.rest), *after]
+                out += [replace(stmt, condition=negate(head.condition), body=head.rest), *after]
                 continue
         out.append(stmt)
     return out
 
 
 def recover_for(body: Body, usage: UseCounts) -> Body:
-    return _Recovery(body, usage).block(body, None)
+    """Turn each loop that an iterator's counter controls into a `For`."""
+    return _ForRecovery(body, usage).block(body, None)
 
 
-class _Recovery:
+class _ForRecovery:
     def __init__(self, body: Body, usage: UseCounts) -> None:
         self._usage = usage
         self._starts: dict[ir.Place, ir.Expr] = {}
@@ -104,7 +115,7 @@ class _Recovery:
                 self._starts.setdefault(stmt.place, stmt.value)
 
     def block(self, body: Body, enclosing: UseCounts | None) -> Body:
-        """`enclosing` describes the body of the nearest loop around this one."""
+        """Rewrite the loops in `body`. `enclosing` counts the uses in the nearest outer loop."""
         out: Body = []
         for stmt in body:
             if not isinstance(stmt, ir.Loop | ir.For):
@@ -113,16 +124,16 @@ class _Recovery:
             inside = UseCounts(stmt.body)
             stmt = replace(stmt, body=self.block(stmt.body, inside))
             if type(stmt) is ir.For:
-                out.append(self._named(stmt, inside))
+                out.append(self._adopt_user_counter(stmt, inside))
             else:
                 assert type(stmt) is ir.Loop
-                stmt = self._test_first(stmt, inside)
-                stmt = self._stop_at_end(stmt, inside, enclosing) or stmt
-                out += self._counted(stmt, inside, enclosing) or [stmt]
+                stmt = self._hoist_exit_test(stmt, inside)
+                stmt = self._remove_done_flag(stmt, inside, enclosing) or stmt
+                out += self._as_for(stmt, inside, enclosing) or [stmt]
         return out
 
-    def _named(self, loop: ir.For, inside: UseCounts) -> ir.Stmt:
-        """Makes the user's copy of a loop's counter the counter itself."""
+    def _adopt_user_counter(self, loop: ir.For, inside: UseCounts) -> ir.Stmt:
+        """If a user's variable is only a copy of the loop's counter, make it the counter."""
         usage, counter = self._usage, loop.variable
         if counter.is_user or counter in usage.addressed:
             return loop
@@ -136,18 +147,18 @@ class _Recovery:
         return loop
 
     def _is_private(self, local: ir.Local, inside: UseCounts, enclosing: UseCounts | None) -> bool:
-        """Whether only this run of the loop sees what the loop's one store puts in `local`."""
+        """Whether the loop has one store to `local`, which only this run of the loop reads."""
         usage = self._usage
         return (
             not (local.is_user or local in usage.addressed)
             and inside.writes[local] == 1
             and inside.reads[local] == usage.reads[local]
-            # Otherwise the loop may run again, from where it stopped.
+            # Otherwise an outer loop may resume this one from where it stopped.
             and (enclosing is None or enclosing.writes[local] == usage.writes[local])
         )
 
-    def _test_first(self, loop: ir.Loop, inside: UseCounts) -> ir.Loop:
-        """Moves the copies that a loop starts with behind its test, which does not read them."""
+    def _hoist_exit_test(self, loop: ir.Loop, inside: UseCounts) -> ir.Loop:
+        """Move the exit test above the loop's leading assignments, if it does not read them."""
         copies = list(takewhile(lambda stmt: type(stmt) is ir.Assign, loop.body))
         test = loop.body[len(copies) : len(copies) + 1]
         if not copies or not test or type(test[0]) is not ir.If or test[0].otherwise:
@@ -164,22 +175,24 @@ class _Recovery:
             return loop
         return replace(loop, body=test + copies + loop.body[len(copies) + 1 :])
 
-    def _stop_at_end(
+    def _remove_done_flag(
         self, loop: ir.Loop, inside: UseCounts, enclosing: UseCounts | None
     ) -> ir.Loop | None:
-        """An inclusive range cannot step past its type's maximum, so it sets a flag instead:
+        """Remove the flag that an inclusive range sets when it cannot step past its last value.
 
             loop { if done || c { break }; if room { i = i + 1 } else { done = true }; body }
 
-        becomes `loop { if c { break }; body; if !room { break }; i = i + 1 }`.
+        becomes
+
+            loop { if c { break }; body; if !room { break }; i = i + 1 }
         """
         head = find_exit_test(loop)
-        if head is None or not jumps.is_small(head.leaving):
+        if head is None or not jumps.is_duplicable(head.on_exit):
             return None
-        # Nothing but the flag ends `(0..=n).rev()`.
-        is_flag_alone = loaded_local(head.leaves) is not None
+        # In `(0..=n).rev()`, the flag is the only exit condition.
+        is_flag_alone = loaded_local(head.condition) is not None
         never = ir.Const(cu.BOOL, False)
-        ends = ir.Binary(cu.BOOL, "||", head.leaves, never) if is_flag_alone else head.leaves
+        ends = ir.Binary(cu.BOOL, "||", head.condition, never) if is_flag_alone else head.condition
         for index, stmt in enumerate(head.rest):
             match stmt, ends:
                 case (
@@ -198,30 +211,32 @@ class _Recovery:
                         and inside.reads[done] == 1
                         and self._is_private(done, inside, enclosing)
                         and self._is_private(counter, inside, enclosing)
-                        and not (later.reads[counter] or UseCounts(head.leaving).reads[counter])
+                        and not (later.reads[counter] or UseCounts(head.on_exit).reads[counter])
                         and not any(later.writes[local] for local in locals_in(*inputs))
                         and not any(reads_memory(expr, self._usage.addressed) for expr in inputs)
                     ):
                         return None
-                    turn = ir.Label()
-                    rest = jumps.retarget(head.rest[index + 1 :], loop.label, turn, ir.Continue)
+                    iteration = ir.Label()
+                    rest = jumps.retarget(
+                        head.rest[index + 1 :], loop.label, iteration, ir.Continue
+                    )
                     body = [
-                        ir.If(loop.span, leaves, head.leaving, []),
+                        ir.If(loop.span, leaves, head.on_exit, []),
                         *head.rest[:index],
-                        ir.Block(loop.span, turn, rest),
+                        ir.Block(loop.span, iteration, rest),
                         ir.If(
-                            loop.span, negate(choice.condition), jumps.repeated(head.leaving), []
+                            loop.span, negate(choice.condition), jumps.duplicate(head.on_exit), []
                         ),
                         step,
                     ]
                     return replace(loop, body=body)
         return None
 
-    def _steps(
+    def _private_steps(
         self, loop: ir.Loop, head: ExitTest, inside: UseCounts, enclosing: UseCounts | None
     ) -> dict[ir.Local, ir.Assign]:
-        """Counters that move once each time round, and that nothing sees after the loop."""
-        usage, leaving = self._usage, UseCounts(head.leaving)
+        """Find the counters that step once per iteration and are not read after the loop."""
+        usage, on_exit = self._usage, UseCounts(head.on_exit)
         steps = {}
         for stmt in head.rest:
             if type(stmt) is ir.Assign and type(local := stmt.place) is ir.Local:
@@ -230,7 +245,7 @@ class _Recovery:
                     local in reads
                     and isinstance(local.type, cu.Int | cu.Pointer)
                     and self._is_private(local, inside, enclosing)
-                    and not leaving.reads[local]
+                    and not on_exit.reads[local]
                     and not any(inside.writes[other] for other in reads if other is not local)
                     and not reads_memory(stmt.value, usage.addressed)
                 ):
@@ -239,25 +254,24 @@ class _Recovery:
                 break
         return steps
 
-    def _counted(
-        self, loop: ir.Loop, inside: UseCounts, enclosing: UseCounts | None
-    ) -> Body | None:
+    def _as_for(self, loop: ir.Loop, inside: UseCounts, enclosing: UseCounts | None) -> Body | None:
+        """Build the `For`, merging counters that stay a constant distance apart into one."""
         head = find_exit_test(loop)
         if head is None:
             return None
-        steps = self._steps(loop, head, inside, enclosing)
-        main = next((local for local in locals_in(head.leaves) if local in steps), None)
+        steps = self._private_steps(loop, head, inside, enclosing)
+        main = next((local for local in locals_in(head.condition) if local in steps), None)
         if main is None:
             return None
-        rises = getattr(steps[main].value, "op", None) != "-" and isinstance(main.type, cu.Int)
-        counter = ir.Local(main.type, "i" if rises else main.name)
+        increases = getattr(steps[main].value, "op", None) != "-" and isinstance(main.type, cu.Int)
+        counter = ir.Local(main.type, "i" if increases else main.name)
         values: dict[ir.Local, ir.Expr] = {}
         for local, step in steps.items():
             distance = 0 if local is main else self._distance(steps[main], step)
             if distance is not None:
                 inherit_name(counter, local)
-                values[local] = _moved(counter, distance)
-        condition = substitute(negate(head.leaves), values)
+                values[local] = _offset_by(counter, distance)
+        condition = substitute(negate(head.condition), values)
         if type(condition) is ir.Binary and loaded_local(condition.right) is counter:
             condition = mirrored(condition)
         step_value = substitute(steps[main].value, values)
@@ -271,12 +285,12 @@ class _Recovery:
                 values[stmt.place] = load(stepped)
             body.append(changed)
         header = counter, load(main), condition, step_value
-        return _then_leaving(
-            ir.For(loop.span, loop.label, *header, body, loop.unroll), head.leaving
+        return _with_exit_code(
+            ir.For(loop.span, loop.label, *header, body, loop.unroll), head.on_exit
         )
 
     def _distance(self, main: ir.Assign, other: ir.Assign) -> int | None:
-        """How far `other` always is ahead of `main`, if they move alike from constant starts."""
+        """Return `other` minus `main`, if they take equal steps from constant starts."""
         described = []
         for step in (main, other):
             local, start = step.place, self._starts.get(step.place)
@@ -290,7 +304,7 @@ class _Recovery:
         return described[1][0] - described[0][0]
 
 
-def _moved(counter: ir.Local, distance: int) -> ir.Expr:
+def _offset_by(counter: ir.Local, distance: int) -> ir.Expr:
     if distance == 0:
         return load(counter)
     assert isinstance(counter.type, cu.Int)

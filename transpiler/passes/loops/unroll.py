@@ -1,15 +1,15 @@
-"""Unrolls small loops over memory whose turns the CUDA compiler cannot count.
+"""Unroll grid-stride loops by four, so that four loads are in flight at once.
 
-It counts those of a grid-stride loop in C++ by assuming that an `int` never overflows, which Rust
-does not allow, unless the step is known to be exact. Here
+NVRTC cannot compute the trip count of such a loop under Rust's wrapping arithmetic. In C++ it does
+so by assuming that an `int` never overflows.
 
     while i < n { body; i += stride }
 
 becomes
 
-    while i < n - 3 * stride { four times: body; i += stride }; the loop as it was
+    while i < n - 3 * stride { four times: body; i += stride }; the original loop
 
-so that four loads are in flight at once. The first loop is skipped if any sum could wrap.
+The first loop is skipped if any sum could wrap.
 """
 
 from __future__ import annotations
@@ -27,9 +27,9 @@ from rs2cu.transpiler.passes.analysis.use_def import UseCounts, load
 from rs2cu.transpiler.passes.utils.cloning import clone
 from rs2cu.typemap import types as cu
 
-_TIMES = 4
+_FACTOR = 4
 _MAX_SIZE = 100
-_STRAIGHT = (ir.Assign, ir.Call, ir.If)
+_ALLOWED_STATEMENTS = (ir.Assign, ir.Call, ir.If)
 
 
 def unroll_grid_stride_loops(body: Body, usage: UseCounts, summaries: Summaries) -> Body:
@@ -40,7 +40,7 @@ def unroll_grid_stride_loops(body: Body, usage: UseCounts, summaries: Summaries)
                 out.append(walk.map_blocks(stmt, block))
             elif stmt.label.is_fallback:
                 out.append(stmt)
-            elif (counter := _strided(stmt, usage, summaries)) is not None:
+            elif (counter := _candidate_counter(stmt, usage, summaries)) is not None:
                 out += _unrolled(stmt, counter, usage)
             else:
                 out.append(walk.map_blocks(stmt, block))
@@ -49,15 +49,16 @@ def unroll_grid_stride_loops(body: Body, usage: UseCounts, summaries: Summaries)
     return block(body)
 
 
-def _strided(
+def _candidate_counter(
     loop: ir.Loop | ir.For, usage: UseCounts, summaries: Summaries
 ) -> InductionVariable | None:
+    """Return the counter of a small innermost loop over memory that NVRTC cannot unroll."""
     if loop.unroll is not None or any(
         isinstance(stmt, ir.Loop | ir.For) for stmt in walk.statements(loop.body)
     ):
         return None
     counter = find_induction_variable(loop, Speculator(usage.addressed))
-    if counter is None or not (counter.rises and counter.is_strict and counter.is_sole):
+    if counter is None or not (counter.increases and counter.is_strict and counter.is_only_test):
         return None
     if type(counter.stride) is ir.Const and (
         not counter.is_clamped or type(counter.bound) is ir.Const
@@ -67,7 +68,7 @@ def _strided(
         return None
     body = counter.body
     if synchronizes(body, summaries) or not all(
-        isinstance(stmt, _STRAIGHT) for stmt in walk.statements(body)
+        isinstance(stmt, _ALLOWED_STATEMENTS) for stmt in walk.statements(body)
     ):
         return None
     called = [
@@ -84,9 +85,9 @@ def _strided(
 
 def _unrolled(loop: ir.Loop | ir.For, counter: InductionVariable, usage: UseCounts) -> Body:
     span, type, stride = loop.span, counter.type, counter.stride
-    lowest, lead = ir.Const(type, type.min), compute("*", stride, _TIMES - 1)
+    lowest, lead = ir.Const(type, type.min), compute("*", stride, _FACTOR - 1)
     fits = [
-        compute("<=", stride, type.max // _TIMES),
+        compute("<=", stride, type.max // _FACTOR),
         compute(">=", counter.bound, compute("+", lowest, lead)),
     ]
     end = ir.Local(type, "unrolled_end")
@@ -94,20 +95,20 @@ def _unrolled(loop: ir.Loop | ir.For, counter: InductionVariable, usage: UseCoun
         type, all_of(counter.conditions + fits), compute("-", counter.bound, lead), lowest
     )
     setup: Body = [ir.Assign(span, end, stop)]
-    turns: Body = []
+    iterations: Body = []
     if isinstance(loop, ir.For):
         moving = ir.Local(type, "next")
         setup.append(ir.Assign(span, moving, loop.start))
-        for _ in range(_TIMES):
+        for _ in range(_FACTOR):
             [copy] = clone([loop], usage)
             assert isinstance(copy, ir.For)
             step = ir.Assign(span, moving, ir.Binary(type, "+", load(moving), stride, exact=True))
-            turns += [ir.Assign(span, copy.variable, load(moving)), *copy.body, step]
+            iterations += [ir.Assign(span, copy.variable, load(moving)), *copy.body, step]
         loop = replace(loop, start=load(moving))
     else:
         moving = counter.local
-        for _ in range(_TIMES):
-            turns += clone(counter.body, usage)
+        for _ in range(_FACTOR):
+            iterations += clone(counter.body, usage)
     label = ir.Label()
     leave = ir.If(span, compute(">=", load(moving), load(end)), [ir.Break(span, label)], [])
-    return [*setup, ir.Loop(span, label, [leave, *turns], None, 1), replace(loop, unroll=1)]
+    return [*setup, ir.Loop(span, label, [leave, *iterations], None, 1), replace(loop, unroll=1)]

@@ -1,13 +1,13 @@
-"""Takes index checks out of counted loops.
+"""Loop versioning: replace the bounds checks in a counted loop with one test before it.
 
     for i in 0..n { check base + i < len; body }
 
 becomes
 
-    if base < len && n - 1 < len - base { for i in 0..n { body } } else { the loop as it was }
+    if base < len && n - 1 < len - base { for i in 0..n { body } } else { the original loop }
 
-The test may fail where no check would have, and then only speed is lost. A panic comes from the
-untouched copy, so it has its own line and index, and follows the same stores.
+The test is conservative: if it fails where no check would have, only speed is lost. A panic always
+comes from the original loop, so it has the right line and index, and follows the same stores.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ from rs2cu.transpiler.passes.analysis.control_flow import continues
 from rs2cu.transpiler.passes.analysis.induction import (
     InductionVariable,
     find_induction_variable,
-    only_update,
+    unique_update,
 )
 from rs2cu.transpiler.passes.analysis.speculation import Speculator
 from rs2cu.transpiler.passes.analysis.use_def import (
@@ -34,7 +34,7 @@ from rs2cu.transpiler.passes.analysis.use_def import (
     locals_in,
     reads_memory,
 )
-from rs2cu.transpiler.passes.loops.affine_bounds import Progress
+from rs2cu.transpiler.passes.loops.affine_bounds import AffineIndices
 from rs2cu.transpiler.passes.loops.narrow_indices import Narrowing
 from rs2cu.transpiler.passes.utils.cloning import clone
 from rs2cu.typemap import types as cu
@@ -44,7 +44,9 @@ _MAX_CHECKS = 32
 
 
 @dataclass(slots=True)
-class _Proof:
+class _HoistedCheck:
+    """A bounds check, its speculated index, and the conditions under which it always passes."""
+
     check: ir.CheckIndex
     index: ir.Expr
     conditions: list[ir.Expr]
@@ -55,9 +57,9 @@ def version_loops(body: Body, usage: UseCounts, summaries: Summaries) -> Body:
     def block(stmts: Body) -> Body:
         out: Body = []
         for stmt in stmts:
-            # A start that is read from memory, as that of a sparse row is, cannot be tested.
-            is_read = type(stmt) is ir.For and reads_memory(stmt.start, usage.addressed)
-            if type(stmt) is ir.For and is_read and not stmt.label.is_fallback:
+            # A load cannot be speculated, so a start such as a sparse row's goes into a local.
+            starts_from_memory = type(stmt) is ir.For and reads_memory(stmt.start, usage.addressed)
+            if type(stmt) is ir.For and starts_from_memory and not stmt.label.is_fallback:
                 first = ir.Local(stmt.variable.type, "first")
                 out.append(ir.Assign(stmt.span, first, stmt.start))
                 stmt = replace(stmt, start=load(first))
@@ -71,24 +73,25 @@ def version_loops(body: Body, usage: UseCounts, summaries: Summaries) -> Body:
             return stmt
         if not _is_candidate(stmt, summaries):
             return walk.map_blocks(stmt, block)
-        nest = _Nest()
+        nest = _LoopNest()
         counter = nest.loop(stmt, Speculator(usage.addressed), in_branch=False)
-        # A branch often keeps an index in bounds, and then the test of all of them would fail.
-        proofs = ([each for each in nest.proofs if not each.in_branch] or nest.proofs)[:_MAX_CHECKS]
-        if counter is None or not proofs:
+        # Prefer unconditional checks. A branch often keeps an index in bounds, and then a test
+        # of the index's whole range would fail.
+        checks = ([each for each in nest.checks if not each.in_branch] or nest.checks)[:_MAX_CHECKS]
+        if counter is None or not checks:
             return walk.map_blocks(stmt, block)
-        narrowing = nest.narrowing(stmt, proofs)
-        needs = [each for proof in proofs for each in proof.conditions]
+        narrowing = nest.narrowing(stmt, checks)
+        needs = [each for hoisted in checks for each in hoisted.conditions]
         test = all_of([*counter.conditions, *needs, *narrowing.conditions])
         if literal(test) is False:
             return walk.map_blocks(stmt, block)
-        [fast] = narrowing.rewrite([stmt], {proof.check for proof in proofs})
+        [fast] = narrowing.rewrite([stmt], {hoisted.check for hoisted in checks})
         if type(fast) is ir.For and fast.variable is counter.local and counter.is_clamped:
             fast.step = ir.Binary(counter.type, "+", load(counter.local), counter.stride, True)
         [checked] = clone([stmt], usage)
         assert isinstance(checked, ir.Loop | ir.For)
         checked.label.is_fallback = True
-        if not proofs[0].in_branch:
+        if not checks[0].in_branch:
             disable_unrolling(checked, usage)
         unchecked = [*narrowing.setup, walk.map_blocks(fast, block)]
         return ir.If(stmt.span, test, unchecked, [checked])
@@ -97,7 +100,7 @@ def version_loops(body: Body, usage: UseCounts, summaries: Summaries) -> Body:
 
 
 def checks_in_loops(kernel: ir.Function) -> list[Span]:
-    """The index checks that some loop still makes each time round, perhaps in what it calls."""
+    """Locate the bounds checks that still run in a loop, including those in functions it calls."""
     found: list[Span] = []
     called: list[ir.Function] = []
 
@@ -123,9 +126,12 @@ def checks_in_loops(kernel: ir.Function) -> list[Span]:
 
 
 def remaining_overheads(body: Body, in_loop: bool = False) -> set[Span | ir.Label]:
-    """Where `version_loops` falls short: the panics that it left in loops, those that it took from
-    behind a branch, so that its test fails for the threads which that branch keeps in bounds, and
-    the innermost loops over memory that do not count in an `i32`."""
+    """Find what `version_loops` did not make fast, and `version_kernel` might.
+
+    - Panics that are still in a loop.
+    - Checks hoisted out of a branch, whose test fails for threads that the branch protects.
+    - Innermost loops over memory whose counter is not an `i32`.
+    """
     found: set[Span | ir.Label] = set()
     for stmt in body:
         if in_loop and panics(stmt):
@@ -134,12 +140,12 @@ def remaining_overheads(body: Body, in_loop: bool = False) -> set[Span | ir.Labe
             found.update(*(remaining_overheads(inner, in_loop) for inner in walk.blocks(stmt)))
         elif not (stmt.label.is_fallback and stmt.unroll == 1):
             found |= remaining_overheads(stmt.body, in_loop=True)
-            if not stmt.label.is_fallback and _counts_slowly(stmt):
+            if not stmt.label.is_fallback and _has_wide_counter(stmt):
                 found.add(stmt.label)
     return found
 
 
-def _counts_slowly(loop: ir.Loop | ir.For) -> bool:
+def _has_wide_counter(loop: ir.Loop | ir.For) -> bool:
     match loop:
         case ir.For(variable=ir.Local(type=cu.I32), step=ir.Binary(exact=True)):
             return False
@@ -157,37 +163,40 @@ def _is_candidate(loop: ir.Loop | ir.For, summaries: Summaries) -> bool:
     )
 
 
-def disable_unrolling(fresh: ir.Stmt, usage: UseCounts) -> None:
-    """Saves on code that seldom runs. But an array stays in registers only if every loop over it
-    is unrolled."""
+def disable_unrolling(cloned: ir.Stmt, usage: UseCounts) -> None:
+    """Keep the loops in rarely run code rolled, to save space.
+
+    This is skipped if the code indexes a local array, which stays in registers only if every loop
+    over it is unrolled.
+    """
     if usage.addressed or any(
         type(node) is ir.Element and type(walk.root(node)) is ir.Local
-        for node in walk.all_nodes([fresh])
+        for node in walk.all_nodes([cloned])
     ):
         return
-    for stmt in walk.statements([fresh]):
+    for stmt in walk.statements([cloned]):
         if isinstance(stmt, ir.Loop | ir.For):
             stmt.unroll = 1
 
 
-class _Nest:
-    """Finds the checks in a loop, at any depth, that can be made ahead of it."""
+class _LoopNest:
+    """Collects the bounds checks, at any depth of a loop, that can be tested before it."""
 
     def __init__(self) -> None:
-        self.proofs: list[_Proof] = []
-        self._progress = Progress()
+        self.checks: list[_HoistedCheck] = []
+        self._affine = AffineIndices()
         self._loops: list[tuple[ir.For, InductionVariable, ir.Local]] = []
         self._accesses: list[tuple[ir.Stmt, ir.Expr, ir.Expr]] = []
 
-    def narrowing(self, nest: ir.Stmt, proofs: list[_Proof]) -> Narrowing:
-        narrowing = Narrowing(self._progress, nest)
-        used = {local for proof in proofs for local in locals_in(proof.index)}
+    def narrowing(self, nest: ir.Stmt, checks: list[_HoistedCheck]) -> Narrowing:
+        narrowing = Narrowing(self._affine, nest)
+        used = {local for hoisted in checks for local in locals_in(hoisted.index)}
         for loop, counter, symbol in self._loops:
             if symbol in used:
                 narrowing.add_loop(loop, counter, symbol)
-        for stmt, written, restated in self._accesses:
-            if any(same(restated, proof.index) for proof in proofs):
-                narrowing.add_index(stmt, written, restated)
+        for stmt, original, speculated in self._accesses:
+            if any(same(speculated, hoisted.index) for hoisted in checks):
+                narrowing.add_index(stmt, original, speculated)
         return narrowing
 
     def loop(
@@ -196,61 +205,61 @@ class _Nest:
         counter = find_induction_variable(loop, before)
         inside = before.fork()
         inside.invalidate([loop])
-        if counter is None or not self._progress.is_fixed(
+        if counter is None or not self._affine.is_invariant(
             counter.start, counter.bound, counter.stride, *counter.conditions
         ):
             self._block(loop.body, inside, in_branch)
             return None
         if literal(counter.stride) == 1 and _always_steps(loop, counter):
-            inside.values |= self._followers(counter, loop, before, inside)
-        symbol = self._progress.new_symbol(counter, counter.type)
-        inside.values[counter.local] = self._progress.value_of(counter, symbol)
+            inside.values |= self._secondary_counters(counter, loop, before, inside)
+        symbol = self._affine.new_symbol(counter, counter.type)
+        inside.values[counter.local] = self._affine.value_of(counter, symbol)
         if isinstance(loop, ir.For):
             self._loops.append((loop, counter, symbol))
         self._block(counter.body, inside, in_branch)
         return counter
 
-    def _followers(
+    def _secondary_counters(
         self,
         counter: InductionVariable,
         loop: ir.Loop | ir.For,
         before: Speculator,
         inside: Speculator,
     ) -> dict[ir.Local, ir.Expr]:
-        """Other integers that move by a fixed amount, at most once each time round."""
+        """Find the other integers that step by a fixed amount, at most once per iteration."""
         values = {}
         for stmt in walk.statements(loop.body):
             match stmt:
                 case ir.Assign(
                     place=ir.Local(type=cu.Int() as type) as local,
                     value=ir.Binary(op="+" | "-") as step,
-                ) if loaded_local(step.left) is local and only_update(loop.body, local):
+                ) if loaded_local(step.left) is local and unique_update(loop.body, local):
                     start, amount = before.speculate(load(local)), inside.speculate(step.right)
                     if start and amount:
-                        turns = load(self._progress.new_symbol(counter, type))
-                        moved = compute("*", turns, amount)
+                        iterations = load(self._affine.new_symbol(counter, type))
+                        moved = compute("*", iterations, amount)
                         values[local] = compute(step.op, start, moved)
         return values
 
-    def _block(self, body: Body, ahead: Speculator, in_branch: bool) -> None:
+    def _block(self, body: Body, speculator: Speculator, in_branch: bool) -> None:
         for stmt in body:
             if type(stmt) is ir.CheckIndex:
-                index, length = ahead.speculate(stmt.index), ahead.speculate(stmt.length)
-                if index and length and (conditions := self._progress.in_bounds(index, length)):
-                    self.proofs.append(_Proof(stmt, index, conditions, in_branch))
+                index, length = speculator.speculate(stmt.index), speculator.speculate(stmt.length)
+                if index and length and (conditions := self._affine.in_bounds(index, length)):
+                    self.checks.append(_HoistedCheck(stmt, index, conditions, in_branch))
             elif isinstance(stmt, ir.Loop | ir.For):
-                self.loop(stmt, ahead, in_branch)
+                self.loop(stmt, speculator, in_branch)
             else:
                 for node in walk.subnodes(*walk.evaluated(stmt)):
-                    if type(node) is ir.Offset and (index := ahead.speculate(node.index)):
+                    if type(node) is ir.Offset and (index := speculator.speculate(node.index)):
                         self._accesses.append((stmt, node.index, index))
                 for inner in walk.blocks(stmt):
-                    self._block(inner, ahead.fork(), in_branch or type(stmt) is ir.If)
-            ahead.advance(stmt)
+                    self._block(inner, speculator.fork(), in_branch or type(stmt) is ir.If)
+            speculator.advance(stmt)
 
 
 def _always_steps(loop: ir.Loop | ir.For, counter: InductionVariable) -> bool:
-    """Whether the counter moves every time round, so that its reach limits the number of turns."""
+    """Whether the counter steps in every iteration, so that its distance bounds the trip count."""
     if isinstance(loop, ir.For):
         return True
     return not continues(loop.body, loop.label) and any(

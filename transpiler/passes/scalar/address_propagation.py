@@ -1,8 +1,8 @@
-"""Replaces a pointer that always holds the same variable's address with that address.
+"""Address propagation: replace a pointer that always holds one variable's address by that address.
 
     p = &x; *p = *p + 1        becomes        x = x + 1
 
-Once no pointer to `x` is left, the other passes treat it as a value.
+Once no pointer to `x` is left, the other passes can treat it as a value.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from rs2cu.transpiler.passes.analysis.use_def import UseCounts, is_fixed_address
 
 
 def propagate_addresses(body: Body, usage: UseCounts) -> Body:
-    """Returns `body` itself if there is nothing to do."""
+    """Return the rewritten body, or `body` itself if there is nothing to do."""
     stores: dict[ir.Local, list[ir.Assign]] = {}
     for stmt in walk.statements(body):
         if type(stmt) is ir.Assign and type(stmt.place) is ir.Local:
@@ -49,7 +49,7 @@ def propagate_addresses(body: Body, usage: UseCounts) -> Body:
 
 
 def _name_storage(place: ir.Place, pointer: ir.Local) -> None:
-    """Shared memory from the library takes the name of the user's variable that points to it."""
+    """Name the shared memory that a library call allocates after the user's pointer to it."""
     base = walk.root(place)
     if type(base) is ir.Global and base.per_call_site and (pointer.is_user or pointer.user_named):
         base.name = pointer.name

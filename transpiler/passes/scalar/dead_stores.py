@@ -1,7 +1,7 @@
-"""Removes stores whose values are never read, and merges locals that are copies of each other.
+"""Dead store elimination and copy coalescing, which share one liveness analysis.
 
-What is live is a bit mask. Few of those are kept, since each is as long as the function has locals.
-Locals whose address is taken are not tracked: they are always live.
+A live set is a bit mask. Each is as long as the function has locals, so few of them are stored.
+Locals whose address is taken are not tracked, and count as always live.
 """
 
 from __future__ import annotations
@@ -25,7 +25,11 @@ from rs2cu.transpiler.passes.utils.cloning import rename_locals
 
 
 class _Liveness:
-    """`body` lacks the dead stores. `after` holds what is live after each store to `watched`."""
+    """Backward liveness analysis, which removes dead stores as it goes.
+
+    `body` is the body without them. `after` holds the live set after each store to a `watched`
+    local, and `on_entry` the live set at the start of the function.
+    """
 
     def __init__(self, body: Body, watched: Container[ir.Local] = ()) -> None:
         self._numbers: dict[ir.Local, int] = defaultdict(lambda: len(self._numbers))
@@ -62,7 +66,7 @@ class _Liveness:
         return found
 
     def _scan(self, body: Body) -> set[ir.Local]:
-        """The locals that some effect depends on. A counter that only feeds itself is not one."""
+        """Return the locals that effects depend on. A local that only feeds itself is not one."""
         pending: list[ir.Local] = []
         feeds: dict[ir.Local, list[ir.Local]] = defaultdict(list)
         for stmt in walk.statements(body):
@@ -76,20 +80,22 @@ class _Liveness:
             pending += feeds.pop(local, ())
         return set(pending)
 
-    def _exposed(self, body: Body, live: int) -> int:
-        """What is live before `body`, if no loop goes round again and no store is dead."""
+    def _upward_exposed(self, body: Body, live: int) -> int:
+        """Return the live set before `body`, ignoring back edges and keeping overwritten stores."""
         for stmt in reversed(body):
             if type(stmt) is ir.If:
-                live = self._exposed(stmt.then, live) | self._exposed(stmt.otherwise, live)
+                live = self._upward_exposed(stmt.then, live) | self._upward_exposed(
+                    stmt.otherwise, live
+                )
             elif type(stmt) is ir.Block:
                 self._at_break[stmt.label] = live
-                live = self._exposed(stmt.body, live)
+                live = self._upward_exposed(stmt.body, live)
             elif type(stmt) is ir.Loop or type(stmt) is ir.For:
                 live = self._at_head(stmt, live)
             elif type(stmt) is ir.Assign and self._is_unneeded(stmt):
                 continue
             else:
-                live = self._through(stmt, live)
+                live = self._transfer(stmt, live)
             live = self._with_uses(stmt, live)
             if type(stmt) is ir.For:
                 live &= ~self.bit(stmt.variable)
@@ -101,11 +107,11 @@ class _Liveness:
 
     def _at_head(self, loop: ir.Loop | ir.For, after: int) -> int:
         self._at_break[loop.label], self._at_continue[loop.label] = after, 0
-        live = self._with_uses(loop, self._exposed(loop.body, 0))
+        live = self._with_uses(loop, self._upward_exposed(loop.body, 0))
         return live | after if type(loop) is ir.For else live
 
-    def _through(self, stmt: ir.Stmt, live: int) -> int:
-        """What is live before a simple statement, apart from what it reads."""
+    def _transfer(self, stmt: ir.Stmt, live: int) -> int:
+        """Return the live set before a simple statement, apart from the locals that it reads."""
         if type(stmt) is ir.Assign:
             return live & ~self.bit(stmt.place) if type(stmt.place) is ir.Local else live
         if type(stmt) is ir.Call and stmt.target is not None:
@@ -143,7 +149,7 @@ class _Liveness:
                     stmt = ir.Call(stmt.span, None, stmt.callee, stmt.args)
                 elif local in self._watched:
                     self.after[stmt] = live
-                live = self._with_uses(reading, self._through(stmt, live))
+                live = self._with_uses(reading, self._transfer(stmt, live))
                 kept.append(stmt)
         kept.reverse()
         return kept, live
@@ -153,15 +159,16 @@ class _Liveness:
 
 
 def eliminate_dead_stores(body: Body) -> Body:
+    """Remove stores whose values are never read: `x = a; x = b` becomes `x = b`."""
     return _Liveness(body).body
 
 
 def coalesce_copies(body: Body, params: list[ir.Local], usage: UseCounts) -> Body:
-    """Gives both sides of a copy one variable, where their values are never needed at once.
+    """Merge the two sides of a copy into one variable, if their live ranges do not interfere.
 
         acc = 0; loop { t = acc + x; acc = t }; sum = acc     becomes     sum = 0; loop { sum += x }
 
-    Two variables of the user's are merged only if they have the same name.
+    Two of the user's variables are merged only if they have the same name.
     """
     copied = {
         local
@@ -173,10 +180,10 @@ def coalesce_copies(body: Body, params: list[ir.Local], usage: UseCounts) -> Bod
     liveness = _Liveness(body, copied)
     bit, body = liveness.bit, liveness.body
     fixed = set(usage.addressed)
-    conflicts: dict[ir.Local, int] = defaultdict(int)
+    interference: dict[ir.Local, int] = defaultdict(int)
     copies: list[tuple[ir.Local, ir.Local]] = []
     for param in params:
-        conflicts[param] = liveness.on_entry
+        interference[param] = liveness.on_entry
     for stmt in walk.statements(body):
         if type(stmt) is ir.For:
             fixed.add(stmt.variable)
@@ -186,7 +193,7 @@ def coalesce_copies(body: Body, params: list[ir.Local], usage: UseCounts) -> Bod
             if source is not None and type(stmt) is ir.Assign and stmt.place is local:
                 copies.append((local, source))
                 live &= ~bit(source)
-            conflicts[local] |= live
+            interference[local] |= live
 
     leaders: dict[ir.Local, ir.Local] = {}
     members: dict[ir.Local, int] = {}
@@ -196,24 +203,24 @@ def coalesce_copies(body: Body, params: list[ir.Local], usage: UseCounts) -> Bod
             local = leaders[local]
         return local
 
-    def is_kept(local: ir.Local) -> bool:
+    def is_named(local: ir.Local) -> bool:
         return local.is_user or local in params
 
     for target, source in copies:
-        # `let (lo, hi) = fold(.., |(lo, hi), x| ..)` names the same variables twice.
+        # `let (lo, hi) = fold(.., |(lo, hi), x| ..)` declares each name twice.
         renames = source.name == target.name and source not in params and target not in params
-        if is_kept(source) and not renames:
+        if is_named(source) and not renames:
             continue
-        kept, gone = leader(target), leader(source)
-        if is_kept(gone) or (gone.user_named and not is_kept(kept)):
-            kept, gone = gone, kept
-        distinct = is_kept(gone) and (gone in params or gone.name != kept.name)
-        if kept is gone or distinct or kept.type != gone.type or {kept, gone} & fixed:
+        kept, merged = leader(target), leader(source)
+        if is_named(merged) or (merged.user_named and not is_named(kept)):
+            kept, merged = merged, kept
+        distinct = is_named(merged) and (merged in params or merged.name != kept.name)
+        if kept is merged or distinct or kept.type != merged.type or {kept, merged} & fixed:
             continue
-        ours, theirs = members.get(kept, bit(kept)), members.get(gone, bit(gone))
-        if not (conflicts[kept] & theirs or conflicts[gone] & ours):
-            leaders[gone], members[kept] = kept, ours | theirs
-            conflicts[kept] |= conflicts[gone]
+        ours, theirs = members.get(kept, bit(kept)), members.get(merged, bit(merged))
+        if not (interference[kept] & theirs or interference[merged] & ours):
+            leaders[merged], members[kept] = kept, ours | theirs
+            interference[kept] |= interference[merged]
             if kept not in params:
-                inherit_name(kept, gone)
+                inherit_name(kept, merged)
     return rename_locals(body, {local: leader(local) for local in leaders}) if leaders else body

@@ -1,4 +1,4 @@
-"""Rewrites one expression with what is known at its point, and numbers its value."""
+"""Symbolic evaluation for `propagate`: simplify an expression by the known facts, and number it."""
 
 from __future__ import annotations
 
@@ -15,22 +15,25 @@ from rs2cu.transpiler.passes.analysis.value_numbering import Facts, Numbering, V
 from rs2cu.typemap import types as cu
 
 _MAX_ASSUMED = 24
-"""Each operand of a chain of `&&` assumes this many before it. All of them would be quadratic."""
+"""How many earlier operands each operand of an `&&` chain assumes. All would be quadratic."""
 
 
 @dataclass(slots=True, eq=False)
 class Binding:
-    """A local's present value. A load of it may become `recipe`, for as long as each local in
-    `needs` has the value given there."""
+    """A local's current value.
+
+    A load of the local may be rewritten to `replacement`, as long as each local in `dependencies`
+    still has the value recorded there.
+    """
 
     value: Value
-    recipe: ir.Expr | None = None
-    needs: tuple[tuple[ir.Local, Value], ...] = ()
+    replacement: ir.Expr | None = None
+    dependencies: tuple[tuple[ir.Local, Value], ...] = ()
 
 
 @dataclass(slots=True, eq=False)
 class State:
-    """`memory` stands for the contents of all memory, and is replaced at each store to it."""
+    """What is known at one point. `memory` numbers all of memory, and changes at each store."""
 
     bindings: dict[ir.Local, Binding]
     facts: Facts
@@ -49,11 +52,11 @@ def as_constant(type: cu.CudaType, number: int | float) -> ir.Const:
 
 
 class Evaluator:
-    """`expired` holds the variables of finished `For` loops, which are out of scope."""
+    """Rewrites expressions under `state`. `out_of_scope` holds the variables of finished loops."""
 
     def __init__(self, addressed: set[ir.Local]) -> None:
         self.state = State({}, Facts(), unknown(cu.VOID))
-        self.expired: set[ir.Local] = set()
+        self.out_of_scope: set[ir.Local] = set()
         self.addressed = addressed
         self._numbers = Numbering()
         self._tag_limits: dict[cu.Enum, tuple[int, int]] = {}
@@ -68,6 +71,7 @@ class Evaluator:
         }
 
     def expr(self, node: ir.Expr) -> tuple[ir.Expr, Value]:
+        """Return the simplified expression and its value number."""
         return self._handlers.get(type(node), self._operation)(node)
 
     def binding(self, local: ir.Local) -> Binding:
@@ -77,7 +81,7 @@ class Evaluator:
         return binding
 
     def location(self, place: ir.Place) -> tuple[ir.Place, Value]:
-        """Rewrites a place that is stored to or borrowed. The value is that of its address."""
+        """Rewrite a place that is stored to or borrowed, and number its address."""
         if type(place) is ir.Deref:
             evaluate = self._operation if type(place.pointer) is ir.Offset else self.expr
             pointer, value = evaluate(place.pointer)
@@ -94,7 +98,7 @@ class Evaluator:
         return place, self._numbers.computed(cu.VOID, place)
 
     def _in_array(self, pointer: ir.Expr) -> ir.Element | None:
-        """The element that an offset from another one points to, if it stays in their array."""
+        """Turn an offset from an array element into an element, if it stays within the array."""
         match pointer:
             case ir.Offset(pointer=ir.AddressOf(place=ir.Element() as first), index=distance):
                 element = moved_element(first, distance)
@@ -103,19 +107,19 @@ class Evaluator:
                     return element if highest < first.base.type.length else None
         return None
 
-    def _recipe(self, binding: Binding) -> ir.Expr | None:
+    def _replacement(self, binding: Binding) -> ir.Expr | None:
         bindings = self.state.bindings
-        for local, value in binding.needs:
+        for local, value in binding.dependencies:
             now = bindings.get(local)
-            if now is None or now.value is not value or local in self.expired:
+            if now is None or now.value is not value or local in self.out_of_scope:
                 return None
-        return binding.recipe
+        return binding.replacement
 
-    def _contents(self, place: ir.Place) -> tuple[ir.Place, Value]:
-        """Rewrites a place that is read. The value is what it holds."""
+    def _read_place(self, place: ir.Place) -> tuple[ir.Place, Value]:
+        """Rewrite a place that is read, and number its contents."""
         computed = self._numbers.computed
         if type(place) is ir.Member:
-            base, whole = self._contents(place.base)
+            base, whole = self._read_place(place.base)
             if whole.op == ("parts", place.variant):
                 value = whole.args[place.index]
             else:
@@ -124,25 +128,25 @@ class Evaluator:
                     self.state.facts.narrow(value, *limits)
             return ir.Member(place.type, base, place.index, place.variant), value
         if type(place) is ir.Element:
-            (base, whole), (index, number) = self._contents(place.base), self.expr(place.index)
+            (base, whole), (index, number) = self._read_place(place.base), self.expr(place.index)
             value = computed(place.type, "element", whole, number)
             return ir.Element(place.type, base, index), value
         if type(place) is ir.Local and place not in self.addressed:
             binding = self.binding(place)
-            recipe = self._recipe(binding)
-            return recipe.place if type(recipe) is ir.Load else place, binding.value
+            replacement = self._replacement(binding)
+            return replacement.place if type(replacement) is ir.Load else place, binding.value
         if type(place) is ir.Global and place.space == "global" and not effects.in_memory(place):
             assert place.value is not None
             if not isinstance(place.type, cu.Array):
-                return place, self._initial(place.value)
+                return place, self._number_initializer(place.value)
         place, address = self.location(place)
         return place, computed(place.type, "load", address, self.state.memory)
 
-    def _initial(self, node: ir.Expr) -> Value:
+    def _number_initializer(self, node: ir.Expr) -> Value:
         if type(node) is ir.Const:
             return self._numbers.constant(node.type, node.value)
         if type(node) is ir.Aggregate and not isinstance(node.type, cu.Array):
-            parts = map(self._initial, node.parts)
+            parts = map(self._number_initializer, node.parts)
             return self._numbers.computed(node.type, ("parts", node.variant), *parts)
         return self._numbers.computed(node.type, node)
 
@@ -150,11 +154,11 @@ class Evaluator:
         place = node.place
         if type(place) is ir.Local and place not in self.addressed:
             binding = self.binding(place)
-            recipe, value = self._recipe(binding), binding.value
-            if recipe is not None:
-                return recipe, value
+            replacement, value = self._replacement(binding), binding.value
+            if replacement is not None:
+                return replacement, value
         else:
-            place, value = self._contents(place)
+            place, value = self._read_place(place)
         if value.constant is not None:
             base = walk.root(place)
             if not (type(base) is ir.Local and base.is_user):
@@ -166,14 +170,14 @@ class Evaluator:
         return simplify(ir.AddressOf(node.type, place)), value
 
     def _offset(self, node: ir.Offset) -> tuple[ir.Expr, Value]:
-        """An offset that is not at once dereferenced, where `p + 0` would only be noise."""
+        """Evaluate an offset that is not directly dereferenced, where `p + 0` can become `p`."""
         expr, value = self._operation(node)
         if type(expr) is ir.Offset and literal(expr.index) == 0:
             return expr.pointer, value
         return expr, value
 
     def _discriminant(self, node: ir.Discriminant) -> tuple[ir.Expr, Value]:
-        place, whole = self._contents(node.place)
+        place, whole = self._read_place(node.place)
         assert isinstance(place.type, cu.Enum)
         variants = place.type.variants
         if isinstance(whole.op, tuple) and whole.op[0] == "parts":
@@ -188,6 +192,7 @@ class Evaluator:
     def _assuming(
         self, condition: Value, holds: bool, node: ir.Expr
     ) -> tuple[ir.Expr, Value, Facts]:
+        """Evaluate `node` under an extra assumption. Also return the facts that held there."""
         outer = self.state.facts
         self.state.facts = inner = Facts(outer)
         inner.assume(condition, holds, _MAX_ASSUMED)
@@ -206,7 +211,7 @@ class Evaluator:
         if isinstance(node.type, cu.Int):
             ends = *if_true.range(first), *if_false.range(second)
             facts.narrow(value, min(ends), max(ends))
-            # This is how `min` and `max` bound their results.
+            # A select that computes a minimum or maximum is ordered against both of its arms.
             for arm, other, known in ((first, second, if_false), (second, first, if_true)):
                 if known.is_ordered(other, arm, strict=False):
                     facts.order(value, arm, strict=False)
@@ -241,7 +246,7 @@ class Evaluator:
                 op = "and" if op == "&" else "or"
             value = self._numbers.computed(node.type, op, first, second)
         if isinstance(node.type, cu.Int):
-            exact = ranges.learn(self.state.facts, node, first, second, value)
+            exact = ranges.record_binary(self.state.facts, node, first, second, value)
         elif node.type is cu.BOOL and (truth := self.state.facts.truth(value)) is not None:
             return self.expr(ir.Const(cu.BOOL, truth))
         if left is not node.left or right is not node.right or exact != node.exact:
@@ -251,7 +256,7 @@ class Evaluator:
     def _difference(
         self, left: ir.Expr, right: ir.Expr, total: Value, taken: Value
     ) -> tuple[ir.Expr, Value] | None:
-        """`(a + b) - a` is `b`, as for the length of `x[i..i + 4]`."""
+        """Simplify `(a + b) - a` to `b`, which gives the length of `x[i..i + 4]`."""
         type = left.type
         if not isinstance(type, cu.Int):
             return None
@@ -308,7 +313,7 @@ class Evaluator:
             return ir.Undefined(node.type), Value(limits_of(node.type), "undefined")
         if (
             type(node) is ir.Apply
-            and (pick := ranges.chosen(self.state.facts, node, args)) is not None
+            and (pick := ranges.selected_argument(self.state.facts, node, args)) is not None
         ):
             return changed.args[pick], args[pick]
         return simplify(changed), self._folded(node, args) or self._number(node, args)
@@ -340,7 +345,7 @@ class Evaluator:
                 if limits is not None and limits[1] <= value.limits[1]:
                     value.limits = limits
                 if isinstance(node.type, cu.Int):
-                    ranges.learn_extreme(facts, callee, args, value)
+                    ranges.record_min_max(facts, callee, args, value)
                 return value
         return unknown(node.type)
 

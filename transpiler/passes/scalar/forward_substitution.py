@@ -1,10 +1,10 @@
-"""Folds a temporary that is stored once and read once into the expression that reads it.
+"""Forward substitution: move a temporary that is written once and read once into its use.
 
     t = a[i]; check j < n; u = call f(t); x = u + 1     becomes     check j < n; x = f(a[i]) + 1
 
-A value only moves later, and never past a store that could change it, nor into a loop that could.
-A call with effects moves only into the next statement, and only where nothing else there could
-tell in which order C++ evaluates it.
+A value only moves later, and never past a store that could change it or into a loop. A call with
+effects moves only into the next statement, and only if C++'s order of evaluation cannot matter
+there.
 """
 
 from __future__ import annotations
@@ -35,6 +35,8 @@ _MAX_LOOP_BOUND_NODES = 7
 
 @dataclass(slots=True)
 class _Pending:
+    """A temporary's definition that has not yet met its use."""
+
     stmt: ir.Assign
     time: int
     loop_depth: int
@@ -44,7 +46,7 @@ class _Pending:
 
 
 def substitute_temporaries(body: Body, usage: UseCounts) -> Body:
-    return _Folder(usage).block(body)
+    return _Substituter(usage).block(body)
 
 
 def _is_temporary(place: ir.Place | None, usage: UseCounts) -> bool:
@@ -53,13 +55,13 @@ def _is_temporary(place: ir.Place | None, usage: UseCounts) -> bool:
     return usage.writes.get(place) == 1 and usage.reads.get(place) == 1
 
 
-class _Folder:
-    """Each store is stamped with a time, to tell whether it came after a pending value."""
+class _Substituter:
+    """Stamps each store with a time, to tell whether it came after a pending definition."""
 
     def __init__(self, usage: UseCounts) -> None:
         self._usage = usage
         self._pending: dict[ir.Local, _Pending] = {}
-        self._folded: set[ir.Stmt] = set()
+        self._substituted: set[ir.Stmt] = set()
         self._time = 0
         self._stored: dict[ir.Local, int] = {}
         self._memory_stored = 0
@@ -74,18 +76,22 @@ class _Folder:
             stmt = walk.map_evaluated(stmt, self._visit) if self._pending else stmt
             stmt = walk.map_blocks(stmt, self.block)
             local = written_local(stmt)
-            self._stamp({local} if local else set(), writes_memory(stmt, self._usage.addressed))
+            self._record_stores(
+                {local} if local else set(), writes_memory(stmt, self._usage.addressed)
+            )
             if type(stmt) is ir.Assign and local is stmt.place and local:
-                stmt = self._continued(local, stmt, out[-1]) if out else stmt
+                stmt = self._merge_with_previous(local, stmt, out[-1]) if out else stmt
                 self._defer(local, stmt)
             out.append(stmt)
         for stmt in out:
             if type(stmt) is ir.Assign and type(stmt.place) is ir.Local:
                 self._pending.pop(stmt.place, None)
-        return [stmt for stmt in out if stmt not in self._folded]
+        return [stmt for stmt in out if stmt not in self._substituted]
 
-    def _continued(self, local: ir.Local, stmt: ir.Assign, previous: ir.Stmt) -> ir.Assign:
-        """`t = a; t = t && b` reads the first value once, whatever else reads `t`."""
+    def _merge_with_previous(
+        self, local: ir.Local, stmt: ir.Assign, previous: ir.Stmt
+    ) -> ir.Assign:
+        """Turn `t = a; t = t && b` into `t = a && b`, however often `t` is read later."""
         if type(previous) is not ir.Assign or previous.place is not local or local.is_user:
             return stmt
         value = stmt.value
@@ -93,7 +99,7 @@ class _Folder:
             return stmt
         if local in self._usage.addressed or local in locals_in(value.right):
             return stmt
-        self._folded.add(previous)
+        self._substituted.add(previous)
         return ir.Assign(stmt.span, local, substitute(value, {local: previous.value}))
 
     def _defer(self, local: ir.Local, stmt: ir.Assign) -> None:
@@ -105,7 +111,7 @@ class _Folder:
                 details = self._time, self._loop_depth, reads, memory, len(nodes)
                 self._pending[local] = _Pending(stmt, *details)
 
-    def _stamp(self, written: set[ir.Local], memory: bool) -> None:
+    def _record_stores(self, written: set[ir.Local], memory: bool) -> None:
         self._time += 1
         self._stored.update(dict.fromkeys(written, self._time))
         if memory:
@@ -114,7 +120,7 @@ class _Folder:
     def _loop(self, stmt: ir.Loop | ir.For) -> ir.Stmt:
         if type(stmt) is ir.For:
             start = self._visit(stmt.start)
-            self._stamp(*mod_set([stmt], self._usage.addressed))
+            self._record_stores(*mod_set([stmt], self._usage.addressed))
             condition, step = (self._visit(part, True) for part in (stmt.condition, stmt.step))
             stmt = replace(stmt, start=start, condition=condition, step=step)
         self._loop_depth += 1
@@ -125,16 +131,16 @@ class _Folder:
     def _visit(self, node: Any, repeats: bool = False) -> Any:
         if type(node) is ir.Load and type(node.place) is ir.Local:
             pending = self._pending.get(node.place)
-            if pending is None or not self._is_current(pending):
+            if pending is None or not self._is_available(pending):
                 return node
             if repeats and (pending.reads_memory or pending.size > _MAX_LOOP_BOUND_NODES):
                 return node
-            self._folded.add(pending.stmt)
+            self._substituted.add(pending.stmt)
             return pending.stmt.value
         changed = walk.map_operands(node, lambda operand: self._visit(operand, repeats))
         return node if changed is node else simplify(changed)
 
-    def _is_current(self, pending: _Pending) -> bool:
+    def _is_available(self, pending: _Pending) -> bool:
         if pending.loop_depth != self._loop_depth or type(pending.stmt.value) is ir.Undefined:
             return False
         if pending.reads_memory and self._memory_stored > pending.time:
@@ -148,41 +154,43 @@ def substitute_calls(
     usage: UseCounts,
     summaries: Mapping[ir.Function, effects.Summary],
 ) -> Body:
-    """The last pass: after it, an expression may have effects."""
+    """Move calls into expressions. This runs late, since expressions may then have effects."""
 
-    def is_harmless(callee: ir.Function | ir.Intrinsic | ir.Expr) -> bool:
+    def is_pure_call(callee: ir.Function | ir.Intrinsic | ir.Expr) -> bool:
         if isinstance(callee, ir.Function):
             summary = summaries[callee]
             return summary.effect <= ir.Effect.READS and not summary.panics and not summary.loops
         return isinstance(callee, ir.Intrinsic) and callee.effect <= ir.Effect.READS
 
-    def as_values(stmts: Body) -> Body:
+    def pure_calls(stmts: Body) -> Body:
         out: Body = []
         for stmt in stmts:
-            if type(stmt) is not ir.Call or not is_harmless(stmt.callee):
-                out.append(walk.map_blocks(stmt, as_values))
+            if type(stmt) is not ir.Call or not is_pure_call(stmt.callee):
+                out.append(walk.map_blocks(stmt, pure_calls))
             elif stmt.target is not None:
                 out.append(_as_store(stmt))
         return out
 
-    def in_order(stmts: Body) -> Body:
+    def adjacent_calls(stmts: Body) -> Body:
         out: Body = []
         for stmt in stmts:
-            stmt = walk.map_blocks(stmt, in_order)
+            stmt = walk.map_blocks(stmt, adjacent_calls)
             match _as_store(out[-1]) if out and type(out[-1]) is ir.Call else None:
                 case ir.Assign(place=ir.Local() as local, value=call):
-                    if _is_temporary(local, usage) and _can_host(stmt, local, usage.addressed):
+                    if _is_temporary(local, usage) and _can_absorb_call(
+                        stmt, local, usage.addressed
+                    ):
                         stmt = _with_value(stmt, local, call)
                         out.pop()
             out.append(stmt)
         return [_as_store(stmt) if type(stmt) is ir.Call else stmt for stmt in out]
 
-    # Once calls are values, more branches only choose a value, as in `f(x) && g(x)`.
-    values = convert_ifs(_Folder(usage).block(as_values(body)), usage, keep_tags=False)
+    # Once calls are expressions, more branches can be if-converted, as in `f(x) && g(x)`.
+    values = convert_ifs(_Substituter(usage).block(pure_calls(body)), usage, keep_tags=False)
     usage = UseCounts(values, params)
-    values = _Folder(usage).block(values)
+    values = _Substituter(usage).block(values)
     usage = UseCounts(values, params)
-    return in_order(values)
+    return adjacent_calls(values)
 
 
 def _as_store(call: ir.Call) -> ir.Stmt:
@@ -192,7 +200,7 @@ def _as_store(call: ir.Call) -> ir.Stmt:
 
 
 def _with_value(stmt: ir.Stmt, local: ir.Local, value: ir.Expr) -> ir.Stmt:
-    """Substitutes without simplifying, which could drop the call."""
+    """Substitute `value` for `local`. It does not simplify, since that could drop the call."""
 
     def visit(node: Any) -> Any:
         return value if loaded_local(node) is local else walk.map_operands(node, visit)
@@ -200,7 +208,7 @@ def _with_value(stmt: ir.Stmt, local: ir.Local, value: ir.Expr) -> ir.Stmt:
     return walk.map_evaluated(stmt, visit)
 
 
-def _can_host(stmt: ir.Stmt, local: ir.Local, addressed: set[ir.Local]) -> bool:
+def _can_absorb_call(stmt: ir.Stmt, local: ir.Local, addressed: set[ir.Local]) -> bool:
     """Whether `stmt` reads `local` exactly once, and evaluates nothing that a call could affect."""
     if isinstance(stmt, ir.Call):
         found = _passes_once(stmt.callee, stmt.args, local)
@@ -214,6 +222,7 @@ def _can_host(stmt: ir.Stmt, local: ir.Local, addressed: set[ir.Local]) -> bool:
 def _passes_once(
     callee: ir.Function | ir.Intrinsic | ir.Expr, args: list[ir.Expr], local: ir.Local
 ) -> bool:
+    """Whether the call evaluates `local` once. An intrinsic may repeat or skip an argument."""
     for number, arg in enumerate(args):
         if _evaluates_once(arg, local):
             if not isinstance(callee, ir.Intrinsic):

@@ -1,4 +1,4 @@
-"""Turns branches that only choose a value into expressions.
+"""If-conversion: turn a branch that only chooses a value into a select.
 
 if c { x = a } else { x = b }        becomes        x = c ? a : b
 """
@@ -16,7 +16,7 @@ _MAX_SELECT_NODES = 24
 
 
 def convert_ifs(body: Body, usage: UseCounts, keep_tags: bool) -> Body:
-    """With `keep_tags`, branches that test or set a tag stay, so that they can be threaded."""
+    """With `keep_tags`, leave the branches that test or set an enum's tag for jump threading."""
 
     def is_tag(expr: ir.Expr) -> bool:
         local = loaded_local(expr)

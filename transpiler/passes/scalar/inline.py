@@ -1,9 +1,10 @@
-"""Replaces calls of library functions and closures with their bodies.
+"""Inlining: replace calls of library functions and closures with their bodies.
 
     t = call next(&it)        becomes        'l: { ...; t = value; break 'l }
 
-A callee is optimised once, before its first use. The user's own functions stay calls, except that
-tuned code takes in those that index or compute an index, so that their checks can move.
+It works bottom-up, so each callee is simplified once, before its first use. The user's own
+functions stay calls, to keep the output readable. Tuned code also inlines those that index memory
+or compute an index, so that their bounds checks can be hoisted.
 """
 
 from __future__ import annotations
@@ -26,18 +27,18 @@ _LARGE_CLOSURE = 250
 """The IR size above which a closure that is called from several places stays a function."""
 
 _TINY_HELPER = 14
-"""The size up to which a helper that borrows, as a derived `==` does, is not worth a call."""
+"""The IR size up to which a helper that takes references, such as a derived `==`, is inlined."""
 
 _SMALL_HELPER = 40
 _SMALL_ACCESSOR = 150
-_CALLEE = 400
+_SHARED_CALLEE = 400
 _SOLE_CALLEE = 2500
 _MAX_DEPTH = 4
-"""Large functions are inlined only so deep, since each level cleans up all that is below it."""
+"""The call depth up to which large functions are inlined. Each level simplifies them again."""
 
-_Settled = set[Span | ir.Global]
-"""What belongs to one place in the user's code, wherever that is inlined in turn: the spans of a
-closure's statements, and the shared memory of a call."""
+_Pinned = set[Span | ir.Global]
+"""Spans and shared memory that already belong to a place in the user's code. Further inlining
+neither moves such a span to the call nor copies such memory."""
 
 
 @dataclass(slots=True)
@@ -50,17 +51,17 @@ class _Callee:
 def inlining_thresholds(
     functions: list[ir.Function], *, for_launcher: bool
 ) -> dict[ir.Function, int]:
-    """The functions that tuned code takes in if they index, each with the size up to which it does.
+    """Return the extra functions that tuned code may inline, each with its size limit.
 
-    They are those that neither loop, recurse nor meet other threads. A launcher's variant takes
-    any, since only a kernel's own body knows the launch.
+    Normally those are the functions that do not loop, recurse or synchronize. A launch variant
+    accepts any function, since its preconditions apply only within the kernel's own body.
     """
     own = [each for each in functions if each.inline == "never" and each.hint != "never"]
     sizes = {each: _SMALL_HELPER for each in functions if each.inline == "helper"}
     if for_launcher:
-        calls, depths = _calls(functions), _depths(functions)
+        calls, depths = _call_counts(functions), _call_depths(functions)
         for function in own:
-            size = _SOLE_CALLEE if calls[function] == 1 else _CALLEE
+            size = _SOLE_CALLEE if calls[function] == 1 else _SHARED_CALLEE
             sizes[function] = size if depths[function] <= _MAX_DEPTH else _SMALL_ACCESSOR
         return sizes
     summaries = effects.summarize(own) if len(own) > 1 else {}
@@ -73,60 +74,63 @@ def inlining_thresholds(
     }
 
 
-def _depths(functions: list[ir.Function]) -> Counter[object]:
-    """How many of the user's functions lie above each. Callees come first in `functions`."""
+def _call_depths(functions: list[ir.Function]) -> Counter[object]:
+    """Count the user's functions on the longest call chain to each. Callees must come first."""
     depths: Counter[object] = Counter()
     for caller in reversed(functions):
-        for callee in _calls([caller]):
+        for callee in _call_counts([caller]):
             depths[callee] = max(depths[callee], depths[caller] + (caller.inline == "never"))
     return depths
 
 
-def _calls(functions: Iterable[ir.Function]) -> Counter[object]:
+def _call_counts(functions: Iterable[ir.Function]) -> Counter[object]:
     stmts = (stmt for function in functions for stmt in walk.statements(function.body))
     return Counter(stmt.callee for stmt in stmts if type(stmt) is ir.Call)
 
 
 class Inliner:
-    """`clean` optimises a function's open body once its own calls are inlined. `optional` are
-    functions that may be inlined too, up to these sizes."""
+    """Inlines bottom-up, and caches each function's result.
+
+    `simplify_body` optimizes a body once its own calls are inlined. `thresholds` comes from
+    `inlining_thresholds`.
+    """
 
     def __init__(
         self,
         functions: Iterable[ir.Function],
-        clean: Callable[[ir.Function, Body], Body],
-        optional: Mapping[ir.Function, int] | None = None,
+        simplify_body: Callable[[ir.Function, Body], Body],
+        thresholds: Mapping[ir.Function, int] | None = None,
     ) -> None:
-        self._optional = optional or {}
-        self._clean = clean
+        self._thresholds = thresholds or {}
+        self._simplify_body = simplify_body
         self._callees: dict[ir.Function, _Callee | None] = {}
-        self._settled: _Settled = set()
-        self._calls = _calls(functions)
+        self._pinned: _Pinned = set()
+        self._call_counts = _call_counts(functions)
 
     def body_of(self, function: ir.Function) -> Body:
-        """The function's body in open form, with its calls inlined, and cleaned."""
+        """Return the function's declaration-free body, with its calls inlined, and simplified."""
         callee = self._prepare(function)
         assert callee is not None, "only a call in progress is unprepared"
         return callee.body
 
     def _prepare(self, function: ir.Function) -> _Callee | None:
-        """None while the function is being prepared, so that a recursive call stays a call."""
+        """Process a function once. Return None during its processing, so recursion stays a call."""
         if function not in self._callees:
             self._callees[function] = None
-            body = self._clean(function, self._expand(strip_declarations(function.body)))
+            body = self._simplify_body(function, self._expand(strip_declarations(function.body)))
             usage = UseCounts(body)
             self._callees[function] = _Callee(body, usage, self._is_inlined(function, body, usage))
             if function.inline != "never" and not _in_library(function.span):
                 nodes = walk.all_nodes(body)
-                self._settled.update(node for node in nodes if type(node) is ir.Global)
+                self._pinned.update(node for node in nodes if type(node) is ir.Global)
             if function.inline == "closure":
-                self._settled.update(stmt.span for stmt in walk.statements(body))
+                self._pinned.update(stmt.span for stmt in walk.statements(body))
         return self._callees[function]
 
     def _is_inlined(self, function: ir.Function, body: Body, usage: UseCounts) -> bool:
         if function.inline == "closure":
-            return self._calls[function] == 1 or usage.size <= _LARGE_CLOSURE
-        if usage.size <= self._optional.get(function, -1) and not _owns_storage(body):
+            return self._call_counts[function] == 1 or usage.size <= _LARGE_CLOSURE
+        if usage.size <= self._thresholds.get(function, -1) and not _has_per_call_storage(body):
             if isinstance(function.result, cu.Int):
                 return True
             if function.inline == "never":
@@ -135,17 +139,17 @@ class Inliner:
             borrows = any(isinstance(param.type, cu.Pointer) for param in function.params)
             if borrows and usage.size <= _TINY_HELPER:
                 return True
-            return any(map(effects.panics, walk.statements(body))) or _owns_storage(body)
+            return any(map(effects.panics, walk.statements(body))) or _has_per_call_storage(body)
         return function.inline == "always"
 
     def _expand(self, body: Body) -> Body:
         expanded: Body = []
         for stmt in body:
             if type(stmt) is ir.Call and type(function := stmt.callee) is ir.Function:
-                candidate = function.inline != "never" or function in self._optional
+                candidate = function.inline != "never" or function in self._thresholds
                 callee = self._prepare(function) if candidate and not function.optimized else None
                 if callee is not None and callee.inlined:
-                    expanded += _Copy(stmt, function, self._settled).of(callee)
+                    expanded += _CallSite(stmt, function, self._pinned).expand(callee)
                     continue
             expanded.append(walk.map_blocks(stmt, self._expand))
         return expanded
@@ -158,13 +162,13 @@ def _indexes(body: Body) -> bool:
 
 
 def _is_position(type: cu.CudaType) -> bool:
-    """Whether it could be a thread's coordinates, or say that they are in bounds."""
+    """Whether a result of this type could be a thread's coordinates, or a test of them."""
     if isinstance(type, cu.Struct) and type.fields:
         return all(isinstance(field.type, cu.Int) for field in type.fields)
     return type is cu.BOOL
 
 
-def _owns_storage(body: Body) -> bool:
+def _has_per_call_storage(body: Body) -> bool:
     return any(type(node) is ir.Global and node.per_call_site for node in walk.all_nodes(body))
 
 
@@ -172,19 +176,19 @@ def _in_library(span: Span) -> bool:
     return span.outermost().file.is_library
 
 
-class _Copy:
-    """One call's copy of a body, with locals and labels of its own."""
+class _CallSite:
+    """Copies a callee's body for one call, with new locals and labels."""
 
-    def __init__(self, call: ir.Call, function: ir.Function, settled: _Settled) -> None:
+    def __init__(self, call: ir.Call, function: ir.Function, pinned: _Pinned) -> None:
         self._call = call
         self._function = function
-        self._settled = settled
+        self._pinned = pinned
         self._exit = ir.Label()
         self._returns = 0
         self._arguments: dict[ir.Place, ir.Expr] = {}
         self._copies: dict[Any, Any] = {}
 
-    def of(self, callee: _Callee) -> Body:
+    def expand(self, callee: _Callee) -> Body:
         call, usage = self._call, callee.usage
         entry: Body = []
         for param, arg in zip(self._function.params, call.args, strict=True):
@@ -204,7 +208,7 @@ class _Copy:
 
     def _span(self, span: Span) -> Span:
         # A closure never tracks its caller, even inside a function that does.
-        if _in_library(span) or (self._function.track_caller and span not in self._settled):
+        if _in_library(span) or (self._function.track_caller and span not in self._pinned):
             return self._call.span
         return span
 
@@ -216,7 +220,7 @@ class _Copy:
             return self._copies[node]
         if kind is ir.Load and node.place in self._arguments:
             return self._arguments[node.place]
-        if kind is ir.Global and node.per_call_site and node not in self._settled:
+        if kind is ir.Global and node.per_call_site and node not in self._pinned:
             if node not in self._copies:
                 self._copies[node] = replace(node)
             return self._copies[node]

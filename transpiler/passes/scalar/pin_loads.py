@@ -1,8 +1,9 @@
-"""Keeps each read of memory on its own line, so that the sanitizer can name that line.
+"""Pin each load to its own source line, so that the sanitizer can report that line.
 
     t = a[i]; x = t + 1        becomes        t = a[i]; call anchor(); x = t + 1
 
-No pass moves a read past what may write, nor merges branches that hold a call.
+The anchor is a compiler barrier: no pass moves a load past a call that may write, or merges
+branches that contain a call.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ from rs2cu.transpiler.ir.walk import Body
 from rs2cu.typemap.types import VOID
 
 ANCHOR = ir.Intrinsic("anchor", "", ir.Effect.WRITES, VOID)
-"""It has no spelling, and must be removed before the code is printed."""
+"""The barrier. It has no spelling, and must be removed before CUDA is emitted."""
 
 
 def pin_loads(body: Body) -> Body:

@@ -1,9 +1,10 @@
-"""Carries constants, copies, conditions and ranges forward through a function.
+"""Constant, copy and range propagation, in one forward walk over a function.
 
-    t = i; if t < n { check t < n; x = t + 1 }        becomes        if i < n { x = i +exact 1 }
+    t = i; if t < n { check t < n; x = t + 1 }        becomes        if i < n { x = i +! 1 }
 
-A variable of the user's is not replaced by what was stored in it, so that its name stays. Its
-value still decides branches and checks.
+It folds the branches and bounds checks that known facts decide, and marks arithmetic that cannot
+overflow as exact (`+!`). A user's variable is never replaced by its definition, so that its name
+stays in the output, but its value is still tracked.
 """
 
 from __future__ import annotations
@@ -30,13 +31,13 @@ from rs2cu.transpiler.passes.scalar.evaluate import Binding, Evaluator, State, u
 from rs2cu.typemap import types as cu
 
 _MAX_ADDRESS_NODES = 14
-"""The largest address computation that is repeated rather than kept in a variable."""
+"""The largest address computation that is repeated at each use, and not kept in a variable."""
 
 
 def propagate(
     body: Body, params: list[ir.Local], usage: UseCounts, limits: Mapping[ir.Local, Range]
 ) -> Body:
-    """`limits` bounds some parameters' values on entry."""
+    """Rewrite `body`. `limits` gives the ranges of some parameters on entry."""
     propagator = _Propagator(usage.addressed, params)
     for param in params:
         value = propagator.binding(param).value
@@ -47,7 +48,7 @@ def propagate(
 
 
 def _is_simple(expr: ir.Expr) -> bool:
-    """Whether `expr` reads as well as a variable's name would."""
+    """Whether `expr` is as easy to read as a variable's name, and so may replace one."""
     match expr:
         case ir.Load() | ir.Discriminant():
             place = expr.place
@@ -76,7 +77,7 @@ class _Propagator(Evaluator):
         self._stored: list[ir.Local] = []
 
     def block(self, body: Body, out: Body) -> bool:
-        """Appends the rewritten statements to `out`. Returns whether their end can be reached."""
+        """Append the rewritten statements to `out`, and return whether their end is reachable."""
         reached = True
         for stmt in body:
             reached = reached and self._statement(stmt, out)
@@ -132,24 +133,26 @@ class _Propagator(Evaluator):
             return
         binding = Binding(value)
         if place.is_user:
-            # A pointer that the library made, as `get_mut` does, reads best as the indexing itself.
+            # A pointer from a library call such as `get_mut` is clearest as the indexing itself.
             made = loaded_local(stmt.value)
-            repeats = made is not None and not made.is_user and _is_address(expr)
+            rematerialize = made is not None and not made.is_user and _is_address(expr)
         else:
-            repeats = value.constant is not None or _is_simple(expr) or _is_address(expr)
+            rematerialize = value.constant is not None or _is_simple(expr) or _is_address(expr)
             if source is not None and source not in self._params:
                 inherit_name(source, place)
-        if repeats and not reads_memory(expr, self.addressed):
-            binding.recipe = expr
+        if rematerialize and not reads_memory(expr, self.addressed):
+            binding.replacement = expr
             needed = [local for local in locals_in(expr) if local not in self.addressed]
-            binding.needs = tuple((local, self.binding(local).value) for local in needed)
+            binding.dependencies = tuple((local, self.binding(local).value) for local in needed)
         self.state.bindings[place] = binding
         self._stored.append(place)
         out.append(ir.Assign(stmt.span, place, expr))
 
     def _join(self, states: list[State], facts: Facts, mark: int) -> bool:
-        """Continues from where these paths meet. When they parted, `facts` held and `mark` stores
-        had been seen."""
+        """Merge the states of paths that meet, and return whether there is any such path.
+
+        Where the paths diverged, `facts` held and `mark` stores had been seen.
+        """
         stored = self._stored[mark:] = list(dict.fromkeys(self._stored[mark:]))
         if len(states) > 1:
             first, *others = states
@@ -197,8 +200,8 @@ class _Propagator(Evaluator):
         del self._breaks[stmt.label]
         return self._join(ends, facts, mark)
 
-    def _enter(self, loop: ir.Loop | ir.For) -> tuple[set[ir.Local], bool]:
-        """Forgets what the loop changes, but for the bounds of locals that move only one way."""
+    def _enter_loop(self, loop: ir.Loop | ir.For) -> tuple[set[ir.Local], bool]:
+        """Forget what the loop modifies, but keep one bound of each local that is monotonic."""
         written, memory = mod_set([loop], self.addressed)
         facts = self.state.facts
         ranges = {
@@ -215,7 +218,7 @@ class _Propagator(Evaluator):
         return written, memory
 
     def _loop(self, stmt: ir.Loop, out: Body) -> bool:
-        self._enter(stmt)
+        self._enter_loop(stmt)
         facts, mark = Facts(self.state.facts), len(self._stored)
         ends = self._breaks[stmt.label] = []
         body: Body = []
@@ -226,7 +229,7 @@ class _Propagator(Evaluator):
 
     def _for(self, stmt: ir.For, out: Body) -> bool:
         start, first = self.expr(stmt.start)
-        written, memory = self._enter(stmt)
+        written, memory = self._enter_loop(stmt)
         counter = self.binding(stmt.variable).value
         condition, test = self.expr(stmt.condition)
         head, mark = self.state, len(self._stored)
@@ -246,7 +249,7 @@ class _Propagator(Evaluator):
         ends = self._breaks[stmt.label] = [finished]
         body: Body = []
         self.block(stmt.body, body)
-        self.expired.add(stmt.variable)
+        self.out_of_scope.add(stmt.variable)
         header = stmt.variable, start, condition, step
         out.append(ir.For(stmt.span, stmt.label, *header, body, stmt.unroll))
         del self._breaks[stmt.label]
@@ -255,7 +258,7 @@ class _Propagator(Evaluator):
     def _unclamped(
         self, step: ir.Expr, variable: ir.Local, condition: ir.Expr, written: set[ir.Local]
     ) -> ir.Expr:
-        """In a loop while `i < end`, `i + min(k, end - i)` may as well be `i + k`, if that fits."""
+        """Simplify the step `i + min(k, end - i)` to `i + k`, if `i < end` and the sum fits."""
         match step, condition:
             case (
                 ir.Binary(op="+", type=cu.Int(signed=False) as type, left=counter, right=amount),
@@ -274,7 +277,7 @@ class _Propagator(Evaluator):
     def _order_counter(
         self, step: ir.Expr, variable: ir.Local, first: Value, counter: Value, facts: Facts
     ) -> None:
-        """A counter that moves one way and never wraps stays on that side of its start."""
+        """Record that a monotonic counter that never wraps stays on one side of its start."""
         match step:
             case ir.Binary(op="+" | "-", exact=True) if loaded_local(step.left) is variable:
                 if self.state.facts.range(self.expr(step.right)[1])[0] >= 0:
@@ -283,7 +286,7 @@ class _Propagator(Evaluator):
 
 
 def _widened(range: Range, local: ir.Local, store: ir.Stmt) -> Range:
-    """What `range` may become if `store` runs any number of times."""
+    """Widen `range` to cover any number of executions of `store`."""
     (low, high), (least, most) = range, limits_of(local.type)
     match store:
         case ir.Assign(value=ir.Binary(right=ir.Const(value=amount)) as value):

@@ -1,9 +1,9 @@
-"""Simplifies control flow, above all the blocks and breaks that inlining leaves.
+"""Control-flow simplification, mainly of the blocks and breaks that inlining leaves.
 
     'l: { if c { a; break 'l }; b }        becomes        if c { a } else { b }
     if c { a } else { break }              becomes        if !c { break }; a
 
-A block stays only where removing it would repeat more than a few assignments, or nest too deeply.
+A block stays only if removing it would duplicate more than a few assignments, or nest too deeply.
 """
 
 from __future__ import annotations
@@ -16,9 +16,9 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.simplify import both, either, negate
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.control_flow import (
+    breaks_from_inner_loop,
     continues,
     jumps_to,
-    leaves_loop,
     same_statements,
 )
 from rs2cu.transpiler.passes.analysis.use_def import loaded_local
@@ -27,15 +27,18 @@ from rs2cu.typemap import types as cu
 
 
 @dataclass(frozen=True, slots=True)
-class _End:
-    """What reaching the end of a list amounts to: a break to any of `labels`, or else continuing
-    `loop`, or else returning."""
+class _Successor:
+    """Where control goes at the end of a statement list. A jump to the same place is redundant.
+
+    Reaching the end is the same as a break to any of `labels`, as continuing `loop`, and, if
+    `returns`, as returning.
+    """
 
     labels: tuple[ir.Label, ...] = ()
     loop: ir.Label | None = None
     returns: bool = False
 
-    def includes(self, stmt: ir.Stmt) -> bool:
+    def is_target_of(self, stmt: ir.Stmt) -> bool:
         if type(stmt) is ir.Break:
             return stmt.label in self.labels
         if type(stmt) is ir.Continue:
@@ -43,19 +46,20 @@ class _End:
         return self.returns and type(stmt) is ir.Return and stmt.value is None
 
 
-_MIDDLE = _End()
+_NEXT_STATEMENT = _Successor()
 _MAX_NESTING = 6
 
 
 def simplify_cfg(body: Body, function: ir.Function) -> Body:
-    return _tidy(body, _End(returns=function.result is cu.VOID))
+    return _simplify(body, _Successor(returns=function.result is cu.VOID))
 
 
-def _tidy(body: Body, end: _End, in_chain: bool = False) -> Body:
+def _simplify(body: Body, end: _Successor, in_chain: bool = False) -> Body:
+    """Simplify a statement list. `in_chain` says that it is the `else` of an `else if` chain."""
     out: Body = []
     for index, stmt in enumerate(body):
         following = body[index + 1] if index + 1 < len(body) else None
-        here = end if following is None or end.includes(following) else _MIDDLE
+        here = end if following is None or end.is_target_of(following) else _NEXT_STATEMENT
         if type(stmt) is ir.If:
             _if(stmt, here, in_chain, out)
         elif type(stmt) is ir.Block:
@@ -64,9 +68,9 @@ def _tidy(body: Body, end: _End, in_chain: bool = False) -> Body:
             out += _loop(stmt, here)
         elif type(stmt) is ir.For:
             out += _for(stmt)
-        elif end.includes(stmt):
+        elif end.is_target_of(stmt):
             break
-        elif type(stmt) is ir.Return and out and (value := _stored(stmt.value, out[-1])):
+        elif type(stmt) is ir.Return and out and (value := _stored_value(stmt.value, out[-1])):
             out[-1] = ir.Return(stmt.span, value)
         else:
             out.append(stmt)
@@ -75,8 +79,8 @@ def _tidy(body: Body, end: _End, in_chain: bool = False) -> Body:
     return out
 
 
-def _stored(expr: ir.Expr | None, previous: ir.Stmt) -> ir.Expr | None:
-    """The value of `expr`, if it is a temporary that `previous` sets."""
+def _stored_value(expr: ir.Expr | None, previous: ir.Stmt) -> ir.Expr | None:
+    """Return the value of `expr`, if it is a temporary that `previous` assigns."""
     local = loaded_local(expr)
     if type(previous) is ir.Assign and local is previous.place and local and not local.is_user:
         return previous.value
@@ -84,42 +88,46 @@ def _stored(expr: ir.Expr | None, previous: ir.Stmt) -> ir.Expr | None:
 
 
 def _for(stmt: ir.For) -> Body:
-    body = _tidy(stmt.body, _End(loop=stmt.label))
-    return [replace(stmt, body=body)] if body or not effects.always_ends(stmt) else []
+    body = _simplify(stmt.body, _Successor(loop=stmt.label))
+    return [replace(stmt, body=body)] if body or not effects.terminates(stmt) else []
 
 
-def _if(stmt: ir.If, end: _End, in_chain: bool, out: Body) -> None:
+def _if(stmt: ir.If, end: _Successor, in_chain: bool, out: Body) -> None:
     condition = stmt.condition
     if type(condition) is ir.Const:
-        out += _tidy(stmt.then if condition.value else stmt.otherwise, end)
+        out += _simplify(stmt.then if condition.value else stmt.otherwise, end)
         return
-    then = _tidy(stmt.then, end)
-    otherwise = _tidy(stmt.otherwise, end, in_chain=len(stmt.otherwise) == 1)
+    then = _simplify(stmt.then, end)
+    otherwise = _simplify(stmt.otherwise, end, in_chain=len(stmt.otherwise) == 1)
     for arm, other in ((then, otherwise), (otherwise, then)):
         if (other and type(other[0]) is ir.Unreachable) or same_statements(arm, other):
             out += arm
             return
-    leaves = [not walk.falls_through(arm) for arm in (then, otherwise)]
-    if not then or (leaves[1] and not in_chain and (not leaves[0] or _is_guard(otherwise, then))):
+    exits = [not walk.falls_through(arm) for arm in (then, otherwise)]
+    if not then or (exits[1] and not in_chain and (not exits[0] or _is_guard(otherwise, then))):
         condition, then, otherwise = negate(condition), otherwise, then
-        leaves.reverse()
-    if leaves[0] and not in_chain and (not leaves[1] or _is_guard(then, otherwise)):
-        out += [_merged(ir.If(stmt.span, condition, then, [])), *otherwise]
+        exits.reverse()
+    if exits[0] and not in_chain and (not exits[1] or _is_guard(then, otherwise)):
+        out += [_merge_conditions(ir.If(stmt.span, condition, then, [])), *otherwise]
     else:
-        out.append(_merged(ir.If(stmt.span, condition, then, otherwise)))
+        out.append(_merge_conditions(ir.If(stmt.span, condition, then, otherwise)))
 
 
 def _is_guard(arm: Body, other: Body) -> bool:
-    """Of two arms that both leave, whether `arm` is the short exception to the `other`."""
+    """Of two arms that both exit, whether `arm` is a short guard clause for `other`."""
     is_result = type(arm[-1]) is ir.Return and arm[-1].value is not None
-    return jumps.is_small(arm) and not jumps.is_small(other) and not (is_result and len(other) < 2)
+    return (
+        jumps.is_duplicable(arm)
+        and not jumps.is_duplicable(other)
+        and not (is_result and len(other) < 2)
+    )
 
 
-def _merged(stmt: ir.If) -> ir.If:
-    """Joins nested conditions, unless the user wrote them apart."""
+def _merge_conditions(stmt: ir.If) -> ir.If:
+    """Join nested conditions with `&&` or `||`, unless the user wrote them apart."""
     match stmt:
         case ir.If(then=[ir.If() as inner]) if same_statements(inner.otherwise, stmt.otherwise):
-            if stmt.otherwise or inner.span is stmt.span or jumps.is_small(inner.then):
+            if stmt.otherwise or inner.span is stmt.span or jumps.is_duplicable(inner.then):
                 condition = both(stmt.condition, inner.condition)
                 return ir.If(stmt.span, condition, inner.then, stmt.otherwise)
     match stmt:
@@ -129,12 +137,12 @@ def _merged(stmt: ir.If) -> ir.If:
     return stmt
 
 
-def _block(stmt: ir.Block, end: _End, following: ir.Stmt | None) -> Body:
+def _block(stmt: ir.Block, end: _Successor, following: ir.Stmt | None) -> Body:
     label = stmt.label
-    body = _tidy(stmt.body, _End((label, *end.labels), end.loop, end.returns))
-    leaves = [walk.breaks_to([inner], label) for inner in body]
+    body = _simplify(stmt.body, _Successor((label, *end.labels), end.loop, end.returns))
+    exits = [walk.breaks_to([inner], label) for inner in body]
     # Exits that follow one another directly become a flat `else if` chain.
-    if sum(this and not last for last, this in pairwise(leaves)) <= _MAX_NESTING:
+    if sum(this and not last for last, this in pairwise(exits)) <= _MAX_NESTING:
         body = _nest(body, label)
     if not walk.breaks_to(body, label):
         return body
@@ -143,19 +151,19 @@ def _block(stmt: ir.Block, end: _End, following: ir.Stmt | None) -> Body:
     onward: ir.Stmt
     if end.returns:
         onward = ir.Return(stmt.span)
-    elif type(following) is not ir.Return and leaves_loop(body, label):
+    elif type(following) is not ir.Return and breaks_from_inner_loop(body, label):
         return [ir.Block(stmt.span, label, body)]
     elif end.loop is not None:
         onward = ir.Continue(stmt.span, end.loop)
-    elif following is not None and walk.is_exit(following) and jumps.is_small([following]):
+    elif following is not None and walk.is_exit(following) and jumps.is_duplicable([following]):
         onward = following
     else:
         return [ir.Block(stmt.span, label, body)]
-    return jumps.replace_jumps(body, ir.Break, label, lambda _: jumps.repeated([onward]))
+    return jumps.replace_jumps(body, ir.Break, label, lambda _: jumps.duplicate([onward]))
 
 
 def _nest(body: Body, label: ir.Label) -> Body:
-    """Removes what breaks to `label` it can. The end of `body` is the end of that block."""
+    """Replace breaks to `label` by nesting where possible. `body` ends where that block ends."""
     index = next((i for i, stmt in enumerate(body) if walk.breaks_to([stmt], label)), None)
     if index is None:
         return body
@@ -165,37 +173,39 @@ def _nest(body: Body, label: ir.Label) -> Body:
     if type(stmt) is ir.If:
         arms = [stmt.then, stmt.otherwise]
         reaches = [walk.falls_through(arm) for arm in arms]
-        if not all(reaches) or jumps.is_small(rest):
-            tails = rest, jumps.repeated(rest) if all(reaches) else rest
+        if not all(reaches) or jumps.is_duplicable(rest):
+            tails = rest, jumps.duplicate(rest) if all(reaches) else rest
             then, otherwise = (
-                _nest(arm + tail if goes_on else arm, label)
-                for arm, tail, goes_on in zip(arms, tails, reaches, strict=True)
+                _nest(arm + tail if falls_through else arm, label)
+                for arm, tail, falls_through in zip(arms, tails, reaches, strict=True)
             )
             if then:
                 return [*before, ir.If(stmt.span, stmt.condition, then, otherwise)]
             return [*before, ir.If(stmt.span, negate(stmt.condition), otherwise, [])]
     elif isinstance(stmt, ir.Block | ir.Loop | ir.For):
         own = stmt.label
-        if rest and type(stmt) is ir.Loop and jumps.is_small(rest):
+        if rest and type(stmt) is ir.Loop and jumps.is_duplicable(rest):
             leave = [*rest, ir.Break(stmt.span, label)] if walk.falls_through(rest) else rest
-            [stmt] = jumps.replace_jumps([stmt], ir.Break, own, lambda _: jumps.repeated(leave))
+            [stmt] = jumps.replace_jumps([stmt], ir.Break, own, lambda _: jumps.duplicate(leave))
             rest = []
         if not rest:
             return before + jumps.retarget([stmt], label, own)
     return [*before, stmt, *_nest(rest, label)]
 
 
-def _loop(stmt: ir.Loop, end: _End) -> Body:
+def _loop(stmt: ir.Loop, end: _Successor) -> Body:
     label = stmt.label
-    body = _tidy(_fused(stmt), _End(loop=label))
+    body = _simplify(_fuse_search_loop(stmt), _Successor(loop=label))
     if not walk.falls_through(body) and not continues(body, label):
         return _block(ir.Block(stmt.span, label, body), end, None)
     return [ir.Loop(stmt.span, label, body, None, stmt.unroll)]
 
 
-def _fused(outer: ir.Loop) -> Body:
-    """The body, without the search loop that `filter` and its like put at its start. Repeating
-    that inner loop is the same as repeating the outer one."""
+def _fuse_search_loop(outer: ir.Loop) -> Body:
+    """Return the body, without the inner search loop that an adapter such as `filter` starts with.
+
+    Repeating that inner loop is the same as repeating the outer one.
+    """
     inner = outer.body[0] if outer.body else None
     if type(inner) is not ir.Loop or inner.unroll is not None or outer.label.name:
         return outer.body

@@ -1,11 +1,12 @@
-"""Splits struct, tuple, slice and enum locals into one local for each field.
+"""Scalar replacement of aggregates: split a struct, tuple, slice or enum into one local per field.
 
     it = Iter{p, 0, n}; it.1 = it.1 + 1        becomes        ptr = p; i = 0; end = n; i = i + 1
 
 An enum becomes a tag and the fields of all its variants. Places that are copied to one another
 share a `_Shape`, and are split alike. A shape is opaque if its value is ever needed whole, or comes
-whole from a call or from memory. An opaque enum is never split, and an opaque struct only where
-that pays. Variables of the user's own types stay as the user wrote them.
+whole from a call or from memory. An opaque enum is never split, and an opaque struct only if it is
+a view or a library struct that is updated in place. The user's variables of their own types stay
+whole.
 """
 
 from __future__ import annotations
@@ -23,31 +24,34 @@ from rs2cu.transpiler.passes.analysis.use_def import UseCounts, load, locals_in,
 from rs2cu.typemap import types as cu
 
 _Key = tuple[int | None, int]
-"""A variant's number, if any, and a field's."""
+"""A field of an aggregate: the number of its variant, if any, and its own index."""
 
 
 def sroa(body: Body, params: list[ir.Local], usage: UseCounts) -> Body:
-    """Returns `body` itself if there is nothing to do."""
+    """Return the rewritten body, or `body` itself if there is nothing to do."""
     candidates = [local for local in usage.writes if _is_candidate(local) and local not in params]
-    pinned = set() if usage.addressed.isdisjoint(candidates) else _pinned(body)
-    shapes = {local: _Shape() for local in candidates if local not in pinned}
+    address_taken = set() if usage.addressed.isdisjoint(candidates) else _address_taken(body)
+    shapes = {local: _Shape() for local in candidates if local not in address_taken}
     if not shapes:
         return body
-    analysis = _Analysis(shapes)
+    analysis = _ShapeAnalysis(shapes)
     for stmt in walk.statements(body):
         analysis.statement(stmt)
     pieces = {
         local: piece
         for local, shape in shapes.items()
-        if local not in analysis.targets and type(piece := _divide(local, shape)) is _Parts
+        if local not in analysis.unsplittable and type(piece := _split(local, shape)) is _Parts
     }
     return _Rewriter(pieces).block(body) if pieces else body
 
 
-def _pinned(body: Body) -> set[ir.Place]:
-    """The variables whose layout a pointer may depend on. One into an array that is a field of a
-    library struct, as an array's own iterator makes, reaches only that array."""
-    pinned = set()
+def _address_taken(body: Body) -> set[ir.Place]:
+    """Return the variables whose layout a pointer may depend on.
+
+    A pointer into an array field of a library struct, as `array::IntoIter` makes, can reach only
+    that array, so it does not count.
+    """
+    address_taken = set()
     for node in walk.all_nodes(body):
         if type(node) is ir.AddressOf:
             place = node.place
@@ -56,8 +60,8 @@ def _pinned(body: Body) -> set[ir.Place]:
             match place:
                 case ir.Member(type=cu.Array(), base=ir.Place(type=cu.Struct(from_library=True))):
                     continue
-            pinned.add(walk.root(place))
-    return pinned
+            address_taken.add(walk.root(place))
+    return address_taken
 
 
 def _has_parts(type: cu.CudaType) -> bool:
@@ -84,6 +88,8 @@ def _fields(type: cu.CudaType) -> Iterator[tuple[_Key, cu.Field]]:
 
 @dataclass(slots=True, eq=False)
 class _Shape:
+    """A union-find set of places that must be split alike. `updated` means a field is assigned."""
+
     merged: _Shape | None = None
     opaque: bool = False
     updated: bool = False
@@ -100,12 +106,12 @@ class _Shape:
         return self.find().children.setdefault(key, _Shape()).find()
 
     def merge(self, other: _Shape) -> None:
-        kept, gone = self.find(), other.find()
-        if kept is not gone:
-            gone.merged = kept
-            kept.opaque |= gone.opaque
-            kept.updated |= gone.updated
-            for key, child in gone.children.items():
+        kept, absorbed = self.find(), other.find()
+        if kept is not absorbed:
+            absorbed.merged = kept
+            kept.opaque |= absorbed.opaque
+            kept.updated |= absorbed.updated
+            for key, child in absorbed.children.items():
                 kept.child(key).merge(child)
 
     def make_opaque(self, type: cu.CudaType) -> None:
@@ -116,12 +122,12 @@ class _Shape:
                 shape.child(key).make_opaque(part.type)
 
 
-class _Analysis:
-    """`targets` receive a value that has no parts to read until it is stored."""
+class _ShapeAnalysis:
+    """Unifies shapes along copies. `unsplittable` locals receive a whole value, as from a call."""
 
     def __init__(self, shapes: dict[ir.Local, _Shape]) -> None:
         self._shapes = shapes
-        self.targets: set[ir.Local] = set()
+        self.unsplittable: set[ir.Local] = set()
 
     def statement(self, stmt: ir.Stmt) -> None:
         if type(stmt) is ir.Assign:
@@ -131,16 +137,16 @@ class _Analysis:
                 ir.Zeroed,
                 ir.Apply,
             ):
-                self.targets.add(stmt.place)
+                self.unsplittable.add(stmt.place)
             return
         if type(stmt) is ir.Call and stmt.target in self._shapes:
-            self.targets.add(stmt.target)
+            self.unsplittable.add(stmt.target)
             self._shapes[stmt.target].make_opaque(stmt.target.type)
         for node in walk.evaluated(stmt):
             self._flow(None, node)
 
     def _shape(self, place: ir.Place, updating: bool = False) -> _Shape | None:
-        """The shape of a place within a candidate. Also visits the expressions in `place`."""
+        """Return the shape of a place within a candidate, and visit the place's expressions."""
         if type(place) is ir.Local:
             return self._shapes.get(place)
         if type(place) is ir.Member:
@@ -157,7 +163,7 @@ class _Analysis:
         return None
 
     def _flow(self, target: _Shape | None, value: Any) -> None:
-        """`value` goes to a place of that shape, or to something that needs it whole."""
+        """Record that `value` flows to a place of shape `target`, or is used whole if None."""
         kind = type(value)
         if not _has_parts(value.type):
             target = None
@@ -185,7 +191,7 @@ class _Analysis:
 
 @dataclass(slots=True, eq=False)
 class _Parts:
-    """What a split place has become."""
+    """The locals that replace a split place."""
 
     type: cu.CudaType
     tag: ir.Local | None
@@ -200,7 +206,7 @@ def _is_view(type: cu.CudaType) -> bool:
     return any(isinstance(part, cu.Pointer) or _is_view(part) for part in parts)
 
 
-def _divide(local: ir.Local, shape: _Shape) -> _Parts | ir.Local:
+def _split(local: ir.Local, shape: _Shape) -> _Parts | ir.Local:
     type, shape = local.type, shape.find()
     if not _has_parts(type):
         return local
@@ -221,7 +227,7 @@ def _divide(local: ir.Local, shape: _Shape) -> _Parts | ir.Local:
     tag = piece("tag", type.tag, not fields) if isinstance(type, cu.Enum) else None
     is_slice = cu.is_wide(type)
     parts = {
-        key: _divide(
+        key: _split(
             piece(part.name, part.type, named and (len(fields) == 1 or (is_slice and not key[1]))),
             shape.child(key),
         )
@@ -246,7 +252,7 @@ class _Rewriter:
         return out
 
     def _place(self, place: Any) -> Any:
-        """The `_Parts` of a split place, or else the place that now holds its value."""
+        """Return the `_Parts` of a split place, or else the place that now holds its value."""
         if type(place) is ir.Local:
             return self._pieces.get(place, place)
         if type(place) is ir.Member:
@@ -257,7 +263,7 @@ class _Rewriter:
 
     def _expr(self, node: Any) -> Any:
         if type(node) is ir.Load:
-            return _whole(self._place(node.place))
+            return _reassemble(self._place(node.place))
         if type(node) is ir.Discriminant or type(node) is ir.AddressOf:
             place = self._place(node.place)
             if type(place) is _Parts and place.tag is not None:
@@ -272,7 +278,7 @@ class _Rewriter:
             arms = (self._assign(span, target, arm) for arm in (value.then, value.otherwise))
             return [ir.If(span, self._expr(value.condition), *arms)]
         self._gather(span, target, value, stores, before)
-        # The value is read whole before any piece changes.
+        # This is a parallel assignment, so save each value that an earlier store could change.
         changed: set[ir.Local] = set()
         borrowed = False
         after: Body = []
@@ -294,7 +300,7 @@ class _Rewriter:
         stores: list[tuple[ir.Local, ir.Expr]],
         before: Body,
     ) -> None:
-        """Pairs each piece of `target` with its part of `value`, which is not yet rewritten."""
+        """Pair each piece of `target` with its part of `value`, which is not yet rewritten."""
         if isinstance(target, ir.Local):
             stores.append((target, self._expr(value)))
         elif type(value) is ir.Aggregate or type(value) is ir.Undefined:
@@ -312,7 +318,7 @@ class _Rewriter:
         elif type(value) is ir.Load:
             _copy(target, self._place(value.place), stores)
         elif type(value) is ir.Select:
-            saved = _like(target)
+            saved = _fresh_parts(target)
             before += self._assign(span, saved, value)
             _copy(target, saved, stores)
         else:
@@ -321,14 +327,14 @@ class _Rewriter:
             _copy(target, whole, stores)
 
 
-def _like(model: _Parts) -> _Parts:
-    """New locals in the same arrangement."""
+def _fresh_parts(model: _Parts) -> _Parts:
+    """Return new locals in the same arrangement as `model`."""
 
     def fresh(local: ir.Local) -> ir.Local:
         return ir.Local(local.type, local.name)
 
     fields = {
-        key: _like(piece) if isinstance(piece, _Parts) else fresh(piece)
+        key: _fresh_parts(piece) if isinstance(piece, _Parts) else fresh(piece)
         for key, piece in model.fields.items()
     }
     return _Parts(model.type, model.tag and fresh(model.tag), fields)
@@ -342,7 +348,7 @@ def _copy(
     target: _Parts | ir.Local, source: _Parts | ir.Place, stores: list[tuple[ir.Local, ir.Expr]]
 ) -> None:
     if isinstance(target, ir.Local):
-        stores.append((target, _whole(source)))
+        stores.append((target, _reassemble(source)))
         return
     for key, piece in target.fields.items():
         _copy(piece, _member(source, key, piece.type), stores)
@@ -352,8 +358,8 @@ def _copy(
         stores.append((target.tag, load(source.tag)))
 
 
-def _whole(source: _Parts | ir.Place) -> ir.Expr:
+def _reassemble(source: _Parts | ir.Place) -> ir.Expr:
     if not isinstance(source, _Parts):
         return load(source)
     assert source.tag is None, "an enum that is needed whole is not split"
-    return ir.Aggregate(source.type, [_whole(piece) for piece in source.fields.values()])
+    return ir.Aggregate(source.type, [_reassemble(piece) for piece in source.fields.values()])

@@ -1,1 +1,1 @@
-"""Edits of the IR that several passes share."""
+"""IR transformations that several passes share."""

@@ -1,4 +1,4 @@
-"""A second copy of some statements in the same function, in open form."""
+"""Cloning statements within a function, and renaming their locals. Bodies are declaration-free."""
 
 from __future__ import annotations
 
@@ -13,10 +13,10 @@ from rs2cu.transpiler.passes.analysis.use_def import UseCounts, loaded_local
 
 
 def clone(body: Body, whole: UseCounts, *, may_exit: bool = True) -> Body:
-    """The copy has its own labels, and its own locals where nothing else needs their values.
+    """Copy `body`, with new labels, and with new locals where no other code needs their values.
 
-    `whole` describes the function, in which `body` must stand as it did then, or with fewer
-    mentions of its locals. Without `may_exit`, control never leaves the copy.
+    `whole` counts the uses in the whole function. Since it was computed, `body` may have lost uses
+    but not gained any. If `may_exit` is false, control never leaves the copy.
     """
     part = UseCounts(body)
     fresh: dict[Any, Any] = {
@@ -49,7 +49,7 @@ def clone(body: Body, whole: UseCounts, *, may_exit: bool = True) -> Body:
 
 
 def rename_locals(body: Body, names: dict[ir.Local, ir.Local]) -> Body:
-    """Replaces locals everywhere, and drops the copies that this leaves without effect."""
+    """Replace locals throughout `body`, and drop the assignments that become `x = x`."""
 
     def visit(node: Any) -> Any:
         return names.get(node, node) if type(node) is ir.Local else walk.map_operands(node, visit)

@@ -1,4 +1,4 @@
-"""Small questions and edits about jumps, which the passes on control flow share."""
+"""Tail duplication and jump rewriting, which the control-flow passes share."""
 
 from __future__ import annotations
 
@@ -11,27 +11,31 @@ from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.control_flow import Jump
 from rs2cu.transpiler.passes.analysis.use_def import UseCounts
 
-_MAX_REPEATED_SIZE = 16
+_MAX_DUPLICATED_SIZE = 16
 
 
-def is_small(body: Sequence[ir.Stmt]) -> bool:
-    """Whether it may be written in several places. A call never may: it could be a barrier, which
-    all threads must reach at the same place."""
+def is_duplicable(body: Sequence[ir.Stmt]) -> bool:
+    """Whether `body` is small and safe enough to be copied into several branches.
+
+    A call never is: it could be a barrier, which all threads must reach at the same place.
+    """
     if not all(type(stmt) is ir.Assign or walk.is_exit(stmt) for stmt in body):
         return False
-    # Most of these are an enum's unused fields, which leave no trace.
+    # Stores of `Undefined`, mostly to an enum's unused fields, emit no code.
     visible = [s for s in body if type(s) is not ir.Assign or type(s.value) is not ir.Undefined]
-    return len(visible) <= 4 and UseCounts(visible).size <= _MAX_REPEATED_SIZE
+    return len(visible) <= 4 and UseCounts(visible).size <= _MAX_DUPLICATED_SIZE
 
 
-def repeated(body: Sequence[ir.Stmt]) -> Body:
-    """A copy of small statements. Passes tell statements apart by identity."""
+def duplicate(body: Sequence[ir.Stmt]) -> Body:
+    """Make shallow copies, because the passes tell statements apart by identity."""
     return [copy(stmt) for stmt in body]
 
 
 def replace_jumps(
     body: Body, kind: type[Jump], label: ir.Label, replacement: Callable[[ir.Stmt], Body]
 ) -> Body:
+    """Replace each jump of that kind to `label` with the statements that `replacement` returns."""
+
     def block(stmts: Body) -> Body:
         out: Body = []
         for stmt in stmts:
@@ -45,5 +49,5 @@ def replace_jumps(
 
 
 def retarget(body: Body, old: ir.Label, new: ir.Label, kind: type[Jump] = ir.Break) -> Body:
-    """Turns each jump of that kind to `old` into a break to `new`."""
+    """Turn each jump of that kind to `old` into a break to `new`."""
     return replace_jumps(body, kind, old, lambda jump: [ir.Break(jump.span, new)])

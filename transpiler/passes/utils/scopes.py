@@ -1,9 +1,11 @@
-"""Converts between the IR's scoped form and the open form that the passes work on.
+"""Conversion to and from the declaration-free form, on which the passes work.
 
-In the open form there is no `Let`, so code can move and be copied freely, and a `Loop` has no
-condition. A declaration without a value becomes a store of `Undefined`, so every read still has a
-store before it on every path. That store also holds the scope of a local whose address is taken,
-which may be in use beyond its last mention.
+That form has no `Let`, so code can be moved and copied without regard to scope, and its `Loop` has
+no condition. A declaration without a value becomes a store of `Undefined`, so every read still
+follows a store on every path. That store also marks the scope of a local whose address is taken,
+which may be in use after its last appearance.
+
+    let x; while c { x = 1 }      becomes      x = undefined; loop { if !c { break }; x = 1 }
 """
 
 from __future__ import annotations
@@ -20,23 +22,24 @@ from rs2cu.transpiler.passes.analysis.use_def import UseCounts, locals_in, writt
 
 
 def strip_declarations(body: Body) -> Body:
-    opened: Body = []
+    """Convert a lowered body to the declaration-free form."""
+    stripped: Body = []
     for stmt in body:
         if type(stmt) is ir.Let:
             value = stmt.value or ir.Undefined(stmt.local.type)
-            opened.append(ir.Assign(stmt.span, stmt.local, value))
+            stripped.append(ir.Assign(stmt.span, stmt.local, value))
         elif type(stmt) is ir.Loop and stmt.condition is not None:
             leave = ir.If(stmt.span, negate(stmt.condition), [ir.Break(stmt.span, stmt.label)], [])
             inner = [leave, *strip_declarations(stmt.body)]
-            opened.append(ir.Loop(stmt.span, stmt.label, inner, None, stmt.unroll))
+            stripped.append(ir.Loop(stmt.span, stmt.label, inner, None, stmt.unroll))
         else:
-            opened.append(walk.map_blocks(stmt, strip_declarations))
-    return opened
+            stripped.append(walk.map_blocks(stmt, strip_declarations))
+    return stripped
 
 
 @dataclass(slots=True, eq=False)
 class _Position:
-    """A statement, and the statement that holds its list."""
+    """A statement's index in its list, and the position of the statement that holds that list."""
 
     parent: _Position | None
     body: Body
@@ -44,7 +47,7 @@ class _Position:
 
 
 def insert_declarations(body: Body, params: list[ir.Local]) -> Body:
-    """Declares each local in the innermost list that holds all its mentions, at the first one."""
+    """Declare each local at its first use, in the innermost list that contains all of its uses."""
     first: dict[ir.Local, _Position] = {}
     declared = set(params)
     entered: set[int] = set()
@@ -68,20 +71,20 @@ def insert_declarations(body: Body, params: list[ir.Local]) -> Body:
         return copy
 
     located = locate(body, None)
-    wanted: dict[tuple[int, int], list[ir.Local]] = defaultdict(list)
+    declarations: dict[tuple[int, int], list[ir.Local]] = defaultdict(list)
     for local, position in first.items():
-        wanted[id(position.body), position.index].append(local)
+        declarations[id(position.body), position.index].append(local)
     addressed = UseCounts(body).addressed
 
     def declare(stmts: Body) -> Body:
         result: Body = []
         for index, stmt in enumerate(stmts):
-            fresh = wanted.get((id(stmts), index), [])
+            fresh = declarations.get((id(stmts), index), [])
             if type(stmt) is not ir.Assign:
                 result += [ir.Let(stmt.span, local) for local in fresh]
                 result.append(walk.map_blocks(stmt, declare))
                 continue
-            place, value = stmt.place, _defined(stmt, addressed)
+            place, value = stmt.place, _value_to_store(stmt, addressed)
             result += [ir.Let(stmt.span, local) for local in fresh if local is not place]
             if type(place) is ir.Local and place in fresh:
                 if value is None or place not in locals_in(value):
@@ -95,8 +98,8 @@ def insert_declarations(body: Body, params: list[ir.Local]) -> Body:
     return declare(located)
 
 
-def _defined(stmt: ir.Assign, addressed: set[ir.Local]) -> ir.Expr | None:
-    """What to store, if anything. C++ forbids even copying a scalar that has no value."""
+def _value_to_store(stmt: ir.Assign, addressed: set[ir.Local]) -> ir.Expr | None:
+    """Return None to skip the store. Scalars get zero: C++ forbids copying an uninitialised one."""
     if type(stmt.value) is not ir.Undefined:
         return stmt.value
     if type(stmt.place) is ir.Local and stmt.place not in addressed and is_scalar(stmt.place.type):
