@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import math
 import struct
+from fractions import Fraction
 
 from rs2cu.typemap.types import BF16, F16, F32, F64, Float
 
@@ -109,8 +110,6 @@ def fused_multiply_add(a: float, b: float, c: float, type: Float) -> float:
         return round_to(a * b + c, type)
     if not math.isfinite(c):
         return round_to(c, type)
-    from fractions import Fraction
-
     exact = Fraction(a) * Fraction(b) + Fraction(c)
     # An exact zero takes its sign by the rules of addition, which doubles follow.
     return round_ratio(exact.numerator, exact.denominator, type) if exact else a * b + c

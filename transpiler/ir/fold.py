@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 from rs2cu.transpiler.ir import floats
@@ -87,8 +88,6 @@ def float_literal(digits: str, type: Float) -> float:
     below, above = (floats.round_to(math.nextafter(nearest, way), type) for way in (0, math.inf))
     if below == above and nearest > 0:
         return above
-    from decimal import Decimal
-
     return floats.round_ratio(*Decimal(digits).as_integer_ratio(), type)
 
 

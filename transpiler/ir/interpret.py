@@ -11,6 +11,7 @@ from __future__ import annotations
 import struct
 import sys
 from collections.abc import Callable
+from traceback import walk_tb
 from typing import Any, NoReturn
 
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError, Unsupported
@@ -88,8 +89,6 @@ class _Interpreter:
     def diagnostic(self, error: Exception) -> Diagnostic:
         """Turn a failure into an error at its Rust source, by way of the Python traceback."""
         spans: list[Span] = []
-        from traceback import walk_tb
-
         for frame, line in walk_tb(error.__traceback__):
             function, lines = self._sources.get(frame.f_code.co_filename, (None, []))
             if function is not None and not function.track_caller:

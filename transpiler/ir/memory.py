@@ -14,6 +14,7 @@ from typing import Any
 
 from rs2cu.transpiler.ir import floats
 from rs2cu.transpiler.ir.nodes import Function, Global, Local
+from rs2cu.transpiler.ir.type_queries import is_scalar
 from rs2cu.typemap.layout import field_offsets, niche_of, size_of
 from rs2cu.typemap.types import F32, F64, U64, Array, Bool, CudaType, Enum, Float, Int, Struct
 
@@ -88,10 +89,6 @@ class Memory(dict[int, Buffer]):
             raise Failure("a null or dangling pointer is dereferenced")
         self[number] = self._initial_bytes(owner)
         return self[number]
-
-
-def is_scalar(type: CudaType) -> bool:
-    return not isinstance(type, Array | Struct | Enum)
 
 
 def checked_size(type: CudaType) -> int:

@@ -15,6 +15,7 @@ from rs2cu.transpiler.ir import floats, fold, memory
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.const_intrinsics import INTRINSICS
 from rs2cu.transpiler.ir.memory import OFFSET_BITS, OFFSET_MASK, Memory, Refusal
+from rs2cu.transpiler.ir.type_queries import is_scalar
 from rs2cu.typemap.layout import field_offsets, size_of
 from rs2cu.typemap.types import U64, Bool, CudaType, Enum, Float, Int, Pointer
 
@@ -74,7 +75,7 @@ class ExprWriter:
         return self.variables.setdefault(local, f"v{len(self.variables)}")
 
     def has_buffer(self, local: ir.Local) -> bool:
-        return local in self.addressed or not memory.is_scalar(local.type)
+        return local in self.addressed or not is_scalar(local.type)
 
     def call(self, function: object, *args: str, cost: int = 3) -> str:
         self.cost += cost
@@ -157,7 +158,7 @@ class ExprWriter:
                 count = self.size(type) // size_of(expr.value.type)
                 return f"({self._bytes(expr.value)} * {count})"
             case ir.Zeroed() | ir.Undefined():
-                if memory.is_scalar(type):
+                if is_scalar(type):
                     return "0.0" if isinstance(type, Float) else "0"
                 return f"bytes({self.size(type)})"
             case ir.Discriminant(place=ir.Place(type=Enum() as enum)):
@@ -170,7 +171,7 @@ class ExprWriter:
         raise AssertionError(f"{expr!r} has no meaning in a constant")
 
     def _accessors(self, type: CudaType) -> tuple[memory.Reader, memory.Writer]:
-        if not memory.is_scalar(type):
+        if not is_scalar(type):
             self.size(type)
             self.cost += 8
         elif isinstance(type, Float) or (isinstance(type, Int) and type.bits == 128):
@@ -178,7 +179,7 @@ class ExprWriter:
         return memory.accessors(type)
 
     def _bytes(self, expr: ir.Expr) -> str:
-        if not memory.is_scalar(expr.type):
+        if not is_scalar(expr.type):
             return self.value(expr)
         return self.call(memory.to_bytes, self.value(expr), self.namespace.bind(expr.type), cost=50)
 

@@ -24,8 +24,9 @@ from rs2cu.transpiler.ir import memory
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.memory import Failure, Memory
 from rs2cu.transpiler.ir.python_exprs import ExprWriter, Namespace
+from rs2cu.transpiler.ir.type_queries import is_scalar, pointers_in
 from rs2cu.typemap.abi.signature import Placeholder
-from rs2cu.typemap.types import CHAR, Array, Bool, CudaType, Enum, Pointer, Struct
+from rs2cu.typemap.types import CHAR, Bool, Struct
 
 Line = tuple[str, Span]
 """A line of Python, and the Rust that it comes from."""
@@ -50,7 +51,7 @@ def python_function(function: ir.Function, namespace: Namespace) -> list[Line]:
     """Return the Python that defines the variable `namespace.function(function)`."""
     addressed: dict[ir.Local, None] = {}
     lines = _FunctionWriter(function, namespace, addressed).write()
-    if any(memory.is_scalar(local.type) for local in addressed):
+    if any(is_scalar(local.type) for local in addressed):
         # Only now is it known which scalars need to be in memory.
         lines = _FunctionWriter(function, namespace, addressed).write()
     return lines
@@ -230,22 +231,8 @@ def _may_leak_pointers(function: ir.Function) -> bool:
 
     Those locals are never freed, because one may be a temporary that Rust promotes to a constant.
     """
-    targets = [each.inner for param in function.params for each in _pointers(param.type)]
-    return any(_pointers(type) for type in [function.result, *targets])
-
-
-def _pointers(type: CudaType) -> list[Pointer]:
-    match type:
-        case Pointer():
-            return [type]
-        case Array():
-            return _pointers(type.element)
-        case Struct():
-            return [each for part in type.fields or () for each in _pointers(part.type)]
-        case Enum():
-            parts = [part for variant in type.variants for part in variant.fields]
-            return [each for part in parts for each in _pointers(part.type)]
-    return []
+    targets = [each.inner for param in function.params for each in pointers_in(param.type)]
+    return any(pointers_in(type) for type in [function.result, *targets])
 
 
 def _bad_index(index: int, length: int) -> NoReturn:

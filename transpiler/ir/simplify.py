@@ -14,6 +14,7 @@ from typing import Any
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.fold import fold
+from rs2cu.transpiler.ir.type_queries import is_scalar
 from rs2cu.typemap import types as cu
 
 _ORDERINGS = {"<": 0b100, "<=": 0b110, "==": 0b010, ">=": 0b011, ">": 0b001, "!=": 0b101}
@@ -21,10 +22,6 @@ _ORDERINGS = {"<": 0b100, "<=": 0b110, "==": 0b010, ">=": 0b011, ">": 0b001, "!=
 
 _RIGHT_IDENTITY = {"+": 0, "-": 0, "|": 0, "^": 0, "<<": 0, ">>": 0, "*": 1, "/": 1}
 _LEFT_IDENTITY = {"+": 0, "|": 0, "^": 0, "*": 1}
-
-
-def is_scalar(type: cu.CudaType) -> bool:
-    return not isinstance(type, cu.Struct | cu.Enum | cu.Array)
 
 
 def zero(type: cu.CudaType) -> ir.Const:

@@ -155,6 +155,14 @@ def map_blocks(stmt: Any, change: Callable[[Body], Body]) -> ir.Stmt:
     return result
 
 
+def map_body(body: Body, change: Callable[[Any], Any]) -> Body:
+    """Apply `change` to each node that a statement evaluates, at any depth."""
+    return [
+        map_blocks(map_evaluated(stmt, change), lambda inner: map_body(inner, change))
+        for stmt in body
+    ]
+
+
 def statements(body: Sequence[ir.Stmt]) -> Iterator[ir.Stmt]:
     """Yield every statement at any depth, in source order."""
     stack: list[Any] = list(reversed(body))
@@ -173,6 +181,16 @@ def all_nodes(body: Sequence[ir.Stmt]) -> Iterator[Node]:
     """Yield every expression and place that any statement evaluates."""
     for stmt in statements(body):
         yield from subnodes(*evaluated(stmt))
+
+
+def loops(body: Sequence[ir.Stmt]) -> Iterator[ir.Loop | ir.For]:
+    """Yield every loop at any depth."""
+    return (stmt for stmt in statements(body) if type(stmt) is ir.Loop or type(stmt) is ir.For)
+
+
+def calls(body: Sequence[ir.Stmt]) -> list[ir.Call | ir.Apply]:
+    """Return every call, whether it is a statement or part of an expression."""
+    return [x for x in (*statements(body), *all_nodes(body)) if isinstance(x, ir.Call | ir.Apply)]
 
 
 def root(place: ir.Place) -> ir.Place:

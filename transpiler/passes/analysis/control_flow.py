@@ -35,10 +35,7 @@ def continues(body: Sequence[ir.Stmt], label: ir.Label) -> bool:
 
 def breaks_from_inner_loop(body: Sequence[ir.Stmt], label: ir.Label) -> bool:
     """Whether a break to `label` is inside one of the loops of `body`."""
-    return any(
-        isinstance(stmt, ir.Loop | ir.For) and walk.breaks_to(stmt.body, label)
-        for stmt in walk.statements(body)
-    )
+    return any(walk.breaks_to(loop.body, label) for loop in walk.loops(body))
 
 
 def blocks_ending_in_break(body: Body, label: ir.Label) -> list[Body]:

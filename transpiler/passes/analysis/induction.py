@@ -89,8 +89,8 @@ def unique_update(body: Body, local: ir.Local) -> ir.Expr | None:
     stores = [stmt for stmt in walk.statements(body) if written_local(stmt) is local]
     if len(stores) != 1 or type(store := stores[0]) is not ir.Assign:
         return None
-    loops = (stmt for stmt in walk.statements(body) if isinstance(stmt, ir.Loop | ir.For))
-    return None if any(store in walk.statements(loop.body) for loop in loops) else store.value
+    is_nested = any(store in walk.statements(loop.body) for loop in walk.loops(body))
+    return None if is_nested else store.value
 
 
 def _conjuncts(condition: ir.Expr) -> list[ir.Expr]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,7 +23,6 @@ class UseCounts:
     __slots__ = ("addressed", "reads", "size", "writes")
 
     def __init__(self, body: Sequence[ir.Stmt], params: Sequence[ir.Local] = ()) -> None:
-        self.reads: dict[ir.Local, int] = defaultdict(int)
         self.writes: dict[ir.Local, int] = defaultdict(int, dict.fromkeys(params, 1))
         self.addressed: set[ir.Local] = set()
         pending: list[Any] = []
@@ -38,19 +37,30 @@ class UseCounts:
                     pending += array_indices(stmt.place)
                     continue
             pending += walk.evaluated(stmt)
-        while pending:
-            node = pending.pop()
-            size += 1
-            kind = type(node)
-            if kind is ir.Local:
-                self.reads[node] += 1
-            elif kind is ir.Load:
-                pending.append(node.place)
-            elif kind is not ir.Const:
-                pending += walk.operands(node)
-                if kind is ir.AddressOf and type(base := walk.root(node.place)) is ir.Local:
-                    self.addressed.add(base)
-        self.size = size
+        read, nodes = scan_uses(pending, self.addressed)
+        self.reads: dict[ir.Local, int] = Counter(read)
+        self.size = size + nodes
+
+
+def scan_uses(pending: list[Any], addressed: set[ir.Local]) -> tuple[list[ir.Local], int]:
+    """Return each use of a local in the nodes `pending`, which is emptied, and the node count.
+
+    Locals whose address is taken are also added to `addressed`.
+    """
+    found, size = [], 0
+    while pending:
+        node = pending.pop()
+        size += 1
+        kind = type(node)
+        if kind is ir.Local:
+            found.append(node)
+        elif kind is ir.Load:
+            pending.append(node.place)
+        elif kind is not ir.Const:
+            pending += walk.operands(node)
+            if kind is ir.AddressOf and type(base := walk.root(node.place)) is ir.Local:
+                addressed.add(base)
+    return found, size
 
 
 def written_local(stmt: Any) -> ir.Local | None:

@@ -10,11 +10,12 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from rs2cu.typemap import types as cu
+from rs2cu.typemap.abi import intervals
+from rs2cu.typemap.abi.intervals import Interval
 
-Range = tuple[int, int]
 _Relations = dict["Value", tuple[tuple["Value", bool], ...]]
 
-_UNBOUNDED: Range = (-(1 << 128), 1 << 128)
+_UNBOUNDED: Interval = (-(1 << 128), 1 << 128)
 _MAX_RELATIONS = 8
 _MAX_CHAIN = 3
 _MAX_COPIED = 128
@@ -25,14 +26,14 @@ class Value:
 
     __slots__ = ("args", "constant", "limits", "op")
 
-    def __init__(self, limits: Range, op: Hashable = None, args: tuple[Value, ...] = ()) -> None:
+    def __init__(self, limits: Interval, op: Hashable = None, args: tuple[Value, ...] = ()) -> None:
         self.limits = limits
         self.op = op
         self.args = args
         self.constant: int | float | None = None
 
 
-def limits_of(type: cu.CudaType) -> Range:
+def limits_of(type: cu.CudaType) -> Interval:
     if isinstance(type, cu.Int):
         return type.min, type.max
     return (0, 1) if type is cu.BOOL else _UNBOUNDED
@@ -77,19 +78,19 @@ class Facts:
                 source._shared_uppers | source._uppers,
                 {},
             )
-        self._ranges: dict[Value, Range] = {} if source is None else source._ranges.copy()
+        self._ranges: dict[Value, Interval] = {} if source is None else source._ranges.copy()
         self._uppers: _Relations = {} if source is None else source._uppers.copy()
-        self._shared_ranges: dict[Value, Range] = {} if source is None else source._shared_ranges
+        self._shared_ranges: dict[Value, Interval] = {} if source is None else source._shared_ranges
         self._shared_uppers: _Relations = {} if source is None else source._shared_uppers
 
-    def range(self, value: Value) -> Range:
+    def range(self, value: Value) -> Interval:
         return self._ranges.get(value) or self._shared_ranges.get(value, value.limits)
 
     def narrow(self, value: Value, low: int, high: int) -> None:
         """Narrow the range of `value`. A contradiction means dead code, and is ignored."""
         old = self.range(value)
-        new = max(low, old[0]), min(high, old[1])
-        if new != old and new[0] <= new[1]:
+        new = intervals.intersect(old, (low, high))
+        if new is not None and new != old:
             self._ranges[value] = new
 
     def truth(self, value: Value) -> bool | None:

@@ -18,6 +18,7 @@ from dataclasses import replace
 
 from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir.type_queries import pointers_in
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.signature import Parameter
 
@@ -60,21 +61,12 @@ def _pointer_parameters(kernel: ir.Kernel) -> list[tuple[Parameter, ir.Local]]:
     return pairs
 
 
-def _calls(body: list[ir.Stmt]) -> list[tuple[_Callee, bool]]:
-    """Each callee, and whether its result is used."""
-    found: list[tuple[_Callee, bool]] = [
-        (stmt.callee, stmt.target is not None)
-        for stmt in walk.statements(body)
-        if type(stmt) is ir.Call
-    ]
-    return found + [(node.callee, True) for node in walk.all_nodes(body) if type(node) is ir.Apply]
-
-
-def _may_spin(function: ir.Function, summaries: dict[ir.Function, effects.Summary]) -> bool:
+def _may_spin(function: ir.Function, summaries: effects.Summaries) -> bool:
     """Whether it may spin, repeating an atomic read or a fence until another thread writes."""
 
     def observes(body: list[ir.Stmt]) -> bool:
-        for callee, used in _calls(body):
+        for call in walk.calls(body):
+            callee, used = call.callee, isinstance(call, ir.Apply) or call.target is not None
             if isinstance(callee, ir.Intrinsic):
                 # A fence has no result, but makes the plain loads around it see new values.
                 is_fence = callee.result is cu.VOID and "{0}" not in callee.spelling
@@ -102,17 +94,6 @@ def _leaves_early(stmt: ir.Stmt) -> bool:
 def _loses_const(source: cu.CudaType, target: cu.CudaType) -> bool:
     was_const = isinstance(source, cu.Pointer) and source.const
     return was_const and isinstance(target, cu.Pointer) and not target.const
-
-
-def _holds_pointer(type: cu.CudaType) -> bool:
-    match type:
-        case cu.Array():
-            return _holds_pointer(type.element)
-        case cu.Struct():
-            return any(_holds_pointer(field.type) for field in type.fields or ())
-        case cu.Enum():
-            return any(_holds_pointer(f.type) for variant in type.variants for f in variant.fields)
-    return isinstance(type, cu.Pointer)
 
 
 class _PointsTo:
@@ -193,7 +174,7 @@ class _PointsTo:
         base = walk.root(place)
         mask = self._points_to[base] if type(base) is ir.Local else 0
         if type(base) is not ir.Local or base in self._in_memory:
-            mask |= self._memory if _holds_pointer(place.type) else 0
+            mask |= self._memory if pointers_in(place.type) else 0
         while type(place) is ir.Member or type(place) is ir.Element:
             place = place.base
             if isinstance(place.type, cu.Struct) and place.type.kind == "union":
@@ -203,14 +184,14 @@ class _PointsTo:
     def _reinterpret(self, mask: int, result: cu.CudaType) -> int:
         """Model a change of type. A pointer made from bytes may hold any escaped address."""
         self._escaped |= mask
-        return self._writable(mask | (self._escaped if _holds_pointer(result) else 0))
+        return self._writable(mask | (self._escaped if pointers_in(result) else 0))
 
     def _value(self, expr: ir.Expr) -> int:
         match expr:
             case ir.Load():
                 mask = self._load(expr.place)
                 # A field that holds no pointer, such as a slice's length, points nowhere.
-                plain = type(expr.place) is not ir.Local and not _holds_pointer(expr.type)
+                plain = type(expr.place) is not ir.Local and not pointers_in(expr.type)
                 return 0 if plain else mask
             case ir.AddressOf():
                 base = walk.root(expr.place)
@@ -230,7 +211,7 @@ class _PointsTo:
                 return self._convert(self._value(expr.operand), expr.operand.type, expr.type)
             case ir.Bitcast():
                 mask = self._value(expr.operand)
-                if _holds_pointer(expr.type) or _holds_pointer(expr.operand.type):
+                if pointers_in(expr.type) or pointers_in(expr.operand.type):
                     self._type_pun()
                     return self._reinterpret(mask, expr.type)
                 return mask
@@ -250,7 +231,7 @@ class _PointsTo:
     def _convert(self, mask: int, source: cu.CudaType, target: cu.CudaType) -> int:
         if isinstance(source, cu.Pointer) and isinstance(target, cu.Pointer):
             differ = source.inner != target.inner
-            if differ and (_holds_pointer(source.inner) or _holds_pointer(target.inner)):
+            if differ and (pointers_in(source.inner) or pointers_in(target.inner)):
                 self._type_pun()
             return self._writable(mask) if _loses_const(source, target) else mask
         if isinstance(source, cu.Pointer) or isinstance(target, cu.Pointer):
@@ -277,10 +258,10 @@ class _PointsTo:
         pointers = [arg.type for arg in args if isinstance(arg.type, cu.Pointer)]
         if callee.effect >= ir.Effect.WRITES:
             self._written |= given
-        if any(_holds_pointer(pointer.inner) for pointer in pointers):
+        if any(pointers_in(pointer.inner) for pointer in pointers):
             self._memory |= given
             given |= self._memory
-        if _holds_pointer(callee.result):
+        if pointers_in(callee.result):
             is_const = isinstance(callee.result, cu.Pointer) and callee.result.const
             return given | self._escaped if is_const else self._reinterpret(given, callee.result)
         if callee.effect is ir.Effect.PURE and pointers:

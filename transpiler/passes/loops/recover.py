@@ -277,7 +277,7 @@ class _ForRecovery:
         step_value = substitute(steps[main].value, values)
         body: Body = []
         for stmt in head.rest:
-            [changed] = _substituted([stmt], values)
+            [changed] = walk.map_body([stmt], lambda node: substitute(node, values))
             if type(stmt) is ir.Assign and type(stmt.place) is ir.Local and stmt.place in values:
                 assert type(changed) is ir.Assign
                 stepped = ir.Local(stmt.place.type, stmt.place.name)
@@ -310,13 +310,3 @@ def _offset_by(counter: ir.Local, distance: int) -> ir.Expr:
     assert isinstance(counter.type, cu.Int)
     amount = ir.Const(counter.type, counter.type.wrap(abs(distance)))
     return ir.Binary(counter.type, "+" if distance > 0 else "-", load(counter), amount)
-
-
-def _substituted(body: Body, values: dict[ir.Local, ir.Expr]) -> Body:
-    return [
-        walk.map_blocks(
-            walk.map_evaluated(stmt, lambda node: substitute(node, values)),
-            lambda inner: _substituted(inner, values),
-        )
-        for stmt in body
-    ]

@@ -40,7 +40,7 @@ def unroll_grid_stride_loops(body: Body, usage: UseCounts, summaries: Summaries)
                 out.append(walk.map_blocks(stmt, block))
             elif stmt.label.is_fallback:
                 out.append(stmt)
-            elif (counter := _candidate_counter(stmt, usage, summaries)) is not None:
+            elif counter := _candidate_counter(stmt, usage, summaries):
                 out += _unrolled(stmt, counter, usage)
             else:
                 out.append(walk.map_blocks(stmt, block))
@@ -53,9 +53,7 @@ def _candidate_counter(
     loop: ir.Loop | ir.For, usage: UseCounts, summaries: Summaries
 ) -> InductionVariable | None:
     """Return the counter of a small innermost loop over memory that NVRTC cannot unroll."""
-    if loop.unroll is not None or any(
-        isinstance(stmt, ir.Loop | ir.For) for stmt in walk.statements(loop.body)
-    ):
+    if loop.unroll is not None or any(walk.loops(loop.body)):
         return None
     counter = find_induction_variable(loop, Speculator(usage.addressed))
     if counter is None or not (counter.increases and counter.is_strict and counter.is_only_test):
@@ -71,11 +69,7 @@ def _candidate_counter(
         isinstance(stmt, _ALLOWED_STATEMENTS) for stmt in walk.statements(body)
     ):
         return None
-    called = [
-        stmt.callee
-        for stmt in walk.statements(body)
-        if type(stmt) is ir.Call and type(stmt.callee) is ir.Function
-    ]
+    called = [call.callee for call in walk.calls(body) if type(call.callee) is ir.Function]
     if any(summaries[each] != Summary(summaries[each].effect) for each in called):
         return None
     size = sum(UseCounts(each.body).size for each in walk.reachable_functions(called))

@@ -151,7 +151,7 @@ def _has_wide_counter(loop: ir.Loop | ir.For) -> bool:
             return False
         case ir.For(start=ir.Const(), condition=ir.Binary(right=ir.Const())):
             return False
-    is_innermost = not any(isinstance(x, ir.Loop | ir.For) for x in walk.statements(loop.body))
+    is_innermost = not any(walk.loops(loop.body))
     return is_innermost and any(type(node) is ir.Offset for node in walk.all_nodes(loop.body))
 
 
@@ -174,9 +174,8 @@ def disable_unrolling(cloned: ir.Stmt, usage: UseCounts) -> None:
         for node in walk.all_nodes([cloned])
     ):
         return
-    for stmt in walk.statements([cloned]):
-        if isinstance(stmt, ir.Loop | ir.For):
-            stmt.unroll = 1
+    for loop in walk.loops([cloned]):
+        loop.unroll = 1
 
 
 class _LoopNest:

@@ -7,7 +7,7 @@ Once no pointer to `x` is left, the other passes can treat it as a value.
 
 from __future__ import annotations
 
-from typing import Any
+from functools import partial
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
@@ -35,8 +35,7 @@ def propagate_addresses(body: Body, usage: UseCounts) -> Body:
     if not addresses:
         return body
 
-    def replace(node: Any) -> Any:
-        return substitute(node, addresses)
+    replace = partial(substitute, values=addresses)
 
     def rewrite(stmts: Body) -> Body:
         return [

@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Container
 from dataclasses import replace
-from typing import Any
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
@@ -19,6 +18,7 @@ from rs2cu.transpiler.passes.analysis.use_def import (
     array_indices,
     inherit_name,
     loaded_local,
+    scan_uses,
     written_local,
 )
 from rs2cu.transpiler.passes.utils.cloning import rename_locals
@@ -50,31 +50,17 @@ class _Liveness:
             live |= 1 << self._numbers[local]
         return live
 
-    def _locals(self, *roots: Any) -> list[ir.Local]:
-        found, pending = [], list(roots)
-        while pending:
-            node = pending.pop()
-            kind = type(node)
-            if kind is ir.Local:
-                found.append(node)
-            elif kind is ir.Load:
-                pending.append(node.place)
-            elif kind is not ir.Const:
-                pending += walk.operands(node)
-                if kind is ir.AddressOf and type(base := walk.root(node.place)) is ir.Local:
-                    self._addressed.add(base)
-        return found
-
     def _scan(self, body: Body) -> set[ir.Local]:
         """Return the locals that effects depend on. A local that only feeds itself is not one."""
         pending: list[ir.Local] = []
         feeds: dict[ir.Local, list[ir.Local]] = defaultdict(list)
         for stmt in walk.statements(body):
             if type(stmt) is ir.Assign and (local := written_local(stmt)) is not None:
-                self._uses[stmt] = self._locals(stmt.value, *array_indices(stmt.place))
+                nodes = [stmt.value, *array_indices(stmt.place)]
+                self._uses[stmt], _ = scan_uses(nodes, self._addressed)
                 feeds[local] += self._uses[stmt]
             else:
-                self._uses[stmt] = self._locals(*walk.evaluated(stmt))
+                self._uses[stmt], _ = scan_uses([*walk.evaluated(stmt)], self._addressed)
                 pending += self._uses[stmt]
         for local in pending:
             pending += feeds.pop(local, ())

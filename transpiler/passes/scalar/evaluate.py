@@ -13,6 +13,8 @@ from rs2cu.transpiler.ir.simplify import literal, moved_element, same, simplify
 from rs2cu.transpiler.passes.analysis import ranges
 from rs2cu.transpiler.passes.analysis.value_numbering import Facts, Numbering, Value, limits_of
 from rs2cu.typemap import types as cu
+from rs2cu.typemap.abi import intervals
+from rs2cu.typemap.abi.intervals import Interval
 
 _MAX_ASSUMED = 24
 """How many earlier operands each operand of an `&&` chain assumes. All would be quadratic."""
@@ -59,7 +61,7 @@ class Evaluator:
         self.out_of_scope: set[ir.Local] = set()
         self.addressed = addressed
         self._numbers = Numbering()
-        self._tag_limits: dict[cu.Enum, tuple[int, int]] = {}
+        self._tag_limits: dict[cu.Enum, Interval] = {}
         self._handlers: dict[type, Callable[[Any], tuple[ir.Expr, Value]]] = {
             ir.Load: self._load,
             ir.Const: lambda node: (node, self._numbers.constant(node.type, node.value)),
@@ -209,8 +211,7 @@ class Evaluator:
         otherwise, second, if_false = self._assuming(test, False, node.otherwise)
         value = self._numbers.computed(node.type, "select", test, first, second)
         if isinstance(node.type, cu.Int):
-            ends = *if_true.range(first), *if_false.range(second)
-            facts.narrow(value, min(ends), max(ends))
+            facts.narrow(value, *intervals.hull(if_true.range(first), if_false.range(second)))
             # A select that computes a minimum or maximum is ordered against both of its arms.
             for arm, other, known in ((first, second, if_false), (second, first, if_true)):
                 if known.is_ordered(other, arm, strict=False):
@@ -350,8 +351,8 @@ class Evaluator:
         return unknown(node.type)
 
 
-def _keeps_value(cast: ir.Cast, range: tuple[int, int]) -> bool:
+def _keeps_value(cast: ir.Cast, range: Interval) -> bool:
     source, target = cast.operand.type, cast.type
     if isinstance(target, cu.Int) and isinstance(source, cu.Int | cu.Bool):
-        return target.min <= range[0] and range[1] <= target.max
+        return intervals.contains(limits_of(target), range)
     return isinstance(source, cu.Pointer) and isinstance(target, cu.Pointer)

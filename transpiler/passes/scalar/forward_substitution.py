@@ -9,7 +9,6 @@ there.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -152,7 +151,7 @@ def substitute_calls(
     body: Body,
     params: list[ir.Local],
     usage: UseCounts,
-    summaries: Mapping[ir.Function, effects.Summary],
+    summaries: effects.Summaries,
 ) -> Body:
     """Move calls into expressions. This runs late, since expressions may then have effects."""
 

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
-from rs2cu.transpiler.ir.simplify import both, either, is_scalar, literal, negate, simplify
+from rs2cu.transpiler.ir.simplify import both, either, literal, negate, simplify
+from rs2cu.transpiler.ir.type_queries import is_scalar
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import UseCounts, loaded_local
 from rs2cu.typemap import types as cu

@@ -26,16 +26,18 @@ from rs2cu.transpiler.passes.analysis.use_def import (
     writes_memory,
     written_local,
 )
-from rs2cu.transpiler.passes.analysis.value_numbering import Facts, Range, Value, limits_of
+from rs2cu.transpiler.passes.analysis.value_numbering import Facts, Value, limits_of
 from rs2cu.transpiler.passes.scalar.evaluate import Binding, Evaluator, State, unknown
 from rs2cu.typemap import types as cu
+from rs2cu.typemap.abi import intervals
+from rs2cu.typemap.abi.intervals import Interval
 
 _MAX_ADDRESS_NODES = 14
 """The largest address computation that is repeated at each use, and not kept in a variable."""
 
 
 def propagate(
-    body: Body, params: list[ir.Local], usage: UseCounts, limits: Mapping[ir.Local, Range]
+    body: Body, params: list[ir.Local], usage: UseCounts, limits: Mapping[ir.Local, Interval]
 ) -> Body:
     """Rewrite `body`. `limits` gives the ranges of some parameters on entry."""
     propagator = _Propagator(usage.addressed, params)
@@ -94,10 +96,8 @@ class _Propagator(Evaluator):
                 if not self.state.facts.is_ordered(small, large, strict=True):
                     self.state.facts.order(small, large, strict=True)
                     out.append(ir.CheckIndex(stmt.span, index, length))
-            case ir.Block():
+            case ir.Block() | ir.Loop():
                 return self._labelled(stmt, out)
-            case ir.Loop():
-                return self._loop(stmt, out)
             case ir.For():
                 return self._for(stmt, out)
             case ir.Break():
@@ -190,13 +190,15 @@ class _Propagator(Evaluator):
         out.append(rewritten)
         return self._join(ends, before.facts, mark)
 
-    def _labelled(self, stmt: ir.Block, out: Body) -> bool:
+    def _labelled(self, stmt: ir.Block | ir.Loop, out: Body) -> bool:
+        if type(stmt) is ir.Loop:
+            self._enter_loop(stmt)
         facts, mark = Facts(self.state.facts), len(self._stored)
         ends = self._breaks[stmt.label] = []
         body: Body = []
-        if self.block(stmt.body, body):
+        if self.block(stmt.body, body) and type(stmt) is ir.Block:
             ends.append(self.state)
-        out.append(ir.Block(stmt.span, stmt.label, body))
+        out.append(walk.map_blocks(stmt, lambda _: body))
         del self._breaks[stmt.label]
         return self._join(ends, facts, mark)
 
@@ -216,16 +218,6 @@ class _Propagator(Evaluator):
         for local, (low, high) in ranges.items():
             facts.narrow(self.state.bindings[local].value, low, high)
         return written, memory
-
-    def _loop(self, stmt: ir.Loop, out: Body) -> bool:
-        self._enter_loop(stmt)
-        facts, mark = Facts(self.state.facts), len(self._stored)
-        ends = self._breaks[stmt.label] = []
-        body: Body = []
-        self.block(stmt.body, body)
-        out.append(ir.Loop(stmt.span, stmt.label, body, None, stmt.unroll))
-        del self._breaks[stmt.label]
-        return self._join(ends, facts, mark)
 
     def _for(self, stmt: ir.For, out: Body) -> bool:
         start, first = self.expr(stmt.start)
@@ -285,7 +277,7 @@ class _Propagator(Evaluator):
                     facts.order(small, large, strict=False)
 
 
-def _widened(range: Range, local: ir.Local, store: ir.Stmt) -> Range:
+def _widened(range: Interval, local: ir.Local, store: ir.Stmt) -> Interval:
     """Widen `range` to cover any number of executions of `store`."""
     (low, high), (least, most) = range, limits_of(local.type)
     match store:
@@ -304,6 +296,5 @@ def _merge(local: ir.Local, states: list[State], facts: Facts) -> Binding:
     if len(held) == len(states):
         if all(value is held[0][0] for value, _ in held):
             fresh = held[0][0]
-        ends = [end for value, state in held for end in state.facts.range(value)]
-        facts.narrow(fresh, min(ends), max(ends))
+        facts.narrow(fresh, *intervals.hull(*(state.facts.range(value) for value, state in held)))
     return Binding(fresh)

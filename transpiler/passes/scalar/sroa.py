@@ -18,7 +18,7 @@ from typing import Any
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
-from rs2cu.transpiler.ir.simplify import is_scalar
+from rs2cu.transpiler.ir.type_queries import is_scalar
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import UseCounts, load, locals_in, reads_memory
 from rs2cu.typemap import types as cu
@@ -132,11 +132,8 @@ class _ShapeAnalysis:
     def statement(self, stmt: ir.Stmt) -> None:
         if type(stmt) is ir.Assign:
             self._flow(self._shape(stmt.place, updating=True), stmt.value)
-            if type(stmt.place) is ir.Local and type(stmt.value) in (
-                ir.Bitcast,
-                ir.Zeroed,
-                ir.Apply,
-            ):
+            is_whole = type(stmt.value) in (ir.Bitcast, ir.Zeroed, ir.Apply)
+            if type(stmt.place) is ir.Local and is_whole:
                 self.unsplittable.add(stmt.place)
             return
         if type(stmt) is ir.Call and stmt.target in self._shapes:
@@ -179,8 +176,8 @@ class _ShapeAnalysis:
             for index, part in enumerate(value.parts):
                 self._flow(target.child((value.variant, index)), part)
         elif kind is ir.Select and target is not None:
-            for shape, part in ((None, value.condition), (target, value.then)):
-                self._flow(shape, part)
+            self._flow(None, value.condition)
+            self._flow(target, value.then)
             self._flow(target, value.otherwise)
         elif kind is not ir.Undefined:
             if target is not None:

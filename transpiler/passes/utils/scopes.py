@@ -16,7 +16,8 @@ from functools import partial
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
-from rs2cu.transpiler.ir.simplify import is_scalar, negate, zero
+from rs2cu.transpiler.ir.simplify import negate, zero
+from rs2cu.transpiler.ir.type_queries import is_scalar
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import UseCounts, locals_in, written_local
 
