@@ -18,8 +18,6 @@ from rs2cu.transpiler.base.disk import Snapshot, using_snapshot
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.base.reading import source_from_text
 from rs2cu.transpiler.base.source import SourceFile
-from rs2cu.transpiler.check.bodies import Bodies
-from rs2cu.transpiler.check.signatures import Signatures
 from rs2cu.transpiler.check.types import show
 from rs2cu.transpiler.dialects import specialize
 from rs2cu.transpiler.dialects.base import Found
@@ -30,9 +28,7 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower.bare_slices import verify_lengths_unused
 from rs2cu.transpiler.lower.constants import ConstantEvaluator
 from rs2cu.transpiler.lower.launch_requirements import record_launch_requirements
-from rs2cu.transpiler.lower.layouts import Layouts
-from rs2cu.transpiler.lower.mono_types import MonoTypes
-from rs2cu.transpiler.lower.monomorphize import CodegenUnit
+from rs2cu.transpiler.lower.unit import CodegenUnit
 from rs2cu.transpiler.passes.pipeline import optimize
 from rs2cu.transpiler.resolve.causes import delimiter_error, root_cause
 from rs2cu.typemap.abi.signature import KernelInfo, Signature, Static, Translation
@@ -129,12 +125,11 @@ class Program:
         vars(self).pop("_found", None)
         self._dialect = open_source(self._source, self.options)
         self._resolver = self._dialect.resolver
-        self._items = Signatures(self._resolver)
-        self._mono = MonoTypes(Bodies(self._items, self._dialect.policy))
-        self._dialect.mono = self._mono
-        self._layouts = Layouts(self._mono)
+        self._constants = ConstantEvaluator(self._resolver, self._dialect.policy)
+        self._layouts = self._constants.layouts
+        self._mono = self._dialect.mono = self._layouts.mono
+        self._items = self._mono.items
         self._statics: dict[str, tuple[Static, bytes]] = {}
-        self._items.constants = self._constants = ConstantEvaluator(self._mono, self._layouts)
         self._is_spoiled = False
 
     @property
@@ -219,7 +214,7 @@ class Program:
         """The kernels' IR, before any pass."""
         with_lengths = self.options.slices == "with_length"
         checks = self.options.bounds_checks and with_lengths
-        unit = CodegenUnit(self._mono, self._layouts, checks, self._dialect.space_of)
+        unit = CodegenUnit(self._layouts, checks, self._dialect.space_of)
         kernels = []
         for name, request in requests:
             found = self._find(name)
@@ -266,7 +261,7 @@ class Program:
     def static_named(self, name: str) -> tuple[Static, bytes]:
         """A static that the host may set and read, and the bytes that it starts with."""
         if name not in self._statics:
-            unit = CodegenUnit(self._mono, self._layouts, True, self._dialect.space_of)
+            unit = CodegenUnit(self._layouts, True, self._dialect.space_of)
             from rs2cu.transpiler.lower.host_statics import host_static
 
             self._statics[name] = host_static(unit, name)

@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 from enum import Enum
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
+from rs2cu.transpiler.check.signatures import Signatures
 from rs2cu.transpiler.check.types import Args, Ty, resolve, shallow, substitute
 from rs2cu.transpiler.resolve.defs import TraitDef
-
-if TYPE_CHECKING:
-    from rs2cu.transpiler.check.traits import Solver
 
 FN_TRAITS = ("Fn", "FnMut", "FnOnce")
 _ALWAYS = ("Send", "Sync", "Unpin", "Debug", "Display", "LowerHex", "UpperHex", "Binary")
 FunctionLike = tree.ClosureType | rs.FnItem | rs.FnPtr
 _Copy = rs.Scalar | rs.Var | rs.Never | rs.RawPtr | rs.Registered | rs.FnItem | rs.FnPtr
+
+
+class Solver(Protocol):
+    """The part of the trait solver that the rules use."""
+
+    items: Signatures
+
+    def unify(self, a: Ty, b: Ty) -> bool: ...
+    def normalize(self, ty: Ty, span: Span) -> Ty: ...
 
 
 class Outcome(Enum):

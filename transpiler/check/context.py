@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
@@ -17,9 +17,6 @@ from rs2cu.transpiler.check.traits import Solver
 from rs2cu.transpiler.check.types import Args, Ty, resolve, shallow, show, substitute
 from rs2cu.transpiler.resolve.defs import AliasDef, Def, FnDef, Module
 from rs2cu.transpiler.syntax import ast
-
-if TYPE_CHECKING:
-    from rs2cu.transpiler.check.coerce import CoerceMany
 
 Handler = Callable[["Context", Any, Ty | None], tree.Expr]
 
@@ -46,6 +43,14 @@ class Policy:
     """The name of a local that may follow the arguments in a call of another kernel."""
 
 
+class Branches(Protocol):
+    """Collects the values that a loop or block breaks with. `CoerceMany` implements this."""
+
+    expected: Ty | None
+
+    def add(self, expr: tree.Expr) -> tree.Expr: ...
+
+
 @dataclass(slots=True, eq=False)
 class Breakable:
     """`result` is None for `while` and `for`, whose `break` takes no value."""
@@ -53,7 +58,7 @@ class Breakable:
     label: ast.Ident | None
     target: tree.Target
     is_loop: bool
-    result: CoerceMany | None
+    result: Branches | None
     broken: bool = False
 
 

@@ -38,6 +38,11 @@ def declared(item: Owner) -> ast.Generics:
     return ast.Generics() if isinstance(node, ast.Const | ast.Static) else node.generics
 
 
+def supertrait_paths(trait: TraitDef) -> list[ast.Path]:
+    about_self = [ps for ty, ps in trait.node.generics.predicates if bare_name(ty) == "Self"]
+    return [*trait.node.supertraits, *(path for paths in about_self for path in paths)]
+
+
 def bare_name(ty: ast.Type | ast.Expr) -> str | None:
     """The name, if the type or expression is just that."""
     if isinstance(ty, ast.PathType | ast.PathExpr):

@@ -4,13 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import shapes
 from rs2cu.transpiler.check import types as rs
-from rs2cu.transpiler.check.generics import Generics, bare_name, declared, parent_of
+from rs2cu.transpiler.check.generics import (
+    Generics,
+    bare_name,
+    declared,
+    parent_of,
+    supertrait_paths,
+)
 from rs2cu.transpiler.check.types import Args, Ty, show, substitute
 from rs2cu.transpiler.resolve.defs import (
     AdtDef,
@@ -24,11 +30,25 @@ from rs2cu.transpiler.resolve.defs import (
     RegisteredDef,
     TraitDef,
 )
+from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.transpiler.syntax import ast
 from rs2cu.typemap import types as cu
 
-if TYPE_CHECKING:
-    from rs2cu.transpiler.check.signatures import Signatures
+
+class Items(Protocol):
+    """The queries of `Signatures` that a type can depend on. They lower types in their turn."""
+
+    resolver: Resolver
+
+    def generics(self, item: rs.Owner | None) -> Generics: ...
+    def self_type(self, impl: ImplDef, /) -> Ty: ...
+    def impl_trait(self, impl: ImplDef, /) -> rs.TraitRef: ...
+    def alias_type(self, alias: AliasDef, /) -> Ty: ...
+    def bounds_of(self, ty: rs.Projection) -> list[rs.Predicate]: ...
+    def opaque(self, function: FnDef, node: ast.ImplType) -> rs.OpaqueDef: ...
+    def anonymous_constant(
+        self, node: ast.Expr | ast.PathType, ty: Ty, module: Module, owner: rs.Owner | None
+    ) -> Ty: ...
 
 
 @dataclass(slots=True, eq=False)
@@ -36,7 +56,7 @@ class TypeLowering:
     """`fresh` makes an inference variable; without it, as in a signature, `_` is an error.
     Results are not normalised."""
 
-    items: Signatures
+    items: Items
     module: Module
     owner: rs.Owner | None
     fresh: Callable[[], Ty] | None = None
@@ -44,6 +64,9 @@ class TypeLowering:
     @property
     def generics(self) -> Generics:
         return self.items.generics(self.owner)
+
+    def _inside(self, item: rs.Owner) -> TypeLowering:
+        return TypeLowering(self.items, item.module, item)
 
     def type(self, node: ast.Type | None) -> Ty:
         match node:
@@ -160,7 +183,7 @@ class TypeLowering:
         mismatch = f"`{item.name}` takes {len(written)} generic arguments, not {len(given)}"
         if len(given) > len(written):
             raise SourceError(mismatch, span)
-        home = self.items.lowering(item)
+        home = self._inside(item)
         args = list(outer)
         for position, param in enumerate(generics.params[len(outer) :]):
             node = param.node
@@ -192,7 +215,7 @@ class TypeLowering:
                 return rs.Const(length)
             case ast.Block(stmts=[ast.ExprStmt(has_semicolon=False) as only]):
                 return self.constant(only.expr, ty)
-        if (shape := shapes.written_shape(self, node, ty)) is not None:
+        if (shape := self._shape(node, ty)) is not None:
             return shapes.verify_length(shape, ty, node)
         param = self.generics.by_name.get(bare_name(node) or "")
         if param is not None and param.const_type is not None:
@@ -201,7 +224,50 @@ class TypeLowering:
             raise SourceError("expected a constant, found a type", node.span)
         return self.items.anonymous_constant(node, ty, self.module, self.owner)
 
+    def _shape(self, node: ast.Type | ast.Expr, ty: Ty) -> Ty | None:
+        """The value of `[A, 8]`, `[1; 3]` or `S[0]`, or None for any other constant."""
+        element = ty.element if isinstance(ty, rs.Array | rs.Slice) else None
+        match node:
+            case ast.ArrayExpr(elements=[only]) if element and self._shape_param(only):
+                return self._shape_param(only)
+            case ast.ArrayExpr() if element:
+                return rs.Shape(*[self.constant(each, element) for each in node.elements])
+            case ast.Repeat() if element:
+                count = self.constant(node.length, rs.USIZE)
+                if isinstance(count, rs.Const) and count.value <= shapes.MAX_RANK:
+                    return rs.Shape(*[self.constant(node.value, element)] * count.value)
+            case ast.Index(index=ast.Lit(value=int(axis))) if whole := self._shape_param(node.base):
+                if axis >= len(whole.args):
+                    message = f"index out of bounds: the length is {len(whole.args)}"
+                    raise SourceError(f"{message} but the index is {axis}", node.span)
+                return whole.args[axis]
+        return None
+
+    def _shape_param(self, node: ast.Expr) -> Ty | None:
+        param = self.generics.by_name.get(bare_name(node) or "")
+        value = param and shapes.as_argument(param)
+        return value if isinstance(value, rs.Shape) else None
+
     # Bounds and associated types
+
+    def _declares_type(self, trait: TraitDef, name: str, seen: tuple[TraitDef, ...] = ()) -> bool:
+        """Whether the trait or a supertrait has this associated type."""
+        if isinstance(self.items.resolver.members(trait).get(name), AliasDef):
+            return True
+        supers = map(self._inside(trait).trait_named, supertrait_paths(trait))
+        seen_now = (*seen, trait)
+        return trait not in seen and any(self._declares_type(t, name, seen_now) for t in supers)
+
+    def _traits_declaring(self, trait: rs.TraitRef, name: str) -> Iterator[rs.TraitRef]:
+        """The trait if it declares this associated type, or else its supertraits that do."""
+        if isinstance(self.items.resolver.members(trait.definition).get(name), AliasDef):
+            yield trait
+            return
+        scope = self._inside(trait.definition)
+        for path in supertrait_paths(trait.definition):
+            if self._declares_type(scope.trait_named(path), name):
+                above = scope.trait_ref(path, scope.generics.params[0])
+                yield from self._traits_declaring(substitute(above, trait.args), name)
 
     def trait_named(self, path: ast.Path) -> TraitDef:
         trait, used = self.items.resolver.resolve(path, self.module, "type")
@@ -236,7 +302,7 @@ class TypeLowering:
             traits.append(rs.TraitRef(owner, self.items.generics(owner).params))
         if isinstance(base, rs.Param):
             for scope, path in self._written_bounds(base.name):
-                if self.items.declares_type(scope.trait_named(path), name):
+                if self._declares_type(scope.trait_named(path), name):
                     traits.append(scope.trait_ref(path, base))
         elif isinstance(base, rs.Projection):
             traits += [p for p in self.items.bounds_of(base) if isinstance(p, rs.TraitRef)]
@@ -247,16 +313,14 @@ class TypeLowering:
         while item is not None:
             for subject, paths in declared(item).predicates:
                 if bare_name(subject) == name:
-                    yield from ((self.items.lowering(item), path) for path in paths)
+                    yield from ((self._inside(item), path) for path in paths)
             item = parent_of(item)
 
     def _projection(
         self, traits: list[rs.TraitRef], segment: ast.Segment, base: Ty
     ) -> rs.Projection:
         name, span = segment.ident.name, segment.ident.span
-        found = dict.fromkeys(
-            p for trait in traits for p in self.items.traits_declaring(trait, name)
-        )
+        found = dict.fromkeys(p for trait in traits for p in self._traits_declaring(trait, name))
         if not found:
             raise SourceError(f"associated type `{name}` not found for `{show(base)}`", span)
         if len(found) > 1:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Protocol, TypeVar
 
@@ -12,10 +12,10 @@ from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.generics import (
     NO_GENERICS,
     Generics,
-    bare_name,
     collect_generics,
     declared,
     parent_of,
+    supertrait_paths,
 )
 from rs2cu.transpiler.check.impl_index import ImplIndex
 from rs2cu.transpiler.check.lower_types import TypeLowering
@@ -60,10 +60,8 @@ def _query(compute: Callable[[Signatures, D], T]) -> Callable[[Signatures, D], T
 
 
 class Signatures:
-    constants: Constants
-
-    def __init__(self, resolver: Resolver) -> None:
-        self.resolver = resolver
+    def __init__(self, resolver: Resolver, constants: Constants) -> None:
+        self.resolver, self.constants = resolver, constants
         self.queries = QueryCache()
         self.impl_index = ImplIndex(self.impl_trait)
         self._generics: dict[rs.Owner | None, Generics] = {None: NO_GENERICS}
@@ -138,7 +136,7 @@ class Signatures:
     @_query
     def _supertraits(self, trait: TraitDef) -> tuple[rs.Predicate, ...]:
         this = self.generics(trait).params[0]
-        return tuple(self.lowering(trait).bounds(this, _super_paths(trait)))
+        return tuple(self.lowering(trait).bounds(this, supertrait_paths(trait)))
 
     def elaborate(self, predicates: Iterable[rs.Predicate]) -> list[rs.Predicate]:
         """The predicates with all that their supertraits imply."""
@@ -150,26 +148,6 @@ class Signatures:
                 )
                 found += [p for p in implied if p not in found]
         return found
-
-    def declares_type(self, trait: TraitDef, name: str, seen: tuple[TraitDef, ...] = ()) -> bool:
-        """Whether the trait or a supertrait has this associated type."""
-        if isinstance(self.resolver.members(trait).get(name), AliasDef):
-            return True
-        supers = (self.lowering(trait).trait_named(path) for path in _super_paths(trait))
-        return trait not in seen and any(
-            self.declares_type(other, name, (*seen, trait)) for other in supers
-        )
-
-    def traits_declaring(self, trait: rs.TraitRef, name: str) -> Iterator[rs.TraitRef]:
-        """The trait, or its supertraits, that declare this associated type."""
-        if isinstance(self.resolver.members(trait.definition).get(name), AliasDef):
-            yield trait
-            return
-        scope = self.lowering(trait.definition)
-        for path in _super_paths(trait.definition):
-            if self.declares_type(scope.trait_named(path), name):
-                above = scope.trait_ref(path, scope.generics.params[0])
-                yield from self.traits_declaring(substitute(above, trait.args), name)
 
     def bounds_of(self, ty: rs.Projection | rs.Opaque) -> list[rs.Predicate]:
         """The item bounds: what the declaration of an associated or opaque type promises."""
@@ -236,11 +214,6 @@ class Signatures:
             return self.constants.evaluate(constant, ())
 
         return self.queries.get(("constant", node, owner), node.span, compute)
-
-
-def _super_paths(trait: TraitDef) -> list[ast.Path]:
-    about_self = [ps for ty, ps in trait.node.generics.predicates if bare_name(ty) == "Self"]
-    return [*trait.node.supertraits, *(path for paths in about_self for path in paths)]
 
 
 def _subject(predicate: rs.Predicate) -> Ty:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, Self, TypeVar, cast, overload
+from typing import Any, Generic, Literal, Self, TypeVar, overload
 
 from rs2cu.errors import CompileError
 from rs2cu.transpiler.base.diagnostics import SourceError
@@ -436,13 +436,12 @@ def is_number_trait(trait: TraitDef) -> bool:
 
 def library_name(ty: Ty) -> str:
     """The name of a struct, enum or union that the library defines, and "" for any other type."""
-    is_library = isinstance(ty, Adt) and ty.definition.module.crate.is_library
-    return cast(Adt, ty).definition.name if is_library else ""
+    return ty.definition.name if type(ty) is Adt and ty.definition.module.crate.is_library else ""
 
 
 def has_attribute(ty: Ty, name: str) -> bool:
     """Whether the type is one of the library's, marked `#[name]`."""
-    return bool(library_name(ty)) and cast(Adt, ty).definition.node.attribute(name) is not None
+    return type(ty) is Adt and bool(library_name(ty) and ty.definition.node.attribute(name))
 
 
 def show(ty: Ty) -> str:

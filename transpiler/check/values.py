@@ -50,7 +50,7 @@ def check_literal(cx: Context, node: ast.Lit, expected: Ty | None) -> tree.Expr:
             raise SourceError(f"invalid suffix `{node.suffix}` for a number", node.span)
         ty = rs.PRIMITIVES[node.suffix]
     elif not isinstance(hint, rs.Var) and (
-        rs.is_integer(hint) if node.kind == "int" else _is_float(hint)
+        rs.is_integer(hint) if node.kind == "int" else rs.number_class(hint) == "Float"
     ):
         ty = hint
     elif node.kind == "int" and isinstance(hint, rs.Char | rs.RawPtr):
@@ -60,10 +60,6 @@ def check_literal(cx: Context, node: ast.Lit, expected: Ty | None) -> tree.Expr:
     literal = tree.Lit(node.span, ty, node.value)
     cx.pending.literals.append(literal)
     return literal
-
-
-def _is_float(ty: Ty) -> bool:
-    return rs.number_class(ty) == "Float"
 
 
 def check_borrow(cx: Context, node: ast.Borrow, expected: Ty | None) -> tree.Expr:

@@ -12,7 +12,7 @@ from rs2cu.transpiler.check.types import Args, Owner, Ty
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower.entry import Entry, lower_kernel
 from rs2cu.transpiler.lower.mono_types import MonoTypes
-from rs2cu.transpiler.lower.monomorphize import CodegenUnit
+from rs2cu.transpiler.lower.unit import CodegenUnit
 from rs2cu.transpiler.resolve.defs import FnDef, StaticDef
 from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.transpiler.syntax import ast

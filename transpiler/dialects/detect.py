@@ -42,7 +42,7 @@ DIALECTS = {
     "cutile": Row("cutile.dialect.CuTile", ("cutile", "cutile_macro")),
     "nvptx": Row("nvptx.Nvptx"),
     "plain": Row("plain.Plain"),
-    "ringkernel": Row("ringkernel.RingKernel"),
+    "ringkernel": Row("ringkernel.dialect.RingKernel"),
 }
 
 

@@ -14,15 +14,11 @@ from dataclasses import replace
 from functools import cached_property
 
 from rs2cu.transpiler.base.diagnostics import Diagnostic
-from rs2cu.transpiler.check.bodies import Bodies
 from rs2cu.transpiler.check.body import check_function
 from rs2cu.transpiler.check.context import Policy
-from rs2cu.transpiler.check.signatures import Signatures
 from rs2cu.transpiler.check.types import Owner
 from rs2cu.transpiler.dialects.base import Dialect
 from rs2cu.transpiler.lower.constants import ConstantEvaluator
-from rs2cu.transpiler.lower.layouts import Layouts
-from rs2cu.transpiler.lower.mono_types import MonoTypes
 from rs2cu.transpiler.resolve.defs import Def, FnDef, ImplDef, TraitDef
 
 _INDICES = [
@@ -56,15 +52,12 @@ class Nvptx(Dialect):
             signed[self.resolver.library(f"core::arch::nvptx::{name}", "value")] = stand_in
         if any(_OLD_FEATURE.search(file.data) for file in self.resolver.files):
             return signed
-        items = Signatures(self.resolver)
-        mono = MonoTypes(Bodies(items, self.body_policy))
-        items.constants = constants = ConstantEvaluator(mono, Layouts(mono))
+        constants = ConstantEvaluator(self.resolver, self.body_policy)
 
         def is_valid(function: FnDef, substitutes: dict[Def, FnDef]) -> bool:
             with suppress(Diagnostic):
-                check_function(
-                    items, function, replace(self.body_policy(function), substitutes=substitutes)
-                )
+                policy = replace(self.body_policy(function), substitutes=substitutes)
+                check_function(constants.layouts.mono.items, function, policy)
                 return True
             constants.reset()
             return False

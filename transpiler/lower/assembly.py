@@ -22,8 +22,6 @@ from rs2cu.transpiler.lower.launch_requirements import INLINE_PTX
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.layout import size_of
 
-"""The name of every such intrinsic."""
-
 _LETTERS = {"reg16": "h", "reg32": "r", "reg64": "l"}
 _CARRIERS = {"h": cu.U16, "r": cu.U32, "l": cu.U64, "q": cu.U128, "f": cu.F32, "d": cu.F64}
 

@@ -10,23 +10,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.captures import PlacePath
-from rs2cu.transpiler.check.signatures import Signatures
 from rs2cu.transpiler.check.types import Args, Ty
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
-from rs2cu.transpiler.lower.layouts import Layouts
-from rs2cu.transpiler.lower.mono_types import MonoTypes
+from rs2cu.transpiler.lower.monomorphize import Instance, Monomorphizer
 from rs2cu.transpiler.lower.values import NOTHING, load
 from rs2cu.typemap import types as cu
-
-if TYPE_CHECKING:
-    from rs2cu.transpiler.lower.monomorphize import CodegenUnit, Instance
 
 Step = tuple[int, int]
 """A variant's number, then that of a field or an array's element."""
@@ -71,6 +66,7 @@ class Sink(Enum):
 
 
 Destination = ir.Local | Sink
+Builtin = Callable[["Builder", Args, list[ir.Expr], Span], ir.Expr]
 
 
 @dataclass(slots=True, eq=False)
@@ -88,18 +84,13 @@ class Handlers:
 
     value: dict[type, Callable[[Builder, Any], ir.Expr]]
     into: Callable[[Builder, tree.Expr, Destination], None]
+    builtins: dict[str, Builtin]
 
 
 class Builder:
-    def __init__(
-        self, unit: CodegenUnit, instance: Instance, args: Args, handlers: Handlers
-    ) -> None:
-        self.unit = unit
-        self.mono: MonoTypes = unit.mono
-        self.layouts: Layouts = unit.layouts
-        self.items: Signatures = unit.mono.items
-        self.instance = instance
-        self.args = args
+    def __init__(self, unit: Monomorphizer, instance: Instance, handlers: Handlers) -> None:
+        self.unit, self.instance, self.handlers = unit, instance, handlers
+        self.mono, self.layouts, self.items = unit.mono, unit.layouts, unit.mono.items
         self.stmts: list[ir.Stmt] = []
         self.scopes: list[Scope] = []
         self.variables: dict[tree.Variable, Place] = {}
@@ -110,14 +101,13 @@ class Builder:
         """Temporaries that a `let` keeps alive, each with the scope of that `let`."""
         self.constants: set[ir.Local] = set()
         """Locals that never change once they have a value."""
-        self._handlers = handlers
         self._types: dict[Ty, Ty] = {}
 
     def value(self, expr: tree.Expr) -> ir.Expr:
-        return self._handlers.value[type(expr)](self, expr)
+        return self.handlers.value[type(expr)](self, expr)
 
     def into(self, expr: tree.Expr, destination: Destination) -> None:
-        self._handlers.into(self, expr, destination)
+        self.handlers.into(self, expr, destination)
 
     # Types
 
@@ -129,7 +119,7 @@ class Builder:
             return ty
         found = self._types.get(ty)
         if found is None:
-            found = self._types[ty] = self.mono.instantiate(ty, self.args, span)
+            found = self._types[ty] = self.mono.instantiate(ty, self.instance.args, span)
         return found
 
     def type_of(self, node: tree.Node) -> Ty:
@@ -203,9 +193,8 @@ class Builder:
                 case ir.Member():
                     return replace(at, base=pinned(at.base))
                 case ir.Element():
-                    return ir.Element(
-                        at.type, pinned(at.base), self.snapshot(at.index, span, position)
-                    )
+                    base = pinned(at.base)
+                    return ir.Element(at.type, base, self.snapshot(at.index, span, position))
             return at
 
         at = place.at and pinned(place.at)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import types as rs
@@ -13,12 +11,13 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.fold import fold
 from rs2cu.transpiler.lower import access, drops
 from rs2cu.transpiler.lower import values as v
-from rs2cu.transpiler.lower.builder import Builder
+from rs2cu.transpiler.lower.assembly import lower_assembly
+from rs2cu.transpiler.lower.builder import Builder, Builtin
 from rs2cu.transpiler.lower.layouts import element_of
+from rs2cu.transpiler.lower.vprintf import lower_vprintf
 from rs2cu.typemap import types as cu
 
 Values = list[ir.Expr]
-Builtin = Callable[[Builder, Args, Values, Span], ir.Expr]
 
 
 def _flag(value: bool) -> ir.Expr:
@@ -101,18 +100,6 @@ def _arithmetic(op: str) -> Builtin:
     return lambda b, types, args, span: ir.Binary(args[0].type, op, args[0], args[1], op in "+-*")
 
 
-def _assembly(b: Builder, types: Args, args: list[ir.Expr], span: Span) -> ir.Expr:
-    from rs2cu.transpiler.lower.assembly import lower_assembly
-
-    return lower_assembly(b, types, args, span)
-
-
-def _vprintf(b: Builder, types: Args, args: list[ir.Expr], span: Span) -> ir.Expr:
-    from rs2cu.transpiler.lower.vprintf import lower_vprintf
-
-    return lower_vprintf(b, types, args, span)
-
-
 def _shared(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     machine = b.layouts.sized(types[0], span)
     if machine is cu.VOID:
@@ -152,8 +139,8 @@ BUILTINS: dict[str, Builtin] = {
     "exact_mul": _arithmetic("*"),
     "unchecked_div": _arithmetic("/"),
     "unchecked_rem": _arithmetic("%"),
-    "assembly": _assembly,
-    "vprintf": _vprintf,
+    "assembly": lower_assembly,
+    "vprintf": lower_vprintf,
     "shared": _shared,
     "dynamic_shared": lambda b, types, args, span: b.unit.dynamic_shared(rs.const_value(types[0])),
 }

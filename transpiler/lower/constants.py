@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import cast
 
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import types as rs
+from rs2cu.transpiler.check.bodies import Bodies
+from rs2cu.transpiler.check.context import Policy
+from rs2cu.transpiler.check.signatures import Signatures
 from rs2cu.transpiler.check.types import Args, Ty, show
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower.layouts import Layouts
 from rs2cu.transpiler.lower.mono_types import MonoTypes
-from rs2cu.transpiler.lower.monomorphize import CodegenUnit
+from rs2cu.transpiler.lower.unit import CodegenUnit
 from rs2cu.transpiler.resolve.defs import ConstDef
+from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.typemap import types as cu
 
 
@@ -27,17 +32,16 @@ def _integers(value: ir.Expr) -> list[int] | None:
 
 
 class ConstantEvaluator:
-    def __init__(self, mono: MonoTypes, layouts: Layouts) -> None:
-        self._mono = mono
-        self._layouts = layouts
-        self._unit = self._new_unit()
+    """Wires the type checker to lowering, since each of them needs the other."""
 
-    def _new_unit(self) -> CodegenUnit:
-        return CodegenUnit(self._mono, self._layouts, bounds_checks=True)
+    def __init__(self, resolver: Resolver, policy: Callable[[rs.Owner], Policy]) -> None:
+        self._mono = MonoTypes(Bodies(Signatures(resolver, self), policy))
+        self.layouts = Layouts(self._mono)
+        self.reset()
 
     def reset(self) -> None:
         """Forgets the functions that an error left half lowered."""
-        self._unit = self._new_unit()
+        self._unit = CodegenUnit(self.layouts, bounds_checks=True)
 
     def parameters_used(self, constant: rs.AnonConst) -> Args:
         return self._mono.bodies.parameters_used(constant)
@@ -49,8 +53,8 @@ class ConstantEvaluator:
             given = dict(zip(constant.used, args, strict=True))
             params = items.generics(constant.owner).params
             filled = tuple(self._mono.normalize(given.get(p, rs.UNIT), span) for p in params)
-            body = self._mono.bodies.of(constant)
-            value = self._unit.evaluate(lambda: body, filled, None, span)
+
+            value = self._unit.evaluate(constant, filled, None, span)
             if (extents := _integers(value)) is not None:
                 return rs.Shape(*[rs.Const(each) for each in extents])
             if not isinstance(value, ir.Const):

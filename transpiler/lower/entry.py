@@ -14,7 +14,8 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access, drops, functions, patterns
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder
-from rs2cu.transpiler.lower.monomorphize import CodegenUnit, Instance
+from rs2cu.transpiler.lower.monomorphize import Instance
+from rs2cu.transpiler.lower.unit import CodegenUnit
 from rs2cu.transpiler.resolve.defs import FnDef
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.signature import Parameter, Signature
@@ -102,7 +103,8 @@ def lower_kernel(
     adapter: Adapter,
     with_lengths: bool,
 ) -> ir.Kernel:
-    def lower(b: Builder) -> None:
+    def lower() -> list[ir.Stmt]:
+        b = unit.builder(instance)
         body = unit.mono.bodies.of(item)
         if b.machine_of(body.value) is not cu.VOID:
             where = (item.node.result or item.node).span
@@ -118,10 +120,12 @@ def lower_kernel(
             # Every thread has a copy of the arguments, and the host keeps the one to be dropped.
             b.scopes[-1].owned.clear()
             functions.lower_result(b, body.value)
+        return b.stmts
 
     function = unit.header(item, args)
     function.inline, function.name = "never", item.name
-    instance = Instance(function, args, item.module.crate.edition, None, item.node.span, lower)
+    instance = Instance(function, None, args, item.module.crate.edition, None, item.node.span)
+    unit.define(instance, lower)
     unit.complete(instance)
     return ir.Kernel(function, signature)
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.fields import adt_kind
@@ -9,7 +12,7 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.fold import float_literal
 from rs2cu.transpiler.lower import access, casts, drops, formats, operators, statements
 from rs2cu.transpiler.lower import values as v
-from rs2cu.transpiler.lower.builder import Builder, Handlers
+from rs2cu.transpiler.lower.builder import Builder
 from rs2cu.transpiler.lower.invoke import call, invoke
 from rs2cu.transpiler.lower.places import operands, place_of
 from rs2cu.typemap import types as cu
@@ -46,7 +49,7 @@ def _const_ref(b: Builder, expr: tree.ConstRef) -> ir.Expr:
 
 
 def _const_block(b: Builder, expr: tree.ConstBlock) -> ir.Expr:
-    return b.unit.evaluate(lambda: tree.Body([], expr.value), b.args, b.instance, expr.span)
+    return b.unit.evaluate(expr.value, b.instance.args, b.instance, expr.span)
 
 
 def _place(b: Builder, expr: tree.Expr) -> ir.Expr:
@@ -138,30 +141,27 @@ def _closure(b: Builder, expr: tree.Closure) -> ir.Expr:
     return access.aggregate(b, b.type_of(expr), 0, captured, expr.span)
 
 
-HANDLERS = Handlers(
-    value={
-        tree.Lit: _literal,
-        tree.FnItem: lambda b, expr: v.NOTHING,
-        tree.ConstRef: _const_ref,
-        tree.ConstParam: _const_param,
-        tree.ConstBlock: _const_block,
-        tree.Construct: _construct,
-        tree.Repeat: _repeat,
-        tree.Borrow: _borrow,
-        tree.Cast: casts.lower_cast,
-        tree.Unary: operators.lower_unary,
-        tree.Binary: operators.lower_binary,
-        tree.Assign: operators.lower_assign,
-        tree.Call: _call,
-        tree.CallValue: _call_value,
-        tree.Closure: _closure,
-        tree.Format: formats.lower_format,
-        tree.Block: statements.lower_block,
-        tree.Break: statements.lower_break,
-        tree.Continue: statements.lower_continue,
-        tree.Return: statements.lower_return,
-        **dict.fromkeys(tree.PLACES, _place),
-        **dict.fromkeys(statements.BRANCHING, statements.lower_branching),
-    },
-    into=statements.lower_into,
-)
+HANDLERS: dict[type, Callable[[Builder, Any], ir.Expr]] = {
+    tree.Lit: _literal,
+    tree.FnItem: lambda b, expr: v.NOTHING,
+    tree.ConstRef: _const_ref,
+    tree.ConstParam: _const_param,
+    tree.ConstBlock: _const_block,
+    tree.Construct: _construct,
+    tree.Repeat: _repeat,
+    tree.Borrow: _borrow,
+    tree.Cast: casts.lower_cast,
+    tree.Unary: operators.lower_unary,
+    tree.Binary: operators.lower_binary,
+    tree.Assign: operators.lower_assign,
+    tree.Call: _call,
+    tree.CallValue: _call_value,
+    tree.Closure: _closure,
+    tree.Format: formats.lower_format,
+    tree.Block: statements.lower_block,
+    tree.Break: statements.lower_break,
+    tree.Continue: statements.lower_continue,
+    tree.Return: statements.lower_return,
+    **dict.fromkeys(tree.PLACES, _place),
+    **dict.fromkeys(statements.BRANCHING, statements.lower_branching),
+}

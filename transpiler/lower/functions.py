@@ -74,7 +74,7 @@ def lower_closure(b: Builder, ty: tree.ClosureType) -> None:
         lower_function(b, closure.params, closure.body)
 
 
-def lower_forwarder(b: Builder, callee: rs.FnItem, span: Span) -> None:
+def lower_shim(b: Builder, callee: rs.FnItem, span: Span) -> None:
     """A function that only calls `callee`, for a pointer to something that has no address."""
     *params, result = (
         b.mono.instantiate(t, callee.args, span) for t in b.items.signature(callee.definition)

@@ -7,7 +7,7 @@ from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.interpret import initial_bytes
-from rs2cu.transpiler.lower.monomorphize import CodegenUnit
+from rs2cu.transpiler.lower.unit import CodegenUnit
 from rs2cu.transpiler.resolve.defs import StaticDef
 from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.typemap.abi.signature import Static

@@ -41,7 +41,7 @@ def invoke(b: Builder, callee: rs.FnItem, args: Sequence[ir.Expr], span: Span) -
         return call(b, b.unit.function(function, generics, b.instance, span), args, result, span)
     if function.module.crate.is_library:
         if function.node.attribute("builtin") is not None:
-            return b.unit.builtins[function.name](b, generics, list(args), span)
+            return b.handlers.builtins[function.name](b, generics, list(args), span)
         if (attribute := function.node.attribute("cuda")) is not None:
             return _intrinsic(b, function, attribute, generics, args, result, span)
     linked = externs.linked_function(b, function, span)

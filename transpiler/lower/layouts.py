@@ -28,7 +28,7 @@ def element_of(ty: Ty) -> Ty:
 
 class Layouts:
     def __init__(self, mono: MonoTypes) -> None:
-        self._mono = mono
+        self.mono = mono
         self._types: dict[Ty, cu.CudaType] = {}
         self._zero_sized: dict[Ty, bool | None] = {}
         self._wide: dict[tuple[cu.Pointer, bool], cu.Struct] = {}
@@ -66,7 +66,7 @@ class Layouts:
     def _compute_zero_sized(self, ty: Ty, span: Span) -> bool:
         if not isinstance(ty, rs.Adt | rs.Tuple | tree.ClosureType | rs.Array):
             return isinstance(ty, rs.Never | rs.FnItem)
-        parts = [self.is_zero_sized(part, span) for part in self._mono.contents(ty, span)]
+        parts = [self.is_zero_sized(part, span) for part in self.mono.contents(ty, span)]
         if isinstance(ty, rs.Adt) and adt_kind(ty) == "enum" and (count := variant_count(ty)):
             layout = repr_of(ty.definition)
             if count > 1 or layout.c or layout.integer:
@@ -77,7 +77,7 @@ class Layouts:
         """Which machine field a Rust field is; None if it is erased."""
         if (ty, variant) not in self._slots:
             numbers = itertools.count()
-            fields = self._mono.fields(ty, variant, span)
+            fields = self.mono.fields(ty, variant, span)
             slots = [None if self.is_zero_sized(field, span) else next(numbers) for field in fields]
             self._slots[ty, variant] = slots
         return self._slots[ty, variant][position]
@@ -89,7 +89,7 @@ class Layouts:
         if not self.is_zero_sized(ty, span):
             return align_of(self.sized(ty, span))
         own = repr_of(ty.definition).align if isinstance(ty, rs.Adt) else 1
-        return max([own, *(self.align(part, span) for part in self._mono.contents(ty, span))])
+        return max([own, *(self.align(part, span) for part in self.mono.contents(ty, span))])
 
     def sized(self, ty: Ty, span: Span) -> cu.CudaType:
         """The machine type, where its layout has to be known."""
@@ -107,7 +107,7 @@ class Layouts:
         """A pointer type's address part: for a slice, that of its first element."""
         assert isinstance(ty, rs.Pointer)
         target = ty.pointee
-        const = not (ty.mutable or (isinstance(ty, rs.Ref) and self._mono.has_cell(target, span)))
+        const = not (ty.mutable or (isinstance(ty, rs.Ref) and self.mono.has_cell(target, span)))
         if isinstance(target, rs.Unsized):
             return cu.Pointer(self.sized(element_of(target), span), const)
         return cu.Pointer(self.type(target, span), const)
@@ -160,7 +160,7 @@ class Layouts:
     def _scalar_counts(self, ty: Ty, span: Span) -> tuple[int, int]:
         """How many scalars a value has, first with each array counted once and then in all."""
         if ty not in self._counts:
-            parts = [self._scalar_counts(part, span) for part in self._mono.contents(ty, span)]
+            parts = [self._scalar_counts(part, span) for part in self.mono.contents(ty, span)]
             fields, scalars = (sum(column) for column in zip(*parts or [(1, 1)], strict=True))
             scalars *= rs.array_length(ty) if isinstance(ty, rs.Array) else 1
             if fields > MAX_FIELDS or scalars > MAX_SCALARS:
@@ -188,7 +188,7 @@ class Layouts:
         return struct
 
     def _erased_aligns(self, ty: Ty, span: Span) -> Iterator[int]:
-        parts = self._mono.contents(ty, span)
+        parts = self.mono.contents(ty, span)
         return (self.align(part, span) for part in parts if self.is_zero_sized(part, span))
 
     def _fields(self, ty: Ty, variant: int, span: Span) -> list[cu.Field]:
@@ -200,7 +200,7 @@ class Layouts:
         else:
             names = field_names(ty, variant)
         fields, align = [], 1
-        for name, field in zip(names, self._mono.fields(ty, variant, span), strict=True):
+        for name, field in zip(names, self.mono.fields(ty, variant, span), strict=True):
             if self.is_zero_sized(field, span):
                 align = max(align, self.align(field, span))
             else:
@@ -233,7 +233,7 @@ class Layouts:
     def _has_niche(self, ty: Ty, span: Span) -> bool:
         """Whether the enum is like `Option<&T>`: two variants, and one field that is never zero."""
         stored = [
-            part for part in self._mono.contents(ty, span) if not self.is_zero_sized(part, span)
+            part for part in self.mono.contents(ty, span) if not self.is_zero_sized(part, span)
         ]
         return variant_count(ty) == 2 and len(stored) == 1 and self._never_zero(stored[0], span)
 
@@ -246,7 +246,7 @@ class Layouts:
             or not repr_of(ty.definition).transparent
         ):
             return False
-        return any(self._never_zero(part, span) for part in self._mono.contents(ty, span))
+        return any(self._never_zero(part, span) for part in self.mono.contents(ty, span))
 
     def discriminant(self, enum: Ty, variant: int) -> int:
         """One variant's. It is asked for alone because a later variant's may be written with it."""
@@ -256,6 +256,6 @@ class Layouts:
         for earlier in range(variant, -1, -1):
             written = adt.variants[earlier].node.discriminant
             if written is not None:
-                start = self._mono.items.anonymous_constant(written, ty, adt.module, adt)
+                start = self.mono.items.anonymous_constant(written, ty, adt.module, adt)
                 return rs.const_value(start) + variant - earlier
         return variant

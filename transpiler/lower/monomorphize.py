@@ -5,23 +5,22 @@ Calls do not recurse into their callees: they put them on a worklist.
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import partial
 
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
+from rs2cu.transpiler.check.bodies import Definition
 from rs2cu.transpiler.check.query_cache import QueryCache
 from rs2cu.transpiler.check.types import Args, Ty, show
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.lower import functions
+from rs2cu.transpiler.ir.interpret import evaluate
 from rs2cu.transpiler.lower import values as v
-from rs2cu.transpiler.lower.builder import Builder
-from rs2cu.transpiler.lower.builtins import BUILTINS
-from rs2cu.transpiler.lower.exprs import HANDLERS
 from rs2cu.transpiler.lower.layouts import Layouts
-from rs2cu.transpiler.lower.mono_types import MonoTypes
 from rs2cu.transpiler.lower.statics import SpaceOf, key_of, placement
 from rs2cu.transpiler.resolve.defs import ConstDef, FnDef, ImplDef, StaticDef, TraitDef
 from rs2cu.typemap import types as cu
@@ -30,43 +29,36 @@ from rs2cu.typemap.layout import size_of
 MAX_INSTANCES = 50_000
 LARGEST_INLINE_CONSTANT = 64
 
+Source = Definition | tree.ClosureType | rs.FnItem | tree.Expr
+"""What an instance is lowered from. A function item stands for a shim that calls it."""
+
 
 @dataclass(slots=True, eq=False)
 class Instance:
-    """`caller` first reached it, at `site`. `lower` fills in the function, and is then None."""
+    """A body with concrete generic arguments. `caller` was the first to reach it, at `site`.
+    An entry point has no `source`, because whoever creates it also lowers it."""
 
     function: ir.Function
+    source: Source | None
     args: Args
     edition: int
     caller: Instance | None
     site: Span
-    lower: Callable[[Builder], None] | None
     callees: dict[Instance, None] = field(default_factory=dict)
     is_constant: bool = False
 
 
-def _has_address(item: FnDef) -> bool:
-    is_direct = item.node.body is not None and not isinstance(item.owner, TraitDef)
-    return is_direct and not item.module.crate.is_library
-
-
-class CodegenUnit:
-    """One translation's worth. Passes change functions in place, so none is used twice."""
+class Monomorphizer(ABC):
+    """The instances of one translation. Passes change functions in place, so none is reused."""
 
     def __init__(
-        self,
-        mono: MonoTypes,
-        layouts: Layouts,
-        bounds_checks: bool,
-        space_of: SpaceOf = lambda static: None,
+        self, layouts: Layouts, bounds_checks: bool, space_of: SpaceOf = lambda static: None
     ) -> None:
+        self.layouts, self.mono = layouts, layouts.mono
+        self.bounds_checks = bounds_checks
         self._space_of = space_of
-        self.mono = mono
-        self.layouts = layouts
-        self.bounds_checks: bool = bounds_checks
-        self.builtins = BUILTINS
         self._dynamic_shared = ir.Global(cu.U8, "dynamic_shared", None, True, "dynamic_shared", 16)
-        self._bodies = mono.bodies
+
         self._instances: dict[Hashable, Instance] = {}
         self._complete: set[Instance] = set()
         self._statics: dict[StaticDef, ir.Global] = {}
@@ -76,11 +68,11 @@ class CodegenUnit:
 
     @property
     def reached(self) -> list[FnDef]:
-        return [
-            key[0]
-            for key in self._instances
-            if isinstance(key, tuple) and isinstance(key[0], FnDef)
-        ]
+        return [each.source for each in self._instances.values() if isinstance(each.source, FnDef)]
+
+    @abstractmethod
+    def lower_body(self, instance: Instance, source: Source) -> list[ir.Stmt]:
+        """Lowers one body, which asks this object for each instance that it refers to."""
 
     def complete(self, root: Instance) -> None:
         """Lowers an instance and all that it reaches."""
@@ -89,26 +81,23 @@ class CodegenUnit:
             instance = work.pop()
             if instance not in self._complete:
                 self._complete.add(instance)
-                self._lower(instance)
+                if instance.source is not None:
+                    self.define(instance, partial(self.lower_body, instance, instance.source))
                 work += reversed(instance.callees)
 
-    def _lower(self, instance: Instance) -> None:
-        lower, instance.lower = instance.lower, None
-        if lower is None:
-            return
+    def define(self, instance: Instance, lower: Callable[[], list[ir.Stmt]]) -> None:
+        """Gives the instance's function its body. An error gets the chain of calls as notes."""
         function = instance.function
         # A constant that this body needs may in turn call it, and then meets this.
         cycle = ("cycle detected: this function is needed to evaluate a constant that it uses",)
         function.body = [ir.Report(function.span, "panic", cycle, [])]
-        builder = Builder(self, instance, instance.args, HANDLERS)
         try:
-            lower(builder)
+            function.body = lower()
         except rs.TypeTooLarge as error:
             raise error.at(instance.site) from None
         except Diagnostic as error:
             self._explain(error, instance)
             raise
-        function.body = builder.stmts
 
     def _explain(self, error: Diagnostic, instance: Instance) -> None:
         if not error.has_chain:
@@ -133,13 +122,9 @@ class CodegenUnit:
     # Functions
 
     def function(self, item: FnDef, args: Args, caller: Instance, site: Span) -> ir.Function:
-        def lower(b: Builder) -> None:
-            body = self._bodies.of(item)
-            functions.lower_function(b, body.params, body.value)
-
         def create() -> Instance:
             function = self.header(item, args)
-            return Instance(function, args, item.module.crate.edition, caller, site, lower)
+            return Instance(function, item, args, item.module.crate.edition, caller, site)
 
         return self._instance((item, args), caller, create)
 
@@ -148,10 +133,8 @@ class CodegenUnit:
         function = ir.Function(name, [], cu.VOID, [], node.span)
         is_derived = isinstance(owner, ImplDef) and owner.derived
         if item.module.crate.is_library or is_derived:
-            is_helper = node.attribute("helper") or (
-                is_derived and name not in ("clone", "default")
-            )
-            function.inline = "helper" if is_helper else "always"
+            is_outlined = is_derived and name not in ("clone", "default")
+            function.inline = "helper" if is_outlined or node.attribute("helper") else "always"
         else:
             function.doc = node.doc
             if node.attribute("track_caller") is not None:
@@ -159,11 +142,8 @@ class CodegenUnit:
             if (inline := node.attribute("inline")) is not None and inline.args:
                 function.hint = "never" if inline.args[0].span.text == "never" else "always"
         if function.inline != "always" or function.track_caller:
-            if isinstance(owner, ImplDef):
-                this = self.mono.items.self_type(owner)
-                function.name = (
-                    f"{this.definition.name}_{name}" if isinstance(this, rs.Adt) else name
-                )
+            this = self.mono.items.self_type(owner) if isinstance(owner, ImplDef) else None
+            function.name = f"{this.definition.name}_{name}" if isinstance(this, rs.Adt) else name
             function.arguments = tuple(map(show, args))
         return function
 
@@ -172,14 +152,7 @@ class CodegenUnit:
             span = ty.definition.span
             function = ir.Function("closure", [], cu.VOID, [], span)
             function.inline = "always" if span.file.is_library else "closure"
-            return Instance(
-                function,
-                ty.args,
-                ty.definition.edition,
-                caller,
-                site,
-                lambda b: functions.lower_closure(b, ty),
-            )
+            return Instance(function, ty, ty.args, ty.definition.edition, caller, site)
 
         return self._instance(ty, caller, create)
 
@@ -194,48 +167,29 @@ class CodegenUnit:
             if isinstance(item, FnDef) and _has_address(item):
                 function = self.function(item, ty.args, caller, site)
             else:
-                function = self._forwarder(ty, caller, site)
+                function = self._shim(ty, caller, site)
         pointer = self.mono.instantiate(rs.FnPtr(*declared), ty.args, site)
         return ir.FunctionRef(self.layouts.type(pointer, site), function)
 
-    def _forwarder(self, ty: rs.FnItem, caller: Instance, site: Span) -> ir.Function:
+    def _shim(self, ty: rs.FnItem, caller: Instance, site: Span) -> ir.Function:
         def create() -> Instance:
             function = ir.Function(ty.definition.name, [], cu.VOID, [], site)
-            return Instance(
-                function,
-                (),
-                caller.edition,
-                caller,
-                site,
-                lambda b: functions.lower_forwarder(b, ty, site),
-            )
+            return Instance(function, ty, (), caller.edition, caller, site)
 
-        return self._instance(("pointer", ty), caller, create)
+        return self._instance(ty, caller, create)
 
     # Constants and statics
 
-    def evaluate(
-        self, body: Callable[[], tree.Body], args: Args, caller: Instance | None, site: Span
-    ) -> ir.Expr:
+    def evaluate(self, source: Source, args: Args, caller: Instance | None, site: Span) -> ir.Expr:
         """Runs a constant's body at compile time."""
         function = ir.Function("constant", [], cu.VOID, [], site)
-        instance = Instance(
-            function,
-            args,
-            2021,
-            caller,
-            site,
-            lambda b: functions.lower_function(b, [], body().value),
-        )
-        instance.is_constant = True
+        instance = Instance(function, source, args, 2021, caller, site, is_constant=True)
         self.complete(instance)
         if caller is not None:
             caller.callees[instance] = None
         match function.body:
             case [ir.Return(value=ir.Expr() as value)] if (known := v.constant(value)) is not None:
                 return known
-        from rs2cu.transpiler.ir.interpret import evaluate
-
         try:
             result = evaluate(function)
         except Diagnostic as error:
@@ -250,7 +204,7 @@ class CodegenUnit:
         item, args = found
 
         def compute() -> ir.Expr:
-            value = self.evaluate(lambda: self._bodies.of(item), args, caller, site)
+            value = self.evaluate(item, args, caller, site)
             is_users = not item.module.crate.is_library
             doc = item.node.doc if is_users else ""
             if isinstance(value, ir.Const):
@@ -284,7 +238,7 @@ class CodegenUnit:
             static.mutable = mutable or static.space == "constant"
             if static.mutable:
                 static.key = key_of(self.mono.items, item)
-            static.value = self.evaluate(lambda: self._bodies.of(item), (), caller, site)
+            static.value = self.evaluate(item, (), caller, site)
         return self._statics[item]
 
     def text(self, data: bytes, pointer: cu.CudaType) -> ir.Expr:
@@ -308,3 +262,8 @@ class CodegenUnit:
 
     def type_id(self, ty: Ty) -> int:
         return self._type_ids.setdefault(ty, len(self._type_ids) + 1)
+
+
+def _has_address(item: FnDef) -> bool:
+    is_direct = item.node.body is not None and not isinstance(item.owner, TraitDef)
+    return is_direct and not item.module.crate.is_library

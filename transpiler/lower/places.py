@@ -54,7 +54,7 @@ def _temporary(b: Builder, expr: tree.Expr, mutable: bool) -> Place:
             return Place(ty, value.place)
         if known is None and _is_promotable(b, expr):
             with suppress(Diagnostic):
-                known = b.unit.evaluate(lambda: tree.Body([], expr), b.args, b.instance, span)
+                known = b.unit.evaluate(expr, b.instance.args, b.instance, span)
         if known is not None:
             return Place(ty, ir.Global(value.type, "constant", known))
     place = drops.store(b, value, ty, b.extended.get(expr) or drops.temporary_scope(b), span)

@@ -13,8 +13,8 @@ from rs2cu.transpiler.check.types import Args, Ty, show
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access
 from rs2cu.transpiler.lower import values as v
-from rs2cu.transpiler.lower.builder import Builder
-from rs2cu.transpiler.lower.builtins import Builtin, Values
+from rs2cu.transpiler.lower.builder import Builder, Builtin
+from rs2cu.transpiler.lower.builtins import Values
 from rs2cu.transpiler.lower.invoke import call
 from rs2cu.transpiler.tiles import ops
 from rs2cu.transpiler.tiles.arithmetic import number
@@ -37,9 +37,8 @@ def _axes(values: Sequence[ir.Expr]) -> ir.Expr:
 def _items(b: Builder, array: ir.Expr, count: int, span: Span) -> list[ir.Expr]:
     if isinstance(array, ir.Aggregate) or not count:
         return array.parts[:count] if isinstance(array, ir.Aggregate) else []
-    held = array if isinstance(array, ir.Load) else b.spill(array, span)
-    assert isinstance(held, ir.Load)
-    return [v.load(ir.Element(cu.I32, held.place, v.usize(n))) for n in range(count)]
+    held = b.place_with(array, span)
+    return [v.load(ir.Element(cu.I32, held, v.usize(n))) for n in range(count)]
 
 
 def _mismatch(what: str, source: Sequence[int], result: Sequence[int], span: Span) -> SourceError:

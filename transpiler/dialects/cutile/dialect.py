@@ -16,7 +16,7 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.entry import lower_kernel
-from rs2cu.transpiler.lower.monomorphize import CodegenUnit
+from rs2cu.transpiler.lower.unit import CodegenUnit
 from rs2cu.transpiler.resolve.defs import FnDef
 from rs2cu.transpiler.tiles.prepare import KernelInterface, prepare
 from rs2cu.transpiler.tiles.simt.distribute import distribute

@@ -26,7 +26,7 @@ from rs2cu.transpiler.dialects.ringkernel.settings import (
     attribute_settings,
 )
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.lower.monomorphize import CodegenUnit
+from rs2cu.transpiler.lower.unit import CodegenUnit
 from rs2cu.transpiler.resolve.defs import FnDef, Module
 from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.transpiler.resolve.visibility import ancestors

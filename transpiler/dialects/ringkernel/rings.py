@@ -89,7 +89,7 @@ def verify_no_ring_calls(kernel: ir.Kernel) -> None:
 def _lower_handler(job: Job) -> ir.Function:
     """This comes before the entry function, which depends on what the handler calls."""
     handler, span = job.found.function, job.found.function.node.span
-    root = Instance(ir.Function("", [], cu.VOID, [], span), (), 2021, None, span, None)
+    root = Instance(ir.Function("", [], cu.VOID, [], span), None, (), 2021, None, span)
     function = job.unit.function(handler, job.args, root, span)
     job.unit.complete(root)
     return function

@@ -13,7 +13,7 @@ from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check.types import Args
 from rs2cu.transpiler.dialects.base import Found
 from rs2cu.transpiler.dialects.specialize import attribute_value
-from rs2cu.transpiler.lower.monomorphize import CodegenUnit
+from rs2cu.transpiler.lower.unit import CodegenUnit
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import peek, span_of, split_commas
 from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
