@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 from rs2cu.transpiler.ir import nodes as ir
@@ -161,6 +161,12 @@ def map_body(body: Body, change: Callable[[Any], Any]) -> Body:
         map_blocks(map_evaluated(stmt, change), lambda inner: map_body(inner, change))
         for stmt in body
     ]
+
+
+def without(body: Body, dropped: Container[ir.Stmt]) -> Body:
+    """Remove these statements, at any depth."""
+    kept = (stmt for stmt in body if stmt not in dropped)
+    return [map_blocks(stmt, lambda inner: without(inner, dropped)) for stmt in kept]
 
 
 def statements(body: Sequence[ir.Stmt]) -> Iterator[ir.Stmt]:

@@ -148,6 +148,3 @@ def is_fixed_address(expr: ir.Expr) -> bool:
     while type(place) is ir.Member or (type(place) is ir.Element and type(place.index) is ir.Const):
         place = place.base
     return type(place) is ir.Local or type(place) is ir.Global
-
-
-Usage = UseCounts

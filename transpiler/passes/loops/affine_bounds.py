@@ -22,7 +22,6 @@ from rs2cu.typemap import types as cu
 _MAX_TERMS = 8
 _TERM_BITS = 61
 _FACTOR_BITS = 30
-_UNSIGNED = {type.bits: type for type in (cu.U8, cu.U16, cu.U32, cu.U64)}
 
 
 class _NotAffine(Exception):
@@ -154,7 +153,7 @@ class AffineIndices:
 def _zero_extend(expr: ir.Expr) -> ir.Expr:
     """Return the bits of `expr` as a `u64`."""
     assert isinstance(expr.type, cu.Int)
-    return cast(cu.U64, cast(_UNSIGNED[expr.type.bits], expr))
+    return cast(cu.U64, cast(cu.SCALARS[f"u{expr.type.bits}"], expr))
 
 
 def _negated(terms: list[Term]) -> list[Term]:

@@ -60,10 +60,6 @@ def sink_exit_stores(body: Body) -> Body:
         loop { if a { break }; if b { break } }; x = v
     """
 
-    def without(stmts: Body, dropped: list[ir.Stmt]) -> Body:
-        kept = (stmt for stmt in stmts if stmt not in dropped)
-        return [walk.map_blocks(stmt, lambda inner: without(inner, dropped)) for stmt in kept]
-
     out: Body = []
     for stmt in body:
         stmt = walk.map_blocks(stmt, sink_exit_stores)
@@ -76,7 +72,7 @@ def sink_exit_stores(body: Body) -> Body:
             if not all(same_statements(ends[0], end) for end in ends):
                 break
             after[:0] = ends[0]
-            stmt = replace(stmt, body=without(stmt.body, [end[0] for end in ends]))
+            stmt = replace(stmt, body=walk.without(stmt.body, [end[0] for end in ends]))
         out += [stmt, *after]
     return out
 

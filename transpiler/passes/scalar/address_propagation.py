@@ -7,8 +7,6 @@ Once no pointer to `x` is left, the other passes can treat it as a value.
 
 from __future__ import annotations
 
-from functools import partial
-
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.simplify import substitute
@@ -34,17 +32,8 @@ def propagate_addresses(body: Body, usage: UseCounts) -> Body:
                 _name_storage(value.place, local)
     if not addresses:
         return body
-
-    replace = partial(substitute, values=addresses)
-
-    def rewrite(stmts: Body) -> Body:
-        return [
-            walk.map_blocks(walk.map_evaluated(stmt, replace), rewrite)
-            for stmt in stmts
-            if type(stmt) is not ir.Assign or stmt.place not in addresses
-        ]
-
-    return rewrite(body)
+    dropped = {store for local in addresses for store in stores[local]}
+    return walk.map_body(walk.without(body, dropped), lambda node: substitute(node, addresses))
 
 
 def _name_storage(place: ir.Place, pointer: ir.Local) -> None:

@@ -146,9 +146,7 @@ class _Threader:
             assert isinstance(known.type, cu.Enum)
             return ir.Const(node.type, known.type.variants[known.variant or 0].discriminant)
         changed = walk.map_operands(node, lambda operand: self._fold_flag(operand, known))
-        if changed is node:
-            return node
-        return simplify(fold(changed) if isinstance(changed, ir.Expr) else changed)
+        return node if changed is node else simplify(fold(changed))
 
     def _flag_after(self, stmt: ir.Stmt, known: _Known) -> _Known:
         if type(stmt) is ir.Assign and stmt.place is self._flag:

@@ -106,6 +106,3 @@ def _value_to_store(stmt: ir.Assign, addressed: set[ir.Local]) -> ir.Expr | None
     if type(stmt.place) is ir.Local and stmt.place not in addressed and is_scalar(stmt.place.type):
         return zero(stmt.place.type)
     return None
-
-
-close_scopes = insert_declarations
