@@ -116,3 +116,25 @@ def test_layers():
             if not allowed:
                 faults.append(f"{module} imports {imported}")
     assert faults == []
+
+
+def test_layers_of_the_passes():
+    order = (
+        "analysis",
+        "utils",
+        "scalar",
+        "loops",
+        "bounds",
+        "kernel",
+        "instrumentation",
+        "pipeline",
+    )
+    prefix = "rs2cu.transpiler.passes."
+    faults = []
+    for name, path in sources():
+        module = name.removesuffix(".py").replace("/", ".")
+        if path.suffix == ".py" and module.startswith(prefix) and path.stem != "__init__":
+            allowed = order[: order.index(module.split(".")[3]) + 1]
+            inner = [each for each in imports(path) if each.startswith(prefix)]
+            faults += [(module, each) for each in inner if each.split(".")[3] not in allowed]
+    assert faults == []
