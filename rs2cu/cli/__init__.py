@@ -9,7 +9,9 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from rs2cu.cli.parser import make_parser
 from rs2cu.errors import Error, OptionError
@@ -33,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     atexit.register(gc.freeze)
     command = importlib.import_module(f"rs2cu.cli.{arguments.command}")
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _printing_ir(arguments):
             warnings.showwarning = _show_warning
             status: int = command.run(arguments)
         sys.stdout.flush()
@@ -48,6 +50,19 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     return status
+
+
+@contextmanager
+def _printing_ir(arguments: Namespace) -> Iterator[None]:
+    """Set `RS2CU_PRINT_IR` while a command runs, if its flags ask for that."""
+    previous = os.environ.get("RS2CU_PRINT_IR", "")
+    passes = ",".join(getattr(arguments, "print_ir_after", None) or ())
+    everything = "1" if getattr(arguments, "print_ir", False) else ""
+    os.environ["RS2CU_PRINT_IR"] = passes or everything or previous
+    try:
+        yield
+    finally:
+        os.environ["RS2CU_PRINT_IR"] = previous
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:

@@ -42,6 +42,10 @@ def make_parser() -> ArgumentParser:
 
     command("doctor", "show what is installed, what is missing and how to get it")
 
+    for each in (transpile, build):
+        add = each.add_argument_group("debugging the compiler").add_argument
+        add("--print-ir", action="store_true", help="print the IR after each pass, to stderr")
+        add("--print-ir-after", action="append", metavar="A,B", help="after these passes only")
     for each in (transpile, build, inspect):
         each.add_argument(
             "--kernel", action="append", metavar="NAME", help="only this kernel; may be repeated"

@@ -4,12 +4,14 @@ The IR is what `RS2CU_PRINT_IR` prints when the pass first changes `k`. To add a
 Rust, run pytest with `--update-snapshots`, and read what it appended.
 """
 
+import os
 import re
 from pathlib import Path
 
 import pytest
 
 import rs2cu
+from rs2cu.cli import main
 from rs2cu.errors import OptionError
 from rs2cu.session import Compiler
 from rs2cu.transpiler.passes.instrumentation import PASSES
@@ -68,3 +70,22 @@ def test_an_unknown_pass_is_refused(monkeypatch):
     monkeypatch.setenv("RS2CU_PRINT_IR", "licm")
     with pytest.raises(OptionError, match=r"`licm`, which is not a pass.* sroa, "):
         rs2cu.transpile_source(SOURCE)
+
+
+@pytest.mark.parametrize(
+    ("flags", "passes"),
+    [
+        (["--print-ir"], ["lowering", "inline", "sroa", "propagate", "eliminate_dead_stores"]),
+        (["--print-ir-after", "sroa,inline"], ["inline", "sroa"]),
+        (["--print-ir-after=sroa", "--print-ir-after=inline"], ["inline", "sroa"]),
+        ([], []),
+    ],
+)
+def test_the_command_line_flags(flags, passes, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("RS2CU_PRINT_IR", "")
+    (tmp_path / "k.rs").write_text(SOURCE)
+    assert main(["transpile", *flags, str(tmp_path / "k.rs")]) == 0
+    out, err = capsys.readouterr()
+    assert [name for name, _ in printed_ir(err)] == passes
+    assert out == rs2cu.transpile(tmp_path / "k.rs").cuda
+    assert os.environ["RS2CU_PRINT_IR"] == ""
