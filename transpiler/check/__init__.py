@@ -1,1 +1,1 @@
-"""Type inference: a syntax tree in, a typed tree out, once for each generic body."""
+"""The type checker. It turns each body's syntax tree into a typed tree, once for all instances."""

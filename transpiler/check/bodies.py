@@ -1,4 +1,4 @@
-"""Checks each body at most once, when something first reaches it."""
+"""The query for typed bodies. A body is checked once, when something first needs it."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ Definition = FnDef | ConstDef | StaticDef | rs.AnonConst
 
 
 class Bodies:
-    """`policy` says how strictly each of the user's items is read."""
+    """`policy` gives the dialect's rules for each of the user's items."""
 
     def __init__(self, items: Signatures, policy: Callable[[rs.Owner], Policy]) -> None:
         self.items = items
@@ -42,6 +42,7 @@ class Bodies:
         return check_constant(self.items, constant, policy)
 
     def parameters_used(self, constant: rs.AnonConst) -> Args:
+        """The generic parameters that an anonymous constant mentions."""
         found: dict[Ty, None] = {}
         for node in tree.descendants(self.of(constant).value):
             for ty in _types_in(node):

@@ -1,4 +1,8 @@
-"""Checks one function or constant: a walk in source order, then what had to wait for all types."""
+"""Type inference for one function or constant.
+
+One walk in source order infers the types. Numeric fallback, cast checks, capture analysis,
+exhaustiveness and mutability need all the types, so they run afterwards.
+"""
 
 from __future__ import annotations
 
@@ -89,7 +93,7 @@ def check_function(items: Signatures, function: FnDef, policy: Policy) -> tree.B
 
 
 def _verify_against_trait(cx: Context, function: FnDef) -> None:
-    """Callers go by the trait's signature, so an impl's must be the same."""
+    """Checks that an impl's method has the signature that its trait declares."""
     impl, node, items = function.owner, function.node, cx.items
     if not isinstance(impl, ImplDef) or impl.node.trait is None or impl.module.crate.is_library:
         return
@@ -121,8 +125,8 @@ def check_constant(items: Signatures, constant: rs.AnonConst, policy: Policy) ->
 def check_instance(
     items: Signatures, function: FnDef, given: Mapping[str, ast.Type | ast.Expr]
 ) -> Args:
-    """A kernel's generic arguments. An expression for a type parameter stands for its own type,
-    which is how a closure is given."""
+    """Infers a kernel's generic arguments from those that the host gives. An expression given for a
+    type parameter stands for its own type, which is how a closure is passed."""
     params, span = items.generics(function).params, function.node.span
     args: list[Ty] = []
 
@@ -154,7 +158,7 @@ def _check(
     policy: Policy,
     walk: Callable[[Context], tree.Body],
 ) -> tree.Body:
-    """Leniency is a second attempt, so that valid Rust always keeps its meaning."""
+    """Checks a body strictly, and leniently only if that fails, so valid Rust keeps its meaning."""
 
     def attempt(policy: Policy) -> tree.Body:
         cx = Context(items, owner, module, policy, HANDLERS)
@@ -173,7 +177,7 @@ def _check(
 
 
 def _replace_opaque(cx: Context, ty: Ty, hidden: dict[rs.OpaqueDef, Ty]) -> Ty:
-    """Replaces the function's own `impl Trait`s by variables that must meet their bounds."""
+    """Replaces each `impl Trait` result by an inference variable that must meet its bounds."""
     if not ty.flags & rs.HAS_OPAQUE:
         return ty
     if not isinstance(ty, rs.Opaque):
@@ -188,6 +192,7 @@ def _replace_opaque(cx: Context, ty: Ty, hidden: dict[rs.OpaqueDef, Ty]) -> Ty:
 
 
 def _finish(cx: Context) -> None:
+    """Runs the checks that were deferred until the end of inference."""
     pending, solver = cx.pending, cx.solver
     solver.solve_pending()
     _fall_back(cx)
@@ -221,7 +226,7 @@ def _finish(cx: Context) -> None:
 
 
 def _fall_back(cx: Context) -> None:
-    """Gives numbers that nothing constrains their default types, and `!` the type `()`."""
+    """Applies fallback: unconstrained numbers get their default types, and `!` becomes `()`."""
     for ty, default in cx.pending.defaults:
         cx.solver.unify(ty, default)
     defaults = {"int": rs.I32, "float": cx.policy.float_fallback}

@@ -1,4 +1,4 @@
-"""The traits that hold by rule rather than by an impl."""
+"""Built-in impls: the traits that hold by a rule of the language, such as `Sized` and `Fn`."""
 
 from __future__ import annotations
 
@@ -46,8 +46,8 @@ def core_name(trait: TraitDef) -> str:
 
 
 def always_holds(trait: TraitDef) -> bool:
-    """A library trait marked `#[always]` is one that a procedural macro would derive. It holds for
-    every type, and its methods are its defaults."""
+    """Whether the trait is one of the library's, marked `#[always]`. Such a trait stands for one
+    that a procedural macro would derive. It holds for every type, with its default methods."""
     return trait.module.crate.is_library and trait.node.attribute("always") is not None
 
 
@@ -89,7 +89,7 @@ def _copy_rule(goal: rs.TraitRef, this: Ty) -> Rule:
     ):
         return HOLDS
     if isinstance(this, tree.ClosureType):
-        # Captures are known only after inference, and until then the benefit of the doubt is safe.
+        # During inference the captures are not known yet, so the closure is assumed to be `Copy`.
         needed = [substitute(resolve(c.value.type), this.args) for c in this.definition.captures]
     elif isinstance(this, rs.Tuple | rs.Array):
         needed = list(this.args if isinstance(this, rs.Tuple) else this.args[:1])
@@ -110,7 +110,7 @@ def call_signature(solver: Solver, callee: FunctionLike, span: Span) -> Args:
 
 
 def builtin_projection(solver: Solver, projection: rs.Projection, span: Span) -> Ty | None:
-    """The associated type of a trait that held by rule, or None while it has to wait."""
+    """The associated type of a built-in impl, or None if it is not known yet."""
     this, name = shallow(projection.args[0]), projection.definition.name
     if name == "Output":
         if isinstance(this, rs.Ref):

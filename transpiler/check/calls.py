@@ -31,7 +31,7 @@ def check_call(cx: Context, node: ast.Call, expected: Ty | None) -> tree.Expr:
         if isinstance(first, FnDef) and (other := _overload(cx, first, len(node.args))) != first:
             segment = ast.Segment(ast.Ident(callee.span, other.name))
             function = use_function(cx, other, (), segment, callee.span)
-            # The first's bounds have been required, so its arguments too must be inferred.
+            # The first function's bounds are registered already, so infer its arguments too.
             for name, param in cx.items.generics(first).by_name.items():
                 same = function.args[cx.items.generics(other).by_name[name].index]
                 cx.equate(callee.type.args[param.index], same, callee.span)
@@ -56,7 +56,7 @@ def check_call(cx: Context, node: ast.Call, expected: Ty | None) -> tree.Expr:
 
 
 def _passes_context(cx: Context, call: ast.Call, callee: object) -> bool:
-    """cuda-oxide gives a generic kernel's function a last parameter, which holds nothing."""
+    """Whether the call has the extra last argument that cuda-oxide gives a generic kernel."""
     if not (cx.policy.launch_context and isinstance(callee, FnDef)):
         return False
     is_one_more = len(call.args) == len(callee.node.params) + 1
@@ -65,6 +65,7 @@ def _passes_context(cx: Context, call: ast.Call, callee: object) -> bool:
 
 
 def _callable(cx: Context, ty: Ty, span: Span) -> tuple[Args, tree.Use | None] | None:
+    """The signature of a callable type, and how its `Fn*` bound uses it."""
     if isinstance(ty, tree.ClosureType | rs.FnItem | rs.FnPtr):
         return call_signature(cx.solver, ty, span), None if isinstance(
             ty, tree.ClosureType
@@ -94,8 +95,8 @@ def check_method_call(cx: Context, node: ast.MethodCall, expected: Ty | None) ->
 
 
 def _overload(cx: Context, item: FnDef, count: int) -> FnDef:
-    """A library function marked `#[overloads(a, b)]` stands for whichever of those, declared beside
-    it, takes this many arguments. They have its generic parameters, and perhaps more."""
+    """Resolves `#[overloads(a, b)]` on a library function, to the sibling with `count` parameters.
+    Each sibling has the function's generic parameters, and may have more."""
     if item.module.crate.is_library:
         attribute = item.node.attribute("overloads")
         for token in attribute.args[::2] if attribute else ():
@@ -125,7 +126,8 @@ def _arguments(
     expected: Ty | None,
     span: Span,
 ) -> list[tree.Expr]:
-    """Closures come last, so that the other arguments have fixed their parameter types."""
+    """Checks a call's arguments. Closures come last, so the others can fix their parameter
+    types."""
     check_arity(len(params), len(nodes), span)
     hints = parameter_hints(cx, params, result, expected)
     checked: dict[int, tree.Expr] = {}
@@ -142,7 +144,7 @@ def _arguments(
 
 
 def _blame_argument(cx: Context, argument: ast.Expr, callee: Span) -> None:
-    """A bound of the callee's that fails because of this argument is reported at the argument."""
+    """Reports a bound of the callee at the argument that makes it fail, as rustc does."""
     try:
         cx.solver.solve_pending()
     except SourceError as error:
@@ -152,7 +154,7 @@ def _blame_argument(cx: Context, argument: ast.Expr, callee: Span) -> None:
 
 
 def parameter_hints(cx: Context, params: Sequence[Ty], result: Ty, expected: Ty | None) -> list[Ty]:
-    """What the parameters would be if the result were as expected. Nothing is committed."""
+    """The parameter types that the expected result implies. No variable stays bound."""
     if not result.flags & rs.HAS_VAR or (expected := cx.expectation(expected)) is None:
         return list(params)
     position = len(cx.solver.trail)
@@ -163,7 +165,7 @@ def parameter_hints(cx: Context, params: Sequence[Ty], result: Ty, expected: Ty 
 
 
 def check_with_hint(cx: Context, node: ast.Expr, hint: Ty, wanted: Ty) -> tree.Expr:
-    """Checks an argument or field, which coerces to the hint if it can, as rustc's do."""
+    """Checks an argument or field, coercing it to the hint if possible, and then to `wanted`."""
     expr = cx.check(node, hint)
     if hint is not wanted and cx.solver.can_unify(hint, wanted):
         expr = try_coerce(cx, expr, hint) or expr

@@ -1,6 +1,6 @@
-"""Works out which places a closure captures, and how.
+"""Capture analysis: which places a closure captures, and whether by value or by reference.
 
-As in edition 2021, a closure captures the fields that it uses rather than whole variables.
+From edition 2021, a closure captures the fields that it uses and not whole variables.
 """
 
 from __future__ import annotations
@@ -38,7 +38,7 @@ def place_path(place: tree.Expr) -> PlacePath | None:
 
 
 def analyse_captures(cx: Context, closure: tree.ClosureDef) -> None:
-    """Inner closures must have been analysed already."""
+    """Fills in the closure's captures. Its inner closures must have been analysed already."""
     assert closure.body is not None
     found: dict[PlacePath, tuple[tree.Expr, tree.Use]] = {}
     mentioned: dict[object, int] = {}
@@ -70,7 +70,7 @@ def analyse_captures(cx: Context, closure: tree.ClosureDef) -> None:
 
 
 def _passes_packed(place: tree.Expr) -> bool:
-    """Whether the way to a place leads through a packed struct, whose fields cannot be borrowed."""
+    """Whether the place is inside a packed struct, whose fields cannot be borrowed."""
     while isinstance(place, tree.Field | tree.Deref):
         place = place.base
         if (
@@ -82,6 +82,7 @@ def _passes_packed(place: tree.Expr) -> bool:
 
 
 def _must_shorten(cx: Context, place: tree.Field | tree.Deref, path: PlacePath, use: str) -> bool:
+    """Whether the place cannot be captured alone, so that its base is captured instead."""
     if cx.module.crate.edition < 2021:
         return True
     if use != "move":
@@ -100,7 +101,7 @@ def _merge(
     place: tree.Expr,
     use: tree.Use,
 ) -> None:
-    """A captured place stands for everything inside it, with the strongest use of any part."""
+    """Adds a capture. Overlapping captures merge into the outer place, with the stronger use."""
     for other, (other_place, other_use) in list(found.items()):
         shared = min(len(path), len(other))
         if other[:shared] == path[:shared]:
@@ -121,7 +122,7 @@ def is_copy(cx: Context, node: tree.Node) -> bool:
 
 
 class _Uses:
-    """Lists each capturable place that an expression mentions, with what it does to it."""
+    """Lists each capturable place that an expression mentions, with how it is used."""
 
     def __init__(self, cx: Context) -> None:
         self._cx = cx
@@ -200,7 +201,8 @@ class _Uses:
     def _of_matched(
         self, place: tree.Expr, patterns: list[tree.Pattern]
     ) -> Iterator[tuple[tree.Expr, tree.Use]]:
-        """A pattern for a type of one variant uses just the fields that it looks at."""
+        """The uses of a scrutinee. A pattern for a type of one variant uses only the fields that it
+        binds or tests."""
         if place_path(place) is None:
             yield from self._of_place(place, self._by_patterns(patterns))
             return

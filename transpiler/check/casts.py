@@ -1,4 +1,4 @@
-"""`as`. A cast is judged after inference, since it tells nothing about its operand's type."""
+"""`as` casts. A cast does not constrain its operand's type, so it is verified after inference."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Closure expressions. What they capture is worked out later, in `captures`."""
+"""Type inference for closure expressions. Capture analysis comes later, in `captures.py`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Implicit conversions, and the automatic dereferencing that they share with method calls."""
+"""Coercions, and the autoderef steps that they share with method lookup."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ MAX_DEREFS = 64
 
 
 def demand(cx: Context, node: ast.Expr, wanted: Ty) -> tree.Expr:
-    """Checks an expression at a place where it must have the type `wanted`."""
+    """Checks an expression and coerces it to the type `wanted`."""
     return coerce(cx, cx.check(node, wanted), wanted)
 
 
@@ -29,6 +29,7 @@ def coerce(cx: Context, expr: tree.Expr, wanted: Ty) -> tree.Expr:
 
 
 def try_coerce(cx: Context, expr: tree.Expr, wanted: Ty) -> tree.Expr | None:
+    """The expression coerced to `wanted`, or None if no coercion applies."""
     found, wanted = shallow(expr.type), shallow(wanted)
     if rs.is_unknown(found):
         found, wanted = cx.solve_head(found), shallow(wanted)
@@ -51,7 +52,7 @@ def try_coerce(cx: Context, expr: tree.Expr, wanted: Ty) -> tree.Expr | None:
 
 
 def _converts(cx: Context, found: Ty, wanted: Ty, span: Span) -> bool:
-    """The coercions that change only how a value is typed: these need no call and no place."""
+    """Whether pointer weakening, unsizing or reification to a function pointer applies."""
     if isinstance(found, rs.Pointer) and isinstance(wanted, rs.Pointer):
         if wanted.mutable > found.mutable or (type(found), type(wanted)) == (rs.RawPtr, rs.Ref):
             return False
@@ -77,7 +78,7 @@ def borrow(cx: Context, place: tree.Expr, mutable: bool, raw: bool = False) -> t
 
 
 def deref_target(cx: Context, ty: Ty, span: Span) -> Ty | None:
-    """What a reference or a `Deref` type leads to."""
+    """The type of `*value`, for a reference or a type that implements `Deref`."""
     if isinstance(ty, rs.Ref):
         return ty.pointee
     if not isinstance(ty, rs.Adt | rs.Param | rs.Projection | rs.Opaque):
@@ -88,7 +89,7 @@ def deref_target(cx: Context, ty: Ty, span: Span) -> Ty | None:
 
 
 def autoderef(cx: Context, expr: tree.Expr) -> Iterator[tree.Expr]:
-    """`expr`, `*expr`, `**expr` and so on, as far as they go. Raw pointers are not followed."""
+    """Yields `expr`, `*expr`, `**expr` and so on. Raw pointers are not followed."""
     for _ in range(MAX_DEREFS):
         ty = cx.solve_head(expr.type)
         yield expr
@@ -100,7 +101,7 @@ def autoderef(cx: Context, expr: tree.Expr) -> Iterator[tree.Expr]:
 
 
 class CoerceMany:
-    """Finds the one type of several branches. A later one may widen what came before."""
+    """Finds the common type of several branches. A later branch may widen the earlier ones."""
 
     def __init__(self, cx: Context, expected: Ty | None) -> None:
         self._cx = cx
@@ -141,7 +142,7 @@ class CoerceMany:
 
 
 def _value_span(expr: tree.Expr) -> Span:
-    """Where a block's value comes from, which is where rustc reports its type."""
+    """The span of a block's innermost tail expression, where rustc reports a mismatch."""
     while isinstance(expr, tree.Block) and expr.tail is not None:
         expr = expr.tail
     return expr.span

@@ -1,4 +1,4 @@
-"""The state of checking one body. The other modules of this package are functions over it."""
+"""The inference context of one body. The modules that check expressions are functions over it."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ class Branches(Protocol):
 
 @dataclass(slots=True, eq=False)
 class Breakable:
-    """`result` is None for `while` and `for`, whose `break` takes no value."""
+    """An enclosing loop or labelled block. `while` and `for` have no `result`."""
 
     label: ast.Ident | None
     target: tree.Target
@@ -64,7 +64,7 @@ class Breakable:
 
 @dataclass(slots=True, eq=False)
 class Pending:
-    """What can be judged only once every type is known."""
+    """The checks that are deferred until every type is known."""
 
     casts: list[tree.Cast] = field(default_factory=list)
     literals: list[tree.Lit] = field(default_factory=list)
@@ -101,7 +101,7 @@ class Context:
         self.macro_points: dict[object, int] = {}
         """For each macro defined in this body, how many variables were declared before it."""
         self.item_blocks: list[tuple[int, Module]] = []
-        """The enclosing blocks that declare items, likewise."""
+        """The enclosing blocks that declare items, each with the same count."""
         self._handlers = handlers
         self._visible: dict[str, list[tree.Variable]] = {}
         self._declared: list[str] = []
@@ -135,7 +135,7 @@ class Context:
         return self.solver.normalize(substitute(ty, args), span)
 
     def solve_head(self, ty: Ty) -> Ty:
-        """The type's head, as far as the obligations so far determine it."""
+        """The type's outermost constructor, after solving the pending obligations if necessary."""
         ty = shallow(ty)
         if isinstance(ty, rs.Var):
             self.solver.solve_pending()
@@ -143,14 +143,14 @@ class Context:
         return ty
 
     def require_head(self, ty: Ty, span: Span) -> Ty:
-        """As `solve_head`, where checking cannot go on without the head."""
+        """Like `solve_head`, but a type that is still unknown is an error."""
         ty = self.solve_head(ty)
         if rs.is_unknown(ty):
             raise SourceError("type annotations needed: the type must be known here", span)
         return ty
 
     def expectation(self, expected: Ty | None) -> Ty | None:
-        """The head of an expected type, unless it is only a weak hint or is still unknown."""
+        """The expected type's outermost constructor, or None if it is unknown or only a `Hint`."""
         if expected is None:
             return None
         expected = shallow(expected)
@@ -194,7 +194,8 @@ class Context:
         return list(self._declared)
 
     def variable_named(self, ident: ast.Ident) -> tree.Variable | None:
-        """A name from a macro's body sees its own expansion, then the macro's definition site."""
+        """Looks up a local variable hygienically. A name in a macro's body sees the variables of
+        its own expansion, and then those at the macro's definition."""
         mark, limit = ident.mark, len(self.pending.variables)
         while True:
             for variable in reversed(self._visible.get(ident.name, ())):

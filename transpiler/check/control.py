@@ -78,7 +78,7 @@ def _let(cx: Context, node: ast.Let) -> tree.Expr:
 
 
 def _conditions(cx: Context, node: ast.Expr) -> list[tree.Expr]:
-    """A condition split at the `&&`s of a let chain. Its variables stay in scope."""
+    """Checks a condition, split at the `&&`s of a let chain. Its variables stay in scope."""
     if isinstance(node, ast.LetExpr):
         value = cx.check(node.value)
         pattern = bind_pattern(cx, node.pattern, value.type)
@@ -146,7 +146,7 @@ def _enter_loop(cx: Context, label: ast.Ident | None, result: CoerceMany | None)
 
 
 def _unroll(cx: Context, attrs: list[ast.Attribute]) -> Ty | None:
-    """The count may be any constant integer, and may use generic parameters."""
+    """The count of an `#[unroll]` attribute. It may be any constant, even a generic one."""
     attr = next((attr for attr in attrs if attr.name == "unroll"), None)
     if attr is None or not attr.args:
         return None if attr is None else rs.Const(0)
@@ -236,7 +236,7 @@ def check_return(cx: Context, node: ast.Return, expected: Ty | None) -> tree.Exp
 
 
 def check_try(cx: Context, node: ast.Try, expected: Ty | None) -> tree.Expr:
-    """`x?` is `match Try::branch(x) { Continue(v) => v, Break(r) => return from_residual(r) }`."""
+    """Desugars `x?` to a `match` on `Try::branch(x)` whose `Break` arm returns the residual."""
     span, operand = node.span, cx.check(node.operand)
     if cx.result is None:
         raise SourceError("`?` outside of a function body", span)

@@ -1,8 +1,8 @@
-"""The one check that reaches beyond a kernel: calls of its helpers from dead code.
+"""Checks the calls that dead code makes to a kernel's helpers.
 
-A private function that nothing mentions cannot be host code in use, so it is most likely device
-code that fell behind a change. Its calls of the helpers that the kernel does reach must pass the
-right number of arguments, which rustc would insist on whatever the rest of the crate is.
+This is the only check that looks beyond what a kernel reaches. A private function that nothing
+mentions is most likely stale device code, and rustc would reject it if it called a helper with the
+wrong number of arguments.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Rewrites `(a, b) = value` as `{ let (x, y) = value; a = x; b = y; }`."""
+"""Destructuring assignment: `(a, b) = value` becomes `{ let (x, y) = value; a = x; b = y; }`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The fields of every type that has some, under one interface."""
+"""The fields of structs, variants, tuples and registered types, behind one interface."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def declared_fields(items: Signatures, ty: Ty, variant: int = 0) -> list[Ty]:
 
 
 def field_named(items: Signatures, ty: Ty, name: str) -> tuple[int, Ty] | None:
-    """A field's position and declared type. A struct's other fields are not gone through."""
+    """One field's position and declared type. The cost does not grow with the number of fields."""
     if not isinstance(ty, rs.Adt):
         names = field_names(ty)
         return (at := names.index(name), declared_fields(items, ty)[at]) if name in names else None
@@ -44,7 +44,7 @@ def field_named(items: Signatures, ty: Ty, name: str) -> tuple[int, Ty] | None:
 
 
 def adt_kind(ty: Ty) -> str:
-    """Its keyword, which is "struct", "enum" or "union", and "" for any other type."""
+    """The keyword "struct", "enum" or "union" of an algebraic data type, and otherwise ""."""
     return str(ty.definition.node.kind) if isinstance(ty, rs.Adt) else ""
 
 

@@ -12,8 +12,8 @@ from rs2cu.transpiler.syntax import ast
 
 @dataclass(slots=True, eq=False)
 class Generics:
-    """`params` starts with the `inherited` ones of the impl or trait, and ends with one for each
-    `impl Trait` argument. A trait's first parameter is `Self`."""
+    """An item's generic parameters. The first `inherited` of them belong to its impl or trait, and
+    the last stand for its `impl Trait` arguments. A trait's first parameter is `Self`."""
 
     params: tuple[Param, ...]
     inherited: int
@@ -44,7 +44,7 @@ def supertrait_paths(trait: TraitDef) -> list[ast.Path]:
 
 
 def bare_name(ty: ast.Type | ast.Expr) -> str | None:
-    """The name, if the type or expression is just that."""
+    """The identifier that a type or expression consists of, or None if it is anything else."""
     if isinstance(ty, ast.PathType | ast.PathExpr):
         path = ty.path
         if len(path.segments) == 1 and path.self_type is None and not path.is_global:

@@ -1,4 +1,4 @@
-"""The impls of each trait by their outermost self type, so that a goal need not try them all."""
+"""Fast rejection of impls: an index of each trait's impls by their outermost self type."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ MatchesAnything = rs.Param | rs.Projection | rs.Unevaluated | rs.Extent
 
 
 class ImplIndex:
-    """An impl is known by its place in its trait's list, which only grows."""
+    """Impls are identified by their position in the trait's list, which only grows."""
 
     def __init__(self, header: Callable[[ImplDef], rs.TraitRef]) -> None:
         self._header = header
@@ -26,7 +26,7 @@ class ImplIndex:
         self._filed: defaultdict[tuple[TraitDef, type, object], set[int]] = defaultdict(set)
 
     def narrow(self, impls: list[ImplDef], goal: rs.TraitRef) -> list[ImplDef]:
-        """All the impls of the goal's trait, in order, without some that cannot fit it."""
+        """The given impls, in order, without those whose self type cannot match the goal's."""
         trait, subject = goal.definition, shallow(goal.self_type)
         if len(impls) <= _FEW or isinstance(subject, rs.Var):
             return impls

@@ -1,5 +1,5 @@
-"""Follows variables declared without a value: each is set before it is read, and only once
-unless it is `mut`."""
+"""Definite initialization: a variable that is declared without a value must be assigned before it
+is read, and only once unless it is `mut`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Turns written types and bounds into `Ty`s, in the scope of one item."""
+"""Type lowering: turns the syntax of types and bounds into `Ty`s, in the scope of one item."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ from rs2cu.typemap import types as cu
 
 
 class Items(Protocol):
-    """The queries of `Signatures` that a type can depend on. They lower types in their turn."""
+    """The queries of `Signatures` that type lowering needs. They lower types themselves."""
 
     resolver: Resolver
 
@@ -53,8 +53,8 @@ class Items(Protocol):
 
 @dataclass(slots=True, eq=False)
 class TypeLowering:
-    """`fresh` makes an inference variable; without it, as in a signature, `_` is an error.
-    Results are not normalised."""
+    """Lowers types without normalising them. `fresh` makes an inference variable for `_`, which is
+    an error where there is no `fresh`, as in a signature."""
 
     items: Items
     module: Module
@@ -118,7 +118,7 @@ class TypeLowering:
     # Paths
 
     def start_of(self, path: ast.Path, namespace: Namespace) -> tuple[Def | Ty, int]:
-        """What a path without a `trait` starts with, and how many segments that takes."""
+        """Resolves the start of an unqualified path, and says how many segments that took."""
         if path.self_type is not None:
             return self.type(path.self_type), 0
         if not path.is_global:
@@ -292,7 +292,8 @@ class TypeLowering:
                 yield from self.bounds(projection, binding.bounds)
 
     def _associated(self, base: Ty, segment: ast.Segment, after_self: bool) -> Ty:
-        """`T::Item`. Only bounds that have the name are read, since others may mention it."""
+        """Resolves `T::Item`. Only the bounds that declare the name are lowered, because the others
+        may mention `T::Item` themselves."""
         name = segment.ident.name
         owner = self.owner and (parent_of(self.owner) or self.owner)
         traits: list[rs.TraitRef] = []
@@ -333,7 +334,7 @@ class TypeLowering:
 
 
 def registered_type(machine: cu.CudaType) -> Ty:
-    """The Rust type of something that a `TypeMapper` was told of."""
+    """The Rust type of a machine type that was registered with a `TypeMapper`."""
     match machine:
         case cu.Void():
             return rs.UNIT

@@ -1,4 +1,4 @@
-"""Checks that a match covers its type, by restating both in the terms of `exhaustive`."""
+"""Exhaustiveness checking. It restates patterns and types in the terms of `usefulness.py`."""
 
 from __future__ import annotations
 

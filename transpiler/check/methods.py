@@ -1,4 +1,4 @@
-"""Finds the associated item that `value.name(..)` or `Type::name` means."""
+"""Method lookup: finds the associated item that `value.name(..)` or `Type::name` refers to."""
 
 from __future__ import annotations
 
@@ -67,7 +67,7 @@ def find_method(
 
 
 def find_associated(cx: Context, ty: Ty, ident: ast.Ident) -> tuple[Value, Args]:
-    """`Type::name`, and its impl's or trait's arguments."""
+    """Resolves `Type::name` to an item and the arguments of its impl or trait."""
     ty = cx.solve_head(ty)
 
     def belongs(item: Value, args: Args) -> bool:
@@ -86,7 +86,7 @@ def find_associated(cx: Context, ty: Ty, ident: ast.Ident) -> tuple[Value, Args]
 
 
 class _Candidates:
-    """Items of one name, in order of priority. Traits are looked up only if they are needed."""
+    """The candidates with one name. Inherent ones come first, and traits are searched lazily."""
 
     def __init__(
         self,
@@ -136,7 +136,7 @@ class _Candidates:
         fitting = [item for item in group if applies(item)]
         if not fitting:
             return None
-        # The traits that a dialect offers unasked give way to the user's own.
+        # The user's own traits take priority over those of a dialect's prelude.
         fitting = [item for item in fitting if not item.module.crate.is_library] or fitting
         if len(fitting) > 1:
             hint = f"name the one you mean, as in `Trait::{self._ident.name}(..)`"
@@ -202,6 +202,7 @@ def _hides_into_iter(cx: Context, ty: Ty, ident: ast.Ident) -> bool:
 
 
 def _adjust(cx: Context, step: tree.Expr, form_number: int, form: Ty) -> tree.Expr:
+    """Applies autoref to the receiver: form 0 is by value, then `&`, `&mut` and `*const`."""
     if form_number == 0:
         return step
     if form_number == 3:
@@ -212,7 +213,7 @@ def _adjust(cx: Context, step: tree.Expr, form_number: int, form: Ty) -> tree.Ex
 
 
 def refuse_if_marked(item: Value, span: Span) -> None:
-    """The library marks what it knows of and cannot do with `#[refuse("why", "way round")]`."""
+    """Refuses a use of a library item that is marked `#[refuse("reason", "workaround")]`."""
     mark = item.node.attribute("refuse") if item.module.crate.is_library else None
     if mark is not None:
         texts = [
@@ -236,7 +237,7 @@ def _not_found(cx: Context, receiver: Ty, innermost: Ty, ident: ast.Ident) -> Di
 
 
 def _missing(ty: Ty, message: str, span: Span) -> Diagnostic:
-    """Rust's own library is larger than ours, so an absent item there may well be valid."""
+    """The error for an absent item. On a library type, it may be a gap in our `core`."""
     if isinstance(ty, rs.Param | rs.Adt) and not rs.library_name(ty):
         return SourceError(message, span)
     hint = "if Rust has this, rs2cu's library lacks it: see docs/reference/core-library.md"

@@ -1,4 +1,4 @@
-"""Checks that whatever is assigned to or borrowed mutably may be changed."""
+"""Mutability checking for assignments and mutable borrows."""
 
 from __future__ import annotations
 
@@ -26,7 +26,8 @@ def verify_write(cx: Context, place: tree.Expr, span: Span, is_assignment: bool)
 
 
 def _why_immutable(cx: Context, place: tree.Expr, through_mut: bool) -> tuple[str, str] | None:
-    """Why the place is immutable, and what to do. Behind a `&mut`, only a `&` is in the way."""
+    """The reason why a place is immutable and a hint, or None if it is mutable. `through_mut` says
+    that it is reached through a `&mut`, so its variable need not be `mut`."""
     match place:
         case tree.VarRef(variable=variable) if not (variable.mutable or through_mut):
             return (

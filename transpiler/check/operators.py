@@ -38,7 +38,7 @@ _BITWISE = ("&", "|", "^")
 
 
 def is_builtin(op: str, left: Ty, right: Ty) -> bool:
-    """Whether the operator is the primitive one, given shallow operand types that then agree."""
+    """Whether the operator is built in for these shallow operand types."""
     if op in SHIFTS:
         return rs.is_integer(left) and rs.is_integer(right)
     if left == right == rs.BOOL:
@@ -138,7 +138,7 @@ def _require_operator(cx: Context, op: str, trait: str, this: Ty, other: Ty, spa
 
 
 def _widened(left: tree.Expr, right: tree.Expr) -> tuple[tree.Expr, tree.Expr]:
-    """Two integers as one type that holds both, so that their values are compared."""
+    """Casts two integers to a type that holds both, for a lenient comparison."""
     narrow = all(show(e.type)[1:] in ("8", "16", "32") for e in (left, right))
     wide = rs.PRIMITIVES["i64" if narrow else "i128"]
     return tree.Cast(left.span, wide, left), tree.Cast(right.span, wide, right)

@@ -11,14 +11,7 @@ from rs2cu.transpiler.check.fields import adt_kind
 from rs2cu.transpiler.check.generics import bare_name
 from rs2cu.transpiler.check.methods import Value, find_associated, refuse_if_marked
 from rs2cu.transpiler.check.types import Args, Ty, resolve, show
-from rs2cu.transpiler.resolve.defs import (
-    AliasDef,
-    ConstDef,
-    FnDef,
-    StaticDef,
-    TraitDef,
-    VariantDef,
-)
+from rs2cu.transpiler.resolve.defs import AliasDef, ConstDef, FnDef, StaticDef, TraitDef, VariantDef
 from rs2cu.transpiler.resolve.explain import suggest
 from rs2cu.transpiler.syntax import ast
 
@@ -87,7 +80,7 @@ def _variant_of(ty: Ty, name: str) -> VariantDef | None:
 
 
 def _variant_arguments(cx: Context, variant: VariantDef, path: ast.Path) -> Args:
-    """They may stand on either name: `Option::<T>::None` or `None::<T>`."""
+    """A variant's generic arguments, from `Option::<T>::None` or from `None::<T>`."""
     segment = path.segments[-1]
     if segment.args is None and variant.adt.node.kind == "enum" and len(path.segments) > 1:
         segment = path.segments[-2]

@@ -37,7 +37,7 @@ def bind_irrefutable(cx: Context, node: ast.Pattern, ty: Ty, what: str) -> tree.
 
 
 def record_mutable_bindings(cx: Context, pattern: tree.Pattern, place: tree.Expr) -> None:
-    """A `ref mut` binding changes the matched place, unless a reference lies between."""
+    """Records each `ref mut` binding as a mutable borrow of the place that it binds."""
     match pattern:
         case tree.Bind(borrow=True):
             cx.pending.writes.append((place, pattern.span, False))
@@ -246,7 +246,7 @@ class _Patterns:
 def _split(
     elements: list[ast.Pattern],
 ) -> tuple[list[ast.Pattern], ast.Pattern | None, list[ast.Pattern]]:
-    """What comes before `..` or `name @ ..`, that itself, and what comes after."""
+    """Splits a list of patterns round its `..` or `name @ ..`."""
     for position, node in enumerate(elements):
         if isinstance(node.inner if isinstance(node, ast.IdentPattern) else node, ast.RestPattern):
             return elements[:position], node, elements[position + 1 :]

@@ -1,4 +1,4 @@
-"""Memoised queries that report a cycle instead of recursing for ever."""
+"""Memoised queries, with cycle detection."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What the `#[repr(..)]` attributes of a struct, enum or union ask for."""
+"""Parses the `#[repr(..)]` attributes of a struct, enum or union."""
 
 from __future__ import annotations
 

@@ -1,8 +1,8 @@
-"""Const generics that are arrays, as tile shapes are.
+"""Const generics that are arrays, such as the shapes of tiles.
 
-Such a value is a `Ty` of the kind "shape", whose arguments are its extents, so that two shapes
-unify extent by extent. `-1` is a value like any other. A parameter `const S: [i32; 2]` stands for
-`[S[0], S[1]]`, which gives it a rank. Only the library may leave the rank open, as `[i32]`.
+Their values are `Shape`s, which unify extent by extent. `-1` is a value like any other. A parameter
+`const S: [i32; 2]` stands for `[S[0], S[1]]`, which gives it a rank. Only the library may leave the
+rank out, as in `[i32]`.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ def declared_rank(param: rs.Param) -> int | None:
 
 
 def as_argument(param: rs.Param) -> Ty:
-    """A const parameter, as an argument."""
+    """A const parameter as a generic argument. An array becomes the `Shape` of its extents."""
     rank = declared_rank(param)
     if rank is None:
         return param
@@ -34,7 +34,7 @@ def as_argument(param: rs.Param) -> Ty:
 
 
 def fresh_argument(param: rs.Param, fresh: Callable[[], Ty]) -> Ty:
-    """An argument that is still to be inferred."""
+    """An inference variable for a generic parameter, or a `Shape` of them for an array."""
     rank = declared_rank(param)
     return fresh() if rank is None else rs.Shape(*[fresh() for _ in range(rank)])
 

@@ -1,4 +1,4 @@
-"""What each item declares: its generics, bounds and types. Everything is computed on first use."""
+"""Item signatures: the generics, predicates and types that items declare, computed on demand."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ T = TypeVar("T")
 
 
 class Constants(Protocol):
-    """Array lengths need evaluation, which needs the later stages; this is the way back to them."""
+    """Constant evaluation, which array lengths need. Lowering implements it."""
 
     def parameters_used(self, constant: rs.AnonConst) -> Args: ...
 
@@ -127,7 +127,7 @@ class Signatures:
 
     @_query
     def predicates(self, item: rs.Owner) -> tuple[rs.Predicate, ...]:
-        """What a use of the item must prove, and what its body may assume."""
+        """The predicates that a use of the item must prove, and that its body may assume."""
         if isinstance(item, TraitDef):
             return (rs.TraitRef(item, self.generics(item).params), *self.own_predicates(item))
         parent = parent_of(item)
@@ -139,7 +139,7 @@ class Signatures:
         return tuple(self.lowering(trait).bounds(this, supertrait_paths(trait)))
 
     def elaborate(self, predicates: Iterable[rs.Predicate]) -> list[rs.Predicate]:
-        """The predicates with all that their supertraits imply."""
+        """The predicates together with all those that their supertraits imply."""
         found = list(dict.fromkeys(predicates))
         for predicate in found:
             if isinstance(predicate, rs.TraitRef):

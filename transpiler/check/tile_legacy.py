@@ -1,4 +1,4 @@
-"""Reads calls in the spelling of cuTile 0.0.1, as `library/cutile/legacy.rs` describes."""
+"""Upgrades calls that use the API of cuTile 0.0.1, as `library/cutile/legacy.rs` describes."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _WORDS = {
 
 
 def upgrade_call(cx: Context, call: ast.Call) -> ast.Call:
-    """The call as today's library takes it, or `call` itself if nothing has to change."""
+    """The call in the current API, or `call` itself if it needs no change."""
     function = None
     if isinstance(call.callee, ast.PathExpr) and (path := call.callee.path).self_type is None:
         with suppress(Diagnostic):

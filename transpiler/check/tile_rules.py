@@ -1,4 +1,4 @@
-"""What the signatures of cuTile's library cannot say, and its attributes ask for instead."""
+"""Typing rules of cuTile's library that signatures cannot express. Attributes select them."""
 
 from __future__ import annotations
 
@@ -26,9 +26,9 @@ def check_dims_literal(cx: Context, node: ast.StructExpr, ty: rs.Adt) -> tree.Ex
 
 
 def suggest_result(cx: Context, call: tree.Call) -> None:
-    """Gives the result of `#[reduces]` and `#[permutes]` functions its shape.
+    """Infers the result shape of a function that is marked `#[reduces]` or `#[permutes]`.
 
-    A reduction's is only a default, as kernels also write it with axes of length 1.
+    A reduction's shape is only a default, because kernels may also keep the axis with length 1.
     """
     item = call.callee.definition
     if (

@@ -1,6 +1,6 @@
-"""Proves trait bounds and works out associated types.
+"""The trait solver: proves trait bounds and normalises associated types.
 
-An obligation that cannot be decided yet waits on its inference variables, and is tried again when
+An obligation that cannot be decided yet stalls on its inference variables, and is tried again when
 one of them is bound. The solver never guesses: it commits to a candidate only if no other is left.
 """
 
@@ -31,13 +31,16 @@ Selection = Outcome | tuple[ImplDef, Args]
 
 @dataclass(slots=True, eq=False)
 class Obligation:
+    """A predicate that must be proved. `depth` counts the obligations that led to it."""
+
     predicate: rs.Predicate
     span: Span
     depth: int
 
 
 class Solver(Unifier):
-    """Works under the bounds of `owner`. With `reveal`, opaque types give way to what they hide."""
+    """Solves under the where-clauses of `owner`. After type checking, `reveal` gives the type
+    behind each opaque type."""
 
     def __init__(
         self,
@@ -60,7 +63,7 @@ class Solver(Unifier):
         self._selected: dict[Ty, Selection] = {}
         self._projected: dict[Ty, Ty] = {}
 
-    # Asking
+    # Registering and solving obligations
 
     def require(self, predicate: rs.Predicate, span: Span) -> None:
         self._ready.append(Obligation(self._normalize_parts(predicate, span), span, self._depth))
@@ -70,7 +73,7 @@ class Solver(Unifier):
             self.require(substitute(predicate, args), span)
 
     def solve_pending(self) -> None:
-        """Settles every obligation that can be settled, and raises for one that fails."""
+        """Decides every obligation that can be decided now, and raises for one that fails."""
         while True:
             for change in self.trail[self._woken :]:
                 if isinstance(change, rs.Var):
@@ -100,7 +103,7 @@ class Solver(Unifier):
         return [resolve(o.predicate) for o in self._waiting.get(var, ()) if o in self.stalled]
 
     def probe(self, attempt: Callable[[], bool]) -> bool:
-        """Whether `attempt` succeeds and what it requires may hold. Nothing is kept."""
+        """Whether `attempt` succeeds and its obligations may hold. Its effects are rolled back."""
         position, ready, self._ready = len(self.trail), self._ready, []
         try:
             return attempt() and self._pending_may_hold()
@@ -172,7 +175,7 @@ class Solver(Unifier):
             return self._environment
         return self._environment + self.items.bounds_of(subject)
 
-    # Solving
+    # Candidate selection
 
     def _step(self, obligation: Obligation) -> bool | None:
         predicate, span = resolve(obligation.predicate), obligation.span
@@ -189,7 +192,7 @@ class Solver(Unifier):
         return None if found is Outcome.WAIT else found is not Outcome.FAILS
 
     def select(self, goal: rs.TraitRef, span: Span) -> Selection:
-        """Commits to the one way in which a resolved goal can hold, and requires what it needs."""
+        """Selects the only candidate for a resolved goal, and registers its nested obligations."""
         found = self._selected.get(goal)
         if found is not None:
             return found
@@ -217,7 +220,7 @@ class Solver(Unifier):
 
     def _by_clause(self, clauses: list[rs.TraitRef], goal: rs.TraitRef) -> Outcome | None:
         if isinstance(goal.self_type, rs.Var):
-            # `2.0 * x` may lean on `f64: Mul<T>`, but a literal does not become a `T` this way.
+            # `2.0 * x` may use `f64: Mul<T>`, but a literal does not become a `T` this way.
             clauses = [
                 clause for clause in clauses if isinstance(clause.self_type, rs.Int | rs.Float)
             ]
@@ -232,7 +235,7 @@ class Solver(Unifier):
         return [c for c in clauses if isinstance(c, rs.TraitRef) and c.definition is trait]
 
     def _as_declared(self, clause: T, span: Span) -> T:
-        """A projection's own bounds come unnormalised, except in their subject."""
+        """Normalises an item bound of a projection, apart from its self type."""
         if not isinstance(clause.args[0], rs.Projection | rs.Opaque):
             return clause
         rest = [resolve(self.normalize(arg, span)) for arg in clause.args[1:]]
@@ -357,7 +360,7 @@ class Solver(Unifier):
         return self._expand(substitute(self.items.alias_type(alias), args), alias.node.span, span)
 
     def _expand(self, definition: Ty, written: Span, span: Span) -> Ty:
-        """Normalises what an associated or opaque type stands for."""
+        """Normalises the definition of an associated or opaque type."""
         if self._depth > MAX_DEPTH:
             limit = f"or through more than the limit of {MAX_DEPTH} others"
             raise SourceError(f"this type is defined in terms of itself, {limit}", written)
@@ -382,14 +385,14 @@ class Solver(Unifier):
 
 
 def _is_case_of(ty: Ty, general: Ty) -> bool:
-    """Each variable in `general` stands for anything, whatever it has been bound to since."""
+    """Whether `ty` is an instance of `general`, whose variables match anything even if bound."""
     if isinstance(general, rs.Var):
         return True
     return ty.same_constructor(general) and all(map(_is_case_of, ty.args, general.args))
 
 
 def could_match(pattern: Ty, ty: Ty) -> bool:
-    """A quick test that an impl's header, whose parameters match anything, might fit `ty`."""
+    """Fast rejection: False only if an impl's header, `pattern`, cannot unify with `ty`."""
     ty = shallow(ty)
     if isinstance(pattern, rs.Param):
         if isinstance(ty, rs.Unsized) and pattern.is_sized:

@@ -1,8 +1,8 @@
-"""The typed tree: a body with its names resolved and its implicit steps written out.
+"""The typed tree: a body with its names resolved and its coercions and autoderefs made explicit.
 
-Types may hold inference variables, which are all bound once checking ends, and generic parameters.
-Operators, autoderef and indexing look the same whether they are built in or overloaded;
-lowering tells which from the concrete types.
+Types may hold generic parameters, and inference variables, which are all bound once checking ends.
+Operators, dereferences and indexing look the same whether they are built in or overloaded. Lowering
+tells them apart by the concrete types.
 """
 
 from __future__ import annotations
@@ -24,7 +24,8 @@ Use = Literal["copy", "read", "write", "move"]
 
 @dataclass(slots=True, eq=False)
 class Variable:
-    """`order` counts declarations through the body. A `deferred` one has no initialiser."""
+    """A local variable. `order` numbers the declarations of a body, and a `deferred` variable has
+    no initialiser."""
 
     name: str
     type: Ty
@@ -61,7 +62,7 @@ class Pattern(Node):
 
 @dataclass(slots=True, eq=False)
 class Lit(Expr):
-    """`value` is as in `ast.Lit`, with a leading minus folded in."""
+    """A literal. `value` is as in `ast.Lit`, with a leading minus folded in."""
 
     value: int | str | bytes
 
@@ -143,8 +144,8 @@ class Call(Expr):
 
 @dataclass(slots=True, eq=False)
 class CallValue(Expr):
-    """A call of a closure, a pointer or a generic callable. `bound` is None for a closure, whose
-    body decides."""
+    """A call of a closure, a function pointer or a generic callable. `bound` is the use that the
+    callee's `Fn*` trait implies. It is None for a closure, whose body decides."""
 
     callee: Expr
     args: list[Expr]
@@ -159,7 +160,7 @@ class CallValue(Expr):
 
 @dataclass(slots=True, eq=False)
 class Capture:
-    """`value` is `place` itself, or a borrow of it."""
+    """A captured place. `value` is the place itself, or a borrow of it."""
 
     place: Expr
     value: Expr
@@ -167,8 +168,9 @@ class Capture:
 
 @dataclass(slots=True, eq=False)
 class ClosureDef:
-    """`signature` is the parameters, then the result. Variables before `first_own` are outside.
-    `use` is what a call does to the closure; it and `captures` are filled in after inference."""
+    """A closure. `signature` is its parameters and then its result. Variables whose `order` is
+    below `first_own` belong to the enclosing body. Capture analysis fills in `captures` and `use`,
+    which is what a call does to the closure."""
 
     span: Span
     signature: Args
@@ -192,7 +194,7 @@ class Closure(Expr):
 
 @dataclass(slots=True, eq=False)
 class Format(Expr):
-    """`args` are borrowed."""
+    """`panic!` or `print!`. The `args` are references."""
 
     action: Literal["panic", "print"]
     template: Template
@@ -238,7 +240,7 @@ PLACES = (VarRef, StaticRef, Deref, Field, Index)
 
 @dataclass(slots=True, eq=False)
 class Assign(Expr):
-    """`op` is "" for a plain assignment."""
+    """An assignment. `op` is the operator of a compound assignment, and otherwise ""."""
 
     op: str
     place: Expr
@@ -247,7 +249,7 @@ class Assign(Expr):
 
 @dataclass(slots=True, eq=False)
 class Let(Expr):
-    """A statement of a block."""
+    """A `let` statement. `otherwise` is its `else` block."""
 
     pattern: Pattern
     value: Expr | None
@@ -301,7 +303,7 @@ class Loop(Expr):
 
 @dataclass(slots=True, eq=False)
 class For(Expr):
-    """`iterator` is the type that `iterable.into_iter()` has."""
+    """A `for` loop. `iterator` is the type of `iterable.into_iter()`."""
 
     target: Target
     pattern: Pattern
@@ -337,7 +339,7 @@ class Wild(Pattern):
 
 @dataclass(slots=True, eq=False)
 class Bind(Pattern):
-    """`borrow` is None for a binding by value, and otherwise says whether it is mutable."""
+    """A binding. `borrow` is None by value, False for `ref` and True for `ref mut`."""
 
     variable: Variable
     borrow: bool | None = None
@@ -346,7 +348,7 @@ class Bind(Pattern):
 
 @dataclass(slots=True, eq=False)
 class DerefPattern(Pattern):
-    """Looks through a reference."""
+    """`&inner`, whether it is written or implied by a default binding mode."""
 
     inner: Pattern
 
@@ -374,7 +376,7 @@ class RangePattern(Pattern):
 
 @dataclass(slots=True, eq=False)
 class SlicePattern(Pattern):
-    """An array or slice. Without `rest`, the length is exact and all are in `prefix`."""
+    """An array or slice pattern. Without `rest`, all the elements are in `prefix`."""
 
     prefix: list[Pattern]
     rest: Pattern | None

@@ -1,4 +1,4 @@
-"""Unification that can be undone."""
+"""Unification, with rollback."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from rs2cu.transpiler.check.types import Ty, resolve, shallow
 
 
 class Unifier:
-    """Binds variables, and keeps a trail of each change so that a trial can be taken back."""
+    """Binds inference variables, and logs each change in `trail` so that it can be undone."""
 
     def __init__(self) -> None:
         self.trail: list[rs.Var | tuple[dict[Ty, Any], Ty]] = []
@@ -20,7 +20,7 @@ class Unifier:
         return self.variables[-1]
 
     def cache(self, table: dict[Ty, Any], key: Ty, value: Any) -> None:
-        """Caches a fact that holds only as long as the bindings made so far do."""
+        """Caches a result that is valid only until the current bindings are undone."""
         if key not in table:
             table[key] = value
             self.trail.append((table, key))
@@ -86,7 +86,7 @@ class Unifier:
 
 
 def _same_expression(a: Ty, b: Ty) -> bool:
-    """Generic constants such as `N * 2` cannot be evaluated, so they are compared as written."""
+    """Generic constants such as `N * 2` cannot be evaluated, so their text is compared."""
     if not (isinstance(a, rs.Unevaluated) and isinstance(b, rs.Unevaluated)):
         return False
     is_same_text = a.definition.span.text.split() == b.definition.span.text.split()

@@ -95,7 +95,7 @@ _WILD = Wild()
 
 @dataclass(slots=True, eq=False)
 class _Constructor:
-    """Values that the first column cannot tell apart.
+    """A class of values that the patterns of the first column cannot tell apart.
 
     `rows` are those that name the class, with patterns for its `fields` in place of the first
     column. `show` writes one of the values, given its fields.

@@ -27,7 +27,7 @@ _RANGES = {
 
 
 def _hint_head(expected: Ty | None) -> Ty | None:
-    """The head of an expected type, however weak the hint."""
+    """The outermost constructor of an expected type, even of one that is only a `Hint`."""
     if expected is None:
         return None
     return shallow(expected.target if isinstance(expected, rs.Hint) else expected)

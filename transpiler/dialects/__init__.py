@@ -1,1 +1,1 @@
-"""What marks a kernel in each Rust GPU toolchain, and how it takes its parameters."""
+"""Dialects: how each Rust GPU toolchain marks its kernels and passes their parameters."""

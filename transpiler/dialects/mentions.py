@@ -1,4 +1,4 @@
-"""What a function mentions, read from its tokens, so that host code is never checked."""
+"""Finds the names that a function mentions from its tokens, so host code is never checked."""
 
 from __future__ import annotations
 

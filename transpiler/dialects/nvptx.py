@@ -37,7 +37,7 @@ class Nvptx(Dialect):
         return replace(self.body_policy(item), substitutes=self._substitutes)
 
     def body_policy(self, item: Owner) -> Policy:
-        """The policy, whichever type the indices have."""
+        """The policy of a body, apart from the type of the index functions."""
         return Policy()
 
     @cached_property

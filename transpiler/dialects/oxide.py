@@ -38,7 +38,7 @@ class Oxide(Dialect):
         return [instance for found in super().kernels() for instance in _listed_instances(found)]
 
     def named_instances(self, found: Found) -> list[dict[str, str]]:
-        """From the host's calls, such as `module.scale::<f32>(..)`."""
+        """The generic arguments of the host's calls, such as `module.scale::<f32>(..)`."""
         names = [param.name for param in found.function.node.generics.params]
         if not names:
             return []
@@ -67,7 +67,7 @@ class Oxide(Dialect):
         )
 
     def _launch_context(self, kernel: FnDef, options: list[list[TokenTree]]) -> Iterator[ast.Stmt]:
-        """`launch_context = name` binds a local whose type says what the contract promises."""
+        """The `let` for `launch_context = name`, whose type encodes the launch contract."""
         for option in options:
             if peek(option, 0) != "launch_context":
                 continue
@@ -82,7 +82,7 @@ class Oxide(Dialect):
             yield ast.Let(name.span, ast.IdentPattern(name.span, name), None, value, None)
 
     def receive(self, entry: Entry, name: str, ty: Ty, span: Span) -> ir.Expr:
-        """A slice whose rows have a run-time width takes that from the array's shape."""
+        """Adds a width parameter for a `DisjointSlice` whose rows have a run-time width."""
         b = entry.builder
         if not isinstance(ty, rs.Adt) or ty.definition is not self.resolver.library(
             "cuda_device::DisjointSlice"

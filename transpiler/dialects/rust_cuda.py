@@ -39,7 +39,7 @@ class RustCuda(Nvptx):
         return self._flattener.parameter(name, ty, span)
 
     def named_instances(self, found: Found) -> list[dict[str, str]]:
-        """Those of `link! { impl kernel<..> for X }`, read as text since it is host code."""
+        """The generic arguments of `link! { impl kernel<..> for X }`, which is read as text."""
         names = [param.name for param in found.function.node.generics.params]
         link = re.compile(rf"!\s*[({{\[]\s*impl\s+{found.function.name}\s*<([^;{{}}]*?)>\s*for\b")
         texts = (file.data.decode(errors="replace") for file in self.resolver.files)

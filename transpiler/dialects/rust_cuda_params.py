@@ -1,8 +1,8 @@
-"""How rust-cuda's parameters reach the device.
+"""Parameter flattening for rust-cuda.
 
-Upstream passes a pointer to a struct of pointers. Here such a value is taken apart into CUDA
-parameters, so that each array is a `__restrict__` pointer, and every thread puts it together
-again. `Signature.arguments` tells the host how to take its one Python argument apart likewise.
+Upstream passes a pointer to a struct of pointers. Here such a value is flattened into CUDA
+parameters, so that each array is a `__restrict__` pointer, and every thread rebuilds it.
+`Signature.arguments` tells the host how to flatten its one Python argument in the same way.
 """
 
 from __future__ import annotations
@@ -59,7 +59,8 @@ class ParameterFlattener:
         return self._call("utils::shared::carve", ty.args, [self._shared_used, length], span)
 
     def _is_flattened(self, ty: Ty, span: Span) -> bool:
-        """An `Option` always is, so that the host can give it as a value or `None`."""
+        """Whether the type holds references. An `Option` always counts, so the host can pass
+        `None`."""
         if rs.library_name(ty) == "Option":
             return True
         parts = self._builder.mono.all_contents(ty, span)

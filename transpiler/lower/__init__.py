@@ -1,1 +1,1 @@
-"""Typed trees to IR, once for each instance."""
+"""Lowering: turns typed trees into IR, once for each set of generic arguments."""

@@ -1,4 +1,4 @@
-"""Reading, borrowing and taking apart places and values, given how their types are laid out."""
+"""Place projections, loads, borrows and aggregates, in terms of the types' machine layouts."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from rs2cu.typemap import types as cu
 
 
 def read(place: Place) -> ir.Expr:
-    """The value at a place. This is a plain copy: it does not mark the place as moved."""
+    """Loads the value at a place. This is a plain copy, which leaves the drop flags alone."""
     if place.at is None:
         return v.NOTHING
     known = v.constant_at(place.at)
@@ -27,7 +27,7 @@ def read(place: Place) -> ir.Expr:
 
 
 def materialize(b: Builder, value: ir.Expr, ty: Ty, span: Span) -> Place:
-    """A place from which the value can be read."""
+    """A place that holds the value, for reading only."""
     return Place(ty, None if value.type is cu.VOID else b.place_with(value, span))
 
 
@@ -101,7 +101,7 @@ def first_element(b: Builder, place: Place, span: Span, const: bool = False) -> 
 
 
 def discriminant(b: Builder, place: Place) -> ir.Expr:
-    """An enum's discriminant, as its tag's type."""
+    """An enum's discriminant, as a value of its tag's type."""
     if place.at is None:
         return ir.Const(cu.I64, variant_count(place.type) and b.layouts.discriminant(place.type, 0))
     enum = place.at.type

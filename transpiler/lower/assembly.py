@@ -1,6 +1,6 @@
-"""Inline PTX, as a call of an intrinsic that is spelled as CUDA's `asm` statement.
+"""Inline PTX, lowered to an intrinsic that is emitted as CUDA's `asm` statement.
 
-`expand/assembly.py` describes the arguments. A value travels in a variable of its register's own
+`expand/assembly.py` describes the arguments. Each operand is copied to a variable of its register's
 type, and constants are written into the text.
 """
 
@@ -109,7 +109,7 @@ def _statement(
 
 
 def _quoted(text: str) -> str:
-    """A C string in which nothing looks like a hole of the spelling."""
+    """A C string literal in which nothing looks like a placeholder of an intrinsic's spelling."""
     lines = (line.strip() for line in text.splitlines())
     escaped = "\\n".join(re.sub(r'["\\]', r"\\\g<0>", line) for line in lines)
     return '"' + re.sub(r"\{(\d+)\}", r"{ \1 }", escaped) + '"'
@@ -118,7 +118,8 @@ def _quoted(text: str) -> str:
 def _converted(
     value: ir.Expr, target: cu.CudaType, span: Span, *, outward: bool = False
 ) -> ir.Expr:
-    """The same bits, into a register or `outward` from one. A narrower integer is extended."""
+    """Reinterprets a value for a register, or back with `outward`. Narrower integers are
+    extended."""
     rust, register = (target, value.type) if outward else (value.type, target)
     if not isinstance(rust, cu.Int | cu.Float | cu.Pointer | cu.Bool):
         raise SourceError("an operand of inline PTX must be a number or a pointer", span)

@@ -1,7 +1,7 @@
-"""With `slices="pointer"`, refuses a kernel that needs the length it is not given.
+"""With `slices="pointer"`, refuses a kernel that needs a slice's length.
 
-This runs on optimised IR, where a length that is only carried around has mostly gone. One that
-remains inside a slice is harmless as long as no function reads a slice's length.
+This runs on optimised IR, from which most unused lengths have gone. A length that remains inside a
+slice is harmless as long as no function reads the length of any slice.
 """
 
 from __future__ import annotations
@@ -32,7 +32,7 @@ def verify_lengths_unused(kernel: ir.Kernel) -> None:
 
 
 def _nodes(roots: Sequence[walk.Node], in_slice: bool) -> Iterator[tuple[walk.Node, bool]]:
-    """Every node, and whether all that it does is give another slice its length."""
+    """Yields every node, and whether it only supplies the length of another slice."""
     for node in roots:
         yield node, in_slice
         if isinstance(node, ir.Aggregate) and is_wide(node.type):

@@ -1,8 +1,8 @@
-"""`if` and `match`.
+"""Lowers `if` and `match` to chains of `ir.If`.
 
-Both are a list of cases, tried in order. Where a case is decided by one pure test, the next goes
-in its `else`. Otherwise (a guard with bindings, a let chain) its body breaks out of a block, and
-the next case simply follows.
+The cases are tried in order. After a case that one pure test decides, the next case goes in the
+`else` branch. A guard or a let chain can fail in several places, so its body breaks out of an
+enclosing block, and the next case simply follows it.
 """
 
 from __future__ import annotations
@@ -35,7 +35,7 @@ def conjuncts(conditions: list[tree.Expr]) -> list[tree.Expr]:
 
 
 def decide(b: Builder, expr: tree.Expr) -> tuple[ir.Expr, Action]:
-    """One condition's test, and what to do once it has passed."""
+    """Lowers one condition to a test, and an action that binds its variables once it has passed."""
     if not isinstance(expr, tree.LetCondition):
         return condition(b, expr), lambda: None
     place = patterns.scrutinee(b, expr.value, [expr.pattern])
@@ -48,7 +48,7 @@ def _accept(b: Builder, pattern: tree.Pattern, place: Place) -> None:
 
 
 def _branch(b: Builder, test: ir.Expr, then: Action, otherwise: Action | None, span: Span) -> None:
-    """Each side is a scope. The side that a constant test excludes is not lowered at all."""
+    """Emits an `if` with a scope for each side. A side that cannot run is not lowered at all."""
 
     def side(action: Action | None) -> None:
         if action is not None:
@@ -69,7 +69,7 @@ def _branch(b: Builder, test: ir.Expr, then: Action, otherwise: Action | None, s
 
 
 def _when(b: Builder, conditions: list[tree.Expr], then: Action) -> None:
-    """Acts if all the conditions hold, and otherwise falls through."""
+    """Emits `then` under all the conditions. Control falls through if one fails."""
     if not conditions:
         then()
         return
@@ -185,7 +185,7 @@ def _guarded(
 
 
 def _tried_once(arm: tree.Arm) -> bool:
-    """Whether a second try could not differ: the guard has no effects and sees the same values."""
+    """Whether the guard gives the same result, with no effects, for every alternative."""
     choices = (node for node in tree.descendants(arm.pattern) if isinstance(node, tree.OrPattern))
     effects = (tree.Call, tree.CallValue, tree.Assign, tree.Format)
     return not any(tree.bindings(choice) for choice in choices) and not any(

@@ -1,7 +1,8 @@
-"""The state of lowering one function, and the rules that keep Rust's order of evaluation.
+"""The IR builder for one function, and the rules that keep Rust's order of evaluation.
 
-Lowering an expression appends its effects to the current list and returns a pure expression,
-which is good only until the next effect. Whoever holds one across further lowering calls `keep`.
+Lowering an expression appends its effects to the current statement list and returns a pure
+expression. That expression is valid only until the next effect, so code that holds one across
+further lowering must call `preserve`.
 """
 
 from __future__ import annotations
@@ -29,7 +30,7 @@ Step = tuple[int, int]
 
 @dataclass(slots=True, eq=False)
 class Owned:
-    """A value with a destructor. Each part that can be moved out has a flag: is it still here?"""
+    """A value that needs dropping. Each part that can be moved out separately has a drop flag."""
 
     place: Place
     flags: dict[tuple[Step, ...], ir.Local] = field(default_factory=dict)
@@ -37,9 +38,12 @@ class Owned:
 
 @dataclass(slots=True, eq=False)
 class Place:
-    """A place of a concrete Rust type. A zero-sized one is not `at` anywhere, and nor is a slice,
-    which has `data` and `length`. `path` leads to it from its `owner`, if it has one.
-    Inside a closure, a place of which only parts were captured has just its `outside` path."""
+    """A place of a concrete Rust type.
+
+    `at` is None for a zero-sized place, and for a slice, which has `data` and `length` instead.
+    `path` leads to the place from its `owner`, if it has one. Inside a closure, a place of which
+    only parts were captured has nothing but its `outside` path.
+    """
 
     type: Ty
     at: ir.Place | None
@@ -52,7 +56,8 @@ class Place:
 
 @dataclass(slots=True, eq=False)
 class Scope:
-    """`stmts` is the list in which it began. Temporaries go to the nearest that `holds` them."""
+    """A drop scope, which began in the list `stmts`. A temporary belongs to the innermost scope
+    that `holds_temporaries`."""
 
     stmts: list[ir.Stmt]
     holds_temporaries: bool
@@ -60,6 +65,8 @@ class Scope:
 
 
 class Sink(Enum):
+    """A destination other than a local."""
+
     DISCARD = "the value is dropped"
     RETURN = "the value is returned"
     FORGET = "the value is zero-sized, and whoever asked for it now owns it"
@@ -71,7 +78,7 @@ Builtin = Callable[["Builder", Args, list[ir.Expr], Span], ir.Expr]
 
 @dataclass(slots=True, eq=False)
 class Exit:
-    """Where `break` and `continue` go: `depth` scopes stay open."""
+    """The target of `break` and `continue`. The outer `depth` scopes stay open."""
 
     label: ir.Label
     depth: int
@@ -80,7 +87,8 @@ class Exit:
 
 @dataclass(slots=True)
 class Handlers:
-    """How each kind of node is lowered: to a value, or into a destination."""
+    """The functions that lower expressions to values, expressions into destinations, and
+    builtins."""
 
     value: dict[type, Callable[[Builder, Any], ir.Expr]]
     into: Callable[[Builder, tree.Expr, Destination], None]
@@ -98,7 +106,7 @@ class Builder:
         self.captures: dict[PlacePath, Place] = {}
         self.exits: dict[tree.Target, Exit] = {}
         self.extended: dict[tree.Expr, Scope] = {}
-        """Temporaries that a `let` keeps alive, each with the scope of that `let`."""
+        """Temporaries with extended lifetimes, each with the scope of its `let`."""
         self.constants: set[ir.Local] = set()
         """Locals that never change once they have a value."""
         self._types: dict[Ty, Ty] = {}
@@ -156,7 +164,7 @@ class Builder:
     # Keeping values
 
     def spill(self, value: ir.Expr, span: Span, position: int | None = None) -> ir.Expr:
-        """The value as it is now, or as it was when the current list was `position` long."""
+        """Copies a value to a new local, here or at `position` in the current list."""
         if value.type is cu.VOID:
             return NOTHING
         local = ir.Local(value.type, "")
@@ -167,24 +175,24 @@ class Builder:
         return load(local)
 
     def place_with(self, value: ir.Expr, span: Span) -> ir.Place:
-        """Where a value that has a size was read from, or else a new local that holds it."""
+        """The place that a value was loaded from, or else a new local that holds it."""
         held = value if isinstance(value, ir.Load) else self.spill(value, span)
         assert isinstance(held, ir.Load)
         return held.place
 
     def snapshot(self, value: ir.Expr, span: Span, position: int | None = None) -> ir.Expr:
-        """As `spill`, unless nothing can change the value anyway."""
+        """Like `spill`, but a value that nothing can change is returned as it is."""
         return value if self._is_stable(value) else self.spill(value, span, position)
 
     def changed_since(self, position: int, end: int | None = None) -> bool:
         return not all(_writes_nothing(stmt) for stmt in self.stmts[position:end])
 
     def preserve(self, value: ir.Expr, position: int, span: Span) -> ir.Expr:
-        """A value that was lowered when the current list was `position` long, made good now."""
+        """Keeps a value that was lowered at `position` valid across the statements since then."""
         return self.snapshot(value, span, position) if self.changed_since(position) else value
 
     def pin(self, place: Place, span: Span, position: int | None = None) -> Place:
-        """The same place, whatever becomes of the pointers and indices that lead to it."""
+        """Snapshots the pointers and indices of a place, so that later writes cannot move it."""
 
         def pinned(at: ir.Place) -> ir.Place:
             match at:

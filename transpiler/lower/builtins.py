@@ -1,4 +1,4 @@
-"""The functions of `library/core/builtin.rs`. Each takes generic arguments and values."""
+"""The compiler builtins that `library/core/builtin.rs` declares."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`as` and coercions. The two concrete types say what has to happen."""
+"""Lowers `as` casts and coercions. The concrete source and target types select the operation."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Evaluates the constants that types and patterns depend on, for the checker."""
+"""Constant evaluation for the type checker: array lengths, const arguments and patterns."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ class ConstantEvaluator:
         self.reset()
 
     def reset(self) -> None:
-        """Forgets the functions that an error left half lowered."""
+        """Discards the functions that an error left half lowered."""
         self._unit = CodegenUnit(self.layouts, bounds_checks=True)
 
     def parameters_used(self, constant: rs.AnonConst) -> Args:

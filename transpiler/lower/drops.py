@@ -1,7 +1,7 @@
-"""Scopes, moves and destructors.
+"""Drop elaboration: scopes, moves and calls of destructors.
 
-Every value with a destructor has drop flags, which the passes fold away wherever the flow of
-moves is plain. Types without destructors, which is nearly all of them, cost nothing here.
+Every value with a destructor has drop flags, which the passes fold away wherever its moves are
+static. Types without destructors cost nothing here.
 """
 
 from __future__ import annotations
@@ -27,6 +27,7 @@ MAX_TRACKED_ELEMENTS = 16
 
 @contextmanager
 def scope(b: Builder, span: Span, temporaries: bool = True) -> Iterator[Scope]:
+    """Opens a drop scope, and drops what it owns at the end."""
     b.scopes.append(Scope(b.stmts, temporaries))
     yield b.scopes[-1]
     if not b.terminated:
@@ -39,7 +40,7 @@ def temporary_scope(b: Builder) -> Scope:
 
 
 def exit_scopes(b: Builder, depth: int, jump: ir.Stmt) -> None:
-    """Jumps out of the scopes from `depth` inward, unless control has left already."""
+    """Drops the scopes from `depth` inward and emits the jump, unless control has left already."""
     if not b.terminated:
         _drop_scopes(b, depth, jump.span)
         b.emit(jump)
@@ -53,14 +54,15 @@ def _drop_scopes(b: Builder, depth: int, span: Span) -> None:
 
 
 def drop_early(b: Builder, values: list[Owned], span: Span) -> None:
-    """Drops some of what scopes own, latest first, on a path that does not leave them yet."""
+    """Drops values before their scope ends, latest first, and clears their flags."""
     for owned in reversed(values):
         _drop_flagged(b, owned, (), span)
         b.stmts += [ir.Assign(span, flag, v.FALSE) for flag in owned.flags.values()]
 
 
 def schedule_drop(b: Builder, place: Place, home: Scope, span: Span) -> Place:
-    """Makes `home` drop the place, once `mark` has said that it holds a value."""
+    """Makes the scope `home` own the place. Its drop flags are false until `set_flags` is
+    called."""
     if not b.mono.needs_drop(place.type, span):
         return place
     owned = Owned(place)
@@ -72,6 +74,7 @@ def schedule_drop(b: Builder, place: Place, home: Scope, span: Span) -> Place:
 
 
 def _movable_parts(b: Builder, ty: Ty, span: Span) -> Iterator[tuple[Step, ...]]:
+    """The move paths of a type: the parts that each need a drop flag."""
     is_long = isinstance(ty, rs.Array) and rs.array_length(ty) > MAX_TRACKED_ELEMENTS
     if is_long or b.mono.has_destructor(ty, span):
         yield ()
@@ -93,7 +96,7 @@ def _parts(b: Builder, ty: Ty, span: Span) -> list[tuple[Step, Ty]]:
 
 
 def set_flags(b: Builder, place: Place, holds_value: bool, span: Span) -> None:
-    """Records that the place was given a value, or that its value was moved out."""
+    """Updates the drop flags of a place that was initialised or moved out of."""
     if place.owner is None or not b.mono.needs_drop(place.type, span):
         return
     flags = [
@@ -129,8 +132,8 @@ def store(b: Builder, value: ir.Expr, ty: Ty, home: Scope, span: Span) -> Place:
 
 
 class PendingOperands:
-    """Values on their way into a call, an aggregate or a place. What is evaluated before they
-    arrive may leave early, and must then drop them."""
+    """Operands that are evaluated but not yet consumed by their call, aggregate or assignment. A
+    later operand may jump away, and must then drop them."""
 
     def __init__(self, b: Builder) -> None:
         self._b = b
@@ -182,7 +185,7 @@ def _part(b: Builder, place: Place, variant: int, position: int, span: Span) -> 
 
 
 def drop(b: Builder, place: Place, span: Span) -> None:
-    """Runs the destructors of a place that is known to hold a whole value."""
+    """Emits the drop glue of a place that is known to be fully initialised."""
     ty = place.type
     if not b.mono.needs_drop(ty, span):
         return

@@ -1,4 +1,4 @@
-"""A kernel's entry point: the flat CUDA parameters, and the Rust values made from them."""
+"""Kernel entry points: the flat CUDA parameters, and the Rust values that are built from them."""
 
 from __future__ import annotations
 
@@ -26,14 +26,14 @@ MISSING_LENGTH = ir.Intrinsic("missing_length", "0ull", ir.Effect.PURE, cu.U64)
 
 @dataclass(slots=True)
 class Entry:
-    """Collects a kernel's parameters. A dialect's adapter makes each Rust value with these."""
+    """Collects a kernel's parameters. A dialect's `Adapter` builds each Rust value through it."""
 
     builder: Builder
     signature: Signature
     with_lengths: bool
 
     def add(self, machine: cu.CudaType, name: str) -> ir.Expr:
-        """One CUDA parameter, which the caller describes in `signature.params`."""
+        """Adds one CUDA parameter. The caller must describe it in `signature.params`."""
         local = ir.Local(machine, name, is_user=True)
         self.builder.instance.function.params.append(local)
         self.builder.constants.add(local)

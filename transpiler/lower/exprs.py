@@ -1,4 +1,4 @@
-"""Expressions as values, and the table that says which function lowers each kind of node."""
+"""Lowers expressions to values. `HANDLERS` has the function for each class of node."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Functions in `extern` blocks. Those of libdevice and LLVM stand for functions of the library."""
+"""Links `extern` declarations of libdevice and LLVM functions to their library definitions."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ def linked_function(b: Builder, declared: FnDef, span: Span) -> FnDef:
 
 
 def _is_alike(b: Builder, actual: Ty, written: Ty, span: Span) -> bool:
-    """LLVM's integers have no sign, and its pointers no type."""
+    """Whether two types agree for LLVM, whose integers have no sign and pointers no pointee."""
     ours, theirs = b.layouts.sized(actual, span), b.layouts.sized(written, span)
     if isinstance(actual, rs.Int) and isinstance(written, rs.Int):
         return ours.size == theirs.size
@@ -58,6 +58,6 @@ def _is_alike(b: Builder, actual: Ty, written: Ty, span: Span) -> bool:
 def converted(
     b: Builder, values: Sequence[ir.Expr], types: Sequence[Ty], span: Span
 ) -> list[ir.Expr]:
-    """Values as the types on the other side of the call."""
+    """Casts values to the types that the other side of the call declares."""
     machines = [b.layouts.sized(b.mono.normalize(ty, span), span) for ty in types]
     return [v.cast(value, machine) for value, machine in zip(values, machines, strict=True)]

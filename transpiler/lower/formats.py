@@ -1,4 +1,4 @@
-"""`panic!` and `print!`. The device reports plain values, and the host formats them by type."""
+"""Lowers `panic!` and `print!`. The device reports raw values, and the host formats them."""
 
 from __future__ import annotations
 
@@ -87,6 +87,7 @@ def _without_references(ty: Ty) -> Ty:
 
 
 def _shown(b: Builder, place: Place, span: Span) -> ir.Expr:
+    """The value to report for a place, with its references replaced by what they point to."""
     ty = place.type
     if isinstance(ty, rs.Unsized):
         return access.borrow(b, place, rs.Ref(ty), span)
@@ -127,7 +128,7 @@ def _empty_text(b: Builder, ty: Ty, span: Span) -> str:
 
 
 def _verify_printable(b: Builder, ty: Ty, piece: Placeholder, span: Span) -> None:
-    """Refuses what would not print as in Rust. A panic's message is not held to this."""
+    """Refuses a value that would not print as in Rust. Panic messages are not checked."""
     if piece.style == "p" or isinstance(ty, _Printable):
         return
     if not piece.style.endswith("?"):

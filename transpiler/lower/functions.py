@@ -1,4 +1,4 @@
-"""Whole bodies: parameters, the value, and for a closure its captures."""
+"""Lowers whole bodies: functions, closures and shims."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ def lower_result(b: Builder, value: tree.Expr) -> None:
 
 
 def lower_closure(b: Builder, ty: tree.ClosureType) -> None:
-    """A closure's function takes a pointer to its captures first, if they have any size."""
+    """Lowers a closure's body. Its first parameter points to the captures, if they have a size."""
     closure = ty.definition
     span = closure.span
     assert closure.body is not None
@@ -75,7 +75,7 @@ def lower_closure(b: Builder, ty: tree.ClosureType) -> None:
 
 
 def lower_shim(b: Builder, callee: rs.FnItem, span: Span) -> None:
-    """A function that only calls `callee`, for a pointer to something that has no address."""
+    """Lowers a shim that only calls `callee`, for a pointer to a function that has no address."""
     *params, result = (
         b.mono.instantiate(t, callee.args, span) for t in b.items.signature(callee.definition)
     )

@@ -1,6 +1,6 @@
-"""Inline PTX that names memory which a `global_asm!` declares.
+"""Inline PTX that refers to memory which a `global_asm!` declares.
 
-That macro is never expanded. Its one common use, reaching dynamic shared memory, is recognised
+That macro is never expanded. Its one common use, to reach dynamic shared memory, is recognised
 instead, so that the launch knows of the memory and the CPU can run the kernel.
 """
 

@@ -1,4 +1,4 @@
-"""Calls a concrete function item with arguments that are already values."""
+"""Lowers calls of function items: user and library functions, builtins and intrinsics."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ from rs2cu.typemap import types as cu
 
 
 def invoke(b: Builder, callee: rs.FnItem, args: Sequence[ir.Expr], span: Span) -> ir.Expr:
+    """Calls a function item whose generic arguments are concrete. A trait's method is resolved to
+    its impl."""
     item = callee.definition
     if isinstance(item, VariantDef):
         return access.aggregate(b, rs.Adt(item.adt, callee.args), item.index, args, span)
@@ -51,7 +53,7 @@ def invoke(b: Builder, callee: rs.FnItem, args: Sequence[ir.Expr], span: Span) -
 
 
 def _check_first(b: Builder, method: FnDef, span: Span) -> None:
-    """The caller goes by the trait's signature, and checking the method confirms that it may."""
+    """Type-checks an impl's method before the call, which relies on its trait's signature."""
     try:
         if method.node.body is not None:
             b.mono.bodies.of(method)
@@ -80,7 +82,7 @@ def call(
 
 
 def _clone(b: Builder, callee: rs.FnItem, pointer: ir.Expr, span: Span) -> ir.Expr:
-    """`Clone` for the types that have it by rule. A closure clones what it captured."""
+    """The built-in `Clone`. It copies, except that a closure clones its captures."""
     ty = callee.args[0]
     place = access.pointee(b, b.snapshot(pointer, span), ty, span)
     if not isinstance(ty, tree.ClosureType):
@@ -101,7 +103,7 @@ def _intrinsic(
     result: Ty,
     span: Span,
 ) -> ir.Expr:
-    """A function marked `#[cuda("spelling", effect)]`, as `library/core/builtin.rs` describes."""
+    """Calls a function marked `#[cuda("spelling", effect)]`. See `library/core/builtin.rs`."""
     text = b.items.resolver.parser.expr(attribute.args[:1], attribute.span)
     effect = attribute.args[2]
     assert isinstance(text, ast.Lit) and isinstance(text.value, bytes) and isinstance(effect, Token)

@@ -1,4 +1,4 @@
-"""Notes in a kernel's signature what it needs of a launch, by the intrinsics that it reaches."""
+"""Records in a kernel's signature what its launch must provide, such as a cooperative grid."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ INLINE_PTX = "inline PTX"
 
 
 def record_launch_requirements(kernel: ir.Kernel) -> None:
-    """Runs after the passes, so that code which they removed does not count."""
+    """This runs after the passes, so that code which they removed does not count."""
     signature = kernel.signature
     signature.repeats = summarize([kernel.function])[kernel.function].loops
     for function in reachable_functions([kernel.function]):

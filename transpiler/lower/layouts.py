@@ -1,4 +1,4 @@
-"""Concrete Rust types as machine types. Zero-sized parts are erased on the way."""
+"""Type layout: maps concrete Rust types to machine types, and erases zero-sized fields."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ class Layouts:
         return found
 
     def is_zero_sized(self, ty: Ty, span: Span) -> bool:
-        """Whether the type is zero-sized. This looks through no pointer."""
+        """Whether the type has size zero. This reports a type of infinite size too."""
         if ty in self._zero_sized:
             if (found := self._zero_sized[ty]) is None:
                 where = ty.definition.node.span if isinstance(ty, rs.Adt) else span
@@ -74,7 +74,7 @@ class Layouts:
         return all(parts) or (isinstance(ty, rs.Array) and rs.array_length(ty) == 0)
 
     def slot(self, ty: Ty, variant: int, position: int, span: Span) -> int | None:
-        """Which machine field a Rust field is; None if it is erased."""
+        """The index of the machine field for a Rust field, or None if the field is erased."""
         if (ty, variant) not in self._slots:
             numbers = itertools.count()
             fields = self.mono.fields(ty, variant, span)
@@ -92,7 +92,7 @@ class Layouts:
         return max([own, *(self.align(part, span) for part in self.mono.contents(ty, span))])
 
     def sized(self, ty: Ty, span: Span) -> cu.CudaType:
-        """The machine type, where its layout has to be known."""
+        """Like `type`, but it is an error if the layout is not known."""
         machine = self.type(ty, span)
         if (
             isinstance(ty, rs.Registered)
@@ -104,7 +104,7 @@ class Layouts:
         return machine
 
     def thin_pointer(self, ty: Ty, span: Span) -> cu.Pointer:
-        """A pointer type's address part: for a slice, that of its first element."""
+        """The type of a pointer's address. For a slice, that is a pointer to its first element."""
         assert isinstance(ty, rs.Pointer)
         target = ty.pointee
         const = not (ty.mutable or (isinstance(ty, rs.Ref) and self.mono.has_cell(target, span)))
@@ -158,7 +158,8 @@ class Layouts:
         return TileType.of(element, shape) if shape else element
 
     def _scalar_counts(self, ty: Ty, span: Span) -> tuple[int, int]:
-        """How many scalars a value has, first with each array counted once and then in all."""
+        """The number of scalars in a value: first counting each array as one element, then in
+        full."""
         if ty not in self._counts:
             parts = [self._scalar_counts(part, span) for part in self.mono.contents(ty, span)]
             fields, scalars = (sum(column) for column in zip(*parts or [(1, 1)], strict=True))
@@ -249,7 +250,8 @@ class Layouts:
         return any(self._never_zero(part, span) for part in self.mono.contents(ty, span))
 
     def discriminant(self, enum: Ty, variant: int) -> int:
-        """One variant's. It is asked for alone because a later variant's may be written with it."""
+        """The discriminant of one variant. Later ones are not evaluated, as they may refer to
+        it."""
         assert isinstance(enum, rs.Adt)
         adt = enum.definition
         ty = rs.PRIMITIVES.get(repr_of(adt).integer, rs.ISIZE)

@@ -1,4 +1,4 @@
-"""`loop`, `while` and `for`."""
+"""Lowers `loop`, `while` and `for`."""
 
 from __future__ import annotations
 
@@ -76,7 +76,7 @@ def _iteration(b: Builder, expr: tree.For, value: ir.Expr, item: Ty) -> None:
 
 
 def _lower_counted(b: Builder, expr: tree.For, bounds: ir.Expr, item: Ty) -> None:
-    """`for i in a..b` on integers, which needs no iterator."""
+    """Lowers `for i in a..b` on integers to a counted loop, without an iterator."""
     span, pattern = expr.span, expr.pattern
     start, end = access.parts_of(b, bounds, span)
     end = b.snapshot(end, span)

@@ -1,4 +1,4 @@
-"""Questions about types once no generic parameter is left in them."""
+"""Queries about monomorphic types: normalisation, impl selection, fields and destructors."""
 
 from __future__ import annotations
 
@@ -33,8 +33,8 @@ class MonoTypes:
 
     @contextmanager
     def _solver(self) -> Iterator[Solver]:
-        """Evaluating a constant asks further questions, so each level has a solver of its own.
-        One that met an error is not used again."""
+        """Lends a solver. Queries nest through constant evaluation, so each level needs its own. A
+        solver that raised an error is discarded."""
         solver = self._idle.pop() if self._idle else Solver(self.items, None, self._reveal)
         yield solver
         self._idle.append(solver)
@@ -78,7 +78,8 @@ class MonoTypes:
         return self._selected[goal]
 
     def implementation(self, item: M, args: Args, span: Span) -> tuple[M, Args] | None:
-        """The item that a use of `item` runs. None if its trait holds by rule, without an impl."""
+        """Resolves a trait's item to the impl's, or to its default. None stands for a built-in
+        impl."""
         if not isinstance(item.owner, TraitDef) or always_holds(item.owner):
             return item, args
         count = self.items.generics(item).inherited
@@ -133,13 +134,14 @@ class MonoTypes:
         return tuple(f for v in range(variant_count(ty)) for f in self.fields(ty, v, span))
 
     def all_contents(self, ty: Ty, span: Span) -> Iterator[Ty]:
-        """The same at any depth, outermost first. Nothing behind a pointer is among them."""
+        """The types inside a value at any depth, outermost first. Pointers are not followed."""
         for part in self.contents(ty, span):
             yield part
             yield from self.all_contents(part, span)
 
     def reference_in(self, ty: Ty, span: Span) -> Ty | None:
-        """A reference or function pointer that the type is or holds. No host can make one."""
+        """A reference or function pointer that the type is or holds. The host cannot supply
+        those."""
         parts = (ty, *self.all_contents(ty, span))
         return next((part for part in parts if isinstance(part, rs.Ref | rs.FnPtr)), None)
 
@@ -165,7 +167,7 @@ class MonoTypes:
         return self._structural_property(self._needs_drop, ty, span, own, self.needs_drop)
 
     def has_cell(self, ty: Ty, span: Span) -> bool:
-        """Whether a shared reference to the type allows changes."""
+        """Whether the type has interior mutability."""
 
         def own() -> bool | None:
             return True if rs.library_name(ty) == "UnsafeCell" else None
@@ -180,7 +182,7 @@ class MonoTypes:
         own: Callable[[], bool | None],
         ask: Callable[[Ty, Span], bool],
     ) -> bool:
-        """A property that a type has of itself, or else through anything that it contains."""
+        """Computes a property that `own` decides, or else that holds if it does for any field."""
         found = table.get(ty)
         if found is None:
             found = own()
@@ -196,7 +198,7 @@ class MonoTypes:
 
 
 def _counterpart(pattern: Ty, actual: Ty, opaque: rs.OpaqueDef) -> Ty | None:
-    """The part of `actual` that stands where `pattern` has the opaque type."""
+    """The part of `actual` that is where `pattern` has the opaque type."""
     if isinstance(pattern, rs.Opaque) and pattern.definition is opaque:
         return actual
     pairs = zip(pattern.args, actual.args, strict=False)

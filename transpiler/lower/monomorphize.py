@@ -1,7 +1,5 @@
-"""The functions, constants and statics that kernels reach, each lowered once for its generics.
-
-Calls do not recurse into their callees: they put them on a worklist.
-"""
+"""Monomorphization: each function, constant and static that a kernel reaches is lowered once for
+each set of generic arguments. Callees go on a worklist, so lowering does not recurse into them."""
 
 from __future__ import annotations
 
@@ -88,7 +86,7 @@ class Monomorphizer(ABC):
     def define(self, instance: Instance, lower: Callable[[], list[ir.Stmt]]) -> None:
         """Gives the instance's function its body. An error gets the chain of calls as notes."""
         function = instance.function
-        # A constant that this body needs may in turn call it, and then meets this.
+        # This placeholder runs if a constant that the body uses calls the function itself.
         cycle = ("cycle detected: this function is needed to evaluate a constant that it uses",)
         function.body = [ir.Report(function.span, "panic", cycle, [])]
         try:
@@ -129,6 +127,7 @@ class Monomorphizer(ABC):
         return self._instance((item, args), caller, create)
 
     def header(self, item: FnDef, args: Args) -> ir.Function:
+        """A function with its name and inlining policy, but no parameters or body yet."""
         node, owner, name = item.node, item.owner, item.name
         function = ir.Function(name, [], cu.VOID, [], node.span)
         is_derived = isinstance(owner, ImplDef) and owner.derived

@@ -1,4 +1,4 @@
-"""Operators and assignment: the machine's own on primitives, and trait calls otherwise."""
+"""Lowers operators and assignment, to IR operations on primitives and otherwise to trait calls."""
 
 from __future__ import annotations
 
@@ -8,12 +8,7 @@ from rs2cu.transpiler.base.diagnostics import SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
-from rs2cu.transpiler.check.operators import (
-    COMPARISONS,
-    OPERATOR_TRAITS,
-    UNARY_TRAITS,
-    is_builtin,
-)
+from rs2cu.transpiler.check.operators import COMPARISONS, OPERATOR_TRAITS, UNARY_TRAITS, is_builtin
 from rs2cu.transpiler.check.types import Ty, shallow
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.fold import fold
@@ -90,7 +85,8 @@ def primitive(b: Builder, op: str, left: ir.Expr, right: ir.Expr, span: Span) ->
 
 
 def _verify_fits(op: str, left: ir.Expr | None, right: ir.Expr | None, span: Span) -> None:
-    """In a constant's own expression, overflow is an error even in a release build."""
+    """Reports overflow in a constant's own expression, which is an error even in a release
+    build."""
     if isinstance(left, ir.Const) and isinstance(right, ir.Const) and isinstance(left.type, cu.Int):
         exact = _EXACT[op](left.value, right.value)
         if not left.type.min <= exact <= left.type.max:
@@ -99,7 +95,7 @@ def _verify_fits(op: str, left: ir.Expr | None, right: ir.Expr | None, span: Spa
 
 
 def condition(b: Builder, expr: tree.Expr) -> ir.Expr:
-    """A boolean whose temporaries are dropped as soon as it is known."""
+    """Lowers a condition, and drops its temporaries as soon as its value is known."""
     with drops.scope(b, expr.span) as scope:
         value = b.value(expr)
         return b.snapshot(value, expr.span) if scope.owned else value
@@ -122,7 +118,7 @@ def _short_circuit(b: Builder, expr: tree.Binary) -> ir.Expr:
 
 
 def lower_assign(b: Builder, expr: tree.Assign) -> ir.Expr:
-    """`=`, and `+=` on primitives, evaluate their right side first. A trait's `+=` does not."""
+    """Lowers an assignment. The right side is evaluated first, except for an overloaded `+=`."""
     op, span = expr.op, expr.span
     target, source = b.type_of(expr.place), b.type_of(expr.value)
     if not op or is_builtin(op, shallow(expr.place.type), shallow(expr.value.type)):

@@ -1,4 +1,4 @@
-"""Patterns, in two steps: a pure test of the place, and then the bindings."""
+"""Lowers patterns in two steps: a test without effects, and then the bindings."""
 
 from __future__ import annotations
 
@@ -35,14 +35,14 @@ def is_plain(pattern: tree.Pattern) -> TypeGuard[tree.Bind]:
 
 
 def borrows(pattern: tree.Node) -> bool:
-    """Whether it borrows a part of the matched value itself, rather than what that points to."""
+    """Whether the pattern borrows part of the scrutinee itself, and not what that points to."""
     if isinstance(pattern, tree.Bind) and pattern.borrow is not None:
         return True
     return not isinstance(pattern, tree.DerefPattern) and any(map(borrows, tree.children(pattern)))
 
 
 def _changes(pattern: tree.Node) -> bool:
-    """Whether it needs the matched place to be mutable."""
+    """Whether the pattern needs the scrutinee to be mutable."""
     if isinstance(pattern, tree.Bind) and pattern.borrow:
         return True
     if (
@@ -160,8 +160,8 @@ def _same_variant(b: Builder, place: Place, wanted: Place, variant: int, span: S
 def declare(
     b: Builder, variable: tree.Variable, value: ir.Expr | None, at: ir.Local | None = None
 ) -> Place:
-    """Brings a variable into the innermost scope of variables. It owns nothing until `mark`ed.
-    `at` is a local that is already declared."""
+    """Declares a variable in the innermost scope, with its drop flags false. `at` is a local for it
+    that is already declared."""
     span, ty = variable.span, b.instantiate(variable.type, variable.span)
     machine = b.layouts.sized(ty, span)
     if at is None and machine is not cu.VOID:
@@ -176,8 +176,8 @@ def declare(
 
 
 def bind(b: Builder, pattern: tree.Pattern, place: Place, declared: bool = False) -> None:
-    """Gives the pattern's variables their values. Ownership passes later, in `transfer`, because
-    a guard may still turn the match down."""
+    """Assigns the pattern's variables. Ownership moves later, in `transfer`, because a guard may
+    still reject the match."""
     if isinstance(pattern, tree.Bind):
         value = _bound_value(b, pattern, place)
         if not declared:
@@ -221,7 +221,7 @@ def transfer(b: Builder, pattern: tree.Pattern, place: Place) -> None:
 def _first_match(
     b: Builder, pattern: tree.OrPattern, place: Place, act: Callable[[tree.Pattern], None]
 ) -> None:
-    """Acts for the first alternative that matches, given that one does."""
+    """Emits `act` for the first alternative that matches. One of them is known to match."""
     chain: list[ir.Stmt] | None = None
     for alternative in reversed(pattern.alternatives):
         with b.nested() as body:
@@ -233,7 +233,8 @@ def _first_match(
 
 
 def receive(b: Builder, pattern: tree.Pattern, value: ir.Expr, ty: Ty) -> None:
-    """Binds an irrefutable pattern to a value. What it leaves unbound lives as long as it does."""
+    """Binds an irrefutable pattern to a value. Parts that are not bound live until the scope
+    ends."""
     span = pattern.span
     if is_plain(pattern):
         drops.set_flags(b, declare(b, pattern.variable, value), True, span)

@@ -1,4 +1,4 @@
-"""Place expressions, and the temporaries that stand in when a value is used as a place."""
+"""Lowers place expressions, and the temporaries of values that are used as places."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _CONSTANT_PARTS = (
 
 
 def place_of(b: Builder, expr: tree.Expr, mutable: bool = False) -> Place:
-    """`mutable` says whether it will be changed, which picks `DerefMut` and `IndexMut`."""
+    """Lowers an expression to a place. `mutable` selects `DerefMut` and `IndexMut`."""
     if b.is_closure and (path := place_path(expr)) and path[0] not in b.variables:
         if path in b.captures:
             return b.captures[path]
@@ -116,8 +116,8 @@ def _index(b: Builder, expr: tree.Index, mutable: bool) -> Place:
 
 
 def repeatable(b: Builder, value: ir.Expr, span: Span) -> ir.Expr:
-    """A value that is checked and then used. Short arithmetic on locals is simply written twice;
-    memory is read once, since another thread might change it in between."""
+    """Makes a value safe to evaluate twice, for a check and then a use. Short arithmetic on locals
+    is repeated. Memory is read once, because another thread could change it in between."""
     return value if _is_cheap(value, 4) else b.spill(value, span)
 
 
@@ -137,11 +137,9 @@ def _is_cheap(expr: ir.Expr, depth: int) -> bool:
 
 
 def operands(
-    b: Builder,
-    exprs: Sequence[tree.Expr],
-    lower: Callable[[tree.Expr], ir.Expr] | None = None,
+    b: Builder, exprs: Sequence[tree.Expr], lower: Callable[[tree.Expr], ir.Expr] | None = None
 ) -> list[ir.Expr]:
-    """The values of several expressions, evaluated from left to right and all good at the end."""
+    """Evaluates expressions from left to right. All the values are still valid at the end."""
     values, positions = [], []
     pending = drops.PendingOperands(b)
     for expr in exprs:
@@ -162,7 +160,8 @@ def operands(
 
 
 def extend_temporaries(b: Builder, value: tree.Expr | None, borrowed: bool) -> None:
-    """Finds the temporaries that live as long as the `let` whose initialiser is `value`."""
+    """Temporary lifetime extension: finds the temporaries that live as long as a `let`'s
+    variables."""
     if value is not None and borrowed:
         while isinstance(value, tree.Field | tree.Index | tree.Deref):
             value = value.base

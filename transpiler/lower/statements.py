@@ -1,4 +1,4 @@
-"""Blocks, `let` and jumps, and how a value gets to where it is going."""
+"""Lowers blocks, `let` and jumps, and delivers values to their destinations."""
 
 from __future__ import annotations
 
@@ -68,7 +68,7 @@ def lower_branching(b: Builder, expr: tree.Expr) -> ir.Expr:
 
 
 def _statements(b: Builder, block: tree.Block) -> bool:
-    """Lowers a block's statements, and says whether control gets past them."""
+    """Lowers a block's statements, and returns whether control reaches their end."""
     for stmt in block.stmts:
         if isinstance(stmt, tree.Let):
             _let(b, stmt)

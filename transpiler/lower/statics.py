@@ -1,7 +1,7 @@
-"""Which memory a static lives in, and how the kernels that share it know it.
+"""The address spaces of statics, and the keys by which kernels share them.
 
 A library type marked `#[space(shared)]` or `#[space(constant)]` puts a static of that type, or of
-an array of them, there. `#[space(shared, ALIGN)]` names a const parameter that raises its
+an array of them, in that space. `#[space(shared, ALIGN)]` names a const parameter that raises its
 alignment. A dialect may also choose by the static's own attributes.
 """
 
@@ -25,8 +25,8 @@ SpaceOf = Callable[[StaticDef], ir.Space | None]
 
 
 def key_of(items: Signatures, item: StaticDef) -> str:
-    """The same in every process, as translations are cached. A path is not enough, since blocks
-    have no names and macros repeat them."""
+    """A key for the static that is the same in every process, because translations are cached. Its
+    path is not enough, since blocks have no names and macros repeat them."""
     path = "::".join([*item.module.path, item.name])
     # A package's library and its binary may be crates of one name.
     file = os.path.basename(item.node.span.outermost().file.path)

@@ -1,4 +1,4 @@
-"""Small constructors and questions for IR expressions. Constants fold as they are built."""
+"""Constructors and predicates for IR expressions. Literals are folded as they are built."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def load(place: ir.Place) -> ir.Expr:
 
 
 def is_literal(expr: ir.Expr) -> bool:
-    """A named constant is not folded, so that its name reaches the output."""
+    """Whether it is a constant without a name. Named ones are not folded, to keep them readable."""
     return isinstance(expr, ir.Const) and expr.named is None
 
 

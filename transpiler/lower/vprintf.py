@@ -62,7 +62,7 @@ def _types(letter: str, *, is_long: bool) -> tuple[cu.CudaType, cu.CudaType]:
 
 
 def _origin(b: Builder, pointer: ir.Expr) -> ir.Expr:
-    """What a pointer was made from, through casts, `as_ptr` and `cast`."""
+    """Traces a pointer back through casts and through calls of `as_ptr` and `cast`."""
     while isinstance(pointer, ir.Cast):
         pointer = pointer.operand
     if isinstance(pointer, ir.Load) and pointer.place in b.constants:

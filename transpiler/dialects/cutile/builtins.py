@@ -1,4 +1,5 @@
-"""The functions of `library/cutile/raw.rs`. Shapes are known here, and are checked."""
+"""The tile builtins that `library/cutile/raw.rs` declares. Shapes are concrete here, and are
+checked."""
 
 from __future__ import annotations
 

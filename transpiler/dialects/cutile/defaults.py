@@ -1,4 +1,4 @@
-"""Plausible generic arguments for an entry, with which its shapes agree."""
+"""Default generic arguments for a trial build of an entry, chosen so that its shapes agree."""
 
 from __future__ import annotations
 

@@ -17,7 +17,7 @@ from rs2cu.typemap import types as cu
 
 
 def follow_dialect(body: Body) -> Body:
-    """For the body of one of the user's functions."""
+    """Rewrites the operators in the body of one of the user's functions."""
     return [walk.map_blocks(walk.map_evaluated(stmt, _operator), follow_dialect) for stmt in body]
 
 

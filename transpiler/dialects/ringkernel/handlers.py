@@ -1,4 +1,4 @@
-"""The part that each parameter of a ring kernel's handler plays, by its name and written type."""
+"""Classifies the parameters of a ring kernel's handler by their names and written types."""
 
 from __future__ import annotations
 
@@ -40,8 +40,12 @@ def is_slice(ty: ast.Type) -> bool:
 
 
 def roles_of(params: list[ast.Param], bound: Collection[str]) -> list[Role]:
-    """There is at most one message. If no parameter is named or typed like one, it is the first
-    free one, if that is a shared reference ahead of any slice, or a value and there are none."""
+    """The role of each parameter.
+
+    At most one is the message. If none has a message's name or type, the message is the first
+    parameter without a role, provided that it is a shared reference before any slice, or a value in
+    a handler without slices.
+    """
     names = [parameter_name(param, number) for number, param in enumerate(params)]
     roles = [
         Role.BOUND if name in bound else _role(name, param.type)
@@ -75,7 +79,7 @@ def _is_message_name(name: str) -> bool:
 
 
 def _role(name: str, ty: ast.Type) -> Role:
-    """A name gives a role only to a type that can play it, so `control_gain: f32` has none."""
+    """A role needs both its name and a fitting type, so `control_gain: f32` has none."""
     last = type_name(ty)
     if last == "RingContext":
         return Role.CONTEXT

@@ -1,7 +1,7 @@
-"""Refuses a handler in which some lanes of a warp may miss a warp operation that names them all.
+"""Divergence analysis: refuses a handler in which some lanes may skip a full-warp operation.
 
-In any other kernel a lane that has returned is gone, and nobody waits for it. An actor's lane waits
-for the next message instead, so the rest of its warp would wait for ever.
+In any other kernel, a lane that has returned has exited, and nothing waits for it. An actor's lane
+waits for the next message instead, so the rest of its warp would wait for ever.
 """
 
 from __future__ import annotations
@@ -36,7 +36,7 @@ def verify_whole_warps(handler: ir.Function) -> None:
 
 
 class _Scan:
-    """Walks a function. `divergence` is the branch that some lanes may not have come through."""
+    """Analyses a function. `divergence` is the branch at which the warp may have diverged."""
 
     def __init__(
         self,
@@ -130,7 +130,7 @@ class _Scan:
 
 
 def _keeps_warps_whole(node: ir.Binary) -> bool:
-    """For an operation on the thread's index."""
+    """Whether an operation on the thread's index gives all the lanes of a warp one result."""
     match node:
         case ir.Binary(op=">>", right=ir.Const(value=count)):
             return count >= 5

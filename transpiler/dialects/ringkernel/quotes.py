@@ -30,7 +30,7 @@ _CONFIGS: dict[str, Use] = {"StencilConfig": "stencil", "RingKernelConfig": "rin
 
 @dataclass(slots=True, eq=False)
 class Quote:
-    """`modules` are the inline ones around it, and `host` is the function that holds it."""
+    """A `parse_quote!` block, in the function `host`, inside the inline `modules`."""
 
     body: Group
     modules: tuple[str, ...]

@@ -87,7 +87,7 @@ def verify_no_ring_calls(kernel: ir.Kernel) -> None:
 
 
 def _lower_handler(job: Job) -> ir.Function:
-    """This comes before the entry function, which depends on what the handler calls."""
+    """Lowers the handler first, because the entry function depends on what it calls."""
     handler, span = job.found.function, job.found.function.node.span
     root = Instance(ir.Function("", [], cu.VOID, [], span), None, (), 2021, None, span)
     function = job.unit.function(handler, job.args, root, span)
@@ -101,7 +101,7 @@ def _calls(function: ir.Function) -> Iterator[ir.Call]:
 
 
 def _ring_function(call: ir.Call) -> ir.Function | None:
-    """What the user's code calls here, if that needs a running ring kernel."""
+    """The callee, if user code calls a function here that works only in a ring kernel."""
     callee = call.callee
     if not isinstance(callee, ir.Function) or call.span.outermost().file.is_library:
         return None
@@ -114,7 +114,8 @@ def _ring_calls(function: ir.Function) -> list[tuple[str, Span]]:
 
 
 def _share_barriers(function: ir.Function) -> None:
-    """The new spellings are right in any kernel, so a function that others call may keep them."""
+    """Replaces barriers by ones that tolerate threads which have left the handler. They are valid
+    in any kernel, so a function that other kernels call may keep them."""
     for call in _calls(function):
         if isinstance(call.callee, ir.Intrinsic):
             if call.callee.name == "sync_grid":
@@ -202,7 +203,7 @@ def _payload_size(settings: Settings, name: str, ty: cu.CudaType | None, is_alig
 
 
 def _entry_text(handler: ast.Fn, roles: list[Role], layout: RingLayout) -> str:
-    """The bound parameters are added to the parsed function, under the names `p0`, `p1`, ..."""
+    """The entry function's source. Bound parameters are added after parsing, as `p0`, `p1`, ..."""
     header = HEADER_BYTES * layout.envelope
 
     def queue(name: str, size: int, param: ast.Param) -> str:
@@ -263,7 +264,8 @@ def _entry_text(handler: ast.Fn, roles: list[Role], layout: RingLayout) -> str:
 
 
 def _entry_function(job: Job, name: str, text: str, roles: list[Role]) -> FnDef:
-    """Its tokens count as expanded from the handler, so a panic in the loop has the user's line."""
+    """Parses the entry function as an expansion of the handler, so its panics have the user's
+    line."""
     resolver, handler = job.unit.mono.items.resolver, job.found.function
     node, span = handler.node, handler.node.span
     tokens = tokenize(SourceFile("<ring kernel>", text.encode(), is_library=True))
@@ -317,7 +319,7 @@ class _State:
         ]
 
     def restore_names(self, entry: ir.Function) -> None:
-        """The parameters were numbered, to keep them apart from the entry function's own names."""
+        """Gives the bound parameters their own names again, in place of `p0`, `p1`, ..."""
         for stmt in entry.body:
             if isinstance(stmt, ir.Let):
                 stmt.local.name = self._names.get(stmt.local.name, stmt.local.name)

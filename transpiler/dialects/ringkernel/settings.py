@@ -1,4 +1,4 @@
-"""A stencil's or a ring kernel's settings: what the source writes, under what the caller gives."""
+"""The settings of a stencil or ring kernel. Those from the caller override those in the source."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ _MAY_BE_UNKNOWN = ("id", "kernel_id", "node_id", "idle_sleep_ns")
 
 @dataclass(slots=True, eq=False)
 class Candidate(Found):
-    """`written` holds each setting's tokens, which are read only if the kernel is wanted."""
+    """A RingKernel kernel. `written` holds each setting's tokens, which are parsed on demand."""
 
     kind: Kind = "global"
     written: Written = field(default_factory=dict)
@@ -112,7 +112,7 @@ class Settings:
         return span_of(tokens) if tokens else self.span
 
     def get(self, name: str, default: Any, keyword: str = "") -> Any:
-        """`keyword` is how a caller gives the setting, if not by its name."""
+        """The value of a setting. `keyword` is the caller's name for it, if that differs."""
         if name in self.given:
             return self.given[name]
         if not (tokens := self._written.get(name)):

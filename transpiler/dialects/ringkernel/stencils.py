@@ -1,4 +1,5 @@
-"""A stencil: its `GridPos` comes from the thread's index, and a thread with no cell returns."""
+"""Stencil kernels. The `GridPos` comes from the thread's index, and a thread with no cell
+returns."""
 
 from __future__ import annotations
 
@@ -73,7 +74,8 @@ def _layout(settings: Settings) -> StencilLayout:
 
 
 def _position(b: Builder, layout: StencilLayout, extents: list[ir.Local], span: Span) -> ir.Local:
-    """A whole grid's extents are added to `extents`, to become the last parameters."""
+    """Builds the `GridPos`. A whole grid's extents are added to `extents`, as the last
+    parameters."""
 
     def call(name: str, *args: ir.Expr) -> ir.Expr:
         return invoke(b, b.items.function(f"{_GRID}::{name}"), args, span)
