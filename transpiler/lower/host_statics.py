@@ -6,7 +6,7 @@ from rs2cu.errors import CompileError
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
-from rs2cu.transpiler.ir.interpret import initial_bytes
+from rs2cu.transpiler.ir.const_eval.interpret import initial_bytes
 from rs2cu.transpiler.lower.unit import CodegenUnit
 from rs2cu.transpiler.resolve.defs import StaticDef
 from rs2cu.transpiler.resolve.resolver import Resolver

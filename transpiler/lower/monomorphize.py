@@ -16,7 +16,7 @@ from rs2cu.transpiler.check.bodies import Definition
 from rs2cu.transpiler.check.query_cache import QueryCache
 from rs2cu.transpiler.check.types import Args, Ty, show
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.ir.interpret import evaluate
+from rs2cu.transpiler.ir.const_eval.interpret import evaluate
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.layouts import Layouts
 from rs2cu.transpiler.lower.statics import SpaceOf, key_of, placement

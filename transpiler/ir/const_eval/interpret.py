@@ -16,11 +16,11 @@ from typing import Any, NoReturn
 
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
-from rs2cu.transpiler.ir.constants import Decoder
-from rs2cu.transpiler.ir.memory import Failure, Memory, Refusal, out_of_bounds, to_bytes
+from rs2cu.transpiler.ir.const_eval.decode import Decoder
+from rs2cu.transpiler.ir.const_eval.memory import Failure, Memory, Refusal, out_of_bounds, to_bytes
+from rs2cu.transpiler.ir.const_eval.python_exprs import Namespace
+from rs2cu.transpiler.ir.const_eval.python_stmts import python_function
 from rs2cu.transpiler.ir.nodes import Expr, Function, Global, Return, Zeroed
-from rs2cu.transpiler.ir.python_exprs import Namespace
-from rs2cu.transpiler.ir.python_stmts import python_function
 from rs2cu.typemap.types import VOID
 
 STEP_LIMIT = 100_000_000

@@ -20,10 +20,10 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from rs2cu.transpiler.base.source import Span
-from rs2cu.transpiler.ir import memory
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.ir.memory import Failure, Memory
-from rs2cu.transpiler.ir.python_exprs import ExprWriter, Namespace
+from rs2cu.transpiler.ir.const_eval import memory
+from rs2cu.transpiler.ir.const_eval.memory import Failure, Memory
+from rs2cu.transpiler.ir.const_eval.python_exprs import ExprWriter, Namespace
 from rs2cu.transpiler.ir.type_queries import is_scalar, pointers_in
 from rs2cu.typemap.abi.signature import Placeholder
 from rs2cu.typemap.types import CHAR, Bool, Struct

@@ -11,10 +11,11 @@ import math
 from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
-from rs2cu.transpiler.ir import floats, fold, memory
+from rs2cu.transpiler.ir import floats, fold
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.ir.const_intrinsics import INTRINSICS
-from rs2cu.transpiler.ir.memory import OFFSET_BITS, OFFSET_MASK, Memory, Refusal
+from rs2cu.transpiler.ir.const_eval import memory
+from rs2cu.transpiler.ir.const_eval.intrinsics import INTRINSICS
+from rs2cu.transpiler.ir.const_eval.memory import OFFSET_BITS, OFFSET_MASK, Memory, Refusal
 from rs2cu.transpiler.ir.type_queries import is_scalar
 from rs2cu.typemap.layout import field_offsets, size_of
 from rs2cu.typemap.types import U64, Bool, CudaType, Enum, Float, Int, Pointer

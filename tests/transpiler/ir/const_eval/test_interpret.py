@@ -8,7 +8,7 @@ import pytest
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import SourceFile, Span
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.ir.interpret import evaluate
+from rs2cu.transpiler.ir.const_eval.interpret import evaluate
 from rs2cu.typemap import CudaType, TypeMapper
 from rs2cu.typemap.abi.signature import Placeholder
 from rs2cu.typemap.types import (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rs2cu.transpiler.ir import floats
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.ir.memory import (
+from rs2cu.transpiler.ir.const_eval.memory import (
     OFFSET_BITS,
     OFFSET_MASK,
     Failure,
