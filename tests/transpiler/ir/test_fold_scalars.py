@@ -10,8 +10,8 @@ import pytest
 from rs2cu.transpiler.base.source import SourceFile, Span
 from rs2cu.transpiler.ir import floats
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.ir.fold import float_literal, fold
 from rs2cu.transpiler.ir.const_eval.interpret import evaluate
+from rs2cu.transpiler.ir.fold import float_literal, fold
 from rs2cu.typemap.types import BF16, BOOL, F16, F32, F64, I32, SCALARS, U8, U32, U64, Float
 
 AT = Span(SourceFile("scalars.rs", b""), 0, 0)
