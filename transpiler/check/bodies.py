@@ -10,7 +10,7 @@ from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.body import check_constant, check_function
 from rs2cu.transpiler.check.context import Policy
 from rs2cu.transpiler.check.signatures import Signatures
-from rs2cu.transpiler.check.types import Args, Ty, resolve
+from rs2cu.transpiler.check.types import Args, resolve
 from rs2cu.transpiler.resolve.defs import ConstDef, FnDef, StaticDef
 
 Definition = FnDef | ConstDef | StaticDef | rs.AnonConst
@@ -43,15 +43,9 @@ class Bodies:
 
     def parameters_used(self, constant: rs.AnonConst) -> Args:
         """The generic parameters that an anonymous constant mentions."""
-        found: dict[Ty, None] = {}
-        for node in tree.descendants(self.of(constant).value):
-            for ty in _types_in(node):
-                found.update(
-                    (p, None)
-                    for p in rs.parts(resolve(ty), rs.HAS_PARAM)
-                    if isinstance(p, rs.Param)
-                )
-        return tuple(found)
+        types = (ty for node in tree.descendants(self.of(constant).value) for ty in _types_in(node))
+        parts = (part for ty in types for part in rs.parts(resolve(ty), rs.HAS_PARAM))
+        return tuple(dict.fromkeys(part for part in parts if isinstance(part, rs.Param)))
 
 
 def _types_in(node: tree.Node) -> Args:

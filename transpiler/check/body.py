@@ -143,9 +143,8 @@ def check_instance(
                 cx.equate(cx.type(node), arg, node.span)
             elif node is not None:
                 values.append((node, arg))
-        return tree.Body(
-            [], tree.Block(span, rs.UNIT, [demand(cx, *pair) for pair in values], None)
-        )
+        checked = [demand(cx, *pair) for pair in values]
+        return tree.Body([], tree.Block(span, rs.UNIT, checked, None))
 
     _check(items, None, function.module, Policy(), walk)
     return tuple([resolve(arg) for arg in args])

@@ -82,11 +82,7 @@ def builtin_rule(solver: Solver, goal: rs.TraitRef, span: Span) -> Rule:
 
 
 def _copy_rule(goal: rs.TraitRef, this: Ty) -> Rule:
-    if (
-        isinstance(this, _Copy)
-        or (isinstance(this, rs.Ref) and not this.mutable)
-        or rs.number_class(this)
-    ):
+    if isinstance(this, _Copy) or rs.is_shared_ref(this) or rs.number_class(this):
         return HOLDS
     if isinstance(this, tree.ClosureType):
         # During inference the captures are not known yet, so the closure is assumed to be `Copy`.

@@ -78,8 +78,8 @@ def _callable(cx: Context, ty: Ty, span: Span) -> tuple[Args, tree.Use | None] |
         for clause in clauses:
             if core_name(clause.definition) == name:
                 params = shallow(cx.solver.normalize(clause.args[1], span))
-                output = cx.items.projection("ops::FnOnce", "Output", ty, params)
-                return (*params.args, cx.solver.normalize(output, span)), _USES[name]
+                output = cx.associated_type(span, "ops::FnOnce", "Output", ty, params)
+                return (*params.args, output), _USES[name]
     return None
 
 

@@ -73,10 +73,8 @@ def _passes_packed(place: tree.Expr) -> bool:
     """Whether the place is inside a packed struct, whose fields cannot be borrowed."""
     while isinstance(place, tree.Field | tree.Deref):
         place = place.base
-        if (
-            isinstance(ty := shallow(place.type), rs.Adt)
-            and repr_of(ty.definition).pack is not None
-        ):
+        ty = shallow(place.type)
+        if isinstance(ty, rs.Adt) and repr_of(ty.definition).pack is not None:
             return True
     return False
 
@@ -89,9 +87,7 @@ def _must_shorten(cx: Context, place: tree.Field | tree.Deref, path: PlacePath, 
         return False
     # Nothing can be moved out from behind a reference, or out of a type with a destructor.
     whole = resolve(place.base.type)
-    has_drop = isinstance(whole, rs.Adt) and cx.solver.may_hold(
-        cx.items.implements("ops::Drop", whole), place.span
-    )
+    has_drop = isinstance(whole, rs.Adt) and cx.may_implement(place.span, "ops::Drop", whole)
     return "*" in path or (has_drop and not is_copy(cx, place))
 
 
@@ -117,8 +113,7 @@ def _merge(
 
 
 def is_copy(cx: Context, node: tree.Node) -> bool:
-    bound = cx.items.implements("marker::Copy", resolve(node.type))
-    return cx.solver.may_hold(bound, node.span)
+    return cx.may_implement(node.span, "marker::Copy", resolve(node.type))
 
 
 class _Uses:

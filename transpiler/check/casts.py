@@ -33,11 +33,8 @@ def verify_cast(cx: Context, cast: tree.Cast) -> None:
     source = cx.require_head(cast.operand.type, cast.span)
     target = cx.require_head(cast.type, cast.span)
     if not _is_valid(cx, source, target):
-        hint = (
-            "compare with zero instead"
-            if isinstance(target, rs.Bool) and rs.number_class(source)
-            else ""
-        )
+        is_test = target == rs.BOOL and rs.number_class(source)
+        hint = "compare with zero instead" if is_test else ""
         message = f"casting `{show(source)}` as `{show(target)}` is invalid"
         raise SourceError(message, cast.span, help=hint)
 

@@ -72,9 +72,8 @@ def _as_pointer(cx: Context, function: rs.FnItem | tree.ClosureType, span: Span)
 def borrow(cx: Context, place: tree.Expr, mutable: bool, raw: bool = False) -> tree.Expr:
     if mutable:
         cx.pending.writes.append((place, place.span, False))
-    return tree.Borrow(
-        place.span, (rs.RawPtr if raw else rs.Ref)(place.type, mutable), place, mutable
-    )
+    pointer = rs.RawPtr if raw else rs.Ref
+    return tree.Borrow(place.span, pointer(place.type, mutable), place, mutable)
 
 
 def deref_target(cx: Context, ty: Ty, span: Span) -> Ty | None:
@@ -83,9 +82,9 @@ def deref_target(cx: Context, ty: Ty, span: Span) -> Ty | None:
         return ty.pointee
     if not isinstance(ty, rs.Adt | rs.Param | rs.Projection | rs.Opaque):
         return None
-    if not cx.solver.may_hold(cx.items.implements("ops::Deref", ty), span):
+    if not cx.may_implement(span, "ops::Deref", ty):
         return None
-    return cx.solver.normalize(cx.items.projection("ops::Deref", "Target", ty), span)
+    return cx.associated_type(span, "ops::Deref", "Target", ty)
 
 
 def autoderef(cx: Context, expr: tree.Expr) -> Iterator[tree.Expr]:

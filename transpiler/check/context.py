@@ -134,6 +134,13 @@ class Context:
     def instantiate(self, ty: Ty, args: Args, span: Span) -> Ty:
         return self.solver.normalize(substitute(ty, args), span)
 
+    def may_implement(self, span: Span, trait: str, *args: Ty) -> bool:
+        """Whether a trait of `core` may hold. `args` are the trait's, `Self` first."""
+        return self.solver.may_hold(self.items.implements(trait, *args), span)
+
+    def associated_type(self, span: Span, trait: str, name: str, *args: Ty) -> Ty:
+        return self.solver.normalize(self.items.projection(trait, name, *args), span)
+
     def solve_head(self, ty: Ty) -> Ty:
         """The type's outermost constructor, after solving the pending obligations if necessary."""
         ty = shallow(ty)
@@ -164,7 +171,7 @@ class Context:
 
     def mismatch(self, found: Ty, wanted: Ty, span: Span) -> SourceError:
         found, wanted = resolve(found), resolve(wanted)
-        both_numbers = all(isinstance(ty, rs.Int | rs.Float) for ty in (found, wanted))
+        both_numbers = all(isinstance(ty, rs.Number) for ty in (found, wanted))
         return SourceError(
             f"mismatched types: expected `{show(wanted)}`, found `{show(found)}`",
             span,

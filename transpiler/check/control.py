@@ -151,10 +151,8 @@ def _unroll(cx: Context, attrs: list[ast.Attribute]) -> Ty | None:
     if attr is None or not attr.args:
         return None if attr is None else rs.Const(0)
     count = cx.resolver.parser.expr(attr.args, attr.span)
-    usize = ast.Path.of(attr.span, "usize")
-    return cx.lowering.constant(
-        ast.Cast(attr.span, count, ast.PathType(attr.span, usize)), rs.USIZE
-    )
+    usize = ast.PathType(attr.span, ast.Path.of(attr.span, "usize"))
+    return cx.lowering.constant(ast.Cast(attr.span, count, usize), rs.USIZE)
 
 
 def check_loop(cx: Context, node: ast.Loop, expected: Ty | None) -> tree.Expr:
@@ -176,12 +174,10 @@ def check_for(cx: Context, node: ast.For, expected: Ty | None) -> tree.Expr:
         # By far the commonest loop needs nothing of the iterator library.
         iterator, item = source, source.args[0]
     else:
-        if not cx.solver.may_hold(cx.items.implements("iter::IntoIterator", source), span):
+        if not cx.may_implement(span, "iter::IntoIterator", source):
             raise SourceError(f"`{show(source)}` is not an iterator", span)
-        iterator = cx.solver.normalize(
-            cx.items.projection("iter::IntoIterator", "IntoIter", source), span
-        )
-        item = cx.solver.normalize(cx.items.projection("iter::Iterator", "Item", iterator), span)
+        iterator = cx.associated_type(span, "iter::IntoIterator", "IntoIter", source)
+        item = cx.associated_type(span, "iter::Iterator", "Item", iterator)
     frame, diverged = _enter_loop(cx, node.label, None), cx.diverges
     with cx.scope():
         pattern = bind_irrefutable(cx, node.pattern, item, "`for` loop binding")
@@ -240,12 +236,11 @@ def check_try(cx: Context, node: ast.Try, expected: Ty | None) -> tree.Expr:
     span, operand = node.span, cx.check(node.operand)
     if cx.result is None:
         raise SourceError("`?` outside of a function body", span)
-    if not cx.solver.may_hold(cx.items.implements("ops::Try", operand.type), span):
+    if not cx.may_implement(span, "ops::Try", operand.type):
         message = f"the `?` operator cannot be applied to `{show(operand.type)}`"
         raise SourceError(message, span)
     output, residual = (
-        cx.solver.normalize(cx.items.projection("ops::Try", name, operand.type), span)
-        for name in ("Output", "Residual")
+        cx.associated_type(span, "ops::Try", name, operand.type) for name in ("Output", "Residual")
     )
     cx.solver.require(cx.items.implements("ops::FromResidual", cx.result, residual), span)
     flow_def = cx.items.adt("core::ops::ControlFlow")

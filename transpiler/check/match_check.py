@@ -79,20 +79,12 @@ def _pattern(cx: Context, pattern: tree.Pattern) -> model.Pat:
             prefix = [_pattern(cx, each) for each in pattern.prefix]
             suffix = [_pattern(cx, each) for each in pattern.suffix]
             return model.Slice(prefix, None if pattern.rest is None else suffix)
-        case tree.ConstPattern():
-            value = (
-                _integer(cx, pattern.value) if isinstance(ty, rs.Bool | rs.Int | rs.Char) else None
-            )
-            if value is None:
-                return model.Opaque()
-            return (
-                model.Ctor(value, []) if isinstance(ty, rs.Bool) else model.IntRange(value, value)
-            )
-        case tree.RangePattern():
-            return (
-                _range_pattern(cx, pattern) if isinstance(ty, rs.Int | rs.Char) else model.Opaque()
-            )
-    return model.Wild()
+        case tree.ConstPattern() if isinstance(ty, rs.Bool | rs.Int | rs.Char):
+            if (value := _integer(cx, pattern.value)) is not None:
+                return model.Ctor(value, []) if ty == rs.BOOL else model.IntRange(value, value)
+        case tree.RangePattern() if isinstance(ty, rs.Int | rs.Char):
+            return _range_pattern(cx, pattern)
+    return model.Wild() if isinstance(pattern, tree.Wild | tree.Bind) else model.Opaque()
 
 
 def _range_pattern(cx: Context, pattern: tree.RangePattern) -> model.Pat:

@@ -40,8 +40,8 @@ def _why_immutable(cx: Context, place: tree.Expr, through_mut: bool) -> tuple[st
             return _why_immutable(cx, place.base, through_mut)
         case tree.Index():
             base, key = resolve(place.base.type), resolve(place.index.type)
-            if not isinstance(base, rs.Array | rs.Slice) and not cx.solver.may_hold(
-                cx.items.implements("ops::IndexMut", base, key), place.span
+            if not isinstance(base, rs.Array | rs.Slice) and not cx.may_implement(
+                place.span, "ops::IndexMut", base, key
             ):
                 return f"as `{show(base)}` does not implement `IndexMut`", ""
             return _why_immutable(cx, place.base, through_mut)
@@ -56,7 +56,7 @@ def _why_immutable(cx: Context, place: tree.Expr, through_mut: bool) -> tuple[st
                     return "which is behind a `*const` pointer", "make that a `*mut` pointer"
                 case rs.RawPtr():
                     return None
-            if not cx.solver.may_hold(cx.items.implements("ops::DerefMut", base), place.span):
+            if not cx.may_implement(place.span, "ops::DerefMut", base):
                 return f"as `{show(base)}` does not implement `DerefMut`", ""
             return _why_immutable(cx, place.base, through_mut)
     return None

@@ -66,14 +66,12 @@ def check_unary(cx: Context, node: ast.Unary, expected: Ty | None) -> tree.Expr:
             operand.value = -value if isinstance(value, int) else f"-{value!s}"
             return operand
     elif not (node.op == "!" and (rs.is_integer(ty) or isinstance(ty, rs.Bool))):
-        trait = f"ops::{UNARY_TRAITS[node.op]}"
-        if not cx.solver.may_hold(cx.items.implements(trait, ty), span):
+        name = UNARY_TRAITS[node.op]
+        if not cx.may_implement(span, f"ops::{name}", ty):
             message = f"cannot apply unary operator `{node.op}` to `{show(ty)}`"
-            hint = (
-                f"it needs an impl of `{UNARY_TRAITS[node.op]}`" if isinstance(ty, rs.Adt) else ""
-            )
+            hint = f"it needs an impl of `{name}`" if isinstance(ty, rs.Adt) else ""
             raise SourceError(message, span, help=hint)
-        ty = cx.solver.normalize(cx.items.projection(trait, "Output", ty), span)
+        ty = cx.associated_type(span, f"ops::{name}", "Output", ty)
     return tree.Unary(span, ty, node.op, operand)
 
 
@@ -93,8 +91,7 @@ def check_binary(cx: Context, node: ast.Binary, expected: Ty | None) -> tree.Exp
     elif builtin:
         ty = left.type
     else:
-        output = cx.items.projection(trait, "Output", left.type, right.type)
-        ty = cx.solver.normalize(output, node.op_span)
+        ty = cx.associated_type(node.op_span, trait, "Output", left.type, right.type)
     return tree.Binary(node.span, ty, op, left, right)
 
 
@@ -111,12 +108,8 @@ def _operands(
         if is_builtin(op, shallow(this), other):
             if op in SHIFTS or cx.solver.unify(this, other):
                 return left, right, True
-            if (
-                cx.policy.lenient
-                and op in COMPARISONS
-                and rs.is_integer(this)
-                and rs.is_integer(other)
-            ):
+            are_integers = rs.is_integer(this) and rs.is_integer(other)
+            if cx.policy.lenient and op in COMPARISONS and are_integers:
                 return *_widened(left, right), True
             raise cx.mismatch(other, this, right.span)
         _require_operator(cx, op, trait, this, other, span)
@@ -177,7 +170,6 @@ def check_index(cx: Context, node: ast.Index, expected: Ty | None) -> tree.Expr:
             cx.solver.require(bound, index.span)
             cx.solver.solve_pending()
             index = coerce(cx, index, wanted)
-            projection = cx.items.projection("ops::Index", "Output", ty, wanted)
-            output = cx.solver.normalize(projection, node.span)
+            output = cx.associated_type(node.span, "ops::Index", "Output", ty, wanted)
             return tree.Index(node.span, output, step, index, cx.policy.checks_indices)
     raise SourceError(f"cannot index into a value of type `{show(base.type)}`", node.span)

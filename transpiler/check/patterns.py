@@ -163,9 +163,8 @@ class _Patterns:
         for bound in (start, end):
             if bound is not None:
                 self.cx.equate(bound.type, ty, bound.span)
-        if not rs.number_class(ty := self.cx.require_head(ty, node.span)) and not isinstance(
-            ty, rs.Char
-        ):
+        ty = self.cx.require_head(ty, node.span)
+        if not rs.number_class(ty) and ty != rs.CHAR:
             raise SourceError("only `char` and numbers are allowed in range patterns", node.span)
         return tree.RangePattern(node.span, ty, start, end, node.inclusive)
 
@@ -174,12 +173,11 @@ class _Patterns:
         before, rest, after = _split(node.elements)
         if node.path is not None:
             constructor = item_value(cx, node.path).type
-            if not isinstance(constructor, rs.FnItem) or not isinstance(
-                constructor.definition, VariantDef
-            ):
+            item = constructor.definition if isinstance(constructor, rs.FnItem) else None
+            if not isinstance(item, VariantDef):
                 raise SourceError("expected a tuple struct or tuple variant", node.path.span)
-            variant = constructor.definition.index
-            cx.equate(rs.Adt(constructor.definition.adt, constructor.args), ty, span)
+            variant = item.index
+            cx.equate(rs.Adt(item.adt, constructor.args), ty, span)
         elif rest is None:
             cx.equate(rs.Tuple(*[cx.fresh() for _ in before]), ty, span)
         elif not isinstance(cx.require_head(ty, span), rs.Tuple):

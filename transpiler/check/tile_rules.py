@@ -48,9 +48,7 @@ def suggest_result(cx: Context, call: tree.Call) -> None:
         reduced = call.type.with_args((call.type.args[0], rs.Shape(*kept)))
         cx.pending.defaults.append((call.type, reduced))
     elif permutes is not None:
-        order = [
-            x.value if isinstance(x, rs.Const) else -1
-            for x in resolve(call.args[1].type).args[0].args
-        ]
+        axes = resolve(call.args[1].type).args[0].args
+        order = [axis.value if isinstance(axis, rs.Const) else -1 for axis in axes]
         if len(order) == len(source.args) and set(order) == set(range(len(order))):
             cx.solver.unify(result, rs.Shape(*[source.args[axis] for axis in order]))

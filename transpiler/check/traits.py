@@ -212,27 +212,24 @@ class Solver(Unifier):
         return found
 
     def _assumed(self, goal: rs.TraitRef, span: Span) -> Outcome | None:
-        this = goal.self_type
         if not goal.flags & (rs.HAS_PARAM | rs.HAS_OPAQUE):
             return None
-        clauses = [self._as_declared(c, span) for c in self._clauses(this, goal.definition, span)]
+        clauses = [self._as_declared(c, span) for c in self._clauses(goal, span)]
         return self._by_clause(clauses, goal)
 
     def _by_clause(self, clauses: list[rs.TraitRef], goal: rs.TraitRef) -> Outcome | None:
         if isinstance(goal.self_type, rs.Var):
             # `2.0 * x` may use `f64: Mul<T>`, but a literal does not become a `T` this way.
-            clauses = [
-                clause for clause in clauses if isinstance(clause.self_type, rs.Int | rs.Float)
-            ]
+            clauses = [clause for clause in clauses if isinstance(clause.self_type, rs.Number)]
         fitting = [clause for clause in dict.fromkeys(clauses) if self.can_unify(clause, goal)]
         if len(fitting) == 1:
             self.unify(fitting[0], goal)
             return Outcome.ASSUMED
         return Outcome.WAIT if fitting else None
 
-    def _clauses(self, subject: Ty, trait: object, span: Span) -> list[rs.TraitRef]:
-        clauses = self.assumptions(subject, span)
-        return [c for c in clauses if isinstance(c, rs.TraitRef) and c.definition is trait]
+    def _clauses(self, goal: rs.TraitRef, span: Span) -> list[rs.TraitRef]:
+        clauses = self.assumptions(goal.self_type, span)
+        return [c for c in clauses if isinstance(c, rs.TraitRef) and c.same_constructor(goal)]
 
     def _as_declared(self, clause: T, span: Span) -> T:
         """Normalises an item bound of a projection, apart from its self type."""
@@ -251,25 +248,16 @@ class Solver(Unifier):
 
     def _by_impl(self, goal: rs.TraitRef, span: Span) -> Selection:
         # Before any impl, `u8: Into<_>` tries a clause such as `where u8: Into<T>`.
-        if (
-            goal.flags & rs.HAS_VAR
-            and not goal.flags & rs.HAS_PARAM
-            and not isinstance(goal.self_type, rs.Var)
-        ):
-            clauses = [
-                c
-                for c in self._clauses(goal.self_type, goal.definition, span)
-                if c.flags & rs.HAS_PARAM
-            ]
+        this, unknowns = goal.self_type, goal.flags & (rs.HAS_VAR | rs.HAS_PARAM)
+        if unknowns == rs.HAS_VAR and not isinstance(this, rs.Var):
+            clauses = [c for c in self._clauses(goal, span) if c.flags & rs.HAS_PARAM]
             if (assumed := self._by_clause(clauses, goal)) is not None:
                 return assumed
         impls = self.items.impl_index.narrow(self.items.resolver.trait_impls(goal.definition), goal)
         impls = [impl for impl in impls if self._may_apply(impl, goal)]
         if len(impls) > 1:
             # Trying `impl Random<Option<T>>` for `Random<_>` asks the same question of `T`.
-            if goal.flags & rs.HAS_VAR and any(
-                _is_case_of(goal, outer) for outer in self._winnowing
-            ):
+            if goal.flags & rs.HAS_VAR and any(_is_case_of(goal, each) for each in self._winnowing):
                 return Outcome.WAIT
             self._winnowing.append(goal)
             try:
@@ -338,9 +326,8 @@ class Solver(Unifier):
 
     def _assumed_value(self, projection: rs.Projection, span: Span) -> Ty:
         for clause in self.assumptions(projection.args[0], span):
-            if (
-                isinstance(clause, rs.ProjectionEq)
-                and clause.projection.definition is projection.definition
+            if isinstance(clause, rs.ProjectionEq) and clause.projection.same_constructor(
+                projection
             ):
                 declared, value = clause.projection, clause.value
                 if value != projection and self.unify(

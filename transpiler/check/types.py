@@ -320,6 +320,7 @@ class ProjectionEq(Ty):
 
 
 Predicate = TraitRef | ProjectionEq
+Number = Int | Float
 Unsized = Slice | Str
 Rigid = TypeVar("Rigid", bound=Applied[Any] | ProjectionEq)
 """A type that keeps its class under substitution."""
@@ -359,6 +360,10 @@ def const_value(ty: Ty) -> int:
     """The value of a const argument that is known to be evaluated."""
     assert isinstance(ty, Const)
     return ty.value
+
+
+def is_shared_ref(ty: Ty) -> bool:
+    return isinstance(ty, Ref) and not ty.mutable
 
 
 def shallow(ty: Ty) -> Ty:

@@ -43,17 +43,15 @@ def check_literal(cx: Context, node: ast.Lit, expected: Ty | None) -> tree.Expr:
         ty: Ty = {"bool": rs.BOOL, "char": rs.CHAR, "str": rs.Ref(rs.STR)}[node.kind]
         return tree.Lit(node.span, ty, node.value)
     hint = _hint_head(expected) or rs.UNIT
+    is_int = node.kind == "int"
+    fits_hint = rs.is_integer(hint) if is_int else rs.number_class(hint) == "Float"
     if node.suffix:
-        if not isinstance(
-            rs.PRIMITIVES.get(node.suffix), rs.Int if node.kind == "int" else rs.Float
-        ):
+        ty = rs.PRIMITIVES.get(node.suffix, rs.UNIT)
+        if not isinstance(ty, rs.Int if is_int else rs.Float):
             raise SourceError(f"invalid suffix `{node.suffix}` for a number", node.span)
-        ty = rs.PRIMITIVES[node.suffix]
-    elif not isinstance(hint, rs.Var) and (
-        rs.is_integer(hint) if node.kind == "int" else rs.number_class(hint) == "Float"
-    ):
+    elif fits_hint and not isinstance(hint, rs.Var):
         ty = hint
-    elif node.kind == "int" and isinstance(hint, rs.Char | rs.RawPtr):
+    elif is_int and isinstance(hint, rs.Char | rs.RawPtr):
         ty = rs.U8 if isinstance(hint, rs.Char) else rs.USIZE
     else:
         ty = cx.solver.fresh(node.kind)
@@ -64,7 +62,7 @@ def check_literal(cx: Context, node: ast.Lit, expected: Ty | None) -> tree.Expr:
 
 def check_borrow(cx: Context, node: ast.Borrow, expected: Ty | None) -> tree.Expr:
     wanted, hint = cx.expectation(expected), None
-    if wanted is not None and isinstance(wanted, rs.Pointer):
+    if isinstance(wanted, rs.Pointer):
         hint = shallow(wanted.pointee)
         if isinstance(hint, rs.Unsized):
             hint = rs.Hint(hint)
@@ -96,11 +94,7 @@ def check_field(cx: Context, node: ast.FieldExpr, expected: Ty | None) -> tree.E
 
 def check_tuple(cx: Context, node: ast.TupleExpr, expected: Ty | None) -> tree.Expr:
     wanted = cx.expectation(expected)
-    if (
-        wanted is not None
-        and isinstance(wanted, rs.Tuple)
-        and len(wanted.args) == len(node.elements)
-    ):
+    if isinstance(wanted, rs.Tuple) and len(wanted.args) == len(node.elements):
         values = [demand(cx, *pair) for pair in zip(node.elements, wanted.args, strict=True)]
     else:
         values = [demand(cx, element, cx.fresh()) for element in node.elements]
@@ -110,7 +104,7 @@ def check_tuple(cx: Context, node: ast.TupleExpr, expected: Ty | None) -> tree.E
 
 def _element_hint(expected: Ty | None) -> Ty | None:
     hint = _hint_head(expected)
-    return hint.element if hint is not None and isinstance(hint, rs.Array | rs.Slice) else None
+    return hint.element if isinstance(hint, rs.Array | rs.Slice) else None
 
 
 def check_array(cx: Context, node: ast.ArrayExpr, expected: Ty | None) -> tree.Expr:

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
-from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError, Unsupported
+from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.reading import source_from_text
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.context import Policy
 from rs2cu.transpiler.check.types import Ty, show
 from rs2cu.transpiler.dialects.base import Dialect, Evaluate, Found
+from rs2cu.transpiler.dialects.mentions import generic_argument_lists
 from rs2cu.transpiler.dialects.oxide_contract import contract_keys, read_contract
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access
@@ -26,7 +26,7 @@ from rs2cu.transpiler.syntax.tokens import TokenTree
 from rs2cu.typemap import types as cu
 
 _INTERNAL = "::cuda_device::thread::__internal"
-_ANGLE = re.compile(rb"->|[<>]")
+
 _UNCHECKED = "unchecked_indexing"
 
 
@@ -43,17 +43,9 @@ class Oxide(Dialect):
         if not names:
             return []
         name = re.escape(found.function.name.encode())
-        call = re.compile(rb"\b(?:prepare_)?%s(?:_async\w*|_unchecked)?::<" % name)
-        instances = []
-        for file in self.resolver.files:
-            for start in call.finditer(file.data):
-                written = _up_to_closing_angle(file.data, start.end())
-                with suppress(Diagnostic):
-                    tokens = tokenize(source_from_text(written.decode(errors="replace")))
-                    parts = split_commas(tokens, generics=True)
-                    texts = [span_of(part).text for part in parts if part]
-                    instances.append({n: t for n, t in zip(names, texts, strict=False) if t != "_"})
-        return instances
+        call = rb"\b(?:prepare_)?%s(?:_async\w*|_unchecked)?::<" % name
+        lists = generic_argument_lists(self.resolver.files, call)
+        return [{n: t for n, t in zip(names, each, strict=False) if t != "_"} for each in lists]
 
     def policy(self, item: rs.Owner) -> Policy:
         if not isinstance(item, FnDef):
@@ -84,9 +76,7 @@ class Oxide(Dialect):
     def receive(self, entry: Entry, name: str, ty: Ty, span: Span) -> ir.Expr:
         """Adds a width parameter for a `DisjointSlice` whose rows have a run-time width."""
         b = entry.builder
-        if not isinstance(ty, rs.Adt) or ty.definition is not self.resolver.library(
-            "cuda_device::DisjointSlice"
-        ):
+        if rs.library_name(ty) != "DisjointSlice":
             return entry.receive(name, ty, span)
         items, width, _ = b.mono.fields(ty, 0, span)
         if width != rs.PRIMITIVES["u32"]:
@@ -123,12 +113,3 @@ def _listed_instances(found: Found) -> list[Found]:
         Found(f"{found.name}_{word}", found.function, {params[0]: ty})
         for word, ty in zip(words, types, strict=True)
     ]
-
-
-def _up_to_closing_angle(data: bytes, start: int) -> bytes:
-    depth = 1
-    for angle in _ANGLE.finditer(data, start):
-        depth += {b"<": 1, b">": -1}.get(angle[0], 0)
-        if not depth:
-            return data[start : angle.start()]
-    return b""

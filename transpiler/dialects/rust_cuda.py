@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
-
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check.context import Policy
 from rs2cu.transpiler.check.types import Owner, Ty
 from rs2cu.transpiler.dialects.base import Found, is_marked
+from rs2cu.transpiler.dialects.mentions import generic_argument_lists
 from rs2cu.transpiler.dialects.nvptx import Nvptx
 from rs2cu.transpiler.dialects.rust_cuda_params import ParameterFlattener
 from rs2cu.transpiler.ir import nodes as ir
@@ -41,19 +40,6 @@ class RustCuda(Nvptx):
     def named_instances(self, found: Found) -> list[dict[str, str]]:
         """The generic arguments of `link! { impl kernel<..> for X }`, which is read as text."""
         names = [param.name for param in found.function.node.generics.params]
-        link = re.compile(rf"!\s*[({{\[]\s*impl\s+{found.function.name}\s*<([^;{{}}]*?)>\s*for\b")
-        texts = (file.data.decode(errors="replace") for file in self.resolver.files)
-        lists = [_arguments(match[1]) for text in texts for match in link.finditer(text)]
+        link = rf"!\s*[({{\[]\s*impl\s+{found.function.name}\s*<".encode()
+        lists = generic_argument_lists(self.resolver.files, link)
         return [dict(zip(names, each, strict=True)) for each in lists if len(each) == len(names)]
-
-
-def _arguments(text: str) -> list[str]:
-    """The generic arguments in a list, without its lifetimes."""
-    parts, depth = [""], 0
-    for character in " ".join(text.split()):
-        depth += (character in "<([") - (character in ">)]")
-        if character == "," and not depth:
-            parts.append("")
-        else:
-            parts[-1] += character
-    return [part for part in map(str.strip, parts) if part and not part.startswith("'")]

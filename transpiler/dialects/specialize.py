@@ -133,10 +133,6 @@ def _implementors(items: Signatures, function: FnDef, param: rs.Param) -> Iterat
 
 def _path_of(ty: Ty, scope: Module) -> str:
     """A type's name, with its path if it is the user's and another module declares it."""
-    if (
-        not isinstance(ty, rs.Adt)
-        or ty.definition.module is scope
-        or ty.definition.module.crate is not scope.crate
-    ):
-        return show(ty)
-    return f"crate::{ty.definition.module.path_to(show(ty))}"
+    home = ty.definition.module if isinstance(ty, rs.Adt) else scope
+    is_elsewhere = home is not scope and home.crate is scope.crate
+    return f"crate::{home.path_to(show(ty))}" if is_elsewhere else show(ty)

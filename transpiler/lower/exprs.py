@@ -38,9 +38,8 @@ def _const_param(b: Builder, expr: tree.ConstParam) -> ir.Expr:
         return ir.Const(machine, rs.const_value(value))
     if not isinstance(machine, cu.Array):
         return v.NOTHING
-    return ir.Aggregate(
-        machine, [ir.Const(machine.element, rs.const_value(each)) for each in value.args]
-    )
+    extents = map(rs.const_value, value.args)
+    return ir.Aggregate(machine, [ir.Const(machine.element, extent) for extent in extents])
 
 
 def _const_ref(b: Builder, expr: tree.ConstRef) -> ir.Expr:

@@ -132,9 +132,8 @@ def _verify_printable(b: Builder, ty: Ty, piece: Placeholder, span: Span) -> Non
     if piece.style == "p" or isinstance(ty, _Printable):
         return
     if not piece.style.endswith("?"):
-        fits = rs.has_attribute(ty, "transparent") and rs.library_name(ty) in (
-            "Wrapping",
-            "NonZero",
+        fits = rs.library_name(ty) in ("Wrapping", "NonZero") and rs.has_attribute(
+            ty, "transparent"
         )
     elif b.layouts.is_zero_sized(ty, span):
         # Its text is fixed. Only a lone name stays the same under `#`, a width or a precision.

@@ -94,11 +94,8 @@ class Layouts:
     def sized(self, ty: Ty, span: Span) -> cu.CudaType:
         """Like `type`, but it is an error if the layout is not known."""
         machine = self.type(ty, span)
-        if (
-            isinstance(ty, rs.Registered)
-            and isinstance(machine, cu.Struct)
-            and machine.fields is None
-        ):
+        is_registered = isinstance(ty, rs.Registered)
+        if is_registered and isinstance(machine, cu.Struct) and machine.fields is None:
             hint = "define it in Rust, or use it only behind a reference or pointer"
             raise SourceError(f"the layout of `{machine.name}` is not known", span, help=hint)
         return machine
@@ -148,10 +145,7 @@ class Layouts:
         return self._wide[pointer, is_text]
 
     def _tile(self, ty: Ty, span: Span) -> cu.CudaType:
-        element, shape = (
-            self.sized(ty.args[0], span),
-            tuple([rs.const_value(e) for e in ty.args[1].args]),
-        )
+        element, shape = self.sized(ty.args[0], span), tuple(map(rs.const_value, ty.args[1].args))
         if any(extent < 1 or extent & extent - 1 for extent in shape):
             message = f"a tile's extents must be powers of two, but these are {list(shape)}"
             raise SourceError(message, span, help="round up: what lies outside a tensor is masked")
@@ -241,11 +235,8 @@ class Layouts:
     def _never_zero(self, ty: Ty, span: Span) -> bool:
         if isinstance(ty, rs.Ref | rs.FnPtr) or rs.has_attribute(ty, "non_zero"):
             return True
-        if (
-            not isinstance(ty, rs.Adt)
-            or adt_kind(ty) != "struct"
-            or not repr_of(ty.definition).transparent
-        ):
+        is_struct = adt_kind(ty) == "struct"
+        if not (isinstance(ty, rs.Adt) and is_struct and repr_of(ty.definition).transparent):
             return False
         return any(self._never_zero(part, span) for part in self.mono.contents(ty, span))
 

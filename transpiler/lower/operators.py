@@ -60,9 +60,8 @@ def lower_binary(b: Builder, expr: tree.Binary) -> ir.Expr:
 
 
 def _is_address(ty: Ty) -> bool:
-    return isinstance(ty, rs.FnPtr) or (
-        isinstance(ty, rs.RawPtr) and not isinstance(ty.pointee, rs.Unsized)
-    )
+    is_thin = isinstance(ty, rs.RawPtr) and not isinstance(ty.pointee, rs.Unsized)
+    return is_thin or isinstance(ty, rs.FnPtr)
 
 
 def primitive(b: Builder, op: str, left: ir.Expr, right: ir.Expr, span: Span) -> ir.Expr:

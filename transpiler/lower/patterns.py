@@ -45,11 +45,7 @@ def _changes(pattern: tree.Node) -> bool:
     """Whether the pattern needs the scrutinee to be mutable."""
     if isinstance(pattern, tree.Bind) and pattern.borrow:
         return True
-    if (
-        isinstance(pattern, tree.DerefPattern)
-        and isinstance(ty := shallow(pattern.type), rs.Ref)
-        and not ty.mutable
-    ):
+    if isinstance(pattern, tree.DerefPattern) and rs.is_shared_ref(shallow(pattern.type)):
         return False
     return any(map(_changes, tree.children(pattern)))
 

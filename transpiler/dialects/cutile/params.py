@@ -95,7 +95,7 @@ def _describe(function: ast.Fn, position: int, ty: Ty) -> EntryParameter:
         if ty is not target:
             raise refuse(f"is a reference to `{show(target)}`, which is not a `Tensor`", _ALLOWED)
         return EntryParameter(name, text, "scalar", element(ty))
-    shape, mutable = extents(target.args[1]), not isinstance(ty, rs.Ref) or ty.mutable
+    shape, mutable = extents(target.args[1]), not rs.is_shared_ref(ty)
     if len(shape) > (_GRID_AXES if mutable else MAX_RANK):
         limit = f"a mutable tensor is {_GRID_AXES}" if mutable else f"a tensor is {MAX_RANK}"
         problem = f"has rank {len(shape)}, but the limit for {limit}"
