@@ -1,4 +1,5 @@
-//! The `bytemuck` crate. Its traits hold for every type, so that their derives need not run.
+//! The `bytemuck` crate. Its traits are implemented for every type, so their derives can be
+//! ignored.
 
 use core::slice;
 
@@ -28,7 +29,7 @@ fn verify_alignment<A, B>(address: *const A) -> Result<(), PodCastError> {
     Ok(())
 }
 
-/// How many `B` the slice holds.
+/// Returns how many values of `B` the slice holds.
 fn count<A, B>(values: &[A]) -> Result<usize, PodCastError> {
     verify_alignment::<A, B>(values.as_ptr())?;
     let bytes = size_of_val(values);

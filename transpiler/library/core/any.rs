@@ -1,4 +1,4 @@
-//! Telling types apart.
+//! Type identity.
 
 use crate::builtin::type_id;
 

@@ -35,7 +35,7 @@ pub trait Float: Number {
 #[builtin] pub const fn size_of_val<T: ?Sized>(value: &T) -> usize;
 #[builtin] pub const fn needs_drop<T: ?Sized>() -> bool;
 #[builtin] pub const fn same_type<A: ?Sized, B: ?Sized>() -> bool;
-/// A number that only this type has.
+/// A number that is unique to the type.
 #[builtin] pub const fn type_id<T: ?Sized>() -> u64;
 #[builtin] pub const fn is_signed<T>() -> bool;
 /// False if the user turned bounds checks off.
@@ -43,7 +43,7 @@ pub trait Float: Number {
 /// Whether the program's 16-bit floats are those of the `half` crate.
 #[builtin] pub const fn uses_half() -> bool;
 
-/// Sizes that differ are a compile error.
+/// It is a compile error if the two sizes differ.
 #[builtin] pub const unsafe fn transmute<A, B>(value: A) -> B;
 #[builtin] pub const unsafe fn uninit<T>() -> T;
 #[builtin] pub const unsafe fn zeroed<T>() -> T;
@@ -79,8 +79,8 @@ pub trait Float: Number {
 /// CUDA's `vprintf`, for a format that is known at compile time.
 #[builtin] pub unsafe fn vprintf(format: *const u8, values: *const crate::ffi::c_void) -> i32;
 
-/// A block's shared memory for one `T`. Each place in the user's code that reaches this, through
-/// library functions, gets storage of its own.
+/// A block's shared memory for one `T`. Each call site in the user's code that reaches this through
+/// library functions gets its own storage.
 #[builtin] pub fn shared<T>() -> *mut T;
 /// The start of the launch's dynamic shared memory, aligned to at least 16 bytes.
 #[builtin] pub fn dynamic_shared<const ALIGN: usize>() -> *mut u8;

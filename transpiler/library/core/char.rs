@@ -146,7 +146,7 @@ impl char {
     pub fn to_uppercase(self) {}
 }
 
-/// 36 for a character that is a digit in no radix.
+/// Returns 36 for a character that is not a digit in any radix.
 #[helper]
 const fn digit_value(c: char) -> u32 {
     match c {

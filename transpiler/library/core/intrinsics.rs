@@ -86,7 +86,7 @@ maths! {
 pub fn powif32(x: f32, n: i32) -> f32 { x.powi(n) }
 pub fn powif64(x: f64, n: i32) -> f64 { x.powi(n) }
 
-/// A row names an operation for each of two orderings, and gives the type that it works in.
+/// Each row names an operation's relaxed and `SeqCst` intrinsics, and the type that it works in.
 macro_rules! atomics {
     ($($relaxed:ident $seqcst:ident = $f:ident in $Word:ty;)*) => {$(
         pub unsafe fn $relaxed<T: Int>(cell: *mut T, value: T) -> T {

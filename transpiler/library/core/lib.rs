@@ -1,4 +1,4 @@
-//! Rust's `core` for kernels. It also answers to `std`.
+//! Rust's `core` for kernels. Paths into `std` also resolve here.
 //!
 //! Results, order of evaluation and panic messages are those of a release build. A module is
 //! parsed on first use, so files are small and re-exports are by name. `builtin` says what the

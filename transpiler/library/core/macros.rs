@@ -57,7 +57,7 @@ macro_rules! __assert_operands {
     };
 }
 
-// Kernels have release semantics: these are checked for types, and never run.
+// Kernels have release semantics: these are type-checked, and never run.
 
 #[macro_export]
 macro_rules! debug_assert {

@@ -35,7 +35,7 @@ pub const fn replace<T>(place: &mut T, value: T) -> T {
     }
 }
 
-/// Within the library the two may be the same place.
+/// Library code may pass the same place as both arguments.
 pub const fn swap<T>(a: &mut T, b: &mut T) {
     let (a, b) = (a as *mut T, b as *mut T);
     unsafe {

@@ -1,4 +1,4 @@
-//! Wrappers round integers, and the types that number methods return.
+//! Integer wrappers, and the types that number methods return.
 
 pub use non_zero::{NonZero, NonZeroI8, NonZeroI16, NonZeroI32, NonZeroI64, NonZeroI128};
 pub use non_zero::{NonZeroIsize, NonZeroU8, NonZeroU16, NonZeroU32, NonZeroU64, NonZeroU128};
@@ -23,7 +23,7 @@ pub enum FpCategory {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct TryFromIntError(pub(crate) ());
 
-/// A constant, unlike a call, keeps the other branch of an `if` from being instantiated.
+/// Type tests as constants, which keep the untaken branch of an `if` from being instantiated.
 pub(crate) struct Is<T>;
 
 impl<T: Number> Is<T> {

@@ -3,7 +3,7 @@
 use crate::builtin::{self, offset, size_of, slice_len, unchecked_div};
 use crate::ptr;
 
-/// How many elements on from `address` the first multiple of `align` lies, or `usize::MAX`.
+/// Returns the offset in elements from `address` to the first multiple of `align`, or `usize::MAX`.
 #[helper]
 fn steps_to_alignment(address: usize, size: usize, align: usize) -> usize {
     let gap = address.wrapping_neg() & (align - 1);
@@ -24,7 +24,7 @@ fn steps_to_alignment(address: usize, size: usize, align: usize) -> usize {
     (gap >> shift) * inverse & ((align >> shift) - 1)
 }
 
-/// What `*const T` and `*mut T` both have.
+/// Defines the methods that `*const T` and `*mut T` share.
 macro_rules! shared_methods {
     ($($kind:tt)*) => {$(
         impl<T: ?Sized> *$kind T {

@@ -1,4 +1,4 @@
-//! What `std` has and a kernel cannot: the heap and the operating system.
+//! The parts of `std` that a kernel cannot use: the heap and the operating system.
 
 #[refuse(
     "`Vec` allocates, and kernels have no heap",

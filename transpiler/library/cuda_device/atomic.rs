@@ -1,4 +1,4 @@
-//! Atomics whose type names the threads that they are atomic among.
+//! Atomic types whose name gives their scope.
 
 use core::builtin::{Int, Number};
 use core::cell::UnsafeCell;

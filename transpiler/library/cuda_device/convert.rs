@@ -1,4 +1,4 @@
-//! Between `f32` and packed 16-bit floats.
+//! Conversions between `f32` and packed 16-bit floats.
 
 use core::builtin::{Float, transmute};
 
@@ -17,7 +17,7 @@ pub fn cvt_rz_bf16x2_f32(low: f32, high: f32) -> u32 {
     pair::<bf16>(truncated(low), truncated(high))
 }
 
-/// Rounds toward zero, by undoing a step away from it.
+/// Rounds toward zero: rounds to nearest, then steps back if that moved away from zero.
 fn truncated<T: Float>(x: f32) -> T {
     let nearest = x as T;
     let overshot = (nearest as f32).abs() > x.abs();

@@ -116,7 +116,7 @@ impl<const N: u32> WarpCollective for WarpTile<N> {
         warp::shuffle(self.__lanes(), value, rank, N)
     }
 
-    /// CUDA's own would read from an earlier tile.
+    /// A partner outside the tile gives the lane's own value. CUDA's would read an earlier tile.
     fn __xor<T: Copy>(&self, value: T, flip: u32) -> T {
         let flip = if N == 32 || flip % 32 < N { flip } else { 0 };
         warp::shuffle_xor(self.__lanes(), value, flip, N)
@@ -135,7 +135,7 @@ impl<const N: u32> WarpCollective for WarpTile<N> {
     }
 }
 
-/// The lanes that were running together. Only `shfl` counts by rank; the rest count by lane.
+/// The lanes that were active together. `shfl` takes a rank; the other methods take a lane.
 #[derive(Clone, Copy, Debug)]
 #[transparent]
 pub struct CoalescedThreads(u32);

@@ -1,4 +1,4 @@
-//! Clocks, and ways to stop.
+//! Clocks, traps and printing.
 
 pub use core::gpu::thread::{clock, clock64, trap};
 
@@ -10,5 +10,5 @@ pub use crate::{gpu_assert, gpu_printf};
 #[refuse("`breakpoint` needs a debugger, and is not supported", "use `gpu_printf!` or `trap`")]
 pub fn breakpoint() {}
 
-/// Only a profiler could tell whether this did anything.
+/// Does nothing. Only a profiler could observe the trigger.
 pub fn prof_trigger<const N: u32>() {}

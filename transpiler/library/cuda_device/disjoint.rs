@@ -1,4 +1,4 @@
-//! A slice that all threads hold, and in which each writes only its own part.
+//! A slice that all threads share, in which each may write only its own part.
 
 use core::marker::PhantomData;
 use core::mem::size_of;

@@ -5,7 +5,7 @@
 pub fn dp4a_u32(a: u32, b: u32, sum: u32) -> u32 { dp4a(a, b, sum) }
 pub fn dp4a_s32(a: u32, b: u32, sum: i32) -> i32 { dp4a(a as i32, b as i32, sum) }
 
-// The two halves of `a`, by the two low bytes of `b`.
+// These multiply the two halves of `a` by the two low bytes of `b`.
 
 pub fn dp2a_u32(a: u32, b: u32, sum: u32) -> u32 {
     sum + (a & 0xffff) * (b & 0xff) + (a >> 16) * (b >> 8 & 0xff)

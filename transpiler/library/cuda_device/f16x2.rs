@@ -29,7 +29,7 @@ pub fn fma_ftz_relu_f16x2(a: u32, b: u32, c: u32) -> u32 {
 
 fn saturated(a: u32) -> u32 { packed::map(a, |x: f16| core::gpu::maths::saturate(x as f32) as f16) }
 
-/// A subnormal becomes a zero of its sign.
+/// Flushes a subnormal to zero, and keeps its sign.
 fn flushed(a: u32) -> u32 {
     let low = if a & 0x7c00 == 0 { 0x8000 } else { 0xffff };
     a & (low | if a & 0x7c00_0000 == 0 { 0x8000_0000 } else { 0xffff_0000 })

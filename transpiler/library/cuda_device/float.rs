@@ -58,7 +58,7 @@ use core::gpu::maths;
 #[cuda("__fma_rd({0}, {1}, {2})", pure)] pub fn fma_rm_f64(a: f64, b: f64, c: f64) -> f64;
 #[cuda("__fma_ru({0}, {1}, {2})", pure)] pub fn fma_rp_f64(a: f64, b: f64, c: f64) -> f64;
 
-/// A subnormal becomes a zero of its sign.
+/// Flushes a subnormal to zero, and keeps its sign.
 fn flushed(x: f32) -> f32 { if x.abs() < f32::MIN_POSITIVE { 0f32.copysign(x) } else { x } }
 
 macro_rules! approximations {

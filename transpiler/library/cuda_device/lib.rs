@@ -57,7 +57,7 @@ pub mod grid {
     pub use core::gpu::barrier::sync_grid as sync;
 }
 
-/// An attribute. It is declared so that an import of it can be followed to this crate.
+/// Declares an attribute, so that an import of it resolves to this crate.
 #[macro_export] macro_rules! kernel { () => {}; }
 
 #[builtin] #[macro_export] macro_rules! gpu_printf {}
@@ -94,7 +94,7 @@ pub mod cluster {}
 pub mod mma_frag {}
 
 pub mod tcgen05 {
-    /// The one function here that needs no tensor memory.
+    /// The only function of this module that needs no tensor memory, and so is supported.
     pub fn cvt_f32x2_bf16x2(low: f32, high: f32) -> u32 {
         crate::packed::pair(low as bf16, high as bf16)
     }
@@ -136,7 +136,8 @@ pub mod access {}
 pub mod prmt {
     use core::gpu::integer::byte_perm;
 
-    /// Each of four nibbles picks one of the eight bytes. Its top bit asks for that byte's sign.
+    /// Each of four nibbles selects one of the eight bytes. Its top bit replicates that byte's
+    /// sign.
     pub fn prmt(low: u32, high: u32, selector: u32) -> u32 {
         let bytes = byte_perm(low, high, selector & 0x7777);
         let signs = (bytes >> 7 & 0x0101_0101) * 0xff;

@@ -26,10 +26,10 @@ pub fn fma<T: Float>(a: u32, b: u32, c: u32) -> u32 {
     pair(hfma(a.0, b.0, c.0), hfma(a.1, b.1, c.1))
 }
 
-/// A NaN stays one.
+/// A NaN stays NaN.
 pub fn relu<T: Float>(x: T) -> T { if x <= 0.0 { 0.0 } else { x } }
 
-// These round by themselves, and are never fused.
+// Each of these rounds its own result, and is never fused into an FMA.
 #[cuda("__hadd_rn({0}, {1})", pure)] pub fn add<T: Float>(a: T, b: T) -> T;
 #[cuda("__hsub_rn({0}, {1})", pure)] pub fn sub<T: Float>(a: T, b: T) -> T;
 #[cuda("__hmul_rn({0}, {1})", pure)] pub fn mul<T: Float>(a: T, b: T) -> T;

@@ -4,7 +4,7 @@ pub const BANKS: usize = 32;
 pub const BANK_WIDTH_BYTES: usize = 4;
 pub const WARP_LANES: usize = 32;
 
-/// Flips the `B` bits at `M` by the `B` bits at `S`.
+/// XORs the `B` bits at position `S` into the `B` bits at position `M`.
 pub struct Swizzle<const B: usize, const M: usize, const S: usize>;
 
 impl<const B: usize, const M: usize, const S: usize> Swizzle<B, M, S> {
@@ -23,7 +23,7 @@ pub const fn bank_of(offset: usize, element_size: usize) -> usize {
     offset * element_size / BANK_WIDTH_BYTES % BANKS
 }
 
-/// How many lanes reach the busiest bank.
+/// The degree of the worst bank conflict: how many lanes access the busiest bank.
 pub const fn conflict_degree(offsets: &[usize; WARP_LANES], element_size: usize) -> usize {
     let hits = |bank| offsets.iter().filter(|at| bank_of(**at, element_size) == bank).count();
     (0..BANKS).map(hits).fold(0, usize::max)

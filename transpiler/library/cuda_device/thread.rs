@@ -1,4 +1,4 @@
-//! Where a thread is, and the indices that only it holds.
+//! Thread and block indices, and index types whose value is unique to one thread.
 
 use core::marker::PhantomData;
 
@@ -23,7 +23,7 @@ impl FlatIndexSpace for Index1D {}
 impl<const ROW_STRIDE: usize> FlatIndexSpace for Index2D<ROW_STRIDE> {}
 impl FlatIndexSpace for WarpIndex {}
 
-/// A space in which a thread can work out its index unaided.
+/// An index space in which a thread can compute its index from the launch geometry alone.
 pub trait IndexFormula: FlatIndexSpace + Sized {
     fn own_index() -> Option<ThreadIndex<Self>>;
 }
@@ -58,7 +58,7 @@ impl ThreadIndex<Runtime2DIndex> {
 fn is_one_row() -> bool { blockDim_y() | blockDim_z() | gridDim_y() | gridDim_z() == 1 }
 fn is_one_plane() -> bool { blockDim_z() | gridDim_z() == 1 }
 
-/// Threads along y or z would share an index, so in such a launch none has one.
+/// Threads that differ only in y or z would share an index, so in such a launch all are invalid.
 #[helper]
 fn thread_index_1d() -> usize {
     if is_one_row() { index_2d_col() } else { usize::MAX }
@@ -99,7 +99,7 @@ pub fn index_2d_runtime<T>(
     }
 }
 
-/// The warp's number in the grid, for its first lane.
+/// The warp's index in the grid, which only its first lane receives.
 pub fn warp_index() -> Option<ThreadIndex<WarpIndex>> {
     if is_one_row() && threadIdx_x() % 32 == 0 {
         let earlier = blockIdx_x() as usize * ((blockDim_x() + 31) / 32) as usize;
@@ -129,7 +129,7 @@ pub mod __internal {
     }
 }
 
-/// Its type says what the launch was checked for.
+/// The type parameters record what the launch was validated for.
 pub struct LaunchContext<Domain = UnknownDomain, Coordinates = NativeCoordinates>(
     PhantomData<(Domain, Coordinates)>,
 );

@@ -84,7 +84,7 @@ fn butterfly<T: Copy>(mask: u32, mut value: T, width: u32, combine: impl Fn(T, T
     value
 }
 
-/// Folds the upper part of the lanes that are left onto the lower, until one is left.
+/// A tree reduction: combines the upper live lanes into the lower ones, until one is left.
 fn among_first<T: Copy>(mut value: T, lanes: u32, combine: impl Fn(T, T) -> T) -> T {
     let mut left = lanes.clamp(1, WARP_SIZE);
     let (mask, lane) = (FULL_MASK >> (WARP_SIZE - left), lane_id());

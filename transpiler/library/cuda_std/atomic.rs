@@ -7,7 +7,7 @@ use core::cell::UnsafeCell;
 use core::gpu::atomic::{self, BLOCK, DEVICE, SYSTEM};
 use core::sync::atomic::Ordering;
 
-/// The operations on a number's bits, for floats too.
+/// Atomic operations on a number's bit pattern, so that they also work on floats.
 mod bits {
     use core::builtin::{Number, size_of, transmute};
     use core::gpu::atomic;

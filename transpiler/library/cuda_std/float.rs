@@ -1,4 +1,4 @@
-//! The float methods that Rust has only in `std`, as a trait. Each is the primitive's own.
+//! A trait for the float methods that Rust has only in `std`. Each forwards to the primitive's.
 
 use core::builtin::Float;
 

@@ -36,7 +36,7 @@ macro_rules! methods {
                 (fraction, exponent)
             }
 
-            /// NaN gives 0 as an `f32`, and stays as an `f64`.
+            /// Clamps to 0..=1. An `f32` NaN gives 0, and an `f64` NaN stays NaN.
             fn saturate(self) -> T {
                 if size_of::<T>() == 8 {
                     self.clamp(0.0, 1.0)

@@ -15,13 +15,13 @@ pub use core::{assert_eq, assert_ne, print, println};
 pub use float::GpuFloat;
 pub use float_ext::FloatExt;
 
-// Attributes, which the dialect reads. They are here so that importing them finds something.
+// The dialect reads these attributes. They are declared so that imports of them resolve.
 #[macro_export] macro_rules! kernel { () => {}; }
 #[macro_export] macro_rules! address_space { () => {}; }
 #[macro_export] macro_rules! gpu_only { () => {}; }
 #[macro_export] macro_rules! externally_visible { () => {}; }
 
-/// Each use has storage of its own.
+/// Each invocation gets its own shared memory.
 #[macro_export]
 macro_rules! shared_array {
     ($T:ty; $len:expr) => { $crate::shared::array::<$T, { $len }>() };

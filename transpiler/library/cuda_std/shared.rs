@@ -1,4 +1,4 @@
-//! A block's shared memory, which nothing initialises.
+//! A block's shared memory, which starts uninitialised.
 
 use core::builtin::{dynamic_shared, shared};
 

@@ -1,4 +1,4 @@
-//! Where a thread is, and the barriers and fences of its block.
+//! Thread and block indices, block barriers and memory fences.
 
 use core::gpu::{barrier, thread, warp};
 
@@ -7,7 +7,7 @@ pub use thread::{block_dim_x, block_dim_y, block_dim_z, block_idx_x, block_idx_y
 pub use thread::{grid_dim_x, grid_dim_y, grid_dim_z, thread_idx_x, thread_idx_y, thread_idx_z};
 pub use thread::nanosleep;
 
-/// Despite its name, Rust-CUDA's orders memory only within a block.
+/// Despite its name, Rust-CUDA's `grid_fence` orders memory only within a block.
 pub use barrier::fence_block as grid_fence;
 
 macro_rules! vectors {
@@ -29,7 +29,7 @@ fn row() -> u32 { block_idx_y() * block_dim_y() + thread_idx_y() }
 fn layer() -> u32 { block_idx_z() * block_dim_z() + thread_idx_z() }
 pub fn index_2d() -> glam::UVec2 { glam::UVec2 { x: index_1d(), y: row() } }
 
-/// Linear over all six dimensions.
+/// The thread's linear index over the three grid and the three block dimensions.
 pub fn index() -> u32 {
     let block = (block_idx_z() * grid_dim_y() + block_idx_y()) * grid_dim_x() + block_idx_x();
     block * (block_dim_x() * block_dim_y() * block_dim_z()) + thread::thread_rank()

@@ -63,7 +63,7 @@ pub unsafe fn warp_match_all<T: WarpMatchValue>(mask: u32, value: T) -> Option<u
 #[repr(u32)]
 pub enum WarpShuffleMode { Up, Down, Idx, Xor }
 
-/// The flag tells that the source lane was in range. If it was not, a lane keeps its own value.
+/// The flag says whether the source lane was in range. If not, the lane keeps its own value.
 pub trait WarpShuffleValue: Sized {
     unsafe fn shuffle(mode: WarpShuffleMode, mask: u32, value: Self, n: u32, width: u32)
         -> (Self, bool);

@@ -1,3 +1,4 @@
-//! The `cust_core` crate. Its one trait holds for every type, so that its derive need not run.
+//! The `cust_core` crate. Its one trait is implemented for every type, so its derive can be
+//! ignored.
 
 #[always] pub unsafe trait DeviceCopy: Copy {}

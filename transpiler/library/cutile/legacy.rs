@@ -1,13 +1,14 @@
 //! The operations as release 0.0.1 has them.
 //!
-//! A call of one of today's functions that is marked `#[formerly]` comes here if only the old form
-//! fits it. `#[words(..)]` names the markers that a call's string and `bool` literals stand for.
+//! A call of a current function that is marked `#[formerly]` resolves here if only the old
+//! signature fits it. `#[words(..)]` names the markers that its string and `bool` literals stand
+//! for.
 
 use crate::core::{self as now, Array, ElementType, Latency, Partition, PartitionMut, Shape};
 use crate::core::{Tensor, Tile, TileIndex, Token, dim_map, ordering, overflow, padding, scope, tma};
 use crate::raw::{View, tile_rank};
 
-/// A block saw only its own tile of a mutable parameter.
+/// In 0.0.1, a block sees only its own tile of a mutable parameter.
 fn window<E: ElementType, const S: [i32]>(tensor: &Tensor<E, S>) -> Tensor<E, S> {
     let (View { mut data, mut extents, strides }, shape) = (tensor.view, tensor.shape().0);
     let block = now::get_tile_block_id();

@@ -5,7 +5,7 @@
 
 use crate::core::Tile;
 
-/// A number for each axis. Those beyond the rank mean nothing.
+/// One number per axis. The entries beyond the rank are ignored.
 pub type Axes = [i32; 6];
 
 /// An array in global memory. Strides count elements.
@@ -49,14 +49,14 @@ impl<E> Copy for View<E> {}
 #[builtin]
 pub fn tile_permute<E, const S: [i32], const I: [i32], const R: [i32]>(x: Tile<E, S>) -> Tile<E, R>;
 
-/// `x` twice along an axis.
+/// Concatenates `x` with itself along an axis.
 #[builtin]
 pub fn tile_twice<E, const S: [i32], const R: [i32]>(x: Tile<E, S>, axis: i32) -> Tile<E, R>;
 
 #[builtin]
 pub fn tile_extract<E, const S: [i32], const R: [i32]>(x: Tile<E, S>, index: Axes) -> Tile<E, R>;
 
-/// Each takes a tuple of tiles of shape `S`.
+/// Each of these takes a tuple of tiles of shape `S`.
 #[builtin] pub fn tile_map<O, const S: [i32], T, F>(tiles: T, f: F) -> Tile<O, S>;
 #[builtin] pub fn tile_read<O, const S: [i32], T, F>(tiles: T, f: F) -> Tile<O, S>;
 #[builtin] pub fn tile_write<O, const S: [i32], T, F>(tiles: T, f: F) -> Tile<O, S>;

@@ -1,4 +1,4 @@
-//! What each tile operation does to one element.
+//! The scalar functions that tile operations apply to each element.
 
 use crate::core::{cmp_ordering, ftz, nan, predicate, rounding};
 use crate::raw::tile_cast;
@@ -185,7 +185,7 @@ macro_rules! directed {
     }};
 }
 
-/// Rounding twice in one direction is as rounding once, so 16-bit floats go through `f32`.
+/// Directed rounding can be done in two steps, so 16-bit floats go through `f32`.
 macro_rules! rounded {
     ($($name:ident($($x:ident),*) = $nearest:expr, $single:tt, $double:tt;)*) => {$(
         pub fn $name<T: Float, R: rounding::Mode, F: ftz::Mode>($($x: T),*) -> T {

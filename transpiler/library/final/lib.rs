@@ -1,4 +1,4 @@
-//! The `final` crate, whose wrapper rust-cuda can lend.
+//! The `final` crate, whose wrapper rust-cuda can pass to a kernel.
 
 use core::ops::Deref;
 

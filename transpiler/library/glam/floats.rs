@@ -68,7 +68,7 @@ macro_rules! float {
 
         fn with_length(self, length: $T) -> $V { self / self.length() * length }
 
-        /// Zero where the ray is wholly reflected.
+        /// Returns zero on total internal reflection.
         pub fn refract(self, normal: $V, eta: $T) -> $V {
             let cosine = normal.dot(self);
             let k = 1.0 - eta * eta * (1.0 - cosine * cosine);

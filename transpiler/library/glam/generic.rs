@@ -1,4 +1,4 @@
-//! What the macros' expansions refer to.
+//! Helper traits that this crate's macros expand to.
 
 pub use crate::{BVec2, BVec3, BVec4};
 pub use core::iter::{Product, Sum};

@@ -1,4 +1,4 @@
-//! The methods of vectors of integers, and those that every vector with a sign has.
+//! The methods of integer vectors, and those that all signed vectors share.
 
 macro_rules! unsigned {
     ($V:ident $T:ident $N:tt $B:ident $lanes:tt) => {

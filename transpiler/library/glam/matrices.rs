@@ -103,7 +103,7 @@ macro_rules! products {
     )*};
 }
 
-/// What differs with a matrix's size, for one scalar.
+/// Defines the methods that are specific to each matrix size, for one scalar type.
 macro_rules! transforms {
     ($T:ident $V2:ident $V3:ident $V4:ident $M2:ident $M3:ident $M4:ident $Q:ident) => {
         impl $M2 {
@@ -170,7 +170,8 @@ macro_rules! transforms {
                 $M3::turning(v, 2.0, v * (2.0 * q.w), 1.0 - 2.0 * v.dot(v))
             }
 
-            /// `k` times the outer square of `v`, plus the cross product with `s`, plus `d`.
+            /// Builds `k * v * v^T + cross(s) + d * I`, where `cross(s)` is the cross-product
+            /// matrix.
             fn turning(v: $V3, k: $T, s: $V3, d: $T) -> $M3 {
                 $M3::from_cols(
                     v * v.x * k + $V3::new(d, s.z, -s.y),

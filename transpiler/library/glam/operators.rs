@@ -1,6 +1,6 @@
 //! Operators on vectors, which work lane by lane.
 
-/// `$a $op $b` in each lane, as a `$V`.
+/// Applies `$op` to each pair of lanes, and builds a `$V` of the results.
 macro_rules! zip {
     ($V:ident [$($x:ident)*] $a:ident $op:tt $b:ident) => { $V { $($x: $a.$x $op $b.$x),* } };
 }

@@ -38,7 +38,7 @@ macro_rules! quaternion {
                 $Q::from_vec4((axis * sin).extend(cos))
             }
 
-            /// Each turn is about an axis that the turns before it have moved.
+            /// The rotations are intrinsic: each is about an axis that the earlier ones have moved.
             pub fn from_euler(order: crate::EulerRot, a: $T, b: $T, c: $T) -> $Q {
                 let turn = |axis: usize, angle: $T| $Q::from_axis_angle($V3::AXES[axis], angle);
                 let [first, second, third] = order.axes();
@@ -60,7 +60,7 @@ macro_rules! quaternion {
                 $Q::from_vec4((v * self.w + u * b.w + u.cross(v)).extend(self.w * b.w - u.dot(v)))
             }
 
-            /// Both this and `slerp` take the shorter way round.
+            /// Both this and `slerp` interpolate along the shorter arc.
             pub fn lerp(self, end: $Q, s: $T) -> $Q {
                 let end = if self.dot(end) >= 0.0 { end } else { -end };
                 (self * (1.0 - s) + end * s).normalize()

@@ -1,5 +1,5 @@
-//! Lanes picked by name, as in `v.zyx()`. Of four from four, these are the permutations, the
-//! splats and the doubled pairs.
+//! Swizzles, such as `v.zyx()`. From a 4-vector to a 4-vector, only the permutations, the splats
+//! and the doubled pairs are defined.
 
 use crate::generic::Lanes;
 

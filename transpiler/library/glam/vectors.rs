@@ -1,4 +1,4 @@
-//! What every vector has.
+//! The methods that all vectors share.
 
 /// `$class` is `float`, `signed` or `unsigned`, and names the macro with the rest of its methods.
 macro_rules! vector {
@@ -75,7 +75,7 @@ macro_rules! widening {
 
 macro_rules! second { ($first:tt $second:tt) => { $second }; }
 
-/// Methods that call the scalar's of the same name in each lane.
+/// Defines methods that apply the scalar method of the same name to each lane.
 macro_rules! lanewise {
     ($V:ident $lanes:tt $($f:ident $args:tt)*) => { $(lanewise!(@ $V $lanes $f $args);)* };
     (@ $V:ident [$($x:ident)*] $f:ident()) => {
@@ -168,7 +168,7 @@ macro_rules! by_length {
     };
 }
 
-/// A vector from a shorter one and the rest.
+/// Builds a vector from a shorter one and the remaining lanes.
 macro_rules! joins {
     (2 $V:ident $T:ident $V2:ident $V3:ident) => {};
     (3 $V:ident $T:ident $V2:ident $V3:ident) => {

@@ -1,4 +1,4 @@
-//! What floats have in common. Each method is the primitive's own.
+//! The float traits. Each method forwards to the primitive's own.
 
 use crate::{Num, NumCast};
 use core::builtin;
@@ -22,7 +22,7 @@ macro_rules! float_trait {
     };
 }
 
-/// Adds what every one of the three traits has.
+/// Adds the members that all three float traits share.
 macro_rules! basic {
     ($Trait:ident; [$($constants:tt)*] [$($methods:tt)*] [$($unary:ident)*]) => {
         float_trait! {

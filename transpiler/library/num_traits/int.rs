@@ -1,4 +1,4 @@
-//! What integers have in common.
+//! The integer traits.
 
 use crate::{Bounded, CheckedAdd, CheckedDiv, CheckedMul, CheckedSub, Num, NumCast, Saturating};
 use core::builtin::Int;

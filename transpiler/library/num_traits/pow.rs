@@ -23,7 +23,7 @@ powers! {
 impl Pow<f64> for f64 { type Output = f64; fn pow(self, e: f64) -> f64 { self.powf(e) } }
 impl<T: Int> Pow<usize> for T { type Output = T; fn pow(self, e: usize) -> T { pow(self, e) } }
 
-/// By squaring, from the lowest bit up.
+/// Exponentiation by squaring, from the lowest bit up.
 pub fn pow<T: Clone + One>(mut base: T, mut exponent: usize) -> T {
     let mut power: Option<T> = None;
     while exponent != 0 {

@@ -1,4 +1,4 @@
-//! Signs. A float's is its sign bit, so zero has one too.
+//! Signs. A float's sign is its sign bit, so zero has one too.
 
 use crate::Num;
 use core::builtin;

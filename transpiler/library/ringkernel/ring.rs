@@ -1,8 +1,8 @@
 //! The persistent loop of a ring kernel. dialects/ringkernel/rings.py writes the call of `serve`.
 //!
 //! Thread 0 takes a message, the whole block runs the handler, and thread 0 replies. The barriers
-//! that a handler reaches become `meet(true)`. A thread that has returned answers each of them with
-//! `meet(false)`, until nobody votes: so an early return holds nobody up.
+//! in a handler become `meet(true)`. A thread that has returned joins each of them with
+//! `meet(false)`, until no thread votes true. So an early return cannot deadlock the block.
 
 pub mod layout;
 pub mod receive;
@@ -46,7 +46,7 @@ pub unsafe fn serve<M, R, const BLOCK: usize>(setup: Setup, mut handle: impl FnM
         *own_clock() = RING.received_at;
         let reply = handle(message);
         while meet(false) != 0 {}
-        // A thread that has panicked is missing, and then the message has no answer.
+        // A missing thread has panicked, and then the message gets no reply.
         if meet(true) != threads {
             return;
         }
@@ -64,10 +64,10 @@ pub unsafe fn serve<M, R, const BLOCK: usize>(setup: Setup, mut handle: impl FnM
     }
 }
 
-/// `&mut *message`, for where the message's type is yet to be inferred.
+/// `&mut *message`, as a call, for places where the message's type is not inferred yet.
 pub unsafe fn borrow<'a, M>(message: *mut M) -> &'a mut M { &mut *message }
 
-/// Goes on from where the last launch left off.
+/// Resumes from the state that the previous launch left.
 #[helper]
 unsafe fn start(setup: Setup, clocks: *mut HlcState) {
     let Setup { control, inbox, .. } = setup;
@@ -90,7 +90,7 @@ unsafe fn start(setup: Setup, clocks: *mut HlcState) {
     RING.has_dropped = false;
 }
 
-/// The count moves before the reply is seen, so that whoever has the reply finds it counted.
+/// Updates the count before it publishes the reply, so a reader of the reply sees it counted.
 #[helper]
 unsafe fn complete(threads: u32) {
     if RING.setup.has_clock {

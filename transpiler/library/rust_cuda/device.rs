@@ -1,4 +1,4 @@
-//! Threads, and ways to stop and to print.
+//! Thread indices, aborts and printing.
 
 pub mod alloc {
     pub struct PTXAllocator;
@@ -34,7 +34,7 @@ pub mod thread {
             Idx3 { x: thread_idx_x(), y: thread_idx_y(), z: thread_idx_z() }
         }
 
-        /// Linear over all six dimensions.
+        /// The thread's linear index over the three grid and the three block dimensions.
         pub fn index(&self) -> usize {
             let threads = block_dim_x() * block_dim_y() * block_dim_z();
             let row = block_idx_z() * grid_dim_y() + block_idx_y();

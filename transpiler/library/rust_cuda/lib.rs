@@ -1,7 +1,7 @@
 //! The device half of the `rust-cuda` crate.
 //!
-//! Its safety traits hold for every type here, so that their derives need not run: what the host
-//! can supply is decided when a kernel's parameters are laid out.
+//! Its safety traits are implemented for every type, so their derives can be ignored. What the host
+//! can supply is checked when a kernel's parameters are laid out.
 
 pub mod device;
 pub mod kernel;

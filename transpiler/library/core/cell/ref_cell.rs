@@ -13,7 +13,7 @@ pub struct RefCell<T> {
 pub struct BorrowError;
 pub struct BorrowMutError;
 
-/// One borrow's share of the count, which it gives back when dropped.
+/// A guard for one borrow, which restores the count when it is dropped.
 struct Claim<'a> {
     borrows: &'a Cell<isize>,
     share: isize,

@@ -13,7 +13,7 @@ impl<T: Number> PartialEq for T {
 impl<T: Number> PartialOrd for T {
     fn partial_cmp(&self, other: &T) -> Option<Ordering> {
         let (a, b) = (*self, *other);
-        // An integer always equals itself, but the optimiser need not know that.
+        // `Is::FLOAT` removes the `None` case for integers, which the optimiser might not do.
         if a < b {
             Some(Less)
         } else if a > b {
@@ -73,7 +73,7 @@ impl<T: Int> Ord for T {
     fn __above(&self, other: &T) -> bool { *self > *other }
 }
 
-/// Compares by an integer that `$key` makes of `$value`.
+/// Compares by the integer key that `$key` computes from `$value`.
 macro_rules! by_key {
     ($([$($generics:tt)*] $T:ty, |$value:ident| $key:expr;)*) => {$(
         impl<$($generics)*> Eq for $T {}

@@ -1,7 +1,7 @@
 //! Atomic operations on numbers of up to 64 bits, with an ordering and a scope.
 //!
-//! Each returns the old value. CUDA's atomics are relaxed, so an ordering becomes fences round one.
-//! What CUDA has no instruction for is a compare-and-swap loop.
+//! Each returns the old value. CUDA's atomics are relaxed, so a stronger ordering adds fences
+//! around one. An operation for which CUDA has no instruction becomes a compare-and-swap loop.
 
 use super::barrier::{fence_block, fence_device, fence_system};
 use crate::builtin::{Int, Number, same_type, size_of, transmute};
@@ -161,7 +161,7 @@ pub unsafe fn fetch_sub<const SCOPE: u8, T: Number>(cell: *mut T, value: T, orde
     fetch_add::<SCOPE, T>(cell, -value, order)
 }
 
-/// Of floats, a NaN is ignored, as `min` and `max` do.
+/// For floats a NaN is ignored, as in `min` and `max`.
 pub unsafe fn fetch_min<const SCOPE: u8, T: Number>(cell: *mut T, value: T, order: Ordering) -> T {
     ordered::<SCOPE, T>(order, || {
         if size_of::<T>() < 4 || Is::<T>::FLOAT {

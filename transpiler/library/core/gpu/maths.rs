@@ -68,7 +68,7 @@ use crate::builtin::Float;
 #[cuda("jn{f}({0}, {1})", pure)] pub fn jn<T: Float>(order: i32, x: T) -> T;
 #[cuda("yn{f}({0}, {1})", pure)] pub fn yn<T: Float>(order: i32, x: T) -> T;
 
-/// For `f16`, where going through `f32` would round twice.
+/// A fused multiply-add of `f16`. Going through `f32` would round twice.
 #[cuda("__hfma({0}, {1}, {2})", pure)] pub fn hfma<T: Float>(x: T, y: T, z: T) -> T;
 
 /// Clamps to 0..=1, and NaN gives 0.

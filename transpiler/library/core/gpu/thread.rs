@@ -1,4 +1,4 @@
-//! Where a thread is, what time it is, and how to stop.
+//! Thread indices, clocks and traps.
 
 #[cuda("threadIdx.x", pure)] pub fn thread_idx_x() -> u32;
 #[cuda("threadIdx.y", pure)] pub fn thread_idx_y() -> u32;
@@ -16,7 +16,7 @@
 #[cuda("clock()", writes)] pub fn clock() -> u32;
 #[cuda("clock64()", writes)] pub fn clock64() -> u64;
 
-/// A thread sleeps to wait for others, so their writes must be seen afterwards.
+/// Marked `atomic`, because a thread sleeps to wait for others and must then see their writes.
 #[cuda("__nanosleep({0})", atomic)] pub fn nanosleep(nanoseconds: u32);
 
 /// The thread's number within its block, which decides its warp and lane.
@@ -24,5 +24,5 @@ pub fn thread_rank() -> u32 {
     (thread_idx_z() * block_dim_y() + thread_idx_y()) * block_dim_x() + thread_idx_x()
 }
 
-/// A panic, since the trap instruction would ruin the CUDA context and name no line.
+/// Panics, because the trap instruction would ruin the CUDA context and name no line.
 pub fn trap() -> ! { panic!("trap") }

@@ -48,7 +48,7 @@ impl<T> Native<T> {
         || same_type::<T, isize>() || same_type::<T, usize>();
 }
 
-/// A value as 32-bit words, the last filled up with zeros.
+/// A value as 32-bit words. The last is padded with zeros.
 fn to_words<T: Copy>(value: T) -> [u32; (size_of::<T>() + 3) / 4] {
     let mut words = [0u32; (size_of::<T>() + 3) / 4];
     unsafe { ptr::write_unaligned(words.as_mut_ptr() as *mut T, value) };
@@ -60,7 +60,7 @@ fn by_words<T: Copy>(value: T, exchange: impl FnMut(u32) -> u32) -> T {
     unsafe { ptr::read_unaligned(words.as_ptr() as *const T) }
 }
 
-// `width` divides the warp into groups that shuffle apart. A lane with no source keeps its value.
+// `width` divides the warp into independent groups. A lane without a source keeps its own value.
 
 pub fn shuffle<T: Copy>(mask: u32, value: T, lane: u32, width: u32) -> T {
     let (lane, width) = (lane as i32, width as i32);
@@ -105,7 +105,7 @@ pub fn match_any<T: Copy>(mask: u32, value: T) -> u32 {
     }
 }
 
-/// The lanes that took part and true if they all agree, and else 0 and false.
+/// Returns the mask and true if all lanes have the same value, and otherwise 0 and false.
 pub fn match_all<T: Copy>(mask: u32, value: T) -> (u32, bool) {
     let mut all = 0i32;
     let lanes = if Native::<T>::IS {

@@ -8,7 +8,7 @@ pub trait Extend<A> {
     fn extend<I: IntoIterator<Item = A>>(&mut self, iter: I);
 }
 
-/// Gives `consume` the values up to the first error, and returns that error if it was reached.
+/// Passes `consume` the values before the first error, and returns that error if it was reached.
 pub(super) fn until_error<T, E, I, R, F>(iter: I, consume: F) -> Result<R, E>
 where I: Iterator<Item = Result<T, E>>, F: FnOnce(UntilError<'_, I, E>) -> R {
     let mut error = None;

@@ -21,8 +21,9 @@ pub trait Iterator {
     #[doc(hidden)]
     const __INDEXED: bool = false;
 
-    /// Whether rustc's library trusts `size_hint` of this iterator in `fold` and `eq`, and whether
-    /// it does in `Zip::next`. It then stops sooner, which a closure with effects can tell.
+    /// These two say whether rustc's library trusts this iterator's `size_hint`: in `fold` and
+    /// `eq`, and in `Zip::next`. It then stops earlier, which a closure with side effects can
+    /// observe.
     #[doc(hidden)]
     const __EXACT: bool = Self::__INDEXED;
     #[doc(hidden)]
@@ -44,8 +45,8 @@ pub trait Iterator {
     #[doc(hidden)]
     unsafe fn __keep(&mut self, _count: usize) { unreachable() }
 
-    /// The next item of `step_by`. `first` says that no items are waiting to be stepped over, so it
-    /// stays true for an iterator that steps over them at once.
+    /// Returns the next item of `step_by`. `first` says that no items remain to be skipped, so it
+    /// stays true for an iterator that skips them eagerly.
     #[doc(hidden)]
     fn __next_step(&mut self, first: &mut bool, step: usize) -> Option<Self::Item> {
         if Self::__INDEXED {
@@ -369,7 +370,7 @@ where F: FnMut(A::Item, B::Item) -> Option<Ordering> {
     Some(if b.next().is_some() { Ordering::Less } else { Ordering::Equal })
 }
 
-// Never indexed: the owner can see how far it has advanced.
+// A borrowed iterator is never indexed, because its owner can observe how far it has advanced.
 impl<I: Iterator + ?Sized> Iterator for &mut I {
     type Item = I::Item;
     fn next(&mut self) -> Option<I::Item> { I::next(&mut **self) }

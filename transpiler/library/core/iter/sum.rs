@@ -18,7 +18,7 @@ impl<T> Widens<T> {
     const YES: bool = same_type::<T, bf16>() || same_type::<T, f16>() && uses_half();
 }
 
-// The sum of no floats is -0.0, since only that leaves every addend as it is.
+// The sum of no floats is -0.0, which is the only additive identity.
 impl<T: Number> Sum<T> for T {
     fn sum<I: Iterator<Item = T>>(iter: I) -> T {
         if Widens::<T>::YES {

@@ -1,4 +1,4 @@
-//! Zero-sized markers. Their impls ask nothing of `T`, so they cannot be derived.
+//! Zero-sized markers. Their impls put no bounds on `T`, so they cannot be derived.
 
 use crate::cmp::Ordering;
 use crate::hash::{Hash, Hasher};

@@ -1,4 +1,4 @@
-//! Room for a value that may not be there yet.
+//! Storage for a value that may be uninitialised.
 
 use crate::builtin;
 

@@ -24,7 +24,7 @@ const fn make_positive<T: Int>(remainder: T, divisor: T) -> T {
 
 impl<T: Int> T {
     pub const fn div_euclid(self, rhs: T) -> T {
-        // The plain division makes the checks.
+        // The plain division performs the checks for zero and overflow.
         let quotient = self / rhs;
         if is_signed::<T>() { unsafe { div_euclid(self, rhs) } } else { quotient }
     }

@@ -18,7 +18,7 @@ const fn by_format<T: Float>(half: i32, brain: i32, single: i32, double: i32) ->
 
 const fn from_u64<T: Float>(bits: u64) -> T { unsafe { transmute(bits as T::Bits) } }
 
-/// The bits of two to this power. `MAX_EXP` gives those of infinity.
+/// The bit pattern of two to this power. `MAX_EXP` gives that of infinity.
 const fn power_bits<T: Float>(exponent: i32) -> u64 {
     ((exponent + T::MAX_EXP - 1) as u64) << (T::MANTISSA_DIGITS - 1)
 }

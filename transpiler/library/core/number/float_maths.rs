@@ -18,7 +18,7 @@ impl<T: Float> T {
         if self.is_nan() { T::NAN } else { (1.0 as T).copysign(self) }
     }
 
-    /// A NaN stays, which it would not with `fmin` and `fmax`.
+    /// A NaN stays NaN, which it would not with `fmin` and `fmax`.
     pub const fn clamp(self, min: T, max: T) -> T {
         if !(min <= max) {
             panic!("min > max, or either was NaN. min = {:?}, max = {:?}", min, max);
@@ -26,7 +26,7 @@ impl<T: Float> T {
         if self < min { min } else if self > max { max } else { self }
     }
 
-    /// Halves first only where the sum could overflow, since that loses a subnormal's last bit.
+    /// Halving first can lose a subnormal's last bit, so it is done only if the sum could overflow.
     #[helper]
     pub const fn midpoint(self, other: T) -> T {
         let limit = T::MAX / 2.0;

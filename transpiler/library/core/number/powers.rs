@@ -3,7 +3,7 @@
 use super::checked;
 use crate::builtin::{Int, is_signed, unchecked_div};
 
-/// For a positive value, and a base of 2 or more.
+/// The value must be positive, and the base at least 2.
 #[helper]
 const fn logarithm<T: Int>(mut value: T, base: T) -> u32 {
     let mut digits = 0u32;
@@ -14,7 +14,7 @@ const fn logarithm<T: Int>(mut value: T, base: T) -> u32 {
     digits
 }
 
-/// Decides the root's bits from the top, for a value that is not negative.
+/// Computes the root bit by bit, from the top. The value must not be negative.
 #[helper]
 pub(super) const fn square_root<T: Int>(value: T) -> T {
     let mut root = 0 as T::Unsigned;
@@ -47,7 +47,7 @@ impl<T: Int> T {
         power
     }
 
-    /// A square that overflows counts only if it is used, which it is if any bits remain.
+    /// An overflow in squaring counts only if the square is used, that is, if exponent bits remain.
     #[helper]
     pub const fn overflowing_pow(self, mut exponent: u32) -> (T, bool) {
         let (mut base, mut power, mut overflowed) = (self, 1 as T, false);

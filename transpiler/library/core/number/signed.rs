@@ -1,11 +1,11 @@
-//! What only the signed integers have.
+//! The methods that only signed integers have.
 
 use super::checked;
 use super::powers::square_root;
 use crate::builtin::Signed;
 
 impl<T: Signed> T {
-    /// Not CUDA's `abs`, which is undefined for `MIN`.
+    /// This avoids CUDA's `abs`, which is undefined for `MIN`.
     #[helper]
     pub const fn abs(self) -> T { if self < 0 { -self } else { self } }
 
@@ -13,7 +13,7 @@ impl<T: Signed> T {
         self.carrying_mul_add(rhs, carry, 0)
     }
 
-    /// Read as unsigned, a negative operand is too large by one unit of the high half.
+    /// Multiplies as unsigned, then corrects the high half for each negative operand.
     pub const fn carrying_mul_add(self, rhs: T, carry: T, addend: T) -> (T::Unsigned, T) {
         let (a, b) = (self as T::Unsigned, rhs as T::Unsigned);
         let (low, high) = a.carrying_mul_add(b, carry as T::Unsigned, addend as T::Unsigned);

@@ -1,4 +1,4 @@
-//! What only the unsigned integers have.
+//! The methods that only unsigned integers have.
 
 use super::checked;
 use crate::builtin::{Unsigned, size_of, unchecked_rem};
@@ -22,7 +22,7 @@ impl<T: Unsigned> T {
     pub const fn cast_signed(self) -> T::Signed { self as T::Signed }
     pub const fn is_power_of_two(self) -> bool { self.count_ones() == 1 }
 
-    /// Zero if it would overflow.
+    /// Returns zero on overflow.
     #[helper]
     pub const fn next_power_of_two(self) -> T {
         if self <= 1 { 1 } else { (T::MAX >> (self - 1).leading_zeros()) + 1 }

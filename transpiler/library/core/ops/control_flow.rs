@@ -1,4 +1,4 @@
-//! What `?` and the `try_` methods of iterators are made of.
+//! The traits and types behind `?` and the `try_` methods of iterators.
 
 use crate::convert::Infallible;
 

@@ -44,7 +44,7 @@ impl<I: SliceIndex<[u8], Output = [u8]>> Index<I> for str {
     }
 }
 
-// Through the slice's impl, so that an index type of the user's works on arrays too.
+// Forwards to the slice's impl, so that a user's index type works on arrays too.
 impl<T, I, const N: usize> Index<I> for [T; N] where [T]: Index<I> {
     type Output = <[T] as Index<I>>::Output;
     fn index(&self, index: I) -> &Self::Output { <[T] as Index<I>>::index(self, index) }

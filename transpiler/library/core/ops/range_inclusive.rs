@@ -34,7 +34,7 @@ fn has_items<T: Int>(range: &RangeInclusive<T>) -> bool {
     !range.exhausted && range.start <= range.end
 }
 
-/// Whether a range that has items has more than `count`.
+/// Whether a non-empty range has more than `count` items.
 fn has_more_than<T: Int>(range: &RangeInclusive<T>, count: usize) -> bool {
     let steps = (range.end - range.start) as T::Unsigned;
     too_many(steps) || count <= steps as usize

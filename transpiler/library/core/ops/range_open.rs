@@ -39,7 +39,7 @@ impl<Idx> RangeToInclusive<Idx> {
     }
 }
 
-// An endless range of integers wraps round.
+// An unbounded range of integers wraps on overflow.
 impl<T: Int> Iterator for RangeFrom<T> {
     type Item = T;
     const __EXACT: bool = true;

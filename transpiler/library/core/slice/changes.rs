@@ -52,7 +52,7 @@ impl<T> [T] {
         rotate(self, mid)
     }
 
-    /// Where a clone could be told from the original, the last element gets the original.
+    /// For a type with a destructor, the last element gets `value` itself and not a clone.
     pub fn fill(&mut self, value: T) where T: Clone {
         if mem::needs_drop::<T>() {
             if let Some((last, rest)) = self.split_last_mut() {
@@ -77,7 +77,7 @@ impl<T> [T] {
         unsafe { crate::ptr::copy_nonoverlapping(source.as_ptr(), self.as_mut_ptr(), self.len()) }
     }
 
-    /// The panic is worded as Rust words it for a `Copy` type.
+    /// The panic message is the one that Rust gives for a `Copy` type.
     pub fn clone_from_slice(&mut self, source: &[T]) where T: Clone {
         check_lengths(self.len(), source.len());
         for index in 0..self.len() {

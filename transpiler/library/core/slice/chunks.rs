@@ -1,4 +1,4 @@
-//! Chunks and windows. All are one iterator, which counts through pieces that a `Cut` locates.
+//! Chunks and windows. All use one iterator, which counts through the pieces that a `Cut` locates.
 
 use super::{from_raw_parts, from_raw_parts_mut};
 use crate::builtin::{exact_add, exact_mul, exact_sub, offset, unchecked_rem};

@@ -1,4 +1,4 @@
-//! The test behind `get_disjoint_mut`.
+//! The overlap check of `get_disjoint_mut`.
 
 use super::SliceIndex;
 use crate::ops::{Range, RangeInclusive};

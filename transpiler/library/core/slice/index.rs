@@ -5,7 +5,7 @@ use crate::builtin::{bounds_checks, check_index, exact_add};
 use crate::ops::{Bound, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo};
 use crate::ops::RangeToInclusive;
 
-/// Rust's own methods of this trait are unstable, so these need not be the same.
+/// The methods differ from Rust's, which are unstable and so cannot be called by users.
 pub trait SliceIndex<S: ?Sized>: Sized {
     type Output: ?Sized;
 
@@ -45,7 +45,7 @@ fn bad_range(start: usize, end: usize, len: usize) -> ! {
     }
 }
 
-/// Rust blames the end unless the start is beyond the slice or the end.
+/// Like Rust, reports the end, unless the start exceeds the length or the end.
 fn bad_bounds(start: usize, end: usize, len: usize) -> ! {
     if start > len || start > end { bad_range(start, end, len) } else { bad_end(end, len) }
 }

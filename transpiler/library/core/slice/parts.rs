@@ -17,7 +17,7 @@ const unsafe fn array_at_mut<'a, T, const N: usize>(s: &mut [T], start: usize) -
     &mut *(offset(s.as_mut_ptr(), start) as *mut [T; N])
 }
 
-/// How many whole chunks' worth of elements there are.
+/// Returns how many elements lie in whole chunks.
 const fn in_chunks(len: usize, size: usize) -> usize {
     assert!(size != 0, "chunk size must be non-zero");
     len - len % size

@@ -1,4 +1,4 @@
-//! Iterators over the runs of a slice that a predicate marks out. `start..end` is what is left.
+//! Iterators over the subslices that a predicate delimits. `start..end` is what remains.
 
 use super::at;
 use super::chunks::Whole;

@@ -2,7 +2,7 @@
 
 use super::from_utf8_unchecked;
 
-/// What can be searched for: text, a character, one of several, or those that pass a test.
+/// A search pattern: a string, a character, a set of characters, or a predicate.
 pub trait Pattern {
     /// The length of the match that `text` starts with, or ends with.
     fn at_edge(pattern: &mut Self, text: &str, is_end: bool) -> Option<usize>;

@@ -17,7 +17,8 @@ impl Utf8Error {
 pub const fn from_utf8(bytes: &[u8]) -> Result<&str, Utf8Error> {
     let mut start = 0;
     while start < bytes.len() {
-        // The second byte's bounds rule out long forms, surrogates and what is beyond Unicode.
+        // The bounds on the second byte exclude overlong forms, surrogates and values beyond
+        // Unicode.
         let (width, mut low, mut high) = match bytes[start] {
             0..=0x7F => (1, 0, 0),
             0xC2..=0xDF => (2, 0x80, 0xBF),

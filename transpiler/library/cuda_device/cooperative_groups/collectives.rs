@@ -49,7 +49,7 @@ fn tile_scan<T: WarpShuffle, Op: ReduceOp<T>, const N: u32>(mut value: T) -> T {
     value
 }
 
-/// Gives lane `n` of every warp what the last lane of warp `n` offers. `scratch` is then free.
+/// Gives lane `n` of every warp the `offer` of the last lane of warp `n`, and then frees `scratch`.
 fn from_each_warp<T: Copy, Op: ReduceOp<T>, const WARPS: usize>(
     block: &ThreadBlock,
     offer: T,

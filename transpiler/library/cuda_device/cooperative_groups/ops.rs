@@ -1,4 +1,4 @@
-//! What a reduction or a scan computes.
+//! The operators of reductions and scans.
 
 pub trait ReduceOp<T> {
     fn identity() -> T;

@@ -1,4 +1,4 @@
-//! Slices in which a thread owns a run or a rectangle, which one check covers whole.
+//! Slices in which each thread owns a run or a rectangle of elements, under one bounds check.
 
 use core::mem::size_of;
 
@@ -46,7 +46,7 @@ impl<T, const N: usize> DisjointSlice<T, LinearTiles<N>> {
         GridStrideRuns32 { slice: self, next: thread.get() as u64, period }
     }
 
-    /// Run number `number`, which the end of the slice may cut short.
+    /// Returns the run with index `number`, cut short at the end of the slice.
     pub(crate) fn run(&mut self, number: usize) -> Option<ThreadRunMut32<T, N>> {
         let (start, end) = (number * N, self.len().min(U32_COUNT));
         if !Self::IS_USABLE || number >= U32_COUNT || start >= end {
@@ -62,7 +62,8 @@ impl<T, const N: usize> DisjointSlice<T, LinearTiles<N>> {
 }
 
 impl<T, Space: SpaceLayout> DisjointSlice<T, Space> {
-    /// Where a thread's rectangle starts, if all of it lies within the rows and the slice.
+    /// Returns the offset of a thread's rectangle, if it lies entirely within the rows and the
+    /// slice.
     fn corner<const R: usize, const C: usize>(
         &mut self,
         thread: ThreadCoord2D32,

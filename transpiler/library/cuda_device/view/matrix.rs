@@ -8,7 +8,7 @@ pub struct MatrixView32<'a, T> {
 impl<T> MatrixView32<T> {
     pub fn new(items: &[T], stride: u32) -> Self { MatrixView32 { items, stride } }
 
-    /// The first `cols` elements of a row, if there is at least one and all are there.
+    /// Returns the first `cols` elements of a row, if `cols` is not 0 and all are in bounds.
     pub fn row(&self, row: u32, cols: u32) -> Option<RowView32<T>> {
         let start = row as usize * self.stride as usize;
         let fits = 0 < cols && cols <= self.stride && start + cols as usize <= self.len();

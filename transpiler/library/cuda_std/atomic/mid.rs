@@ -14,7 +14,7 @@ pub fn block_thread_fence(order: Ordering) { fence::<BLOCK>(order) }
 pub fn device_thread_fence(order: Ordering) { fence::<DEVICE>(order) }
 pub fn system_thread_fence(order: Ordering) { fence::<SYSTEM>(order) }
 
-/// Gives each name, with its type and scope, to the macro `$define`.
+/// Invokes the macro `$define` for each name, with its type and scope.
 macro_rules! scoped {
     ($define:ident $how:tt $($T:ident: $block:ident $device:ident $system:ident;)*) => {$(
         $define!($block $T BLOCK $how);

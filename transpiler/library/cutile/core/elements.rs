@@ -6,7 +6,7 @@ use ::core::builtin::{Float, Int, Number};
 
 pub use ::half::{bf16, f16};
 
-/// Kept in full precision.
+/// `tf32` values keep the full precision of `f32`.
 pub type tf32 = f32;
 
 macro_rules! refused {
@@ -18,8 +18,8 @@ macro_rules! refused {
 
 refused! { f8e4m3fn f8e5m2 f8e8m0fnu f4e2m1fn f4e2m1fnx2 i4 }
 
-/// Each `As` type is `Self` if that is of the kind. Otherwise it is some other type, and the
-/// compiler refuses a function of that type for tiles of this one.
+/// Each `As` type is `Self` if `Self` is of that kind, such as a float for `AsFloat`. Otherwise it
+/// is a placeholder, and the compiler refuses the operations of that kind on tiles of `Self`.
 pub trait ElementType: Copy + PartialOrd {
     type AsNumber: Number + Arithmetic;
     type AsFloat: Float;

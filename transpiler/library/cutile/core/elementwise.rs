@@ -5,7 +5,7 @@ use crate::raw::tile_map;
 use crate::scalar::{self, Arithmetic, Logic};
 use ::core::gpu::maths;
 
-/// Each row has a function's tiles, its markers, its result's element and its scalar function.
+/// Each row gives a function's tile operands, markers, result element type and scalar function.
 macro_rules! elementwise {
     ($(
         $(#[$mark:ident])?

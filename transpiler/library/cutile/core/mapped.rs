@@ -44,7 +44,7 @@ impl<const D: [i32]> TileIndex for PartitionIndex<D> {
     }
 }
 
-/// Tile number `t` of a grid, which is walked down each column of a band of rows in turn.
+/// Returns tile `t` of a grid in grouped order: column by column within each band of rows.
 fn in_bands(t: i32, rows: i32, columns: i32, band_rows: i32) -> (i32, i32) {
     let band_rows = band_rows.max(1).min(rows);
     let top = t / (band_rows * columns) * band_rows;

@@ -89,7 +89,7 @@ pub mod dim_map {
 #[derive(Clone, Copy)]
 pub struct Latency<const CYCLES: u32>;
 
-/// Tokens order memory operations, which here happen in the order of the program anyway.
+/// Tokens order memory operations. They are empty here, as all operations run in program order.
 #[derive(Clone, Copy)]
 pub struct Token {}
 

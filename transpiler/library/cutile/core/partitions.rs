@@ -5,7 +5,8 @@ use super::{dim_map, ordering, padding, scope, tma};
 use crate::raw::*;
 use ::core::builtin::same_type;
 
-/// Index 0 means the tile `first` of the view, and indices must stay below `limits`.
+/// A tensor cut into tiles. Index 0 is tile `first` of the view, and indices must be below
+/// `limits`.
 pub struct Partition<E, const S: [i32]> {
     pub(crate) view: View<E>,
     pub(crate) padding: E,

@@ -89,7 +89,7 @@ unsafe fn update<T: Number, M, O: ordering::Mode, C>(on: bool, cell: *mut T, x: 
     }
 }
 
-/// The mode says whether the bits are signed, whatever the type does.
+/// The mode, and not the element type, decides whether the operation is signed.
 unsafe fn update_bits<T: Int, M, O: ordering::Mode, C>(on: bool, cell: *mut T, x: T) -> T {
     let (signed, unsigned) = (cell as *mut T::Signed, cell as *mut T::Unsigned);
     if !on {

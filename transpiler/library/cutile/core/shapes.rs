@@ -5,7 +5,7 @@ use ::core::ops::{Index, Range};
 
 macro_rules! lists {
     ($($name:ident)*) => {$(
-        /// Its literal, `{ dims: &[..] }`, gives the values that `S` has -1 for.
+        /// In a struct literal, `{ dims: &[..] }` supplies the extents that are -1 in `S`.
         #[from_dims]
         #[derive(Clone, Copy)]
         pub struct $name<const S: [i32]>(pub(crate) Axes);
@@ -59,7 +59,7 @@ ranks! {
     6: A 0 B 1 C 2 D 3 E 4 F 5;
 }
 
-/// Says which tile of shape `S` is meant.
+/// The index of a tile of shape `S`.
 pub trait TileIndex {
     fn axes<const S: [i32]>(self) -> Axes;
 }

@@ -1,5 +1,5 @@
-//! What a ring kernel's handler may call. Each thread that makes a call acts: a handler that is to
-//! send once does so from one thread.
+//! The API of a ring kernel's handler. A call takes effect in every thread that makes it, so a
+//! handler that should send one message must send it from one thread.
 
 use crate::ring::layout::{HlcState, HlcTimestamp, NORMAL_PRIORITY};
 use crate::ring::receive::{inbox_pending, poll_inbox};
@@ -81,7 +81,7 @@ pub fn mark_terminated() {
 
 pub fn messages_processed() -> u64 { unsafe { RING.processed } }
 
-/// A message from the host counts until its handler has returned.
+/// A message from the host counts as queued until its handler has returned.
 pub fn input_queue_size() -> u64 {
     unsafe { acquire(&raw const (*RING.setup.control).input_head) - RING.input_tail }
 }
@@ -116,7 +116,7 @@ pub fn hlc_update(physical: u64) {
     }
 }
 
-/// Sending or receiving, as one event on this thread's clock and on the kernel's.
+/// Runs a send or receive under the lock, as one event on the thread's and the kernel's clocks.
 fn exclusively<T>(action: impl FnOnce() -> T) -> T {
     unsafe {
         lock_block(&raw mut RING.lock);

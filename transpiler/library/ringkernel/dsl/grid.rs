@@ -1,15 +1,15 @@
-//! A stencil thread's cell, and its neighbours. dialects/ringkernel/stencils.py makes the
-//! `GridPos`, and refuses the offsets that are known to be wrong before the kernel runs.
+//! A stencil thread's cell and its neighbours. `dialects/ringkernel/stencils.py` builds the
+//! `GridPos`, and refuses offsets that are known to be wrong at compile time.
 
 use core::builtin::{Int, read, same_type, transmute, zeroed};
 use core::gpu::thread;
 
-/// What lies beyond the cells that are computed. `HALO` is more of the buffer.
+/// The boundary modes. With `HALO`, the buffer itself extends beyond the computed cells.
 const HALO: u8 = 0;
 const CLAMP: u8 = 1;
 const WRAP: u8 = 2;
 
-/// The extents leave out the halo.
+/// A cell's position in its grid. The extents exclude the halo.
 #[derive(Clone, Copy)]
 pub struct GridPos {
     x: i32,
@@ -26,7 +26,7 @@ pub struct GridPos {
     whole: i64,
 }
 
-/// One tile, whatever the block's index. A `depth` of 0 stands for the block's.
+/// A position in one tile, ignoring the block index. A `depth` of 0 means the block's depth.
 pub fn in_tile(dimensions: u8, width: i32, height: i32, depth: i32, halo: i32) -> GridPos {
     GridPos {
         x: thread::thread_idx_x() as i32,
@@ -103,7 +103,7 @@ impl GridPos {
         ((z * (self.height + 2 * halo) + y) * (self.width + 2 * halo) + x + halo) as u32 as usize
     }
 
-    /// A copy, even of a struct that does not say that it is `Copy`.
+    /// Copies a cell out, even if `T` does not implement `Copy`.
     fn cell<T>(&self, buffer: &[T], x: i32, y: i32, z: i32) -> T {
         unsafe { read(&buffer[self.index(x, y, z)]) }
     }
@@ -130,7 +130,7 @@ impl GridPos {
         }
     }
 
-    /// The distances to the two ends cannot overflow, as `from + by` could.
+    /// Offsets a coordinate. It tests the distances to the edges, as `from + by` could overflow.
     fn moved(&self, from: i32, by: i32, extent: i32) -> i32 {
         if (by <= 0 || by < extent - from) && (by >= 0 || by >= -from) {
             from + by

@@ -1,5 +1,5 @@
-//! Mathematical functions. RingKernel declares them for `f32`, so that is the type of an argument
-//! that nothing else decides; here they take any float.
+//! Mathematical functions. Here they take any float. RingKernel declares them for `f32`, so an
+//! argument whose type is otherwise unconstrained defaults to that.
 
 use core::builtin::{Float, Int, Number, is_signed, size_of};
 use core::gpu::maths;
@@ -49,7 +49,7 @@ pub fn abs<T: Extremes>(x: T) -> T { T::magnitude(x) }
 pub fn min<T: Extremes>(x: T, y: T) -> T { T::least(x, y) }
 pub fn max<T: Extremes>(x: T, y: T) -> T { T::greatest(x, y) }
 
-/// What integers and floats both have, under one name.
+/// The operations that integers and floats share, under one name.
 pub trait Extremes: Number {
     fn magnitude(x: Self) -> Self;
     fn least(x: Self, y: Self) -> Self;

@@ -1,4 +1,4 @@
-//! Atomics on a number of any type, which return the old value, and loads.
+//! Loads, and atomics on any number type. The atomics return the old value.
 
 use core::builtin::{Int, Number};
 use core::gpu::atomic::{self, DEVICE};
@@ -38,7 +38,7 @@ pub fn atomic_dec(cell: *mut u32, limit: u32) -> u32 {
     unsafe { atomic::fetch_dec::<DEVICE>(cell, limit, Relaxed) }
 }
 
-/// A plain load. A read-only slice gets the read-only cache anyway; elsewhere it would be wrong.
+/// A plain load. A read-only slice uses the read-only cache anyway, and other memory must not.
 pub fn ldg<T: Copy>(source: &T) -> T { *source }
 
 pub fn prefetch_l1<T>(place: &T) { memory::prefetch_l1(place as *const T) }

@@ -26,7 +26,7 @@ impl<T, const N: usize> Scratch<T> for &mut SharedArray<T, N> {
     fn slot(&self, warp: u32) -> *mut T { (**self).slot(warp) }
 }
 
-/// One number in global memory. Of a slice, it is the first.
+/// A pointer to one number in global memory. For a slice, that is its first element.
 pub trait Cell {
     type Value;
     fn address(this: *const Self) -> *mut Self::Value;
@@ -42,7 +42,7 @@ impl<T> Cell for [T] {
     fn address(this: *const [T]) -> *mut T { unsafe { &(*this)[0] as *const T as *mut T } }
 }
 
-/// Combines the first `count` lanes of a warp into lane 0. The `present` first lanes call it.
+/// Reduces the first `count` lanes of a warp into lane 0. The first `present` lanes must call it.
 fn across_lanes<T: Copy>(mut value: T, present: u32, count: u32, join: &impl Fn(T, T) -> T) -> T {
     let mask = FULL_MASK >> (WARP_SIZE - present);
     let mut distance = WARP_SIZE / 2;

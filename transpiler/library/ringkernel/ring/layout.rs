@@ -1,4 +1,5 @@
-//! The bytes that a ring kernel shares with its host. runtime/actors/layout.py has the same.
+//! The memory layout that a ring kernel shares with its host. It must match
+//! `runtime/actors/layout.py`.
 
 pub const MAGIC: u64 = 0x5249_4E47_4B45_524E;
 pub const VERSION: u32 = 1;
@@ -7,7 +8,8 @@ pub const MAX_PAYLOAD_BYTES: u64 = 65536;
 pub const MAX_ROUTES: usize = 16;
 pub const NORMAL_PRIORITY: u8 = 1;
 
-/// `idle_limit` and `reply_route` stand where RingKernel reserves zeros, which turn them off.
+/// `idle_limit` and `reply_route` occupy bytes that RingKernel reserves as zero. Zero disables
+/// them.
 #[repr(C, align(128))]
 pub struct ControlBlock {
     pub is_active: u32,
@@ -49,7 +51,7 @@ pub struct HlcTimestamp {
     pub node_id: u64,
 }
 
-/// Reserved bytes fill it up to `HEADER_BYTES`.
+/// Reserved bytes pad this header to `HEADER_BYTES`.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct MessageHeader {
@@ -86,7 +88,7 @@ pub struct K2KRoutingTable {
     pub routes: [K2KRoute; MAX_ROUTES],
 }
 
-/// The slots follow it. `lock` and `is_closed` stand in what RingKernel leaves as padding.
+/// The slots follow this header. `lock` and `is_closed` occupy what RingKernel leaves as padding.
 #[repr(C, align(64))]
 pub struct K2KInboxHeader {
     pub head: u64,
@@ -94,7 +96,7 @@ pub struct K2KInboxHeader {
     pub capacity: u32,
     pub mask: u32,
     pub msg_size: u32,
-    /// Senders take it in turn, so that the head moves only past whole messages.
+    /// Serialises the senders, so that the head advances only past complete messages.
     pub lock: u32,
     pub is_closed: u32,
 }

@@ -8,8 +8,8 @@ use super::sync::{acquire, idle, nanoseconds, release, report};
 use core::builtin::size_of;
 use core::ptr::{self, null_mut};
 
-/// Waits for a message, and returns its payload, or null if the kernel is to return. A message is
-/// left where it is until its reply has room, so that a slow reader never holds the kernel.
+/// Waits for a message and returns its payload, or null if the kernel should exit. A message stays
+/// queued until there is room for its reply, so a slow reader never blocks the kernel.
 #[helper]
 pub unsafe fn next_message(size: u32, replies: bool) -> *mut u8 {
     let control = RING.setup.control;
@@ -46,7 +46,7 @@ pub unsafe fn next_message(size: u32, replies: bool) -> *mut u8 {
     }
 }
 
-/// The two queues take turns, so that neither starves.
+/// The two queues alternate, so that neither starves.
 unsafe fn take_slot() -> *mut u8 {
     let setup = &RING.setup;
     if RING.input_head == RING.input_tail {
@@ -74,7 +74,7 @@ unsafe fn inbox_slot(count: u64) -> *mut u8 {
     slot(inbox.add(1) as *mut u8, count, (*inbox).capacity, (*inbox).msg_size)
 }
 
-/// Counts a header that is malformed, or whose payload is shorter than `size`.
+/// Validates a header. One that is malformed, or whose payload is under `size`, is counted.
 unsafe fn is_sound(header: &MessageHeader, size: u32) -> bool {
     let length = header.payload_size;
     let fits = (length >= size as u64) & (length <= MAX_PAYLOAD_BYTES);
@@ -115,8 +115,8 @@ unsafe fn admit(slot: *const u8, size: u32) -> bool {
     true
 }
 
-/// The inbox's next payload, or null. It stays valid until the handler returns. The caller has
-/// the block's lock.
+/// Returns the inbox's next payload, or null. It stays valid until the handler returns. The caller
+/// must hold the block's lock.
 #[helper]
 pub unsafe fn poll_inbox(size: u32, consumes: bool) -> *mut u8 {
     while inbox_pending() != 0 {

@@ -1,5 +1,5 @@
-//! Puts replies in the output queue, and messages in other kernels' inboxes. A message is written
-//! before the head moves past it, and a full queue is waited for.
+//! Writes replies to the output queue, and messages to other kernels' inboxes. A message is written
+//! before the head advances past it, and a sender waits while the queue is full.
 
 use super::layout::{HlcTimestamp, K2KInboxHeader, K2KRoute, MAGIC, MessageHeader, VERSION};
 use super::state::{Address, RING, header_bytes, slot};
@@ -13,7 +13,7 @@ pub const TOO_LARGE: i32 = -1;
 
 const CRC32C: u32 = 0x82F6_3B78;
 
-/// A value's bytes, filled up with zeros to whole words.
+/// A value's bytes, padded with zeros to whole words.
 pub unsafe fn to_words<T>(value: &T) -> [u64; (size_of::<T>() + 7) / 8] {
     let mut words = [0u64; (size_of::<T>() + 7) / 8];
     ptr::write_unaligned(words.as_mut_ptr() as *mut T, ptr::read(value));
@@ -36,7 +36,7 @@ unsafe fn reply_route() -> *const K2KRoute {
     (*RING.setup.routes).routes.as_ptr().add(RING.reply_route as usize - 1)
 }
 
-/// The tail is read first, as a head from before it could be the smaller.
+/// Reads the tail first, because a head that was read before it could be less than it.
 unsafe fn has_room(route: &K2KRoute) -> bool {
     let tail = acquire(route.target_tail as *const u64);
     acquire(route.target_head as *const u64) - tail < route.capacity as u64
@@ -44,7 +44,8 @@ unsafe fn has_room(route: &K2KRoute) -> bool {
 
 unsafe fn is_stopping() -> bool { acquire(&raw const (*RING.setup.control).should_terminate) != 0 }
 
-/// Once a stop has cost one reply, no later one is sent, so that those that came have no gap.
+/// Once a stop has dropped one reply, all later ones are dropped, so the delivered ones have no
+/// gap.
 #[helper]
 pub unsafe fn send_reply(words: *const u64, size: u32) {
     let sent = if RING.has_dropped {

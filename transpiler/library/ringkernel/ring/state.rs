@@ -1,11 +1,12 @@
-//! What a running ring kernel knows, in shared memory, where the free intrinsics find it.
+//! The state of a running ring kernel. It lives in shared memory, where the intrinsics find it.
 //!
-//! Between messages only thread 0 touches it. While a handler runs, what sends takes `lock`.
+//! Between messages, only thread 0 accesses it. While a handler runs, a sender must hold `lock`.
 
 use super::layout::{ControlBlock, HEADER_BYTES, HlcState, K2KInboxHeader, K2KRoutingTable};
 use core::builtin::uninit;
 
-/// The sizes are of a slot's payload. `routes` and `inbox` are null without K2K.
+/// The sizes are those of a slot's payload. `routes` and `inbox` are null without kernel-to-kernel
+/// (K2K) messaging.
 #[derive(Clone, Copy)]
 pub struct Setup {
     pub control: *mut ControlBlock,
@@ -25,7 +26,7 @@ pub struct Setup {
     pub delivers_inbox: bool,
 }
 
-/// Who a message is from or for, and what it answers.
+/// A message's sender or recipient, and the message that it replies to.
 #[derive(Clone, Copy)]
 pub struct Address {
     pub id: u64,
@@ -35,8 +36,9 @@ pub struct Address {
     pub priority: u8,
 }
 
-/// The counters are copies, as reading the host's memory is slow. `input_head` and `output_tail`
-/// are the host's, and may lag. `inbox_taken` is ahead of the inbox's tail while slots are in use.
+/// The counters are cached here, as reading host memory is slow. The host advances `input_head` and
+/// `output_tail`, so these copies may lag. `inbox_taken` leads the inbox's tail while slots are in
+/// use.
 #[space(shared)]
 pub struct RingState {
     pub setup: Setup,
@@ -47,7 +49,7 @@ pub struct RingState {
     pub inbox_taken: u64,
     pub inbox_tail: u64,
     pub processed: u64,
-    /// What replies to the present message carry.
+    /// The address for replies to the current message.
     pub reply: Address,
     pub clock: HlcState,
     /// While it handles a message, each thread has its own clock, which starts at `received_at`.
@@ -75,7 +77,7 @@ pub unsafe fn own_clock() -> *mut HlcState {
     RING.clocks.add(core::gpu::thread::thread_rank() as usize)
 }
 
-/// The first time that is later than both.
+/// Returns the earliest timestamp that is later than both.
 #[helper]
 pub fn after(a: HlcState, b: HlcState) -> HlcState {
     let b_is_later = b.physical > a.physical || (b.physical == a.physical && b.logical > a.logical);

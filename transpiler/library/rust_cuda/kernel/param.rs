@@ -1,4 +1,4 @@
-//! The markers. No value of one ever exists.
+//! The marker types of parameters. No value of one ever exists.
 
 use core::marker::PhantomData;
 
@@ -11,7 +11,7 @@ pub struct PtxJit<T>(PhantomData<T>);
 
 #[always] pub trait InteriorMutableSync {}
 
-/// How the dialect rebuilds an `Option` from its two parameters.
+/// The dialect calls this to rebuild an `Option` from its two parameters.
 #[doc(hidden)]
 pub fn lent_option<T>(payload: T, is_some: bool) -> Option<T> {
     if is_some {

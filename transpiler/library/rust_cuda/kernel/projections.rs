@@ -1,4 +1,4 @@
-//! What the body sees for each declared type.
+//! The type that the kernel's body sees for each declared parameter type.
 
 use super::CudaKernelParameter;
 use super::param::{DeepPerThreadBorrow, PerThreadShallowCopy, PtxJit, ShallowInteriorMutable};

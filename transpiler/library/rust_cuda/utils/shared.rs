@@ -1,4 +1,4 @@
-//! A block's shared memory, which nothing initialises.
+//! A block's shared memory, which starts uninitialised.
 
 use core::builtin::{dynamic_shared, shared};
 use core::ptr::slice_from_raw_parts_mut;
@@ -34,11 +34,11 @@ impl<T> ThreadBlockSharedSlice<T> {
     }
 }
 
-/// How the dialect makes a parameter of fixed size.
+/// The dialect calls this to make a parameter of fixed size.
 #[doc(hidden)]
 pub fn fixed<T>() -> ThreadBlockShared<T> { ThreadBlockShared::new_uninit() }
 
-/// How the dialect makes a slice, after the `used` bytes of those before it.
+/// The dialect calls this to make a slice, after the `used` bytes of the earlier ones.
 #[doc(hidden)]
 pub fn carve<T>(used: &mut usize, len: usize) -> ThreadBlockSharedSlice<T> {
     let start = used.next_multiple_of(align_of::<T>());

@@ -1,4 +1,4 @@
-//! `chain`. Each half is fused only in the direction that leads on to the other.
+//! `chain`. Each half is fused only in the direction that continues into the other half.
 
 use crate::iter::Fuse;
 

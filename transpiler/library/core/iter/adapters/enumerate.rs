@@ -1,4 +1,4 @@
-//! `enumerate`. An indexed `iter` keeps its front, and `count` is the only counter.
+//! `enumerate`. An indexed `iter` is never advanced at the front, so `count` is the only counter.
 
 use crate::builtin::{exact_add, exact_sub};
 use crate::iter::FusedIterator;

@@ -1,4 +1,4 @@
-//! `skip`. An indexed iterator skips at once; any other when its first item is asked for.
+//! `skip`. An indexed iterator skips eagerly, and any other when its first item is requested.
 
 use crate::gpu::integer::min;
 use crate::iter::FusedIterator;

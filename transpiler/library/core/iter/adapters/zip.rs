@@ -22,7 +22,7 @@ impl<A: Iterator, B: Iterator> Zip<A, B> {
         Zip { a, b, index: 0, end }
     }
 
-    /// Whether asking `a` for an item might have effects, though `b` has none to go with it.
+    /// Whether `b` is exhausted while advancing `a` could still have side effects.
     fn would_waste(&self) -> bool { !A::__INDEXED && self.b.size_hint().0 == 0 }
 }
 
