@@ -47,6 +47,8 @@ mod constants;
 pub use constants::floats::{f16, f32, f64};
 pub use constants::integers::{i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize};
 
+mod tuple;
+
 mod refused;
 pub use refused::{alloc, boxed, collections, rc, string, vec};
 pub use refused::{env, fs, future, io, net, os, panic, path, process, simd, task, thread, time};

@@ -17,14 +17,11 @@ impl<T: Default, const N: usize> Default for [T; N] {
 }
 
 macro_rules! tuples {
-    ($(($($T:ident)*))*) => {$(
+    ($(($($T:ident $i:tt)*))*) => {$(
         impl<$($T: Default),*> Default for ($($T,)*) {
             fn default() -> Self { ($($T::default(),)*) }
         }
     )*};
 }
 
-tuples! {
-    (A) (A B) (A B C) (A B C D) (A B C D E) (A B C D E F) (A B C D E F G) (A B C D E F G H)
-    (A B C D E F G H I) (A B C D E F G H I J) (A B C D E F G H I J K) (A B C D E F G H I J K L)
-}
+crate::tuple::for_each_arity!(tuples);

@@ -156,38 +156,17 @@ impl<T: AtomicPrimitive> Atomic<T> {
     }
 }
 
+macro_rules! read_modify_write {
+    ($($name:ident)*) => {$(
+        pub fn $name(&self, value: T, order: Ordering) -> T {
+            unsafe { raw::$name::<DEVICE, T>(self.0.get(), value, order) }
+        }
+    )*};
+}
+
 impl<T: Int> Atomic<T> {
-    pub fn fetch_add(&self, value: T, order: Ordering) -> T {
-        unsafe { raw::fetch_add::<DEVICE, T>(self.0.get(), value, order) }
-    }
-
-    pub fn fetch_sub(&self, value: T, order: Ordering) -> T {
-        unsafe { raw::fetch_sub::<DEVICE, T>(self.0.get(), value, order) }
-    }
-
-    pub fn fetch_min(&self, value: T, order: Ordering) -> T {
-        unsafe { raw::fetch_min::<DEVICE, T>(self.0.get(), value, order) }
-    }
-
-    pub fn fetch_max(&self, value: T, order: Ordering) -> T {
-        unsafe { raw::fetch_max::<DEVICE, T>(self.0.get(), value, order) }
-    }
-
-    pub fn fetch_and(&self, value: T, order: Ordering) -> T {
-        unsafe { raw::fetch_and::<DEVICE, T>(self.0.get(), value, order) }
-    }
-
-    pub fn fetch_or(&self, value: T, order: Ordering) -> T {
-        unsafe { raw::fetch_or::<DEVICE, T>(self.0.get(), value, order) }
-    }
-
-    pub fn fetch_xor(&self, value: T, order: Ordering) -> T {
-        unsafe { raw::fetch_xor::<DEVICE, T>(self.0.get(), value, order) }
-    }
-
-    pub fn fetch_nand(&self, value: T, order: Ordering) -> T {
-        unsafe { raw::fetch_nand::<DEVICE, T>(self.0.get(), value, order) }
-    }
+    read_modify_write!(fetch_add fetch_sub fetch_min fetch_max);
+    read_modify_write!(fetch_and fetch_or fetch_xor fetch_nand);
 }
 
 impl Atomic<bool> {
