@@ -125,17 +125,12 @@ class ConstantNans:
             case ir.Const():
                 if math.isnan(value.value):
                     return _FloatClass.NAN
-                return (
-                    _FloatClass.FINITE
-                    if abs(value.value) < _SQUARE_OVERFLOWS
-                    else _FloatClass.INFINITE
-                )
+                is_finite = abs(value.value) < _SQUARE_OVERFLOWS
+                return _FloatClass.FINITE if is_finite else _FloatClass.INFINITE
             case ir.Load():
-                return (
-                    _FloatClass.NONE
-                    if _is_input(value.place)
-                    else self._read(self._location(value.place))
-                )
+                if _is_input(value.place):
+                    return _FloatClass.NONE
+                return self._read(self._location(value.place))
             case ir.Bitcast():
                 return _FloatClass.NAN
             case ir.Apply(callee=ir.Function() as callee):
@@ -154,9 +149,8 @@ def _combined(step: ir.Binary, left: _FloatClass, right: _FloatClass) -> _FloatC
     if step.op in "+-":
         return _FloatClass.NAN if milder > _FloatClass.FINITE else worse
     may_be_zero = not (isinstance(step.right, ir.Const) and step.right.value != 0)
-    return (
-        _FloatClass.NAN if worse > _FloatClass.FINITE or (step.op != "*" and may_be_zero) else worse
-    )
+    may_be_nan = worse > _FloatClass.FINITE or (step.op != "*" and may_be_zero)
+    return _FloatClass.NAN if may_be_nan else worse
 
 
 def _has_floats(value: ir.Expr) -> bool:

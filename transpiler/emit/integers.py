@@ -159,9 +159,9 @@ class Integers:
             is_safe = within.min <= low and high <= within.max
             if not is_safe and (within.signed or within.bits < type.bits):
                 unsigned = _UNSIGNED[promoted(type).bits]
-                fits_in_type = type.min <= low and high <= type.max and type.bits >= 32
+                in_range = type.min <= low and high <= type.max and type.bits >= 32
                 left, right = self._compute_in(
-                    left, right, type if fits_in_type else unsigned, keep_left
+                    left, right, type if in_range else unsigned, keep_left
                 )
         within = common_type(left, right)
         if not within.signed:

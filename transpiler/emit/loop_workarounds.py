@@ -117,20 +117,18 @@ def _bounded_by(condition: ir.Expr | None) -> Iterator[ir.Place]:
     if condition.op in ("&&", "&"):
         for side in sides:
             yield from _bounded_by(side)
-    elif condition.op in ("<", ">") or (
-        condition.op in ("<=", ">=") and _is_far_from_limits(condition)
-    ):
+    elif condition.op in ("<", ">") or (condition.op in ("<=", ">=") and _avoids_limits(condition)):
         yield from (side.place for side in sides if isinstance(side, ir.Load))
 
 
 def _may_find_limit(test: ir.Binary) -> bool:
     sides = test.left, test.right
-    if _is_far_from_limits(test):
+    if _avoids_limits(test):
         return False
     return test.op not in ("==", "!=") or any(isinstance(side, ir.Const) for side in sides)
 
 
-def _is_far_from_limits(test: ir.Binary) -> bool:
+def _avoids_limits(test: ir.Binary) -> bool:
     """Return whether `test` compares with a constant far from the limits of the other's type."""
     for known, other in (test.left, test.right), (test.right, test.left):
         type = strip_casts(other).type

@@ -73,9 +73,9 @@ class Printer(ABC):
         assert isinstance(expr.type, Int)
         if expr.type.bits == 128:
             return self.integers.cast(self.code(expr), I64)
-        return (
-            self.integers.with_known_type(self.code(expr)) if expr.type is U64 else self.exact(expr)
-        )
+        if expr.type is U64:
+            return self.integers.with_known_type(self.code(expr))
+        return self.exact(expr)
 
 
 def converts(source: CudaType, target: CudaType) -> bool:

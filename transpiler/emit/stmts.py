@@ -298,9 +298,7 @@ class StmtPrinter:
         again = self._targets.pop((stmt.label, False), None)
         if again is not None:
             body = [*_enclosed(stmt.body, body), f"{again}:;"]
-        if isinstance(stmt, ir.Loop) and (
-            not body or not (self._falls_through or _has_outward_exit(stmt))
-        ):
+        if isinstance(stmt, ir.Loop) and (not body or not (self._falls_through or _can_exit(stmt))):
             body.insert(0, 'asm volatile("");  // C++ may otherwise assume that the loop ends')
         return [f"{head} {{", *indented(body), "}", *self._landing(stmt.label)]
 
@@ -349,7 +347,7 @@ def _enclosed(body: list[ir.Stmt], lines: list[str]) -> list[str]:
     return lines
 
 
-def _has_outward_exit(loop: ir.Loop) -> bool:
+def _can_exit(loop: ir.Loop) -> bool:
     """Return whether a `return`, or a jump to an outer label, can end the loop."""
     has_return = any(type(stmt) is ir.Return for stmt in walk.statements(loop.body))
     return has_return or bool(outward_jumps([loop]))

@@ -45,7 +45,7 @@ class Comparison:
 
 @dataclass(slots=True, eq=False)
 class Conjunction:
-    """`left && right` if `value` is True, and otherwise its negation."""
+    """The test `left && right` if `value` is True, and otherwise its negation."""
 
     left: Test
     right: Test

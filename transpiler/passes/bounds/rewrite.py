@@ -179,9 +179,7 @@ class Rewriter:
                 condition = self._node(expr.condition)
                 if (truth := literal(condition)) is not None:
                     return self._trunc(expr.then if truth else expr.otherwise)
-                return ir.Select(
-                    cu.I32, condition, self._trunc(expr.then), self._trunc(expr.otherwise)
-                )
+                return ir.Select(cu.I32, condition, *map(self._trunc, (expr.then, expr.otherwise)))
             case ir.Binary(op="&" | "|" | "^") if expr.type in WORDS:
                 return ir.Binary(cu.I32, expr.op, self._trunc(expr.left), self._trunc(expr.right))
             case ir.Binary() if within := self._within(expr):

@@ -44,13 +44,13 @@ def plans(
     target: Target,
 ) -> Iterator[Plan]:
     """Yield plans, fastest first. Each needs less shared memory; the last has no tensor cores."""
-    every = flow.ops.values()
+    ops = flow.ops.values()
     mma_ops = [
         op
-        for op in every
+        for op in ops
         if op.name == "mma" and fits_tensor_cores(op, target.mma_types, default.slabs)
     ]
-    if mma_ops and not any(_may_panic(function) for op in every for function in op.functions):
+    if mma_ops and not any(_may_panic(function) for op in ops for function in op.functions):
         # One warp is enough to tell how `ldmatrix` would read each operand.
         one_warp = {op: mma_layout(op, Block(LANE_BITS, 0, default.slabs), False) for op in mma_ops}
 

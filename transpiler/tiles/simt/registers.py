@@ -151,9 +151,8 @@ class TileValues:
         if op.name == "splat":
             return lambda _: self.splats[op.target]
         if op.name == "coordinate":
-            return lambda register: self.code.value_of(
-                [layout[n] for n in op.bit_range()], register
-            )
+            bits = [layout[n] for n in op.bit_range()]
+            return lambda register: self.code.value_of(bits, register)
         if op.name == "rearrange":
             return self._reader(op.tiles[0], op.source_layout(layout), made)
         operands = [self._reader(tile, layout, made) for tile in op.tiles]

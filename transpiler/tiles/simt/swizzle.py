@@ -15,7 +15,7 @@ from rs2cu.transpiler.tiles.simt.layouts import Bit, Layout
 CHUNK_BITS = 3
 """A chunk is 8 elements, or 16 bytes. Swizzling permutes whole chunks."""
 _LINE_BITS = 6
-"""64 elements cover all the banks."""
+"""A line is 64 elements, or 128 bytes, which spans all the banks once."""
 
 
 @dataclass(slots=True)
