@@ -42,8 +42,12 @@ def summarize(roots: Iterable[ir.Function]) -> dict[ir.Function, Summary]:
     summaries: dict[ir.Function, Summary] = {}
     calls: dict[ir.Function, list[ir.Function]] = {}
     for function in functions:
-        summary, callees, indirect = _own_summary(function)
-        calls[function] = callees + addressed if indirect else callees
+        summary, calls[function] = _own_summary(function.body), []
+        for callee in dict.fromkeys(call.callee for call in walk.calls(function.body)):
+            if isinstance(callee, ir.Intrinsic):
+                summary |= Summary(callee.effect)
+            else:
+                calls[function] += [callee] if isinstance(callee, ir.Function) else addressed
         if any(position[callee] >= position[function] for callee in calls[function]):
             summary |= Summary(loops=True)
         summaries[function] = summary
@@ -61,48 +65,20 @@ def summarize(roots: Iterable[ir.Function]) -> dict[ir.Function, Summary]:
 
 def addressed_functions(items: Iterable[ir.Function | ir.Global]) -> list[ir.Function]:
     """Return the functions whose address these bodies and initialisers take."""
-    found: dict[ir.Function, None] = {}
-    for item in items:
-        if isinstance(item, ir.Function):
-            nodes = walk.all_nodes(item.body)
-        else:
-            nodes = walk.subnodes(*([] if item.value is None else [item.value]))
-        found.update((node.function, None) for node in nodes if type(node) is ir.FunctionRef)
-    return list(found)
+    nodes = (node for item in items for node in walk.contents(item))
+    return list(dict.fromkeys(node.function for node in nodes if type(node) is ir.FunctionRef))
 
 
-def _own_summary(function: ir.Function) -> tuple[Summary, list[ir.Function], bool]:
-    """Return the body's own effects, its direct callees, and whether it makes an indirect call."""
-    effect, panics, loops, indirect = ir.Effect.PURE, False, False, False
-    callees: dict[ir.Function, None] = {}
-    for stmt in walk.statements(function.body):
-        called: list[ir.Function | ir.Intrinsic | ir.Expr] = []
-        match stmt:
-            case ir.Assign() if type(walk.root(stmt.place)) is not ir.Local:
-                effect = max(effect, ir.Effect.WRITES)
-            case ir.Call():
-                called.append(stmt.callee)
-            case ir.CheckIndex() | ir.Report(action="panic"):
-                panics = True
-            case ir.Report():
-                effect = max(effect, ir.Effect.WRITES)
-            case ir.Loop():
-                loops = True
-            case ir.For() if not terminates(stmt):
-                loops = True
-        for node in walk.subnodes(*walk.evaluated(stmt)):
-            if type(node) is ir.Apply:
-                called.append(node.callee)
-            elif (type(node) is ir.Load or type(node) is ir.Discriminant) and in_memory(node.place):
-                effect = max(effect, ir.Effect.READS)
-        for callee in called:
-            if isinstance(callee, ir.Function):
-                callees[callee] = None
-            elif isinstance(callee, ir.Intrinsic):
-                effect = max(effect, callee.effect)
-            else:
-                indirect = True
-    return Summary(effect, panics, loops), list(callees), indirect
+def _own_summary(body: Sequence[ir.Stmt]) -> Summary:
+    """Return the effects of the body itself, apart from those of its calls."""
+    loads = (node for node in walk.all_nodes(body) if isinstance(node, ir.Load | ir.Discriminant))
+    effect = ir.Effect.READS if any(in_memory(node.place) for node in loads) else ir.Effect.PURE
+    for stmt in walk.statements(body):
+        stores = type(stmt) is ir.Assign and type(walk.root(stmt.place)) is not ir.Local
+        if stores or (type(stmt) is ir.Report and stmt.action == "print"):
+            effect = ir.Effect.WRITES
+    ends = all(type(loop) is ir.For and terminates(loop) for loop in walk.loops(body))
+    return Summary(effect, any(map(panics, walk.statements(body))), loops=not ends)
 
 
 def terminates(loop: ir.For) -> bool:

@@ -209,25 +209,24 @@ def root(place: ir.Place) -> ir.Place:
 def references(owner: Item) -> list[Item]:
     """Return the functions and globals that `owner` refers to, in order and each once."""
     found: dict[Item, None] = {}
-
-    def scan(*roots: Node) -> None:
-        for node in subnodes(*roots):
-            if type(node) is ir.Global:
-                found[node] = None
-            elif type(node) is ir.FunctionRef:
-                found[node.function] = None
-            elif type(node) is ir.Apply and type(node.callee) is ir.Function:
-                found[node.callee] = None
-
-    if isinstance(owner, ir.Global):
-        if owner.value is not None:
-            scan(owner.value)
-    else:
-        for stmt in statements(owner.body):
-            scan(*evaluated(stmt))
-            if type(stmt) is ir.Call and type(stmt.callee) is ir.Function:
-                found[stmt.callee] = None
+    for node in contents(owner):
+        if type(node) is ir.Global:
+            found[node] = None
+        elif type(node) is ir.FunctionRef:
+            found[node.function] = None
+        elif isinstance(node, (ir.Apply, ir.Call)) and type(node.callee) is ir.Function:
+            found[node.callee] = None
     return list(found)
+
+
+def contents(owner: Item) -> Iterator[Node | ir.Stmt]:
+    """Yield the nodes of an initialiser, or each statement of a body after its own nodes."""
+    if isinstance(owner, ir.Function):
+        for stmt in statements(owner.body):
+            yield from subnodes(*evaluated(stmt))
+            yield stmt
+    elif owner.value is not None:
+        yield from subnodes(owner.value)
 
 
 def reachable(

@@ -61,8 +61,7 @@ def record_min_max(
     facts: Facts, intrinsic: ir.Intrinsic, args: tuple[Value, ...], result: Value
 ) -> None:
     """Record the range and order of `result`, if `intrinsic` is the integer `min` or `max`."""
-    if intrinsic.spelling in _MIN_MAX:
-        pick = _MIN_MAX[intrinsic.spelling]
+    if pick := _MIN_MAX.get(intrinsic.spelling):
         facts.narrow(result, *intervals.binary(pick, *map(facts.range, args)))
         for arg in args:
             facts.order(*((result, arg) if pick == "min" else (arg, result)), strict=False)
