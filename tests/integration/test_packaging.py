@@ -69,7 +69,7 @@ def test_the_wheel_runs_outside_the_checkout(wheel, tmp_path):
 def test_the_base_install_is_light():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     names = [requirement.partition(">")[0] for requirement in project["dependencies"]]
-    assert names == ["numpy", "tree-sitter", "tree-sitter-rust"]
+    assert names == ["cuda-pathfinder", "numpy", "tree-sitter", "tree-sitter-rust"]
 
 
 def imports(path):
