@@ -23,7 +23,8 @@ from pathlib import Path
 import rs2cu
 from benchmarks import report
 from benchmarks.workloads import ROOT, WORKLOADS, assert_close
-from rs2cu.session import Compiler
+from rs2cu.session import Session
+from rs2cu.typemap.abi.request import CompileRequest
 
 RUNS = 3
 FOUR_KERNELS = ("saxpy", "grid_stride", "matmul_naive", "wave_step")
@@ -116,8 +117,8 @@ def many_kernels(count: int) -> str:
 
 def growth(what: str, source: Callable[[int], str], count: int) -> Iterator[Row]:
     def translate(text: str) -> list[str]:
-        compiler = Compiler.of_text(text, {})  # which, unlike a module, has no cache
-        return [compiler.translate([(info, {})]).cuda for info in compiler.kernels()]
+        session = Session.from_text(text, {})  # which, unlike a module, has no cache
+        return [session.translate([CompileRequest(info.name)]).cuda for info in session.kernels()]
 
     def peak_bytes(text: str) -> int:
         tracemalloc.start()

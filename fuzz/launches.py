@@ -122,8 +122,10 @@ def check(seeds: Sequence[int], device: str, tally: Counter[str]) -> Iterator[st
             if fault and number not in wrong:
                 wrong.add(number)
                 yield f"seed {seeds[number]}, {kind}, {call}\n{fault}\n{texts[number]}"
-        waived = kernel._for_launches().choose(grid, block, args)
-        tally["unfit" if waived < 0 else "waiving" if waived else "proved"] += 1
+        variant = kernel._dispatch().variant_for(grid, block, args).variant
+        tally[
+            "general" if not variant.speculative else "partial" if variant.unmet else "proved"
+        ] += 1
         tally["panics"] += expected.panic_line is not None
 
 
@@ -138,9 +140,10 @@ def check_proofs(seeds: Sequence[int], tally: Counter[str]) -> Iterator[str]:
         if not expected.panic_line or number in wrong:
             continue
         tally["panics"] += 1
-        variants = module[f"k{number}"]._for_launches()
-        is_checked = any(site.line == expected.panic_line for site in variants.translation(0).sites)
-        if not is_checked and variants.choose(grid, block, _arguments(module, call)) == 0:
+        dispatcher, args = module[f"k{number}"]._dispatch(), _arguments(module, call)
+        first = dispatcher.variants.first
+        is_checked = any(site.line == expected.panic_line for site in first.translation.sites)
+        if not is_checked and dispatcher.variant_for(grid, block, args) is first:
             wrong.add(number)
             yield f"seed {seeds[number]}, {call}\n{expected.panic_message}\n{texts[number]}"
 

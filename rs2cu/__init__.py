@@ -19,11 +19,12 @@ from rs2cu.errors import (
 if TYPE_CHECKING:
     from rs2cu.actor import Actor
     from rs2cu.api import load, load_source, transpile, transpile_source
-    from rs2cu.module import Kernel, Module
+    from rs2cu.kernel import Kernel
+    from rs2cu.module import Module
     from rs2cu.runtime.args.partitions import partition
 else:
     # The command line needs none of these, so each is imported on first use.
-    _HOMES = {"Actor": "actor", "Kernel": "module", "Module": "module"}
+    _HOMES = {"Actor": "actor", "Kernel": "kernel", "Module": "module"}
     _HOMES |= dict.fromkeys(("load", "load_source", "transpile", "transpile_source"), "api")
     _HOMES["partition"] = "runtime.args.partitions"
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 
@@ -32,6 +33,17 @@ class CompileError(Error):
         self.path = path
         self.line = line
         self.column = column
+
+
+@contextlib.contextmanager
+def located(path: str, line: int) -> Iterator[None]:
+    """Give this location to a `CompileError` that has none, such as a C++ compiler's."""
+    try:
+        yield
+    except CompileError as error:
+        if not error.path:
+            error.path, error.line = path, line
+        raise
 
 
 class InternalError(CompileError):

@@ -54,7 +54,7 @@ def _load(arguments: Namespace, cell: str, variables: dict[str, Any]) -> str | N
         module = rs2cu.load_source(f"\n{cell}", **settings)
         if not module.kernels:
             raise no_kernels("this cell")
-        cuda = module._compiler.select(None, {}).cuda
+        cuda = module._session.select(None, {}).cuda
     except rs2cu.CompileError as error:
         # IPython then shows the Rust error alone, without our Python frames.
         vars(error)["_render_traceback_"] = [str(error)].copy

@@ -1,4 +1,4 @@
-"""The keyword options of `load` and `transpile`, checked and put in the compiler's terms."""
+"""The keyword options of `load` and `transpile`, and their conversion to `Options`."""
 
 from __future__ import annotations
 
@@ -85,7 +85,7 @@ def _several(value: Any) -> list[Any]:
 
 
 def _features(features: str | Iterable[str]) -> tuple[str, ...]:
-    """As for cargo, commas or spaces part them."""
+    """Split feature names at commas and spaces, as Cargo does."""
     return tuple(" ".join(_several(features)).replace(",", " ").split())
 
 

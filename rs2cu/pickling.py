@@ -1,4 +1,9 @@
-"""Modules and kernels as pickles. One carries its Rust sources, and is built again where it lands.
+"""The stored format of pickled modules and kernels.
+
+A pickle carries the Rust sources and the public options, and is compiled again where it is opened.
+Every later version must open it, so it names only the `restore_*` functions here, and holds plain
+data under a format number. A `type_mapper` is the exception: it may be the user's own subclass, so
+it is stored as objects. fixtures/pickles has samples of each format.
 
 A process keeps the modules that it last unpickled, so that a stream of tasks builds a kernel once.
 """
@@ -6,116 +11,156 @@ A process keeps the modules that it last unpickled, so that a stream of tasks bu
 from __future__ import annotations
 
 import contextlib
+import copyreg
+import io
+import json
 import os
 import pickle
 import shutil
 import tempfile
 import threading
 import weakref
-from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, TypedDict
 
-from rs2cu.errors import CompileError
-from rs2cu.module import Kernel, Module
+from rs2cu.errors import CompileError, SetupError
+from rs2cu.kernel import Kernel
+from rs2cu.module import Module
 from rs2cu.options import Settings
-from rs2cu.session import Compiler
+from rs2cu.session import Session
+from rs2cu.stencil import Stencil
+from rs2cu.tile_kernel import TileKernel
 from rs2cu.transpiler.base.source import SourceFile
+from rs2cu.typemap.abi.request import CompileRequest
+from rs2cu.typemap.abi.settings import checked_settings
 
-_KEPT = 32
+_FORMAT = 2
+_PROTOCOL = 3
+_MAX_RESTORED = 32
 
 
-@dataclass(frozen=True, slots=True)
-class _Parcel:
-    """`files` are by real path. `name` is what messages call `root`."""
+class _Sources(TypedDict):
+    """`files` are keyed by real path. `name` is what messages call `root`."""
 
     root: str
     name: str
     files: dict[str, bytes]
-    settings: Settings
-    extra_sources: list[str]
+    settings: Any
 
 
 _lock = threading.Lock()
 _restored: dict[bytes, Module] = {}
-_parcels: weakref.WeakKeyDictionary[Compiler, _Parcel] = weakref.WeakKeyDictionary()
+_sources: weakref.WeakKeyDictionary[Session, _Sources] = weakref.WeakKeyDictionary()
 
 
-def reduce_module(module: Module) -> tuple[Any, ...]:
-    compiler = module._compiler
-    parcel = _parcels.get(compiler) or _parcels.setdefault(compiler, _pack(compiler))
-    return restore_module, (pickle.dumps((parcel, module._device, module._given_statics)),)
+def _reduce_module(module: Module) -> tuple[Any, ...]:
+    session = module._session
+    sources = _sources.get(session) or _sources.setdefault(session, _collect(session))
+    stored = {"sources": sources, "device": module._device, "statics": module._given_statics}
+    return restore_module, (pickle.dumps(stored, _PROTOCOL), _FORMAT)
 
 
-def _pack(compiler: Compiler) -> _Parcel:
-    options = compiler.options
+def _reduce_kernel(kernel: Kernel) -> tuple[Any, ...]:
+    request = kernel._request
+    fields = kernel.name, dict(request.generics), request.kind, dict(request.settings)
+    return restore_instance, (kernel._module, *fields)
+
+
+copyreg.pickle(Module, _reduce_module)
+for _kind in (Kernel, Stencil, TileKernel):
+    copyreg.pickle(_kind, _reduce_kernel)
+
+
+def _collect(session: Session) -> _Sources:
     with contextlib.suppress(CompileError):  # It is raised again where the module is used.
-        compiler.kernels()
-    settings: Any = {field.name: getattr(options, field.name) for field in fields(options)}
-    settings["extra_sources"] = extra = [os.path.realpath(path) for path in options.extra_sources]
-    root = os.path.realpath(compiler.path)
-    return _Parcel(root, compiler.path, compiler.inputs(), settings, extra)
+        session.kernels()
+    options = session.options
+    names = (name for name in Settings.__annotations__ if hasattr(options, name))
+    settings = {name: getattr(options, name) for name in names}
+    settings["extra_sources"] = [os.path.realpath(path) for path in options.extra_sources]
+    root = os.path.realpath(session.path)
+    return _Sources(root=root, name=session.path, files=session.inputs(), settings=settings)
 
 
-def restore_module(data: bytes) -> Module:
-    parcel, device, statics = pickle.loads(data)
+def restore_module(data: bytes, format: int = 1) -> Module:
+    """Open a stored module, or return the one that this process last made from the same data."""
+    if format > _FORMAT:
+        raise SetupError("this pickle was written by a newer version of rs2cu; upgrade to open it")
+    stored = _read_format_1(data) if format == 1 else pickle.loads(data)
     with _lock:
         module = _restored.pop(data, None)
-        if module is None or module._given_statics != statics:
-            module = Module(_unpack(parcel), device)
-            module._given_statics = statics
+        if module is None or module._given_statics != stored["statics"]:
+            module = Module(_open(stored["sources"]), stored["device"])
+            module._given_statics = stored["statics"]
+            _sources[module._session] = stored["sources"]
         _restored[data] = module
-        if len(_restored) > _KEPT:
+        if len(_restored) > _MAX_RESTORED:
             del _restored[next(iter(_restored))]
     return module
 
 
-def _unpack(parcel: _Parcel) -> Compiler:
-    if list(parcel.files) == [parcel.root]:
-        source = SourceFile(parcel.name, parcel.files[parcel.root])
-        compiler = Compiler(source, parcel.settings, recall=True)
-    elif all(_holds(path, data) for path, data in parcel.files.items()):
-        compiler = Compiler(Path(parcel.root), parcel.settings, recall=True)
-    else:
-        compiler = _from_copies(parcel)
-    _parcels[compiler] = parcel
-    return compiler
+def restore_instance(
+    module: Module, name: str, generics: dict[str, str], kind: Any, settings: dict[str, Any]
+) -> Kernel:
+    """Return a kernel of a restored module. `kind` is None, or `stencil` with its `settings`."""
+    request = CompileRequest(name, generics, kind, checked_settings(kind, settings))
+    return module._instance(module._session.kernel(name), request)
 
 
-def _from_copies(parcel: _Parcel) -> Compiler:
-    """Lays the files out in a temporary folder, as they were in the sender's file system."""
+def restore_kernel(module: Module, name: str, generics: dict[str, str], _class: type) -> Kernel:
+    """Open a kernel of format 1, which stored a stencil's settings among its generic arguments."""
+    kind, settings = json.loads(generics.pop("<settings>", "[null, {}]"))
+    return restore_instance(module, name, generics, kind, settings)
+
+
+def _read_format_1(data: bytes) -> dict[str, Any]:
+    class Unpickler(pickle.Unpickler):
+        def find_class(self, module: str, name: str) -> Any:
+            is_sources = (module, name) == ("rs2cu.pickling", "_Parcel")
+            return SimpleNamespace if is_sources else super().find_class(module, name)
+
+    sources, device, statics = Unpickler(io.BytesIO(data)).load()
+    return {"sources": vars(sources), "device": device, "statics": statics}
+
+
+def _open(sources: _Sources) -> Session:
+    root, files, settings = sources["root"], sources["files"], sources["settings"]
+    if list(files) == [root]:
+        return Session(SourceFile(sources["name"], files[root]), settings, cached=True)
+    if all(_file_holds(path, data) for path, data in files.items()):
+        return Session(Path(root), settings, cached=True)
+    return _open_copies(sources)
+
+
+def _open_copies(sources: _Sources) -> Session:
+    """Write the files to a temporary folder, laid out as in the sender's file system."""
     folder = tempfile.mkdtemp(prefix="rs2cu-")
 
     def moved(path: str) -> Path:
         return Path(folder, *Path(path).parts[1:])
 
     try:
-        for path, data in parcel.files.items():
+        for path, data in sources["files"].items():
             moved(path).parent.mkdir(parents=True, exist_ok=True)
             moved(path).write_bytes(data)
-        settings = parcel.settings.copy()
-        settings["extra_sources"] = [*map(moved, parcel.extra_sources)]
-        compiler = Compiler(moved(parcel.root), settings)
+        settings = sources["settings"].copy()
+        settings["extra_sources"] = [*map(moved, settings["extra_sources"])]
+        session = Session(moved(sources["root"]), settings)
     except BaseException:
         _remove(folder, os.getpid())
         raise
-    weakref.finalize(compiler, _remove, folder, os.getpid())
-    return compiler
+    weakref.finalize(session, _remove, folder, os.getpid())
+    return session
 
 
 def _remove(folder: str, owner: int) -> None:
-    if os.getpid() == owner:  # and not a child that it forked
+    if os.getpid() == owner:  # A forked child must leave its parent's files.
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _holds(path: str, data: bytes) -> bool:
+def _file_holds(path: str, data: bytes) -> bool:
     try:
         return Path(path).read_bytes() == data
     except OSError:
         return False
-
-
-def restore_kernel(
-    module: Module, name: str, generics: dict[str, str], kind: type[Kernel]
-) -> Kernel:
-    return module._instance(module._compiler.kernel(name), generics, kind)

@@ -1,4 +1,4 @@
-"""The transpiler, as the API and the command line use it. It raises only our own errors."""
+"""A compiler session: one source and its options. It raises only rs2cu's own errors."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, cast
 
 from rs2cu.errors import CompileError, Error, InternalError, OptionError, UnknownKernel
 from rs2cu.options import Settings, compiler_options
+from rs2cu.typemap.abi.request import CompileRequest
 
 if TYPE_CHECKING:
     from rs2cu.transpiler.base.source import SourceFile
@@ -20,95 +21,82 @@ if TYPE_CHECKING:
     from rs2cu.typemap.types import CudaType
 
 
-class Compiler:
-    """With `recall`, what it works out is kept in the cache for other processes."""
+class Session:
+    """The queries of a `Program`, as the API and the command line use them.
+
+    With `cached`, results go through the translation cache, unless `RS2CU_TRANSLATION_CACHE` is 0
+    or `RS2CU_PRINT_IR` needs the passes to run.
+    """
 
     _program: Program
 
     def __init__(
-        self, source: Path | SourceFile, settings: Settings, *, recall: bool = False
+        self, source: Path | SourceFile, settings: Settings, *, cached: bool = False
     ) -> None:
         self.options = options = compiler_options(settings)
         self.path = str(source) if isinstance(source, Path) else source.path
-        with self._working():
-            # To verify the IR, the passes must run.
-            if recall and os.environ.get("RS2CU_VERIFY_IR", "0") in ("", "0"):
-                from rs2cu.translation_cache import RecalledProgram
+        with self._own_errors():
+            is_printing = os.environ.get("RS2CU_PRINT_IR", "") not in ("", "0")
+            if cached and os.environ.get("RS2CU_TRANSLATION_CACHE") != "0" and not is_printing:
+                from rs2cu.translation_cache import CachedProgram
 
-                self._program = cast("Program", RecalledProgram(source, options))
+                self._program = cast("Program", CachedProgram(source, options))
             else:
                 from rs2cu.transpiler import program
 
                 self._program = program.Program(source, options)
 
     @classmethod
-    def of_path(
-        cls, path: str | os.PathLike[str], settings: Settings, *, recall: bool = False
-    ) -> Compiler:
+    def from_path(
+        cls, path: str | os.PathLike[str], settings: Settings, *, cached: bool = False
+    ) -> Session:
         if isinstance(path, str) and "\n" in path and not os.path.exists(path):
             raise CompileError(
                 "this is Rust text, not a path; use `load_source` or `transpile_source`"
             )
-        return cls(Path(path), settings, recall=recall)
+        return cls(Path(path), settings, cached=cached)
 
     @classmethod
-    def of_text(cls, text: str, settings: Settings, *, recall: bool = False) -> Compiler:
+    def from_text(cls, text: str, settings: Settings, *, cached: bool = False) -> Session:
         from rs2cu.transpiler.base.reading import source_from_text
 
-        return cls(source_from_text(text), settings, recall=recall)
+        return cls(source_from_text(text), settings, cached=cached)
 
     def kernels(self) -> list[KernelInfo]:
-        with self._working():
+        with self._own_errors():
             return self._program.kernels()
 
     def kernel(self, name: str) -> KernelInfo:
-        with self._working(), contextlib.suppress(KeyError):
+        with self._own_errors(), contextlib.suppress(KeyError):
             return self._program.kernel(name)
         names = ", ".join(f"`{info.name}`" for info in self.kernels())
         others = f"its kernels are {names}" if names else "it has no kernels"
         raise UnknownKernel(f"{self.path} has no kernel named `{name}`; {others}", path=self.path)
 
     def tile_entry(self, info: KernelInfo) -> TileEntry | None:
-        with self._working():
+        with self._own_errors():
             return self._program.tile_entry(info.name)
 
     def paths(self) -> list[str]:
-        """The user's files that have been read so far."""
+        """Return the user's files that have been read so far."""
         return self._program.paths()
 
     def inputs(self) -> dict[str, bytes]:
-        with self._working():
+        with self._own_errors():
             return self._program.inputs()
 
     def type_named(self, text: str) -> CudaType:
-        with self._working():
+        with self._own_errors():
             return self._program.type_named(text)
 
     def static_named(self, name: str) -> tuple[Static, bytes]:
-        with self._working():
+        with self._own_errors():
             return self._program.static_named(name)
 
-    def translate(
-        self,
-        requests: Sequence[tuple[KernelInfo, Mapping[str, str]]],
-        *,
-        tuned: bool = True,
-        waived: int | None = None,
-    ) -> Translation:
-        """Code that is `tuned` is for running, and the other kind is for reading. With `waived`
-        it is the launcher's variant that assumes all but those claims."""
-        for info, generics in requests:
-            if missing := [name for name in info.generics if name not in generics]:
-                first, example = missing[0], info.generics[missing[0]]
-                raise CompileError(
-                    f"kernel `{info.name}` is generic, and needs {_listed(missing)}: use "
-                    f"`.specialize({first}={example!r})` or `--generic '{first}={example}'`",
-                    path=info.path,
-                    line=info.line,
-                )
-        with self._working():
-            named = [(info.name, generics) for info, generics in requests]
-            return self._program.translate(named, tuned=tuned, waived=waived)
+    def translate(self, requests: Sequence[CompileRequest], *, tuned: bool = True) -> Translation:
+        """Translate kernels to one file. `tuned` code is for running, and the rest for reading."""
+        with self._own_errors():
+            return self._program.translate(requests, tuned=tuned)
 
     def select(
         self,
@@ -117,7 +105,7 @@ class Compiler:
         *,
         tuned: bool = False,
     ) -> Translation:
-        """The named kernels, or else all of them, with defaults for their missing generics."""
+        """Translate the named kernels, or else all of them with defaults for missing generics."""
         if names:
             wanted = dict.fromkeys([names] if isinstance(names, str) else names)
             infos = [self.kernel(name) for name in wanted]
@@ -127,11 +115,14 @@ class Compiler:
         requests = []
         for info in infos:
             own = {name: given[name] for name in info.generics if name in given}
-            requests.append((info, own if names else {**info.generics, **own}))
+            own = own if names else {**info.generics, **own}
+            require_generics(info, own)
+            requests.append(CompileRequest(info.name, own))
         return self.translate(requests, tuned=tuned)
 
     @contextlib.contextmanager
-    def _working(self) -> Iterator[None]:
+    def _own_errors(self) -> Iterator[None]:
+        """Turn any other exception into a `CompileError`."""
         try:
             yield
         except Error:
@@ -149,8 +140,20 @@ def no_kernels(path: str) -> CompileError:
     return CompileError(f"no kernels were found in {path}; mark one with `#[kernel]`", path=path)
 
 
+def require_generics(info: KernelInfo, generics: Mapping[str, str]) -> None:
+    """Raise `CompileError` unless each of the kernel's generic parameters has an argument."""
+    if missing := [name for name in info.generics if name not in generics]:
+        first, example = missing[0], info.generics[missing[0]]
+        raise CompileError(
+            f"kernel `{info.name}` is generic, and needs {_listed(missing)}: use "
+            f"`.specialize({first}={example!r})` or `--generic '{first}={example}'`",
+            path=info.path,
+            line=info.line,
+        )
+
+
 def generic_arguments(infos: Sequence[KernelInfo], given: Mapping[str, object]) -> dict[str, str]:
-    """Each as Rust text. Every name must be a parameter of one of the kernels."""
+    """Convert generic arguments to Rust text. Each must be a parameter of one of the kernels."""
     known = list(dict.fromkeys(name for info in infos for name in info.generics))
     for name in given:
         if name not in known:

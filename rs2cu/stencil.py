@@ -1,4 +1,4 @@
-"""A stencil's launches, which know its tile, or find the extents of its whole grid."""
+"""A stencil kernel, whose launch geometry follows from its tile and its arrays."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from rs2cu.errors import LaunchError
-from rs2cu.module import Extents, Kernel
+from rs2cu.kernel import Extents, Kernel
 
 if TYPE_CHECKING:
     from rs2cu.runtime.cuda.nvrtc import Compiled
@@ -15,8 +15,11 @@ if TYPE_CHECKING:
 
 
 class Stencil(Kernel):
-    """`Module.stencil` makes one. With `edges`, the grid has the shape of the largest array that
-    has as many dimensions as the tile, unless `shape` gives it. Its last axis is x."""
+    """A kernel that runs once for each cell of a grid, as `Module.stencil` returns it.
+
+    With `edges`, the grid has the shape of the largest array that has as many dimensions as the
+    tile, unless a launch gives `shape`. The last axis is x.
+    """
 
     def __call__(
         self,
@@ -28,8 +31,9 @@ class Stencil(Kernel):
         stream: Any = None,
         shape: Extents | None = None,
     ) -> None:
+        """Launch with an explicit grid and block. See `launch` for the arguments."""
         super().__call__(
-            grid, block, self._whole(args, shape), shared_mem=shared_mem, stream=stream
+            grid, block, self._with_extents(args, shape), shared_mem=shared_mem, stream=stream
         )
 
     def launch(
@@ -42,9 +46,13 @@ class Stencil(Kernel):
         stream: Any = None,
         shape: Extents | None = None,
     ) -> None:
-        """By default a block is a tile, and there is a thread for each cell."""
+        """Launch the stencil. By default a block is a tile, and each cell has a thread.
+
+        `shape` is that of the whole grid, for a stencil with `edges`. The rest is as for
+        `Kernel.launch`.
+        """
         layout = self._layout()
-        whole = self._whole(args, shape)
+        whole = self._with_extents(args, shape)
         if block is None:
             if layout.edges is None and len(layout.tile) < layout.dimensions:
                 raise LaunchError(f"the tile of `{self.name}` has no depth, so it needs `block=`")
@@ -56,15 +64,16 @@ class Stencil(Kernel):
         )
 
     def compile(self, arch: str = "sm_90", *, args: Sequence[Any] | None = None) -> Compiled:
-        return super().compile(arch, args=None if args is None else self._whole(args, None))
+        """Compile the stencil with NVRTC, as `Kernel.compile` does."""
+        return super().compile(arch, args=None if args is None else self._with_extents(args, None))
 
     def _layout(self) -> StencilLayout:
         layout = self.signature.stencil
         assert layout is not None
         return layout
 
-    def _whole(self, args: Sequence[Any], shape: Extents | None) -> Sequence[Any]:
-        """The arguments, followed by a whole grid's extents from x on."""
+    def _with_extents(self, args: Sequence[Any], shape: Extents | None) -> Sequence[Any]:
+        """Append the whole grid's extents, from x on, if the stencil has `edges`."""
         layout = self._layout()
         if layout.edges is None:
             if shape is not None:

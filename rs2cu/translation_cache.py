@@ -1,9 +1,10 @@
-"""A program whose answers outlive its process, so that unchanged source is translated once.
+"""The translation cache: keeps query results on disk, so that unchanged source is translated once.
 
-An answer is filed under the query, the options and the state of rs2cu's own files. With it go the
-questions that the compiler had asked of the file system, and a digest of what it was told. If that
-differs now, the search goes on under the new digest, so each state of the source has an entry of
-its own. While every query is a hit, the compiler is not even imported. Errors are never kept.
+A result is keyed by the query, the options and the versions of rs2cu's own files. It is stored with
+the file-system queries that the compiler had made, and a digest of the answers. If the
+answers differ now, their new digest is added to the key and the lookup is repeated, so each state
+of the source has its own entry. While every query hits, the compiler is not even imported. Errors
+are never stored.
 """
 
 from __future__ import annotations
@@ -36,29 +37,32 @@ _QUERIES = ("kernels", "kernel", "tile_entry", "type_named", "static_named", "tr
 _PACKAGES = ("rs2cu.transpiler", "rs2cu.typemap", "tree_sitter", "tree_sitter_rust")
 
 
-class _Unfit(Exception):
+class _Unpicklable(Exception):
     """Carries a result that cannot be pickled past the cache."""
 
 
-class RecalledProgram:
-    """Has the queries of a `Program`, and opens a real one at the first that the cache lacks."""
+class CachedProgram:
+    """A proxy for the queries of a `Program`, which opens the real one at the first cache miss."""
 
     def __init__(self, source: Path | SourceFile, options: Options) -> None:
         self._source, self._options = source, options
         self._snapshot = Snapshot()
         self._lock = threading.RLock()
         self._opened: Program | None = None
-        self._known: dict[str, Any] = {}
+        self._results: dict[str, Any] = {}
         self._digests: dict[Query, str] = {}
-        self._mapper = _state_of(options.type_mapper)
+        self._mapper = _mapper_state(options.type_mapper)
         origin = str(source) if isinstance(source, Path) else (source.path, source.data)
-        self._key = _digest((_tools(), origin, replace(options, type_mapper=None), self._mapper))
-        self._recall("open", lambda: self._program().dialect)
+        settings = replace(options, type_mapper=None), self._mapper
+        # A result that was made without verification must not stand in for a verified one.
+        verified = os.environ.get("RS2CU_VERIFY_IR")
+        self._key = _digest((_compiler_version(), origin, settings, verified))
+        self._query("open", lambda: self._program().dialect)
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name not in _QUERIES:
             raise AttributeError(name)
-        return lambda *args, **keywords: self._recall(
+        return lambda *args, **keywords: self._query(
             (name, args, keywords), lambda: getattr(self._program(), name)(*args, **keywords)
         )
 
@@ -67,7 +71,7 @@ class RecalledProgram:
             return [*self._snapshot.files()]
 
     def inputs(self) -> dict[str, bytes]:
-        """A hit stands for reading that the real program has not done."""
+        """Return the files that were read, including those that only cached results depend on."""
         with self._lock:
             read = {os.path.realpath(path): data for path, data in self._snapshot.files().items()}
             program = self._program()
@@ -82,21 +86,21 @@ class RecalledProgram:
             self._opened = Program(self._source, self._options, self._snapshot)
         return self._opened
 
-    def _recall(self, query: object, work: Callable[[], Any]) -> Any:
+    def _query(self, query: object, work: Callable[[], Any]) -> Any:
         with self._lock:
             # A program remembers what a mapper said before it changed, which no key could cover.
-            if self._mapper is None or _state_of(self._options.type_mapper) != self._mapper:
+            if self._mapper is None or _mapper_state(self._options.type_mapper) != self._mapper:
                 self._mapper = None
                 return work()
             key = _digest((self._key, query))
-            if key not in self._known:
+            if key not in self._results:
                 try:
-                    self._known[key] = self._search(key, work)
-                except _Unfit as unfit:
-                    self._known[key] = unfit.args[0]
-            return self._known[key]
+                    self._results[key] = self._look_up(key, work)
+                except _Unpicklable as unpicklable:
+                    self._results[key] = unpicklable.args[0]
+            return self._results[key]
 
-    def _search(self, key: str, work: Callable[[], Any]) -> Any:
+    def _look_up(self, key: str, work: Callable[[], Any]) -> Any:
         made = []
 
         def build() -> bytes:
@@ -105,17 +109,17 @@ class RecalledProgram:
             try:
                 return pickle.dumps((questions, self._state(questions), pickle.dumps(made[0])))
             except RecursionError:  # from a type that nests very deeply
-                raise _Unfit(made[0]) from None
+                raise _Unpicklable(made[0]) from None
 
-        trail = ["translation", key]
+        keys = ["translation", key]
         while True:
-            entry = cache.cached(trail, build)
+            entry = cache.cached(keys, build)
             if made:
                 return made[0]
             questions, then, result = pickle.loads(entry)
             if (now := self._state(questions)) == then:
                 return pickle.loads(result)
-            trail.append(now)
+            keys.append(now)
 
     def _state(self, questions: list[Query]) -> str:
         for each in questions:
@@ -124,8 +128,8 @@ class RecalledProgram:
         return _digest([self._digests[each] for each in questions])
 
 
-def _state_of(mapper: TypeMapper | None) -> bytes | None:
-    """None if it cannot be told, as for a subclass, whose code may do anything."""
+def _mapper_state(mapper: TypeMapper | None) -> bytes | None:
+    """Return the mapper as a key, or None if it has none, as a subclass's code may do anything."""
     if mapper is None:
         return b""
     if type(mapper) is not TypeMapper or vars(mapper).keys() != vars(TypeMapper()).keys():
@@ -137,7 +141,7 @@ def _state_of(mapper: TypeMapper | None) -> bytes | None:
 
 
 def _digest(value: object) -> str:
-    """Of plain data without cycles. It does not depend on which equal parts are one object."""
+    """Hash plain data that has no cycles, regardless of which equal parts are one object."""
     stream = io.BytesIO()
     pickler = pickle.Pickler(stream)
     pickler.fast = True
@@ -146,8 +150,8 @@ def _digest(value: object) -> str:
 
 
 @functools.cache
-def _tools() -> str:
-    """Changes with any file of the compiler, its library or its parser, and with Python."""
+def _compiler_version() -> str:
+    """Return a digest of the versions of Python and of each file of the compiler and its parser."""
     specs = filter(None, map(importlib.util.find_spec, _PACKAGES))
     folders = [folder for spec in specs for folder in spec.submodule_search_locations or ()]
     files = [*map(str, Path(__file__).parent.glob("*.py"))]

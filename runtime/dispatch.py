@@ -1,148 +1,263 @@
-"""Sends each launch to the variant of its kernel that its lengths, integers and geometry allow.
+"""The launch path: flatten the arguments, check the contract, select a variant, and launch it.
 
-A variant is known by the claims that it waives, a bit for each. Nearly every launch waives none.
-Few others are ever built, so sizes that keep changing do not keep the compiler busy.
+A kernel has several variants, which differ in the preconditions that they rely on. Selection
+starts from the most optimistic one, and drops the preconditions that the launch does not meet.
+Nearly every launch meets them all. The number of other variants is limited, so that sizes which
+keep changing do not keep the compiler busy.
 """
 
 from __future__ import annotations
 
 import contextlib
+import math
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
-from rs2cu.errors import Error
-from rs2cu.runtime.args import geometry
+from rs2cu.errors import Error, LaunchError, located
+from rs2cu.runtime.args import contracts, flatten, geometry
 from rs2cu.runtime.args.arrays import any_view
 from rs2cu.runtime.args.geometry import Dim
 from rs2cu.runtime.args.packing import Packer
-from rs2cu.runtime.protocols import Guard, Launcher
-from rs2cu.typemap.abi.signature import UNFIT, Assumptions, Signature, Translation
+from rs2cu.runtime.args.tile_arguments import TileArguments, needs_flat_grid, packed_signature
+from rs2cu.runtime.args.tile_cache import FlatTemplate, cache_key
+from rs2cu.runtime.preconditions import Evaluator
+from rs2cu.runtime.protocols import Executor, Launcher, Selector
+from rs2cu.typemap.abi.preconditions import Preconditions
+from rs2cu.typemap.abi.request import CompileRequest, Variant
+from rs2cu.typemap.abi.signature import KernelInfo, Signature, Translation
+from rs2cu.typemap.abi.tiles import WHOLE_TILES, TileEntry
 
-MAX_WAIVERS = 2
-"""How many variants that waive something a kernel may have, beside the general one."""
+MAX_PARTIAL_VARIANTS = 2
+"""How many variants of a SIMT kernel may rely on some, but not all, of its preconditions."""
 
-_LIMIT = 2**31 - 1
+_MAX_CACHED_LAUNCHES = 256
+_CPU_ARCH = "sm_90"
+"""The CPU runs the tile variant of this GPU, and so tests it."""
+
+Translate = Callable[[CompileRequest], Translation]
 
 
-class Variants:
-    """`translate` makes the variant that waives some claims, or `UNFIT`'s."""
+@dataclass(slots=True, eq=False)
+class TranslatedVariant:
+    variant: Variant
+    translation: Translation
+    signature: Signature
+    evaluator: Evaluator
 
-    def __init__(self, translate: Callable[[int], Translation]) -> None:
-        self._translate = translate
-        self._translations = {0: translate(0)}
-        self._waivers: list[int] = []
+
+class VariantSet:
+    """The variants of one kernel instance. `first`, the most optimistic, is translated at once."""
+
+    def __init__(self, translate: Translate, request: CompileRequest, variant: Variant) -> None:
+        self._translate, self._request = translate, request
         self._lock = threading.RLock()
-        self.signature: Signature = self._translations[0].kernels[0]
-        assumed = self.signature.assumptions or Assumptions((), (), "True", ())
-        self._reads = f"({''.join(f'{source}, ' for _, source in assumed.inputs)})"
-        names = [name for name, _ in assumed.inputs]
-        bits = [f"(not ({claim})) << {bit}" for bit, claim in enumerate(assumed.claims)]
-        lines = [
-            *(f"if not 0 <= {name} <= {_LIMIT}: return {UNFIT}" for name in names),
-            *(f"{name} = {source}" for name, source in assumed.steps),
-            f"if not ({assumed.required}): return {UNFIT}",
-            f"return sum([{', '.join(bits)}])",
-        ]
-        self._read = _function("values, grid, block", [f"return {self._reads}"])
-        self._failed = _function(", ".join(names), lines)
+        self.first = self._translated(variant)
+        self.partial: dict[frozenset[int], TranslatedVariant] = {}
 
-    def translation(self, waived: int) -> Translation:
+    def select(self, values: Sequence[Any], grid: Dim, block: Dim) -> TranslatedVariant:
+        """Return the best variant whose preconditions these packed arguments meet."""
+        chosen = self.first
+        while chosen.variant.speculative:
+            unmet = chosen.evaluator.unmet(values, grid, block)
+            if unmet is None:
+                return self._unconditional
+            if chosen.variant.unmet.issuperset(unmet):
+                break
+            key = chosen.variant.unmet.union(unmet)
+            chosen = self.partial.get(key) or self._without(key)
+        return chosen
+
+    def _without(self, unmet: frozenset[int]) -> TranslatedVariant:
+        first = self.first.signature
         with self._lock:
-            if waived not in self._translations:
-                made = self._translate(waived)
-                # The bits mean nothing unless both translations found the same claims.
-                if waived != UNFIT and made.kernels[0].assumptions != self.signature.assumptions:
-                    made = self.translation(UNFIT)
-                self._translations[waived] = made
-            return self._translations[waived]
+            # A tile kernel has only two optional preconditions, so it needs no limit.
+            has_room = first.tiles is not None or len(self.partial) < MAX_PARTIAL_VARIANTS
+            if has_room and unmet not in self.partial:
+                made = self._translated(replace(self.first.variant, unmet=unmet))
+                # A SIMT selection is memoized by the inputs of the first variant alone.
+                is_alike = first.tiles or made.signature.preconditions == first.preconditions
+                self.partial[unmet] = made if is_alike else self._unconditional
+            fewest = min((key for key in self.partial if key >= unmet), key=len, default=None)
+            return self._unconditional if fewest is None else self.partial[fewest]
 
-    def choose(self, grid: Any, block: Any, args: Sequence[Any]) -> int:
-        """The variant for a launch, which is checked on the way."""
-        shape = geometry.grid_of(grid), geometry.block_of(block, geometry.MAX_THREADS)
-        values = Packer(self.signature).pack(args, any_view).values
-        return self._choose(self._read(values, *shape))
+    @cached_property
+    def _unconditional(self) -> TranslatedVariant:
+        return self._translated(replace(self.first.variant, speculative=False))
 
-    def _choose(self, inputs: tuple[Any, ...]) -> int:
-        failed: int = self._failed(*map(int, inputs))
-        if failed in (0, UNFIT):
-            return failed
-        with self._lock:
-            if failed not in self._waivers and len(self._waivers) < MAX_WAIVERS:
-                self._waivers.append(failed)
-        enough = (each for each in self._waivers if each & failed == failed)
-        return min(enough, key=int.bit_count, default=UNFIT)
-
-    def test(
-        self, waived: int, refuse: Callable[[int], None]
-    ) -> Callable[[Sequence[Any], Dim, Dim], bool]:
-        """Whether a launch is for this variant. If it is not, `refuse` is told which it is for."""
-        accepted: list[object] = [None]
-
-        def judge(inputs: tuple[Any, ...]) -> bool:
-            chosen = self._choose(inputs)
-            if chosen == waived:
-                accepted[0] = inputs
-            else:
-                refuse(chosen)
-            return chosen == waived
-
-        lines = [f"inputs = {self._reads}", "return inputs == accepted[0] or judge(inputs)"]
-        return _function("values, grid, block", lines, accepted=accepted, judge=judge)
+    def _translated(self, variant: Variant) -> TranslatedVariant:
+        translation = self._translate(replace(self._request, variant=variant))
+        signature = translation.kernels[0]
+        evaluator = Evaluator(signature.preconditions or Preconditions())
+        return TranslatedVariant(variant, translation, signature, evaluator)
 
 
-class VariantLauncher:
-    """`launch` is that of the variant which ran last, so the usual launch pays only its guard."""
+@dataclass(slots=True)
+class _TileLaunch:
+    """All of a tile launch that does not change when its arguments have the same `cache_key`."""
+
+    launcher: Launcher
+    grid: Dim
+    threads: int | None
+    shared_bytes: int
+    template: FlatTemplate
+
+
+@dataclass(slots=True)
+class _TileCache:
+    """Prepared launches. The key includes the values of the scalars at the positions `keyed`."""
+
+    keyed: frozenset[int]
+    launches: dict[Hashable, _TileLaunch]
+
+
+class Dispatcher:
+    """Launches one kernel. `entry` is given for a tile kernel, and is None for a SIMT kernel."""
 
     def __init__(
-        self, variants: Variants, prepare: Callable[[Translation, Guard | None], Launcher]
+        self,
+        info: KernelInfo,
+        request: CompileRequest,
+        entry: TileEntry | None,
+        translate: Translate,
+        open_executor: Callable[[], Executor],
     ) -> None:
-        self._variants = variants
-        self._prepare = prepare
-        self._launchers: dict[int, Launcher] = {}
+        self._info, self._request, self._entry = info, request, entry
+        self._translate, self._open_executor = translate, open_executor
         self._lock = threading.RLock()
-        self._wanted = threading.local()
+        self._launchers: dict[str, Launcher] = {}
+        if entry is None:
+            self.variants = VariantSet(translate, request, Variant())
+            self.signature = signature = self.variants.first.signature
+            self._flattens = any(each.kind != "plain" for each in signature.arguments)
+            self._contract = contracts.ContractChecker(signature) if signature.contract else None
+            self._latest: Launcher | None = None
+            self._selector: Selector | None = None
+            if signature.preconditions is not None:
+                self._selector = self.variants.first.evaluator.memoize(self._select_launcher)
+        else:
+            self._tile_variants: dict[Hashable, VariantSet] = {}
+            self._tile_cache = _TileCache(frozenset(), {})
 
     def launch(
-        self, grid: Any, block: Any, args: Sequence[Any], shared_mem: int = 0, stream: Any = None
+        self, grid: Any, block: Any, args: Sequence[Any], shared_mem: int, stream: Any
     ) -> None:
-        """The first launch, which hides this method."""
-        self._wanted.variant = 0
-        with contextlib.suppress(Error):  # The launcher says what is wrong.
-            self._wanted.variant = self._variants.choose(grid, block, args)
-        self._switch(grid, block, args, shared_mem, stream)
+        """Launch the best variant. A tile kernel chooses its own block and shared memory."""
+        if self._entry is not None:
+            tiled, args = self._bind_tiles(self._entry, grid, args)
+            tiled.launcher.launch(tiled.grid, tiled.threads, args, tiled.shared_bytes, stream)
+            return
+        if self._flattens:
+            flat = flatten.flatten(self.signature, args)
+            args, shared_mem = flat, flatten.shared_bytes(self.signature, args, shared_mem)
+        if self._contract is not None:
+            self._contract.check(grid, block, args, shared_mem)
+        # Only a launcher can pack for its device, so the last one packs and then asks the selector.
+        launcher = self._latest or self._first_launcher(grid, block, args)
+        launcher.launch(grid, block, args, shared_mem, stream, self._selector)
 
-    def _switch(self, *launch: Any) -> None:
-        waived = self._wanted.variant
+    def variant_for(
+        self, grid: Any, block: Any, args: Sequence[Any], arch: str = ""
+    ) -> TranslatedVariant:
+        """Return the variant that a launch would run, after checking its arguments in the same way.
+
+        A tile kernel takes its grid from the arguments, and is translated for `arch`.
+        """
+        if self._entry is None:
+            flat = flatten.flatten(self.signature, args) if self._flattens else args
+            return self._select_unpacked(grid, block, flat)
+        arguments = TileArguments(self._info.name, self._entry, args)
+        grid = arguments.grid(None) if arguments.has_grid() else None
+        chosen, _ = self._select_tiled(arguments, arch, grid)
+        Packer(packed_signature(chosen.signature)).pack(arguments.flat(grid), any_view)
+        return chosen
+
+    @cached_property
+    def _executor(self) -> Executor:
+        return self._open_executor()
+
+    def _launcher(self, chosen: TranslatedVariant) -> Launcher:
+        """Build and load a variant. Variants with the same code share one launcher."""
+        code = chosen.translation.cuda
+        if code not in self._launchers:
+            with self._lock, located(self._info.path, self._info.line):
+                if code not in self._launchers:
+                    signature = packed_signature(chosen.signature)
+                    self._launchers[code] = self._executor.prepare(chosen.translation, signature)
+        return self._launchers[code]
+
+    def _select_launcher(self, values: Sequence[Any], grid: Dim, block: Dim) -> Launcher:
+        launcher = self._latest = self._launcher(self.variants.select(values, grid, block))
+        return launcher
+
+    def _select_unpacked(self, grid: Any, block: Any, args: Sequence[Any]) -> TranslatedVariant:
+        shape = geometry.grid_of(grid), geometry.block_of(block, geometry.MAX_THREADS)
+        return self.variants.select(Packer(self.signature).pack(args, any_view).values, *shape)
+
+    def _first_launcher(self, grid: Any, block: Any, args: Sequence[Any]) -> Launcher:
+        """Select before anything is built, so that only the variant which runs is compiled."""
+        if self.signature.ring is not None:
+            name = self._info.name
+            message = f"`{name}` is a ring kernel's handler; start it with `module.ring({name!r})`"
+            raise LaunchError(message)
+        chosen = self.variants.first
+        with contextlib.suppress(Error):  # The launcher reports what is wrong.
+            chosen = self._select_unpacked(grid, block, args)
+        launcher = self._latest = self._launcher(chosen)
+        return launcher
+
+    def _bind_tiles(
+        self, entry: TileEntry, grid: Any, args: Sequence[Any]
+    ) -> tuple[_TileLaunch, list[Any]]:
+        """Return the prepared launch for these arguments, and their flat form."""
+        cache, arch = self._tile_cache, self._executor.architecture()
+        asked = None if grid is None else geometry.tile_grid_of(grid)
+        key, addresses = cache_key(entry.params, args, cache.keyed)
+        tiled = cache.launches.get((key, asked, arch))
+        if tiled is not None and (flat := tiled.template.fill(args, addresses)) is not None:
+            return tiled, flat
+
+        arguments = TileArguments(self._info.name, entry, args)
+        grid = arguments.grid(asked)
+        chosen, keyed = self._select_tiled(arguments, arch, grid)
+        signature = chosen.signature
+        assert signature.tiles is not None
+        tiled = _TileLaunch(
+            self._launcher(chosen),
+            (math.prod(grid), 1, 1) if needs_flat_grid(grid) else grid,
+            signature.max_threads,
+            signature.tiles.shared_bytes,
+            arguments.template(signature, grid),
+        )
+        if not keyed <= cache.keyed or len(cache.launches) >= _MAX_CACHED_LAUNCHES:
+            cache = self._tile_cache = _TileCache(cache.keyed | keyed, {})
+        key, _ = cache_key(entry.params, args, cache.keyed)
+        if key is not None:
+            cache.launches[key, asked, arch] = tiled
+        return tiled, arguments.flat(grid)
+
+    def _select_tiled(
+        self, arguments: TileArguments, arch: str, grid: Dim | None
+    ) -> tuple[TranslatedVariant, frozenset[int]]:
+        """Return the variant, and the positions of the scalars that may affect its selection."""
+        generics = arguments.generics(self._info.generics, self._request.generics)
+        variant = Variant(
+            unmet=frozenset(() if arguments.fills_its_tiles() else [WHOLE_TILES]),
+            facts=arguments.facts(arch),
+            flat_grid=grid is not None and needs_flat_grid(grid),
+            arch=arch or _CPU_ARCH,
+        )
+        key = *generics.values(), variant
         with self._lock:
-            if waived not in self._launchers:
-                guard = None
-                if self._variants.signature.assumptions is not None:
-                    guard = _Guard(self._variants.test(waived, self._want), self._switch)
-                self._launchers[waived] = self._prepare(self._variants.translation(waived), guard)
-        vars(self)["launch"] = chosen = self._launchers[waived].launch
-        chosen(*launch)
-
-    def _want(self, waived: int) -> None:
-        self._wanted.variant = waived
-
-
-class _Guard:
-    __slots__ = ("holds", "otherwise")
-
-    def __init__(
-        self, holds: Callable[[Sequence[Any], Dim, Dim], bool], otherwise: Callable[..., None]
-    ) -> None:
-        self.holds = holds
-        self.otherwise = otherwise
-
-
-def _function(params: str, lines: list[str], **names: object) -> Callable[..., Any]:
-    scope: dict[str, Any] = {"field": _field, **names}
-    exec("\n    ".join([f"def made({params}):", *lines]), scope)
-    made: Callable[..., Any] = scope["made"]
-    return made
-
-
-def _field(struct: Any, offset: int, size: int, signed: bool) -> int:
-    return int.from_bytes(bytes(struct)[offset : offset + size], "little", signed=signed)
+            if key not in self._tile_variants:
+                request = replace(self._request, generics=generics)
+                self._tile_variants[key] = VariantSet(self._translate, request, variant)
+        variants = self._tile_variants[key]
+        unknown = (-1, -1, -1)
+        chosen = variants.select(arguments.integers(grid), grid or unknown, unknown)
+        arguments.verify(chosen.signature)
+        # The variants that were refused count too: another value may satisfy them.
+        tried = variants.first, *variants.partial.values()
+        return chosen, arguments.scalars_in({x for each in tried for x in each.evaluator.inputs})

@@ -13,23 +13,22 @@ class Launcher(Protocol):
     """One kernel, built and loaded. Its statics live as long as it does."""
 
     def launch(
-        self, grid: Any, block: Any, args: Sequence[Any], shared_mem: int = 0, stream: Any = None
-    ) -> None: ...
+        self,
+        grid: Any,
+        block: Any,
+        args: Sequence[Any],
+        shared_mem: int = 0,
+        stream: Any = None,
+        select: Selector | None = None,
+    ) -> None:
+        """Pack the arguments and run. If `select` names another launcher, that one runs instead."""
 
 
-class Guard(Protocol):
-    """Stands before a kernel that was built for some launches only.
+Selector = Callable[[Sequence[Any], Dim, Dim], Launcher]
+"""Returns the launcher of the variant that suits a launch's packed values, grid and block.
 
-    `values` has an item for each CUDA parameter, and `int` reads an address, a length or an
-    integer from it. A launch for which `holds` is false goes to `otherwise`, with nothing run.
-    """
-
-    @property
-    def holds(self) -> Callable[[Sequence[Any], Dim, Dim], bool]: ...
-
-    def otherwise(
-        self, grid: Any, block: Any, args: Sequence[Any], shared_mem: int, stream: Any, /
-    ) -> None: ...
+There is one value for each CUDA parameter, and `int` reads an address, a length or an integer.
+"""
 
 
 class Executor(Protocol):
@@ -37,17 +36,15 @@ class Executor(Protocol):
 
     name: str
 
-    def prepare(
-        self, translation: Translation, signature: Signature, guard: Guard | None = None
-    ) -> Launcher: ...
+    def prepare(self, translation: Translation, signature: Signature) -> Launcher: ...
 
     def write_static(self, key: str, data: bytes) -> None: ...
 
     def read_static(self, key: str) -> bytes | None:
-        """None while the static has its initial value. Call `synchronize` first."""
+        """Return None while the static has its initial value. Call `synchronize` first."""
 
     def architecture(self) -> str:
-        """That of the GPU that a launch would now use, such as `sm_90`, or "" for the CPU."""
+        """Return the current GPU's architecture, such as `sm_90`, or "" for the CPU."""
 
     def synchronize(self) -> None:
-        """Waits for every launch, and raises a pending `KernelPanic`."""
+        """Wait for every launch, and raise a pending `KernelPanic`."""

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 import threading
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial, wraps
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
@@ -31,35 +30,31 @@ from rs2cu.transpiler.lower.launch_requirements import record_launch_requirement
 from rs2cu.transpiler.lower.unit import CodegenUnit
 from rs2cu.transpiler.passes.pipeline import optimize
 from rs2cu.transpiler.resolve.causes import delimiter_error, root_cause
+from rs2cu.typemap.abi.request import CompileRequest
 from rs2cu.typemap.abi.signature import KernelInfo, Signature, Static, Translation
 from rs2cu.typemap.abi.tiles import TileEntry
 from rs2cu.typemap.types import CudaType
 
-Request = tuple[str, Mapping[str, str]]
-"""A kernel's name, and its generic arguments as Rust text."""
-
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 _RECURSION_LIMIT = 100_000
-_COLLECT_AFTER = 200_000
 _LOCK = threading.RLock()
 
 
 def _compile(work: Callable[[], _T], snapshot: Snapshot | None) -> _T:
-    """The library's syntax trees are shared by the process, and stages recurse inside a body.
-    They also make many objects that stay alive, which frequent collections would only rescan."""
+    """Run a query with a high recursion limit.
+
+    One query runs at a time, because the whole process shares the library's syntax trees.
+    """
 
     def run() -> _T:
         with _LOCK, using_snapshot(snapshot):
-            limit, thresholds = sys.getrecursionlimit(), gc.get_threshold()
-            if 0 < thresholds[0] < _COLLECT_AFTER:
-                gc.set_threshold(_COLLECT_AFTER)
+            limit = sys.getrecursionlimit()
             sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
             try:
                 return work()
             finally:
                 sys.setrecursionlimit(limit)
-                gc.set_threshold(*thresholds)
 
     # The main thread's stack is large enough, and Ctrl-C reaches no other.
     return run() if threading.current_thread() is threading.main_thread() else on_deep_stack(run)
@@ -68,7 +63,7 @@ def _compile(work: Callable[[], _T], snapshot: Snapshot | None) -> _T:
 def _query(
     method: Callable[Concatenate[Program, _P], _T],
 ) -> Callable[Concatenate[Program, _P], _T]:
-    """A failed query gives its root cause, and leaves the program usable."""
+    """Make a method a query: a failure reports its root cause, and leaves the program usable."""
 
     @wraps(method)
     def query(program: Program, /, *args: _P.args, **kwargs: _P.kwargs) -> _T:
@@ -84,7 +79,7 @@ def _query(
                 raise
 
         def work() -> _T:
-            if program._is_spoiled:
+            if program._is_poisoned:
                 program._open()
             try:
                 return attempt()
@@ -92,7 +87,7 @@ def _query(
                 raise
             except BaseException as error:
                 # Ctrl-C may have left a table half filled, which would hide names and impls.
-                program._is_spoiled = True
+                program._is_poisoned = True
                 if isinstance(error, RecursionError):
                     raise _too_deep(program.files[0]) from None
                 raise
@@ -113,6 +108,8 @@ def _too_deep(file: SourceFile) -> CompileError:
 
 
 class Program:
+    """The compiler's queries on one source. `snapshot` records and replays file accesses."""
+
     def __init__(
         self, source: Path | SourceFile, options: Options, snapshot: Snapshot | None = None
     ) -> None:
@@ -121,7 +118,7 @@ class Program:
         _compile(self._open, snapshot)
 
     def _open(self) -> None:
-        """Forgets whatever was worked out before."""
+        """Start from scratch, discarding every earlier result."""
         vars(self).pop("_found", None)
         self._dialect = open_source(self._source, self.options)
         self._resolver = self._dialect.resolver
@@ -130,7 +127,7 @@ class Program:
         self._mono = self._dialect.mono = self._layouts.mono
         self._items = self._mono.items
         self._statics: dict[str, tuple[Static, bytes]] = {}
-        self._is_spoiled = False
+        self._is_poisoned = False
 
     @property
     def dialect(self) -> str:
@@ -145,8 +142,11 @@ class Program:
 
     @cached_property
     def _found(self) -> dict[str, Found]:
-        """Kernels by name. Where a name occurs twice, each is known by its path, and then by
-        its crate too. A library and a program may even share that, so the second gets `#2`."""
+        """The kernels, by unique name.
+
+        A name that occurs twice is qualified by its module path, and then by its crate. A library
+        and a program may share even that, so the second gets the suffix `#2`.
+        """
         found = self._dialect.kernels()
         counts = Counter(each.name for each in found)
         for each in found:
@@ -171,7 +171,7 @@ class Program:
         return found
 
     def _raise_problem(self) -> None:
-        """A syntax error or a missing file may be why a kernel was not found."""
+        """Raise any syntax error or missing file, which may be why a kernel was not found."""
         for problem in self._resolver.problems():
             raise problem.copy()
 
@@ -210,15 +210,15 @@ class Program:
         )
 
     @_query
-    def lower(self, requests: Sequence[Request]) -> list[ir.Kernel]:
-        """The kernels' IR, before any pass."""
+    def lower(self, requests: Sequence[CompileRequest]) -> list[ir.Kernel]:
+        """Return the kernels' IR, before any pass."""
         with_lengths = self.options.slices == "with_length"
         checks = self.options.bounds_checks and with_lengths
         unit = CodegenUnit(self._layouts, checks, self._dialect.space_of)
         kernels = []
-        for name, request in requests:
-            found = self._find(name)
-            generics = {**request, **found.generics}
+        for request in requests:
+            found = self._find(request.kernel)
+            generics = {**request.generics, **found.generics}
             item, where = found.function, found.function.node.span.outermost()
             args = specialize.generic_arguments(self._items, item, generics)
             signature = Signature(
@@ -235,11 +235,15 @@ class Program:
         return kernels
 
     @_query
-    def translate(
-        self, requests: Sequence[Request], *, tuned: bool = False, waived: int | None = None
-    ) -> Translation:
+    def translate(self, requests: Sequence[CompileRequest], *, tuned: bool = False) -> Translation:
         kernels = self.lower(requests)
-        optimize(kernels, self.options, tuned=tuned, waived=waived)
+        # A tile kernel's variant has already been applied, by its dialect.
+        variants = {
+            kernel.function: request.variant
+            for kernel, request in zip(kernels, requests, strict=True)
+            if request.variant is not None and kernel.signature.tiles is None
+        }
+        optimize(kernels, self.options, tuned=tuned, variants=variants)
         for kernel in kernels:
             record_launch_requirements(kernel)
             verify_storage(kernel)
@@ -259,7 +263,7 @@ class Program:
 
     @_query
     def static_named(self, name: str) -> tuple[Static, bytes]:
-        """A static that the host may set and read, and the bytes that it starts with."""
+        """Return a static that the host may set and read, and its initial bytes."""
         if name not in self._statics:
             unit = CodegenUnit(self._layouts, True, self._dialect.space_of)
             from rs2cu.transpiler.lower.host_statics import host_static
@@ -269,7 +273,7 @@ class Program:
 
     @_query
     def type_named(self, text: str) -> CudaType:
-        """The machine type of a Rust type, which may be declared in any of the source's modules."""
+        """Return the machine type of a Rust type, which any module of the source may declare."""
         file = source_from_text(text, "<type>")
         node = specialize.parse(self._resolver, file, is_type=True)
         homes = [

@@ -30,8 +30,6 @@ class CudaType:
     `size`, `align` and `dtype` raise `CompileError` if they need a struct known only by name.
     """
 
-    __slots__ = ()
-
     @staticmethod
     def struct(
         name: str,
@@ -73,7 +71,7 @@ class CudaType:
         return _numpy_dtype(self)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Void(CudaType):
     """No value: `()`, `!` and every other zero-sized type."""
 
@@ -81,7 +79,7 @@ class Void(CudaType):
         return "VOID"  # a name, so that copying and pickling keep a singleton
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Bool(CudaType):
     """One byte that holds 0 or 1."""
 
@@ -89,7 +87,7 @@ class Bool(CudaType):
         return "BOOL"
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Int(CudaType):
     """An integer type. `usize` is `U64` and `isize` is `I64`, but `CHAR` is distinct from `U32`."""
 
@@ -113,7 +111,7 @@ class Int(CudaType):
         return self.name.upper()
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Float(CudaType):
     name: str
     bits: int
@@ -122,7 +120,7 @@ class Float(CudaType):
         return self.name.upper()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Pointer(CudaType):
     """A thin reference or raw pointer."""
 
@@ -131,7 +129,7 @@ class Pointer(CudaType):
     restrict: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Array(CudaType):
     """An array with value semantics, as in Rust: assignment copies its elements."""
 
@@ -139,13 +137,13 @@ class Array(CudaType):
     length: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class FunctionPointer(CudaType):
     params: tuple[CudaType, ...]
     result: CudaType
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Field:
     """A field. A positional field's `name` is its index, and `align` raises its alignment."""
 
@@ -157,7 +155,7 @@ class Field:
 StructKind = Literal["struct", "union", "tuple", "slice", "str", "closure"]
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Struct(CudaType):
     """A struct with C's layout and its fields in declared order. An opaque one has no `fields`.
 
@@ -180,14 +178,14 @@ class Struct(CudaType):
         return f"Struct({self.name!r})"
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Variant:
     name: str
     discriminant: int
     fields: list[Field] = dataclasses.field(default_factory=list)
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Enum(CudaType):
     """A tagged union: a tag, then a union of one struct per variant, as in `repr(C)`.
 

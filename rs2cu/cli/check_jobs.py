@@ -12,7 +12,8 @@ from pathlib import Path
 from rs2cu.errors import CompileError, Error, OptionError
 from rs2cu.options import Settings
 from rs2cu.runtime.cuda.build import compile_hosted
-from rs2cu.session import Compiler, no_kernels
+from rs2cu.session import Session, no_kernels
+from rs2cu.typemap.abi.request import CompileRequest
 from rs2cu.typemap.abi.signature import KernelInfo
 
 _ROOTS = ("lib.rs", "main.rs", "mod.rs")
@@ -98,8 +99,8 @@ def run_job(job: Job, settings: Settings, arch: str) -> list[Row]:
         if os.path.realpath(source) in covered:
             continue
         try:
-            compiler = Compiler.of_path(source, settings)
-            infos = compiler.kernels()
+            session = Session.from_path(source, settings)
+            infos = session.kernels()
         except OptionError:
             raise
         except Error as error:
@@ -108,8 +109,8 @@ def run_job(job: Job, settings: Settings, arch: str) -> list[Row]:
                 row.cause = os.path.realpath(error.path), error.line
             rows.append(_failed(row, error))
             continue
-        covered.update(map(os.path.realpath, compiler.paths()))
-        rows += [_check(compiler, info, arch) for info in infos]
+        covered.update(map(os.path.realpath, session.paths()))
+        rows += [_check(session, info, arch) for info in infos]
     return rows
 
 
@@ -146,11 +147,11 @@ def deduplicate(rows: Iterator[Row]) -> Iterator[Row]:
         yield from incidental.values()
 
 
-def _check(compiler: Compiler, info: KernelInfo, arch: str) -> Row:
+def _check(session: Session, info: KernelInfo, arch: str) -> Row:
     instance = ", ".join(f"{name}={text}" for name, text in info.generics.items())
     row = Row(info.path, info.name, info.dialect, "ok", instance and f"with {instance}", info.line)
     try:
-        compile_hosted(compiler.translate([(info, info.generics)]), arch)
+        compile_hosted(session.translate([CompileRequest(info.name, info.generics)]), arch)
     except Error as error:
         return _failed(row, error)
     return row

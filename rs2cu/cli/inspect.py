@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from rs2cu.cli.parser import settings_of
 from rs2cu.errors import CompileError, SetupError
 from rs2cu.runtime.cuda.build import compile_hosted
-from rs2cu.session import Compiler, generic_arguments, no_kernels
+from rs2cu.session import Session, generic_arguments, no_kernels
+from rs2cu.typemap.abi.request import CompileRequest
 from rs2cu.typemap.abi.signature import Parameter, Translation
 from rs2cu.typemap.abi.tiles import EntryParameter
 from rs2cu.typemap.params import RingKernelParamKind
@@ -25,10 +26,10 @@ _PASSING = {
 
 
 def run(arguments: Namespace) -> int:
-    compiler = Compiler.of_path(arguments.path, settings_of(arguments))
-    infos = [compiler.kernel(name) for name in arguments.kernel or ()] or compiler.kernels()
+    session = Session.from_path(arguments.path, settings_of(arguments))
+    infos = [session.kernel(name) for name in arguments.kernel or ()] or session.kernels()
     if not infos:
-        raise no_kernels(compiler.path)
+        raise no_kernels(session.path)
     given = generic_arguments(infos, dict(arguments.generic))
     status = 0
     for number, info in enumerate(infos):
@@ -38,7 +39,7 @@ def run(arguments: Namespace) -> int:
         if generics:
             print(f"  instance  {', '.join(f'{name}={text}' for name, text in generics.items())}")
         try:
-            translation = compiler.translate([(info, generics)])
+            translation = session.translate([CompileRequest(info.name, generics)])
             signature = translation.kernels[0]
             print(f"  CUDA      {' '.join(signature.declaration.split())}")
             if signature.tiles is None:

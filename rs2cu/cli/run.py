@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> int:
     signature = _rust_signature(kernel.signature)
     values = _arguments(signature, arguments.arg)
     for name, file in arguments.save:
-        refuse_source(file, module._compiler.paths())
+        refuse_source(file, module._session.paths())
         if not isinstance(values.get(name), np.ndarray):
             raise LaunchError(
                 f"cannot save `{name}`: it is not an array argument of `{kernel.name}`"

@@ -9,7 +9,7 @@ from argparse import Namespace
 from rs2cu.cli.output import refuse_source, write_file
 from rs2cu.cli.parser import settings_of
 from rs2cu.cli.terminal import wants_colour
-from rs2cu.session import Compiler
+from rs2cu.session import Session
 from rs2cu.typemap.abi.signature import Translation
 from rs2cu.typemap.highlighting import for_terminal
 
@@ -24,9 +24,9 @@ def run(arguments: Namespace) -> int:
 
 def translate(arguments: Namespace, *, tuned: bool = False) -> Translation:
     given = dict(arguments.generic)
-    compiler = Compiler.of_path(arguments.path, settings_of(arguments))
-    translation = compiler.select(arguments.kernel, given, tuned=tuned)
-    refuse_source(arguments.output, compiler.paths())
+    session = Session.from_path(arguments.path, settings_of(arguments))
+    translation = session.select(arguments.kernel, given, tuned=tuned)
+    refuse_source(arguments.output, session.paths())
     for kernel in translation.kernels:
         chosen = [f"{name}={text}" for name, text in kernel.generics.items() if name not in given]
         if chosen:

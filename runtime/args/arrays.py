@@ -49,7 +49,7 @@ class Spanned:
 
 
 def host_view(value: Any) -> View | None:
-    """A view of a NumPy array, a CPU tensor or a buffer, never of a copy. None for other values."""
+    """View a NumPy array, a CPU tensor or a buffer in place. Return None for other values."""
     array = value if isinstance(value, np.ndarray) else _as_numpy(value)
     if array is None:
         return None
@@ -75,7 +75,7 @@ def cupy_view(array: Any) -> View:
 
 
 def interface_view(value: Any) -> tuple[View, int | None]:
-    """A view by `__cuda_array_interface__`, whose device is not yet known, and its stream."""
+    """Read `__cuda_array_interface__`: a view whose device is not yet known, and its stream."""
     interface = value.__cuda_array_interface__
     if interface.get("mask") is not None:
         raise Mismatch("expected an array without a mask")
@@ -94,7 +94,7 @@ def interface_view(value: Any) -> tuple[View, int | None]:
 
 
 def any_view(value: Any) -> View | None:
-    """A view that is good for checking an argument, but not for launching with it."""
+    """View an array on any device, well enough to check it but not to launch with it."""
     if is_cupy(value):
         return cupy_view(value)
     if is_on_gpu(value) and hasattr(value, "__cuda_array_interface__"):
@@ -125,7 +125,7 @@ def is_torch(value: Any) -> bool:
 
 
 def describe(value: Any) -> str:
-    """A value as an error message names it."""
+    """Describe a value for an error message."""
     if isinstance(value, np.ndarray):
         return f"an array of {value.dtype} with shape {value.shape}"
     if isinstance(value, np.void):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,36 +9,21 @@ from rs2cu.errors import LaunchError
 from rs2cu.runtime.args import geometry
 from rs2cu.runtime.args.arrays import any_view
 from rs2cu.runtime.args.packing import Packer
-from rs2cu.runtime.protocols import Launcher
-from rs2cu.typemap.abi.signature import Contract, Signature, Term
-
-_OPERATORS = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "<": operator.lt,
-    "<=": operator.le,
-    "==": operator.eq,
-    "!=": operator.ne,
-    ">=": operator.ge,
-    ">": operator.gt,
-}
+from rs2cu.runtime.preconditions import OPERATORS, read_field
+from rs2cu.typemap.abi.preconditions import Field, Operation, Precondition, Slot
+from rs2cu.typemap.abi.signature import Signature
 
 
-class CheckedLauncher:
-    def __init__(self, launcher: Launcher, signature: Signature, contract: Contract) -> None:
-        self._launcher = launcher
-        self._signature = signature
-        self._contract = contract
+class ContractChecker:
+    def __init__(self, signature: Signature) -> None:
+        assert signature.contract is not None
+        self._name, self._contract = signature.name, signature.contract
         self._packer = Packer(signature)
 
-    def launch(
-        self, grid: Any, block: Any, args: Sequence[Any], shared_mem: int = 0, stream: Any = None
-    ) -> None:
-        breach = self._wrong_shape(grid, block, shared_mem) or self._wrong_sizes(args)
-        if breach:
-            raise LaunchError(f"the launch contract of `{self._signature.name}` {breach}")
-        self._launcher.launch(grid, block, args, shared_mem, stream)
+    def check(self, grid: Any, block: Any, args: Sequence[Any], shared_mem: int) -> None:
+        """Raise `LaunchError` if the launch breaks the contract. `args` are already flat."""
+        if breach := self._wrong_shape(grid, block, shared_mem) or self._wrong_sizes(args):
+            raise LaunchError(f"the launch contract of `{self._name}` {breach}")
 
     def _wrong_shape(self, grid: Any, block: Any, shared_mem: int) -> str | None:
         contract = self._contract
@@ -64,29 +48,27 @@ class CheckedLauncher:
     def _wrong_sizes(self, args: Sequence[Any]) -> str | None:
         if not self._contract.requirements:
             return None
-        values, slot = self._packer.pack(args, any_view).values, 0
-        sizes: dict[str, int] = {}
-        for param in self._signature.params:
-            if param.passing == "value":
-                sizes[param.name] = int.from_bytes(values[slot].tobytes(), "little")
-            elif param.slots > 1:
-                sizes[param.name] = values[slot + 1]
-            slot += param.slots
-        for each in self._contract.requirements:
+        values = self._packer.pack(args, any_view).values
+        for text, comparison in self._contract.requirements:
             try:
-                left, right = _value(each.left, sizes), _value(each.right, sizes)
+                left, right = (_as_u64(side, values) for side in comparison.operands)
             except OverflowError:
-                return f"requires `{each.text}`, which leaves the range of `u64`"
-            if not _OPERATORS[each.op](left, right):
-                return f"requires `{each.text}`, but `{left} {each.op} {right}` is false"
+                return f"requires `{text}`, which leaves the range of `u64`"
+            if not OPERATORS[comparison.op](left, right):
+                return f"requires `{text}`, but `{left} {comparison.op} {right}` is false"
         return None
 
 
-def _value(term: Term, sizes: dict[str, int]) -> int:
-    if not isinstance(term, tuple):
-        return sizes[term] if isinstance(term, str) else term
-    op, left, right = term
-    result: int = _OPERATORS[op](_value(left, sizes), _value(right, sizes))
+def _as_u64(expr: Precondition, values: Sequence[Any]) -> int:
+    if isinstance(expr, Slot):
+        return int(values[expr.index])
+    if isinstance(expr, Field):
+        return read_field(values[expr.slot], expr.offset, expr.size, expr.signed)
+    if isinstance(expr, int):
+        return expr
+    assert isinstance(expr, Operation)
+    left, right = expr.operands
+    result = OPERATORS[expr.op](_as_u64(left, values), _as_u64(right, values))
     if not 0 <= result < 2**64:
         raise OverflowError
     return result

@@ -1,17 +1,17 @@
-"""The packer's work for the usual launch on a GPU, as straight-line Python made for one kernel.
+"""The fast path: the packer's work for the usual GPU launch, as Python generated for one kernel.
 
-The usual launch has CuPy arrays that are not empty, on the right device. A shortcut returns what
-`Packer.pack` would, or None, and never an error: whatever it does not take goes to the packer,
-which alone says what is wrong. For `(x: &[f32], y: &mut [f32], a: f32)` it is, in outline:
+The usual launch has non-empty CuPy arrays on the right device. The fast path returns what
+`Packer.pack` would, or None. It never raises: whatever it declines goes to the packer, which alone
+reports errors. For `(x: &[f32], y: &mut [f32], a: f32)` it is, in outline:
 
-    def shortcut(args):
+    def fast_path(args):
         a0, a1, a2 = args
         if type(a0) is not ndarray: return None
         d0 = a0.data; p0 = d0.ptr; n0 = a0.size * 4
         if not (a0.dtype in t0 and n0 and a0._c_contiguous and ...): return None
         ...
         if p1 < p0 + n0 and p0 < p1 + n1: return None
-        return [d0, n0 // 4, d1, n1 // 4, convert2(a2)]
+        return [d0, n0 // 4, d1, n1 // 4, float32(a2)]
 
 An address is given as CuPy's `MemoryPointer`, which CuPy passes on for a tenth of an `int`'s cost.
 """
@@ -27,13 +27,13 @@ import numpy as np
 from rs2cu.runtime.args.arrays import Mismatch, Spanned
 from rs2cu.runtime.args.packing import ArrayParameter, Packer
 
-Shortcut = Callable[[Sequence[Any]], list[Any] | None]
+FastPath = Callable[[Sequence[Any]], list[Any] | None]
 
 _MAX_PAIRS = 500
 """The tests for overlap grow as the square of the arrays, and so would the time to compile them."""
 
 
-def shortcut(packer: Packer, ndarray: type, ordinal: int) -> Shortcut:
+def compile_fast_path(packer: Packer, ndarray: type, ordinal: int) -> FastPath:
     """`ndarray` is CuPy's array class, and `ordinal` the GPU that the arrays must be on."""
     arrays = {n: step for n, step in enumerate(packer.steps) if isinstance(step, ArrayParameter)}
     pairs = [
@@ -52,7 +52,8 @@ def shortcut(packer: Packer, ndarray: type, ordinal: int) -> Shortcut:
     # `flags` makes a new object each time, which takes ten times as long.
     contiguous = "_c_contiguous" if hasattr(ndarray, "_c_contiguous") else "flags.c_contiguous"
     lines = [
-        f"if type(args) not in (tuple, list) or len(args) != {len(packer.steps)}: return None",
+        "if type(args) is not tuple and type(args) is not list: return None",
+        f"if len(args) != {len(packer.steps)}: return None",
         f"[{', '.join(f'a{n}' for n in range(len(packer.steps)))}] = args",
     ]
     values = []
@@ -62,17 +63,23 @@ def shortcut(packer: Packer, ndarray: type, ordinal: int) -> Shortcut:
             values += [f"d{n}", f"n{n} // {step.size}", f"uint32(a{n}.shape[-1])"][: step.slots]
         else:
             names[f"convert{n}"], names[f"ready{n}"] = step.convert, step.ready
-            values.append(f"a{n} if type(a{n}) is ready{n} else convert{n}(a{n})")
+            value = f"a{n} if type(a{n}) is ready{n} else convert{n}(a{n})"
+            if step.usual is not None:
+                is_usual = (
+                    f"type(a{n}) is {step.usual.__name__} and {step.low} <= a{n} <= {step.high}"
+                )
+                value = f"ready{n}(a{n}) if {is_usual} else {value}"
+            values.append(value)
     lines += [f"if p{m} < p{n} + n{n} and p{n} < p{m} + n{m}: return None" for m, n in pairs]
     lines += [f"try: return [{', '.join(values)}]", "except Mismatch: return None"]
-    exec("\n    ".join(["def shortcut(args):", *lines]), names)
-    return cast(Shortcut, names["shortcut"])
+    exec("\n    ".join(["def fast_path(args):", *lines]), names)
+    return cast(FastPath, names["fast_path"])
 
 
 def _array_tests(
     n: int, parameter: ArrayParameter, contiguous: str, ordinal: int, names: dict[str, object]
 ) -> list[str]:
-    """Lines that leave the argument's memory in `d{n}`, address in `p{n}` and bytes in `n{n}`."""
+    """Return lines that leave the array's memory in `d{n}`, address in `p{n}`, size in `n{n}`."""
     forms = parameter.forms
     axes = forms[0].shape
     alike = itertools.takewhile(lambda form: form.shape == axes, forms)

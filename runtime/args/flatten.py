@@ -1,4 +1,4 @@
-"""Python arguments that stand for several of a kernel's parameters, or for shared memory."""
+"""Flattens the Python arguments that stand for several CUDA parameters, or for shared memory."""
 
 from __future__ import annotations
 
@@ -10,48 +10,39 @@ import numpy as np
 from rs2cu.errors import LaunchError
 from rs2cu.runtime.args import values
 from rs2cu.runtime.args.arrays import Mismatch, check_count, describe, describe_parameter
-from rs2cu.runtime.protocols import Launcher
 from rs2cu.typemap.abi.signature import Argument, Parameter, Signature
 from rs2cu.typemap.types import U64
 
 
-class LendingLauncher:
-    def __init__(self, launcher: Launcher, signature: Signature) -> None:
-        self._launcher = launcher
-        self._signature = signature
-
-    def launch(
-        self, grid: Any, block: Any, args: Sequence[Any], shared_mem: int = 0, stream: Any = None
-    ) -> None:
-        flat = flatten(self._signature, args)
-        needed = 0
-        for argument, value in zip(self._signature.arguments, args, strict=True):
-            if argument.kind == "shared":
-                size, align = argument.element
-                needed += -needed % align + size * int(value)
-        if isinstance(shared_mem, int | np.integer) and 0 <= shared_mem < needed:
-            shared_mem = needed
-        self._launcher.launch(grid, block, flat, shared_mem, stream)
-
-
 def flatten(signature: Signature, args: Sequence[Any]) -> list[Any]:
-    """A value for each of `signature.params`."""
+    """Return a value for each of `signature.params`."""
     name, arguments = signature.name, signature.arguments
     check_count(name, arguments, args)
     flat: list[Any] = []
     for argument, value in zip(arguments, args, strict=True):
         try:
-            _take_apart(argument, value, signature.params, flat)
+            _append(argument, value, signature.params, flat)
         except Mismatch as mismatch:
             raise LaunchError(f"{describe_parameter(name, argument)}: {mismatch}") from None
     return flat
 
 
-def _take_apart(argument: Argument, value: Any, params: list[Parameter], flat: list[Any]) -> None:
+def shared_bytes(signature: Signature, args: Sequence[Any], shared_mem: int) -> int:
+    """Raise `shared_mem` to what the `shared` arguments need. `flatten` must have checked them."""
+    needed = 0
+    for argument, value in zip(signature.arguments, args, strict=True):
+        if argument.kind == "shared":
+            size, align = argument.element
+            needed += -needed % align + size * int(value)
+    is_too_small = isinstance(shared_mem, int | np.integer) and 0 <= shared_mem < needed
+    return needed if is_too_small else shared_mem
+
+
+def _append(argument: Argument, value: Any, params: list[Parameter], flat: list[Any]) -> None:
     if argument.kind == "struct":
         for part, item in zip(argument.parts, _fields(argument, value), strict=True):
             try:
-                _take_apart(part, item, params, flat)
+                _append(part, item, params, flat)
             except Mismatch as mismatch:
                 raise Mismatch(f"field `{part.name}`: {mismatch}") from None
     elif argument.kind != "option":
@@ -60,7 +51,7 @@ def _take_apart(argument: Argument, value: Any, params: list[Parameter], flat: l
         flat += map(_placeholder, params[len(flat) : len(flat) + _count(argument)])
     else:
         for part in argument.parts:
-            _take_apart(part, value, params, flat)
+            _append(part, value, params, flat)
         flat.append(True)
 
 
@@ -83,14 +74,14 @@ def _count(argument: Argument) -> int:
 
 
 def _placeholder(param: Parameter) -> Any:
-    """What is passed for the payload of `None`, and for its flag. The kernel never reads it."""
+    """Return a zero value for the payload or the flag of a `None`. The payload is never read."""
     if param.passing == "value":
         return np.zeros(1, param.type.dtype)[0]
     return np.zeros(int(param.passing == "reference"), param.type.dtype)
 
 
 def gather(arguments: Sequence[Argument], flat: Iterator[Any]) -> list[Any]:
-    """The arguments that `flatten` would turn into these values."""
+    """Invert `flatten`: return the arguments that it would turn into these values."""
     gathered: list[Any] = []
     for argument in arguments:
         parts = gather(argument.parts, flat)

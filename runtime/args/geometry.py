@@ -16,7 +16,7 @@ _MAX_BLOCK = (1024, 1024, 64)
 
 
 def grid_of(grid: Any) -> Dim:
-    """An extent of 0 is allowed, and makes a launch do nothing."""
+    """Validate a grid. An extent of 0 is allowed, and makes a launch do nothing."""
     x = grid[0] if type(grid) is tuple and len(grid) == 1 else grid
     if type(x) is int and 0 <= x < 2**31:
         return x, 1, 1
@@ -24,7 +24,7 @@ def grid_of(grid: Any) -> Dim:
 
 
 def tile_grid_of(grid: Any) -> Dim:
-    """A cuTile kernel's grid, which may be as long on any axis as on x."""
+    """Validate a tile kernel's grid, which may be as long on any axis as on x."""
     return _extents("grid", grid, 0, _MAX_GRID[:1] * 3)
 
 
@@ -40,7 +40,7 @@ def block_of(block: Any, max_threads: int) -> Dim:
 
 
 def cover(threads: Any, block: Any, max_threads: int) -> tuple[Dim, Dim]:
-    """The smallest grid with at least `threads`, and its block, which has a default if None."""
+    """Return the smallest grid with at least `threads`, and its block, which has a default."""
     if block is None and type(threads) is int and 0 <= threads < 2**63:
         x = DEFAULT_THREADS if max_threads > DEFAULT_THREADS else max_threads
         return (-(-threads // x), 1, 1), (x, 1, 1)
@@ -54,7 +54,7 @@ def cover(threads: Any, block: Any, max_threads: int) -> tuple[Dim, Dim]:
 
 
 def resident_blocks(grid: Dim, limit: int) -> int:
-    """The size of a grid whose blocks must all run at once."""
+    """Validate and return the size of a grid whose blocks must all run at once."""
     count = grid[0] * grid[1] * grid[2]
     if count > limit:
         raise LaunchError(

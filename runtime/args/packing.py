@@ -1,7 +1,7 @@
 """Python arguments as CUDA parameters, checked against a kernel's signature, for either device.
 
 Packing has no side effects, so a `LaunchError` leaves everything as it was. What depends only on
-the signature is worked out once, when the packer is made.
+the signature is computed once, when the packer is made.
 """
 
 from __future__ import annotations
@@ -95,30 +95,28 @@ class Packer:
 
 
 class ValueParameter:
-    """A parameter that is passed by value. A value of the class `ready` needs no converting."""
+    """A parameter that is passed by value.
+
+    A value of the NumPy class `ready` needs no conversion. One of the Python class `usual`, from
+    `low` to `high`, needs only a call of `ready`.
+    """
 
     def __init__(self, type: CudaType) -> None:
         self._type = type
         self._bytes = np.dtype((np.void, size_of(type)))
         self.ready: Any = None
-        # The commonest arguments are plain numbers in range, and skip the general route.
-        self._usual: object = None
-        self._low = self._high = 0.0
+        self.usual: Any = None
+        self.low = self.high = 0.0
         if isinstance(type, Int) and type.bits <= 64 and type is not CHAR:
-            self.ready, self._usual, self._low, self._high = (
-                type.dtype.type,
-                int,
-                type.min,
-                type.max,
-            )
+            self.ready, self.usual, self.low, self.high = type.dtype.type, int, type.min, type.max
         elif type is F32 or type is F64:
-            self.ready, self._usual, self._low, self._high = type.dtype.type, float, -1e38, 1e38
+            self.ready, self.usual, self.low, self.high = type.dtype.type, float, -1e38, 1e38
 
     def pack(self, value: Any, packed: Packed, viewer: Viewer) -> None:
         packed.values.append(value if type(value) is self.ready else self.convert(value))
 
     def convert(self, value: Any) -> Any:
-        if type(value) is self._usual and self._low <= value <= self._high:
+        if type(value) is self.usual and self.low <= value <= self.high:
             return self.ready(value)
         if isinstance(self._type, Bool):
             return np.int32(values.boolean(value))
@@ -138,21 +136,21 @@ class ArrayParameter:
         self.align = align_of(param.type)
         self.size = size_of(param.type)
         self.forms = _forms(param.type)
-        # The dtype whose arrays need no further look, since any shape will do.
+        # Arrays of this dtype need no check of their shape.
         plain = param.passing != "reference" and self.forms and not self.forms[0].shape
         self._usual = self.forms[0] if plain else None
 
     def excludes(self, other: ArrayParameter) -> bool:
-        """Whether what is written here forbids the other to overlap it."""
+        """Return whether a write to this array forbids the other to overlap it."""
         return self.param.written and not (self.param.may_alias and other.param.may_alias)
 
     def pack(self, value: Any, packed: Packed, viewer: Viewer) -> None:
         param = self.param
         if type(value) is Spanned:
-            view = viewer(value.array) or self._stand_in(value.array)
+            view = viewer(value.array) or self._wrap_value(value.array)
             view.nbytes, view.contiguous = value.nbytes, True
         else:
-            view = viewer(value) or self._stand_in(value)
+            view = viewer(value) or self._wrap_value(value)
         if view.dtype is not self._usual:
             self._check_form(view)
         if not view.contiguous:
@@ -181,8 +179,8 @@ class ArrayParameter:
             )
         return np.uint32(shape[-1])
 
-    def _stand_in(self, value: Any) -> View:
-        """An array that holds a plain value, for a parameter that only reads it."""
+    def _wrap_value(self, value: Any) -> View:
+        """Wrap a plain value in an array, for a parameter that only reads it."""
         param = self.param
         data = None
         if not param.written and self.forms:
@@ -243,7 +241,7 @@ class Region:
         return max(NUMPY_ALIGN, *(parameter.align for parameter, _ in self.buffers))
 
     def lead(self) -> int:
-        """How far past an address aligned to `align` a copy must start."""
+        """Return how far past an address aligned to `align` a copy must start."""
         if not any(view.address % parameter.align for parameter, view in self.buffers):
             return self.start % self.align  # A kernel may be built for just this alignment.
         _, strictest = max(self.buffers, key=lambda buffer: buffer[0].align)
@@ -269,7 +267,7 @@ def host_regions(packed: Packed) -> list[Region]:
 
 
 def aligned_copy(data: bytes, align: int, lead: int = 0) -> np.ndarray[Any, Any]:
-    """The bytes as an array that starts `lead` past a multiple of `align`."""
+    """Return the bytes as an array that starts `lead` past a multiple of `align`."""
     room = np.empty(len(data) + align, np.uint8)
     start = (lead - room.ctypes.data) % align
     copy = room[start : start + len(data)]
@@ -278,7 +276,7 @@ def aligned_copy(data: bytes, align: int, lead: int = 0) -> np.ndarray[Any, Any]
 
 
 def _forms(type: CudaType) -> list[np.dtype[Any]]:
-    """The dtypes that may stand for `type`, the proper one first. Any will do for `Void`."""
+    """Return the dtypes that may stand for `type`, its own first. Any will do for `Void`."""
     if isinstance(type, Void):
         return []
     forms = [type.dtype]

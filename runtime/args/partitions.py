@@ -17,7 +17,16 @@ class Partition:
 
 
 def partition(array: Any, tile: int | Sequence[int]) -> Partition:
-    """The argument for a `&mut Tensor`. The tiles at the far edges may reach beyond the array."""
+    """Cut an array into tiles, as the argument for a cuTile kernel's `&mut Tensor`.
+
+    Args:
+        array: The output. It may be strided, and is neither copied nor changed here.
+        tile: The shape of the tile that each block writes. The tiles at the far edges may reach
+            beyond the array, and are then masked.
+
+    Raises:
+        LaunchError: The tile's extents are not positive integers.
+    """
     parts: Any = tile if isinstance(tile, Sequence) else (tile,)
     try:
         extents = tuple(map(operator.index, parts))

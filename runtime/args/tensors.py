@@ -18,9 +18,9 @@ from rs2cu.runtime.args.arrays import (
     is_on_gpu,
 )
 from rs2cu.runtime.cuda.arrays import as_cupy
+from rs2cu.typemap.abi.preconditions import MAX_INDEX
 from rs2cu.typemap.abi.tiles import MAX_DIVISOR, Fact
 
-MAX_INDEX = 2**31 - 1
 _OVERLAP_WORK: Any = 10_000  # NumPy's annotations allow only its two special values.
 
 
@@ -43,7 +43,7 @@ class Tensor:
         return (last + 1) * self.dtype.itemsize
 
     def fact(self, limit: int) -> Fact:
-        """`limit` caps what is said of the address, the extent and each stride."""
+        """Return the contiguous axis and the divisibility, which `limit` caps."""
         axis = next((n for n in reversed(range(len(self.shape))) if self.strides[n] == 1), None)
         if axis is None:
             return Fact()
@@ -52,7 +52,7 @@ class Tensor:
         return Fact(max(1, min(elements, min(limit, divisor_of(self.address)) // size)), axis)
 
     def repeats_elements(self) -> bool:
-        """Whether two indices may name one element. Views that interleave their axes count too."""
+        """Return whether two indices may name one element, which interleaved axes count as."""
         reach = 1
         for stride, extent in sorted(zip(self.strides, self.shape, strict=True)):
             if extent > 1 and stride < reach:
@@ -64,12 +64,12 @@ class Tensor:
         if self.address >= other.address + other.span or other.address >= self.address + self.span:
             return False
         try:
-            return bool(np.shares_memory(self._ghost(), other._ghost(), max_work=_OVERLAP_WORK))
+            return bool(np.shares_memory(self._phantom(), other._phantom(), max_work=_OVERLAP_WORK))
         except RuntimeError:  # too hard to decide
             return True
 
-    def _ghost(self) -> np.ndarray[Any, Any]:
-        """An array with the same addresses, which must not be read."""
+    def _phantom(self) -> np.ndarray[Any, Any]:
+        """Return a NumPy array with the same addresses, which must not be read."""
         size = self.dtype.itemsize
         interface = {
             "version": 3,
@@ -78,11 +78,11 @@ class Tensor:
             "shape": self.shape,
             "strides": tuple(stride * size for stride in self.strides),
         }
-        return np.asarray(type("Ghost", (), {"__array_interface__": interface})())
+        return np.asarray(type("Phantom", (), {"__array_interface__": interface})())
 
 
 def divisor_of(value: int) -> int:
-    """The largest power of two that divides it, up to the cap."""
+    """Return the largest power of two that divides the value, up to `MAX_DIVISOR`."""
     return min(value & -value or MAX_DIVISOR, MAX_DIVISOR)
 
 

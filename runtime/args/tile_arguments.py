@@ -1,11 +1,11 @@
-"""One launch of a cuTile entry: the generics that it implies, its checks, its grid and its
-flat arguments. Nothing here has side effects."""
+"""The arguments of one tile launch: their checks, generics, grid and flat form."""
 
 from __future__ import annotations
 
 import itertools
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,11 @@ import numpy as np
 from rs2cu.errors import LaunchError
 from rs2cu.runtime.args import geometry
 from rs2cu.runtime.args.arrays import Mismatch, Spanned, check_count, describe, describe_parameter
-from rs2cu.runtime.args.intervals import names_in, stays_below
 from rs2cu.runtime.args.partitions import Partition
-from rs2cu.runtime.args.repeats import Repeat
-from rs2cu.runtime.args.tensors import MAX_INDEX, Tensor, divisor_of, tensor_of
+from rs2cu.runtime.args.tensors import Tensor, divisor_of, tensor_of
+from rs2cu.runtime.args.tile_cache import FlatTemplate, first_slots
+from rs2cu.typemap.abi.preconditions import MAX_INDEX, Input, Slot
+from rs2cu.typemap.abi.signature import Signature
 from rs2cu.typemap.abi.tiles import MAX_DIVISOR, EntryParameter, Extent, Fact, TileEntry
 from rs2cu.typemap.types import SCALARS
 
@@ -27,8 +28,8 @@ _ELEMENTS = {
 }
 
 
-class Arguments:
-    """`entry` may still be generic."""
+class TileArguments:
+    """Checks arguments against an entry, which may still be generic. It has no side effects."""
 
     def __init__(self, name: str, entry: TileEntry, args: Sequence[Any]) -> None:
         self._name, self._entry, self._args = name, entry, args
@@ -67,7 +68,7 @@ class Arguments:
         return self._tiles[param.name] if param.mutable else self._arrays[param.name].shape
 
     def generics(self, declared: Mapping[str, str], given: Mapping[str, str]) -> dict[str, str]:
-        """A value for each of `declared`, whose own values are examples."""
+        """Infer the generic arguments that are not `given`. `declared` has an example of each."""
         found: dict[str, str] = {}
         extents: dict[Extent, int] = {}
         for param, value in zip(self._entry.params, self._args, strict=True):
@@ -112,28 +113,18 @@ class Arguments:
         return tuple(facts)
 
     def fills_its_tiles(self) -> bool:
-        """Whether each output is a whole number of tiles."""
+        """Return whether each output is a whole number of tiles."""
         pairs = (zip(self._arrays[name].shape, x, strict=True) for name, x in self._tiles.items())
         return not any(extent % size for each in pairs for extent, size in each)
-
-    def allows(self, entry: TileEntry, grid: geometry.Dim | None) -> tuple[bool, bool]:
-        """Whether a translated variant is right about its `multiples`, and about `in_range`."""
-        values = {f"grid {axis}": n for axis, n in zip("xyz", grid or (), strict=False)}
-        for name, tensor in self._arrays.items():
-            values.update((f"{name} {axis}", n) for axis, n in enumerate(tensor.shape))
-        for param, value in zip(self._entry.params, self._args, strict=True):
-            if isinstance(value, numbers.Integral):
-                values[param.name] = int(value)
-        return (
-            not any(values[name] % size for name, size in entry.multiples.items()),
-            all(stays_below(index, count, values) for index, count in entry.in_range),
-        )
 
     def has_grid(self) -> bool:
         return bool(self._tiles)
 
     def grid(self, given: Any) -> geometry.Dim:
-        """Tensor axis 0 is x. A persistent kernel may have any number of blocks up to its tiles."""
+        """Return the grid that the partitioned outputs imply. Tensor axis 0 is x.
+
+        A persistent kernel may be given any number of blocks up to its number of tiles.
+        """
         grid, source = None if given is None else geometry.tile_grid_of(given), "`grid=`"
         most: int | None = None
         for param in self._entry.params:
@@ -161,8 +152,10 @@ class Arguments:
             raise LaunchError(f"`{self._name}` has no partitioned output, so it needs `grid=`")
         return grid
 
-    def verify(self, entry: TileEntry, written: Mapping[str, bool]) -> None:
-        """`entry` is the instance. `written` says which arrays the kernel may write."""
+    def verify(self, signature: Signature) -> None:
+        """Check shapes, declared preconditions and overlap against the translated instance."""
+        entry = signature.tiles
+        assert entry is not None
         for param in entry.params:
             if param.kind != "tensor":
                 continue
@@ -183,40 +176,47 @@ class Arguments:
                 raise LaunchError(
                     f"the precondition `{condition.text}` of `{self._name}` is false: {extents}"
                 )
-        for first, second in self._kept_apart(written):
+        for first, second in self._disjoint_pairs(signature):
             if self._arrays[first].overlaps(self._arrays[second]):
                 raise LaunchError(
                     f"parameters `{first}` and `{second}` of `{self._name}` overlap "
                     f"in memory, and `{first}` is written; pass a copy of one"
                 )
 
-    def _kept_apart(self, written: Mapping[str, bool]) -> list[tuple[str, str]]:
+    def _disjoint_pairs(self, signature: Signature) -> list[tuple[str, str]]:
+        """Return the pairs of arrays that must not overlap, because the first is written."""
         arrays = [param for param in self._entry.params if param.kind != "scalar"]
+        pointers = (param for param in signature.params if param.passing != "value")
+        written = {a.name for a, pointer in zip(arrays, pointers, strict=True) if pointer.written}
         return [
             (first.name, second.name)
             for first, second in itertools.permutations(arrays, 2)
-            if written[first.name] and not first.kind == second.kind == "pointer"
+            if first.name in written and not first.kind == second.kind == "pointer"
         ]
 
-    def repeat(self, grid: geometry.Dim, written: Mapping[str, bool]) -> Repeat:
+    def template(self, signature: Signature, grid: geometry.Dim) -> FlatTemplate:
         names, arrays = list(self._arrays), self._arrays
-        apart = [
+        disjoint = [
             (names.index(first), names.index(second), arrays[first].span, arrays[second].span)
-            for first, second in self._kept_apart(written)
+            for first, second in self._disjoint_pairs(signature)
         ]
-        return Repeat(self._entry.params, self.flat(grid), apart)
+        return FlatTemplate(self._entry.params, self.flat(grid), disjoint)
 
-    def decisive(self, entry: TileEntry) -> set[str]:
-        """The names of all scalars whose values may bear on choosing this translated variant."""
-        if self._makes_views():
-            return {param.name for param in entry.params}
-        return {name for pair in entry.in_range for each in pair for name in names_in(each)}
+    def scalars_in(self, inputs: Container[Input]) -> frozenset[int]:
+        """Return the positions of the arguments whose values reach these inputs, or the facts."""
+        slots = enumerate(first_slots(self._entry.params))
+        return frozenset(n for n, slot in slots if Slot(slot) in inputs or self._makes_views())
 
     def _makes_views(self) -> bool:
         """An integer can reach an address only in a view that the kernel makes for itself."""
         return any(p.kind == "pointer" or p.element == "i64" for p in self._entry.params)
 
+    def integers(self, grid: geometry.Dim | None) -> list[Any]:
+        """Return the flat arguments for preconditions. What is no integer becomes -1, and fails."""
+        return [each if isinstance(each, numbers.Integral) else -1 for each in self.flat(grid)]
+
     def flat(self, grid: geometry.Dim | None) -> list[Any]:
+        """Return a value for each CUDA parameter."""
         values: list[Any] = []
         for param, value in zip(self._entry.params, self._args, strict=True):
             if param.kind != "tensor":
@@ -226,6 +226,13 @@ class Arguments:
             values += [Spanned(tensor.array, tensor.span), *tensor.shape, *tensor.strides]
             values += [*value.tile, *tensor.strides] if param.mutable else []
         return [*values, *grid] if grid and needs_flat_grid(grid) else values
+
+
+def packed_signature(signature: Signature) -> Signature:
+    """Turn off the packer's test for overlap in a tile kernel, as strided arrays may interleave."""
+    if signature.tiles is None:
+        return signature
+    return replace(signature, params=[replace(each, may_alias=True) for each in signature.params])
 
 
 def needs_flat_grid(grid: geometry.Dim) -> bool:

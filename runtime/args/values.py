@@ -33,7 +33,7 @@ _FLOAT_CODES = {16: "<e", 32: "<f", 64: "<d"}
 
 
 def encode(type: CudaType, value: Any) -> bytes:
-    """Raises `Mismatch` rather than truncate, wrap or guess."""
+    """Return the value's bytes. Raise `Mismatch` rather than truncate, wrap or guess."""
     match type:
         case Bool():
             return bytes([boolean(value)])
@@ -120,7 +120,7 @@ def _pack(code: str, number: float) -> bytes:
 
 
 def _record(type: CudaType, value: Any) -> bytes | None:
-    """The bytes of a NumPy record or one-element array, or None if `value` is neither."""
+    """Return the bytes of a NumPy record or one-element array, or None for other values."""
     if not isinstance(value, np.void | np.ndarray) or value.dtype.names is None:
         return None
     if value.dtype != type.dtype or value.size != 1:

@@ -6,7 +6,6 @@ import ctypes
 
 from rs2cu.runtime.cpu.launcher import CpuLauncher
 from rs2cu.runtime.cpu.sanitizer import SanitizingLauncher
-from rs2cu.runtime.protocols import Guard
 from rs2cu.runtime.statics import Statics
 from rs2cu.typemap.abi.signature import Signature, Translation
 
@@ -17,16 +16,10 @@ class CpuExecutor:
     def __init__(self) -> None:
         self._statics = Statics()
 
-    def prepare(
-        self, translation: Translation, signature: Signature, guard: Guard | None = None
-    ) -> CpuLauncher:
-        launcher: CpuLauncher
+    def prepare(self, translation: Translation, signature: Signature) -> CpuLauncher:
         if translation.instrumented is not None:
-            launcher = SanitizingLauncher(translation.instrumented, signature, self._statics)
-        else:
-            launcher = CpuLauncher(translation, signature, self._statics)
-        launcher.guard = guard
-        return launcher
+            return SanitizingLauncher(translation.instrumented, signature, self._statics)
+        return CpuLauncher(translation, signature, self._statics)
 
     def write_static(self, key: str, data: bytes) -> None:
         self._statics.write(key, data)

@@ -18,7 +18,7 @@ from rs2cu.runtime.cpu import scheduler
 from rs2cu.runtime.cpu.compiler import find_compiler
 from rs2cu.runtime.cpu.scheduler import Launch
 from rs2cu.runtime.cpu.source import MAX_SHARED_BYTES, host_source
-from rs2cu.runtime.protocols import Guard
+from rs2cu.runtime.protocols import Selector
 from rs2cu.runtime.reporting import records
 from rs2cu.runtime.statics import StaticCopy, Statics
 from rs2cu.typemap.abi.signature import Signature, Translation
@@ -35,7 +35,6 @@ class CpuLauncher:
 
     header = "cpu.h"
     scheduler_source = "scheduler.cpp"
-    guard: Guard | None = None
 
     def __init__(self, translation: Translation, signature: Signature, statics: Statics) -> None:
         if signature.inline_ptx is not None:
@@ -65,7 +64,13 @@ class CpuLauncher:
         weakref.finalize(self, _ctypes.dlclose, library._handle).atexit = False
 
     def launch(
-        self, grid: Any, block: Any, args: Sequence[Any], shared_mem: int = 0, stream: Any = None
+        self,
+        grid: Any,
+        block: Any,
+        args: Sequence[Any],
+        shared_mem: int = 0,
+        stream: Any = None,
+        select: Selector | None = None,
     ) -> None:
         """Run the kernel to its end. That orders it with any stream, so `stream` is ignored."""
         blocks = geometry.grid_of(grid)
@@ -74,8 +79,8 @@ class CpuLauncher:
         packed = self._packer.pack(args)
         if 0 in blocks:
             return
-        if self.guard is not None and not self.guard.holds(packed.values, blocks, threads):
-            self.guard.otherwise(grid, block, args, shared_mem, stream)
+        if select is not None and (chosen := select(packed.values, blocks, threads)) is not self:
+            chosen.launch(grid, block, args, shared_mem, stream, select)
             return
         workers = self._workers()
         if self._signature.cooperative:

@@ -9,17 +9,15 @@ from typing import Any
 
 from rs2cu.errors import DeviceError, SetupError
 from rs2cu.runtime.args import geometry
-from rs2cu.runtime.args.arrays import (
-    View,
-)
-from rs2cu.runtime.args.fast_path import Shortcut, shortcut
+from rs2cu.runtime.args.arrays import View
+from rs2cu.runtime.args.fast_path import FastPath, compile_fast_path
 from rs2cu.runtime.args.geometry import Dim
 from rs2cu.runtime.args.packing import Packed, Packer, host_regions
 from rs2cu.runtime.cuda import driver
 from rs2cu.runtime.cuda.arrays import ArrayViewer, as_stream
 from rs2cu.runtime.cuda.channels import RECORDS_OFFSET, PanicSlot, log_lock, show_log
 from rs2cu.runtime.cuda.loader import GpuStatics, LoadedKernel
-from rs2cu.runtime.protocols import Guard
+from rs2cu.runtime.protocols import Selector
 from rs2cu.typemap.abi.signature import Signature, Translation
 
 
@@ -38,10 +36,8 @@ class CudaExecutor:
         self._architectures: dict[int, str] = {}
         self._lock = threading.Lock()
 
-    def prepare(
-        self, translation: Translation, signature: Signature, guard: Guard | None = None
-    ) -> CudaLauncher:
-        return CudaLauncher(self, translation, signature, guard)
+    def prepare(self, translation: Translation, signature: Signature) -> CudaLauncher:
+        return CudaLauncher(self, translation, signature)
 
     def write_static(self, key: str, data: bytes) -> None:
         for statics in self.statics:
@@ -84,65 +80,69 @@ class CudaExecutor:
 
 class CudaLauncher:
     def __init__(
-        self,
-        executor: CudaExecutor,
-        translation: Translation,
-        signature: Signature,
-        guard: Guard | None,
+        self, executor: CudaExecutor, translation: Translation, signature: Signature
     ) -> None:
         self._executor = executor
-        self._guard = guard
         self._translation = translation
         self._signature = signature
         self._packer = Packer(signature)
         self._cupy = executor.cupy
         self._runtime = executor.cupy.cuda.runtime
         self._loaded: dict[int, LoadedKernel] = {}
-        self._shortcuts: dict[int, Shortcut] = {}
+        self._fast_paths: dict[int, FastPath] = {}
         self._lock = threading.Lock()
 
     def launch(
-        self, grid: Any, block: Any, args: Sequence[Any], shared_mem: int = 0, stream: Any = None
+        self,
+        grid: Any,
+        block: Any,
+        args: Sequence[Any],
+        shared_mem: int = 0,
+        stream: Any = None,
+        select: Selector | None = None,
     ) -> None:
-        ordinal = self._executor.ordinal
+        """Launch by the fast path if it takes the arguments, and otherwise by the packer."""
         try:
-            current = self._runtime.getDevice()
-            if ordinal is None or ordinal == current:
-                self._launch(current, grid, block, args, shared_mem, stream)
+            ordinal, wanted = self._runtime.getDevice(), self._executor.ordinal
+            if wanted is not None and wanted != ordinal:
+                with self._cupy.cuda.Device(wanted):
+                    return self.launch(grid, block, args, shared_mem, stream, select)
+            loaded = self._loaded.get(ordinal) or self._load(ordinal)
+            for slot in self._executor.panic_slots:
+                if slot.kernel_number.value and (panic := slot.synchronize_and_take_panic()):
+                    raise panic
+            blocks = geometry.grid_of(grid)
+            threads = geometry.block_of(block, loaded.max_threads)
+            if shared_mem != 0 or type(shared_mem) is not int:
+                shared_mem = geometry.shared_bytes(shared_mem, loaded.max_shared)
+            if stream is not None:
+                stream = as_stream(self._cupy.cuda, stream, ordinal)
+            values = self._fast_paths[ordinal](args) if loaded.is_simple else None
+            packed = None
+            if values is None or shared_mem > loaded.allowed_shared:
+                viewer = ArrayViewer(self._cupy, ordinal, stream)
+                packed = self._packer.pack(args, viewer.view)
+                values = packed.values
+            if 0 in blocks:
+                return
+            if select is not None and (chosen := select(values, blocks, threads)) is not self:
+                chosen.launch(grid, block, args, shared_mem, stream, select)
+            elif packed is None:
+                loaded.function(blocks, threads, values, shared_mem, stream)
             else:
-                with self._cupy.cuda.Device(ordinal):
-                    self._launch(ordinal, grid, block, args, shared_mem, stream)
+                self._launch_packed(loaded, blocks, threads, packed, shared_mem, viewer)
         except RuntimeError as error:
             raise DeviceError(f"the GPU failed at `{self._signature.name}`: {error}") from error
 
-    def _launch(
-        self, ordinal: int, grid: Any, block: Any, args: Sequence[Any], shared: int, stream: Any
+    def _launch_packed(
+        self,
+        loaded: LoadedKernel,
+        blocks: Dim,
+        threads: Dim,
+        packed: Packed,
+        shared: int,
+        viewer: ArrayViewer,
     ) -> None:
-        loaded = self._loaded.get(ordinal) or self._load(ordinal)
-        for slot in self._executor.panic_slots:
-            if slot.kernel_number.value and (panic := slot.synchronize_and_take_panic()):
-                raise panic
-        blocks = geometry.grid_of(grid)
-        threads = geometry.block_of(block, loaded.max_threads)
-        if shared != 0 or type(shared) is not int:
-            shared = geometry.shared_bytes(shared, loaded.max_shared)
-        if stream is not None:
-            stream = as_stream(self._cupy.cuda, stream, ordinal)
-        values = self._shortcuts[ordinal](args) if loaded.is_simple else None
-        guard = self._guard
-        if values is not None and shared <= loaded.allowed_shared and 0 not in blocks:
-            if guard is None or guard.holds(values, blocks, threads):
-                loaded.function(blocks, threads, values, shared, stream)
-            else:
-                guard.otherwise(grid, block, args, shared, stream)
-            return
-        viewer = ArrayViewer(self._cupy, ordinal, stream)
-        packed = self._packer.pack(args, viewer.view)
-        if 0 in blocks:
-            return
-        if guard is not None and not guard.holds(packed.values, blocks, threads):
-            guard.otherwise(grid, block, args, shared, stream)
-            return
         if shared > loaded.allowed_shared:
             loaded.kernel.max_dynamic_shared_size_bytes = loaded.allowed_shared = loaded.max_shared
         if self._signature.cooperative:
@@ -165,7 +165,9 @@ class CudaLauncher:
             if ordinal not in self._loaded:
                 slot, statics = self._executor.panic_slot(ordinal), self._executor.statics[ordinal]
                 loaded = LoadedKernel(self._translation, self._signature, slot, statics)
-                self._shortcuts[ordinal] = shortcut(self._packer, self._cupy.ndarray, ordinal)
+                self._fast_paths[ordinal] = compile_fast_path(
+                    self._packer, self._cupy.ndarray, ordinal
+                )
                 self._loaded[ordinal] = loaded
             return self._loaded[ordinal]
 

@@ -228,6 +228,7 @@ def test_auto_warns_once_when_it_falls_back(monkeypatch, request):
 
 
 def test_a_crash_of_the_compiler_is_an_internal_error(monkeypatch):
+    monkeypatch.setenv("RS2CU_TRANSLATION_CACHE", "0")
     monkeypatch.setattr("rs2cu.transpiler.program.generate", lambda *_: 1 / 0)
     with pytest.raises(rs2cu.InternalError, match="ZeroDivisionError"):
         rs2cu.transpile_source(SOURCE, kernel="scale")

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import rs2cu
-from rs2cu import translation_cache as recall
+from rs2cu import translation_cache
 from rs2cu.runtime import cache
 from rs2cu.transpiler.program import Program
 from rs2cu.typemap import CudaType, TypeMapper
@@ -30,7 +30,6 @@ def manifest(name, more=""):
 @pytest.fixture(autouse=True)
 def opened(tmp_path, monkeypatch):
     """The real programs that have been opened."""
-    monkeypatch.setenv("RS2CU_VERIFY_IR", "0")
     monkeypatch.setenv("RS2CU_CACHE_DIR", str(tmp_path / "cache"))
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
@@ -52,7 +51,7 @@ def loaded(path, **options):
 
 def fresh(path, **options):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("RS2CU_VERIFY_IR", "1")
+        patch.setenv("RS2CU_TRANSLATION_CACHE", "0")
         return loaded(path, **options)
 
 
@@ -155,7 +154,7 @@ def test_the_mapper_is_part_of_the_key(opened):
     assert "Late*" in module["put"].cuda
 
 
-def test_a_mapper_with_code_of_its_own_is_never_recalled(opened):
+def test_a_mapper_with_code_of_its_own_is_never_cached(opened):
     for _ in range(2):
         rs2cu.load_source(put(1), type_mapper=type("Mine", (TypeMapper,), {})())
     assert len(opened) == 2
@@ -169,12 +168,20 @@ def test_a_change_to_rs2cu_is_seen(opened, monkeypatch):
             return version_of(path) + "!" * path.endswith(suffix)
 
         monkeypatch.setattr(cache, "version_of", touched)
-        seen.append(recall._tools.__wrapped__())
+        seen.append(translation_cache._compiler_version.__wrapped__())
     assert len(set(seen)) == len(seen)
     for tools in seen[:2]:
-        monkeypatch.setattr(recall, "_tools", lambda tools=tools: tools)
+        monkeypatch.setattr(translation_cache, "_compiler_version", lambda tools=tools: tools)
         rs2cu.load_source(put(1))
     assert len(opened) == 2
+
+
+def test_the_environment_can_make_the_passes_run_again(opened, monkeypatch, capsys):
+    changes = [("VERIFY_IR", "0"), ("VERIFY_IR", "0"), ("VERIFY_IR", "1"), ("PRINT_IR", "1")]
+    for name, value in changes:
+        monkeypatch.setenv(f"RS2CU_{name}", value)
+        assert "= 1" in rs2cu.load_source(put(1))["put"].cuda
+    assert len(opened) == 3 and "// put after" in capsys.readouterr().err
 
 
 def test_damaged_entries_are_rebuilt():
@@ -222,7 +229,8 @@ def test_a_second_process_launches_without_the_compiler():
 
 def test_the_compiler_reaches_the_outside_only_through_its_disk_module():
     """These others read rs2cu's own files, verify the IR, or gather files for a pickle."""
-    allowed = {"disk.py", "library.py", "prelude.py", "pipeline.py", "inputs.py", "emit/names.py"}
+    allowed = {"disk.py", "library.py", "prelude.py", "inputs.py", "emit/names.py"}
+    allowed.add("passes/instrumentation.py")  # The cache accounts for the variables that it reads.
     methods = "is_file|is_dir|is_symlink|exists|r?glob|iterdir|stat|cwd|read_text|absolute|readlink"
     pure = r"fs..code|path\.(basename|dirname|join|splitext)"
     ways = rf"\bos\.(?!{pure})\w|from os\b|\bopen\(|(?<!disk)\.({methods})\("

@@ -35,7 +35,6 @@ def _scheduler_is_loaded():
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("RS2CU_CACHE_DIR", str(tmp_path / "cache"))
-    monkeypatch.setenv("RS2CU_VERIFY_IR", "0")  # which would keep translations out of the cache
     return cache.folder()
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from rs2cu.transpiler.base.diagnostics import SourceError
@@ -19,6 +19,7 @@ from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import split_commas
 from rs2cu.transpiler.syntax.kernel_marks import ABIS
 from rs2cu.transpiler.syntax.tokens import TokenTree
+from rs2cu.typemap.abi.request import CompileRequest
 from rs2cu.typemap.abi.signature import Signature
 from rs2cu.typemap.abi.tiles import TileEntry
 
@@ -79,7 +80,7 @@ class Dialect:
         function: FnDef,
         args: Args,
         signature: Signature,
-        request: Mapping[str, str],
+        request: CompileRequest,
         with_lengths: bool,
     ) -> ir.Kernel:
         """`request` is what the generic arguments `args` were read from."""

@@ -13,7 +13,8 @@ from rs2cu.transpiler.resolve.defs import FnDef
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import Tokens, group_at, peek, span_of, split_commas
 from rs2cu.transpiler.syntax.parser import Parser
-from rs2cu.typemap.abi.signature import Contract, Parameter, Requirement, Term
+from rs2cu.typemap.abi.preconditions import Field, Operation, Precondition, Slot, apply
+from rs2cu.typemap.abi.signature import Contract, Parameter
 from rs2cu.typemap.types import Int
 
 _KEYS = (
@@ -89,27 +90,27 @@ def _align_dynamic_shared(kernel: ir.Kernel, tokens: Tokens, evaluate: Evaluate)
             item.align = max(item.align, align)
 
 
-def _requirement(relation: ast.Expr, params: list[Parameter]) -> Requirement:
+def _requirement(relation: ast.Expr, params: list[Parameter]) -> tuple[str, Operation]:
     if not isinstance(relation, ast.Binary) or relation.op not in ir.COMPARISONS:
         raise SourceError("a requirement is one comparison", relation.span)
     text = " ".join(relation.span.text.split())
-    return Requirement(
-        text, relation.op, _term(relation.left, params), _term(relation.right, params)
-    )
+    return text, apply(relation.op, _term(relation.left, params), _term(relation.right, params))
 
 
-def _term(expr: ast.Expr, params: list[Parameter]) -> Term:
+def _term(expr: ast.Expr, params: list[Parameter]) -> Precondition:
     match expr:
         case ast.Lit(kind="int", value=int(number)):
             return number
         case ast.Binary(op="+" | "-" | "*"):
-            return expr.op, _term(expr.left, params), _term(expr.right, params)
+            return apply(expr.op, _term(expr.left, params), _term(expr.right, params))
     text = "".join(expr.span.text.split()).strip("(")
+    slot = 0
     for param in params:
         if param.passing == "value":
             if isinstance(param.type, Int) and text.rstrip(")") == param.name:
-                return param.name
+                return Field(slot, 0, param.type.size, signed=False)
         elif param.passing in ("slice", "rows") and text.rstrip(")") == f"{param.name}.len(":
-            return param.name
+            return Slot(slot + 1)
+        slot += param.slots
     hint = "use integer parameters, `slice.len()`, integers, `+`, `-` and `*`"
     raise SourceError("a launch cannot be checked against this", expr.span, help=hint)

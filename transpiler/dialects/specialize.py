@@ -23,7 +23,6 @@ from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import span_of
 from rs2cu.transpiler.syntax.parser import tokenize
 from rs2cu.transpiler.syntax.tokens import TokenTree
-from rs2cu.typemap.abi.settings import without_settings
 
 _LIKELY_TYPES = ("f32", "i32", "u32", "f64", "u64")
 _MAX_GUESSES = 64
@@ -49,7 +48,7 @@ def _call_bound(items: Signatures, function: FnDef, param: rs.Param) -> rs.Trait
 def generic_arguments(items: Signatures, function: FnDef, given: Mapping[str, str]) -> Args:
     generics, span = items.generics(function), function.node.span
     nodes = {}
-    for name, text in without_settings(given).items():
+    for name, text in given.items():
         param = generics.by_name.get(name)
         if param is None:
             raise SourceError(f"`{function.name}` has no generic parameter `{name}`", span)

@@ -11,8 +11,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from types import MappingProxyType
 
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.ir import effects, walk
@@ -46,7 +47,8 @@ from rs2cu.transpiler.passes.scalar.simplify_cfg import simplify_cfg
 from rs2cu.transpiler.passes.scalar.sroa import sroa
 from rs2cu.transpiler.passes.utils.scopes import insert_declarations
 from rs2cu.typemap.abi.intervals import Interval
-from rs2cu.typemap.abi.signature import UNFIT, Signature
+from rs2cu.typemap.abi.request import Variant
+from rs2cu.typemap.abi.signature import Signature
 
 _Limits = dict[ir.Local, Interval]
 """The values that some parameters can have on entry."""
@@ -61,12 +63,16 @@ _MAX_VERSIONED_SIZE = 6000
 
 
 def optimize(
-    kernels: list[ir.Kernel], options: Options, *, tuned: bool = False, waived: int | None = None
+    kernels: list[ir.Kernel],
+    options: Options,
+    *,
+    tuned: bool = False,
+    variants: Mapping[ir.Function, Variant] = MappingProxyType({}),
 ) -> None:
     """Optimize the kernels in place, with the functions that they still call afterwards.
 
-    `tuned` adds the passes that duplicate code for speed, at the cost of readable output. With
-    `waived`, each kernel becomes the launch variant that assumes every precondition but those.
+    `tuned` adds the passes that duplicate code for speed, at the cost of readable output. A SIMT
+    kernel that is in `variants` becomes that launch variant, and the others become general code.
     """
     observer = Instrumentation.from_environment()
     roots = [kernel.function for kernel in kernels]
@@ -75,7 +81,7 @@ def optimize(
         observer.after("lowering", function)
     limits = _length_limits(kernels)
     simplify = partial(simplify_body, limits=limits, observer=observer)
-    thresholds = inlining_thresholds(lowered, for_launcher=waived is not None) if tuned else {}
+    thresholds = inlining_thresholds(lowered, for_launcher=bool(variants)) if tuned else {}
     inliner = Inliner(lowered, simplify, thresholds)
     pipelines: dict[ir.Function, _FunctionPipeline] = {}
     pending: list[ir.Function | ir.Global] = list(roots)
@@ -102,12 +108,12 @@ def optimize(
         ):
             if signature.tiles is not None or signature.ring is not None:
                 continue
-            if waived is None:
+            if (variant := variants.get(kernel.function)) is None:
                 pipeline.may_version_kernel = (
                     options.bounds_checks and options.slices == "with_length"
                 )
-            elif waived != UNFIT:
-                aligned[kernel.function] = pipeline.assume(signature, waived)
+            elif variant.speculative:
+                aligned[kernel.function] = pipeline.assume(signature, variant)
     for pipeline in pipelines.values():
         if tuned:
             pipeline.tune(summaries)
@@ -241,18 +247,18 @@ class _FunctionPipeline:
         self._run(coalesce_copies, self._params, self.usage)
         self._run(simplify_cfg, self._function)
 
-    def assume(self, signature: Signature, waived: int) -> list[ir.Local]:
+    def assume(self, signature: Signature, variant: Variant) -> list[ir.Local]:
         """Specialize the body for a launch variant. Return the pointers assumed to be aligned."""
-        from rs2cu.transpiler.passes.bounds.variant import Variant
+        from rs2cu.transpiler.passes.bounds.variant import BoundsProof
 
-        variant = Variant(self._params, self.body, self.usage)
-        if not variant.sound:
+        proof = BoundsProof(self._params, self.body, self.usage)
+        if not proof.sound:
             return []
-        dropped, aligned = variant.granted(waived)
-        signature.assumptions = variant.assumptions()
-        self._replace(variant.body(dropped), "eliminate_bounds_checks")
+        dropped, aligned = proof.applied_to(variant)
+        signature.preconditions = proof.preconditions()
+        self._replace(proof.body(dropped), "eliminate_bounds_checks")
         self._run(eliminate_dead_stores)
-        if variant.has_folded:
+        if proof.has_folded:
             self.simplify_to_fixpoint()
             self.structure_loops()
         return aligned

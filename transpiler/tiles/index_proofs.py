@@ -1,9 +1,7 @@
-"""Moves the proof that a tile index is in range to the launch, which knows extents and the grid.
+"""Replaces the bounds check of a tile index by a precondition on extents, integers and the grid.
 
-    for k in 0..tile_count(a_dim_1, 32)      k < tile_count(b_dim_0, 32) becomes the assumption
-        check(k, tile_count(b_dim_0, 32))    range(0, tiles(a.1, 32)) < tiles(b.0, 32)
-
-The launcher runs such a variant only if all its assumptions hold.
+for k in 0..tile_count(a_dim_1, 32)      needs no check if the launcher can show that
+    check(k, tile_count(b_dim_0, 32))    range(0, ceil_div(a_dim_1, 32)) < ceil_div(b_dim_0, 32)
 """
 
 from __future__ import annotations
@@ -16,20 +14,23 @@ from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.use_def import UseCounts, loaded_local, written_local
 from rs2cu.transpiler.tiles import ops
 from rs2cu.typemap import types as cu
-from rs2cu.typemap.abi.tiles import Formula
+from rs2cu.typemap.abi.preconditions import Dimension, Precondition, Slot, apply
 
 _OPERATORS = ("+", "-", "*", "/", "%", *ir.COMPARISONS, "&&", "||")
-_CALLS = {"tile_count": "tiles", "floor_div": "/", "min": "min", "max": "max"}
-_MOST_STEPS = 200
+_CALLS = {"tile_count": "ceil_div", "floor_div": "/", "min": "min", "max": "max"}
+_MAX_STEPS = 200
 
 
 class Assumptions:
-    """`named` are the parameters whose values the launcher knows. `made` has each index
-    with its count, and stays empty unless `is_allowed`."""
+    """Collects the preconditions that stand in for index checks.
 
-    def __init__(self, body: Body, named: Mapping[ir.Local, str], is_allowed: bool) -> None:
+    `named` are the parameters whose values the launcher knows. `made` is an ordered set of
+    preconditions, and stays empty unless `is_allowed`.
+    """
+
+    def __init__(self, body: Body, named: Mapping[ir.Local, Slot], is_allowed: bool) -> None:
         usage = UseCounts(body)
-        self.made: dict[tuple[Formula, Formula], None] = {}
+        self.made: dict[Precondition, None] = {}
         self._is_allowed = is_allowed
         self._named = {p: name for p, name in named.items() if not usage.writes[p]}
         self._sources = {
@@ -41,27 +42,25 @@ class Assumptions:
         self._steps = 0
 
     def in_range(self, index: ir.Expr, count: ir.Expr) -> bool:
-        """Whether `0 <= index < count` may be taken for granted."""
+        """Assume `0 <= index < count` if that is possible, and return whether it was."""
         claim = self.claim(index, count) if self._is_allowed else None
         if claim is not None:
             self.made[claim] = None
         return claim is not None
 
-    def claim(self, index: ir.Expr, count: ir.Expr) -> tuple[Formula, Formula] | None:
-        """What a launch would have to prove, if one could."""
+    def claim(self, index: ir.Expr, count: ir.Expr) -> Precondition | None:
+        """Return the precondition that implies `0 <= index < count`, if there is one."""
         self._steps = 0
-        lesser, greater = self._of(index), self._of(count)
-        return None if lesser is None or greater is None else (lesser, greater)
+        return self._formula("below", index, count)
 
-    def _formula(self, op: str, *operands: ir.Expr) -> Formula | None:
+    def _formula(self, op: str, *operands: ir.Expr) -> Precondition | None:
         found = [each for each in map(self._of, operands) if each is not None]
-        formula: tuple[str, *tuple[Formula, ...]] = (op, *tuple(found))
-        return formula if len(found) == len(operands) else None
+        return apply(op, *found) if len(found) == len(operands) else None
 
-    def _of(self, expr: ir.Expr) -> Formula | None:
+    def _of(self, expr: ir.Expr) -> Precondition | None:
         self._steps += 1
         is_wide = isinstance(expr.type, cu.Int) and expr.type.bits >= 32
-        if self._steps > _MOST_STEPS or not (is_wide or expr.type is cu.BOOL):
+        if self._steps > _MAX_STEPS or not (is_wide or expr.type is cu.BOOL):
             return None
         match expr:
             case ir.Const() if expr.value >= 0:
@@ -82,7 +81,7 @@ class Assumptions:
                 return self._formula(_CALLS[name], *expr.args)
         return None
 
-    def _defined_by(self, stmt: ir.Stmt | None) -> Formula | None:
+    def _defined_by(self, stmt: ir.Stmt | None) -> Precondition | None:
         match stmt:
             case ir.Assign(place=ir.Local()):
                 return self._of(stmt.value)
@@ -92,12 +91,13 @@ class Assumptions:
             case ir.Call():
                 what, _, axis = ops.name_of(stmt).partition("_")
                 if what in ("block", "blocks"):
-                    return f"grid {axis}" if what == "blocks" else ("range", 0, f"grid {axis}")
+                    blocks = Dimension("grid", "xyz".index(axis))
+                    return blocks if what == "blocks" else apply("range", 0, blocks)
         return None
 
 
 def _rises(step: ir.Expr, counter: ir.Local) -> bool:
-    """Whether a step never takes a counter down, given that it is below something."""
+    """Return whether a step never decreases a counter that is below the loop's bound."""
     match step:
         case ir.Binary(op="+", right=ir.Const(value=by)) if loaded_local(step.left) is counter:
             return by == 1 or (by > 0 and step.exact)

@@ -22,6 +22,7 @@ from rs2cu.transpiler.tiles.checks import lower_checks, unprovable_loop_checks
 from rs2cu.transpiler.tiles.dataflow import holds_tile
 from rs2cu.transpiler.tiles.index_proofs import Assumptions
 from rs2cu.transpiler.tiles.scalar_facts import ScalarFacts
+from rs2cu.typemap.abi.preconditions import Slot
 
 
 @dataclass(slots=True)
@@ -31,7 +32,7 @@ class KernelInterface:
     - `divisors`: a known power-of-two divisor of each parameter.
     - `tensors`: the parameters that point to tensors.
     - `extents`: the extents that may be assumed to be multiples of the tile size.
-    - `named`: the parameters that the launcher knows, with their names in preconditions.
+    - `named`: the parameters that the launcher knows, with their positions.
     - `assumes_in_range`: whether a launch precondition may replace an index check.
     - `checks_indices`: whether tile indices are checked at all.
     """
@@ -39,7 +40,7 @@ class KernelInterface:
     divisors: Mapping[ir.Local, int]
     tensors: Collection[ir.Local]
     extents: Collection[ir.Local]
-    named: Mapping[ir.Local, str]
+    named: Mapping[ir.Local, Slot]
     assumes_in_range: bool
     checks_indices: bool
 

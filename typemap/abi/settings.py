@@ -19,7 +19,6 @@ KEYWORDS = {
     ),
 }
 
-_REQUEST_KEY = "<settings>"
 _RANGES = {
     "tile": (1, 1024),
     "tile_width": (1, 1024),
@@ -36,28 +35,8 @@ _RANGES = {
 }
 
 
-def settings_request(kind: str, given: Mapping[str, object]) -> dict[str, str]:
-    """A kernel's kind and settings, as one more entry among its generic arguments."""
-    import json
-
-    return {_REQUEST_KEY: json.dumps([kind, checked_settings(kind, given)], sort_keys=True)}
-
-
-def requested_settings(request: Mapping[str, str]) -> tuple[str | None, dict[str, Any]]:
-    if _REQUEST_KEY not in request:
-        return None, {}
-    import json
-
-    kind, given = json.loads(request[_REQUEST_KEY])
-    return kind, checked_settings(kind, given)
-
-
-def without_settings(request: Mapping[str, str]) -> dict[str, str]:
-    return {name: text for name, text in request.items() if name != _REQUEST_KEY}
-
-
 def checked_settings(kind: str, given: Mapping[str, object] | None) -> dict[str, Any]:
-    """A caller's settings for a `stencil` or a `ring`, without those that are None."""
+    """Validate a caller's settings for a `stencil` or a `ring`, and drop those that are None."""
     if given is not None and not isinstance(given, Mapping):
         raise OptionError(f"{kind} must be a dict of settings, not {given!r}")
     for name in given or ():
@@ -68,7 +47,7 @@ def checked_settings(kind: str, given: Mapping[str, object] | None) -> dict[str,
 
 
 def checked_setting(name: str, value: Any) -> Any:
-    """The value in a plain and hashable form."""
+    """Validate one setting, and return its value in a plain and hashable form."""
     if name == "tile":
         sides = value if isinstance(value, tuple | list) else (value,)
         _require(name, value, 1 <= len(sides) <= 3, "have 1, 2 or 3 extents")

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Literal
 
+from rs2cu.typemap.abi.preconditions import Operation, Preconditions
 from rs2cu.typemap.abi.probes import Instrumented
 from rs2cu.typemap.abi.tiles import TileEntry
 from rs2cu.typemap.highlighting import CudaText
@@ -57,28 +58,19 @@ class Parameter:
         return {"slice": 2, "rows": 3}.get(self.passing, 1)
 
 
-Term = int | str | tuple[str, "Term", "Term"]
-"""A number, the value or the length of the parameter of that name, or `+`, `-` or `*` of two."""
-
-
-@dataclass(slots=True)
-class Requirement:
-    text: str
-    op: str
-    left: Term
-    right: Term
-
-
 @dataclass(slots=True)
 class Contract:
-    """What a kernel demands of every launch. Only its first `dimensions` axes may be longer than
-    one thread, and with `small_coordinates` none is longer than 2**32."""
+    """A launch contract: what a kernel declares that every launch must satisfy.
+
+    Only the first `dimensions` axes may be longer than one thread, and with `small_coordinates`
+    none is longer than 2**32. Each of `requirements` is a comparison of `u64`s, with its Rust text.
+    """
 
     dimensions: int = 3
     small_coordinates: bool = False
     block: tuple[int, int, int] | None = None
     shared_bytes: tuple[int, int] | None = None
-    requirements: list[Requirement] = field(default_factory=list)
+    requirements: list[tuple[str, Operation]] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -96,26 +88,6 @@ class Argument:
     kind: Literal["plain", "struct", "option", "shared"]
     parts: list[Argument] = field(default_factory=list)
     element: tuple[int, int] = (0, 1)
-
-
-@dataclass(slots=True)
-class Assumptions:
-    """What a variant of a kernel takes for granted, as Python expressions.
-
-    `inputs` name integers that are read from `values`, `grid` and `block`, and `steps` name what is
-    worked out from those. A variant needs each input to be from 0 to 2**31 - 1, `required` to
-    hold, and each of `claims` that it does not waive. A set of claims is a number, with a bit for
-    each. All the variants of a kernel have the same assumptions.
-    """
-
-    inputs: tuple[tuple[str, str], ...]
-    steps: tuple[tuple[str, str], ...]
-    required: str
-    claims: tuple[str, ...]
-
-
-UNFIT = -1
-"""In place of a set of claims, the variant that assumes nothing."""
 
 
 @dataclass(slots=True)
@@ -172,14 +144,21 @@ class RingLayout:
 
 @dataclass(slots=True)
 class Signature:
-    """One instance of a kernel.
+    """One instance of a kernel, as its launcher sees it.
 
-    `declaration` is its CUDA prototype. `synchronizes` says that it can reach a barrier or a warp
-    operation, or can wait for another thread, so the threads of a block must run side by side.
-    `cooperative` says the same of all the blocks of the grid. `inline_ptx` is the path and line
-    of assembly that it reaches, which only a GPU can run. `checks_in_loops` has the path and line
-    of each index check that a loop of tuned code still makes each time round. `repeats` says that
-    it can reach a loop or a recursion.
+    Attributes:
+        name: The kernel's name in its module. `symbol` is its name in CUDA.
+        params: Its parameters, after `arguments` have been flattened.
+        generics: Its generic arguments, as Rust text.
+        declaration: Its CUDA prototype.
+        synchronizes: It can reach a barrier or a warp operation, or wait for another thread, so
+            the threads of a block must run concurrently.
+        cooperative: The same holds for all the blocks of the grid.
+        repeats: It can reach a loop or a recursion.
+        inline_ptx: The path and line of assembly that it reaches, which only a GPU can run.
+        checks_in_loops: The path and line of each bounds check that tuned code still makes on
+            every iteration of a loop.
+        preconditions: What the launcher must test before it runs this variant.
     """
 
     name: str
@@ -197,7 +176,7 @@ class Signature:
     inline_ptx: tuple[str, int] | None = None
     checks_in_loops: tuple[tuple[str, int], ...] = ()
     contract: Contract | None = None
-    assumptions: Assumptions | None = None
+    preconditions: Preconditions | None = None
     stencil: StencilLayout | None = None
     ring: RingLayout | None = None
     arguments: list[Argument] = field(default_factory=list)
@@ -253,7 +232,13 @@ class Static:
 
 @dataclass(slots=True)
 class Translation:
-    """A self-contained `.cu` file. `options` are the compiler options that it needs."""
+    """The result of translating some kernels.
+
+    Attributes:
+        cuda: The text of one self-contained `.cu` file.
+        kernels: The signature of each kernel in it.
+        options: The options that the CUDA compiler needs for it.
+    """
 
     cuda: str
     kernels: list[Signature]

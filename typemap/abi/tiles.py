@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -84,36 +83,35 @@ class EntryParameter:
 
 
 @dataclass(frozen=True, slots=True)
-class Precondition:
-    """The extent `left` equals the extent `right`, or is divisible by it if that is a number.
-    An extent is a parameter's name and an axis."""
+class ShapeRule:
+    """One of an entry's declared `preconditions`, which a launch must satisfy.
+
+    The extent `left` equals the extent `right`, or is divisible by it if that is a number. An
+    extent is a parameter's name and an axis.
+    """
 
     text: str
     left: tuple[str, int]
     right: tuple[str, int] | int
 
 
-Formula = int | str | tuple[str, *tuple["Formula", ...]]
-"""An integer that a launch can bound: a number, a name, or an operation and its operands.
-
-A name is an integer parameter's, `tensor axis` for an extent, or `grid x`. The operations are
-Rust's arithmetic and tests, `min`, `max`, `if`, `tiles` for a division that rounds up, and `range`
-for any number from the first operand to below the second.
-"""
-
-
 @dataclass(slots=True)
 class TileEntry:
-    """`max_divisibility` has the hint for each architecture that gives one. A translated variant
-    needs `shared_bytes` of dynamic shared memory. It takes each extent that `multiples` names to be
-    a multiple of its number, and each index in `in_range` to stay below the count beside it."""
+    """The parameters of a cuTile entry, and what it asks of a launch.
+
+    `max_divisibility` has the hint for each architecture that gives one. `shared_bytes` is the
+    dynamic shared memory that a translated variant needs.
+    """
 
     params: list[EntryParameter]
-    preconditions: list[Precondition] = field(default_factory=list)
+    preconditions: list[ShapeRule] = field(default_factory=list)
     max_divisibility: dict[str, int] = field(default_factory=dict)
     shared_bytes: int = 0
-    multiples: dict[str, int] = field(default_factory=dict)
-    in_range: list[tuple[Formula, Formula]] = field(default_factory=list)
+
+
+WHOLE_TILES, IN_RANGE = range(2)
+"""A tile variant's two optional preconditions: no tile crosses the edge of its tensor, and no tile
+index is out of bounds."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,29 +125,3 @@ class Fact:
 
     divisor: int = 1
     axis: int | None = None
-
-
-class Variant(dict[str, str]):
-    """An entry's generic arguments, with a fact for each parameter.
-
-    With `flat_grid`, the blocks lie along x, and the grid's three extents are further parameters.
-    With an `arch`, the code may use all the shared memory that it has. With `whole_tiles`, it
-    may assume that no tile lies across the edge of a tensor, and with `in_range` that none lies
-    beyond it. Its `TileEntry` then says what that takes.
-    """
-
-    def __init__(
-        self,
-        generics: Mapping[str, str],
-        facts: tuple[Fact, ...],
-        flat_grid: bool = False,
-        arch: str = "",
-        whole_tiles: bool = False,
-        in_range: bool = False,
-    ) -> None:
-        super().__init__(generics)
-        self.facts = facts
-        self.flat_grid = flat_grid
-        self.arch = arch
-        self.whole_tiles = whole_tiles
-        self.in_range = in_range

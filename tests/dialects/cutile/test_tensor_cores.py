@@ -107,6 +107,7 @@ def test_batches_share_a_load_beside_an_exchange(device):
     ("right", "wrong"), [("wait_copies<2>", "wait_copies<3>"), ("", "")], ids=["wait", "barrier"]
 )
 def test_the_sanitizer_finds_a_fault_planted_in_the_pipeline(right, wrong, monkeypatch):
+    monkeypatch.setenv("RS2CU_TRANSLATION_CACHE", "0")
     call = Builder.warp_call
     monkeypatch.setattr(Builder, "warp_call", lambda c, x, *a: call(c, x.replace(right, wrong), *a))
     if not right:

@@ -9,7 +9,9 @@ import pytest
 import rs2cu
 from rs2cu import partition
 from rs2cu.cli import main
-from rs2cu.runtime.args.intervals import stays_below
+from rs2cu.runtime.cpu.launcher import CpuLauncher
+from rs2cu.runtime.preconditions import stays_below
+from rs2cu.typemap.abi.preconditions import Slot, apply
 from support.paths import ROOT
 
 SOURCE = """
@@ -53,6 +55,15 @@ def test_each_launch_gets_the_checks_and_masks_that_it_needs(device):
         kernel.launch(partition(out[:64], 32), backing[:128], 4)
 
 
+def test_a_scalar_that_failed_the_proof_does_not_keep_the_checks(monkeypatch):
+    kernel, checked = rs2cu.load_source(SOURCE, device="cpu")["window"], []
+    monkeypatch.setattr(CpuLauncher, "launch", lambda self, *_: checked.append(bool(self._sites)))
+    args = partition(np.zeros(64, np.int32), 32), np.zeros(128, np.int32)
+    for count in (4, 3, 4, 3, 2):
+        kernel.launch(*args, count)
+    assert checked == [True, False, True, False, False]
+
+
 def test_a_launch_in_range_has_no_panic():
     kernel = rs2cu.load_source(SOURCE)["window"]
     args = partition(np.zeros(64, np.int32), 32), np.zeros(128, np.int32)
@@ -84,7 +95,7 @@ MEANINGS = {
     **{op: eval(f"lambda a, b: int(a {op} b)") for op in ("+", "-", "*", "<", "==", ">=")},
     "/": lambda a, b: a // (b or 1),
     "%": lambda a, b: a % (b or 1),
-    "tiles": lambda a, b: -(-a // (b or 1)),
+    "ceil_div": lambda a, b: -(-a // (b or 1)),
     "min": min,
     "max": max,
 }
@@ -94,20 +105,20 @@ def formula(rng, depth):
     """With every value that it can take."""
     if not depth:
         low, end = rng.randrange(6), rng.randrange(1, 9)
-        return (("range", low, end), set(range(low, end))) if low < end else (low, {low})
+        return (apply("range", low, end), set(range(low, end))) if low < end else (low, {low})
     (a, left), (b, right) = formula(rng, depth - 1), formula(rng, rng.randrange(depth))
     op = rng.choice([*MEANINGS, "if"])
     if op == "if":
-        return ("if", ("<", a, 3), b, 7), {y if x < 3 else 7 for x in left for y in right}
-    return (op, a, b), set(itertools.starmap(MEANINGS[op], itertools.product(left, right)))
+        return apply("if", apply("<", a, 3), b, 7), {y if x < 3 else 7 for x in left for y in right}
+    return apply(op, a, b), set(itertools.starmap(MEANINGS[op], itertools.product(left, right)))
 
 
 def test_intervals_never_promise_too_much():
     rng, proved = random.Random(0), 0
     for _ in range(3000):
         (index, values), count = formula(rng, rng.randint(1, 3)), rng.randrange(12)
-        if stays_below(index, "n", {"n": count}):
+        if stays_below(index, Slot(0), {Slot(0): count}):
             assert 0 <= min(values) <= max(values) < count, index
             proved += 1
     assert proved > 500
-    assert not stays_below(("-", ("*", "n", 2), "n"), 2**31 - 1, {"n": 2**30})
+    assert not stays_below(apply("-", apply("*", Slot(0), 2), Slot(0)), 2**31 - 1, {Slot(0): 2**30})

@@ -13,6 +13,7 @@ from rs2cu.runtime.actors import layout
 from rs2cu.runtime.cuda import nvrtc
 from rs2cu.transpiler.base.reading import source_from_text
 from rs2cu.transpiler.program import Program
+from rs2cu.typemap.abi.request import CompileRequest
 
 HOST = """
 use ringkernel_cuda_codegen::{transpile_ring_kernel, RingKernelConfig, StencilConfig};
@@ -57,7 +58,7 @@ async fn template(ctx: &mut RingContext, msg: Request) -> Response { todo!() }
 def signature(text, name, **options):
     """It is complete before the passes, which take most of the time."""
     program = Program(source_from_text(text), compiler_options(options))
-    return program.lower([(name, {})])[0].signature
+    return program.lower([CompileRequest(name)])[0].signature
 
 
 def test_quoted_and_marked_kernels(device):

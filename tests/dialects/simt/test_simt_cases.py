@@ -21,8 +21,11 @@ def test_builds_for_the_oldest_gpu(case):
     from rs2cu.runtime.cuda.build import compile_hosted
     from rs2cu.transpiler.base.options import Options
     from rs2cu.transpiler.program import Program
+    from rs2cu.typemap.abi.request import CompileRequest
 
     program = Program(case.with_suffix(".rs"), Options())
     assert program.dialect == DIALECTS[case.stem.partition("_")[0]]
-    translation = program.translate([(info.name, info.generics) for info in program.kernels()])
+    translation = program.translate(
+        [CompileRequest(info.name, info.generics) for info in program.kernels()]
+    )
     assert compile_hosted(translation, "sm_75").cubin

@@ -1,4 +1,4 @@
-"""A shortcut gives what the packer gives, or leaves the launch to it.
+"""The fast path gives what the packer gives, or leaves the launch to it.
 
 The arrays are CuPy's own, at addresses that are never read, which needs no GPU.
 """
@@ -10,7 +10,7 @@ import pytest
 
 from rs2cu import LaunchError
 from rs2cu.runtime.args.arrays import Spanned
-from rs2cu.runtime.args.fast_path import shortcut
+from rs2cu.runtime.args.fast_path import compile_fast_path
 from rs2cu.runtime.args.packing import Packer
 from rs2cu.runtime.cuda.arrays import ArrayViewer
 from rs2cu.typemap import types as cu
@@ -65,7 +65,7 @@ def test_it_agrees_with_the_packer():
     for _ in range(300):
         params = [random_parameter(rng) for _ in range(rng.randrange(4))]
         packer = packer_of(params)
-        quick = shortcut(packer, cupy.ndarray, 0)
+        quick = compile_fast_path(packer, cupy.ndarray, 0)
         for _ in range(30):
             args = [random_argument(rng, param) for param in params][: rng.choice([9] * 20 + [1])]
             values = quick(args)
@@ -82,16 +82,16 @@ def test_it_agrees_with_the_packer():
 
 def test_arrays_may_touch_but_not_overlap():
     params = [array("x", cu.F32, passing="slice", written=False), array("y", cu.F32)]
-    quick = shortcut(packer_of(params), cupy.ndarray, 0)
+    quick = compile_fast_path(packer_of(params), cupy.ndarray, 0)
     x = on_device(4096, (4,), "f4")
     taken = [at for at in range(4076, 4120, 4) if quick((x, on_device(at, (4,), "f4")))]
     assert taken == [4076, 4080, 4112, 4116]
 
 
-def test_cupy_converts_all_that_a_shortcut_gives():
+def test_cupy_converts_all_that_the_fast_path_gives():
     """A function that was never loaded gets as far as the driver, or as the lack of one."""
     params = [array("x", cu.F32, passing="rows"), value("a", cu.F32), value("p", PAIR)]
-    quick = shortcut(packer_of(params), cupy.ndarray, 0)
+    quick = compile_fast_path(packer_of(params), cupy.ndarray, 0)
     values = quick((on_device(4096, (2, 2), "f4"), 2, (True, 1.0)))
     function = cupy.cuda.Function.__new__(cupy.cuda.Function)
     errors = cupy.cuda.runtime.CUDARuntimeError, cupy.cuda.driver.CUDADriverError

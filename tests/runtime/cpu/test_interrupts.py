@@ -65,6 +65,7 @@ def test_a_deadlock_is_an_error_without_the_sanitizer():
 
 @pytest.mark.parametrize("survived", [0, 3, 10])
 def test_ctrl_c_during_a_translation_leaves_the_module_whole(survived, monkeypatch):
+    monkeypatch.setenv("RS2CU_TRANSLATION_CACHE", "0")
     expected = rs2cu.load_source(SOURCE)["endless"].cuda
     module, declare, calls = rs2cu.load_source(SOURCE), ModuleTree.declare, itertools.count()
 

@@ -25,6 +25,7 @@ def test_a_correct_fixture_raises_no_alarm(name):
 
 
 def test_a_tile_kernel_that_lost_its_barriers_would_be_caught(monkeypatch):
+    monkeypatch.setenv("RS2CU_TRANSLATION_CACHE", "0")
     monkeypatch.setattr(Builder, "barrier", lambda _: None)
     with pytest.raises(rs2cu.SanitizerError, match="data race"):
         run_case("cutile/matmul_f16")

@@ -248,22 +248,22 @@ def test_a_module_for_each_device(cupy, simulator):
 
 
 @pytest.mark.parametrize("where", ["cpu", "host arrays", "device arrays"])
-def test_a_guard_turns_launches_away(cupy, where):
-    asked, refused = [], []
+def test_a_selector_sends_launches_to_another_variant(cupy, where):
+    asked, sent = [], []
+    other = SimpleNamespace(launch=lambda *launch: sent.append(launch))
 
-    def holds(values, blocks, threads):
+    def select(values, blocks, threads):
         asked.append((int(values[0]) % 4, values[1], int(values[2]), blocks, threads))
-        return int(values[2]) == 1
+        return add if int(values[2]) == 1 else other
 
-    guard = SimpleNamespace(holds=holds, otherwise=lambda *launch: refused.append(launch))
     made = translation(*ADD, sites=SITES)
-    add = open_executor("cpu" if where == "cpu" else "cuda").prepare(made, made.kernels[0], guard)
+    add = open_executor("cpu" if where == "cpu" else "cuda").prepare(made, made.kernels[0])
     host = np.zeros(4, np.int32)
     a = cupy.asarray(host) if where == "device arrays" else host
-    add.launch(2, 2, (a, 1))
-    add.launch(2, 2, other := (a, np.int64(5)))
+    add.launch(2, 2, (a, 1), select=select)
+    add.launch(2, 2, args := (a, np.int64(5)), select=select)
     assert asked == [(0, 4, by, (2, 1, 1), (2, 1, 1)) for by in (1, 5)]
-    assert refused == [(2, 2, other, 0, None)]
+    assert sent == [(2, 2, args, 0, None, select)]
     assert (host if a is host else cupy.asnumpy(a)).tolist() == [1] * 4
 
 

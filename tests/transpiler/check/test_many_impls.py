@@ -28,6 +28,7 @@ fn of<A: T>(_: A) -> u32 {{ A::N }}
 
 
 def test_each_goal_finds_its_impl_among_few_candidates(monkeypatch):
+    monkeypatch.setenv("RS2CU_TRANSLATION_CACHE", "0")
     tried, could_match = [], traits.could_match
     monkeypatch.setattr(traits, "could_match", lambda *two: tried.append(0) or could_match(*two))
     out = np.zeros(4, np.uint32)

@@ -13,8 +13,9 @@ import pytest
 import rs2cu
 from rs2cu.cli import main
 from rs2cu.errors import OptionError
-from rs2cu.session import Compiler
+from rs2cu.session import Session
 from rs2cu.transpiler.passes.instrumentation import PASSES
+from rs2cu.typemap.abi.request import CompileRequest, Variant
 
 CASES = sorted(Path(__file__).parent.glob("*/*.test"))
 LAUNCH_VARIANT_ONLY = ("eliminate_bounds_checks", "promise_alignment")
@@ -26,9 +27,9 @@ def printed_ir(text):
 
 
 def translate(rust, name):
-    compiler = Compiler.of_text(rust, {"sanitize": name == "pin_loads"})
-    waived = 0 if name in LAUNCH_VARIANT_ONLY else None
-    compiler.translate([(compiler.kernel("k"), {})], waived=waived)
+    session = Session.from_text(rust, {"sanitize": name == "pin_loads"})
+    variant = Variant() if name in LAUNCH_VARIANT_ONLY else None
+    session.translate([CompileRequest("k", variant=variant)])
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda path: path.stem)

@@ -11,7 +11,7 @@ from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import peek, split_commas
 from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
-from rs2cu.typemap.abi.tiles import Precondition
+from rs2cu.typemap.abi.tiles import ShapeRule
 
 _FLAGS = ("print_ir", "unchecked_accesses", "deny_in_kernel_checks")
 _OPTIONS = (*_FLAGS, "dump_mlir_dir", "preconditions", "optimization_hints")
@@ -26,7 +26,7 @@ _PRECONDITION = re.compile(rf"{_DIM}(?:=={_DIM}|%([1-9]\d*)==0)")
 @dataclass(slots=True)
 class EntryOptions:
     unchecked: bool = False
-    preconditions: list[tuple[Precondition, Span]] = field(default_factory=list)
+    preconditions: list[tuple[ShapeRule, Span]] = field(default_factory=list)
     max_divisibility: dict[str, int] = field(default_factory=dict)
 
 
@@ -87,7 +87,7 @@ def _listed(key: Token, value: TokenTree) -> list[TokenTree]:
     return value.tokens
 
 
-def _precondition(tokens: Sequence[TokenTree]) -> tuple[Precondition, Span]:
+def _precondition(tokens: Sequence[TokenTree]) -> tuple[ShapeRule, Span]:
     first = tokens[0].span
     span = Span(first.file, first.start, tokens[-1].span.end)
     found = _PRECONDITION.fullmatch("".join(span.text.split()))
@@ -95,7 +95,7 @@ def _precondition(tokens: Sequence[TokenTree]) -> tuple[Precondition, Span]:
         hint = "write `dim(a, 1) == dim(b, 0)` or `dim(a, 0) % 16 == 0`"
         raise SourceError("this is not a precondition", span, help=hint)
     right = int(found[5]) if found[5] else (found[3], int(found[4]))
-    return Precondition(" ".join(span.text.split()), (found[1], int(found[2])), right), span
+    return ShapeRule(" ".join(span.text.split()), (found[1], int(found[2])), right), span
 
 
 def _read_hints(options: EntryOptions, arch: Token, tokens: Sequence[TokenTree]) -> None:

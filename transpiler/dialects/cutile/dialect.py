@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 from rs2cu.transpiler.check.context import Policy
 from rs2cu.transpiler.check.types import Args, Owner
 from rs2cu.transpiler.dialects.base import Dialect, Found
@@ -22,8 +20,10 @@ from rs2cu.transpiler.tiles.prepare import KernelInterface, prepare
 from rs2cu.transpiler.tiles.simt.distribute import distribute
 from rs2cu.transpiler.tiles.simt.targets import target_for
 from rs2cu.typemap import types as cu
+from rs2cu.typemap.abi.preconditions import Preconditions, Slot, apply
+from rs2cu.typemap.abi.request import CompileRequest, Variant
 from rs2cu.typemap.abi.signature import Parameter, Signature
-from rs2cu.typemap.abi.tiles import Fact, TileEntry, Variant
+from rs2cu.typemap.abi.tiles import IN_RANGE, WHOLE_TILES, Fact, TileEntry
 
 
 class CuTile(Dialect):
@@ -49,18 +49,17 @@ class CuTile(Dialect):
         function: FnDef,
         args: Args,
         signature: Signature,
-        request: Mapping[str, str],
+        request: CompileRequest,
         with_lengths: bool,
     ) -> ir.Kernel:
         self.tile_entry(function)
         declared = self.mono.items.signature(function)[:-1]
         types = [self.mono.instantiate(ty, args, function.node.span) for ty in declared]
         entry = signature.tiles = describe_entry(function, tuple(types))
-        if not isinstance(request, Variant):
-            request = Variant(request, (Fact(),) * len(types))
+        variant = request.variant or Variant(speculative=False, facts=(Fact(),) * len(types))
         signature.symbol = f"{function.name}_entry"
         unit.builtins = {**unit.builtins, **TILE_BUILTINS}
-        receiver = Receiver(entry.params, request.facts)
+        receiver = Receiver(entry.params, variant.facts)
         kernel = lower_kernel(unit, function, args, signature, receiver, with_lengths)
         for each in walk.reachable_functions([kernel.function]):
             if not each.span.file.is_library:
@@ -68,15 +67,18 @@ class CuTile(Dialect):
             if each is not kernel.function:
                 each.inline = "always"
         checks = unit.bounds_checks and not read_options(function.node).unchecked
-        values = _flat_grid(kernel) if request.flat_grid else _grid()
-        target = target_for(request.arch, self.resolver.options.tensor_cores)
-        extents = receiver.extents if request.whole_tiles else {}
-        named = {**receiver.extents, **receiver.scalars}
-        known = receiver.divisors, receiver.tensors, extents, named, request.in_range
+        values = _flat_grid(kernel) if variant.flat_grid else _grid()
+        target = target_for(variant.arch, self.resolver.options.tensor_cores)
+        extents = receiver.extents if variant.relies_on(WHOLE_TILES) else []
+        params = kernel.function.params
+        slots = {each: Slot(params.index(each)) for each in (*receiver.extents, *receiver.scalars)}
+        known = receiver.divisors, receiver.tensors, extents, slots, variant.relies_on(IN_RANGE)
         program = prepare(kernel, KernelInterface(*known, checks))
         entry.shared_bytes = distribute(program, values, target)
-        entry.multiples = {extents[each]: size for each, size in program.scalars.assumed.items()}
-        entry.in_range = [*program.assumptions.made]
+        remainders = (apply("%", slots[each], n) for each, n in program.scalars.assumed.items())
+        whole_tiles = apply("==", apply("+", *remainders), 0)
+        in_range = apply("&&", *program.assumptions.made)
+        signature.preconditions = Preconditions(optional=(whole_tiles, in_range))
         return kernel
 
 

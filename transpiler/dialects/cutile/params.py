@@ -114,14 +114,14 @@ def _extent(ty: Ty) -> Extent:
 
 class Receiver:
     """Adds the CUDA parameters, and notes what the facts say of them. `extents` and `scalars`
-    have their names in a `Formula`."""
+    are the parameters that preconditions may read."""
 
     def __init__(self, params: list[EntryParameter], facts: tuple[Fact, ...]) -> None:
         self._waiting = iter(zip(params, facts, strict=True))
         self.divisors: dict[ir.Local, int] = {}
         self.tensors: list[ir.Local] = []
-        self.extents: dict[ir.Local, str] = {}
-        self.scalars: dict[ir.Local, str] = {}
+        self.extents: list[ir.Local] = []
+        self.scalars: list[ir.Local] = []
 
     def __call__(self, entry: Entry, name: str, ty: Ty, span: Span) -> ir.Expr:
         (param, fact), b = next(self._waiting), entry.builder
@@ -129,7 +129,7 @@ class Receiver:
             value = entry.receive(name, ty, span)
             self.divisors[b.instance.function.params[-1]] = fact.divisor
             if param.kind == "scalar":
-                self.scalars[b.instance.function.params[-1]] = param.name
+                self.scalars.append(b.instance.function.params[-1])
             return value
         element = cu.SCALARS[param.element]
         entry.signature.params.append(
@@ -148,7 +148,7 @@ class Receiver:
                 values.append(entry.add(cu.I32, label))
                 self.divisors[b.instance.function.params[-1]] = fact.divisor if holds else 1
                 if what == "dim":
-                    self.extents[b.instance.function.params[-1]] = f"{param.name} {axis}"
+                    self.extents.append(b.instance.function.params[-1])
             return values
 
         is_unit = [axis == fact.axis for axis in range(len(param.shape))]

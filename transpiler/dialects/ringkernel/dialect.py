@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 
@@ -32,7 +32,7 @@ from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.transpiler.resolve.visibility import ancestors
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import peek
-from rs2cu.typemap.abi.settings import requested_settings
+from rs2cu.typemap.abi.request import CompileRequest
 from rs2cu.typemap.abi.signature import Signature
 
 _THREAD_NAMES = re.compile(r"_?(thread|block)_idx_[xyz]|global_thread_id_[xyz]")
@@ -72,7 +72,7 @@ class RingKernel(Dialect):
         function: FnDef,
         args: Args,
         signature: Signature,
-        request: Mapping[str, str],
+        request: CompileRequest,
         with_lengths: bool,
     ) -> ir.Kernel:
         found, node = self._by_function[function], function.node
@@ -80,8 +80,7 @@ class RingKernel(Dialect):
         if node.error is not None:
             raise node.error
         options = self.resolver.options
-        asked, given = requested_settings(request)
-        kind = asked or found.kind
+        kind = request.kind or found.kind
         # Only a global kernel's kind is a default, which asking for another may change.
         if kind != found.kind and (found.kind != "global" or kind == "stencil"):
             needs = "a stencil takes a `GridPos`" if kind == "stencil" else ""
@@ -90,7 +89,7 @@ class RingKernel(Dialect):
         if kind == "global" and node.result is not None and options.ring:
             kind = "ring"
         defaults = {"stencil": options.stencil, "ring": options.ring}
-        settings = Settings(job, {**defaults.get(kind, {}), **given})
+        settings = Settings(job, {**defaults.get(kind, {}), **request.settings})
         if settings.is_written("config") and not settings.given:
             message = f"the settings of `{found.name}` are made elsewhere, so they are not known"
             hint = "build them beside the `parse_quote!`, or give them as keywords or flags"

@@ -9,26 +9,28 @@ from rs2cu.transpiler.passes.bounds.premises import Premise
 from rs2cu.transpiler.passes.bounds.symbolic import Known
 from rs2cu.transpiler.passes.bounds.symbols import LIMIT, Input, Symbols
 from rs2cu.typemap import types as cu
+from rs2cu.typemap.abi import preconditions
 from rs2cu.typemap.layout import field_offsets
 
 
 def dimensions() -> dict[str, Input]:
     """Return the grid and block dimensions, keyed by their CUDA names."""
     found = {}
-    for name, source, limits in (
-        ("gridDim", "grid", (LIMIT, 65535, 65535)),
-        ("blockDim", "block", (1024, 1024, 64)),
+    for name, limits in (
+        ("gridDim", (LIMIT, 65535, 65535)),
+        ("blockDim", (1024, 1024, 64)),
     ):
         for number, (axis, most) in enumerate(zip("xyz", limits, strict=True)):
             read = ir.Intrinsic(name, f"{name}.{axis}", ir.Effect.PURE, cu.U32)
-            found[read.spelling] = Input(f"{source}[{number}]", ir.Apply(cu.U32, read, []), most)
+            source = preconditions.Dimension("grid" if name == "gridDim" else "block", number)
+            found[read.spelling] = Input(source, ir.Apply(cu.U32, read, []), most)
     return found
 
 
 def parameter(symbols: Symbols, local: ir.Local, slot: int) -> Known:
     """Return the symbolic value of parameter `slot`, if it is or contains integers."""
     if _is_integer(local.type):
-        return _input(symbols, f"values[{slot}]", local)
+        return _input(symbols, preconditions.Slot(slot), local)
     return _fields(symbols, local, slot, 0)
 
 
@@ -36,7 +38,7 @@ def _is_integer(type: cu.CudaType) -> bool:
     return isinstance(type, cu.Int) and type.bits <= 64 and type is not cu.CHAR
 
 
-def _input(symbols: Symbols, source: str, place: ir.Place) -> Value:
+def _input(symbols: Symbols, source: preconditions.Input, place: ir.Place) -> Value:
     poly = symbols.input(Input(source, load(place)))
     return Value(poly, Premise((-poly + LIMIT,)), natural=True)
 
@@ -44,7 +46,7 @@ def _input(symbols: Symbols, source: str, place: ir.Place) -> Value:
 def _fields(symbols: Symbols, place: ir.Place, slot: int, offset: int) -> Known:
     type = place.type
     if isinstance(type, cu.Int) and _is_integer(type):
-        source = f"field(values[{slot}], {offset}, {type.bits // 8}, {type.signed})"
+        source = preconditions.Field(slot, offset, type.bits // 8, type.signed)
         return _input(symbols, source, place)
     if not isinstance(type, cu.Struct) or type.kind == "union" or not type.fields:
         return None

@@ -21,7 +21,7 @@ from rs2cu.transpiler.passes.bounds.polynomials import Poly
 from rs2cu.transpiler.passes.bounds.preconditions import mentioned
 from rs2cu.transpiler.passes.bounds.premises import Condition, strongest
 from rs2cu.transpiler.passes.bounds.symbols import LIMIT, Derived, Input, Symbols
-from rs2cu.transpiler.passes.bounds.variant import Variant
+from rs2cu.transpiler.passes.bounds.variant import BoundsProof
 from rs2cu.transpiler.passes.loops.versioning import disable_unrolling
 from rs2cu.transpiler.passes.utils.cloning import clone
 from rs2cu.typemap import types as cu
@@ -38,9 +38,11 @@ def version_kernel(
     kernel: ir.Function, body: Body, usage: UseCounts, wanted: Collection[Span | ir.Label]
 ) -> Body | None:
     """Return the versioned body, or None unless it improves a check or loop in `wanted`."""
-    variant = Variant(kernel.params, body, usage)
+    variant = BoundsProof(kernel.params, body, usage)
     in_loops = variant.statements_in_loops()
-    claims = {key: x for key, x in variant.claims.items() if not key or not in_loops.isdisjoint(x)}
+    claims = {
+        key: x for key, x in variant.optional.items() if not key or not in_loops.isdisjoint(x)
+    }
     dropped = {stmt for stmts in claims.values() for stmt in stmts}
     conditions = strongest([*variant.required, *(each for key in claims for each in key)])
     helps = variant.improves(wanted, dropped)

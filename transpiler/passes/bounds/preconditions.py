@@ -1,4 +1,4 @@
-"""Writes a variant's conditions as Python, for the launcher."""
+"""Converts the prover's conditions on polynomials to the preconditions that the launcher tests."""
 
 from __future__ import annotations
 
@@ -7,19 +7,17 @@ from collections.abc import Iterable, Sequence
 from rs2cu.transpiler.passes.bounds.polynomials import Poly
 from rs2cu.transpiler.passes.bounds.premises import Condition
 from rs2cu.transpiler.passes.bounds.symbols import Derived, Input, Symbols
-from rs2cu.typemap.abi.signature import Assumptions
-
-_OPERATIONS = {
-    "quotient": "max({0}, 0) // max({1}, 1)",
-    "least": "max(min({all}), 0)",
-    "greatest": "max({all}, 0)",
-    "power": "1 << min(max({0}, 0), 31)",
-    "fill": "(1 << max({0}, 0).bit_length()) - 1",
-}
+from rs2cu.typemap.abi.preconditions import (
+    Misalignment,
+    Precondition,
+    Preconditions,
+    Temporary,
+    apply,
+)
 
 
 def mentioned(symbols: Symbols, conditions: Iterable[Condition]) -> list[int]:
-    """The atoms that they depend on. Each comes after those that it is worked out from."""
+    """Return the symbols that the conditions depend on, each after those it is derived from."""
     found: set[int] = set()
     pending = [poly for condition in conditions for poly in condition]
     while pending:
@@ -30,47 +28,57 @@ def mentioned(symbols: Symbols, conditions: Iterable[Condition]) -> list[int]:
     return sorted(found, reverse=True)
 
 
-def assumptions(
+def to_preconditions(
     symbols: Symbols,
     inputs: Sequence[int],
     required: Sequence[Condition],
-    claims: Sequence[Sequence[Condition]],
+    optional: Sequence[Sequence[Condition]],
     aligned: Sequence[int],
-) -> Assumptions:
-    """`inputs` must be in range. The parameters in the slots `aligned` make one last claim."""
-    wanted = [*required, *(condition for claim in claims for condition in claim)]
-    read, steps = {}, []
-    for symbol in sorted({*inputs, *mentioned(symbols, wanted)}, reverse=True):
+) -> Preconditions:
+    """Build a variant's preconditions.
+
+    `inputs` must fit an index. The alignment of the parameters in the slots `aligned` is one more
+    optional precondition, after the others.
+    """
+    values: dict[int, Precondition] = {}
+
+    def total(poly: Poly) -> Precondition:
+        return apply("+", *(product(n, factors) for factors, n in poly.terms))
+
+    def product(coefficient: int, factors: Iterable[int]) -> Precondition:
+        return apply("*", *[coefficient] * (coefficient != 1), *map(values.__getitem__, factors))
+
+    def holds(condition: Condition) -> Precondition:
+        options = (apply("<=", total((-x).positive()), total(x.positive())) for x in condition)
+        return apply("||", *options)
+
+    used = mentioned(symbols, [*required, *(each for group in optional for each in group)])
+    in_range, temporaries = [], list[Precondition]()
+    for symbol in sorted({*inputs, *used}, reverse=True):
         meaning = symbols.uniform[symbol]
         if isinstance(meaning, Input):
-            read[_name(symbol)] = meaning.source
+            values[symbol] = meaning.source
+            in_range.append(apply("is_index", meaning.source))
         else:
-            args = [_poly(arg) for arg in meaning.args]
-            text = _OPERATIONS[meaning.operation].format(*args, all=", ".join(args))
-            steps.append((_name(symbol), text))
-    tests = [_all(claim) for claim in claims]
+            values[symbol] = Temporary(len(temporaries))
+            temporaries.append(_derived(meaning, [*map(total, meaning.args)]))
+    tests = [apply("&&", *map(holds, group)) for group in optional]
     if aligned:
-        read["misaligned"] = f"({' | '.join(f'int(values[{slot}])' for slot in aligned)}) & 15"
-        tests.append("not misaligned")
-    return Assumptions(tuple(read.items()), tuple(steps), _all(required), tuple(tests))
+        tests.append(apply("==", Misalignment(tuple(aligned)), 0))
+    needed = apply("&&", *in_range, *map(holds, required))
+    return Preconditions(needed, tuple(tests), tuple(temporaries))
 
 
-def _name(symbol: int) -> str:
-    return f"a{-symbol}"
-
-
-def _sum(poly: Poly) -> str:
-    products = ([str(n)] * (n != 1 or not m) + [*map(_name, m)] for m, n in poly.terms)
-    return " + ".join(" * ".join(factors) for factors in products) or "0"
-
-
-def _poly(poly: Poly) -> str:
-    return f"({_sum(poly)})"
-
-
-def _all(conditions: Sequence[Condition]) -> str:
-    def one(condition: Condition) -> str:
-        options = (f"{_sum((-x).positive())} <= {_sum(x.positive())}" for x in condition)
-        return f"({' or '.join(options)})"
-
-    return " and ".join(map(one, conditions)) or "True"
+def _derived(meaning: Derived, args: list[Precondition]) -> Precondition:
+    first = apply("max", args[0], 0)
+    match meaning.operation:
+        case "quotient":
+            return apply("/", first, apply("max", args[1], 1))
+        case "least":
+            return apply("max", apply("min", *args), 0)
+        case "greatest":
+            return apply("max", *args, 0)
+        case "power":
+            return apply("<<", 1, apply("min", first, 31))
+        case "fill":
+            return apply("fill", first)

@@ -8,8 +8,9 @@ from typing import Literal
 
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.passes.bounds.polynomials import ONE, Poly, constant, single
+from rs2cu.typemap.abi import preconditions
 
-LIMIT = 2**31 - 1
+LIMIT = preconditions.MAX_INDEX
 
 Operation = Literal["quotient", "least", "greatest", "power", "fill"]
 
@@ -22,7 +23,7 @@ class Input:
     it runs only if it lies between 0 and `most`.
     """
 
-    source: str
+    source: preconditions.Input
     expr: ir.Expr
     most: int = LIMIT
 

@@ -1,13 +1,13 @@
-"""A kernel's body for launches that meet conditions on their lengths, integers and geometry.
+"""Bounds-check elimination under preconditions on a launch's lengths, integers and geometry.
 
     if row < m { for i in 0..k { check row * k + i < a_len; ... } }
 
 has no check, and counts in `i32`, if `m * k <= a_len` and `a_len < 2**31`. Such conditions are the
 same for every thread, so it does not matter what barriers the kernel has.
 
-There are two kinds. The *required* ones say that index arithmetic fits in an `i32`. Each *claim*
-says that some checks cannot fail; a variant that waives it keeps those checks where they were, so a
-panic is what it always was.
+The *required* conditions say that index arithmetic fits in an `i32`. Each group of *optional* ones
+says that some checks cannot fail. A variant that does not rely on a group keeps those checks where
+they were, so its panics are unchanged.
 """
 
 from __future__ import annotations
@@ -26,27 +26,32 @@ from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.analysis.induction import find_induction_variable
 from rs2cu.transpiler.passes.analysis.speculation import Speculator
 from rs2cu.transpiler.passes.analysis.use_def import UseCounts, load
-from rs2cu.transpiler.passes.bounds import inputs, preconditions
+from rs2cu.transpiler.passes.bounds import inputs
 from rs2cu.transpiler.passes.bounds.alignment import worth_aligning
 from rs2cu.transpiler.passes.bounds.polynomials import Poly
+from rs2cu.transpiler.passes.bounds.preconditions import mentioned, to_preconditions
 from rs2cu.transpiler.passes.bounds.premises import Condition, Premise, conditions_of, strongest
 from rs2cu.transpiler.passes.bounds.prover import Prover
 from rs2cu.transpiler.passes.bounds.rewrite import Rewriter
 from rs2cu.transpiler.passes.bounds.symbols import Input, Symbols
 from rs2cu.typemap import types as cu
-from rs2cu.typemap.abi.signature import Assumptions
+from rs2cu.typemap.abi.preconditions import Preconditions
+from rs2cu.typemap.abi.request import Variant
 
 
-class Variant:
-    """`claims` has the statements that go with each claim. `inputs` are the atoms that must be
-    from 0 to `LIMIT`. If it is not `sound`, nothing else counts."""
+class BoundsProof:
+    """What the prover can show of one kernel, and the conditions under which it holds.
+
+    `optional` maps each group of conditions to the checks that it removes. `inputs` are the symbols
+    that must be from 0 to `LIMIT`. If the proof is not `sound`, none of it may be used.
+    """
 
     def __init__(self, params: list[ir.Local], body: Body, usage: UseCounts) -> None:
         self._params = params
         self._body = _unshared(body, usage)
         prover = self._walk(usage, ())
         if any(premise.failed for premise, _ in prover.findings.provable.values()):
-            # A wrong guess spoils proofs that merely touched it.
+            # A refuted loop invariant also fails the proofs that only mentioned it.
             prover = self._walk(
                 usage, {key for key, x in prover.invariants.items() if x.is_refuted}
             )
@@ -56,16 +61,16 @@ class Variant:
         self._rewriter.plan(self._body)
         premises: list[Premise] = [*self._rewriter.premises]
         self.sound = not any(premise.failed for premise in premises)
-        self.claims: dict[tuple[Condition, ...], list[ir.Stmt]] = {}
+        self.optional: dict[tuple[Condition, ...], list[ir.Stmt]] = {}
         for stmt, (premise, left) in findings.provable.items():
             if not premise.failed:
                 premises.append(premise)
-                self.claims.setdefault(tuple(left), []).append(stmt)
+                self.optional.setdefault(tuple(left), []).append(stmt)
         required = conditions_of(premises)
-        tested = [condition for claim in self.claims for condition in claim]
+        tested = [condition for group in self.optional for condition in group]
         self.inputs = [
             symbol
-            for symbol in preconditions.mentioned(self.symbols, required + tested)
+            for symbol in mentioned(self.symbols, required + tested)
             if isinstance(self.symbols.uniform[symbol], Input)
         ]
         self.required = strongest(x for x in required if not self._follows_from_ranges(x))
@@ -81,14 +86,12 @@ class Variant:
 
     @property
     def has_folded(self) -> bool:
-        """Whether a branch has gone, which may open the way for other passes."""
+        """Whether a branch was folded, which may enable other passes."""
         return self._rewriter.has_folded
 
-    def assumptions(self) -> Assumptions:
+    def preconditions(self) -> Preconditions:
         slots = [self._params.index(param) for param in self.aligned]
-        return preconditions.assumptions(
-            self.symbols, self.inputs, self.required, [*self.claims], slots
-        )
+        return to_preconditions(self.symbols, self.inputs, self.required, [*self.optional], slots)
 
     def body(self, dropped: Collection[ir.Stmt]) -> Body:
         return self._rewriter.rewrite(self._body, dropped)
@@ -101,7 +104,7 @@ class Variant:
         return found
 
     def improves(self, places: Collection[Span | ir.Label], dropped: Collection[ir.Stmt]) -> bool:
-        """Whether a panic at one of these spans goes, or one of these loops counts in 32 bits."""
+        """Return whether a check at one of these spans is removed, or a loop there narrowed."""
         for stmt in walk.statements(self._body):
             if stmt in dropped and any(each.span in places for each in walk.statements([stmt])):
                 return True
@@ -113,12 +116,11 @@ class Variant:
                     return True
         return False
 
-    def granted(self, waived: int) -> tuple[set[ir.Stmt], list[ir.Local]]:
-        """The checks that go, and the pointers that are aligned, but for the claims whose bits
-        are set."""
-        kept = (stmts for bit, stmts in enumerate(self.claims.values()) if not waived >> bit & 1)
-        aligned = [] if waived >> len(self.claims) & 1 else self.aligned
-        return {stmt for stmts in kept for stmt in stmts}, aligned
+    def applied_to(self, variant: Variant) -> tuple[set[ir.Stmt], list[ir.Local]]:
+        """Return the checks that the variant drops, and the pointers that it takes as aligned."""
+        groups = (stmts for n, stmts in enumerate(self.optional.values()) if variant.relies_on(n))
+        aligned = self.aligned if variant.relies_on(len(self.optional)) else []
+        return {stmt for stmts in groups for stmt in stmts}, aligned
 
     def _follows_from_ranges(self, condition: Condition) -> bool:
         def most(symbol: int) -> float:
@@ -133,22 +135,26 @@ class Variant:
 
 
 def _unshared(body: Body, usage: UseCounts) -> Body:
-    """A copy in which each node stands in one place, so that findings can be kept by node."""
+    """Copy the body so that no node is shared, because findings are keyed by node."""
 
     def node(old: Any) -> Any:
         new = walk.map_operands(old, node)
         return copy(new) if new is old and isinstance(old, ir.Expr) else new
 
     def block(stmts: Body) -> Body:
-        plain = (_one_stride(stmt, usage) if type(stmt) is ir.For else stmt for stmt in stmts)
+        plain = (
+            _clamp_at_type_max(stmt, usage) if type(stmt) is ir.For else stmt for stmt in stmts
+        )
         return [copy(walk.map_blocks(walk.map_evaluated(stmt, node), block)) for stmt in plain]
 
     return block(body)
 
 
-def _one_stride(loop: ir.For, usage: UseCounts) -> ir.For:
-    """A step that stops at the loop's end may as well stop at the end of its type, where the
-    launcher can tell that it never gets."""
+def _clamp_at_type_max(loop: ir.For, usage: UseCounts) -> ir.For:
+    """Clamp a step at its type's maximum instead of at the loop's end.
+
+    The two are equivalent, but the launcher can prove that the maximum is never reached.
+    """
     if type(loop.step) is not ir.Binary or type(loop.step.right) is not ir.Apply:
         return loop
     counter = find_induction_variable(

@@ -8,7 +8,7 @@ import pytest
 
 import rs2cu
 from fuzz import launches
-from rs2cu.runtime.dispatch import MAX_WAIVERS
+from rs2cu.runtime.dispatch import MAX_PARTIAL_VARIANTS
 from rs2cu.runtime.executor import open_executor
 
 PRELUDE = """use core::arch::nvptx::*;
@@ -131,7 +131,7 @@ def test_ever_changing_sizes_make_few_variants():
     k = kernel("if m == 1 { out[0] = a[n] + a[2 * n] + a[3 * n] + a[4 * n] + out[5 * n]; }")
     sizes = [(size, n) for size in range(1, 60, 3) for n in (0, 1, 2, 5, 11, 2**40)]
     texts = {launched(k, ramp(size), ramp(61 - size), n, 0) for size, n in sizes}
-    assert len(texts) == MAX_WAIVERS + 2
+    assert len(texts) == MAX_PARTIAL_VARIANTS + 2
     assert "check_index" not in launched(k, ramp(50), ramp(51), 10, 1)
 
 
@@ -183,4 +183,4 @@ def test_launches_on_a_gpu_change_variant_as_they_go(cupy, simulator):
 def test_generated_kernels_agree_with_rustc(rustc):
     tally = Counter()
     assert list(launches.check(range(2), "cpu", tally)) == []
-    assert min(tally["proved"], tally["waiving"], tally["unfit"], tally["panics"]) > 0
+    assert min(tally["proved"], tally["partial"], tally["general"], tally["panics"]) > 0
