@@ -58,7 +58,7 @@ class Bindings:
         self._mirrors = [
             self._mirror(region, packed)
             for region in host_regions(packed)
-            if not device.shares_memory or any(v.address % p.align for p, v in region.buffers)
+            if not (device.shares_memory and region.is_aligned)
         ]
         self.address: int = packed.values[0] if ring.state_is_direct else self._state(ring, packed)
         self.upload()
@@ -70,10 +70,8 @@ class Bindings:
 
     def _mirror(self, region: Region, packed: Packed) -> _Mirror:
         lead = region.lead()
-        start = self._reserve(lead + region.end - region.start, region.align) + lead
-        for parameter, view in region.buffers:
-            packed.values[parameter.slot] = start + view.address - region.start
-        return _Mirror(region, start, any(each.param.written for each, _ in region.buffers))
+        start = self._reserve(lead + region.size, region.align) + lead
+        return _Mirror(region, start, is_written=bool(region.relocate(packed, start)))
 
     def _state(self, ring: RingLayout, packed: Packed) -> int:
         if not packed.values:
@@ -102,7 +100,7 @@ class Bindings:
         """Upload each mirror that the host has changed. With `takes_results`, download the rest."""
         with self._lock:
             for mirror in self._mirrors:
-                start, size = mirror.region.start, mirror.region.end - mirror.region.start
+                start, size = mirror.region.start, mirror.region.size
                 host = (ctypes.c_char * size).from_address(start)
                 if (now := host.raw) != mirror.seen:
                     self._device.copy(mirror.address, start, size, to_device=True)

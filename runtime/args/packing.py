@@ -240,9 +240,25 @@ class Region:
     def align(self) -> int:
         return max(NUMPY_ALIGN, *(parameter.align for parameter, _ in self.buffers))
 
+    @property
+    def size(self) -> int:
+        return self.end - self.start
+
+    @property
+    def is_aligned(self) -> bool:
+        return not any(view.address % parameter.align for parameter, view in self.buffers)
+
+    def relocate(self, packed: Packed, start: int) -> list[tuple[int, int, int]]:
+        """Pass the kernel a copy at `start`. Return `(to, source, size)` for each write-back."""
+        shift = start - self.start
+        for parameter, view in self.buffers:
+            packed.values[parameter.slot] = view.address + shift
+        written = (view for parameter, view in self.buffers if parameter.param.written)
+        return [(view.address, view.address + shift, view.nbytes) for view in written]
+
     def lead(self) -> int:
         """Return how far past an address aligned to `align` a copy must start."""
-        if not any(view.address % parameter.align for parameter, view in self.buffers):
+        if self.is_aligned:
             return self.start % self.align  # A kernel may be built for just this alignment.
         _, strictest = max(self.buffers, key=lambda buffer: buffer[0].align)
         lead = (self.start - strictest.address) % self.align

@@ -26,8 +26,8 @@ from rs2cu.typemap.abi.signature import Signature, Translation
 _BRIEF_BLOCKS = 1024
 """A grid this small, without loops, ends too soon to be worth an interruptible thread."""
 
-Relocation = tuple[int, int, int, object]
-"""A copied array: its own address, the copy's, the bytes to copy back, and the copy's owner."""
+Relocation = tuple[object, list[tuple[int, int, int]]]
+"""The owner of a copy of some arrays, and the write-backs that `Region.relocate` returned."""
 
 
 class CpuLauncher:
@@ -112,7 +112,14 @@ class CpuLauncher:
         return scheduler.worker_count()
 
     def _relocate(self, packed: Packed) -> list[Relocation]:
-        return _realign(packed)
+        """Copy the arrays that need more alignment than they have, and pass the copies instead."""
+        copies: list[Relocation] = []
+        if any(view.address % parameter.align for parameter, view in packed.buffers):
+            for region in (each for each in host_regions(packed) if not each.is_aligned):
+                data = bytes((ctypes.c_char * region.size).from_address(region.start))
+                copy = aligned_copy(data, region.align, region.lead())
+                copies.append((copy, region.relocate(packed, copy.ctypes.data)))
+        return copies
 
     def _monitor(
         self, launch: Launch, packed: Packed, shared_mem: int
@@ -134,23 +141,9 @@ class CpuLauncher:
                 self._scheduler.rs2cu_wait(address)
         finally:
             self._scheduler.rs2cu_cancel(address)
-            for original, copy, size, _ in copies:
-                ctypes.memmove(original, copy, size)
+            for _, write_backs in copies:
+                for span in write_backs:
+                    ctypes.memmove(*span)
             if launch.log_wanted:
                 log = ctypes.string_at(launch.log, launch.log_size) if launch.log else b""
                 records.show_prints(log, launch.log_wanted, self._sites)
-
-
-def _realign(packed: Packed) -> list[Relocation]:
-    """Copy the arrays that need more alignment than they have, and pass the copies instead."""
-    copies: list[Relocation] = []
-    if not any(view.address % parameter.align for parameter, view in packed.buffers):
-        return copies
-    for region in host_regions(packed):
-        if any(view.address % parameter.align for parameter, view in region.buffers):
-            data = bytes((ctypes.c_char * (region.end - region.start)).from_address(region.start))
-            copy = aligned_copy(data, region.align, region.lead())
-            for parameter, view in region.buffers:
-                packed.values[parameter.slot] = at = copy.ctypes.data + view.address - region.start
-                copies.append((view.address, at, view.nbytes * parameter.param.written, copy))
-    return copies

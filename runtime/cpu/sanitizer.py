@@ -57,17 +57,14 @@ class SanitizingLauncher(CpuLauncher):
     def _relocate(self, packed: Packed) -> list[Relocation]:
         moved: list[Relocation] = []
         for region in host_regions(packed):
-            size = region.end - region.start
             try:
-                room = mmap.mmap(-1, size + 2 * _RED_ZONE, mmap.MAP_PRIVATE)
+                room = mmap.mmap(-1, region.size + 2 * _RED_ZONE, mmap.MAP_PRIVATE)
             except OSError:
                 raise findings.out_of_memory() from None
             start = ctypes.addressof(ctypes.c_char.from_buffer(room)) + _RED_ZONE
             start += -start % region.align + region.lead()
-            ctypes.memmove(start, region.start, size)
-            for parameter, view in region.buffers:
-                packed.values[parameter.slot] = at = start + view.address - region.start
-                moved.append((view.address, at, view.nbytes * parameter.param.written, room))
+            ctypes.memmove(start, region.start, region.size)
+            moved.append((room, region.relocate(packed, start)))
         return moved
 
     @contextlib.contextmanager
@@ -81,7 +78,7 @@ class SanitizingLauncher(CpuLauncher):
             for each in storages
         ]
         for region in host_regions(packed):
-            size, first = region.end - region.start, region.buffers[0][0]
+            size, first = region.size, region.buffers[0][0]
             written = any(parameter.param.written for parameter, _ in region.buffers)
             storages.append(Storage(first.param.name, "argument", size))
             regions.append(_Region(packed.values[first.slot], size, False, written))

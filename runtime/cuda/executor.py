@@ -185,14 +185,10 @@ class CudaLauncher:
         to_device, to_host = runtime.memcpyHostToDevice, runtime.memcpyDeviceToHost
         held, copy_back = [], []
         for region in host_regions(packed):
-            size, lead = region.end - region.start, region.lead()
-            held.append(self._cupy.cuda.alloc(size + 2 * region.align))
-            start = held[-1].ptr + -held[-1].ptr % region.align + lead
-            runtime.memcpyAsync(start, region.start, size, to_device, stream.ptr)
-            for parameter, view in region.buffers:
-                packed.values[parameter.slot] = at = start + view.address - region.start
-                if parameter.param.written:
-                    copy_back.append((view.address, at, view.nbytes))
+            held.append(self._cupy.cuda.alloc(region.size + 2 * region.align))
+            start = held[-1].ptr + -held[-1].ptr % region.align + region.lead()
+            runtime.memcpyAsync(start, region.start, region.size, to_device, stream.ptr)
+            copy_back += region.relocate(packed, start)
         if loaded.log:
             runtime.memsetAsync(loaded.log, 0, RECORDS_OFFSET, stream.ptr)
         try:
