@@ -90,3 +90,11 @@ def test_the_command_line_flags(flags, passes, tmp_path, monkeypatch, capsys):
     assert [name for name, _ in printed_ir(err)] == passes
     assert out == rs2cu.transpile(tmp_path / "k.rs").cuda
     assert os.environ["RS2CU_PRINT_IR"] == ""
+
+
+def test_printing_bypasses_the_translation_cache(tmp_path, monkeypatch, capsys):
+    (tmp_path / "k.rs").write_text(SOURCE)
+    cuda = rs2cu.load(tmp_path / "k.rs", device="cpu")["k"].cuda
+    monkeypatch.setenv("RS2CU_PRINT_IR", "sroa")
+    assert rs2cu.load(tmp_path / "k.rs", device="cpu")["k"].cuda == cuda
+    assert [name for name, _ in printed_ir(capsys.readouterr().err)] == ["sroa"]
