@@ -15,10 +15,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import islice
 from typing import Literal
 
 from rs2cu.transpiler.base.source import Span
-from rs2cu.typemap.abi.signature import Signature, Template
+from rs2cu.typemap.abi.signature import Parameter, Signature, Template
 from rs2cu.typemap.types import U8, Array, CudaType, FunctionPointer
 
 
@@ -479,3 +480,8 @@ class Kernel:
     function: Function
     signature: Signature
     min_blocks: int | None = None
+
+    def parameters(self) -> list[tuple[Parameter, list[Local]]]:
+        """Pair each Rust parameter with the CUDA parameters that carry it."""
+        flat = iter(self.function.params)
+        return [(param, list(islice(flat, param.slots))) for param in self.signature.params]

@@ -100,20 +100,14 @@ def optimize(
     aligned: dict[ir.Function, list[ir.Local]] = {}
     for kernel in kernels:
         pipeline, signature = pipelines.get(kernel.function), kernel.signature
-        if (
-            tuned
-            and pipeline
-            and kernel.function not in called
-            and pipeline.usage.size <= _MAX_VARIANT_SIZE
-        ):
-            if signature.tiles is not None or signature.ring is not None:
-                continue
-            if (variant := variants.get(kernel.function)) is None:
-                pipeline.may_version_kernel = (
-                    options.bounds_checks and options.slices == "with_length"
-                )
-            elif variant.speculative:
-                aligned[kernel.function] = pipeline.assume(signature, variant)
+        if not tuned or signature.tiles is not None or signature.ring is not None:
+            continue
+        if not pipeline or kernel.function in called or pipeline.usage.size > _MAX_VARIANT_SIZE:
+            continue
+        if (variant := variants.get(kernel.function)) is None:
+            pipeline.may_version_kernel = options.bounds_checks and options.slices == "with_length"
+        elif variant.speculative:
+            aligned[kernel.function] = pipeline.assume(signature, variant)
     for pipeline in pipelines.values():
         if tuned:
             pipeline.tune(summaries)
@@ -159,14 +153,8 @@ def simplify_body(
 
 def _length_limits(kernels: list[ir.Kernel]) -> _Limits:
     """Return the range of each kernel parameter that is the length of a slice."""
-    limits = {}
-    for kernel in kernels:
-        flat = iter(kernel.function.params)
-        for param in kernel.signature.params:
-            slots = [next(flat) for _ in range(param.slots)]
-            if len(slots) > 1:
-                limits[slots[1]] = length_range(param.type)
-    return limits
+    params = (each for kernel in kernels for each in kernel.parameters())
+    return {slots[1]: length_range(param.type) for param, slots in params if len(slots) > 1}
 
 
 class _FunctionPipeline:
@@ -288,6 +276,3 @@ class _FunctionPipeline:
         self._function.body = insert_declarations(self.body, self._params)
         self._function.optimized = True
         self._observer.after("insert_declarations", self._function)
-
-
-inlined, cleaned = inline_calls, simplify_body

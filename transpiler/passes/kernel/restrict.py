@@ -20,7 +20,6 @@ from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.type_queries import pointers_in
 from rs2cu.typemap import types as cu
-from rs2cu.typemap.abi.signature import Parameter
 
 _Callee = ir.Function | ir.Intrinsic | ir.Expr
 
@@ -30,7 +29,7 @@ def infer_qualifiers(kernel: ir.Kernel) -> None:
     functions = [item for item in items if isinstance(item, ir.Function)]
     summaries = effects.summarize([kernel.function])
     effect = summaries[kernel.function].effect
-    pointers = _pointer_parameters(kernel)
+    pointers = [(param, flat[0]) for param, flat in kernel.parameters() if param.passing != "value"]
     read_only = [
         local
         for param, local in pointers
@@ -50,15 +49,6 @@ def infer_qualifiers(kernel: ir.Kernel) -> None:
     kernel.signature.synchronizes = effect is ir.Effect.SYNC or (
         effect is ir.Effect.ATOMIC and any(_may_spin(f, summaries) for f in functions)
     )
-
-
-def _pointer_parameters(kernel: ir.Kernel) -> list[tuple[Parameter, ir.Local]]:
-    pairs, position = [], 0
-    for param in kernel.signature.params:
-        if param.passing != "value":
-            pairs.append((param, kernel.function.params[position]))
-        position += param.slots
-    return pairs
 
 
 def _may_spin(function: ir.Function, summaries: effects.Summaries) -> bool:
