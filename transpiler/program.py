@@ -19,7 +19,7 @@ from rs2cu.transpiler.base.reading import source_from_text
 from rs2cu.transpiler.base.source import SourceFile
 from rs2cu.transpiler.check.types import show
 from rs2cu.transpiler.dialects import specialize
-from rs2cu.transpiler.dialects.base import Found
+from rs2cu.transpiler.dialects.base import KernelDef
 from rs2cu.transpiler.dialects.detect import open_source
 from rs2cu.transpiler.emit.generate import generate
 from rs2cu.transpiler.emit.storage import verify_storage
@@ -141,7 +141,7 @@ class Program:
         return [file.path for file in self.files]
 
     @cached_property
-    def _found(self) -> dict[str, Found]:
+    def _found(self) -> dict[str, KernelDef]:
         """The kernels, by unique name.
 
         A name that occurs twice is qualified by its module path, and then by its crate. A library
@@ -161,7 +161,7 @@ class Program:
                 each.name = name + f"#{seen[name]}" * (seen[name] > 1)
         return {each.name: each for each in found}
 
-    def _find(self, name: str) -> Found:
+    def _find(self, name: str) -> KernelDef:
         found = self._found.get(name) or self._dialect.unlisted(name)
         if found is None:
             if error := self._resolver.hidden_kernels().get(name):
@@ -196,7 +196,7 @@ class Program:
     def tile_entry(self, name: str) -> TileEntry | None:
         return self._dialect.tile_entry(self._find(name).function)
 
-    def _describe(self, found: Found) -> KernelInfo:
+    def _describe(self, found: KernelDef) -> KernelInfo:
         node = found.function.node
         params = [(p.pattern.span.text.removeprefix("mut "), p.type.span.text) for p in node.params]
         params = [(name, " ".join(ty.split())) for name, ty in params]

@@ -1,4 +1,4 @@
-"""What every dialect tells the compiler."""
+"""The interface of a dialect, with the behaviour of plain Rust as its defaults."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ Evaluate = Callable[[Sequence[TokenTree]], int]
 
 
 @dataclass(slots=True, eq=False)
-class Found:
+class KernelDef:
     """A kernel in the source. `generics` are those that the source fixes, as Rust text."""
 
     name: str
@@ -39,8 +39,8 @@ class Found:
 
 
 class Dialect:
-    """The defaults are those of plain Rust. `device_cfg` says that the source is read as if built
-    for the GPU, and not for the host."""
+    """A Rust GPU toolchain. With `device_cfg`, the source is configured as if it were built for the
+    GPU, and otherwise for the host."""
 
     name: str
     device_cfg = True
@@ -52,23 +52,23 @@ class Dialect:
     def functions(self) -> list[FnDef]:
         return [item for item in self.resolver.user_items() if isinstance(item, FnDef)]
 
-    def kernels(self) -> list[Found]:
-        return [Found(each.name, each) for each in self.functions() if is_marked(each)]
+    def kernels(self) -> list[KernelDef]:
+        return [KernelDef(each.name, each) for each in self.functions() if is_marked(each)]
 
-    def unlisted(self, name: str) -> Found | None:
-        """A function that is not among the kernels, but may be asked for as one."""
+    def unlisted(self, name: str) -> KernelDef | None:
+        """Finds a function that `kernels` does not list, but that may be requested as a kernel."""
         return None
 
-    def named_instances(self, found: Found) -> list[dict[str, str]]:
+    def named_instances(self, found: KernelDef) -> list[dict[str, str]]:
         """Generic arguments that the source uses for a kernel, to try before any guess."""
         return []
 
     def policy(self, item: Owner) -> Policy:
-        """How one of the user's bodies is read. This is where it opts out of index checks."""
+        """The rules under which one of the user's bodies is checked."""
         return Policy()
 
     def verify(self, reached: list[FnDef]) -> None:
-        """Any further check, given the functions that the kernels reach."""
+        """Runs the dialect's own checks, given the functions that the kernels reach."""
 
     def tile_entry(self, function: FnDef) -> TileEntry | None:
         """What a launch must know before it picks an instance, if the kernel works on tiles."""
@@ -108,7 +108,7 @@ def is_marked(function: FnDef) -> bool:
 
 
 def set_launch_bounds(kernel: ir.Kernel, attribute: ast.Attribute, evaluate: Evaluate) -> None:
-    """From `(threads)` or `(threads, blocks)`."""
+    """Applies `#[launch_bounds(threads)]` or `#[launch_bounds(threads, blocks)]`."""
     parts = split_commas(attribute.args, generics=True)
     if len(parts) not in (1, 2) or not all(parts):
         message = "launch bounds are the most threads in a block, then perhaps the fewest blocks"

@@ -11,7 +11,7 @@ from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.context import Policy
 from rs2cu.transpiler.check.types import Ty, show
-from rs2cu.transpiler.dialects.base import Dialect, Evaluate, Found
+from rs2cu.transpiler.dialects.base import Dialect, Evaluate, KernelDef
 from rs2cu.transpiler.dialects.mentions import generic_argument_lists
 from rs2cu.transpiler.dialects.oxide_contract import contract_keys, read_contract
 from rs2cu.transpiler.ir import nodes as ir
@@ -34,10 +34,10 @@ class Oxide(Dialect):
     name = "cuda_device"
     device_cfg = False
 
-    def kernels(self) -> list[Found]:
+    def kernels(self) -> list[KernelDef]:
         return [instance for found in super().kernels() for instance in _listed_instances(found)]
 
-    def named_instances(self, found: Found) -> list[dict[str, str]]:
+    def named_instances(self, found: KernelDef) -> list[dict[str, str]]:
         """The generic arguments of the host's calls, such as `module.scale::<f32>(..)`."""
         names = [param.name for param in found.function.node.generics.params]
         if not names:
@@ -101,7 +101,7 @@ def _options(function: FnDef) -> list[list[TokenTree]]:
     return [part for part in split_commas(mark.args, generics=True) if part] if mark else []
 
 
-def _listed_instances(found: Found) -> list[Found]:
+def _listed_instances(found: KernelDef) -> list[KernelDef]:
     """`#[kernel(f32, i32)] fn scale<T>` is the kernels `scale_f32` and `scale_i32`."""
     options = _options(found.function)
     types = [span_of(o).text for o in options if peek(o, 0) != _UNCHECKED and peek(o, 1) != "="]
@@ -110,6 +110,6 @@ def _listed_instances(found: Found) -> list[Found]:
         return [found]
     words = ("_".join(re.findall(r"\w+", ty)) for ty in types)
     return [
-        Found(f"{found.name}_{word}", found.function, {params[0]: ty})
+        KernelDef(f"{found.name}_{word}", found.function, {params[0]: ty})
         for word, ty in zip(words, types, strict=True)
     ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check.context import Policy
 from rs2cu.transpiler.check.types import Owner, Ty
-from rs2cu.transpiler.dialects.base import Found, is_marked
+from rs2cu.transpiler.dialects.base import KernelDef, is_marked
 from rs2cu.transpiler.dialects.mentions import generic_argument_lists
 from rs2cu.transpiler.dialects.nvptx import Nvptx
 from rs2cu.transpiler.dialects.rust_cuda_params import ParameterFlattener
@@ -37,7 +37,7 @@ class RustCuda(Nvptx):
             self._flattener = ParameterFlattener(entry)
         return self._flattener.parameter(name, ty, span)
 
-    def named_instances(self, found: Found) -> list[dict[str, str]]:
+    def named_instances(self, found: KernelDef) -> list[dict[str, str]]:
         """The generic arguments of `link! { impl kernel<..> for X }`, which is read as text."""
         names = [param.name for param in found.function.node.generics.params]
         link = rf"!\s*[({{\[]\s*impl\s+{found.function.name}\s*<".encode()

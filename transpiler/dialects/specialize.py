@@ -1,4 +1,4 @@
-"""Generic kernels get their types, constants and closures from the host, as Rust text."""
+"""Specialisation of generic kernels. The host gives their types, constants and closures as text."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from rs2cu.transpiler.check.builtin_traits import FN_TRAITS, core_name
 from rs2cu.transpiler.check.lower_types import TypeLowering
 from rs2cu.transpiler.check.signatures import Signatures
 from rs2cu.transpiler.check.types import Args, Ty, show
-from rs2cu.transpiler.dialects.base import Found
+from rs2cu.transpiler.dialects.base import KernelDef
 from rs2cu.transpiler.lower.mono_types import MonoTypes
 from rs2cu.transpiler.resolve.defs import FnDef, Module
 from rs2cu.transpiler.resolve.resolver import Resolver
@@ -83,10 +83,10 @@ def attribute_value(
 
 
 def plausible_arguments(
-    items: Signatures, found: Found, named: Sequence[Mapping[str, str]]
+    items: Signatures, found: KernelDef, named: Sequence[Mapping[str, str]]
 ) -> dict[str, str]:
-    """Arguments for building a kernel on trial: the first that meet its bounds, of those that the
-    source names, and then of some usual ones."""
+    """Generic arguments for a trial build: the first that meet the kernel's bounds, among those
+    that the source names and then some common ones."""
     function = found.function
     choices: dict[str, tuple[str, ...]] = {}
     try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rs2cu.transpiler.check.context import Policy
 from rs2cu.transpiler.check.types import Args, Owner
-from rs2cu.transpiler.dialects.base import Dialect, Found
+from rs2cu.transpiler.dialects.base import Dialect, KernelDef
 from rs2cu.transpiler.dialects.cutile.attribute import entry_attribute, read_options
 from rs2cu.transpiler.dialects.cutile.builtins import TILE_BUILTINS
 from rs2cu.transpiler.dialects.cutile.defaults import plausible_shapes
@@ -30,11 +30,11 @@ class CuTile(Dialect):
     name = "cutile"
     device_cfg = False
 
-    def kernels(self) -> list[Found]:
+    def kernels(self) -> list[KernelDef]:
         entries = (f for f in self.functions() if f.node.body and entry_attribute(f.node))
-        return [Found(each.name, each) for each in entries]
+        return [KernelDef(each.name, each) for each in entries]
 
-    def named_instances(self, found: Found) -> list[dict[str, str]]:
+    def named_instances(self, found: KernelDef) -> list[dict[str, str]]:
         return [plausible_shapes(self.mono.bodies, found.function)]
 
     def policy(self, item: Owner) -> Policy:

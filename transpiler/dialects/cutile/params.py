@@ -1,4 +1,4 @@
-"""An entry's parameters: which are allowed, and the CUDA parameters that carry each."""
+"""The parameters of a cuTile entry: their validation, and the CUDA parameters that carry them."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Which functions are kernels, and of which kind."""
+"""Finds RingKernel's kernels, and classifies them as global kernels, stencils or ring kernels."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError, Unsupport
 from rs2cu.transpiler.base.source import SourceFile
 from rs2cu.transpiler.check.context import Policy
 from rs2cu.transpiler.check.types import PRIMITIVES, Args, Owner
-from rs2cu.transpiler.dialects.base import Dialect, Found
+from rs2cu.transpiler.dialects.base import Dialect, KernelDef
 from rs2cu.transpiler.dialects.mentions import mentioned_names
 from rs2cu.transpiler.dialects.ringkernel import rings, stencils
 from rs2cu.transpiler.dialects.ringkernel.handlers import parameter_name, type_name
@@ -49,10 +49,10 @@ class RingKernel(Dialect):
         self._quoted_scopes: set[Module] = set()
         self._by_function: dict[FnDef, Candidate] = {}
 
-    def kernels(self) -> list[Found]:
+    def kernels(self) -> list[KernelDef]:
         return list(self._candidates)
 
-    def unlisted(self, name: str) -> Found | None:
+    def unlisted(self, name: str) -> KernelDef | None:
         """Any function by its name, or a kernel by its id or by a ring kernel's symbol."""
         if sum(each.function.name == name for each in self._candidates) > 1:
             return None
@@ -139,8 +139,8 @@ class RingKernel(Dialect):
         return found
 
     def _plain_kernels(self) -> list[FnDef]:
-        """The marked functions, and those that nothing calls and that use a thread's index, perhaps
-        in a helper, or that take a `GridPos` or a `RingContext`."""
+        """The functions that are marked as kernels, and those that nothing calls but that use a
+        thread's index, perhaps in a helper, or take a `GridPos` or a `RingContext`."""
         functions = [each for each in self.functions() if each.node.body and each.name != "main"]
         functions = [each for each in functions if not each.node.attribute("panic_handler")]
         mentions = {each: mentioned_names(each) for each in functions}
@@ -167,7 +167,8 @@ class RingKernel(Dialect):
         return found
 
     def _quoted_kernels(self, module: Module, file: SourceFile) -> list[tuple[Candidate, Quote]]:
-        """What else a file quotes, such as structs and device functions, is in scope in them."""
+        """The kernels in a file's `parse_quote!` blocks. Other quoted items are in scope in
+        them."""
         quoted = [(item, quote) for quote in quotes_in(file) for item in self._items_of(quote)]
         functions = [item for item, _ in quoted if isinstance(item, ast.Fn) and not item.error]
         mentions = {item: mentioned_names(FnDef(item.name, module, item)) for item in functions}

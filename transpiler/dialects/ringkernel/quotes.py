@@ -12,7 +12,7 @@ from typing import Literal
 
 from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.base.source import SourceFile
-from rs2cu.transpiler.dialects.ringkernel.settings import Kind, Written, record
+from rs2cu.transpiler.dialects.ringkernel.settings import Kind, SourceSettings, record
 from rs2cu.transpiler.syntax.cursor import peek, split_commas
 from rs2cu.transpiler.syntax.parser import tokenize
 from rs2cu.transpiler.syntax.tokens import Group, TokenTree
@@ -37,7 +37,7 @@ class Quote:
     host: str
     variable: str
     use: Use | None = None
-    written: Written = field(default_factory=dict)
+    written: SourceSettings = field(default_factory=dict)
 
 
 @dataclass(slots=True, eq=False)
@@ -45,7 +45,7 @@ class _Config:
     use: Use
     start: int
     variable: str
-    written: Written
+    written: SourceSettings
 
 
 def quotes_in(file: SourceFile) -> list[Quote]:
@@ -151,9 +151,9 @@ def _is_quote(tokens: Sequence[TokenTree], index: int) -> bool:
     return peek(tokens, index - 1) == "!" and peek(tokens, index - 2) == "parse_quote"
 
 
-def _config(tokens: Sequence[TokenTree], index: int) -> Written | None:
+def _config(tokens: Sequence[TokenTree], index: int) -> SourceSettings | None:
     """Reads `::new(..).with_a(..)` or `{ a: .. }`, which follows the name of a config's type."""
-    written: Written = {}
+    written: SourceSettings = {}
     if peek(tokens, index) not in ("::", "{"):
         return None
     if isinstance(fields := tokens[index], Group):
@@ -165,7 +165,7 @@ def _config(tokens: Sequence[TokenTree], index: int) -> Written | None:
     return written
 
 
-def _builder_calls(tokens: Sequence[TokenTree], index: int, written: Written) -> None:
+def _builder_calls(tokens: Sequence[TokenTree], index: int, written: SourceSettings) -> None:
     while peek(tokens, index) in ("::", ".") and peek(tokens, index + 2) == "(":
         record(written, peek(tokens, index + 1).removeprefix("with_"), [tokens[index + 2]])
         index += 3

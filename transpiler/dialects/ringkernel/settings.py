@@ -11,7 +11,7 @@ from rs2cu.errors import OptionError
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check.types import Args
-from rs2cu.transpiler.dialects.base import Found
+from rs2cu.transpiler.dialects.base import KernelDef
 from rs2cu.transpiler.dialects.specialize import attribute_value
 from rs2cu.transpiler.lower.unit import CodegenUnit
 from rs2cu.transpiler.syntax import ast
@@ -21,7 +21,7 @@ from rs2cu.typemap.abi.settings import checked_setting
 from rs2cu.typemap.abi.signature import Signature
 
 Kind = Literal["global", "stencil", "ring"]
-Written = dict[str, list[TokenTree]]
+SourceSettings = dict[str, list[TokenTree]]
 
 ATTRIBUTES: dict[str, Kind] = {
     "gpu_kernel": "global",
@@ -49,11 +49,11 @@ _MAY_BE_UNKNOWN = ("id", "kernel_id", "node_id", "idle_sleep_ns")
 
 
 @dataclass(slots=True, eq=False)
-class Candidate(Found):
+class Candidate(KernelDef):
     """A RingKernel kernel. `written` holds each setting's tokens, which are parsed on demand."""
 
     kind: Kind = "global"
-    written: Written = field(default_factory=dict)
+    written: SourceSettings = field(default_factory=dict)
 
     @property
     def id(self) -> str:
@@ -71,7 +71,7 @@ class Job:
     with_lengths: bool
 
 
-def record(written: Written, name: str, arguments: Sequence[TokenTree]) -> None:
+def record(written: SourceSettings, name: str, arguments: Sequence[TokenTree]) -> None:
     """Notes one builder call, field or attribute key."""
     if len(arguments) == 1 and isinstance(inner := arguments[0], Group) and inner.delimiter == "(":
         arguments = inner.tokens
@@ -80,8 +80,8 @@ def record(written: Written, name: str, arguments: Sequence[TokenTree]) -> None:
     written.update(zip(names, parts * len(names) if len(parts) == 1 else parts, strict=False))
 
 
-def attribute_settings(attribute: ast.Attribute) -> Written:
-    written: Written = {}
+def attribute_settings(attribute: ast.Attribute) -> SourceSettings:
+    written: SourceSettings = {}
     # `tile_size` comes first, so that `tile_width` and `tile_height` win over it.
     for part in sorted(
         split_commas(attribute.args, generics=True), key=lambda p: peek(p, 0) != "tile_size"
