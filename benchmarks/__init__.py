@@ -1,1 +1,1 @@
-"""Rust kernels beside hand-written CUDA. `python -m benchmarks --help` lists the options."""
+"""Benchmarks of Rust kernels against hand-written CUDA. Those that need a GPU are in `gpu`."""

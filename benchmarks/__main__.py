@@ -12,28 +12,28 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import rs2cu
-from benchmarks import counting, host, page, report, timing
-from benchmarks.contenders import check, contenders
-from benchmarks.report import Part, Target
+from benchmarks import host, page, static_counts, tables, timing
+from benchmarks.implementations import check, implementations
+from benchmarks.tables import Section, Target
 from benchmarks.workloads import WORKLOADS
 from rs2cu.runtime.executor import why_no_gpu
 
 
-def measure(names: list[str], arch: str, *, static: bool) -> Iterator[tuple[str, Part]]:
+def measure(names: list[str], arch: str, *, static: bool) -> Iterator[tuple[str, Section]]:
     """With no names, every kernel is measured, and then the host."""
     no_gpu = "--static was given" if static else why_no_gpu()
     device = "cpu" if no_gpu else "cuda"
-    fields = {name: contenders(WORKLOADS[name], device) for name in names or WORKLOADS}
-    for name, field in fields.items():
-        for contender, size in itertools.product(field, WORKLOADS[name].small):
-            check(contender, WORKLOADS[name], size)
+    by_kernel = {name: implementations(WORKLOADS[name], device) for name in names or WORKLOADS}
+    for name, compared in by_kernel.items():
+        for implementation, size in itertools.product(compared, WORKLOADS[name].small):
+            check(implementation, WORKLOADS[name], size)
     print(f"Every kernel matches NumPy on the {'CPU' if no_gpu else 'GPU'}.\n")
 
-    yield "static", counting.measure(fields, arch)
-    yield "GPU", timing.unmeasured(no_gpu) if no_gpu else timing.measure(fields)
+    yield "static", static_counts.measure(by_kernel, arch)
+    yield "GPU", timing.unmeasured(no_gpu) if no_gpu else timing.measure(by_kernel)
     if not (names or static):
         targets = [Target.bounded(x.measure, x.target, x.ratio, x.detail) for x in host.rows(arch)]
-        yield "host", Part(targets, [f"Measured on {_processor()}."])
+        yield "host", Section(targets, [f"Measured on {_processor()}."])
 
 
 def _processor() -> str:
@@ -55,18 +55,21 @@ def main(argv: list[str] | None = None) -> int:
         parser.error(f"no such kernel: {', '.join(unknown)}")
     if args.write and args.kernels:
         parser.error("--write needs every kernel, so name none")
-    parts = {}
+    sections = {}
     try:
-        for name, part in measure(args.kernels, args.arch, static=args.static):
-            parts[name] = part
-            if part.paragraphs:
-                print(report.paragraphs(part.paragraphs), flush=True)
+        for name, section in measure(args.kernels, args.arch, static=args.static):
+            sections[name] = section
+            if section.paragraphs:
+                print(tables.paragraphs(section.paragraphs), flush=True)
     except rs2cu.Error as error:
         print(error, file=sys.stderr)
         return 1
-    print(report.verdicts([target for part in parts.values() for target in part.targets]), end="")
+    print(
+        tables.verdicts([target for section in sections.values() for target in section.targets]),
+        end="",
+    )
     if args.write:
-        page.write(parts)
+        page.write(sections)
     return 0
 
 

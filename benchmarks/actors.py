@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 import rs2cu
-from benchmarks.report import table
+from benchmarks.tables import table
 from rs2cu.runtime.executor import why_no_gpu
 
 SOURCE = """

@@ -21,7 +21,7 @@ from functools import partial
 from pathlib import Path
 
 import rs2cu
-from benchmarks import report
+from benchmarks import tables
 from benchmarks.workloads import ROOT, WORKLOADS, assert_close
 from rs2cu.session import Session
 from rs2cu.typemap.abi.request import CompileRequest
@@ -158,7 +158,7 @@ def cpu_reduction() -> Row:
     measure = "Numba's CUDA simulator over ours, for a thread of a block reduction"
     if importlib.util.find_spec("numba") is None:
         return Row(measure, "Numba is missing", None, "at least 5000")
-    command = [sys.executable, "-m", "benchmarks.simulated"]
+    command = [sys.executable, "-m", "benchmarks.numba_simulator"]
     environment = {**os.environ, "NUMBA_ENABLE_CUDASIM": "1"}
     theirs = float(subprocess.check_output(command, cwd=ROOT, env=environment))
     ours = _cpu_seconds("reduce_shared") / CPU_ELEMENTS
@@ -178,7 +178,7 @@ def main() -> None:
         for row in rows("sm_90")
     ]
     print("### On the host\n")
-    print(report.table(["measure", "figures", "ratio", "target"], cells))
+    print(tables.table(["measure", "figures", "ratio", "target"], cells))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
-"""Puts the figures of a run into docs/reference/performance.md, and draws its plot.
+"""Writes the figures of a run into docs/reference/performance.md, and draws its plot.
 
-The page holds each part between `<!-- NAME figures -->` and `<!-- end -->`. A part that the run did
-not measure stays as it is, and so does all the prose.
+The page holds each section between `<!-- NAME figures -->` and `<!-- end -->`. A section that the
+run did not measure stays as it is, and so does all the prose.
 """
 
 from __future__ import annotations
@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from benchmarks import report
-from benchmarks.report import Panel, Part
+from benchmarks import tables
+from benchmarks.tables import Panel, Section
 from benchmarks.workloads import ROOT
 
 PAGE = ROOT / "docs" / "reference" / "performance.md"
@@ -19,21 +19,21 @@ _END = "<!-- end -->"
 _TICKS = (0.25, 0.5, 0.6, 0.8, 1, 1.25, 1.5, 2, 3, 5, 10)
 
 
-def write(parts: Mapping[str, Part]) -> None:
+def write(sections: Mapping[str, Section]) -> None:
     text = PAGE.read_text(encoding="utf-8")
-    for name, part in parts.items():
-        if part.paragraphs:
+    for name, section in sections.items():
+        if section.paragraphs:
             start = f"<!-- {name} figures -->\n"
             first = text.index(start) + len(start)
-            body = report.paragraphs([*part.paragraphs, report.verdicts(part.targets)])
+            body = tables.paragraphs([*section.paragraphs, tables.verdicts(section.targets)])
             text = f"{text[:first]}\n{body}\n{text[text.index(_END, first) :]}"
     PAGE.write_text(text, encoding="utf-8")
-    if panels := [panel for part in parts.values() for panel in part.panels]:
+    if panels := [panel for section in sections.values() for panel in section.panels]:
         draw(panels, PAGE.with_suffix(".svg"))
 
 
 def draw(panels: Sequence[Panel], path: Path) -> None:
-    """The axis is logarithmic, so that twice as much and half as much look alike."""
+    """Plot the ratios on a logarithmic axis, so that double and half look alike."""
     import matplotlib
     from matplotlib.figure import Figure
 

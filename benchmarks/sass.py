@@ -24,14 +24,17 @@ _TENSOR = re.compile(r"\bHMMA\.168(\d+)\b")
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    """`instructions` are those of every function, without the NOPs that pad it. `loops` are those
-    that hold no other, each with all of its branches, wherever these lie."""
+    """A disassembled cubin.
+
+    `instructions` are those of every function, without padding. `loops` are the innermost natural
+    loops, each with all of its blocks, even those that lie out of line.
+    """
 
     instructions: list[str]
     loops: list[list[str]]
 
     def hottest_loop(self) -> tuple[int, int] | None:
-        """The instructions of the loop with the most float operations, and how many it has.
+        """Return the size and the float operations of the loop that has the most of them.
 
         Compilers unroll by different amounts, so only the quotient can be compared. Of two loops
         with the same arithmetic, the longer is the checked copy that the shorter falls back on.
@@ -40,7 +43,7 @@ class Listing:
         return max(counts, key=lambda count: (count[1], -count[0]), default=None)
 
     def load_widths(self) -> list[int]:
-        """The sizes in bits of the loads from global memory, asynchronous ones included."""
+        """Return the sizes in bits of global loads, including asynchronous ones."""
         return self._widths(_LOAD)
 
     def store_widths(self) -> list[int]:
@@ -55,7 +58,7 @@ class Listing:
 
 
 def _operations(loop: Sequence[str]) -> int:
-    """A thread's additions and multiplications, so that code gains nothing by failing to fuse them.
+    """Count a thread's float operations. An FMA is two, so that unfused code gains nothing.
 
     Beside tensor cores, the rest of the arithmetic is overhead and not work.
     """
@@ -65,7 +68,7 @@ def _operations(loop: Sequence[str]) -> int:
 
 
 def find_nvdisasm() -> str | None:
-    """Prefers the wheel's, which is as new as the NVRTC beside it."""
+    """Prefer the wheel's, which is as new as the NVRTC beside it."""
     wheels = (tool for entry in sys.path for tool in Path(entry).glob("nvidia/*/bin/nvdisasm"))
     return next(map(str, wheels), None) or shutil.which("nvdisasm")
 
@@ -93,8 +96,11 @@ def parse(listing: str) -> Listing:
 
 
 def _inner_loops(texts: Sequence[str], labels: Mapping[str, int]) -> list[set[int]]:
-    """A jump backward may be only the return from code that was put out of line. It closes a loop
-    if every way to it passes its target."""
+    """Find the innermost natural loops.
+
+    A backward jump may be only the return from out-of-line code, so it counts as a back edge only
+    if its target dominates it.
+    """
     after: list[list[int]] = [[] for _ in range(len(texts) + 1)]
     before: list[list[int]] = [[] for _ in after]
     for at, text in enumerate(texts):

@@ -16,10 +16,10 @@ from typing import Any
 import numpy as np
 
 import rs2cu
-from benchmarks import report
-from benchmarks.contenders import Contender
+from benchmarks import tables
 from benchmarks.equivalents import EQUIVALENTS
-from benchmarks.report import ON, Panel, Part, Target
+from benchmarks.implementations import Implementation
+from benchmarks.tables import ON, Panel, Section, Target
 from benchmarks.workloads import ROOT, WORKLOADS, Array, Workload, assert_close
 from rs2cu.runtime.cuda import nvrtc
 
@@ -41,10 +41,10 @@ _WANTED = {_TIME: f"at most {TIME_BOUND}", _LAUNCH: "at most 2", _GEMM: "at leas
 
 @dataclass(frozen=True, slots=True)
 class Times:
-    """Milliseconds of each contender, and of CuPy's equivalent or else why that has none.
+    """Milliseconds of each implementation, and of CuPy's equivalent or else why that has none.
     `gigabytes` are what a launch must read and write, or 0 if memory does not limit it."""
 
-    contenders: list[float]
+    implementations: list[float]
     library: float | str
     gigabytes: float
 
@@ -64,8 +64,8 @@ class Gpu:
         """Gigabytes read and written in a second by a copy within the GPU."""
         return 2 * COPY_BYTES / statistics.median(self._burst(self._copy)) / 1e6
 
-    def times(self, workload: Workload, field: Sequence[Contender]) -> Times:
-        """Medians at the large size. NumPy is too slow there, so the first contender's answer is
+    def times(self, workload: Workload, compared: Sequence[Implementation]) -> Times:
+        """Medians at the large size. NumPy is too slow there, so the first answer is
         the reference. They take turns, so that a drifting clock favours none."""
         cupy, problem = self.cupy, workload.problem(workload.large)
         args = [cupy.asarray(arg) if isinstance(arg, np.ndarray) else arg for arg in problem.args]
@@ -76,10 +76,10 @@ class Gpu:
             result = cupy.asnumpy(args[problem.result]).ravel()
             return np.concatenate([result[:SAMPLE], result[-SAMPLE:]])
 
-        launches: list[Callable[[], object]] = [partial(x.launch, problem, args) for x in field]
+        launches: list[Callable[[], object]] = [partial(x.launch, problem, args) for x in compared]
         reference, tolerance = answer(launches[0]), 10 * problem.tolerance
-        for contender, launch in zip(field[1:], launches[1:], strict=True):
-            label = f"{workload.name}, {contender.name}, size {workload.large}"
+        for implementation, launch in zip(compared[1:], launches[1:], strict=True):
+            label = f"{workload.name}, {implementation.name}, size {workload.large}"
             assert_close(answer(launch), reference, tolerance, label)
         fault = ""
         if equivalent := EQUIVALENTS.get(workload.name):
@@ -94,7 +94,7 @@ class Gpu:
         medians = [float(np.median(own)) for own in zip(*rounds, strict=True)]
         arrays = (arg for arg in problem.args if isinstance(arg, np.ndarray))
         moved = sum(n * array.nbytes for n, array in zip(workload.passes, arrays, strict=False))
-        library = medians.pop() if len(medians) > len(field) else fault
+        library = medians.pop() if len(medians) > len(compared) else fault
         return Times(medians, library, moved / 1e9)
 
     def launch_microseconds(self) -> tuple[float, float]:
@@ -137,53 +137,53 @@ class Gpu:
         return [cuda.get_elapsed_time(start, end) for start, end in pairwise(events)]
 
 
-def unmeasured(why: str) -> Part:
-    return Part([Target(measure, wanted, why) for measure, wanted in _WANTED.items()])
+def unmeasured(why: str) -> Section:
+    return Section([Target(measure, wanted, why) for measure, wanted in _WANTED.items()])
 
 
-def measure(fields: Mapping[str, Sequence[Contender]]) -> Part:
+def measure(by_kernel: Mapping[str, Sequence[Implementation]]) -> Section:
     gpu = Gpu()
-    times = {name: gpu.times(WORKLOADS[name], field) for name, field in fields.items()}
-    figures = {name: each.contenders for name, each in times.items()}
+    times = {name: gpu.times(WORKLOADS[name], compared) for name, compared in by_kernel.items()}
+    figures = {name: each.implementations for name, each in times.items()}
     copy, (raw, ours) = gpu.copy_rate(), gpu.launch_microseconds()
 
     rows, faults, over_library = [], [], []
     for name, each in times.items():
-        rate, library = each.gigabytes / each.contenders[ON] * 1e3, ""
+        rate, library = each.gigabytes / each.implementations[ON] * 1e3, ""
         if not isinstance(each.library, str):
-            over_library.append(each.contenders[ON] / each.library)
+            over_library.append(each.implementations[ON] / each.library)
             library = f"{over_library[-1]:.2f}"
         elif each.library:
             faults.append(f"- CuPy's `{name}` is not measured: {each.library}")
         bandwidth = f"{rate:,.0f} ({rate / copy:.0%})" if rate else ""
-        cells = report.ratio_cells(figures, name)
-        rows.append([name, f"{each.contenders[0]:.3f}", *cells, library, bandwidth])
+        cells = tables.ratio_cells(figures, name)
+        rows.append([name, f"{each.implementations[0]:.3f}", *cells, library, bandwidth])
     library = f"{statistics.geometric_mean(over_library):.2f}" if over_library else ""
-    rows.append(["Geometric mean", "", *report.mean_cells(figures), library, ""])
+    rows.append(["Geometric mean", "", *tables.mean_cells(figures), library, ""])
 
     version = ".".join(map(str, nvrtc.load().version))
     header = ["Kernel", "Hand-written, ms", "Checks off", "Checks on", "On, over CuPy", "On, GB/s"]
     paragraphs = [
         f"Times on the {gpu.name()} with NVRTC {version}{_commit()}. "
         f"Percentages are of a device copy's {copy:,.0f} GB/s.",
-        report.table(header, rows),
+        tables.table(header, rows),
         *(["\n".join(faults)] if faults else []),
     ]
-    detail = report.above(figures, ON, TIME_BOUND)
+    detail = tables.above(figures, ON, TIME_BOUND)
     targets = [
-        Target.bounded(_TIME, _WANTED[_TIME], report.mean(figures, ON), detail),
+        Target.bounded(_TIME, _WANTED[_TIME], tables.mean(figures, ON), detail),
         Target.bounded(_LAUNCH, _WANTED[_LAUNCH], ours / raw, f"{ours:.1f} µs / {raw:.1f} µs"),
         gemm_target(times.get("gemm")),
     ]
-    panel = Panel("GPU time, checks on", TIME_BOUND, report.ratios(figures, ON), {})
-    return Part(targets, paragraphs, [panel])
+    panel = Panel("GPU time, checks on", TIME_BOUND, tables.ratios(figures, ON), {})
+    return Section(targets, paragraphs, [panel])
 
 
 def gemm_target(times: Times | None) -> Target:
     if times is None:
         return Target(_GEMM, _WANTED[_GEMM], "`gemm` was left out")
     operations = 2 * math.prod(WORKLOADS["gemm"].large)
-    ours = operations / times.contenders[ON] / 1e9
+    ours = operations / times.implementations[ON] / 1e9
     if isinstance(times.library, str):
         why = f"{ours:.0f} TFLOP/s, but CuPy could not use cuBLAS: pip install nvidia-cublas"
         return Target(_GEMM, _WANTED[_GEMM], why)

@@ -43,7 +43,7 @@ class Problem:
 
 @dataclass(frozen=True, slots=True)
 class Workload:
-    """`small` sizes are checked against NumPy, and `large` fills an H100.
+    """A benchmark kernel. Its `small` sizes are checked against NumPy, and `large` fills an H100.
 
     If memory limits the kernel, `passes` says how often it goes over each array argument.
     `generics` are those of the Rust that the arguments do not give.
@@ -65,7 +65,7 @@ class Workload:
         return ROOT / "benchmarks" / "cuda" / f"{self.name}.cu"
 
     def problem(self, size: Size) -> Problem:
-        """The same data on every call."""
+        """Return a problem of that size, with the same data on every call."""
         return self.make(np.random.default_rng(size), *size)
 
 
@@ -82,7 +82,7 @@ def workload(
 
 
 def assert_close(actual: Array, expected: Array, tolerance: float, label: str) -> None:
-    """Integers must be equal. Records are compared field by field."""
+    """Compare floats within the tolerance, integers exactly, and records field by field."""
     if actual.dtype.names:
         for name in actual.dtype.names:
             assert_close(actual[name], expected[name], tolerance, f"{label}, {name}")
@@ -114,8 +114,8 @@ def grid_stride(rng: Generator, n: int, grid: int) -> Problem:
 
 @workload((1, 1), (64, 32), (45, 70), large=(8192, 8192), passes=(1, 1))
 def transpose(rng: Generator, width: int, height: int) -> Problem:
-    matrix, turned = uniform(rng, height, width), np.zeros((width, height), np.float32)
-    args = (matrix, turned, np.int32(width), np.int32(height))
+    matrix, transposed = uniform(rng, height, width), np.zeros((width, height), np.float32)
+    args = (matrix, transposed, np.int32(width), np.int32(height))
     return Problem((blocks(width, 32), blocks(height, 32)), (32, 8), args, 1, lambda: matrix.T)
 
 

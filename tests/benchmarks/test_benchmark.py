@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks import counting, host, page, report, sass
+from benchmarks import host, page, sass, static_counts, tables
 from benchmarks.__main__ import main
-from benchmarks.contenders import check, contenders, hand_written
-from benchmarks.report import Panel, Part, Target
+from benchmarks.implementations import check, hand_written, implementations
+from benchmarks.tables import Panel, Section, Target
 from benchmarks.workloads import WORKLOADS
 from rs2cu.runtime.cuda.nvrtc import Compiled, compile_cuda
 
@@ -16,7 +16,7 @@ needs_nvdisasm = pytest.mark.skipif(not sass.find_nvdisasm(), reason="nvdisasm i
 
 def machine_code(name, column):
     workload = WORKLOADS[name]
-    compiled = contenders(workload, "cpu")[column].compile(
+    compiled = implementations(workload, "cpu")[column].compile(
         "sm_90", workload.problem(workload.small[0])
     )
     return sass.disassemble(compiled.cubin)
@@ -29,9 +29,9 @@ def listing(*lines):
 
 @pytest.mark.parametrize("name", WORKLOADS)
 def test_hand_written_kernel_matches_numpy(name, device):
-    contender = hand_written(WORKLOADS[name], device)
+    implementation = hand_written(WORKLOADS[name], device)
     for size in WORKLOADS[name].small:
-        check(contender, WORKLOADS[name], size)
+        check(implementation, WORKLOADS[name], size)
 
 
 def test_a_kernel_that_does_nothing_fails_the_check():
@@ -73,7 +73,7 @@ def test_more_instructions_for_the_same_arithmetic_are_not_more_work(body, work)
 
 @needs_nvdisasm
 def test_a_checked_matrix_product_has_the_inner_loop_of_hand_written_cuda():
-    listings = [machine_code("matmul_naive", column) for column in (0, report.ON)]
+    listings = [machine_code("matmul_naive", column) for column in (0, tables.ON)]
     (their_size, their_work), (size, work) = (each.hottest_loop() for each in listings)
     assert size / work <= 1.1 * their_size / their_work
     assert listings[1].load_widths() == [32]
@@ -81,12 +81,12 @@ def test_a_checked_matrix_product_has_the_inner_loop_of_hand_written_cuda():
 
 @needs_nvdisasm
 def test_a_check_does_not_make_an_atomic_wait_for_its_result():
-    assert any(text.startswith("RED") for text in machine_code("histogram", report.ON).instructions)
+    assert any(text.startswith("RED") for text in machine_code("histogram", tables.ON).instructions)
 
 
 @needs_nvdisasm
 def test_a_tile_is_loaded_and_stored_in_whole_vectors():
-    code = machine_code("rms_norm", report.OFF)
+    code = machine_code("rms_norm", tables.OFF)
     assert code.load_widths() == code.store_widths() == [128]
 
 
@@ -107,7 +107,7 @@ def test_growth_is_measured_on_sources_that_translate(monkeypatch):
     ],
 )
 def test_a_verdict_follows_from_its_figure(wanted, ratio, cells):
-    assert report.verdicts([Target.bounded("m", wanted, ratio)]).endswith(f"{cells}\n")
+    assert tables.verdicts([Target.bounded("m", wanted, ratio)]).endswith(f"{cells}\n")
 
 
 @pytest.mark.parametrize(
@@ -124,11 +124,13 @@ def test_the_static_targets_are_read_from_the_code(load, product, spilled, threa
     def build(load, product, spilled, threads):
         code = listing(".L_x_0:", load, product, "@P0 BRA `(.L_x_0)", "EXIT")
         compiled = Compiled("sm_90", "", b"", f"{spilled} bytes spill stores")
-        return counting.Build(compiled, code, threads)
+        return static_counts.Build(compiled, code, threads)
 
     theirs, ours = build("LDG.E.128", "HMMA.16816", 0, 128), build(load, product, spilled, threads)
-    part = counting.summarise({"gemm": [theirs, ours, ours]}, {"gemm": [theirs] * 3}, "sm_90")
-    assert [target.is_met for target in part.targets] == verdicts
+    section = static_counts.summarise(
+        {"gemm": [theirs, ours, ours]}, {"gemm": [theirs] * 3}, "sm_90"
+    )
+    assert [target.is_met for target in section.targets] == verdicts
 
 
 @needs_nvdisasm
@@ -146,7 +148,9 @@ def test_the_page_changes_only_where_something_was_measured(tmp_path, monkeypatc
     monkeypatch.setattr(page, "PAGE", tmp_path / "page.md")
     page.PAGE.write_text(before, encoding="utf-8")
     panel = Panel("Instructions", 1.05, {"a_new_kernel": 1.0}, {"a_new_kernel": 1.37})
-    page.write({"static": Part([], ["New figures."], [panel]), "GPU": Part([Target("m", "", "")])})
+    page.write(
+        {"static": Section([], ["New figures."], [panel]), "GPU": Section([Target("m", "", "")])}
+    )
     after = page.PAGE.read_text(encoding="utf-8")
     head, _, rest = before.partition("<!-- static figures -->\n")
     assert after.startswith(f"{head}<!-- static figures -->\n\nNew figures.\n")

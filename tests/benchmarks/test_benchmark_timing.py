@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from benchmarks import __main__ as command
-from benchmarks import counting, timing
+from benchmarks import static_counts, timing
 from benchmarks.equivalents import EQUIVALENTS
-from benchmarks.report import Part
+from benchmarks.tables import Section
 from benchmarks.workloads import WORKLOADS, assert_close
 
 
@@ -26,7 +26,7 @@ def _small(monkeypatch):
         "COPY_BYTES": 10**6,
     }.items():
         monkeypatch.setattr(timing, name, value)
-    monkeypatch.setattr(counting, "measure", lambda fields, arch: Part([]))
+    monkeypatch.setattr(static_counts, "measure", lambda by_kernel, arch: Section([]))
 
 
 @pytest.fixture

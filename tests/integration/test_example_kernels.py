@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import rs2cu
-from benchmarks.contenders import check, transpiled
+from benchmarks.implementations import check, transpiled
 from benchmarks.workloads import BODY, WORKLOADS
 from support.paths import ROOT
 
@@ -15,21 +15,23 @@ TILED = [name for name, each in WORKLOADS.items() if each.problem(each.small[0])
 @pytest.mark.parametrize("name", TILED)
 def test_tile_kernel_matches_numpy(name, device):
     workload = WORKLOADS[name]
-    contender = transpiled(workload, device, bounds_checks=True)
+    implementation = transpiled(workload, device, bounds_checks=True)
     for size in workload.small:
-        check(contender, workload, size)
+        check(implementation, workload, size)
 
 
 @pytest.mark.parametrize("bounds_checks", [True, False], ids=["checked", "unchecked"])
 @pytest.mark.parametrize("name", [name for name in WORKLOADS if name not in TILED])
 def test_matches_numpy(name, bounds_checks, device):
     workload = WORKLOADS[name]
-    contender = transpiled(workload, device, bounds_checks=bounds_checks)
+    implementation = transpiled(workload, device, bounds_checks=bounds_checks)
     for size in workload.small:
-        check(contender, workload, size)
+        check(implementation, workload, size)
     if device == "cpu":
         for arch in ("sm_75", "sm_90"):
-            assert contender.compile(arch, workload.problem(workload.small[-1])).spill_bytes == 0
+            assert (
+                implementation.compile(arch, workload.problem(workload.small[-1])).spill_bytes == 0
+            )
 
 
 def test_nested_structs_have_the_dtype_that_numpy_would_give_them():

@@ -1,4 +1,4 @@
-"""What a part of the benchmark found, and its Markdown."""
+"""The results of a benchmark as Markdown tables, with a verdict on each target."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ OFF, ON = 1, 2
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    """If it was not measured, `is_met` is None and `found` says why."""
+    """A goal and its result. If it was not measured, `is_met` is None and `found` says why."""
 
     measure: str
     wanted: str
@@ -23,7 +23,7 @@ class Target:
 
     @classmethod
     def bounded(cls, measure: str, wanted: str, ratio: float | None, detail: str = "") -> Target:
-        """`wanted` is "at most X" or "at least X"."""
+        """Judge a ratio against `wanted`, which is "at most X" or "at least X"."""
         if ratio is None:
             return cls(measure, wanted, detail)
         _, side, bound = wanted.replace(",", "").split()
@@ -36,7 +36,7 @@ class Target:
 
 @dataclass(frozen=True, slots=True)
 class Panel:
-    """One part of the plot: the bound that a target sets, and ratios to hand-written CUDA."""
+    """One panel of the plot: the bound that a target sets, and ratios to hand-written CUDA."""
 
     title: str
     bound: float
@@ -45,9 +45,8 @@ class Panel:
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
-    """`paragraphs` say how the figures were taken, and hold the tables. There are none if nothing
-    was measured."""
+class Section:
+    """One generated section of the performance page. It has no paragraphs if nothing was run."""
 
     targets: Sequence[Target]
     paragraphs: Sequence[str] = ()
@@ -78,13 +77,13 @@ def mean(figures: Figures, column: int) -> float | None:
 
 
 def above(figures: Figures, column: int, bound: float) -> str:
-    """Names the kernels whose own ratio is over the bound, which a mean would hide."""
+    """Name the kernels whose own ratio is over the bound, which a mean would hide."""
     names = [name for name, ratio in ratios(figures, column).items() if ratio > bound]
     return f"above {bound:.2f}: {', '.join(f'`{name}`' for name in names) or 'none'}"
 
 
 def ratio_cells(figures: Figures, name: str) -> list[str]:
-    """Checks off and on, over hand-written. They are empty for a kernel that has no figures."""
+    """Return the ratios with checks off and on, which are empty for a kernel without figures."""
     return [f"{ratios(figures, c)[name]:.2f}" if name in figures else "" for c in (OFF, ON)]
 
 

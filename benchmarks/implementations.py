@@ -1,4 +1,4 @@
-"""The builds of a workload that are compared, behind one interface.
+"""The three implementations of a workload: hand-written CUDA, and Rust with checks off and on.
 
 The hand-written kernel goes through rs2cu's own runtime, so it has the same compiler options and
 launch path as the others, and its result can be checked without a GPU.
@@ -27,17 +27,19 @@ _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
-class Contender:
-    """`launch` takes the problem's arguments apart from it, since they may be copies on a GPU.
-    `compile` gives, for an architecture, the variant that a launch of the problem would use, or
-    without a problem the general one."""
+class Implementation:
+    """One way to compute a workload.
+
+    `launch` takes the arguments separately from the problem, since they may be copies on a GPU.
+    `compile` builds the launch variant for a problem, or the general code if it is given None.
+    """
 
     name: str
     launch: Callable[[Problem, Sequence[Any]], None]
     compile: Callable[[str, Problem | None], Compiled]
 
 
-def transpiled(workload: Workload, device: str, *, bounds_checks: bool) -> Contender:
+def transpiled(workload: Workload, device: str, *, bounds_checks: bool) -> Implementation:
     module = rs2cu.load(workload.rust, device=device, bounds_checks=bounds_checks)
     kernel = module[workload.name].specialize(**workload.generics)
 
@@ -52,7 +54,7 @@ def transpiled(workload: Workload, device: str, *, bounds_checks: bool) -> Conte
         # `compile` takes no geometry, on which the variant also depends.
         return compile_hosted(kernel._launched(problem.grid, problem.block, problem.args), arch)
 
-    return Contender("checks on" if bounds_checks else "checks off", launch, build)
+    return Implementation("checks on" if bounds_checks else "checks off", launch, build)
 
 
 def _partitioned(problem: Problem, args: Sequence[Any]) -> tuple[Any, ...]:
@@ -62,7 +64,7 @@ def _partitioned(problem: Problem, args: Sequence[Any]) -> tuple[Any, ...]:
     )
 
 
-def hand_written(workload: Workload, device: str) -> Contender:
+def hand_written(workload: Workload, device: str) -> Implementation:
     def all_args(problem: Problem, args: Sequence[Any]) -> tuple[Any, ...]:
         return (*args, *map(np.int32, problem.lengths))
 
@@ -71,7 +73,7 @@ def hand_written(workload: Workload, device: str) -> Contender:
     signature = Signature(workload.name, workload.name, "cuda", str(workload.cuda), 1, params)
     signature.synchronizes = "sync" in source
     launcher = open_executor(device).prepare(Translation(source, [signature]), signature)
-    return Contender(
+    return Implementation(
         "hand-written",
         lambda problem, args: launcher.launch(problem.grid, problem.block, all_args(problem, args)),
         lambda arch, problem: compile_cuda(source, arch=arch),
@@ -79,7 +81,7 @@ def hand_written(workload: Workload, device: str) -> Contender:
 
 
 def _whole_source(workload: Workload) -> str:
-    """With its own headers, and rs2cu's wrappers of single PTX instructions, which the CPU runs."""
+    """Return the `.cu` with its headers inlined, behind rs2cu's wrappers of PTX instructions."""
     text = _INCLUDE.sub(
         lambda found: workload.cuda.with_name(found[1]).read_text(encoding="utf-8"),
         workload.cuda.read_text(encoding="utf-8"),
@@ -95,16 +97,16 @@ def _parameter(position: int, value: Any) -> Parameter:
     return Parameter(name, rust_type, "value", TypeMapper().map_type(rust_type))
 
 
-def contenders(workload: Workload, device: str) -> list[Contender]:
-    """The hand-written one comes first."""
+def implementations(workload: Workload, device: str) -> list[Implementation]:
+    """Return them in the order hand-written, checks off, checks on."""
     ours = [transpiled(workload, device, bounds_checks=checks) for checks in (False, True)]
     return [hand_written(workload, device), *ours]
 
 
-def check(contender: Contender, workload: Workload, size: Size) -> None:
-    """Raises AssertionError unless a launch gives NumPy's answer."""
+def check(implementation: Implementation, workload: Workload, size: Size) -> None:
+    """Raise AssertionError unless a launch gives NumPy's answer."""
     problem = workload.problem(size)
     expected = problem.expected()
-    contender.launch(problem, problem.args)
-    label = f"{workload.name}, {contender.name}, size {size}"
+    implementation.launch(problem, problem.args)
+    label = f"{workload.name}, {implementation.name}, size {size}"
     assert_close(problem.args[problem.result], expected, problem.tolerance, label)

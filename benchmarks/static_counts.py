@@ -1,4 +1,4 @@
-"""The static part: what the machine code of each build holds. It needs no GPU."""
+"""Static instruction counts and resource use of each implementation's SASS. No GPU is needed."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from benchmarks import report, sass
-from benchmarks.contenders import Contender
-from benchmarks.report import OFF, ON, Figures, Panel, Part, Target
+from benchmarks import sass, tables
+from benchmarks.implementations import Implementation
+from benchmarks.tables import OFF, ON, Figures, Panel, Section, Target
 from benchmarks.workloads import WORKLOADS, Problem
 from rs2cu.runtime.cuda import nvrtc
 
@@ -28,7 +28,7 @@ _WANTED = {
 
 @dataclass(frozen=True, slots=True)
 class Build:
-    """`threads` are those of a block."""
+    """A compiled kernel, its disassembly and its block size."""
 
     compiled: nvrtc.Compiled
     listing: sass.Listing
@@ -38,17 +38,17 @@ class Build:
 Builds = Mapping[str, Sequence[Build]]
 
 
-def measure(fields: Mapping[str, Sequence[Contender]], arch: str) -> Part:
+def measure(by_kernel: Mapping[str, Sequence[Implementation]], arch: str) -> Section:
     if not sass.find_nvdisasm():
         why = "pip install nvidia-cuda-nvdisasm"
-        return Part([Target(measure, wanted, why) for measure, wanted in _WANTED.items()])
+        return Section([Target(measure, wanted, why) for measure, wanted in _WANTED.items()])
     launched, general = {}, {}
-    for name, field in fields.items():
+    for name, compared in by_kernel.items():
         workload = WORKLOADS[name]
         large, ragged = workload.problem(workload.large), workload.problem(workload.small[-1])
-        launched[name] = [_build(each.compile(arch, large), large) for each in field]
-        # A cuTile kernel that assumes nothing has no wide loads, which its twin takes for granted.
-        plain = (each.compile(arch, ragged if large.tile else None) for each in field[1:])
+        launched[name] = [_build(each.compile(arch, large), large) for each in compared]
+        # A cuTile kernel that assumes nothing has no wide loads, so it gets a ragged size instead.
+        plain = (each.compile(arch, ragged if large.tile else None) for each in compared[1:])
         general[name] = [launched[name][0], *(_build(compiled, large) for compiled in plain)]
     return summarise(launched, general, arch)
 
@@ -60,7 +60,7 @@ def _build(compiled: nvrtc.Compiled, problem: Problem) -> Build:
 
 
 def _whole(builds: Builds) -> Figures:
-    """Scaled, since twice the threads would do a tile's work in half the code."""
+    """Count whole kernels, scaled by block size: twice the threads need half the code a tile."""
     return {
         name: [len(each.listing.instructions) * each.threads / row[0].threads for each in row]
         for name, row in builds.items()
@@ -81,15 +81,15 @@ def _counts(builds: Builds) -> str:
     for name, row in builds.items():
         theirs, *ours = (each.listing.hottest_loop() for each in row)
         loop = str(theirs[0]) if theirs else "none" if any(ours) else ""
-        cells = [*report.ratio_cells(whole, name), loop, *report.ratio_cells(loops, name)]
+        cells = [*tables.ratio_cells(whole, name), loop, *tables.ratio_cells(loops, name)]
         rows.append([name, f"{whole[name][0]:.0f}", *cells])
-    rows.append(["Geometric mean", "", *report.mean_cells(whole), "", *report.mean_cells(loops)])
+    rows.append(["Geometric mean", "", *tables.mean_cells(whole), "", *tables.mean_cells(loops)])
     sides = ["Checks off", "Checks on"]
-    return report.table(["Kernel", "Hand-written", *sides, "Its hottest loop", *sides], rows)
+    return tables.table(["Kernel", "Hand-written", *sides, "Its hottest loop", *sides], rows)
 
 
-def summarise(builds: Builds, general: Builds, arch: str) -> Part:
-    """The targets are judged on `builds`, which a launch uses."""
+def summarise(builds: Builds, general: Builds, arch: str) -> Section:
+    """Make the tables. The targets are judged on `builds`, which are the launch variants."""
     whole, loops = _whole(builds), _loops(builds)
     version = ".".join(map(str, nvrtc.load().version))
     paragraphs = [
@@ -103,20 +103,20 @@ def summarise(builds: Builds, general: Builds, arch: str) -> Part:
         _counts(general),
     ]
     panels = [
-        Panel(title, bound, *(report.ratios(count(each), column) for each in (builds, general)))
+        Panel(title, bound, *(tables.ratios(count(each), column) for each in (builds, general)))
         for title, bound, count, column in (
             ("Static instructions, checks off", WHOLE_BOUND, _whole, OFF),
             ("In the hottest loop, checks on", LOOP_BOUND, _loops, ON),
         )
     ]
-    detail = report.above(whole, OFF, WHOLE_BOUND)
+    detail = tables.above(whole, OFF, WHOLE_BOUND)
     targets = [
-        Target.bounded(_WHOLE, _WANTED[_WHOLE], report.mean(whole, OFF), detail),
+        Target.bounded(_WHOLE, _WANTED[_WHOLE], tables.mean(whole, OFF), detail),
         _memory_target(builds),
         _loop_target(loops),
         _gemm_target(builds),
     ]
-    return Part(targets, paragraphs, panels)
+    return Section(targets, paragraphs, panels)
 
 
 def _listed(widths: Sequence[int]) -> str:
@@ -140,7 +140,7 @@ def _resources(builds: Builds) -> str:
         [name, *(cell([str(read(build)) for build in row]) for read in columns.values())]
         for name, row in builds.items()
     ]
-    return report.table(["Kernel", *columns], rows)
+    return tables.table(["Kernel", *columns], rows)
 
 
 def _memory_target(builds: Builds) -> Target:
@@ -154,8 +154,8 @@ def _memory_target(builds: Builds) -> Target:
 
 
 def _loop_target(loops: Figures) -> Target:
-    worst = max(report.ratios(loops, ON).values(), default=None)
-    detail = report.above(loops, ON, LOOP_BOUND) if loops else "no kernel has such a loop"
+    worst = max(tables.ratios(loops, ON).values(), default=None)
+    detail = tables.above(loops, ON, LOOP_BOUND) if loops else "no kernel has such a loop"
     return Target.bounded(_LOOP, _WANTED[_LOOP], worst, detail)
 
 
