@@ -13,15 +13,20 @@ EXTRAS := $(subst $(space),$(comma),$(strip dev $(CUDA) $(ZIG)))
 READY := $(VENV)/ready-$(subst $(comma),-,$(EXTRAS))
 
 # What runs on a GPU uses $(PYTHON) as it is, with no network, if that has the packages already.
+# `gpu-report-inputs` unpacks those that a GPU machine's image seldom has, for its version of Python.
+GPU_PYTHON_VERSION ?= 3.12
+GPU_PLATFORM ?= manylinux2014_x86_64
+CARRIED := $(CURDIR)/build/gpu-report/python
+OUR_VERSION = $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_python_version())')
+HERE = PYTHONPATH="$(CURDIR):$(CARRIED)$(OUR_VERSION)$${PYTHONPATH:+:$$PYTHONPATH}"
 NEEDED := cupy, hypothesis, numpy, pytest, tree_sitter, tree_sitter_rust, xdist
-GPU_RUN = $(shell $(PYTHON) -c 'import $(NEEDED)' 2>/dev/null && echo $(PYTHON) || echo $(RUN))
+GPU_RUN = $(shell $(HERE) $(PYTHON) -c 'import $(NEEDED)' 2>/dev/null && echo $(PYTHON) || echo $(RUN))
 GPU_READY = $(if $(filter $(RUN),$(GPU_RUN)),$(MAKE) --no-print-directory $(READY))
-HERE := PYTHONPATH="$(CURDIR)$${PYTHONPATH:+:$$PYTHONPATH}"
 
 # Many tests start a process, which would otherwise compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-gpu lint bench fuzz
+.PHONY: demo test test-gpu lint bench gpu-report gpu-report-inputs torch fuzz
 
 demo: $(READY)
 	$(RUN) examples/demo.py
@@ -38,10 +43,22 @@ lint: $(READY)
 	$(RUN) -m ruff format --check .
 	$(RUN) -m mypy -p rs2cu -p benchmarks -p fuzz -m examples.demo -m examples.wave_slits
 
-bench:
+bench: $(READY)
+	$(RUN) -m benchmarks $(BENCH_ARGS)
+
+gpu-report:
 	@$(GPU_READY)
-	$(HERE) $(GPU_RUN) -m benchmarks.actors
-	$(HERE) $(GPU_RUN) -m benchmarks $(BENCH_ARGS)
+	$(HERE) $(GPU_RUN) -m benchmarks.gpu $(REPORT_ARGS)
+
+gpu-report-inputs: $(READY)
+	$(RUN) -m pip install --quiet --disable-pip-version-check --upgrade --no-deps --no-compile \
+		--only-binary :all: --python-version $(GPU_PYTHON_VERSION) --platform $(GPU_PLATFORM) \
+		--target "$(CARRIED)$(GPU_PYTHON_VERSION)" $$($(RUN) -m pip freeze | grep -i '^tree.sitter')
+	$(RUN) -m benchmarks.gpu --record
+
+# PyTorch is large, so it is not in `dev`. The tests that need it are skipped without it.
+torch: $(READY)
+	$(RUN) -m pip install --quiet --disable-pip-version-check torch==2.13.0
 
 fuzz: $(READY)
 	$(RUN) -m fuzz --programs 10000

@@ -1,4 +1,4 @@
-"""A ring actor beside one launch for each message: messages a second, and a round trip's time."""
+"""Compares a ring actor's throughput and latency with those of one launch for each message."""
 
 from __future__ import annotations
 
@@ -8,14 +8,14 @@ import itertools
 import statistics
 import sys
 import time
-from collections.abc import Callable
+import timeit
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 import rs2cu
-from benchmarks.tables import table
-from rs2cu.runtime.executor import why_no_gpu
+from benchmarks import tables
 
 SOURCE = """
 fn scramble(value: u64) -> u64 { value.wrapping_mul(0x9E37_79B9) >> 7 }
@@ -27,25 +27,31 @@ fn once(value: u64, reply: &mut u64) {
 }
 """
 BLOCK = 32
+MESSAGES, TRIPS = 100_000, 1000
+
+LAUNCHES, ACTOR = "One launch for each message", "Actor"
+_ACTORS: dict[str, dict[str, Any]] = {
+    ACTOR: {"stages": 1},
+    "Actor without envelope or clock": {"stages": 1, "envelope": False, "hlc": False},
+    "Three actors in a row, queues of 16": {"stages": 3, "queue_capacity": 16},
+}
+CASES = (LAUNCHES, *_ACTORS)
+
+Speed = tuple[float, float]
+"""Messages a second, and the microseconds of a round trip."""
 
 
 def scrambled(values: Any) -> Any:
     return values * np.uint64(0x9E3779B9) >> np.uint64(7)
 
 
-def seconds(action: Callable[[], object]) -> float:
-    start = time.perf_counter()
+def round_trip(action: Callable[[], object], trips: int) -> float:
+    """Return the median microseconds of a warm call."""
     action()
-    return time.perf_counter() - start
+    return statistics.median(timeit.repeat(action, repeat=trips, number=1)) * 1e6
 
 
-def round_trip(action: Callable[[], object], trips: int) -> str:
-    """The median, in microseconds."""
-    action()
-    return f"{statistics.median(seconds(action) for _ in range(trips)) * 1e6:.1f}"
-
-
-def launches(module: rs2cu.Module, count: int, trips: int) -> list[str]:
+def launches(module: rs2cu.Module, count: int, trips: int) -> Speed:
     """For the rate, nothing waits between launches. A round trip reads its reply on the host."""
     arrays: Any = np
     if module.device != "cpu":
@@ -64,12 +70,12 @@ def launches(module: rs2cu.Module, count: int, trips: int) -> list[str]:
             kernel(1, BLOCK, (value, slot))
         module.synchronize()
 
-    latency, elapsed = round_trip(one, trips), seconds(many)
+    latency, elapsed = round_trip(one, trips), timeit.timeit(many, number=1)
     assert replies.tolist() == scrambled(np.arange(count, dtype=np.uint64)).tolist()
-    return [f"{count / elapsed:,.0f}", latency]
+    return count / elapsed, latency
 
 
-def actors(module: rs2cu.Module, count: int, trips: int, stages: int, **ring: Any) -> list[str]:
+def actors(module: rs2cu.Module, count: int, trips: int, stages: int, **ring: Any) -> Speed:
     values = wanted = np.arange(count, dtype=np.uint64)
     with contextlib.ExitStack() as stack:
         chain: list[rs2cu.Actor] = []
@@ -89,37 +95,29 @@ def actors(module: rs2cu.Module, count: int, trips: int, stages: int, **ring: An
         replies = exchange(values)
         elapsed = time.perf_counter() - start
     np.testing.assert_array_equal(replies, wanted)
-    return [f"{count / elapsed:,.0f}", latency]
+    return count / elapsed, latency
 
 
-def measure(device: str, count: int, trips: int) -> str:
+def measure(case: str, device: str, messages: int, trips: int) -> Speed:
     module = rs2cu.load_source(SOURCE, device=device)
-    rows = [
-        ["One launch for each message", *launches(module, max(1, count // 10), trips)],
-        ["Actor", *actors(module, count, trips, 1)],
-        [
-            "Actor without envelope or clock",
-            *actors(module, count, trips, 1, envelope=False, hlc=False),
-        ],
-        [
-            "Three actors in a row, queues of 16",
-            *actors(module, count, trips, 3, queue_capacity=16),
-        ],
-    ]
-    return table([f"On `{device}`", "Messages a second", "Round trip, µs"], rows)
+    if case == LAUNCHES:
+        return launches(module, max(1, messages // 10), trips)
+    return actors(module, messages, trips, **_ACTORS[case])
+
+
+def table(title: str, speeds: Mapping[str, Speed]) -> str:
+    rows = [[case, f"{rate:,.0f}", f"{trip:.1f}"] for case, (rate, trip) in speeds.items()]
+    return tables.table([title, "Messages a second", "Round trip, µs"], rows)
 
 
 def main(argv: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.actors", description=__doc__)
-    parser.add_argument("--device", action="append", help="default: the CPU, and a GPU if any")
-    parser.add_argument("--messages", type=int, default=100_000)
-    parser.add_argument("--trips", type=int, default=1000)
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--messages", type=int, default=MESSAGES)
+    parser.add_argument("--trips", type=int, default=TRIPS)
     args = parser.parse_args(argv)
-    no_gpu = "" if args.device else why_no_gpu()
-    for device in args.device or ["cpu", "cuda"][: 1 if no_gpu else 2]:
-        print(measure(device, args.messages, args.trips), flush=True)
-    if no_gpu:
-        print(f"A GPU is not measured: {no_gpu}.")
+    speeds = {case: measure(case, args.device, args.messages, args.trips) for case in CASES}
+    print(table(f"On `{args.device}`", speeds))
     return 0
 
 

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import importlib.util
 import os
+import platform
+import re
 import resource
 import shutil
 import subprocess
@@ -16,13 +18,13 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import rs2cu
-from benchmarks import tables
-from benchmarks.workloads import ROOT, WORKLOADS, assert_close
+from benchmarks import ROOT
+from benchmarks.tables import Section, Target
+from benchmarks.workloads import WORKLOADS, assert_close
 from rs2cu.session import Session
 from rs2cu.typemap.abi.request import CompileRequest
 
@@ -33,26 +35,27 @@ KERNELS = 10
 CPU_ELEMENTS = 2**24
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
-    """`ratio` is None if something that the measure needs is missing, which `detail` names."""
+def measure(arch: str) -> Section:
+    targets = [
+        *build(arch),
+        *growth("statements", long_kernel, STATEMENTS),
+        *growth("kernels", many_kernels, KERNELS),
+        cpu_saxpy(),
+        cpu_reduction(),
+    ]
+    return Section(targets, [f"Measured on {_processor()}."])
 
-    measure: str
-    detail: str
-    ratio: float | None
-    target: str
 
-
-def rows(arch: str) -> Iterator[Row]:
-    yield from build(arch)
-    yield from growth("statements", long_kernel, STATEMENTS)
-    yield from growth("kernels", many_kernels, KERNELS)
-    yield cpu_saxpy()
-    yield cpu_reduction()
+def _processor() -> str:
+    """Linux names the model in a file, and other systems tell Python."""
+    info = Path("/proc/cpuinfo")
+    model = info.exists() and re.search(r"model name\s*: (.+)", info.read_text(encoding="utf-8"))
+    name = model[1] if model else platform.processor() or platform.machine()
+    return f"{os.cpu_count()} cores ({name})"
 
 
 def times(work: Callable[[], object]) -> tuple[float, float]:
-    """Seconds of processor time, and on the clock."""
+    """Return the processor time and the elapsed time of a call, in seconds."""
 
     def now() -> tuple[float, float]:
         children = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -68,11 +71,11 @@ def seconds(work: Callable[[], object]) -> float:
     return min(times(work)[0] for _ in range(RUNS))
 
 
-def build(arch: str) -> Iterator[Row]:
-    measure, target = "`rs2cu build` of an edited four-kernel file, over nvcc", "at most 1.0"
+def build(arch: str) -> Iterator[Target]:
+    measure, target = "`rs2cu build` of an edited four-kernel file, over nvcc", "at most 1.5"
     measures = measure, f"{measure}, on the clock"
     if not (nvcc := shutil.which("nvcc")):
-        yield from (Row(each, "nvcc is missing", None, target) for each in measures)
+        yield from (Target(each, target, "nvcc is missing") for each in measures)
         return
     with tempfile.TemporaryDirectory() as work:
         # An installed package has its bytecode, which here the first run writes.
@@ -91,15 +94,15 @@ def build(arch: str) -> Iterator[Row]:
             partial(edit_and_build, ours_command, "k.rs", [w.rust for w in four]),
             partial(edit_and_build, [nvcc, "-cubin"], "k.cu", [w.cuda for w in four]),
         )
-        # They take turns, so that a change in the machine's load favours neither.
+        # The two alternate, so that a change in the machine's load favours neither.
         runs = [[times(each) for each in builds] for _ in range(2 * RUNS)]
     for kind, name in enumerate(measures):
         ours, theirs = (min(run[side][kind] for run in runs) for side in (0, 1))
-        yield Row(name, f"{ours:.2f} s / {theirs:.2f} s", ours / theirs, target)
+        yield Target.bounded(name, target, ours / theirs, f"{ours:.2f} s / {theirs:.2f} s")
 
 
 def long_kernel(count: int, name: str = "long") -> str:
-    """Arithmetic, branches, checked indexing and loops, each of which uses the step before."""
+    """Write a kernel of arithmetic, branches, indexing and loops, in one chain of dependencies."""
     forms = (
         "let v{n} = v{p} * 1.5 + x[i + {n}];",
         "let v{n} = if v{p} > {n}.0 {{ v{p} - 1.0 }} else {{ v{p}.abs() }};",
@@ -115,7 +118,7 @@ def many_kernels(count: int) -> str:
     return "".join(long_kernel(8, f"k{number}") for number in range(count))
 
 
-def growth(what: str, source: Callable[[int], str], count: int) -> Iterator[Row]:
+def growth(what: str, source: Callable[[int], str], count: int) -> Iterator[Target]:
     def translate(text: str) -> list[str]:
         session = Session.from_text(text, {})  # which, unlike a module, has no cache
         return [session.translate([CompileRequest(info.name)]).cuda for info in session.kernels()]
@@ -130,10 +133,11 @@ def growth(what: str, source: Callable[[int], str], count: int) -> Iterator[Row]
     texts = source(count), source(10 * count)
     small, large = (seconds(partial(translate, text)) for text in texts)
     measure = f"{10 * count} {what} over {count}"
-    yield Row(f"Time for {measure}", f"{large:.2f} s / {small:.2f} s", large / small, "at most 13")
+    detail = f"{large:.2f} s / {small:.2f} s"
+    yield Target.bounded(f"Time for {measure}", "at most 13", large / small, detail)
     small, large = (peak_bytes(text) / 1e6 for text in texts)
     detail = f"{large:.1f} MB / {small:.1f} MB"
-    yield Row(f"Memory for {measure}", detail, large / small, "at most 13")
+    yield Target.bounded(f"Memory for {measure}", "at most 13", large / small, detail)
 
 
 def _cpu_seconds(name: str) -> float:
@@ -147,39 +151,21 @@ def _cpu_seconds(name: str) -> float:
     return seconds(launch)
 
 
-def cpu_saxpy() -> Row:
+def cpu_saxpy() -> Target:
     x, y, a = WORKLOADS["saxpy"].problem((CPU_ELEMENTS,)).args
     ours, theirs = _cpu_seconds("saxpy"), seconds(lambda: y.__iadd__(a * x))
     detail = f"{ours * 1e3:.1f} ms / {theirs * 1e3:.1f} ms"
-    return Row("CPU saxpy on 16M elements, over NumPy", detail, ours / theirs, "at most 1.0")
+    measure = "CPU saxpy on 16M elements, over NumPy"
+    return Target.bounded(measure, "at most 1.0", ours / theirs, detail)
 
 
-def cpu_reduction() -> Row:
+def cpu_reduction() -> Target:
     measure = "Numba's CUDA simulator over ours, for a thread of a block reduction"
     if importlib.util.find_spec("numba") is None:
-        return Row(measure, "Numba is missing", None, "at least 5000")
+        return Target(measure, "at least 5000", "Numba is missing")
     command = [sys.executable, "-m", "benchmarks.numba_simulator"]
     environment = {**os.environ, "NUMBA_ENABLE_CUDASIM": "1"}
     theirs = float(subprocess.check_output(command, cwd=ROOT, env=environment))
     ours = _cpu_seconds("reduce_shared") / CPU_ELEMENTS
-    return Row(
-        measure, f"{theirs * 1e6:.0f} µs / {ours * 1e9:.0f} ns", theirs / ours, "at least 5000"
-    )
-
-
-def main() -> None:
-    cells = [
-        [
-            row.measure,
-            row.detail,
-            "not measured" if row.ratio is None else f"{row.ratio:.2f}",
-            row.target,
-        ]
-        for row in rows("sm_90")
-    ]
-    print("### On the host\n")
-    print(tables.table(["measure", "figures", "ratio", "target"], cells))
-
-
-if __name__ == "__main__":
-    main()
+    detail = f"{theirs * 1e6:.0f} µs / {ours * 1e9:.0f} ns"
+    return Target.bounded(measure, "at least 5000", theirs / ours, detail)

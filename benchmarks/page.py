@@ -9,9 +9,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from benchmarks import tables
+from benchmarks import ROOT, tables
 from benchmarks.tables import Panel, Section
-from benchmarks.workloads import ROOT
 
 PAGE = ROOT / "docs" / "reference" / "performance.md"
 

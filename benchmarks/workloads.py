@@ -15,7 +15,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-ROOT = Path(__file__).parents[1]
+from benchmarks import ROOT
+
 BLOCK = 256
 
 Array = NDArray[Any]

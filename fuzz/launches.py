@@ -7,11 +7,15 @@ room to spare, and again with the output cut to just hold, and just miss, its hi
 from __future__ import annotations
 
 import argparse
+import gzip
+import json
 import os
 import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -60,6 +64,9 @@ pub fn run(input: &[u64], out: &mut [u64]) {{
 }}
 """
 
+Expected = list[tuple[Call, Outcome]]
+"""Launches of a batch of kernels, each with what rustc does."""
+
 
 def _kernels(seeds: Sequence[int]) -> list[str]:
     return [Writer(Random(seed)).kernel(f"k{number}") for number, seed in enumerate(seeds)]
@@ -90,6 +97,23 @@ def _calls(source: str, count: int, rng: Random, shapes: int) -> Iterator[tuple[
     return zip(calls, run_rustc(source, calls, flags=UNOPTIMIZED), strict=True)
 
 
+def record(seeds: Sequence[int], path: Path) -> Expected:
+    """Ask rustc what `check` will need, and save it for a machine that has no rustc."""
+    source = _SHARED + "".join(_kernels(seeds))
+    expected = list(_calls(source, len(seeds), Random(seeds[0]), _SHAPES))
+    runs = [[asdict(call), asdict(outcome)] for call, outcome in expected]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(gzip.compress(json.dumps({"source": source, "runs": runs}).encode()))
+    return expected
+
+
+def replay(seeds: Sequence[int], path: Path) -> Expected:
+    saved = json.loads(gzip.decompress(path.read_bytes()))
+    if saved["source"] != _SHARED + "".join(_kernels(seeds)):
+        raise ValueError(f"{path} was recorded by another version of the fuzzer")
+    return [(Call(**call), Outcome(**outcome)) for call, outcome in saved["runs"]]
+
+
 def _arguments(module: rs2cu.Module, call: Call) -> tuple[Any, ...]:
     words = np.array(call.input, np.uint64).astype(np.uint32)
     state, pair = np.append(words[1:4], np.uint32(0)), words[10:12].view(module.dtype("Pair"))[0]
@@ -105,13 +129,15 @@ def _outcome(launch: Callable[..., None], grid: int, block: Any, args: tuple[Any
     return Outcome(args[0].tolist())
 
 
-def check(seeds: Sequence[int], device: str, tally: Counter[str]) -> Iterator[str]:
+def check(
+    seeds: Sequence[int], device: str, tally: Counter[str], recorded: Expected | None = None
+) -> Iterator[str]:
     """Yields a report for each kernel that differs from rustc."""
     texts = _kernels(seeds)
     source = _SHARED + "".join(texts)
     module = rs2cu.load_source(f"{_OURS}\n{source}", device=device)
     executor, general, wrong = open_executor(device), {}, set()
-    for call, expected in _calls(source, len(seeds), Random(seeds[0]), _SHAPES):
+    for call, expected in recorded or _calls(source, len(seeds), Random(seeds[0]), _SHAPES):
         number, grid, block = call.input[0], call.input[6], tuple(call.input[4:6])
         kernel = module[f"k{number}"]
         if number not in general:

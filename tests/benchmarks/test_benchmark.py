@@ -94,7 +94,7 @@ def test_growth_is_measured_on_sources_that_translate(monkeypatch):
     monkeypatch.setattr(host, "RUNS", 1)
     _, memory = host.growth("statements", host.long_kernel, 4)
     assert memory.measure == "Memory for 40 statements over 4"
-    assert memory.ratio > 1
+    assert float(memory.found.split()[0]) > 1
 
 
 @pytest.mark.parametrize(
@@ -139,7 +139,7 @@ def test_the_command_prints_its_tables_and_then_the_targets(capsys, monkeypatch)
     assert main(["saxpy", "--static"]) == 0
     printed = capsys.readouterr().out
     assert printed.count("| saxpy |") == 3
-    assert printed.endswith("| --static was given | not measured |\n")
+    assert printed.endswith("| `gemm` was left out | not measured |\n")
 
 
 def test_the_page_changes_only_where_something_was_measured(tmp_path, monkeypatch):
