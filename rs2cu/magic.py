@@ -7,8 +7,9 @@ import shlex
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-import rs2cu
+from rs2cu.api import load_source
 from rs2cu.cli.parser import add_options, settings_of
+from rs2cu.errors import CompileError
 from rs2cu.session import no_kernels
 
 
@@ -51,11 +52,11 @@ def _load(arguments: Namespace, cell: str, variables: dict[str, Any]) -> str | N
     settings["device"], settings["sanitize"] = arguments.device, arguments.sanitize
     try:
         # The magic's own line is the cell's first.
-        module = rs2cu.load_source(f"\n{cell}", **settings)
+        module = load_source(f"\n{cell}", **settings)
         if not module.kernels:
             raise no_kernels("this cell")
         cuda = module._session.select(None, {}).cuda
-    except rs2cu.CompileError as error:
+    except CompileError as error:
         # IPython then shows the Rust error alone, without our Python frames.
         vars(error)["_render_traceback_"] = [str(error)].copy
         raise
