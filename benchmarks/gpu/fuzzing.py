@@ -17,7 +17,7 @@ from fuzz.search import failures
 from fuzz.worker import Settings as WorkerSettings
 from fuzz.worker import Worker
 
-RECORDINGS = 32
+RECORDINGS = 128
 PROGRAMS_EACH, KERNELS_EACH = 20, 10
 
 
@@ -43,10 +43,10 @@ def _path(settings: Settings, kind: str, seed: int, count: int) -> Path:
 
 def record_all(settings: Settings) -> None:
     """Make the recordings that are missing, and those of another version of the fuzzer."""
-    for job in language_jobs(settings):
-        _programs(*job.arguments)
-    for job in launch_jobs(settings):
-        _launches(*job.arguments)
+    for programs, kernels in zip(language_jobs(settings), launch_jobs(settings), strict=True):
+        _programs(*programs.arguments)
+        _launches(*kernels.arguments)
+        print(f"seed {programs.name} of 0 to {RECORDINGS - 1} is recorded", flush=True)
 
 
 def _programs(file: str, seed: int, count: int) -> batch.Batch:
