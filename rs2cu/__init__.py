@@ -15,6 +15,7 @@ from rs2cu.errors import (
     SanitizerError,
     SetupError,
 )
+from rs2cu.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from rs2cu.actor import Actor
@@ -39,8 +40,6 @@ else:
     def __dir__():
         return sorted({*globals(), *_HOMES})
 
-
-__version__ = "0.1.0"
 
 __all__ = [
     "Actor",

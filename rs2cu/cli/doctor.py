@@ -9,11 +9,11 @@ from argparse import Namespace
 from collections.abc import Callable
 from importlib import metadata
 
-from rs2cu import __version__
 from rs2cu.errors import Error, SetupError
 from rs2cu.runtime import cache, executor
 from rs2cu.runtime.cpu import compiler as host_compiler
 from rs2cu.runtime.cuda import driver, nvrtc, toolkit
+from rs2cu.version import __version__
 
 
 def run(arguments: Namespace) -> int:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 
-from rs2cu import __version__
 from rs2cu.options import Settings
 from rs2cu.typemap.abi.settings import EDGES, KEYWORDS
 from rs2cu.typemap.mapper import TypeMapper
+from rs2cu.version import __version__
 
 _PATH = "a Rust file, a crate's folder or its Cargo.toml"
 

@@ -13,8 +13,8 @@ from rs2cu.runtime.cpu import findings
 from rs2cu.runtime.cpu.launcher import CpuLauncher, Relocation
 from rs2cu.runtime.cpu.scheduler import Launch
 from rs2cu.runtime.statics import Statics
-from rs2cu.typemap.abi.probes import Instrumented, Storage
-from rs2cu.typemap.abi.signature import Signature
+from rs2cu.typemap.abi.probes import Storage
+from rs2cu.typemap.abi.signature import Instrumented, Signature
 
 _RED_ZONE = 1 << 24
 """Unused bytes around each argument, so that a stray pointer does not land in another."""

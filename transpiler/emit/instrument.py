@@ -20,7 +20,8 @@ from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.pipeline import optimize
 from rs2cu.transpiler.passes.scalar.pin_loads import ANCHOR, pin_loads
 from rs2cu.typemap import types as cu
-from rs2cu.typemap.abi.probes import ATOMIC, BLOCK_SCOPE, READS, WRITES, Instrumented, Storage
+from rs2cu.typemap.abi.probes import ATOMIC, BLOCK_SCOPE, READS, WRITES, Storage
+from rs2cu.typemap.abi.signature import Instrumented
 from rs2cu.typemap.layout import align_of, size_of
 
 _PROBES = "rs2cu_sanitizer::"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from rs2cu.typemap.abi.preconditions import Operation, Preconditions
-from rs2cu.typemap.abi.probes import Instrumented
+from rs2cu.typemap.abi.probes import Storage
 from rs2cu.typemap.abi.tiles import TileEntry
 from rs2cu.typemap.highlighting import CudaText
 from rs2cu.typemap.types import CudaType
@@ -249,3 +249,15 @@ class Translation:
 
     def _repr_html_(self) -> str:
         return CudaText(self.cuda)._repr_html_()
+
+
+@dataclass(slots=True)
+class Instrumented:
+    """A translation that reports its accesses. It builds only for the CPU, after shim/probes.h.
+
+    It names `lines`, each a path and a line, by numbers from 1, and `storages` by numbers from 0.
+    """
+
+    translation: Translation
+    lines: list[tuple[str, int]]
+    storages: list[Storage]

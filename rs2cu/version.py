@@ -1,0 +1,3 @@
+"""The version of rs2cu."""
+
+__version__ = "0.1.0"
