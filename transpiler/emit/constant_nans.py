@@ -81,7 +81,7 @@ class ConstantNans:
                         if stmt.target is not None:
                             result = ir.Apply(stmt.target.type, callee, stmt.args)
                             yield self._location(stmt.target), result
-            for node in walk.subnodes(*walk.evaluated(stmt)):
+            for node in walk.own_nodes(stmt):
                 if type(node) is ir.Apply:
                     yield from self._arguments(node.callee, node.args)
 

@@ -146,7 +146,7 @@ class _Probes:
                 header: Any = walk.map_evaluated(stmt, self._expr)
                 header.body = self._copy(stmt.variable) + self._block(stmt.body)
                 return [header]
-        return [walk.map_blocks(walk.map_evaluated(stmt, self._expr), self._block)]
+        return [walk.map_statement(stmt, self._expr, self._block)]
 
     # Expressions and places
 

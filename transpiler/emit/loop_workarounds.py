@@ -18,7 +18,7 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.typemap.types import VOID, CudaType, Int
 
-AnyLoop = ir.Loop | ir.For
+AnyLoop = ir.AnyLoop
 
 
 class LoopCounters:

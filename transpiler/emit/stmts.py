@@ -289,7 +289,7 @@ class StmtPrinter:
         condition = "true" if stmt.condition is None else self._exprs.code(stmt.condition).text
         return self._loop(stmt, f"while ({condition})", is_conditional=condition != "true")
 
-    def _loop(self, stmt: ir.Loop | ir.For, head: str, *, is_conditional: bool) -> list[str]:
+    def _loop(self, stmt: ir.AnyLoop, head: str, *, is_conditional: bool) -> list[str]:
         self._breakable.append(_Breakable(stmt.label, self._jumps_here | {(stmt.label, True)}))
         self._jumps_here = frozenset({(stmt.label, False)})
         body = self._scope(stmt.body)

@@ -71,7 +71,7 @@ class _Printer:
                 yield "    " + line
         yield "}"
 
-    def loop(self, stmt: ir.Loop | ir.For, head: str) -> Iterator[str]:
+    def loop(self, stmt: ir.AnyLoop, head: str) -> Iterator[str]:
         hint = "" if stmt.unroll is None else f"unroll({stmt.unroll}) "
         return self.block(f"{self.name(stmt.label)}: {hint}{head}", stmt.body)
 

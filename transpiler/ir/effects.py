@@ -75,7 +75,7 @@ def _own_summary(body: Sequence[ir.Stmt]) -> Summary:
     effect = ir.Effect.READS if any(in_memory(node.place) for node in loads) else ir.Effect.PURE
     for stmt in walk.statements(body):
         stores = type(stmt) is ir.Assign and type(walk.root(stmt.place)) is not ir.Local
-        if stores or (type(stmt) is ir.Report and stmt.action == "print"):
+        if stores or (walk.reports(stmt, "print")):
             effect = ir.Effect.WRITES
     ends = all(type(loop) is ir.For and terminates(loop) for loop in walk.loops(body))
     return Summary(effect, any(map(panics, walk.statements(body))), loops=not ends)
@@ -126,4 +126,4 @@ def synchronizes(body: Sequence[ir.Stmt], summaries: Summaries) -> bool:
 
 def panics(stmt: ir.Stmt) -> bool:
     """Whether `stmt` itself is a bounds check or a panic."""
-    return type(stmt) is ir.CheckIndex or (type(stmt) is ir.Report and stmt.action == "panic")
+    return type(stmt) is ir.CheckIndex or (walk.reports(stmt, "panic"))

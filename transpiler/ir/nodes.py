@@ -428,6 +428,11 @@ class Unreachable(Stmt):
     """Control never gets here."""
 
 
+AnyLoop = Loop | For
+Labelled = Block | AnyLoop
+Jump = Break | Continue
+
+
 # Whole functions
 
 

@@ -193,7 +193,7 @@ class _Verifier:
             if isinstance(node, ir.Local) and self._has_declarations and node not in self._visible:
                 raise _Violation(f"`{node.name}` is out of scope")
 
-    def _labelled(self, stmt: ir.Block | ir.Loop | ir.For) -> None:
+    def _labelled(self, stmt: ir.Labelled) -> None:
         _require(stmt.label not in self._labels, "a label is defined twice")
         self._labels.add(stmt.label)
         self._enclosing[stmt.label] = not isinstance(stmt, ir.Block)

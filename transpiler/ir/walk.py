@@ -11,6 +11,8 @@ Node: TypeAlias = ir.Expr | ir.Place
 Body: TypeAlias = list[ir.Stmt]
 Item: TypeAlias = ir.Function | ir.Global
 
+_EXITS = {ir.Break, ir.Continue, ir.Return, ir.Unreachable}
+
 _OPERANDS: dict[type, Callable[[Any], Sequence[Node]]] = {
     ir.Deref: lambda n: (n.pointer,),
     ir.Member: lambda n: (n.base,),
@@ -99,6 +101,11 @@ def evaluated(stmt: ir.Stmt) -> Sequence[Node]:
     return () if get is None else get(stmt)
 
 
+def own_nodes(stmt: ir.Stmt) -> Iterator[Node]:
+    """Yield the nodes of `evaluated(stmt)`, and everything inside them."""
+    return subnodes(*evaluated(stmt))
+
+
 def map_evaluated(stmt: ir.Stmt, change: Callable[[Any], Any]) -> ir.Stmt:
     """Apply `change` to each node of `evaluated(stmt)`."""
     span = stmt.span
@@ -139,28 +146,30 @@ def blocks(stmt: Any) -> Sequence[Body]:
     return ()
 
 
-def map_blocks(stmt: Any, change: Callable[[Body], Body]) -> ir.Stmt:
+def map_blocks(stmt: ir.Stmt, change: Callable[[Body], Body]) -> ir.Stmt:
     """Apply `change` to each list of `blocks(stmt)`."""
-    kind = type(stmt)
-    if kind is ir.If:
+    if type(stmt) is ir.If:
         return ir.If(stmt.span, stmt.condition, change(stmt.then), change(stmt.otherwise))
-    if kind is ir.Block:
+    if type(stmt) is ir.Block:
         return ir.Block(stmt.span, stmt.label, change(stmt.body))
-    if kind is ir.Loop:
+    if type(stmt) is ir.Loop:
         return ir.Loop(stmt.span, stmt.label, change(stmt.body), stmt.condition, stmt.unroll)
-    if kind is ir.For:
+    if type(stmt) is ir.For:
         header = stmt.variable, stmt.start, stmt.condition, stmt.step
         return ir.For(stmt.span, stmt.label, *header, change(stmt.body), stmt.unroll)
-    result: ir.Stmt = stmt
-    return result
+    return stmt
+
+
+def map_statement(
+    stmt: ir.Stmt, change: Callable[[Any], Any], change_block: Callable[[Body], Body]
+) -> ir.Stmt:
+    """Apply `change` to the nodes that `stmt` evaluates, then `change_block` to its blocks."""
+    return map_blocks(map_evaluated(stmt, change), change_block)
 
 
 def map_body(body: Body, change: Callable[[Any], Any]) -> Body:
     """Apply `change` to each node that a statement evaluates, at any depth."""
-    return [
-        map_blocks(map_evaluated(stmt, change), lambda inner: map_body(inner, change))
-        for stmt in body
-    ]
+    return [map_statement(stmt, change, lambda inner: map_body(inner, change)) for stmt in body]
 
 
 def without(body: Body, dropped: Container[ir.Stmt]) -> Body:
@@ -186,12 +195,12 @@ def statements(body: Sequence[ir.Stmt]) -> Iterator[ir.Stmt]:
 def all_nodes(body: Sequence[ir.Stmt]) -> Iterator[Node]:
     """Yield every expression and place that any statement evaluates."""
     for stmt in statements(body):
-        yield from subnodes(*evaluated(stmt))
+        yield from own_nodes(stmt)
 
 
-def loops(body: Sequence[ir.Stmt]) -> Iterator[ir.Loop | ir.For]:
+def loops(body: Sequence[ir.Stmt]) -> Iterator[ir.AnyLoop]:
     """Yield every loop at any depth."""
-    return (stmt for stmt in statements(body) if type(stmt) is ir.Loop or type(stmt) is ir.For)
+    return (stmt for stmt in statements(body) if isinstance(stmt, ir.AnyLoop))
 
 
 def calls(body: Sequence[ir.Stmt]) -> list[ir.Call | ir.Apply]:
@@ -223,7 +232,7 @@ def contents(owner: Item) -> Iterator[Node | ir.Stmt]:
     """Yield the nodes of an initialiser, or each statement of a body after its own nodes."""
     if isinstance(owner, ir.Function):
         for stmt in statements(owner.body):
-            yield from subnodes(*evaluated(stmt))
+            yield from own_nodes(stmt)
             yield stmt
     elif owner.value is not None:
         yield from subnodes(owner.value)
@@ -258,10 +267,12 @@ def reachable_functions(roots: Iterable[ir.Function]) -> list[ir.Function]:
 
 def is_exit(stmt: ir.Stmt) -> bool:
     """Whether `stmt` is a jump, a panic or `Unreachable`."""
-    kind = type(stmt)
-    if kind is ir.Break or kind is ir.Continue or kind is ir.Return or kind is ir.Unreachable:
-        return True
-    return type(stmt) is ir.Report and stmt.action == "panic"
+    return type(stmt) in _EXITS or reports(stmt, "panic")
+
+
+def reports(stmt: ir.Stmt | None, action: str) -> bool:
+    """Whether `stmt` is a `Report` with this action."""
+    return type(stmt) is ir.Report and stmt.action == action
 
 
 def breaks_to(body: Sequence[ir.Stmt], label: ir.Label) -> bool:

@@ -48,7 +48,7 @@ def split_arrays(body: Body) -> Body:
             if type(stmt) is ir.Assign and type(stmt.place) is ir.Local and stmt.place in pieces:
                 out += _assign(stmt, pieces[stmt.place], change(stmt.value))
             else:
-                out.append(walk.map_blocks(walk.map_evaluated(stmt, change), rewrite))
+                out.append(walk.map_statement(stmt, change, rewrite))
         return out
 
     return rewrite(body)

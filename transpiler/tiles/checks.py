@@ -32,10 +32,9 @@ def lower_checks(body: Body, wanted: bool, assumptions: Assumptions) -> Body:
 
 def unprovable_loop_checks(body: Body, assumptions: Assumptions) -> tuple[tuple[str, int], ...]:
     """Return the path and line of each check in a loop that no precondition can cover."""
-    loops = (stmt for stmt in walk.statements(body) if isinstance(stmt, ir.Loop | ir.For))
     spans = (
         stmt.span.outermost()
-        for loop in loops
+        for loop in walk.loops(body)
         for stmt in walk.statements(loop.body)
         if type(stmt) is ir.Call and ops.name_of(stmt) == "check"
         if not assumptions.claim(*stmt.args[:2])

@@ -94,7 +94,7 @@ class Dataflow:
                     self.definitions[stmt.target].append(op)
                     self.uses.setdefault(stmt.target, [])
             extent = [number, number]
-            inside = (*loops, extent) if isinstance(stmt, ir.Loop | ir.For) else loops
+            inside = (*loops, extent) if isinstance(stmt, ir.AnyLoop) else loops
             for block in walk.blocks(stmt):
                 number = self._number(block, number, inside)
             extent[1] = number
@@ -173,7 +173,7 @@ def _as_calls(body: Body) -> Body:
             if stmt.target is not None or name in ops.WRITING:
                 out.append(ir.Call(stmt.span, stmt.target, stmt.callee, args))
         else:
-            if any(holds_tile(node.type) for node in walk.subnodes(*walk.evaluated(stmt))):
+            if any(holds_tile(node.type) for node in walk.own_nodes(stmt)):
                 raise _misplaced(stmt.span)
             out.append(walk.map_blocks(stmt, _as_calls))
     return out

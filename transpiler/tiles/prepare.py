@@ -97,7 +97,7 @@ def _verify_effects(body: Body, scalars: ScalarFacts) -> None:
                 raise Unsupported(message, stmt.span)
             shared = stmt.callee.effect > ir.Effect.READS
         else:
-            nodes = walk.subnodes(*walk.evaluated(stmt))
+            nodes = walk.own_nodes(stmt)
             shared = any(type(n) is ir.Deref and scalars.origins(n.pointer) for n in nodes)
             shared |= type(stmt) is ir.Assign and type(walk.root(stmt.place)) is ir.Global
         if shared:

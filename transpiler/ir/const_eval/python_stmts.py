@@ -180,7 +180,7 @@ class _FunctionWriter:
                     self._start(end)
                     return
 
-    def _loop(self, stmt: ir.Loop | ir.For) -> None:
+    def _loop(self, stmt: ir.AnyLoop) -> None:
         top, end = _BasicBlock(stmt.span), _BasicBlock(stmt.span)
         step = _BasicBlock(stmt.span) if isinstance(stmt, ir.For) else top
         self._breaks[stmt.label], self._continues[stmt.label] = end, step

@@ -10,14 +10,12 @@ from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.simplify import either, same
 from rs2cu.transpiler.ir.walk import Body
 
-Jump = ir.Break | ir.Continue
-
 
 def same_statements(first: Body, second: Body) -> bool:
     """Whether two lists of assignments and jumps are structurally equal."""
 
     def alike(a: ir.Stmt, b: ir.Stmt) -> bool:
-        if type(a) is not type(b) or not isinstance(a, ir.Assign | Jump | ir.Return):
+        if type(a) is not type(b) or not isinstance(a, ir.Assign | ir.Jump | ir.Return):
             return False
         same_label = getattr(a, "label", None) is getattr(b, "label", None)
         return same_label and all(map(same, walk.evaluated(a), walk.evaluated(b)))
@@ -25,8 +23,8 @@ def same_statements(first: Body, second: Body) -> bool:
     return len(first) == len(second) and all(map(alike, first, second))
 
 
-def jumps_to(body: Sequence[ir.Stmt], label: ir.Label) -> list[Jump]:
-    return [s for s in walk.statements(body) if isinstance(s, Jump) and s.label is label]
+def jumps_to(body: Sequence[ir.Stmt], label: ir.Label) -> list[ir.Jump]:
+    return [s for s in walk.statements(body) if isinstance(s, ir.Jump) and s.label is label]
 
 
 def continues(body: Sequence[ir.Stmt], label: ir.Label) -> bool:
@@ -46,14 +44,14 @@ def blocks_ending_in_break(body: Body, label: ir.Label) -> list[Body]:
     ]
 
 
-def outward_jumps(body: Sequence[ir.Stmt]) -> list[Jump]:
+def outward_jumps(body: Sequence[ir.Stmt]) -> list[ir.Jump]:
     """Return the jumps in `body` whose labels are outside it."""
     inside = set()
     found = []
     for stmt in walk.statements(body):
-        if isinstance(stmt, ir.Block | ir.Loop | ir.For):
+        if isinstance(stmt, ir.Labelled):
             inside.add(stmt.label)
-        elif isinstance(stmt, Jump) and stmt.label not in inside:
+        elif isinstance(stmt, ir.Jump) and stmt.label not in inside:
             found.append(stmt)
     return found
 

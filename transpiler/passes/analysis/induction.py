@@ -50,7 +50,7 @@ class InductionVariable:
         return compute("-" if self.increases else "+", self.bound, int(self.is_strict))
 
 
-def find_induction_variable(loop: ir.Loop | ir.For, before: Speculator) -> InductionVariable | None:
+def find_induction_variable(loop: ir.AnyLoop, before: Speculator) -> InductionVariable | None:
     """Find the variable that the loop's condition tests. `before` is at the loop's entry."""
     if isinstance(loop, ir.For):
         condition, body = loop.condition, loop.body

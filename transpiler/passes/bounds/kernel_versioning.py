@@ -54,7 +54,7 @@ def version_kernel(
     tests = [guard.condition(condition) for condition in conditions]
     checked = clone(body, usage)
     for stmt in walk.statements(checked):
-        if isinstance(stmt, ir.Loop | ir.For) and not stmt.label.is_fallback:
+        if isinstance(stmt, ir.AnyLoop) and not stmt.label.is_fallback:
             disable_unrolling(stmt, usage)
             stmt.label.is_fallback = True
     test = all_of([*guard.limits, *tests])

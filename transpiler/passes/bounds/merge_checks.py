@@ -42,7 +42,7 @@ def merge_checks(body: Body, usage: UseCounts, summaries: Summaries) -> Body:
                     failing = [*clone(stretch, usage, may_exit=False), ir.Unreachable(stmt.span)]
                     out.append(ir.If(stmt.span, negate(all_of(tests.values())), failing, []))
                     merged.update(tests)
-            if isinstance(stmt, ir.Loop | ir.For) and stmt.label.is_fallback:
+            if isinstance(stmt, ir.AnyLoop) and stmt.label.is_fallback:
                 out.append(stmt)
             elif stmt not in merged:
                 out.append(walk.map_blocks(stmt, block))
@@ -58,7 +58,7 @@ def _tests(stmts: Body, usage: UseCounts, summaries: Summaries) -> dict[ir.Stmt,
     for stmt in stmts:
         for inner in walk.statements([stmt]):
             count += 1
-            if count > _MAX_STATEMENTS or isinstance(inner, ir.Loop | ir.For | ir.Return):
+            if count > _MAX_STATEMENTS or isinstance(inner, ir.AnyLoop | ir.Return):
                 return tests
         if count > _PER_CHECK * (len(tests) + 1):
             break

@@ -197,7 +197,7 @@ class Prover(Evaluator):
                 self.known[local] = self.merge(values) if is_known else None
         return True
 
-    def _loop(self, loop: ir.Loop | ir.For) -> bool:
+    def _loop(self, loop: ir.AnyLoop) -> bool:
         mark, target = len(self._stored), self._enter(loop.label)
         if type(loop) is ir.For:
             self.store(loop.variable, self.expr(loop.start))
@@ -223,7 +223,7 @@ class Prover(Evaluator):
         return self._join(target.ends, mark)
 
     def _guess_invariants(
-        self, loop: ir.Loop | ir.For, stores: dict[ir.Local, list[ir.Stmt]]
+        self, loop: ir.AnyLoop, stores: dict[ir.Local, list[ir.Stmt]]
     ) -> dict[ir.Local, _Invariant]:
         """Give each local that the loop modifies its value at the head of an arbitrary
         iteration."""
@@ -317,7 +317,7 @@ def panicking_arm(stmt: ir.If) -> bool | None:
         last = body[-1] if body else None
         if type(last) is ir.If:
             return panics(last.then) and panics(last.otherwise)
-        return type(last) is ir.Report and last.action == "panic"
+        return walk.reports(last, "panic")
 
     for truth, arm in ((True, stmt.then), (False, stmt.otherwise)):
         if panics(arm) and not any(

@@ -51,7 +51,7 @@ class Rewriter:
 
         This is a dry run that removes no check, so the premises hold whichever are removed later.
         """
-        self._has_loop = any(isinstance(x, ir.Loop | ir.For) for x in walk.statements(body))
+        self._has_loop = any(walk.loops(body))
         self._block(body)
         chosen = []
         while self._pending:
@@ -98,7 +98,7 @@ class Rewriter:
                 _cast(cu.U64, self._index(x, cu.U32)) for x in (stmt.index, stmt.length)
             )
             return ir.CheckIndex(stmt.span, index, length)
-        return walk.map_blocks(walk.map_evaluated(stmt, self._node), self._block)
+        return walk.map_statement(stmt, self._node, self._block)
 
     def _small(self, expr: ir.Expr) -> Value | None:
         value = self._findings.small.get(expr)

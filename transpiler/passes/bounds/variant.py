@@ -99,7 +99,7 @@ class BoundsProof:
     def statements_in_loops(self) -> set[ir.Stmt]:
         found: set[ir.Stmt] = set()
         for stmt in walk.statements(self._body):
-            if isinstance(stmt, ir.Loop | ir.For) and stmt not in found:
+            if isinstance(stmt, ir.AnyLoop) and stmt not in found:
                 found.update(walk.statements(stmt.body))
         return found
 
@@ -108,9 +108,9 @@ class BoundsProof:
         for stmt in walk.statements(self._body):
             if stmt in dropped and any(each.span in places for each in walk.statements([stmt])):
                 return True
-            if isinstance(stmt, ir.Loop | ir.For) and stmt.label in places:
+            if isinstance(stmt, ir.AnyLoop) and stmt.label in places:
                 tests = [stmt] if type(stmt) is ir.For else stmt.body[:1]
-                nodes = (node for test in tests for node in walk.subnodes(*walk.evaluated(test)))
+                nodes = (node for test in tests for node in walk.own_nodes(test))
                 found = (self._narrow.get(node) for node in nodes if node.type is cu.BOOL)
                 if any(each and not each[0].failed for each in found):
                     return True
@@ -145,7 +145,7 @@ def _unshared(body: Body, usage: UseCounts) -> Body:
         plain = (
             _clamp_at_type_max(stmt, usage) if type(stmt) is ir.For else stmt for stmt in stmts
         )
-        return [copy(walk.map_blocks(walk.map_evaluated(stmt, node), block)) for stmt in plain]
+        return [copy(walk.map_statement(stmt, node, block)) for stmt in plain]
 
     return block(body)
 

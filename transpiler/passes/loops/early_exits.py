@@ -51,7 +51,7 @@ def _remove_breaks(body: Body, label: ir.Label, addressed: set[ir.Local]) -> Bod
                 *before,
                 walk.map_blocks(stmt, lambda arm: _remove_breaks(arm, label, addressed)),
             ]
-        if not isinstance(stmt, ir.Loop | ir.For) or breaks_from_inner_loop(stmt.body, label):
+        if not isinstance(stmt, ir.AnyLoop) or breaks_from_inner_loop(stmt.body, label):
             break
         rest = _remove_breaks(rest, label, addressed)
         if _can_hoist_defaults(rest, stmt, label, addressed):
@@ -60,7 +60,7 @@ def _remove_breaks(body: Body, label: ir.Label, addressed: set[ir.Local]) -> Bod
     return body
 
 
-def _with_flag(loop: ir.Loop | ir.For, label: ir.Label, rest: Body) -> Body:
+def _with_flag(loop: ir.AnyLoop, label: ir.Label, rest: Body) -> Body:
     found = ir.Local(cu.BOOL, "found")
 
     def leave(jump: ir.Stmt) -> Body:
@@ -77,7 +77,7 @@ def _with_flag(loop: ir.Loop | ir.For, label: ir.Label, rest: Body) -> Body:
 
 
 def _can_hoist_defaults(
-    rest: Body, loop: ir.Loop | ir.For, label: ir.Label, addressed: set[ir.Local]
+    rest: Body, loop: ir.AnyLoop, label: ir.Label, addressed: set[ir.Local]
 ) -> bool:
     """Whether `rest` only stores defaults, which the loop overwrites exactly when it skips them."""
     if any(jump.label is not label for jump in outward_jumps([loop])):

@@ -114,7 +114,7 @@ class _ForRecovery:
         """Rewrite the loops in `body`. `enclosing` counts the uses in the nearest outer loop."""
         out: Body = []
         for stmt in body:
-            if not isinstance(stmt, ir.Loop | ir.For):
+            if not isinstance(stmt, ir.AnyLoop):
                 out.append(walk.map_blocks(stmt, lambda inner: self.block(inner, enclosing)))
                 continue
             inside = UseCounts(stmt.body)

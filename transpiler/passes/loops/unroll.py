@@ -36,7 +36,7 @@ def unroll_grid_stride_loops(body: Body, usage: UseCounts, summaries: Summaries)
     def block(stmts: Body) -> Body:
         out: Body = []
         for stmt in stmts:
-            if not isinstance(stmt, ir.Loop | ir.For):
+            if not isinstance(stmt, ir.AnyLoop):
                 out.append(walk.map_blocks(stmt, block))
             elif stmt.label.is_fallback:
                 out.append(stmt)
@@ -50,7 +50,7 @@ def unroll_grid_stride_loops(body: Body, usage: UseCounts, summaries: Summaries)
 
 
 def _candidate_counter(
-    loop: ir.Loop | ir.For, usage: UseCounts, summaries: Summaries
+    loop: ir.AnyLoop, usage: UseCounts, summaries: Summaries
 ) -> InductionVariable | None:
     """Return the counter of a small innermost loop over memory that NVRTC cannot unroll."""
     if loop.unroll is not None or any(walk.loops(loop.body)):
@@ -77,7 +77,7 @@ def _candidate_counter(
     return counter if loads and size + UseCounts(body).size <= _MAX_SIZE else None
 
 
-def _unrolled(loop: ir.Loop | ir.For, counter: InductionVariable, usage: UseCounts) -> Body:
+def _unrolled(loop: ir.AnyLoop, counter: InductionVariable, usage: UseCounts) -> Body:
     span, type, stride = loop.span, counter.type, counter.stride
     lowest, lead = ir.Const(type, type.min), compute("*", stride, _FACTOR - 1)
     fits = [

@@ -67,7 +67,7 @@ def version_loops(body: Body, usage: UseCounts, summaries: Summaries) -> Body:
         return out
 
     def statement(stmt: ir.Stmt) -> ir.Stmt:
-        if not isinstance(stmt, ir.Loop | ir.For):
+        if not isinstance(stmt, ir.AnyLoop):
             return walk.map_blocks(stmt, block)
         if stmt.label.is_fallback:
             return stmt
@@ -89,7 +89,7 @@ def version_loops(body: Body, usage: UseCounts, summaries: Summaries) -> Body:
         if type(fast) is ir.For and fast.variable is counter.local and counter.is_clamped:
             fast.step = ir.Binary(counter.type, "+", load(counter.local), counter.stride, True)
         [checked] = clone([stmt], usage)
-        assert isinstance(checked, ir.Loop | ir.For)
+        assert isinstance(checked, ir.AnyLoop)
         checked.label.is_fallback = True
         if not checks[0].in_branch:
             disable_unrolling(checked, usage)
@@ -106,13 +106,13 @@ def checks_in_loops(kernel: ir.Function) -> list[Span]:
 
     def scan(body: Body, in_loop: bool) -> None:
         for stmt in body:
-            is_loop = isinstance(stmt, ir.Loop | ir.For)
-            if isinstance(stmt, ir.Loop | ir.For) and stmt.label.is_fallback:
+            is_loop = isinstance(stmt, ir.AnyLoop)
+            if isinstance(stmt, ir.AnyLoop) and stmt.label.is_fallback:
                 continue
             if in_loop and type(stmt) is ir.CheckIndex:
                 found.append(stmt.span.outermost())
             if in_loop or is_loop:
-                calls = [stmt, *walk.subnodes(*walk.evaluated(stmt))]
+                calls = [stmt, *walk.own_nodes(stmt)]
                 callees = (each.callee for each in calls if isinstance(each, ir.Call | ir.Apply))
                 called.extend(each for each in callees if isinstance(each, ir.Function))
             for inner in walk.blocks(stmt):
@@ -136,7 +136,7 @@ def remaining_overheads(body: Body, in_loop: bool = False) -> set[Span | ir.Labe
     for stmt in body:
         if in_loop and panics(stmt):
             found.add(stmt.span)
-        if not isinstance(stmt, ir.Loop | ir.For):
+        if not isinstance(stmt, ir.AnyLoop):
             found.update(*(remaining_overheads(inner, in_loop) for inner in walk.blocks(stmt)))
         elif not (stmt.label.is_fallback and stmt.unroll == 1):
             found |= remaining_overheads(stmt.body, in_loop=True)
@@ -145,7 +145,7 @@ def remaining_overheads(body: Body, in_loop: bool = False) -> set[Span | ir.Labe
     return found
 
 
-def _has_wide_counter(loop: ir.Loop | ir.For) -> bool:
+def _has_wide_counter(loop: ir.AnyLoop) -> bool:
     match loop:
         case ir.For(variable=ir.Local(type=cu.I32), step=ir.Binary(exact=True)):
             return False
@@ -155,7 +155,7 @@ def _has_wide_counter(loop: ir.Loop | ir.For) -> bool:
     return is_innermost and any(type(node) is ir.Offset for node in walk.all_nodes(loop.body))
 
 
-def _is_candidate(loop: ir.Loop | ir.For, summaries: Summaries) -> bool:
+def _is_candidate(loop: ir.AnyLoop, summaries: Summaries) -> bool:
     return (
         any(type(stmt) is ir.CheckIndex for stmt in walk.statements(loop.body))
         and UseCounts([loop]).size <= _MAX_SIZE
@@ -199,7 +199,7 @@ class _LoopNest:
         return narrowing
 
     def loop(
-        self, loop: ir.Loop | ir.For, before: Speculator, in_branch: bool
+        self, loop: ir.AnyLoop, before: Speculator, in_branch: bool
     ) -> InductionVariable | None:
         counter = find_induction_variable(loop, before)
         inside = before.fork()
@@ -221,7 +221,7 @@ class _LoopNest:
     def _secondary_counters(
         self,
         counter: InductionVariable,
-        loop: ir.Loop | ir.For,
+        loop: ir.AnyLoop,
         before: Speculator,
         inside: Speculator,
     ) -> dict[ir.Local, ir.Expr]:
@@ -246,10 +246,10 @@ class _LoopNest:
                 index, length = speculator.speculate(stmt.index), speculator.speculate(stmt.length)
                 if index and length and (conditions := self._affine.in_bounds(index, length)):
                     self.checks.append(_HoistedCheck(stmt, index, conditions, in_branch))
-            elif isinstance(stmt, ir.Loop | ir.For):
+            elif isinstance(stmt, ir.AnyLoop):
                 self.loop(stmt, speculator, in_branch)
             else:
-                for node in walk.subnodes(*walk.evaluated(stmt)):
+                for node in walk.own_nodes(stmt):
                     if type(node) is ir.Offset and (index := speculator.speculate(node.index)):
                         self._accesses.append((stmt, node.index, index))
                 for inner in walk.blocks(stmt):
@@ -257,7 +257,7 @@ class _LoopNest:
             speculator.advance(stmt)
 
 
-def _always_steps(loop: ir.Loop | ir.For, counter: InductionVariable) -> bool:
+def _always_steps(loop: ir.AnyLoop, counter: InductionVariable) -> bool:
     """Whether the counter steps in every iteration, so that its distance bounds the trip count."""
     if isinstance(loop, ir.For):
         return True

@@ -76,7 +76,7 @@ class _Liveness:
             elif type(stmt) is ir.Block:
                 self._at_break[stmt.label] = live
                 live = self._upward_exposed(stmt.body, live)
-            elif type(stmt) is ir.Loop or type(stmt) is ir.For:
+            elif isinstance(stmt, ir.AnyLoop):
                 live = self._at_head(stmt, live)
             elif type(stmt) is ir.Assign and self._is_unneeded(stmt):
                 continue
@@ -91,7 +91,7 @@ class _Liveness:
         local = written_local(stmt)
         return local is not None and local not in self._needed
 
-    def _at_head(self, loop: ir.Loop | ir.For, after: int) -> int:
+    def _at_head(self, loop: ir.AnyLoop, after: int) -> int:
         self._at_break[loop.label], self._at_continue[loop.label] = after, 0
         live = self._with_uses(loop, self._upward_exposed(loop.body, 0))
         return live | after if type(loop) is ir.For else live
@@ -121,7 +121,7 @@ class _Liveness:
                 self._at_break[stmt.label] = live
                 inner, live = self._block(stmt.body, live)
                 kept.append(ir.Block(stmt.span, stmt.label, inner))
-            elif type(stmt) is ir.Loop or type(stmt) is ir.For:
+            elif isinstance(stmt, ir.AnyLoop):
                 head = self._at_continue[stmt.label] = self._at_head(stmt, live)
                 kept.append(replace(stmt, body=self._block(stmt.body, head)[0]))
                 live = head & ~self.bit(stmt.variable) if type(stmt) is ir.For else head

@@ -69,7 +69,7 @@ class _Substituter:
     def block(self, body: Body) -> Body:
         out: Body = []
         for stmt in body:
-            if isinstance(stmt, ir.Loop | ir.For):
+            if isinstance(stmt, ir.AnyLoop):
                 out.append(self._loop(stmt))
                 continue
             stmt = walk.map_evaluated(stmt, self._visit) if self._pending else stmt
@@ -116,7 +116,7 @@ class _Substituter:
         if memory:
             self._memory_stored = self._time
 
-    def _loop(self, stmt: ir.Loop | ir.For) -> ir.Stmt:
+    def _loop(self, stmt: ir.AnyLoop) -> ir.Stmt:
         if type(stmt) is ir.For:
             start = self._visit(stmt.start)
             self._record_stores(*mod_set([stmt], self._usage.addressed))

@@ -245,9 +245,9 @@ class _CallSite:
             elif type(stmt) is ir.Unreachable:
                 copied.append(ir.Unreachable(span))
             else:
-                copy = walk.map_blocks(walk.map_evaluated(stmt, self._node), self._block)
+                copy = walk.map_statement(stmt, self._node, self._block)
                 copy.span = span
-                if isinstance(copy, ir.Block | ir.Loop | ir.For):
+                if isinstance(copy, ir.Labelled):
                     copy.label = self._label(copy.label)
                 if type(copy) is ir.For:
                     copy.variable = self._node(copy.variable)

@@ -174,7 +174,7 @@ class _Threader:
                 then = self._copy(stmt.then, known, exits, at_end, in_loop)
                 otherwise = self._copy(stmt.otherwise, known, exits, at_end, in_loop)
                 out.append(ir.If(stmt.span, stmt.condition, then, otherwise))
-            elif isinstance(stmt, ir.Block | ir.Loop | ir.For):
+            elif isinstance(stmt, ir.Labelled):
                 repeats = type(stmt) is not ir.Block
                 at_end = at_end and type(stmt) is not ir.For
                 inner = self._copy(

@@ -37,5 +37,5 @@ def _may_read(stmt: ir.Stmt) -> bool:
         return True
     return isinstance(stmt, ir.Let | ir.Assign | ir.Return) and any(
         type(node) is ir.Element or (isinstance(node, ir.Place) and effects.in_memory(node))
-        for node in walk.subnodes(*walk.evaluated(stmt))
+        for node in walk.own_nodes(stmt)
     )

@@ -182,7 +182,7 @@ def _nest(body: Body, label: ir.Label) -> Body:
             if then:
                 return [*before, ir.If(stmt.span, stmt.condition, then, otherwise)]
             return [*before, ir.If(stmt.span, negate(stmt.condition), otherwise, [])]
-    elif isinstance(stmt, ir.Block | ir.Loop | ir.For):
+    elif isinstance(stmt, ir.Labelled):
         own = stmt.label
         if rest and type(stmt) is ir.Loop and jumps.is_duplicable(rest):
             leave = [*rest, ir.Break(stmt.span, label)] if walk.falls_through(rest) else rest

@@ -241,7 +241,7 @@ class _Rewriter:
         out: Body = []
         for stmt in body:
             if type(stmt) is not ir.Assign:
-                out.append(walk.map_blocks(walk.map_evaluated(stmt, self._expr), self.block))
+                out.append(walk.map_statement(stmt, self._expr, self.block))
             elif type(target := self._place(stmt.place)) is _Parts:
                 out += self._assign(stmt.span, target, stmt.value)
             else:

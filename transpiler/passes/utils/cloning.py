@@ -27,7 +27,7 @@ def clone(body: Body, whole: UseCounts, *, may_exit: bool = True) -> Body:
         and (not may_exit or part.reads[local] == whole.reads[local])
     }
     for stmt in walk.statements(body):
-        if isinstance(stmt, ir.Block | ir.Loop | ir.For):
+        if isinstance(stmt, ir.Labelled):
             fresh[stmt.label] = ir.Label(stmt.label.name)
         if type(stmt) is ir.For:
             fresh[stmt.variable] = replace(stmt.variable)
@@ -36,7 +36,7 @@ def clone(body: Body, whole: UseCounts, *, may_exit: bool = True) -> Body:
         return fresh.get(old, old) if type(old) is ir.Local else walk.map_operands(old, node)
 
     def statement(old: ir.Stmt) -> ir.Stmt:
-        new = copy(walk.map_blocks(walk.map_evaluated(old, node), block))
+        new = copy(walk.map_statement(old, node, block))
         for name in ("label", "variable", "target"):
             if (named := getattr(new, name, None)) in fresh:
                 setattr(new, name, fresh[named])
@@ -57,7 +57,7 @@ def rename_locals(body: Body, names: dict[ir.Local, ir.Local]) -> Body:
     def block(stmts: Body) -> Body:
         out: Body = []
         for stmt in stmts:
-            stmt = walk.map_blocks(walk.map_evaluated(stmt, visit), block)
+            stmt = walk.map_statement(stmt, visit, block)
             if type(stmt) is ir.Call and stmt.target in names:
                 stmt = ir.Call(stmt.span, names[stmt.target], stmt.callee, stmt.args)
             if type(stmt) is not ir.Assign or loaded_local(stmt.value) is not stmt.place:

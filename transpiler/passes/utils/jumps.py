@@ -8,7 +8,6 @@ from copy import copy
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
-from rs2cu.transpiler.passes.analysis.control_flow import Jump
 from rs2cu.transpiler.passes.analysis.use_def import UseCounts
 
 _MAX_DUPLICATED_SIZE = 16
@@ -32,7 +31,7 @@ def duplicate(body: Sequence[ir.Stmt]) -> Body:
 
 
 def replace_jumps(
-    body: Body, kind: type[Jump], label: ir.Label, replacement: Callable[[ir.Stmt], Body]
+    body: Body, kind: type[ir.Jump], label: ir.Label, replacement: Callable[[ir.Stmt], Body]
 ) -> Body:
     """Replace each jump of that kind to `label` with the statements that `replacement` returns."""
 
@@ -48,6 +47,6 @@ def replace_jumps(
     return block(body)
 
 
-def retarget(body: Body, old: ir.Label, new: ir.Label, kind: type[Jump] = ir.Break) -> Body:
+def retarget(body: Body, old: ir.Label, new: ir.Label, kind: type[ir.Jump] = ir.Break) -> Body:
     """Turn each jump of that kind to `old` into a break to `new`."""
     return replace_jumps(body, kind, old, lambda jump: [ir.Break(jump.span, new)])

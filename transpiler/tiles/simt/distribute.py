@@ -93,7 +93,7 @@ def _can_rerun(program: TileProgram) -> bool:
     """Return whether the scalar code can run once per slab with no visible difference."""
     params, body = program.kernel.function.params, program.body
     return not any(
-        written_local(stmt) in params or (type(stmt) is ir.Report and stmt.action == "print")
+        written_local(stmt) in params or (walk.reports(stmt, "print"))
         for stmt in walk.statements(body)
     ) and not any(
         type(node) is ir.AddressOf and walk.root(node.place) in params
@@ -112,7 +112,7 @@ def _strip_markers(body: Body) -> Body:
         if type(stmt) is ir.If and type(stmt.condition) is ir.Const:
             out += _strip_markers(stmt.then if stmt.condition.value else stmt.otherwise)
         else:
-            out.append(walk.map_blocks(walk.map_evaluated(stmt, plain), _strip_markers))
+            out.append(walk.map_statement(stmt, plain, _strip_markers))
     return out
 
 
@@ -177,18 +177,18 @@ class _Distributor:
                 if stmt in self._flow.ops:
                     op = self._flow.ops[stmt]
                     self._handlers[op.name](op)
-                elif type(stmt) is ir.Report and stmt.action == "print":
+                elif walk.reports(stmt, "print"):
                     with code.when(binary("==", load(code.thread), 0)):
                         code.stmts.append(stmt)
                 elif type(stmt) is ir.Return and self._slab_count > 1:
                     stmts.append(ir.Break(stmt.span, self._slab_end))
-                elif isinstance(stmt, ir.Loop | ir.For):
+                elif isinstance(stmt, ir.AnyLoop):
                     self._loop(stmt)
                 else:
                     stmts.append(walk.map_blocks(stmt, self._block))
         return stmts
 
-    def _loop(self, loop: ir.Loop | ir.For) -> None:
+    def _loop(self, loop: ir.AnyLoop) -> None:
         code, cores = self._code, self._tensor_cores
         cores.preheaders.append(code.placeholder())
         if type(loop) is ir.For and (pipeline := self._plan.pipelines.get(loop)):
