@@ -56,7 +56,7 @@ def _run_share(step: Step, queue: deque[Job], report: Report, code: str, deadlin
     entry, width = report.steps[step.name], min(step.processes, os.cpu_count() or 1)
     started, spent = time.monotonic(), entry["seconds"]
     share_end = started + step.seconds - spent % step.seconds
-    running: list[_Process] = []
+    running = [_Process(queue.popleft())]
     try:
         while (now := time.monotonic()) < deadline and (running or (queue and now < share_end)):
             while queue and len(running) < width and now < share_end:
