@@ -56,8 +56,8 @@ def _shape(cx: Context, ty: Ty, span: Span) -> model.Shape:
             length = shallow(ty.args[-1])
             count = length.value if isinstance(length, rs.Const) else None
             return model.Sequence(_shape(cx, ty.element, span), count)
-    if isinstance(ty, rs.Ref):
-        return model.Variants(["&"], lambda _: [_shape(cx, ty.pointee, span)])
+        case rs.Ref(pointee=pointee):
+            return model.Variants(["&"], lambda _: [_shape(cx, pointee, span)])
     return model.Infinite()
 
 

@@ -39,11 +39,9 @@ _BITWISE = ("&", "|", "^")
 
 def is_builtin(op: str, left: Ty, right: Ty) -> bool:
     """Whether the operator is built in for these shallow operand types."""
-    if op in SHIFTS:
-        return rs.is_integer(left) and rs.is_integer(right)
     if left == right == rs.BOOL:
         return op in _BITWISE or op in COMPARISONS
-    if op in _BITWISE:
+    if op in SHIFTS or op in _BITWISE:
         return rs.is_integer(left) and rs.is_integer(right)
     if op in COMPARISONS and left == right == rs.CHAR:
         return True

@@ -1,5 +1,4 @@
-"""Parsing of the statements of a block, the arms of a `match` and the fields of a struct
-literal.
+"""Parsing of a block's statements, a `match`'s arms and a struct literal's fields.
 
 The tokens are split by Rust's rules, and each part is parsed alone. So an error is found in its own
 statement, and `m! {} *p = 1` is never parsed as a multiplication.

@@ -1,6 +1,4 @@
-"""Lookahead in lists of token trees, and spans and errors for them. An index may be past the
-end.
-"""
+"""Lookahead, spans and errors for lists of token trees. An index may be past the end."""
 
 from __future__ import annotations
 
@@ -109,9 +107,7 @@ def expansion_depth(span: Span) -> int:
 
 
 def join(first: Span, last: Span) -> Span:
-    """Return the span that covers both, or the one from the deeper macro expansion if they
-    differ.
-    """
+    """Return a span that covers both. If their macro expansions differ, return the deeper one."""
     if first.expansion is last.expansion and first.file is last.file:
         return Span(first.file, first.start, max(first.end, last.end), first.expansion)
     return last if expansion_depth(last) > expansion_depth(first) else first

@@ -1,5 +1,4 @@
-"""The tile builtins that `library/cutile/raw.rs` declares. Shapes are concrete here, and are
-checked."""
+"""The tile builtins that `library/cutile/raw.rs` declares, which also check concrete shapes."""
 
 from __future__ import annotations
 
@@ -12,6 +11,7 @@ from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.types import Args, Ty, show
 from rs2cu.transpiler.ir import nodes as ir
+from rs2cu.transpiler.ir.simplify import zero
 from rs2cu.transpiler.lower import access
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Builtin
@@ -126,8 +126,7 @@ def _ratios(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
 def _cast(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     value, to = args[0], b.layouts.sized(types[1], span)
     if to is cu.BOOL and value.type is not cu.BOOL:
-        zero = 0.0 if isinstance(value.type, cu.Float) else 0
-        return v.binary("!=", value, ir.Const(value.type, zero))
+        return v.binary("!=", value, zero(value.type))
     if value.type is cu.BOOL and isinstance(to, cu.Float):
         value = v.cast(value, cu.I32)
     return v.cast(value, to)

@@ -18,7 +18,7 @@ from rs2cu.typemap import types as cu
 
 def follow_dialect(body: Body) -> Body:
     """Rewrites the operators in the body of one of the user's functions."""
-    return [walk.map_statement(stmt, _operator, follow_dialect) for stmt in body]
+    return walk.map_body(body, _operator)
 
 
 def _operator(node: Any) -> Any:

@@ -38,27 +38,25 @@ def version_kernel(
     kernel: ir.Function, body: Body, usage: UseCounts, wanted: Collection[Span | ir.Label]
 ) -> Body | None:
     """Return the versioned body, or None unless it improves a check or loop in `wanted`."""
-    variant = BoundsProof(kernel.params, body, usage)
-    in_loops = variant.statements_in_loops()
-    claims = {
-        key: x for key, x in variant.optional.items() if not key or not in_loops.isdisjoint(x)
-    }
+    proof = BoundsProof(kernel.params, body, usage)
+    in_loops = proof.statements_in_loops()
+    claims = {key: x for key, x in proof.optional.items() if not key or not in_loops.isdisjoint(x)}
     dropped = {stmt for stmts in claims.values() for stmt in stmts}
-    conditions = strongest([*variant.required, *(each for key in claims for each in key)])
-    helps = variant.improves(wanted, dropped)
-    if not (variant.sound and helps) or len(conditions) > _MAX_CONDITIONS:
+    conditions = strongest([*proof.required, *(each for key in claims for each in key)])
+    helps = proof.improves(wanted, dropped)
+    if not (proof.sound and helps) or len(conditions) > _MAX_CONDITIONS:
         return None
-    guard = _GuardBuilder(variant.symbols, kernel.span)
-    for symbol in sorted({*variant.inputs, *mentioned(variant.symbols, conditions)}, reverse=True):
+    guard = _GuardBuilder(proof.symbols, kernel.span)
+    for symbol in sorted({*proof.inputs, *mentioned(proof.symbols, conditions)}, reverse=True):
         guard.define(symbol)
     tests = [guard.condition(condition) for condition in conditions]
     checked = clone(body, usage)
-    for stmt in walk.statements(checked):
-        if isinstance(stmt, ir.AnyLoop) and not stmt.label.is_fallback:
-            disable_unrolling(stmt, usage)
-            stmt.label.is_fallback = True
+    for loop in walk.loops(checked):
+        if not loop.label.is_fallback:
+            disable_unrolling(loop, usage)
+            loop.label.is_fallback = True
     test = all_of([*guard.limits, *tests])
-    return [*guard.setup, ir.If(kernel.span, test, variant.body(dropped), checked)]
+    return [*guard.setup, ir.If(kernel.span, test, proof.body(dropped), checked)]
 
 
 class _GuardBuilder:
@@ -79,9 +77,7 @@ class _GuardBuilder:
                 value, most = self._limited(value)
         else:
             value, most = self._derived(meaning)
-        local = ir.Local(cu.I64, "bound")
-        self.setup.append(ir.Assign(self._span, local, value))
-        self._values[symbol] = load(local), most
+        self._values[symbol] = self._store(value), most
 
     def condition(self, condition: Condition) -> ir.Expr:
         sides = ((self._sum((-x).positive()), self._sum(x.positive())) for x in condition)
@@ -142,8 +138,9 @@ class _GuardBuilder:
         return cast(cu.I64, value), LIMIT
 
     def _bind(self, value: ir.Expr) -> ir.Expr:
-        if not walk.operands(value):
-            return value
+        return self._store(value) if walk.operands(value) else value
+
+    def _store(self, value: ir.Expr) -> ir.Expr:
         local = ir.Local(value.type, "bound")
         self.setup.append(ir.Assign(self._span, local, value))
         return load(local)

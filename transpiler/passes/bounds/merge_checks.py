@@ -54,7 +54,7 @@ def merge_checks(body: Body, usage: UseCounts, summaries: Summaries) -> Body:
 def _tests(stmts: Body, usage: UseCounts, summaries: Summaries) -> dict[ir.Stmt, ir.Expr]:
     """Return the checks that are reached unless something panics, each as a hoisted condition."""
     tests: dict[ir.Stmt, ir.Expr] = {}
-    ahead, count = Speculator(usage.addressed), 0
+    speculator, count = Speculator(usage.addressed), 0
     for stmt in stmts:
         for inner in walk.statements([stmt]):
             count += 1
@@ -65,8 +65,8 @@ def _tests(stmts: Body, usage: UseCounts, summaries: Summaries) -> dict[ir.Stmt,
         if outward_jumps([stmt]) or synchronizes([stmt], summaries):
             break
         if type(stmt) is ir.CheckIndex:
-            index, length = ahead.speculate(stmt.index), ahead.speculate(stmt.length)
+            index, length = speculator.speculate(stmt.index), speculator.speculate(stmt.length)
             if index and length:
                 tests[stmt] = compute("<", index, length)
-        ahead.advance(stmt)
+        speculator.advance(stmt)
     return tests

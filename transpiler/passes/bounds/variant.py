@@ -49,10 +49,10 @@ class BoundsProof:
     def __init__(self, params: list[ir.Local], body: Body, usage: UseCounts) -> None:
         self._params = params
         self._body = _unshared(body, usage)
-        prover = self._walk(usage, ())
+        prover = self._prove(usage, ())
         if any(premise.failed for premise, _ in prover.findings.provable.values()):
             # A refuted loop invariant also fails the proofs that only mentioned it.
-            prover = self._walk(
+            prover = self._prove(
                 usage, {key for key, x in prover.invariants.items() if x.is_refuted}
             )
         self.symbols, findings = prover.symbols, prover.findings
@@ -77,7 +77,7 @@ class BoundsProof:
         wide = worth_aligning(findings.accesses, prover.hardware("threadIdx.x").top)
         self.aligned = [param for param in params if param in wide and usage.writes[param] == 1]
 
-    def _walk(self, usage: UseCounts, refuted: Collection[tuple[ir.Label, ir.Local]]) -> Prover:
+    def _prove(self, usage: UseCounts, refuted: Collection[tuple[ir.Label, ir.Local]]) -> Prover:
         prover = Prover(Symbols(), inputs.dimensions(), usage.addressed, refuted)
         for slot, param in enumerate(self._params):
             prover.store(param, inputs.parameter(prover.symbols, param, slot))
@@ -98,9 +98,9 @@ class BoundsProof:
 
     def statements_in_loops(self) -> set[ir.Stmt]:
         found: set[ir.Stmt] = set()
-        for stmt in walk.statements(self._body):
-            if isinstance(stmt, ir.AnyLoop) and stmt not in found:
-                found.update(walk.statements(stmt.body))
+        for loop in walk.loops(self._body):
+            if loop not in found:
+                found.update(walk.statements(loop.body))
         return found
 
     def improves(self, places: Collection[Span | ir.Label], dropped: Collection[ir.Stmt]) -> bool:

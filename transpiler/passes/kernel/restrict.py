@@ -19,6 +19,7 @@ from dataclasses import replace
 from rs2cu.transpiler.ir import effects, walk
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.type_queries import pointers_in
+from rs2cu.transpiler.passes.analysis.use_def import array_indices
 from rs2cu.typemap import types as cu
 
 _Callee = ir.Function | ir.Intrinsic | ir.Expr
@@ -153,11 +154,10 @@ class _PointsTo:
             self._memory |= mask
 
     def _address(self, place: ir.Place) -> int:
-        while type(place) is ir.Member or type(place) is ir.Element:
-            if type(place) is ir.Element:
-                self._value(place.index)
-            place = place.base
-        return self._value(place.pointer) if type(place) is ir.Deref else 0
+        for index in array_indices(place):
+            self._value(index)
+        base = walk.root(place)
+        return self._value(base.pointer) if type(base) is ir.Deref else 0
 
     def _load(self, place: ir.Place) -> int:
         self._address(place)
