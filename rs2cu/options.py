@@ -25,6 +25,7 @@ class Settings(TypedDict, total=False):
     cfg: str | Iterable[str] | Mapping[str, object] | None
     extra_sources: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
     type_mapper: TypeMapper | None
+    build_scripts: bool
     sanitize: bool
     lineinfo: bool
     stencil: Mapping[str, object] | None
@@ -52,6 +53,7 @@ def compiler_options(settings: Settings) -> Options:
         tensor_cores=_switch("tensor_cores", settings.get("tensor_cores", True)),
         sanitize=_switch("sanitize", settings.get("sanitize", False)),
         lineinfo=_switch("lineinfo", settings.get("lineinfo", False)),
+        build_scripts=_switch("build_scripts", settings.get("build_scripts", False)),
         slices=slices,
         dialect=settings.get("dialect"),
         features=None if features is None else _features(features),

@@ -10,7 +10,6 @@ A process keeps the modules that it last unpickled, so that a stream of tasks bu
 
 from __future__ import annotations
 
-import contextlib
 import copyreg
 import io
 import json
@@ -22,15 +21,16 @@ import threading
 import weakref
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
-from rs2cu.errors import CompileError, SetupError
+from rs2cu.errors import SetupError
 from rs2cu.kernel import Kernel
 from rs2cu.module import Module
 from rs2cu.options import Settings
 from rs2cu.session import Session
 from rs2cu.stencil import Stencil
 from rs2cu.tile_kernel import TileKernel
+from rs2cu.transpiler.base.options import Relocation
 from rs2cu.transpiler.base.source import SourceFile
 from rs2cu.typemap.abi.request import CompileRequest
 from rs2cu.typemap.abi.settings import checked_settings
@@ -41,12 +41,17 @@ _MAX_RESTORED = 32
 
 
 class _Sources(TypedDict):
-    """`files` are keyed by real path. `name` is what messages call `root`."""
+    """`files` are keyed by real path. `name` is what messages call `root`.
+
+    The last two fields are Cargo's variables and the build scripts' results, if there is a package.
+    """
 
     root: str
     name: str
     files: dict[str, bytes]
     settings: Any
+    environment: NotRequired[dict[str, str]]
+    script_outputs: NotRequired[dict[str, Any]]
 
 
 _lock = threading.Lock()
@@ -73,14 +78,12 @@ for _kind in (Kernel, Stencil, TileKernel):
 
 
 def _collect(session: Session) -> _Sources:
-    with contextlib.suppress(CompileError):  # It is raised again where the module is used.
-        session.kernels()
     options = session.options
     names = (name for name in Settings.__annotations__ if hasattr(options, name))
     settings = {name: getattr(options, name) for name in names}
     settings["extra_sources"] = [os.path.realpath(path) for path in options.extra_sources]
     root = os.path.realpath(session.path)
-    return _Sources(root=root, name=session.path, files=session.inputs(), settings=settings)
+    return _Sources(root=root, name=session.path, settings=settings, **session.inputs())
 
 
 def restore_module(data: bytes, format: int = 1) -> Module:
@@ -129,7 +132,7 @@ def _open(sources: _Sources) -> Session:
     if list(files) == [root]:
         return Session(SourceFile(sources["name"], files[root]), settings, cached=True)
     if all(_file_holds(path, data) for path, data in files.items()):
-        return Session(Path(root), settings, cached=True)
+        return Session(Path(root), settings, cached=True, relocation=_relocation(sources, ""))
     return _open_copies(sources)
 
 
@@ -146,12 +149,17 @@ def _open_copies(sources: _Sources) -> Session:
             moved(path).write_bytes(data)
         settings = sources["settings"].copy()
         settings["extra_sources"] = [*map(moved, settings["extra_sources"])]
-        session = Session(moved(sources["root"]), settings)
+        session = Session(moved(sources["root"]), settings, relocation=_relocation(sources, folder))
     except BaseException:
         _remove(folder, os.getpid())
         raise
     weakref.finalize(session, _remove, folder, os.getpid())
     return session
+
+
+def _relocation(sources: _Sources, root: str) -> Relocation:
+    """A pickle without an environment sees no downloaded crates, as when it was written."""
+    return Relocation(root, sources.get("environment", {}), sources.get("script_outputs", {}))
 
 
 def _remove(folder: str, owner: int) -> None:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import contextlib
 import numbers
 import os
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -14,8 +16,10 @@ from rs2cu.options import Settings, compiler_options
 from rs2cu.typemap.abi.request import CompileRequest
 
 if TYPE_CHECKING:
+    from rs2cu.transpiler.base.options import Relocation
     from rs2cu.transpiler.base.source import SourceFile
     from rs2cu.transpiler.program import Program
+    from rs2cu.transpiler.resolve.inputs import Inputs
     from rs2cu.typemap.abi.signature import KernelInfo, Static, Translation
     from rs2cu.typemap.abi.tiles import TileEntry
     from rs2cu.typemap.types import CudaType
@@ -31,9 +35,14 @@ class Session:
     _program: Program
 
     def __init__(
-        self, source: Path | SourceFile, settings: Settings, *, cached: bool = False
+        self,
+        source: Path | SourceFile,
+        settings: Settings,
+        *,
+        cached: bool = False,
+        relocation: Relocation | None = None,
     ) -> None:
-        self.options = options = compiler_options(settings)
+        self.options = options = replace(compiler_options(settings), relocation=relocation)
         self.path = str(source) if isinstance(source, Path) else source.path
         with self._own_errors():
             is_printing = os.environ.get("RS2CU_PRINT_IR", "") not in ("", "0")
@@ -81,7 +90,7 @@ class Session:
         """Return the user's files that have been read so far."""
         return self._program.paths()
 
-    def inputs(self) -> dict[str, bytes]:
+    def inputs(self) -> Inputs:
         with self._own_errors():
             return self._program.inputs()
 
@@ -96,7 +105,10 @@ class Session:
     def translate(self, requests: Sequence[CompileRequest], *, tuned: bool = True) -> Translation:
         """Translate kernels to one file. `tuned` code is for running, and the rest for reading."""
         with self._own_errors():
-            return self._program.translate(requests, tuned=tuned)
+            translation = self._program.translate(requests, tuned=tuned)
+        for message in translation.warnings:
+            warnings.warn(message, stacklevel=1)
+        return translation
 
     def select(
         self,

@@ -9,7 +9,6 @@ are never stored.
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import hashlib
 import importlib.util
@@ -23,7 +22,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rs2cu.errors import CompileError
 from rs2cu.runtime import cache
 from rs2cu.transpiler.base.disk import Query, Snapshot
 from rs2cu.typemap.mapper import TypeMapper
@@ -32,6 +30,7 @@ if TYPE_CHECKING:
     from rs2cu.transpiler.base.options import Options
     from rs2cu.transpiler.base.source import SourceFile
     from rs2cu.transpiler.program import Program
+    from rs2cu.transpiler.resolve.inputs import Inputs
 
 _QUERIES = ("kernels", "kernel", "tile_entry", "type_named", "static_named", "translate")
 _PACKAGES = ("rs2cu.transpiler", "rs2cu.typemap", "tree_sitter", "tree_sitter_rust")
@@ -70,14 +69,13 @@ class CachedProgram:
         with self._lock:
             return [*self._snapshot.files()]
 
-    def inputs(self) -> dict[str, bytes]:
+    def inputs(self) -> Inputs:
         """Return the files that were read, including those that only cached results depend on."""
         with self._lock:
             read = {os.path.realpath(path): data for path, data in self._snapshot.files().items()}
-            program = self._program()
-            with contextlib.suppress(CompileError):
-                program.kernels()
-            return dict(sorted((read | program.inputs()).items()))
+            inputs = self._program().inputs()
+            inputs["files"] = dict(sorted((read | inputs["files"]).items()))
+            return inputs
 
     def _program(self) -> Program:
         if self._opened is None:

@@ -17,9 +17,10 @@ def pytest_addoption(parser):
 
 @pytest.fixture(scope="session", autouse=True)
 def _isolated_cache(tmp_path_factory):
-    """Tests neither read nor fill the user's cache."""
+    """Tests neither read nor fill the user's cache, nor Cargo's."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RS2CU_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("CARGO_HOME", str(tmp_path_factory.mktemp("cargo")))
         yield
 
 
@@ -50,4 +51,15 @@ def rustc():
         if os.environ.get("CI") in ("true", "1"):
             pytest.fail("rustc is required in CI")
         pytest.skip("rustc is not installed")
+    return path
+
+
+@pytest.fixture(scope="session")
+def cargo(rustc):
+    """The path of Cargo, which is the oracle for the crate graph."""
+    path = shutil.which("cargo")
+    if path is None:
+        if os.environ.get("CI") in ("true", "1"):
+            pytest.fail("cargo is required in CI")
+        pytest.skip("cargo is not installed")
     return path

@@ -6,6 +6,8 @@ import sys
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, partial, wraps
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
@@ -30,6 +32,8 @@ from rs2cu.transpiler.lower.launch_requirements import record_launch_requirement
 from rs2cu.transpiler.lower.unit import CodegenUnit
 from rs2cu.transpiler.passes.pipeline import optimize
 from rs2cu.transpiler.resolve.causes import delimiter_error, root_cause
+from rs2cu.transpiler.resolve.inputs import Inputs
+from rs2cu.transpiler.resolve.library import LOOKALIKES
 from rs2cu.typemap.abi.request import CompileRequest
 from rs2cu.typemap.abi.signature import KernelInfo, Signature, Static, Translation
 from rs2cu.typemap.abi.tiles import TileEntry
@@ -92,7 +96,23 @@ def _query(
                     raise _too_deep(program.files[0]) from None
                 raise
 
-        return _compile(work, program._snapshot)
+        def with_fallback() -> _T:
+            """A program that builds on the look-alikes must not fail once a real crate appears."""
+            is_nested, program._is_in_query = program._is_in_query, True
+            try:
+                return work()
+            except CompileError as error:
+                with suppress(CompileError, KeyError):
+                    if not is_nested and (fallback := program._without_real_crates()):
+                        result = query(fallback, *args, **kwargs)
+                        if isinstance(result, Translation):
+                            result.warnings.append(program._fallback_warning(error))
+                        return result
+                raise
+            finally:
+                program._is_in_query = is_nested
+
+        return _compile(with_fallback, program._snapshot)
 
     return query
 
@@ -115,6 +135,8 @@ class Program:
     ) -> None:
         self.options, self._snapshot = options, snapshot
         self._source = source
+        self._is_in_query = False
+        self._fallbacks: dict[tuple[str, ...], Program] = {}
         _compile(self._open, snapshot)
 
     def _open(self) -> None:
@@ -128,6 +150,24 @@ class Program:
         self._items = self._mono.items
         self._statics: dict[str, tuple[Static, bytes]] = {}
         self._is_poisoned = False
+
+    def _without_real_crates(self) -> Program | None:
+        """Open the source again with the look-alikes, if a real crate has displaced one."""
+        replaceable = self._resolver.replaceable_crates()
+        if self.options.ignored_crates or not replaceable:
+            return None
+        ignored = tuple(sorted({*replaceable, *LOOKALIKES}))
+        if ignored not in self._fallbacks:
+            options = replace(self.options, ignored_crates=ignored)
+            self._fallbacks[ignored] = Program(self._source, options, self._snapshot)
+        return self._fallbacks[ignored]
+
+    def _fallback_warning(self, error: CompileError) -> str:
+        names = ", ".join(f"`{name}`" for name in self._resolver.replaceable_crates())
+        return (
+            f"this was built with stand-ins for {names}, whose results may differ, because it "
+            f"fails with the real source: {error.path}:{error.line}: {error.message}"
+        )
 
     @property
     def dialect(self) -> str:
@@ -251,6 +291,7 @@ class Program:
                 verify_lengths_unused(kernel)
         name = Path(self.files[0].path).name
         translation = generate(kernels, self.options, name)
+        translation.crates = self._resolver.crates()
         if self.options.sanitize:
             from rs2cu.transpiler.emit.instrument import instrumented
 
@@ -258,7 +299,14 @@ class Program:
         return translation
 
     @_query
-    def inputs(self) -> dict[str, bytes]:
+    def inputs(self) -> Inputs:
+        """Return what a pickle must carry. Lowering the kernels shows which crates they use."""
+        with suppress(CompileError):
+            for info in self.kernels():
+                if not self._resolver.has_unread_dependency():
+                    break
+                with suppress(CompileError):
+                    self.lower([CompileRequest(info.name, info.generics)])
         return self._resolver.inputs()
 
     @_query

@@ -11,7 +11,7 @@ from rs2cu.errors import CompileError, SetupError
 from rs2cu.runtime.cuda.build import compile_hosted
 from rs2cu.session import Session, generic_arguments, no_kernels
 from rs2cu.typemap.abi.request import CompileRequest
-from rs2cu.typemap.abi.signature import Parameter, Translation
+from rs2cu.typemap.abi.signature import CrateUse, Parameter, Translation
 from rs2cu.typemap.abi.tiles import EntryParameter
 from rs2cu.typemap.params import RingKernelParamKind
 
@@ -32,6 +32,7 @@ def run(arguments: Namespace) -> int:
         raise no_kernels(session.path)
     given = generic_arguments(infos, dict(arguments.generic))
     status = 0
+    crates: set[CrateUse] = set()
     for number, info in enumerate(infos):
         print("\n" * bool(number) + f"{info.name}  ({info.dialect}, {info.path}:{info.line})")
         print(f"  Rust      {' '.join(info.rust_signature.split())}")
@@ -40,6 +41,7 @@ def run(arguments: Namespace) -> int:
             print(f"  instance  {', '.join(f'{name}={text}' for name, text in generics.items())}")
         try:
             translation = session.translate([CompileRequest(info.name, generics)])
+            crates.update(translation.crates)
             signature = translation.kernels[0]
             print(f"  CUDA      {' '.join(signature.declaration.split())}")
             if signature.tiles is None:
@@ -54,6 +56,9 @@ def run(arguments: Namespace) -> int:
         except CompileError as error:
             print(error, file=sys.stderr)
             status = 1
+    if crates:
+        print("\ncrates")
+        _print_rows([(each.name, each.version, each.origin) for each in sorted(crates)])
     return status
 
 

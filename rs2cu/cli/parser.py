@@ -40,6 +40,9 @@ def make_parser() -> ArgumentParser:
     run = command("run", "launch one kernel")
     _add_launch(run)
 
+    fetch = command("fetch", "download the crates that a package depends on, without Cargo")
+    fetch.add_argument("path", metavar="PATH", help=_PATH)
+
     command("doctor", "show what is installed, what is missing and how to get it")
 
     for each in (transpile, build):
@@ -71,6 +74,7 @@ def settings_of(arguments: Namespace) -> Settings:
         dialect=arguments.dialect,
         features=arguments.features,
         cfg=arguments.cfg,
+        build_scripts=arguments.build_scripts,
         extra_sources=arguments.extra_sources,
         stencil={name: getattr(arguments, name) for name in KEYWORDS["stencil"]},
         ring={name: getattr(arguments, name, None) for name in KEYWORDS["ring"]},
@@ -106,6 +110,7 @@ def add_options(parser: ArgumentParser) -> None:
     add("--dialect", help="default: detected")
     add("--features", action="append", metavar="A,B", help="default: the crate's")
     add("--cfg", action="append", metavar="SPEC", help="as for rustc")
+    add("--build-scripts", action="store_true", help="run build.rs files, with your cargo")
     add("--extra-sources", action="append", metavar="FILE", help="one more file of Rust items")
     add(
         "--type",

@@ -16,7 +16,7 @@ from support.paths import ROOT
 
 PARTS = ("runtime", "transpiler", "typemap")
 ORDER = (
-    *("errors", "stack", "typemap", "base", "syntax", "expand", "resolve", "ir"),
+    *("errors", "stack", "typemap", "base", "syntax", "expand", "cargo", "resolve", "ir"),
     *("check", "lower", "passes", "tiles", "emit", "dialects", "program"),
 )
 AFTER_LOWERING = ("ir", "passes", "tiles", "emit")

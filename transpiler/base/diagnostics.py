@@ -82,6 +82,10 @@ class Unsupported(Diagnostic):
     status = "unsupported"
 
 
+class ScriptNeeded(Unsupported):
+    """Code depends on the output of a build script that did not run."""
+
+
 def _excerpt(span: Span) -> str:
     line, column = span.file.position(span.start)
     text = span.file.line_text(line)

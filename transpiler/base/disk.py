@@ -7,19 +7,23 @@ translation cache can check whether an entry is still valid. A test forbids othe
 
 from __future__ import annotations
 
+import hashlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
 
-Query = tuple[str, ...]
-"""A key of `_OPERATIONS`, followed by that operation's arguments."""
+Query = tuple[Any, ...]
+"""A key of `_OPERATIONS` or a function, followed by its arguments."""
 
 _LIBRARY = os.path.join(Path(__file__).resolve().parent.parent, "library", "")
+_IN_MEMORY = os.path.abspath("/<rs2cu>")
+_memory: dict[str, bytes] = {}
+_T = TypeVar("_T")
 
 
 def _contents(path: str) -> bytes | str:
@@ -39,6 +43,8 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "is_dir": os.path.isdir,
     "real": os.path.realpath,
     "absolute": os.path.abspath,
+    "expand_user": os.path.expanduser,
+    "variable": lambda name: os.environ.get(name, ""),
     "glob": lambda folder, pattern: [*map(str, sorted(Path(folder).glob(pattern)))],
 }
 
@@ -51,7 +57,8 @@ class Snapshot:
 
     def answer(self, query: Query) -> Any:
         if query not in self.answers:
-            self.answers[query] = _OPERATIONS[query[0]](*query[1:])
+            operation = _OPERATIONS[query[0]] if isinstance(query[0], str) else query[0]
+            self.answers[query] = operation(*query[1:])
         return self.answers[query]
 
     def files(self) -> dict[str, bytes]:
@@ -73,7 +80,12 @@ def using_snapshot(snapshot: Snapshot | None) -> Iterator[None]:
 
 def _query(kind: str, path: str | Path, *more: str) -> Any:
     snapshot, text = _current.get(), str(path)
-    if snapshot is None or (text.startswith(_LIBRARY) and ".." not in text):
+    if is_in_memory(text) and kind in ("contents", "is_file"):
+        data = _memory.get(os.path.normpath(text))
+        if kind == "is_file":
+            return data is not None
+        return f"cannot read {text}: there is no such file" if data is None else data
+    if snapshot is None or is_in_memory(text) or (text.startswith(_LIBRARY) and ".." not in text):
         return _OPERATIONS[kind](text, *more)
     return snapshot.answer((kind, text, *more))
 
@@ -102,3 +114,38 @@ def absolute(path: str) -> str:
 def glob(folder: Path, pattern: str) -> list[Path]:
     """Return the matching paths, sorted."""
     return [*map(Path, _query("glob", folder, pattern))]
+
+
+def expand_user(path: str) -> str:
+    return str(_query("expand_user", path))
+
+
+def variable(name: str) -> str:
+    """Return an environment variable, or an empty string."""
+    return str(_query("variable", name))
+
+
+def observe(function: Callable[..., _T], *arguments: str) -> _T:
+    """Call a module-level function that looks at the outside, as one more kind of query."""
+    snapshot = _current.get()
+    result: _T = snapshot.answer((function, *arguments)) if snapshot else function(*arguments)
+    return result
+
+
+def in_memory_folder(name: str, files: Mapping[str, bytes], own_path: str = "") -> Path:
+    """Make files readable without writing them. `own_path` in them becomes their folder's path.
+
+    The path is a digest of the contents, so snapshots need not record reads under it.
+    """
+    digest = hashlib.sha256(name.encode())
+    for path, data in sorted(files.items()):
+        digest.update(ascii((path, len(data))).encode() + data)
+    folder = Path(_IN_MEMORY, digest.hexdigest()[:16], name)
+    for path, data in files.items():
+        data = data.replace(own_path.encode(), bytes(folder)) if own_path else data
+        _memory[str(folder / path)] = data
+    return folder
+
+
+def is_in_memory(path: str | Path) -> bool:
+    return str(path).startswith(_IN_MEMORY)

@@ -11,12 +11,25 @@ from rs2cu.typemap.mapper import TypeMapper
 
 
 @dataclass(frozen=True, slots=True)
+class Relocation:
+    """The surroundings of an unpickled program, as they were on the sender's machine.
+
+    `root` is the folder that holds copies of the sender's files, or empty if they are in place.
+    """
+
+    root: str
+    environment: Mapping[str, str]
+    script_outputs: Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
 class Options:
     """The options of one program.
 
     `cfg` holds settings in the form of rustc's `--cfg`, such as `fast` or `width="4"`. If
     `features` is None, the crate's defaults apply. If `dialect` is None, it is detected. `stencil`
-    and `ring` override the source's settings for every kernel of that kind.
+    and `ring` override the source's settings for every kernel of that kind. The third-party crates
+    in `ignored_crates` are treated as absent.
     """
 
     bounds_checks: bool = True
@@ -28,6 +41,9 @@ class Options:
     cfg: tuple[str, ...] = ()
     extra_sources: tuple[Path, ...] = ()
     type_mapper: TypeMapper | None = None
+    build_scripts: bool = False
+    ignored_crates: tuple[str, ...] = ()
+    relocation: Relocation | None = None
     sanitize: bool = False
     lineinfo: bool = False
     stencil: Mapping[str, Any] = field(default_factory=dict)

@@ -164,10 +164,27 @@ def _assembly(call: BuiltinCall) -> ast.Expr:
 
 
 def _environment(call: BuiltinCall) -> ast.Expr:
-    raise Unsupported(
-        f"`{call.name}!` is not supported: build scripts never run, and no environment is read",
-        call.span,
-        help="write the value in a `const`, or choose it with `#[cfg]` and the `cfg` option",
+    """Read a variable that Cargo or a build script sets. The process's own are never read."""
+    parts = call.parts()
+    name = text_of(call.value(parts[0])) if 1 <= len(parts) <= 2 else None
+    if name is None:
+        raise SourceError(f"`{call.name}!` takes a string literal", call.span)
+    if name not in call.cfg.environment:
+        if call.cfg.unrun:
+            raise call.cfg.unrun.error(f"the variable `{name}`", call.span)
+        raise Unsupported(
+            f"`{call.name}!` is not supported for `{name}`, which neither Cargo nor a build "
+            "script sets: the environment is not read",
+            call.span,
+            help="write the value in a `const`, or under `[env]` in `.cargo/config.toml`",
+        )
+    value = call.text(call.cfg.environment[name])
+    if call.name == "env":
+        return value
+    names = ("core", "option", "Option", "Some")
+    some = [ast.Segment(ast.Ident(call.span, each)) for each in names]
+    return ast.Call(
+        call.span, ast.PathExpr(call.span, ast.Path(call.span, some, is_global=True)), [value]
     )
 
 

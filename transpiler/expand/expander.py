@@ -37,7 +37,7 @@ _COST_OF_A_CALL = 50
 class Expander:
     def __init__(self, cfg: Cfg, edition: int = 2021) -> None:
         self.parser = Parser(cfg.configure, edition)
-        self._cfg = cfg
+        self.cfg = cfg
         self._includes = Includes()
         self.files = self._includes.files
         self._rules: dict[ast.MacroRules, Rules] = {}
@@ -95,7 +95,7 @@ class Expander:
             return value
 
         tokens, includes = call.input.tokens, self._includes
-        return BuiltinCall(name, tokens, call.span, self.parser, self._cfg, includes, expand).run()
+        return BuiltinCall(name, tokens, call.span, self.parser, self.cfg, includes, expand).run()
 
     def _parse(self, tokens: list[TokenTree], kind: Kind, span: Span) -> Expansion:
         match kind:

@@ -8,7 +8,13 @@ from __future__ import annotations
 
 import re
 
-from rs2cu.transpiler.base.diagnostics import Diagnostic, Note, SourceError, Unsupported
+from rs2cu.transpiler.base.diagnostics import (
+    Diagnostic,
+    Note,
+    ScriptNeeded,
+    SourceError,
+    Unsupported,
+)
 from rs2cu.transpiler.base.source import SourceFile
 from rs2cu.transpiler.resolve.defs import AdtDef
 from rs2cu.transpiler.resolve.impls import PLAIN_DERIVES
@@ -42,7 +48,11 @@ def root_cause(error: Diagnostic, resolver: Resolver) -> Diagnostic:
         if is_other and is_related and isinstance(problem, SourceError):
             problem.notes.append(Note(f"this may be why: {error.message}", error.span))
             return problem
-    return _missing_derive(error, resolver) or error
+    error = _missing_derive(error, resolver) or error
+    if not isinstance(error, ScriptNeeded):
+        known = [note.message for note in error.notes]
+        error.notes += [n for n in resolver.crate_notes(error.message) if n.message not in known]
+    return error
 
 
 def _missing_derive(error: Diagnostic, resolver: Resolver) -> Diagnostic | None:

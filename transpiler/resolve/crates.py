@@ -1,71 +1,95 @@
-"""The crates of a program: their configuration, their files and their extern preludes."""
+"""The crates of a program: their files, their extern preludes, and which the library stands in for.
+
+A library crate takes the place of a dependency of the same name in one of three ways:
+
+- A dialect's crate, such as `cuda_std`, always does, because the real one needs its own compiler.
+- A look-alike, such as `glam`, does only if the real source is not found.
+- For `libm` and `half` from a registry, the library's items overlay the real crate's root, so that
+  they keep the device's instructions and types. The rest of the crate comes from its source.
+"""
 
 from __future__ import annotations
 
 import re
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
-from rs2cu.errors import CompileError
 from rs2cu.transpiler.base import disk
-from rs2cu.transpiler.base.diagnostics import Diagnostic
+from rs2cu.transpiler.base.diagnostics import Note
 from rs2cu.transpiler.base.options import Options
-from rs2cu.transpiler.base.reading import read_source, source_from_text
-from rs2cu.transpiler.base.source import SourceFile, Span
+from rs2cu.transpiler.base.reading import read_source
+from rs2cu.transpiler.base.source import SourceFile
+from rs2cu.transpiler.cargo.graph import CrateGraph, CrateNode
+from rs2cu.transpiler.cargo.packages import Dependency, Package, Unavailable, crate_name
 from rs2cu.transpiler.expand.cfg import Cfg
 from rs2cu.transpiler.expand.expander import Expander
 from rs2cu.transpiler.resolve.defs import Crate, MacroDef, Module
-from rs2cu.transpiler.resolve.library import Setting, shared_library, target_settings
-from rs2cu.transpiler.resolve.manifest import (
-    MANIFEST,
-    Dependency,
-    Manifests,
-    Package,
-    Target,
-    crate_name,
-)
+from rs2cu.transpiler.resolve.library import LOOKALIKES, Library, shared_library
+from rs2cu.transpiler.resolve.syntax_cache import SyntaxCache, syntax_cache
 from rs2cu.transpiler.syntax import ast
-from rs2cu.transpiler.syntax.parser import tokenize
+from rs2cu.typemap.abi.signature import CrateUse
 
-_CAPABILITIES = (35, 37, 50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90, 100, 103, 120)
+_OVERLAYS = ("half", "libm")
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Unit:
-    """A compilation unit: one crate with one set of features.
+    """A compilation unit: a node of the crate graph, or a library crate.
 
-    `build` holds the features of this crate and its dependencies. `exported` holds the
-    `#[macro_export]` macros seen so far.
+    `exported` holds the `#[macro_export]` macros seen so far. `overlay` is the library crate whose
+    items take priority over those of this crate's root.
     """
 
     root: Module
     file: Path
-    expander: Expander
-    package: Package | None = None
-    build: dict[Package, set[str]] = field(default_factory=dict)
+    provider: CrateGraph | Library
+    node: CrateNode | None = None
+    cache: SyntaxCache | None = None
+    overlay: Unit | None = None
     recursion_limit: int = 128
     exported: dict[str, MacroDef] = field(default_factory=dict)
-    externs: dict[str, Unit | str | None] = field(default_factory=dict)
+    externs: dict[str, Unit | Unavailable | None] = field(default_factory=dict)
+
+    @property
+    def package(self) -> Package | None:
+        return self.node.package if self.node else None
+
+    @property
+    def is_third_party(self) -> bool:
+        return self.node is not None and not self.node.is_user
+
+    @cached_property
+    def expander(self) -> Expander:
+        """It is made on first use, because finding the crate's `cfg` may run its build script."""
+        if isinstance(self.provider, Library):
+            return self.provider.expander
+        assert self.node is not None
+        return Expander(self.provider.cfg(self.node), self.root.crate.edition)
+
+    @property
+    def cfg(self) -> Cfg | None:
+        """The crate's `cfg`, if any of its code has been read."""
+        return self.expander.cfg if "expander" in vars(self) else None
 
 
 class Crates:
     def __init__(self, options: Options, device: bool, library_folder: Path) -> None:
         self.library = shared_library(library_folder, device)
-        self.manifests = Manifests(self._applies)
+        self.graph = CrateGraph(options, device, self._is_needed)
         self.units: dict[Crate, Unit] = {}
-        self._requested = ("default",) if options.features is None else options.features
-        self._settings = target_settings(device) + [_setting(text) for text in options.cfg]
-        if device:
-            self._settings += _capabilities(self._settings)
-        self._triple = "nvptx64-nvidia-cuda" if device else "x86_64-unknown-linux-gnu"
-        self._by_file: dict[tuple[Path, frozenset[str]], Unit] = {}
+        self._options = options
+        self._by_node: dict[CrateNode, Unit] = {}
+        self._declared: dict[Unit, dict[str, Dependency]] = {}
         self._sources: dict[Path, SourceFile] = {}
 
     @property
     def files(self) -> list[SourceFile]:
-        """The user's files that have been read so far."""
-        users = [unit for crate, unit in self.units.items() if not crate.is_library]
-        included = [file for unit in users for file in unit.expander.files]
+        """The files outside the library that have been read so far."""
+        units = [unit for unit in self._by_node.values() if unit.cfg]
+        included = [file for unit in units for file in unit.expander.files]
         return list(dict.fromkeys([*self._sources.values(), *included]))
 
     def read(self, path: Path) -> SourceFile:
@@ -82,7 +106,12 @@ class Crates:
     def parse(self, path: Path, crate: Crate) -> ast.File:
         if crate.is_library:
             return self.library.parse(path)
-        return self.units[crate].expander.parser.file(self.read(path))
+        unit, source = self.units[crate], self.read(path)
+        # Parsing must tell this program's `cfg` if it needs a build script that did not run.
+        if unit.cache is None or unit.expander.cfg.unrun:
+            return unit.expander.parser.file(source)
+        self._sources[disk.real(path)], file = unit.cache.parse(source, unit.expander)
+        return file
 
     def library_unit(self, name: str) -> Unit | None:
         crate = self.library.crate(name)
@@ -90,95 +119,122 @@ class Crates:
             return None
         if crate not in self.units:
             file = self.library.folder / crate.name / "lib.rs"
-            self.units[crate] = Unit(Module(crate.name, crate, None), file, self.library.expander)
+            self.units[crate] = Unit(Module(crate.name, crate, None), file, self.library)
         return self.units[crate]
 
-    def root_unit(self, target: Target, package: Package | None) -> Unit:
-        """Return a crate that the user asked for, with the requested features."""
-        build = self.manifests.features(package, self._requested) if package else {}
-        return self._unit(target, package, build)
+    def unit(self, node: CrateNode) -> Unit:
+        if node not in self._by_node:
+            target, profile = node.target, node.profile
+            crate = Crate(target.name, False, target.edition, node.is_user)
+            crate.overflow_checks = profile.overflow_checks
+            crate.debug_assertions = profile.debug_assertions
+            cache = None if node.is_user else syntax_cache(crate, target.file, node.features)
+            cache = None if cache and cache.crate in self.units else cache
+            crate = cache.crate if cache else crate
+            unit = Unit(Module(target.name, crate, None), target.file, self.graph, node, cache)
+            self._by_node[node] = self.units[crate] = unit
+            if not node.is_user and target.name in _OVERLAYS:
+                unit.overlay = self.library_unit(target.name)
+        return self._by_node[node]
 
-    def extern(self, unit: Unit, name: str) -> Unit | str | None:
+    def extern(self, unit: Unit, name: str) -> Unit | Unavailable | None:
         """Return the crate that `unit` calls `name`, or the reason why it cannot be read."""
         if name not in unit.externs:
-            unit.externs[name] = self._declared(unit, name) or self.library_unit(name)
+            find = self._extern_of_node if unit.node else self._extern_of_library
+            unit.externs[name] = find(unit, name) or self.library_unit(name)
         return unit.externs[name]
+
+    def uses(self, is_loaded: Callable[[Module], bool], roots: set[Crate]) -> list[CrateUse]:
+        found = []
+        overlays = [unit.overlay for unit in self.units.values()]
+        for crate, unit in self.units.items():
+            if crate in roots or not is_loaded(unit.root) or unit in overlays:
+                continue
+            if package := unit.package:
+                origin = str(package.folder)
+                origin += ", with rs2cu's device types and functions" if unit.overlay else ""
+                found.append(CrateUse(package.name, str(package.version), origin))
+            elif crate.is_library and crate.name in LOOKALIKES:
+                found.append(CrateUse(crate.name, "", "rs2cu's look-alike"))
+        return sorted(found)
+
+    def notes(self, message: str) -> list[Note]:
+        """Point out missing build script output, and two versions of a crate if names repeat."""
+        units = [unit for unit in self._by_node.values() if unit.cfg and unit.package]
+        unrun = (unit.cfg.unrun for unit in units if unit.cfg)
+        notes = [
+            Note(f"some code was left out because {each.reason}; {each.help}".removesuffix("; "))
+            for each in unrun
+            if each and each.was_needed
+        ]
+        quoted = re.findall("`(.*?)`", message)
+        if len(set(quoted)) < len(quoted) or "trait" in message or "implement" in message:
+            versions = defaultdict(set)
+            for package in filter(None, (unit.package for unit in units)):
+                versions[package.name].add(package.version)
+            for name, found in versions.items():
+                if len(found) > 1:
+                    listed = " and ".join(map(str, sorted(found)))
+                    notes.append(Note(f"`{name}` is used as {listed}, whose types are distinct"))
+        return notes
 
     def is_declared(self, unit: Unit, name: str) -> bool:
         """Whether rustc's extern prelude would have a crate of this name too."""
-        dependencies = unit.package.dependencies if unit.package else []
-        return name in ("core", "std") or any(crate_name(d.key) == name for d in dependencies)
+        return name in ("core", "std") or name in self._dependencies(unit)
 
-    def _unit(
-        self, target: Target, package: Package | None, build: dict[Package, set[str]]
-    ) -> Unit:
-        features = build[package] if package else set(self._requested) - {"default"}
-        key = disk.real(target.file), frozenset(features)
-        if key not in self._by_file:
-            crate = Crate(target.name, False, package.edition if package else 2021)
-            cfg = Cfg([*self._settings, *(("feature", name) for name in sorted(features))])
-            root = Module(target.name, crate, None)
-            unit = Unit(root, target.file, Expander(cfg, crate.edition), package, build)
-            self._by_file[key] = self.units[crate] = unit
-        return self._by_file[key]
+    def _dependencies(self, unit: Unit) -> dict[str, Dependency]:
+        if unit not in self._declared:
+            node = unit.node
+            edges = reversed(self.graph.dependencies(node)) if node else ()
+            self._declared[unit] = {self.graph.extern_name(node, e): e for e in edges if node}
+        return self._declared[unit]
 
-    def _declared(self, unit: Unit, name: str) -> Unit | str | None:
-        package = unit.package
-        if package is None:
+    def _extern_of_node(self, unit: Unit, name: str) -> Unit | Unavailable | None:
+        assert unit.node is not None
+        # Crates that `std` itself uses list `core` and `alloc` as optional dependencies.
+        if name in ("core", "std", "alloc"):
             return None
-        # Crates that `std` itself uses list `core` as an optional dependency.
-        for dependency in package.dependencies if name not in ("core", "std") else ():
-            if name == self._extern_name(dependency):
-                known = self.library_unit(crate_name(dependency.package))
-                return known or self._path_dependency(unit, dependency)
-        if package.lib and package.lib.name == name and package.lib.file != unit.file:
-            return self.library_unit(name) or self._unit(package.lib, package, unit.build)
+        if dependency := self._dependencies(unit).get(name):
+            return self._follow(unit.node, dependency)
+        library = unit.package.lib if unit.package else None
+        if library and library.name == name and not self.library.is_dialect(name):
+            own = self.graph.library_of(unit.node)
+            return self.unit(own) if own else None
         return None
 
-    def _extern_name(self, dependency: Dependency) -> str:
-        if dependency.folder and dependency.key == dependency.package:
-            package = self.manifests.readable(dependency.folder)
-            if package and package.lib:
-                return package.lib.name
-        return crate_name(dependency.key)
+    def _extern_of_library(self, unit: Unit, name: str) -> Unit | Unavailable | None:
+        """A dialect's crate shares the real `glam` and its like with the user's code."""
+        if name not in LOOKALIKES:
+            return None
+        nodes = [node for node in self._by_node if node.is_user]
+        dialects = [
+            self.graph.follow(node, edge)
+            for node in nodes
+            for edge in self.graph.dependencies(node)
+            if crate_name(edge.name) == unit.root.name
+        ]
+        for node in (*dialects, *nodes):
+            for edge in self.graph.dependencies(node) if isinstance(node, CrateNode) else ():
+                if crate_name(edge.name) == name and isinstance(node, CrateNode):
+                    return self._follow(node, edge)
+        return None
 
-    def _path_dependency(self, unit: Unit, dependency: Dependency) -> Unit | str:
-        if dependency.folder is None:
-            return "it is not a path dependency, and rs2cu does not download crates"
-        try:
-            package = self.manifests.package(dependency.folder)
-        except CompileError as error:
-            return error.message
-        if package is None or package.lib is None:
-            return f"{dependency.folder} has no library target"
-        if package.is_proc_macro:
-            return "it holds procedural macros, which rs2cu never runs"
-        build = unit.build
-        if package not in build:
-            asked = [*dependency.features, *(["default"] if dependency.uses_defaults else [])]
-            build = {**self.manifests.features(package, asked), **build}
-        return self._unit(package.lib, package, build)
+    def _follow(self, node: CrateNode, dependency: Dependency) -> Unit | Unavailable | None:
+        name = crate_name(dependency.name)
+        if self.library.is_dialect(name):
+            return self.library_unit(name)
+        found = self.graph.follow(node, dependency)
+        if isinstance(found, Unavailable):
+            return self.library_unit(name) or found
+        if name in self._options.ignored_crates and not found.is_user:
+            return self.library_unit(name) or Unavailable(name, "its source is ignored")
+        return self.unit(found)
 
-    def _applies(self, platform: str) -> bool:
-        if not platform.startswith("cfg("):
-            return platform == self._triple
-        source = source_from_text(platform.removeprefix("cfg(").removesuffix(")"), MANIFEST)
-        try:
-            return Cfg(self._settings).holds(tokenize(source), Span(source, 0, len(source.data)))
-        except Diagnostic as error:
-            raise ValueError(f"{error.message}, in `{platform}`") from None
-
-
-def _capabilities(settings: list[Setting]) -> list[Setting]:
-    """Enable `compute_NN` for the target and every older GPU, as Rust-CUDA does.
-
-    The target is the oldest GPU that the output builds for, unless the user names a newer one.
-    """
-    named = (re.match(r"compute_(\d+)", v or "") for key, v in settings if key == "target_feature")
-    newest = max([75, *(int(match[1]) for match in named if match)])
-    return [("target_feature", f"compute_{n}") for n in _CAPABILITIES if n <= newest]
-
-
-def _setting(text: str) -> Setting:
-    name, equals, value = text.partition("=")
-    return name.strip(), value.strip().strip('"') if equals else None
+    def _is_needed(self, parent: Package, dependency: Dependency) -> bool:
+        """Of a dialect's own dependencies, kernels see only those that it re-exports."""
+        is_replaced = self.library.is_dialect(crate_name(parent.name))
+        return (
+            not is_replaced
+            or dependency.folder is not None
+            or (crate_name(dependency.name) in LOOKALIKES)
+        )

@@ -13,11 +13,18 @@ Namespace = Literal["type", "value", "macro"]
 
 @dataclass(slots=True, eq=False, repr=False)
 class Crate:
-    """A crate. A library crate is one that is bundled with rs2cu."""
+    """A crate. A library crate is one that is bundled with rs2cu.
+
+    A user crate is a loose file, a workspace member or a path dependency. Any other comes from a
+    registry or from git. The last two fields are those of the root's release profile for it.
+    """
 
     name: str
     is_library: bool
     edition: int = 2021
+    is_user: bool = False
+    overflow_checks: bool = False
+    debug_assertions: bool = False
 
 
 @dataclass(slots=True, eq=False, repr=False)

@@ -16,10 +16,10 @@ from rs2cu.transpiler.resolve.visibility import ancestors
 from rs2cu.transpiler.syntax import ast
 
 _MAX_NOTES = 4
-_NEVER_RUN = "rs2cu never runs procedural macros or build.rs"
+_NEVER_RUN = "rs2cu never runs procedural macros"
 _CRATE_HELP = (
-    "kernels can use `core`, their dialect's crates, `glam`, `libm`, `half`, `num-traits`, "
-    "`bytemuck` and path dependencies; or pass the file that defines it in `extra_sources`"
+    "kernels can use `core`, their dialect's crates and the dependencies in their Cargo.toml; "
+    "or pass the file that defines it in `extra_sources`"
 )
 
 

@@ -5,6 +5,9 @@ blocks that have been entered. That set grows, so each query first updates the i
 rule and the library's layout ensure that an impl is indexed once its trait and types have been
 resolved.
 
+A third-party crate is indexed only once one of its types or traits is used, so that importing a
+large host crate costs nothing.
+
 Resolving every header would load most of the library, so a library impl or a derive stays pending
 until its trait's name is queried. Likewise, an `#[impls]` file is parsed only when its text
 mentions the queried name.
@@ -50,11 +53,21 @@ class ImplIndex:
         self._by_head: defaultdict[Head, list[ImplDef]] = defaultdict(list)
         self._loaded_heads: set[str] = set()
         self._deferred: dict[Module, Outline] = {}
+        self._active: set[defs.Crate] = set()
+        self._parked: defaultdict[defs.Crate, list[SymbolTable]] = defaultdict(list)
+
+    def activate(self, found: Def | None) -> None:
+        """Note that a definition has reached the type checker, so its crate's impls may apply."""
+        item = found.adt if isinstance(found, defs.VariantDef) else found
+        if isinstance(item, AdtDef | TraitDef) and item.module.crate not in self._active:
+            self._active.add(item.module.crate)
+            self._modules.loaded += self._parked.pop(item.module.crate, [])
 
     def of_trait(self, trait: TraitDef) -> list[ImplDef]:
         def is_wanted(outline: Outline) -> bool:
             return outline.might_mention(trait.name)
 
+        self.activate(trait)
         self._update(is_wanted)
         while trait.name in self._pending:
             for entry in self._pending.pop(trait.name):
@@ -87,7 +100,12 @@ class ImplIndex:
                 return
             while self._scanned < len(loaded):
                 self._scanned += 1
-                self._scan(self._names.table(loaded[self._scanned - 1].module))
+                table = loaded[self._scanned - 1]
+                crate = table.module.crate
+                if crate.is_library or crate.is_user or crate in self._active:
+                    self._scan(self._names.table(table.module))
+                else:
+                    self._parked[crate].append(table)
 
     def _scan(self, table: SymbolTable) -> None:
         for item in table.defs:

@@ -6,27 +6,44 @@ import contextlib
 import os
 import re
 from pathlib import Path
+from typing import TypedDict
 
 from rs2cu.errors import CompileError
+from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.base.reading import read_bytes
+from rs2cu.transpiler.cargo.build_scripts import ScriptOutput
+from rs2cu.transpiler.cargo.graph import CrateNode
+from rs2cu.transpiler.cargo.packages import MANIFEST, crate_name
 from rs2cu.transpiler.resolve.crates import Crates
-from rs2cu.transpiler.resolve.manifest import MANIFEST, Package
 
 _NAMED = re.compile(rb'(?:\binclude(?:_str|_bytes)?!\s*[(\[{]|#\[path\s*=)\s*r?#*"([^"\n]+)"')
+_NAMED_FROM_PACKAGE = re.compile(rb'"CARGO_MANIFEST_DIR"\s*\)\s*,\s*"/([^"\n]+)"')
 
 
-def inputs(crates: Crates) -> dict[str, bytes]:
-    """Return the contents by real path. A file that has been read keeps the contents it had then.
+class Inputs(TypedDict):
+    """`files` are keyed by real path. The other two fields are those of a `Relocation`."""
 
-    Files are read on first use, so this adds the sources and manifests of each package and of its
-    path dependencies, and the files that any of them includes.
+    files: dict[str, bytes]
+    environment: dict[str, str]
+    script_outputs: dict[str, ScriptOutput]
+
+
+def collect_inputs(crates: Crates) -> Inputs:
+    """Collect the inputs. A file that has been read keeps the contents that it had then.
+
+    Files are read on first use, so this adds all the sources of the crates that `_nodes` lists,
+    the files that any of them includes, and every file of Cargo's that was consulted.
     """
+    graph = crates.graph
     found = {os.path.realpath(file.path): file.data for file in crates.files}
     pending = [*map(Path, found)]
-    for package in _packages(crates):
-        for target in filter(None, (package.lib, *package.bins)):
-            pending += [target.file, *_sources_under(target.file.parent)]
-    in_package = any(unit.package for unit in crates.units.values())
+    for node in _nodes(crates):
+        if node.package:
+            with contextlib.suppress(CompileError):
+                graph.cfg(node)  # This reads or runs the build script.
+            pending += [node.target.file, *_sources_under(node.target.file.parent)]
+    pending += graph.files.read
+    packages = [path.parent for path in graph.files.read if path.name == MANIFEST]
     seen: set[Path] = set()
     while pending:
         path = Path(os.path.realpath(pending.pop()))
@@ -39,18 +56,35 @@ def inputs(crates: Crates) -> dict[str, bytes]:
             if path.suffix == ".rs":
                 names = _NAMED.findall(found[str(path)])
                 pending += [path.parent / os.fsdecode(name) for name in names]
-                pending += [folder / MANIFEST for folder in path.parents if in_package]
-    return dict(sorted(found.items()))
+                for name in _NAMED_FROM_PACKAGE.findall(found[str(path)]):
+                    pending += [p / os.fsdecode(name) for p in packages if p in path.parents]
+    files = {path: found[path] for path in sorted(found) if not disk.is_in_memory(path)}
+    environment = graph.files.used_environment() if packages else {}
+    return Inputs(files=files, environment=environment, script_outputs=graph.script_outputs)
 
 
-def _packages(crates: Crates) -> list[Package]:
-    packages = [unit.package for unit in crates.units.values() if unit.package]
-    for package in packages:
-        for dependency in package.dependencies:
-            other = crates.manifests.readable(dependency.folder) if dependency.folder else None
-            if other is not None and other not in packages:
-                packages.append(other)
-    return packages
+def has_unread_dependency(crates: Crates) -> bool:
+    """Whether the user's crates depend on a third-party crate that nothing has read yet."""
+    nodes = _nodes(crates)
+    return any(other not in nodes for node in nodes for other in _dependencies(crates, node))
+
+
+def _nodes(crates: Crates) -> list[CrateNode]:
+    """List the user's crates, and each third-party crate that was read with its dependencies."""
+    units = crates.units.values()
+    nodes = [unit.node for unit in units if unit.node and (unit.node.is_user or unit.cfg)]
+    for node in nodes:
+        for other in _dependencies(crates, node):
+            if (other.is_user or not node.is_user) and other not in nodes:
+                nodes.append(other)
+    return nodes
+
+
+def _dependencies(crates: Crates, node: CrateNode) -> list[CrateNode]:
+    edges = crates.graph.dependencies(node)
+    edges = [edge for edge in edges if not crates.library.is_dialect(crate_name(edge.name))]
+    found = (crates.graph.follow(node, edge) for edge in edges)
+    return [other for other in found if isinstance(other, CrateNode)]
 
 
 def _sources_under(start: Path) -> list[Path]:

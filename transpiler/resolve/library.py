@@ -10,32 +10,22 @@ import os
 import re
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 from rs2cu.transpiler.base.reading import read_source
+from rs2cu.transpiler.cargo.platforms import Platform
 from rs2cu.transpiler.expand.cfg import Cfg
 from rs2cu.transpiler.expand.expander import Expander
 from rs2cu.transpiler.resolve.defs import Crate
 from rs2cu.transpiler.syntax import ast
 
-Setting = tuple[str, str | None]
-
 LIBRARY_FOLDER = Path(__file__).resolve().parent.parent / "library"
+LOOKALIKES = ("bytemuck", "final", "glam", "half", "libm", "num_traits")
+"""Small versions of real crates, which are used only if the real source is not found."""
+
 _EDITION = 2024
 _DECLARATION = re.compile(rb"(trait|struct|enum|fn|const|type) (?!fn |unsafe )(\$?\w+)")
 _ITEM_CALL = re.compile(rb"\n([\w:]+)! ?[({\[]")
-
-
-def target_settings(device: bool) -> list[Setting]:
-    """Return the `cfg` of a release build, for the GPU or for an x86-64 Linux host."""
-    settings: list[Setting] = [("target_pointer_width", "64"), ("target_endian", "little")]
-    settings += [("target_has_atomic", width) for width in ("8", "16", "32", "64", "ptr")]
-    if device:
-        values = {"os": "cuda", "arch": "nvptx64", "vendor": "nvidia", "env": ""}
-        settings.append(("panic", "abort"))
-    else:
-        values = {"os": "linux", "arch": "x86_64", "vendor": "unknown", "env": "gnu"}
-        settings += [("panic", "unwind"), ("unix", None), ("target_family", "unix")]
-    return settings + [(f"target_{key}", value) for key, value in values.items()]
 
 
 class Outline:
@@ -82,18 +72,22 @@ class Outline:
 class Library:
     def __init__(self, folder: Path, device: bool) -> None:
         self.folder = folder
-        self.expander = Expander(Cfg(target_settings(device)), _EDITION)
+        self.expander = Expander(Cfg(Platform.of(device).settings), _EDITION)
         self.crates = {
             name: Crate(name, is_library=True, edition=_EDITION)
             for name in sorted(os.listdir(folder))
             if os.path.isfile(folder / name / "lib.rs")
         }
-        self.expansions: dict[tuple[ast.Node, str], object] = {}
+        self.expansions: dict[tuple[object, ...], Any] = {}
         self._files: dict[Path, ast.File] = {}
         self._outlines: dict[Path, Outline] = {}
 
     def crate(self, name: str) -> Crate | None:
         return self.crates.get("core" if name == "std" else name)
+
+    def is_dialect(self, name: str) -> bool:
+        """Whether the library's crate of this name always replaces the real one."""
+        return name in self.crates and name not in LOOKALIKES
 
     def parse(self, path: Path) -> ast.File:
         if path not in self._files:

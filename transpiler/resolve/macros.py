@@ -31,7 +31,7 @@ class MacroResolver:
     def __init__(self, names: NameLookup) -> None:
         self._names = names
         self._modules = names.modules
-        self._expansions: dict[tuple[ast.Node, str], Any] = {}
+        self._expansions: dict[tuple[object, ...], Any] = {}
         self._searched: set[tuple[Unit, bool]] = set()
         self._recursion_errors: dict[tuple[SourceFile, int], Diagnostic] = {}
         self._depth = 0
@@ -125,26 +125,32 @@ class MacroResolver:
         return self._expansions[call, kind]
 
     def derive(self, adt: AdtDef) -> list[ast.Impl]:
-        crates = self._modules.crates
-        cache = crates.library.expansions if adt.module.crate.is_library else self._expansions
-        if (adt.node, "derive") not in cache:
-            cache[adt.node, "derive"] = crates.units[adt.module.crate].expander.derive(adt.node)
-        impls: Any = cache[adt.node, "derive"]
-        return list(impls)
+        unit = self._modules.crates.units[adt.module.crate]
+        cache, key = self._cache(unit, is_pure=True), (adt.node, "derive")
+        if key not in cache:
+            cache[key] = unit.expander.derive(adt.node)
+        return list(cache[key])
 
     def _run(self, macro: MacroDef, call: ast.MacroCall, scope: Module, kind: Kind) -> Any:
-        crates = self._modules.crates
-        cache = crates.library.expansions if scope.crate.is_library else self._expansions
-        if (call, kind) not in cache:
+        unit = self._modules.crates.units[scope.crate]
+        # A built-in macro may read a file or a variable.
+        cache = self._cache(unit, is_pure=not macro.node.attribute("builtin"))
+        key = call, kind, macro.node
+        if key not in cache:
 
             def inner(nested: ast.MacroCall) -> Any:
                 self._modules.table(scope).positions.add(nested, call)
                 return self.expand(nested, scope, "expr")
 
-            expander = crates.units[scope.crate].expander
-            cache[call, kind] = expander.expand(macro.node, macro.module.crate, call, kind, inner)
-        self._expansions[call, kind] = cache[call, kind]
-        return cache[call, kind]
+            cache[key] = unit.expander.expand(macro.node, macro.module.crate, call, kind, inner)
+        self._expansions[call, kind] = cache[key]
+        return cache[key]
+
+    def _cache(self, unit: Unit, is_pure: bool) -> dict[tuple[object, ...], Any]:
+        """Return where to keep an expansion in this crate, so that other programs can reuse it."""
+        if unit.root.crate.is_library:
+            return self._modules.crates.library.expansions
+        return unit.cache.expansions if unit.cache and is_pure else self._expansions
 
     def _check_depth(self, call: ast.MacroCall, depth: int, scope: Module) -> None:
         """Enforce the recursion limit.

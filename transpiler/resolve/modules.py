@@ -150,6 +150,8 @@ class ModuleTree:
                     | ast.ItemStmt(item=ast.MacroItem(call=call))
                 ):
                     table.calls.append(Invocation(call, position, folders))
+                case ast.MacroItem(call=call, error=error):
+                    table.failed_calls.append(Invocation(call, position, folders, error))
                 case (ast.Item() as item) | ast.ItemStmt(item=item):
                     self._declare_item(table, item, position, folders)
 

@@ -13,6 +13,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from rs2cu.transpiler.base.diagnostics import Note, SourceError
+from rs2cu.transpiler.cargo.packages import Unavailable
 from rs2cu.transpiler.resolve import defs
 from rs2cu.transpiler.resolve.crates import Unit
 from rs2cu.transpiler.resolve.defs import Crate, Def, Module, Namespace
@@ -139,7 +140,7 @@ class NameResolver:
         elif is_crate:
             found = self._crate(unit, ident)
             if found is None:
-                raise UnreadableCrate(ident, "it is not a path dependency, nor one of rs2cu's")
+                raise UnreadableCrate(ident, "it is not a dependency, nor one of rs2cu's")
         else:
             if scope.crate.edition < 2018 and (path.is_global or use):
                 found = self.member(unit.root, ident, ns, unit.root)
@@ -237,8 +238,8 @@ class NameResolver:
 
     def _crate(self, unit: Unit, ident: ast.Ident) -> Module | None:
         found = self.crates.extern(unit, ident.name)
-        if isinstance(found, str):
-            raise UnreadableCrate(ident, found)
+        if isinstance(found, Unavailable):
+            raise UnreadableCrate(ident, found.reason)
         return found.root if found else None
 
     def member(
@@ -292,6 +293,11 @@ class NameResolver:
         self, table: SymbolTable, ident: ast.Ident, ns: Namespace
     ) -> tuple[Def, Module | None] | None:
         """Resolve a name without following globs. Return its definition and visibility."""
+        overlay = table.unit.overlay
+        if overlay and table.module is table.unit.root:
+            provided = self.member(overlay.root, ident, ns, None)
+            if provided is not None and not isinstance(provided, Module):
+                return provided, None
         found: dict[Def, Binding] = {}
         broken: Failure | None = None
         for binding in table.names.get(ident.name, ()):

@@ -14,9 +14,10 @@ from typing import TypeVar, cast
 
 from rs2cu.errors import CompileError, InternalError
 from rs2cu.transpiler.base import disk
-from rs2cu.transpiler.base.diagnostics import Diagnostic, Unsupported
+from rs2cu.transpiler.base.diagnostics import Diagnostic, Note, Unsupported
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.base.source import SourceFile, Span
+from rs2cu.transpiler.cargo.packages import crate_name
 from rs2cu.transpiler.resolve import defs
 from rs2cu.transpiler.resolve.blocks import BlockScopes
 from rs2cu.transpiler.resolve.crates import Crates
@@ -24,8 +25,8 @@ from rs2cu.transpiler.resolve.defs import Def, FnDef, ImplDef, Module, Namespace
 from rs2cu.transpiler.resolve.explain import Explainer
 from rs2cu.transpiler.resolve.failures import Failure
 from rs2cu.transpiler.resolve.impls import ImplIndex
-from rs2cu.transpiler.resolve.inputs import inputs
-from rs2cu.transpiler.resolve.library import LIBRARY_FOLDER
+from rs2cu.transpiler.resolve.inputs import Inputs, collect_inputs, has_unread_dependency
+from rs2cu.transpiler.resolve.library import LIBRARY_FOLDER, LOOKALIKES
 from rs2cu.transpiler.resolve.modules import Binding, ModuleTree, SymbolTable
 from rs2cu.transpiler.resolve.names import NameResolver
 from rs2cu.transpiler.resolve.roots import open_source
@@ -34,6 +35,7 @@ from rs2cu.transpiler.resolve.traits import TraitIndex
 from rs2cu.transpiler.resolve.unexpanded_macros import UnexpandedMacros
 from rs2cu.transpiler.resolve.visibility import ancestors, can_see, visibility_of
 from rs2cu.transpiler.syntax import ast
+from rs2cu.typemap.abi.signature import CrateUse
 
 _T = TypeVar("_T")
 _NO_SPAN = Span(SourceFile("<library>", b"", is_library=True), 0, 0)
@@ -97,6 +99,7 @@ class Resolver:
                     self._paths[key] = self._names.path(path, scope, ns)
             except Failure as failure:
                 raise self._explainer.explain(failure) from None
+            self._impls.activate(self._paths[key][0])
         return self._paths[key]
 
     def lookup(self, ident: ast.Ident, scope: Module, ns: Namespace) -> Def | None:
@@ -120,6 +123,7 @@ class Resolver:
                 if ns != "value" or ident.name[:1].isupper():
                     raise self._explainer.explain(failure) from None
                 found = None
+            self._impls.activate(found)
             self._lookups[key] = found
         return self._lookups[key]
 
@@ -284,9 +288,30 @@ class Resolver:
 
     # The user's program
 
-    def inputs(self) -> dict[str, bytes]:
-        """Return every file that the source may need, by its real path."""
-        return inputs(self._crates)
+    def inputs(self) -> Inputs:
+        return collect_inputs(self._crates)
+
+    def has_unread_dependency(self) -> bool:
+        return has_unread_dependency(self._crates)
+
+    def crates(self) -> list[CrateUse]:
+        """Return the dependencies that have been read so far, and where each came from."""
+        return self._crates.uses(self._modules.is_loaded, {root.crate for root in self._roots})
+
+    def replaceable_crates(self) -> list[str]:
+        """Return the third-party crates that have been read, and that something could replace.
+
+        That is a look-alike, or else the user's extra sources or registered types.
+        """
+        units = self._crates.units.values()
+        packages = (unit.package for unit in units if unit.cfg and unit.is_third_party)
+        names = sorted({crate_name(package.name) for package in packages if package})
+        has_own = bool(self.options.extra_sources or self.options.type_mapper)
+        return [name for name in names if has_own or name in LOOKALIKES]
+
+    def crate_notes(self, message: str) -> list[Note]:
+        """Return notes on the crates in use that may explain an error with this message."""
+        return self._crates.notes(message)
 
     def user_items(self) -> Iterator[Def]:
         """Yield the module-level definitions of the source and the extra sources."""

@@ -8,9 +8,9 @@ from pathlib import Path
 from rs2cu.errors import CompileError
 from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.base.source import SourceFile
+from rs2cu.transpiler.cargo.packages import MANIFEST, Package, Target, crate_name
 from rs2cu.transpiler.resolve.defs import Module
 from rs2cu.transpiler.resolve.lookup import NameLookup
-from rs2cu.transpiler.resolve.manifest import MANIFEST, Package, Target, crate_name
 
 _ROOT_FILES = (MANIFEST, "lib.rs", "main.rs", "mod.rs", "src/lib.rs", "src/main.rs")
 
@@ -23,7 +23,8 @@ def open_source(
         names.crates.provide(source)
         return [_standalone_file(names, Path(source.path), None)]
     if source.name == MANIFEST:
-        return _open_manifest(names, source.parent, features)
+        nodes = names.crates.graph.members(source.parent, features)
+        return [names.crates.unit(node).root for node in nodes]
     if not disk.is_dir(source):
         return [_open_file(names, source)]
     for name in _ROOT_FILES:
@@ -33,36 +34,18 @@ def open_source(
     raise CompileError(message, path=str(source))
 
 
-def _open_manifest(names: NameLookup, folder: Path, features: Sequence[str]) -> list[Module]:
-    path = str(folder / MANIFEST)
-    packages = names.crates.manifests.members(folder)
-    for feature in features:
-        if not any(package.has_feature(feature) for package in packages):
-            raise CompileError(f"{path} has no feature `{feature}`", path=path)
-    roots = [
-        names.crates.root_unit(target, package).root
-        for package in packages
-        for target in (package.lib, *package.bins)
-        if target is not None and not package.is_proc_macro
-    ]
-    if not roots:
-        raise CompileError(f"{path} has no library or binary target", path=path)
-    return roots
-
-
 def _open_file(names: NameLookup, file: Path) -> Module:
     names.crates.read(file)
-    package = names.crates.manifests.enclosing(file)
+    package = names.crates.graph.enclosing(file)
     if package is None:
         return _standalone_file(names, file, None)
     real = disk.real(file)
-    targets = [target for target in (package.lib, *package.bins, *package.extras) if target]
-    for target in targets:
+    for target in package.targets:
         if disk.real(target.file) == real:
-            return names.crates.root_unit(target, package).root
-    for target in targets:
+            return _root(names, target, package)
+    for target in package.targets:
         if real.is_relative_to(disk.real(target.file).parent):
-            found = _find_module(names, names.crates.root_unit(target, package).root, real)
+            found = _find_module(names, _root(names, target, package), real)
             if found is not None:
                 return found
     return _standalone_file(names, file, package)
@@ -70,11 +53,14 @@ def _open_file(names: NameLookup, file: Path) -> Module:
 
 def _standalone_file(names: NameLookup, file: Path, package: Package | None) -> Module:
     name = crate_name(file.stem)
-    root = names.crates.root_unit(
-        Target(name if name.isidentifier() else "crate", file), package
-    ).root
+    edition = int(package.metadata.get("edition", 2015)) if package else 2021
+    root = _root(names, Target(name if name.isidentifier() else "crate", file, edition), package)
     names.modules.table(root)
     return root
+
+
+def _root(names: NameLookup, target: Target, package: Package | None) -> Module:
+    return names.crates.unit(names.crates.graph.root(target, package)).root
 
 
 def _find_module(names: NameLookup, root: Module, file: Path) -> Module | None:

@@ -47,6 +47,8 @@ class TraitIndex:
             item = stack.pop()
             if isinstance(item, ast.MacroItem):
                 try:
+                    if item.error is not None:
+                        raise item.error
                     stack += self._names.macros.expand(item.call, owner.module, "items")[::-1]
                 except (Failure, Diagnostic):
                     if is_strict:

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tree_sitter import Node
 
-from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError, Unsupported
+from rs2cu.transpiler.base.diagnostics import Diagnostic, ScriptNeeded, SourceError, Unsupported
 from rs2cu.transpiler.base.source import SourceFile
 from rs2cu.transpiler.syntax import ast, items, kernel_marks
 from rs2cu.transpiler.syntax.attributes import split_doc, take_attributes
@@ -80,6 +81,8 @@ def _from_nodes(view: FileView, parent: Node, errors: _Errors) -> list[ast.Item]
                 attrs = view.context.configure(entry.attrs)
             if attrs is not None:
                 result += _convert(view, entry.node, attrs, entry.comments, errors)
+        except ScriptNeeded as error:
+            result += _undecided(view.context, view.tokens(entry.node), attrs or [], error, errors)
         except Diagnostic as error:
             result += _error_item(view.tokens(entry.node), attrs or [], error, errors)
     return result
@@ -131,12 +134,31 @@ def _item(
             return [_macro_rules(tokens[start:], attrs)]
         view = _header(context, tokens[start:])
         return _convert(view, view.root.children[0], attrs, [], errors)
+    except ScriptNeeded as error:
+        return _undecided(context, tokens, attrs or [], error, errors)
     except Diagnostic as error:
         if known is None and (feature := _nightly_syntax(tokens)):
             where = span_of(tokens[skip_attributes(tokens, 0) :])
             refusal = Unsupported(f"{feature[0]} are not supported", where, help=feature[1])
             return _error_item(tokens, attrs or [], refusal, errors)
         return _error_item(tokens, attrs or [], error, errors)
+
+
+def _undecided(
+    context: Context, tokens: Tokens, attrs: list[ast.Attribute], error: Diagnostic, errors: _Errors
+) -> list[ast.Item]:
+    """Keep an item whose `cfg` is unknown, in such a way that any use of it raises `error`."""
+    bare = tokens[skip_attributes(tokens, 0) :]
+    if _placeholder(tokens) is not None or peek(tokens, item_keyword(tokens, 0)) == "extern":
+        return _error_item(tokens, attrs, error, errors)
+    found = _item(context, bare, errors, None)
+    for item in found:
+        if isinstance(item, ast.Impl):
+            members = [replace(member, error=error) for member in item.members.get()]
+            item.members = ast.Lazy(members.copy)
+        else:
+            item.error = error
+    return found
 
 
 def _nightly_syntax(tokens: Tokens) -> tuple[str, str] | None:

@@ -230,6 +230,15 @@ class Static:
     space: str
 
 
+@dataclass(frozen=True, slots=True, order=True)
+class CrateUse:
+    """A dependency of a program. `origin` is its folder, or says that it is a look-alike."""
+
+    name: str
+    version: str
+    origin: str
+
+
 @dataclass(slots=True)
 class Translation:
     """The result of translating some kernels.
@@ -238,6 +247,8 @@ class Translation:
         cuda: The text of one self-contained `.cu` file.
         kernels: The signature of each kernel in it.
         options: The options that the CUDA compiler needs for it.
+        crates: The dependencies that were read.
+        warnings: The messages that are issued as Python warnings when it is made.
     """
 
     cuda: str
@@ -246,6 +257,8 @@ class Translation:
     options: tuple[str, ...] = ()
     statics: list[Static] = field(default_factory=list)
     instrumented: Instrumented | None = None
+    crates: list[CrateUse] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
     def _repr_html_(self) -> str:
         return CudaText(self.cuda)._repr_html_()

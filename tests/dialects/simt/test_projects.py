@@ -45,8 +45,8 @@ def test_a_where_clause_decides_among_several_impls(device):
 
 GENERATED = 'include!(concat!(env!("OUT_DIR"), "/weights.rs"));'
 MISSING = {
-    "build script": (GENERATED, "WEIGHT", "unsupported", "build scripts never run"),
-    "generated module": (f"mod w {{ {GENERATED} }}", "w::WEIGHT", "unsupported", "build scripts"),
+    "build script": (GENERATED, "WEIGHT", "unsupported", "a build script sets"),
+    "generated module": (f"mod w {{ {GENERATED} }}", "w::WEIGHT", "unsupported", "build script"),
     "glob": ("use tables::prelude::*;", "weight()", "unsupported", "crate `tables`"),
     "item macro": ("tables::declare!(WEIGHT = 3);", "WEIGHT", "unsupported", "crate `tables`"),
     "macro_use": ("#[macro_use] extern crate tables;", "weight!()", "unsupported", "`tables`"),

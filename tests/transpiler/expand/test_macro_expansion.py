@@ -178,7 +178,7 @@ def test_standard_macros(call, meaning):
 
 
 def test_env_is_refused():
-    with pytest.raises(Unsupported, match="build scripts never run"):
+    with pytest.raises(Unsupported, match="neither Cargo nor a build script sets"):
         expand('include!(concat!(env!("OUT_DIR"), "/table.rs"))')
 
 

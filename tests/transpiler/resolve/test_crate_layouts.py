@@ -108,6 +108,7 @@ WORKSPACE = {
         [workspace]
         members = ["crates/*"]
         exclude = ["crates/old"]
+        resolver = "2"
         package.edition = "2024"
         dependencies.shared = { path = "crates/shared", default-features = false, features = ["a"] }
         """,

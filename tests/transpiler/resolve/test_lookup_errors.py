@@ -74,7 +74,7 @@ def test_what_could_not_be_read_becomes_notes():
     error = error_of(HOST_CODE + "const RESULT: u32 = MISSING;")
     assert error.message == "cannot find value `MISSING` in this scope"
     assert "the crate `cust` is not available" in str(error)
-    assert "never runs procedural macros or build.rs" in str(error)
+    assert "never runs procedural macros" in str(error)
 
 
 def test_a_pattern_name_that_may_be_an_unread_constant():

@@ -1,0 +1,1 @@
+"""The crate graph, built from Cargo's files. The compiler reads it through `graph.CrateGraph`."""

@@ -1,0 +1,72 @@
+"""The reader of package archives, which are untrusted: a `.crate` file, or a tar from git.
+
+An archive is read into memory, with a limit on its size. Only plain files come out, each under a
+relative path that cannot leave its folder.
+"""
+
+from __future__ import annotations
+
+import gzip
+import hashlib
+import io
+import posixpath
+import re
+import tarfile
+import zlib
+
+from rs2cu.errors import CompileError
+
+MAX_UNPACKED_BYTES = 512 << 20
+MAX_ENTRIES = 100_000
+_MAX_LINK_DEPTH = 8
+
+
+def read_crate(data: bytes, stem: str, checksum: str) -> dict[str, bytes]:
+    """Return the files of the archive `NAME-VERSION`. An empty `checksum` is not checked."""
+    if checksum and hashlib.sha256(data).hexdigest() != checksum:
+        raise CompileError(f"the archive of {stem} does not have the checksum {checksum}")
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            tar = stream.read(MAX_UNPACKED_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise CompileError(f"the archive of {stem} is damaged: {error}") from None
+    return read_tar(tar, stem)
+
+
+def read_tar(data: bytes, stem: str) -> dict[str, bytes]:
+    """Return the files under the folder `stem`. A link inside it becomes a copy of its target."""
+    files: dict[str, bytes] = {}
+    links: dict[str, str] = {}
+    total = 0
+    check_size(stem, len(data), 0)
+    try:
+        with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
+            for count, entry in enumerate(archive, 1):
+                check_size(stem, total := total + entry.size, count)
+                first, _, name = entry.name.partition("/")
+                if first != stem or ".." in name.split("/") or re.search(r"^/|^\w:|\\", name):
+                    raise CompileError(
+                        f"the archive of {stem} holds the unsafe path {entry.name!r}"
+                    )
+                name = posixpath.normpath(name)
+                if entry.issym():
+                    target = posixpath.join(posixpath.dirname(name), entry.linkname)
+                    links[name] = posixpath.normpath(target)
+                elif entry.isfile() and (file := archive.extractfile(entry)):
+                    files[name] = file.read()
+    except (tarfile.TarError, EOFError) as error:
+        raise CompileError(f"the archive of {stem} is damaged: {error}") from None
+    for link, target in links.items():
+        for _ in range(_MAX_LINK_DEPTH):
+            target = links.get(target, target)
+        inside = [target] if target in files else [n for n in files if n.startswith(f"{target}/")]
+        for name in inside:
+            files[link + name.removeprefix(target)] = files[name]
+            check_size(stem, total := total + len(files[name]), len(files))
+    return files
+
+
+def check_size(stem: str, size: int, entries: int) -> None:
+    if size > MAX_UNPACKED_BYTES or entries > MAX_ENTRIES:
+        limits = f"{MAX_UNPACKED_BYTES:,} bytes or {MAX_ENTRIES:,} files"
+        raise CompileError(f"the archive of {stem} unpacks to more than the limit of {limits}")

@@ -1,0 +1,120 @@
+"""Cargo's configuration: each `.cargo/config.toml` at or above a folder, then CARGO_HOME's."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from rs2cu.errors import CompileError
+from rs2cu.transpiler.base import disk
+from rs2cu.transpiler.cargo.files import Files, Toml, validating, variable_name
+from rs2cu.transpiler.cargo.packages import CRATES_IO, Source
+from rs2cu.transpiler.cargo.platforms import Platform
+
+_PATH_KEYS = ("path", "directory", "local-registry")
+_CFG_FLAG = re.compile(r"(?:^|\0)--cfg[=\0]([^\0]+)")
+
+
+class Config:
+    """The merged files. The nearest wins, and paths in `[source]` and `[patch]` are resolved."""
+
+    def __init__(self, files: Files, folder: Path) -> None:
+        self._files = files
+        self.table: Toml = {}
+        self.path = folder
+        """The nearest file, which is blamed for an error in the merged table."""
+        homes = [*(each / ".cargo" for each in files.ancestors(folder)), files.cargo_home()]
+        for home in reversed(dict.fromkeys(homes)):
+            paths = (home / "config", home / "config.toml")
+            if path := next(filter(disk.is_file, paths), None):
+                self._add(path, ())
+
+    def _add(self, path: Path, includers: tuple[Path, ...]) -> None:
+        table = self._files.toml(path)
+        with validating(path, "Cargo configuration"):
+            if path in includers:
+                raise ValueError("it includes itself")
+            for entry in table.get("include", []):
+                entry = {"path": entry} if isinstance(entry, str) else entry
+                included = self._files.join(path.parent, entry["path"])
+                if disk.is_file(included) or not entry.get("optional"):
+                    self._add(included, (*includers, path))
+            located = {key: self._locate(table.get(key, {}), path) for key in ("source", "patch")}
+            self.table, self.path = merge(self.table, table | located), path
+
+    def _locate(self, table: Toml, file: Path) -> Toml:
+        located = dict(table)
+        for key, value in table.items():
+            if isinstance(value, dict):
+                located[key] = self._locate(value, file)
+            elif key in _PATH_KEYS:
+                located[key] = self._files.join(file.parent.parent, value)
+        return located
+
+    def registry(self, name: str) -> Source:
+        """Return the registry that a manifest names with `registry = "name"`."""
+        if name == "crates-io":
+            return CRATES_IO
+        index = self._files.variable(f"CARGO_REGISTRIES_{variable_name(name)}_INDEX")
+        with validating(self.path, "Cargo configuration"):
+            index = index or self.table.get("registries", {}).get(name, {}).get("index")
+            if not index:
+                raise CompileError(f"the registry `{name}` is not in any `.cargo/config.toml`")
+            return Source.registry(index)
+
+    def replacement(self, source: Source) -> Toml:
+        """Return the `[source]` table that replaces a source. It is empty if none does."""
+        with validating(self.path, "Cargo configuration"):
+            tables = self.table.get("source", {})
+            names = [name for name, table in tables.items() if _source_of(name, table) == source]
+            table: Toml = {}
+            while names and (name := tables[names[-1]].get("replace-with")):
+                if name in names:
+                    raise ValueError(f"the source `{name}` is replaced with itself")
+                if name not in tables:
+                    return {"registry": self.registry(name).url}
+                names.append(name)
+                table = tables[name]
+            return table
+
+    def cfg(self, platform: Platform) -> list[str]:
+        """Return the `--cfg` settings among the `rustflags` that Cargo would use."""
+        with validating(self.path, "Cargo configuration"):
+            flags = next(filter(None, self._rustflags(platform)), [])
+            return _CFG_FLAG.findall("\0".join(flags))
+
+    def _rustflags(self, platform: Platform) -> Iterator[list[str]]:
+        def words(table: Toml) -> list[str]:
+            flags = table.get("rustflags", [])
+            return flags.split() if isinstance(flags, str) else list(flags)
+
+        yield self._files.variable("RUSTFLAGS").split()
+        targets = self.table.get("target", {}).items()
+        yield [flag for spec, table in targets if platform.applies(spec) for flag in words(table)]
+        yield words(self.table.get("build", {}))
+
+    def environment(self) -> dict[str, str]:
+        """Return the variables of `[env]` that are plain text."""
+        with validating(self.path, "Cargo configuration"):
+            return {
+                name: entry if isinstance(entry, str) else entry["value"]
+                for name, entry in self.table.get("env", {}).items()
+                if isinstance(entry, str) or not entry.get("relative")
+            }
+
+
+def merge(low: Any, high: Any) -> Any:
+    """Merge two TOML values as Cargo does: tables by key, arrays end to end, else `high` wins."""
+    if isinstance(low, dict) and isinstance(high, dict):
+        return low | {key: merge(low.get(key), value) for key, value in high.items()}
+    return low + high if isinstance(low, list) and isinstance(high, list) else high
+
+
+def _source_of(name: str, table: Toml) -> Source | None:
+    if name == "crates-io":
+        return CRATES_IO
+    if "git" in table:
+        return Source.git(table)
+    return Source.registry(table["registry"]) if "registry" in table else None

@@ -1,0 +1,284 @@
+"""The crate graph: each crate's root file, edition, `cfg`, environment and dependencies.
+
+This is all that the compiler knows of Cargo. A root package is built as by `cargo build --release
+-p NAME`. A dependency that cannot be had is an `Unavailable` edge, which is an error only for code
+that uses it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from rs2cu.errors import CompileError
+from rs2cu.transpiler.base import disk
+from rs2cu.transpiler.base.options import Options
+from rs2cu.transpiler.cargo import build_scripts
+from rs2cu.transpiler.cargo.build_scripts import OUT_DIR, ScriptOutput
+from rs2cu.transpiler.cargo.features import Build
+from rs2cu.transpiler.cargo.files import Files
+from rs2cu.transpiler.cargo.fixups import fixup
+from rs2cu.transpiler.cargo.manifest import Manifests
+from rs2cu.transpiler.cargo.packages import (
+    MANIFEST,
+    PATH,
+    Dependency,
+    Package,
+    Target,
+    Unavailable,
+    crate_name,
+)
+from rs2cu.transpiler.cargo.platforms import Platform, parse_setting
+from rs2cu.transpiler.cargo.sources import Sources
+from rs2cu.transpiler.cargo.versions import IsNeeded, Versions
+from rs2cu.transpiler.cargo.workspace import Profile, Workspace
+from rs2cu.transpiler.expand.cfg import Cfg, UnrunScript
+
+_KNOWN_REQUESTS = {"cuda_std": ("glam", ["cuda", "libm"])}
+"""Features that a crate requests of another, which apply even if its own source is absent."""
+
+
+@dataclass(slots=True, eq=False)
+class Project:
+    """A workspace, with the platform that it is built for."""
+
+    workspace: Workspace
+    versions: Versions
+    platform: Platform
+
+
+@dataclass(slots=True, eq=False)
+class CrateNode:
+    """A crate with one set of features. A file outside any package has only its `target`."""
+
+    target: Target
+    features: frozenset[str]
+    package: Package | None = None
+    project: Project | None = None
+    build: Build | None = None
+
+    @property
+    def is_user(self) -> bool:
+        """Whether it is the user's own code: a file, a workspace member or a path dependency."""
+        return self.package is None or self.package.source is PATH
+
+    @property
+    def profile(self) -> Profile:
+        if self.package is None or self.project is None:
+            return Profile()
+        return self.project.workspace.profile(self.package)
+
+
+class CrateGraph:
+    """Builds nodes on demand, for the GPU or for the host."""
+
+    def __init__(self, options: Options, device: bool, is_needed: IsNeeded) -> None:
+        self.files = Files(options.relocation)
+        self.script_outputs: dict[str, ScriptOutput] = {}
+        """The output of each script that was run, by `_script_key`."""
+        self._options, self._device, self._is_needed = options, device, is_needed
+        self._manifests = Manifests(self.files)
+        self._projects: dict[Path, Project] = {}
+        self._builds: dict[tuple[Package, bool], Build] = {}
+        self._nodes: dict[object, CrateNode] = {}
+        self._requested = ("default",) if options.features is None else options.features
+
+    # Roots
+
+    def members(self, folder: Path, features: Sequence[str]) -> list[CrateNode]:
+        """Return the libraries and binaries of a package, or of the workspace that it heads."""
+        path, folder = str(folder / MANIFEST), disk.real(folder)
+        own = self._manifests.package(folder)
+        project = self._project(folder)
+        is_root = project.workspace.root == folder
+        packages = project.workspace.members if is_root else [own] if own else []
+        for feature in features:
+            if not any(_own_features(each, [feature], declared=True) for each in packages):
+                raise CompileError(f"{path} has no feature `{feature}`", path=path)
+        roots = [
+            self._root(project, package, target)
+            for package in packages
+            for target in package.targets
+            if not target.is_development and not package.is_proc_macro
+        ]
+        if not roots:
+            raise CompileError(f"{path} has no library or binary target", path=path)
+        return roots
+
+    def enclosing(self, file: Path) -> Package | None:
+        """Return the package that a file lies in, unless its manifest is broken."""
+        folders = self.files.ancestors(disk.real(file).parent)
+        folder = next((each for each in folders if disk.is_file(each / MANIFEST)), None)
+        return self._manifests.readable(folder) if folder else None
+
+    def root(self, target: Target, package: Package | None) -> CrateNode:
+        """Return a crate that the user asked for, with the requested features."""
+        if package is not None:
+            return self._root(self._project(package.folder), package, target)
+        node = CrateNode(target, frozenset(self._requested) - {"default"})
+        return self._nodes.setdefault(disk.real(target.file), node)
+
+    def _project(self, folder: Path) -> Project:
+        if folder not in self._projects:
+            workspace = Workspace(self._manifests, folder)
+            platform = Platform.of(self._device, self._options.cfg)
+            flags = workspace.config.cfg(platform)
+            platform = Platform.of(self._device, [*self._options.cfg, *flags])
+            versions = Versions(workspace, Sources(workspace), self._is_needed)
+            self._projects[folder] = Project(workspace, versions, platform)
+        return self._projects[folder]
+
+    def _root(self, project: Project, package: Package, target: Target) -> CrateNode:
+        key = package, target.is_development
+        if key not in self._builds:
+            build = Build(partial(self._follow, project, package, target.is_development))
+            build.add(package, _own_features(package, self._requested))
+            _apply_known_requests(build)
+            self._builds[key] = build
+        return self._node(project, self._builds[key], package, target)
+
+    def _follow(
+        self, project: Project, root: Package, is_test: bool, parent: Package, edge: Dependency
+    ) -> Package | Unavailable | None:
+        """Resolver 1 unifies the features of every kind of dependency, on every platform."""
+        if (edge.kind == "dev" and parent is not root) or not self._is_needed(parent, edge):
+            return None
+        is_linked = not parent.is_proc_macro and self._is_linked(project, parent, edge, is_test)
+        if not is_linked and project.workspace.resolver > 1:
+            # An optional build dependency is still a feature of its package.
+            return Unavailable("", "it is for the build script") if edge.kind == "build" else None
+        return project.versions.select(parent, edge)
+
+    def _is_linked(self, project: Project, parent: Package, edge: Dependency, dev: bool) -> bool:
+        platform = project.platform if parent.source is PATH else project.platform.portable()
+        return edge.kind in ("normal", "dev" if dev else "") and platform.applies(edge.platform)
+
+    def _node(self, project: Project, build: Build, package: Package, target: Target) -> CrateNode:
+        """Two builds share a crate if they agree on its features and its dependencies'."""
+        closure = frozenset((p, frozenset(build.features[p])) for p in build.closure(package))
+        node = CrateNode(target, frozenset(build.features[package]), package, project, build)
+        return self._nodes.setdefault((disk.real(target.file), closure), node)
+
+    # Dependencies
+
+    def linked(self, node: CrateNode) -> list[Dependency]:
+        """Return the dependencies that Cargo would pass to rustc."""
+        package, project, build = node.package, node.project, node.build
+        if package is None or project is None or build is None:
+            return []
+        is_test = node.target.is_development
+        return [e for e in build.edges[package] if self._is_linked(project, package, e, is_test)]
+
+    def dependencies(self, node: CrateNode) -> list[Dependency]:
+        """Return what a crate can name. The user's can name inactive dependencies too."""
+        linked = self.linked(node)
+        declared = node.package.dependencies if node.package and node.is_user else []
+        return linked + [each for each in declared if each not in linked and each.kind != "build"]
+
+    def extern_name(self, node: CrateNode, dependency: Dependency) -> str:
+        """Return a dependency's name in code: its key if it is renamed, or else its library's."""
+        found = (
+            node.build.edges[node.package].get(dependency) if node.build and node.package else None
+        )
+        if found is None and dependency.folder:
+            found = self._manifests.readable(dependency.folder)
+        if dependency.key == dependency.name and isinstance(found, Package) and found.lib:
+            return found.lib.name
+        return crate_name(dependency.key)
+
+    def follow(self, node: CrateNode, dependency: Dependency) -> CrateNode | Unavailable:
+        """Return the crate that one of a node's `dependencies` leads to."""
+        assert node.package and node.project and node.build
+        build = node.build
+        found = build.edges[node.package].get(dependency)
+        found = found or node.project.versions.select(node.package, dependency)
+        if isinstance(found, Unavailable):
+            return found
+        if found.lib is None:
+            return Unavailable(found.name, f"{found.folder} has no library target")
+        if found.is_proc_macro:
+            return Unavailable(found.name, "it holds procedural macros, which rs2cu never runs")
+        if found not in build.features:
+            build = Build(build.follow)
+            for package, features in node.build.features.items():
+                build.add(package, features)
+            build.add(found, dependency.requested_features)
+        return self._node(node.project, build, found, found.lib)
+
+    def library_of(self, node: CrateNode) -> CrateNode | None:
+        """Return the library of a binary's or an example's own package."""
+        package = node.package
+        if not (package and package.lib and node.project and node.build):
+            return None
+        library = self._node(node.project, node.build, package, package.lib)
+        return None if library is node else library
+
+    # Configuration
+
+    def cfg(self, node: CrateNode) -> Cfg:
+        """Return a crate's `cfg` and environment. This may run its build script."""
+        features = [("feature", name) for name in node.features]
+        package, project = node.package, node.project
+        if package is None or project is None:
+            return Cfg([*Platform.of(self._device, self._options.cfg).settings, *features])
+        platform = project.platform if node.is_user else project.platform.portable()
+        environment = project.workspace.config.environment()
+        environment |= build_scripts.package_environment(package)
+        environment["CARGO_CRATE_NAME"] = node.target.name
+        output = self._script_output(node, project, package, platform)
+        if not isinstance(output, dict):
+            return Cfg([*platform.settings, *features], environment, output)
+        given = {name for name, _ in platform.settings if not name.startswith("target_")}
+        scripted = [each for each in map(parse_setting, output["cfg"]) if each[0] not in given]
+        folder = str(disk.in_memory_folder(f"{package.name}-out", output["files"], OUT_DIR))
+        for name, value in {**output["environment"], "OUT_DIR": OUT_DIR}.items():
+            environment[name] = value.replace(OUT_DIR, folder)
+        return Cfg([*platform.settings, *features, *scripted], environment)
+
+    def _script_output(
+        self, node: CrateNode, project: Project, package: Package, platform: Platform
+    ) -> ScriptOutput | UnrunScript | None:
+        if package.build_script is None:
+            return None
+        may_run, sent = self._options.build_scripts, self._options.relocation
+        if not (may_run and node.is_user) and (known := fixup(package, node.features)):
+            return known
+        folder = self.files.original(package.folder)
+        key = " ".join([str(folder), platform.triple, *sorted(node.features)])
+        unrun = UnrunScript(
+            f"the build script of `{package.name}` did not run",
+            "pass `build_scripts=True` or `--build-scripts` to run it with your `cargo`",
+            build_scripts.possible_settings(self.files, package),
+        )
+        if key not in self.script_outputs and sent and key in sent.script_outputs:
+            self.script_outputs[key] = sent.script_outputs[key]
+        elif key not in self.script_outputs and may_run:
+            from rs2cu.transpiler.cargo.script_runner import run_script
+
+            try:
+                output = run_script(project.workspace, package, node.features, platform)
+            except CompileError as error:
+                # A third-party crate may be one that only the host uses.
+                if node.is_user:
+                    raise
+                return replace(unrun, reason=error.message, help="")
+            self.script_outputs[key] = output
+        return self.script_outputs.get(key, unrun)
+
+
+def _own_features(package: Package, requested: Sequence[str], declared: bool = False) -> list[str]:
+    """Apply `member/feature` to that member. With `declared`, drop what the package lacks."""
+    keys = [dependency.key for dependency in package.dependencies]
+    prefix = f"{package.name}/" if package.name not in keys else ""
+    names = [name.removeprefix(prefix) for name in requested]
+    return [name for name in names if not declared or package.has_feature(name)]
+
+
+def _apply_known_requests(build: Build) -> None:
+    found = [each for edges in build.edges.values() for each in edges.values()]
+    for absent in (each for each in found if isinstance(each, Unavailable)):
+        name, features = _KNOWN_REQUESTS.get(crate_name(absent.name), ("", []))
+        for package in [each for each in build.features if each.name == name]:
+            build.add(package, filter(package.has_feature, features))
