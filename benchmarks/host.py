@@ -34,10 +34,22 @@ STATEMENTS = 100
 KERNELS = 10
 CPU_ELEMENTS = 2**24
 
+_LOAD = "import rs2cu; rs2cu.load('.')['run'].cuda\n"
+_RELOAD = """import pathlib, resource, sys, time
+source = pathlib.Path("src/lib.rs")
+source.write_text(source.read_text().replace("39", "40"))
+start = time.process_time()
+rs2cu.load(".")["run"].cuda
+unit = 1 if sys.platform == "darwin" else 1024
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+print(time.process_time() - start, peak / 1e9)
+"""
+
 
 def measure(arch: str) -> Section:
     targets = [
         *build(arch),
+        *dependencies(),
         *growth("statements", long_kernel, STATEMENTS),
         *growth("kernels", many_kernels, KERNELS),
         cpu_saxpy(),
@@ -99,6 +111,44 @@ def build(arch: str) -> Iterator[Target]:
     for kind, name in enumerate(measures):
         ours, theirs = (min(run[side][kind] for run in runs) for side in (0, 1))
         yield Target.bounded(name, target, ours / theirs, f"{ours:.2f} s / {theirs:.2f} s")
+
+
+def dependencies() -> Iterator[Target]:
+    """Translate a kernel that uses sha2, which comes from Debian's `librust-sha2-dev`."""
+    measures = {
+        "Cold translation of a sha2 kernel, over a cold `cargo build --release`": "at most 1.0",
+        "The same after an edit, in a new process, over cold": "at most 0.33",
+        "The same after an edit, in the same process, over cold": "at most 0.33",
+        "Its peak memory, in GB": "at most 1.0",
+    }
+    cargo = shutil.which("cargo")
+    if not (cargo and any(Path("/usr/share/cargo/registry").glob("sha2-0.10*"))):
+        yield from (Target(*each, "Cargo or sha2 is missing") for each in measures.items())
+        return
+    runs = [_sha2_figures(cargo) for _ in range(RUNS)]
+    theirs, cold, edited, reloaded, peak = map(min, zip(*runs, strict=True))
+    pairs = (cold, theirs), (edited, cold), (reloaded, cold)
+    results = [(a / b, f"{a:.2f} s / {b:.2f} s") for a, b in pairs] + [(peak, "")]
+    for (name, wanted), (ratio, detail) in zip(measures.items(), results, strict=True):
+        yield Target.bounded(name, wanted, ratio, detail)
+
+
+def _sha2_figures(cargo: str) -> tuple[float, ...]:
+    with tempfile.TemporaryDirectory() as work:
+        crate = shutil.copytree(ROOT / "fixtures/crates/sha2", Path(work, "sha2"))
+        shutil.copytree(ROOT / "fixtures/crates/.cargo", Path(work, ".cargo"))
+        environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "RS2CU_CACHE_DIR": work}
+        environment["CARGO_TARGET_DIR"] = f"{work}/target"
+        run = partial(subprocess.run, cwd=crate, env=environment, check=True, capture_output=True)
+        source = crate / "src/lib.rs"
+        text = source.read_text(encoding="utf-8")
+        source.write_text(text.replace("#[kernel]", ""), encoding="utf-8")
+        figures = [times(lambda: run([cargo, "build", "--release", "--offline"]))[0]]
+        for length in ("37", "38"):
+            source.write_text(text.replace("37", length), encoding="utf-8")
+            figures.append(times(lambda: run([sys.executable, "-c", _LOAD]))[0])
+        source.write_text(text.replace("37", "39"), encoding="utf-8")
+        return *figures, *map(float, run([sys.executable, "-c", _LOAD + _RELOAD]).stdout.split())
 
 
 def long_kernel(count: int, name: str = "long") -> str:
