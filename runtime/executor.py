@@ -30,11 +30,11 @@ def open_executor(device: str = "auto") -> Executor:
 
 def why_no_gpu() -> str:
     """Return the reason that kernels cannot run on a GPU, or "" if they can."""
-    from rs2cu.runtime.cuda import driver, nvrtc
+    from rs2cu.runtime.cuda import driver
 
     try:
         driver.device_count()
-        nvrtc.load()
+        driver.check_nvrtc(driver.import_cupy().cuda.runtime.getDevice())
     except SetupError as error:
         return str(error)
     return ""

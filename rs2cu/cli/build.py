@@ -11,7 +11,9 @@ from rs2cu.runtime.cuda.build import compile_cached
 
 def run(arguments: Namespace) -> int:
     translation = translate(arguments, tuned=True)
-    compiled = compile_cached(translation.cuda, arguments.arch, translation.options)
+    compiled = compile_cached(
+        translation.cuda, arguments.arch, translation.options, translation.kernels
+    )
     emit = arguments.emit or ("cubin" if arguments.output.endswith(".cubin") else "ptx")
     write_file(arguments.output, compiled.cubin if emit == "cubin" else compiled.ptx.encode())
     return 0

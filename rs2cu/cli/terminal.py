@@ -8,14 +8,12 @@ import time
 from collections.abc import Iterator
 from typing import TextIO, TypeVar
 
+from rs2cu.runtime.reporting.progress import is_terminal
+
 _T = TypeVar("_T")
 _WIDTH = 30
 QUIET_SECONDS = 1.0
 """The bar appears only after this delay."""
-
-
-def is_terminal(stream: TextIO) -> bool:
-    return stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
 def wants_colour(stream: TextIO) -> bool:

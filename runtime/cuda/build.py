@@ -6,12 +6,13 @@ import functools
 import graphlib
 import re
 import struct
+from collections.abc import Sequence
 from pathlib import Path
 
-from rs2cu.errors import CompileError, InternalError
+from rs2cu.errors import CompileError
 from rs2cu.runtime import cache
 from rs2cu.runtime.cuda import nvrtc
-from rs2cu.typemap.abi.signature import Translation
+from rs2cu.typemap.abi.signature import Signature, Translation
 
 _MAX_INLINED_PANICS = 24
 """A call slows the code around it, but each inlined panic takes time to build."""
@@ -27,22 +28,27 @@ def compile_hosted(translation: Translation, arch: str) -> nvrtc.Compiled:
     inlining = "#define RS2CU_PANIC_INLINING __forceinline__\n" * is_few
     source = f'#define RS2CU_HOSTED 1\n{inlining}{_header()}#line 1 "kernel.cu"\n{translation.cuda}'
     try:
-        return compile_cached(source, arch, ("--disable-warnings", *translation.options))
-    except InternalError as error:
+        return compile_cached(
+            source, arch, ("--disable-warnings", *translation.options), translation.kernels
+        )
+    except CompileError as error:
         places = [kernel.inline_ptx for kernel in translation.kernels if kernel.inline_ptx]
-        if not places or "ptxas" not in error.message:
+        if not places or error.status == "error" or "ptxas" not in error.message:
             raise
         # Nothing before the assembler reads the user's PTX.
-        log = error.message.partition("\n")[2].strip()
-        message = f"this kernel's inline PTX does not assemble for {arch}\n{log}"
+        summary, _, log = error.message.partition("\n")
+        needs = f": {summary}" if error.status == "unsupported" else ""
+        message = f"this kernel's inline PTX does not assemble for {arch}{needs}\n{log.strip()}"
         raise CompileError(message, path=places[0][0], line=places[0][1]) from None
 
 
-def compile_cached(source: str, arch: str, options: tuple[str, ...]) -> nvrtc.Compiled:
+def compile_cached(
+    source: str, arch: str, options: tuple[str, ...], kernels: Sequence[Signature] = ()
+) -> nvrtc.Compiled:
     compiler = nvrtc.load()
 
     def build() -> bytes:
-        compiled = compiler.compile(source, arch, options)
+        compiled = compiler.compile(source, arch, options, kernels)
         ptx, log = compiled.ptx.encode(), compiled.log.encode()
         return _SIZES.pack(len(ptx), len(log)) + ptx + log + compiled.cubin
 

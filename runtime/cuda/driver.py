@@ -6,7 +6,8 @@ import ctypes
 from typing import Any
 
 from rs2cu.errors import SetupError
-from rs2cu.runtime.cuda.toolkit import INSTALL_HINT
+from rs2cu.runtime.cuda import nvrtc
+from rs2cu.runtime.cuda.toolkit import CUDA12_HINT, INSTALL_HINT
 
 
 def import_cupy() -> Any:
@@ -32,17 +33,34 @@ def device_count() -> int:
     return count
 
 
+def check_nvrtc(ordinal: int) -> None:
+    """Raise `SetupError` if the GPU or its driver is too old for what NVRTC can build."""
+    cuda = import_cupy().cuda
+    compiler = nvrtc.load()
+    oldest = min(compiler.archs)
+    major, minor = divmod(cuda.runtime.driverGetVersion() // 10, 100)
+    if int(cuda.Device(ordinal).compute_capability) < oldest:
+        problem = f"the GPU {describe_device(ordinal)} is older than sm_{oldest}, the oldest for"
+    elif major < compiler.version[0]:
+        problem = f"the NVIDIA driver supports CUDA {major}.{minor}, which is too old for"
+    else:
+        return
+    hint = f"; {CUDA12_HINT}" if compiler.version[0] > 12 else ""
+    raise SetupError(f"{problem} {compiler}{hint}")
+
+
 def cupy_version() -> str:
     return str(import_cupy().__version__)
 
 
-def describe_devices() -> list[str]:
+def describe_device(ordinal: int) -> str:
     cuda = import_cupy().cuda
-    return [
-        f"{cuda.runtime.getDeviceProperties(number)['name'].decode()} "
-        f"(sm_{cuda.Device(number).compute_capability})"
-        for number in range(device_count())
-    ]
+    name = cuda.runtime.getDeviceProperties(ordinal)["name"].decode()
+    return f"{name} (sm_{cuda.Device(ordinal).compute_capability})"
+
+
+def describe_devices() -> list[str]:
+    return [describe_device(ordinal) for ordinal in range(device_count())]
 
 
 def upload(runtime: Any, address: int, data: bytes) -> None:

@@ -1,14 +1,11 @@
-"""NVRTC through ctypes: CUDA text in, PTX and a cubin out. It needs no GPU and no driver.
+"""NVRTC: CUDA text in, PTX and a cubin out. It needs no GPU and no driver.
 
 CuPy's own compile step is not used, because it forces subnormals to zero and Rust keeps them.
-Nor is `cuda-bindings`: each of its releases serves one major version of CUDA, and it cannot load
-the library that `RS2CU_NVRTC` names. rs2cu must work beside a toolkit of either version.
 """
 
 from __future__ import annotations
 
-import contextlib
-import ctypes
+import bisect
 import functools
 import os
 import re
@@ -17,10 +14,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rs2cu.errors import CompileError, InternalError, SetupError
-from rs2cu.runtime.cuda.toolkit import INSTALL_HINT, find_headers, find_nvrtc
-from rs2cu.stack import on_deep_stack
+from rs2cu.runtime.cuda.nvrtc_client import Client, Crashed
+from rs2cu.runtime.cuda.nvrtc_server import SUCCESS
+from rs2cu.runtime.cuda.toolkit import CUDA12_HINT, INSTALL_HINT, find_headers, find_nvrtc
+from rs2cu.runtime.reporting.progress import name_kernels, show_progress
+from rs2cu.typemap.abi.signature import Signature
 
-_COMPILATION_FAILED = 6
+_OLDEST_ARCH_OF_CUDA_13 = 75
 _LIMITS = {
     "uses too much shared data": "the kernel has more than 48 KB of static shared memory; "
     "use dynamic shared memory, with `shared_mem=`",
@@ -68,81 +68,116 @@ class Nvrtc:
     """One loaded copy of the library. `include` is the folder of `cuda_fp16.h`, if there is one."""
 
     def __init__(self, path: Path) -> None:
-        # NVRTC opens its builtins by name alone, which finds a wheel's copy only once it is loaded.
-        for builtins in sorted(path.parent.glob("*nvrtc-builtins*[0-9]*")):
-            if ".alt" not in builtins.name:
-                ctypes.CDLL(str(builtins))
-        self._library = library = ctypes.CDLL(str(path))
-        library.nvrtcGetErrorString.restype = ctypes.c_char_p
+        self._client = Client(path)
         self.path = path
         self.include = find_headers(path)
-        major, minor, count = ctypes.c_int(), ctypes.c_int(), ctypes.c_int()
-        self._call("nvrtcVersion", ctypes.byref(major), ctypes.byref(minor))
-        self.version = (major.value, minor.value)
-        self._call("nvrtcGetNumSupportedArchs", ctypes.byref(count))
-        archs = (ctypes.c_int * count.value)()
-        self._call("nvrtcGetSupportedArchs", archs)
-        self.archs = tuple(archs)
+        self.version = self._client.library.version()
+        self.archs = self._client.library.archs()
 
     def check_arch(self, arch: str) -> None:
         match = re.fullmatch(r"sm_(\d+)[af]?", arch)
         if match is None or int(match[1]) not in self.archs:
             known = ", ".join(f"sm_{number}" for number in self.archs)
-            version = ".".join(map(str, self.version))
-            raise SetupError(f"NVRTC {version} cannot compile for `{arch}`; it knows {known}")
+            message = f"{self} cannot compile for `{arch}`; it knows {known}"
+            if match and int(match[1]) < _OLDEST_ARCH_OF_CUDA_13 <= min(self.archs):
+                message += f". For an older GPU, {CUDA12_HINT}"
+            raise SetupError(message)
 
-    def compile(self, source: str, arch: str, options: Sequence[str] = ()) -> Compiled:
+    def compile(
+        self, source: str, arch: str, options: Sequence[str] = (), kernels: Sequence[Signature] = ()
+    ) -> Compiled:
+        """Compile `source`. Errors and progress reports name the `kernels` that it holds."""
         self.check_arch(arch)
+        activity = f"compiling {name_kernels(kernels)} for {arch} with {self}"
+        try:
+            with show_progress(activity):
+                status, compiled = self._compile_minimal_first(source, arch, options)
+                if status != SUCCESS:
+                    raise self._failure(status, compiled, source, options, kernels)
+        except Crashed as crash:
+            message = (
+                f"the compiler crashed ({crash}) while {activity}. A smaller kernel, another "
+                "architecture or another version of NVRTC may avoid this."
+            )
+            raise _at_kernel(InternalError, message, kernels) from None
+        return compiled
+
+    def __str__(self) -> str:
+        return f"NVRTC {self.version[0]}.{self.version[1]}"
+
+    def _compile_minimal_first(
+        self, source: str, arch: str, options: Sequence[str]
+    ) -> tuple[str, Compiled]:
         if self.version >= (12, 4):
             # This leaves out textures and the runtime's API, whose headers take 9 ms to read.
-            with contextlib.suppress(InternalError, SetupError):
-                return on_deep_stack(lambda: self._compile(source, arch, ["--minimal", *options]))
-        return on_deep_stack(lambda: self._compile(source, arch, options))
+            status, compiled = self._compile(source, arch, ["--minimal", *options])
+            if status == SUCCESS or any(symptom in compiled.log for symptom in _LIMITS):
+                return status, compiled
+        return self._compile(source, arch, options)
 
-    def _compile(self, source: str, arch: str, options: Sequence[str]) -> Compiled:
+    def _compile(self, source: str, arch: str, options: Sequence[str]) -> tuple[str, Compiled]:
         flags = [f"--gpu-architecture={arch}", "--ptxas-options=-v", *options]
         if self.version >= (12, 9):
             # With a driver, NVRTC keeps a cache, whose hits lack the log that the figures are in.
             flags.append("--no-cache")
         if self.include is not None:
             flags.append(f"--include-path={self.include}")
-        program = ctypes.c_void_p()
-        text = source.encode()
-        self._call("nvrtcCreateProgram", ctypes.byref(program), text, b"kernel.cu", 0, None, None)
-        try:
-            array = (ctypes.c_char_p * len(flags))(*map(os.fsencode, flags))
-            status = self._library.nvrtcCompileProgram(program, len(flags), array)
-            log = self._output(program, "ProgramLog").rstrip(b"\0").decode(errors="replace")
-            if status:
-                raise self._failure(status, log)
-            ptx = self._output(program, "PTX").rstrip(b"\0").decode(errors="replace")
-            return Compiled(arch, ptx, self._output(program, "CUBIN"), log)
-        finally:
-            self._library.nvrtcDestroyProgram(ctypes.byref(program))
+        status, log, ptx, cubin = self._client.compile(
+            (source.encode(), [*map(os.fsencode, flags)])
+        )
+        text, messages = ptx.decode(errors="replace"), log.decode(errors="replace")
+        return status, Compiled(arch, text, cubin, messages)
 
-    def _failure(self, status: int, log: str) -> Exception:
-        if status != _COMPILATION_FAILED:
-            return SetupError(f"NVRTC failed with {self._status_name(status)}:\n{log}")
+    def _failure(
+        self,
+        status: str,
+        failed: Compiled,
+        source: str,
+        options: Sequence[str],
+        kernels: Sequence[Signature],
+    ) -> Exception:
+        log, names = failed.log, name_kernels(kernels)
+        if status != "NVRTC_ERROR_COMPILATION":
+            return SetupError(f"NVRTC failed on {names} with {status}:\n{log}")
         if self.include is None and "could not open source file" in log:
             return SetupError(f"the CUDA runtime headers were not found; {INSTALL_HINT}\n{log}")
         for symptom, message in _LIMITS.items():
             if symptom in log:
-                return CompileError(f"{message}\n{log}")
-        return InternalError(f"NVRTC rejected the generated CUDA. This is a bug in rs2cu.\n{log}")
+                return _at_kernel(CompileError, f"{message}\n{log}", kernels)
+        if needed := self._oldest_newer_arch(source, failed.arch, options):
+            message = (
+                f"{names} needs a GPU of {needed} or newer, and cannot be built for {failed.arch}"
+            )
+            refusal = _at_kernel(CompileError, f"{message}\n{log}", kernels)
+            refusal.status = "unsupported"
+            return refusal
+        message = f"NVRTC rejected the CUDA generated for {names}. This is a bug in rs2cu.\n{log}"
+        return _at_kernel(InternalError, message, kernels)
 
-    def _output(self, program: ctypes.c_void_p, what: str) -> bytes:
-        size = ctypes.c_size_t()
-        self._call(f"nvrtcGet{what}Size", program, ctypes.byref(size))
-        buffer = ctypes.create_string_buffer(size.value)
-        self._call(f"nvrtcGet{what}", program, buffer)
-        return buffer.raw
+    def _oldest_newer_arch(self, source: str, arch: str, options: Sequence[str]) -> str | None:
+        """Find the oldest architecture after `arch` for which `source` compiles, by bisection.
 
-    def _call(self, function: str, *arguments: object) -> None:
-        if status := getattr(self._library, function)(*arguments):
-            raise SetupError(f"{function} failed with {self._status_name(status)}")
+        Asking the compiler covers every intrinsic and instruction, where a table would miss some.
+        """
 
-    def _status_name(self, status: int) -> str:
-        return str(self._library.nvrtcGetErrorString(status).decode())
+        def compiles(number: int) -> bool:
+            return self._compile_minimal_first(source, f"sm_{number}", options)[0] == SUCCESS
+
+        failed = int(arch.removeprefix("sm_").rstrip("af"))
+        # The embedded GPUs in between have nothing of their own that rs2cu uses.
+        newer = [n for n in sorted(self.archs) if n > failed and n not in (53, 62, 72, 87, 88)]
+        if not (newer and compiles(newer[-1])):
+            return None
+        return f"sm_{newer[bisect.bisect_left(newer, True, hi=len(newer) - 1, key=compiles)]}"
+
+
+def _at_kernel(
+    kind: type[CompileError], message: str, kernels: Sequence[Signature]
+) -> CompileError:
+    """Make an error at the kernel's line, if there is only one kernel."""
+    if len(kernels) != 1:
+        return kind(message)
+    return kind(message, path=kernels[0].path, line=kernels[0].line)
 
 
 @functools.cache

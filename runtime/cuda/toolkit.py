@@ -10,9 +10,10 @@ from pathlib import Path
 from rs2cu.errors import SetupError
 
 INSTALL_HINT = (
-    "install rs2cu's `cuda13` extra (`cuda12` for an older driver), "
+    "install rs2cu's `cuda13` extra (`cuda12` for an older driver or GPU), "
     "or run `pip install cupy-cuda13x nvidia-cuda-nvrtc nvidia-cuda-runtime`"
 )
+CUDA12_HINT = "uninstall `cupy-cuda13x`, and install rs2cu's `cuda12` extra"
 
 _DEFAULT_ROOTS = (Path("/usr/local/cuda"), Path("/opt/cuda"))
 
@@ -20,7 +21,7 @@ _DEFAULT_ROOTS = (Path("/usr/local/cuda"), Path("/opt/cuda"))
 def find_nvrtc() -> Path:
     """Return the library that `RS2CU_NVRTC` names, or else a wheel's, or else a toolkit's."""
     if chosen := os.environ.get("RS2CU_NVRTC"):
-        return Path(chosen)
+        return Path(chosen).absolute()
     # Pathfinder prefers CUDA 13, but CuPy for CUDA 12 is a sign of a driver or card too old for it.
     for site in map(Path, sys.path):
         if any(site.glob("cupy_cuda12x-*")):
