@@ -52,7 +52,9 @@ class CpuLauncher:
         compiler = find_compiler()
         self._scheduler = scheduler.load(compiler, self.scheduler_source)
         source = host_source(translation, signature, self._packer.sizes, self.header)
-        library = compiler.load(source)
+        name, debug = f"`{signature.name}`", "-lineinfo" in translation.options
+        library = compiler.load(source, name, loop_free=not signature.repeats, debug=debug)
+        self._library = library
         self._run = ctypes.c_void_p.in_dll(library, "rs2cu_run").value
         addresses = (ctypes.c_size_t * len(translation.statics)).in_dll(library, "rs2cu_statics")
         self._copies = [
@@ -92,6 +94,7 @@ class CpuLauncher:
         )
         fibers = self._signature.synchronizes
         launch = Launch(self._run, data, blocks, threads, workers, fibers, self._vary_order)
+        launch.frame_bytes = self._library.frame_bytes
         try:
             has_state = self._copies or self._grid_barrier
             with self._statics.lock if has_state else contextlib.nullcontext():

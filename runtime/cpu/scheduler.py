@@ -23,6 +23,7 @@ _FAULTS = {
     3: "deadlock: every thread left in the block waits at a barrier or a warp operation "
     "that the others will never reach",
     4: "a warp operation's mask leaves out the lane that calls it",
+    7: "stack overflow: the recursion is too deep",
 }
 
 
@@ -45,6 +46,7 @@ class Launch(ctypes.Structure):
         ("log", ctypes.c_void_p),
         ("log_size", ctypes.c_uint64),
         ("log_wanted", ctypes.c_uint64),
+        ("frame_bytes", ctypes.c_uint64),
     )
 
 

@@ -13,7 +13,6 @@ MAX_SHARED_BYTES = 227 << 10
 
 _EXPORT = 'extern "C" __attribute__((visibility("default")))'
 _INT_INDEX = "(int)blockIdx.x * (int)blockDim.x + (int)threadIdx.x"
-_RUST_LINE = re.compile(r"^#line .*\n", re.MULTILINE)
 _DYNAMIC_SHARED = re.compile(r"^extern __shared__ (.*\w)\[\];$", re.MULTILINE)
 
 
@@ -21,8 +20,7 @@ def host_source(
     translation: Translation, signature: Signature, sizes: Sequence[int], header: str = "cpu.h"
 ) -> str:
     """Return the source. Its entry point unpacks arguments of the given sizes."""
-    # The shim tells calls of `__activemask` apart by their lines.
-    cuda = _RUST_LINE.sub("", translation.cuda)
+    cuda = translation.cuda
     statics = "".join(f"&{static.symbol}, " for static in translation.statics)
     offsets = itertools.accumulate(sizes, initial=0)
     slots = "".join(f", rs2cu_cpu::Slot<{at}, {n}>" for at, n in zip(offsets, sizes, strict=False))
@@ -34,7 +32,7 @@ def host_source(
     return (
         f"#define RS2CU_HOSTED 1\n#define RS2CU_FIBERS {signature.synchronizes:d}\n"
         f"#define RS2CU_INT_INDEX {_INT_INDEX in cuda:d}\n"
-        f'#include "{header}"\n#line 1 "kernel.cu"\n{cuda}\n{dynamic}'
+        f'#include "{header}"\n#line 1 "kernel.cu"\n{cuda}\n#line 1 "kernel.cu.entry"\n{dynamic}'
         f"{_EXPORT} const void* const rs2cu_statics[] = {{{statics}nullptr}};\n"
         f"{_EXPORT} void* const rs2cu_grid_barrier = {barrier};\n"
         f"{_EXPORT} void (*const rs2cu_run)(rs2cu_cpu::Block*) = "

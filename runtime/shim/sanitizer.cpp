@@ -94,6 +94,7 @@ struct Session {
 };
 
 pthread_mutex_t sessions_lock = PTHREAD_MUTEX_INITIALIZER;
+const int sessions_lock_hooks = hold_during_forks<sessions_lock>();
 Session* sessions;
 thread_local Session* session;  // The one that this thread works for.
 

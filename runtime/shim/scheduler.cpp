@@ -17,9 +17,10 @@
 #include <unistd.h>
 
 #include "abi.h"
-#include "interrupt.h"
-#include "stacks.h"
 #include "fibers.h"
+#include "interrupt.h"
+#include "overflow.h"
+#include "stacks.h"
 
 #define RS2CU_EXPORT extern "C" __attribute__((visibility("default")))
 
@@ -38,7 +39,12 @@ constexpr Size SPIN_NS = 2'000'000;
 constexpr Size SPIN_AFTER_PANIC_NS = 200'000'000;
 constexpr long WAIT_NS = 50'000'000;
 
-enum Outcome : unsigned { FINISHED, PANICKED, TRAPPED, DEADLOCKED, BAD_MASK, NO_FIBERS, NO_MEMORY };
+// The stack that a fiber has for small frames and for recursion. One that is alone can afford more.
+constexpr Size STACK_BYTES = 1 << 20, LONE_STACK_BYTES = 1 << 26;
+
+enum Outcome : unsigned {
+    FINISHED, PANICKED, TRAPPED, DEADLOCKED, BAD_MASK, NO_FIBERS, NO_MEMORY, STACK_OVERFLOW
+};
 
 struct Grid;
 
@@ -54,6 +60,7 @@ struct Launch {
     unsigned char* failure;
     unsigned char* log;
     Size log_size, log_wanted;
+    Size frame_bytes;  // An input: the sum of the kernel's large stack frames.
 };
 
 struct Grid {
@@ -114,19 +121,26 @@ thread_local Worker* this_worker;
 pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
 Worker* idle_workers;
 
+// A fork waits for the lock, because no thread would be left in the child to release it.
+template <pthread_mutex_t& MUTEX> int hold_during_forks() {
+    auto release = [] { pthread_mutex_unlock(&MUTEX); };
+    return pthread_atfork([] { pthread_mutex_lock(&MUTEX); }, release, release);
+}
+const int idle_lock_hooks = hold_during_forks<idle_lock>();
+
 // Runs one block at a time on one operating-system thread. It keeps its stacks between launches.
 struct Worker final : FiberBlock {
     Worker* next_idle;
     Grid* job;
-    // A GPU thread has at most 512 KB. A fiber that is alone can afford far more. The odd page
-    // spreads the stacks over the sets of the TLB.
-    Stacks many_stacks{(1 << 20) + size_t(getpagesize())}, one_stack{1 << 26};
+    Stacks many_stacks, one_stack;
+    char signal_stack[SignalStack::BYTES];
     unsigned char* record = nullptr;
     Size record_capacity = 0;
 
     Size block_number, round, polling_since, blocks_taken_then;
     unsigned count, live;
     bool polled;
+    volatile bool has_overflowed = false;
     Fiber scheduler;
     Fiber* queue[MAX_THREADS + 2];
     Fiber fibers[MAX_THREADS];
@@ -141,13 +155,25 @@ struct Worker final : FiberBlock {
         grid = launch.grid, size = launch.size, arguments = launch.arguments;
         count = launch.use_fibers ? size.x * size.y * size.z : 1;
         has_fibers = count == size.x * size.y * size.z, lane_values = exchanged;
-        if (!stacks().reserve(count)) {
+        // Large frames get room in steps of half a stack, so most kernels share one mapping. The
+        // odd page spreads the stacks over the sets of the TLB.
+        static const Size page = sysconf(_SC_PAGESIZE), step = STACK_BYTES / 2;
+        Size extra = (launch.frame_bytes + step * 3 / 4) / step * step;
+        Size usual = count == 1 ? LONE_STACK_BYTES : STACK_BYTES;
+        if (!stacks().reserve(count, usual + extra + page)) {
             block_number = round = 0, index = {};
             return fail(NO_MEMORY, {});
         }
+        SignalStack for_overflows(signal_stack);
         jmp_buf interrupted;
-        if (!_setjmp(interrupted)) interrupt_target = &interrupted, take_blocks(work);
+        if (_setjmp(interrupted) == 0) interrupt_target = &interrupted, take_blocks(work);
         interrupt_target = nullptr;
+        if (has_overflowed) {
+            has_overflowed = false;
+            fail(STACK_OVERFLOW, current->thread);
+            __atomic_store_n(&work.launch.cancelled, 1, __ATOMIC_RELAXED);
+        }
+        if (extra) stacks().release();
     }
 
     __attribute__((noinline)) void take_blocks(Grid& work) {
@@ -365,6 +391,13 @@ struct Worker final : FiberBlock {
         suspend(DONE);
     }
 };
+
+void check_overflow(const void* address) {
+    jmp_buf* target = interrupt_target;
+    if (!target || !this_worker->stacks().is_guard(address)) return;
+    this_worker->has_overflowed = true;
+    _longjmp(*target, 1);
+}
 
 void* work(void* shared) {
     Grid& grid = *static_cast<Grid*>(shared);

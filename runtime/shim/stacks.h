@@ -6,16 +6,20 @@
 
 class Stacks {
   public:
-    const size_t size;
-
-    explicit Stacks(size_t size) : size(size) {}
+    size_t size = 0;
 
     char* at(unsigned number) { return memory + number * size; }
 
+    bool is_guard(const void* address) const {
+        size_t offset = size_t(address) - size_t(memory);
+        return offset < guards * size && offset % size < GUARD_BYTES;
+    }
+
     // Maps `wanted` stacks, each above a guard region. Returns false if memory has run out.
-    bool reserve(unsigned wanted) {
-        if (wanted <= count) return true;
+    bool reserve(unsigned wanted, size_t bytes) {
+        if (wanted <= count && bytes <= size) return true;
         release();
+        size = bytes;
         int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
         void* mapped = mmap(nullptr, wanted * size, PROT_READ | PROT_WRITE, flags, -1, 0);
         if (mapped == MAP_FAILED) return false;

@@ -53,9 +53,8 @@ inline int __syncthreads_and(int vote) { return rs2cu_cpu::barrier(!vote).yes ==
 
 inline void __syncwarp(unsigned mask = ~0u) { rs2cu_cpu::exchange(mask, 0); }
 
-inline unsigned __activemask(unsigned line = __builtin_LINE()) {
-    return rs2cu_cpu::SavedThread(), rs2cu_cpu::block->converge(line);
-}
+// Lanes converge if they reach the same call. Its line cannot identify it, because of `#line`.
+#define __activemask() (rs2cu_cpu::SavedThread(), rs2cu_cpu::block->converge(__COUNTER__))
 
 inline unsigned __ballot_sync(unsigned mask, int vote) {
     return rs2cu_cpu::lanes_with(rs2cu_cpu::exchange(mask, vote != 0), 1);
