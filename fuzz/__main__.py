@@ -22,6 +22,8 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
     add("--batch", type=int, default=50, metavar="N", help="programs to a compile (default: 50)")
     add("--device", default="cpu", help="cpu, under UBSan, or cuda (default: cpu)")
     add("--arch", default="sm_90", help="what NVRTC must build for, or none (default: sm_90)")
+    add("--cxx", metavar="COMPILER", help="the C++ compiler, such as g++ or clang++")
+    add("--optimized", action="store_true", help="build as for a user, and not under UBSan")
     add("--shrink", type=int, default=300, metavar="N", help="attempts on each (default: 300)")
     add("--max-failures", type=int, default=5, metavar="N", help="when to stop (default: 5)")
     add("--save", type=Path, default=Path("build/fuzz"), metavar="DIR", help="where failures go")
@@ -48,7 +50,8 @@ def generated(count: int, seed: int, size: int) -> Iterator[Batch]:
 
 
 def check(batches: Iterable[Batch], args: argparse.Namespace) -> int:
-    settings = Settings(args.device, None if args.arch == "none" else args.arch)
+    arch = None if args.arch == "none" else args.arch
+    settings = Settings(args.device, arch, cxx=args.cxx, optimized=args.optimized)
     started, programs, panics, failed = time.monotonic(), 0, 0, 0
     with Worker(settings) as worker:
         for batch in batches:

@@ -27,11 +27,16 @@ Kind = Literal["translation", "mismatch", "undefined", "crash", "hang", "build"]
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    """`arch` of None skips NVRTC. `prepare` is called in the new process, before any work."""
+    """`arch` of None skips NVRTC. `prepare` is called in the new process, before any work.
+
+    `cxx` is the C++ compiler. With `optimized` it gets the flags of a user's build, and no UBSan.
+    """
 
     device: str = "cpu"
     arch: str | None = "sm_90"
     prepare: Callable[[], None] | None = None
+    cxx: str | None = None
+    optimized: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +131,10 @@ class Worker:
 def _serve(pipe: Connection, settings: Settings, stderr: Path) -> None:
     os.dup2(os.open(stderr, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 2)
     os.environ["RS2CU_CACHE_DIR"] = str(stderr.with_name("cache"))
-    os.environ["RS2CU_CXXFLAGS"] = f"{SANITIZER} {os.environ.get('RS2CU_CXXFLAGS', '')}"
+    if settings.cxx:
+        os.environ["CXX"] = settings.cxx
+    if not settings.optimized:
+        os.environ["RS2CU_CXXFLAGS"] = f"{SANITIZER} {os.environ.get('RS2CU_CXXFLAGS', '')}"
     # A translation makes many objects and little garbage; collecting often costs a third more.
     gc.set_threshold(200_000)
     if settings.prepare:

@@ -15,12 +15,21 @@ import hypothesis
 from hypothesis import strategies as st
 
 from fuzz.batch import Program
-from fuzz.generate import indexing, iterators, memory, scalars, statements, types, values
+from fuzz.generate import (
+    indexing,
+    iterators,
+    memory,
+    reductions,
+    scalars,
+    statements,
+    types,
+    values,
+)
 from fuzz.generate.builder import INPUT_LEN, Builder, Function, Scope, Variable
 from fuzz.generate.marks import mark
 from fuzz.generate.types import PARAM
 
-_MODULES = (scalars, values, iterators, statements, memory, indexing)
+_MODULES = (scalars, values, iterators, statements, memory, indexing, reductions)
 RULES = [rule for module in _MODULES for rule in module.RULES.rules]
 FEATURES = frozenset(rule.feature for rule in RULES)
 RUNS = 4
