@@ -73,10 +73,9 @@ class Actor:
 
     @property
     def state(self) -> Literal["active", "paused", "stopped"]:
-        control = self._engine.control
-        if self._engine.has_ended or control["should_terminate"] or control["has_terminated"]:
+        if self._engine.is_stopping():
             return "stopped"
-        return "active" if control["is_active"] else "paused"
+        return "active" if self._engine.control["is_active"] else "paused"
 
     @property
     def counters(self) -> Counters:
@@ -197,12 +196,9 @@ class Actor:
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> None:
         """Stop the actor. Unless the block raised, first wait for its queued messages."""
-        group = self._engine.group
         try:
-            if kind is None and all(
-                each.control["is_active"] and not each.has_ended for each in group
-            ):
-                self._engine.drain(None, until_any_ends=True)
+            if kind is None:
+                self._engine.flush()
         finally:
             self._engine.stop()
         if kind is None:

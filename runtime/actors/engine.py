@@ -161,7 +161,7 @@ class Engine:
                 count -= len(batches[-1][1])
             return batches
 
-    def drain(self, timeout: float | None, until_any_ends: bool = False) -> None:
+    def drain(self, timeout: float | None) -> None:
         def unfinished() -> int:
             return sum(engine.queues.pending() for engine in self.group)
 
@@ -171,11 +171,61 @@ class Engine:
                 before = self.progress()
                 if not unfinished() and self.progress() == before:
                     break
-                if until_any_ends and any(engine.has_ended for engine in self.group):
-                    break
-                wait.sleep(may_end=until_any_ends)
+                wait.sleep()
             wait.raise_failure()
         self._download_group()
+
+    def flush(self) -> None:
+        """Handle every queued message before a stop, or raise `ActorError`.
+
+        Unlike `drain`, this resumes a paused actor, and does not wait for neighbours that are
+        paused or have stopped, nor raise a panic for a second time.
+        """
+        if self.is_stopping():
+            return
+        target = self.forwards_to
+        if not self.control["is_active"]:
+            if target and target.is_stopping() and self.queues.pending():
+                raise self._undeliverable(target)
+            self._activate()
+
+        def unfinished() -> int:
+            return sum(each.queues.pending() for each in self.group if not each._blocker())
+
+        with self._waiting(None, lambda: f"{unfinished()} messages are not handled") as wait:
+            wait.repeats_failures = False
+            while not self.is_stopping():
+                before = self.progress()
+                if not unfinished() and self.progress() == before:
+                    break
+                wait.sleep(may_end=True)
+            wait.raise_failure()
+        self._download_group()
+        if (blocker := self._blocker()) and blocker is not self and self.queues.pending():
+            raise self._undeliverable(blocker)
+
+    def is_stopping(self) -> bool:
+        control = self.control
+        return bool(self.has_ended or control["should_terminate"] or control["has_terminated"])
+
+    def _blocker(self) -> Engine | None:
+        """Return the paused or stopped actor that keeps this one from handling a message."""
+        engine = self
+        for _ in self.group:
+            if engine.is_stopping() or not engine.control["is_active"]:
+                return engine
+            target = engine.forwards_to
+            if target is None or engine.queues.has_room_to_reply(target.queues):
+                break
+            engine = target
+        return None
+
+    def _undeliverable(self, blocker: Engine) -> ActorError:
+        state = "has stopped" if blocker.is_stopping() else "is paused"
+        return ActorError(
+            f"`{self.name}` is stopped with {self.queues.pending()} messages not handled, "
+            f"because its replies go to `{blocker.name}`, which {state}"
+        )
 
     def progress(self) -> int:
         total = 0
@@ -190,6 +240,9 @@ class Engine:
 
     def resume(self) -> None:
         _Backoff(self, None).check()
+        self._activate()
+
+    def _activate(self) -> None:
         self.bindings.upload()
         self.control["is_active"] = 1
         self.wake()
@@ -254,13 +307,14 @@ class _Backoff:
         self._deadline = time.monotonic() + (STALL_SECONDS if timeout is None else timeout)
         self._attempts = 0
         self._progress = -1
+        self.repeats_failures = True
 
     def restart(self) -> None:
         self._attempts = 0
 
     def raise_failure(self) -> None:
         for engine in self._engine.group:
-            if engine.failure is not None:
+            if engine.failure and (self.repeats_failures or not engine.failure_was_raised):
                 engine.take_failure()
                 raise engine.failure
 
