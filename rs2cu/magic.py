@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import keyword
 import shlex
+import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
@@ -37,7 +38,9 @@ def _parse(line: str) -> Namespace | None:
     """None once the usage has been printed."""
     parser = _parser()
     try:
-        arguments = parser.parse_args(shlex.split(line))
+        # On Windows, a backslash is part of a path.
+        words = shlex.split(line.replace("\\", "\\\\") if sys.platform == "win32" else line)
+        arguments = parser.parse_args(words)
         name = arguments.name
         if name is not None and (not name.isidentifier() or keyword.iskeyword(name)):
             parser.error(f"`{name}` cannot be the name of a variable")

@@ -20,6 +20,7 @@ from rs2cu.runtime.cuda import nvrtc
 
 _JSON_FIELDS = ("path", "kernel", "dialect", "status", "message")
 _MIN_JOBS_PER_WORKER = 6
+_MAX_WORKERS = 61  # A process pool on Windows refuses more.
 
 
 def run(arguments: Namespace) -> int:
@@ -63,7 +64,7 @@ def _rows(paths: list[Path], settings: Settings, arch: str) -> Iterator[Row]:
 
 def _results(jobs: list[Job], settings: Settings, arch: str) -> Iterator[list[Row]]:
     """Yield each job's rows in order, using worker processes if there are many jobs."""
-    workers = min(os.cpu_count() or 1, len(jobs) // _MIN_JOBS_PER_WORKER)
+    workers = min(os.cpu_count() or 1, _MAX_WORKERS, len(jobs) // _MIN_JOBS_PER_WORKER)
     if workers < 2:
         yield from (run_job(job, settings, arch) for job in jobs)
         return

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 
 from rs2cu.transpiler.base import disk
@@ -16,7 +17,9 @@ def directive(span: Span) -> str:
     span = span.in_user_code()
     path = span.file.path if span.file.path.startswith("<") else disk.absolute(span.file.path)
     # NVRTC copies the name into PTX, where a quote or a control character would end it.
-    plain = "".join(c if c.isprintable() and c not in '"\\' else "_" for c in path)
+    plain = "".join(
+        c if c.isprintable() and c not in '"\\' else "_" for c in path.replace(os.sep, "/")
+    )
     return f"{_DIRECTIVE}{span.line} {string_literal(plain.encode())}"
 
 
