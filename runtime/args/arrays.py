@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import functools
+import importlib
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +22,16 @@ if TYPE_CHECKING:
 
 HOST = -1
 _DLPACK_HOST = (1, 3)  # ordinary memory and pinned memory
+_DLPACK_ERRORS = (BufferError, KeyError, RuntimeError, TypeError, ValueError)
+_DLPACK_TELLS_WRITABLE = np.lib.NumpyVersion(np.__version__) >= "2.1.0"
+"""Before this version, NumPy marks every array that it imports by DLPack as read-only."""
+
+_IMMUTABLE_LIBRARIES = ("jax", "pyarrow", "tensorflow")
+_SHARED_DTYPES = (
+    *("bool", "float16", "float32", "float64", "complex64", "complex128"),
+    *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
+)
+"""The dtypes that have the same name in NumPy and in PyTorch."""
 
 
 class Mismatch(Exception):
@@ -50,9 +62,39 @@ class Spanned:
 
 def host_view(value: Any) -> View | None:
     """View a NumPy array, a CPU tensor or a buffer in place. Return None for other values."""
-    array = value if isinstance(value, np.ndarray) else _as_numpy(value)
-    if array is None:
+    if isinstance(value, np.ndarray):
+        return _numpy_view(value)
+    if isinstance(value, np.generic):
         return None
+    if is_on_gpu(value):
+        raise Mismatch(
+            "expected an array in host memory, as the device is the CPU; got one on a GPU"
+        )
+    if is_torch(value):
+        return tensor_view(value)
+    if hasattr(value, "__dlpack__"):
+        try:
+            return _dlpack_view(value)
+        except _DLPACK_ERRORS as error:
+            raise _unusable(value, error) from None
+    try:
+        return _numpy_view(np.asarray(memoryview(value)))
+    except (TypeError, ValueError):
+        return None
+
+
+def _dlpack_view(value: Any) -> View:
+    if str(getattr(value, "dtype", "")) == "bfloat16":
+        # NumPy cannot import this type. What it gets instead may be a copy, so it is only read.
+        return replace(_numpy_view(np.asarray(value)), writable=False)
+    view = _numpy_view(np.from_dlpack(value))
+    if not _DLPACK_TELLS_WRITABLE:
+        # Such a NumPy asks for the old protocol, in which producers refuse read-only arrays.
+        view.writable = not is_immutable(value)
+    return view
+
+
+def _numpy_view(array: np.ndarray[Any, Any]) -> View:
     flags = array.flags
     return View(
         array.ctypes.data,
@@ -72,6 +114,42 @@ def cupy_view(array: Any) -> View:
     return View(
         data.ptr, array.nbytes, array.shape, array.dtype, contiguous, True, data.device_id, array
     )
+
+
+def as_cupy(value: Any) -> Any:
+    """Wrap another library's GPU array as a CuPy array on the same memory."""
+    try:
+        return importlib.import_module("cupy").from_dlpack(value)
+    except (ImportError, *_DLPACK_ERRORS) as error:
+        raise _unusable(value, error) from None
+
+
+def tensor_view(tensor: Any) -> View:
+    """View a PyTorch tensor directly. DLPack would make streams wait, which capture forbids."""
+    torch = sys.modules["torch"]
+    dtype = torch_dtypes(torch).get(tensor.dtype)
+    if dtype is None:
+        raise _unusable(tensor, f"NumPy has no dtype for {tensor.dtype}; use `view(torch.uint8)`")
+    if tensor.requires_grad and torch.is_grad_enabled():
+        raise _unusable(tensor, "it requires gradients; use `detach()`, or an `autograd.Function`")
+    if tensor.is_neg() or tensor.is_conj():
+        raise _unusable(tensor, "a change of sign is pending; use `resolve_neg().resolve_conj()`")
+    try:
+        address, shape, contiguous = tensor.data_ptr(), tuple(tensor.shape), tensor.is_contiguous()
+    except RuntimeError as error:  # It is sparse, or has no storage of its own.
+        raise _unusable(tensor, error) from None
+    nbytes = tensor.numel() * dtype.itemsize
+    if nbytes and not address:
+        raise _unusable(tensor, "it has no memory")
+    device = tensor.get_device() if tensor.is_cuda else HOST
+    return View(address, nbytes, shape, dtype, contiguous, True, device, tensor)
+
+
+@functools.cache
+def torch_dtypes(torch: Any) -> dict[Any, np.dtype[Any]]:
+    """Map each of PyTorch's dtypes that a kernel can take to NumPy's."""
+    names = (name for name in _SHARED_DTYPES if hasattr(torch, name))
+    return {getattr(torch, name): np.dtype(name) for name in names} | {torch.bfloat16: BF16.dtype}
 
 
 def interface_view(value: Any) -> tuple[View, int | None]:
@@ -97,9 +175,13 @@ def any_view(value: Any) -> View | None:
     """View an array on any device, well enough to check it but not to launch with it."""
     if is_cupy(value):
         return cupy_view(value)
-    if is_on_gpu(value) and hasattr(value, "__cuda_array_interface__"):
+    if not is_on_gpu(value):
+        return host_view(value)
+    if is_torch(value):
+        return tensor_view(value)
+    if hasattr(value, "__cuda_array_interface__"):
         return interface_view(value)[0]
-    return host_view(value)
+    return cupy_view(as_cupy(value))
 
 
 def is_on_gpu(value: Any) -> bool:
@@ -107,11 +189,9 @@ def is_on_gpu(value: Any) -> bool:
         return True
     if hasattr(value, "__dlpack_device__"):
         try:
-            if is_torch(value) and value.is_neg():
-                raise ValueError("DLPack would lose its sign; use `resolve_neg()`")
             return value.__dlpack_device__()[0] not in _DLPACK_HOST
-        except (BufferError, RuntimeError, TypeError, ValueError) as error:
-            raise Mismatch(f"cannot use {describe(value)} in place: {error}") from None
+        except _DLPACK_ERRORS as error:
+            raise _unusable(value, error) from None
     return hasattr(value, "__cuda_array_interface__")
 
 
@@ -122,6 +202,15 @@ def is_cupy(value: Any) -> bool:
 def is_torch(value: Any) -> bool:
     torch = sys.modules.get("torch")
     return torch is not None and isinstance(value, torch.Tensor)
+
+
+def is_immutable(value: Any) -> bool:
+    """Return whether an array is from a library that exports its arrays but never changes them."""
+    return type(value).__module__.startswith(_IMMUTABLE_LIBRARIES)
+
+
+def _unusable(value: Any, reason: object) -> Mismatch:
+    return Mismatch(f"cannot use {describe(value)} in place: {reason}")
 
 
 def describe(value: Any) -> str:
@@ -139,42 +228,6 @@ def describe(value: Any) -> str:
     if isinstance(value, tuple | list):
         return f"a {type(value).__name__} of length {len(value)}"
     return f"a value of type `{type(value).__name__}`"
-
-
-def _as_numpy(value: Any) -> np.ndarray[Any, Any] | None:
-    if isinstance(value, np.generic):
-        return None
-    if is_on_gpu(value):
-        raise Mismatch(
-            "expected an array in host memory, as the device is the CPU; got one on a GPU"
-        )
-    if hasattr(value, "__dlpack__"):
-        try:
-            return _from_torch(value) if is_torch(value) else _from_dlpack(value)
-        except (BufferError, RuntimeError, TypeError, ValueError) as error:
-            raise Mismatch(f"cannot use {describe(value)} in place: {error}") from None
-    try:
-        return np.asarray(memoryview(value))
-    except (TypeError, ValueError):
-        return None
-
-
-def _from_dlpack(value: Any) -> np.ndarray[Any, Any]:
-    if str(getattr(value, "dtype", "")) != "bfloat16":
-        return np.from_dlpack(value)
-    # NumPy cannot import this type. What it gets instead may be a copy, so it is only read.
-    array = np.asarray(value).view()
-    array.flags.writeable = False
-    return array
-
-
-def _from_torch(tensor: Any) -> np.ndarray[Any, Any]:
-    torch = sys.modules["torch"]
-    if tensor.dtype is torch.bfloat16 and not tensor.requires_grad:  # which NumPy cannot import
-        return _from_torch(tensor.view(torch.int16)).view(BF16.dtype)
-    array: np.ndarray[Any, Any] = np.from_dlpack(tensor)
-    # Before version 1, DLPack cannot say that memory is writable, and a tensor's always is.
-    return array if array.flags.writeable else tensor.numpy()
 
 
 def describe_parameter(kernel: str, param: Named) -> str:

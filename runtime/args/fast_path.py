@@ -1,6 +1,6 @@
 """The fast path: the packer's work for the usual GPU launch, as Python generated for one kernel.
 
-The usual launch has non-empty CuPy arrays on the right device. The fast path returns what
+The usual launch has non-empty arrays of CuPy or PyTorch on the right device. This returns what
 `Packer.pack` would, or None. It never raises: whatever it declines goes to the packer, which alone
 reports errors. For `(x: &[f32], y: &mut [f32], a: f32)` it is, in outline:
 
@@ -13,7 +13,7 @@ reports errors. For `(x: &[f32], y: &mut [f32], a: f32)` it is, in outline:
         if p1 < p0 + n0 and p0 < p1 + n1: return None
         return [d0, n0 // 4, d1, n1 // 4, float32(a2)]
 
-An address is given as CuPy's `MemoryPointer`, which CuPy passes on for a tenth of an `int`'s cost.
+An address is given as CuPy's `MemoryPointer`, which CuPy converts faster than an `int`.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from rs2cu.runtime.args.arrays import Mismatch, Spanned
+from rs2cu.runtime.args.arrays import Mismatch, Spanned, torch_dtypes
 from rs2cu.runtime.args.packing import ArrayParameter, Packer
 
 FastPath = Callable[[Sequence[Any]], list[Any] | None]
@@ -33,8 +33,11 @@ _MAX_PAIRS = 500
 """The tests for overlap grow as the square of the arrays, and so would the time to compile them."""
 
 
-def compile_fast_path(packer: Packer, ndarray: type, ordinal: int) -> FastPath:
-    """`ndarray` is CuPy's array class, and `ordinal` the GPU that the arrays must be on."""
+def compile_fast_path(packer: Packer, ndarray: type, ordinal: int, torch: Any = None) -> FastPath:
+    """Generate the fast path for arrays on the GPU `ordinal`.
+
+    `ndarray` is CuPy's array class. Given the module `torch`, the code takes its tensors too.
+    """
     arrays = {n: step for n, step in enumerate(packer.steps) if isinstance(step, ArrayParameter)}
     pairs = [
         (m, n)
@@ -49,8 +52,8 @@ def compile_fast_path(packer: Packer, ndarray: type, ordinal: int) -> FastPath:
         "Mismatch": Mismatch,
         "uint32": np.uint32,
     }
-    # `flags` makes a new object each time, which takes ten times as long.
-    contiguous = "_c_contiguous" if hasattr(ndarray, "_c_contiguous") else "flags.c_contiguous"
+    if torch is not None:
+        names |= {"tensors": (torch.Tensor, torch.nn.Parameter), "grad": torch.is_grad_enabled}
     lines = [
         "if type(args) is not tuple and type(args) is not list: return None",
         f"if len(args) != {len(packer.steps)}: return None",
@@ -59,7 +62,7 @@ def compile_fast_path(packer: Packer, ndarray: type, ordinal: int) -> FastPath:
     values = []
     for n, step in enumerate(packer.steps):
         if isinstance(step, ArrayParameter):
-            lines += _array_tests(n, step, contiguous, ordinal, names)
+            lines += _array_tests(n, step, ordinal, names, torch)
             values += [f"d{n}", f"n{n} // {step.size}", f"uint32(a{n}.shape[-1])"][: step.slots]
         else:
             names[f"convert{n}"], names[f"ready{n}"] = step.convert, step.ready
@@ -71,33 +74,47 @@ def compile_fast_path(packer: Packer, ndarray: type, ordinal: int) -> FastPath:
                 value = f"ready{n}(a{n}) if {is_usual} else {value}"
             values.append(value)
     lines += [f"if p{m} < p{n} + n{n} and p{n} < p{m} + n{m}: return None" for m, n in pairs]
-    lines += [f"try: return [{', '.join(values)}]", "except Mismatch: return None"]
-    exec("\n    ".join(["def fast_path(args):", *lines]), names)
+    lines.append(f"return [{', '.join(values)}]")
+    body = ["try:", *(f"    {line}" for line in lines)]
+    # PyTorch raises `RuntimeError` if a tensor is sparse, or has no storage.
+    body.append("except (Mismatch, RuntimeError): return None")
+    exec("\n    ".join(["def fast_path(args):", *body]), names)
     return cast(FastPath, names["fast_path"])
 
 
 def _array_tests(
-    n: int, parameter: ArrayParameter, contiguous: str, ordinal: int, names: dict[str, object]
+    n: int, parameter: ArrayParameter, ordinal: int, names: dict[str, object], torch: Any
 ) -> list[str]:
     """Return lines that leave the array's memory in `d{n}`, address in `p{n}`, size in `n{n}`."""
     forms = parameter.forms
     axes = forms[0].shape
     alike = itertools.takewhile(lambda form: form.shape == axes, forms)
-    names[f"t{n}"] = tuple(form.base for form in alike)
-    tests = [f"a{n}.dtype in t{n}", f"n{n}", f"d{n}.device_id == {ordinal}"]
-    tests.append(f"not p{n} % {parameter.align}")
+    dtypes = names[f"t{n}"] = tuple(form.base for form in alike)
+    tests = [f"n{n}", f"not p{n} % {parameter.align}"]
     if parameter.param.passing == "reference":
         tests.append(f"n{n} == {parameter.size}")
     elif axes:
         tests.append(f"a{n}.shape[{-len(axes)}:] == {axes}")
     if parameter.param.passing == "rows":
         tests.append("False" if axes else f"len(a{n}.shape) > 1 and a{n}.shape[-1] < 2**32")
-    return [
-        f"if type(a{n}) is ndarray and a{n}.{contiguous}:",
-        f"    n{n} = a{n}.size * {forms[0].base.itemsize}",
-        f"elif type(a{n}) is Spanned and type(a{n}.array) is ndarray:",
-        f"    n{n}, a{n} = a{n}.nbytes, a{n}.array",
-        "else: return None",
-        f"d{n} = a{n}.data; p{n} = d{n}.ptr",
-        f"if not ({' and '.join(tests)}): return None",
+    # `flags` makes a new object each time, which takes ten times as long.
+    dense = "_c_contiguous" if hasattr(names["ndarray"], "_c_contiguous") else "flags.c_contiguous"
+    size = forms[0].base.itemsize
+    lines = [
+        f"if type(a{n}) is Spanned: n{n}, a{n} = a{n}.nbytes, a{n}.array",
+        f"else: n{n} = None",
+        f"if type(a{n}) is ndarray:",
+        f"    if n{n} is None: n{n} = a{n}.{dense} and a{n}.size * {size}",
+        f"    d{n} = a{n}.data; p{n} = d{n}.ptr",
+        f"    if a{n}.dtype not in t{n} or d{n}.device_id != {ordinal}: return None",
     ]
+    if torch is not None:
+        names[f"u{n}"] = {key for key, dtype in torch_dtypes(torch).items() if dtype in dtypes}
+        lines += [
+            f"elif type(a{n}) in tensors and a{n}.is_cuda and a{n}.get_device() == {ordinal}:",
+            f"    if n{n} is None: n{n} = a{n}.is_contiguous() and a{n}.numel() * {size}",
+            f"    d{n} = p{n} = a{n}.data_ptr()",
+            f"    if a{n}.dtype not in u{n} or not p{n} or a{n}.is_neg(): return None",
+            f"    if a{n}.requires_grad and grad(): return None",
+        ]
+    return [*lines, "else: return None", f"if not ({' and '.join(tests)}): return None"]

@@ -11,13 +11,15 @@ import numpy as np
 
 from rs2cu.runtime.args.arrays import (
     Mismatch,
+    as_cupy,
     describe,
     host_view,
     interface_view,
     is_cupy,
     is_on_gpu,
+    is_torch,
+    tensor_view,
 )
-from rs2cu.runtime.cuda.arrays import as_cupy
 from rs2cu.typemap.abi.preconditions import MAX_INDEX
 from rs2cu.typemap.abi.tiles import MAX_DIVISOR, Fact
 
@@ -107,14 +109,19 @@ def tensor_of(value: Any) -> Tensor:
 
 
 def geometry_of(value: Any) -> tuple[int, Sequence[int], Sequence[int] | None, np.dtype[Any]]:
+    """Return an array's address, shape, strides in bytes (None if it is dense) and dtype."""
     if is_cupy(value):
         return value.data.ptr, value.shape, value.strides, value.dtype
+    if is_torch(value) and (value.is_cuda or not is_on_gpu(value)):
+        tensor = tensor_view(value)
+        strides = [stride * tensor.dtype.itemsize for stride in value.stride()]
+        return tensor.address, tensor.shape, strides, tensor.dtype
     if isinstance(value, np.ndarray) or not is_on_gpu(value):
         view = host_view(value)
         if view is None:
             raise Mismatch(f"expected an array, got {describe(value)}")
         return view.address, view.shape, view.owner.strides, view.dtype
-    if not hasattr(value, "__dlpack__"):
+    if hasattr(value, "__cuda_array_interface__"):  # Unlike DLPack, it makes no stream wait.
         view, _ = interface_view(value)
         return view.address, view.shape, value.__cuda_array_interface__.get("strides"), view.dtype
     return geometry_of(as_cupy(value))

@@ -78,6 +78,8 @@ class TileArguments:
                 continue
             if param.kind == "scalar":
                 found.setdefault(param.element, _element_of(value))
+            elif "bfloat16" in str(getattr(self._arrays[param.name].array, "dtype", "")):
+                found[param.element] = "bf16"  # Without ml_dtypes, its NumPy dtype is `uint16`.
             elif (dtype := self._arrays[param.name].dtype).name in _ELEMENTS:
                 found[param.element] = _ELEMENTS[dtype.name]
             else:

@@ -6,6 +6,7 @@ Both depend only on what `cache_key` covers. The test for overlap is the excepti
 from __future__ import annotations
 
 import numbers
+import sys
 from collections.abc import Container, Hashable, Sequence
 from typing import Any
 
@@ -29,6 +30,7 @@ def cache_key(
         return None, []
     key: list[object] = []
     addresses = []
+    tensor: Any = getattr(sys.modules.get("torch"), "Tensor", None)
     for position, value in enumerate(args):
         if params[position].kind == "scalar":
             is_keyed = position in keyed and isinstance(value, numbers.Integral)
@@ -38,8 +40,12 @@ def cache_key(
         if isinstance(value, Partition):
             value, tile = value.array, value.tile
         try:
-            address, shape, strides, dtype = geometry_of(value)
-        except Mismatch:
+            if tensor and isinstance(value, tensor):  # The packer still checks the rest.
+                address, shape, dtype = value.data_ptr(), value.shape, value.dtype
+                strides = value.stride()
+            else:
+                address, shape, strides, dtype = geometry_of(value)
+        except (Mismatch, RuntimeError):
             return None, []
         key += tile, address % MAX_DIVISOR, shape, strides and tuple(strides), dtype
         addresses.append(address)

@@ -66,7 +66,7 @@ def integer(type: Int, value: Any) -> int:
         value = ord(value)
     try:
         number = operator.index(value)
-    except TypeError:
+    except (RuntimeError, TypeError):
         wanted = "a character" if type is CHAR else "an integer"
         raise Mismatch(f"expected {wanted}, got {describe(value)}") from None
     if type is CHAR and not (0 <= number < 0xD800 or 0xE000 <= number <= 0x10FFFF):

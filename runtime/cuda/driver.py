@@ -1,4 +1,4 @@
-"""Access to the CUDA driver through CuPy. This is the only module that imports CuPy."""
+"""Access to the CUDA driver through CuPy."""
 
 from __future__ import annotations
 

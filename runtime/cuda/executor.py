@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 import threading
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from rs2cu.errors import DeviceError, SetupError
+from rs2cu.errors import DeviceError, LaunchError, SetupError
 from rs2cu.runtime.args import geometry
-from rs2cu.runtime.args.arrays import View
+from rs2cu.runtime.args.arrays import HOST, View
 from rs2cu.runtime.args.fast_path import FastPath, compile_fast_path
 from rs2cu.runtime.args.geometry import Dim
 from rs2cu.runtime.args.packing import Packed, Packer, host_regions
 from rs2cu.runtime.cuda import driver
-from rs2cu.runtime.cuda.arrays import ArrayViewer, as_stream
+from rs2cu.runtime.cuda.arrays import ArrayViewer
 from rs2cu.runtime.cuda.channels import RECORDS_OFFSET, PanicSlot, log_lock, show_log
-from rs2cu.runtime.cuda.loader import GpuStatics, LoadedKernel
+from rs2cu.runtime.cuda.loader import GpuStatics, LoadedKernel, Start
+from rs2cu.runtime.cuda.streams import as_stream, is_capturing, stream_for_tensors
 from rs2cu.runtime.protocols import Selector
 from rs2cu.typemap.abi.signature import Signature, Translation
 
@@ -32,7 +35,7 @@ class CudaExecutor:
         if self.ordinal is not None and self.ordinal >= count:
             raise SetupError(f"there is no device `{name}`: CUDA sees {count}, numbered from 0")
         self.panic_slots: list[PanicSlot] = []
-        self.statics = [GpuStatics() for _ in range(count)]
+        self.statics = [GpuStatics(self.cupy.cuda.runtime) for _ in range(count)]
         self._architectures: dict[int, str] = {}
         self._lock = threading.Lock()
 
@@ -40,8 +43,18 @@ class CudaExecutor:
         return CudaLauncher(self, translation, signature)
 
     def write_static(self, key: str, data: bytes) -> None:
-        for statics in self.statics:
-            statics.write(key, data)
+        cuda = self.cupy.cuda
+        try:
+            for ordinal, statics in enumerate(self.statics):
+                if not statics.is_loaded(key):
+                    statics.write(key, data)
+                    continue
+                with cuda.Device(ordinal):
+                    if is_capturing(cuda, None):
+                        raise LaunchError("a static cannot be set while a CUDA graph is captured")
+                    statics.overwrite(key, data)
+        except RuntimeError as error:
+            raise DeviceError(f"the GPU failed: {error}") from error
 
     def read_static(self, key: str) -> bytes | None:
         runtime = self.cupy.cuda.runtime
@@ -78,7 +91,19 @@ class CudaExecutor:
             return self.panic_slots[-1]
 
 
+@dataclass(slots=True)
+class _OnGpu:
+    """A launcher's state for one GPU. `tensor_path` is made once PyTorch has been imported."""
+
+    kernel: LoadedKernel
+    start: Start
+    fast_path: FastPath
+    tensor_path: FastPath | None = None
+
+
 class CudaLauncher:
+    """Launches one variant of a kernel, and loads it on each GPU at its first launch there."""
+
     def __init__(
         self, executor: CudaExecutor, translation: Translation, signature: Signature
     ) -> None:
@@ -87,9 +112,9 @@ class CudaLauncher:
         self._signature = signature
         self._packer = Packer(signature)
         self._cupy = executor.cupy
+        self._cuda = executor.cupy.cuda
         self._runtime = executor.cupy.cuda.runtime
-        self._loaded: dict[int, LoadedKernel] = {}
-        self._fast_paths: dict[int, FastPath] = {}
+        self._gpus: dict[int, _OnGpu] = {}
         self._lock = threading.Lock()
 
     def launch(
@@ -105,71 +130,105 @@ class CudaLauncher:
         try:
             ordinal, wanted = self._runtime.getDevice(), self._executor.ordinal
             if wanted is not None and wanted != ordinal:
-                with self._cupy.cuda.Device(wanted):
+                with self._cuda.Device(wanted):
                     return self.launch(grid, block, args, shared_mem, stream, select)
-            loaded = self._loaded.get(ordinal) or self._load(ordinal)
-            for slot in self._executor.panic_slots:
-                if slot.kernel_number.value and (panic := slot.synchronize_and_take_panic()):
-                    raise panic
-            blocks = geometry.grid_of(grid)
-            threads = geometry.block_of(block, loaded.max_threads)
-            if shared_mem != 0 or type(shared_mem) is not int:
-                shared_mem = geometry.shared_bytes(shared_mem, loaded.max_shared)
             if stream is not None:
-                stream = as_stream(self._cupy.cuda, stream, ordinal)
-            values = self._fast_paths[ordinal](args) if loaded.is_simple else None
-            packed = None
-            if values is None or shared_mem > loaded.allowed_shared:
-                viewer = ArrayViewer(self._cupy, ordinal, stream)
-                packed = self._packer.pack(args, viewer.view)
-                values = packed.values
-            if 0 in blocks:
-                return
-            if select is not None and (chosen := select(values, blocks, threads)) is not self:
-                chosen.launch(grid, block, args, shared_mem, stream, select)
-            elif packed is None:
-                loaded.function(blocks, threads, values, shared_mem, stream)
+                stream = as_stream(self._cuda, stream, ordinal)
+            for slot in self._executor.panic_slots:
+                if slot.kernel_number.value:
+                    self._raise_panic(slot, stream)
+            gpu, values = self._gpus.get(ordinal), None
+            if gpu is not None and not gpu.kernel.log:
+                blocks = geometry.grid_of(grid)
+                threads = geometry.block_of(block, gpu.kernel.max_threads)
+                is_allowed = (
+                    type(shared_mem) is int and 0 <= shared_mem <= gpu.kernel.allowed_shared
+                )
+                if is_allowed and 0 not in blocks and (values := gpu.fast_path(args)) is None:
+                    values = (gpu.tensor_path or self._tensor_path(gpu, ordinal))(args)
+                    if values is not None:
+                        stream = stream_for_tensors(self._cuda, stream, ordinal)
+            if gpu is None or values is None:
+                self._launch_packed(ordinal, grid, block, args, shared_mem, stream, select)
+            elif select is None or (chosen := select(values, blocks, threads)) is self:
+                gpu.start(blocks, threads, values, shared_mem, stream)
             else:
-                self._launch_packed(loaded, blocks, threads, packed, shared_mem, viewer)
+                chosen.launch(grid, block, args, shared_mem, stream, select)
         except RuntimeError as error:
             raise DeviceError(f"the GPU failed at `{self._signature.name}`: {error}") from error
 
+    def _tensor_path(self, gpu: _OnGpu, ordinal: int) -> FastPath:
+        """Return the fast path for launches that have at least one PyTorch tensor."""
+        if (torch := sys.modules.get("torch")) is None:
+            return lambda args: None
+        gpu.tensor_path = compile_fast_path(self._packer, self._cupy.ndarray, ordinal, torch)
+        return gpu.tensor_path
+
     def _launch_packed(
         self,
-        loaded: LoadedKernel,
-        blocks: Dim,
-        threads: Dim,
-        packed: Packed,
+        ordinal: int,
+        grid: Any,
+        block: Any,
+        args: Sequence[Any],
         shared: int,
-        viewer: ArrayViewer,
+        stream: Any,
+        select: Selector | None,
     ) -> None:
+        blocks = geometry.grid_of(grid)
+        threads = geometry.block_of(block, self._signature.max_threads or geometry.MAX_THREADS)
+        viewer = ArrayViewer(self._cupy, ordinal, stream)
+        packed = self._packer.pack(args, viewer.view)
+        stream = viewer.stream or self._cuda.get_current_stream()
+        is_empty = 0 in blocks
+        chosen = self if select is None or is_empty else select(packed.values, blocks, threads)
+        if chosen is not self:
+            chosen.launch(grid, block, args, shared, viewer.stream, select)
+            return
+        for parameter, view in packed.buffers:
+            if view.device == HOST:
+                why = f"`{parameter.param.name}` is in host memory; pass an array on the GPU"
+                self._refuse_capture(stream, why)
+                break
+        gpu = self._gpus.get(ordinal) or self._load(ordinal, stream)
+        loaded = gpu.kernel
+        geometry.block_of(threads, loaded.max_threads)
+        shared = geometry.shared_bytes(shared, loaded.max_shared)
+        if is_empty:
+            return
         if shared > loaded.allowed_shared:
             loaded.kernel.max_dynamic_shared_size_bytes = loaded.allowed_shared = loaded.max_shared
-        if self._signature.cooperative:
-            geometry.resident_blocks(blocks, loaded.max_resident_blocks(threads, shared))
-        stream = viewer.stream or self._cupy.cuda.get_current_stream()
-        if not (loaded.log or viewer.saw_host):
-            loaded.start(blocks, threads, packed, shared, stream)
+        if loaded.log:
+            self._refuse_capture(stream, "it can print, so each launch must wait for its output")
+        # An empty host array needs no copy, so a graph can take it.
+        elif not viewer.saw_host or is_capturing(self._cuda, stream):
+            gpu.start(blocks, threads, packed.values, shared, stream)
             return
         with stream, log_lock if loaded.log else contextlib.nullcontext():
             self._launch_and_wait(loaded, blocks, threads, packed, shared, stream)
-        if (
-            viewer.saw_host
-            and loaded.slot.kernel_number.value
-            and (panic := loaded.slot.synchronize_and_take_panic())
-        ):
+        if loaded.slot.kernel_number.value:
+            self._raise_panic(loaded.slot, stream)
+
+    def _refuse_capture(self, stream: Any, reason: str) -> None:
+        """Raise before a call that capture forbids, which would invalidate the whole graph."""
+        if is_capturing(self._cuda, stream):
+            name = self._signature.name
+            raise LaunchError(f"`{name}` cannot be captured in a CUDA graph: {reason}")
+
+    def _raise_panic(self, slot: PanicSlot, stream: Any) -> None:
+        self._refuse_capture(stream, "an earlier launch panicked; `synchronize()` raises that")
+        if panic := slot.synchronize_and_take_panic():
             raise panic
 
-    def _load(self, ordinal: int) -> LoadedKernel:
+    def _load(self, ordinal: int, stream: Any) -> _OnGpu:
+        why = "the code for these arguments is not loaded; launch with them once before the capture"
+        self._refuse_capture(stream, why)
         with self._lock:
-            if ordinal not in self._loaded:
+            if ordinal not in self._gpus:
                 slot, statics = self._executor.panic_slot(ordinal), self._executor.statics[ordinal]
                 loaded = LoadedKernel(self._translation, self._signature, slot, statics)
-                self._fast_paths[ordinal] = compile_fast_path(
-                    self._packer, self._cupy.ndarray, ordinal
-                )
-                self._loaded[ordinal] = loaded
-            return self._loaded[ordinal]
+                fast_path = compile_fast_path(self._packer, self._cupy.ndarray, ordinal)
+                self._gpus[ordinal] = _OnGpu(loaded, loaded.start, fast_path)
+            return self._gpus[ordinal]
 
     def _launch_and_wait(
         self,
@@ -192,7 +251,7 @@ class CudaLauncher:
         if loaded.log:
             runtime.memsetAsync(loaded.log, 0, RECORDS_OFFSET, stream.ptr)
         try:
-            loaded.start(blocks, threads, packed, shared, stream)
+            loaded.start(blocks, threads, packed.values, shared, stream)
             for address, at, size in copy_back:
                 runtime.memcpyAsync(address, at, size, to_host, stream.ptr)
         finally:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from rs2cu.runtime import cache
 from rs2cu.runtime.args import geometry
 from rs2cu.runtime.args.geometry import Dim
-from rs2cu.runtime.args.packing import Packed
 from rs2cu.runtime.cuda import build, driver, nvrtc
 from rs2cu.runtime.cuda.channels import PanicSlot, log_address, log_lock
 from rs2cu.runtime.statics import StaticCopy, Statics
@@ -18,18 +17,63 @@ from rs2cu.typemap.abi.signature import Signature, Translation
 RECURSION_STACK_BYTES = 8192
 """The stack for recursion. Every resident thread gets it, which is about 2 GB on a large GPU."""
 
+Start = Callable[[Dim, Dim, Sequence[Any], int, Any], None]
+"""Takes the grid, the block, the packed values, the shared bytes, and a stream or None."""
+
 
 class GpuStatics(Statics):
-    """Refreshes statics in stream order, and waits for the GPU when the stream changes."""
+    """A module's statics on one GPU, which must be current. They are refreshed in stream order.
 
-    _stream: int | None = None
+    A CUDA graph is replayed without our knowledge, so the newest copy of a static must not move
+    once a graph uses it. From then on, other kernels copy the value in, and back when they end.
+    """
 
-    def refresh_on(self, stream: int, copies: Sequence[StaticCopy], runtime: Any) -> None:
-        if self._stream not in (None, stream):
-            runtime.deviceSynchronize()
-        self._stream = stream
-        kind = runtime.memcpyDefault  # The newest copy may be the host's.
-        self.refresh(copies, lambda *span: runtime.memcpyAsync(*span, kind, stream))
+    def __init__(self, runtime: Any) -> None:
+        super().__init__()
+        self._runtime = runtime
+        self._stream: int | None = None
+        self._in_graphs: set[str] = set()
+
+    def is_loaded(self, key: str) -> bool:
+        """Return whether the newest copy of a static is on the GPU."""
+        return self._newest.get(key) is not self._written.get(key)
+
+    def overwrite(self, key: str, data: bytes) -> None:
+        """Set a loaded static after earlier launches, and before any later launch or replay."""
+        with self.lock:
+            self._runtime.deviceSynchronize()
+            driver.upload(self._runtime, self._newest[key].address, data)
+
+    def load(self, copies: Sequence[StaticCopy]) -> None:
+        """Give a new kernel's copies the values that were set while no kernel had them."""
+        with self.lock:
+            waiting = [x for x in copies if x.key in self._written and not self.is_loaded(x.key)]
+            kind = self._runtime.memcpyHostToDevice
+            self.refresh(waiting, lambda *span: self._runtime.memcpy(*span, kind))
+            if waiting:
+                self._runtime.deviceSynchronize()
+
+    @contextlib.contextmanager
+    def used_by(self, copies: Sequence[StaticCopy], stream: Any) -> Iterator[None]:
+        """Surround a launch on `stream` of the kernel that has these copies."""
+        runtime = self._runtime
+
+        def move(to: int, source: int, size: int) -> None:
+            runtime.memcpyAsync(to, source, size, runtime.memcpyDefault, stream.ptr)
+
+        with self.lock:
+            if stream.is_capturing():
+                self._in_graphs.update(copy.key for copy in copies)
+            else:
+                if self._stream not in (None, stream.ptr):
+                    runtime.deviceSynchronize()
+                self._stream = stream.ptr
+            fixed = [self._newest.get(x.key, x) for x in copies if x.key in self._in_graphs]
+            self.refresh(copies, move)
+            try:
+                yield
+            finally:
+                self.refresh(fixed, move)
 
 
 class LoadedKernel:
@@ -47,7 +91,7 @@ class LoadedKernel:
         compiled = build.compile_hosted(translation, f"sm_{arch}")
         image = compiled.cubin if arch == capability else compiled.ptx.encode()
         self.slot = slot
-        self._statics, self._runtime = statics, runtime
+        self._statics, self._is_cooperative = statics, signature.cooperative
         self.log = 0
         if "rs2cu_print" in compiled.ptx:
             with log_lock:
@@ -57,7 +101,7 @@ class LoadedKernel:
             module = cupy.RawModule(path=path, **how)
             self.kernel = module.get_function(signature.symbol)
             # Calling this directly skips `RawKernel`'s look-up of the current GPU.
-            self.function = self.kernel.kernel
+            self._function = self.kernel.kernel
             self.copies = [
                 StaticCopy(static.key, module.get_global(static.symbol).ptr, static.type.size, self)
                 for static in translation.statics
@@ -65,6 +109,7 @@ class LoadedKernel:
             if compiled.ptx.count("rs2cu_host") > 1:  # used, and not merely declared
                 channels = self.slot.register(translation.sites, self.log)
                 driver.upload(runtime, module.get_global("rs2cu_host").ptr, channels)
+        statics.load(self.copies)
         if build.may_recurse(compiled.ptx):
             wanted = RECURSION_STACK_BYTES + compiled.stack_bytes
             if runtime.deviceGetLimit(runtime.cudaLimitStackSize) < wanted:
@@ -76,19 +121,26 @@ class LoadedKernel:
         most = device.attributes["MaxSharedMemoryPerBlockOptin"]
         self.max_shared = max(most - self.kernel.shared_size_bytes, self.allowed_shared)
         # Launches that share a static, or the counter of a grid's barrier, must not overlap.
-        self.has_state = bool(self.copies) or signature.cooperative
-        self.is_simple = not (self.has_state or self.log)
+        self._has_state = bool(self.copies) or signature.cooperative
         self._device, self._cuda = device, cuda
 
-    def max_resident_blocks(self, block: Dim, shared: int) -> int:
+    def _max_resident_blocks(self, block: Dim, shared: int) -> int:
         """Return how many blocks can run at once. CuPy would shrink a larger cooperative grid."""
         each = self._cuda.driver.occupancyMaxActiveBlocksPerMultiprocessor(
-            self.function.ptr, block[0] * block[1] * block[2], shared
+            self._function.ptr, block[0] * block[1] * block[2], shared
         )
         return int(each * self._device.attributes["MultiProcessorCount"])
 
-    def start(self, grid: Dim, block: Dim, packed: Packed, shared: int, stream: Any) -> None:
-        with self._statics.lock if self.has_state else contextlib.nullcontext():
-            if self.has_state:
-                self._statics.refresh_on(stream.ptr, self.copies, self._runtime)
-            self.kernel(grid, block, packed.values, shared_mem=shared, stream=stream)
+    @property
+    def start(self) -> Start:
+        """The function that queues the kernel."""
+        return self._start_with_state if self._has_state else self._function
+
+    def _start_with_state(
+        self, grid: Dim, block: Dim, values: Sequence[Any], shared: int, stream: Any
+    ) -> None:
+        if self._is_cooperative:
+            geometry.resident_blocks(grid, self._max_resident_blocks(block, shared))
+        stream = stream or self._cuda.get_current_stream()
+        with self._statics.used_by(self.copies, stream):
+            self.kernel(grid, block, values, shared_mem=shared, stream=stream)

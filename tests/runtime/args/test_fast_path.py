@@ -80,6 +80,38 @@ def test_it_agrees_with_the_packer():
     assert taken > 1000 and refused > 1000
 
 
+def test_it_agrees_with_the_packer_on_tensors(cuda_torch):
+    torch, rng, taken = cuda_torch, random.Random(3), 0
+    memory = torch.zeros(256, dtype=torch.uint8, device="cuda")
+    with cupy.cuda.Device(cupy.cuda.runtime.getDeviceCount() - 1):
+        others = [torch.zeros(256, dtype=torch.uint8), torch.zeros_like(memory, device="cuda")]
+
+    def argument(param):
+        if param.passing == "value":
+            return rng.choice(VALUES[:2])
+        base = memory if rng.random() < 0.9 else rng.choice(others)
+        dtype = getattr(
+            torch, rng.choice([param.type.dtype.base.name] * 8 + ["int8"]), torch.uint32
+        )
+        shape = rng.choice([(), (1,), (0,), (3, 2), (3, 2), (4, 3)])
+        flat = base[16 * rng.randrange(8) :].view(dtype)[:: rng.choice([1] * 9 + [2])]
+        made = flat[: int(np.prod(shape))].reshape(shape)
+        return Spanned(made, rng.choice([0, 16])) if rng.random() < 0.1 else made
+
+    for _ in range(60):
+        params = [random_parameter(rng) for _ in range(rng.randint(1, 3))]
+        packer = packer_of(params)
+        fast_path = compile_fast_path(packer, cupy.ndarray, 0, torch)
+        for _ in range(10):
+            args = [*map(argument, params)]
+            if (values := fast_path(args)) is not None:
+                packed = packer.pack(args, ArrayViewer(cupy, 0, None).view)
+                assert plain(values) == plain(packed.values), params
+                assert all(view.device == 0 for _, view in packed.buffers)
+                taken += bool(packed.buffers)
+    assert taken > 30
+
+
 def test_arrays_may_touch_but_not_overlap():
     params = [array("x", cu.F32, passing="slice", written=False), array("y", cu.F32)]
     quick = compile_fast_path(packer_of(params), cupy.ndarray, 0)

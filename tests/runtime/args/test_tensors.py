@@ -1,9 +1,12 @@
 """Other libraries' arrays are used in place, through DLPack."""
 
+import sys
+
 import numpy as np
 import pytest
 
 import rs2cu
+from rs2cu.runtime.args import arrays
 from support.paths import ROOT
 
 SAXPY = ROOT / "fixtures" / "kernels" / "saxpy.rs"
@@ -25,7 +28,10 @@ def torch(device, request):
 
 class OnlyDLPack:
     def __init__(self, array):
-        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+        self._array, self.__dlpack_device__ = array, array.__dlpack_device__
+
+    def __dlpack__(self, **keywords):
+        return self._array.__dlpack__(**keywords)
 
 
 def test_any_exporter_is_used_in_place_unless_it_is_immutable(saxpy):
@@ -60,13 +66,53 @@ def test_tensors_of_16_bit_floats(torch, device):
         (lambda y: y.requires_grad_(), "detach"),
         (lambda y: y.to(y.dtype.to_complex()).conj().imag[:1], "sign"),
         (lambda y: y.to("meta"), "meta"),
+        (lambda y: y.view(sys.modules["torch"].float8_e4m3fn), "float8"),
     ],
-    ids=["strided", "dtype", "autograd", "lazily negated", "no memory"],
+    ids=["strided", "dtype", "autograd", "lazily negated", "no memory", "float8"],
 )
 def test_a_tensor_that_cannot_be_used_in_place_is_refused(torch, saxpy, device, spoil, message):
     x, y = torch.ones(4, device=device), torch.ones(4, device=device)
-    with pytest.raises(rs2cu.LaunchError, match=f"`y`.*{message}"):
-        saxpy.launch(x, spoil(y), 2, threads=4)
+    for kernel in (rs2cu.load(SAXPY, device=device)["saxpy"], saxpy):  # a first launch, and a later
+        saxpy.launch(x, y.detach(), 2, threads=4)
+        with pytest.raises(rs2cu.LaunchError, match=f"`y`.*{message}"):
+            kernel.launch(x, spoil(y), 2, threads=4)
+
+
+def test_a_tensor_that_requires_gradients_is_taken_while_they_are_off(torch, saxpy, device):
+    x, y = torch.nn.Parameter(torch.ones(4, device=device)), torch.ones(4, device=device)
+    with torch.no_grad():
+        for _ in range(2):
+            saxpy.launch(x, y, 2, threads=4)
+    assert y.tolist() == [5] * 4
+
+
+def test_a_sparse_tensor_is_refused(saxpy):
+    torch = pytest.importorskip("torch", reason="PyTorch is not installed")
+    with pytest.raises(rs2cu.LaunchError, match=r"`x`.*in place"):
+        saxpy.launch(torch.ones(4).to_sparse(), np.ones(4, np.float32), 2, threads=4)
+
+
+def test_tensors_of_bf16_choose_the_variant_that_is_compiled(torch, device):
+    source = "#[kernel] fn get(x: &[bf16], y: &mut [f32]) { y[0] = x[1] as f32; }"
+    get, y = rs2cu.load_source(source)["get"], torch.ones(1, device=device)
+    tensors = (torch.ones(n, dtype=torch.bfloat16, device=device) for n in (1, 2))
+    assert ["atom." in get.compile(args=(x, y)).ptx for x in tensors] == [True, False]
+
+
+def test_an_old_numpy_does_not_make_every_exported_array_read_only(saxpy, monkeypatch):
+    def from_dlpack(value, imported=np.from_dlpack):
+        array = imported(value)
+        array.flags.writeable = False
+        return array
+
+    monkeypatch.setattr(np, "from_dlpack", from_dlpack)
+    monkeypatch.setattr(arrays, "_DLPACK_TELLS_WRITABLE", False)
+    x, y = np.ones((2, 4), np.float32)
+    saxpy.launch(x, OnlyDLPack(y), 2, threads=4)
+    assert y.tolist() == [3] * 4
+    immutable = type("Array", (OnlyDLPack,), {"__module__": "jaxlib.array"})
+    with pytest.raises(rs2cu.LaunchError, match=r"`y`.*read-only"):
+        saxpy.launch(x, immutable(y), 2, threads=4)
 
 
 def test_a_launch_is_ordered_on_the_callers_stream(cuda_torch):
