@@ -6,7 +6,7 @@ import math
 import numbers
 import operator
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -85,9 +85,12 @@ def real(value: Any) -> float:
     if not (isinstance(value, numbers.Real) or is_extra_float or is_decimal):
         raise Mismatch(f"expected a real number, got {describe(value)}")
     try:
-        return float(value)
+        number = float(value)
     except OverflowError:
-        return math.inf if value > 0 else -math.inf
+        number = math.inf
+    if math.isinf(number) and number != value:
+        raise Mismatch(f"expected a number in the range of `f64`, got {describe(value)}")
+    return number
 
 
 def _unwrapped(value: Any) -> Any:
@@ -103,20 +106,45 @@ def _unwrapped(value: Any) -> Any:
 
 
 def _float_bytes(type: Float, number: float) -> bytes:
-    if type is BF16:
-        if 0 < abs(number) < 1e39:
-            # Round once, to bf16's eight bits. Going through f32 would round twice.
-            step = math.ldexp(1.0, max(math.frexp(number)[1], -125) - 8)
-            number = math.copysign(round(number / step) * step, number)
-        return _pack("<f", number)[2:]
-    return _pack(_FLOAT_CODES[type.bits], number)
-
-
-def _pack(code: str, number: float) -> bytes:
+    """Round to the nearest value of the type. A finite number must stay finite."""
+    rounded = number
+    if type is BF16 and 0 < abs(number) < 1e39:
+        # Round once, to bf16's eight bits. Going through f32 would round twice.
+        step = math.ldexp(1.0, max(math.frexp(number)[1], -125) - 8)
+        rounded = math.copysign(round(number / step) * step, number)
     try:
-        return struct.pack(code, number)
+        if type is BF16:
+            return struct.pack("<f", rounded)[2:]
+        return struct.pack(_FLOAT_CODES[type.bits], number)
     except OverflowError:
-        return struct.pack(code, math.copysign(math.inf, number))
+        raise Mismatch(f"expected a number in the range of `{type.name}`, got {number!r}") from None
+
+
+def _checked_bools(type: CudaType, data: bytes) -> bytes:
+    """Refuse a `bool` that is neither 0 nor 1. The kernel itself guards those inside enums."""
+    if not _has_bool(type):
+        return data
+    if isinstance(type, Bool) and data[0] > 1:
+        raise Mismatch(f"expected True or False, got the byte {data[0]}")
+    parts: Iterable[tuple[str, CudaType, int]] = ()
+    if isinstance(type, Struct) and type.kind != "union":
+        fields = zip(fields_of(type), field_offsets(type), strict=True)
+        parts = ((f"field `{field.name}`", field.type, at) for field, at in fields)
+    elif isinstance(type, Array):
+        size = size_of(type.element)
+        parts = ((f"element {n}", type.element, n * size) for n in range(type.length))
+    for name, part, at in parts:
+        try:
+            _checked_bools(part, data[at : at + size_of(part)])
+        except Mismatch as mismatch:
+            raise Mismatch(f"{name}: {mismatch}") from None
+    return data
+
+
+def _has_bool(type: CudaType) -> bool:
+    if isinstance(type, Struct):
+        return any(_has_bool(field.type) for field in fields_of(type))
+    return _has_bool(type.element) if isinstance(type, Array) else isinstance(type, Bool)
 
 
 def _record(type: CudaType, value: Any) -> bytes | None:
@@ -125,7 +153,7 @@ def _record(type: CudaType, value: Any) -> bytes | None:
         return None
     if value.dtype != type.dtype or value.size != 1:
         raise Mismatch(f"expected one record of {type.dtype}, got {describe(value)}")
-    return value.tobytes()
+    return _checked_bools(type, value.tobytes())
 
 
 def _is_sequence(value: Any) -> bool:
@@ -137,7 +165,7 @@ def _is_sequence(value: Any) -> bool:
 def _array(type: Array, value: Any) -> bytes:
     dtype = type.dtype
     if isinstance(value, np.ndarray) and (value.dtype, value.shape) == (dtype.base, dtype.shape):
-        return value.tobytes()
+        return _checked_bools(type, value.tobytes())
     if not _is_sequence(value) or len(value) != type.length:
         raise Mismatch(f"expected a sequence of length {type.length}, got {describe(value)}")
     return b"".join(_part(f"element {i}", type.element, item) for i, item in enumerate(value))

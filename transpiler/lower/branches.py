@@ -143,7 +143,8 @@ def lower_match(b: Builder, expr: tree.Match, destination: Destination) -> None:
                 _arm(b, arm.body, destination)
 
             # The match is exhaustive, so what no earlier arm took belongs to the last.
-            test = v.TRUE if arm is arms[-1] else patterns.test(b, arm.pattern, place)
+            is_last = all(later.guard for later in arms[number + 1 :])
+            test = v.TRUE if is_last else patterns.test(b, arm.pattern, place)
             _branch(b, test, then, partial(cases, number + 1), arm.span)
             return
         b.emit(ir.Unreachable(span))

@@ -24,7 +24,13 @@ PASSES = (
     *("substitute_temporaries", "thread_jumps", "simplify_cfg", "convert_ifs", "sink_exit_stores"),
     *("recover_for", "structure_early_exits", "coalesce_copies", "eliminate_bounds_checks"),
     *("version_loops", "version_kernel", "unroll_grid_stride_loops", "merge_checks"),
-    *("substitute_calls", "recover_while", "insert_declarations", "guard_local_atomics"),
+    *(
+        "substitute_calls",
+        "recover_while",
+        "read_bools_as_bytes",
+        "insert_declarations",
+        "guard_local_atomics",
+    ),
     *("infer_qualifiers", "promise_alignment"),
 )
 """The name of every pass, in the order in which each first runs."""

@@ -23,6 +23,7 @@ from rs2cu.transpiler.passes.analysis.ranges import length_range
 from rs2cu.transpiler.passes.analysis.use_def import UseCounts
 from rs2cu.transpiler.passes.bounds.merge_checks import merge_checks
 from rs2cu.transpiler.passes.instrumentation import Instrumentation
+from rs2cu.transpiler.passes.kernel.host_data import read_bools_as_bytes, untrusted_types
 from rs2cu.transpiler.passes.kernel.local_atomics import guard_local_atomics
 from rs2cu.transpiler.passes.kernel.restrict import infer_qualifiers
 from rs2cu.transpiler.passes.loops.early_exits import structure_early_exits
@@ -42,16 +43,13 @@ from rs2cu.transpiler.passes.scalar.forward_substitution import (
 from rs2cu.transpiler.passes.scalar.if_conversion import convert_ifs
 from rs2cu.transpiler.passes.scalar.inline import Inliner, inlining_thresholds
 from rs2cu.transpiler.passes.scalar.jump_threading import thread_jumps
-from rs2cu.transpiler.passes.scalar.propagate import propagate
+from rs2cu.transpiler.passes.scalar.propagate import Limits, propagate
 from rs2cu.transpiler.passes.scalar.simplify_cfg import simplify_cfg
 from rs2cu.transpiler.passes.scalar.sroa import sroa
 from rs2cu.transpiler.passes.utils.scopes import insert_declarations
-from rs2cu.typemap.abi.intervals import Interval
+from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.request import Variant
 from rs2cu.typemap.abi.signature import Signature
-
-_Limits = dict[ir.Local, Interval]
-"""The values that some parameters can have on entry."""
 
 _UNOBSERVED = Instrumentation()
 _MAX_ROUNDS = 12
@@ -79,7 +77,8 @@ def optimize(
     lowered = [function for function in walk.reachable_functions(roots) if not function.optimized]
     for function in lowered:
         observer.after("lowering", function)
-    limits = _length_limits(kernels)
+    untrusted = untrusted_types(kernels)
+    limits = _host_limits(kernels, untrusted)
     simplify = partial(simplify_body, limits=limits, observer=observer)
     thresholds = inlining_thresholds(lowered, for_launcher=bool(variants)) if tuned else {}
     inliner = Inliner(lowered, simplify, thresholds)
@@ -111,7 +110,7 @@ def optimize(
     for pipeline in pipelines.values():
         if tuned:
             pipeline.tune(summaries)
-        pipeline.finish(summaries)
+        pipeline.finish(summaries, has_host_bools=cu.BOOL in untrusted)
     for kernel in kernels:
         guard_local_atomics(kernel)
         observer.after_kernel("guard_local_atomics", kernel)
@@ -142,7 +141,7 @@ def inline_calls(function: ir.Function) -> Body:
 def simplify_body(
     function: ir.Function,
     body: Body,
-    limits: _Limits | None = None,
+    limits: Limits | None = None,
     observer: Instrumentation = _UNOBSERVED,
 ) -> Body:
     """Run the scalar passes on a declaration-free body."""
@@ -151,17 +150,19 @@ def simplify_body(
     return pipeline.body
 
 
-def _length_limits(kernels: list[ir.Kernel]) -> _Limits:
-    """Return the range of each kernel parameter that is the length of a slice."""
+def _host_limits(kernels: list[ir.Kernel], untrusted: set[cu.CudaType]) -> Limits:
+    """Return the ranges of the kernels' slice lengths, and of the tags that the host may store."""
     params = (each for kernel in kernels for each in kernel.parameters())
-    return {slots[1]: length_range(param.type) for param, slots in params if len(slots) > 1}
+    lengths = {slots[1]: length_range(param.type) for param, slots in params if len(slots) > 1}
+    tags = {x: (x.tag.min, x.tag.max) for x in untrusted if isinstance(x, cu.Enum)}
+    return dict([*lengths.items(), *tags.items()])
 
 
 class _FunctionPipeline:
     """Runs passes on one function's declaration-free body, and caches its use counts."""
 
     def __init__(
-        self, function: ir.Function, body: Body, limits: _Limits, observer: Instrumentation
+        self, function: ir.Function, body: Body, limits: Limits, observer: Instrumentation
     ) -> None:
         self.body = body
         self.may_version_kernel = False
@@ -269,10 +270,12 @@ class _FunctionPipeline:
         self._run(merge_checks, self.usage, summaries)
         self._run(eliminate_dead_stores)
 
-    def finish(self, summaries: effects.Summaries) -> None:
+    def finish(self, summaries: effects.Summaries, *, has_host_bools: bool) -> None:
         """Run the last passes, and store the body in the function."""
         self._run(substitute_calls, self._params, self.usage, summaries)
         self._run(recover_while)
+        if has_host_bools:
+            self._run(read_bools_as_bytes)
         self._function.body = insert_declarations(self.body, self._params)
         self._function.optimized = True
         self._observer.after("insert_declarations", self._function)

@@ -2,6 +2,7 @@
 
 import array as stdlib_array
 import struct
+from decimal import Decimal
 from fractions import Fraction
 
 import ml_dtypes
@@ -45,13 +46,14 @@ def pair():
         (cu.CHAR, "é", b"\xe9\0\0\0"),
         (cu.F32, 3, struct.pack("<f", 3)),
         (cu.F32, Fraction(1, 3), struct.pack("<f", 1 / 3)),
-        (cu.F32, -1e300, struct.pack("<f", -np.inf)),
-        (cu.F64, 10**400, struct.pack("<d", np.inf)),
+        (cu.F32, -np.inf, struct.pack("<f", -np.inf)),
+        (cu.F32, 3.4028235e38, b"\xff\xff\x7f\x7f"),
+        (cu.F32, 1e-300, bytes(4)),
         (cu.F64, np.array(0.5, np.float32), struct.pack("<d", 0.5)),
         (cu.F16, 1.5, b"\0\x3e"),
         (cu.BF16, 1 + 2**-8 + 2**-40, b"\x81\x3f"),
         (cu.BF16, ml_dtypes.bfloat16(-2), b"\0\xc0"),
-        (cu.BF16, 1.7976e308, b"\x80\x7f"),
+        (cu.BF16, np.inf, b"\x80\x7f"),
         (cu.Array(cu.U8, 3), [1, 2, 3], b"\1\2\3"),
         (cu.Array(cu.Array(cu.U8, 2), 2), np.array([[1, 2], [3, 4]], np.uint8).T, b"\1\3\2\4"),
         (PAIR, pair(), PAIR_BYTES),
@@ -80,6 +82,14 @@ def test_values(type, given, expected):
         (cu.F32, "1.0", "real number"),
         (cu.F32, 1j, "real number"),
         (cu.F32, None, "got None"),
+        (cu.F32, -1e300, "range of `f32`, got -1e"),
+        (cu.F32, 2**128, "range of `f32`"),
+        (cu.F16, np.float32(65520), "range of `f16`"),
+        (cu.BF16, 3.4e38, "range of `bf16`"),
+        (cu.F64, 10**400, "range of `f64`"),
+        (cu.F64, Decimal("1e400"), "range of `f64`"),
+        (cu.Array(cu.F32, 2), [0, 1e39], "element 1.*range of `f32`"),
+        (cu.Array(cu.BOOL, 2), np.uint8([1, 2]).view(bool), "element 1.*byte 2"),
         (cu.BOOL, 2, "True or False"),
         (cu.CHAR, 0xD800, "Unicode"),
         (cu.Array(cu.U8, 3), [1, 2], "length 3"),

@@ -17,6 +17,12 @@ __device__ To bit_cast(From from) {
     return to;
 }
 
+//@ read_bool
+// The host may have stored any byte here. C++ would assume that it is 0 or 1.
+__device__ inline bool read_bool(const bool& value) {
+    return *reinterpret_cast<const unsigned char*>(&value) != 0;
+}
+
 //@ zeroed
 template <class T>
 __device__ T zeroed() {

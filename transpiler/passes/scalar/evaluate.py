@@ -61,7 +61,7 @@ class Evaluator:
         self.out_of_scope: set[ir.Local] = set()
         self.addressed = addressed
         self._numbers = Numbering()
-        self._tag_limits: dict[cu.Enum, Interval] = {}
+        self.tag_limits: dict[cu.Enum, Interval] = {}
         self._handlers: dict[type, Callable[[Any], tuple[ir.Expr, Value]]] = {
             ir.Load: self._load,
             ir.Const: lambda node: (node, self._numbers.constant(node.type, node.value)),
@@ -185,10 +185,10 @@ class Evaluator:
         if isinstance(whole.op, tuple) and whole.op[0] == "parts":
             return self.expr(ir.Const(node.type, variants[whole.op[1]].discriminant))
         value = self._numbers.computed(node.type, "tag", whole)
-        if place.type not in self._tag_limits:
+        if place.type not in self.tag_limits:
             tags = [variant.discriminant for variant in variants]
-            self._tag_limits[place.type] = min(tags, default=0), max(tags, default=0)
-        value.limits = self._tag_limits[place.type]
+            self.tag_limits[place.type] = min(tags, default=0), max(tags, default=0)
+        value.limits = self.tag_limits[place.type]
         return ir.Discriminant(node.type, place), value
 
     def _assuming(

@@ -35,12 +35,14 @@ from rs2cu.typemap.abi.intervals import Interval
 _MAX_ADDRESS_NODES = 14
 """The largest address computation that is repeated at each use, and not kept in a variable."""
 
+Limits = Mapping[ir.Local | cu.Enum, Interval]
+"""The values that some parameters can have on entry, and that some enums' tags can have."""
 
-def propagate(
-    body: Body, params: list[ir.Local], usage: UseCounts, limits: Mapping[ir.Local, Interval]
-) -> Body:
-    """Rewrite `body`. `limits` gives the ranges of some parameters on entry."""
+
+def propagate(body: Body, params: list[ir.Local], usage: UseCounts, limits: Limits) -> Body:
+    """Rewrite `body`. `limits` overrides what may be assumed of parameters and tags."""
     propagator = _Propagator(usage.addressed, params)
+    propagator.tag_limits = {key: x for key, x in limits.items() if isinstance(key, cu.Enum)}
     for param in params:
         value = propagator.binding(param).value
         value.limits = limits.get(param, value.limits)

@@ -1,7 +1,7 @@
 //! Integers that are never zero, so that an `Option` of one takes no more room.
 
 use super::TryFromIntError;
-use crate::builtin::{Int, Signed, Unsigned, is_signed, unchecked_div, unchecked_rem};
+use crate::builtin::{Int, Signed, Unsigned, is_signed};
 use crate::ops::{BitOr, BitOrAssign, Div, DivAssign, Neg, Rem, RemAssign};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -111,20 +111,21 @@ impl<T: Int> BitOrAssign<NonZero<T>> for NonZero<T> {
 
 impl<T: Int> BitOrAssign<T> for NonZero<T> { fn bitor_assign(&mut self, rhs: T) { self.0 |= rhs } }
 
+// These keep the test for zero, because an array from the host may hold one.
 impl<T: Unsigned> Div<NonZero<T>> for T {
     type Output = T;
-    fn div(self, rhs: NonZero<T>) -> T { unsafe { unchecked_div(self, rhs.0) } }
+    fn div(self, rhs: NonZero<T>) -> T { self / rhs.0 }
 }
 
 impl<T: Unsigned> Rem<NonZero<T>> for T {
     type Output = T;
-    fn rem(self, rhs: NonZero<T>) -> T { unsafe { unchecked_rem(self, rhs.0) } }
+    fn rem(self, rhs: NonZero<T>) -> T { self % rhs.0 }
 }
 
 impl<T: Unsigned> DivAssign<NonZero<T>> for T {
-    fn div_assign(&mut self, rhs: NonZero<T>) { *self = unsafe { unchecked_div(*self, rhs.0) } }
+    fn div_assign(&mut self, rhs: NonZero<T>) { *self /= rhs.0 }
 }
 
 impl<T: Unsigned> RemAssign<NonZero<T>> for T {
-    fn rem_assign(&mut self, rhs: NonZero<T>) { *self = unsafe { unchecked_rem(*self, rhs.0) } }
+    fn rem_assign(&mut self, rhs: NonZero<T>) { *self %= rhs.0 }
 }
