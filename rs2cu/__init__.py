@@ -15,6 +15,7 @@ from rs2cu.errors import (
     SanitizerError,
     SetupError,
 )
+from rs2cu.forking import no_fork
 from rs2cu.version import __version__ as __version__
 
 if TYPE_CHECKING:
@@ -31,10 +32,12 @@ else:
 
     def __getattr__(name):
         if name == "typemap":
-            return import_module("rs2cu.typemap")
+            with no_fork():
+                return import_module("rs2cu.typemap")
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        found = globals()[name] = getattr(import_module(f"rs2cu.{_HOMES[name]}"), name)
+        with no_fork():
+            found = globals()[name] = getattr(import_module(f"rs2cu.{_HOMES[name]}"), name)
         return found
 
     def __dir__():

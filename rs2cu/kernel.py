@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Protocol
 
+from rs2cu import forking
 from rs2cu.errors import LaunchError, located
 from rs2cu.runtime.args import geometry
 from rs2cu.session import Session, generic_arguments, require_generics
@@ -25,7 +25,7 @@ class KernelOwner(Protocol):
     """The part of `Module` that its kernels use."""
 
     _session: Session
-    _lock: threading.RLock
+    _lock: forking.Lock
 
     def _executor(self) -> Executor: ...
 
@@ -121,6 +121,7 @@ class Kernel:
             raise LaunchError(f"`{self.name}` needs either `threads=`, or `grid=` and `block=`")
         (self._dispatcher or self._dispatch()).launch(grid, block, args, shared_mem, stream)
 
+    @forking.no_fork()
     def compile(self, arch: str = "sm_90", *, args: Sequence[Any] | None = None) -> Compiled:
         """Compile the kernel with NVRTC, which needs no GPU.
 
@@ -169,10 +170,10 @@ class Kernel:
         return session.translate([request])
 
     def _dispatch(self) -> Dispatcher:
-        from rs2cu.runtime.dispatch import Dispatcher
-
         module, info = self._module, self._info
         with module._lock:
+            from rs2cu.runtime.dispatch import Dispatcher
+
             if self._dispatcher is None:
                 entry = module._session.tile_entry(info) if info.dialect == "cutile" else None
                 self._dispatcher = Dispatcher(

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-import threading
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
+from rs2cu import forking
 from rs2cu.actor import Actor
 from rs2cu.errors import LaunchError, located
 from rs2cu.kernel import Extents, Kernel
@@ -33,7 +33,7 @@ class Module:
     def __init__(self, session: Session, device: str) -> None:
         self._session = session
         self._device = device
-        self._lock = threading.RLock()
+        self._lock = forking.Lock()
         self._opened: Executor | None = None
         self._instances: dict[object, Kernel] = {}
         self._by_name: dict[str, Kernel] = {}
@@ -93,6 +93,7 @@ class Module:
             stencil._translation()
         return stencil
 
+    @forking.no_fork()
     def ring(
         self,
         name: str,
@@ -124,6 +125,7 @@ class Module:
             actor.start()
         return actor
 
+    @forking.no_fork()
     def dtype(self, rust_type: str) -> np.dtype[Any]:
         """Return the NumPy dtype with the layout of a Rust type, such as one of the module's."""
         return self._session.type_named(rust_type).dtype
@@ -138,8 +140,9 @@ class Module:
         Raises:
             LaunchError: The value does not suit the type.
         """
-        from rs2cu.runtime.args.arrays import Mismatch
-        from rs2cu.runtime.args.values import encode
+        with forking.no_fork():
+            from rs2cu.runtime.args.arrays import Mismatch
+            from rs2cu.runtime.args.values import encode
 
         static, _ = self._session.static_named(name)
         try:

@@ -17,12 +17,12 @@ import os
 import pickle
 import shutil
 import tempfile
-import threading
 import weakref
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NotRequired, TypedDict
 
+from rs2cu import forking
 from rs2cu.errors import SetupError
 from rs2cu.kernel import Kernel
 from rs2cu.module import Module
@@ -54,7 +54,7 @@ class _Sources(TypedDict):
     script_outputs: NotRequired[dict[str, Any]]
 
 
-_lock = threading.Lock()
+_lock = forking.Lock()
 _restored: dict[bytes, Module] = {}
 _sources: weakref.WeakKeyDictionary[Session, _Sources] = weakref.WeakKeyDictionary()
 

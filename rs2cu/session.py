@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from rs2cu.errors import CompileError, Error, InternalError, OptionError, UnknownKernel
+from rs2cu.forking import no_fork
 from rs2cu.options import Settings, compiler_options
 from rs2cu.typemap.abi.request import CompileRequest
 
@@ -34,6 +35,7 @@ class Session:
 
     _program: Program
 
+    @no_fork()
     def __init__(
         self,
         source: Path | SourceFile,
@@ -66,6 +68,7 @@ class Session:
         return cls(Path(path), settings, cached=cached)
 
     @classmethod
+    @no_fork()
     def from_text(cls, text: str, settings: Settings, *, cached: bool = False) -> Session:
         from rs2cu.transpiler.base.reading import source_from_text
 
@@ -88,7 +91,8 @@ class Session:
 
     def paths(self) -> list[str]:
         """Return the user's files that have been read so far."""
-        return self._program.paths()
+        with self._own_errors():
+            return self._program.paths()
 
     def inputs(self) -> Inputs:
         with self._own_errors():
@@ -136,7 +140,8 @@ class Session:
     def _own_errors(self) -> Iterator[None]:
         """Turn any other exception into a `CompileError`."""
         try:
-            yield
+            with no_fork():
+                yield
         except Error:
             raise
         except Exception as error:

@@ -10,12 +10,11 @@ from __future__ import annotations
 
 import contextlib
 import math
-import threading
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
+from rs2cu import forking
 from rs2cu.errors import Error, LaunchError, located
 from rs2cu.runtime.args import contracts, flatten, geometry
 from rs2cu.runtime.args.arrays import any_view
@@ -53,7 +52,8 @@ class VariantSet:
 
     def __init__(self, translate: Translate, request: CompileRequest, variant: Variant) -> None:
         self._translate, self._request = translate, request
-        self._lock = threading.RLock()
+        self._lock = forking.Lock()
+        self._general: TranslatedVariant | None = None
         self.first = self._translated(variant)
         self.partial: dict[frozenset[int], TranslatedVariant] = {}
 
@@ -63,7 +63,7 @@ class VariantSet:
         while chosen.variant.speculative:
             unmet = chosen.evaluator.unmet(values, grid, block)
             if unmet is None:
-                return self._unconditional
+                return self._general or self._unconditional()
             if chosen.variant.unmet.issuperset(unmet):
                 break
             key = chosen.variant.unmet.union(unmet)
@@ -79,13 +79,15 @@ class VariantSet:
                 made = self._translated(replace(self.first.variant, unmet=unmet))
                 # A SIMT selection is memoized by the inputs of the first variant alone.
                 is_alike = first.tiles or made.signature.preconditions == first.preconditions
-                self.partial[unmet] = made if is_alike else self._unconditional
+                self.partial[unmet] = made if is_alike else self._unconditional()
             fewest = min((key for key in self.partial if key >= unmet), key=len, default=None)
-            return self._unconditional if fewest is None else self.partial[fewest]
+            return self._unconditional() if fewest is None else self.partial[fewest]
 
-    @cached_property
     def _unconditional(self) -> TranslatedVariant:
-        return self._translated(replace(self.first.variant, speculative=False))
+        with self._lock:
+            if self._general is None:
+                self._general = self._translated(replace(self.first.variant, speculative=False))
+            return self._general
 
     def _translated(self, variant: Variant) -> TranslatedVariant:
         translation = self._translate(replace(self._request, variant=variant))
@@ -126,7 +128,8 @@ class Dispatcher:
     ) -> None:
         self._info, self._request, self._entry = info, request, entry
         self._translate, self._open_executor = translate, open_executor
-        self._lock = threading.RLock()
+        self._lock = forking.Lock()
+        self._executor: Executor | None = None
         self._launchers: dict[str, Launcher] = {}
         if entry is None:
             self.variants = VariantSet(translate, request, Variant())
@@ -174,9 +177,9 @@ class Dispatcher:
         Packer(packed_signature(chosen.signature)).pack(arguments.flat(grid), any_view)
         return chosen
 
-    @cached_property
-    def _executor(self) -> Executor:
-        return self._open_executor()
+    def _open(self) -> Executor:
+        executor = self._executor = self._open_executor()
+        return executor
 
     def _launcher(self, chosen: TranslatedVariant) -> Launcher:
         """Build and load a variant. Variants with the same code share one launcher."""
@@ -185,7 +188,7 @@ class Dispatcher:
             with self._lock, located(self._info.path, self._info.line):
                 if code not in self._launchers:
                     signature = packed_signature(chosen.signature)
-                    self._launchers[code] = self._executor.prepare(chosen.translation, signature)
+                    self._launchers[code] = self._open().prepare(chosen.translation, signature)
         return self._launchers[code]
 
     def _select_launcher(self, values: Sequence[Any], grid: Dim, block: Dim) -> Launcher:
@@ -203,7 +206,7 @@ class Dispatcher:
             message = f"`{name}` is a ring kernel's handler; start it with `module.ring({name!r})`"
             raise LaunchError(message)
         chosen = self.variants.first
-        with contextlib.suppress(Error):  # The launcher reports what is wrong.
+        with forking.no_fork(), contextlib.suppress(Error):  # The launcher reports what is wrong.
             chosen = self._select_unpacked(grid, block, args)
         launcher = self._latest = self._launcher(chosen)
         return launcher
@@ -212,7 +215,7 @@ class Dispatcher:
         self, entry: TileEntry, grid: Any, args: Sequence[Any]
     ) -> tuple[_TileLaunch, list[Any]]:
         """Return the prepared launch for these arguments, and their flat form."""
-        cache, arch = self._tile_cache, self._executor.architecture()
+        cache, arch = self._tile_cache, (self._executor or self._open()).architecture()
         asked = None if grid is None else geometry.tile_grid_of(grid)
         key, addresses = cache_key(entry.params, args, cache.keyed)
         tiled = cache.launches.get((key, asked, arch))

@@ -7,7 +7,9 @@ The copy of the kernel launched last is the newest. It is copied over before ano
 from __future__ import annotations
 
 import ctypes
+import os
 import threading
+import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -27,6 +29,7 @@ class Statics:
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
+        _instances.add(self)
         self._newest: dict[str, StaticCopy] = {}
         self._written: dict[str, StaticCopy] = {}
 
@@ -57,3 +60,16 @@ class Statics:
             if newest is not copy:
                 move(copy.address, newest.address, copy.size)
             self._newest[copy.key] = copy
+
+
+_instances: weakref.WeakSet[Statics] = weakref.WeakSet()
+
+
+def _unlock_in_child() -> None:
+    """A kernel on the CPU holds the lock while it runs, but its thread is not in the child."""
+    for statics in _instances:
+        statics.lock = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):  # Windows has no fork.
+    os.register_at_fork(after_in_child=_unlock_in_child)

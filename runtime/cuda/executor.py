@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import sys
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from rs2cu import forking
 from rs2cu.errors import DeviceError, LaunchError, SetupError
 from rs2cu.runtime.args import geometry
 from rs2cu.runtime.args.arrays import HOST, View
@@ -37,7 +37,7 @@ class CudaExecutor:
         self.panic_slots: list[PanicSlot] = []
         self.statics = [GpuStatics(self.cupy.cuda.runtime) for _ in range(count)]
         self._architectures: dict[int, str] = {}
-        self._lock = threading.Lock()
+        self._lock = forking.Lock()
 
     def prepare(self, translation: Translation, signature: Signature) -> CudaLauncher:
         return CudaLauncher(self, translation, signature)
@@ -115,7 +115,7 @@ class CudaLauncher:
         self._cuda = executor.cupy.cuda
         self._runtime = executor.cupy.cuda.runtime
         self._gpus: dict[int, _OnGpu] = {}
-        self._lock = threading.Lock()
+        self._lock = forking.Lock()
 
     def launch(
         self,

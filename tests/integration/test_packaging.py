@@ -88,7 +88,7 @@ def layer(module):
 
 def may_import(importer, imported):
     if importer == "runtime":
-        return imported in ("errors", "stack", "typemap", "runtime")
+        return imported in ("errors", "forking", "stack", "typemap", "runtime")
     if importer not in ORDER:  # the API and the command line, which join the two halves
         return True
     if importer in AFTER_LOWERING and imported in FRONT_END:
