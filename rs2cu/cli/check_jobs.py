@@ -17,6 +17,7 @@ from rs2cu.typemap.abi.request import CompileRequest
 from rs2cu.typemap.abi.signature import KernelInfo
 
 _ROOTS = ("lib.rs", "main.rs", "mod.rs")
+_NOT_SOURCE_MARKERS = ("CACHEDIR.TAG", ".cargo-checksum.json")
 _KERNEL_MARKERS = re.compile(
     rb"kernel *[](]|-kernel|kernels?\.rs|cuda_std|cuda_device|rust_cuda|cutile|ringkernel|_idx_x"
 )
@@ -89,7 +90,8 @@ def _is_package(manifest: Path) -> bool:
 
 def _is_ignored(folder: Path) -> bool:
     is_cargo_output = folder.name == "target" and os.path.exists(folder.parent / "Cargo.toml")
-    return is_cargo_output or folder.name.startswith(".") or os.path.exists(folder / "CACHEDIR.TAG")
+    is_marked = any(os.path.exists(folder / name) for name in _NOT_SOURCE_MARKERS)
+    return is_cargo_output or folder.name.startswith(".") or is_marked
 
 
 def run_job(job: Job, settings: Settings, arch: str) -> list[Row]:

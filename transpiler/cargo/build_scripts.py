@@ -15,6 +15,7 @@ from rs2cu.transpiler.expand.cfg import Setting
 OUT_DIR = "${OUT_DIR}"
 """Stands for the output folder in a script's environment variables and files."""
 
+_SETS_CFG = re.compile(r"[-_]cfg\b|autocfg|cfg_aliases")
 _WELL_KNOWN = re.compile(
     r"target_\w+|rustc|test|doc|docs_?rs|doc_cfg|doctest|miri|clippy|rustfmt|unix|windows|panic|"
     r"feature|debug_assertions|overflow_checks|proc_macro|sanitize|loom|kani|fuzzing|coverage\w*"
@@ -55,7 +56,7 @@ def possible_settings(files: Files, package: Package) -> Callable[[Setting], boo
     text = "\n".join(_script_texts(files, package.build_script.file))
     text = re.sub(r"(?m)^\s*//.*|rustc-check-cfg=.*", "", text)
     has_helpers = any(each.kind == "build" for each in package.dependencies)
-    words = set(re.findall(r"\w+", text)) if "cfg" in text else set()
+    words = set(re.findall(r"\w+", text)) if _SETS_CFG.search(text) else set()
     prefixes = re.findall(r"rustc-cfg=(\w*)(?:\{|\")", text)
     prefixes += ["has_", "rustc_"] if "autocfg" in text else []
     prefixes += [""] if has_helpers and package.source is not PATH else []

@@ -9,11 +9,12 @@ from typing import Any
 
 from rs2cu.errors import CompileError
 from rs2cu.transpiler.base import disk
-from rs2cu.transpiler.cargo.files import Files, Toml, validating, variable_name
+from rs2cu.transpiler.cargo.files import Files, Toml, toml_text, validating, variable_name
 from rs2cu.transpiler.cargo.packages import CRATES_IO, Source
 from rs2cu.transpiler.cargo.platforms import Platform
 
 _PATH_KEYS = ("path", "directory", "local-registry")
+_SECRET_KEYS = ("token", "secret-key", "proxy", "credential-provider")
 _CFG_FLAG = re.compile(r"(?:^|\0)--cfg[=\0]([^\0]+)")
 
 
@@ -33,6 +34,8 @@ class Config:
 
     def _add(self, path: Path, includers: tuple[Path, ...]) -> None:
         table = self._files.toml(path)
+        if (public := _without_secrets(table)) != table:
+            self._files.redacted[path] = toml_text(public).encode()
         with validating(path, "Cargo configuration"):
             if path in includers:
                 raise ValueError("it includes itself")
@@ -110,6 +113,14 @@ def merge(low: Any, high: Any) -> Any:
     if isinstance(low, dict) and isinstance(high, dict):
         return low | {key: merge(low.get(key), value) for key, value in high.items()}
     return low + high if isinstance(low, list) and isinstance(high, list) else high
+
+
+def _without_secrets(table: Toml) -> Toml:
+    return {
+        key: _without_secrets(value) if isinstance(value, dict) else value
+        for key, value in table.items()
+        if key not in _SECRET_KEYS or isinstance(value, dict)
+    }
 
 
 def _source_of(name: str, table: Toml) -> Source | None:

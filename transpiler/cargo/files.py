@@ -6,6 +6,7 @@ the root of its `Relocation`, with the sender's environment.
 
 from __future__ import annotations
 
+import json
 import re
 import tomllib
 from collections.abc import Iterator
@@ -27,6 +28,8 @@ class Files:
         self.read: set[Path] = set()
         self._environment: dict[str, str] = {}
         self._root = disk.real(relocation.root) if relocation and relocation.root else None
+        self.redacted: dict[Path, bytes] = {}
+        """What a pickle carries in place of a file that holds secrets."""
         self._tables: dict[Path, Toml] = {}
 
     def variable(self, name: str) -> str:
@@ -104,6 +107,18 @@ def validating(path: Path, what: str = "manifest") -> Iterator[None]:
     except (TypeError, ValueError, KeyError, AttributeError, NotImplementedError) as error:
         reason = f"{error} is missing" if isinstance(error, KeyError) else error
         raise CompileError(f"{path} is not a valid {what}: {reason}", path=str(path)) from None
+
+
+def toml_text(table: Toml) -> str:
+    return "".join(f"{_toml(key)} = {_toml(value)}\n" for key, value in table.items())
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{_toml(key)} = {_toml(each)}' for key, each in value.items())}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
+    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def variable_name(key: str) -> str:

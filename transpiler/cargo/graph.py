@@ -201,10 +201,11 @@ class CrateGraph:
         if found.is_proc_macro:
             return Unavailable(found.name, "it holds procedural macros, which rs2cu never runs")
         if found not in build.features:
+            # An inactive dependency shares the build's crates, and adds no features to them.
             build = Build(build.follow)
-            for package, features in node.build.features.items():
-                build.add(package, features)
             build.add(found, dependency.requested_features)
+            build.features |= node.build.features
+            build.edges |= node.build.edges
         return self._node(node.project, build, found, found.lib)
 
     def library_of(self, node: CrateNode) -> CrateNode | None:

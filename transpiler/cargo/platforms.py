@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from rs2cu.errors import CompileError
 from rs2cu.transpiler.base.diagnostics import Diagnostic
@@ -45,11 +46,16 @@ class Platform:
         """Whether this is the platform of a triple or a `cfg(..)`. An empty `spec` means all."""
         if not spec.startswith("cfg("):
             return spec in ("", self.triple)
-        source = source_from_text(spec.removeprefix("cfg(").removesuffix(")"))
-        try:
-            return Cfg(self.settings).holds(tokenize(source), Span(source, 0, len(source.data)))
-        except Diagnostic as error:
-            raise CompileError(f"{error.message}, in `[target.'{spec}']`") from None
+        return _holds(spec, self.settings)
+
+
+@lru_cache(maxsize=1024)
+def _holds(spec: str, settings: frozenset[Setting]) -> bool:
+    source = source_from_text(spec.removeprefix("cfg(").removesuffix(")"))
+    try:
+        return Cfg(settings).holds(tokenize(source), Span(source, 0, len(source.data)))
+    except Diagnostic as error:
+        raise CompileError(f"{error.message}, in `[target.'{spec}']`") from None
 
 
 def parse_setting(text: str) -> Setting:

@@ -24,7 +24,7 @@ from rs2cu.errors import CompileError
 from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.cargo.build_scripts import OUT_DIR, ScriptOutput, package_environment
 from rs2cu.transpiler.cargo.features import Build
-from rs2cu.transpiler.cargo.files import Toml, variable_name
+from rs2cu.transpiler.cargo.files import Toml, toml_text, variable_name
 from rs2cu.transpiler.cargo.lockfile import LOCKFILE
 from rs2cu.transpiler.cargo.packages import CRATES_IO, MANIFEST, Dependency, Package
 from rs2cu.transpiler.cargo.platforms import Platform
@@ -98,7 +98,7 @@ def _scratch_manifest(workspace: Workspace, package: Package, features: list[str
         "patch": patches,
         "workspace": {},
     }
-    return "".join(f"{key} = {_toml(value)}\n" for key, value in manifest.items())
+    return toml_text(manifest)
 
 
 def _stub(dependency: Dependency) -> Package:
@@ -116,14 +116,6 @@ def _entry(dependency: Dependency) -> Toml:
         return entry | {"git": source.url} | ({kind: value} if kind else {})
     entry["version"] = dependency.requirement.text or "*"
     return entry if source == CRATES_IO else entry | {"registry-index": source.url}
-
-
-def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return f"{{{', '.join(f'{_toml(key)} = {_toml(each)}' for key, each in value.items())}}}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_toml, value))}]"
-    return json.dumps(value, ensure_ascii=False)
 
 
 def _build_and_run(

@@ -18,7 +18,7 @@ Setting = tuple[str, str | None]
 
 _INERT = re.compile(
     r"allow|warn|deny|forbid|expect|doc|deprecated|feature|inline|cold|must_use|track_caller|"
-    r"no_std|no_panic|rustfmt|clippy|diagnostic"
+    r"no_std|no_main|crate_type|register_tool|no_panic|rustfmt|clippy|diagnostic"
 )
 """The attributes that cannot change a result."""
 

@@ -58,6 +58,7 @@ def collect_inputs(crates: Crates) -> Inputs:
                 pending += [path.parent / os.fsdecode(name) for name in names]
                 for name in _NAMED_FROM_PACKAGE.findall(found[str(path)]):
                     pending += [p / os.fsdecode(name) for p in packages if p in path.parents]
+    found |= {os.path.realpath(path): data for path, data in graph.files.redacted.items()}
     files = {path: found[path] for path in sorted(found) if not disk.is_in_memory(path)}
     environment = graph.files.used_environment() if packages else {}
     return Inputs(files=files, environment=environment, script_outputs=graph.script_outputs)

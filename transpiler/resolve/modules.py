@@ -162,7 +162,13 @@ class ModuleTree:
         items: list[ast.Item] = []
         if module.parent is None:
             folders = ModuleFolders(unit.file.parent, unit.file.parent)
-            items = self._read(table, unit.file)
+            try:
+                items = self._read(table, unit.file)
+            except Diagnostic as error:
+                # The host alone may use this crate.
+                if not unit.is_third_party:
+                    raise
+                table.errors.append(error)
             for attribute in table.attrs:
                 if attribute.name == "recursion_limit":
                     for limit in filter(str.isdecimal, self.strings(attribute, module)):

@@ -53,6 +53,19 @@ def test_other_code_does_not_need_the_script(tmp_path):
     assert stored(project(tmp_path, code, "d::S::N")) == 7
 
 
+def test_a_host_crate_that_needs_its_script_fails_no_kernel(tmp_path):
+    folder = project(tmp_path, "#![cfg(wide)] pub const N: u64 = 1;", "d::N")
+    with pytest.raises(rs2cu.CompileError, match="script of `d` did not run"):
+        stored(folder)
+    write_tree(tmp_path, app("u64::pow(7, 1)", "use d::*;", dependencies={"d": "1"}))
+    assert stored(folder) == 7
+
+
+def test_a_script_that_sets_no_cfg_is_not_suspected(tmp_path):
+    script = '#[cfg(unix)] fn main() { println!("cargo:rustc-link-lib=cuda"); }'
+    assert stored(project(tmp_path, "pub const N: bool = !cfg!(cuda);", "d::N", script)) == 1
+
+
 def test_the_user_may_give_the_setting(tmp_path):
     assert stored(project(tmp_path, "pub const N: bool = cfg!(wide);", "d::N"), cfg="wide") == 1
 

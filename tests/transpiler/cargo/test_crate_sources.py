@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 import rs2cu
+from rs2cu.cli import main
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.transpiler.syntax.parser import Parser
@@ -156,6 +157,29 @@ def test_a_pickle_leaves_out_crates_that_only_the_host_uses(tmp_path):
     files |= package("vendor/host", "host", code="pub fn run() { /* host code */ }")
     data = pickle.dumps(rs2cu.load(write_tree(tmp_path, files) / "app"))
     assert b"N: u64 = 7" in data and b"host code" not in data
+
+
+def test_a_pickle_leaves_out_cargos_credentials(tmp_path):
+    config = f'{VENDORED}[registry]\ntoken = "made-up"'
+    files = USES_D | {"home/config.toml": config} | numbered("vendor/d", "d", "1.0.0", 7)
+    data = pickle.dumps(rs2cu.load(write_tree(tmp_path, files) / "app"))
+    assert b"made-up" not in data and stored(pickle.loads(data)) == 7
+
+
+def test_an_inactive_dependency_shares_the_builds_crates(tmp_path):
+    shared = {"s": {"path": "../s"}}
+    files = app("e::take(s::S)", dependencies=shared, dev_dependencies={"e": {"path": "../e"}})
+    files |= package("s", "s", code="pub struct S;", features={"f": []})
+    needs = {"s": {"path": "../s", "features": ["f"]}}
+    files |= package("e", "e", code="pub const fn take(_: s::S) -> u64 { 7 }", dependencies=needs)
+    assert stored(write_tree(tmp_path, files) / "app") == 7
+
+
+def test_check_passes_over_vendored_crates(tmp_path, capsys):
+    files = USES_D | CONFIG | {"vendor/d/.cargo-checksum.json": "{}"}
+    files |= package("vendor/d", "d", code="pub const N: u64 = 7; #[kernel] fn theirs() { x }")
+    assert main(["check", str(write_tree(tmp_path, files))]) == 0
+    assert capsys.readouterr().out.endswith("1 ok\n")
 
 
 def test_importing_a_host_crate_does_not_read_all_of_it(tmp_path):
