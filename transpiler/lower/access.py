@@ -44,7 +44,10 @@ def pointee(b: Builder, pointer: ir.Expr, target: Ty, span: Span) -> Place:
     if isinstance(target, rs.Unsized):
         data, length = parts_of(b, pointer, span)
         return Place(target, None, data, length)
-    return Place(target, None if b.layouts.is_zero_sized(target, span) else v.deref(pointer))
+    if not b.layouts.is_zero_sized(target, span):
+        return Place(target, v.deref(pointer))
+    # A closure whose captures have no size is called without a pointer to them.
+    return Place(target, None, anchor=None if pointer.type is cu.VOID else v.deref(pointer))
 
 
 def borrow(b: Builder, place: Place, pointer: Ty, span: Span) -> ir.Expr:
@@ -53,8 +56,17 @@ def borrow(b: Builder, place: Place, pointer: Ty, span: Span) -> ir.Expr:
     if place.data is not None and place.length is not None:
         return ir.Aggregate(b.layouts.type(pointer, span), [v.cast(place.data, thin), place.length])
     if place.at is None:
-        return ir.Const(thin, b.layouts.align(place.type, span))
+        return _zero_sized_address(b, place, thin, span)
     return v.address_of(place.at, thin)
+
+
+def _zero_sized_address(b: Builder, place: Place, pointer: cu.Pointer, span: Span) -> ir.Expr:
+    if place.anchor is None:
+        return ir.Const(pointer, b.layouts.align(place.type, span))
+    if not place.offset:
+        return v.address_of(place.anchor, pointer)
+    start = v.address_of(place.anchor, cu.Pointer(cu.U8, pointer.const))
+    return v.cast(v.offset(start, v.usize(place.offset)), pointer)
 
 
 def field(b: Builder, place: Place, variant: int, position: int, span: Span) -> Place:
@@ -67,7 +79,14 @@ def field(b: Builder, place: Place, variant: int, position: int, span: Span) -> 
     if at is not None and slot is not None and not rs.has_attribute(place.type, "transparent"):
         number = variant if isinstance(at.type, cu.Enum) else None
         at = ir.Member(b.layouts.type(ty, span), at, slot, number)
-    return Place(ty, at, None, None, place.owner, (*place.path, (variant, position)))
+    part = Place(ty, at, None, None, place.owner, (*place.path, (variant, position)))
+    if place.at is None:
+        part.anchor, part.offset = place.anchor, place.offset
+    elif slot is None and not span.outermost().file.is_library:
+        # The library never looks at such an address, and taking it would keep `place` in memory.
+        part.anchor = place.at
+        part.offset = b.layouts.erased_offset(place.type, variant, position, span)
+    return part
 
 
 def length_of(place: Place) -> ir.Expr:
@@ -84,9 +103,13 @@ def element(b: Builder, place: Place, index: ir.Expr, span: Span) -> Place:
             at = ir.Element(machine, place.at, index)
         else:
             at = v.deref(v.offset(first_element(b, place, span), index))
+    part = Place(ty, at)
+    if at is None:
+        part.anchor = place.anchor if place.data is None else v.deref(place.data)
+        part.offset = place.offset
     if place.owner is not None and isinstance(index, ir.Const):
-        return Place(ty, at, None, None, place.owner, (*place.path, (0, int(index.value))))
-    return Place(ty, at)
+        part.owner, part.path = place.owner, (*place.path, (0, int(index.value)))
+    return part
 
 
 def first_element(b: Builder, place: Place, span: Span, const: bool = False) -> ir.Expr:
@@ -96,7 +119,7 @@ def first_element(b: Builder, place: Place, span: Span, const: bool = False) -> 
     ty = element_of(place.type)
     pointer = cu.Pointer(b.layouts.sized(ty, span), const)
     if place.at is None:
-        return ir.Const(pointer, b.layouts.align(ty, span))
+        return _zero_sized_address(b, place, pointer, span)
     return v.address_of(ir.Element(pointer.inner, place.at, v.usize(0)), pointer)
 
 

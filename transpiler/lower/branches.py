@@ -12,6 +12,7 @@ from functools import partial
 
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access, drops, patterns
 from rs2cu.transpiler.lower import values as v
@@ -124,7 +125,8 @@ def lower_if(b: Builder, expr: tree.If, destination: Destination) -> None:
 def lower_match(b: Builder, expr: tree.Match, destination: Destination) -> None:
     span, arms = expr.span, expr.arms
     place = patterns.scrutinee(b, expr.scrutinee, [arm.pattern for arm in arms])
-    if _is_scalar_in_memory(place) and not any(patterns.borrows(arm.pattern) for arm in arms):
+    is_borrowed = any(patterns.borrows(arm.pattern) for arm in arms)
+    if _is_scalar_in_memory(place) and not is_borrowed and not b.mono.has_cell(place.type, span):
         place = access.materialize(b, b.spill(access.read(place), span), place.type, span)
     label, depth = ir.Label(), len(b.scopes)
 
@@ -168,27 +170,45 @@ def _guarded(
     b: Builder, arm: tree.Arm, place: Place, destination: Destination, leave: Action
 ) -> None:
     """Rust tries the guard again for each alternative of the pattern that matches."""
-    simple = not any(isinstance(node, tree.OrPattern) for node in tree.descendants(arm.pattern))
-    for pattern in (
-        [arm.pattern] if simple or _tried_once(arm) else patterns.alternatives(arm.pattern)
-    ):
+    for pattern in [arm.pattern] if _tried_once(b, arm) else patterns.alternatives(arm.pattern):
 
-        def succeed(pattern: tree.Pattern = pattern) -> None:
-            patterns.transfer(b, pattern, place)
-            _arm(b, arm.body, destination)
-            leave()
-
-        def matched(pattern: tree.Pattern = pattern, succeed: Action = succeed) -> None:
+        def matched(pattern: tree.Pattern = pattern) -> None:
             patterns.bind(b, pattern, place)
+            commit = patterns.share_cells(b, pattern, place)
+
+            def succeed() -> None:
+                commit()
+                patterns.transfer(b, pattern, place)
+                _arm(b, arm.body, destination)
+                leave()
+
             _when(b, conjuncts(arm.guard), succeed)
 
         _branch(b, patterns.test(b, pattern, place), matched, None, arm.span)
 
 
-def _tried_once(arm: tree.Arm) -> bool:
+def _tried_once(b: Builder, arm: tree.Arm) -> bool:
     """Whether the guard gives the same result, with no effects, for every alternative."""
-    choices = (node for node in tree.descendants(arm.pattern) if isinstance(node, tree.OrPattern))
-    effects = (tree.Call, tree.CallValue, tree.Assign, tree.Format)
-    return not any(tree.bindings(choice) for choice in choices) and not any(
-        isinstance(node, effects) for guard in arm.guard for node in tree.descendants(guard)
+    choices = [node for node in tree.descendants(arm.pattern) if isinstance(node, tree.OrPattern)]
+    nodes = (node for guard in arm.guard for node in tree.descendants(guard))
+    return not choices or not (
+        any(map(tree.bindings, choices)) or any(_may_have_effect(b, node) for node in nodes)
     )
+
+
+def _may_have_effect(b: Builder, node: tree.Node) -> bool:
+    """Besides calls and stores, a destructor or an overloaded operator runs the user's code."""
+    if isinstance(node, tree.Call | tree.CallValue | tree.Assign | tree.Format):
+        return True
+    if b.mono.needs_drop(b.type_of(node), node.span) and not isinstance(node, tree.PLACES):
+        return True
+    if isinstance(node, tree.Deref | tree.Index):
+        is_overloaded = not isinstance(b.type_of(node.base), rs.Pointer | rs.Array | rs.Slice)
+    else:
+        is_overloaded = isinstance(node, tree.Unary | tree.Binary)
+    return is_overloaded and any(_mentions_user_type(b.type_of(n)) for n in tree.children(node))
+
+
+def _mentions_user_type(ty: rs.Ty) -> bool:
+    is_users = isinstance(ty, rs.Adt) and not rs.library_name(ty)
+    return is_users or any(map(_mentions_user_type, ty.args))

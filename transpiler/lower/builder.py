@@ -52,6 +52,9 @@ class Place:
     owner: Owned | None = None
     path: tuple[Step, ...] = ()
     outside: PlacePath = ()
+    anchor: ir.Place | None = None
+    offset: int = 0
+    """A zero-sized place lies `offset` bytes into `anchor`. Without one, any address will do."""
 
 
 @dataclass(slots=True, eq=False)
@@ -205,9 +208,9 @@ class Builder:
                     return ir.Element(at.type, base, self.snapshot(at.index, span, position))
             return at
 
-        at = place.at and pinned(place.at)
+        at, anchor = (each and pinned(each) for each in (place.at, place.anchor))
         data, length = (p and self.snapshot(p, span, position) for p in (place.data, place.length))
-        return replace(place, at=at, data=data, length=length)
+        return replace(place, at=at, anchor=anchor, data=data, length=length)
 
     def _is_stable(self, expr: ir.Expr, budget: int = 6) -> bool:
         budget -= 1

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.source import Span
@@ -70,7 +71,7 @@ def schedule_drop(b: Builder, place: Place, home: Scope, span: Span) -> Place:
         owned.flags[path] = ir.Local(cu.BOOL, "needs_drop")
         home.stmts.append(ir.Let(span, owned.flags[path], v.FALSE))
     home.owned.append(owned)
-    return Place(place.type, place.at, None, None, owned)
+    return replace(place, owner=owned, path=())
 
 
 def _movable_parts(b: Builder, ty: Ty, span: Span) -> Iterator[tuple[Step, ...]]:

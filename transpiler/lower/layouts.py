@@ -15,7 +15,8 @@ from rs2cu.transpiler.check.types import Ty, show
 from rs2cu.transpiler.lower.mono_types import MonoTypes
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.tiles import TileType
-from rs2cu.typemap.layout import align_of, size_of
+from rs2cu.typemap.layout import align_of, field_offsets, size_of
+from rs2cu.typemap.placement import round_up
 
 MAX_FIELDS = 50_000
 MAX_SCALARS = 1 << 28
@@ -81,6 +82,24 @@ class Layouts:
             slots = [None if self.is_zero_sized(field, span) else next(numbers) for field in fields]
             self._slots[ty, variant] = slots
         return self._slots[ty, variant][position]
+
+    def erased_offset(self, ty: Ty, variant: int, position: int, span: Span) -> int:
+        """Where `repr(C)` puts a zero-sized field: after the fields before it, and aligned."""
+        machine, fields = self.sized(ty, span), self.mono.fields(ty, variant, span)
+        if adt_kind(ty) == "union" or rs.has_attribute(ty, "transparent"):
+            return 0
+        if not isinstance(machine, cu.Struct | cu.Enum) or isinstance(machine, TileType):
+            return 0
+        offsets = iter(field_offsets(machine, variant))
+        pack = machine.pack if isinstance(machine, cu.Struct) else None
+        end = size_of(machine.tag) if isinstance(machine, cu.Enum) and not machine.niche else 0
+        for field in fields[: position + 1]:
+            if self.is_zero_sized(field, span):
+                align = self.align(field, span)
+                end = round_up(end, min(align, pack or align))
+            else:
+                end = next(offsets) + self.size(field, span)
+        return end
 
     def size(self, ty: Ty, span: Span) -> int:
         return 0 if self.is_zero_sized(ty, span) else size_of(self.sized(ty, span))

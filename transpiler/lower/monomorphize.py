@@ -136,7 +136,7 @@ class Monomorphizer(ABC):
             function.inline = "helper" if is_outlined or node.attribute("helper") else "always"
         else:
             function.doc = node.doc
-            if node.attribute("track_caller") is not None:
+            if self._tracks_caller(item):
                 function.inline, function.track_caller = "always", True
             if (inline := node.attribute("inline")) is not None and inline.args:
                 function.hint = "never" if inline.args[0].span.text == "never" else "always"
@@ -145,6 +145,14 @@ class Monomorphizer(ABC):
             function.name = f"{this.definition.name}_{name}" if isinstance(this, rs.Adt) else name
             function.arguments = tuple(map(show, args))
         return function
+
+    def _tracks_caller(self, item: FnDef) -> bool:
+        """An impl's method inherits `#[track_caller]` from its declaration in the trait."""
+        items, declared = self.mono.items, None
+        if isinstance(item.owner, ImplDef) and item.owner.node.trait is not None:
+            trait = items.impl_trait(item.owner).definition
+            declared = items.resolver.members(trait).get(item.name)
+        return any(each and each.node.attribute("track_caller") for each in (item, declared))
 
     def closure(self, ty: tree.ClosureType, caller: Instance, site: Span) -> ir.Function:
         def create() -> Instance:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import product
 from math import prod
@@ -187,6 +187,33 @@ def bind(b: Builder, pattern: tree.Pattern, place: Place, declared: bool = False
         if not declared:
             declare_all(b, pattern)
         _first_match(b, pattern, place, lambda each: bind(b, each, place, True))
+
+
+def share_cells(b: Builder, pattern: tree.Pattern, place: Place) -> Callable[[], None]:
+    """Makes a guard see each binding with interior mutability in the scrutinee itself, where a
+    later arm sees its changes too. Returns the action that moves them once the guard has passed."""
+    shared = [
+        (binding, source, b.variables[binding.variable])
+        for binding, source in _by_value(b, pattern, place)
+        if b.mono.has_cell(source.type, binding.span)
+    ]
+    for binding, source, _ in shared:
+        b.variables[binding.variable] = source
+
+    def commit() -> None:
+        for binding, source, own in shared:
+            b.variables[binding.variable] = own
+            if own.at is not None:
+                b.emit(ir.Assign(binding.span, own.at, access.read(source)))
+
+    return commit
+
+
+def _by_value(b: Builder, pattern: tree.Pattern, place: Place) -> Iterator[tuple[tree.Bind, Place]]:
+    if isinstance(pattern, tree.Bind) and pattern.borrow is None:
+        yield pattern, place
+    for part, inner in _inside(b, pattern, place):
+        yield from _by_value(b, part, inner)
 
 
 def declare_all(b: Builder, pattern: tree.Pattern) -> None:

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
-from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
@@ -15,12 +13,8 @@ from rs2cu.transpiler.lower import access, drops
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Place
 from rs2cu.transpiler.lower.invoke import invoke
+from rs2cu.transpiler.lower.promotion import promote
 from rs2cu.typemap import types as cu
-
-_CONSTANT_PARTS = (
-    *(tree.Lit, tree.FnItem, tree.ConstRef, tree.ConstParam),
-    *(tree.Construct, tree.Repeat, tree.Borrow, tree.Cast, tree.Field),
-)
 
 
 def place_of(b: Builder, expr: tree.Expr, mutable: bool = False) -> Place:
@@ -45,42 +39,14 @@ def place_of(b: Builder, expr: tree.Expr, mutable: bool = False) -> Place:
 
 
 def _temporary(b: Builder, expr: tree.Expr, mutable: bool) -> Place:
-    """A constant becomes a global, since Rust lets a borrow of one last for ever."""
     ty, span, value = b.type_of(expr), expr.span, b.value(expr)
-    is_plain = not (mutable or b.mono.needs_drop(ty, span) or b.mono.has_cell(ty, span))
-    if is_plain and value.type is not cu.VOID:
-        known = v.constant(value)
-        if known is not None and isinstance(value, ir.Load):
-            return Place(ty, value.place)
-        if known is None and _is_promotable(b, expr):
-            with suppress(Diagnostic):
-                known = b.unit.evaluate(expr, b.instance.args, b.instance, span)
-        if known is not None:
-            return Place(ty, ir.Global(value.type, "constant", known))
+    if not mutable and (promoted := promote(b, expr, value)) is not None:
+        return Place(ty, promoted)
     place = drops.store(b, value, ty, b.extended.get(expr) or drops.temporary_scope(b), span)
-    if is_plain and isinstance(place.at, ir.Local):
+    may_change = mutable or b.mono.needs_drop(ty, span) or b.mono.has_cell(ty, span)
+    if not may_change and isinstance(place.at, ir.Local):
         b.constants.add(place.at)
     return place
-
-
-def _is_promotable(b: Builder, expr: tree.Expr) -> bool:
-    """Whether Rust counts the expression as constant, although it did not fold to one."""
-
-    def is_constant(node: tree.Node) -> bool:
-        match node:
-            case tree.Call():
-                callee = node.callee.definition
-                is_new = callee.name == "new" and callee.node.span.file.is_library
-                return is_new and rs.library_name(b.type_of(node)) == "RangeInclusive"
-            case tree.Unary() | tree.Binary():
-                return all(isinstance(b.type_of(each), rs.Scalar) for each in tree.children(node))
-            case tree.Index():
-                return (
-                    isinstance(b.type_of(node.base), rs.Array) and b.type_of(node.index) == rs.USIZE
-                )
-        return isinstance(node, _CONSTANT_PARTS)
-
-    return all(map(is_constant, tree.descendants(expr)))
 
 
 def _deref(b: Builder, expr: tree.Deref, mutable: bool) -> Place:

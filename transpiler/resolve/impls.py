@@ -1,7 +1,7 @@
 """The impl index: the impls of each trait, and the inherent impls of each type.
 
 It covers every module of each user crate in use, the library modules that have been loaded, and the
-blocks that have been entered. That set grows, so each query first updates the index. The orphan
+blocks that may hold impls. That set grows, so each query first updates the index. The orphan
 rule and the library's layout ensure that an impl is indexed once its trait and types have been
 resolved.
 
@@ -15,7 +15,6 @@ mentions the queried name.
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
@@ -26,6 +25,7 @@ from rs2cu.transpiler.resolve.blocks import BlockScopes
 from rs2cu.transpiler.resolve.defs import AdtDef, Def, ImplDef, Module, TraitDef
 from rs2cu.transpiler.resolve.failures import Failure
 from rs2cu.transpiler.resolve.library import Outline
+from rs2cu.transpiler.resolve.local_impls import LocalImplFinder
 from rs2cu.transpiler.resolve.macros import attribute_idents
 from rs2cu.transpiler.resolve.modules import Import, SymbolTable
 from rs2cu.transpiler.resolve.names import NameResolver
@@ -37,14 +37,13 @@ Head = Def | str
 PLAIN_DERIVES = frozenset(
     ("Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd")
 )
-_IMPL_STATEMENT = re.compile(r"[;{}\]\n]\s*(?:unsafe\s+)?impl\b")
 
 
 class ImplIndex:
     def __init__(self, names: NameResolver, blocks: BlockScopes) -> None:
         self._names = names
         self._modules = names.modules
-        self._blocks = blocks
+        self._local_impls = LocalImplFinder(names, blocks)
         self.skipped: list[Exception] = []
         self._scanned = 0
         self._derived: set[AdtDef] = set()
@@ -131,21 +130,9 @@ class ImplIndex:
                         self._modules.table(item)
                     else:
                         self._deferred[item] = outline
-                case defs.ConstDef(name="_", node=ast.Const(value=ast.Lazy() as value)):
-                    self._enter(value, table.module)
-                case _ if table.module.crate.is_library:
-                    pass  # Reading a library function's body would force its lazy parse.
-                case (
-                    defs.FnDef(node=ast.Fn(body=ast.Lazy() as value) as node)
-                    | defs.ConstDef(node=ast.Const(value=ast.Lazy() as value) as node)
-                ) if _IMPL_STATEMENT.search(node.span.text):
-                    self._enter(value, table.module)
-
-    def _enter(self, body: ast.Lazy[ast.Expr] | ast.Lazy[ast.Block], scope: Module) -> None:
-        """Index the impls in a body. They apply everywhere, even if the body never runs."""
-        with suppress(Failure, Diagnostic):
-            if isinstance(block := body.get(), ast.Block):
-                self._blocks.enter(block, scope)
+            # Reading a library function's body would force its lazy parse.
+            if isinstance(item, defs.ItemDef) and not table.module.crate.is_library:
+                self._local_impls.scan(item.node, table.module)
 
     def _holds_impls(self, module: Module) -> bool:
         item = self._modules.origins[module].item

@@ -30,8 +30,8 @@ pub trait Float: Number {
     type Bits: Unsigned;
 }
 
-#[builtin] pub const fn size_of<T>() -> usize;
-#[builtin] pub const fn align_of<T>() -> usize;
+#[builtin] #[promotable] pub const fn size_of<T>() -> usize;
+#[builtin] #[promotable] pub const fn align_of<T>() -> usize;
 #[builtin] pub const fn size_of_val<T: ?Sized>(value: &T) -> usize;
 #[builtin] pub const fn needs_drop<T: ?Sized>() -> bool;
 #[builtin] pub const fn same_type<A: ?Sized, B: ?Sized>() -> bool;

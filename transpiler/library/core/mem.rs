@@ -52,10 +52,8 @@ pub const unsafe fn transmute_copy<A, B>(source: &A) -> B {
 
 pub const fn align_of_val<T: ?Sized + Aligned>(_value: &T) -> usize { T::ALIGN }
 
-/// A zero-sized field is erased, so it has no address within its owner.
 #[doc(hidden)]
 pub const unsafe fn field_offset<T, F>(whole: *const T, field: *const F) -> usize {
-    assert!(size_of::<F>() != 0, "`offset_of!` is not supported for a zero-sized field");
     (field as *const u8).offset_from(whole as *const u8) as usize
 }
 

@@ -19,8 +19,8 @@ impl<T: Int> T {
     pub const MIN: T = if is_signed::<T>() { (1 as T) << (T::BITS - 1) } else { 0 };
     pub const MAX: T = !T::MIN;
 
-    pub const fn min_value() -> T { T::MIN }
-    pub const fn max_value() -> T { T::MAX }
+    #[promotable] pub const fn min_value() -> T { T::MIN }
+    #[promotable] pub const fn max_value() -> T { T::MAX }
 }
 
 const fn reversed<const N: usize>(mut bytes: [u8; N]) -> [u8; N] {

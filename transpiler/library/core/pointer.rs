@@ -51,24 +51,31 @@ macro_rules! shared_methods {
             pub const unsafe fn add(self, count: usize) -> Self { offset(self, count) }
             pub const unsafe fn offset(self, count: isize) -> Self { offset(self, count) }
             pub const unsafe fn sub(self, count: usize) -> Self { offset(self, -(count as isize)) }
-            pub const fn wrapping_add(self, count: usize) -> Self { unsafe { self.add(count) } }
-            pub const fn wrapping_sub(self, count: usize) -> Self { unsafe { self.sub(count) } }
-
-            pub const fn wrapping_offset(self, count: isize) -> Self {
-                unsafe { self.offset(count) }
-            }
-
             pub const unsafe fn byte_add(self, n: usize) -> Self { self.cast::<u8>().add(n).cast() }
             pub const unsafe fn byte_sub(self, n: usize) -> Self { self.cast::<u8>().sub(n).cast() }
-            pub const fn wrapping_byte_add(self, n: usize) -> Self { unsafe { self.byte_add(n) } }
-            pub const fn wrapping_byte_sub(self, n: usize) -> Self { unsafe { self.byte_sub(n) } }
 
             pub const unsafe fn byte_offset(self, n: isize) -> Self {
                 self.cast::<u8>().offset(n).cast()
             }
 
+            // These may leave the object, which C++ allows only for arithmetic on integers.
+            pub const fn wrapping_byte_add(self, n: usize) -> Self { (self as usize + n) as Self }
+            pub const fn wrapping_byte_sub(self, n: usize) -> Self { (self as usize - n) as Self }
+
             pub const fn wrapping_byte_offset(self, n: isize) -> Self {
-                unsafe { self.byte_offset(n) }
+                self.wrapping_byte_add(n as usize)
+            }
+
+            pub const fn wrapping_add(self, count: usize) -> Self {
+                self.wrapping_byte_add(count * size_of::<T>())
+            }
+
+            pub const fn wrapping_sub(self, count: usize) -> Self {
+                self.wrapping_byte_sub(count * size_of::<T>())
+            }
+
+            pub const fn wrapping_offset(self, count: isize) -> Self {
+                self.wrapping_add(count as usize)
             }
 
             pub const unsafe fn offset_from(self, origin: *const T) -> isize {

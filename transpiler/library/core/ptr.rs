@@ -11,8 +11,8 @@ mod non_null;
 use crate::builtin::{align_of, exact_add, forget, offset, size_of, transmute};
 use crate::gpu::memory;
 
-pub const fn null<T>() -> *const T { 0usize as *const T }
-pub const fn null_mut<T>() -> *mut T { 0usize as *mut T }
+#[promotable] pub const fn null<T>() -> *const T { 0usize as *const T }
+#[promotable] pub const fn null_mut<T>() -> *mut T { 0usize as *mut T }
 pub const fn dangling<T>() -> *const T { align_of::<T>() as *const T }
 pub const fn dangling_mut<T>() -> *mut T { align_of::<T>() as *mut T }
 pub const fn without_provenance<T>(address: usize) -> *const T { address as *const T }

@@ -16,7 +16,7 @@ fn window<E: ElementType, const S: [i32]>(tensor: &Tensor<E, S>) -> Tensor<E, S>
         ($($axis:tt)*) => {$(
             if tensor.is_output && $axis < tile_rank::<S>() {
                 let start = block.$axis * shape[$axis];
-                data = data.wrapping_offset(start as isize * strides[$axis] as isize);
+                data = unsafe { data.offset(start as isize * strides[$axis] as isize) };
                 extents[$axis] = shape[$axis].min(extents[$axis] - start);
             }
         )*};

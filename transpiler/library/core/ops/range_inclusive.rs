@@ -16,6 +16,7 @@ pub struct RangeInclusive<Idx> {
 }
 
 impl<Idx> RangeInclusive<Idx> {
+    #[promotable]
     pub const fn new(start: Idx, end: Idx) -> Self { Self { start, end, exhausted: false } }
     pub const fn start(&self) -> &Idx { &self.start }
     pub const fn end(&self) -> &Idx { &self.end }

@@ -16,7 +16,7 @@ impl<T> MatrixView32<T> {
     }
 
     pub fn col(&self, col: u32, rows: u32) -> Option<ColView32<T>> {
-        let (first, stride) = (self.items.as_ptr().wrapping_add(col as usize), self.stride);
+        let (first, stride) = (unsafe { self.items.as_ptr().add(col as usize) }, self.stride);
         let last = (rows - 1) as usize * stride as usize + col as usize;
         let fits = 0 < rows && col < stride && last < self.len();
         fits.then_some(ColView32 { first, stride, len: rows })

@@ -22,12 +22,12 @@ fn part(len: usize, stride: usize) -> (usize, usize) {
 
 fn own<E>(all: &[E], stride: usize) -> &[E] {
     let (start, len) = part(all.len(), stride);
-    unsafe { from_raw_parts(all.as_ptr().wrapping_add(start), len) }
+    unsafe { from_raw_parts(all.as_ptr().add(start), len) }
 }
 
 fn own_mut<E>(all: &mut [E], stride: usize) -> &mut [E] {
     let (start, len) = part(all.len(), stride);
-    unsafe { from_raw_parts_mut(all.as_mut_ptr().wrapping_add(start), len) }
+    unsafe { from_raw_parts_mut(all.as_mut_ptr().add(start), len) }
 }
 
 macro_rules! split {
