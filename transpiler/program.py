@@ -18,8 +18,8 @@ from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.base.disk import Snapshot, using_snapshot
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.base.reading import source_from_text
-from rs2cu.transpiler.base.source import SourceFile
-from rs2cu.transpiler.check.types import show
+from rs2cu.transpiler.base.source import SourceFile, Span
+from rs2cu.transpiler.check.types import Ty, show
 from rs2cu.transpiler.dialects import specialize
 from rs2cu.transpiler.dialects.base import KernelDef
 from rs2cu.transpiler.dialects.detect import open_source
@@ -28,7 +28,9 @@ from rs2cu.transpiler.emit.storage import verify_storage
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower.bare_slices import verify_lengths_unused
 from rs2cu.transpiler.lower.constants import ConstantEvaluator
+from rs2cu.transpiler.lower.host_statics import host_static
 from rs2cu.transpiler.lower.launch_requirements import record_launch_requirements
+from rs2cu.transpiler.lower.layouts import EnumKey, Layouts, TagsNeeded
 from rs2cu.transpiler.lower.unit import CodegenUnit
 from rs2cu.transpiler.passes.pipeline import optimize
 from rs2cu.transpiler.resolve.causes import delimiter_error, root_cause
@@ -75,7 +77,8 @@ def _query(
             try:
                 return method(program, *args, **kwargs)
             except CompileError as error:
-                program._constants.reset()
+                for evaluator in program._evaluators.values():
+                    evaluator.reset()
                 if isinstance(error, Diagnostic):
                     cause = root_cause(error, program._resolver)
                     if cause is not error:
@@ -127,6 +130,12 @@ def _too_deep(file: SourceFile) -> CompileError:
     return error
 
 
+def _exported(ty: Ty, span: Span, layouts: Layouts) -> CudaType:
+    ty = layouts.mono.normalize(ty, span)
+    layouts.export(ty, span)
+    return layouts.sized(ty, span)
+
+
 class Program:
     """The compiler's queries on one source. `snapshot` records and replays file accesses."""
 
@@ -144,9 +153,8 @@ class Program:
         vars(self).pop("_found", None)
         self._dialect = open_source(self._source, self.options)
         self._resolver = self._dialect.resolver
-        self._constants = ConstantEvaluator(self._resolver, self._dialect.policy)
-        self._layouts = self._constants.layouts
-        self._mono = self._dialect.mono = self._layouts.mono
+        self._evaluators: dict[frozenset[EnumKey], ConstantEvaluator] = {}
+        self._mono = self._dialect.mono = self._layouts(frozenset()).mono
         self._items = self._mono.items
         self._statics: dict[str, tuple[Static, bytes]] = {}
         self._is_poisoned = False
@@ -168,6 +176,23 @@ class Program:
             f"this was built with stand-ins for {names}, whose results may differ, because it "
             f"fails with the real source: {error.path}:{error.line}: {error.message}"
         )
+
+    def _layouts(self, tagged: frozenset[EnumKey]) -> Layouts:
+        """Constants can depend on layouts, so each choice of layouts has its own type checker."""
+        if tagged not in self._evaluators:
+            policy = self._dialect.policy
+            self._evaluators[tagged] = ConstantEvaluator(self._resolver, policy, tagged)
+        return self._evaluators[tagged].layouts
+
+    def _with_layouts(self, work: Callable[[Layouts], _T]) -> _T:
+        """Run `work` again for as long as it finds enums that must keep their tags for the host."""
+        tagged = frozenset[EnumKey]()
+        while True:
+            try:
+                return work(self._layouts(tagged))
+            except TagsNeeded as needed:
+                self._evaluators[tagged].reset()
+                tagged |= needed.enums
 
     @property
     def dialect(self) -> str:
@@ -252,24 +277,28 @@ class Program:
     @_query
     def lower(self, requests: Sequence[CompileRequest]) -> list[ir.Kernel]:
         """Return the kernels' IR, before any pass."""
+        return self._with_layouts(partial(self._lower, requests))
+
+    def _lower(self, requests: Sequence[CompileRequest], layouts: Layouts) -> list[ir.Kernel]:
+        mono, items = layouts.mono, layouts.mono.items
         with_lengths = self.options.slices == "with_length"
         checks = self.options.bounds_checks and with_lengths
-        unit = CodegenUnit(self._layouts, checks, self._dialect.space_of)
+        unit = CodegenUnit(layouts, checks, self._dialect.space_of)
         kernels = []
         for request in requests:
             found = self._find(request.kernel)
             generics = {**request.generics, **found.generics}
             item, where = found.function, found.function.node.span.outermost()
-            args = specialize.generic_arguments(self._items, item, generics)
+            args = specialize.generic_arguments(items, item, generics)
             signature = Signature(
                 found.name, item.name, self.dialect, where.file.path, where.line, []
             )
-            params = self._items.generics(item).params
+            params = items.generics(item).params
             signature.generics = {
                 p.name: generics.get(p.name, show(arg)) for p, arg in zip(params, args, strict=True)
             }
             kernels.append(self._dialect.lower(unit, item, args, signature, request, with_lengths))
-            evaluate = partial(specialize.attribute_value, self._mono, item, args)
+            evaluate = partial(specialize.attribute_value, mono, item, args)
             self._dialect.configure(kernels[-1], item, evaluate)
         self._dialect.verify(unit.reached)
         return kernels
@@ -313,10 +342,10 @@ class Program:
     def static_named(self, name: str) -> tuple[Static, bytes]:
         """Return a static that the host may set and read, and its initial bytes."""
         if name not in self._statics:
-            unit = CodegenUnit(self._layouts, True, self._dialect.space_of)
-            from rs2cu.transpiler.lower.host_statics import host_static
-
-            self._statics[name] = host_static(unit, name)
+            space_of = self._dialect.space_of
+            self._statics[name] = self._with_layouts(
+                lambda layouts: host_static(CodegenUnit(layouts, True, space_of), name)
+            )
         return self._statics[name]
 
     @_query
@@ -340,6 +369,6 @@ class Program:
             except CompileError as error:
                 failure = failure or error
             else:
-                return self._layouts.sized(self._mono.normalize(ty, node.span), node.span)
+                return self._with_layouts(partial(_exported, ty, node.span))
         assert failure is not None
         raise failure

@@ -185,21 +185,38 @@ class Variant:
     fields: list[Field] = dataclasses.field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Niche:
+    """A scalar inside an enum's data whose invalid values stand for the variants without data.
+
+    `variants` are numbered from the value `start`. Any other value means the variant with data,
+    which may itself be among them. The dtype of an enum never has such a niche.
+    """
+
+    offset: int
+    type: CudaType
+    start: int
+    variants: range
+
+    def value(self, variant: int) -> int:
+        return self.start + variant - self.variants.start
+
+
 @dataclass(eq=False, repr=False)
 class Enum(CudaType):
     """A tagged union: a tag, then a union of one struct per variant, as in `repr(C)`.
 
     With `tag_in_variants`, the layout is that of `repr(u8)`: a union of structs that each start
-    with the tag. With `niche`, no tag is stored. One of the two variants is then empty, and the
-    other has one field whose first scalar (a pointer or an integer at offset 0) is never zero. Zero
-    there means the empty variant.
+    with the tag. With a `niche`, no tag is stored, and only one variant has fields. `True` stands
+    for the niche of `Option<&T>`: there is one field and one empty variant, for which the field's
+    first scalar is zero.
     """
 
     name: str
     tag: Int
     variants: list[Variant] = dataclasses.field(default_factory=list)
     arguments: tuple[str, ...] = ()
-    niche: bool = False
+    niche: Niche | bool = False
     tag_in_variants: bool = False
     min_align: int = 1
     doc: str = ""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from dataclasses import dataclass
 
-from rs2cu.typemap.layout import field_offsets, fields_of, niche_of, size_of
+from rs2cu.typemap.layout import field_offsets, fields_of, niche_of, size_of, variant_in_niche
 from rs2cu.typemap.types import BF16, Array, CudaType, Enum, Field, Int, Pointer, Struct
 
 
@@ -37,7 +37,9 @@ class Value:
         assert isinstance(type, Enum)
         for index, variant in enumerate(type.variants):
             if type.niche:
-                is_live = bool(variant.fields) == any(self._part(niche_of(type), 0).data)
+                niche = niche_of(type)
+                value = self._part(niche.type, niche.offset).bits()
+                is_live = index == variant_in_niche(type, value)
             else:
                 is_live = self._part(type.tag, 0).integer() == type.tag.wrap(variant.discriminant)
             if is_live:

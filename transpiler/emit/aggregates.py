@@ -10,7 +10,8 @@ from rs2cu.transpiler.emit.typedefs import is_plain_enum, is_union, overlays_fie
 from rs2cu.transpiler.emit.variable_uses import is_undefined, is_zero
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.typemap.abi.intervals import hull
-from rs2cu.typemap.types import BOOL, I64, U64, VOID, Array, CudaType, Enum, Int, Struct
+from rs2cu.typemap.layout import data_variant
+from rs2cu.typemap.types import BOOL, I32, I64, U64, VOID, Array, CudaType, Enum, Int, Niche, Struct
 
 
 def initializer(printer: Printer, value: ir.Expr, type: CudaType, *, plain: bool = False) -> str:
@@ -86,6 +87,15 @@ def _variant(printer: Printer, value: ir.Aggregate, type: Enum) -> Code:
         return Code(printer.types.tag(type, value.variant), Level.POSTFIX, type)
     pairs = zip(value.parts, type.variants[value.variant].fields, strict=True)
     parts = [_part(printer, part, field.type) for part, field in pairs]
+    if isinstance(niche := type.niche, Niche):
+        if parts:
+            text = f"{names.name}::{names.variants[value.variant]}{{{', '.join(parts)}}}"
+        elif value.variant in niche.variants:
+            spare = _niche_value(printer, niche, value.variant)
+            text = f"{names.name}::Niche{{{'{}, ' * (niche.offset > 0)}{spare}}}"
+        else:
+            text = f"{names.name}{{}}"  # The variant has no values, so this is never reached.
+        return Code(text, Level.POSTFIX, VOID)
     if type.niche:
         return Code(f"{names.name}{{{''.join(parts)}}}", Level.POSTFIX, type)
     names.built.add(value.variant)
@@ -123,6 +133,8 @@ def discriminant(printer: Printer, value: ir.Discriminant) -> Code:
     assert isinstance(type, Enum)
     if not type.niche:
         return opaque(printer.cast(_tag(printer, value), type.tag).text, Level.PREFIX, type.tag)
+    if isinstance(type.niche, Niche):
+        return _niche_discriminant(printer, value.place, type, type.niche)
     empty, full = sorted(type.variants, key=lambda variant: len(variant.fields))
     a, b = (printer.integers.literal(v.discriminant, type.tag) for v in (full, empty))
     a, b = (printer.integers.cast(side, promoted(type.tag)) for side in (a, b))
@@ -141,12 +153,55 @@ def variant_test(printer: Printer, test: ir.Binary) -> Code | None:
         return Code(infix(_tag(printer, left), test.op, _tag(printer, right)), Level.EQUALITY, BOOL)
     for index, variant in enumerate(type.variants):
         if isinstance(right, ir.Const) and right.value == variant.discriminant:
+            if isinstance(type.niche, Niche):
+                return _is_variant(printer, left.place, type, type.niche, index, test.op == "==")
             if type.niche:
                 is_full = bool(variant.fields) == (test.op == "==")
                 return _niche_test(printer, left.place, "!=" if is_full else "==")
             name = Code(printer.types.tag(type, index), Level.POSTFIX, type)
             return Code(infix(_tag(printer, left), test.op, name), Level.EQUALITY, BOOL)
     return None
+
+
+def _niche_value(printer: Printer, niche: Niche, variant: int) -> str:
+    if isinstance(niche.type, Int):
+        return printer.integers.literal(niche.value(variant), niche.type).text
+    return "nullptr"
+
+
+def _niche_scalar(printer: Printer, node: ir.Place) -> str:
+    return places.place(printer, node).field("niche", VOID).field("value", VOID).code.text
+
+
+def _is_variant(
+    printer: Printer, node: ir.Place, type: Enum, niche: Niche, variant: int, wanted: bool
+) -> Code:
+    """Test the niche for one variant's value, or for the data's by excluding all the others."""
+    if variant == data_variant(type):
+        variants, wanted = niche.variants, not wanted
+    else:
+        variants = range(variant, variant + (variant in niche.variants))
+    if not variants:
+        return printer.code(ir.Const(BOOL, not wanted))
+    scalar = _niche_scalar(printer, node)
+    low, high = (_niche_value(printer, niche, end) for end in (variants[0], variants[-1]))
+    if low == high:
+        return Code(f"{scalar} {'==' if wanted else '!='} {low}", Level.EQUALITY, BOOL)
+    bounds = [f"{scalar} >= {low}"] * (niche.value(variants[0]) > 0) + [f"{scalar} <= {high}"]
+    return Code(f"{'!' * (not wanted)}({' && '.join(bounds)})", Level.PREFIX, BOOL)
+
+
+def _niche_discriminant(printer: Printer, node: ir.Place, type: Enum, niche: Niche) -> Code:
+    """An enum with a niche has no `repr`, so its discriminants are the variants' numbers."""
+    filled, first = data_variant(type), niche.variants.start
+    if not niche.variants:
+        return printer.code(ir.Const(type.tag, filled))
+    other = str(first)
+    if len(niche.variants) > 1:
+        other = f"int({_niche_scalar(printer, node)} - {_niche_value(printer, niche, first)})"
+        other += f" + {first}" * (first > 0)
+    has_data = _is_variant(printer, node, type, niche, filled, True).text
+    return Code(f"{has_data} ? {filled} : {other}", Level.TERNARY, I32, 0, len(type.variants) - 1)
 
 
 def _without_widening(value: ir.Expr) -> ir.Expr:

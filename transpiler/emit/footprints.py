@@ -41,7 +41,7 @@ def _pattern(type: cu.CudaType) -> str:
     match type:
         case cu.Array():
             return _pattern(type.element) * type.length
-        case cu.Enum(niche=True):
+        case cu.Enum() if type.niche:
             return "0" * size
         case cu.Enum():
             return ("1" * size_of(type.tag)).ljust(size, "0")

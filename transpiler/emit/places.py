@@ -108,7 +108,9 @@ def _member(printer: Printer, node: ir.Member, base: Located) -> Located:
     assert node.variant is not None
     type = owner.variants[node.variant].fields[node.index].type
     payload = base.field(names.members[node.variant], type)
-    return payload if owner.niche else payload.field(names.fields[node.variant][node.index], type)
+    if owner.niche is True:
+        return payload
+    return payload.field(names.fields[node.variant][node.index], type)
 
 
 def address(printer: Printer, node: ir.Place, wanted: CudaType) -> Code:

@@ -1,6 +1,6 @@
 """Name and define the structs and enums that the code uses.
 
-An enum without fields is an `enum class`. One with a niche holds just its payload. Any other is a
+An enum without fields is an `enum class`. One with a niche has no tag. Any other is a
 struct that converts from a variant's struct, or from the tag of a variant without fields:
 
     struct Shape {
@@ -15,6 +15,7 @@ struct that converts from a variant's struct, or from the tag of a variant witho
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
@@ -29,6 +30,7 @@ from rs2cu.typemap.types import (
     Enum,
     Field,
     FunctionPointer,
+    Niche,
     Pointer,
     Struct,
     is_plain_tuple,
@@ -124,6 +126,7 @@ class Types:
                 names = Names(name, [member_names([f.name for f in type.fields or ()], {name})])
             else:
                 taken = set() if is_plain_enum(type) else {name, "Tag", "tag", "value"}
+                taken |= {"Niche", "niche"} if isinstance(type.niche, Niche) else set()
                 variants = member_names([variant.name for variant in type.variants], taken)
                 members = member_names([snake_case(variant) for variant in variants], taken)
                 own = {"tag", "Tag"} if type.tag_in_variants else set()
@@ -202,6 +205,8 @@ class Types:
             return self._tags(type, names.name)
         hidden = {"Tag", "tag", *names.variants, *names.members}
         filled = [index for index, variant in enumerate(type.variants) if variant.fields]
+        if isinstance(type.niche, Niche):
+            return self._niche_union(type, type.niche, filled[0], {*hidden, "Niche", "niche"})
         if type.niche:
             (index,) = filled
             body = self._fields(type.variants[index].fields, [names.members[index]], hidden)
@@ -219,6 +224,26 @@ class Types:
         else:
             body += ["", "Tag tag;", *(_braced("union", members) if len(members) > 1 else members)]
         body += _constructors(names.name, list(self._enum_constructors(type, filled)), False)
+        return [f"{self._head(type)} {{", *indented(body), "};", *self._layout_check(type)]
+
+    def _niche_union(self, type: Enum, niche: Niche, filled: int, hidden: set[str]) -> list[str]:
+        """Overlay the data with its niche, since C++ lets no `bool` hold a spare value."""
+        names = self.names(type)
+        variant, member, row = names.variants[filled], names.members[filled], names.fields[filled]
+        fields = self._fields(type.variants[filled].fields, row, {*hidden, *row})
+        body = _braced(f"struct {variant}", fields)
+        kinds = [(f"{variant} value", f"{member}{{value}}")]
+        if niche.variants:
+            before = [f"unsigned char before[{niche.offset}];"] * (niche.offset > 0)
+            body += _braced("struct Niche", [*before, f"{self.spell(niche.type)} value;"])
+            body += _braced("union", [f"{variant} {member};", "Niche niche;"])
+            empty = [index for index in niche.variants if index != filled]
+            meanings = ", ".join(f"{niche.value(i)} is {names.variants[i]}" for i in empty)
+            body.insert(0, f"// In `niche`, {textwrap.shorten(meanings, 72, placeholder=' ...')}")
+            kinds.append(("Niche value", "niche{value}"))
+        else:
+            body.append(f"{variant} {member};")
+        body += _constructors(names.name, kinds, False)
         return [f"{self._head(type)} {{", *indented(body), "};", *self._layout_check(type)]
 
     def _enum_constructors(self, type: Enum, filled: list[int]) -> Iterator[tuple[str, str]]:

@@ -9,6 +9,7 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder
+from rs2cu.transpiler.lower.host_layouts import verify_cast
 from rs2cu.typemap import types as cu
 
 
@@ -38,6 +39,9 @@ def lower_cast(b: Builder, expr: tree.Cast) -> ir.Expr:
             tag = b.layouts.discriminant(source, value.variant)
             return v.cast(ir.Const(cu.I128, tag), machine)
         return v.cast(access.discriminant(b, access.materialize(b, value, source, span)), machine)
+    if isinstance(target, rs.RawPtr) and isinstance(source, rs.Int | rs.RawPtr):
+        pointee = source.pointee if isinstance(source, rs.RawPtr) else None
+        verify_cast(b, pointee, target.pointee, span)
     if isinstance(source, rs.Pointer) and isinstance(target, rs.Pointer):
         thin = b.layouts.thin_pointer(target, span)
         place = access.pointee(b, value, source.pointee, span)

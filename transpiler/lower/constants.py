@@ -13,7 +13,7 @@ from rs2cu.transpiler.check.context import Policy
 from rs2cu.transpiler.check.signatures import Signatures
 from rs2cu.transpiler.check.types import Args, Ty, show
 from rs2cu.transpiler.ir import nodes as ir
-from rs2cu.transpiler.lower.layouts import Layouts
+from rs2cu.transpiler.lower.layouts import EnumKey, Layouts
 from rs2cu.transpiler.lower.mono_types import MonoTypes
 from rs2cu.transpiler.lower.unit import CodegenUnit
 from rs2cu.transpiler.resolve.defs import ConstDef
@@ -34,9 +34,14 @@ def _integers(value: ir.Expr) -> list[int] | None:
 class ConstantEvaluator:
     """Wires the type checker to lowering, since each of them needs the other."""
 
-    def __init__(self, resolver: Resolver, policy: Callable[[rs.Owner], Policy]) -> None:
+    def __init__(
+        self,
+        resolver: Resolver,
+        policy: Callable[[rs.Owner], Policy],
+        tagged: frozenset[EnumKey] = frozenset(),
+    ) -> None:
         self._mono = MonoTypes(Bodies(Signatures(resolver, self), policy))
-        self.layouts = Layouts(self._mono)
+        self.layouts = Layouts(self._mono, tagged)
         self.reset()
 
     def reset(self) -> None:

@@ -14,6 +14,7 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access, drops, functions, patterns
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder
+from rs2cu.transpiler.lower.host_layouts import is_untyped
 from rs2cu.transpiler.lower.monomorphize import Instance
 from rs2cu.transpiler.lower.unit import CodegenUnit
 from rs2cu.transpiler.resolve.defs import FnDef
@@ -64,6 +65,7 @@ class Entry:
     def _pointer(self, name: str, ty: rs.Pointer, span: Span) -> ir.Expr:
         b, target = self.builder, ty.pointee
         self._verify_plain(name, target, span)
+        b.unit.takes_untyped_memory |= is_untyped(target)
         pointer = b.layouts.thin_pointer(ty, span)
         may_alias = isinstance(ty, rs.RawPtr) or b.mono.has_cell(target, span)
         parameter = Parameter(
@@ -83,6 +85,7 @@ class Entry:
         return ir.Aggregate(b.layouts.type(ty, span), [data, length])
 
     def _verify_plain(self, name: str, ty: Ty, span: Span) -> None:
+        self.builder.layouts.export(ty, span)
         if (part := self.builder.mono.reference_in(ty, span)) is not None:
             raise Unsupported(
                 f"kernel parameter `{name}` contains `{show(part)}`, which the host cannot supply",

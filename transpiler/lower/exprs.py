@@ -82,6 +82,7 @@ def _construct(b: Builder, expr: tree.Construct) -> ir.Expr:
         if number not in given and base is not None:
             given[number] = drops.move_out(b, access.field(b, base, 0, number, span), span)
         elif number not in given:
+            b.layouts.export(field, span)  # With a tag, zero is an enum's first variant.
             given[number] = access.zeroed(b.layouts.sized(field, span))
     return access.aggregate(b, ty, expr.variant, [given[n] for n in range(len(given))], span)
 

@@ -13,6 +13,7 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access, externs
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder
+from rs2cu.transpiler.lower.host_layouts import verify_cast
 from rs2cu.transpiler.resolve.defs import FnDef, VariantDef
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.tokens import Token
@@ -38,6 +39,11 @@ def invoke(b: Builder, callee: rs.FnItem, args: Sequence[ir.Expr], span: Span) -
     function, generics = found
     if function is not item and not function.module.crate.is_library:
         _check_first(b, function, span)
+    if function.module.crate.is_library and function.node.attrs:
+        if function.node.attribute("reinterprets") is not None:
+            verify_cast(b, generics[0], generics[1], span)
+        if function.node.attribute("exports") is not None:
+            b.layouts.export(generics[-1], span)
     result = b.mono.instantiate(b.items.signature(function)[-1], generics, span)
     if function.node.body is not None:
         return call(b, b.unit.function(function, generics, b.instance, span), args, result, span)

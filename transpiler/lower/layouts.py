@@ -13,6 +13,8 @@ from rs2cu.transpiler.check.fields import adt_kind, field_names, variant_count
 from rs2cu.transpiler.check.reprs import repr_of
 from rs2cu.transpiler.check.types import Ty, show
 from rs2cu.transpiler.lower.mono_types import MonoTypes
+from rs2cu.transpiler.lower.niches import NicheFinder
+from rs2cu.transpiler.resolve.defs import AdtDef
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.tiles import TileType
 from rs2cu.typemap.layout import align_of, field_offsets, size_of
@@ -23,12 +25,31 @@ MAX_SCALARS = 1 << 28
 _TAGS = (cu.U8, cu.I8, cu.U16, cu.I16, cu.U32, cu.I32, cu.U64, cu.I64)
 
 
+EnumKey = tuple[AdtDef, str]
+"""An enum and its arguments as text, which is the same for every instance of the type checker."""
+
+
 def element_of(ty: Ty) -> Ty:
     return rs.U8 if isinstance(ty, rs.Str) else ty.args[0]
 
 
+class TagsNeeded(Exception):
+    """These enums got niches, but the host turns out to see them. Lowering must start again with
+    `Layouts` that keep their tags, since any constant may have depended on their sizes."""
+
+    def __init__(self, enums: frozenset[EnumKey]) -> None:
+        self.enums = enums
+
+
 class Layouts:
-    def __init__(self, mono: MonoTypes) -> None:
+    """The enums in `tagged` use only the niche of `Option<&T>`, as their dtypes do."""
+
+    def __init__(self, mono: MonoTypes, tagged: frozenset[EnumKey]) -> None:
+        self._tagged = tagged
+        self._niches = NicheFinder(mono, self.type)
+        self._building: set[Ty] = set()
+        self._awaiting_niche: dict[rs.Adt, cu.Enum] = {}
+        self._kept_tags: set[Ty] = set()
         self.mono = mono
         self._types: dict[Ty, cu.CudaType] = {}
         self._zero_sized: dict[Ty, bool | None] = {}
@@ -40,14 +61,57 @@ class Layouts:
         found = self._types.get(ty)
         if found is None:
             known = len(self._types)
+            self._building.add(ty)
             try:
                 found = self._types[ty] = self._build(ty, span)
             except BaseException:
                 # Whatever was made on the way may point to a struct that never got its fields.
                 while len(self._types) > known:
                     self._types.popitem()
+                awaiting = self._awaiting_niche.items()
+                self._awaiting_niche = {key: enum for key, enum in awaiting if key in self._types}
                 raise
+            finally:
+                self._building.discard(ty)
+            for enum in list(self._awaiting_niche):
+                self._fill_niche(enum, span)
         return found
+
+    def _fill_niche(self, ty: rs.Adt, span: Span) -> None:
+        """This needs the offsets of the enum's data. In a type that points to itself, those are
+        known only once the outer type is complete."""
+        if ty not in self._awaiting_niche:
+            return
+        parts = list(self.mono.all_contents(ty, span))
+        if not self._building.isdisjoint(parts):
+            return
+        for part in parts:
+            if isinstance(part, rs.Adt):
+                self._fill_niche(part, span)
+        enum = self._awaiting_niche.pop(ty)
+        keeps_tag = (ty.definition, show(ty)) in self._tagged
+        if self._niches.fill(ty, enum, span, apply=not keeps_tag) and keeps_tag:
+            self._kept_tags.add(ty)
+
+    def export(self, ty: Ty, span: Span) -> None:
+        """Declares that the host sees the type and all that it points to. Raises `TagsNeeded`."""
+        seen, pending = {ty}, [ty]
+        while pending:
+            part = pending.pop()
+            inner = part.args if isinstance(part, rs.Pointer) else self.mono.contents(part, span)
+            pending += [each for each in inner if each not in seen]
+            seen.update(inner)
+        enums = [each for each in seen if isinstance(each, rs.Adt) and adt_kind(each) == "enum"]
+        machines = (self.type(each, span) for each in enums)
+        if any(isinstance(m, cu.Enum) and isinstance(m.niche, cu.Niche) for m in machines):
+            raise TagsNeeded(frozenset((each.definition, show(each)) for each in enums))
+
+    def kept_tags(self, ty: Ty, span: Span) -> set[Ty]:
+        """The enums in a value that have a tag only because the host sees them."""
+        if not self._tagged:
+            return set()
+        self.type(rs.RawPtr(ty), span)
+        return self._kept_tags.intersection([ty, *self.mono.all_contents(ty, span)])
 
     def is_zero_sized(self, ty: Ty, span: Span) -> bool:
         """Whether the type has size zero. This reports a type of infinite size too."""
@@ -236,15 +300,17 @@ class Layouts:
         enum = cu.Enum(adt.name, tag, [], tuple(map(show, ty.args)))
         enum.min_align, enum.from_library = layout.align, adt.module.crate.is_library
         enum.doc = "" if enum.from_library else adt.node.doc
-        enum.niche = not (layout.c or layout.integer) and self._has_niche(ty, span)
+        enum.niche = not (layout.c or layout.integer) and self._has_zero_niche(ty, span)
         enum.tag_in_variants = bool(layout.integer) and not layout.c
         self._types[ty] = enum
         for variant, value in zip(adt.variants, values, strict=True):
             fields = self._fields(ty, variant.index, span)
             enum.variants.append(cu.Variant(variant.name, value, fields))
+        if not (enum.niche or layout.c or layout.integer):
+            self._awaiting_niche[ty] = enum
         return enum
 
-    def _has_niche(self, ty: Ty, span: Span) -> bool:
+    def _has_zero_niche(self, ty: Ty, span: Span) -> bool:
         """Whether the enum is like `Option<&T>`: two variants, and one field that is never zero."""
         stored = [
             part for part in self.mono.contents(ty, span) if not self.is_zero_sized(part, span)

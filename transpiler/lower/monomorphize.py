@@ -54,6 +54,8 @@ class Monomorphizer(ABC):
     ) -> None:
         self.layouts, self.mono = layouts, layouts.mono
         self.bounds_checks = bounds_checks
+        self.takes_untyped_memory = False
+        """Whether the host passes bytes, which the kernel may cast to any type."""
         self._space_of = space_of
         self._dynamic_shared = ir.Global(cu.U8, "dynamic_shared", None, True, "dynamic_shared", 16)
 
@@ -244,6 +246,7 @@ class Monomorphizer(ABC):
             # The host may set constant memory, whatever the static's type.
             static.mutable = mutable or static.space == "constant"
             if static.mutable:
+                self.layouts.export(ty, site)
                 static.key = key_of(self.mono.items, item)
             static.value = self.evaluate(item, (), caller, site)
         return self._statics[item]

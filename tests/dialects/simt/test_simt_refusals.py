@@ -50,11 +50,6 @@ REFUSED = {
         'extern "C" { fn __nv_sin(x: f32) -> f32; }',
         "has the signature `fn(f64) -> f64`",
     ),
-    "offset of nothing": (
-        "#[repr(C)] struct S { a: u32, b: () }",
-        "#[kernel] fn k(o: &mut usize) { *o = core::mem::offset_of!(S, b); }",
-        "zero-sized",
-    ),
 }
 
 

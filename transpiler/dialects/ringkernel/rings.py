@@ -62,6 +62,7 @@ def lower(job: Job, settings: Settings) -> ir.Kernel:
             "work-stealing schedulers are not supported", settings.where("scheduling")
         )
     roles = roles_of(handler.node.params, settings.get("bind", ()))
+    job.unit.takes_untyped_memory = True
     function = _lower_handler(job)
     layout = job.signature.ring = _layout(job, settings, roles, function)
     name = re.sub(r"\W", "_", f"ring_kernel_{settings.get('id', job.found.id)}", flags=re.ASCII)
@@ -164,6 +165,7 @@ def _payload_types(
     def plain(ty: Ty, where: Span) -> cu.CudaType | None:
         if (part := mono.reference_in(ty, where)) is not None:
             raise Unsupported(f"a message cannot hold `{show(part)}`", where)
+        job.unit.layouts.export(ty, where)
         machine = job.unit.layouts.sized(ty, where)
         return None if machine is cu.VOID else machine
 

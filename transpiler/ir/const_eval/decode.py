@@ -162,6 +162,8 @@ def _non_padding_bytes(type: cu.CudaType, data: bytes, at: int) -> set[int]:
             return kept
         if not type.niche:
             kept.update(range(at, at + size_of(type.tag)))
+        elif isinstance(niche := type.niche, cu.Niche) and niche.variants:
+            kept.update(range(at + niche.offset, at + niche.offset + size_of(niche.type)))
     elif is_scalar(type) or (isinstance(type, cu.Struct) and type.kind == "union"):
         return set(range(at, at + size_of(type)))
     for part, offset in parts_of(type, variant):

@@ -15,7 +15,7 @@ from typing import Any
 from rs2cu.transpiler.ir import floats
 from rs2cu.transpiler.ir.nodes import Function, Global, Local
 from rs2cu.transpiler.ir.type_queries import is_scalar
-from rs2cu.typemap.layout import field_offsets, niche_of, size_of
+from rs2cu.typemap.layout import field_offsets, niche_of, size_of, variant_in_niche
 from rs2cu.typemap.types import F32, F64, U64, Array, Bool, CudaType, Enum, Float, Int, Struct
 
 OFFSET_BITS = 32
@@ -184,9 +184,12 @@ def builder(type: CudaType, variant: int | None) -> Callable[..., bytes]:
     """Return a function that makes an `Aggregate`'s value from the values of its parts."""
     blank = bytearray(checked_size(type))
     parts = [(accessors(part)[1], offset) for part, offset in parts_of(type, variant)]
-    if isinstance(type, Enum) and not type.niche:
+    if isinstance(type, Enum):
         assert variant is not None
-        accessors(type.tag)[1](blank, 0, type.variants[variant].discriminant)
+        if not type.niche:
+            accessors(type.tag)[1](blank, 0, type.variants[variant].discriminant)
+        elif not parts and variant in (niche := niche_of(type)).variants:
+            accessors(niche.type)[1](blank, niche.offset, niche.value(variant))
 
     def build(*values: Any) -> bytes:
         buffer = blank.copy()
@@ -218,6 +221,11 @@ def discriminant_reader(enum: Enum) -> Callable[[Buffer, int], int]:
     if not enum.niche:
         read_tag = accessors(enum.tag)[0]
         return lambda buffer, offset: read_tag(buffer, offset)[0]
-    empty, full = sorted(enum.variants, key=lambda variant: len(variant.fields))
-    read = accessors(niche_of(enum))[0]
-    return lambda buffer, offset: (full if read(buffer, offset)[0] else empty).discriminant
+    niche = niche_of(enum)
+    read = accessors(niche.type)[0]
+
+    def read_discriminant(buffer: Buffer, offset: int) -> int:
+        (value,) = read(buffer, offset + niche.offset)
+        return enum.variants[variant_in_niche(enum, value)].discriminant
+
+    return read_discriminant

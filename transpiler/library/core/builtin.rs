@@ -11,6 +11,10 @@
 //!   `f32` and empty if it is `f64`; 16-bit floats then go through `f32`. The effect is `pure`,
 //!   `reads`, `writes`, `atomic` or `sync`.
 //!
+//! Three attributes tell lowering more about a function. Constant promotion evaluates calls of one
+//! that is `#[promotable]`. One that `#[reinterprets]` reads its first type argument as its second,
+//! and one that `#[exports]` shows its last to the host (see `lower/host_layouts.py`).
+//!
 //! The branch of an `if` that a constant condition excludes is not instantiated. Library functions
 //! are inlined, so they must not recurse; one marked `#[helper]` stays a function in the output.
 
@@ -44,7 +48,7 @@ pub trait Float: Number {
 #[builtin] pub const fn uses_half() -> bool;
 
 /// It is a compile error if the two sizes differ.
-#[builtin] pub const unsafe fn transmute<A, B>(value: A) -> B;
+#[builtin] #[reinterprets] pub const unsafe fn transmute<A, B>(value: A) -> B;
 #[builtin] pub const unsafe fn uninit<T>() -> T;
 #[builtin] pub const unsafe fn zeroed<T>() -> T;
 #[builtin] pub const fn forget<T>(value: T);

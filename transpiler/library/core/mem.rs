@@ -45,6 +45,7 @@ pub const fn swap<T>(a: &mut T, b: &mut T) {
     }
 }
 
+#[reinterprets]
 pub const unsafe fn transmute_copy<A, B>(source: &A) -> B {
     assert!(size_of::<A>() >= size_of::<B>(), "cannot transmute_copy if Dst is larger than Src");
     crate::ptr::read_unaligned(source as *const A as *const B)

@@ -29,7 +29,7 @@ macro_rules! shared_methods {
     ($($kind:tt)*) => {$(
         impl<T: ?Sized> *$kind T {
             pub const fn is_null(self) -> bool { self as *const u8 == ptr::null::<u8>() }
-            pub const fn cast<U>(self) -> *$kind U { self as *$kind U }
+            #[reinterprets] pub const fn cast<U>(self) -> *$kind U { self as *$kind U }
             pub fn addr(self) -> usize { self as *const u8 as usize }
             pub fn expose_provenance(self) -> usize { self.addr() }
             pub const unsafe fn as_ref_unchecked<'a>(self) -> &'a T { &*self }

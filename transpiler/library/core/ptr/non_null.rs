@@ -15,6 +15,7 @@ impl<T: ?Sized> NonNull<T> {
     pub const fn as_ptr(self) -> *mut T { self.0 }
     pub const unsafe fn as_ref<'a>(&self) -> &'a T { &*self.0 }
     pub const unsafe fn as_mut<'a>(&mut self) -> &'a mut T { &mut *self.0 }
+    #[reinterprets]
     pub const fn cast<U>(self) -> NonNull<U> { NonNull(self.0 as *mut U) }
     pub fn addr(self) -> NonZero<usize> { unsafe { NonZero::new_unchecked(self.0.addr()) } }
     pub unsafe fn drop_in_place(self) { self.0.drop_in_place() }

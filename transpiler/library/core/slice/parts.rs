@@ -165,6 +165,7 @@ impl<T> [T] {
         unsafe { (part_mut(self, 0, mid), part_mut(self, mid, len).as_chunks_unchecked_mut()) }
     }
 
+    #[reinterprets]
     pub unsafe fn align_to<U>(&self) -> (&[T], &[U], &[T]) {
         let (start, end) = aligned_part::<T, U>(self);
         let count = (end - start) * size_of::<T>() / size_of::<U>().max(1);
@@ -172,6 +173,7 @@ impl<T> [T] {
         (part(self, 0, start), middle, part(self, end, self.len()))
     }
 
+    #[reinterprets]
     pub unsafe fn align_to_mut<U>(&mut self) -> (&mut [T], &mut [U], &mut [T]) {
         let ((start, end), len) = (aligned_part::<T, U>(self), self.len());
         let count = (end - start) * size_of::<T>() / size_of::<U>().max(1);

@@ -130,6 +130,7 @@ fn exclusively<T>(action: impl FnOnce() -> T) -> T {
     }
 }
 
+#[exports]
 pub fn enqueue_response<R>(reply: &R) {
     unsafe {
         let words = to_words(reply);
@@ -138,6 +139,7 @@ pub fn enqueue_response<R>(reply: &R) {
 }
 
 /// 1 if it was sent, 0 if there is no route or a kernel has stopped, and -1 if it is too large.
+#[exports]
 pub fn k2k_send<I: Int, M>(target: I, message: &M) -> i32 {
     unsafe {
         let route = find_route(target as u64);
@@ -150,10 +152,12 @@ pub fn k2k_send<I: Int, M>(target: I, message: &M) -> i32 {
     }
 }
 
+#[exports]
 pub fn k2k_try_recv<M = u8>() -> *const M {
     exclusively(|| unsafe { poll_inbox(size_of::<M>() as u32, true) as *const M })
 }
 
+#[exports]
 pub fn k2k_peek<M = u8>() -> *const M {
     exclusively(|| unsafe { poll_inbox(size_of::<M>() as u32, false) as *const M })
 }
