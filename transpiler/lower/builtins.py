@@ -31,6 +31,13 @@ def _size_of_val(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     return v.binary("*", length, v.usize(b.layouts.size(element_of(types[0]), span)), exact=True)
 
 
+def _clone_has_effects(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
+    parts = (types[0], *b.mono.all_contents(types[0], span))
+    users = (part for part in parts if isinstance(part, rs.Adt) and not rs.library_name(part))
+    is_written = not all(b.mono.is_derived("clone::Clone", part) for part in users)
+    return _flag(is_written or b.mono.needs_drop(types[0], span))
+
+
 def _transmute(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     source, target = types
     sizes = b.layouts.size(source, span), b.layouts.size(target, span)
@@ -118,6 +125,10 @@ BUILTINS: dict[str, Builtin] = {
     "is_signed": lambda b, types, args, span: _flag(
         rs.number_class(types[0]) in ("Signed", "Float")
     ),
+    "is_fused": lambda b, types, args, span: _flag(
+        b.mono.implements("iter::FusedIterator", types[0], span)
+    ),
+    "clone_has_effects": _clone_has_effects,
     "bounds_checks": lambda b, types, args, span: _flag(b.unit.bounds_checks),
     "uses_half": lambda b, types, args, span: _flag(b.items.resolver.is_crate_used("half")),
     "transmute": _transmute,

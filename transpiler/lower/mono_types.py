@@ -105,6 +105,11 @@ class MonoTypes:
             )
         return item, args
 
+    def implements(self, trait: str, ty: Ty, span: Span) -> bool:
+        """Whether an impl of a trait of `core` applies. Its own bounds must hold too."""
+        with self._solver() as solver:
+            return solver.may_hold(self.items.implements(trait, ty), span)
+
     def is_derived(self, trait: str, ty: Ty) -> bool:
         """Whether a `derive` gave the struct or enum this trait."""
         impls = self.items.resolver.trait_impls(self.items.trait(trait))
@@ -148,6 +153,9 @@ class MonoTypes:
     def has_destructor(self, ty: Ty, span: Span) -> bool:
         if not isinstance(ty, rs.Adt):
             return False
+        if rs.has_attribute(ty, "drops_argument"):
+            # Its destructor only drops values of that type, so it needs no drop flags otherwise.
+            return self.needs_drop(ty.args[0], span)
         if self._select(self.items.implements("ops::Drop", ty), span) is not Outcome.FAILS:
             return True
         self.items.resolver.check_no_destructor(ty.definition)

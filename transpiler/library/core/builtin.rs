@@ -42,6 +42,10 @@ pub trait Float: Number {
 /// A number that is unique to the type.
 #[builtin] pub const fn type_id<T: ?Sized>() -> u64;
 #[builtin] pub const fn is_signed<T>() -> bool;
+/// Whether the type implements `FusedIterator`.
+#[builtin] pub const fn is_fused<I>() -> bool;
+/// Whether cloning or dropping the type can run the user's code.
+#[builtin] pub const fn clone_has_effects<T>() -> bool;
 /// False if the user turned bounds checks off.
 #[builtin] pub const fn bounds_checks() -> bool;
 /// Whether the program's 16-bit floats are those of the `half` crate.

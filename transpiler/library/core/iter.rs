@@ -34,6 +34,7 @@ mod adapters {
     pub mod peekable;
     pub mod rev;
     pub mod skip;
+    pub mod slot;
     pub mod step_by;
     pub mod take;
     pub mod until;
@@ -48,7 +49,13 @@ mod sum;
 use crate::{array, slice};
 
 pub trait ExactSizeIterator: Iterator {
-    fn len(&self) -> usize { self.size_hint().0 }
+    fn len(&self) -> usize {
+        let (lower, upper) = self.size_hint();
+        if !Self::__EXACT {
+            assert_eq!(upper, Some(lower));
+        }
+        lower
+    }
 }
 
 pub trait FusedIterator: Iterator {}
@@ -63,6 +70,10 @@ pub trait IntoIterator {
     type Item;
     type IntoIter: Iterator<Item = Self::Item>;
     fn into_iter(self) -> Self::IntoIter;
+
+    /// How many items every value of this type has. `flatten` bases its `size_hint` on that.
+    #[doc(hidden)]
+    const __LENGTH: Option<usize> = None;
 }
 
 impl<I: Iterator> IntoIterator for I {
@@ -84,18 +95,21 @@ impl<'a, T> IntoIterator for &'a mut [T] {
 }
 
 impl<'a, T, const N: usize> IntoIterator for &'a [T; N] {
+    const __LENGTH: Option<usize> = Some(N);
     type Item = &'a T;
     type IntoIter = slice::Iter<'a, T>;
     fn into_iter(self) -> slice::Iter<'a, T> { slice::Iter::new(self) }
 }
 
 impl<'a, T, const N: usize> IntoIterator for &'a mut [T; N] {
+    const __LENGTH: Option<usize> = Some(N);
     type Item = &'a mut T;
     type IntoIter = slice::IterMut<'a, T>;
     fn into_iter(self) -> slice::IterMut<'a, T> { slice::IterMut::new(self) }
 }
 
 impl<T, const N: usize> IntoIterator for [T; N] {
+    const __LENGTH: Option<usize> = Some(N);
     type Item = T;
     type IntoIter = array::IntoIter<T, N>;
     fn into_iter(self) -> array::IntoIter<T, N> { array::IntoIter::new(self) }

@@ -8,10 +8,21 @@ pub use crate::iter::Once as IntoIter;
 pub type Iter<'a, T> = IntoIter<&'a T>;
 pub type IterMut<'a, T> = IntoIter<&'a mut T>;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Option<T> {
     None,
     Some(T),
+}
+
+impl<T: Clone> Clone for Option<T> {
+    fn clone(&self) -> Self { match self { None => None, Some(value) => Some(T::clone(value)) } }
+
+    fn clone_from(&mut self, source: &Self) {
+        match (&mut *self, source) {
+            (Some(target), Some(value)) => T::clone_from(target, value),
+            _ => *self = source.clone(),
+        }
+    }
 }
 
 impl<T> Option<T> {
@@ -129,7 +140,10 @@ impl<T> Option<T> {
     }
 
     pub fn xor(self, other: Self) -> Self {
-        if self.is_none() { other } else if other.is_none() { self } else { None }
+        match (self, other) {
+            (only, None) | (None, only) => only,
+            _ => None,
+        }
     }
 
     pub fn insert(&mut self, value: T) -> &mut T {

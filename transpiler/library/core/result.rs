@@ -6,10 +6,24 @@ use crate::ops::{ControlFlow, Deref, DerefMut, FromResidual, Try};
 
 pub use crate::option::{IntoIter, Iter, IterMut};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Result<T, E> {
     Ok(T),
     Err(E),
+}
+
+impl<T: Clone, E: Clone> Clone for Result<T, E> {
+    fn clone(&self) -> Self {
+        match self { Ok(value) => Ok(T::clone(value)), Err(error) => Err(E::clone(error)) }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        match (&mut *self, source) {
+            (Ok(target), Ok(value)) => T::clone_from(target, value),
+            (Err(target), Err(error)) => E::clone_from(target, error),
+            _ => *self = source.clone(),
+        }
+    }
 }
 
 impl<T, E> Result<T, E> {

@@ -5,6 +5,7 @@ use crate::iter::FusedIterator;
 use crate::mem::ManuallyDrop;
 use crate::slice;
 
+#[drops_argument]
 pub struct IntoIter<T, const N: usize> {
     array: ManuallyDrop<[T; N]>,
     index: usize,
@@ -43,6 +44,7 @@ impl<T, const N: usize> Iterator for IntoIter<T, N> {
 
     fn size_hint(&self) -> (usize, Option<usize>) { (self.__len(), Some(self.__len())) }
 
+    const __SINGLE: bool = N <= 1;
     const __INDEXED: bool = !needs_drop::<T>();
     fn __len(&self) -> usize { unsafe { exact_sub(self.end, self.index) } }
     unsafe fn __at(&self, index: usize) -> T { read(self.element(exact_add(self.index, index))) }
@@ -58,6 +60,16 @@ impl<T, const N: usize> DoubleEndedIterator for IntoIter<T, N> {
         } else {
             None
         }
+    }
+
+    /// The elements that are passed over are dropped from the front.
+    fn nth_back(&mut self, n: usize) -> Option<T> {
+        let kept = Self::__len(self).saturating_sub(n);
+        unsafe {
+            drop_in_place(self.as_mut_slice().get_unchecked_mut(kept..));
+            self.__keep(kept);
+        }
+        self.next_back()
     }
 }
 

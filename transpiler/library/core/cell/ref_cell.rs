@@ -84,6 +84,7 @@ impl<T> From<T> for RefCell<T> { fn from(value: T) -> Self { RefCell::new(value)
 
 impl<T: Clone> Clone for RefCell<T> {
     fn clone(&self) -> Self { RefCell::new(T::clone(&*self.borrow())) }
+    fn clone_from(&mut self, source: &Self) { T::clone_from(self.get_mut(), &*source.borrow()) }
 }
 
 impl<T: PartialEq> PartialEq for RefCell<T> {

@@ -12,6 +12,7 @@ impl<T: ?Sized> Clone for *mut T { fn clone(&self) -> Self { *self } }
 
 impl<T: Clone, const N: usize> Clone for [T; N] {
     fn clone(&self) -> Self { crate::array::from_fn(|index| T::clone(&self[index])) }
+    fn clone_from(&mut self, source: &Self) { self.clone_from_slice(source) }
 }
 
 macro_rules! tuples {

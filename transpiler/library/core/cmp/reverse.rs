@@ -2,8 +2,13 @@
 
 use super::Ordering;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Copy, Default, PartialEq, Eq, Hash)]
 pub struct Reverse<T>(pub T);
+
+impl<T: Clone> Clone for Reverse<T> {
+    fn clone(&self) -> Self { Reverse(T::clone(&self.0)) }
+    fn clone_from(&mut self, source: &Self) { T::clone_from(&mut self.0, &source.0) }
+}
 
 impl<T: PartialOrd> PartialOrd for Reverse<T> {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> { T::partial_cmp(&other.0, &self.0) }

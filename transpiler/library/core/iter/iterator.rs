@@ -29,6 +29,14 @@ pub trait Iterator {
     #[doc(hidden)]
     const __DIRECT: bool = Self::__INDEXED;
 
+    /// Whether the iterator has at most one item, as an `Option`'s has.
+    #[doc(hidden)]
+    const __SINGLE: bool = false;
+
+    /// Whether `__next_step` steps over the items that follow the one that it returns.
+    #[doc(hidden)]
+    const __STEPS_AT_ONCE: bool = Self::__INDEXED;
+
     /// How many items are left. This and the next three are for indexed iterators only.
     #[doc(hidden)]
     fn __len(&self) -> usize { unsafe { unreachable() } }
@@ -92,7 +100,7 @@ pub trait Iterator {
     fn skip(self, n: usize) -> Skip<Self> { Skip::new(self, n) }
     fn take(self, n: usize) -> Take<Self> { Take::new(self, n) }
     fn peekable(self) -> Peekable<Self> { Peekable { iter: self, peeked: None } }
-    fn fuse(self) -> Fuse<Self> { Fuse { iter: self, done: false } }
+    fn fuse(self) -> Fuse<Self> { Fuse::new(self) }
     fn rev(self) -> Rev<Self> where Self: DoubleEndedIterator { Rev { iter: self } }
     fn cycle(self) -> Cycle<Self> where Self: Clone { Cycle { start: self.clone(), iter: self } }
     fn flatten(self) -> Flatten<Self> where Self::Item: IntoIterator { Flatten::new(self) }
@@ -101,7 +109,7 @@ pub trait Iterator {
     }
 
     fn chain<U: IntoIterator<Item = Self::Item>>(self, other: U) -> Chain<Self, U::IntoIter> {
-        Chain { a: self.fuse(), b: other.into_iter(), b_done: false }
+        Chain::new(self, other.into_iter())
     }
 
     fn copied<'a, T: Copy>(self) -> Copied<Self> where Self: Iterator<Item = &'a T> {

@@ -28,6 +28,7 @@ pub struct Once<T> {
 impl<T> Iterator for Once<T> {
     type Item = T;
     const __EXACT: bool = true;
+    const __SINGLE: bool = true;
     fn next(&mut self) -> Option<T> { self.item.take() }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -51,6 +52,7 @@ pub struct OnceWith<F> {
 
 impl<A, F: FnOnce() -> A> Iterator for OnceWith<F> {
     type Item = A;
+    const __SINGLE: bool = true;
     fn next(&mut self) -> Option<A> { self.make.take().map(|make| make()) }
     fn size_hint(&self) -> (usize, Option<usize>) { self.make.iter().size_hint() }
 }
@@ -60,6 +62,7 @@ impl<A, F: FnOnce() -> A> DoubleEndedIterator for OnceWith<F> {
 }
 
 impl<A, F: FnOnce() -> A> ExactSizeIterator for OnceWith<F> {}
+impl<A, F: FnOnce() -> A> FusedIterator for OnceWith<F> {}
 
 #[derive(Clone)]
 pub struct Repeat<T> {
@@ -78,7 +81,10 @@ impl<T: Clone> Iterator for Repeat<T> {
 
 impl<T: Clone> DoubleEndedIterator for Repeat<T> {
     fn next_back(&mut self) -> Option<T> { self.next() }
+    fn nth_back(&mut self, _n: usize) -> Option<T> { self.next() }
 }
+
+impl<T: Clone> FusedIterator for Repeat<T> {}
 
 #[derive(Clone)]
 pub struct RepeatN<T> {
@@ -100,13 +106,27 @@ impl<T: Clone> Iterator for RepeatN<T> {
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) { (self.count, Some(self.count)) }
+    fn count(self) -> usize { self.count }
+
+    /// The items that are passed over are never cloned.
+    fn nth(&mut self, n: usize) -> Option<T> {
+        self.count = self.count.saturating_sub(n);
+        if self.count == 0 {
+            self.value = None;
+        }
+        self.next()
+    }
+
+    fn last(self) -> Option<T> { self.value }
 }
 
 impl<T: Clone> DoubleEndedIterator for RepeatN<T> {
     fn next_back(&mut self) -> Option<T> { self.next() }
+    fn nth_back(&mut self, n: usize) -> Option<T> { self.nth(n) }
 }
 
 impl<T: Clone> ExactSizeIterator for RepeatN<T> {}
+impl<T: Clone> FusedIterator for RepeatN<T> {}
 
 #[derive(Clone, Copy)]
 pub struct RepeatWith<F> {
@@ -119,6 +139,9 @@ impl<A, F: FnMut() -> A> Iterator for RepeatWith<F> {
     fn next(&mut self) -> Option<A> { Some((self.make)()) }
     fn size_hint(&self) -> (usize, Option<usize>) { (usize::MAX, None) }
 }
+
+impl<A, F: FnMut() -> A> FusedIterator for RepeatWith<F> {}
+impl<T, F: FnMut(&T) -> Option<T>> FusedIterator for Successors<T, F> {}
 
 #[derive(Clone)]
 pub struct FromFn<F> {

@@ -68,6 +68,8 @@ impl<T: Int> Iterator for Range<T> {
     unsafe fn __skip(&mut self, count: usize) { self.start += count as T }
     unsafe fn __keep(&mut self, count: usize) { self.end = self.start + count as T }
 
+    const __STEPS_AT_ONCE: bool = true;
+
     fn __next_step(&mut self, _first: &mut bool, step: usize) -> Option<T> {
         if self.start < self.end {
             let item = self.start;

@@ -85,6 +85,8 @@ impl<T: Int> Iterator for RangeInclusive<T> {
     fn min(mut self) -> Option<T> { self.next() }
     fn max(mut self) -> Option<T> { self.next_back() }
 
+    const __STEPS_AT_ONCE: bool = true;
+
     fn __next_step(&mut self, _first: &mut bool, step: usize) -> Option<T> {
         if has_items(self) {
             let item = self.start;

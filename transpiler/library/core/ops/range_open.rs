@@ -52,6 +52,8 @@ impl<T: Int> Iterator for RangeFrom<T> {
         self.next()
     }
 
+    const __STEPS_AT_ONCE: bool = true;
+
     fn __next_step(&mut self, _first: &mut bool, step: usize) -> Option<T> {
         let item = self.start;
         self.start = item + step as T;

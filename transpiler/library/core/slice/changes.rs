@@ -1,7 +1,7 @@
 //! The methods that rearrange or overwrite a slice.
 
 use super::{at, at_mut, index, part_mut, sort};
-use crate::builtin::{bounds_checks, check_index, exact_add};
+use crate::builtin::{bounds_checks, check_index, clone_has_effects, exact_add};
 use crate::cmp::Ordering;
 use crate::mem;
 use crate::ops::RangeBounds;
@@ -54,7 +54,7 @@ impl<T> [T] {
 
     /// For a type with a destructor, the last element gets `value` itself and not a clone.
     pub fn fill(&mut self, value: T) where T: Clone {
-        if mem::needs_drop::<T>() {
+        if clone_has_effects::<T>() {
             if let Some((last, rest)) = self.split_last_mut() {
                 rest.iter_mut().for_each(|element| T::clone_from(element, &value));
                 *last = value;

@@ -11,9 +11,12 @@ impl<'a, T: Copy, I: Iterator<Item = &'a T>> Iterator for Copied<I> {
     type Item = T;
     const __EXACT: bool = I::__EXACT;
     const __DIRECT: bool = I::__DIRECT;
+    const __SINGLE: bool = I::__SINGLE;
     fn next(&mut self) -> Option<T> { self.iter.next().copied() }
     fn size_hint(&self) -> (usize, Option<usize>) { self.iter.size_hint() }
     fn nth(&mut self, n: usize) -> Option<T> { self.iter.nth(n).copied() }
+    fn count(self) -> usize { self.iter.count() }
+    fn last(self) -> Option<T> { self.iter.last().copied() }
 
     fn fold<A, G: FnMut(A, T) -> A>(self, init: A, mut g: G) -> A {
         self.iter.fold(init, move |acc, item| g(acc, *item))
@@ -28,6 +31,10 @@ impl<'a, T: Copy, I: Iterator<Item = &'a T>> Iterator for Copied<I> {
 
 impl<'a, T: Copy, I: DoubleEndedIterator<Item = &'a T>> DoubleEndedIterator for Copied<I> {
     fn next_back(&mut self) -> Option<T> { self.iter.next_back().copied() }
+
+    fn rfold<A, G: FnMut(A, T) -> A>(self, init: A, mut g: G) -> A {
+        self.iter.rfold(init, move |acc, item| g(acc, *item))
+    }
 }
 
 impl<'a, T: Copy, I: ExactSizeIterator<Item = &'a T>> ExactSizeIterator for Copied<I> {
@@ -45,6 +52,7 @@ impl<'a, T: Clone, I: Iterator<Item = &'a T>> Iterator for Cloned<I> {
     type Item = T;
     const __EXACT: bool = I::__EXACT;
     const __DIRECT: bool = I::__DIRECT;
+    const __SINGLE: bool = I::__SINGLE;
     fn next(&mut self) -> Option<T> { self.iter.next().cloned() }
     fn size_hint(&self) -> (usize, Option<usize>) { self.iter.size_hint() }
 
@@ -55,6 +63,10 @@ impl<'a, T: Clone, I: Iterator<Item = &'a T>> Iterator for Cloned<I> {
 
 impl<'a, T: Clone, I: DoubleEndedIterator<Item = &'a T>> DoubleEndedIterator for Cloned<I> {
     fn next_back(&mut self) -> Option<T> { self.iter.next_back().cloned() }
+
+    fn rfold<A, G: FnMut(A, T) -> A>(self, init: A, mut g: G) -> A {
+        self.iter.rfold(init, move |acc, item| g(acc, T::clone(item)))
+    }
 }
 
 impl<'a, T: Clone, I: ExactSizeIterator<Item = &'a T>> ExactSizeIterator for Cloned<I> {

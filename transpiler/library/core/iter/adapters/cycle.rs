@@ -1,10 +1,14 @@
 //! `cycle`.
 
+use crate::iter::FusedIterator;
+
 #[derive(Clone)]
 pub struct Cycle<I> {
     pub(crate) start: I,
     pub(crate) iter: I,
 }
+
+impl<I: Iterator + Clone> FusedIterator for Cycle<I> {}
 
 impl<I: Iterator + Clone> Iterator for Cycle<I> {
     type Item = I::Item;

@@ -45,6 +45,24 @@ impl<I: Iterator> Iterator for Enumerate<I> {
         }
     }
 
+    fn count(self) -> usize { if I::__INDEXED { self.__len() } else { self.iter.count() } }
+
+    fn fold<A, G: FnMut(A, (usize, I::Item)) -> A>(mut self, init: A, mut g: G) -> A {
+        if I::__INDEXED {
+            let mut acc = init;
+            while let Some(item) = self.next() {
+                acc = g(acc, item);
+            }
+            acc
+        } else {
+            let mut count = self.count;
+            self.iter.fold(init, move |acc, item| {
+                count += 1;
+                g(acc, (count - 1, item))
+            })
+        }
+    }
+
     const __INDEXED: bool = I::__INDEXED;
     fn __len(&self) -> usize { unsafe { exact_sub(self.iter.__len(), self.count) } }
     unsafe fn __skip(&mut self, count: usize) { self.count = exact_add(self.count, count) }
@@ -57,7 +75,30 @@ impl<I: Iterator> Iterator for Enumerate<I> {
 }
 
 impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Enumerate<I> {
-    fn next_back(&mut self) -> Option<(usize, I::Item)> { self.nth_back(0) }
+    fn next_back(&mut self) -> Option<(usize, I::Item)> {
+        if I::__INDEXED {
+            self.nth_back(0)
+        } else {
+            let Some(item) = self.iter.next_back() else { return None };
+            Some((self.count + self.iter.len(), item))
+        }
+    }
+
+    fn rfold<A, G: FnMut(A, (usize, I::Item)) -> A>(mut self, init: A, mut g: G) -> A {
+        if I::__INDEXED {
+            let mut acc = init;
+            while let Some(item) = self.next_back() {
+                acc = g(acc, item);
+            }
+            acc
+        } else {
+            let mut count = self.count + self.iter.len();
+            self.iter.rfold(init, move |acc, item| {
+                count -= 1;
+                g(acc, (count, item))
+            })
+        }
+    }
 
     fn nth_back(&mut self, n: usize) -> Option<(usize, I::Item)> {
         if I::__INDEXED {

@@ -1,5 +1,7 @@
 //! `filter` and `filter_map`.
 
+use crate::iter::FusedIterator;
+
 #[derive(Clone)]
 pub struct Filter<I, P> {
     pub(crate) iter: I,
@@ -8,6 +10,7 @@ pub struct Filter<I, P> {
 
 impl<I: Iterator, P: FnMut(&I::Item) -> bool> Iterator for Filter<I, P> {
     type Item = I::Item;
+    const __SINGLE: bool = I::__SINGLE;
     fn next(&mut self) -> Option<I::Item> { self.iter.find(&mut self.predicate) }
     fn size_hint(&self) -> (usize, Option<usize>) { (0, self.iter.size_hint().1) }
 
@@ -19,7 +22,14 @@ impl<I: Iterator, P: FnMut(&I::Item) -> bool> Iterator for Filter<I, P> {
 
 impl<I: DoubleEndedIterator, P: FnMut(&I::Item) -> bool> DoubleEndedIterator for Filter<I, P> {
     fn next_back(&mut self) -> Option<I::Item> { self.iter.rfind(&mut self.predicate) }
+
+    fn rfold<A, G: FnMut(A, I::Item) -> A>(self, init: A, mut g: G) -> A {
+        let mut predicate = self.predicate;
+        self.iter.rfold(init, move |acc, item| if predicate(&item) { g(acc, item) } else { acc })
+    }
 }
+
+impl<I: FusedIterator, P: FnMut(&I::Item) -> bool> FusedIterator for Filter<I, P> {}
 
 #[derive(Clone)]
 pub struct FilterMap<I, F> {
@@ -29,6 +39,7 @@ pub struct FilterMap<I, F> {
 
 impl<B, I: Iterator, F: FnMut(I::Item) -> Option<B>> Iterator for FilterMap<I, F> {
     type Item = B;
+    const __SINGLE: bool = I::__SINGLE;
     fn next(&mut self) -> Option<B> { self.iter.find_map(&mut self.f) }
     fn size_hint(&self) -> (usize, Option<usize>) { (0, self.iter.size_hint().1) }
 
@@ -48,4 +59,11 @@ where I: DoubleEndedIterator, F: FnMut(I::Item) -> Option<B> {
         }
         None
     }
+
+    fn rfold<A, G: FnMut(A, B) -> A>(self, init: A, mut g: G) -> A {
+        let mut f = self.f;
+        self.iter.rfold(init, move |acc, item| match f(item) { Some(x) => g(acc, x), None => acc })
+    }
 }
+
+impl<B, I: FusedIterator, F: FnMut(I::Item) -> Option<B>> FusedIterator for FilterMap<I, F> {}

@@ -1,6 +1,7 @@
 //! `peekable`. `peeked` remembers a `None` too, so that the iterator is asked only once.
 
 use super::chain::add_hints;
+use crate::iter::FusedIterator;
 
 pub struct Peekable<I: Iterator> {
     pub(crate) iter: I,
@@ -45,6 +46,37 @@ impl<I: Iterator> Iterator for Peekable<I> {
             None => self.iter.size_hint(),
         }
     }
+
+    fn nth(&mut self, n: usize) -> Option<I::Item> {
+        match self.peeked.take() {
+            Some(Some(_)) if n > 0 => self.iter.nth(n - 1),
+            Some(item) => item,
+            None => self.iter.nth(n),
+        }
+    }
+
+    fn count(self) -> usize {
+        match self.peeked {
+            Some(None) => 0,
+            peeked => peeked.is_some() as usize + self.iter.count(),
+        }
+    }
+
+    fn last(self) -> Option<I::Item> {
+        match self.peeked {
+            Some(None) => None,
+            peeked => self.iter.last().or(peeked.flatten()),
+        }
+    }
+
+    fn fold<A, G: FnMut(A, I::Item) -> A>(self, mut acc: A, mut g: G) -> A {
+        match self.peeked {
+            Some(None) => return acc,
+            Some(Some(item)) => acc = g(acc, item),
+            None => {}
+        }
+        self.iter.fold(acc, g)
+    }
 }
 
 impl<I: DoubleEndedIterator> DoubleEndedIterator for Peekable<I> {
@@ -55,6 +87,15 @@ impl<I: DoubleEndedIterator> DoubleEndedIterator for Peekable<I> {
             None => self.iter.next_back(),
         }
     }
+
+    fn rfold<A, G: FnMut(A, I::Item) -> A>(self, init: A, mut g: G) -> A {
+        if let Some(None) = self.peeked {
+            return init;
+        }
+        let acc = self.iter.rfold(init, &mut g);
+        self.peeked.flatten().into_iter().fold(acc, g)
+    }
 }
 
 impl<I: ExactSizeIterator> ExactSizeIterator for Peekable<I> {}
+impl<I: FusedIterator> FusedIterator for Peekable<I> {}

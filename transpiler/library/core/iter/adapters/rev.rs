@@ -14,6 +14,7 @@ impl<I: DoubleEndedIterator> Iterator for Rev<I> {
     fn next(&mut self) -> Option<I::Item> { self.iter.next_back() }
     fn size_hint(&self) -> (usize, Option<usize>) { self.iter.size_hint() }
     fn nth(&mut self, n: usize) -> Option<I::Item> { self.iter.nth_back(n) }
+    fn fold<A, G: FnMut(A, I::Item) -> A>(self, init: A, g: G) -> A { self.iter.rfold(init, g) }
 
     const __INDEXED: bool = I::__INDEXED;
     fn __len(&self) -> usize { self.iter.__len() }
@@ -25,6 +26,7 @@ impl<I: DoubleEndedIterator> Iterator for Rev<I> {
 impl<I: DoubleEndedIterator> DoubleEndedIterator for Rev<I> {
     fn next_back(&mut self) -> Option<I::Item> { self.iter.next() }
     fn nth_back(&mut self, n: usize) -> Option<I::Item> { self.iter.nth(n) }
+    fn rfold<A, G: FnMut(A, I::Item) -> A>(self, init: A, g: G) -> A { self.iter.fold(init, g) }
 }
 
 impl<I: DoubleEndedIterator + ExactSizeIterator> ExactSizeIterator for Rev<I> {

@@ -38,13 +38,7 @@ impl<I: Iterator> Iterator for Skip<I> {
     const __DIRECT: bool = I::__DIRECT;
 
     fn next(&mut self) -> Option<I::Item> {
-        if I::__INDEXED {
-            self.iter.next()
-        } else {
-            let pending = self.pending;
-            self.pending = 0;
-            self.iter.nth(pending)
-        }
+        if I::__INDEXED || self.pending == 0 { self.iter.next() } else { self.nth(0) }
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -53,8 +47,20 @@ impl<I: Iterator> Iterator for Skip<I> {
     }
 
     fn nth(&mut self, n: usize) -> Option<I::Item> {
-        if self.catch_up() { self.iter.nth(n) } else { None }
+        if I::__INDEXED {
+            self.iter.nth(n)
+        } else if let Some(total) = self.pending.checked_add(n) {
+            self.pending = 0;
+            self.iter.nth(total)
+        } else if self.catch_up() {
+            self.iter.nth(n)
+        } else {
+            None
+        }
     }
+
+    fn count(mut self) -> usize { if self.catch_up() { self.iter.count() } else { 0 } }
+    fn last(mut self) -> Option<I::Item> { if self.catch_up() { self.iter.last() } else { None } }
 
     fn fold<A, G: FnMut(A, I::Item) -> A>(mut self, init: A, g: G) -> A {
         if self.catch_up() { self.iter.fold(init, g) } else { init }
@@ -70,6 +76,12 @@ impl<I: Iterator> Iterator for Skip<I> {
 impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Skip<I> {
     fn next_back(&mut self) -> Option<I::Item> {
         if I::__INDEXED || self.iter.len() > self.pending { self.iter.next_back() } else { None }
+    }
+
+    fn nth_back(&mut self, n: usize) -> Option<I::Item> {
+        let len = Self::len(self);
+        let item = if len > 0 { self.iter.nth_back(min(n, len - 1)) } else { None };
+        item.filter(|_| n < len)
     }
 }
 

@@ -74,10 +74,37 @@ impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Take<I>
             None
         }
     }
+
+    fn nth_back(&mut self, n: usize) -> Option<I::Item> {
+        let len = self.iter.len();
+        if I::__INDEXED {
+            self.iter.nth_back(n)
+        } else if n < self.left {
+            let surplus = len.saturating_sub(self.left);
+            self.left -= n + 1;
+            self.iter.nth_back(surplus + n)
+        } else {
+            if len > 0 {
+                self.iter.nth_back(len - 1);
+            }
+            None
+        }
+    }
+
+    fn rfold<A, G: FnMut(A, I::Item) -> A>(mut self, init: A, g: G) -> A {
+        if !I::__INDEXED {
+            let surplus = self.iter.len().saturating_sub(self.left);
+            if self.left == 0 || surplus > 0 && self.iter.nth_back(surplus - 1).is_none() {
+                return init;
+            }
+        }
+        self.iter.rfold(init, g)
+    }
 }
 
 impl<T: Clone> DoubleEndedIterator for Take<Repeat<T>> {
     fn next_back(&mut self) -> Option<T> { self.next() }
+    fn nth_back(&mut self, n: usize) -> Option<T> { self.nth(n) }
 }
 
 impl<I: ExactSizeIterator> ExactSizeIterator for Take<I> {}

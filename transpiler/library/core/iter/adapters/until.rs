@@ -1,5 +1,7 @@
 //! The adapters whose closure decides where the items start or stop.
 
+use crate::iter::FusedIterator;
+
 #[derive(Clone)]
 pub struct TakeWhile<I, P> {
     pub(crate) iter: I,
@@ -28,6 +30,8 @@ impl<I: Iterator, P: FnMut(&I::Item) -> bool> Iterator for TakeWhile<I, P> {
     }
 }
 
+impl<I: FusedIterator, P: FnMut(&I::Item) -> bool> FusedIterator for TakeWhile<I, P> {}
+
 #[derive(Clone)]
 pub struct SkipWhile<I, P> {
     pub(crate) iter: I,
@@ -49,7 +53,17 @@ impl<I: Iterator, P: FnMut(&I::Item) -> bool> Iterator for SkipWhile<I, P> {
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) { (0, self.iter.size_hint().1) }
+
+    fn fold<A, G: FnMut(A, I::Item) -> A>(mut self, mut acc: A, mut g: G) -> A {
+        if !self.started {
+            let Some(item) = self.next() else { return acc };
+            acc = g(acc, item);
+        }
+        self.iter.fold(acc, g)
+    }
 }
+
+impl<I: FusedIterator, P: FnMut(&I::Item) -> bool> FusedIterator for SkipWhile<I, P> {}
 
 #[derive(Clone)]
 pub struct MapWhile<I, F> {
