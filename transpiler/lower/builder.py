@@ -58,6 +58,17 @@ class Place:
 
 
 @dataclass(slots=True, eq=False)
+class DeferredJump:
+    """A jump that waits for a scope's shared drops. `taken` says whether it is under way, and the
+    outer `depth` scopes stay open."""
+
+    jump: ir.Stmt
+    depth: int
+    taken: ir.Local
+    result: ir.Local | None
+
+
+@dataclass(slots=True, eq=False)
 class Scope:
     """A drop scope, which began in the list `stmts`. A temporary belongs to the innermost scope
     that `holds_temporaries`."""
@@ -65,6 +76,10 @@ class Scope:
     stmts: list[ir.Stmt]
     holds_temporaries: bool
     owned: list[Owned] = field(default_factory=list)
+    exits: int = 0
+    """How many jumps have left it so far."""
+    end: ir.Label = field(default_factory=ir.Label)
+    deferred: dict[tuple[type, ir.Label | None], DeferredJump] = field(default_factory=dict)
 
 
 class Sink(Enum):

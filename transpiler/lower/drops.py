@@ -2,6 +2,12 @@
 
 Every value with a destructor has drop flags, which the passes fold away wherever its moves are
 static. Types without destructors cost nothing here.
+
+A jump normally drops what it leaves behind, which would be quadratic for many values and many
+jumps. Past a limit, jumps therefore share the drops at the end of the scope:
+
+    'end: { let a = A; if x { leaving = true; break 'end; } let b = B; }
+    if b_is_live { drop(b) }  drop(a);  if leaving { return }
 """
 
 from __future__ import annotations
@@ -19,21 +25,53 @@ from rs2cu.transpiler.check.types import Ty
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access
 from rs2cu.transpiler.lower import values as v
-from rs2cu.transpiler.lower.builder import Builder, Owned, Place, Scope, Step
+from rs2cu.transpiler.lower.builder import Builder, DeferredJump, Owned, Place, Scope, Step
 from rs2cu.transpiler.lower.invoke import invoke
 from rs2cu.typemap import types as cu
 
 MAX_TRACKED_ELEMENTS = 16
+_SHARE_AFTER_VALUES = 12
+_SHARE_AFTER_EXITS = 4
 
 
 @contextmanager
 def scope(b: Builder, span: Span, temporaries: bool = True) -> Iterator[Scope]:
     """Opens a drop scope, and drops what it owns at the end."""
-    b.scopes.append(Scope(b.stmts, temporaries))
-    yield b.scopes[-1]
-    if not b.terminated:
-        _drop_scopes(b, len(b.scopes) - 1, span)
+    start, current = len(b.stmts), Scope(b.stmts, temporaries)
+    b.scopes.append(current)
+    yield current
     b.scopes.pop()
+    falls_through = not b.terminated
+    if current.deferred:
+        _enclose(current, start, span)
+    if falls_through or current.deferred:
+        _drop_owned(b, current, span)
+    for number, deferred in enumerate(current.deferred.values(), 1):
+        if number == len(current.deferred) and not falls_through:
+            exit_scopes(b, deferred.depth, deferred.jump)
+        else:
+            with b.nested() as leave:
+                exit_scopes(b, deferred.depth, deferred.jump)
+            b.emit(ir.If(span, v.load(deferred.taken), leave, []))
+
+
+def _enclose(scope: Scope, start: int, span: Span) -> None:
+    """Wraps a scope's statements in the block that deferred jumps leave. The declarations move out
+    of it, since the drops come after it."""
+    declarations: list[ir.Stmt] = []
+    body: list[ir.Stmt] = []
+    for deferred in scope.deferred.values():
+        declarations.append(ir.Let(span, deferred.taken, v.FALSE))
+        declarations += [ir.Let(span, deferred.result)] if deferred.result else []
+    for stmt in scope.stmts[start:]:
+        if not isinstance(stmt, ir.Let):
+            body.append(stmt)
+        elif stmt.value is None or isinstance(stmt.value, ir.Const):
+            declarations.append(stmt)
+        else:
+            declarations.append(ir.Let(stmt.span, stmt.local))
+            body.append(ir.Assign(stmt.span, stmt.local, stmt.value))
+    scope.stmts[start:] = [*declarations, ir.Block(span, scope.end, body)]
 
 
 def temporary_scope(b: Builder) -> Scope:
@@ -42,16 +80,36 @@ def temporary_scope(b: Builder) -> Scope:
 
 def exit_scopes(b: Builder, depth: int, jump: ir.Stmt) -> None:
     """Drops the scopes from `depth` inward and emits the jump, unless control has left already."""
-    if not b.terminated:
-        _drop_scopes(b, depth, jump.span)
-        b.emit(jump)
-
-
-def _drop_scopes(b: Builder, depth: int, span: Span) -> None:
-    """Drops what the scopes from `depth` inward own, latest first."""
+    if b.terminated:
+        return
+    values = sum(len(each.owned) for each in b.scopes[depth:])
     for each in reversed(b.scopes[depth:]):
-        for owned in reversed(each.owned):
-            _drop_flagged(b, owned, (), span)
+        each.exits += 1
+        if each.owned and values > _SHARE_AFTER_VALUES and each.exits > _SHARE_AFTER_EXITS:
+            _defer(b, each, depth, jump)
+            return
+        _drop_owned(b, each, jump.span)
+        values -= len(each.owned)
+    b.emit(jump)
+
+
+def _defer(b: Builder, scope: Scope, depth: int, jump: ir.Stmt) -> None:
+    """Jumps to the end of the scope instead. Jumps to one target share their continuation."""
+    span, value = jump.span, jump.value if isinstance(jump, ir.Return) else None
+    key = type(jump), jump.label if isinstance(jump, ir.Break | ir.Continue) else None
+    if key not in scope.deferred:
+        result = None if value is None else ir.Local(value.type, "result")
+        later = jump if result is None else ir.Return(span, v.load(result))
+        scope.deferred[key] = DeferredJump(later, depth, ir.Local(cu.BOOL, "leaving"), result)
+    deferred = scope.deferred[key]
+    if value is not None and deferred.result is not None:
+        b.emit(ir.Assign(span, deferred.result, value))
+    b.stmts += [ir.Assign(span, deferred.taken, v.TRUE), ir.Break(span, scope.end)]
+
+
+def _drop_owned(b: Builder, scope: Scope, span: Span) -> None:
+    for owned in reversed(scope.owned):
+        _drop_flagged(b, owned, (), span)
 
 
 def drop_early(b: Builder, values: list[Owned], span: Span) -> None:
