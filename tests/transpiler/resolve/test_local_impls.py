@@ -14,7 +14,9 @@ macro_rules! counted {
 macro_rules! harmless { () => { 1 } }
 #[kernel] pub fn declares(out: &mut [u64]) { counted!(Guard); Guard(out.as_mut_ptr()); }
 #[kernel] pub fn relies(out: &mut [u64]) { Guard(out.as_mut_ptr()); }
-fn host(_: impl Copy) -> impl Copy { assert!(harmless!() > 0, "; impl "); /* { impl */ "unread" }
+pub fn host(_: impl Copy) -> impl Copy {
+    assert!(harmless!() > 0, "; impl "); /* { impl */ "unread"
+}
 """
 
 
