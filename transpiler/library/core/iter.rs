@@ -51,7 +51,7 @@ use crate::{array, slice};
 pub trait ExactSizeIterator: Iterator {
     fn len(&self) -> usize {
         let (lower, upper) = self.size_hint();
-        if !Self::__EXACT {
+        if !Self::__EXACT && upper.is_none_or(|upper| upper != lower) {
             assert_eq!(upper, Some(lower));
         }
         lower

@@ -85,5 +85,8 @@ impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Skip<I>
     }
 }
 
-impl<I: ExactSizeIterator> ExactSizeIterator for Skip<I> {}
+impl<I: ExactSizeIterator> ExactSizeIterator for Skip<I> {
+    fn len(&self) -> usize { self.iter.len().saturating_sub(self.pending) }
+}
+
 impl<I: FusedIterator> FusedIterator for Skip<I> {}

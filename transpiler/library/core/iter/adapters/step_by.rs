@@ -13,6 +13,11 @@ impl<I> StepBy<I> {
         StepBy { iter, step, first: true }
     }
 
+    /// How many items of `iter` follow the last one that is yielded.
+    fn surplus(&self) -> usize where I: ExactSizeIterator {
+        self.iter.len().wrapping_sub(self.first as usize) % self.step
+    }
+
     /// How many items are yielded, if `iter` has `len`.
     fn yielded(&self, len: usize) -> usize {
         if self.first { len.div_ceil(self.step) } else { len / self.step }
@@ -31,7 +36,7 @@ impl<I: Iterator> Iterator for StepBy<I> {
     fn nth(&mut self, mut n: usize) -> Option<I::Item> {
         if I::__STEPS_AT_ONCE {
             if n > 0 {
-                jump(&mut self.iter, n as u128 * self.step as u128)?;
+                jump(&mut self.iter, n, self.step)?;
             }
             return self.next();
         }
@@ -43,7 +48,11 @@ impl<I: Iterator> Iterator for StepBy<I> {
             }
             n -= 1;
         }
-        jump(&mut self.iter, (n as u128 + 1) * self.step as u128)
+        if n == usize::MAX {
+            self.next()?;
+            n -= 1;
+        }
+        jump(&mut self.iter, n + 1, self.step)
     }
 
     fn fold<A, G: FnMut(A, I::Item) -> A>(mut self, mut acc: A, mut g: G) -> A {
@@ -58,22 +67,28 @@ impl<I: Iterator> Iterator for StepBy<I> {
     }
 }
 
-/// The last of the next `count` items, reached with as few calls of `nth` as possible.
-fn jump<I: Iterator>(iter: &mut I, mut count: u128) -> Option<I::Item> {
-    while count > usize::MAX as u128 {
-        I::nth(iter, usize::MAX - 1)?;
-        count -= usize::MAX as u128;
+/// The last of the next `steps * step` items, reached with as few calls of `nth` as possible.
+fn jump<I: Iterator>(iter: &mut I, mut steps: usize, step: usize) -> Option<I::Item> {
+    while steps.checked_mul(step).is_none() {
+        let most = usize::MAX / step;
+        I::nth(iter, most * step - 1)?;
+        steps -= most;
     }
-    I::nth(iter, count as usize - 1)
+    I::nth(iter, steps * step - 1)
 }
 
 impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for StepBy<I> {
-    fn next_back(&mut self) -> Option<I::Item> { self.nth_back(0) }
+    fn next_back(&mut self) -> Option<I::Item> {
+        let surplus = self.surplus();
+        self.iter.nth_back(surplus)
+    }
 
     fn nth_back(&mut self, n: usize) -> Option<I::Item> {
-        let surplus = self.iter.len().wrapping_sub(self.first as usize) % self.step;
-        self.iter.nth_back(n.saturating_mul(self.step).saturating_add(surplus))
+        let skipped = n.saturating_mul(self.step).saturating_add(self.surplus());
+        self.iter.nth_back(skipped)
     }
 }
 
-impl<I: ExactSizeIterator> ExactSizeIterator for StepBy<I> {}
+impl<I: ExactSizeIterator> ExactSizeIterator for StepBy<I> {
+    fn len(&self) -> usize { self.yielded(self.iter.len()) }
+}

@@ -107,7 +107,10 @@ impl<T: Clone> DoubleEndedIterator for Take<Repeat<T>> {
     fn nth_back(&mut self, n: usize) -> Option<T> { self.nth(n) }
 }
 
-impl<I: ExactSizeIterator> ExactSizeIterator for Take<I> {}
+impl<I: ExactSizeIterator> ExactSizeIterator for Take<I> {
+    fn len(&self) -> usize { min(self.iter.len(), self.left) }
+}
+
 impl<T: Clone> ExactSizeIterator for Take<Repeat<T>> {}
 impl<A, F: FnMut() -> A> ExactSizeIterator for Take<RepeatWith<F>> {}
 impl<I: FusedIterator> FusedIterator for Take<I> {}
