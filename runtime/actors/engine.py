@@ -185,7 +185,7 @@ class Engine:
             return
         target = self.forwards_to
         if not self.control["is_active"]:
-            if target and target.is_stopping() and self.queues.pending():
+            if target and target.is_stopping() and not target.failure and self.queues.pending():
                 raise self._undeliverable(target)
             self._activate()
 
@@ -201,7 +201,9 @@ class Engine:
                 wait.sleep(may_end=True)
             wait.raise_failure()
         self._download_group()
-        if (blocker := self._blocker()) and blocker is not self and self.queues.pending():
+        # If the blocker panicked, that error has already told the caller.
+        blocker = self._blocker()
+        if blocker and blocker is not self and not blocker.failure and self.queues.pending():
             raise self._undeliverable(blocker)
 
     def is_stopping(self) -> bool:
