@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -92,7 +93,7 @@ def tensor_of(value: Any) -> Tensor:
     address, shape, strides, dtype = geometry_of(value)
     size = dtype.itemsize or 1
     if strides is None:
-        strides = [size * int(np.prod(shape[axis + 1 :])) for axis in range(len(shape))]
+        strides = [size * math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
     used = [stride if extent > 1 else 0 for stride, extent in zip(strides, shape, strict=True)]
     if any(stride < 0 or stride % size for stride in used):
         raise Mismatch(

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ctypes
 import functools
 import os
-import threading
 from collections.abc import Sequence
 
+from rs2cu import forking
 from rs2cu.errors import Error, InternalError, KernelPanic, LaunchError, SetupError
 from rs2cu.runtime.cpu.compiler import HostCompiler
 from rs2cu.runtime.reporting import records
@@ -50,7 +50,7 @@ class Launch(ctypes.Structure):
     )
 
 
-_load_lock = threading.Lock()
+_load_lock = forking.Lock()
 
 
 def load(compiler: HostCompiler, source: str) -> ctypes.CDLL:

@@ -18,6 +18,7 @@ from typing import Any
 
 from rs2cu.errors import KernelPanic
 from rs2cu.runtime.cuda import driver
+from rs2cu.runtime.cuda.modules import unload_unused
 from rs2cu.runtime.reporting import records
 from rs2cu.typemap.abi.signature import Site
 
@@ -56,6 +57,7 @@ class PanicSlot:
         """Synchronize the device, then return and clear any recorded panic."""
         with self._cuda.Device(self.ordinal), self._lock:
             self._cuda.runtime.deviceSynchronize()
+            unload_unused(self._cuda.runtime, self.ordinal)
             if panic := self.take_panic():
                 self._clear()
         return panic

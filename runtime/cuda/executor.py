@@ -196,7 +196,7 @@ class CudaLauncher:
         if is_empty:
             return
         if shared > loaded.allowed_shared:
-            loaded.kernel.max_dynamic_shared_size_bytes = loaded.allowed_shared = loaded.max_shared
+            loaded.allow_max_shared()
         if loaded.log:
             self._refuse_capture(stream, "it can print, so each launch must wait for its output")
         # An empty host array needs no copy, so a graph can take it.

@@ -6,11 +6,11 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from rs2cu.runtime import cache
 from rs2cu.runtime.args import geometry
 from rs2cu.runtime.args.geometry import Dim
 from rs2cu.runtime.cuda import build, driver, nvrtc
 from rs2cu.runtime.cuda.channels import PanicSlot, log_address, log_lock
+from rs2cu.runtime.cuda.modules import Module
 from rs2cu.runtime.statics import StaticCopy, Statics
 from rs2cu.typemap.abi.signature import Signature, Translation
 
@@ -64,6 +64,10 @@ class GpuStatics(Statics):
         with self.lock:
             if stream.is_capturing():
                 self._in_graphs.update(copy.key for copy in copies)
+                for copy in copies:
+                    # The graph also copies from and to the module that has the newest value.
+                    if isinstance(owner := self._newest.get(copy.key, copy).owner, Module):
+                        owner.keep_for_graph()
             else:
                 if self._stream not in (None, stream.ptr):
                     runtime.deviceSynchronize()
@@ -84,10 +88,11 @@ class LoadedKernel:
     ) -> None:
         cupy, ordinal = driver.import_cupy(), slot.ordinal
         cuda, runtime = cupy.cuda, cupy.cuda.runtime
+        driver.check_nvrtc(ordinal)
         device = cuda.Device(ordinal)
         capability = int(device.compute_capability)
         # For a GPU that is newer than NVRTC, the driver compiles the PTX.
-        arch = max((n for n in nvrtc.load().archs if n <= capability), default=capability)
+        arch = max(n for n in nvrtc.load().archs if n <= capability)
         compiled = build.compile_hosted(translation, f"sm_{arch}")
         image = compiled.cubin if arch == capability else compiled.ptx.encode()
         self.slot = slot
@@ -96,19 +101,14 @@ class LoadedKernel:
         if "rs2cu_print" in compiled.ptx:
             with log_lock:
                 self.log = log_address(runtime, ordinal)
-        with cache.as_file(image, ".cubin" if arch == capability else ".ptx") as path:
-            how = {"enable_cooperative_groups": True} if signature.cooperative else {}
-            module = cupy.RawModule(path=path, **how)
-            self.kernel = module.get_function(signature.symbol)
-            # Calling this directly skips `RawKernel`'s look-up of the current GPU.
-            self._function = self.kernel.kernel
-            self.copies = [
-                StaticCopy(static.key, module.get_global(static.symbol).ptr, static.type.size, self)
-                for static in translation.statics
-            ]
-            if compiled.ptx.count("rs2cu_host") > 1:  # used, and not merely declared
-                channels = self.slot.register(translation.sites, self.log)
-                driver.upload(runtime, module.get_global("rs2cu_host").ptr, channels)
+        self._module = module = Module(cuda, ordinal, image, signature.symbol)
+        self.copies = [
+            StaticCopy(static.key, module.address_of(static.symbol), static.type.size, module)
+            for static in translation.statics
+        ]
+        if compiled.ptx.count("rs2cu_host") > 1:  # used, and not merely declared
+            channels = self.slot.register(translation.sites, self.log)
+            driver.upload(runtime, module.address_of("rs2cu_host"), channels)
         statics.load(self.copies)
         if build.may_recurse(compiled.ptx):
             wanted = RECURSION_STACK_BYTES + compiled.stack_bytes
@@ -116,25 +116,40 @@ class LoadedKernel:
                 runtime.deviceSetLimit(runtime.cudaLimitStackSize, wanted)
         # A kernel that needs many registers has a lower limit than it declares.
         declared = signature.max_threads or geometry.MAX_THREADS
-        self.max_threads = min(self.kernel.max_threads_per_block, declared)
-        self.allowed_shared = self.kernel.max_dynamic_shared_size_bytes
+        self.max_threads = min(module.attribute("MAX_THREADS_PER_BLOCK"), declared)
+        self.allowed_shared = module.attribute("MAX_DYNAMIC_SHARED_SIZE_BYTES")
         most = device.attributes["MaxSharedMemoryPerBlockOptin"]
-        self.max_shared = max(most - self.kernel.shared_size_bytes, self.allowed_shared)
+        self.max_shared = max(most - module.attribute("SHARED_SIZE_BYTES"), self.allowed_shared)
         # Launches that share a static, or the counter of a grid's barrier, must not overlap.
         self._has_state = bool(self.copies) or signature.cooperative
         self._device, self._cuda = device, cuda
 
+    def allow_max_shared(self) -> None:
+        self._module.allow_dynamic_shared(self.max_shared)
+        self.allowed_shared = self.max_shared
+
     def _max_resident_blocks(self, block: Dim, shared: int) -> int:
         """Return how many blocks can run at once. CuPy would shrink a larger cooperative grid."""
         each = self._cuda.driver.occupancyMaxActiveBlocksPerMultiprocessor(
-            self._function.ptr, block[0] * block[1] * block[2], shared
+            self._module.function.ptr, block[0] * block[1] * block[2], shared
         )
         return int(each * self._device.attributes["MultiProcessorCount"])
 
     @property
     def start(self) -> Start:
         """The function that queues the kernel."""
-        return self._start_with_state if self._has_state else self._function
+        return self._start_with_state if self._has_state else self._start
+
+    def _start(
+        self, grid: Dim, block: Dim, values: Sequence[Any], shared: int, stream: Any
+    ) -> None:
+        module = self._module
+        if not module.is_in_graph:
+            # The default stream, whose handle is 0, cannot be captured.
+            handle = (stream or self._cuda.get_current_stream()).ptr
+            if handle and self._cuda.runtime.streamIsCapturing(handle):
+                module.keep_for_graph()
+        module.function(grid, block, values, shared, stream, self._is_cooperative)
 
     def _start_with_state(
         self, grid: Dim, block: Dim, values: Sequence[Any], shared: int, stream: Any
@@ -143,4 +158,4 @@ class LoadedKernel:
             geometry.resident_blocks(grid, self._max_resident_blocks(block, shared))
         stream = stream or self._cuda.get_current_stream()
         with self._statics.used_by(self.copies, stream):
-            self.kernel(grid, block, values, shared_mem=shared, stream=stream)
+            self._start(grid, block, values, shared, stream)
