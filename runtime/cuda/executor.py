@@ -151,6 +151,8 @@ class CudaLauncher:
             if gpu is None or values is None:
                 self._launch_packed(ordinal, grid, block, args, shared_mem, stream, select)
             elif select is None or (chosen := select(values, blocks, threads)) is self:
+                if (stream := stream or self._cuda.get_current_stream()).ptr:
+                    gpu.kernel.keep_if_captured(stream)
                 gpu.start(blocks, threads, values, shared_mem, stream)
             else:
                 chosen.launch(grid, block, args, shared_mem, stream, select)
@@ -201,6 +203,8 @@ class CudaLauncher:
             self._refuse_capture(stream, "it can print, so each launch must wait for its output")
         # An empty host array needs no copy, so a graph can take it.
         elif not viewer.saw_host or is_capturing(self._cuda, stream):
+            if stream.ptr:
+                loaded.keep_if_captured(stream)
             gpu.start(blocks, threads, packed.values, shared, stream)
             return
         with stream, log_lock if loaded.log else contextlib.nullcontext():

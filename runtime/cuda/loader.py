@@ -138,18 +138,12 @@ class LoadedKernel:
     @property
     def start(self) -> Start:
         """The function that queues the kernel."""
-        return self._start_with_state if self._has_state else self._start
+        return self._start_with_state if self._has_state else self._module.function
 
-    def _start(
-        self, grid: Dim, block: Dim, values: Sequence[Any], shared: int, stream: Any
-    ) -> None:
-        module = self._module
-        if not module.is_in_graph:
-            # The default stream, whose handle is 0, cannot be captured.
-            handle = (stream or self._cuda.get_current_stream()).ptr
-            if handle and self._cuda.runtime.streamIsCapturing(handle):
-                module.keep_for_graph()
-        module.function(grid, block, values, shared, stream, self._is_cooperative)
+    def keep_if_captured(self, stream: Any) -> None:
+        """Call this before a launch on any stream but the default, which cannot be captured."""
+        if not self._module.is_in_graph and stream.is_capturing():
+            self._module.keep_for_graph()
 
     def _start_with_state(
         self, grid: Dim, block: Dim, values: Sequence[Any], shared: int, stream: Any
@@ -158,4 +152,4 @@ class LoadedKernel:
             geometry.resident_blocks(grid, self._max_resident_blocks(block, shared))
         stream = stream or self._cuda.get_current_stream()
         with self._statics.used_by(self.copies, stream):
-            self._start(grid, block, values, shared, stream)
+            self._module.function(grid, block, values, shared, stream, self._is_cooperative)
