@@ -192,3 +192,14 @@ def test_the_arms_of_a_long_match_share_what_is_known():
     tracemalloc.stop()
     assert used < 15 << 20
     assert [arms[900].truth(test) for test in tests] == [False] * 900 + [True] + [None] * 1099
+
+
+def test_many_values_with_destructors_and_many_returns_give_linear_output():
+    def lines(count):
+        steps = "".join(f"let _g{n} = G(o); if x == {n} {{ return }}" for n in range(count))
+        source = f"""struct G(*mut u32);
+        impl Drop for G {{ fn drop(&mut self) {{ unsafe {{ *self.0 += 1 }} }} }}
+        #[kernel] fn k(o: *mut u32, x: u32) {{ {steps} }}"""
+        return rs2cu.transpile_source(source).cuda.count("\n")
+
+    assert lines(120) < 2.2 * lines(60)

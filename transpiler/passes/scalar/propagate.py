@@ -32,6 +32,8 @@ from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi import intervals
 from rs2cu.typemap.abi.intervals import Interval
 
+_MANY_PATHS = 32
+
 _MAX_ADDRESS_NODES = 14
 """The largest address computation that is repeated at each use, and not kept in a variable."""
 
@@ -162,7 +164,7 @@ class _Propagator(Evaluator):
                 local
                 for local in stored
                 if (binding := first.bindings.get(local))
-                and any(other.bindings.get(local) is not binding for other in others)
+                and any(other.bindings.get(local) is not binding for other in reversed(others))
             ]
             merged = {local: _merge(local, states, facts) for local in differing}
             first.bindings.update(merged)
@@ -294,6 +296,11 @@ def _widened(range: Interval, local: ir.Local, store: ir.Stmt) -> Interval:
 
 def _merge(local: ir.Local, states: list[State], facts: Facts) -> Binding:
     fresh = unknown(local.type)
+    if len(states) > _MANY_PATHS and not isinstance(local.type, cu.Int):
+        # Only an integer's range is worth visiting every path for, so stop at a difference.
+        first = states[0].bindings[local].value
+        bindings = (state.bindings.get(local) for state in reversed(states))
+        return Binding(first if all(each and each.value is first for each in bindings) else fresh)
     held = [(state.bindings[local].value, state) for state in states if local in state.bindings]
     if len(held) == len(states):
         if all(value is held[0][0] for value, _ in held):
