@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 class Settings(TypedDict, total=False):
     device: str
     bounds_checks: bool
+    overflow_checks: bool | None
+    debug_assertions: bool | None
     fmad: bool
     tensor_cores: bool
     slices: Literal["with_length", "pointer"]
@@ -49,6 +51,8 @@ def compiler_options(settings: Settings) -> Options:
     features = settings.get("features")
     return Options(
         bounds_checks=_switch("bounds_checks", settings.get("bounds_checks", True)),
+        overflow_checks=_override("overflow_checks", settings.get("overflow_checks")),
+        debug_assertions=_override("debug_assertions", settings.get("debug_assertions")),
         fmad=_switch("fmad", settings.get("fmad", True)),
         tensor_cores=_switch("tensor_cores", settings.get("tensor_cores", True)),
         sanitize=_switch("sanitize", settings.get("sanitize", False)),
@@ -78,6 +82,10 @@ def _switch(name: str, value: object) -> bool:
     if value not in (True, False):
         raise OptionError(f"{name} must be True or False, not {value!r}")
     return bool(value)
+
+
+def _override(name: str, value: object) -> bool | None:
+    return None if value is None else _switch(name, value)
 
 
 def _several(value: Any) -> list[Any]:

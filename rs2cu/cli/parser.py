@@ -67,6 +67,8 @@ def make_parser() -> ArgumentParser:
 def settings_of(arguments: Namespace) -> Settings:
     settings = Settings(
         bounds_checks=arguments.bounds_checks,
+        overflow_checks=arguments.overflow_checks,
+        debug_assertions=arguments.debug_assertions,
         fmad=arguments.fmad,
         tensor_cores=arguments.tensor_cores,
         lineinfo=arguments.lineinfo,
@@ -103,6 +105,8 @@ def _add_launch(run: ArgumentParser) -> None:
 def add_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("compiler options").add_argument
     add("--bounds-checks", action=BooleanOptionalAction, default=True, help="check each index")
+    add("--overflow-checks", action=BooleanOptionalAction, help="default: as in [profile.release]")
+    add("--debug-assertions", action=BooleanOptionalAction, help="default: as in [profile.release]")
     add("--fmad", action=BooleanOptionalAction, default=True, help="let a GPU fuse a * b + c")
     add("--tensor-cores", action=BooleanOptionalAction, default=True, help="for cuTile's mma")
     add("--lineinfo", action="store_true", help="give profilers the Rust lines")

@@ -29,10 +29,13 @@ class Options:
     `cfg` holds settings in the form of rustc's `--cfg`, such as `fast` or `width="4"`. If
     `features` is None, the crate's defaults apply. If `dialect` is None, it is detected. `stencil`
     and `ring` override the source's settings for every kernel of that kind. The third-party crates
-    in `ignored_crates` are treated as absent.
+    in `ignored_crates` are treated as absent. If `overflow_checks` or `debug_assertions` is None,
+    each crate's release profile decides.
     """
 
     bounds_checks: bool = True
+    overflow_checks: bool | None = None
+    debug_assertions: bool | None = None
     fmad: bool = True
     tensor_cores: bool = True
     slices: Literal["with_length", "pointer"] = "with_length"

@@ -15,6 +15,7 @@ from rs2cu.transpiler.cargo.platforms import Platform
 
 _PATH_KEYS = ("path", "directory", "local-registry")
 _SECRET_KEYS = ("token", "secret-key", "proxy", "credential-provider")
+_CODEGEN_FLAG = re.compile(r"(?:^|\0)(?:-C\0?|--codegen[=\0])([\w-]+)=?(\w*)")
 _CFG_FLAG = re.compile(r"(?:^|\0)--cfg[=\0]([^\0]+)")
 
 
@@ -84,9 +85,17 @@ class Config:
 
     def cfg(self, platform: Platform) -> list[str]:
         """Return the `--cfg` settings among the `rustflags` that Cargo would use."""
+        return _CFG_FLAG.findall(self._flags(platform))
+
+    def codegen_switch(self, platform: Platform, name: str) -> bool | None:
+        """Return the last value of `-C name` among those `rustflags`, if it is there."""
+        found = _CODEGEN_FLAG.findall(self._flags(platform))
+        values = {key.replace("_", "-"): value for key, value in found}
+        return values[name] not in ("n", "no", "off", "false") if name in values else None
+
+    def _flags(self, platform: Platform) -> str:
         with validating(self.path, "Cargo configuration"):
-            flags = next(filter(None, self._rustflags(platform)), [])
-            return _CFG_FLAG.findall("\0".join(flags))
+            return "\0".join(next(filter(None, self._rustflags(platform)), []))
 
     def _rustflags(self, platform: Platform) -> Iterator[list[str]]:
         def words(table: Toml) -> list[str]:

@@ -64,12 +64,6 @@ class CrateNode:
         """Whether it is the user's own code: a file, a workspace member or a path dependency."""
         return self.package is None or self.package.source is PATH
 
-    @property
-    def profile(self) -> Profile:
-        if self.package is None or self.project is None:
-            return Profile()
-        return self.project.workspace.profile(self.package)
-
 
 class CrateGraph:
     """Builds nodes on demand, for the GPU or for the host."""
@@ -218,25 +212,34 @@ class CrateGraph:
 
     # Configuration
 
+    def profile(self, node: CrateNode) -> Profile:
+        """Return a crate's release profile, overridden by `rustflags` and then by the options."""
+        profile, project = Profile(), node.project
+        if node.package is not None and project is not None:
+            flag = partial(project.workspace.config.codegen_switch, project.platform)
+            profile = project.workspace.profile(node.package)
+            profile = profile.with_flags(flag("overflow-checks"), flag("debug-assertions"))
+        return profile.with_flags(self._options.overflow_checks, self._options.debug_assertions)
+
     def cfg(self, node: CrateNode) -> Cfg:
         """Return a crate's `cfg` and environment. This may run its build script."""
-        features = [("feature", name) for name in node.features]
+        own = [*self.profile(node).settings, *(("feature", name) for name in node.features)]
         package, project = node.package, node.project
         if package is None or project is None:
-            return Cfg([*Platform.of(self._device, self._options.cfg).settings, *features])
+            return Cfg([*Platform.of(self._device, self._options.cfg).settings, *own])
         platform = project.platform if node.is_user else project.platform.portable()
         environment = project.workspace.config.environment()
         environment |= build_scripts.package_environment(package)
         environment["CARGO_CRATE_NAME"] = node.target.name
         output = self._script_output(node, project, package, platform)
         if not isinstance(output, dict):
-            return Cfg([*platform.settings, *features], environment, output)
+            return Cfg([*platform.settings, *own], environment, output)
         given = {name for name, _ in platform.settings if not name.startswith("target_")}
         scripted = [each for each in map(parse_setting, output["cfg"]) if each[0] not in given]
         folder = str(disk.in_memory_folder(f"{package.name}-out", output["files"], OUT_DIR))
         for name, value in {**output["environment"], "OUT_DIR": OUT_DIR}.items():
             environment[name] = value.replace(OUT_DIR, folder)
-        return Cfg([*platform.settings, *features, *scripted], environment)
+        return Cfg([*platform.settings, *own, *scripted], environment)
 
     def _script_output(
         self, node: CrateNode, project: Project, package: Package, platform: Platform
@@ -258,8 +261,9 @@ class CrateGraph:
         elif key not in self.script_outputs and may_run:
             from rs2cu.transpiler.cargo.script_runner import run_script
 
+            profile = self.profile(node)
             try:
-                output = run_script(project.workspace, package, node.features, platform)
+                output = run_script(project.workspace, package, node.features, platform, profile)
             except CompileError as error:
                 # A third-party crate may be one that only the host uses.
                 if node.is_user:

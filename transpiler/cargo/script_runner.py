@@ -29,7 +29,7 @@ from rs2cu.transpiler.cargo.lockfile import LOCKFILE
 from rs2cu.transpiler.cargo.packages import CRATES_IO, MANIFEST, Dependency, Package
 from rs2cu.transpiler.cargo.platforms import Platform
 from rs2cu.transpiler.cargo.semver import Version
-from rs2cu.transpiler.cargo.workspace import Workspace
+from rs2cu.transpiler.cargo.workspace import Profile, Workspace
 
 _ERROR_LINES = 20
 _DIRECTIVE = re.compile(r"^cargo::?(rustc-cfg|rustc-env|error)=(.*?)\s*$", re.MULTILINE)
@@ -45,10 +45,13 @@ exec {rustc} "$@"
 
 
 def run_script(
-    workspace: Workspace, package: Package, features: Iterable[str], platform: Platform
+    workspace: Workspace,
+    package: Package,
+    features: Iterable[str],
+    platform: Platform,
+    profile: Profile,
 ) -> ScriptOutput:
     """Build and run a package's script with the user's Cargo, offline."""
-    profile = workspace.profile(package)
     environment = package_environment(package) | workspace.config.environment()
     environment |= {f"CARGO_FEATURE_{variable_name(name)}": "1" for name in sorted(features)}
     values = defaultdict(list)

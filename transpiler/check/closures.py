@@ -22,8 +22,10 @@ def check_closure(cx: Context, node: ast.Closure, expected: Ty | None) -> tree.E
     for param, hint in zip(params, hinted_params or (), strict=False):
         cx.equate(param, hint, node.span)
     result = cx.type(node.result) if node.result is not None else hinted_result or cx.fresh()
-    first_own, edition = len(cx.pending.variables), cx.module.crate.edition
-    closure = tree.ClosureDef(node.span, (*params, result), node.is_move, first_own, edition)
+    first_own, crate = len(cx.pending.variables), cx.module.crate
+    closure = tree.ClosureDef(
+        node.span, (*params, result), node.is_move, first_own, crate, cx.lowering.owner
+    )
 
     outer = cx.result, cx.breakables, cx.diverges
     cx.result, cx.breakables, cx.diverges = result, [], False

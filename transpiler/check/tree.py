@@ -14,7 +14,7 @@ from typing import Literal
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.types import Args, Ty
-from rs2cu.transpiler.resolve.defs import ConstDef, StaticDef
+from rs2cu.transpiler.resolve.defs import ConstDef, Crate, StaticDef
 from rs2cu.transpiler.syntax.tokens import Mark
 from rs2cu.typemap.abi.signature import Template
 
@@ -176,11 +176,16 @@ class ClosureDef:
     signature: Args
     is_move: bool
     first_own: int
-    edition: int
+    crate: Crate
+    owner: rs.Owner | None
     params: list[Pattern] = field(default_factory=list)
     body: Expr | None = None
     captures: list[Capture] = field(default_factory=list)
     use: Use = "read"
+
+    @property
+    def edition(self) -> int:
+        return self.crate.edition
 
 
 class ClosureType(rs.Applied[ClosureDef]):

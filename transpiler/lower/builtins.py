@@ -130,6 +130,7 @@ BUILTINS: dict[str, Builtin] = {
     ),
     "clone_has_effects": _clone_has_effects,
     "bounds_checks": lambda b, types, args, span: _flag(b.unit.bounds_checks),
+    "overflow_checks": lambda b, types, args, span: _flag(b.instance.checks.inherited),
     "uses_half": lambda b, types, args, span: _flag(b.items.resolver.is_crate_used("half")),
     "transmute": _transmute,
     "uninit": lambda b, types, args, span: access.undefined(b.layouts.sized(types[0], span)),

@@ -16,6 +16,7 @@ from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder
 from rs2cu.transpiler.lower.host_layouts import is_untyped
 from rs2cu.transpiler.lower.monomorphize import Instance
+from rs2cu.transpiler.lower.overflow import checks_of_crate
 from rs2cu.transpiler.lower.unit import CodegenUnit
 from rs2cu.transpiler.resolve.defs import FnDef
 from rs2cu.typemap import types as cu
@@ -127,7 +128,8 @@ def lower_kernel(
 
     function = unit.header(item, args)
     function.inline, function.name = "never", item.name
-    instance = Instance(function, None, args, item.module.crate.edition, None, item.node.span)
+    crate, span = item.module.crate, item.node.span
+    instance = Instance(function, None, args, crate.edition, None, span, checks_of_crate(crate))
     unit.define(instance, lower)
     unit.complete(instance)
     return ir.Kernel(function, signature)

@@ -19,6 +19,7 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir.const_eval.interpret import evaluate
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.layouts import Layouts
+from rs2cu.transpiler.lower.overflow import OverflowChecks, checks_of, checks_of_crate
 from rs2cu.transpiler.lower.statics import SpaceOf, key_of, placement
 from rs2cu.transpiler.resolve.defs import ConstDef, FnDef, ImplDef, StaticDef, TraitDef
 from rs2cu.typemap import types as cu
@@ -42,6 +43,7 @@ class Instance:
     edition: int
     caller: Instance | None
     site: Span
+    checks: OverflowChecks = field(default_factory=OverflowChecks)
     callees: dict[Instance, None] = field(default_factory=dict)
     is_constant: bool = False
 
@@ -122,11 +124,16 @@ class Monomorphizer(ABC):
     # Functions
 
     def function(self, item: FnDef, args: Args, caller: Instance, site: Span) -> ir.Function:
+        crate = item.module.crate
+        checks = checks_of(item, crate, args, caller.checks.inherited)
+
         def create() -> Instance:
             function = self.header(item, args)
-            return Instance(function, item, args, item.module.crate.edition, caller, site)
+            if checks.library_operators:
+                function.inline = "always"  # Its panic needs the caller's line.
+            return Instance(function, item, args, crate.edition, caller, site, checks)
 
-        return self._instance((item, args), caller, create)
+        return self._instance((item, args, checks), caller, create)
 
     def header(self, item: FnDef, args: Args) -> ir.Function:
         """A function with its name and inlining policy, but no parameters or body yet."""
@@ -157,13 +164,16 @@ class Monomorphizer(ABC):
         return any(each and each.node.attribute("track_caller") for each in (item, declared))
 
     def closure(self, ty: tree.ClosureType, caller: Instance, site: Span) -> ir.Function:
+        crate = ty.definition.crate
+        checks = checks_of(ty.definition.owner, crate, ty.args, caller.checks.inherited)
+
         def create() -> Instance:
             span = ty.definition.span
             function = ir.Function("closure", [], cu.VOID, [], span)
             function.inline = "always" if span.file.is_library else "closure"
-            return Instance(function, ty, ty.args, ty.definition.edition, caller, site)
+            return Instance(function, ty, ty.args, ty.definition.edition, caller, site, checks)
 
-        return self._instance(ty, caller, create)
+        return self._instance((ty, checks), caller, create)
 
     def function_pointer(
         self, ty: rs.FnItem | tree.ClosureType, caller: Instance, site: Span
@@ -183,16 +193,22 @@ class Monomorphizer(ABC):
     def _shim(self, ty: rs.FnItem, caller: Instance, site: Span) -> ir.Function:
         def create() -> Instance:
             function = ir.Function(ty.definition.name, [], cu.VOID, [], site)
-            return Instance(function, ty, (), caller.edition, caller, site)
+            return Instance(function, ty, (), caller.edition, caller, site, caller.checks)
 
-        return self._instance(ty, caller, create)
+        return self._instance((ty, caller.checks), caller, create)
 
     # Constants and statics
 
-    def evaluate(self, source: Source, args: Args, caller: Instance | None, site: Span) -> ir.Expr:
+    def evaluate(
+        self, source: Definition | tree.Expr, args: Args, caller: Instance | None, site: Span
+    ) -> ir.Expr:
         """Runs a constant's body at compile time."""
         function = ir.Function("constant", [], cu.VOID, [], site)
         instance = Instance(function, source, args, 2021, caller, site, is_constant=True)
+        if not isinstance(source, tree.Expr):
+            instance.checks = checks_of_crate(source.module.crate)
+        elif caller is not None:
+            instance.checks = caller.checks
         self.complete(instance)
         if caller is not None:
             caller.callees[instance] = None

@@ -20,6 +20,7 @@ from rs2cu.transpiler.lower.places import operands, place_of, repeatable
 from rs2cu.typemap import types as cu
 
 _EXACT = {"+": add, "-": sub, "*": mul}
+_CHECKED = {"+": "add", "-": "sub", "*": "mul", "<<": "shl", ">>": "shr"}
 _DIVISION_PANICS = {
     "/": ("attempt to divide by zero", "attempt to divide with overflow"),
     "%": (
@@ -34,6 +35,12 @@ def lower_unary(b: Builder, expr: tree.Unary) -> ir.Expr:
     if not isinstance(ty, rs.Int | rs.Float | rs.Bool):
         trait = UNARY_TRAITS[expr.op]
         return invoke(b, b.items.method(f"ops::{trait}", trait.lower(), ty), [operand], expr.span)
+    # The minus sign of `-128i8` is part of the literal.
+    is_negation = expr.op == "-" and not isinstance(expr.operand, tree.Lit)
+    if is_negation and isinstance(operand.type, cu.Int) and operand.type.signed:
+        zero = ir.Const(operand.type, 0)
+        if _needs_check(b, "-", expr.operand, zero, operand, expr.span):
+            return invoke(b, b.items.function("core::overflow::neg", ty), [operand], expr.span)
     result = ir.Unary(operand.type, expr.op, operand)
     return fold(result) if v.is_literal(operand) else result
 
@@ -46,7 +53,7 @@ def lower_binary(b: Builder, expr: tree.Binary) -> ir.Expr:
     sides = [expr.left, expr.right]
     if is_builtin(op, left, right) or (op in COMPARISONS and _is_address(left)):
         first, second = operands(b, sides)
-        return primitive(b, op, first, second, span)
+        return _primitive(b, op, sides, first, second, span)
     if op in COMPARISONS:
 
         def borrowed(side: tree.Expr) -> ir.Expr:
@@ -64,7 +71,10 @@ def _is_address(ty: Ty) -> bool:
     return is_thin or isinstance(ty, rs.FnPtr)
 
 
-def primitive(b: Builder, op: str, left: ir.Expr, right: ir.Expr, span: Span) -> ir.Expr:
+def _primitive(
+    b: Builder, op: str, sides: list[tree.Expr], left: ir.Expr, right: ir.Expr, span: Span
+) -> ir.Expr:
+    """Applies a built-in operator to `left` and `right`, which are the values of `sides`."""
     ty = left.type
     if op in _DIVISION_PANICS and isinstance(ty, cu.Int):
         by_zero, overflow = _DIVISION_PANICS[op]
@@ -80,7 +90,31 @@ def primitive(b: Builder, op: str, left: ir.Expr, right: ir.Expr, span: Span) ->
             b.panic_if(both, overflow, span)
     if b.instance.is_constant and op in _EXACT and not span.file.is_library:
         _verify_fits(op, v.constant(left), v.constant(right), span)
+    if _needs_check(b, op, sides[0], left, right, span):
+        types = map(b.type_of, sides[:1] if op in _EXACT else sides)
+        checked = b.items.function(f"core::overflow::{_CHECKED[op]}", *types)
+        return invoke(b, checked, [left, right], span)
     return v.binary(op, left, right)
+
+
+def _needs_check(
+    b: Builder, op: str, operand: tree.Expr, left: ir.Expr, right: ir.Expr, span: Span
+) -> bool:
+    """Whether `left op right` gets an overflow check. `operand` is the source of one side."""
+    checks, ty = b.instance.checks, left.type
+    if not checks.inherited or op not in _CHECKED or not isinstance(ty, cu.Int):
+        return False
+    # On a type parameter, an operator calls the library's impl of its trait, which inherits checks.
+    is_checked = checks.operators or not isinstance(shallow(operand.type), rs.Int)
+    if not (checks.library_operators if span.file.is_library else is_checked):
+        return False
+    # A constant expression that cannot overflow must stay constant.
+    first, second = v.constant(left), v.constant(right)
+    if op not in _EXACT:
+        return not (isinstance(second, ir.Const) and 0 <= second.value < ty.bits)
+    if isinstance(first, ir.Const) and isinstance(second, ir.Const):
+        return not ty.min <= _EXACT[op](first.value, second.value) <= ty.max
+    return True
 
 
 def _verify_fits(op: str, left: ir.Expr | None, right: ir.Expr | None, span: Span) -> None:
@@ -140,6 +174,6 @@ def lower_assign(b: Builder, expr: tree.Assign) -> ir.Expr:
         method = b.items.method(f"ops::{trait}Assign", f"{trait.lower()}_assign", target, source)
         return invoke(b, method, [access.borrow(b, place, rs.Ref(target, True), span), value], span)
     if op:
-        value = primitive(b, op, access.read(place), value, span)
+        value = _primitive(b, op, [expr.place, expr.value], access.read(place), value, span)
     drops.overwrite(b, place, value, span)
     return v.NOTHING

@@ -124,7 +124,7 @@ class Crates:
 
     def unit(self, node: CrateNode) -> Unit:
         if node not in self._by_node:
-            target, profile = node.target, node.profile
+            target, profile = node.target, self.graph.profile(node)
             crate = Crate(target.name, False, target.edition, node.is_user)
             crate.overflow_checks = profile.overflow_checks
             crate.debug_assertions = profile.debug_assertions

@@ -16,7 +16,7 @@ class Crate:
     """A crate. A library crate is one that is bundled with rs2cu.
 
     A user crate is a loose file, a workspace member or a path dependency. Any other comes from a
-    registry or from git. The last two fields are those of the root's release profile for it.
+    registry or from git. The last two fields are rustc's flags of the same names.
     """
 
     name: str

@@ -138,7 +138,7 @@ def our_units(folder, features):
         units[str(node.target.file)] = (
             sorted(node.features),
             node.target.edition,
-            (node.profile.overflow_checks, node.profile.debug_assertions),
+            (graph.profile(node).overflow_checks, graph.profile(node).debug_assertions),
             {name: str(each.target.file) for name, each in found.items()},
         )
     return units

@@ -18,7 +18,7 @@ CLASSES = {
     "Unsigned": "unsigned integers",
     "Float": "floats",
 }
-NOT_RUSTS = {"builtin", "gpu", "prelude", "primitive"}
+NOT_RUSTS = {"builtin", "gpu", "overflow", "prelude", "primitive"}
 
 
 class Library:

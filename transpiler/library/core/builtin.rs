@@ -17,6 +17,9 @@
 //!
 //! The branch of an `if` that a constant condition excludes is not instantiated. Library functions
 //! are inlined, so they must not recurse; one marked `#[helper]` stays a function in the output.
+//!
+//! Operators wrap, except in a function marked `#[inherit_overflow_checks]` whose caller's crate has
+//! overflow checks. `#[wraps]` turns those off in all the library code that a function calls.
 
 /// Every integer and float type.
 pub trait Number: Copy + PartialOrd {}
@@ -48,6 +51,8 @@ pub trait Float: Number {
 #[builtin] pub const fn clone_has_effects<T>() -> bool;
 /// False if the user turned bounds checks off.
 #[builtin] pub const fn bounds_checks() -> bool;
+/// Whether the crate that this function is compiled for has overflow checks.
+#[builtin] pub const fn overflow_checks() -> bool;
 /// Whether the program's 16-bit floats are those of the `half` crate.
 #[builtin] pub const fn uses_half() -> bool;
 

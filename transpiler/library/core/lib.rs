@@ -29,6 +29,7 @@ pub mod mem;
 pub mod num;
 pub mod ops;
 pub mod option;
+pub mod overflow;
 pub mod prelude;
 pub mod primitive;
 pub mod ptr;

@@ -57,21 +57,19 @@ macro_rules! __assert_operands {
     };
 }
 
-// Kernels have release semantics: these are type-checked, and never run.
-
 #[macro_export]
 macro_rules! debug_assert {
-    ($($input:tt)*) => { if false { $crate::assert!($($input)*); } };
+    ($($input:tt)*) => { if $crate::cfg!(debug_assertions) { $crate::assert!($($input)*); } };
 }
 
 #[macro_export]
 macro_rules! debug_assert_eq {
-    ($($input:tt)*) => { if false { $crate::assert_eq!($($input)*); } };
+    ($($input:tt)*) => { if $crate::cfg!(debug_assertions) { $crate::assert_eq!($($input)*); } };
 }
 
 #[macro_export]
 macro_rules! debug_assert_ne {
-    ($($input:tt)*) => { if false { $crate::assert_ne!($($input)*); } };
+    ($($input:tt)*) => { if $crate::cfg!(debug_assertions) { $crate::assert_ne!($($input)*); } };
 }
 
 #[macro_export]

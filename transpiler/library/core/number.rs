@@ -1,5 +1,5 @@
-//! The methods and constants of the integer and float types. Plain operators wrap, as they do in
-//! a release build.
+//! The methods and constants of the integer and float types. Plain operators wrap, as they do
+//! throughout the library.
 
 #[impls] mod arithmetic;
 #[impls] mod ascii;

@@ -29,9 +29,12 @@ macro_rules! with_sign {
         pub fn distance_squared(self, b: $V) -> $T { (self - b).length_squared() }
     };
     (2 $V:ident $T:ident) => {
+        #[inherit_overflow_checks]
         pub fn perp(self) -> $V { $V::new(-self.y, self.x) }
+        #[inherit_overflow_checks]
         pub fn perp_dot(self, b: $V) -> $T { self.x * b.y - self.y * b.x }
 
+        #[inherit_overflow_checks]
         pub fn rotate(self, b: $V) -> $V {
             $V::new(self.x * b.x - self.y * b.y, self.y * b.x + self.x * b.y)
         }

@@ -9,6 +9,7 @@ macro_rules! binary {
     ($V:ident $T:ident $lanes:tt $($Op:ident $f:ident $Assign:ident $assign:ident $op:tt;)*) => {$(
         impl<R: Operand<$V>> $Op<R> for $V {
             type Output = $V;
+            #[inherit_overflow_checks]
             fn $f(self, b: R) -> $V { let b = b.lanes(); zip!($V $lanes self $op b) }
         }
 
@@ -60,7 +61,12 @@ macro_rules! arithmetic {
 
 macro_rules! negation {
     ($V:ident [$($x:ident)*]) => {
-        impl Neg for $V { type Output = $V; fn neg(self) -> $V { $V { $($x: -self.$x),* } } }
+        impl Neg for $V {
+            type Output = $V;
+            #[inherit_overflow_checks]
+            fn neg(self) -> $V { $V { $($x: -self.$x),* } }
+        }
+
         impl Neg for &$V { type Output = $V; fn neg(self) -> $V { -*self } }
     };
 }
@@ -79,11 +85,13 @@ macro_rules! bitwise {
 
         impl<N: core::builtin::Int> Shl<N> for $V {
             type Output = $V;
+            #[inherit_overflow_checks]
             fn shl(self, n: N) -> $V { $V { $($x: self.$x << n),* } }
         }
 
         impl<N: core::builtin::Int> Shr<N> for $V {
             type Output = $V;
+            #[inherit_overflow_checks]
             fn shr(self, n: N) -> $V { $V { $($x: self.$x >> n),* } }
         }
     };

@@ -131,7 +131,9 @@ macro_rules! common {
         pub fn clamp(self, min: $V, max: $V) -> $V { self.max(min).min(max) }
         pub fn min_element(self) -> $T { self.reduce(|a, b| if a < b { a } else { b }) }
         pub fn max_element(self) -> $T { self.reduce(|a, b| if a > b { a } else { b }) }
+        #[inherit_overflow_checks]
         pub fn element_sum(self) -> $T { self.reduce(|a, b| a + b) }
+        #[inherit_overflow_checks]
         pub fn element_product(self) -> $T { self.reduce(|a, b| a * b) }
         pub fn dot(self, b: $V) -> $T { (self * b).element_sum() }
         pub fn dot_into_vec(self, b: $V) -> $V { $V::splat(self.dot(b)) }
@@ -152,6 +154,7 @@ macro_rules! by_length {
         pub fn truncate(self) -> $V2 { $V2 { x: self.x, y: self.y } }
         pub fn with_z(self, z: $T) -> $V { $V { z, ..self } }
 
+        #[inherit_overflow_checks]
         pub fn cross(self, b: $V) -> $V {
             let $V { x, y, z } = self;
             $V { x: y * b.z - b.y * z, y: z * b.x - b.z * x, z: x * b.y - b.x * y }

@@ -54,7 +54,7 @@ fn gamma_sign<T: Float>(x: T) -> i32 {
 
 /// The device's Bessel functions give NaN for a negative order.
 fn reflected<T: Float>(order: i32, bessel: impl FnOnce(i32) -> T) -> T {
-    let value = bessel(order.abs());
+    let value = bessel(order.wrapping_abs());
     if order < 0 && order & 1 != 0 { -value } else { value }
 }
 

@@ -23,9 +23,13 @@ macro_rules! methods {
 
         impl<T: Int> PrimInt for T {
             $(fn $f(self $(, $x: u32)?) -> $R { T::$f(self $(, $x)?) })*
+            #[inherit_overflow_checks]
             fn signed_shl(self, n: u32) -> T { self << n }
+            #[inherit_overflow_checks]
             fn signed_shr(self, n: u32) -> T { (self as T::Signed >> n) as T }
+            #[inherit_overflow_checks]
             fn unsigned_shl(self, n: u32) -> T { self << n }
+            #[inherit_overflow_checks]
             fn unsigned_shr(self, n: u32) -> T { (self as T::Unsigned >> n) as T }
             fn from_be(value: T) -> T { T::from_be(value) }
             fn from_le(value: T) -> T { value }

@@ -86,7 +86,11 @@ impl<T: Float> Inv for T { type Output = T; fn inv(self) -> T { 1.0 / self } }
 pub trait MulAdd<A = Self, B = Self> { type Output; fn mul_add(self, a: A, b: B) -> Self::Output; }
 pub trait MulAddAssign<A = Self, B = Self> { fn mul_add_assign(&mut self, a: A, b: B); }
 
-impl<T: Int> MulAdd for T { type Output = T; fn mul_add(self, a: T, b: T) -> T { self * a + b } }
+impl<T: Int> MulAdd for T {
+    type Output = T;
+    #[inherit_overflow_checks]
+    fn mul_add(self, a: T, b: T) -> T { self * a + b }
+}
 
 impl<T: Float> MulAdd for T {
     type Output = T;
@@ -94,6 +98,7 @@ impl<T: Float> MulAdd for T {
 }
 
 impl<T: Int> MulAddAssign for T {
+    #[inherit_overflow_checks]
     fn mul_add_assign(&mut self, a: T, b: T) { *self = *self * a + b }
 }
 

@@ -24,6 +24,7 @@ impl Pow<f64> for f64 { type Output = f64; fn pow(self, e: f64) -> f64 { self.po
 impl<T: Int> Pow<usize> for T { type Output = T; fn pow(self, e: usize) -> T { pow(self, e) } }
 
 /// Exponentiation by squaring, from the lowest bit up.
+#[inherit_overflow_checks]
 pub fn pow<T: Clone + One>(mut base: T, mut exponent: usize) -> T {
     let mut power: Option<T> = None;
     while exponent != 0 {

@@ -18,6 +18,7 @@ impl<T: builtin::Unsigned> Unsigned for T {}
 
 impl<T: builtin::Signed> Signed for T {
     fn abs(&self) -> T { T::abs(*self) }
+    #[inherit_overflow_checks]
     fn abs_sub(&self, other: &T) -> T { if *self <= *other { 0 } else { *self - *other } }
     fn signum(&self) -> T { T::signum(*self) }
     fn is_positive(&self) -> bool { *self > 0 }

@@ -172,6 +172,7 @@ pub trait Iterator {
     fn product<P: Product<Self::Item>>(self) -> P { P::product(self) }
     fn collect<B: FromIterator<Self::Item>>(self) -> B { B::from_iter(self) }
 
+    #[inherit_overflow_checks]
     fn count(self) -> usize {
         if Self::__INDEXED { self.__len() } else { self.fold(0, |count: usize, _| count + 1) }
     }

@@ -1,4 +1,4 @@
-//! Sums and products. Integers wrap, and floats are taken in order.
+//! Sums and products. Floats are taken in order.
 
 use super::collect::until_error;
 use crate::builtin::{Number, same_type, uses_half};
@@ -20,6 +20,7 @@ impl<T> Widens<T> {
 
 // The sum of no floats is -0.0, which is the only additive identity.
 impl<T: Number> Sum<T> for T {
+    #[inherit_overflow_checks]
     fn sum<I: Iterator<Item = T>>(iter: I) -> T {
         if Widens::<T>::YES {
             iter.fold(-0.0f32, |sum, x| sum + x as f32) as T
@@ -30,12 +31,14 @@ impl<T: Number> Sum<T> for T {
 }
 
 impl<'a, T: Number> Sum<&'a T> for T {
+    #[inherit_overflow_checks]
     fn sum<I: Iterator<Item = &'a T>>(iter: I) -> T {
         if Widens::<T>::YES { iter.copied().sum() } else { iter.fold(-(0 as T), |sum, x| sum + *x) }
     }
 }
 
 impl<T: Number> Product<T> for T {
+    #[inherit_overflow_checks]
     fn product<I: Iterator<Item = T>>(iter: I) -> T {
         if Widens::<T>::YES {
             iter.fold(1.0f32, |product, x| product * x as f32) as T
@@ -46,6 +49,7 @@ impl<T: Number> Product<T> for T {
 }
 
 impl<'a, T: Number> Product<&'a T> for T {
+    #[inherit_overflow_checks]
     fn product<I: Iterator<Item = &'a T>>(iter: I) -> T {
         if Widens::<T>::YES {
             iter.copied().product()

@@ -62,8 +62,10 @@ impl<T: Unsigned> NonZero<T> {
 impl<T: Signed> NonZero<T> {
     pub const fn abs(self) -> Self { NonZero(self.0.abs()) }
     pub const fn checked_abs(self) -> Option<Self> { wrap(self.0.checked_abs()) }
+    #[wraps]
     pub const fn overflowing_abs(self) -> (Self, bool) { (self.abs(), self.0 == T::MIN) }
     pub const fn saturating_abs(self) -> Self { NonZero(self.0.saturating_abs()) }
+    #[wraps]
     pub const fn wrapping_abs(self) -> Self { self.abs() }
     pub const fn unsigned_abs(self) -> NonZero<T::Unsigned> { NonZero(self.0.unsigned_abs()) }
     pub const fn checked_neg(self) -> Option<Self> { wrap(self.0.checked_neg()) }
@@ -87,6 +89,7 @@ impl<T: Int> TryFrom<T> for NonZero<T> {
 
 impl<T: Signed> Neg for NonZero<T> {
     type Output = Self;
+    #[inherit_overflow_checks]
     fn neg(self) -> Self { NonZero(-self.0) }
 }
 

@@ -1,7 +1,7 @@
 //! Integer powers, roots and logarithms.
 
 use super::checked;
-use crate::builtin::{Int, is_signed, unchecked_div};
+use crate::builtin::{Int, is_signed, overflow_checks, unchecked_div};
 
 /// The value must be positive, and the base at least 2.
 #[helper]
@@ -35,7 +35,11 @@ const fn check_positive<T: Int>(value: T) {
 
 impl<T: Int> T {
     #[helper]
+    #[inherit_overflow_checks]
     pub const fn pow(self, mut exponent: u32) -> T {
+        if overflow_checks() {
+            return self.strict_pow(exponent);
+        }
         let (mut base, mut power) = (self, 1 as T);
         while exponent != 0 {
             if exponent & 1 != 0 {
@@ -63,6 +67,7 @@ impl<T: Int> T {
         (power, overflowed)
     }
 
+    #[wraps]
     pub const fn wrapping_pow(self, exponent: u32) -> T { self.pow(exponent) }
 
     pub const fn checked_pow(self, exponent: u32) -> Option<T> {

@@ -7,6 +7,7 @@ use crate::builtin::Signed;
 impl<T: Signed> T {
     /// This avoids CUDA's `abs`, which is undefined for `MIN`.
     #[helper]
+    #[inherit_overflow_checks]
     pub const fn abs(self) -> T { if self < 0 { -self } else { self } }
 
     pub const fn carrying_mul(self, rhs: T, carry: T) -> (T::Unsigned, T) {
@@ -21,10 +22,14 @@ impl<T: Signed> T {
         (low, high as T - excess - (carry < 0) as T - (addend < 0) as T)
     }
 
+    #[wraps]
     pub const fn wrapping_abs(self) -> T { self.abs() }
+    #[wraps]
     pub const fn unsigned_abs(self) -> T::Unsigned { self.abs() as T::Unsigned }
+    #[wraps]
     pub const fn overflowing_abs(self) -> (T, bool) { (self.abs(), self == T::MIN) }
     pub const fn checked_abs(self) -> Option<T> { checked(self.overflowing_abs()) }
+    #[wraps]
     pub const fn saturating_abs(self) -> T { if self == T::MIN { T::MAX } else { self.abs() } }
     pub const fn strict_abs(self) -> T { if self < 0 { self.strict_neg() } else { self } }
     pub const fn saturating_neg(self) -> T { if self == T::MIN { T::MAX } else { -self } }

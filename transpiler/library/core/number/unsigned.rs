@@ -22,12 +22,14 @@ impl<T: Unsigned> T {
     pub const fn cast_signed(self) -> T::Signed { self as T::Signed }
     pub const fn is_power_of_two(self) -> bool { self.count_ones() == 1 }
 
-    /// Returns zero on overflow.
+    /// Without overflow checks, it returns zero on overflow.
     #[helper]
+    #[inherit_overflow_checks]
     pub const fn next_power_of_two(self) -> T {
         if self <= 1 { 1 } else { (T::MAX >> (self - 1).leading_zeros()) + 1 }
     }
 
+    #[wraps]
     pub const fn checked_next_power_of_two(self) -> Option<T> {
         let power = self.next_power_of_two();
         checked((power, power == 0))
@@ -37,6 +39,7 @@ impl<T: Unsigned> T {
         self / rhs + (unsafe { unchecked_rem(self, rhs) } != 0) as T
     }
 
+    #[inherit_overflow_checks]
     pub const fn next_multiple_of(self, rhs: T) -> T {
         let over = self % rhs;
         if over == 0 { self } else { self + (rhs - over) }

@@ -17,12 +17,34 @@ pub trait RemAssign<Rhs = Self> { fn rem_assign(&mut self, rhs: Rhs); }
 
 macro_rules! operators {
     ($($op:tt $Op:ident $f:ident $Assign:ident $assign:ident;)*) => {$(
-        impl<T: Number> $Op<T> for T { type Output = T; fn $f(self, b: T) -> T { self $op b } }
-        impl<T: Number> $Op<&T> for T { type Output = T; fn $f(self, b: &T) -> T { self $op *b } }
-        impl<T: Number> $Op<T> for &T { type Output = T; fn $f(self, b: T) -> T { *self $op b } }
-        impl<T: Number> $Op<&T> for &T { type Output = T; fn $f(self, b: &T) -> T { *self $op *b } }
-        impl<T: Number> $Assign<T> for T { fn $assign(&mut self, b: T) { *self = *self $op b } }
-        impl<T: Number> $Assign<&T> for T { fn $assign(&mut self, b: &T) { *self = *self $op *b } }
+        impl<T: Number> $Op<T> for T {
+            type Output = T;
+            #[inherit_overflow_checks]
+            fn $f(self, b: T) -> T { self $op b }
+        }
+        impl<T: Number> $Op<&T> for T {
+            type Output = T;
+            #[inherit_overflow_checks]
+            fn $f(self, b: &T) -> T { self $op *b }
+        }
+        impl<T: Number> $Op<T> for &T {
+            type Output = T;
+            #[inherit_overflow_checks]
+            fn $f(self, b: T) -> T { *self $op b }
+        }
+        impl<T: Number> $Op<&T> for &T {
+            type Output = T;
+            #[inherit_overflow_checks]
+            fn $f(self, b: &T) -> T { *self $op *b }
+        }
+        impl<T: Number> $Assign<T> for T {
+            #[inherit_overflow_checks]
+            fn $assign(&mut self, b: T) { *self = *self $op b }
+        }
+        impl<T: Number> $Assign<&T> for T {
+            #[inherit_overflow_checks]
+            fn $assign(&mut self, b: &T) { *self = *self $op *b }
+        }
     )*};
 }
 
@@ -34,7 +56,15 @@ operators! {
     % Rem rem RemAssign rem_assign;
 }
 
-impl<T: Signed> Neg for T { type Output = T; fn neg(self) -> T { -self } }
-impl<T: Signed> Neg for &T { type Output = T; fn neg(self) -> T { -*self } }
+impl<T: Signed> Neg for T {
+    type Output = T;
+    #[inherit_overflow_checks]
+    fn neg(self) -> T { -self }
+}
+impl<T: Signed> Neg for &T {
+    type Output = T;
+    #[inherit_overflow_checks]
+    fn neg(self) -> T { -*self }
+}
 impl<T: Float> Neg for T { type Output = T; fn neg(self) -> T { -self } }
 impl<T: Float> Neg for &T { type Output = T; fn neg(self) -> T { -*self } }

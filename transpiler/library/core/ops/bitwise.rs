@@ -17,15 +17,34 @@ pub trait ShrAssign<Rhs = Self> { fn shr_assign(&mut self, rhs: Rhs); }
 
 macro_rules! operators {
     ($([$($g:tt)*] $A:ident $op:tt $B:ident: $Op:ident $f:ident $Set:ident $set:ident;)*) => {$(
-        impl<$($g)*> $Op<$B> for $A { type Output = $A; fn $f(self, b: $B) -> $A { self $op b } }
-        impl<$($g)*> $Op<&$B> for $A { type Output = $A; fn $f(self, b: &$B) -> $A { self $op *b } }
-        impl<$($g)*> $Op<$B> for &$A { type Output = $A; fn $f(self, b: $B) -> $A { *self $op b } }
+        impl<$($g)*> $Op<$B> for $A {
+            type Output = $A;
+            #[inherit_overflow_checks]
+            fn $f(self, b: $B) -> $A { self $op b }
+        }
+        impl<$($g)*> $Op<&$B> for $A {
+            type Output = $A;
+            #[inherit_overflow_checks]
+            fn $f(self, b: &$B) -> $A { self $op *b }
+        }
+        impl<$($g)*> $Op<$B> for &$A {
+            type Output = $A;
+            #[inherit_overflow_checks]
+            fn $f(self, b: $B) -> $A { *self $op b }
+        }
         impl<$($g)*> $Op<&$B> for &$A {
             type Output = $A;
+            #[inherit_overflow_checks]
             fn $f(self, b: &$B) -> $A { *self $op *b }
         }
-        impl<$($g)*> $Set<$B> for $A { fn $set(&mut self, b: $B) { *self = *self $op b } }
-        impl<$($g)*> $Set<&$B> for $A { fn $set(&mut self, b: &$B) { *self = *self $op *b } }
+        impl<$($g)*> $Set<$B> for $A {
+            #[inherit_overflow_checks]
+            fn $set(&mut self, b: $B) { *self = *self $op b }
+        }
+        impl<$($g)*> $Set<&$B> for $A {
+            #[inherit_overflow_checks]
+            fn $set(&mut self, b: &$B) { *self = *self $op *b }
+        }
     )*};
 }
 

@@ -1,7 +1,7 @@
 //! `start..`, `..end`, `..=end` and `..`.
 
 use super::char_steps;
-use crate::builtin::Int;
+use crate::builtin::{Int, overflow_checks};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct RangeFrom<Idx> {
@@ -39,7 +39,12 @@ impl<Idx> RangeToInclusive<Idx> {
     }
 }
 
-// An unbounded range of integers wraps on overflow.
+/// Whether `count` more integers follow `start`.
+fn has_room<T: Int>(start: T, count: usize) -> bool {
+    count as u128 <= (T::MAX - start) as T::Unsigned as u128
+}
+
+// An unbounded range of integers wraps, unless there are overflow checks.
 impl<T: Int> Iterator for RangeFrom<T> {
     type Item = T;
     const __EXACT: bool = true;
@@ -48,14 +53,22 @@ impl<T: Int> Iterator for RangeFrom<T> {
     fn size_hint(&self) -> (usize, Option<usize>) { (usize::MAX, None) }
 
     fn nth(&mut self, n: usize) -> Option<T> {
+        if overflow_checks() {
+            assert!(has_room(self.start, n), "attempt to add with overflow");
+        }
         self.start += n as T;
         self.next()
     }
 
     const __STEPS_AT_ONCE: bool = true;
 
-    fn __next_step(&mut self, _first: &mut bool, step: usize) -> Option<T> {
+    /// The step is taken at once, but its overflow counts only if another item is asked for.
+    fn __next_step(&mut self, is_valid: &mut bool, step: usize) -> Option<T> {
         let item = self.start;
+        if overflow_checks() {
+            assert!(*is_valid && item != T::MAX, "attempt to add with overflow");
+            *is_valid = has_room(item, step);
+        }
         self.start = item + step as T;
         Some(item)
     }

@@ -53,6 +53,7 @@ impl<A: Iterator, B: Iterator<Item = A::Item>> Iterator for Chain<A, B> {
         self.a.fuse(|a| count_off(a, &mut n, step)).or_else(|| self.b.ask(|b| B::nth(b, n)))
     }
 
+    #[inherit_overflow_checks]
     fn count(self) -> usize {
         let count = self.a.consume(0, |a, _| a.count());
         self.b.consume(count, |b, count| count + b.count())

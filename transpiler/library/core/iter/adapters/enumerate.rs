@@ -14,6 +14,7 @@ impl<I: Iterator> Iterator for Enumerate<I> {
     const __EXACT: bool = I::__EXACT;
     const __DIRECT: bool = I::__DIRECT;
 
+    #[inherit_overflow_checks]
     fn next(&mut self) -> Option<(usize, I::Item)> {
         let index = self.count;
         if I::__INDEXED {
@@ -34,6 +35,7 @@ impl<I: Iterator> Iterator for Enumerate<I> {
         if I::__INDEXED { (self.__len(), Some(self.__len())) } else { self.iter.size_hint() }
     }
 
+    #[inherit_overflow_checks]
     fn nth(&mut self, n: usize) -> Option<(usize, I::Item)> {
         if I::__INDEXED {
             self.count += n.min(Self::__len(self));

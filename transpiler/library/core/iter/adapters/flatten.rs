@@ -81,6 +81,7 @@ impl<I: Iterator> Iterator for Flatten<I> where I::Item: IntoIterator {
         }
     }
 
+    #[inherit_overflow_checks]
     fn count(self) -> usize { self.fold_inner(0, |count, inner| count + inner.count()) }
     fn last(self) -> Option<Self::Item> { self.fold_inner(None, |last, it| it.last().or(last)) }
 

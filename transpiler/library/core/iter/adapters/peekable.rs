@@ -55,6 +55,7 @@ impl<I: Iterator> Iterator for Peekable<I> {
         }
     }
 
+    #[inherit_overflow_checks]
     fn count(self) -> usize {
         match self.peeked {
             Some(None) => 0,
