@@ -15,7 +15,7 @@ from dataclasses import fields
 from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.resolve.blocks import BlockScopes
-from rs2cu.transpiler.resolve.defs import MacroDef, Module
+from rs2cu.transpiler.resolve.defs import Module
 from rs2cu.transpiler.resolve.failures import Failure
 from rs2cu.transpiler.resolve.names import NameResolver
 from rs2cu.transpiler.resolve.textual_order import END
@@ -31,7 +31,8 @@ class LocalImplFinder:
     def __init__(self, names: NameResolver, blocks: BlockScopes) -> None:
         self._macros = names.macros
         self._blocks = blocks
-        self._declaring: dict[MacroDef, bool] = {}
+        self._core = names.core
+        self._declaring: dict[tuple[str, Module], bool] = {}
 
     def scan(self, item: ast.Item, scope: Module) -> None:
         """Declares each block of the item that may hold an impl. The impl index then finds the
@@ -81,34 +82,32 @@ class LocalImplFinder:
         return False
 
     def _text_declares(self, text: str, span: Span, scope: Module) -> bool:
-        text = _COMMENT_OR_STRING.sub(" ", text)
-        if _INNER_IMPL.search(text):
-            return True
-        for path, arguments in _CALL.findall(text):
-            if path in _KEYWORDS:
-                continue
-            names = re.findall(r"\w+", path)
-            macro = self._macros.textual(names[-1], scope, END)
+        """Macros repeat the same text many times, so the answers are cached."""
+        key = text, scope
+        if key not in self._declaring:
+            self._declaring[key] = False  # A macro may call itself.
+            code = _COMMENT_OR_STRING.sub(" ", text)
+            self._declaring[key] = bool(_INNER_IMPL.search(code)) or any(
+                self._call_declares(path, arguments, code, span, scope)
+                for path, arguments in _CALL.findall(code)
+                if path not in _KEYWORDS
+            )
+        return self._declaring[key]
+
+    def _call_declares(self, path: str, arguments: str, code: str, at: Span, scope: Module) -> bool:
+        names: list[str] = re.findall(r"\w+", path)
+        macro = self._macros.textual(names[-1], scope, END)
+        if macro is None:
+            if self._macros.exported(self._core, names[-1]):
+                return names[-1] == "include"
             # Another crate's macro can implement only the types and traits that it is given.
             # Testing for those saves loading the crates of host code, such as one for logging.
             is_own = names[0] in ("crate", "self", "super") or len(names) == 1
-            if macro is None and (is_own or re.search(r"\b[A-Z]|\$", arguments)):
-                try:
-                    written = ast.Path.of(span, *names)
-                    macro = self._macros.find(written, scope, END)
-                except (Failure, Diagnostic):
-                    # The body may import the macro itself, or be given its name.
-                    if path.startswith("$") or re.search(r"\buse\b", text):
-                        return True
-            if macro is not None and self._declares(macro):
-                return True
-        return False
-
-    def _declares(self, macro: MacroDef) -> bool:
-        if macro.module.crate.is_library and macro.module.crate.name == "core":
-            return macro.name == "include"
-        if macro not in self._declaring:
-            self._declaring[macro] = False
-            span = macro.node.span
-            self._declaring[macro] = self._text_declares(span.text, span, macro.module)
-        return self._declaring[macro]
+            if not is_own and not re.search(r"\b[A-Z]|\$", arguments):
+                return False
+            try:
+                macro = self._macros.find(ast.Path.of(at, *names), scope, END)
+            except (Failure, Diagnostic):
+                # The body may import the macro itself, or be given its name.
+                return path.startswith("$") or re.search(r"\buse\b", code) is not None
+        return self._text_declares(macro.node.span.text, macro.node.span, macro.module)
