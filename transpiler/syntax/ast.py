@@ -1,9 +1,10 @@
 """The abstract syntax tree (AST). It records what was written, with no names resolved or types
 known.
 
-Lifetimes, parentheses and whatever `cfg` removes are already gone. Names have no `r#`, and are
-in NFC. Function bodies and member lists are `Lazy`, so host code costs nothing and its syntax
-errors are raised only if something reaches it. A node's span starts where rustc's does.
+Parentheses, `for<'a>` binders and whatever `cfg` removes are already gone. Names have no `r#`, and
+are in NFC. A lifetime is its text, such as `'a`. Function bodies and member lists are `Lazy`, so
+host code costs nothing and its syntax errors are raised only if something reaches it. A node's span
+starts where rustc's does.
 """
 
 from __future__ import annotations
@@ -91,6 +92,7 @@ class Segment:
     ident: Ident
     args: list[Type | Expr] | None = None
     bindings: list[Binding] = field(default_factory=list)
+    lifetimes: tuple[str, ...] = ()
 
 
 @dataclass(slots=True, eq=False)
@@ -142,6 +144,7 @@ class RefType(Type):
     inner: Type
     mutable: bool
     raw: bool
+    lifetime: str = ""
 
 
 @dataclass(slots=True, eq=False)
@@ -165,7 +168,11 @@ class FnType(Type):
 
 @dataclass(slots=True, eq=False)
 class ImplType(Type):
+    """`impl A + 'a + use<'b>` has the `bounds` A, `outlives` 'a and `captures` 'b."""
+
     bounds: list[Path]
+    outlives: tuple[str, ...] = ()
+    captures: tuple[str, ...] | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -321,10 +328,11 @@ class StructExpr(Expr):
 
 @dataclass(slots=True, eq=False)
 class Block(Expr):
-    """A block, `unsafe` or not. A last `ExprStmt` without a semicolon gives its value."""
+    """A block. A last `ExprStmt` without a semicolon gives its value."""
 
     stmts: list[Stmt]
     label: Ident | None = None
+    is_unsafe: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -546,10 +554,16 @@ class GenericParam(Node):
 
 @dataclass(slots=True, eq=False)
 class Generics:
-    """Generic parameters and predicates, each of which is a type and the traits that bound it."""
+    """Generic parameters and their bounds.
+
+    Each of the `predicates` is a type and the traits that bound it. `T: 'a` and `'b: 'a` are in
+    `outlives`.
+    """
 
     params: list[GenericParam] = field(default_factory=list)
     predicates: list[tuple[Type, list[Path]]] = field(default_factory=list)
+    lifetimes: tuple[str, ...] = ()
+    outlives: list[tuple[Type | str, str]] = field(default_factory=list)
 
 
 @dataclass(slots=True, eq=False, kw_only=True)

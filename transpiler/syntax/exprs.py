@@ -202,6 +202,12 @@ def _labelled_block(view: TokenView, node: Node) -> ast.Expr:
     return result
 
 
+def _unsafe_block(view: TokenView, node: Node) -> ast.Expr:
+    result = block(view, node)
+    result.is_unsafe = True
+    return result
+
+
 def _if(view: TokenView, node: Node) -> ast.Expr:
     links: list[ast.If] = []
     while True:
@@ -249,7 +255,7 @@ _CONVERTERS: dict[str, Callable[[TokenView, Node], ast.Expr]] = {
     "array_expression": _array,
     "struct_expression": _struct,
     "block": _labelled_block,
-    "unsafe_block": block,
+    "unsafe_block": _unsafe_block,
     "const_block": lambda view, node: ast.ConstBlock(view.span(node), block(view, node)),
     "async_block": lambda view, node: refused(view.span(node), "`async` blocks", _NO_EXECUTOR),
     "if_expression": _if,

@@ -148,7 +148,7 @@ def _param(view: View, node: Node) -> ast.Param:
     binding = ast.IdentPattern(span, view.ident(node.children[-1]))
     self_type: ast.Type = types.named_type(ast.Ident(span, "Self"))
     if child_of_type(node, "&"):
-        self_type = ast.RefType(span, self_type, mutable, raw=False)
+        self_type = ast.RefType(span, self_type, mutable, False, *types.lifetimes(view, node))
     else:
         binding.mutable = mutable
     return ast.Param(span, binding, self_type)

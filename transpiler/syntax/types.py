@@ -43,7 +43,7 @@ def type_(view: View, node: Node) -> ast.Type:
         case "reference_type" | "pointer_type":
             mutable = child_of_type(node, "mutable_specifier") is not None
             inner = type_(view, field(node, "type"))
-            return ast.RefType(span, inner, mutable, raw=kind == "pointer_type")
+            return ast.RefType(span, inner, mutable, kind == "pointer_type", *lifetimes(view, node))
         case "array_type":
             length = node.child_by_field_name("length")
             element = type_(view, field(node, "element"))
@@ -58,7 +58,9 @@ def type_(view: View, node: Node) -> ast.Type:
         case "function_type":
             return ast.DynType(span, bounds(view, node))
         case "abstract_type":
-            return ast.ImplType(span, bounds(view, field(node, "trait")))
+            opaque = ast.ImplType(span, [])
+            _add_bounds(view, opaque, field(node, "trait"))
+            return opaque
         case "dynamic_type":
             return ast.DynType(span, bounds(view, field(node, "trait")))
         case "bounded_type":
@@ -81,8 +83,37 @@ def _bounded(view: View, node: Node, span: Span) -> ast.Type:
         inner = inner.inner if isinstance(inner, ast.RefType) else inner.result
     if not isinstance(inner, ast.ImplType | ast.DynType):
         raise SourceError("expected a path on the left-hand side of `+`", span)
-    inner.bounds += bounds(view, right)
+    _add_bounds(view, inner, right)
     return result
+
+
+def _add_bounds(view: View, target: ast.ImplType | ast.DynType, node: Node) -> None:
+    target.bounds += bounds(view, node)
+    if isinstance(target, ast.ImplType):
+        for bound in _terms(node):
+            if bound.type == "lifetime":
+                target.outlives += (view.text(bound),)
+            elif bound.type == "use_bounds":
+                target.captures = lifetimes(view, bound)
+
+
+def _terms(node: Node) -> list[Node]:
+    """Split a sum of bounds, which tree-sitter may nest in the result of `Fn() -> T`."""
+    if node.type in ("trait_bounds", "bounded_type"):
+        return [term for child in parts(node) for term in _terms(child)]
+    result = node.child_by_field_name("return_type")
+    return [node] if result is None else _terms(result)
+
+
+def lifetimes(view: View, node: Node) -> tuple[str, ...]:
+    """Return the lifetimes among a node's children."""
+    return tuple([view.text(child) for child in node.named_children if child.type == "lifetime"])
+
+
+def _outlived(view: View, node: Node | None) -> list[str]:
+    """Return the lifetimes among bounds, but not the one that `respelling` puts in an empty list."""
+    found = [view.text(term) for term in _terms(node) if term.type == "lifetime"] if node else []
+    return [name for name in found if name.startswith("'")]
 
 
 def _signature(view: View, node: Node) -> tuple[list[ast.Type], ast.Type | None]:
@@ -163,7 +194,7 @@ def _prefix(view: View, node: Node) -> ast.Path:
 def _add_arguments(view: View, owner: ast.Segment, node: Node) -> None:
     if owner.args is not None:
         raise SourceError("this name already has generic arguments", view.span(node))
-    owner.args = []
+    owner.args, owner.lifetimes = [], lifetimes(view, node)
     children = parts(node)
     for child, following in zip(children, [*children[1:], node], strict=False):
         if following.type == "trait_bounds":
@@ -223,7 +254,12 @@ def generics(view: View, item: Node) -> ast.Generics:
     result = ast.Generics()
     if params := item.child_by_field_name("type_parameters"):
         for param, _, _ in view.configured(params):
-            if param.type != "lifetime_parameter":
+            if param.type == "lifetime_parameter":
+                name = view.text(field(param, "name"))
+                result.lifetimes += (name,)
+                outlived = _outlived(view, param.child_by_field_name("bounds"))
+                result.outlives += [(name, each) for each in outlived]
+            else:
                 _add_param(view, result, param)
     if clause := child_of_type(item, "where_clause"):
         for predicate in parts(clause):
@@ -232,6 +268,9 @@ def generics(view: View, item: Node) -> ast.Generics:
                 left = field(left, "type")
             if traits := bounds(view, field(predicate, "bounds")):
                 result.predicates.append((type_(view, left), traits))
+            for shorter in _outlived(view, field(predicate, "bounds")):
+                subject = view.text(left) if left.type == "lifetime" else type_(view, left)
+                result.outlives.append((subject, shorter))
             if left.type == "type_identifier" and _is_maybe_sized(field(predicate, "bounds")):
                 for each in result.params:
                     each.maybe_unsized |= each.name == view.ident(left).name
@@ -252,5 +291,7 @@ def _add_param(view: View, result: ast.Generics, node: Node) -> None:
         param.default = _argument(view, default)
     param.maybe_unsized = _is_maybe_sized(node.child_by_field_name("bounds"))
     result.params.append(param)
+    outlived = _outlived(view, node.child_by_field_name("bounds"))
+    result.outlives += [(named_type(name), each) for each in outlived]
     if traits := bounds(view, node.child_by_field_name("bounds")):
         result.predicates.append((named_type(name), traits))

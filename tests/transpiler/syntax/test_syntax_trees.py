@@ -21,7 +21,7 @@ EXPRESSIONS = {
     "|a| a | b | c": "(Closure [[a None]] (| (| a b) c))",
     "|x| {a}.b": "(Closure [[x None]] (FieldExpr (Block [a]) b))",
     "for<'a> move |mut x: &'a u8, _| -> u8 { 1 }": (
-        "(Closure [[(IdentPattern x mutable) (RefType u8)] [(WildPattern) None]] u8 (Block [1])"
+        "(Closure [[(IdentPattern x mutable) (RefType u8 'a)] [(WildPattern) None]] u8 (Block [1])"
         " is_move)"
     ),
     "x.0.1.f::<u8>(1)?": ("(Try (MethodCall (FieldExpr (FieldExpr x 0) 1) (Segment f [u8]) [1]))"),
@@ -64,7 +64,7 @@ EXPRESSIONS = {
 STATEMENTS = {
     "m! {} *x = 1;": "[(MacroExpr (MacroCall m {})) (= (* x) 1);]",
     "if a {} *x = 1; {} (a, b); unsafe {} [a]; loop {} -1": (
-        "[(If a (Block)) (= (* x) 1); (Block) (TupleExpr [a b]); (Block) (ArrayExpr [a]); (Loop"
+        "[(If a (Block)) (= (* x) 1); (Block) (TupleExpr [a b]); (Block is_unsafe) (ArrayExpr [a]); (Loop"
         " (Block)) (- 1)]"
     ),
     "match x {}.f() + 1": "[(+ (MethodCall (Match x) (Segment f)) 1)]",
@@ -115,7 +115,7 @@ PATTERNS = {
 }
 
 TYPES = {
-    "&'a mut [*const (u8); N]": "(RefType (ArrayType (RefType u8 raw) N) mutable)",
+    "&'a mut [*const (u8); N]": "(RefType (ArrayType (RefType u8 raw) N) mutable 'a)",
     'for<\'a> unsafe extern "C" fn(a: u8, (u8,)) -> !': (
         "(FnType [u8 (TupleType [u8])] (NeverType))"
     ),
@@ -136,7 +136,7 @@ ITEMS = {
     ),
     "fn f<'a, T: ?Sized + A = u8, const N: i32 = -1>() where [(); N]:, T: B + , {}": (
         "[(Fn f (Generics [(GenericParam T u8 maybe_unsized) "
-        "(GenericParam N i32 (- 1))] [[T [A]] [T [B]]]) "
+        "(GenericParam N i32 (- 1))] [[T [A]] [T [B]]] ['a]) "
         "(Block))]"
     ),
     "fn f(#[cfg(off)] a: u8, b: u8) {}": "[(Fn f [(Param b u8)] (Block))]",
@@ -237,3 +237,15 @@ def test_spans_start_where_rustc_s_do():
     assert sum_.left.method.ident.span.line == 2
     a = sum_.left.receiver.base.elements[1].span
     assert a.file.position(a.start) == (1, 7)
+
+
+def test_lifetimes_are_kept():
+    text = """fn f<'a, 'b: 'a + 'static, T: Fn() -> u8 + 'a>(&'a self, x: X<'b, '_, T>)
+        -> impl 'a + Fn() -> u8 + use<'b, T> where 'a: 'b, &'a T: Copy + 'b {}"""
+    for (function,) in (parse("items", text), parse_file(text).items):
+        assert function.generics.lifetimes == ("'a", "'b")
+        outlives = "[['b 'a] ['b 'static] [T 'a] ['a 'b] [(RefType T 'a) 'b]]"
+        assert show(function.generics.outlives) == outlives
+        assert function.params[0].type.lifetime == "'a"
+        assert function.params[1].type.path.segments[0].lifetimes == ("'b", "'_")
+        assert (function.result.outlives, function.result.captures) == (("'a",), ("'b",))
