@@ -30,6 +30,8 @@ class Settings(TypedDict, total=False):
     build_scripts: bool
     sanitize: bool
     lineinfo: bool
+    borrow_check: bool
+    strict: bool
     stencil: Mapping[str, object] | None
     ring: Mapping[str, object] | None
 
@@ -57,6 +59,8 @@ def compiler_options(settings: Settings) -> Options:
         tensor_cores=_switch("tensor_cores", settings.get("tensor_cores", True)),
         sanitize=_switch("sanitize", settings.get("sanitize", False)),
         lineinfo=_switch("lineinfo", settings.get("lineinfo", False)),
+        borrow_check=_switch("borrow_check", settings.get("borrow_check", True)),
+        strict=_switch("strict", settings.get("strict", False)),
         build_scripts=_switch("build_scripts", settings.get("build_scripts", False)),
         slices=slices,
         dialect=settings.get("dialect"),

@@ -19,6 +19,7 @@ from rs2cu.transpiler.base.disk import Snapshot, using_snapshot
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.base.reading import source_from_text
 from rs2cu.transpiler.base.source import SourceFile, Span
+from rs2cu.transpiler.borrowck.checker import BodyChecker
 from rs2cu.transpiler.check.types import Ty, show
 from rs2cu.transpiler.dialects import specialize
 from rs2cu.transpiler.dialects.base import KernelDef
@@ -153,6 +154,7 @@ class Program:
         vars(self).pop("_found", None)
         self._dialect = open_source(self._source, self.options)
         self._resolver = self._dialect.resolver
+        self._checker = BodyChecker(self.options)
         self._evaluators: dict[frozenset[EnumKey], ConstantEvaluator] = {}
         self._mono = self._dialect.mono = self._layouts(frozenset()).mono
         self._items = self._mono.items
@@ -181,7 +183,9 @@ class Program:
         """Constants can depend on layouts, so each choice of layouts has its own type checker."""
         if tagged not in self._evaluators:
             policy = self._dialect.policy
-            self._evaluators[tagged] = ConstantEvaluator(self._resolver, policy, tagged)
+            self._evaluators[tagged] = ConstantEvaluator(
+                self._resolver, policy, tagged, self._checker
+            )
         return self._evaluators[tagged].layouts
 
     def _with_layouts(self, work: Callable[[Layouts], _T]) -> _T:
@@ -277,9 +281,12 @@ class Program:
     @_query
     def lower(self, requests: Sequence[CompileRequest]) -> list[ir.Kernel]:
         """Return the kernels' IR, before any pass."""
-        return self._with_layouts(partial(self._lower, requests))
+        return self._with_layouts(partial(self._lower, requests))[0]
 
-    def _lower(self, requests: Sequence[CompileRequest], layouts: Layouts) -> list[ir.Kernel]:
+    def _lower(
+        self, requests: Sequence[CompileRequest], layouts: Layouts
+    ) -> tuple[list[ir.Kernel], list[str]]:
+        """Return the kernels' IR, and the warnings about what they reach."""
         mono, items = layouts.mono, layouts.mono.items
         with_lengths = self.options.slices == "with_length"
         checks = self.options.bounds_checks and with_lengths
@@ -301,11 +308,12 @@ class Program:
             evaluate = partial(specialize.attribute_value, mono, item, args)
             self._dialect.configure(kernels[-1], item, evaluate)
         self._dialect.verify(unit.reached)
-        return kernels
+        entries = [self._find(request.kernel).function for request in requests]
+        return kernels, self._checker.warnings([*entries, *unit.reached])
 
     @_query
     def translate(self, requests: Sequence[CompileRequest], *, tuned: bool = False) -> Translation:
-        kernels = self.lower(requests)
+        kernels, warnings = self._with_layouts(partial(self._lower, requests))
         # A tile kernel's variant has already been applied, by its dialect.
         variants = {
             kernel.function: request.variant
@@ -321,6 +329,7 @@ class Program:
         name = Path(self.files[0].path).name
         translation = generate(kernels, self.options, name)
         translation.crates = self._resolver.crates()
+        translation.warnings += warnings
         if self.options.sanitize:
             from rs2cu.transpiler.emit.instrument import instrumented
 

@@ -72,6 +72,8 @@ def settings_of(arguments: Namespace) -> Settings:
         fmad=arguments.fmad,
         tensor_cores=arguments.tensor_cores,
         lineinfo=arguments.lineinfo,
+        borrow_check=arguments.borrow_check,
+        strict=arguments.strict,
         slices=arguments.slices,
         dialect=arguments.dialect,
         features=arguments.features,
@@ -109,6 +111,8 @@ def add_options(parser: ArgumentParser) -> None:
     add("--debug-assertions", action=BooleanOptionalAction, help="default: as in [profile.release]")
     add("--fmad", action=BooleanOptionalAction, default=True, help="let a GPU fuse a * b + c")
     add("--tensor-cores", action=BooleanOptionalAction, default=True, help="for cuTile's mma")
+    add("--borrow-check", action=BooleanOptionalAction, default=True, help="check moves, borrows")
+    add("--strict", action="store_true", help="make errors of privacy and a missing `unsafe`")
     add("--lineinfo", action="store_true", help="give profilers the Rust lines")
     add("--slices", choices=("with_length", "pointer"), default="with_length", help="a slice's ABI")
     add("--dialect", help="default: detected")

@@ -49,5 +49,7 @@ class Options:
     relocation: Relocation | None = None
     sanitize: bool = False
     lineinfo: bool = False
+    borrow_check: bool = True
+    strict: bool = False
     stencil: Mapping[str, Any] = field(default_factory=dict)
     ring: Mapping[str, Any] = field(default_factory=dict)

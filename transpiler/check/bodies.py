@@ -14,23 +14,35 @@ from rs2cu.transpiler.check.types import Args, resolve
 from rs2cu.transpiler.resolve.defs import ConstDef, FnDef, StaticDef
 
 Definition = FnDef | ConstDef | StaticDef | rs.AnonConst
+Verify = Callable[[Signatures, Definition, tree.Body, Policy], None]
+"""Further checks of a finished body, which raise the first error."""
 
 
 class Bodies:
     """`policy` gives the dialect's rules for each of the user's items."""
 
-    def __init__(self, items: Signatures, policy: Callable[[rs.Owner], Policy]) -> None:
+    def __init__(
+        self, items: Signatures, policy: Callable[[rs.Owner], Policy], verify: Verify | None
+    ) -> None:
         self.items = items
-        self._policy = policy
+        self._policy, self._verify = policy, verify
 
     def of(self, item: Definition) -> tree.Body:
         span = item.span if isinstance(item, rs.AnonConst) else item.node.span
         return self.items.queries.get(("body", item), span, lambda: self._check(item))
 
     def _check(self, item: Definition) -> tree.Body:
+        policy = Policy()
+        if not isinstance(item, rs.AnonConst) and not item.module.crate.is_library:
+            policy = self._policy(item)
+        body = self._infer(item, policy)
+        if self._verify is not None:
+            self._verify(self.items, item, body, policy)
+        return body
+
+    def _infer(self, item: Definition, policy: Policy) -> tree.Body:
         if isinstance(item, rs.AnonConst):
-            return check_constant(self.items, item, Policy())
-        policy = Policy() if item.module.crate.is_library else self._policy(item)
+            return check_constant(self.items, item, policy)
         if isinstance(item, FnDef):
             self.items.resolver.check_not_rewritten(item)
             return check_function(self.items, item, policy)

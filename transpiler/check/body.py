@@ -16,7 +16,6 @@ from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.captures import analyse_captures
 from rs2cu.transpiler.check.coerce import coerce, demand
 from rs2cu.transpiler.check.context import Context, Handler, Policy
-from rs2cu.transpiler.check.initialization import verify_initialization
 from rs2cu.transpiler.check.match_check import verify_exhaustive
 from rs2cu.transpiler.check.mutability import verify_write
 from rs2cu.transpiler.check.patterns import bind_irrefutable
@@ -163,8 +162,7 @@ def _check(
         cx = Context(items, owner, module, policy, HANDLERS)
         body = walk(cx)
         _finish(cx)
-        if any(variable.deferred for variable in cx.pending.variables):
-            verify_initialization(body.value)
+        body.origins = cx.origins
         return body
 
     try:

@@ -102,6 +102,7 @@ class Context:
         """For each macro defined in this body, how many variables were declared before it."""
         self.item_blocks: list[tuple[int, Module]] = []
         """The enclosing blocks that declare items, each with the same count."""
+        self.origins: dict[tree.Node, tree.Origin] = {}
         self._handlers = handlers
         self._visible: dict[str, list[tree.Variable]] = {}
         self._declared: list[str] = []
@@ -119,6 +120,7 @@ class Context:
             expr = handler(self, node, expected)
         except rs.TypeTooLarge as error:
             raise error.at(node.span) from None
+        self.origins.setdefault(expr, tree.Origin(node, self.module))
         if shallow(expr.type) == rs.NEVER:
             self.diverges = True
         return expr

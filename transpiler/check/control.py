@@ -39,6 +39,7 @@ def _statements(cx: Context, node: ast.Block, expected: Ty | None) -> tree.Block
             match stmt:
                 case ast.Let():
                     stmts.append(_let(cx, stmt))
+                    cx.origins[stmts[-1]] = tree.Origin(stmt, module)
                 case ast.ItemStmt(item=ast.MacroRules() as rules):
                     cx.macro_points[rules] = len(cx.pending.variables)
                 case ast.ExprStmt(has_semicolon=True):

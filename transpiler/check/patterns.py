@@ -61,6 +61,11 @@ class _Patterns:
     """The variables of the alternative being checked."""
 
     def check(self, node: ast.Pattern, ty: Ty, mode: Mode) -> tree.Pattern:
+        pattern = self._check(node, ty, mode)
+        self.cx.origins.setdefault(pattern, tree.Origin(node, self.cx.module))
+        return pattern
+
+    def _check(self, node: ast.Pattern, ty: Ty, mode: Mode) -> tree.Pattern:
         cx, span = self.cx, node.span
         match node:
             case ast.WildPattern() | ast.RestPattern():

@@ -9,12 +9,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.types import Args, Ty
-from rs2cu.transpiler.resolve.defs import ConstDef, Crate, StaticDef
+from rs2cu.transpiler.resolve.defs import ConstDef, Crate, Module, StaticDef
+from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.tokens import Mark
 from rs2cu.typemap.abi.signature import Template
 
@@ -393,6 +394,13 @@ class OrPattern(Pattern):
     alternatives: list[Pattern]
 
 
+class Origin(NamedTuple):
+    """The syntax that a node was checked from, and the scope of the names in it."""
+
+    node: ast.Node
+    module: Module
+
+
 @dataclass(slots=True, eq=False)
 class Body:
     """A checked function or constant. `hidden` gives the type behind each `impl Trait` result."""
@@ -400,6 +408,8 @@ class Body:
     params: list[Pattern]
     value: Expr
     hidden: dict[rs.OpaqueDef, Ty] = field(default_factory=dict)
+    origins: dict[Node, Origin] = field(default_factory=dict)
+    """The origin of each expression, pattern and `let` that was written, and is not implicit."""
 
 
 _FIELD_NAMES: dict[type, list[str]] = {}

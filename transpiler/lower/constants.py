@@ -8,7 +8,7 @@ from typing import cast
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import types as rs
-from rs2cu.transpiler.check.bodies import Bodies
+from rs2cu.transpiler.check.bodies import Bodies, Verify
 from rs2cu.transpiler.check.context import Policy
 from rs2cu.transpiler.check.signatures import Signatures
 from rs2cu.transpiler.check.types import Args, Ty, show
@@ -39,8 +39,9 @@ class ConstantEvaluator:
         resolver: Resolver,
         policy: Callable[[rs.Owner], Policy],
         tagged: frozenset[EnumKey] = frozenset(),
+        verify: Verify | None = None,
     ) -> None:
-        self._mono = MonoTypes(Bodies(Signatures(resolver, self), policy))
+        self._mono = MonoTypes(Bodies(Signatures(resolver, self), policy, verify))
         self.layouts = Layouts(self._mono, tagged)
         self.reset()
 

@@ -21,7 +21,15 @@ from rs2cu.transpiler.cargo.packages import crate_name
 from rs2cu.transpiler.resolve import defs
 from rs2cu.transpiler.resolve.blocks import BlockScopes
 from rs2cu.transpiler.resolve.crates import Crates
-from rs2cu.transpiler.resolve.defs import Def, FnDef, ImplDef, Module, Namespace, TraitDef
+from rs2cu.transpiler.resolve.defs import (
+    Def,
+    FnDef,
+    ImplDef,
+    ItemDef,
+    Module,
+    Namespace,
+    TraitDef,
+)
 from rs2cu.transpiler.resolve.explain import Explainer
 from rs2cu.transpiler.resolve.failures import Failure
 from rs2cu.transpiler.resolve.impls import ImplIndex
@@ -182,6 +190,33 @@ class Resolver:
         if can_see(scope, visibility_of(item, home)):
             return True
         return not home.crate.is_library and self._names.fallbacks.searches_crate(scope)
+
+    def is_private(self, item: ast.Item, home: Module, scope: Module) -> bool:
+        """Return whether privacy forbids the use of an item. The library and extras are exempt."""
+        extras = (root.crate for root in self._names.fallbacks.extra_sources)
+        is_extra = home.crate is not scope.crate and home.crate in extras
+        return not (is_extra or home.crate.is_library) and not self.is_visible(item, home, scope)
+
+    def private_segment(self, path: ast.Path, scope: Module, ns: Namespace) -> ast.Ident | None:
+        """Return the first name in a path that is private to `scope`."""
+        outer: Module | None = None
+        for count, segment in enumerate(path.segments if path.self_type is None else (), 1):
+            ident, wanted = segment.ident, ns if count == len(path.segments) else "type"
+            prefix = ast.Path(path.span, path.segments[:count], path.is_global)
+            try:
+                found, _ = self._names.path(prefix, scope, wanted)
+                is_member = ident.name not in ("self", "super")
+                if outer and is_member and not self._names.member(outer, ident, wanted, scope):
+                    return ident
+            except Failure:
+                return None  # It starts with `Self` or a generic parameter.
+            if not isinstance(found, Module):
+                is_private = isinstance(found, ItemDef) and self.is_private(
+                    found.node, found.module, scope
+                )
+                return ident if is_private else None
+            outer = found if found.crate is scope.crate else None
+        return None
 
     def new_scope(
         self,

@@ -103,14 +103,14 @@ def pattern(view: TokenView, node: Node) -> ast.Pattern:
         case "range_pattern":
             return _range(view, node, span)
         case "tuple_pattern":
-            elements = _elements(view, children)
+            elements = _tuple_elements(view, children)
             is_single = len(elements) == 1 and not isinstance(elements[0], ast.RestPattern)
             if is_single and child_of_type(node, ",") is None:
                 return elements[0]
             return ast.TuplePattern(span, None, elements)
         case "tuple_struct_pattern":
             path = types.path(view, children[0])
-            return ast.TuplePattern(span, path, _elements(view, children[1:]))
+            return ast.TuplePattern(span, path, _tuple_elements(view, children[1:]))
         case "struct_pattern":
             path = types.path(view, children[0])
             return ast.StructPattern(span, path, *_fields(view.context, view.group(node)))
@@ -167,6 +167,14 @@ def _range(view: TokenView, node: Node, span: Span) -> ast.Pattern:
 
 def _elements(view: TokenView, children: list[Node]) -> list[ast.Pattern]:
     return [pattern(view, child) for child in children]
+
+
+def _tuple_elements(view: TokenView, children: list[Node]) -> list[ast.Pattern]:
+    elements = _elements(view, children)
+    for each in elements:
+        if isinstance(each, ast.IdentPattern) and isinstance(each.inner, ast.RestPattern):
+            raise SourceError("only the `..` of a slice pattern can have a name", each.span)
+    return elements
 
 
 def _alternatives(view: TokenView, node: Node, span: Span) -> ast.Pattern:

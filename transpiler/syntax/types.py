@@ -111,7 +111,7 @@ def lifetimes(view: View, node: Node) -> tuple[str, ...]:
 
 
 def _outlived(view: View, node: Node | None) -> list[str]:
-    """Return the lifetimes among bounds, but not the one that `respelling` puts in an empty list."""
+    """Return the lifetimes among bounds, but not the one that `respelling` gives an empty list."""
     found = [view.text(term) for term in _terms(node) if term.type == "lifetime"] if node else []
     return [name for name in found if name.startswith("'")]
 

@@ -64,8 +64,8 @@ EXPRESSIONS = {
 STATEMENTS = {
     "m! {} *x = 1;": "[(MacroExpr (MacroCall m {})) (= (* x) 1);]",
     "if a {} *x = 1; {} (a, b); unsafe {} [a]; loop {} -1": (
-        "[(If a (Block)) (= (* x) 1); (Block) (TupleExpr [a b]); (Block is_unsafe) (ArrayExpr [a]); (Loop"
-        " (Block)) (- 1)]"
+        "[(If a (Block)) (= (* x) 1); (Block) (TupleExpr [a b]); (Block is_unsafe)"
+        " (ArrayExpr [a]); (Loop (Block)) (- 1)]"
     ),
     "match x {}.f() + 1": "[(+ (MethodCall (Match x) (Segment f)) 1)]",
     "while a < b { c } { d }": "[(Loop (< a b) (Block [c])) (Block [d])]",

@@ -1,0 +1,166 @@
+// A line that ends in `//~` and a message has that error, for rustc too. No other line has one.
+// Each function has at most one error. Those named `ok_*` are valid, and look as if they were not.
+#![allow(warnings)]
+use core::cell::{Cell, RefCell};
+use core::fmt::Debug;
+use core::ops::{Deref, DerefMut};
+
+struct N(u32);
+struct Pair { a: N, b: N }
+struct Guard<'a>(&'a mut u32);
+impl Drop for Guard<'_> { fn drop(&mut self) { *self.0 += 1 } }
+struct Owner(N);
+impl Drop for Owner { fn drop(&mut self) {} }
+struct Stack { items: [u32; 4], len: usize }
+impl Stack {
+    fn len(&self) -> usize { self.len }
+    fn push(&mut self, x: usize) {}
+    fn top(&mut self) -> &mut u32 { &mut self.items[0] }
+}
+struct View<'a>(&'a [u32]);
+impl<'a> View<'a> {
+    fn long(&self) -> &'a u32 { &self.0[0] }
+    fn short(&self) -> &u32 { &self.0[0] }
+}
+struct Smart(Pair);
+impl Deref for Smart { type Target = Pair; fn deref(&self) -> &Pair { &self.0 } }
+impl DerefMut for Smart { fn deref_mut(&mut self) -> &mut Pair { &mut self.0 } }
+struct Node<'a> { next: Option<&'a mut Node<'a>>, value: u32 }
+struct Named { name: &'static u32 }
+union Bits { a: u32, b: f32 }
+enum Void {}
+static ONE: N = N(1);
+fn eat<T>(_: T) {}
+fn pick<'a>(a: &'a u32, _: &u32) -> &'a u32 { a }
+fn flatten<'a, 'b>(x: &'a &'b u32) -> &'a u32 { x }
+fn forever<T: 'static>(_: T) {}
+fn call(_: impl Fn()) {}
+fn visit(_: impl FnMut(&u32)) {}
+fn never() -> Void { loop {} }
+
+// Moves
+
+fn moved(n: N) { eat(n); eat(n); } //~ use of moved value: `n`
+fn moved_then_borrowed(n: N) { eat(n); eat(&n); } //~ borrow of moved value: `n`
+fn moved_on_one_path(n: N, c: bool) { if c { eat(n); } eat(n); } //~ use of moved value
+fn moved_in_a_loop(n: N) { for _ in 0..2 { eat(n); } } //~ use of moved value
+fn moved_in_part(p: Pair) { eat(p.a); eat(p); } //~ use of partially moved value: `p`
+fn moved_by_a_pattern(o: Option<N>) { if let Some(n) = o {} eat(o); } //~ use of partially moved
+fn moved_by_update(p: Pair) { eat(Pair { a: N(0), ..p }); eat(p.b); } //~ use of moved value: `p.b`
+fn moved_generic<T>(t: T) -> (T, T) { (t, t) } //~ use of moved value: `t`
+fn moved_element(a: [N; 3]) { let [x, ..] = a; let [y, _, _] = a; } //~ use of moved value
+fn moved_reference(x: &mut u32) { let y = x; *x = 1; } //~ use of moved value: `x`
+fn moved_by_for(x: &mut [u32]) { for _ in x {} for _ in x {} } //~ use of moved value: `x`
+fn moved_into_a_closure(n: N) { let f = move || eat(&n); eat(n); } //~ use of moved value: `n`
+fn called_twice(n: N) { let f = || eat(n); f(); f(); } //~ use of moved value: `f`
+fn part_assigned(mut p: Pair) { eat(p); p.a = N(1); } //~ assign to part of moved value
+fn out_of_a_borrow(p: &Pair) -> N { p.a } //~ cannot move out of `p.a` which is behind a shared
+fn out_of_an_index(a: [N; 2], i: usize) -> N { a[i] } //~ cannot move out of type `[N; 2]`
+fn out_of_a_drop_type(o: Owner) -> N { o.0 } //~ cannot move out of type `Owner`, which implements
+fn out_of_a_static() -> N { ONE } //~ cannot move out of static item `ONE`
+fn out_of_a_deref(s: Smart) -> N { s.a } //~ cannot move out of
+fn in_a_guard(n: N) { match n { m if { eat(m); true } => {} _ => {} } } //~ cannot move out of `m`
+fn unset(c: bool) -> u32 { let x; if c { x = 1; } x } //~ used binding `x`
+fn set_twice() { let x; loop { x = 1; } } //~ cannot assign twice
+fn ok_reassigned(mut n: N) { for _ in 0..2 { eat(n); n = N(1); } eat(n); }
+fn ok_part_restored(mut p: Pair) { eat(p.a); eat(&p.b); p.a = N(1); eat(p); }
+fn ok_moved_before_leaving(n: N, c: bool) { loop { if c { eat(n); return; } eat(&n); } }
+fn ok_other_elements(a: [N; 3]) { let [x, ..] = a; let [_, rest @ ..] = a; }
+fn ok_guard_fails(o: Option<N>) { match o { Some(n) if n.0 > 0 => eat(n), other => eat(other) } }
+fn ok_only_named(n: N) { eat(n); let _ = n; }
+fn ok_unreachable(n: N) { eat(n); never(); eat(n); }
+fn ok_reborrowed(x: &mut u32) { let y: &mut u32 = x; eat::<&mut u32>(x); *x = 1; }
+fn ok_closure_copied(n: &N) { let f = || n.0; eat(f); eat(f); }
+fn ok_set_by_a_condition(c: bool) -> u32 { let x; if c && { x = 1; true } { x } else { 0 } }
+
+// Loans
+
+fn two_mutable(mut x: u32) { let a = &mut x; let b = &mut x; eat(a); } //~ cannot borrow `x` as mutable more
+fn assigned(mut x: u32) { let a = &x; x = 1; eat(a); } //~ cannot assign to `x` because it is borrowed
+fn read(mut x: u32) { let a = &mut x; eat(x); eat(a); } //~ cannot use `x` because it was mutably
+fn moved_away(n: N) { let a = &n; eat(n); eat(a); } //~ cannot move out of `n` because it is borrowed
+fn by_index(x: &mut [u32]) { let a = &mut x[0]; x[1] = 1; eat(a); } //~ cannot assign to `x[_]`
+fn while_iterating(x: &mut [u32]) { for v in x.iter() { x[0] = *v; } } //~ cannot assign to `x[_]`
+fn through_adapters(x: &mut [u32]) { let v = x.iter().zip(0..).map(|(v, _)| v).last(); x[0] = 1; eat(v); } //~ cannot assign
+fn through_try(x: &mut [u32]) -> Option<()> { let v = x.first()?; x[0] = 1; eat(v); None } //~ cannot assign
+fn through_a_method(s: &mut Stack) { let t = s.top(); s.len(); eat(t); } //~ cannot borrow `*s` as immutable
+fn through_a_deref(mut s: Smart) { let a = &mut s.a; let b = &mut s.b; eat(a); } //~ cannot borrow `s`
+fn through_a_cell(mut x: u32) { let c = Cell::new(&0); c.set(&x); x = 1; eat(c); } //~ cannot assign
+fn through_a_pointer(mut x: u32, f: fn(&u32) -> &u32) { let r = f(&x); x = 1; eat(r); } //~ cannot assign
+fn through_a_bound(mut x: u32, f: impl Fn(&u32) -> &u32) { let r = f(&x); x = 1; eat(r); } //~ cannot assign
+fn through_implied_bounds(mut x: u32) { let y = &x; let r = flatten(&y); x = 1; eat(r); } //~ cannot assign
+fn through_a_closure(mut x: u32) { let f = || &x; let r = f(); x = 1; eat(r); } //~ cannot assign
+fn by_a_closure(mut x: u32) { let mut f = || x += 1; eat(&x); f(); } //~ cannot borrow `x` as immutable
+fn by_a_destructor(mut x: u32) { let g = Guard(&mut x); x = 1; } //~ cannot assign to `x`
+fn by_a_union(mut u: Bits) { unsafe { let a = &u.a; u.b = 1.0; eat(a); } } //~ cannot assign to `u.b`
+fn last_iteration(mut x: u32) { let mut r = &0; loop { x += 1; eat(r); r = &x; } } //~ cannot assign
+fn not_two_phase(x: &mut [u32]) { x[..x.len() - 1].fill(0); } //~ cannot borrow `*x` as immutable
+fn reserved_twice(s: &mut Stack) { s.push({ s.push(1); 2 }); } //~ cannot borrow `*s` as mutable more
+fn changed_in_a_guard(mut c: bool) { match c { true if { c = false; false } => {} _ => {} } } //~ cannot assign `c` in match guard
+fn ok_non_lexical(mut x: u32) { let a = &mut x; *a = 1; x = 2; eat(&x); }
+fn ok_fields(p: &mut Pair) { let (a, b) = (&mut p.a, &mut p.b); eat((a, b)); }
+fn ok_elements(x: &mut [u32]) { if let [a, .., b] = x { core::mem::swap(a, b); } }
+fn ok_two_phase(s: &mut Stack) { s.push(s.len()); s.items.swap(0, s.len); }
+fn ok_compound(x: &mut [u32]) { x[0] += x[x.len() - 1]; }
+fn ok_next(x: &mut [u32]) { let mut i = x.iter_mut(); let (a, b) = (i.next(), i.next()); eat((a, b)); }
+fn ok_copied(x: &mut [u32]) { let v = x.iter().copied().max(); x[0] = 1; eat(v); }
+fn ok_other_argument(a: u32, mut b: u32) { let r = pick(&a, &b); b = 1; eat(r); }
+fn ok_longer_lifetime(x: &[u32]) -> &u32 { View(x).long() }
+fn ok_dropped_early(mut x: u32) { let g = Guard(&mut x); drop(g); x = 1; }
+fn ok_guard_per_iteration(mut x: u32) { for _ in 0..2 { let g = Guard(&mut x); } }
+fn ok_cursor(mut at: &mut Node) { while let Some(next) = &mut at.next { at = next; at.value = 1; } }
+fn ok_slice_shrinks(mut x: &mut [u32]) { while let [first, rest @ ..] = x { *first = 1; x = rest; } }
+fn ok_closure_fields(p: &mut Pair) { let mut f = || p.a.0 += 1; p.b.0 = 1; f(); }
+fn ok_closure_reads(x: &mut [u32]) { let f = || x[0]; eat(x[1] + f()); }
+fn ok_raw(mut x: u32) { let p = &mut x as *mut u32; x = 1; unsafe { *p = 2 } }
+fn ok_pointer_reassigned<'a>(mut p: &'a mut u32, q: &'a mut u32) { let a = &mut *p; p = q; eat((a, p)); }
+fn ok_printed(c: u32) { let cell = RefCell::new(c); print!("{}", *cell.borrow()) }
+
+// Storage and lifetimes
+
+fn inner_block() { let r; { let x = 1; r = &x; } eat(r); } //~ `x` does not live long enough
+fn returned<'a>(x: u32) -> &'a u32 { &x } //~ cannot return reference to local variable `x`
+fn returned_inside(x: &[u32]) -> &u32 { let v = View(x); v.short() } //~ cannot return value referencing
+fn returned_opaque(n: u32) -> impl Iterator<Item = u32> { let a = [n]; a.iter().copied() } //~ cannot return
+fn temporary(n: u32) { let r = pick(&(n + 1), &0); eat(r); } //~ temporary value dropped while borrowed
+fn no_move(n: u32) -> impl Fn() -> u32 { || n } //~ closure may outlive the current function
+fn dropped_last() { let g; let mut x = 0; g = Guard(&mut x); } //~ `x` does not live long enough
+fn not_static(x: u32) { forever(&x); } //~ `x` does not live long enough
+fn annotated(x: u32) { let r: &'static u32 = &x; } //~ `x` does not live long enough
+fn static_field(s: &mut Named, x: u32) { s.name = &x; } //~ `x` does not live long enough
+fn never_returns(x: u32) { let s = Named { name: &x }; loop {} } //~ `x` does not live long enough
+fn wrong_input<'a, 'b>(a: &'a u32, b: &'b u32) -> &'a u32 { b } //~ lifetime may not live long enough
+fn escapes() { let mut r = &0; visit(|x| r = x); } //~ borrowed data escapes outside of closure
+fn lent_out(mut x: u32) { let f = || &mut x; } //~ captured variable cannot escape
+fn ok_promoted() -> &'static [i32] { &[1, -2, 3 * 4] }
+fn ok_promoted_empty<'a>() -> &'a mut [u32] { &mut [] }
+fn ok_extended(n: u32) { let r = &(n + 1); let v = View { 0: &[n] }; eat((r, v)); }
+fn ok_bounded<'a, 'b: 'a>(a: &'a u32, b: &'b u32) -> &'a u32 { b }
+fn ok_implied<'a, 'b>(v: &'a View<'b>) -> &'a [u32] { v.0 }
+fn ok_moved_in(n: u32) -> impl Fn() -> u32 { move || n }
+fn ok_lent_once(x: &mut u32) -> &mut u32 { None.unwrap_or_else(|| &mut *x) }
+
+// Bounds and other rules
+
+fn mutates_in_fn(mut x: u32) { call(|| x += 1); } //~ cannot change `x`, a captured variable in an `Fn`
+fn moves_in_fn(n: N) { call(|| eat(n)); } //~ cannot move out of `n`, a captured variable
+fn only_fn_once(n: N) { let f = || eat(n); call(f); } //~ expected a closure that implements the `Fn`
+fn send<T: Send>(_: T) {}
+fn debug<T: Debug>(_: T) {}
+struct Raw(*const u32);
+struct Vouched(*const u32);
+unsafe impl Send for Vouched {}
+#[derive(Debug)]
+struct Shown<T>(T);
+fn raw_sent(r: Raw) { send(Some(r)); } //~ `*const u32` cannot be sent
+fn cell_shared(c: &Cell<u32>) { send(c); } //~ `Cell<u32>` cannot be shared
+fn generic_sent<T>(t: T) { send(t); } //~ `T` cannot be sent
+fn not_debug(n: N) { debug(Shown(n)); } //~ `N` doesn't implement `Debug`
+fn not_display(s: Shown<u32>) { println!("{s}"); } //~ `Shown<u32>` doesn't implement `Display`
+fn not_copy() -> [N; 2] { [N(1); 2] } //~ the trait bound `N: Copy`
+fn destructor(mut o: Owner) { o.drop(); } //~ explicit use of destructor method
+fn static_pattern(n: N) { let ONE = n; } //~ bindings cannot shadow statics
+fn capturing_pointer(n: u32) -> fn() -> u32 { || n } //~ a closure that captures variables
+fn which(a: &u32, b: &u32) -> &u32 { a } //~ missing lifetime specifier
+fn ok_bounds<T: Send + Debug>(t: T, v: Vouched, c: Cell<u32>) { debug(Shown(&t)); send((t, v, c)); }
+fn ok_repeated() -> [N; 2] { [const { N(1) }; 2] }

@@ -1,0 +1,256 @@
+"""What is known about the item being checked, and shared with the closures in its body."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Literal
+
+from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.borrowck.mir import Place
+from rs2cu.transpiler.borrowck.regions import (
+    STATIC,
+    Annotated,
+    Region,
+    RegionType,
+    annotated,
+    renamed,
+)
+from rs2cu.transpiler.borrowck.templates import STATIC_NAME, Templates, is_stand_in, own_lifetimes
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
+from rs2cu.transpiler.check.fields import adt_kind, declared_fields, variant_count
+from rs2cu.transpiler.check.generics import parent_of
+from rs2cu.transpiler.check.traits import Solver
+from rs2cu.transpiler.check.types import Args, Ty, resolve
+from rs2cu.transpiler.resolve.defs import ConstDef, FnDef, ImplDef, StaticDef
+
+_ALWAYS_COPY = rs.Scalar | rs.Never | rs.RawPtr | rs.FnItem | rs.FnPtr | rs.Registered
+
+
+@dataclass(slots=True, eq=False)
+class Capture:
+    """A place that a closure captures, with the annotation of the field that holds it.
+
+    `span` is the use that decided the `mode`. With `may_move`, rustc might capture by value.
+    """
+
+    place: Place
+    mode: Literal["shared", "mut", "value"]
+    span: Span
+    may_move: bool = False
+    regions: RegionType = None
+
+
+@dataclass(slots=True, eq=False)
+class ClosureSummary:
+    """What the creation and the calls of a closure need to know of its body.
+
+    `flows` are the outlives constraints between the regions of its captures, its `signature` and
+    the enclosing function. `mutation` and `move` are why it is not `Fn` and not `FnMut`. `escape`
+    is a borrow of a capture that outlives a call, which only an `FnOnce` may have.
+    """
+
+    captures: list[Capture]
+    signature: list[RegionType]
+    flows: list[tuple[Region, Region, Span | None]] = field(default_factory=list)
+    mutation: Capture | None = None
+    move: Capture | None = None
+    escape: Span | None = None
+
+
+class Environment:
+    """The item's named lifetimes, its errors so far, and queries about types under its bounds."""
+
+    def __init__(
+        self,
+        templates: Templates,
+        owner: FnDef | ConstDef | StaticDef | None,
+        body: tree.Body,
+        summarize: Callable[[Environment, tree.ClosureDef], ClosureSummary],
+        checks_borrows: bool,
+    ) -> None:
+        self.templates, self.items, self.owner = templates, templates.items, owner
+        self.origins = body.origins
+        self.closure_nodes = {n.definition: n for n in body.origins if isinstance(n, tree.Closure)}
+        self.checks_borrows = checks_borrows
+        """Without this, only the initialization of variables is checked."""
+        self.span = owner.node.span if owner else body.value.span
+        self.solver = Solver(self.items, owner)
+        self.new_region = count(STATIC + 1).__next__
+        self.lifetimes = {STATIC_NAME: STATIC}
+        for name in self._declared_lifetimes():
+            self.lifetimes.setdefault(name, self.new_region())
+        self.inferred_closures: set[tree.ClosureDef] = set()
+        """The closures that have no expected type, so that their bodies decide their kind."""
+        self.errors: list[tuple[Span, Callable[[], SourceError]]] = []
+        """Each error's place, and a function that words it. Only the first one is shown."""
+        self._summarize = summarize
+        self._closures: dict[tree.ClosureDef, ClosureSummary] = {}
+        self._has_regions: dict[Ty, bool] = {}
+        self._is_copy: dict[Ty, bool] = {}
+        self._has_destructor: dict[Ty, bool] = {}
+        self._needs_drop: dict[Ty, bool] = {}
+        self._is_uninhabited: dict[Ty, bool] = {}
+        self._normalized: dict[Ty, Ty] = {}
+
+    def _declared_lifetimes(self) -> Iterator[str]:
+        if isinstance(self.owner, FnDef):
+            yield from self.templates.signature(self.owner).lifetimes
+        if isinstance(parent := self.owner and parent_of(self.owner), ImplDef):
+            yield from self.templates.header(parent).lifetimes
+        elif parent is not None:
+            yield from own_lifetimes(parent)
+
+    def report(self, error: SourceError) -> None:
+        if self.checks_borrows:
+            self.errors.append((error.span, lambda: error))
+
+    def closure(self, definition: tree.ClosureDef) -> ClosureSummary:
+        if definition not in self._closures:
+            self._closures[definition] = self._summarize(self, definition)
+        return self._closures[definition]
+
+    def normalize(self, ty: Ty) -> Ty:
+        if not ty.flags & rs.HAS_PROJECTION:
+            return ty
+        if ty not in self._normalized:
+            value = self.solver.normalize(ty, self.span)
+            self.solver.solve_pending()
+            self._normalized[ty] = resolve(value)
+        return self._normalized[ty]
+
+    def fields(self, ty: Ty, variant: int = 0) -> Args:
+        """Return the types of the fields. A struct that has a host-only field has none."""
+        try:
+            return tuple(map(self.normalize, declared_fields(self.items, ty, variant)))
+        except Diagnostic:
+            return ()
+
+    # Regions
+
+    def fresh(self, ty: Ty) -> RegionType:
+        """Annotate a type with new regions."""
+        if isinstance(ty, rs.Primitive) or not self._has_regions.get(ty, True):
+            return None
+        result = self._fresh(ty)
+        self._has_regions[ty] = result is not None
+        return result
+
+    def _fresh(self, ty: Ty) -> RegionType:
+        match ty:
+            case rs.Ref():
+                return Annotated(ty, (self.new_region(),), (self.fresh(ty.pointee),))
+            case rs.RawPtr() | rs.Array() | rs.Slice():
+                return annotated(ty, (), [self.fresh(ty.args[0])])
+            case rs.Tuple() | rs.Adt():
+                names = own_lifetimes(ty.definition) if isinstance(ty, rs.Adt) else ()
+                regions = tuple([self.new_region() for _ in names])
+                return annotated(ty, regions, map(self.fresh, ty.args))
+            case rs.Opaque() if not is_stand_in(function := ty.definition.function):
+                self.templates.signature(function)
+                if template := self.templates.opaques.get(ty.definition, (None,))[0]:
+                    regions = tuple([self.new_region() for _ in template.regions])
+                    return annotated(ty, regions, map(self.fresh, ty.args if template.args else ()))
+            case tree.ClosureType():
+                captures = self.closure(ty.definition).captures
+                args = [renamed(each.regions, lambda _: self.new_region()) for each in captures]
+                return Annotated(ty, (), tuple(args))
+        return None
+
+    # Copying and dropping
+
+    def is_copy(self, ty: Ty) -> bool:
+        """Return whether a type is `Copy`, or may be so upstream."""
+        if isinstance(ty, _ALWAYS_COPY):
+            return True
+        if isinstance(ty, rs.Ref):
+            return not ty.mutable
+        if ty not in self._is_copy:
+            bound = self.items.implements("marker::Copy", self._doubts_removed(ty))
+            self._is_copy[ty] = self.solver.may_hold(bound, self.span) or self.solver.may_hold(
+                self.items.implements("marker::Copy", ty), self.span
+            )
+        return self._is_copy[ty]
+
+    def _doubts_removed(self, ty: Ty) -> Ty:
+        """Put a number in place of each part that may be `Copy` although the solver denies it."""
+        if isinstance(ty, tree.ClosureType):
+            captures = self.closure(ty.definition).captures
+            values = (each.place.type for each in captures if each.mode == "value")
+            is_copy = all(each.mode != "mut" for each in captures) and all(
+                map(self.is_copy, values)
+            )
+            return rs.I32 if is_copy else ty
+        if self.depends_on_stand_in(ty):
+            return rs.I32
+        return ty.map(self._doubts_removed) if isinstance(ty, rs.Adt | rs.Tuple | rs.Array) else ty
+
+    def depends_on_stand_in(self, ty: Ty) -> bool:
+        """Return whether it is a stand-in crate that says which traits the type implements."""
+        if isinstance(ty, rs.Adt):
+            return is_stand_in(ty.definition)
+        if isinstance(ty, rs.Projection) and is_stand_in(ty.trait):
+            return True
+        if isinstance(ty, rs.Opaque) and is_stand_in(ty.definition.function):
+            return True
+        is_abstract = isinstance(ty, rs.Param | rs.Projection | rs.Opaque)
+        bounds = self.solver.bounds_on(ty, self.span) if is_abstract else []
+        return any(is_stand_in(bound.definition) for bound in bounds)
+
+    def has_destructor(self, ty: Ty) -> bool:
+        if not isinstance(ty, rs.Adt) or is_stand_in(ty.definition):
+            return False
+        if ty not in self._has_destructor:
+            bound = self.items.implements("ops::Drop", ty)
+            self._has_destructor[ty] = self.solver.may_hold(bound, self.span)
+        return self._has_destructor[ty]
+
+    def dropped_fields(self, ty: Ty) -> Iterator[tuple[int, int, Ty]]:
+        """Yield the variant, position and type of each part that is dropped with a value."""
+        if isinstance(ty, rs.Array) and ty.length != rs.Const(0):
+            yield 0, 0, ty.element
+        elif isinstance(ty, tree.ClosureType):
+            for position, capture in enumerate(self.closure(ty.definition).captures):
+                if capture.mode == "value":
+                    yield 0, position, capture.place.type
+        elif isinstance(ty, rs.Tuple) or (isinstance(ty, rs.Adt) and _drops_fields(ty)):
+            for variant in range(variant_count(ty)):
+                yield from ((variant, *each) for each in enumerate(self.fields(ty, variant)))
+
+    def needs_drop(self, ty: Ty) -> bool:
+        """Return whether dropping the type runs a destructor that is known to exist."""
+        if isinstance(ty, rs.Pointer | rs.Primitive):
+            return False
+        if ty not in self._needs_drop:
+            self._needs_drop[ty] = False  # A type that contains itself is refused later.
+            self._needs_drop[ty] = (
+                self.has_destructor(ty)
+                or (_is_users_opaque(ty) and not self.is_copy(ty))
+                or any(self.needs_drop(part) for _, _, part in self.dropped_fields(ty))
+            )
+        return self._needs_drop[ty]
+
+    def is_uninhabited(self, ty: Ty) -> bool:
+        """Return whether the type has no values, so that a call that gives one never returns."""
+        if not isinstance(ty, rs.Adt | rs.Tuple):
+            return isinstance(ty, rs.Never)
+        if ty not in self._is_uninhabited:
+            self._is_uninhabited[ty] = False
+            self._is_uninhabited[ty] = adt_kind(ty) != "union" and all(
+                any(map(self.is_uninhabited, self.fields(ty, variant)))
+                for variant in range(variant_count(ty))
+            )
+        return self._is_uninhabited[ty]
+
+
+def _is_users_opaque(ty: Ty) -> bool:
+    """The library returns `impl Trait` in places where upstream has a struct."""
+    return isinstance(ty, rs.Opaque) and not ty.definition.function.module.crate.is_library
+
+
+def _drops_fields(ty: rs.Adt) -> bool:
+    is_exempt = adt_kind(ty) == "union" or rs.has_attribute(ty, "no_drop")
+    return not is_exempt and not is_stand_in(ty.definition)

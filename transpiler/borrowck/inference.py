@@ -1,0 +1,428 @@
+"""Region inference: the constraints that subtyping, signatures and trait bounds put on regions.
+
+The type checker has already chosen every impl. This matches the same impls again with their
+lifetimes, which is how `iter.next()` comes to borrow from the slice, and not from `iter`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from rs2cu.transpiler.base.diagnostics import Note, SourceError
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.borrowck.environment import Environment
+from rs2cu.transpiler.borrowck.regions import (
+    STATIC,
+    Annotated,
+    Constraints,
+    Region,
+    RegionType,
+    Template,
+    annotated,
+    argument,
+    counterparts,
+    regions_in,
+    renamed,
+)
+from rs2cu.transpiler.borrowck.templates import (
+    STATIC_NAME,
+    Bound,
+    Signature,
+    Variance,
+    is_stand_in,
+    own_lifetimes,
+)
+from rs2cu.transpiler.check import tree
+from rs2cu.transpiler.check import types as rs
+from rs2cu.transpiler.check.builtin_traits import Outcome
+from rs2cu.transpiler.check.types import Args, Ty, resolve, substitute
+from rs2cu.transpiler.resolve.defs import AliasDef, FnDef, ImplDef, TraitDef, VariantDef
+
+
+@dataclass(slots=True, eq=False)
+class Substitution:
+    """The generic arguments of one use of an item. `types` are the type checker's.
+
+    The annotations of the types, by index, and the regions, by name, are made on first use.
+    """
+
+    types: Args
+    args: dict[int, RegionType] = field(default_factory=dict)
+    regions: dict[str, Region] = field(default_factory=lambda: {STATIC_NAME: STATIC})
+
+
+class Inference:
+    """The constraints of one function or closure. New ones are blamed on `span`."""
+
+    def __init__(self, env: Environment) -> None:
+        self.env, self.templates = env, env.templates
+        self.constraints = Constraints()
+        self.span: Span | None = None
+        self._impls: dict[Hashable, tuple[ImplDef, Substitution] | None] = {}
+
+    def identity(self) -> Substitution:
+        """Return the substitution that the item's own body sees."""
+        params = self.env.items.generics(self.env.owner).params
+        return Substitution(params, {}, dict(self.env.lifetimes))
+
+    # Subtyping
+
+    def outlives(self, longer: Region, shorter: Region, is_invariant: bool = False) -> None:
+        self.constraints.outlives(longer, shorter, self.span)
+        if is_invariant:
+            self.constraints.outlives(shorter, longer, self.span)
+
+    def relate(self, sub: RegionType, sup: RegionType, is_invariant: bool = False) -> None:
+        """Require `sub` to be a subtype of `sup`, or the same type."""
+        if sub is None or sup is None or sub is sup or not sub.describes(sup.head):
+            return
+        head = sup.head
+        regions: Sequence[Variance] = (Variance.COVARIANT,) * len(sub.regions)
+        args: Sequence[Variance] = (Variance.COVARIANT,) * len(sub.args)
+        if isinstance(head, rs.Adt):
+            regions, args = self.templates.variances(head.definition)
+        elif isinstance(head, rs.Pointer) and head.mutable:
+            args = (Variance.INVARIANT,)
+        for longer, shorter, variance in zip(sub.regions, sup.regions, regions, strict=False):
+            if variance:
+                self.outlives(longer, shorter, is_invariant or variance is Variance.INVARIANT)
+        for inner, outer, variance in zip(sub.args, sup.args, args, strict=False):
+            if variance:
+                self.relate(inner, outer, is_invariant or variance is Variance.INVARIANT)
+
+    # Templates
+
+    def region(self, name: str, given: Substitution) -> Region:
+        if name not in given.regions:
+            given.regions[name] = self.env.new_region()
+        return given.regions[name]
+
+    def instantiate(self, template: Template, given: Substitution) -> RegionType:
+        if template is None:
+            return None
+        head = template.head
+        if isinstance(head, rs.Param):
+            if head.index not in given.args and head.index >= 0:
+                given.args[head.index] = self.env.fresh(given.types[head.index])
+            return given.args.get(head.index)
+        regions = tuple([self.region(name, given) for name in template.regions])
+        args = tuple([self.instantiate(arg, given) for arg in template.args])
+        if isinstance(head, rs.Projection):
+            erased = substitute(head, given.types).map(self.env.normalize)
+            return self.project(erased, regions, args)
+        return annotated(head, regions, args)
+
+    def match(self, template: Template, actual: RegionType, given: Substitution) -> None:
+        """Make the template equal to `actual`, binding whatever is not yet bound."""
+        if template is None or actual is None or isinstance(template.head, rs.Projection):
+            return
+        if isinstance(template.head, rs.Param):
+            self.relate(actual, given.args.setdefault(template.head.index, actual), True)
+        elif actual.describes(template.head):
+            self._match_all(template.regions, template.args, actual.regions, actual.args, given)
+
+    def _match_all(
+        self,
+        names: Sequence[str],
+        templates: Sequence[Template],
+        regions: Sequence[Region],
+        args: Sequence[RegionType],
+        given: Substitution,
+    ) -> None:
+        for name, region in zip(names, regions, strict=False):
+            self.outlives(region, given.regions.setdefault(name, region), True)
+        for template, arg in zip(templates, args, strict=False):
+            self.match(template, arg, given)
+
+    def of_value(self, ty: rs.Adt | rs.Opaque, value: RegionType) -> Substitution:
+        """Return the generic arguments that a value's type has."""
+        given = Substitution(ty.args)
+        if value is not None and value.describes(ty):
+            if isinstance(ty, rs.Adt):
+                names = own_lifetimes(ty.definition)
+            else:
+                template = self.templates.opaques[ty.definition][0]
+                names = template.regions if template else ()
+            given.regions.update(zip(names, value.regions, strict=False))
+            given.args.update(enumerate(value.args))
+        return given
+
+    def field(self, ty: Ty, whole: RegionType, variant: int, position: int) -> RegionType:
+        """Return the annotation of a field, an element or a capture."""
+        if not isinstance(ty, rs.Adt):
+            return argument(whole, ty, position)
+        if is_stand_in(ty.definition):
+            return None
+        template = self.templates.fields(ty.definition.variants[variant])[position]
+        return self.instantiate(template, self.of_value(ty, whole))
+
+    def require_copy(self, ty: Ty, value: RegionType) -> None:
+        """Match the `Copy` impl of the user's own type, which may be for `'static` alone."""
+        if value is not None and isinstance(ty, rs.Adt) and not rs.library_name(ty):
+            self._select(self.env.items.implements("marker::Copy", ty), (), (value,))
+
+    def dropped_regions(self, ty: Ty, whole: RegionType) -> Iterator[Region]:
+        """Yield the regions that a value's destructors may use (the drop check)."""
+        if whole is None or not self.env.needs_drop(ty):
+            return
+        if isinstance(ty, rs.Opaque) or self.env.has_destructor(ty):
+            yield from regions_in(whole)
+        else:
+            for variant, position, part in self.env.dropped_fields(ty):
+                if part != ty:
+                    yield from self.dropped_regions(part, self.field(ty, whole, variant, position))
+
+    # Functions and bounds
+
+    def signature(self, callee: rs.FnItem) -> Signature:
+        item = callee.definition
+        if isinstance(item, FnDef):
+            return self.templates.signature(item)
+        params = self.env.items.generics(item.adt).params
+        args = [None if param.const_type else Annotated[str](param, (), ()) for param in params]
+        result = annotated(rs.Adt(item.adt), own_lifetimes(item.adt), args)
+        return Signature(self.templates.fields(item), result, ())
+
+    def call(
+        self, callee: rs.FnItem, given: Substitution, args: Sequence[tuple[RegionType, Span | None]]
+    ) -> RegionType:
+        """Pass arguments to a function, and return its result."""
+        item, signature, span = callee.definition, self.signature(callee), self.span
+        for template, (arg, where) in zip(signature.params, args, strict=False):
+            if arg is not None:
+                self.span = where
+                self.relate(arg, param := self.instantiate(template, given))
+                self._require_well_formed(param)
+        self.span = span
+        self.require(item.adt if isinstance(item, VariantDef) else item, given)
+        if isinstance(item, FnDef) and isinstance(trait := item.owner, TraitDef):
+            params = self.env.items.generics(trait).params
+            scope = self.templates.lowering(trait)
+            templates = tuple(map(scope.of_erased, params))
+            self.prove(Bound(rs.TraitRef(trait, params), own_lifetimes(trait), templates), given)
+        return self.instantiate(signature.result, given)
+
+    def _require_well_formed(self, ty: RegionType) -> None:
+        """Require all in `&'a T` to outlive `'a`, which the callee may assume."""
+        if ty is not None and not ty.is_function:
+            for arg in ty.args:
+                for region in regions_in(arg) if isinstance(ty.head, rs.Ref) else ():
+                    self.constraints.outlives(region, ty.regions[0])
+                self._require_well_formed(arg)
+
+    def require(self, item: rs.Owner, given: Substitution) -> None:
+        """Add the constraints of an item's bounds."""
+        for bound in self.templates.bounds(item):
+            self.prove(bound, given)
+        for template, name in self.templates.outlives(item):
+            for region in regions_in(self.instantiate(template, given)):
+                self.outlives(region, self.region(name, given))
+
+    def prove(self, bound: Bound, given: Substitution) -> None:
+        trait = bound.trait.definition
+        says_nothing = trait.module.crate.is_library and len(bound.args) == 1 and not bound.bindings
+        if says_nothing or is_stand_in(trait):
+            return
+        self._enter_binder(bound, given)
+        goal = substitute(bound.trait, given.types).map(self.env.normalize)
+        args = tuple([self.instantiate(template, given) for template in bound.args])
+        if bound.is_call:
+            self._prove_call(bound, goal, args, given)
+            return
+        regions = tuple([self.region(name, given) for name in bound.regions])
+        if regions or any(args):
+            self._select(goal, regions, args)
+        for name, template in bound.bindings.items():
+            self.match(template, self._associated(goal, name, regions, args), given)
+
+    def _associated(
+        self,
+        goal: rs.TraitRef,
+        name: str,
+        regions: tuple[Region, ...],
+        args: tuple[RegionType, ...],
+    ) -> RegionType:
+        """Normalize an associated type of a trait or of one of its supertraits."""
+        for trait in self.env.items.elaborate([goal]):
+            if isinstance(trait, rs.TraitRef) and trait.self_type == goal.self_type:
+                alias = self.env.items.resolver.members(trait.definition).get(name)
+                if isinstance(alias, AliasDef) and not alias.node.generics.params:
+                    inputs = (regions, args) if trait is goal else ((), args[:1])
+                    return self.project(rs.Projection(alias, trait.args), *inputs)
+        return None
+
+    def _enter_binder(self, bound: Bound, given: Substitution) -> None:
+        given.regions.update((name, self.env.new_region()) for name in bound.higher_ranked)
+
+    def _select(
+        self, goal: rs.TraitRef, regions: tuple[Region, ...], args: tuple[RegionType, ...]
+    ) -> tuple[ImplDef, Substitution] | None:
+        """Match the impl that satisfies `goal`, and prove its bounds. None if it is no impl."""
+        key = goal, regions, args
+        if key not in self._impls:
+            self._impls[key] = None
+            found = self.env.solver.select(goal, self.env.span)
+            self.env.solver.solve_pending()
+            if not isinstance(found, Outcome) and not is_stand_in(impl := found[0]):
+                given = Substitution(tuple(map(resolve, found[1])))
+                if header := self.templates.header(impl).trait:
+                    self._match_all(header.regions, header.args, regions, args, given)
+                self.require(impl, given)
+                self._impls[key] = impl, given
+        return self._impls[key]
+
+    def project(
+        self, projection: rs.Projection, regions: tuple[Region, ...], args: tuple[RegionType, ...]
+    ) -> RegionType:
+        """Normalize an associated type, given the annotations of its trait's arguments."""
+        env, name = self.env, projection.definition.name
+        if is_stand_in(projection.trait) or env.fresh(env.normalize(projection)) is None:
+            return None
+        count = len(env.items.generics(projection.trait).params)
+        goal = rs.TraitRef(projection.trait, projection.args[:count])
+        if found := self._select(goal, regions, args[:count]):
+            impl, given = found
+            alias = env.items.resolver.members(impl).get(name)
+            if isinstance(alias, AliasDef) and not alias.node.generics.params:
+                inner = Substitution(given.types, given.args, given.regions)
+                if alias.node.generics.lifetimes:
+                    inner.regions = dict(given.regions)
+                return self.instantiate(self.templates.type_of(alias), inner)
+            return None
+        clauses, given = self._clauses(goal.self_type, args[0] if args else None)
+        clauses = [clause for clause in clauses if name in clause.bindings]
+        if len(clauses) != 1:
+            return None
+        self._enter_binder(clause := clauses[0], given)
+        if clause.trait.definition is not goal.definition:
+            regions, args = (), args[:1]
+        elif substitute(clause.trait, given.types).args[1:] != goal.args[1:]:
+            return None
+        self._match_all(clause.regions, clause.args, regions, args, given)
+        return self.instantiate(clause.bindings[name], given)
+
+    def _clauses(self, subject: Ty, value: RegionType) -> tuple[list[Bound], Substitution]:
+        """Return the written bounds of an opaque type or a generic one, and their arguments."""
+        if not isinstance(subject, rs.Opaque):
+            bounds = self.templates.bounds(self.env.owner) if self.env.owner else []
+            return [bound for bound in bounds if bound.trait.self_type == subject], self.identity()
+        if not is_stand_in(function := subject.definition.function):
+            self.templates.signature(function)
+        if subject.definition not in self.templates.opaques:
+            return [], self.identity()
+        return self.templates.opaques[subject.definition][1], self.of_value(subject, value)
+
+    # Callable values
+
+    def _prove_call(
+        self, bound: Bound, goal: rs.TraitRef, args: Sequence[RegionType], given: Substitution
+    ) -> None:
+        inputs = [argument(args[1], rs.UNIT, n) for n in range(len(goal.args[1].args))]
+        output = self.instantiate(bound.bindings.get("Output"), given)
+        callee, value, kind = goal.self_type, args[0], goal.definition.name
+        while isinstance(callee, rs.Ref):
+            kind = "FnMut" if callee.mutable and kind != "Fn" else "Fn"
+            callee, value = callee.pointee, argument(value, callee)
+        if isinstance(callee, tree.ClosureType):
+            self.require_kind(callee.definition, kind)
+        placeholders = {given.regions[name] for name in bound.higher_ranked}
+        self.call_value(callee, value, inputs, output, placeholders)
+
+    def call_value(
+        self,
+        callee: Ty,
+        value: RegionType,
+        inputs: Sequence[RegionType],
+        output: RegionType,
+        placeholders: set[Region] | None = None,
+    ) -> None:
+        """Relate the inputs and the output of a call of a closure or another callable value.
+
+        `placeholders` stand for any lifetime, however short, so nothing else may hold them.
+        """
+        if isinstance(callee, tree.ClosureType):
+            self.apply(callee.definition, value, [*inputs, output], placeholders or set())
+        elif isinstance(callee, rs.FnItem):
+            item = callee.definition
+            if not is_stand_in(item.adt if isinstance(item, VariantDef) else item):
+                args = [(each, self.span) for each in inputs]
+                given = Substitution(callee.args)
+                if value is not None and value.head == callee:
+                    given.args = {n: arg for n, arg in enumerate(value.args) if arg is not None}
+                self.relate(self.call(callee, given, args), output)
+        elif isinstance(callee, rs.FnPtr):
+            if value is not None and isinstance(value.head, rs.FnPtr):
+                new = {region: self.env.new_region() for region in value.regions}
+                *params, result = (renamed(arg, lambda r: new.get(r, r)) for arg in value.args)
+                self.relate(annotated(rs.UNIT, (), inputs), annotated(rs.UNIT, (), params))
+                self.relate(result, output)
+        else:
+            clauses, given = self._clauses(callee, value)
+            if len(calls := [clause for clause in clauses if clause.is_call]) == 1:
+                self._enter_binder(calls[0], given)
+                wanted = self.instantiate(calls[0].args[1], given)
+                self.relate(annotated(rs.UNIT, (), inputs), wanted)
+                self.relate(self.instantiate(calls[0].bindings.get("Output"), given), output)
+
+    def apply(
+        self,
+        closure: tree.ClosureDef,
+        value: RegionType,
+        signature: Sequence[RegionType],
+        placeholders: set[Region],
+    ) -> None:
+        """Add the constraints of a closure's body, for one value and one signature."""
+        summary = self.env.closure(closure)
+        inside = [*summary.signature, *(capture.regions for capture in summary.captures)]
+        outside = [*signature, *(value.args if value else ())]
+        inputs = signature[:-1]
+        placeholders = placeholders.difference(*(_implied(arg, placeholders) for arg in inputs))
+        is_closed = placeholders.issuperset(r for arg in inputs for r in regions_in(arg))
+        mapping = {region: region for region in self.env.lifetimes.values()}
+        for pair in zip(inside, outside, strict=False):
+            mapping.update(counterparts(*pair))
+        for longer, shorter, span in summary.flows:
+            if longer in mapping and shorter in mapping:
+                self.constraints.outlives(mapping[longer], mapping[shorter], span)
+                ends = mapping[longer] in placeholders, mapping[shorter] in placeholders
+                if ends == (False, True) and is_closed:
+                    self.constraints.outlives(mapping[longer], STATIC, span)
+                elif ends == (True, False):
+                    is_returned = shorter in regions_in(summary.signature[-1])
+                    message = "borrowed data escapes outside of closure"
+                    message = "lifetime may not live long enough" if is_returned else message
+                    notes = [Note("its parameters are valid only in its body", closure.span)]
+                    self.env.report(SourceError(message, span or closure.span, notes=notes))
+
+    def require_kind(self, closure: tree.ClosureDef, kind: str) -> None:
+        """Report a closure that does more with its captures than the trait `kind` allows."""
+        summary = self.env.closure(closure)
+        reason = summary.move or (summary.mutation if kind == "Fn" else None)
+        if kind == "FnOnce":
+            return
+        if reason is None:
+            if summary.escape is not None:
+                message = "captured variable cannot escape `FnMut` closure body"
+                self.env.report(SourceError(message, summary.escape))
+            return
+        verb, actual = ("move out of", "FnOnce") if summary.move else ("change", "FnMut")
+        if closure in self.env.inferred_closures:
+            message = (
+                f"expected a closure that implements the `{kind}` trait, "
+                f"but this closure only implements `{actual}`"
+            )
+            notes = [Note(f"it is `{actual}` because of `{reason.place}`", reason.span)]
+            self.env.report(SourceError(message, closure.span, notes=notes))
+        else:
+            message = f"cannot {verb} `{reason.place}`, a captured variable in an `{kind}` closure"
+            self.env.report(SourceError(message, reason.span))
+
+
+def _implied(ty: RegionType, placeholders: set[Region]) -> Iterator[Region]:
+    """Yield the regions that are known to outlive one that is no placeholder, as in `&'a &T`."""
+    if ty is not None and not placeholders.issuperset(ty.regions):
+        yield from regions_in(ty)
+    elif ty is not None:
+        for arg in ty.args:
+            yield from _implied(arg, placeholders)

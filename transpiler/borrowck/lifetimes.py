@@ -1,0 +1,79 @@
+"""The check of universal regions: a body may need `'a: 'b` only if its signature promises it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.borrowck.environment import Environment
+from rs2cu.transpiler.borrowck.inference import Inference
+from rs2cu.transpiler.borrowck.regions import STATIC, Constraints, Region, RegionType, regions_in
+from rs2cu.transpiler.borrowck.templates import STATIC_NAME
+from rs2cu.transpiler.check import types as rs
+from rs2cu.transpiler.check.generics import parent_of
+from rs2cu.transpiler.resolve.defs import FnDef, ImplDef
+
+
+def check_lifetimes(env: Environment, constraints: Constraints) -> None:
+    names = {region: name for name, region in env.lifetimes.items()}
+    needed = [
+        (longer, shorter, span)
+        for longer in names
+        for shorter, span in constraints.reached(longer, names).items()
+        if shorter in names
+    ]
+    known = _known_relations(env) if needed else Constraints()
+    for longer, shorter, span in needed:
+        outlived = known.reached(longer)
+        if shorter not in outlived and STATIC not in outlived:
+            first, second = (_describe(names[region]) for region in (longer, shorter))
+            help = f"this needs {first} to outlive {second}, which the signature does not promise"
+            env.report(
+                SourceError("lifetime may not live long enough", span or env.span, help=help)
+            )
+
+
+def _describe(name: str) -> str:
+    return "an elided lifetime" if name[1].isdigit() else f"`{name}`"
+
+
+def _known_relations(env: Environment) -> Constraints:
+    """Return the declared bounds between lifetimes, and those that the signature's types imply."""
+    inference, templates, owner = Inference(env), env.templates, env.owner
+    if owner is None:
+        return inference.constraints
+    given, declared = inference.identity(), []
+    if isinstance(owner, FnDef):
+        declared += [*templates.signature(owner).params, templates.signature(owner).result]
+    if isinstance(parent := parent_of(owner), ImplDef):
+        header = templates.header(parent)
+        declared += header.trait.args if header.trait else header.params
+    for template in declared:
+        _imply(inference, inference.instantiate(template, given))
+    for template, name in templates.outlives(owner):
+        longer = regions_in(inference.instantiate(template, given))
+        _all_outlive(inference, longer, [inference.region(name, given)])
+    for bound in templates.bounds(owner):
+        # `&'a T: Trait` promises whatever the supertraits do, which may be `'static`.
+        names = [name for name in regions_in(bound.args[0]) if name in env.lifetimes]
+        _all_outlive(inference, [env.lifetimes[name] for name in names], [STATIC])
+    return inference.constraints
+
+
+def _imply(inference: Inference, ty: RegionType) -> None:
+    """Assume that all in `&'a T` outlives `'a`, and the same of a struct, whatever its fields."""
+    if ty is None:
+        return
+    shorter = list(ty.regions)
+    if isinstance(ty.head, rs.Adt):
+        declared = inference.templates.outlives(ty.head.definition)
+        shorter += [STATIC] * any(name == STATIC_NAME for _, name in declared)
+    _all_outlive(inference, regions_in(ty), shorter)
+    for arg in ty.args:
+        _imply(inference, arg)
+
+
+def _all_outlive(inference: Inference, longer: Iterable[Region], shorter: list[Region]) -> None:
+    for region in longer:
+        for other in shorter:
+            inference.outlives(region, other)

@@ -1,0 +1,228 @@
+"""Borrow checking with non-lexical lifetimes.
+
+A loan is in force from its borrow for as long as a local that may hold it is live, or to the end
+of the body if it reaches a lifetime of the signature. An access that conflicts with a loan in force
+is an error. Liveness and the loans in force are dataflow analyses over bit sets.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import partial
+
+from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.base.source import Span
+from rs2cu.transpiler.borrowck.builder import Builder, regions_of
+from rs2cu.transpiler.borrowck.conflicts import conflict_error, guard_error
+from rs2cu.transpiler.borrowck.mir import (
+    DEREFS,
+    Block,
+    Loan,
+    Local,
+    Statement,
+    is_prefix,
+    overlap,
+    set_bits,
+    solve,
+)
+from rs2cu.transpiler.borrowck.regions import Region, regions_in
+
+_READS = ("copy", "borrow", "discriminant", "length", "reserve")
+_ENDS = ("assign", "declare", "drop", "dead")
+_SIGNATURE = 1
+"""The bit of a holder that is always live: the lifetimes that outlast the body."""
+
+
+def check_loans(b: Builder, blocks: list[Block], external: Collection[Region]) -> None:
+    if not b.env.checks_borrows:
+        return
+    statements = [statement for block in blocks for statement in block.statements]
+    for statement in statements:
+        if statement.place.local.kind == "guard" and (error := guard_error(statement)):
+            b.env.report(error)
+    loans = [each.loan for each in statements if each.loan and each.access != "activate"]
+    if loans:
+        _Analysis(b, blocks, loans, external).run()
+
+
+class _Analysis:
+    """A holder is a local that may hold a loan. It has a bit for its uses and one for its drop."""
+
+    def __init__(
+        self, b: Builder, blocks: list[Block], loans: list[Loan], external: Collection[Region]
+    ) -> None:
+        self._b, self._blocks, self._loans, self._external = b, blocks, loans, external
+        self._numbers = {loan: number for number, loan in enumerate(loans)}
+        self._of_local: dict[Local, int] = {}
+        self._mutable = 0
+        issued: dict[Region, int] = {}
+        for number, loan in enumerate(loans):
+            issued[loan.region] = bit = 1 << number
+            self._of_local[loan.place.local] = self._of_local.get(loan.place.local, 0) | bit
+            self._mutable |= bit if loan.kind == "mut" else 0
+        locals_ = dict.fromkeys(each.place.local for block in blocks for each in block.statements)
+        used = {local: list(regions_in(local.regions)) for local in locals_ if local.regions}
+        dropped = {
+            local: list(b.inference.dropped_regions(local.type, local.regions)) for local in used
+        }
+        constraints = b.inference.constraints
+        starts = [r for each in (external, *used.values(), *dropped.values()) for r in each]
+        self._flowing_in = constraints.reversed().collect(starts, issued)
+        self._held: list[int] = []
+        """The loans that each holder may hold."""
+        self._holders_of: dict[Region, int] = {}
+        self._add_holder(external, is_needed=True)
+        self._use_bits = {local: self._add_holder(regions) for local, regions in used.items()}
+        self._drop_bits = {local: self._add_holder(regions) for local, regions in dropped.items()}
+        self._all_drops = sum(self._drop_bits.values())
+        self._holders = constraints.collect(issued, self._holders_of)
+        self._live: dict[Block, list[int]] = {}
+        """The holders that are live at a block's start, and after each of its statements."""
+
+    def _add_holder(self, regions: Collection[Region], is_needed: bool = False) -> int:
+        held = 0
+        for region in regions:
+            held |= self._flowing_in[region]
+        if not held and not is_needed:
+            return 0
+        bit = 1 << len(self._held)
+        self._held.append(held)
+        for region in regions:
+            self._holders_of[region] = self._holders_of.get(region, 0) | bit
+        return bit
+
+    def run(self) -> None:
+        solve(self._blocks, self._liveness, backward=True)
+        if self._all_drops:
+            for block, state in solve(self._blocks, self._initialized).items():
+                self._initialized(block, state, masks=True)
+        for block, state in solve(self._blocks, self._in_force).items():
+            self._in_force(block, state, reports=True)
+
+    def _liveness(self, block: Block, live: int) -> int:
+        found = self._live[block] = [live := live | _SIGNATURE]
+        for statement in reversed(block.statements):
+            place, access = statement.place, statement.access
+            if use := self._use_bits.get(place.local):
+                if place.path or access not in _ENDS:
+                    live |= use
+                elif access == "declare" or (access == "assign" and not place.local.variable):
+                    live &= ~(use | self._drop_bits[place.local])
+                else:
+                    live = (live & ~use) | self._drop_bits[place.local]
+            found.append(live)
+        found.reverse()
+        return live
+
+    def _initialized(self, block: Block, state: int, masks: bool = False) -> int:
+        """Follow which holders may have a value. The drop of any other keeps no loan alive."""
+        live = self._live[block]
+        if masks:
+            live[0] &= state | ~self._all_drops
+        for number, statement in enumerate(block.statements, 1):
+            drop = self._drop_bits.get(statement.place.local)
+            if drop and not statement.place.path:
+                if statement.access == "assign":
+                    state |= drop
+                elif statement.access in ("move", "drop", "dead"):
+                    state &= ~drop
+            if masks:
+                live[number] &= state | ~self._all_drops
+        return state
+
+    def _in_force(self, block: Block, loans: int, reports: bool = False) -> int:
+        live = self._live[block]
+        for predecessor in block.predecessors:
+            if predecessor in self._live:
+                loans = self._surviving(loans, self._live[predecessor][-1], live[0])
+        for number, statement in enumerate(block.statements):
+            place, access, loan = statement.place, statement.access, statement.loan
+            if of_local := loans & self._of_local.get(place.local, 0):
+                if reports and access not in ("use", "declare", "drop"):
+                    self._check(block, number, of_local)
+                if access in ("assign", "dead"):
+                    for other in set_bits(of_local):
+                        if is_prefix(place.path, self._loans[other].place.path):
+                            loans ^= 1 << other
+            if loan and access != "activate" and self._holders[loan.region] & live[number + 1]:
+                loans |= 1 << self._numbers[loan]
+            if loans and live[number] is not live[number + 1]:
+                loans = self._surviving(loans, live[number], live[number + 1])
+        return loans
+
+    def _surviving(self, loans: int, before: int, after: int) -> int:
+        """Return the loans that still have a live holder. It looks at the fewer of the holders."""
+        died, affected = before & ~after, 0
+        if not loans or not died:
+            return loans
+        is_mass_death = after.bit_count() < died.bit_count()
+        for holder in set_bits(after if is_mass_death else died):
+            affected |= self._held[holder]
+        if is_mass_death:
+            return loans & affected
+        for number in set_bits(loans & affected):
+            if not self._holders[self._loans[number].region] & after:
+                loans ^= 1 << number
+        return loans
+
+    def _check(self, block: Block, position: int, loans: int) -> None:
+        statement = block.statements[position]
+        for number in set_bits(loans & self._mutable if statement.access in _READS else loans):
+            loan = self._loans[number]
+            if self._conflicts(statement, loan):
+                is_end = statement.access == "dead"
+                describe = partial(self._error, block, position, loan)
+                self._b.env.errors.append((loan.span if is_end else statement.span, describe))
+                return
+
+    def _conflicts(self, statement: Statement, loan: Loan) -> bool:
+        access, path, borrowed = statement.access, statement.place.path, loan.place.path
+        if access == "activate" and statement.loan is loan:
+            return False
+        if access in _READS and access != "reserve" and statement.number in loan.reserved:
+            return False
+        if not overlap(path, borrowed):
+            return False
+        if loan.kind == "fake":
+            return (
+                access != "move" and len(path) <= len(borrowed) and self._reaches(statement, loan)
+            )
+        return self._reaches(statement, loan)
+
+    def _reaches(self, statement: Statement, loan: Loan) -> bool:
+        """Return whether an access goes as deep into its place as the borrowed place lies."""
+        access, depth = statement.access, len(statement.place.path)
+        inner = [each for each in loan.place.projections() if len(each[0].path) >= depth]
+        if access == "length":
+            return not inner
+        if access in ("assign", "dead", "discriminant"):
+            for base, step in reversed(inner):
+                if step[0] in DEREFS:
+                    return False
+                if access != "discriminant" and self._b.env.has_destructor(base.type):
+                    break
+        return True
+
+    def _error(self, block: Block, position: int, loan: Loan) -> SourceError:
+        reached = self._b.inference.constraints.reached(loan.region)
+        returned = _blame(reached, regions_in(regions_of(self._b.returns.result)))
+        outlasts = _blame(reached, self._external)
+        later = next(self._later_uses(block, position, loan), None)
+        return conflict_error(block.statements[position], loan, later, returned, outlasts)
+
+    def _later_uses(self, start: Block, position: int, loan: Loan) -> Iterator[Statement]:
+        """Yield the statements that keep a loan alive after a point, nearest first."""
+        holders, seen = self._holders[loan.region], {start}
+        queue = [(start, position + 1)]
+        for block, first in queue:
+            for number, statement in enumerate(block.statements[first:], first):
+                local, is_end = statement.place.local, statement.access in _ENDS
+                bits = self._drop_bits if is_end and not statement.place.path else self._use_bits
+                if bits.get(local, 0) & holders & self._live[block][number]:
+                    yield statement
+            queue += [(each, 0) for each in block.successors if each not in seen]
+            seen.update(block.successors)
+
+
+def _blame(reached: dict[Region, Span | None], regions: Iterable[Region]) -> Span | None:
+    return next(filter(None, map(reached.get, regions)), None)
