@@ -34,15 +34,16 @@ STATEMENTS = 100
 KERNELS = 10
 CPU_ELEMENTS = 2**24
 
-_LOAD = "import rs2cu; rs2cu.load('.')['run'].cuda\n"
-_RELOAD = """import pathlib, resource, sys, time
+_RELOAD = """import pathlib, resource, rs2cu, sys, time
 source = pathlib.Path("src/lib.rs")
-source.write_text(source.read_text().replace("39", "40"))
-start = time.process_time()
-rs2cu.load(".")["run"].cuda
+for old, new in (("38", "39"), ("39", "40")):
+    source.write_text(source.read_text().replace(old, new))
+    start = time.process_time()
+    rs2cu.load(".")["run"].cuda
+    print(time.process_time() - start)
 unit = 1 if sys.platform == "darwin" else 1024
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
-print(time.process_time() - start, peak / 1e9)
+print(peak / 1e9)
 """
 
 
@@ -116,9 +117,9 @@ def build(arch: str) -> Iterator[Target]:
 def dependencies() -> Iterator[Target]:
     """Translate a kernel that uses sha2, which comes from Debian's `librust-sha2-dev`."""
     measures = {
-        "Cold translation of a sha2 kernel, over a cold `cargo build --release`": "at most 1.0",
-        "The same after an edit, in a new process, over cold": "at most 0.33",
-        "The same after an edit, in the same process, over cold": "at most 0.33",
+        "`rs2cu transpile` of a sha2 kernel, over a cold `cargo build --release`": "at most 1.0",
+        "The same after an edit, over the first": "at most 0.33",
+        "`load` of it after an edit, over the first in that process": "at most 0.33",
         "Its peak memory, in GB": "at most 1.0",
     }
     cargo = shutil.which("cargo")
@@ -126,8 +127,8 @@ def dependencies() -> Iterator[Target]:
         yield from (Target(*each, "Cargo or sha2 is missing") for each in measures.items())
         return
     runs = [_sha2_figures(cargo) for _ in range(RUNS)]
-    theirs, cold, edited, reloaded, peak = map(min, zip(*runs, strict=True))
-    pairs = (cold, theirs), (edited, cold), (reloaded, cold)
+    theirs, cold, edited, loaded, reloaded, peak = map(min, zip(*runs, strict=True))
+    pairs = (cold, theirs), (edited, cold), (reloaded, loaded)
     results = [(a / b, f"{a:.2f} s / {b:.2f} s") for a, b in pairs] + [(peak, "")]
     for (name, wanted), (ratio, detail) in zip(measures.items(), results, strict=True):
         yield Target.bounded(name, wanted, ratio, detail)
@@ -146,9 +147,8 @@ def _sha2_figures(cargo: str) -> tuple[float, ...]:
         figures = [times(lambda: run([cargo, "build", "--release", "--offline"]))[0]]
         for length in ("37", "38"):
             source.write_text(text.replace("37", length), encoding="utf-8")
-            figures.append(times(lambda: run([sys.executable, "-c", _LOAD]))[0])
-        source.write_text(text.replace("37", "39"), encoding="utf-8")
-        return *figures, *map(float, run([sys.executable, "-c", _LOAD + _RELOAD]).stdout.split())
+            figures.append(times(lambda: run([sys.executable, "-m", "rs2cu", "transpile", "."]))[0])
+        return *figures, *map(float, run([sys.executable, "-c", _RELOAD]).stdout.split())
 
 
 def long_kernel(count: int, name: str = "long") -> str:

@@ -296,7 +296,7 @@ class NameResolver:
         overlay = table.unit.overlay
         if overlay and table.module is table.unit.root:
             provided = self.member(overlay.root, ident, ns, None)
-            if provided is not None and not isinstance(provided, Module):
+            if provided is not None:
                 return provided, None
         found: dict[Def, Binding] = {}
         broken: Failure | None = None

@@ -5,7 +5,7 @@ import pytest
 
 import rs2cu
 from rs2cu.cli import main
-from support.cargo import VENDORED, app, package, stored
+from support.cargo import VENDORED, app, launched, package, stored
 from support.resolving import write_tree
 
 GLAM = """pub struct UVec3 { pub x: u32, pub y: u32, pub z: u32 }
@@ -54,6 +54,16 @@ def test_the_registrys_libm_keeps_the_devices_functions(tmp_path):
     )
     cuda = rs2cu.transpile(folder).cuda
     assert "sinf(" in cuda and "1.5f" in cuda and "while" not in cuda
+
+
+def test_half_converts_slices(tmp_path):
+    expression = """{
+        let (mut bits, mut wide) = ([0x3c00u16, 0], [0.0; 2]);
+        bits[1..].reinterpret_cast_mut::<f16>().convert_from_f64_slice(&[6.0]);
+        bits.reinterpret_cast::<f16>().convert_to_f32_slice(&mut wide);
+        wide[0] + wide[1]
+    }"""
+    assert launched(project(tmp_path, "half", "", expression, "use half::prelude::*;", False)) == 7
 
 
 def test_the_registrys_half_keeps_its_dtype(tmp_path):

@@ -8,7 +8,10 @@ mod names {
 
 pub use names::{Brain as bf16, Half as f16};
 
+pub mod slice;
+
 pub mod prelude {
+    pub use crate::slice::{HalfBitsSliceExt, HalfFloatSliceExt};
     pub use crate::{bf16, f16};
 }
 
