@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
 from rs2cu.errors import CompileError
-from rs2cu.stack import on_deep_stack
+from rs2cu.stack import with_enough_stack
 from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.base.disk import Snapshot, using_snapshot
 from rs2cu.transpiler.base.options import Options
@@ -63,8 +63,7 @@ def _compile(work: Callable[[], _T], snapshot: Snapshot | None) -> _T:
             finally:
                 sys.setrecursionlimit(limit)
 
-    # The main thread's stack is large enough, and Ctrl-C reaches no other.
-    return run() if threading.current_thread() is threading.main_thread() else on_deep_stack(run)
+    return with_enough_stack(run)
 
 
 def _query(
