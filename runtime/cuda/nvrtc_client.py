@@ -1,6 +1,7 @@
 """Runs NVRTC in child processes, so that a crash spares the caller and Ctrl-C can end a build.
 
-A child is kept for later builds. Threads that build at the same time each get their own.
+A child is kept for later builds. Threads that build at the same time each get their own. Where no
+child can start, NVRTC runs in this process.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ import sys
 from pathlib import Path
 
 from rs2cu.runtime.cuda import nvrtc_server
-from rs2cu.runtime.cuda.nvrtc_server import Reply, Request
+from rs2cu.runtime.cuda.nvrtc_server import READY, Reply, Request
 from rs2cu.stack import STACK_BYTES, on_deep_stack
 
 
@@ -29,6 +30,7 @@ class Client:
         self._arguments = ["-I", "-S", nvrtc_server.__file__, str(path), str(STACK_BYTES)]
         self._idle: list[subprocess.Popen[bytes]] = []
         self._children: set[subprocess.Popen[bytes]] = set()
+        self._can_start = True
         atexit.register(self.close)
         if sys.platform != "win32":
             os.register_at_fork(after_in_child=self._forget_children)
@@ -67,8 +69,13 @@ class Client:
         return None
 
     def _start(self) -> subprocess.Popen[bytes] | None:
-        """Return None if there is no interpreter to start, as in a program that embeds Python."""
-        if not os.path.basename(sys.executable or "").lower().startswith("python"):
+        """Start a child and wait until it is ready. Return None if that cannot be done.
+
+        A program that embeds Python may have no interpreter, or one that works only under
+        environment variables which the child ignores, such as `PYTHONHOME`.
+        """
+        is_python = os.path.basename(sys.executable or "").lower().startswith("python")
+        if not (self._can_start and is_python) or getattr(sys, "frozen", False):
             return None
         try:
             # The pipes are unbuffered, because a fork could copy a buffer's lock while it is held.
@@ -82,7 +89,14 @@ class Client:
         except (OSError, RuntimeError):
             return None
         self._children.add(child)
-        return child
+        assert child.stdout
+        is_ready = False
+        try:
+            is_ready = self._can_start = child.stdout.read(1) == READY
+        finally:
+            if not is_ready:
+                self._kill(child)
+        return child if is_ready else None
 
     def _kill(self, child: subprocess.Popen[bytes]) -> int:
         self._children.discard(child)

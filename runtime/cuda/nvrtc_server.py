@@ -1,7 +1,7 @@
 """ctypes bindings to NVRTC, and the child process that calls them.
 
-The child runs this file as a script, so it imports only the standard library. It reads `Request`s
-from standard input and writes `Reply`s to standard output, both with `marshal`.
+The child runs this file as a script, so it imports only the standard library. It writes `READY` to
+standard output, then reads `Request`s from standard input and writes `Reply`s, both with `marshal`.
 
 `cuda-bindings` is not used: each of its releases serves one major version of CUDA, and it cannot
 load the library that `RS2CU_NVRTC` names. rs2cu must work beside a toolkit of either version.
@@ -21,6 +21,7 @@ Reply = tuple[str, bytes, bytes, bytes]
 """The name of NVRTC's status, the log, the PTX and the cubin."""
 
 SUCCESS = "NVRTC_SUCCESS"
+READY = b"\x06"
 
 
 class Library:
@@ -72,9 +73,11 @@ def serve(path: str, stack_bytes: int) -> None:
     import threading
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    # Whatever NVRTC itself prints must not end up in a reply.
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    # Whatever NVRTC prints must not end up in a reply. On Windows, loading a library also waits
+    # for any pending read of standard input.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    for descriptor in (0, 1):
+        os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
     library = Library(path)
 
     def answer(source: bytes, flags: list[bytes]) -> None:
@@ -83,10 +86,12 @@ def serve(path: str, stack_bytes: int) -> None:
 
     threading.excepthook = lambda _: os._exit(1)
     threading.stack_size(stack_bytes)
+    # It comes from a thread, as replies do, because a limit on memory may refuse such a stack.
+    threading.Thread(target=os.write, args=(replies.fileno(), READY)).start()
     try:
         while True:
             # This thread goes back to reading, so it notices a closed pipe during a build.
-            threading.Thread(target=answer, args=marshal.load(sys.stdin.buffer)).start()
+            threading.Thread(target=answer, args=marshal.load(requests)).start()
     except EOFError:
         os._exit(0)
     finally:

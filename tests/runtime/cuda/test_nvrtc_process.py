@@ -113,6 +113,23 @@ def test_a_program_that_embeds_python_builds_in_its_own_process(compiler, monkey
     assert compiler.compile(TINY, "sm_90").cubin and not compiler._client._children
 
 
+@pytest.mark.parametrize("script", ["exit 1", "echo Welcome; exec cat"])
+def test_an_interpreter_that_cannot_serve_is_tried_once(compiler, monkeypatch, tmp_path, script):
+    interpreter, starts = tmp_path / "python3", tmp_path / "starts"
+    interpreter.write_text(f"#!/bin/sh\necho started >> '{starts}'\n{script}\n")
+    interpreter.chmod(0o755)
+    compiler._client.close()
+    monkeypatch.setattr(sys, "executable", str(interpreter))
+    assert compiler.compile(TINY, "sm_90").cubin and compiler.compile(TINY, "sm_80").cubin
+    assert starts.read_text() == "started\n" and not compiler._client._children
+
+
+def test_a_frozen_program_is_not_started_again_whatever_its_name(compiler, monkeypatch):
+    compiler._client.close()
+    monkeypatch.setattr(sys, "frozen", True, raising=False)
+    assert compiler.compile(TINY, "sm_90").cubin and not compiler._client._children
+
+
 def test_a_kernel_that_needs_a_newer_gpu_says_which():
     translation = rs2cu.transpile_source(SOURCE)
     translation.cuda = "__global__ void k(unsigned* a) { *a = __reduce_add_sync(~0u, *a); }"
