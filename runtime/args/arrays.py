@@ -199,8 +199,14 @@ def is_cupy(value: Any) -> bool:
     return isinstance(value, getattr(sys.modules.get("cupy"), "ndarray", ()))
 
 
-def is_torch(value: Any) -> bool:
+def imported_torch() -> Any:
+    """Return PyTorch, or None if it is not imported or another thread is still importing it."""
     torch = sys.modules.get("torch")
+    return None if torch is None or getattr(torch.__spec__, "_initializing", False) else torch
+
+
+def is_torch(value: Any) -> bool:
+    torch = imported_torch()
     return torch is not None and isinstance(value, torch.Tensor)
 
 

@@ -17,13 +17,13 @@ from rs2cu.runtime.args.arrays import (
     is_torch,
     tensor_view,
 )
-from rs2cu.runtime.cuda.streams import stream_for_tensors
+from rs2cu.runtime.cuda.streams import current_stream, stream_for_tensors
 
 
 class ArrayViewer:
     """Makes a `View` of each array of one launch, and chooses the launch's stream.
 
-    `stream` is a CuPy stream, or None for CuPy's current one. A PyTorch tensor replaces the default
+    `stream` is a CuPy stream, or None for `current_stream`. A PyTorch tensor replaces the default
     stream by PyTorch's current one. `saw_host` says whether any array was in host memory.
     """
 
@@ -55,7 +55,7 @@ class ArrayViewer:
 
     def _foreign_view(self, value: Any) -> View:
         cuda = self._cupy.cuda
-        stream = self.stream or cuda.get_current_stream()
+        stream = self.stream or current_stream(cuda, self._ordinal)
         if not hasattr(value, "__dlpack_device__"):
             view, producer = interface_view(value)
             if producer is not None and producer != (stream.ptr or 1):  # 1 is the default stream

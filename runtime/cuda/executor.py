@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 from rs2cu import forking
 from rs2cu.errors import DeviceError, LaunchError, SetupError
 from rs2cu.runtime.args import geometry
-from rs2cu.runtime.args.arrays import HOST, View
+from rs2cu.runtime.args.arrays import HOST, View, imported_torch
 from rs2cu.runtime.args.fast_path import FastPath, compile_fast_path
 from rs2cu.runtime.args.geometry import Dim
 from rs2cu.runtime.args.packing import Packed, Packer, host_regions
@@ -19,7 +18,7 @@ from rs2cu.runtime.cuda import driver
 from rs2cu.runtime.cuda.arrays import ArrayViewer
 from rs2cu.runtime.cuda.channels import RECORDS_OFFSET, PanicSlot, log_lock, show_log
 from rs2cu.runtime.cuda.loader import GpuStatics, LoadedKernel, Start
-from rs2cu.runtime.cuda.streams import as_stream, is_capturing, stream_for_tensors
+from rs2cu.runtime.cuda.streams import as_stream, current_stream, is_capturing, stream_for_tensors
 from rs2cu.runtime.protocols import Selector
 from rs2cu.typemap.abi.signature import Signature, Translation
 
@@ -151,7 +150,7 @@ class CudaLauncher:
             if gpu is None or values is None:
                 self._launch_packed(ordinal, grid, block, args, shared_mem, stream, select)
             elif select is None or (chosen := select(values, blocks, threads)) is self:
-                if (stream := stream or self._cuda.get_current_stream()).ptr:
+                if (stream := stream or current_stream(self._cuda, ordinal)).ptr:
                     gpu.kernel.keep_if_captured(stream)
                 gpu.start(blocks, threads, values, shared_mem, stream)
             else:
@@ -161,7 +160,7 @@ class CudaLauncher:
 
     def _tensor_path(self, gpu: _OnGpu, ordinal: int) -> FastPath:
         """Return the fast path for launches that have at least one PyTorch tensor."""
-        if (torch := sys.modules.get("torch")) is None:
+        if (torch := imported_torch()) is None:
             return lambda args: None
         gpu.tensor_path = compile_fast_path(self._packer, self._cupy.ndarray, ordinal, torch)
         return gpu.tensor_path
@@ -180,7 +179,7 @@ class CudaLauncher:
         threads = geometry.block_of(block, self._signature.max_threads or geometry.MAX_THREADS)
         viewer = ArrayViewer(self._cupy, ordinal, stream)
         packed = self._packer.pack(args, viewer.view)
-        stream = viewer.stream or self._cuda.get_current_stream()
+        stream = viewer.stream or current_stream(self._cuda, ordinal)
         is_empty = 0 in blocks
         chosen = self if select is None or is_empty else select(packed.values, blocks, threads)
         if chosen is not self:

@@ -18,7 +18,7 @@ RECURSION_STACK_BYTES = 8192
 """The stack for recursion. Every resident thread gets it, which is about 2 GB on a large GPU."""
 
 Start = Callable[[Dim, Dim, Sequence[Any], int, Any], None]
-"""Takes the grid, the block, the packed values, the shared bytes, and a stream or None."""
+"""Takes the grid, the block, the packed values, the shared bytes, and a CuPy stream."""
 
 
 class GpuStatics(Statics):
@@ -150,6 +150,5 @@ class LoadedKernel:
     ) -> None:
         if self._is_cooperative:
             geometry.resident_blocks(grid, self._max_resident_blocks(block, shared))
-        stream = stream or self._cuda.get_current_stream()
         with self._statics.used_by(self.copies, stream):
             self._module.function(grid, block, values, shared, stream, self._is_cooperative)

@@ -7,7 +7,7 @@ import sys
 from typing import Any
 
 from rs2cu.errors import LaunchError
-from rs2cu.runtime.args.arrays import describe
+from rs2cu.runtime.args.arrays import describe, imported_torch
 
 
 def as_stream(cuda: Any, given: Any, ordinal: int) -> Any:
@@ -26,6 +26,20 @@ def as_stream(cuda: Any, given: Any, ordinal: int) -> Any:
     if type(handle) is not int or handle < 0:
         raise LaunchError(f"stream must be a CUDA stream or its handle, not {describe(given)}")
     return _from_handle(cuda, handle)
+
+
+def current_stream(cuda: Any, ordinal: int) -> Any:
+    """Return the stream of a launch that names none and has no PyTorch tensors.
+
+    That is CuPy's current one. During a capture by PyTorch, a launch on the default stream would
+    run at once and be missing from the graph, so it goes to the captured stream instead.
+    """
+    stream = cuda.get_current_stream(ordinal)
+    if not stream.ptr and (torch := imported_torch()) and torch.cuda.is_initialized():
+        handle = torch._C._cuda_getCurrentRawStream(ordinal)
+        if handle and (theirs := _from_handle(cuda, handle)).is_capturing():
+            return theirs
+    return stream
 
 
 def stream_for_tensors(cuda: Any, stream: Any, ordinal: int) -> Any:
@@ -49,8 +63,8 @@ def is_capturing(cuda: Any, stream: Any) -> bool:
     """Return whether a graph is being captured on `stream` (None is CuPy's) or by PyTorch."""
     if (stream or cuda.get_current_stream()).is_capturing():
         return True
-    torch = sys.modules.get("torch")
-    return bool(torch and torch.cuda.is_available() and torch.cuda.is_current_stream_capturing())
+    torch = imported_torch()
+    return bool(torch and torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing())
 
 
 @functools.lru_cache(maxsize=256)

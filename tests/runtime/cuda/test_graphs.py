@@ -1,6 +1,9 @@
 """A warmed-up launch can be captured in a CUDA graph, and any other says why it cannot."""
 
 import contextlib
+import importlib.machinery
+import importlib.util
+import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -105,6 +108,30 @@ def test_cupy_captures_a_launch_on_tensors(cupy, cuda_torch, dialect):
         launch(x, y)
     replay()
     assert y.tolist() == (2 * RAMP).tolist()
+
+
+def test_pytorch_captures_launches_that_have_no_tensor(cupy, cuda_torch):
+    launch, x, y = launcher("plain"), cupy.asarray(RAMP), cupy.asarray(0 * RAMP)
+    module, graph = rs2cu.load_source(STATICS, device="cuda"), cuda_torch.cuda.CUDAGraph()
+    launch(x, y)
+    module["add"](1, 1, ())
+    with cuda_torch.cuda.graph(graph):
+        launch(x, y)
+        module["add"](1, 1, ())
+    assert (y.tolist(), module.get_static("TOTAL")) == (RAMP.tolist(), 1)
+    graph.replay()
+    graph.replay()
+    assert (y.tolist(), module.get_static("TOTAL")) == ((3 * RAMP).tolist(), 3)
+
+
+def test_launches_work_while_another_thread_imports_pytorch(cupy, monkeypatch):
+    unfinished = importlib.util.module_from_spec(importlib.machinery.ModuleSpec("torch", None))
+    unfinished.__spec__._initializing = True
+    monkeypatch.setitem(sys.modules, "torch", unfinished)
+    launch, y = launcher("plain"), cupy.asarray(0 * RAMP)
+    for x in (RAMP, RAMP, cupy.asarray(RAMP)):
+        launch(x, y)
+    assert y.tolist() == (3 * RAMP).tolist()
 
 
 def test_a_launch_on_another_stream_follows_pytorchs_work(cupy, cuda_torch):

@@ -123,6 +123,7 @@ class _Cuda:
     def module_attributes(self):
         return {
             "is_available": lambda: True,
+            "is_initialized": lambda: True,
             "device_count": lambda: DEVICES,
             "current_device": self.simulator.getDevice,
             "device": lambda device: cupy.cuda.Device(self.index(device)),
