@@ -110,6 +110,7 @@ class CudaLauncher:
         self._translation = translation
         self._signature = signature
         self._packer = Packer(signature)
+        self._max_threads = signature.max_threads or geometry.MAX_THREADS
         self._cupy = executor.cupy
         self._cuda = executor.cupy.cuda
         self._runtime = executor.cupy.cuda.runtime
@@ -139,9 +140,12 @@ class CudaLauncher:
             gpu, values = self._gpus.get(ordinal), None
             if gpu is not None and not gpu.kernel.log:
                 blocks = geometry.grid_of(grid)
-                threads = geometry.block_of(block, gpu.kernel.max_threads)
+                threads = x, y, z = geometry.block_of(block, self._max_threads)
+                # Exceeding these limits is no error yet, as the selected variant has its own.
                 is_allowed = (
-                    type(shared_mem) is int and 0 <= shared_mem <= gpu.kernel.allowed_shared
+                    x * y * z <= gpu.kernel.max_threads
+                    and type(shared_mem) is int
+                    and 0 <= shared_mem <= gpu.kernel.allowed_shared
                 )
                 if is_allowed and 0 not in blocks and (values := gpu.fast_path(args)) is None:
                     values = (gpu.tensor_path or self._tensor_path(gpu, ordinal))(args)
@@ -176,7 +180,7 @@ class CudaLauncher:
         select: Selector | None,
     ) -> None:
         blocks = geometry.grid_of(grid)
-        threads = geometry.block_of(block, self._signature.max_threads or geometry.MAX_THREADS)
+        threads = geometry.block_of(block, self._max_threads)
         viewer = ArrayViewer(self._cupy, ordinal, stream)
         packed = self._packer.pack(args, viewer.view)
         stream = viewer.stream or current_stream(self._cuda, ordinal)

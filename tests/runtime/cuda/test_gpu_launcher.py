@@ -267,6 +267,18 @@ def test_a_selector_sends_launches_to_another_variant(cupy, where):
     assert (host if a is host else cupy.asnumpy(a)).tolist() == [1] * 4
 
 
+def test_only_the_selected_variants_registers_limit_the_block(cupy):
+    made, executor = translation(*ADD, sites=SITES), open_executor("cuda")
+    hungry, lean = (executor.prepare(made, made.kernels[0]) for _ in range(2))
+    a = cupy.asarray(np.zeros(64, np.int32))
+    hungry.launch(2, 32, (a, 1))
+    hungry._gpus[0].kernel.max_threads = 32
+    hungry.launch(1, 64, (a, 1), select=lambda *launch: lean)
+    with pytest.raises(LaunchError, match="this kernel's limit is 32"):
+        hungry.launch(1, 64, (a, 1), select=lambda *launch: hungry)
+    assert a.get().tolist() == [2] * 64
+
+
 def test_an_empty_grid_reaches_no_driver(cupy, simulator):
     launcher("cuda", *ADD, sites=SITES)((4, 0), 4, (np.zeros(4, np.int32), 1))
     assert simulator.launches == []
