@@ -45,9 +45,13 @@ class GpuStatics(Statics):
             driver.upload(self._runtime, self._newest[key].address, data)
 
     def load(self, copies: Sequence[StaticCopy]) -> None:
-        """Give a new kernel's copies the values that were set while no kernel had them."""
+        """Make a new kernel's copies the newest of the statics that no loaded kernel has yet.
+
+        So the newest copy of a loaded static is never on the host, from where a graph would reset
+        it at each replay.
+        """
         with self.lock:
-            waiting = [x for x in copies if x.key in self._written and not self.is_loaded(x.key)]
+            waiting = [copy for copy in copies if not self.is_loaded(copy.key)]
             kind = self._runtime.memcpyHostToDevice
             self.refresh(waiting, lambda *span: self._runtime.memcpy(*span, kind))
             if waiting:
@@ -148,7 +152,8 @@ class LoadedKernel:
     def _start_with_state(
         self, grid: Dim, block: Dim, values: Sequence[Any], shared: int, stream: Any
     ) -> None:
-        if self._is_cooperative:
-            geometry.resident_blocks(grid, self._max_resident_blocks(block, shared))
         with self._statics.used_by(self.copies, stream):
+            # A new thread has no context for this driver call until `used_by` has used the runtime.
+            if self._is_cooperative:
+                geometry.resident_blocks(grid, self._max_resident_blocks(block, shared))
             self._module.function(grid, block, values, shared, stream, self._is_cooperative)

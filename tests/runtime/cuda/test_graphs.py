@@ -188,6 +188,17 @@ def test_replays_and_launches_share_a_modules_statics(cupy):
     assert module.get_static("TOTAL") == 41
 
 
+def test_a_graph_does_not_reset_a_static_whose_kernel_had_only_been_loaded(cupy):
+    module = rs2cu.load_source(STATICS, device="cuda")
+    module["add"](0, 1, ())
+    module.set_static("TOTAL", 5)
+    with cupy_capture(cupy) as replay:
+        module["add"](1, 1, ())
+    replay()
+    replay()
+    assert module.get_static("TOTAL") == 7
+
+
 def test_a_panic_in_a_replay_is_raised_by_synchronize(cupy):
     source = "#[kernel] fn take(n: &mut u32) { *n = n.checked_sub(1).unwrap(); }"
     module, n = rs2cu.load_source(source, device="cuda"), cupy.asarray(np.ones(1, np.uint32))
