@@ -185,7 +185,8 @@ def run_sanitizer(tool: str, command: list[str]) -> Result:
     if sanitizer is None:
         raise Missing("compute-sanitizer is not on PATH")
     options = ["--tool", tool, "--error-exitcode", "1", "--report-api-errors", "no"]
-    options += ["--print-limit", "3"]
+    # NVRTC's child process launches nothing, and the kill that ends it is no finding.
+    options += ["--print-limit", "3", "--target-processes", "application-only"]
     done = subprocess.run(
         [sanitizer, *options, *command],
         cwd=ROOT,
