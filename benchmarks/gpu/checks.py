@@ -126,8 +126,14 @@ def run_tests(file: str) -> Result:
 
 
 def case_jobs(settings: Settings) -> list[Job]:
-    folders = [ROOT / "fixtures", *settings.case_folders]
-    return [job for folder in folders for job in _cases_in(folder)]
+    given = [job for folder in settings.case_folders for job in _cases_in(folder)]
+    return [*_fixture_cases(), *given]
+
+
+def _fixture_cases() -> list[Job]:
+    """Those of real crates are left to their tests, which skip where the crates are missing."""
+    jobs = _cases_in(ROOT / "fixtures")
+    return [job for job in jobs if not job.name.startswith("fixtures/crates/")]
 
 
 def _cases_in(folder: Path) -> list[Job]:
@@ -172,7 +178,7 @@ def run_case(file: str) -> Result:
 
 def sanitizer_jobs(settings: Settings) -> list[Job]:
     """Each tool on the benchmark kernels, and on the fixtures of every dialect."""
-    scripts = [job for job in _cases_in(ROOT / "fixtures") if job.arguments[0].endswith(".py")]
+    scripts = [job for job in _fixture_cases() if job.arguments[0].endswith(".py")]
     return [
         Job(f"{tool}, {job.name}", run_sanitizer, [tool, job.command()])
         for tool in SANITIZER_TOOLS

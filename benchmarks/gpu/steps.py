@@ -46,7 +46,7 @@ STEPS = (
         "graphs",
         "Graph capture and replay",
         checks.graph_jobs,
-        rehearsed=["saxpy, CuPy", "saxpy, PyTorch"],
+        rehearsed=["saxpy, CuPy", "saxpy, PyTorch", "softmax, PyTorch"],
         seconds=60,
     ),
     Step(
