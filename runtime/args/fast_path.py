@@ -62,7 +62,7 @@ def compile_fast_path(packer: Packer, ndarray: type, ordinal: int, torch: Any = 
     values = []
     for n, step in enumerate(packer.steps):
         if isinstance(step, ArrayParameter):
-            lines += _array_tests(n, step, ordinal, names, torch)
+            lines += _array_tests(n, step, ordinal, names, torch, packer.takes_spans)
             values += [f"d{n}", f"n{n} // {step.size}", f"uint32(a{n}.shape[-1])"][: step.slots]
         else:
             names[f"convert{n}"], names[f"ready{n}"] = step.convert, step.ready
@@ -83,7 +83,12 @@ def compile_fast_path(packer: Packer, ndarray: type, ordinal: int, torch: Any = 
 
 
 def _array_tests(
-    n: int, parameter: ArrayParameter, ordinal: int, names: dict[str, object], torch: Any
+    n: int,
+    parameter: ArrayParameter,
+    ordinal: int,
+    names: dict[str, object],
+    torch: Any,
+    takes_spans: bool,
 ) -> list[str]:
     """Return lines that leave the array's memory in `d{n}`, address in `p{n}`, size in `n{n}`."""
     forms = parameter.forms
@@ -100,11 +105,14 @@ def _array_tests(
     # `flags` makes a new object each time, which takes ten times as long.
     dense = "_c_contiguous" if hasattr(names["ndarray"], "_c_contiguous") else "flags.c_contiguous"
     size = forms[0].base.itemsize
-    lines = [
-        f"if type(a{n}) is Spanned: n{n}, a{n} = a{n}.nbytes, a{n}.array",
-        f"else: n{n} = None",
+    lines, measure = [], f"n{n} = "
+    if takes_spans:
+        lines.append(f"if type(a{n}) is Spanned: n{n}, a{n} = a{n}.nbytes, a{n}.array")
+        lines.append(f"else: n{n} = None")
+        measure = f"if n{n} is None: {measure}"
+    lines += [
         f"if type(a{n}) is ndarray:",
-        f"    if n{n} is None: n{n} = a{n}.{dense} and a{n}.size * {size}",
+        f"    {measure}a{n}.{dense} and a{n}.size * {size}",
         f"    d{n} = a{n}.data; p{n} = d{n}.ptr",
         f"    if a{n}.dtype not in t{n} or d{n}.device_id != {ordinal}: return None",
     ]
@@ -112,7 +120,7 @@ def _array_tests(
         names[f"u{n}"] = {key for key, dtype in torch_dtypes(torch).items() if dtype in dtypes}
         lines += [
             f"elif type(a{n}) in tensors and a{n}.is_cuda and a{n}.get_device() == {ordinal}:",
-            f"    if n{n} is None: n{n} = a{n}.is_contiguous() and a{n}.numel() * {size}",
+            f"    {measure}a{n}.is_contiguous() and a{n}.numel() * {size}",
             f"    d{n} = p{n} = a{n}.data_ptr()",
             f"    if a{n}.dtype not in u{n} or not p{n} or a{n}.is_neg(): return None",
             f"    if a{n}.requires_grad and grad(): return None",

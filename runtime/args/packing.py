@@ -47,10 +47,14 @@ class Packed:
 
 
 class Packer:
-    """`steps` has an item for each argument. `sizes` are those of the CUDA parameters, in bytes."""
+    """`steps` has an item for each argument. `sizes` are those of the CUDA parameters, in bytes.
+
+    `takes_spans` says that arrays may be `Spanned`, which only a tile kernel's are.
+    """
 
     def __init__(self, signature: Signature) -> None:
         self._signature = signature
+        self.takes_spans = signature.tiles is not None
         self.steps: list[ValueParameter | ArrayParameter] = []
         self.sizes: list[int] = []
         for param in signature.params:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -138,24 +139,30 @@ class CudaLauncher:
                 if slot.kernel_number.value:
                     self._raise_panic(slot, stream)
             gpu, values = self._gpus.get(ordinal), None
-            if gpu is not None and not gpu.kernel.log:
+            if gpu is not None and not (loaded := gpu.kernel).log:
                 blocks = geometry.grid_of(grid)
                 threads = x, y, z = geometry.block_of(block, self._max_threads)
                 # Exceeding these limits is no error yet, as the selected variant has its own.
-                is_allowed = (
-                    x * y * z <= gpu.kernel.max_threads
+                if (
+                    x * y * z <= loaded.max_threads
                     and type(shared_mem) is int
-                    and 0 <= shared_mem <= gpu.kernel.allowed_shared
-                )
-                if is_allowed and 0 not in blocks and (values := gpu.fast_path(args)) is None:
+                    and 0 <= shared_mem <= loaded.allowed_shared
+                    and 0 not in blocks
+                    and (values := gpu.fast_path(args)) is None
+                ):
                     values = (gpu.tensor_path or self._tensor_path(gpu, ordinal))(args)
                     if values is not None:
                         stream = stream_for_tensors(self._cuda, stream, ordinal)
             if gpu is None or values is None:
                 self._launch_packed(ordinal, grid, block, args, shared_mem, stream, select)
             elif select is None or (chosen := select(values, blocks, threads)) is self:
-                if (stream := stream or current_stream(self._cuda, ordinal)).ptr:
-                    gpu.kernel.keep_if_captured(stream)
+                if stream is None:
+                    if "torch" in sys.modules:
+                        stream = current_stream(self._cuda, ordinal)
+                    else:  # This is the same, and saves a call.
+                        stream = self._cuda.get_current_stream(ordinal)
+                if stream.ptr:
+                    loaded.keep_if_captured(stream)
                 gpu.start(blocks, threads, values, shared_mem, stream)
             else:
                 chosen.launch(grid, block, args, shared_mem, stream, select)

@@ -65,6 +65,7 @@ def test_it_agrees_with_the_packer():
     for _ in range(300):
         params = [random_parameter(rng) for _ in range(rng.randrange(4))]
         packer = packer_of(params)
+        packer.takes_spans = rng.random() < 0.5
         quick = compile_fast_path(packer, cupy.ndarray, 0)
         for _ in range(30):
             args = [random_argument(rng, param) for param in params][: rng.choice([9] * 20 + [1])]
@@ -101,6 +102,7 @@ def test_it_agrees_with_the_packer_on_tensors(cuda_torch):
     for _ in range(60):
         params = [random_parameter(rng) for _ in range(rng.randint(1, 3))]
         packer = packer_of(params)
+        packer.takes_spans = rng.random() < 0.5
         fast_path = compile_fast_path(packer, cupy.ndarray, 0, torch)
         for _ in range(10):
             args = [*map(argument, params)]
