@@ -17,6 +17,8 @@ _WORDS = {
     "ordering": "weak=Weak relaxed=Relaxed acquire=Acquire release=Release acq_rel=AcqRel",
     "scope": "tl_blk=TileBlock device=Device sys=System",
     "padding": "zero=Zero neg_zero=NegZero nan=Nan pos_inf=PosInf neg_inf=NegInf",
+    "rounding": "nearest_even=NearestEven positive_inf=PositiveInf negative_inf=NegativeInf "
+    "zero=Zero nearest_int_to_zero=Zero approx=Approx",
     "reverse": "false=Forward true=Reverse",
 }
 
@@ -30,8 +32,9 @@ def upgrade_call(cx: Context, call: ast.Call) -> ast.Call:
                 function, _ = cx.resolver.resolve(path, cx.module, "value")
     if not isinstance(function, FnDef) or not function.module.crate.is_library:
         return call
-    if function.node.attribute("formerly") is not None:
-        old = cx.resolver.library(f"cutile::legacy::{function.name}", "value")
+    if (formerly := function.node.attribute("formerly")) is not None:
+        name = formerly.args[0].span.text if formerly.args else function.name
+        old = cx.resolver.library(f"cutile::legacy::{name}", "value")
         assert isinstance(old, FnDef)
         has_text = any(isinstance(arg, ast.Lit) and arg.kind == "str" for arg in call.args)
         count = len(call.args)

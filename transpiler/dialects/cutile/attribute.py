@@ -54,7 +54,11 @@ def read_options(node: ast.Fn) -> EntryOptions:
             options.preconditions = list(map(_precondition, _items(_listed(key, value))))
         elif key.text == "optimization_hints":
             for arch, hints in _settings(_listed(key, value), None, "architecture"):
-                _read_hints(options, arch, _listed(arch, hints))
+                if arch.text == "tensor_dim_factor":
+                    # Release 0.0.1 promises this of every extent. Each launch measures it instead.
+                    _positive(arch, hints)
+                else:
+                    _read_hints(options, arch, _listed(arch, hints))
     return options
 
 
@@ -103,11 +107,15 @@ def _read_hints(options: EntryOptions, arch: Token, tokens: Sequence[TokenTree])
         hint = "group hints by architecture, as in `sm_90 = (occupancy = 2,)`"
         raise SourceError(f"`{arch.text}` is not an architecture", arch.span, help=hint)
     for key, value in _settings(tokens, _HINTS, "optimization hint"):
-        digits = re.fullmatch(r"(\d+)(?:_?[iu]\w+)?", value.span.text)
-        number = int(digits[1]) if digits else 0
-        if not number:
-            raise SourceError(f"`{key.text}` is a positive integer", value.span)
+        number = _positive(key, value)
         if key.text == "num_worker_warps_per_cta" and number not in (1, 2, 4, 8, 16, 32):
             raise SourceError(f"`{key.text}` is a power of two from 1 to 32", value.span)
         if key.text in ("max_divisibility", "tensor_dim_factor"):
             options.max_divisibility[arch.text] = number & -number
+
+
+def _positive(key: Token, value: TokenTree) -> int:
+    digits = re.fullmatch(r"(\d+)(?:_?[iu]\w+)?", value.span.text)
+    if digits is None or not int(digits[1]):
+        raise SourceError(f"`{key.text}` is a positive integer", value.span)
+    return int(digits[1])

@@ -23,5 +23,6 @@ pub use tiles::*;
 
 pub use crate::legacy::{load_from_view, load_from_view_mut, store_to_view_mut};
 pub use crate::legacy::{make_partition_view_mut_padded, make_partition_view_padded};
+pub use crate::legacy::{check_partition_access, fma_op, load_from_view_latency};
 pub use crate::legacy::make_partition_view_permuted;
 pub use tensors::{load_tile_like as load_tile_like_1d, load_tile_like as load_tile_like_2d};

@@ -83,3 +83,7 @@ pub fn tile_mma<A, B, C, const L: [i32], const R: [i32], const S: [i32]>(
 #[builtin] pub fn tile_check<const S: [i32]>(index: Axes, counts: Axes);
 #[builtin] pub fn tile_load<E, const S: [i32]>(view: View<E>, at: Axes, padding: E) -> Tile<E, S>;
 #[builtin] pub fn tile_store<E, const S: [i32]>(view: View<E>, at: Axes, tile: Tile<E, S>);
+
+/// Holds of a type and itself alone.
+pub trait Same<T> { fn itself(self) -> T; }
+impl<T> Same<T> for T { fn itself(self) -> T { self } }

@@ -46,7 +46,7 @@ pub fn constant<E: ElementType, const S: [i32]>(x: E, _: Shape<S>) -> Tile<E, S>
 pub use constant as broadcast_scalar;
 
 pub fn scalar_to_tile<E: ElementType>(x: E) -> Tile<E, { [] }> { tile_splat(x) }
-pub fn tile_to_scalar<E: ElementType>(x: Tile<E, { [] }>) -> E { tile_item(x) }
+pub fn tile_to_scalar<E: Same<S>, S = E>(x: Tile<E, { [] }>) -> S { Same::itself(tile_item(x)) }
 
 pub fn iota<E: ElementType, const S: [i32; 1]>(_: Shape<S>) -> Tile<E, S> {
     tile_map((tile_coordinate::<S>(0),), scalar::convert::<i32, E>)
