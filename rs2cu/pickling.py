@@ -81,8 +81,7 @@ def _collect(session: Session) -> _Sources:
     options = session.options
     names = (name for name in Settings.__annotations__ if hasattr(options, name))
     settings = {name: getattr(options, name) for name in names}
-    settings["extra_sources"] = [os.path.realpath(path) for path in options.extra_sources]
-    root = os.path.realpath(session.path)
+    root, *settings["extra_sources"] = session.real_paths
     return _Sources(root=root, name=session.path, settings=settings, **session.inputs())
 
 
@@ -130,7 +129,8 @@ def _read_format_1(data: bytes) -> dict[str, Any]:
 def _open(sources: _Sources) -> Session:
     root, files, settings = sources["root"], sources["files"], sources["settings"]
     if list(files) == [root]:
-        return Session(SourceFile(sources["name"], files[root]), settings, cached=True)
+        source = SourceFile(sources["name"], files[root])
+        return Session(source, settings, cached=True, relocation=_relocation(sources, ""))
     if all(_file_holds(path, data) for path, data in files.items()):
         return Session(Path(root), settings, cached=True, relocation=_relocation(sources, ""))
     return _open_copies(sources)

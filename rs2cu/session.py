@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, cast
 from rs2cu.errors import CompileError, Error, InternalError, OptionError, UnknownKernel
 from rs2cu.forking import no_fork
 from rs2cu.options import Settings, compiler_options
+from rs2cu.transpiler.base.disk import Snapshot
 from rs2cu.typemap.abi.request import CompileRequest
 
 if TYPE_CHECKING:
@@ -47,6 +48,10 @@ class Session:
         self.options = options = replace(compiler_options(settings), relocation=relocation)
         self.path = str(source) if isinstance(source, Path) else source.path
         with self._own_errors():
+            self.real_paths = [
+                os.path.realpath(p) for p in (Path(self.path), *options.extra_sources)
+            ]
+            """Those of the source and the extra sources, from the folder that is current now."""
             is_printing = os.environ.get("RS2CU_PRINT_IR", "") not in ("", "0")
             if cached and os.environ.get("RS2CU_TRANSLATION_CACHE") != "0" and not is_printing:
                 from rs2cu.translation_cache import CachedProgram
@@ -55,7 +60,7 @@ class Session:
             else:
                 from rs2cu.transpiler import program
 
-                self._program = program.Program(source, options)
+                self._program = program.Program(source, options, Snapshot())
 
     @classmethod
     def from_path(

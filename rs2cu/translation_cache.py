@@ -72,7 +72,8 @@ class CachedProgram:
     def inputs(self) -> Inputs:
         """Return the files that were read, including those that only cached results depend on."""
         with self._lock:
-            read = {os.path.realpath(path): data for path, data in self._snapshot.files().items()}
+            files = self._snapshot.files().items()
+            read = {self._snapshot.answer(("real", path)): data for path, data in files}
             inputs = self._program().inputs()
             inputs["files"] = dict(sorted((read | inputs["files"]).items()))
             return inputs

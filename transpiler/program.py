@@ -35,6 +35,7 @@ from rs2cu.transpiler.lower.layouts import EnumKey, Layouts, TagsNeeded
 from rs2cu.transpiler.lower.unit import CodegenUnit
 from rs2cu.transpiler.passes.pipeline import optimize
 from rs2cu.transpiler.resolve.causes import delimiter_error, root_cause
+from rs2cu.transpiler.resolve.feature_gates import gated_kernels_error
 from rs2cu.transpiler.resolve.inputs import Inputs
 from rs2cu.transpiler.resolve.library import LOOKALIKES
 from rs2cu.typemap.abi.request import CompileRequest
@@ -248,6 +249,8 @@ class Program:
         if (error := delimiter_error(self._resolver)) is not None:
             raise error
         if not self._found:
+            if (error := gated_kernels_error(self._resolver.feature_gates())) is not None:
+                raise error
             self._raise_problem()
         # One that cannot be read is listed too, and fails when it is used.
         return [self._describe(found) for found in self._found.values()] + [

@@ -13,14 +13,15 @@ from rs2cu.errors import CompileError, Error, OptionError
 from rs2cu.options import Settings
 from rs2cu.runtime.cuda.build import compile_hosted
 from rs2cu.session import Session, no_kernels
+from rs2cu.transpiler.base.diagnostics import KernelsGated
 from rs2cu.typemap.abi.request import CompileRequest
 from rs2cu.typemap.abi.signature import KernelInfo
 
 _ROOTS = ("lib.rs", "main.rs", "mod.rs")
 _NOT_SOURCE_MARKERS = ("CACHEDIR.TAG", ".cargo-checksum.json")
-_KERNEL_MARKERS = re.compile(
-    rb"kernel *[](]|-kernel|kernels?\.rs|cuda_std|cuda_device|rust_cuda|cutile|ringkernel|_idx_x"
-)
+_KERNEL_MARKS = re.compile(rb"kernel *[](]|-kernel|::entry|kernels?\.rs|_idx_x")
+_DIALECT_CRATES = re.compile(rb"\b(?:cuda_std|cuda_device|rust_cuda|cutile|ringkernel)")
+_HOST_FOLDERS = ("benches", "tests")
 
 
 @dataclass(slots=True)
@@ -117,13 +118,19 @@ def run_job(job: Job, settings: Settings, arch: str) -> list[Row]:
 
 
 def _is_in_host_code(error: Error) -> bool:
-    """Whether the error is unsupported code in a file that shows no sign of a kernel."""
+    """Whether the error is unsupported code in a file with no sign of a kernel that is built."""
     if not isinstance(error, CompileError) or error.status != "unsupported":
         return False
+    if isinstance(error, KernelsGated):
+        return True
+    path = Path(error.path)
     try:
-        return not _KERNEL_MARKERS.search(Path(error.path).read_bytes())
+        text = path.read_bytes()
     except OSError:
         return False
+    # A benchmark or a test names a dialect's crate in order to launch the kernels of other files.
+    is_host_target = any(folder.name in _HOST_FOLDERS for folder in path.parents[:2])
+    return not _KERNEL_MARKS.search(text) and (is_host_target or not _DIALECT_CRATES.search(text))
 
 
 def nothing_found(path: Path) -> Row:

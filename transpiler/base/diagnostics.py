@@ -26,6 +26,10 @@ class Diagnostic(CompileError):
 
     hidden_kernel = ""
     """The name under which to report the kernels that this error hides, if it hides any."""
+    hidden_words = ""
+    """The `spaced_words` of the item that this error hides, if it hides one."""
+    is_missing_crate = False
+    """Whether the error is that a name comes from a crate whose source is not there."""
 
     def __init__(
         self, message: str, span: Span, *, notes: Sequence[Note] = (), help: str = ""
@@ -80,6 +84,10 @@ class Unsupported(Diagnostic):
     """Rust that may well be valid, but that rs2cu refuses."""
 
     status = "unsupported"
+
+
+class KernelsGated(Unsupported):
+    """A source has no kernels, but would with more Cargo features."""
 
 
 class ScriptNeeded(Unsupported):

@@ -10,7 +10,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,15 +26,15 @@ _memory: dict[str, bytes] = {}
 _T = TypeVar("_T")
 
 
-def _contents(path: str) -> bytes | str:
+def _contents(path: str, written: str = "") -> bytes | str:
     """Return a file's bytes, up to one more than the limit, or an error message."""
     try:
         with open(path, "rb") as file:
             return file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
-        return f"cannot read {path}: {error.strerror}"
+        return f"cannot read {written or path}: {error.strerror}"
     except ValueError as error:
-        return f"cannot read {path!r}: {error}"
+        return f"cannot read {written or path!r}: {error}"
 
 
 _OPERATIONS: dict[str, Callable[..., Any]] = {
@@ -44,21 +44,33 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "real": os.path.realpath,
     "absolute": os.path.abspath,
     "expand_user": os.path.expanduser,
-    "variable": lambda name: os.environ.get(name, ""),
+    "variable": lambda name: os.environ.get(name),
     "glob": lambda folder, pattern: [*map(str, sorted(Path(folder).glob(pattern)))],
 }
+_TAKE_A_PATH = ("contents", "is_file", "is_dir", "real", "absolute", "glob")
 
 
 class Snapshot:
-    """A view of the file system in which each query keeps its first result."""
+    """A view of the file system in which each query keeps its first result.
+
+    Relative paths start from the folder that was current when it was made.
+    """
 
     def __init__(self) -> None:
         self.answers: dict[Query, Any] = {}
+        self._folder = ""
+        with suppress(FileNotFoundError):
+            self._folder = os.getcwd()
 
     def answer(self, query: Query) -> Any:
         if query not in self.answers:
-            operation = _OPERATIONS[query[0]] if isinstance(query[0], str) else query[0]
-            self.answers[query] = operation(*query[1:])
+            kind, *arguments = query
+            if kind in _TAKE_A_PATH:
+                arguments[0] = os.path.join(self._folder, arguments[0])
+            if kind == "contents":
+                arguments.append(query[1])
+            operation = _OPERATIONS[kind] if isinstance(kind, str) else kind
+            self.answers[query] = operation(*arguments)
         return self.answers[query]
 
     def files(self) -> dict[str, bytes]:
@@ -120,9 +132,9 @@ def expand_user(path: str) -> str:
     return str(_query("expand_user", path))
 
 
-def variable(name: str) -> str:
-    """Return an environment variable, or an empty string."""
-    return str(_query("variable", name))
+def variable(name: str) -> str | None:
+    value: str | None = _query("variable", name)
+    return value
 
 
 def observe(function: Callable[..., _T], *arguments: str) -> _T:

@@ -9,11 +9,15 @@ from itertools import accumulate
 
 @dataclass(slots=True, eq=False, repr=False)
 class SourceFile:
-    """A source file, in UTF-8 with `\\n` line ends. A library file is bundled with rs2cu."""
+    """A source file, in UTF-8 with `\\n` line ends. A library file is bundled with rs2cu.
+
+    `edition` is that of the crate that parsed it, and 0 until then.
+    """
 
     path: str
     data: bytes
     is_library: bool = False
+    edition: int = 0
     _line_starts: list[int] = field(default_factory=list)
 
     def position(self, offset: int) -> tuple[int, int]:
@@ -62,6 +66,11 @@ class Span:
         while span.file.is_library and span.expansion is not None:
             span = span.expansion
         return span
+
+    def edition(self, of_crate: int) -> int:
+        """Return the edition of this code. What a macro wrote keeps the edition of its crate."""
+        span = self.in_user_code()
+        return (span.file.edition or of_crate) if span.expansion else of_crate
 
     def __repr__(self) -> str:
         return f"{self.file.path}:{self.line}"

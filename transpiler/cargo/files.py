@@ -26,7 +26,7 @@ class Files:
     def __init__(self, relocation: Relocation | None = None) -> None:
         self.relocation = relocation
         self.read: set[Path] = set()
-        self._environment: dict[str, str] = {}
+        self._environment: dict[str, str | None] = {}
         self._root = disk.real(relocation.root) if relocation and relocation.root else None
         self.redacted: dict[Path, bytes] = {}
         """What a pickle carries in place of a file that holds secrets."""
@@ -34,8 +34,11 @@ class Files:
 
     def variable(self, name: str) -> str:
         """Return an environment variable, or an empty string."""
+        return self.optional_variable(name) or ""
+
+    def optional_variable(self, name: str) -> str | None:
         sent = self.relocation
-        self._environment[name] = sent.environment.get(name, "") if sent else disk.variable(name)
+        self._environment[name] = sent.environment.get(name) if sent else disk.variable(name)
         return self._environment[name]
 
     def cargo_home(self) -> Path:
@@ -48,11 +51,12 @@ class Files:
         cache = self.variable("RS2CU_CACHE_DIR") or default
         return self._folder("RS2CU_CACHE_DIR", cache) / "crates"
 
-    def used_environment(self) -> dict[str, str]:
+    def used_environment(self, *, with_folders: bool) -> dict[str, str]:
         """Return the variables that were read, with those that name folders made absolute."""
-        self.cargo_home()
-        self.store()
-        return {name: value for name, value in self._environment.items() if value}
+        if with_folders:
+            self.cargo_home()
+            self.store()
+        return {name: value for name, value in self._environment.items() if value is not None}
 
     def _folder(self, variable: str, path: str) -> Path:
         if self.relocation:

@@ -223,6 +223,11 @@ class CrateGraph:
 
     def cfg(self, node: CrateNode) -> Cfg:
         """Return a crate's `cfg` and environment. This may run its build script."""
+        cfg = self._cfg(node)
+        cfg.inherited = self.files.optional_variable
+        return cfg
+
+    def _cfg(self, node: CrateNode) -> Cfg:
         own = [*self.profile(node).settings, *(("feature", name) for name in node.features)]
         package, project = node.package, node.project
         if package is None or project is None:

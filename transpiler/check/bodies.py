@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from rs2cu.transpiler.base.diagnostics import Unsupported
+from rs2cu.transpiler.base.diagnostics import Diagnostic, Unsupported
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.body import check_constant, check_function
@@ -45,7 +45,10 @@ class Bodies:
             return check_constant(self.items, item, policy)
         if isinstance(item, FnDef):
             self.items.resolver.check_not_rewritten(item)
-            return check_function(self.items, item, policy)
+            try:
+                return check_function(self.items, item, policy)
+            except Diagnostic as error:
+                raise self.items.blame_unread_bound(error, item) from None
         ty = self.items.value_type(item)
         if item.node.value is None:
             message = f"`{item.name}` is defined outside Rust, so its value is not known"

@@ -13,7 +13,17 @@ from rs2cu.transpiler.check.types import Args, Ty, resolve, shallow, substitute
 from rs2cu.transpiler.resolve.defs import TraitDef
 
 FN_TRAITS = ("Fn", "FnMut", "FnOnce")
-_ALWAYS = ("Send", "Sync", "Unpin", "Debug", "Display", "LowerHex", "UpperHex", "Binary")
+_ALWAYS = (
+    "Send",
+    "Sync",
+    "Unpin",
+    "ConstParamTy",
+    "Debug",
+    "Display",
+    "LowerHex",
+    "UpperHex",
+    "Binary",
+)
 FunctionLike = tree.ClosureType | rs.FnItem | rs.FnPtr
 _Copy = rs.Scalar | rs.Var | rs.Never | rs.RawPtr | rs.Registered | rs.FnItem | rs.FnPtr
 
@@ -43,6 +53,10 @@ def core_name(trait: TraitDef) -> str:
     """The trait's name if `core` defines it, and otherwise ""."""
     crate = trait.module.crate
     return trait.name if crate.is_library and crate.name == "core" else ""
+
+
+def is_formatting(trait: TraitDef) -> bool:
+    return core_name(trait) in _ALWAYS and trait.module.name == "fmt"
 
 
 def always_holds(trait: TraitDef) -> bool:

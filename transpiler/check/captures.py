@@ -42,7 +42,8 @@ def analyse_captures(cx: Context, closure: tree.ClosureDef) -> None:
     assert closure.body is not None
     found: dict[PlacePath, tuple[tree.Expr, tree.Use]] = {}
     mentioned: dict[object, int] = {}
-    for place, use in _Uses(cx).of_value(closure.body):
+    edition = closure.span.edition(cx.module.crate.edition)
+    for place, use in _Uses(cx, edition).of_value(closure.body):
         path = place_path(place)
         assert path is not None and isinstance(path[0], tree.Variable)
         if path[0].order >= closure.first_own:
@@ -53,7 +54,9 @@ def analyse_captures(cx: Context, closure: tree.ClosureDef) -> None:
         if closure.is_move:
             use = "move"
         while isinstance(place, tree.Field | tree.Deref) and (
-            (is_borrowed and _passes_packed(place)) or _must_shorten(cx, place, path, use)
+            edition < 2021
+            or (is_borrowed and _passes_packed(place))
+            or _must_shorten(cx, place, path, use)
         ):
             # What holds a reference is not copied along with it.
             place, path, use = place.base, path[:-1], "read" if use == "copy" else use
@@ -81,8 +84,6 @@ def _passes_packed(place: tree.Expr) -> bool:
 
 def _must_shorten(cx: Context, place: tree.Field | tree.Deref, path: PlacePath, use: str) -> bool:
     """Whether the place cannot be captured alone, so that its base is captured instead."""
-    if cx.module.crate.edition < 2021:
-        return True
     if use != "move":
         return False
     # Nothing can be moved out from behind a reference, or out of a type with a destructor.
@@ -119,8 +120,8 @@ def is_copy(cx: Context, node: tree.Node) -> bool:
 class _Uses:
     """Lists each capturable place that an expression mentions, with how it is used."""
 
-    def __init__(self, cx: Context) -> None:
-        self._cx = cx
+    def __init__(self, cx: Context, edition: int) -> None:
+        self._cx, self._edition = cx, edition
 
     def of_value(self, expr: tree.Node) -> Iterator[tuple[tree.Expr, tree.Use]]:
         match expr:
@@ -190,7 +191,7 @@ class _Uses:
 
     def _of_mention(self, place: tree.Expr) -> Iterator[tuple[tree.Expr, tree.Use]]:
         """Before edition 2021, naming a variable captures it, even if nothing of it is used."""
-        if self._cx.module.crate.edition < 2021:
+        if self._edition < 2021:
             yield place, "read"
 
     def _of_matched(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
-from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
+from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import shapes
 from rs2cu.transpiler.check import types as rs
@@ -39,6 +39,7 @@ class Items(Protocol):
     """The queries of `Signatures` that type lowering needs. They lower types themselves."""
 
     resolver: Resolver
+    unread_bounds: dict[rs.Owner | None, Diagnostic]
 
     def generics(self, item: rs.Owner | None) -> Generics: ...
     def self_type(self, impl: ImplDef, /) -> Ty: ...
@@ -254,7 +255,8 @@ class TypeLowering:
         """Whether the trait or a supertrait has this associated type."""
         if isinstance(self.items.resolver.members(trait).get(name), AliasDef):
             return True
-        supers = map(self._inside(trait).trait_named, supertrait_paths(trait))
+        scope = self._inside(trait)
+        supers = map(scope.trait_named, scope.readable(supertrait_paths(trait)))
         seen_now = (*seen, trait)
         return trait not in seen and any(self._declares_type(t, name, seen_now) for t in supers)
 
@@ -264,7 +266,7 @@ class TypeLowering:
             yield trait
             return
         scope = self._inside(trait.definition)
-        for path in supertrait_paths(trait.definition):
+        for path in scope.readable(supertrait_paths(trait.definition)):
             if self._declares_type(scope.trait_named(path), name):
                 above = scope.trait_ref(path, scope.generics.params[0])
                 yield from self._traits_declaring(substitute(above, trait.args), name)
@@ -275,13 +277,25 @@ class TypeLowering:
             raise SourceError(f"expected a trait, found `{path.span.text}`", path.span)
         return trait
 
+    def readable(self, bounds: list[ast.Path]) -> Iterator[ast.Path]:
+        """The bounds, without those on traits of a missing crate, which are assumed to hold."""
+        for path in bounds:
+            try:
+                self.trait_named(path)
+            except Diagnostic as error:
+                if not error.is_missing_crate or _selects_by_bounds(self.items, self.owner):
+                    raise
+                self.items.unread_bounds.setdefault(self.owner, error)
+            else:
+                yield path
+
     def trait_ref(self, path: ast.Path, subject: Ty, infer: bool = False) -> rs.TraitRef:
         trait = self.trait_named(path)
         return rs.TraitRef(trait, self.arguments(trait, path.segments[-1], (subject,), infer))
 
     def bounds(self, subject: Ty, paths: list[ast.Path]) -> Iterator[rs.Predicate]:
         """The predicates that `subject: A + B<Item = C>` stands for."""
-        for path in paths:
+        for path in self.readable(paths):
             trait = self.trait_ref(path, subject)
             yield trait
             for binding in path.segments[-1].bindings:
@@ -299,6 +313,8 @@ class TypeLowering:
         traits: list[rs.TraitRef] = []
         if after_self and isinstance(owner, ImplDef) and owner.node.trait is not None:
             traits.append(self.items.impl_trait(owner))
+            if self._declares_type(traits[0].definition, name):
+                return self._projection(traits, segment, base)
         elif after_self and isinstance(owner, TraitDef):
             traits.append(rs.TraitRef(owner, self.items.generics(owner).params))
         if isinstance(base, rs.Param):
@@ -314,7 +330,8 @@ class TypeLowering:
         while item is not None:
             for subject, paths in declared(item).predicates:
                 if bare_name(subject) == name:
-                    yield from ((self._inside(item), path) for path in paths)
+                    scope = self._inside(item)
+                    yield from ((scope, path) for path in scope.readable(paths))
             item = parent_of(item)
 
     def _projection(
@@ -331,6 +348,20 @@ class TypeLowering:
         alias = self.items.resolver.members(trait.definition)[name]
         assert isinstance(alias, AliasDef)
         return rs.Projection(alias, self.arguments(alias, segment, trait.args, False))
+
+
+def _selects_by_bounds(items: Items, impl: rs.Owner | None) -> bool:
+    """Whether a call might go to another function if one of this impl's bounds did not hold."""
+    if not isinstance(impl, ImplDef):
+        return False
+    resolver, subject = items.resolver, impl.node.self_type
+    own = impl.node.trait and resolver.resolve(impl.node.trait, impl.module, "type")[0]
+    members = resolver.members(own if isinstance(own, TraitDef) else impl)
+    names = {name for name, member in members.items() if not isinstance(member, AliasDef)}
+    if isinstance(subject, ast.RefType) or bare_name(subject) in items.generics(impl).by_name:
+        return bool(names)
+    others = (t for t in resolver.user_items() if isinstance(t, TraitDef) and t is not own)
+    return any(not names.isdisjoint(resolver.members(trait)) for trait in others)
 
 
 def registered_type(machine: cu.CudaType) -> Ty:

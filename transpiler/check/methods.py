@@ -198,7 +198,8 @@ def _bounding_traits(cx: Context, ty: Ty, span: Span) -> list[TraitDef]:
 
 def _hides_into_iter(cx: Context, ty: Ty, ident: ast.Ident) -> bool:
     """Before edition 2021, `array.into_iter()` borrows the array."""
-    return isinstance(ty, rs.Array) and ident.name == "into_iter" and cx.module.crate.edition < 2021
+    is_candidate = isinstance(ty, rs.Array) and ident.name == "into_iter"
+    return is_candidate and ident.span.edition(cx.module.crate.edition) < 2021
 
 
 def _adjust(cx: Context, step: tree.Expr, form_number: int, form: Ty) -> tree.Expr:

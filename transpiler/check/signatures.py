@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Protocol, TypeVar
 
-from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.base.diagnostics import Diagnostic, Note, SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.generics import (
@@ -63,6 +64,8 @@ class Signatures:
     def __init__(self, resolver: Resolver, constants: Constants) -> None:
         self.resolver, self.constants = resolver, constants
         self.queries = QueryCache()
+        self.unread_bounds: dict[rs.Owner | None, Diagnostic] = {}
+        """For each item with a bound from a missing crate, the error that names the crate."""
         self.impl_index = ImplIndex(self.impl_trait)
         self._generics: dict[rs.Owner | None, Generics] = {None: NO_GENERICS}
 
@@ -148,6 +151,20 @@ class Signatures:
                 )
                 found += [p for p in implied if p not in found]
         return found
+
+    def blame_unread_bound(self, error: Diagnostic, item: rs.Owner) -> Diagnostic:
+        """An error about a generic parameter may be due to a bound that could not be read."""
+        quoted = re.findall(r"\w+", " ".join(re.findall("`(.*?)`", error.message)))
+        is_suspect = isinstance(error, SourceError) and bool(self.unread_bounds)
+        if is_suspect and not self.generics(item).by_name.keys().isdisjoint(quoted):
+            bounds = self.elaborate(self.predicates(item))
+            traits = [bound.definition for bound in bounds if isinstance(bound, rs.TraitRef)]
+            for owner in (item, parent_of(item), *traits):
+                if owner and owner in self.unread_bounds:
+                    cause = self.unread_bounds[owner].copy()
+                    cause.notes.append(Note(f"this may need it: {error.message}", error.span))
+                    return cause
+        return error
 
     def bounds_of(self, ty: rs.Projection | rs.Opaque) -> list[rs.Predicate]:
         """The item bounds: what the declaration of an associated or opaque type promises."""

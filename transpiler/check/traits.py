@@ -20,7 +20,7 @@ from rs2cu.transpiler.check.shapes import fresh_argument
 from rs2cu.transpiler.check.signatures import Signatures
 from rs2cu.transpiler.check.types import Args, Ty, resolve, shallow, show, substitute
 from rs2cu.transpiler.check.unify import Unifier
-from rs2cu.transpiler.resolve.defs import AliasDef, ImplDef
+from rs2cu.transpiler.resolve.defs import AliasDef, Def, ImplDef
 
 MAX_DEPTH = 128
 T = TypeVar("T", bound=Ty)
@@ -193,7 +193,7 @@ class Solver(Unifier):
 
     def select(self, goal: rs.TraitRef, span: Span) -> Selection:
         """Selects the only candidate for a resolved goal, and registers its nested obligations."""
-        found = self._selected.get(goal)
+        found = self._formatting_impl(goal, span) or self._selected.get(goal)
         if found is not None:
             return found
         if rs.is_unknown(goal.self_type):
@@ -210,6 +210,18 @@ class Solver(Unifier):
         if found is not Outcome.WAIT and found is not Outcome.FAILS:
             self.cache(self._selected, resolve(goal), found)
         return found
+
+    def _formatting_impl(self, goal: rs.TraitRef, span: Span) -> Selection | None:
+        """Formatting traits hold by rule, but lowering a call of `fmt` needs the impl itself."""
+        is_call = self._reveal is not None and self._depth == 0
+        if not is_call or not builtin_traits.is_formatting(goal.definition):
+            return None
+        self._depth += 1
+        try:
+            found = self._by_impl(goal, span)
+        finally:
+            self._depth -= 1
+        return None if found is Outcome.FAILS else found
 
     def _assumed(self, goal: rs.TraitRef, span: Span) -> Outcome | None:
         if not goal.flags & (rs.HAS_PARAM | rs.HAS_OPAQUE):
@@ -270,6 +282,9 @@ class Solver(Unifier):
                 raise SourceError(f"conflicting implementations of `{show(goal)}`", where)
             return Outcome.WAIT
         args = self._instantiate(impls[0], goal, span) if impls else None
+        # By coherence, an impl that surely applies is the only one.
+        if args is None or goal.flags & rs.HAS_VAR:
+            self.items.resolver.check_no_unread_impl(goal.definition, _head_of(this))
         return Outcome.FAILS if args is None else (impls[0], args)
 
     def _may_apply(self, impl: ImplDef, goal: rs.TraitRef) -> bool:
@@ -369,6 +384,15 @@ class Solver(Unifier):
             predicate = self._trait_ref_of(projection)
         bound = f"{show(predicate.self_type)}: {show(predicate)}"
         return SourceError(f"the trait bound `{bound}` is not satisfied", span)
+
+
+def _head_of(ty: Ty) -> Def | str | None:
+    """The definition or primitive that a type names, behind any references."""
+    while isinstance(ty, rs.Ref):
+        ty = ty.pointee
+    if isinstance(ty, rs.Adt):
+        return ty.definition
+    return ty.name if isinstance(ty, rs.Primitive) else None
 
 
 def _is_case_of(ty: Ty, general: Ty) -> bool:

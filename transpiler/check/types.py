@@ -148,6 +148,17 @@ class Const(Ty):
         self.value = self.constructor = value
 
 
+class ConstValue(Ty):
+    """A const argument that is an enum, a struct or a tuple. `text` identifies the value.
+
+    Evaluating `constant` with the generic arguments `given` makes the value again.
+    """
+
+    def __init__(self, text: str, constant: AnonConst, given: Args) -> None:
+        self.text = self.constructor = text
+        self.constant, self.given = constant, given
+
+
 class Param(Ty):
     """A generic parameter. In the library, `number_class` is its bound among `NUMBER_CLASSES`."""
 
@@ -480,6 +491,8 @@ def show(ty: Ty) -> str:
             return {"int": "{integer}", "float": "{float}", "any": "_"}[ty.kind]
         case Const():
             return str(ty.value).lower()
+        case ConstValue():
+            return ty.text
         case Shape():
             return f"[{', '.join(args)}]"
         case Extent():

@@ -5,9 +5,11 @@ A dialect adds one row to `DIALECTS`. Its module is imported only once it is cho
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
@@ -44,37 +46,57 @@ DIALECTS = {
     "plain": Row("plain.Plain"),
     "ringkernel": Row("ringkernel.dialect.RingKernel"),
 }
+_TARGET_SETTING = re.compile(rb"\b(?:target_(?:os|arch|family|env|vendor)|unix)\b")
 
 
 def open_source(source: Path | SourceFile, options: Options) -> Dialect:
-    name, resolver = options.dialect, None
+    @cache
+    def resolver(device_cfg: bool) -> Resolver:
+        return _resolver(source, options, device_cfg)
+
+    name = options.dialect or _detect(resolver(True))
     if name is None:
-        resolver = Resolver(source, options)
-        name = _detect(resolver)
-    elif name not in DIALECTS:
+        # Toolchains that build kernels with the host's code may have them under the host's `cfg`.
+        on_host = _detect(resolver(False)) if _tests_the_target(resolver(True)) else None
+        name = on_host if on_host and not DIALECTS[on_host].load().device_cfg else "ringkernel"
+    if name not in DIALECTS:
         raise CompileError(f"unknown dialect `{name}`; choose from {', '.join(DIALECTS)}")
     dialect = DIALECTS[name].load()
-    if resolver is None or not dialect.device_cfg:
-        resolver = Resolver(source, options, device_cfg=dialect.device_cfg)
-    return dialect(resolver)
+    return dialect(resolver(dialect.device_cfg))
 
 
-def _detect(resolver: Resolver) -> str:
-    """The crate that a kernel's own mark comes from counts before any import."""
-    marked = [f for f in resolver.user_items() if isinstance(f, FnDef) and is_marked(f)]
-    for crates in (_marking_crates(resolver, marked), _imported_crates(resolver)):
+def _resolver(source: Path | SourceFile, options: Options, device_cfg: bool) -> Resolver:
+    """Asking for a file turns on the features without which its crate leaves it out."""
+    resolver = Resolver(source, options, device_cfg=device_cfg)
+    needed = resolver.features_to_reach(source) if isinstance(source, Path) else []
+    given = ("default",) if options.features is None else options.features
+    if set(needed) <= set(given):
+        return resolver
+    return _resolver(source, replace(options, features=(*given, *needed)), device_cfg)
+
+
+def _detect(resolver: Resolver) -> str | None:
+    """The crate that a kernel's own attribute comes from counts before any import."""
+    functions = [item for item in resolver.user_items() if isinstance(item, FnDef)]
+    for crates in (_marking_crates(resolver, functions), _imported_crates(resolver)):
         named = set(crates)
         for name, row in DIALECTS.items():
             if named.intersection(row.crates):
                 return name
+    marked = [function for function in functions if is_marked(function)]
     if any(function.node.abi in ABIS for function in marked):
         return "nvptx"
-    return "plain" if marked else "ringkernel"
+    return "plain" if marked else None
 
 
-def _marking_crates(resolver: Resolver, marked: list[FnDef]) -> Iterator[str]:
-    for function in marked:
-        if (attribute := function.node.attribute("kernel")) is None:
+def _tests_the_target(resolver: Resolver) -> bool:
+    return any(_TARGET_SETTING.search(file.data) for _, file in resolver.user_files())
+
+
+def _marking_crates(resolver: Resolver, functions: list[FnDef]) -> Iterator[str]:
+    for function in functions:
+        attribute = function.node.attribute("kernel") or function.node.attribute("entry")
+        if attribute is None or function.node.body is None:
             continue
         if len(attribute.path.segments) > 1:
             yield _crate_of(resolver, attribute.path, function.module)

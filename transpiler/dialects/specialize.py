@@ -111,6 +111,10 @@ def plausible_arguments(
 
 def _choices(items: Signatures, function: FnDef, param: rs.Param) -> tuple[str, ...]:
     if param.const_type is not None:
+        ty = items.lowering(function).type(param.const_type)
+        if isinstance(ty, rs.Adt):
+            variants = ty.definition.variants
+            return tuple(f"{param.const_type.span.text}::{variant.name}" for variant in variants)
         return ("true",) if param.const_type.span.text == "bool" else ("32",)
     bound = _call_bound(items, function, param)
     if bound is None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
@@ -12,6 +12,7 @@ from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.expand.assembly import oxide_assembly, rust_assembly
 from rs2cu.transpiler.expand.c_format import c_message
 from rs2cu.transpiler.expand.cfg import Cfg
+from rs2cu.transpiler.expand.fmt_arguments import fmt_arguments
 from rs2cu.transpiler.expand.format_args import (
     Expand,
     Message,
@@ -19,13 +20,18 @@ from rs2cu.transpiler.expand.format_args import (
     split_expressions,
     text_of,
 )
+from rs2cu.transpiler.expand.generated import generated_tokens
 from rs2cu.transpiler.expand.includes import Includes
+from rs2cu.transpiler.expand.paste import Paster
 from rs2cu.transpiler.expand.pretty_print import expression_text, stringify
+from rs2cu.transpiler.expand.seq import expand_seq
+from rs2cu.transpiler.expand.transcriber import Budget
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.cursor import Tokens, expected, group_at, peek
+from rs2cu.transpiler.syntax.literals import quote
 from rs2cu.transpiler.syntax.parser import Parser
 from rs2cu.transpiler.syntax.recognizer import skip_expr
-from rs2cu.transpiler.syntax.tokens import TokenTree
+from rs2cu.transpiler.syntax.tokens import Group, Mark, TokenTree
 from rs2cu.typemap.abi.signature import Placeholder
 
 
@@ -38,6 +44,9 @@ class BuiltinCall:
     cfg: Cfg
     includes: Includes
     expand: Expand
+    budget: Budget
+    mark: Mark | None
+    """The hygiene mark of the macro's name."""
 
     def run(self) -> ast.Expr | list[TokenTree]:
         if self.name not in _MACROS:
@@ -69,7 +78,7 @@ def _panic_with(call: BuiltinCall, parts: list[Tokens], default: str) -> ast.For
     if not parts:
         return call.format("panic", Message([default], []))
     # Before 2021, a lone argument is the message itself, braces and all.
-    if len(parts) == 1 and call.parser.edition < 2021:
+    if len(parts) == 1 and call.span.edition(call.parser.edition) < 2021:
         value = call.value(parts[0])
         text = text_of(value)
         message = Message([Placeholder(0)], [value]) if text is None else Message([text], [])
@@ -93,6 +102,18 @@ def _print(call: BuiltinCall) -> ast.Expr:
         message = parse_message(parts, call.span, call.parser, call.expand)
     message.pieces.append("\n" * ends_line)
     return call.format("print", message)
+
+
+def _format_args(call: BuiltinCall) -> ast.Expr:
+    message = parse_message(call.parts(), call.span, call.parser, call.expand)
+    return fmt_arguments(message, call.span, call.parser)
+
+
+def _paste(call: BuiltinCall) -> list[TokenTree]:
+    def variable(arguments: Group) -> str:
+        return text_of(_environment(replace(call, name="env", tokens=arguments.tokens))) or ""
+
+    return Paster(call.tokens, call.mark, variable).expand(call.tokens)
 
 
 def _print_as_c(call: BuiltinCall) -> ast.Expr:
@@ -164,34 +185,37 @@ def _assembly(call: BuiltinCall) -> ast.Expr:
 
 
 def _environment(call: BuiltinCall) -> ast.Expr:
-    """Read a variable that Cargo or a build script sets. The process's own are never read."""
-    parts = call.parts()
+    """Read a variable that Cargo or a build script sets, or else one of the process."""
+    parts, span = call.parts(), call.span
     name = text_of(call.value(parts[0])) if 1 <= len(parts) <= 2 else None
     if name is None:
-        raise SourceError(f"`{call.name}!` takes a string literal", call.span)
-    if name not in call.cfg.environment:
-        if call.cfg.unrun:
-            raise call.cfg.unrun.error(f"the variable `{name}`", call.span)
+        raise SourceError(f"`{call.name}!` takes a string literal", span)
+    if name not in call.cfg.environment and call.cfg.unrun:
+        raise call.cfg.unrun.error(f"the variable `{name}`", span)
+    value = call.cfg.environment.get(name)
+    if value is None and (value := call.cfg.inherited(name)) is not None:
+        value = os.fsencode(value).decode(errors="replace")
+    if call.name == "option_env":
+        option = "None::<&'static str>" if value is None else f"Some({quote(value)})"
+        return call.parser.expr(generated_tokens(f"::core::option::Option::{option}", span), span)
+    if value is None:
+        # It is not invalid Rust if a build script or a wrapper of Cargo would have set it.
         raise Unsupported(
-            f"`{call.name}!` is not supported for `{name}`, which neither Cargo nor a build "
-            "script sets: the environment is not read",
-            call.span,
-            help="write the value in a `const`, or under `[env]` in `.cargo/config.toml`",
+            f"`env!` needs `{name}`, which neither Cargo nor a build script sets, and which is "
+            "not in the environment",
+            span,
+            help="set it, or give it under `[env]` in `.cargo/config.toml`",
         )
-    value = call.text(call.cfg.environment[name])
-    if call.name == "env":
-        return value
-    names = ("core", "option", "Option", "Some")
-    some = [ast.Segment(ast.Ident(call.span, each)) for each in names]
-    return ast.Call(
-        call.span, ast.PathExpr(call.span, ast.Path(call.span, some, is_global=True)), [value]
-    )
+    return call.text(value)
 
 
 _MACROS: dict[str, Callable[[BuiltinCall], ast.Expr | list[TokenTree]]] = {
     "panic": lambda call: _panic_with(call, call.parts(), "explicit panic"),
     "assert": _assert,
     **dict.fromkeys(("print", "println", "eprint", "eprintln"), _print),
+    "format_args": _format_args,
+    "paste": _paste,
+    "seq": lambda call: expand_seq(call.tokens, call.span, call.budget),
     "gpu_printf": _print_as_c,
     "asm": _assembly,
     "ptx_asm": _assembly,

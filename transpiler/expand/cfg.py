@@ -49,6 +49,8 @@ class Cfg:
         self.settings = frozenset(settings)
         self.environment = environment or {}
         self.unrun = unrun
+        self.inherited: Callable[[str], str | None] = lambda name: None
+        """Reads a variable of the process, for a name that is not in `environment`."""
 
     def configure(self, attrs: list[ast.Attribute]) -> list[ast.Attribute] | None:
         """Expand `cfg_attr` and remove `cfg`. Return None if a `cfg` is false."""

@@ -9,13 +9,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from rs2cu.transpiler.base.diagnostics import SourceError
+from rs2cu.transpiler.base.diagnostics import SourceError, Unsupported
 from rs2cu.transpiler.base.source import SourceFile, Span
+from rs2cu.transpiler.expand.generated import generated_tokens
 from rs2cu.transpiler.syntax import ast
-from rs2cu.transpiler.syntax.cursor import peek, span_of, split_commas
+from rs2cu.transpiler.syntax.cursor import Tokens, peek, span_of, split_commas
 from rs2cu.transpiler.syntax.literals import INT_SUFFIXES
-from rs2cu.transpiler.syntax.parser import Parser, tokenize
-from rs2cu.transpiler.syntax.tokens import expand_from
+from rs2cu.transpiler.syntax.parser import Parser
 from rs2cu.transpiler.syntax.types import named_type
 
 _MODULES = {
@@ -30,72 +30,105 @@ _HEADER = SourceFile("<derive>", b"", is_library=True)
 _EQUAL = "::core::cmp::Ordering::Equal"
 _SOME_EQUAL = f"::core::option::Option::Some({_EQUAL})"
 
+Predicate = tuple[ast.Type, list[ast.Path]]
+
 
 def derive(adt: ast.Adt, parser: Parser) -> list[ast.Impl]:
-    wanted = list(_requested(adt)) if adt.error is None else []
+    """Return the impls for the derives of `core`'s traits."""
+    wanted = [(name, span_of(path)) for name, path in derive_paths(adt) if is_core_derive(path)]
     is_copy = any(trait == "Copy" for trait, _ in wanted)
-    return [_Derive(adt, trait, place, is_copy).impl(parser) for trait, place in wanted]
+    return [_CoreDerive(adt, trait, place, parser, is_copy).impl() for trait, place in wanted]
 
 
-def _requested(adt: ast.Adt) -> Iterator[tuple[str, Span]]:
-    """Yield the derives of `core`'s traits. Those of other crates are for host code."""
-    for attr in adt.attrs:
+def derive_paths(adt: ast.Adt) -> Iterator[tuple[str, Tokens]]:
+    """Yield the last name of each derive, and its whole path."""
+    for attr in adt.attrs if adt.error is None else ():
         for path in split_commas(attr.args) if attr.name == "derive" else []:
-            trait, root = peek(path, len(path) - 1), peek(path, peek(path, 0) == "::")
-            if trait in _MODULES and root in (trait, "core", "std", _MODULES[trait]):
-                yield trait, span_of(path)
+            yield peek(path, len(path) - 1), path
 
 
-class _Derive:
-    def __init__(self, adt: ast.Adt, trait: str, place: Span, is_copy: bool) -> None:
-        self.adt = adt
-        self.trait = trait
-        self.place = place
-        self.span = Span(_HEADER, 0, 0, place)
-        self.is_copy = is_copy
+def is_core_derive(path: Tokens) -> bool:
+    trait, root = peek(path, len(path) - 1), peek(path, peek(path, 0) == "::")
+    return trait in _MODULES and root in (trait, "core", "std", _MODULES[trait])
+
+
+def generated_span(place: Span) -> Span:
+    return Span(_HEADER, 0, 0, place)
+
+
+class Derive:
+    """One derived impl of the trait at `path`. A subclass writes its `members`."""
+
+    def __init__(self, adt: ast.Adt, path: ast.Path, place: Span, parser: Parser) -> None:
+        self.adt, self.path, self.place, self.parser = adt, path, place, parser
+        self.trait = path.segments[-1].ident.name
+        self.span = generated_span(place)
         self.type_params = [param.name for param in adt.generics.params if not param.const_type]
         reprs = [attr.args for attr in adt.attrs if attr.name == "repr"]
         self.reprs = {peek(part, 0) for args in reprs for part in split_commas(args)}
-        self.tag_type = min(self.reprs & INT_SUFFIXES, default="isize")
 
-    def impl(self, parser: Parser) -> ast.Impl:
+    def impl(self) -> ast.Impl:
         params = [replace(param, default=None) for param in self.adt.generics.params]
-        generics = ast.Generics(params, self.adt.generics.predicates + self._bounds())
-        self_type = self._named(self.adt.name)
+        generics = ast.Generics(params, [*self.adt.generics.predicates, *self.bounds()])
+        self_type = self.named(self.adt.name)
         if params:
-            self_type.path.segments[0].args = [self._named(param.name) for param in params]
-        members = ast.Lazy(lambda: self._members(parser))
-        return ast.Impl(self.span, generics, self._trait_path(self.trait), self_type, members)
+            self_type.path.segments[0].args = [self.named(param.name) for param in params]
+        return ast.Impl(self.span, generics, self.path, self_type, ast.Lazy(self._parse_members))
 
-    def _named(self, name: str) -> ast.PathType:
+    def _parse_members(self) -> list[ast.Item]:
+        crate = self.path.segments[0].ident.mark
+        return self.parser.items(generated_tokens(self.members(), self.place, crate), self.span)
+
+    def bounds(self) -> Iterator[Predicate]:
+        return iter(())
+
+    def members(self) -> str:
+        raise Unsupported(
+            f"`{self.trait}` is derived by a procedural macro, which rs2cu never runs",
+            self.place,
+            help="write the impl out",
+        )
+
+    def named(self, name: str) -> ast.PathType:
         return named_type(ast.Ident(self.span, name))
 
-    def _trait_path(self, trait: str) -> ast.Path:
-        return ast.Path.of(self.span, "core", _MODULES[trait], trait)
+    @staticmethod
+    def field_name(field: ast.FieldDecl) -> str:
+        return field.name if field.name[0].isdigit() else f"r#{field.name}"
 
-    def _bounds(self) -> list[tuple[ast.Type, list[ast.Path]]]:
+
+def _core_trait(trait: str, place: Span) -> ast.Path:
+    return ast.Path.of(generated_span(place), "core", _MODULES[trait], trait)
+
+
+class _CoreDerive(Derive):
+    def __init__(
+        self, adt: ast.Adt, trait: str, place: Span, parser: Parser, is_copy: bool
+    ) -> None:
+        super().__init__(adt, _core_trait(trait, place), place, parser)
+        self.is_copy = is_copy
+        self.tag_type = min(self.reprs & INT_SUFFIXES, default="isize")
+
+    def bounds(self) -> Iterator[Predicate]:
         """Require the trait of each type parameter, and of each `T::Name` in a field's type."""
         if not self.type_params or (self.trait == "Default" and self.adt.kind == "enum"):
-            return []
+            return
         traits = [self.trait]
         is_copied = self.adt.kind == "union" or "packed" in self.reprs
         if is_copied and self.trait not in ("Copy", "Default"):
             traits.append("Copy")
-        bounded: list[ast.Type] = [self._named(name) for name in self.type_params]
+        bounded: list[ast.Type] = [self.named(name) for name in self.type_params]
         for variant in self.adt.variants:
             for field in variant.fields:
                 bounded += _projections(field.type, self.type_params)
-        return [(each, [self._trait_path(trait) for trait in traits]) for each in bounded]
+        for each in bounded:
+            yield each, [_core_trait(trait, self.place) for trait in traits]
 
-    def _members(self, parser: Parser) -> list[ast.Item]:
+    def members(self) -> str:
         if self.adt.kind == "union" and self.trait not in ("Clone", "Copy", "Eq"):
             raise SourceError(f"`{self.trait}` cannot be derived for a union", self.place)
         write = _WRITERS.get(self.trait)
-        if write is None:
-            return []
-        tokens = tokenize(SourceFile(_HEADER.path, write(self).encode(), is_library=True))
-        expand_from(tokens, self.place)
-        return parser.items(tokens, self.span)
+        return write(self) if write else ""
 
     def _constructor(self, variant: ast.Variant) -> str:
         return f"Self::r#{variant.name}" if self.adt.kind == "enum" else "Self"
@@ -103,14 +136,14 @@ class _Derive:
     def _build(self, variant: ast.Variant, values: list[str]) -> str:
         """Write a constructor or a pattern. Braces work for every shape of variant."""
         fields = zip(variant.fields, values, strict=True)
-        inside = ", ".join(f"{_field_name(field)}: {value}" for field, value in fields)
+        inside = ", ".join(f"{self.field_name(field)}: {value}" for field, value in fields)
         return f"{self._constructor(variant)} {{ {inside} }}"
 
     def _places(self, variant: ast.Variant, owner: str) -> list[str]:
         """Write the fields of `self` or `__other`. An enum's are those that `_pattern` binds."""
         if self.adt.kind == "enum":
             return [f"*{owner}__{index}" for index in range(len(variant.fields))]
-        places = [f"{owner}.{_field_name(field)}" for field in variant.fields]
+        places = [f"{owner}.{self.field_name(field)}" for field in variant.fields]
         return [f"({{ {place} }})" for place in places] if "packed" in self.reprs else places
 
     def _pattern(self, variant: ast.Variant, owner: str) -> str:
@@ -134,23 +167,36 @@ class _Derive:
         )
         return f"match (self, __other) {{ {arms} _ => {otherwise} }}" if arms else otherwise
 
+    def _each_variant(self, write: Callable[[ast.Variant], str]) -> str:
+        variants = self.adt.variants
+        if self.adt.kind == "struct":
+            return write(variants[0])
+        arms = " ".join(f"{self._pattern(each, 'self')} => {write(each)}," for each in variants)
+        return f"match self {{ {arms} }}" if variants else "match *self {}"
+
     def clone(self) -> str:
         def cloned(variant: ast.Variant) -> str:
             places = self._places(variant, "self")
             return self._build(variant, [f"::core::clone::Clone::clone(&{x})" for x in places])
 
-        if self.adt.kind == "union" or (self.is_copy and not self.type_params):
-            body = "*self"
-        elif self.adt.kind == "struct":
-            body = cloned(self.adt.variants[0])
-        elif not self.adt.variants:
-            body = "match *self {}"
-        else:
-            arms = (
-                f"{self._pattern(each, 'self')} => {cloned(each)}," for each in self.adt.variants
-            )
-            body = f"match self {{ {' '.join(arms)} }}"
+        is_copied = self.adt.kind == "union" or (self.is_copy and not self.type_params)
+        body = "*self" if is_copied else self._each_variant(cloned)
         return f"fn clone(&self) -> Self {{ {body} }}"
+
+    def debug(self) -> str:
+        def shown(variant: ast.Variant) -> str:
+            if not variant.fields:
+                return f'__f.write_str("{variant.name}")'
+            is_named = variant.shape == "named"
+            calls = "".join(
+                ".field(" + f'"{field.name}", ' * is_named + f"&{place})"
+                for field, place in zip(variant.fields, self._places(variant, "self"), strict=True)
+            )
+            builder = "debug_struct" if is_named else "debug_tuple"
+            return f'__f.{builder}("{variant.name}"){calls}.finish()'
+
+        header = "fn fmt(&self, __f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result"
+        return f"{header} {{ {self._each_variant(shown)} }}"
 
     def default(self) -> str:
         variants = self.adt.variants
@@ -213,18 +259,15 @@ class _Derive:
         return f"fn cmp(&self, __other: &Self) -> ::core::cmp::Ordering {{ {body} }}"
 
 
-_WRITERS: dict[str, Callable[[_Derive], str]] = {
-    "Clone": _Derive.clone,
-    "Default": _Derive.default,
-    "Hash": _Derive.hash,
-    "PartialEq": _Derive.eq,
-    "PartialOrd": _Derive.partial_cmp,
-    "Ord": _Derive.cmp,
+_WRITERS: dict[str, Callable[[_CoreDerive], str]] = {
+    "Clone": _CoreDerive.clone,
+    "Debug": _CoreDerive.debug,
+    "Default": _CoreDerive.default,
+    "Hash": _CoreDerive.hash,
+    "PartialEq": _CoreDerive.eq,
+    "PartialOrd": _CoreDerive.partial_cmp,
+    "Ord": _CoreDerive.cmp,
 }
-
-
-def _field_name(field: ast.FieldDecl) -> str:
-    return field.name if field.name[0].isdigit() else f"r#{field.name}"
 
 
 def _projections(written: ast.Type | ast.Expr | None, params: list[str]) -> Iterator[ast.Type]:

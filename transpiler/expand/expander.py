@@ -38,7 +38,7 @@ class Expander:
     def __init__(self, cfg: Cfg, edition: int = 2021) -> None:
         self.parser = Parser(cfg.configure, edition)
         self.cfg = cfg
-        self._includes = Includes()
+        self._includes = Includes(edition)
         self.files = self._includes.files
         self._rules: dict[ast.MacroRules, Rules] = {}
         self._budgets: dict[Span, Budget] = {}
@@ -78,13 +78,16 @@ class Expander:
         self, macro: ast.MacroRules, crate: object, call: ast.MacroCall
     ) -> list[TokenTree]:
         if macro not in self._rules:
-            edition = 2024 if macro.span.file.is_library else self.parser.edition
+            edition = macro.span.file.edition or self.parser.edition
             self._rules[macro] = Rules(macro, edition)
         body, bindings = self._rules[macro].select(call)
+        return Transcriber(macro, crate, call.span, self._budget(call)).fill(body.tokens, bindings)
+
+    def _budget(self, call: ast.MacroCall) -> Budget:
         origin = call.span.outermost()
         budget = self._budgets.setdefault(origin, Budget(origin))
         budget.spend(_COST_OF_A_CALL)
-        return Transcriber(macro, crate, call.span, budget).fill(body.tokens, bindings)
+        return budget
 
     def _builtin(
         self, name: str, call: ast.MacroCall, inner: ExpandInner
@@ -94,8 +97,9 @@ class Expander:
                 value = inner(value.call)
             return value
 
-        tokens, includes = call.input.tokens, self._includes
-        return BuiltinCall(name, tokens, call.span, self.parser, self.cfg, includes, expand).run()
+        context = self.parser, self.cfg, self._includes, expand, self._budget(call)
+        mark = call.path.segments[-1].ident.mark
+        return BuiltinCall(name, call.input.tokens, call.span, *context, mark).run()
 
     def _parse(self, tokens: list[TokenTree], kind: Kind, span: Span) -> Expansion:
         match kind:

@@ -5,6 +5,8 @@ A path is relative to the file that holds the outermost macro call, as in rustc.
 
 from __future__ import annotations
 
+import os
+import re
 from pathlib import Path
 
 from rs2cu.errors import CompileError
@@ -15,9 +17,17 @@ from rs2cu.transpiler.base.source import SourceFile, Span
 from rs2cu.transpiler.syntax.lexer import tokenize
 from rs2cu.transpiler.syntax.tokens import TokenTree
 
+_CALL = re.compile(rb'\binclude(?:_str|_bytes)?!\s*[(\[{]\s*r?#*"([^"\n]+)"')
+
+
+def included_paths(file: Path, text: bytes) -> list[Path]:
+    """Return the files that the text of `file` seems to include by a literal name."""
+    return [file.parent / os.fsdecode(name) for name in _CALL.findall(text)]
+
 
 class Includes:
-    def __init__(self) -> None:
+    def __init__(self, edition: int) -> None:
+        self._edition = edition
         self.files: list[SourceFile] = []
         self._included_by: dict[SourceFile, SourceFile] = {}
 
@@ -38,6 +48,7 @@ class Includes:
                 raise SourceError(f"{path} includes itself", call)
             includer = self._included_by.get(includer)
         self._record(file)
+        file.edition = self._edition
         return tokenize(file)
 
     def data(self, name: str, call: Span) -> bytes:

@@ -95,7 +95,7 @@ def lower_if(b: Builder, expr: tree.If, destination: Destination) -> None:
         _when(b, chain, lambda: _arm(b, expr.then, Sink.DISCARD))
     elif len(expr.conditions) == 1:
         # From edition 2024, the temporaries of an `if let` are dropped before its `else`.
-        with drops.scope(b, span, b.instance.edition >= 2024) as scope:
+        with drops.scope(b, span, span.edition(b.instance.edition) >= 2024) as scope:
             test, accept = decide(b, expr.conditions[0])
 
             def then() -> None:

@@ -63,12 +63,31 @@ class ConstantEvaluator:
             value = self._unit.evaluate(constant, filled, None, span)
             if (extents := _integers(value)) is not None:
                 return rs.Shape(*[rs.Const(each) for each in extents])
-            if not isinstance(value, ir.Const):
-                message = f"const generics of type `{show(constant.type)}` are not supported"
-                raise Unsupported(message, span)
-            return rs.Const(cast(int, value.value))
+            ty = self._mono.instantiate(constant.type, filled, span)
+            if isinstance(value, ir.Const) and isinstance(ty, rs.Scalar):
+                return rs.Const(cast(int, value.value))
+            return rs.ConstValue(self._text(value, ty, span), constant, filled)
 
         return items.queries.get(("value", constant, args), span, compute)
+
+    def _text(self, value: ir.Expr, ty: Ty, span: Span) -> str:
+        """Writes a value so that only equal values of its type have equal texts."""
+        if isinstance(value, ir.Const) and isinstance(ty, rs.Int | rs.Bool | rs.Char):
+            return str(value.value).lower()
+        if value.type is cu.VOID:
+            return show(ty)
+        if isinstance(ty, rs.Array) and isinstance(value, ir.Aggregate | ir.Repeat):
+            count = rs.array_length(ty)
+            parts = value.parts if isinstance(value, ir.Aggregate) else [value.value] * count
+            return f"[{', '.join(self._text(part, ty.element, span) for part in parts)}]"
+        if not isinstance(value, ir.Aggregate) or not isinstance(ty, rs.Adt | rs.Tuple):
+            raise Unsupported(f"const generics of type `{show(ty)}` are not supported", span)
+        variant = value.variant or 0
+        fields = self._mono.fields(ty, variant, span)
+        sized = [field for field in fields if not self._unit.layouts.is_zero_sized(field, span)]
+        inside = ", ".join(self._text(*each, span) for each in zip(value.parts, sized, strict=True))
+        name = ty.definition.variants[variant].name if isinstance(ty, rs.Adt) else ""
+        return f"{name}({inside})" if inside else name
 
     def integer(self, item: ConstDef, args: Args, span: Span) -> int | None:
         value = self._unit.constant(item, args, None, span)

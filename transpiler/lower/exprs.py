@@ -34,6 +34,8 @@ def _literal(b: Builder, expr: tree.Lit) -> ir.Expr:
 
 def _const_param(b: Builder, expr: tree.ConstParam) -> ir.Expr:
     value, machine = b.instantiate(expr.param, expr.span), b.machine_of(expr)
+    if isinstance(value, rs.ConstValue):
+        return b.unit.evaluate(value.constant, value.given, b.instance, expr.span)
     if not isinstance(value, rs.Shape):
         return ir.Const(machine, rs.const_value(value))
     if not isinstance(machine, cu.Array):

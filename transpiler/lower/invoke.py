@@ -8,7 +8,7 @@ from rs2cu.transpiler.base.diagnostics import Diagnostic, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
-from rs2cu.transpiler.check.types import Args, Ty
+from rs2cu.transpiler.check.types import Args, Ty, show
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access, externs
 from rs2cu.transpiler.lower import values as v
@@ -31,6 +31,9 @@ def invoke(b: Builder, callee: rs.FnItem, args: Sequence[ir.Expr], span: Span) -
         if item.name in ("eq", "ne"):
             left, right = (v.load(v.deref(pointer)) for pointer in args)
             return b.snapshot(v.binary("==" if item.name == "eq" else "!=", left, right), span)
+        if item.name == "fmt":
+            message = f"`{show(callee.args[0])}` cannot be formatted on the device in this way"
+            raise Unsupported(message, span, help="write its parts one by one, or use `println!`")
         if item.name != "clone":
             raise Unsupported(
                 f"`{item.owner and item.owner.name}::{item.name}` cannot be called here", span

@@ -143,6 +143,8 @@ class Monomorphizer(ABC):
         if item.module.crate.is_library or is_derived:
             is_outlined = is_derived and name not in ("clone", "default")
             function.inline = "helper" if is_outlined or node.attribute("helper") else "always"
+            if node.attribute("inline") is not None:
+                function.inline, function.hint = "never", "never"
         else:
             function.doc = node.doc
             if self._tracks_caller(item):

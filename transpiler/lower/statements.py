@@ -83,7 +83,7 @@ def _statements(b: Builder, block: tree.Block) -> bool:
 def lower_block(b: Builder, block: tree.Block) -> ir.Expr:
     if block.target is not None:
         return lower_branching(b, block)
-    with drops.scope(b, block.span, b.instance.edition >= 2024) as scope:
+    with drops.scope(b, block.span, block.span.edition(b.instance.edition) >= 2024) as scope:
         if not _statements(b, block) or block.tail is None:
             return access.undefined(b.machine_of(block))
         value = b.value(block.tail)
@@ -99,7 +99,7 @@ def _block_into(b: Builder, block: tree.Block, destination: Destination) -> None
         b.emit(ir.Block(block.span, label, body))
         return
     # From edition 2024, the temporaries of a block's value are dropped before its variables.
-    with drops.scope(b, block.span, b.instance.edition >= 2024):
+    with drops.scope(b, block.span, block.span.edition(b.instance.edition) >= 2024):
         if _statements(b, block) and block.tail is not None:
             lower_into(b, block.tail, destination)
 

@@ -3,6 +3,7 @@
 A library crate takes the place of a dependency of the same name in one of three ways:
 
 - A dialect's crate, such as `cuda_std`, always does, because the real one needs its own compiler.
+  So does a crate of procedural macros, such as `paste`.
 - A look-alike, such as `glam`, does only if the real source is not found.
 - For `libm` and `half` from a registry, the library's items overlay the real crate's root, so that
   they keep the device's instructions and types. The rest of the crate comes from its source.
@@ -26,8 +27,9 @@ from rs2cu.transpiler.cargo.graph import CrateGraph, CrateNode
 from rs2cu.transpiler.cargo.packages import Dependency, Package, Unavailable, crate_name
 from rs2cu.transpiler.expand.cfg import Cfg
 from rs2cu.transpiler.expand.expander import Expander
+from rs2cu.transpiler.expand.includes import included_paths
 from rs2cu.transpiler.resolve.defs import Crate, MacroDef, Module
-from rs2cu.transpiler.resolve.library import LOOKALIKES, Library, shared_library
+from rs2cu.transpiler.resolve.library import LOOKALIKES, MACRO_CRATES, Library, shared_library
 from rs2cu.transpiler.resolve.syntax_cache import SyntaxCache, syntax_cache
 from rs2cu.transpiler.syntax import ast
 from rs2cu.typemap.abi.signature import CrateUse
@@ -107,6 +109,9 @@ class Crates:
         if crate.is_library:
             return self.library.parse(path)
         unit, source = self.units[crate], self.read(path)
+        # Macros expand on first use, but must see the files as they were when this one was read.
+        for included in included_paths(path, source.data) if crate.is_user else ():
+            disk.contents(included)
         # Parsing must tell this program's `cfg` if it needs a build script that did not run.
         if unit.cache is None or unit.expander.cfg.unrun:
             return unit.expander.parser.file(source)
@@ -197,7 +202,8 @@ class Crates:
         if dependency := self._dependencies(unit).get(name):
             return self._follow(unit.node, dependency)
         library = unit.package.lib if unit.package else None
-        if library and library.name == name and not self.library.is_dialect(name):
+        is_replaced = self.library.is_dialect(name) and name not in MACRO_CRATES
+        if library and library.name == name and not is_replaced:
             own = self.graph.library_of(unit.node)
             return self.unit(own) if own else None
         return None
@@ -221,7 +227,7 @@ class Crates:
 
     def _follow(self, node: CrateNode, dependency: Dependency) -> Unit | Unavailable | None:
         name = crate_name(dependency.name)
-        if self.library.is_dialect(name):
+        if self.library.is_dialect(name) and not (name in MACRO_CRATES and dependency.folder):
             return self.library_unit(name)
         found = self.graph.follow(node, dependency)
         if isinstance(found, Unavailable):

@@ -30,6 +30,13 @@ class Explainer:
 
     def explain(self, failure: Exception) -> Diagnostic:
         """Turn a failure into a diagnostic that the caller is free to modify."""
+        error = self._explain(failure)
+        cause = failures.root_cause(failure) if isinstance(failure, Failure) else None
+        is_crate = isinstance(cause, failures.UnreadableCrate | failures.NotInScope)
+        error.is_missing_crate = is_crate and error.message.startswith("the crate `")
+        return error
+
+    def _explain(self, failure: Exception) -> Diagnostic:
         match failure:
             case (Diagnostic() as error) | failures.Invalid(error=error):
                 return error.copy()

@@ -23,6 +23,7 @@ from rs2cu.transpiler.base.diagnostics import Diagnostic
 from rs2cu.transpiler.resolve import defs
 from rs2cu.transpiler.resolve.blocks import BlockScopes
 from rs2cu.transpiler.resolve.defs import AdtDef, Def, ImplDef, Module, TraitDef
+from rs2cu.transpiler.resolve.derives import ForeignDerives
 from rs2cu.transpiler.resolve.failures import Failure
 from rs2cu.transpiler.resolve.library import Outline
 from rs2cu.transpiler.resolve.local_impls import LocalImplFinder
@@ -44,6 +45,7 @@ class ImplIndex:
         self._names = names
         self._modules = names.modules
         self._local_impls = LocalImplFinder(names, blocks)
+        self._foreign_derives = ForeignDerives(names)
         self.skipped: list[Exception] = []
         self._scanned = 0
         self._derived: set[AdtDef] = set()
@@ -75,6 +77,8 @@ class ImplIndex:
                 else:
                     self._index(entry)
             self._update(is_wanted)
+        for impl in self._foreign_derives.new_impls(trait, self._by_trait[trait]):
+            self._by_trait[trait].append(impl)
         return list(self._by_trait[trait])
 
     def inherent(self, head: Head, member: str | None) -> list[ImplDef]:
@@ -123,6 +127,7 @@ class ImplIndex:
                             self._pending[name].append(item)
                     else:
                         self._derive(item)
+                        self._foreign_derives.add(item)
                 case Module() if self._holds_impls(item):
                     file = self._modules.file_of(item) if item.crate.is_library else None
                     outline = self._modules.crates.library.outline(file) if file else None

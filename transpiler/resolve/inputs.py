@@ -14,9 +14,11 @@ from rs2cu.transpiler.base.reading import read_bytes
 from rs2cu.transpiler.cargo.build_scripts import ScriptOutput
 from rs2cu.transpiler.cargo.graph import CrateNode
 from rs2cu.transpiler.cargo.packages import MANIFEST, crate_name
+from rs2cu.transpiler.expand.includes import included_paths
 from rs2cu.transpiler.resolve.crates import Crates
 
-_NAMED = re.compile(rb'(?:\binclude(?:_str|_bytes)?!\s*[(\[{]|#\[path\s*=)\s*r?#*"([^"\n]+)"')
+_MODULE_PATH = re.compile(rb'#\[path\s*=\s*r?#*"([^"\n]+)"')
+_VARIABLE = re.compile(rb'env!\s*[(\[{]\s*"(\w+)"')
 _NAMED_FROM_PACKAGE = re.compile(rb'"CARGO_MANIFEST_DIR"\s*\)\s*,\s*"/([^"\n]+)"')
 
 
@@ -35,7 +37,7 @@ def collect_inputs(crates: Crates) -> Inputs:
     the files that any of them includes, and every file of Cargo's that was consulted.
     """
     graph = crates.graph
-    found = {os.path.realpath(file.path): file.data for file in crates.files}
+    found = {str(disk.real(file.path)): file.data for file in crates.files}
     pending = [*map(Path, found)]
     for node in _nodes(crates):
         if node.package:
@@ -53,14 +55,17 @@ def collect_inputs(crates: Crates) -> Inputs:
         with contextlib.suppress(CompileError):
             if str(path) not in found:
                 found[str(path)] = read_bytes(path)
+            for name in _VARIABLE.findall(found[str(path)]):
+                graph.files.optional_variable(name.decode())
             if path.suffix == ".rs":
-                names = _NAMED.findall(found[str(path)])
+                pending += included_paths(path, found[str(path)])
+                names = _MODULE_PATH.findall(found[str(path)])
                 pending += [path.parent / os.fsdecode(name) for name in names]
                 for name in _NAMED_FROM_PACKAGE.findall(found[str(path)]):
                     pending += [p / os.fsdecode(name) for p in packages if p in path.parents]
     found |= {os.path.realpath(path): data for path, data in graph.files.redacted.items()}
     files = {path: found[path] for path in sorted(found) if not disk.is_in_memory(path)}
-    environment = graph.files.used_environment() if packages else {}
+    environment = graph.files.used_environment(with_folders=bool(packages))
     return Inputs(files=files, environment=environment, script_outputs=graph.script_outputs)
 
 

@@ -23,6 +23,12 @@ LIBRARY_FOLDER = Path(__file__).resolve().parent.parent / "library"
 LOOKALIKES = ("bytemuck", "final", "glam", "half", "libm", "num_traits")
 """Small versions of real crates, which are used only if the real source is not found."""
 
+MACRO_CRATES = (
+    *("bytemuck_derive", "nalgebra_macros", "paste", "pastey", "seq_macro", "unroll"),
+    "zerocopy_derive",
+)
+"""Built-in procedural macros. They give way only to an ordinary crate of the user's own."""
+
 _EDITION = 2024
 _DECLARATION = re.compile(rb"(trait|struct|enum|fn|const|type) (?!fn |unsafe )(\$?\w+)")
 _ITEM_CALL = re.compile(rb"\n([\w:]+)! ?[({\[]")

@@ -6,6 +6,7 @@ and resolved elsewhere. Errors are recorded too, and raised only when the faulty
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,7 @@ from pathlib import Path
 from rs2cu.errors import CompileError
 from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
+from rs2cu.transpiler.expand.unroll import with_attribute_macros
 from rs2cu.transpiler.resolve import defs
 from rs2cu.transpiler.resolve.crates import Crates, Unit
 from rs2cu.transpiler.resolve.defs import Def, MacroDef, Module, Namespace
@@ -20,6 +22,8 @@ from rs2cu.transpiler.resolve.textual_order import END, Position, TextualOrder
 from rs2cu.transpiler.resolve.visibility import Visibility, visibility_of
 from rs2cu.transpiler.syntax import ast
 from rs2cu.transpiler.syntax.tokens import Token
+
+_INNER_MACRO_USE = re.compile(rb"#!\s*\[[^\]]*\bmacro_use\b")
 
 
 @dataclass(slots=True, eq=False)
@@ -248,6 +252,14 @@ class ModuleTree:
                         values.append(value.decode())
         return values
 
+    def _has_inner_macro_use(self, module: Module) -> bool:
+        """Whether the module's file has `#![macro_use]`. It is parsed only if it seems to."""
+        file = None if module.crate.is_library else self._locate(module).file
+        data = disk.contents(file) if file else None
+        if not isinstance(data, bytes) or not _INNER_MACRO_USE.search(data):
+            return False
+        return any(attribute.name == "macro_use" for attribute in self.table(module).attrs)
+
     def _declare_item(
         self, table: SymbolTable, item: ast.Item, position: Position, folders: ModuleFolders
     ) -> None:
@@ -271,7 +283,7 @@ class ModuleTree:
                 return
         match item:
             case ast.Fn():
-                define(defs.FnDef(name, module, item), "value")
+                define(defs.FnDef(name, module, with_attribute_macros(item)), "value")
             case ast.Const():
                 define(defs.ConstDef(name, module, item), "value")
             case ast.Static():
@@ -293,7 +305,7 @@ class ModuleTree:
                 child = Module(name, module.crate, module)
                 self.origins[child] = ModuleOrigin(item, position, folders)
                 define(child, "type")
-                if item.attribute("macro_use"):
+                if item.attribute("macro_use") or self._has_inner_macro_use(child):
                     table.macros.append((position, child))
             case ast.MacroRules():
                 macro = MacroDef(name, module, item)

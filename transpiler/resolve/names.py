@@ -142,7 +142,7 @@ class NameResolver:
             if found is None:
                 raise UnreadableCrate(ident, "it is not a dependency, nor one of rs2cu's")
         else:
-            if scope.crate.edition < 2018 and (path.is_global or use):
+            if (path.is_global or use) and ident.span.edition(scope.crate.edition) < 2018:
                 found = self.member(unit.root, ident, ns, unit.root)
             if found is None and use is not None and not path.is_global:
                 found = self._import_start(ident, ns, use)

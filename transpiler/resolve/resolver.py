@@ -32,6 +32,7 @@ from rs2cu.transpiler.resolve.defs import (
 )
 from rs2cu.transpiler.resolve.explain import Explainer
 from rs2cu.transpiler.resolve.failures import Failure
+from rs2cu.transpiler.resolve.feature_gates import Gate, gates_in
 from rs2cu.transpiler.resolve.impls import ImplIndex
 from rs2cu.transpiler.resolve.inputs import Inputs, collect_inputs, has_unread_dependency
 from rs2cu.transpiler.resolve.library import LIBRARY_FOLDER, LOOKALIKES
@@ -303,7 +304,12 @@ class Resolver:
             is_found = any(member in self.members(impl) for impl in impls)
             if not is_found:
                 self._unexpanded.check_member(head, member)
+                self._unexpanded.check_member_macros(head, member, impls)
         return impls
+
+    def check_no_unread_impl(self, trait: TraitDef, subject: Def | str | None) -> None:
+        """Raise if unread code may implement the trait for a type, or for any type."""
+        self._unexpanded.check_impl(trait, subject)
 
     def check_not_rewritten(self, function: FnDef) -> None:
         """Raise if a procedural macro may replace the function's body."""
@@ -368,6 +374,22 @@ class Resolver:
             for binding in (*named, *table.globs, *table.unnamed):
                 if isinstance(binding.item, ast.Use):
                     yield binding.item
+
+    def feature_gates(self) -> Iterator[Gate]:
+        """Yield the items that a feature would bring into the files read for the root's package."""
+        unit = self._crates.units[self.root.crate]
+        folder = disk.real(unit.package.folder if unit.package else unit.file)
+        files = [file for file in self.files if disk.real(file.path).is_relative_to(folder)]
+        return gates_in(files, unit.expander.cfg)
+
+    def features_to_reach(self, file: Path) -> list[str]:
+        """Return the features that would make `file` part of its package, if it stands alone."""
+        unit = self._crates.units[self.root.crate]
+        package = unit.package
+        if package is None or unit.file != file or any(t.file == file for t in package.targets):
+            return []
+        gate = next((gate for gate in self.feature_gates() if gate.leads_to(file)), None)
+        return [name for name in gate.features if package.has_feature(name)] if gate else []
 
     def problems(self) -> list[Diagnostic]:
         """Return the syntax errors, missing files and failed macros that may hide user items."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rs2cu.transpiler.base.diagnostics import Diagnostic, Note, SourceError
+from rs2cu.transpiler.expand.unroll import with_attribute_macros
 from rs2cu.transpiler.resolve import defs
 from rs2cu.transpiler.resolve.defs import ImplDef, Member, Module, TraitDef
 from rs2cu.transpiler.resolve.failures import Failure
@@ -61,7 +62,8 @@ class TraitIndex:
                 item = replace(item, error=SourceError(message, item.span, notes=notes))
             match item:
                 case ast.Fn():
-                    members[item.name] = defs.FnDef(item.name, owner.module, item, owner)
+                    function = with_attribute_macros(item)
+                    members[item.name] = defs.FnDef(item.name, owner.module, function, owner)
                 case ast.Const():
                     members[item.name] = defs.ConstDef(item.name, owner.module, item, owner)
                 case ast.Alias():

@@ -1,8 +1,8 @@
 """Checks that an unexpanded macro or an unparsed item cannot change a kernel's meaning.
 
-Most missing impls are harmless or cause an error. Two kinds would silently change a result: a
-`Drop` impl, and an inherent member that takes priority over a trait's. These are refused if the
-unread text names both the type and the member, so unrelated host code fails no kernel.
+A missing impl can silently change a result: a destructor is not run, or a call goes to another
+method of that name. So a type is refused where it is asked for a trait or a member that unread text
+names along with it. Unrelated host code fails no kernel.
 
 An attribute macro can rewrite a function arbitrarily, so only those known to be inert are allowed.
 """
@@ -10,17 +10,19 @@ An attribute macro can rewrite a function arbitrarily, so only those known to be
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from rs2cu.transpiler.base.diagnostics import Diagnostic, Note, Unsupported
 from rs2cu.transpiler.base.source import Span
-from rs2cu.transpiler.resolve.defs import AdtDef, FnDef, ImplDef
+from rs2cu.transpiler.resolve.defs import AdtDef, Crate, Def, FnDef, ImplDef, TraitDef
 from rs2cu.transpiler.resolve.failures import Failure, NotInScope, UnreadableCrate, root_cause
 from rs2cu.transpiler.resolve.macros import attribute_idents
 from rs2cu.transpiler.resolve.modules import Invocation, SymbolTable
 from rs2cu.transpiler.resolve.names import NameResolver
+from rs2cu.transpiler.syntax import ast
+from rs2cu.transpiler.syntax.cursor import spaced_words
 from rs2cu.transpiler.syntax.kernel_marks import has_kernel_mark
-from rs2cu.transpiler.syntax.tokens import Token, TokenTree
+from rs2cu.transpiler.syntax.tokens import TokenTree
 
 _HELP = "write the impl out, or give it a `cfg` that keeps it from the device"
 _TOOLS = ("rustfmt", "clippy", "diagnostic", "rust_analyzer", "miri", "cuda_tile")
@@ -41,7 +43,9 @@ class UnexpandedMacros:
 
     def __init__(self, names: NameResolver) -> None:
         self._names = names
-        self._texts: dict[Invocation, str] = {}
+        self._seen = 0
+        self._unsettled: list[SymbolTable] = []
+        self._lost: list[tuple[Crate, Span, str]] = []
 
     def check_attributes(self, item: FnDef | ImplDef) -> None:
         for attribute in item.node.attrs:
@@ -69,8 +73,7 @@ class UnexpandedMacros:
             if name.endswith("Drop"):
                 raise _refusal(what, attribute.span, adt)
         for span, text in self._mentioning(adt):
-            is_in_name = "drop" in text.split()[0].split("_")
-            if is_in_name or any(" Drop for " in header for header, _ in _impls(text, adt)):
+            if "drop" in text.split()[0].split("_"):
                 raise _refusal(what, span, adt)
 
     def check_member(self, adt: AdtDef, member: str) -> None:
@@ -79,25 +82,57 @@ class UnexpandedMacros:
                 if " for " not in header and re.search(f" (fn|const) {member} ", impl):
                     raise _refusal(f"which `{member}` is meant for `{adt.name}`", span, adt)
 
+    def check_member_macros(self, adt: AdtDef, member: str, impls: list[ImplDef]) -> None:
+        """Check the macro calls inside the type's own impls, which have no such member."""
+        for impl in impls:
+            for item in (
+                each for each in impl.node.members.get() if isinstance(each, ast.MacroItem)
+            ):
+                if re.search(f" (fn|const) {member} ", spaced_words(item.call.input.tokens)):
+                    try:
+                        self._names.macros.expand(item.call, impl.module, "items")
+                    except (Failure, Diagnostic):
+                        what = f"which `{member}` is meant for `{adt.name}`"
+                        raise _refusal(what, item.span, adt) from None
+
+    def check_impl(self, trait: TraitDef, subject: Def | str | None) -> None:
+        """`subject` is a type's definition or a primitive's name, and None for any other type."""
+        name = subject.name if isinstance(subject, Def) else subject
+        for _, span, text in self._unread():
+            if f" {trait.name} " in text and any(
+                _may_implement(rest, trait.name, name, text) for rest in text.split(" impl ")[1:]
+            ):
+                what = f"whether `{name}` implements" if name else "which types implement"
+                raise _refusal(f"{what} `{trait.name}`", span, None)
+
     def holds_kernel(self, call: Invocation, table: SymbolTable) -> bool:
         return has_kernel_mark(self._tokens(call, table))
 
     def _mentioning(self, adt: AdtDef) -> Iterator[tuple[Span, str]]:
         """Yield the unread code that names the type. Only its own crate can hold such impls."""
-        for table in list(self._names.modules.loaded):
-            if table.module.crate is adt.module.crate and (table.failed_calls or table.errors):
-                lost = [(call.node.span, self._text(call, table)) for call in table.failed_calls]
-                for error in table.errors:
-                    line = error.span.file.line_text(error.line)
-                    lost.append((error.span, _spaced(re.findall(r"\w+|\{", line))))
-                yield from ((span, text) for span, text in lost if f" {adt.name} " in text)
+        for crate, span, text in self._unread():
+            if crate is adt.module.crate and f" {adt.name} " in text:
+                yield span, text
+
+    def _unread(self) -> list[tuple[Crate, Span, str]]:
+        """List the failed macro calls and the faulty items in the loaded modules."""
+        loaded = self._names.modules.loaded
+        new, self._seen = loaded[self._seen :], len(loaded)
+        # A table is settled once it has no call left to expand.
+        tables = [*self._unsettled, *(t for t in new if not t.module.crate.is_library)]
+        self._unsettled = [table for table in tables if table.calls or table.is_expanding]
+        for table in dict.fromkeys(tables):
+            if not table.calls and not table.is_expanding:
+                crate = table.module.crate
+                calls = table.failed_calls
+                self._lost += [(crate, call.node.span, self._text(call, table)) for call in calls]
+                self._lost += [(crate, error.span, _words_of(error)) for error in table.errors]
+        return self._lost
 
     def _text(self, call: Invocation, table: SymbolTable) -> str:
         """Return the identifiers of a macro's name, its input and, if it resolves, its rules."""
-        if call not in self._texts:
-            name = call.node.path.segments[-1].ident.name
-            self._texts[call] = _spaced([name, *_identifiers(self._tokens(call, table))])
-        return self._texts[call]
+        name = call.node.path.segments[-1].ident.name
+        return f" {name}{spaced_words(self._tokens(call, table))}"
 
     def _tokens(self, call: Invocation, table: SymbolTable) -> list[TokenTree]:
         try:
@@ -116,22 +151,24 @@ def _impls(text: str, adt: AdtDef) -> Iterator[tuple[str, str]]:
             yield header, impl
 
 
-def _identifiers(tokens: Sequence[TokenTree]) -> Iterator[str]:
-    pending = list(reversed(tokens))
-    while pending:
-        token = pending.pop()
-        if not isinstance(token, Token):
-            yield from token.delimiter
-            pending += reversed(token.tokens)
-        elif token.kind == "ident" or token.text == "$":
-            yield token.text
+def _may_implement(impl: str, trait: str, subject: str | None, whole: str) -> bool:
+    """Whether the text after an `impl` is for this type, a metavariable or a type parameter."""
+    before, _, after = re.split(r" (?:\{|where) ", f" {impl} ")[0].rpartition(" for ")
+    first = next((word for word in after.split() if word != "mut"), "")
+    if trait not in before.split():
+        return False
+    if first == "$":
+        return f" {subject} " in whole
+    is_blanket = first in before.split()[: before.split().index(trait)]
+    return is_blanket or (subject in after.split() if subject else not first.isidentifier())
 
 
-def _spaced(words: list[str]) -> str:
-    return f" {' '.join(words)} "
+def _words_of(error: Diagnostic) -> str:
+    line = error.span.file.line_text(error.line)
+    return error.hidden_words or " ".join(["", *re.findall(r"\w+|\{", line), ""])
 
 
-def _refusal(what: str, span: Span, adt: AdtDef) -> Unsupported:
-    notes = [Note(f"`{adt.name}` is defined here", adt.node.span)]
+def _refusal(what: str, span: Span, adt: AdtDef | None) -> Unsupported:
+    notes = [Note(f"`{adt.name}` is defined here", adt.node.span)] if adt else []
     message = f"cannot tell {what}, since this could not be expanded or read"
     return Unsupported(message, span.in_user_code(), notes=notes, help=_HELP)

@@ -81,6 +81,19 @@ def walk(tokens: Tokens) -> Iterator[tuple[Tokens, int, Token]]:
             yield tokens, i, tree
 
 
+def spaced_words(tokens: Tokens) -> str:
+    """Return the identifiers, `$` signs and opening brackets, each with a space on both sides."""
+    found, pending = list[str](), list(reversed(tokens))
+    while pending:
+        tree = pending.pop()
+        if isinstance(tree, Group):
+            found += tree.delimiter
+            pending += reversed(tree.tokens)
+        elif tree.kind == "ident" or tree.text == "$":
+            found.append(tree.text)
+    return f" {' '.join(found)} "
+
+
 def split_commas(tokens: Tokens, *, generics: bool = False) -> list[list[TokenTree]]:
     """Split at commas. A trailing comma adds no element.
 

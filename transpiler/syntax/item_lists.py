@@ -25,8 +25,10 @@ from rs2cu.transpiler.syntax.cursor import (
     is_name,
     kind_at,
     peek,
+    spaced_words,
     span_of,
     spliced,
+    walk,
 )
 from rs2cu.transpiler.syntax.lexer import indentation, scan
 from rs2cu.transpiler.syntax.recognizer import (
@@ -63,13 +65,18 @@ def from_file(context: Context, file: SourceFile) -> ast.File:
 
 
 def from_braces(view: View, node: Node, errors: _Errors) -> list[ast.Item]:
+    if _inner_attributes(view, node) is None:
+        return []
     if isinstance(view, FileView):
-        is_kept = view.context.configure(view.inner_attributes(node)) is not None
-        return _from_nodes(view, node, errors) if is_kept else []
+        return _from_nodes(view, node, errors)
     tokens = view.group(node).tokens
-    attrs, start = take_attributes(tokens, 0, inner=True)
-    is_kept = view.context.configure(attrs) is not None
-    return from_tokens(view.context, tokens[start:], errors) if is_kept else []
+    return from_tokens(view.context, tokens[take_attributes(tokens, 0, inner=True)[1] :], errors)
+
+
+def _inner_attributes(view: View, braces: Node) -> list[ast.Attribute] | None:
+    if isinstance(view, FileView):
+        return view.context.configure(view.inner_attributes(braces))
+    return view.context.configure(take_attributes(view.group(braces).tokens, 0, inner=True)[0])
 
 
 def _from_nodes(view: FileView, parent: Node, errors: _Errors) -> list[ast.Item]:
@@ -94,6 +101,8 @@ def _convert(
     converted = items.catch_overflow(lambda: items.items(view, node, errors), view.span(node))
     if node.type != "foreign_mod_item":
         visibility = items.visibility(view, child_of_type(node, "visibility_modifier"))
+        if node.type == "mod_item" and (body := node.child_by_field_name("body")):
+            attrs = [*attrs, *(_inner_attributes(view, body) or ())]
         attrs, doc = split_doc(attrs, comments)
         for item in converted:
             item.visibility, item.attrs, item.doc = visibility, attrs, doc
@@ -220,6 +229,7 @@ def _error_item(
     tokens: Tokens, attrs: list[ast.Attribute], error: Diagnostic, errors: _Errors
 ) -> list[ast.Item]:
     """Make a placeholder of the right kind and name for an item that does not parse."""
+    error.hidden_words = spaced_words(tokens)
     item = _placeholder(tokens)
     is_marked = any(each.name in kernel_marks.ATTRIBUTES for each in attrs)
     is_marked = is_marked or kernel_marks.has_kernel_mark(tokens)
@@ -231,11 +241,21 @@ def _error_item(
         if errors is None:
             raise error
         errors.append(error)
-        return []
+        return _import_placeholders(tokens, error)
     item.attrs, item.doc = split_doc(attrs, [])
     # It is public, so that a use of it reports this error and not a privacy error.
     item.visibility, item.error = "pub", error
     return [item]
+
+
+def _import_placeholders(tokens: Tokens, error: Diagnostic) -> list[ast.Item]:
+    """A faulty `use` still shadows globs and the prelude with each name that ends a path in it."""
+    at = item_keyword(tokens, 0)
+    return [
+        ast.Use(token.span, ast.Path(token.span, []), name=ident_of(token).name, error=error)
+        for trees, i, token in walk(tokens[at:] if peek(tokens, at) == "use" else [])
+        if is_name(trees, i) and peek(trees, i + 1) in (",", ";", "")
+    ]
 
 
 def _placeholder(tokens: Tokens) -> ast.Item | None:

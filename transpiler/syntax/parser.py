@@ -31,6 +31,7 @@ class Parser:
 
     def file(self, source: SourceFile) -> ast.File:
         check_size(source, 0, len(source.data))
+        source.edition = self.edition
         return catch_overflow(
             lambda: item_lists.from_file(self._context, source), Span(source, 0, 0)
         )

@@ -12,6 +12,7 @@ offset, so whatever the grammar lacks or gets wrong can be spelled as something 
     `::<T>`                         nothing         kept by offset: types and patterns lack it
     `A<>`, `for<'a>`                `A`, nothing
     `where T:,` and `T: A + ,`      `T: 'a`, `T: A`
+    `where (): A`, `where fn(): A`  `where x: A`    the grammar allows few types there
 """
 
 from __future__ import annotations
@@ -35,6 +36,7 @@ from rs2cu.transpiler.syntax.recognizer import (
     BRACES,
     skip_angles,
     skip_path,
+    skip_type,
     split_closer,
     starts_expr,
 )
@@ -42,10 +44,11 @@ from rs2cu.transpiler.syntax.tokens import Group, Token, TokenTree
 
 _VERBATIM = KEYWORDS | words("self super crate")
 _NEW_IN_2018 = words("async await dyn")
-_CONTEXTUAL = words("raw union safe default auto")
+_CONTEXTUAL = _NEW_IN_2018 | words("raw union safe default auto")
 _RESPELLED = {"<=": "==", "<<=": "+=", "..=": ".."}
 _SPECIAL = words("# - + : :: < .. ..= ; break return yield for")
 _BOUND_ENDS = words(", > >> ; = { where")
+_UNUSUAL_TYPES = words("( ! fn unsafe extern dyn")
 _FRAGMENTS = {"expr": "0", "literal": "0", "ty": "x", "path": "x", "pat": "x", "block": "{}"}
 
 
@@ -65,9 +68,12 @@ class Respelling:
         self._pieces = [before]
         self._offset = len(before) + 1
         self._item = item
-        self._outermost = tokens
-        self._verbatim = _VERBATIM if edition > 2015 else _VERBATIM - _NEW_IN_2018
-        self._spell(tokens, has_fields=item in ("struct", "enum", "union"))
+        self._last = tokens[-1] if tokens else None
+        self._edition = edition
+        self._spell(
+            _with_plain_subjects(tokens) if item else tokens,
+            has_fields=item in ("struct", "enum", "union"),
+        )
 
     def text(self) -> str:
         return " ".join(self._pieces) + " "
@@ -93,7 +99,7 @@ class Respelling:
                 if tree.text in _CONTEXTUAL:
                     self._contextual(tokens, i, tree)
                 else:
-                    self._put(tree.text if tree.text in self._verbatim else "x", tree)
+                    self._put(tree.text if tree.text in _VERBATIM else "x", tree)
             elif tree.kind == "lifetime":
                 self._put("'x", tree)
             else:
@@ -135,7 +141,10 @@ class Respelling:
 
     def _contextual(self, tokens: Tokens, i: int, token: Token) -> None:
         word, following = token.text, peek(tokens, i + 1)
-        if word == "raw":
+        if word in _NEW_IN_2018:
+            starts_bound = word == "dyn" and is_name(tokens, i + 1)
+            is_keyword = starts_bound or token.span.edition(self._edition) > 2015
+        elif word == "raw":
             is_keyword = peek(tokens, i - 1) in ("&", "&&") and following in ("const", "mut")
         elif word == "union":
             is_keyword = self._item == word and is_name(tokens, i + 1)
@@ -162,7 +171,7 @@ class Respelling:
             return i + 2
         if word == "+" and self._item and following in _BOUND_ENDS - {"{"}:
             return i + 1
-        if word == "+" and self._item and following == "{" and tokens is self._outermost:
+        if word == "+" and self._item and following == "{" and tokens[-1] is self._last:
             return i + 1
         if word == ";" and self._item == "struct" and _is_unit_with_where(tokens, i):
             self._put("{}", token)
@@ -200,6 +209,24 @@ class Respelling:
     def _put_filler(self, operand: TokenTree) -> None:
         self.fillers.add(self._offset)
         self._put("!", operand)
+
+
+def _with_plain_subjects(item: Tokens) -> Tokens:
+    """Wrap each unusual type before a `:` of a `where` clause in a fragment."""
+    i = next((i for i in range(len(item)) if peek(item, i) == "where"), len(item))
+    result = list(item[:i])
+    while i < len(item):
+        result.append(item[i])
+        i += 1
+        if peek(item, i - 1) in ("where", ","):
+            start = skip_angles(item, i + 1) if peek(item, i) == "for" else i
+            end = skip_type(item, start)
+            is_unusual = peek(item, start) in _UNUSUAL_TYPES or peek(item, end - 2) == "!"
+            if is_unusual and peek(item, end) == ":":
+                subject = list(item[start:end])
+                result.append(Group("", subject, span_of(subject), "ty"))
+                i = end
+    return result
 
 
 def _is_binder(tokens: Tokens, i: int) -> bool:

@@ -226,7 +226,8 @@ class TokenView(View):
 
     def ident(self, node: Node) -> ast.Ident:
         tree = self.tree(node)
-        if isinstance(tree, Token) and tree.text in KEYWORDS and self.context.edition > 2015:
+        is_keyword = isinstance(tree, Token) and tree.text in KEYWORDS
+        if is_keyword and tree.span.edition(self.context.edition) > 2015:
             raise SourceError(f"expected identifier, found {describe(tree)}", tree.span)
         return ident_of(tree)
 

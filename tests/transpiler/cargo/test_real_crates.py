@@ -30,8 +30,6 @@ def _debian_packages(monkeypatch):
 
 @pytest.mark.parametrize("case", sorted(FIXTURES.glob("*.json")), ids=lambda path: path.stem)
 def test_a_kernel_matches_rustc(case, device):
-    if case.stem == "generic_array":
-        pytest.xfail("typenum's `Div` needs `where (): Trait`, which does not parse")
     expected = json.loads(case.read_text())
     output = np.zeros(len(expected["output"]), np.uint64)
     kernel = rs2cu.load(case.with_suffix(""), device=device, fmad=False)["run"]

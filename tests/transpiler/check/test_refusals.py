@@ -31,7 +31,7 @@ extern "C" { fn elsewhere(); }
         ("let _f = async { 1 };", "async"),
         ("let _f = later();", "async"),
         ("unsafe { elsewhere() }", "outside Rust"),
-        ('println!("{}", core::time::Duration::ZERO.as_secs());', "time"),
+        ('println!("{}", std::time::Instant::now().elapsed().as_secs());', "clock"),
     ],
 )
 def test_refusal_shows_the_chain_and_a_way_round(body, reason):

@@ -19,7 +19,7 @@ def test_only_core_s_derives_count():
     impls = derive("Copy, Pod, std::fmt::Debug, other::Clone, ::core::cmp::Eq,", "struct S;")
     paths = ["marker::Copy", "fmt::Debug", "cmp::Eq"]
     assert [show(impl.trait) for impl in impls] == [f"::core::{path}" for path in paths]
-    assert [impl.members.get() for impl in impls] == [[]] * 3
+    assert [[each.name for each in impl.members.get()] for impl in impls] == [[], ["fmt"], []]
 
 
 @pytest.mark.parametrize(

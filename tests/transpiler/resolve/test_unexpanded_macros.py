@@ -12,13 +12,13 @@ impl Size for Guard {}
 GUARD = "struct Guard(u32);"
 DROP = "Drop for Guard { fn drop(&mut self) {} }"
 LOST = {
-    "foreign macro": (f"{GUARD} paste::paste! {{ impl {DROP} }}", "has a destructor"),
+    "foreign macro": (f"{GUARD} other::wrap! {{ impl {DROP} }}", "implements `Drop`"),
     "by its name": (f"{GUARD} guards::impl_drop!(Guard);", "has a destructor"),
     "derive": (f"#[derive(zeroize::ZeroizeOnDrop)] {GUARD}", "has a destructor"),
     "no rule fits": (
         "macro_rules! guard { ($t:ty, $n:expr) => { impl Drop for $t { fn drop(&mut self) {} } } }"
         f"{GUARD} guard!(Guard);",
-        "has a destructor",
+        "implements `Drop`",
     ),
     "syntax error": (f"{GUARD} impl<,,> {DROP}", "Guard|expected"),
     "inherent method": (

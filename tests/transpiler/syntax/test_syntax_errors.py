@@ -94,8 +94,8 @@ def test_an_unclosed_macro_call_spares_the_item_before_it():
 
 def test_errors_without_an_item_belong_to_the_file():
     file = parse_file("use a b;\nfn f() {}\nimpl {}\nlet x = 1;\nmod m {\n1;\nfn g() {} }")
-    function, module = file.items
-    assert [function.name, *(item.name for item in module.items.get())] == ["f", "g"]
+    *others, module = file.items
+    assert [item.name for item in (*others, *module.items.get())] == ["b", "f", "g"]
     assert [error.line for error in file.errors] == [1, 3, 4, 6]
 
 

@@ -6,7 +6,7 @@ mod into_iter;
 
 use crate::builtin::{exact_add, forget, read, uninit, write};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TryFromSliceError(pub(crate) ());
 
 pub fn from_fn<T, const N: usize, F: FnMut(usize) -> T>(mut f: F) -> [T; N] {

@@ -16,7 +16,8 @@
 //! and one that `#[exports]` shows its last to the host (see `lower/host_layouts.py`).
 //!
 //! The branch of an `if` that a constant condition excludes is not instantiated. Library functions
-//! are inlined, so they must not recurse; one marked `#[helper]` stays a function in the output.
+//! are inlined, so they must not recurse; one marked `#[helper]` stays a function in the output
+//! unless it can panic. One marked `#[inline(never)]` always does, and should never panic.
 //!
 //! Operators wrap, except in a function marked `#[inherit_overflow_checks]` whose caller's crate has
 //! overflow checks. `#[wraps]` turns those off in all the library code that a function calls.

@@ -5,10 +5,10 @@ use crate::builtin::transmute;
 pub const MAX: char = char::MAX;
 pub const REPLACEMENT_CHARACTER: char = char::REPLACEMENT_CHARACTER;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CharTryFromError(pub(crate) ());
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TryFromCharError(pub(crate) ());
 
 pub const fn from_u32(code: u32) -> Option<char> { char::from_u32(code) }

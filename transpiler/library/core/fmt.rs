@@ -1,13 +1,25 @@
-//! The formatting traits, so that bounds and impls resolve. The compiler formats a value by its
-//! structure, and never calls `fmt`.
+//! Formatting on the device, which `write!` and `format_args!` use.
+//!
+//! `println!` and `panic!` do not come here. They send raw values to the host, which formats them
+//! by their structure.
+
+pub use arguments::{__Piece, Arguments, write};
+pub use builders::{DebugList, DebugMap, DebugSet, DebugStruct, DebugTuple};
+pub use formatter::{__Options, Alignment, Formatter};
+
+mod arguments;
+mod builders;
+mod formatter;
+
+#[impls] mod composites;
+#[impls] mod floats;
+#[impls] mod integers;
+#[impls] mod text;
 
 pub type Result = crate::result::Result<(), Error>;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Error;
-
-pub struct Formatter<'a>;
-pub struct Arguments<'a>;
 
 pub trait Debug { fn fmt(&self, f: &mut Formatter<'_>) -> Result; }
 pub trait Display { fn fmt(&self, f: &mut Formatter<'_>) -> Result; }
@@ -26,4 +38,12 @@ pub trait Write {
         let mut buffer = [0u8; 4];
         self.write_str(c.encode_utf8(&mut buffer))
     }
+
+    fn write_fmt(&mut self, arguments: Arguments<'_>) -> Result { write(self, arguments) }
+}
+
+impl<W: ?Sized + Write> Write for &mut W {
+    fn write_str(&mut self, text: &str) -> Result { W::write_str(self, text) }
+    fn write_char(&mut self, c: char) -> Result { W::write_char(self, c) }
+    fn write_fmt(&mut self, arguments: Arguments<'_>) -> Result { W::write_fmt(self, arguments) }
 }

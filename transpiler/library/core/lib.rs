@@ -35,6 +35,7 @@ pub mod primitive;
 pub mod ptr;
 pub mod result;
 pub mod sync;
+pub mod time;
 
 #[impls_for(array)] pub mod array;
 #[impls_for(bool)] mod boolean;
@@ -52,4 +53,4 @@ mod tuple;
 
 mod refused;
 pub use refused::{alloc, boxed, collections, rc, string, vec};
-pub use refused::{env, fs, future, io, net, os, panic, path, process, simd, task, thread, time};
+pub use refused::{env, fs, future, io, net, os, panic, path, process, simd, task, thread};

@@ -6,6 +6,7 @@
 #[builtin] #[macro_export] macro_rules! println {}
 #[builtin] #[macro_export] macro_rules! eprint {}
 #[builtin] #[macro_export] macro_rules! eprintln {}
+#[builtin] #[macro_export] macro_rules! format_args {}
 #[builtin] #[macro_export] macro_rules! asm {}
 #[builtin] #[macro_export] macro_rules! cfg {}
 #[builtin] #[macro_export] macro_rules! cfg_select {}
@@ -96,6 +97,19 @@ macro_rules! unimplemented {
 }
 
 #[macro_export]
+macro_rules! write {
+    ($output:expr, $($message:tt)*) => { $output.write_fmt($crate::format_args!($($message)*)) };
+}
+
+#[macro_export]
+macro_rules! writeln {
+    ($output:expr $(,)?) => { $crate::write!($output, "\n") };
+    ($output:expr, $($message:tt)*) => {
+        $crate::write!($output, "{}\n", $crate::format_args!($($message)*))
+    };
+}
+
+#[macro_export]
 macro_rules! matches {
     ($value:expr, $shape:pat $(if $test:expr)? $(,)?) => {
         match $value { $shape $(if $test)? => true, _ => false }
@@ -138,15 +152,6 @@ macro_rules! addr_of_mut {
 
 #[refuse("`format!` allocates a `String`, and kernels have no heap", "pass the format string straight to `println!` or `panic!`")]
 #[macro_export] macro_rules! format {}
-
-#[refuse("`format_args!` works only as the argument of a plain `{}` in `println!` or `panic!`", "pass the format string straight to `println!` or `panic!`")]
-#[macro_export] macro_rules! format_args {}
-
-#[refuse("`write!` needs a formatter, and kernels leave formatting to the host", "print with `println!`; `{:?}` shows any struct or enum")]
-#[macro_export] macro_rules! write {}
-
-#[refuse("`writeln!` needs a formatter, and kernels leave formatting to the host", "print with `println!`; `{:?}` shows any struct or enum")]
-#[macro_export] macro_rules! writeln {}
 
 #[refuse("`thread_local!` needs the host's threads", "use a local variable, which each GPU thread has a copy of")]
 #[macro_export] macro_rules! thread_local {}

@@ -9,3 +9,6 @@ pub trait Sized {}
 pub unsafe trait Send {}
 pub unsafe trait Sync {}
 pub trait Unpin {}
+
+/// Any type may be that of a const parameter, so its derive can be ignored.
+pub trait ConstParamTy {}

@@ -3,15 +3,16 @@
 pub use non_zero::{NonZero, NonZeroI8, NonZeroI16, NonZeroI32, NonZeroI64, NonZeroI128};
 pub use non_zero::{NonZeroIsize, NonZeroU8, NonZeroU16, NonZeroU32, NonZeroU64, NonZeroU128};
 pub use non_zero::NonZeroUsize;
-pub use crate::str::parse::{IntErrorKind, ParseIntError};
+pub use crate::str::parse::{IntErrorKind, ParseFloatError, ParseIntError};
 pub use wrappers::{Saturating, Wrapping};
 
+pub(crate) mod decimal;
 mod non_zero;
 mod wrappers;
 
 use crate::builtin::Number;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FpCategory {
     Nan,
     Infinite,
@@ -20,7 +21,7 @@ pub enum FpCategory {
     Normal,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TryFromIntError(pub(crate) ());
 
 /// Type tests as constants, which keep the untaken branch of an `if` from being instantiated.

@@ -8,7 +8,7 @@ pub use crate::iter::Once as IntoIter;
 pub type Iter<'a, T> = IntoIter<&'a T>;
 pub type IterMut<'a, T> = IntoIter<&'a mut T>;
 
-#[derive(Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Option<T> {
     None,
     Some(T),

@@ -67,9 +67,6 @@ pub mod process {}
 #[refuse("a kernel cannot start threads", "launch it with more threads")]
 pub mod thread {}
 
-#[refuse("kernels have no system clock", "time the launch on the host")]
-pub mod time {}
-
 #[refuse("a panic ends its thread, and cannot be caught", "return an `Option` or a `Result`")]
 pub mod panic {}
 

@@ -6,7 +6,7 @@ use crate::ops::{ControlFlow, Deref, DerefMut, FromResidual, Try};
 
 pub use crate::option::{IntoIter, Iter, IterMut};
 
-#[derive(Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Result<T, E> {
     Ok(T),
     Err(E),

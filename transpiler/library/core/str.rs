@@ -5,7 +5,7 @@ use crate::iter::Copied;
 use crate::slice::{self, SliceIndex};
 
 pub(crate) mod parse;
-pub use parse::FromStr;
+pub use parse::{FromStr, ParseBoolError};
 
 #[impls] mod search;
 pub use search::{Pattern, Split};
@@ -20,6 +20,8 @@ pub const unsafe fn from_utf8_unchecked_mut(bytes: &mut [u8]) -> &mut str { tran
 
 impl str {
     pub const fn as_bytes(&self) -> &[u8] { unsafe { transmute(self) } }
+    pub const unsafe fn as_bytes_mut(&mut self) -> &mut [u8] { transmute(self) }
+    pub const fn as_mut_ptr(&mut self) -> *mut u8 { self as *mut str as *mut u8 }
     pub const fn as_ptr(&self) -> *const u8 { self.as_bytes().as_ptr() }
     pub const fn len(&self) -> usize { self.as_bytes().len() }
     pub const fn is_empty(&self) -> bool { self.len() == 0 }

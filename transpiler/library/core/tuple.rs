@@ -1,4 +1,4 @@
-//! The tuple lengths for which `Clone`, `Default` and the comparisons are implemented.
+//! The tuple lengths for which `Clone`, `Default`, `Hash` and the comparisons are implemented.
 
 /// Invokes the macro `$define` with a row for each length: a type parameter and index per field.
 macro_rules! for_each_arity {

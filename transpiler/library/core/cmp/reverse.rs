@@ -2,7 +2,7 @@
 
 use super::Ordering;
 
-#[derive(Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Reverse<T>(pub T);
 
 impl<T: Clone> Clone for Reverse<T> {

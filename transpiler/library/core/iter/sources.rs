@@ -2,9 +2,7 @@
 
 use super::FusedIterator;
 
-pub type Empty<T> = Once<T>;
-
-pub const fn empty<T>() -> Empty<T> { Once { item: None } }
+pub const fn empty<T>() -> Empty<T> { Empty }
 pub fn once<T>(value: T) -> Once<T> { Once { item: Some(value) } }
 pub fn once_with<A, F: FnOnce() -> A>(make: F) -> OnceWith<F> { OnceWith { make: Some(make) } }
 pub fn repeat<T: Clone>(value: T) -> Repeat<T> { Repeat { value } }
@@ -18,6 +16,21 @@ pub fn repeat_n<T: Clone>(value: T, count: usize) -> RepeatN<T> {
 pub fn successors<T, F: FnMut(&T) -> Option<T>>(first: Option<T>, f: F) -> Successors<T, F> {
     Successors { upcoming: first, f }
 }
+
+pub struct Empty<T>;
+
+impl<T> Iterator for Empty<T> {
+    type Item = T;
+    const __EXACT: bool = true;
+    fn next(&mut self) -> Option<T> { None }
+    fn size_hint(&self) -> (usize, Option<usize>) { (0, Some(0)) }
+}
+
+impl<T> Clone for Empty<T> { fn clone(&self) -> Self { Empty } }
+impl<T> Default for Empty<T> { fn default() -> Self { Empty } }
+impl<T> DoubleEndedIterator for Empty<T> { fn next_back(&mut self) -> Option<T> { None } }
+impl<T> ExactSizeIterator for Empty<T> {}
+impl<T> FusedIterator for Empty<T> {}
 
 /// At most one item. It also iterates over an `Option` or a `Result`.
 #[derive(Clone)]

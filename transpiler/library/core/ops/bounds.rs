@@ -3,7 +3,7 @@
 use super::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 use Bound::{Excluded, Included, Unbounded};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Bound<T> {
     Included(T),
     Excluded(T),

@@ -13,7 +13,7 @@ pub trait FromResidual<R> {
     fn from_residual(residual: R) -> Self;
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ControlFlow<B, C = ()> {
     Continue(C),
     Break(B),

@@ -3,7 +3,7 @@
 use super::SliceIndex;
 use crate::ops::{Range, RangeInclusive};
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum GetDisjointMutError {
     IndexOutOfBounds,
     OverlappingIndices,

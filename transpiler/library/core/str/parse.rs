@@ -1,13 +1,16 @@
-//! Integers from text.
+//! Numbers and `bool` from text.
 
 use crate::builtin::{Int, is_signed};
+
+#[impls] mod floats;
+pub use floats::ParseFloatError;
 
 pub trait FromStr: Sized {
     type Err;
     fn from_str(text: &str) -> Result<Self, Self::Err>;
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IntErrorKind {
     Empty,
     InvalidDigit,
@@ -16,7 +19,7 @@ pub enum IntErrorKind {
     Zero,
 }
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ParseIntError {
     kind: IntErrorKind,
 }
@@ -57,4 +60,15 @@ pub(crate) fn integer<T: Int>(text: &str, radix: u32) -> Result<T, ParseIntError
 impl<T: Int> FromStr for T {
     type Err = ParseIntError;
     fn from_str(text: &str) -> Result<T, ParseIntError> { integer(text, 10) }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ParseBoolError;
+
+impl FromStr for bool {
+    type Err = ParseBoolError;
+
+    fn from_str(text: &str) -> Result<bool, ParseBoolError> {
+        if text == "true" || text == "false" { Ok(text.len() == 4) } else { Err(ParseBoolError) }
+    }
 }

@@ -105,6 +105,17 @@ impl str {
         trimmed(self, &mut pattern, true)
     }
 
+    pub fn trim_left(&self) -> &str { self.trim_start() }
+    pub fn trim_right(&self) -> &str { self.trim_end() }
+
+    pub fn trim_left_matches<P: Pattern>(&self, pattern: P) -> &str {
+        self.trim_start_matches(pattern)
+    }
+
+    pub fn trim_right_matches<P: Pattern>(&self, pattern: P) -> &str {
+        self.trim_end_matches(pattern)
+    }
+
     pub fn split_once<P: Pattern>(&self, mut pattern: P) -> Option<(&str, &str)> {
         first(self, &mut pattern, 0).map(|(start, end)| (head(self, start), tail(self, end)))
     }

@@ -7,7 +7,7 @@ use crate::gpu::barrier;
 
 pub use crate::hint::spin_loop as spin_loop_hint;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Ordering {
     Relaxed,
     Release,
