@@ -22,6 +22,7 @@ from rs2cu.errors import DeviceError
 from rs2cu.runtime.actors.queues import Memory
 from rs2cu.runtime.args.arrays import View, host_view
 from rs2cu.runtime.args.packing import aligned_copy
+from rs2cu.runtime.cuda.streams import wait_for_current_streams
 from rs2cu.runtime.executor import open_executor
 from rs2cu.runtime.protocols import Executor
 from rs2cu.typemap.abi.signature import Parameter, Translation
@@ -141,7 +142,7 @@ class GpuDevice(CpuDevice):
 
     def wait_for_arrays(self) -> None:
         with self._current():
-            self._cuda.get_current_stream().synchronize()
+            wait_for_current_streams(self._cuda, self._ordinal)
 
     def run(self, addresses: Sequence[int], meanwhile: Callable[[], object]) -> None:
         with self._current():

@@ -42,6 +42,13 @@ def current_stream(cuda: Any, ordinal: int) -> Any:
     return stream
 
 
+def wait_for_current_streams(cuda: Any, ordinal: int) -> None:
+    """Wait for the work that is queued on CuPy's current stream, and on PyTorch's."""
+    cuda.get_current_stream(ordinal).synchronize()
+    if (torch := imported_torch()) and torch.cuda.is_initialized():
+        torch.cuda.current_stream(ordinal).synchronize()
+
+
 def stream_for_tensors(cuda: Any, stream: Any, ordinal: int) -> Any:
     """Return the stream of a launch that has PyTorch tensors, and order it after PyTorch's work.
 

@@ -139,6 +139,19 @@ def test_bound_arrays_are_shared_both_ways(module):
     assert field[:2].tolist() == [2, 8]
 
 
+def test_a_message_follows_the_work_on_pytorchs_stream(cuda_torch):
+    torch, module = cuda_torch, rs2cu.load(SOURCE, device="cuda")
+    fill = rs2cu.load_source("#[kernel] fn k(x: &mut [f32]) { x[0] = 64.0; }", device="cuda")["k"]
+    field = torch.zeros(1, device="cuda")
+    with module.ring("decay", bind={"field": field, "dt": 0.5, "n": 1}) as actor:
+        with torch.cuda.stream(torch.cuda.Stream()):
+            fill(1, 1, (field,))
+            actor.send(1, WAIT)
+        actor.recv(1, WAIT)
+    torch.cuda.synchronize()
+    assert field.tolist() == [32]
+
+
 @pytest.mark.hardware("it runs CuPy's own kernels")
 def test_a_running_actor_blocks_no_other_cuda_work(cupy):
     module = rs2cu.load(SOURCE, device="cuda")
