@@ -24,6 +24,7 @@ _CALL = r"\bcall(?:\.uni)?\s+(?:\([^)]*\)\s*,\s*)?([\w$]+)"
 
 
 def compile_hosted(translation: Translation, arch: str) -> nvrtc.Compiled:
+    """Compile for rs2cu's own launcher, to which the kernel reports its panics and prints."""
     is_few = len(_PANIC.findall(translation.cuda)) <= _MAX_INLINED_PANICS
     inlining = "#define RS2CU_PANIC_INLINING __forceinline__\n" * is_few
     source = f'#define RS2CU_HOSTED 1\n{inlining}{_header()}#line 1 "kernel.cu"\n{translation.cuda}'
