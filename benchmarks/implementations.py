@@ -15,7 +15,7 @@ import numpy as np
 
 import rs2cu
 from benchmarks.workloads import Problem, Size, Workload, assert_close
-from rs2cu.runtime.cuda.build import compile_hosted
+from rs2cu.runtime.cuda.build import compile_for_launch
 from rs2cu.runtime.cuda.nvrtc import Compiled, compile_cuda
 from rs2cu.runtime.executor import open_executor
 from rs2cu.transpiler.emit.prelude import prelude_for
@@ -52,7 +52,7 @@ def transpiled(workload: Workload, device: str, *, bounds_checks: bool) -> Imple
         if problem.tile:
             return kernel.compile(arch, args=_partitioned(problem, problem.args))
         # `compile` takes no geometry, on which the variant also depends.
-        return compile_hosted(kernel._launched(problem.grid, problem.block, problem.args), arch)
+        return compile_for_launch(kernel._launched(problem.grid, problem.block, problem.args), arch)
 
     return Implementation("checks on" if bounds_checks else "checks off", launch, build)
 

@@ -135,11 +135,11 @@ class Kernel:
             The `.ptx` and `.cubin`, and the `.registers`, `.spill_bytes`, `.stack_bytes` and
             `.shared_bytes` that they use.
         """
-        from rs2cu.runtime.cuda.build import compile_hosted
+        from rs2cu.runtime.cuda.build import compile_for_launch
 
         translation = self._default_for(arch) if args is None else self._launched(1, 1, args, arch)
         with located(self._info.path, self._info.line):
-            return compile_hosted(translation, arch)
+            return compile_for_launch(translation, arch)
 
     def __repr__(self) -> str:
         generics = ", ".join(f"{name}={text}" for name, text in self._request.generics.items())

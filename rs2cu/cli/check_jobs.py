@@ -11,7 +11,7 @@ from pathlib import Path
 
 from rs2cu.errors import CompileError, Error, OptionError
 from rs2cu.options import Settings
-from rs2cu.runtime.cuda.build import compile_hosted
+from rs2cu.runtime.cuda.build import compile_for_launch
 from rs2cu.session import Session, no_kernels
 from rs2cu.transpiler.base.diagnostics import KernelsGated
 from rs2cu.typemap.abi.request import CompileRequest
@@ -160,7 +160,7 @@ def _check(session: Session, info: KernelInfo, arch: str) -> Row:
     instance = ", ".join(f"{name}={text}" for name, text in info.generics.items())
     row = Row(info.path, info.name, info.dialect, "ok", instance and f"with {instance}", info.line)
     try:
-        compile_hosted(session.translate([CompileRequest(info.name, info.generics)]), arch)
+        compile_for_launch(session.translate([CompileRequest(info.name, info.generics)]), arch)
     except Error as error:
         return _failed(row, error)
     return row

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from rs2cu.cli.parser import settings_of
 from rs2cu.errors import CompileError, SetupError
-from rs2cu.runtime.cuda.build import compile_hosted
+from rs2cu.runtime.cuda.build import compile_for_launch
 from rs2cu.session import Session, generic_arguments, no_kernels
 from rs2cu.typemap.abi.request import CompileRequest
 from rs2cu.typemap.abi.signature import CrateUse, Parameter, Translation
@@ -99,7 +99,7 @@ def _passing(param: Parameter | None) -> str:
 
 def _resources(translation: Translation, arch: str) -> str:
     try:
-        compiled = compile_hosted(translation, arch)
+        compiled = compile_for_launch(translation, arch)
     except SetupError as error:
         return f"registers unknown: {error}"
     return (

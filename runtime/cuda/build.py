@@ -23,7 +23,7 @@ _FUNCTION = r"(?m)^[.\w ]*\.(?:func|entry)\s*(?:\([^)]*\))?\s*([\w$]+)"
 _CALL = r"\bcall(?:\.uni)?\s+(?:\([^)]*\)\s*,\s*)?([\w$]+)"
 
 
-def compile_hosted(translation: Translation, arch: str) -> nvrtc.Compiled:
+def compile_for_launch(translation: Translation, arch: str) -> nvrtc.Compiled:
     """Compile for rs2cu's own launcher, to which the kernel reports its panics and prints."""
     is_few = len(_PANIC.findall(translation.cuda)) <= _MAX_INLINED_PANICS
     inlining = "#define RS2CU_PANIC_INLINING __forceinline__\n" * is_few

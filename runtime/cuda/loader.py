@@ -97,7 +97,7 @@ class LoadedKernel:
         capability = int(device.compute_capability)
         # For a GPU that is newer than NVRTC, the driver compiles the PTX.
         arch = max(n for n in nvrtc.load().archs if n <= capability)
-        compiled = build.compile_hosted(translation, f"sm_{arch}")
+        compiled = build.compile_for_launch(translation, f"sm_{arch}")
         image = compiled.cubin if arch == capability else compiled.ptx.encode()
         self.slot = slot
         self._statics, self._is_cooperative = statics, signature.cooperative

@@ -18,19 +18,19 @@ def folder(tmp_path, monkeypatch):
 
 def test_nvrtc_results_come_back_whole_from_the_cache(folder, monkeypatch):
     made = translation("float* a", "a[0] = a[1] * a[2] + a[3];", [], options=["--fmad=false"])
-    first = build.compile_hosted(made, "sm_75")
+    first = build.compile_for_launch(made, "sm_75")
     assert first.cubin.startswith(b"\x7fELF") and ".target sm_75" in first.ptx
     assert first.registers > 0 and "fma" not in first.ptx
     made.options = ()
-    assert "fma.rn.f32" in build.compile_hosted(made, "sm_75").ptx
+    assert "fma.rn.f32" in build.compile_for_launch(made, "sm_75").ptx
     made.options = ("--fmad=false",)
     monkeypatch.delattr(nvrtc.Nvrtc, "compile")
-    assert build.compile_hosted(made, "sm_75") == first
+    assert build.compile_for_launch(made, "sm_75") == first
 
 
 def test_rejected_output_is_an_internal_error():
     with pytest.raises(InternalError, match="nonsense"):
-        build.compile_hosted(translation("", "nonsense;", []), "sm_90")
+        build.compile_for_launch(translation("", "nonsense;", []), "sm_90")
     with pytest.raises(InternalError, match="nonsense"):
         launcher("cpu", "", "nonsense;", [])
     with pytest.raises(InternalError, match="signature differs"):
@@ -40,7 +40,7 @@ def test_rejected_output_is_an_internal_error():
 def test_too_much_shared_memory_is_the_kernels_fault():
     made = translation("int* a", "__shared__ volatile int s[99999]; *a = s[*a];", [])
     with pytest.raises(CompileError, match="48 KB") as caught:
-        build.compile_hosted(made, "sm_90")
+        build.compile_for_launch(made, "sm_90")
     assert caught.value.status == "error"
 
 

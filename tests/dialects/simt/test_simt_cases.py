@@ -18,7 +18,7 @@ def test_case(case, device):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
 def test_builds_for_the_oldest_gpu(case):
-    from rs2cu.runtime.cuda.build import compile_hosted
+    from rs2cu.runtime.cuda.build import compile_for_launch
     from rs2cu.transpiler.base.options import Options
     from rs2cu.transpiler.program import Program
     from rs2cu.typemap.abi.request import CompileRequest
@@ -28,4 +28,4 @@ def test_builds_for_the_oldest_gpu(case):
     translation = program.translate(
         [CompileRequest(info.name, info.generics) for info in program.kernels()]
     )
-    assert compile_hosted(translation, "sm_75").cubin
+    assert compile_for_launch(translation, "sm_75").cubin

@@ -325,7 +325,7 @@ def test_recursion_gets_a_deeper_stack(cupy):
 
 
 def test_the_panic_path_needs_no_stack():
-    compiled = build.compile_hosted(translation(*ADD, sites=SITES), "sm_90")
+    compiled = build.compile_for_launch(translation(*ADD, sites=SITES), "sm_90")
     assert not build.may_recurse(compiled.ptx) and "trap" not in compiled.ptx
     assert (compiled.stack_bytes, compiled.spill_bytes) == (0, 0) and compiled.registers <= 24
     assert b"\0rs2cu_host\0" in compiled.cubin

@@ -134,7 +134,7 @@ def test_a_kernel_that_needs_a_newer_gpu_says_which():
     translation = rs2cu.transpile_source(SOURCE)
     translation.cuda = "__global__ void k(unsigned* a) { *a = __reduce_add_sync(~0u, *a); }"
     with pytest.raises(rs2cu.CompileError, match="`put` needs a GPU of sm_80 or newer") as caught:
-        build.compile_hosted(translation, "sm_75")
+        build.compile_for_launch(translation, "sm_75")
     assert (caught.value.status, caught.value.line) == ("unsupported", 2)
 
 

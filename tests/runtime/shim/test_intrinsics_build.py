@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from rs2cu import transpiler
-from rs2cu.runtime.cuda.build import compile_hosted
+from rs2cu.runtime.cuda.build import compile_for_launch
 from rs2cu.runtime.executor import open_executor
 from rs2cu.transpiler.emit.prelude import prelude_for, sections
 from rs2cu.typemap import TypeMapper
@@ -75,4 +75,4 @@ def test_on_the_cpu(everything):
 def test_in_nvrtc(everything, arch):
     declared, body, before = everything
     made = translation(declared, body, [], before=before, options=["--device-int128"])
-    assert compile_hosted(made, arch).registers > 0
+    assert compile_for_launch(made, arch).registers > 0

@@ -42,14 +42,14 @@ def load_cpp(source):
 
 def record_builds():
     """Return a dict that will map each cubin and PTX image to what `Kernel` needs to run it."""
-    builds, compile_for_gpu = {}, build.compile_hosted
+    builds, compile_for_gpu = {}, build.compile_for_launch
 
     def recording(translation, *args, **keywords):
         compiled = compile_for_gpu(translation, *args, **keywords)
         builds[compiled.cubin] = builds[compiled.ptx.encode()] = translation, compiled
         return compiled
 
-    build.compile_hosted = recording
+    build.compile_for_launch = recording
     return builds
 
 
@@ -57,7 +57,7 @@ def build_raw_kernel(source):
     """Return the cubin of a `RawKernel`'s source, which must hold one `extern "C"` kernel."""
     name = re.search(r'extern "C" __global__ void (\w+)', source)[1]
     signature = Signature(name, name, "cuda", "kernel.cu", 1, [], synchronizes="sync" in source)
-    return build.compile_hosted(Translation(source, [signature]), "sm_90").cubin
+    return build.compile_for_launch(Translation(source, [signature]), "sm_90").cubin
 
 
 class Kernel:
