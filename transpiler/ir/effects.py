@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -37,7 +38,7 @@ def summarize(roots: Iterable[ir.Function]) -> dict[ir.Function, Summary]:
     """
     items = walk.reachable(roots)
     functions = [item for item in items if isinstance(item, ir.Function)]
-    addressed = addressed_functions(items)
+    addressed = functools.cache(lambda: addressed_functions(items))
     position = {function: number for number, function in enumerate(functions)}
     summaries: dict[ir.Function, Summary] = {}
     calls: dict[ir.Function, list[ir.Function]] = {}
@@ -47,7 +48,7 @@ def summarize(roots: Iterable[ir.Function]) -> dict[ir.Function, Summary]:
             if isinstance(callee, ir.Intrinsic):
                 summary |= Summary(callee.effect)
             else:
-                calls[function] += [callee] if isinstance(callee, ir.Function) else addressed
+                calls[function] += [callee] if isinstance(callee, ir.Function) else addressed()
         if any(position[callee] >= position[function] for callee in calls[function]):
             summary |= Summary(loops=True)
         summaries[function] = summary

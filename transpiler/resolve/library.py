@@ -31,7 +31,8 @@ MACRO_CRATES = (
 
 _EDITION = 2024
 _DECLARATION = re.compile(rb"(trait|struct|enum|fn|const|type) (?!fn |unsafe )(\$?\w+)")
-_ITEM_CALL = re.compile(rb"\n([\w:]+)! ?[({\[]")
+_ITEM_CALL = re.compile(rb"\n(?:crate::tuple::for_each_arity!\()?([\w:]+)(?:\);|! ?[({\[])")
+"""Captures the macro that declares the items. `for_each_arity!(name)` only calls `name!`."""
 
 
 class Outline:

@@ -3,7 +3,7 @@
 import pytest
 
 from rs2cu.transpiler.base.diagnostics import Diagnostic
-from rs2cu.transpiler.resolve import defs
+from rs2cu.transpiler.resolve import defs, library
 from rs2cu.transpiler.resolve.failures import Refusal, root_cause
 from rs2cu.transpiler.resolve.modules import Import
 from rs2cu.transpiler.resolve.names import NAMESPACES
@@ -101,3 +101,10 @@ def test_each_member_of_the_prelude_is_found_by_name(whole):
         for name, member in loaded.members(trait).items():
             lazy = resolver_for("")
             assert trait.node in [t.node for t in lazy.traits_with(name, lazy.root)], member
+
+
+def test_every_file_of_core_can_be_judged_by_its_outline():
+    """A file that might declare any name is parsed and expanded for every kernel."""
+    files = sorted((library.LIBRARY_FOLDER / "core").rglob("*.rs"))
+    outlines = {str(path): library.Outline(path.read_bytes()) for path in files}
+    assert outlines and not [name for name, x in outlines.items() if x.might_mention("Unheard")]
