@@ -11,7 +11,7 @@ from rs2cu.errors import CompileError
 
 
 def install(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Create a folder with these files, unless another process has just done so."""
+    """Create a folder with these files. If it exists, add only those that it lacks."""
     with _staged(folder) as staged:
         for name, data in files.items():
             (staged / name).parent.mkdir(parents=True, exist_ok=True)
@@ -21,6 +21,11 @@ def install(folder: Path, files: Mapping[str, bytes]) -> None:
         except OSError:
             if not folder.is_dir():
                 raise
+            # A cleaner of caches may have removed some of the files.
+            for name in files:
+                if not (folder / name).exists():
+                    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                    (staged / name).replace(folder / name)
 
 
 def write_text(file: Path, text: str) -> None:

@@ -7,6 +7,7 @@ import subprocess
 import tarfile
 import threading
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -158,12 +159,16 @@ def entry(name, **fields):
         ({}, [entry("d-1.0.0//escaped")], {}, "unsafe path"),
         ({"big": "0" * 200_000}, [], {}, "more than the limit"),
         ({"src": ""}, [], {}, "cannot write"),
+        ({"a/" * 2000 + "b": ""}, [], {}, "nests over"),
+        ({f"{n}/" + "a/" * 50 + "b": "" for n in range(3)}, [], {}, "more than the limit"),
+        ({"\N{DEGREE SIGN}\0": ""}, [], {}, "unsafe path"),
     ],
 )
 def test_a_bad_archive_leaves_nothing(
     registry, folder, tmp_path, capsys, monkeypatch, files, entries, more, error
 ):
     monkeypatch.setattr(archives, "MAX_UNPACKED_BYTES", 100_000)
+    monkeypatch.setattr(archives, "MAX_ENTRIES", 100)
     data = archive("d-1.0.0", numbered("", "d", "1.0.0", 7) | files, entries)
     registry.publish("d", "1.0.0", **{"data": data, **more})
     assert fetch(folder) == 1 and error in capsys.readouterr().err
@@ -171,12 +176,14 @@ def test_a_bad_archive_leaves_nothing(
 
 
 def test_links_become_copies_and_never_lead_outside(registry, folder, tmp_path):
-    links = {"src/copy.rs": "lib.rs", "out": "../../../../app/Cargo.toml"}
+    links = {"src/copy.rs": "lib.rs", "out": "../../../../app/Cargo.toml", "also": "src"}
     entries = [entry(f"d-1.0.0/{n}", type=tarfile.SYMTYPE, linkname=to) for n, to in links.items()]
+    entries.append(entry("d-1.0.0/hard", type=tarfile.LNKTYPE, linkname="d-1.0.0/Cargo.toml"))
     registry.publish("d", "1.0.0", data=archive("d-1.0.0", numbered("", "d", "1.0.0", 7), entries))
     assert fetch(folder) == 0
     files = stored_files(tmp_path)
-    assert sorted(path.name for path in files) == ["Cargo.toml", "copy.rs", "lib.rs"]
+    names = sorted(str(path).rpartition("d-1.0.0/")[2] for path in files)
+    assert names == ["Cargo.toml", "also/lib.rs", "hard", "src/copy.rs", "src/lib.rs"]
     assert not any(path.is_symlink() for path in files)
 
 
@@ -192,6 +199,17 @@ def test_an_interrupted_fetch_leaves_nothing(registry, folder, tmp_path, monkeyp
     with monkeypatch.context() as patch:
         patch.setattr(pathlib.Path, "write_bytes", interrupted)
         assert fetch(folder) == 130 and stored_files(tmp_path) == []
+    assert (fetch(folder), stored(folder)) == (0, 7)
+
+
+def test_fetches_at_once_agree_and_a_damaged_entry_is_repaired(registry, folder, tmp_path):
+    registry.publish("d", "1.0.0")
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(fetch, [folder] * 4)) == [0] * 4
+    files = sorted(stored_files(tmp_path))
+    assert [path.name for path in files] == ["Cargo.toml", "lib.rs"]
+    for path in files:
+        path.unlink()
     assert (fetch(folder), stored(folder)) == (0, 7)
 
 
