@@ -43,13 +43,14 @@ _MAX_RESTORED = 32
 class _Sources(TypedDict):
     """`files` are keyed by real path. `name` is what messages call `root`.
 
-    The last two fields are Cargo's variables and the build scripts' results, if there is a package.
+    The optional fields are those of `Inputs`. Format 1 has none of them.
     """
 
     root: str
     name: str
     files: dict[str, bytes]
     settings: Any
+    links: NotRequired[dict[str, str]]
     environment: NotRequired[dict[str, str]]
     script_outputs: NotRequired[dict[str, Any]]
 
@@ -147,6 +148,9 @@ def _open_copies(sources: _Sources) -> Session:
         for path, data in sources["files"].items():
             moved(path).parent.mkdir(parents=True, exist_ok=True)
             moved(path).write_bytes(data)
+        for link, target in sources.get("links", {}).items():
+            moved(link).parent.mkdir(parents=True, exist_ok=True)
+            moved(link).symlink_to(moved(target))
         settings = sources["settings"].copy()
         settings["extra_sources"] = [*map(moved, settings["extra_sources"])]
         session = Session(moved(sources["root"]), settings, relocation=_relocation(sources, folder))
@@ -158,8 +162,8 @@ def _open_copies(sources: _Sources) -> Session:
 
 
 def _relocation(sources: _Sources, root: str) -> Relocation:
-    """A pickle without an environment sees no downloaded crates, as when it was written."""
-    return Relocation(root, sources.get("environment", {}), sources.get("script_outputs", {}))
+    environment, outputs = sources.get("environment", {}), sources.get("script_outputs", {})
+    return Relocation(root, environment, outputs, tuple(sources["files"]))
 
 
 def _remove(folder: str, owner: int) -> None:

@@ -42,6 +42,20 @@ def test_a_crate_whose_files_are_gone(sample):
     assert first_output(sample("crate")["total"]) == 2 * ord("B")
 
 
+def test_dependencies_that_have_lookalikes(sample):
+    module = sample("lookalikes")
+    dot = np.zeros(1, module.dtype("Dot"))
+    assert (dot.itemsize, dot.dtype["size"], dot.dtype.fields["at"][1]) == (16, np.float16, 8)
+    dot["at"] = (3, 4)
+    module["grow"](1, 1, (dot,))
+    assert dot["size"] == 5
+
+
+@pytest.mark.parametrize("folder", FORMATS[1:], ids=lambda folder: folder.name)
+def test_a_vendored_crate_and_the_output_of_its_build_script(folder):
+    assert first_output(pickle.loads((folder / "vendored.pickle").read_bytes())["total"]) == 311
+
+
 def test_a_specialized_kernel(sample):
     kernel, out = sample("generic"), np.zeros(3, np.int16)
     kernel.launch(out, -5, threads=1)

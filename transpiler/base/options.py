@@ -15,11 +15,13 @@ class Relocation:
     """The surroundings of an unpickled program, as they were on the sender's machine.
 
     `root` is the folder that holds copies of the sender's files, or empty if they are in place.
+    `files` holds their real paths there.
     """
 
     root: str
     environment: Mapping[str, str]
     script_outputs: Mapping[str, Any]
+    files: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from typing import TypedDict
 
 from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.cargo.files import Files, variable_name
+from rs2cu.transpiler.cargo.manifest import Manifests
 from rs2cu.transpiler.cargo.packages import MANIFEST, PATH, Package
 from rs2cu.transpiler.expand.cfg import Setting
 
@@ -17,7 +18,8 @@ OUT_DIR = "${OUT_DIR}"
 
 _SETS_CFG = re.compile(r"[-_]cfg\b|autocfg|cfg_aliases")
 _WELL_KNOWN = re.compile(
-    r"target_\w+|rustc|test|doc|docs_?rs|doc_cfg|doctest|miri|clippy|rustfmt|unix|windows|panic|"
+    r"target_(abi|arch|endian|env|family|feature|has_atomic|os|pointer_width|vendor)|"
+    r"rustc|test|doc|docs_?rs|doc_cfg|doctest|miri|clippy|rustfmt|unix|windows|panic|"
     r"feature|debug_assertions|overflow_checks|proc_macro|sanitize|loom|kani|fuzzing|coverage\w*"
 )
 """The settings that come from rustc or from a developer's tool, and not from a build script."""
@@ -46,15 +48,35 @@ def package_environment(package: Package) -> dict[str, str]:
     }
 
 
-def possible_settings(files: Files, package: Package) -> Callable[[Setting], bool]:
+def script_text(manifests: Manifests, package: Package) -> str:
+    """Return the code of a package's script and of its path dependencies, without comments."""
+    assert package.build_script is not None
+    folders = [each.folder for each in package.dependencies if each.kind == "build"]
+    roots = [package.build_script.file]
+    for folder in folders:
+        helper = manifests.readable(folder) if folder else None
+        if helper and helper.lib and helper.lib.file not in roots:
+            roots.append(helper.lib.file)
+            folders += [each.folder for each in helper.dependencies if each.kind == "normal"]
+    text = "\n".join(text for root in roots for text in _module_texts(manifests.files, root))
+    return re.sub(r"(?m)^\s*//.*|rustc-check-cfg=(cfg\()?[\w{}, ]*", "", text)
+
+
+def may_write_destructor(files: Files, package: Package, text: str) -> bool:
+    """Whether a script's text, or a template that it names, has an impl of `Drop`."""
+    assert package.build_script is not None
+    folders = {package.folder, package.build_script.file.parent}
+    names = set(re.findall(r'"([\w./-]{1,200}\.(?:rs|in|txt|tpl|tmpl|template|j2))"', text))
+    templates = [files.optional_text(disk.real(f / name)) or "" for f in folders for name in names]
+    return any(re.search(r"\bDrop\s+for\b", each) for each in (text, *templates))
+
+
+def possible_settings(package: Package, text: str) -> Callable[[Setting], bool]:
     """Return a test of whether a package's script might set a `cfg`, judged from its text.
 
     It might set a name that it mentions, or one that it builds from a prefix. A third-party script
     might set any unusual name through a helper crate.
     """
-    assert package.build_script is not None
-    text = "\n".join(_script_texts(files, package.build_script.file))
-    text = re.sub(r"(?m)^\s*//.*|rustc-check-cfg=.*", "", text)
     has_helpers = any(each.kind == "build" for each in package.dependencies)
     words = set(re.findall(r"\w+", text)) if _SETS_CFG.search(text) else set()
     prefixes = re.findall(r"rustc-cfg=(\w*)(?:\{|\")", text)
@@ -73,13 +95,14 @@ def possible_settings(files: Files, package: Package) -> Callable[[Setting], boo
     return may_set
 
 
-def _script_texts(files: Files, script: Path) -> list[str]:
-    """Read a script and the module files beside it."""
-    paths, texts = [script], []
+def _module_texts(files: Files, root: Path) -> list[str]:
+    """Read a crate's root file, and the files of its modules."""
+    paths, texts = [root], []
     for path in paths:
         texts.append(files.optional_text(path) or "")
         names = [f"{name}.rs" for name in re.findall(r"\bmod +(\w+) *;", texts[-1])]
         names += [f"{name[:-3]}/mod.rs" for name in names]
+        names += [f"{path.stem}/{name}" for name in names]
         names += re.findall(r'(?:path *=|include!\() *"([^"]+\.rs)"', texts[-1])
         for other in (disk.real(path.parent / name) for name in names):
             if other not in paths and disk.is_file(other):

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from rs2cu.errors import CompileError
-from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.cargo.files import Files, Toml, toml_text, validating, variable_name
 from rs2cu.transpiler.cargo.packages import CRATES_IO, Source
 from rs2cu.transpiler.cargo.platforms import Platform
@@ -20,7 +18,7 @@ _CFG_FLAG = re.compile(r"(?:^|\0)--cfg[=\0]([^\0]+)")
 
 
 class Config:
-    """The merged files. The nearest wins, and paths in `[source]` and `[patch]` are resolved."""
+    """The merged files. The nearest wins, and relative paths are resolved."""
 
     def __init__(self, files: Files, folder: Path) -> None:
         self._files = files
@@ -30,7 +28,7 @@ class Config:
         homes = [*(each / ".cargo" for each in files.ancestors(folder)), files.cargo_home()]
         for home in reversed(dict.fromkeys(homes)):
             paths = (home / "config", home / "config.toml")
-            if path := next(filter(disk.is_file, paths), None):
+            if path := next(filter(files.is_file, paths), None):
                 self._add(path, ())
 
     def _add(self, path: Path, includers: tuple[Path, ...]) -> None:
@@ -43,9 +41,15 @@ class Config:
             for entry in table.get("include", []):
                 entry = {"path": entry} if isinstance(entry, str) else entry
                 included = self._files.join(path.parent, entry["path"])
-                if disk.is_file(included) or not entry.get("optional"):
+                if self._files.is_file(included) or not entry.get("optional"):
                     self._add(included, (*includers, path))
             located = {key: self._locate(table.get(key, {}), path) for key in ("source", "patch")}
+            relative = {
+                name: {"value": str(self._files.join(path.parent.parent, entry["value"]))}
+                for name, entry in table.get("env", {}).items()
+                if isinstance(entry, dict) and entry.get("relative")
+            }
+            located["env"] = merge(table.get("env", {}), relative)
             self.table, self.path = merge(self.table, table | located), path
 
     def _locate(self, table: Toml, file: Path) -> Toml:
@@ -95,26 +99,34 @@ class Config:
 
     def _flags(self, platform: Platform) -> str:
         with validating(self.path, "Cargo configuration"):
-            return "\0".join(next(filter(None, self._rustflags(platform)), []))
+            return "\0".join(self._rustflags(platform))
 
-    def _rustflags(self, platform: Platform) -> Iterator[list[str]]:
+    def _rustflags(self, platform: Platform) -> list[str]:
+        """Return the flags of the first of Cargo's four places that has any, or that is set."""
+
         def words(table: Toml) -> list[str]:
             flags = table.get("rustflags", [])
             return flags.split() if isinstance(flags, str) else list(flags)
 
-        yield self._files.variable("RUSTFLAGS").split()
+        for name, separator in (("CARGO_ENCODED_RUSTFLAGS", "\x1f"), ("RUSTFLAGS", None)):
+            if (value := self._files.optional_variable(name)) is not None:
+                return value.split(separator)
+        variable = self._files.variable
         targets = self.table.get("target", {}).items()
-        yield [flag for spec, table in targets if platform.applies(spec) for flag in words(table)]
-        yield words(self.table.get("build", {}))
+        flags = [flag for spec, table in targets if platform.applies(spec) for flag in words(table)]
+        flags += variable(f"CARGO_TARGET_{variable_name(platform.triple)}_RUSTFLAGS").split()
+        build = self.table.get("build", {})
+        return flags or [*words(build), *variable("CARGO_BUILD_RUSTFLAGS").split()]
 
     def environment(self) -> dict[str, str]:
-        """Return the variables of `[env]` that are plain text."""
+        """Return the variables of `[env]`. The process's own value wins, unless one is forced."""
+        variables = {}
         with validating(self.path, "Cargo configuration"):
-            return {
-                name: entry if isinstance(entry, str) else entry["value"]
-                for name, entry in self.table.get("env", {}).items()
-                if isinstance(entry, str) or not entry.get("relative")
-            }
+            for name, entry in self.table.get("env", {}).items():
+                entry = {"value": entry} if isinstance(entry, str) else entry
+                own = None if entry.get("force") else self._files.optional_variable(name)
+                variables[name] = entry["value"] if own is None else own
+        return variables
 
 
 def merge(low: Any, high: Any) -> Any:

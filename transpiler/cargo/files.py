@@ -1,7 +1,8 @@
 """Cargo's files and environment variables, read through `base.disk`.
 
 What is read is recorded, so that a pickle can carry it. An unpickled program reads copies under
-the root of its `Relocation`, with the sender's environment.
+the root of its `Relocation`, with the sender's environment. If the files are still in place, it
+reads them there, but sees no lock file, configuration, script or crate that the sender did not.
 """
 
 from __future__ import annotations
@@ -28,6 +29,8 @@ class Files:
         self.read: set[Path] = set()
         self._environment: dict[str, str | None] = {}
         self._root = disk.real(relocation.root) if relocation and relocation.root else None
+        sent = map(Path, relocation.files if relocation else ())
+        self._sent = {step for path in sent for step in (path, *path.parents)}
         self.redacted: dict[Path, bytes] = {}
         """What a pickle carries in place of a file that holds secrets."""
         self._tables: dict[Path, Toml] = {}
@@ -83,12 +86,22 @@ class Files:
         folders = [folder, *folder.parents]
         return folders[: folders.index(self._root) + 1] if self._root in folders else folders
 
+    def is_file(self, path: Path) -> bool:
+        return disk.is_file(path) and self._is_visible(path)
+
+    def glob(self, folder: Path, pattern: str) -> list[Path]:
+        return [*filter(self._is_visible, disk.glob(folder, pattern))]
+
+    def _is_visible(self, path: Path) -> bool:
+        is_in_place = self.relocation and not self._root and not disk.is_in_memory(path)
+        return not is_in_place or disk.real(path) in self._sent
+
     def data(self, path: Path) -> bytes:
         self.read.add(path)
         return read_bytes(path)
 
     def optional_text(self, path: Path) -> str | None:
-        return self.data(path).decode(errors="replace") if disk.is_file(path) else None
+        return self.data(path).decode(errors="replace") if self.is_file(path) else None
 
     def toml(self, path: Path) -> Toml:
         if path not in self._tables:

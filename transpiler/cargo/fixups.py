@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from rs2cu.transpiler.cargo import generated
 from rs2cu.transpiler.cargo.build_scripts import OUT_DIR, ScriptOutput
-from rs2cu.transpiler.cargo.packages import CRATES_IO, Package
+from rs2cu.transpiler.cargo.packages import Package
 from rs2cu.transpiler.cargo.semver import Requirement, Version
 
 
@@ -57,7 +57,7 @@ _FIXUPS = (
         "has_int_assignop_ref has_div_euclid has_copysign has_is_subnormal has_total_cmp "
         "has_int_to_from_bytes has_float_to_from_bytes",
     ),
-    _Fixup("serde", ">=1.0.130, <1.0.220"),
+    _Fixup("serde", ">=1.0.134, <1.0.220"),
     _Fixup("tiny-keccak", "2"),
     _Fixup(
         "typenum",
@@ -69,17 +69,13 @@ _FIXUPS = (
         },
         files=generated.typenum_files,
     ),
-    _Fixup("typenum", "1.18"),
+    _Fixup("typenum", ">=1.18, <1.20"),
 )
 
 
 def fixup(package: Package, features: Collection[str]) -> ScriptOutput | None:
-    """Return the known output of a package's build script, if there is one.
-
-    A package from outside crates.io must name a repository, as a checkout of a published crate
-    does, so that a user's own crate is not mistaken for one of the same name.
-    """
-    if package.source != CRATES_IO and "repository" not in package.metadata:
+    """Return the known output of a package's build script, if there is one."""
+    if not package.is_published:
         return None
     version = Version.parse(".".join(map(str, package.version.numbers)))
     for row in _FIXUPS:

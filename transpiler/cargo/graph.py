@@ -256,10 +256,12 @@ class CrateGraph:
             return known
         folder = self.files.original(package.folder)
         key = " ".join([str(folder), platform.triple, *sorted(node.features)])
+        text = build_scripts.script_text(self._manifests, package)
         unrun = UnrunScript(
             f"the build script of `{package.name}` did not run",
             "pass `build_scripts=True` or `--build-scripts` to run it with your `cargo`",
-            build_scripts.possible_settings(self.files, package),
+            build_scripts.possible_settings(package, text),
+            build_scripts.may_write_destructor(self.files, package, text),
         )
         if key not in self.script_outputs and sent and key in sent.script_outputs:
             self.script_outputs[key] = sent.script_outputs[key]

@@ -6,7 +6,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.cargo.files import Files, Toml, validating
 from rs2cu.transpiler.cargo.packages import PATH, Dependency, Package, Source
 from rs2cu.transpiler.cargo.semver import Version
@@ -31,7 +30,7 @@ class Lockfile:
 
     def __init__(self, files: Files, root: Path) -> None:
         path = root / LOCKFILE
-        table = files.toml(path) if disk.is_file(path) else {}
+        table = files.toml(path) if files.is_file(path) else {}
         self.packages: defaultdict[str, list[Locked]] = defaultdict(list)
         with validating(path, "lock file"):
             for entry in table.get("package", []):

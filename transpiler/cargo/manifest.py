@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -78,17 +79,23 @@ class Manifests:
 
     def dependency(self, key: str, entry: str | Toml, folder: Path) -> Dependency:
         """Read one entry of a table of dependencies or patches."""
-        entry = {"version": entry} if isinstance(entry, str) else entry
-        path = entry.get("path") if "git" not in entry else None
+        entry = entry if isinstance(entry, dict) else {"version": entry}
+        path, requirement, problem = entry.get("path"), Requirement(), ""
+        try:
+            if "version" in entry:
+                requirement = Requirement.parse(str(entry["version"]))
+        except ValueError as error:
+            problem = f"{error}, in {folder / MANIFEST}"
         return Dependency(
             key,
             entry.get("package", key),
             PATH if path is not None else _remote_source(entry),
-            Requirement.parse(entry["version"]) if "version" in entry else Requirement(),
+            requirement,
             self.files.join(folder, path) if isinstance(path, str) else path,
             list(entry.get("features", [])),
             _get(entry, "default-features", True),
             entry.get("optional", False),
+            problem=problem,
         )
 
     def _read(self, folder: Path, source: Source) -> Package | None:
@@ -101,7 +108,7 @@ class Manifests:
         metadata = _metadata(table["package" if "package" in table else "project"], workspace)
         package = Package(
             metadata["name"],
-            Version.parse(metadata.get("version", "0.0.0")),
+            _version(metadata.get("version", "")),
             source,
             {name: list(implied) for name, implied in table.get("features", {}).items()},
             [],
@@ -111,7 +118,8 @@ class Manifests:
         for platform, tables in [("", table), *table.get("target", {}).items()]:
             for section, kind in _SECTIONS.items():
                 for key, entry in _get(tables, section, {}).items():
-                    if isinstance(entry, dict) and entry.get("workspace"):
+                    is_inherited = isinstance(entry, dict) and entry.get("workspace")
+                    if is_inherited and key in workspace.get("dependencies", {}):
                         dependency = self._inherit(key, entry, workspace, root)
                     else:
                         dependency = self.dependency(key, entry, folder)
@@ -119,12 +127,12 @@ class Manifests:
                     if dependency.folder and source is not PATH:
                         dependency = replace(dependency, source=source, folder=None)
                     package.dependencies.append(replace(dependency, kind=kind, platform=platform))
-        _find_targets(package, table)
+        _find_targets(package, table, self.files)
         return package
 
     def _inherit(self, key: str, entry: Toml, workspace: Toml, root: Path) -> Dependency:
         """A member can turn the workspace's default features on, but not off."""
-        dependency = self.dependency(key, workspace.get("dependencies", {}).get(key, {}), root)
+        dependency = self.dependency(key, workspace["dependencies"][key], root)
         dependency.features += entry.get("features", [])
         dependency.uses_defaults |= _get(entry, "default-features", False)
         dependency.is_optional = entry.get("optional", False)
@@ -134,6 +142,15 @@ class Manifests:
 def _get(table: Toml, key: str, default: Any) -> Any:
     """Read a key that old manifests spell with underscores."""
     return table.get(key, table.get(key.replace("-", "_"), default))
+
+
+def _version(text: str) -> Version:
+    """A package that was never built by Cargo may have no version, or one such as `0.1`."""
+    try:
+        return Version.parse(text)
+    except ValueError:
+        numbers = [*re.findall("[0-9]{1,20}", text), "0", "0", "0"]
+        return Version.parse(".".join(numbers[:3]))
 
 
 def _remote_source(entry: Toml) -> Source:
@@ -153,11 +170,12 @@ def _metadata(table: Toml, workspace: Toml) -> dict[str, str]:
         key: inherited.get(key) if isinstance(value, dict) and value.get("workspace") else value
         for key, value in table.items()
     }
-    values["authors"] = ":".join(values.get("authors") or [])
+    if isinstance(authors := values.get("authors"), list):
+        values["authors"] = ":".join(map(str, authors))
     return {key: str(value) for key, value in values.items() if type(value) in (str, int)}
 
 
-def _find_targets(package: Package, table: Toml) -> None:
+def _find_targets(package: Package, table: Toml, files: Files) -> None:
     folder, settings = package.folder, table.get("package", {})
     edition = int(package.metadata.get("edition", 2015))
 
@@ -172,14 +190,16 @@ def _find_targets(package: Package, table: Toml) -> None:
     package.is_proc_macro = bool(_get(lib, "proc-macro", False))
     if script := settings.get("build", True):
         path = "build.rs" if script is True else script
-        package.build_script = target({"name": "build", "path": path})
+        if files.is_file(folder / path):
+            package.build_script = target({"name": "build", "path": path})
     if package.source is not PATH:
         return
     for kind, subfolder in {"bin": "src/bin", **_DEVELOPMENT_TARGETS}.items():
         paths = {package.name: folder / "src/main.rs"} if kind == "bin" else {}
         paths |= {file.stem: file for file in disk.glob(folder / subfolder, "*.rs")}
         paths |= {file.parent.name: file for file in disk.glob(folder / subfolder, "*/main.rs")}
-        entries = [{"path": paths.get(each["name"], "")} | each for each in table.get(kind, [])]
+        named = [each for each in table.get(kind, []) if "name" in each]
+        entries = [{"path": paths.get(each["name"], "")} | each for each in named]
         if kind != "bin" or settings.get("autobins", True):
             declared = [folder / entry["path"] for entry in entries]
             entries += [{"name": n, "path": p} for n, p in paths.items() if p not in declared]

@@ -60,6 +60,7 @@ class Dependency:
     """A dependency on the package `name`, which the manifest lists as `key`.
 
     `folder` is set for a path dependency, and `platform` for one in a `[target.X]` table.
+    `problem` says why its version requirement cannot be read.
     """
 
     key: str
@@ -72,6 +73,7 @@ class Dependency:
     is_optional: bool = False
     kind: DependencyKind = "normal"
     platform: str = ""
+    problem: str = ""
 
     @property
     def requested_features(self) -> list[str]:
@@ -111,6 +113,11 @@ class Package:
     @property
     def targets(self) -> list[Target]:
         return [self.lib, *self.executables] if self.lib else self.executables
+
+    @property
+    def is_published(self) -> bool:
+        """Whether it is a published crate or a checkout of one, and not just of the same name."""
+        return self.source == CRATES_IO or "repository" in self.metadata
 
     def has_feature(self, name: str) -> bool:
         key = name.partition("/")[0].removesuffix("?")

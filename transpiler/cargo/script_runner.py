@@ -32,6 +32,7 @@ from rs2cu.transpiler.cargo.semver import Version
 from rs2cu.transpiler.cargo.workspace import Profile, Workspace
 
 _ERROR_LINES = 20
+_PER_PACKAGE = re.compile("CARGO_(FEATURE|CFG)_|DEP_")
 _DIRECTIVE = re.compile(r"^cargo::?(rustc-cfg|rustc-env|error)=(.*?)\s*$", re.MULTILINE)
 
 _RUSTC_FOR_PROBES = """#!/bin/sh
@@ -57,6 +58,7 @@ def run_script(
     values = defaultdict(list)
     for name, value in (*platform.settings, *(("feature", name) for name in features)):
         values[f"CARGO_CFG_{variable_name(name)}"].append(value or "")
+    values.setdefault("CARGO_CFG_TARGET_ARCH", ["unknown"])  # Scripts unwrap it.
     environment |= {name: ",".join(sorted(values[name])) for name in sorted(values)}
     environment |= {"CARGO_CFG_DEBUG_ASSERTIONS": ""} if profile.debug_assertions else {}
     environment |= {"TARGET": platform.triple, "PROFILE": "release", "OPT_LEVEL": "3"}
@@ -128,7 +130,9 @@ def _build_and_run(
     cargo, rustc = shutil.which("cargo"), shutil.which(os.environ.get("RUSTC", "rustc"))
     if cargo is None or rustc is None:
         return "`cargo` and `rustc` must be on the PATH"
-    environment = os.environ | json.loads(variables)
+    # When another build script has started rs2cu, the process holds that package's settings.
+    inherited = {name: value for name, value in os.environ.items() if not _PER_PACKAGE.match(name)}
+    environment = inherited | json.loads(variables)
     package = Path(environment["CARGO_MANIFEST_DIR"])
     scratch = Path(builds, hashlib.sha256(manifest.encode()).hexdigest()[:16])
     try:

@@ -90,7 +90,7 @@ class Sources:
 
     def _list(self, folder: Path, pattern: str) -> list[Path]:
         if (folder, pattern) not in self._listings:
-            self._listings[folder, pattern] = disk.glob(folder, pattern)
+            self._listings[folder, pattern] = self._files.glob(folder, pattern)
         return self._listings[folder, pattern]
 
     def _search(self, root: Path, pattern: str, source: Source, name: str) -> list[Candidate]:
@@ -101,8 +101,9 @@ class Sources:
         declaration = re.compile(rf"""name["']?\s*=\s*["']{re.escape(name)}["']""".encode())
         others = (path for path in manifests if declaration.search(_contents(path)))
         for paths in (likely, others):
-            packages = (self._manifests.readable(path.parent, source) for path in paths)
-            if found := [each for each in packages if each and each.name == name]:
+            packages = {path: self._manifests.readable(path.parent, source) for path in paths}
+            self._files.read.update(packages)
+            if found := [each for each in packages.values() if each and each.name == name]:
                 return [*map(Candidate.of, found)]
         return []
 
@@ -122,7 +123,7 @@ class Sources:
             for path in exact or self._list(folder, f"{name}-[0-9]*{suffix}"):
                 with suppress(ValueError):
                     version = Version.parse(path.name.removesuffix(suffix)[len(name) + 1 :])
-                    if disk.is_file(path if suffix else path / marker):
+                    if self._files.is_file(path if suffix else path / marker):
                         self._files.read.update([] if suffix else [path / marker])
                         found.append(
                             Candidate(version, partial(self._load, path, source, name, locked))

@@ -72,6 +72,8 @@ class Versions:
             if package is None:
                 raise CompileError(f"{dependency.folder} is a workspace, not a package")
             return [Candidate.of(package)]
+        if dependency.problem:
+            raise CompileError(dependency.problem)
         locked = self._workspace.lockfile.find(parent, dependency)
         for place in self._sources.places(dependency.source, dependency.name, locked):
             matching = {

@@ -13,6 +13,16 @@ from rs2cu.transpiler.syntax.cursor import spliced
 from rs2cu.transpiler.syntax.literals import parse_literal
 from rs2cu.transpiler.syntax.tokens import Group, Token
 
+_GLAM_LANE_BYTES = {"": 4, "I": 4, "U": 4, "I8": 1, "U8": 1, "I16": 2, "U16": 2}
+_GLAM_LANE_BYTES |= dict.fromkeys(("D", "I64", "U64", "USize"), 8)
+_GLAM_ALIGNMENTS = {
+    f"{prefix}Vec{lanes}": min(lanes * size, 16)
+    for prefix, size in _GLAM_LANE_BYTES.items()
+    for lanes in (2, 4)
+} | dict.fromkeys(("Quat", "Mat2", "Mat4", "DMat2", "DMat4"), 16)
+"""The look-alike's alignments. The real glam gets them too, whatever its features, so that a type's
+dtype does not depend on whether the source is on this machine."""
+
 
 @dataclass(slots=True)
 class Repr:
@@ -24,7 +34,7 @@ class Repr:
 
 
 def repr_of(adt: AdtDef) -> Repr:
-    found = Repr()
+    found = Repr(align=_GLAM_ALIGNMENTS.get(adt.name, 1) if adt.module.crate.is_glam else 1)
     for attr in adt.node.attrs:
         if attr.name != "repr":
             continue

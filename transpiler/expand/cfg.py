@@ -30,6 +30,7 @@ class UnrunScript:
     reason: str
     help: str
     may_set: Callable[[Setting], bool]
+    may_write_destructor: bool = False
     was_needed: bool = False
 
     def error(self, what: str, span: Span) -> ScriptNeeded:

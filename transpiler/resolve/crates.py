@@ -35,6 +35,8 @@ from rs2cu.transpiler.syntax import ast
 from rs2cu.typemap.abi.signature import CrateUse
 
 _OVERLAYS = ("half", "libm")
+_FIRST_PLAIN_GLAM = (0, 21)
+"""Older versions wrap their fields in private structs, which would change every dtype."""
 
 
 @dataclass(eq=False)
@@ -133,6 +135,7 @@ class Crates:
             crate = Crate(target.name, False, target.edition, node.is_user)
             crate.overflow_checks = profile.overflow_checks
             crate.debug_assertions = profile.debug_assertions
+            crate.is_glam = _is_glam(node)
             cache = None if node.is_user else syntax_cache(crate, target.file, node.features)
             cache = None if cache and cache.crate in self.units else cache
             crate = cache.crate if cache else crate
@@ -158,6 +161,7 @@ class Crates:
             if package := unit.package:
                 origin = str(package.folder)
                 origin += ", with rs2cu's device types and functions" if unit.overlay else ""
+                origin += ", aligned as with its `cuda` feature" if crate.is_glam else ""
                 found.append(CrateUse(package.name, str(package.version), origin))
             elif crate.is_library and crate.name in LOOKALIKES:
                 found.append(CrateUse(crate.name, "", "rs2cu's look-alike"))
@@ -232,7 +236,9 @@ class Crates:
         found = self.graph.follow(node, dependency)
         if isinstance(found, Unavailable):
             return self.library_unit(name) or found
-        if name in self._options.ignored_crates and not found.is_user:
+        version = found.package.version.numbers if found.package else ()
+        is_too_old = _is_glam(found) and version < _FIRST_PLAIN_GLAM
+        if (name in self._options.ignored_crates or is_too_old) and not found.is_user:
             return self.library_unit(name) or Unavailable(name, "its source is ignored")
         return self.unit(found)
 
@@ -244,3 +250,10 @@ class Crates:
             or dependency.folder is not None
             or (crate_name(dependency.name) in LOOKALIKES)
         )
+
+
+def _is_glam(node: CrateNode) -> bool:
+    package = node.package
+    if package is None or package.name != "glam" or node.target is not package.lib:
+        return False
+    return package.is_published or not node.is_user

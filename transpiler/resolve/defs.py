@@ -16,7 +16,8 @@ class Crate:
     """A crate. A library crate is one that is bundled with rs2cu.
 
     A user crate is a loose file, a workspace member or a path dependency. Any other comes from a
-    registry or from git. The last two fields are rustc's flags of the same names.
+    registry or from git. `overflow_checks` and `debug_assertions` are rustc's flags. The structs of
+    a crate that `is_glam` keep the alignments of its look-alike.
     """
 
     name: str
@@ -25,6 +26,7 @@ class Crate:
     is_user: bool = False
     overflow_checks: bool = False
     debug_assertions: bool = False
+    is_glam: bool = False
 
 
 @dataclass(slots=True, eq=False, repr=False)

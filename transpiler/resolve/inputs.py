@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TypedDict
 
@@ -23,9 +24,13 @@ _NAMED_FROM_PACKAGE = re.compile(rb'"CARGO_MANIFEST_DIR"\s*\)\s*,\s*"/([^"\n]+)"
 
 
 class Inputs(TypedDict):
-    """`files` are keyed by real path. The other two fields are those of a `Relocation`."""
+    """`files` are keyed by real path, and `links` holds the symbolic links that lead to them.
+
+    The other two fields are those of a `Relocation`.
+    """
 
     files: dict[str, bytes]
+    links: dict[str, str]
     environment: dict[str, str]
     script_outputs: dict[str, ScriptOutput]
 
@@ -47,7 +52,9 @@ def collect_inputs(crates: Crates) -> Inputs:
     pending += graph.files.read
     packages = [path.parent for path in graph.files.read if path.name == MANIFEST]
     seen: set[Path] = set()
+    written = {Path(disk.absolute(file.path)) for file in crates.files}
     while pending:
+        written.add(pending[-1])
         path = Path(os.path.realpath(pending.pop()))
         if path in seen:
             continue
@@ -66,7 +73,19 @@ def collect_inputs(crates: Crates) -> Inputs:
     found |= {os.path.realpath(path): data for path, data in graph.files.redacted.items()}
     files = {path: found[path] for path in sorted(found) if not disk.is_in_memory(path)}
     environment = graph.files.used_environment(with_folders=bool(packages))
-    return Inputs(files=files, environment=environment, script_outputs=graph.script_outputs)
+    links = _links(path for path in written if os.path.realpath(path) in files)
+    outputs = graph.script_outputs
+    return Inputs(files=files, links=links, environment=environment, script_outputs=outputs)
+
+
+def _links(paths: Iterable[Path]) -> dict[str, str]:
+    """Map each symbolic link along these paths to the real path that it leads to."""
+    steps = {step for path in paths for step in (path, *path.parents)}
+    return {
+        os.path.join(os.path.realpath(step.parent), step.name): os.path.realpath(step)
+        for step in sorted(steps)
+        if step.is_symlink()
+    }
 
 
 def has_unread_dependency(crates: Crates) -> bool:

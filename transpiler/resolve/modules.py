@@ -13,7 +13,7 @@ from pathlib import Path
 
 from rs2cu.errors import CompileError
 from rs2cu.transpiler.base import disk
-from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
+from rs2cu.transpiler.base.diagnostics import Diagnostic, ScriptNeeded, SourceError
 from rs2cu.transpiler.expand.unroll import with_attribute_macros
 from rs2cu.transpiler.resolve import defs
 from rs2cu.transpiler.resolve.crates import Crates, Unit
@@ -277,6 +277,8 @@ class ModuleTree:
 
         if item.error is not None:
             table.errors.append(item.error)
+            if isinstance(item, ast.Mod) and isinstance(item.error, ScriptNeeded):
+                item.error.hidden_words += _words_in_module(folders.children / name)
             # A broken macro still shadows earlier ones. Expanding it raises its error.
             if not isinstance(item, ast.MacroRules):
                 bind(None, _NAMESPACES.get(type(item)))
@@ -321,6 +323,14 @@ class ModuleTree:
                 bind(use, "type" if item.is_crate else None)
                 if item.is_crate and item.attribute("macro_use"):
                     table.macro_crates.append(use)
+
+
+def _words_in_module(folder: Path) -> str:
+    """Return the words in the files of a module whose `cfg` is unknown, which may hold impls."""
+    files = [folder.with_suffix(".rs"), *disk.glob(folder, "**/*.rs")]
+    code = b"\n".join(data for data in map(disk.contents, files) if isinstance(data, bytes))
+    words = re.findall(r"\w+|[{$]", re.sub("//.*", "", code.decode(errors="replace")))
+    return f" {' '.join(words)} "
 
 
 _NAMESPACES: dict[type, Namespace] = {

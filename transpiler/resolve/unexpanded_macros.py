@@ -75,6 +75,11 @@ class UnexpandedMacros:
         for span, text in self._mentioning(adt):
             if "drop" in text.split()[0].split("_"):
                 raise _refusal(what, span, adt)
+        cfg = self._names.modules.crates.units[adt.module.crate].cfg
+        if cfg and cfg.unrun and cfg.unrun.may_write_destructor:
+            for crate, span, text in self._unread():
+                if crate is adt.module.crate and " env " in text:
+                    raise cfg.unrun.error(what, span)
 
     def check_member(self, adt: AdtDef, member: str) -> None:
         for span, text in self._mentioning(adt):

@@ -42,6 +42,52 @@ def test_code_that_depends_on_a_script_that_did_not_run_is_refused(tmp_path, cod
         stored(project(tmp_path, code, "d::N"))
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"build.rs": r'print!("cargo:rustc-check-cfg=cfg(a)\ncargo:rustc-cfg=target_gpu");'},
+        {
+            "build.rs": "fn main() { helper::emit() }",
+            "helper/src/lib.rs": "mod inner; pub use inner::emit;",
+            "helper/src/inner.rs": 'pub fn emit() { println!("cargo:rustc-cfg=target_gpu") }',
+        },
+    ],
+)
+def test_a_setting_that_is_hard_to_see_is_refused_too(tmp_path, files):
+    helper = {"helper": {"path": "helper"}}
+    tree = app("cfg!(target_gpu)", folder="", build_dependencies=helper)
+    with pytest.raises(rs2cu.CompileError, match="script of `app` did not run"):
+        stored(write_tree(tmp_path, tree | package("helper", "helper") | files))
+
+
+GENERATED = 'include!(concat!(env!("OUT_DIR"), "/impls.rs"));'
+DESTRUCTOR = "impl Drop for S<'_> { fn drop(&mut self) { *self.0 = 7 } }"
+
+
+@pytest.mark.parametrize(
+    ("item", "files", "is_refused"),
+    [
+        (GENERATED, {"build.rs": 'fn main() { write(format!("impl Drop for {name}")) }'}, True),
+        (GENERATED, {"build.rs": 'fn main() { copy("a/b.rs.in") }', "a/b.rs.in": DESTRUCTOR}, True),
+        (GENERATED, {}, False),
+        (f"#[cfg(wide)] {DESTRUCTOR}", {}, True),
+        (f"#[cfg(wide)] mod m {{ use super::S; {DESTRUCTOR} }}", {}, True),
+        ("#[cfg(wide)] mod m;", {"src/m.rs": f"use super::S; {DESTRUCTOR}"}, True),
+        ("#[cfg(wide)] mod m;", {"src/m/mod.rs": "mod n;", "src/m/n.rs": DESTRUCTOR}, True),
+        ("#[cfg(wide)] mod m;", {"src/m.rs": "pub fn unrelated() {}"}, False),
+    ],
+)
+def test_a_destructor_that_depends_on_a_script(tmp_path, item, files, is_refused):
+    items = f"struct S<'a>(&'a mut u64); {item}"
+    tree = app("{ let mut n = 1; { let _s = S(&mut n); } n }", items, "", is_const=False)
+    folder = write_tree(tmp_path, tree | {"build.rs": SCRIPT} | files)
+    if is_refused:
+        with pytest.raises(rs2cu.CompileError, match="script of `app` did not run"):
+            stored(folder)
+    else:
+        assert launched(folder) == 1
+
+
 def test_other_code_does_not_need_the_script(tmp_path):
     code = """#![cfg_attr(wide, feature(simd))]
         #[cfg(wide)] pub fn unreached() {}

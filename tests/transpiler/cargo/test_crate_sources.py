@@ -187,9 +187,11 @@ def test_importing_a_host_crate_does_not_read_all_of_it(tmp_path):
         app("7u64.max(1)", "use host::Run;", is_const=False, dependencies={"host": "1"}) | CONFIG
     )
     files |= package("vendor/host", "host", code="pub trait Run {} mod more;")
-    module = rs2cu.load(write_tree(tmp_path, files | {"vendor/host/src/more.rs": ""}) / "app")
+    # A module of the root is searched for `#![macro_use]`, but not parsed.
+    files |= {"vendor/host/src/more.rs": "mod deeper;", "vendor/host/src/more/deeper.rs": ""}
+    module = rs2cu.load(write_tree(tmp_path, files) / "app")
     assert module["k"].cuda
-    assert not any(path.endswith("more.rs") for path in module._session.paths())
+    assert not any(path.endswith("deeper.rs") for path in module._session.paths())
 
 
 @pytest.mark.parametrize("is_intact", [True, False])
@@ -276,3 +278,89 @@ def test_each_crate_knows_its_profile_and_whose_it_is(tmp_path):
     crates = resolver.root.crate, find(resolver, "d").crate
     facts = [(each.is_user, each.overflow_checks, each.debug_assertions) for each in crates]
     assert facts == [(True, True, False), (False, True, True)]
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        downloaded("1.1.0", 1),
+        numbered("vendor/d", "d", "1.0.0", 1) | CONFIG,
+        {"app/Cargo.lock": lockfile(("d", "1.2.0", CRATES_IO))},
+    ],
+)
+def test_a_pickle_ignores_what_appears_beside_its_files(tmp_path, later):
+    data = pickle.dumps(rs2cu.load(write_tree(tmp_path, USES_D | downloaded("1.0.0", 7)) / "app"))
+    write_tree(tmp_path, later)
+    assert stored(pickle.loads(data)) == 7
+
+
+def test_a_pickle_carries_what_symbolic_links_lead_to(tmp_path):
+    files = USES_D | numbered("store/123-d", "d", "1.0.0", 7) | {"store/deep/config": VENDORED}
+    write_tree(tmp_path, files | {"vendor/README": "", ".cargo/README": ""})
+    (tmp_path / "vendor/d-1.0.0").symlink_to("../store/123-d")
+    (tmp_path / ".cargo/config.toml").symlink_to(tmp_path / "store/deep/config")
+    data = pickle.dumps(rs2cu.load(tmp_path / "app"))
+    shutil.rmtree(tmp_path)
+    assert stored(pickle.loads(data)) == 7
+
+
+@pytest.mark.parametrize(
+    ("variables", "number"),
+    [
+        ({}, 1),
+        ({"RUSTFLAGS": ""}, 0),
+        ({"RUSTFLAGS": "--cfg b"}, 2),
+        ({"RUSTFLAGS": "--cfg a", "CARGO_ENCODED_RUSTFLAGS": "--cfg\x1fb"}, 2),
+        ({"CARGO_BUILD_RUSTFLAGS": "--cfg=b"}, 3),
+        ({"CARGO_TARGET_NVPTX64_NVIDIA_CUDA_RUSTFLAGS": "--cfg b"}, 2),
+    ],
+)
+def test_each_place_of_rustflags(tmp_path, monkeypatch, variables, number):
+    files = app("cfg!(a) as u8 + 2 * cfg!(b) as u8")
+    write_tree(tmp_path, files | {".cargo/config.toml": 'build.rustflags = ["--cfg", "a"]'})
+    assert stored(tmp_path / "app", dialect="cuda_std") == 1
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert stored(tmp_path / "app", dialect="cuda_std") == number
+
+
+def test_the_env_table_yields_to_the_process_unless_forced(tmp_path, monkeypatch):
+    table = {"A": "1", "B": {"value": "1", "force": True}, "C": {"value": "c", "relative": True}}
+    files = app('env!("A").len() + 10 * env!("B").len() + 100 * include!(env!("C"))')
+    write_tree(tmp_path, files | {".cargo/config.toml": document({"env": table}), "c": "7"})
+    assert stored(tmp_path / "app") == 711
+    monkeypatch.setenv("A", "22")
+    monkeypatch.setenv("B", "22")
+    assert stored(tmp_path / "app") == 712
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        {"package": {"version": "0.1", "authors": 1}},
+        {"package": {"version": 1}},
+        {"dependencies": {"unused": "latest", "other": True, "half": {"version": 2}}},
+        {"dependencies": {"e": {"path": "../e", "version": "any", "git": REPOSITORY}}},
+        {"dependencies": {"e": {"path": "../e", "workspace": True}}},
+        {"bin": [{"path": "gone.rs"}]},
+    ],
+)
+def test_a_manifest_that_only_cargo_would_reject(tmp_path, tables):
+    expression = "e::N" if "e" in tables.get("dependencies", {}) else "7"
+    files = app(expression, **tables) | numbered("e", "e", "0.1", 7)
+    assert stored(write_tree(tmp_path, files) / "app") == 7
+
+
+def test_an_unreadable_requirement_is_reported_where_the_crate_is_used(tmp_path):
+    files = app("d::N", dependencies={"d": "latest"}) | downloaded("1.0.0", 7)
+    with pytest.raises(rs2cu.CompileError, match="`latest` is not a version requirement"):
+        stored(write_tree(tmp_path, files) / "app")
+
+
+def test_cargos_files_as_windows_saves_them(tmp_path):
+    files = USES_D | CONFIG | {"app/Cargo.lock": lockfile(("d", "1.0.0", CRATES_IO))}
+    files |= numbered("vendor/d", "d", "1.1.0", 1) | numbered("vendor/d-1.0.0", "d", "1.0.0", 7)
+    for name, text in files.items():
+        write_tree(tmp_path, {name: ""})
+        (tmp_path / name).write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert stored(tmp_path / "app") == 7

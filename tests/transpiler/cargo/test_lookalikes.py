@@ -1,5 +1,7 @@
 """A real crate's source wins over the library's look-alike, which stays as a fallback."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -13,9 +15,9 @@ GLAM = """pub struct UVec3 { pub x: u32, pub y: u32, pub z: u32 }
     pub const CUDA: u64 = cfg!(feature = "cuda") as u64;"""
 
 
-def project(folder, name, code, expression, items="", is_const=True, **more):
-    files = app(expression, items, is_const=is_const, dependencies={name: "1", **more})
-    files |= package(f"vendor/{name}", name, code=code, features={"cuda": []})
+def project(folder, name, code, expression, items="", is_const=True, version="1.0.0", **more):
+    files = app(expression, items, is_const=is_const, dependencies={name: version, **more})
+    files |= package(f"vendor/{name}", name, version, code, features={"cuda": []})
     return write_tree(folder, files | {".cargo/config.toml": VENDORED}) / "app"
 
 
@@ -40,6 +42,47 @@ def test_a_program_that_needs_the_lookalike_keeps_running(tmp_path):
     for _ in ("translated", "cached"):
         with pytest.warns(UserWarning, match="stand-ins for `glam`.*cannot find type `UVec2`"):
             assert stored(folder) == 1
+
+
+def test_the_real_glam_keeps_the_lookalikes_dtypes(tmp_path):
+    lanes = {"": "f32", "D": "f64", "I": "i32", "U": "u32", "USize": "usize"}
+    lanes |= {f"{sign}{bits}": f"{sign.lower()}{bits}" for sign in "IU" for bits in (8, 16, 64)}
+    structs = {f"{p}Vec{n}": ("xyzw"[:n], lane) for p, lane in lanes.items() for n in (2, 3, 4)}
+    for p in ("", "D"):
+        structs[f"{p}Quat"] = "xyzw", lanes[p]
+        structs |= {f"{p}Mat{n}": ([f"{a}_axis" for a in "xyzw"[:n]], f"{p}Vec{n}") for n in (2, 4)}
+    code = "".join(
+        f"#[repr(C)] pub struct {name} {{ {', '.join(f'pub {each}: {ty}' for each in fields)} }}"
+        for name, (fields, ty) in structs.items()
+    )
+    items = "".join(f"#[repr(C)] struct Has{name}(u8, glam::{name});" for name in structs)
+    folder = project(tmp_path, "glam", code + "pub const N: u8 = 7;", "glam::N", items)
+    real = rs2cu.load(folder)
+    dtypes = {name: real.dtype(f"Has{name}") for name in structs}
+    assert stored(real) == 7 and dtypes["Vec2"].itemsize == 16
+    (tmp_path / ".cargo/config.toml").unlink()
+    lookalike = rs2cu.load(folder)
+    assert dtypes == {name: lookalike.dtype(f"Has{name}") for name in structs}
+
+
+def test_a_users_own_crate_named_glam_keeps_its_layout(tmp_path):
+    files = package("glam", "glam", code="pub struct Vec2(f32, f32);")
+    files |= app("align_of::<glam::Vec2>()", dependencies={"glam": {"path": "../glam"}})
+    assert stored(write_tree(tmp_path, files) / "app") == 4
+
+
+def test_a_glam_that_wraps_its_fields_is_passed_over(tmp_path):
+    code = "pub struct XY { x: f32, y: f32 } pub struct Vec2(XY);"
+    folder = project(tmp_path, "glam", code, "0", version="0.20.5")
+    assert rs2cu.load(folder).dtype("glam::Vec2").names == ("x", "y")
+
+
+def test_a_pickle_keeps_the_lookalike_once_the_real_crate_appears(tmp_path):
+    folder = project(tmp_path, "glam", GLAM, "glam::UVec3::ONE.x")
+    (tmp_path / ".cargo").rename(tmp_path / "later")
+    data = pickle.dumps(rs2cu.load(folder))
+    (tmp_path / "later").rename(tmp_path / ".cargo")
+    assert (stored(pickle.loads(data)), stored(folder)) == (1, 7)
 
 
 def test_a_dialect_shares_the_real_glam(tmp_path):
