@@ -24,6 +24,7 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
     add("--arch", default="sm_90", help="what NVRTC must build for, or none (default: sm_90)")
     add("--cxx", metavar="COMPILER", help="the C++ compiler, such as g++ or clang++")
     add("--optimized", action="store_true", help="build as for a user, and not under UBSan")
+    add("--overflow-checks", action="store_true", help="give both compilers that flag")
     add("--shrink", type=int, default=300, metavar="N", help="attempts on each (default: 300)")
     add("--max-failures", type=int, default=5, metavar="N", help="when to stop (default: 5)")
     add("--save", type=Path, default=Path("build/fuzz"), metavar="DIR", help="where failures go")
@@ -40,13 +41,14 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
     return args
 
 
-def generated(count: int, seed: int, size: int) -> Iterator[Batch]:
+def generated(count: int, seed: int, size: int, overflow_checks: bool = False) -> Iterator[Batch]:
     # A replay needs no Hypothesis.
     from fuzz.generate.programs import draw_recipes, write_program
 
     recipes = draw_recipes(count, seed)
     for start in range(0, count, size):
-        yield Batch([write_program(recipe) for recipe in recipes[start : start + size]])
+        chosen = recipes[start : start + size]
+        yield Batch([write_program(recipe, overflow_checks) for recipe in chosen])
 
 
 def check(batches: Iterable[Batch], args: argparse.Namespace) -> int:
@@ -76,7 +78,9 @@ def check(batches: Iterable[Batch], args: argparse.Namespace) -> int:
 def main(argv: list[str] | None = None) -> int:
     args = parse(argv)
     batches = (
-        replay(args.replay) if args.replay else generated(args.programs, args.seed, args.batch)
+        replay(args.replay)
+        if args.replay
+        else generated(args.programs, args.seed, args.batch, args.overflow_checks)
     )
     if args.record:
         record(batches, args.record)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from fuzz.generate.builder import INPUT_LEN, OUTPUT_LEN
 from fuzz.generate.marks import render
-from fuzz.oracle import UNOPTIMIZED, Call, Outcome, run_rustc
+from fuzz.oracle import CHECKED, UNOPTIMIZED, Call, Outcome, run_rustc
 
 _PRELUDE = (Path(__file__).parent / "generate" / "prelude.rs").read_text(encoding="utf-8")
 
@@ -22,6 +22,7 @@ class Program:
 
     marked: str
     inputs: list[list[int]]
+    overflow_checks: bool = False
 
 
 class Batch:
@@ -32,6 +33,7 @@ class Batch:
     ) -> None:
         """Asks rustc unless `expected` is given, and then may raise `oracle.Rejected`."""
         self.programs = programs
+        self.overflow_checks = any(program.overflow_checks for program in programs)
         self.indices = range(len(programs))
         self._modules = [
             render(f"mod p{index} {{\nuse super::*;\n{program.marked}}}\n")
@@ -39,7 +41,8 @@ class Batch:
         ]
         if expected is None:
             calls = [call for index in self.indices for call in self.calls(index)]
-            outcomes = iter(run_rustc(self.source(self.indices), calls, flags=UNOPTIMIZED))
+            flags = CHECKED if self.overflow_checks else UNOPTIMIZED
+            outcomes = iter(run_rustc(self.source(self.indices), calls, flags=flags))
             expected = [[next(outcomes) for _ in program.inputs] for program in programs]
         self.expected = expected
 

@@ -23,7 +23,7 @@ import numpy as np
 
 import rs2cu
 from fuzz.generate.launches import Writer
-from fuzz.oracle import UNOPTIMIZED, Call, Outcome, difference, run_rustc
+from fuzz.oracle import CHECKED, UNOPTIMIZED, Call, Outcome, difference, run_rustc
 from fuzz.worker import SANITIZER
 from rs2cu.runtime.executor import open_executor
 
@@ -86,15 +86,18 @@ def _input(rng: Random, number: int) -> list[int]:
     return [number, *chosen, *extents, *(integer(wild) for _ in range(9))]
 
 
-def _calls(source: str, count: int, rng: Random, shapes: int) -> Iterator[tuple[Call, Outcome]]:
+def _calls(
+    source: str, count: int, rng: Random, shapes: int, overflow_checks: bool = False
+) -> Iterator[tuple[Call, Outcome]]:
+    flags = CHECKED if overflow_checks else UNOPTIMIZED
     kernels = ", ".join(f"k{number}" for number in range(count))
     source = f"{_THEIRS}\n{source}{_RUN.format(kernels=kernels)}"
     roomy = [Call(_input(rng, number), _ROOM) for number in range(count) for _ in range(shapes)]
     calls = []
-    for call, outcome in zip(roomy, run_rustc(source, roomy, flags=UNOPTIMIZED), strict=True):
+    for call, outcome in zip(roomy, run_rustc(source, roomy, flags=flags), strict=True):
         used = len(np.trim_zeros(np.array(outcome.output, np.uint64), "b"))
         calls += [call, *(Call(call.input, size) for size in (used, used - 1) if used)]
-    return zip(calls, run_rustc(source, calls, flags=UNOPTIMIZED), strict=True)
+    return zip(calls, run_rustc(source, calls, flags=flags), strict=True)
 
 
 def record(seeds: Sequence[int], path: Path) -> Expected:
@@ -130,14 +133,19 @@ def _outcome(launch: Callable[..., None], grid: int, block: Any, args: tuple[Any
 
 
 def check(
-    seeds: Sequence[int], device: str, tally: Counter[str], recorded: Expected | None = None
+    seeds: Sequence[int],
+    device: str,
+    tally: Counter[str],
+    recorded: Expected | None = None,
+    overflow_checks: bool = False,
 ) -> Iterator[str]:
     """Yields a report for each kernel that differs from rustc."""
     texts = _kernels(seeds)
     source = _SHARED + "".join(texts)
-    module = rs2cu.load_source(f"{_OURS}\n{source}", device=device)
+    module = rs2cu.load_source(f"{_OURS}\n{source}", device=device, overflow_checks=overflow_checks)
     executor, general, wrong = open_executor(device), {}, set()
-    for call, expected in recorded or _calls(source, len(seeds), Random(seeds[0]), _SHAPES):
+    runs = recorded or _calls(source, len(seeds), Random(seeds[0]), _SHAPES, overflow_checks)
+    for call, expected in runs:
         number, grid, block = call.input[0], call.input[6], tuple(call.input[4:6])
         kernel = module[f"k{number}"]
         if number not in general:
@@ -155,13 +163,16 @@ def check(
         tally["panics"] += expected.panic_line is not None
 
 
-def check_proofs(seeds: Sequence[int], tally: Counter[str]) -> Iterator[str]:
+def check_proofs(
+    seeds: Sequence[int], tally: Counter[str], overflow_checks: bool = False
+) -> Iterator[str]:
     """Yields a report for each kernel that panics under rustc at a line where the launcher has
     proved that it cannot. Nothing is built, so this gets through many more kernels."""
     texts = _kernels(seeds)
     source = _SHARED + "".join(texts)
-    module, wrong = rs2cu.load_source(f"{_OURS}\n{source}", device="cpu"), set()
-    for call, expected in _calls(source, len(seeds), Random(seeds[0]), 8 * _SHAPES):
+    module = rs2cu.load_source(f"{_OURS}\n{source}", device="cpu", overflow_checks=overflow_checks)
+    rng, wrong = Random(seeds[0]), set()
+    for call, expected in _calls(source, len(seeds), rng, 8 * _SHAPES, overflow_checks):
         number, grid, block = call.input[0], call.input[6], tuple(call.input[4:6])
         if not expected.panic_line or number in wrong:
             continue
@@ -180,6 +191,7 @@ def main(argv: list[str] | None = None) -> int:
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="of the first program")
     parser.add_argument("--device", default="cpu", help="cpu, under UBSan, or cuda")
     parser.add_argument("--proofs", action="store_true", help="build nothing; check the proofs")
+    parser.add_argument("--overflow-checks", action="store_true", help="for both compilers")
     args = parser.parse_args(argv)
     os.environ["RS2CU_CXXFLAGS"] = f"{SANITIZER} {os.environ.get('RS2CU_CXXFLAGS', '')}"
     seeds, failed = range(args.seed, args.seed + args.programs), 0
@@ -188,7 +200,10 @@ def main(argv: list[str] | None = None) -> int:
         os.environ["RS2CU_CACHE_DIR"] = cache
         for start in range(0, len(seeds), 25):
             batch = seeds[start : start + 25]
-            found = check_proofs(batch, tally) if args.proofs else check(batch, args.device, tally)
+            if args.proofs:
+                found = check_proofs(batch, tally, args.overflow_checks)
+            else:
+                found = check(batch, args.device, tally, overflow_checks=args.overflow_checks)
             for report in found:
                 print(report, flush=True)
                 failed += 1

@@ -18,6 +18,7 @@ from typing import Any
 RELEASE = ("-O",)
 UNOPTIMIZED = ("-Cdebug-assertions=off", "-Coverflow-checks=off", "--cap-lints=allow")
 """The meaning of a release build, without the time that LLVM takes to optimise it."""
+CHECKED = (*UNOPTIMIZED, "-Coverflow-checks=on")
 
 TIME_LIMIT_S = 120
 
@@ -100,6 +101,16 @@ def run_rustc(
     if ran.returncode != 0:
         raise RuntimeError(f"rustc's program ended with {ran.returncode}: {ran.stderr[-500:]}")
     return [_outcome(line) for line in ran.stderr.splitlines()]
+
+
+def rejection_by_rustc(source: str) -> Rejected | None:
+    """Checks the source without generating code. Lints do not count."""
+    with tempfile.TemporaryDirectory() as work:
+        Path(work, "case.rs").write_text(source.replace("#[kernel]", ""), encoding="utf-8")
+        command = ["rustc", *UNOPTIMIZED, "--edition=2021", "--error-format=json", "case.rs"]
+        command += ["--crate-type=lib", "--emit=metadata"]
+        checked = subprocess.run(command, cwd=work, capture_output=True, encoding="utf-8")
+    return _rejection(checked.stderr) if checked.returncode else None
 
 
 def _outcome(line: str) -> Outcome:

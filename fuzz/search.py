@@ -21,10 +21,11 @@ class Failure:
     fault: Fault
 
     def save(self, folder: Path) -> Path:
-        """Writes a conformance case, ready for fixtures/language."""
+        """Writes a conformance case. Its name says whether it needs overflow checks."""
         run = self.fault.run or _runs(self.batch, [self.index])[0]
         source = self.batch.source([self.index])
         kind = "fuzz" if run.expected.panic_line is None else "panic_fuzz"
+        kind += "_overflow_checks" * run.overflow_checks
         case = folder / f"{kind}_{hashlib.sha256(source.encode()).hexdigest()[:8]}.rs"
         folder.mkdir(parents=True, exist_ok=True)
         case.write_text(source, encoding="utf-8")
@@ -34,7 +35,7 @@ class Failure:
 
 def _runs(batch: Batch, indices: Sequence[int]) -> list[Run]:
     return [
-        Run(index, call, expected)
+        Run(index, call, expected, batch.overflow_checks)
         for index in indices
         for call, expected in zip(batch.calls(index), batch.expected[index], strict=True)
     ]
@@ -72,7 +73,7 @@ def shrink(worker: Worker, failure: Failure, attempts: int) -> Failure:
         nonlocal attempts
         attempts -= 1
         try:
-            batch = Batch([Program(marked, inputs)])
+            batch = Batch([Program(marked, inputs, program.overflow_checks)])
         except Rejected:
             return None
         faults = worker.check(batch.source([0]), _runs(batch, [0]), nvrtc=original.kind == "build")

@@ -44,6 +44,7 @@ class Run:
     program: int
     call: Call
     expected: Outcome
+    overflow_checks: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,7 +158,8 @@ def _check(
 
     stage: Kind = "translation"
     try:
-        module = rs2cu.load_source(source, device=device, fmad=False)
+        checks = runs[0].overflow_checks
+        module = rs2cu.load_source(source, device=device, fmad=False, overflow_checks=checks)
         assert module["run"].cuda
         stage = "build"
         # No program has this number: the launch only builds, outside the time limit of a run.

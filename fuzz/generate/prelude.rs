@@ -37,7 +37,7 @@ pub trait Digest: Copy {
 }
 
 fn mix(before: u64, word: u64) -> u64 {
-    (before ^ (before >> 29)) * 0x9E37_79B9_7F4A_7C15 + word + 1
+    (before ^ (before >> 29)).wrapping_mul(0x9E37_79B9_7F4A_7C15).wrapping_add(word).wrapping_add(1)
 }
 
 fn note<T: Digest>(value: T, output: &mut [u64], slot: usize) {
@@ -172,7 +172,7 @@ impl Drop for Guard<'_> {
 }
 
 fn widen(word: u64) -> u128 {
-    (word as u128) << 64 | (word * 3) as u128
+    (word as u128) << 64 | word.wrapping_mul(3) as u128
 }
 
 fn flagged<T: Num>((value, overflowed): (T, bool)) -> T {

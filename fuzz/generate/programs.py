@@ -16,7 +16,9 @@ from hypothesis import strategies as st
 
 from fuzz.batch import Program
 from fuzz.generate import (
+    effects,
     indexing,
+    items,
     iterators,
     memory,
     reductions,
@@ -29,7 +31,7 @@ from fuzz.generate.builder import INPUT_LEN, Builder, Function, Scope, Variable
 from fuzz.generate.marks import mark
 from fuzz.generate.types import PARAM
 
-_MODULES = (scalars, values, iterators, statements, memory, indexing, reductions)
+_MODULES = (scalars, values, iterators, statements, memory, indexing, reductions, items, effects)
 RULES = [rule for module in _MODULES for rule in module.RULES.rules]
 FEATURES = frozenset(rule.feature for rule in RULES)
 RUNS = 4
@@ -79,14 +81,16 @@ def draw_recipes(count: int, seed: int) -> list[Recipe]:
     return recipes[1 : count + 1]
 
 
-def write_program(recipe: Recipe) -> Program:
+def write_program(recipe: Recipe, overflow_checks: bool = False) -> Program:
+    """With overflow checks most operators are written as wrapping, or few runs would get far."""
     rng = Random(repr(recipe))
     features = FEATURES - {*recipe.omitted, *(() if recipe.panics else ("panics",))}
+    features |= {"overflow_checks"} if overflow_checks else set()
     numbers = [types.NUMBERS[name] for name in recipe.numbers]
     b = Builder(rng, RULES, Scope(features), numbers, recipe.statements)
-    items = [_constant(b)] if b.chance(0.3) else []
+    definitions = [_constant(b)] if b.chance(0.3) and not overflow_checks else []
     if "functions" in features:
-        items += [_function(b) for _ in range(rng.randint(0, 2))]
+        definitions += [_function(b) for _ in range(rng.randint(0, 2))]
     body = "".join(mark(statements.let(b, 0)) for _ in range(3))
     b.budget -= 3
     body += b.statements(b.budget, DEPTH)
@@ -95,7 +99,9 @@ def write_program(recipe: Recipe) -> Program:
         body = f"let log = &Cell::new(0);\n{{\n{body}}}\n{mark(b.note('log.get()'))}"
     entry = f"#[inline(never)]\npub fn entry(input: &[u64; {INPUT_LEN}], output: &mut [u64]) {{\n"
     inputs = [[_word(rng) for _ in range(INPUT_LEN)] for _ in range(RUNS)]
-    return Program(f"{''.join(map(mark, items))}{entry}{body}}}\n", inputs)
+    if overflow_checks:
+        inputs += [[rng.randrange(limit) for _ in range(INPUT_LEN)] for limit in (2, 4, 8, 64)]
+    return Program(f"{''.join(map(mark, definitions))}{entry}{body}}}\n", inputs, overflow_checks)
 
 
 def _constant(b: Builder) -> str:

@@ -19,6 +19,11 @@ _INT_OPERATORS = (
     *("($T & $t)", "($T | $t)", "($T ^ $t)", "(!$T)", "($T << $I)", "($T >> $I)"),
     *("($T / (($T & 63) + 1))", "($T % (($T & 63) + 1))", "($T / 7)", "($T % 8)", "($T >> 3)"),
 )
+_WITHOUT_OVERFLOW = (
+    *(f"$T.wrapping_{op}($t)" for op in ("add", "sub", "mul")),
+    *("($T / 2 + $T / 2)", "(($T | 15) - ($T & 15))", "(($T & 7) * ($T & 15))", "($T ^ $t)"),
+    *("($T << ($I & 7))", "($T >> ($I & 7))", "($T / (($T & 63) + 1))"),
+)
 _SIGNED_OPERATORS = ("(-$T)", "($T / (-2 - ($T & 15)))", "($T % (-2 - ($T & 15)))")
 _FLOAT_OPERATORS = (*_ARITHMETIC, "($T / $t)", "($T % $t)", "(-$T)", "($T * $t + $t)")
 _BOOL_OPERATORS = ("($T && $T)", "($T || $T)", "($T & $T)", "($T | $T)", "($T ^ $T)", "(!$T)")
@@ -68,6 +73,8 @@ def arithmetic(b: Builder, ty: Type, depth: int) -> str:
     templates: tuple[str, ...] = _FLOAT_OPERATORS if ty.kind == "float" else _ARITHMETIC
     if ty.kind == "int":
         templates = _INT_OPERATORS + (_SIGNED_OPERATORS if ty.signed else ())
+        if "overflow_checks" in b.scope.features and not b.risks(0.5):
+            templates = _WITHOUT_OVERFLOW
     return b.fill(b.pick(templates), ty, depth)
 
 

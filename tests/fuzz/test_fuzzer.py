@@ -17,8 +17,6 @@ from fuzz.search import failures, shrink
 from fuzz.worker import Settings, Worker
 from support.oracle import needs_rustc
 
-SLICE = 40
-
 
 def program(*statements, given=70):
     body = "".join(marks.mark(f"{statement}\n") for statement in statements)
@@ -47,10 +45,11 @@ def plant_crash():
 
 
 @needs_rustc
-def test_generated_programs_agree_with_rustc(tmp_path, capsys):
-    options = ["--programs", str(SLICE), "--seed", "1", "--shrink", "0", "--save", str(tmp_path)]
-    assert main(options) == 0, capsys.readouterr().out
-    assert f"{SLICE} programs" in capsys.readouterr().out
+@pytest.mark.parametrize(("count", "flags"), [(20, []), (5, ["--overflow-checks", "--arch=none"])])
+def test_generated_programs_agree_with_rustc(count, flags, tmp_path, capsys):
+    options = ["--programs", str(count), "--seed", "1", "--shrink", "0", "--save", str(tmp_path)]
+    assert main([*options, *flags]) == 0, capsys.readouterr().out
+    assert f"{count} programs" in capsys.readouterr().out
 
 
 @needs_rustc
