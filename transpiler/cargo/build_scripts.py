@@ -11,7 +11,7 @@ from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.cargo.files import Files, variable_name
 from rs2cu.transpiler.cargo.manifest import Manifests
 from rs2cu.transpiler.cargo.packages import MANIFEST, PATH, Package
-from rs2cu.transpiler.expand.cfg import Setting
+from rs2cu.transpiler.expand.cfg import Setting, UnrunScript
 
 OUT_DIR = "${OUT_DIR}"
 """Stands for the output folder in a script's environment variables and files."""
@@ -48,7 +48,17 @@ def package_environment(package: Package) -> dict[str, str]:
     }
 
 
-def script_text(manifests: Manifests, package: Package) -> str:
+def unrun_script(manifests: Manifests, package: Package) -> UnrunScript:
+    text = _script_text(manifests, package)
+    return UnrunScript(
+        f"the build script of `{package.name}` did not run",
+        "pass `build_scripts=True` or `--build-scripts` to run it with your `cargo`",
+        _possible_settings(package, text),
+        _may_write_destructor(manifests.files, package, text),
+    )
+
+
+def _script_text(manifests: Manifests, package: Package) -> str:
     """Return the code of a package's script and of its path dependencies, without comments."""
     assert package.build_script is not None
     folders = [each.folder for each in package.dependencies if each.kind == "build"]
@@ -62,7 +72,7 @@ def script_text(manifests: Manifests, package: Package) -> str:
     return re.sub(r"(?m)^\s*//.*|rustc-check-cfg=(cfg\()?[\w{}, ]*", "", text)
 
 
-def may_write_destructor(files: Files, package: Package, text: str) -> bool:
+def _may_write_destructor(files: Files, package: Package, text: str) -> bool:
     """Whether a script's text, or a template that it names, has an impl of `Drop`."""
     assert package.build_script is not None
     folders = {package.folder, package.build_script.file.parent}
@@ -71,7 +81,7 @@ def may_write_destructor(files: Files, package: Package, text: str) -> bool:
     return any(re.search(r"\bDrop\s+for\b", each) for each in (text, *templates))
 
 
-def possible_settings(package: Package, text: str) -> Callable[[Setting], bool]:
+def _possible_settings(package: Package, text: str) -> Callable[[Setting], bool]:
     """Return a test of whether a package's script might set a `cfg`, judged from its text.
 
     It might set a name that it mentions, or one that it builds from a prefix. A third-party script

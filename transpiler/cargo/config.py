@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import re
 from pathlib import Path
 from typing import Any
 
 from rs2cu.errors import CompileError
-from rs2cu.transpiler.cargo.files import Files, Toml, toml_text, validating, variable_name
+from rs2cu.transpiler.cargo.files import Files, Toml, validating, variable_name
 from rs2cu.transpiler.cargo.packages import CRATES_IO, Source
 from rs2cu.transpiler.cargo.platforms import Platform
 
@@ -134,6 +135,18 @@ def merge(low: Any, high: Any) -> Any:
     if isinstance(low, dict) and isinstance(high, dict):
         return low | {key: merge(low.get(key), value) for key, value in high.items()}
     return low + high if isinstance(low, list) and isinstance(high, list) else high
+
+
+def toml_text(table: Toml) -> str:
+    return "".join(f"{_toml(key)} = {_toml(value)}\n" for key, value in table.items())
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{_toml(key)} = {_toml(each)}' for key, each in value.items())}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
+    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def _without_secrets(table: Toml) -> Toml:

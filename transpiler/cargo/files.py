@@ -7,9 +7,7 @@ reads them there, but sees no lock file, configuration, script or crate that the
 
 from __future__ import annotations
 
-import json
 import re
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -105,6 +103,8 @@ class Files:
 
     def toml(self, path: Path) -> Toml:
         if path not in self._tables:
+            import tomllib
+
             self.read.add(path)
             try:
                 self._tables[path] = tomllib.loads(read_text(path))
@@ -124,18 +124,6 @@ def validating(path: Path, what: str = "manifest") -> Iterator[None]:
     except (TypeError, ValueError, KeyError, AttributeError, NotImplementedError) as error:
         reason = f"{error} is missing" if isinstance(error, KeyError) else error
         raise CompileError(f"{path} is not a valid {what}: {reason}", path=str(path)) from None
-
-
-def toml_text(table: Toml) -> str:
-    return "".join(f"{_toml(key)} = {_toml(value)}\n" for key, value in table.items())
-
-
-def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return f"{{{', '.join(f'{_toml(key)} = {_toml(each)}' for key, each in value.items())}}}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_toml, value))}]"
-    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def variable_name(key: str) -> str:

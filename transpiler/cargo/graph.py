@@ -2,25 +2,22 @@
 
 This is all that the compiler knows of Cargo. A root package is built as by `cargo build --release
 -p NAME`. A dependency that cannot be had is an `Unavailable` edge, which is an error only for code
-that uses it.
+that uses it. The readers of Cargo's files are imported on first use, as a lone file needs none.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rs2cu.errors import CompileError
 from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.base.options import Options
-from rs2cu.transpiler.cargo import build_scripts
-from rs2cu.transpiler.cargo.build_scripts import OUT_DIR, ScriptOutput
 from rs2cu.transpiler.cargo.features import Build
 from rs2cu.transpiler.cargo.files import Files
-from rs2cu.transpiler.cargo.fixups import fixup
-from rs2cu.transpiler.cargo.manifest import Manifests
 from rs2cu.transpiler.cargo.packages import (
     MANIFEST,
     PATH,
@@ -30,23 +27,17 @@ from rs2cu.transpiler.cargo.packages import (
     Unavailable,
     crate_name,
 )
-from rs2cu.transpiler.cargo.platforms import Platform, parse_setting
-from rs2cu.transpiler.cargo.sources import Sources
-from rs2cu.transpiler.cargo.versions import IsNeeded, Versions
-from rs2cu.transpiler.cargo.workspace import Profile, Workspace
-from rs2cu.transpiler.expand.cfg import Cfg, UnrunScript
+from rs2cu.transpiler.cargo.platforms import Platform, Profile
+from rs2cu.transpiler.expand.cfg import Cfg
+
+if TYPE_CHECKING:
+    from rs2cu.transpiler.cargo.build_scripts import ScriptOutput
+    from rs2cu.transpiler.cargo.manifest import Manifests
+    from rs2cu.transpiler.cargo.project import Project
+    from rs2cu.transpiler.cargo.versions import IsNeeded
 
 _KNOWN_REQUESTS = {"cuda_std": ("glam", ["cuda", "libm"])}
 """Features that a crate requests of another, which apply even if its own source is absent."""
-
-
-@dataclass(slots=True, eq=False)
-class Project:
-    """A workspace, with the platform that it is built for."""
-
-    workspace: Workspace
-    versions: Versions
-    platform: Platform
 
 
 @dataclass(slots=True, eq=False)
@@ -70,14 +61,23 @@ class CrateGraph:
 
     def __init__(self, options: Options, device: bool, is_needed: IsNeeded) -> None:
         self.files = Files(options.relocation)
-        self.script_outputs: dict[str, ScriptOutput] = {}
-        """The output of each script that was run, by `_script_key`."""
         self._options, self._device, self._is_needed = options, device, is_needed
-        self._manifests = Manifests(self.files)
         self._projects: dict[Path, Project] = {}
         self._builds: dict[tuple[Package, bool], Build] = {}
         self._nodes: dict[object, CrateNode] = {}
         self._requested = ("default",) if options.features is None else options.features
+
+    @cached_property
+    def _manifests(self) -> Manifests:
+        from rs2cu.transpiler.cargo.manifest import Manifests
+
+        return Manifests(self.files)
+
+    @property
+    def script_outputs(self) -> dict[str, ScriptOutput]:
+        """The output of each build script that has run."""
+        projects = self._projects.values()
+        return {key: output for each in projects for key, output in each.script_outputs.items()}
 
     # Roots
 
@@ -116,12 +116,11 @@ class CrateGraph:
 
     def _project(self, folder: Path) -> Project:
         if folder not in self._projects:
-            workspace = Workspace(self._manifests, folder)
-            platform = Platform.of(self._device, self._options.cfg)
-            flags = workspace.config.cfg(platform)
-            platform = Platform.of(self._device, [*self._options.cfg, *flags])
-            versions = Versions(workspace, Sources(workspace), self._is_needed)
-            self._projects[folder] = Project(workspace, versions, platform)
+            from rs2cu.transpiler.cargo.project import Project
+
+            self._projects[folder] = Project(
+                self._manifests, folder, self._options, self._device, self._is_needed
+            )
         return self._projects[folder]
 
     def _root(self, project: Project, package: Package, target: Target) -> CrateNode:
@@ -146,7 +145,7 @@ class CrateGraph:
         return project.versions.select(parent, edge)
 
     def _is_linked(self, project: Project, parent: Package, edge: Dependency, dev: bool) -> bool:
-        platform = project.platform if parent.source is PATH else project.platform.portable()
+        platform = project.platform_of(parent)
         return edge.kind in ("normal", "dev" if dev else "") and platform.applies(edge.platform)
 
     def _node(self, project: Project, build: Build, package: Package, target: Target) -> CrateNode:
@@ -223,61 +222,14 @@ class CrateGraph:
 
     def cfg(self, node: CrateNode) -> Cfg:
         """Return a crate's `cfg` and environment. This may run its build script."""
-        cfg = self._cfg(node)
+        profile = self.profile(node)
+        if node.package is None or node.project is None:
+            cfg = Cfg(Platform.of(self._device, self._options.cfg).settings)
+        else:
+            cfg = node.project.cfg(node.package, node.target, node.features, profile)
+        cfg.settings |= {*profile.settings, *(("feature", name) for name in node.features)}
         cfg.inherited = self.files.optional_variable
         return cfg
-
-    def _cfg(self, node: CrateNode) -> Cfg:
-        own = [*self.profile(node).settings, *(("feature", name) for name in node.features)]
-        package, project = node.package, node.project
-        if package is None or project is None:
-            return Cfg([*Platform.of(self._device, self._options.cfg).settings, *own])
-        platform = project.platform if node.is_user else project.platform.portable()
-        environment = project.workspace.config.environment()
-        environment |= build_scripts.package_environment(package)
-        environment["CARGO_CRATE_NAME"] = node.target.name
-        output = self._script_output(node, project, package, platform)
-        if not isinstance(output, dict):
-            return Cfg([*platform.settings, *own], environment, output)
-        given = {name for name, _ in platform.settings if not name.startswith("target_")}
-        scripted = [each for each in map(parse_setting, output["cfg"]) if each[0] not in given]
-        folder = str(disk.in_memory_folder(f"{package.name}-out", output["files"], OUT_DIR))
-        for name, value in {**output["environment"], "OUT_DIR": OUT_DIR}.items():
-            environment[name] = value.replace(OUT_DIR, folder)
-        return Cfg([*platform.settings, *own, *scripted], environment)
-
-    def _script_output(
-        self, node: CrateNode, project: Project, package: Package, platform: Platform
-    ) -> ScriptOutput | UnrunScript | None:
-        if package.build_script is None:
-            return None
-        may_run, sent = self._options.build_scripts, self._options.relocation
-        if not (may_run and node.is_user) and (known := fixup(package, node.features)):
-            return known
-        folder = self.files.original(package.folder)
-        key = " ".join([str(folder), platform.triple, *sorted(node.features)])
-        text = build_scripts.script_text(self._manifests, package)
-        unrun = UnrunScript(
-            f"the build script of `{package.name}` did not run",
-            "pass `build_scripts=True` or `--build-scripts` to run it with your `cargo`",
-            build_scripts.possible_settings(package, text),
-            build_scripts.may_write_destructor(self.files, package, text),
-        )
-        if key not in self.script_outputs and sent and key in sent.script_outputs:
-            self.script_outputs[key] = sent.script_outputs[key]
-        elif key not in self.script_outputs and may_run:
-            from rs2cu.transpiler.cargo.script_runner import run_script
-
-            profile = self.profile(node)
-            try:
-                output = run_script(project.workspace, package, node.features, platform, profile)
-            except CompileError as error:
-                # A third-party crate may be one that only the host uses.
-                if node.is_user:
-                    raise
-                return replace(unrun, reason=error.message, help="")
-            self.script_outputs[key] = output
-        return self.script_outputs.get(key, unrun)
 
 
 def _own_features(package: Package, requested: Sequence[str], declared: bool = False) -> list[str]:

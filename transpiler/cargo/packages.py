@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 from urllib.parse import parse_qsl
 
-from rs2cu.transpiler.cargo.semver import Requirement, Version
+if TYPE_CHECKING:
+    from rs2cu.transpiler.cargo.semver import Requirement, Version
 
 MANIFEST = "Cargo.toml"
 DependencyKind = Literal["normal", "dev", "build"]

@@ -1,10 +1,10 @@
-"""Target platforms: their `cfg` settings, and which `[target.X]` tables apply to them."""
+"""Target platforms and profiles: their `cfg` settings, and which `[target.X]` tables apply."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import lru_cache
 
 from rs2cu.errors import CompileError
@@ -47,6 +47,27 @@ class Platform:
         if not spec.startswith("cfg("):
             return spec in ("", self.triple)
         return _holds(spec, self.settings)
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    """The settings of `[profile.release]` that change what a program does."""
+
+    overflow_checks: bool = False
+    debug_assertions: bool = False
+
+    def with_flags(self, overflow_checks: bool | None, debug_assertions: bool | None) -> Profile:
+        """Apply rustc's flags. Overflow checks follow debug assertions, unless they are given."""
+        if overflow_checks is None:
+            overflow_checks = self.overflow_checks or bool(debug_assertions)
+        if debug_assertions is None:
+            debug_assertions = self.debug_assertions
+        return Profile(overflow_checks, debug_assertions)
+
+    @property
+    def settings(self) -> list[Setting]:
+        """The `cfg` settings that the profile makes."""
+        return [(name, None) for name, is_on in asdict(self).items() if is_on]
 
 
 @lru_cache(maxsize=1024)

@@ -23,13 +23,14 @@ from typing import Any
 from rs2cu.errors import CompileError
 from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.cargo.build_scripts import OUT_DIR, ScriptOutput, package_environment
+from rs2cu.transpiler.cargo.config import toml_text
 from rs2cu.transpiler.cargo.features import Build
-from rs2cu.transpiler.cargo.files import Toml, toml_text, variable_name
+from rs2cu.transpiler.cargo.files import Toml, variable_name
 from rs2cu.transpiler.cargo.lockfile import LOCKFILE
 from rs2cu.transpiler.cargo.packages import CRATES_IO, MANIFEST, Dependency, Package
-from rs2cu.transpiler.cargo.platforms import Platform
+from rs2cu.transpiler.cargo.platforms import Platform, Profile
 from rs2cu.transpiler.cargo.semver import Version
-from rs2cu.transpiler.cargo.workspace import Profile, Workspace
+from rs2cu.transpiler.cargo.workspace import Workspace
 
 _ERROR_LINES = 20
 _PER_PACKAGE = re.compile("CARGO_(FEATURE|CFG)_|DEP_")

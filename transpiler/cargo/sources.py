@@ -22,7 +22,6 @@ from urllib.parse import quote, urlsplit
 
 from rs2cu.errors import CompileError
 from rs2cu.transpiler.base import disk
-from rs2cu.transpiler.cargo.archives import read_crate
 from rs2cu.transpiler.cargo.lockfile import Locked
 from rs2cu.transpiler.cargo.packages import CRATES_IO, MANIFEST, Package, Source, Unavailable
 from rs2cu.transpiler.cargo.semver import Version
@@ -135,6 +134,8 @@ class Sources:
     ) -> Package | Unavailable:
         try:
             if path.suffix == ".crate" and path not in self._unpacked:
+                from rs2cu.transpiler.cargo.archives import read_crate
+
                 checksum = locked.checksum if locked else ""
                 files = read_crate(self._files.data(path), path.stem, checksum)
                 self._unpacked[path] = disk.in_memory_folder(path.stem, files)

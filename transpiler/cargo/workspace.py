@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,29 +13,8 @@ from rs2cu.transpiler.cargo.files import Toml, validating, variable_name
 from rs2cu.transpiler.cargo.lockfile import Lockfile
 from rs2cu.transpiler.cargo.manifest import NAMED_REGISTRY, Manifests
 from rs2cu.transpiler.cargo.packages import MANIFEST, Dependency, Package, Source, canonical_url
+from rs2cu.transpiler.cargo.platforms import Profile
 from rs2cu.transpiler.cargo.semver import Requirement
-from rs2cu.transpiler.expand.cfg import Setting
-
-
-@dataclass(frozen=True, slots=True)
-class Profile:
-    """The settings of `[profile.release]` that change what a program does."""
-
-    overflow_checks: bool = False
-    debug_assertions: bool = False
-
-    def with_flags(self, overflow_checks: bool | None, debug_assertions: bool | None) -> Profile:
-        """Apply rustc's flags. Overflow checks follow debug assertions, unless they are given."""
-        if overflow_checks is None:
-            overflow_checks = self.overflow_checks or bool(debug_assertions)
-        if debug_assertions is None:
-            debug_assertions = self.debug_assertions
-        return Profile(overflow_checks, debug_assertions)
-
-    @property
-    def settings(self) -> list[Setting]:
-        """The `cfg` settings that the profile makes."""
-        return [(name, None) for name, is_on in asdict(self).items() if is_on]
 
 
 class Workspace:

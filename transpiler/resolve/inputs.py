@@ -7,16 +7,18 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 from rs2cu.errors import CompileError
 from rs2cu.transpiler.base import disk
 from rs2cu.transpiler.base.reading import read_bytes
-from rs2cu.transpiler.cargo.build_scripts import ScriptOutput
 from rs2cu.transpiler.cargo.graph import CrateNode
 from rs2cu.transpiler.cargo.packages import MANIFEST, crate_name
 from rs2cu.transpiler.expand.includes import included_paths
 from rs2cu.transpiler.resolve.crates import Crates
+
+if TYPE_CHECKING:
+    from rs2cu.transpiler.cargo.build_scripts import ScriptOutput
 
 _MODULE_PATH = re.compile(rb'#\[path\s*=\s*r?#*"([^"\n]+)"')
 _VARIABLE = re.compile(rb'env!\s*[(\[{]\s*"(\w+)"')

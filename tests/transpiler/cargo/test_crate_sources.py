@@ -3,6 +3,8 @@
 import hashlib
 import pickle
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -364,3 +366,12 @@ def test_cargos_files_as_windows_saves_them(tmp_path):
         write_tree(tmp_path, {name: ""})
         (tmp_path / name).write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
     assert stored(tmp_path / "app") == 7
+
+
+def test_a_lone_file_imports_no_reader_of_cargos_files(tmp_path):
+    write_tree(tmp_path, {"k.rs": "#[kernel] pub fn k() {}"})
+    code = "import rs2cu, sys; rs2cu.transpile(sys.argv[1]); print(*sys.modules)"
+    command = [sys.executable, "-c", code, tmp_path / "k.rs"]
+    modules = subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()
+    assert "rs2cu.transpiler.cargo.graph" in modules
+    assert not {"tomllib", "tarfile", "rs2cu.transpiler.cargo.semver"} & set(modules)
