@@ -6,10 +6,9 @@ PYTEST_ARGS ?= -n auto
 
 # NVIDIA has wheels only for Linux. CUDA=cuda12 suits a driver older than 580.
 CUDA ?= $(if $(filter Linux,$(shell uname -s)),cuda13)
-ZIG := $(if $(shell command -v g++ || command -v clang++),,ziglang)
 comma := ,
 space := $() $()
-EXTRAS := $(subst $(space),$(comma),$(strip dev $(CUDA) $(ZIG)))
+EXTRAS := $(subst $(space),$(comma),$(strip dev $(CUDA)))
 READY := $(VENV)/ready-$(subst $(comma),-,$(EXTRAS))
 
 # What runs on a GPU uses $(PYTHON) as it is, with no network, if that has the packages already.
