@@ -18,6 +18,9 @@ from benchmarks.workloads import WORKLOADS
 
 
 def measure(args: argparse.Namespace) -> Iterator[tuple[str, Section]]:
+    # The host goes first, because a child process inherits its parent's peak memory as its own.
+    if args.only != "static" and not args.kernels:
+        yield "host", host.measure(args.arch)
     if args.only != "host":
         names = args.kernels or WORKLOADS
         by_kernel = {name: implementations(WORKLOADS[name], "cpu") for name in names}
@@ -26,8 +29,6 @@ def measure(args: argparse.Namespace) -> Iterator[tuple[str, Section]]:
                 check(implementation, WORKLOADS[name], size)
         print("Every kernel matches NumPy on the CPU.\n")
         yield "static", static_counts.measure(by_kernel, args.arch)
-    if args.only != "static" and not args.kernels:
-        yield "host", host.measure(args.arch)
 
 
 def main(argv: list[str] | None = None) -> int:
