@@ -140,7 +140,9 @@ class _Analysis:
             if of_local := loans & self._of_local.get(place.local, 0):
                 if reports and access not in ("use", "declare", "drop"):
                     self._check(block, number, of_local)
-                if access in ("assign", "dead"):
+                if access in ("assign", "dead") and not place.path:
+                    loans ^= of_local
+                elif access == "assign":
                     for other in set_bits(of_local):
                         if is_prefix(place.path, self._loans[other].place.path):
                             loans ^= 1 << other
@@ -151,19 +153,24 @@ class _Analysis:
         return loans
 
     def _surviving(self, loans: int, before: int, after: int) -> int:
-        """Return the loans that still have a live holder. It looks at the fewer of the holders."""
-        died, affected = before & ~after, 0
+        """Return the loans that still have a live holder, by whichever way takes fewer steps."""
+        died = before & ~after
         if not loans or not died:
             return loans
-        is_mass_death = after.bit_count() < died.bit_count()
-        for holder in set_bits(after if is_mass_death else died):
-            affected |= self._held[holder]
-        if is_mass_death:
-            return loans & affected
-        for number in set_bits(loans & affected):
-            if not self._holders[self._loans[number].region] & after:
-                loans ^= 1 << number
-        return loans
+        if died.bit_count() <= (steps := after.bit_count()):
+            affected = loans & self._held_by(died)
+            if affected.bit_count() <= steps:
+                for number in set_bits(affected):
+                    if not self._holders[self._loans[number].region] & after:
+                        loans ^= 1 << number
+                return loans
+        return loans & self._held_by(after)
+
+    def _held_by(self, holders: int) -> int:
+        held = 0
+        for holder in set_bits(holders):
+            held |= self._held[holder]
+        return held
 
     def _check(self, block: Block, position: int, loans: int) -> None:
         statement = block.statements[position]
