@@ -14,8 +14,7 @@ from rs2cu.transpiler.check.builtin_traits import core_name
 from rs2cu.transpiler.check.fields import variant_count
 from rs2cu.transpiler.check.traits import could_match
 from rs2cu.transpiler.check.types import Ty
-from rs2cu.transpiler.resolve.defs import AdtDef, ImplDef
-from rs2cu.transpiler.syntax.cursor import peek, split_commas
+from rs2cu.transpiler.resolve.defs import ImplDef
 
 TRUSTED = {"Send": "marker", "Sync": "marker", "Debug": "fmt", "Display": "fmt"}
 """The traits, each with its module in `core`."""
@@ -24,8 +23,6 @@ Goal = tuple[Ty, str]
 
 _CELLS = ("Cell", "RefCell", "UnsafeCell", "OnceCell")
 _WRAPPERS = ("Option", "Result")
-_DERIVES = ("Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd")
-_INERT = ("repr", "allow", "warn", "deny", "expect", "must_use", "non_exhaustive")
 
 
 def lacking(env: Environment, ty: Ty, trait: str, seen: set[Goal]) -> Goal | None:
@@ -55,12 +52,12 @@ def lacking(env: Environment, ty: Ty, trait: str, seen: set[Goal]) -> Goal | Non
             parts = parts if name in _WRAPPERS or (is_auto and name in _CELLS) else []
         case rs.Adt() if ty.definition.module.crate.is_user:
             impl = _impl(env, ty, trait)
-            if impl is None and not is_auto and not _may_have_unseen_impls(env, ty.definition):
-                return ty, trait
-            if impl is None and is_auto and not _may_have_unseen_impls(env, ty.definition):
-                parts = [field for n in range(variant_count(ty)) for field in env.fields(ty, n)]
-            elif impl is None or not impl.derived:
+            if not impl.derived if impl else env.may_have_unseen_impl(ty.definition, trait):
                 return None
+            if impl is None and not is_auto:
+                return ty, trait
+            if impl is None:
+                parts = [field for n in range(variant_count(ty)) for field in env.fields(ty, n)]
         case _:
             return None
     return next(filter(None, (lacking(env, part, trait, seen) for part in parts)), None)
@@ -74,15 +71,3 @@ def _impl(env: Environment, ty: Ty, trait: str) -> ImplDef | None:
         except Diagnostic:
             continue  # It is for a host-only type.
     return None
-
-
-def _may_have_unseen_impls(env: Environment, adt: AdtDef) -> bool:
-    """Return whether a procedural macro, or code that could not be read, may implement traits."""
-    for attr in adt.node.attrs:
-        if attr.name == "derive":
-            paths = split_commas(attr.args)
-            if any(len(path) > 1 or peek(path, 0) not in _DERIVES for path in paths):
-                return True
-        elif attr.name not in _INERT:
-            return True
-    return bool(env.items.resolver.problems())

@@ -18,7 +18,7 @@ from rs2cu.transpiler.borrowck.mir import reverse_postorder
 from rs2cu.transpiler.borrowck.moves import check_moves
 from rs2cu.transpiler.borrowck.regions import RegionType, regions_in
 from rs2cu.transpiler.borrowck.rules import check_rules
-from rs2cu.transpiler.borrowck.templates import Templates
+from rs2cu.transpiler.borrowck.templates import STATIC_NAME, Templates
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.bodies import Definition
@@ -90,8 +90,7 @@ def _check_body(env: Environment, body: tree.Body, edition: int, policy: Policy)
         declared = env.templates.signature(owner)
         signature = [b.inference.instantiate(t, given) for t in (*declared.params, declared.result)]
         if declared.unresolved is not None:
-            help = "say which parameter it borrows from, as in `fn f<'a>(x: &'a T, ..) -> &'a T`"
-            env.report(SourceError("missing lifetime specifier", declared.unresolved, help=help))
+            env.report(declared.unresolved.error())
     build_body(b, body.params, body.value, signature)
     if isinstance(owner, FnDef):
         _prove_opaque_bounds(b, owner, body)
@@ -116,7 +115,7 @@ def _prove_opaque_bounds(b: Builder, function: FnDef, body: tree.Body) -> None:
         trait = bound.trait.with_args((subject, *bound.trait.args[1:]))
         args = (b.env.templates.lowering(function).of_erased(subject), *bound.args[1:])
         inference.prove(replace(bound, trait=trait, args=args), given)
-    if opaque.definition.node.outlives and template is not None:
+    if template and (opaque.definition.node.outlives or template.regions == (STATIC_NAME,)):
         for region in regions_in(regions):
             for name in template.regions:
                 inference.outlives(region, inference.region(name, given))

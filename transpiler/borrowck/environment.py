@@ -25,8 +25,11 @@ from rs2cu.transpiler.check.fields import adt_kind, declared_fields, variant_cou
 from rs2cu.transpiler.check.generics import parent_of
 from rs2cu.transpiler.check.traits import Solver
 from rs2cu.transpiler.check.types import Args, Ty, resolve
-from rs2cu.transpiler.resolve.defs import ConstDef, FnDef, ImplDef, StaticDef
+from rs2cu.transpiler.resolve.defs import AdtDef, ConstDef, FnDef, ImplDef, StaticDef
+from rs2cu.transpiler.syntax.cursor import split_commas, walk
 
+_DERIVES = ("Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd")
+_INERT_ATTRIBUTES = ("repr", "allow", "warn", "deny", "expect", "must_use", "non_exhaustive")
 _ALWAYS_COPY = rs.Scalar | rs.Never | rs.RawPtr | rs.FnItem | rs.FnPtr | rs.Registered
 
 
@@ -184,7 +187,8 @@ class Environment:
                 map(self.is_copy, values)
             )
             return rs.I32 if is_copy else ty
-        if self.depends_on_stand_in(ty):
+        is_unseen = isinstance(ty, rs.Adt) and self.may_have_unseen_impl(ty.definition, "Copy")
+        if is_unseen or self.depends_on_stand_in(ty):
             return rs.I32
         return ty.map(self._doubts_removed) if isinstance(ty, rs.Adt | rs.Tuple | rs.Array) else ty
 
@@ -199,6 +203,25 @@ class Environment:
         is_abstract = isinstance(ty, rs.Param | rs.Projection | rs.Opaque)
         bounds = self.solver.bounds_on(ty, self.span) if is_abstract else []
         return any(is_stand_in(bound.definition) for bound in bounds)
+
+    def may_have_unseen_impl(self, adt: AdtDef, trait: str) -> bool:
+        """Return whether a procedural macro, or code that was not read, may implement a trait.
+
+        Any derive may give `Display`, as `Error` does. For another trait its name must say so.
+        """
+        if adt.module.crate.is_library:
+            return False
+        for attr in adt.node.attrs:
+            if attr.name == "derive":
+                paths = (
+                    "".join(token.text for _, _, token in walk(p)) for p in split_commas(attr.args)
+                )
+                others = [path for path in paths if path not in _DERIVES]
+                if any(trait == "Display" or trait in other for other in others):
+                    return True
+            elif attr.name not in _INERT_ATTRIBUTES:
+                return True
+        return self.items.resolver.is_in_unread_code(adt)
 
     def has_destructor(self, ty: Ty) -> bool:
         if not isinstance(ty, rs.Adt) or is_stand_in(ty.definition):

@@ -112,6 +112,9 @@ def _construct(b: Builder, expr: tree.Construct) -> Value:
                 position = 0 if isinstance(ty, rs.Array) else position
                 target = inference.field(ty, regions, expr.variant, position)
                 b.relate(value.regions, target, value.span)
+        variant = ty.definition.variants[expr.variant] if isinstance(ty, rs.Adt) else None
+        if variant in b.env.templates.unresolved_fields:
+            b.env.report(b.env.templates.unresolved_fields[variant].error())
     result = b.result(ty, regions, expr.span)
     for _, value in fields:
         b.use(value, expr.span)

@@ -12,6 +12,7 @@ from rs2cu.transpiler.borrowck.templates import STATIC_NAME
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.generics import parent_of
 from rs2cu.transpiler.resolve.defs import FnDef, ImplDef
+from rs2cu.transpiler.syntax import ast
 
 
 def check_lifetimes(env: Environment, constraints: Constraints) -> None:
@@ -28,9 +29,15 @@ def check_lifetimes(env: Environment, constraints: Constraints) -> None:
         if shorter not in outlived and STATIC not in outlived:
             first, second = (_describe(names[region]) for region in (longer, shorter))
             help = f"this needs {first} to outlive {second}, which the signature does not promise"
+            if shorter == STATIC and env.owner and _returns_opaque(env.owner):
+                help += "; an `impl Trait` result that borrows needs `+ '_`, or `+ 'a`"
             env.report(
                 SourceError("lifetime may not live long enough", span or env.span, help=help)
             )
+
+
+def _returns_opaque(item: rs.Owner) -> bool:
+    return isinstance(item, FnDef) and isinstance(item.node.result, ast.ImplType)
 
 
 def _describe(name: str) -> str:

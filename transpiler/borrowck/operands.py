@@ -76,7 +76,7 @@ def _is_promotable(b: Builder, expr: tree.Node) -> bool:
             types = (resolve(operand.type) for operand in tree.children(expr))
             if not all(isinstance(ty, rs.Scalar) for ty in types):
                 return False
-        case tree.Construct() if b.env.has_destructor(resolve(expr.type)):
+        case tree.Construct() | tree.ConstRef() if _has_identity(b, resolve(expr.type)):
             return False
         case tree.Field() if adt_kind(resolve(expr.base.type)) == "union":
             return False
@@ -87,6 +87,10 @@ def _is_promotable(b: Builder, expr: tree.Node) -> bool:
         case _:
             return isinstance(expr, _CONSTANTS)
     return all(_is_promotable(b, part) for part in tree.children(expr))
+
+
+def _has_identity(b: Builder, ty: rs.Ty) -> bool:
+    return b.env.has_destructor(ty) or rs.library_name(ty) in ("Cell", "RefCell", "UnsafeCell")
 
 
 def _deref(b: Builder, expr: tree.Deref, mutable: bool) -> Place:

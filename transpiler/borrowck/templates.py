@@ -12,9 +12,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import count
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from rs2cu.transpiler.base.diagnostics import Diagnostic
+from rs2cu.transpiler.base.diagnostics import Diagnostic, SourceError
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.borrowck.regions import Annotated, Template, annotated, regions_in
 from rs2cu.transpiler.check import types as rs
@@ -49,6 +49,22 @@ class Variance(IntEnum):
     INVARIANT = 2
 
 
+class Unresolved(NamedTuple):
+    """A lifetime that names nothing. Its `name` is "" if it is left out."""
+
+    name: str
+    span: Span
+
+    def error(self) -> SourceError:
+        if self.name:
+            help = f"declare it among the generic parameters, as in `<{self.name}>`"
+            return SourceError(
+                f"use of undeclared lifetime name `{self.name}`", self.span, help=help
+            )
+        help = "declare a lifetime such as `<'a>`, and write it here and on what this borrows from"
+        return SourceError("missing lifetime specifier", self.span, help=help)
+
+
 def is_stand_in(item: ItemDef) -> bool:
     crate = item.module.crate
     return crate.is_library and crate.name != "core"
@@ -80,14 +96,14 @@ class Bound:
 class Signature:
     """The types of a function, or the header of an impl, which has no result.
 
-    `lifetimes` are all that it declares or elides. `unresolved` is a reference in the result that
-    the elision rules give no lifetime.
+    `lifetimes` are all that it declares or elides. `unresolved` is one that is not declared, or one
+    of the result that the elision rules do not give.
     """
 
     params: tuple[Template, ...]
     result: Template
     lifetimes: tuple[str, ...]
-    unresolved: Span | None = None
+    unresolved: Unresolved | None = None
     trait: Bound | None = None
 
 
@@ -100,6 +116,7 @@ class Templates:
         self.holes = count(1)
         """Each `_` in a body's types is a generic parameter with a negative index of its own."""
         self.opaques: dict[rs.OpaqueDef, tuple[Template, list[Bound]]] = {}
+        self.unresolved_fields: dict[VariantDef, Unresolved] = {}
         self._variances: dict[AdtDef, tuple[list[Variance], list[Variance]]] = {}
 
     def _cached(self, query: str, item: rs.Owner | VariantDef, compute: Callable[[], T]) -> T:
@@ -135,7 +152,11 @@ class Templates:
     def fields(self, variant: VariantDef) -> tuple[Template, ...]:
         def compute() -> tuple[Template, ...]:
             scope = self.lowering(variant.adt)
-            return tuple([scope.type(each.type) for each in variant.node.fields])
+            types = tuple([scope.type(each.type) for each in variant.node.fields])
+            scope.refuse_elision()
+            if scope.unresolved is not None and variant.adt.module.crate.is_user:
+                self.unresolved_fields[variant] = scope.unresolved
+            return types
 
         return self._cached("fields", variant, compute)
 
@@ -239,15 +260,18 @@ class Lowering:
         self.templates, self.erased = templates, erased
         self.written: list[str] = []
         self.elided: str | None = None
-        self.unresolved: Span | None = None
+        self.unresolved: Unresolved | None = None
+        self.first_elided: Span | None = None
+        self._binders = 0
         self.is_certain = True
         self.self_type: Template = None
-        self._first_elided: Span | None = None
 
     def _lifetime(self, name: str, span: Span) -> str:
         if name in ("", "'_"):
             name = self.elided or next(self.templates.anonymous)
-            self._first_elided = self._first_elided or span
+            self.first_elided = self.first_elided or span
+        elif not self._binders and self._undeclared([name]):
+            self.unresolved = self.unresolved or Unresolved(name, span)
         self.written.append(name)
         return name
 
@@ -267,13 +291,17 @@ class Lowering:
             inputs = set(of_self[:is_reference])
             self.is_certain &= is_reference
         self.elided = min(inputs) if len(inputs) == 1 else None
-        known, self._first_elided = len(self.written), None
+        known, self.first_elided = len(self.written), None
         output = self.type(result)
         if self.elided is None:
-            self.unresolved = self._first_elided if self.is_certain else None
+            self.refuse_elision()
             del self.written[known:]
         self.elided = outer
         return types, output
+
+    def refuse_elision(self) -> None:
+        if self.first_elided is not None and self.is_certain:
+            self.unresolved = self.unresolved or Unresolved("", self.first_elided)
 
     def type(self, node: ast.Type | ast.Expr | None) -> Template:
         match node:
@@ -400,10 +428,12 @@ class Lowering:
             params, bound.bindings["Output"] = inner.function(segment.args[0].elements, output)
             bound.args, written = (template, Annotated(rs.UNIT, (), params)), inner.written
         else:
+            self._binders += 1  # The parser drops a `for<'a>` that the bound may have.
             bound.regions, args = self._arguments(trait.definition, segment)
             bound.args = (template, *args)
             bound.bindings = {b.name: self.type(b.type) for b in segment.bindings if b.type}
             written = [name for name in self.written[start:] if not name[1].isdigit()]
+            self._binders -= 1
         bound.higher_ranked = self._undeclared(written)
         return bound
 
@@ -436,9 +466,18 @@ class Lowering:
             owner = function.owner
             header = self.templates.header(owner).lifetimes if isinstance(owner, ImplDef) else ()
             captured += [*inputs, *self._declared(), *header]
+        elif not (captured or named) and self._names_all_it_captures(function, node):
+            captured = [STATIC_NAME]
         template = annotated(ty, tuple(dict.fromkeys(captured)), args)
         self.templates.opaques[ty.definition] = template, bounds
         return template
+
+    def _names_all_it_captures(self, function: FnDef, node: ast.ImplType) -> bool:
+        """Return whether an `impl Trait` captures only lifetimes that we saw in its bounds."""
+        owner = function.owner
+        is_of_trait = isinstance(owner, TraitDef) or (owner is not None and owner.node.trait)
+        is_plain = node.span.expansion is None and "Self" not in node.span.text
+        return is_plain and self.is_certain and not is_of_trait and function.module.crate.is_user
 
 
 def _lifetimes_of(bound: Bound) -> Iterator[str]:

@@ -22,6 +22,7 @@ from rs2cu.transpiler.resolve import defs
 from rs2cu.transpiler.resolve.blocks import BlockScopes
 from rs2cu.transpiler.resolve.crates import Crates
 from rs2cu.transpiler.resolve.defs import (
+    AdtDef,
     Def,
     FnDef,
     ImplDef,
@@ -322,6 +323,10 @@ class Resolver:
         """Raise if unread code may implement `Drop` for a type that has no known impl of it."""
         if not adt.module.crate.is_library:
             self._unexpanded.check_destructor(adt)
+
+    def is_in_unread_code(self, adt: AdtDef) -> bool:
+        """Return whether a macro call that failed, or an item that did not parse, names a type."""
+        return self._unexpanded.mentions(adt)
 
     def traits_with(self, member: str, scope: Module) -> list[TraitDef]:
         """Return the traits in scope that declare this member."""

@@ -110,6 +110,9 @@ class UnexpandedMacros:
                 what = f"whether `{name}` implements" if name else "which types implement"
                 raise _refusal(f"{what} `{trait.name}`", span, None)
 
+    def mentions(self, adt: AdtDef) -> bool:
+        return any(self._mentioning(adt))
+
     def holds_kernel(self, call: Invocation, table: SymbolTable) -> bool:
         return has_kernel_mark(self._tokens(call, table))
 

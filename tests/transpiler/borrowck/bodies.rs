@@ -164,3 +164,7 @@ fn capturing_pointer(n: u32) -> fn() -> u32 { || n } //~ a closure that captures
 fn which(a: &u32, b: &u32) -> &u32 { a } //~ missing lifetime specifier
 fn ok_bounds<T: Send + Debug>(t: T, v: Vouched, c: Cell<u32>) { debug(Shown(&t)); send((t, v, c)); }
 fn ok_repeated() -> [N; 2] { [const { N(1) }; 2] }
+fn hidden(x: &[u32]) -> impl Iterator<Item = u32> { x.iter().copied() } //~ lifetime may not live long
+fn ok_holds_nothing<T: Copy>(x: &[T]) -> impl Fn() -> T { let v = x[0]; move || v }
+fn ok_binder<'a>(x: &'a u32) -> impl for<'b> PartialEq<&'b u32> + 'a { x }
+fn cell_constant() -> &'static Cell<u32> { const C: Cell<u32> = Cell::new(1); &C } //~ cannot return

@@ -70,6 +70,32 @@ def test_borrow_check_can_be_turned_off_but_initialization_cannot():
         rs2cu.transpile_source(kernel("let x: u32; out[0] = x;"), borrow_check=False)
 
 
+@pytest.mark.parametrize(
+    ("item", "use", "message"),
+    [
+        ("struct S(&u32);", "S(&out[0])", "missing lifetime specifier"),
+        ("struct S(&'a u32);", "S(&out[0])", "use of undeclared lifetime name `'a`"),
+        ("fn f(x: &'b u32) {}", "f(&out[0])", "use of undeclared lifetime name `'b`"),
+    ],
+)
+def test_a_lifetime_that_names_nothing(item, use, message):
+    with pytest.raises(rs2cu.CompileError, match=message) as raised:
+        rs2cu.transpile_source(kernel(f"{use};", item + "\n"))
+    assert raised.value.line == 1
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        "#[derive(Derivative)] #[derivative(Clone, Copy)] struct N;",
+        "#[derive(other::Copy)] struct N;",
+        "struct N; other::implement!(Copy for N);",
+    ],
+)
+def test_a_type_that_an_unknown_macro_may_make_copy(item):
+    assert rs2cu.transpile_source(kernel("let n = N; let a = n; let b = n;", item)).kernels
+
+
 def test_code_that_no_kernel_reaches_is_not_checked():
     assert rs2cu.transpile_source(kernel("out[0] = 1;", MOVES_TWICE)).kernels
 
