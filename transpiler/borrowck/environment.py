@@ -21,10 +21,11 @@ from rs2cu.transpiler.borrowck.regions import (
 from rs2cu.transpiler.borrowck.templates import STATIC_NAME, Templates, is_stand_in, own_lifetimes
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
+from rs2cu.transpiler.check.builtin_traits import Outcome
 from rs2cu.transpiler.check.fields import adt_kind, declared_fields, variant_count
 from rs2cu.transpiler.check.generics import parent_of
 from rs2cu.transpiler.check.traits import Solver
-from rs2cu.transpiler.check.types import Args, Ty, resolve
+from rs2cu.transpiler.check.types import Args, Ty, resolve, show
 from rs2cu.transpiler.resolve.defs import AdtDef, ConstDef, FnDef, ImplDef, StaticDef
 from rs2cu.transpiler.syntax.cursor import split_commas, walk
 
@@ -176,7 +177,26 @@ class Environment:
             self._is_copy[ty] = self.solver.may_hold(bound, self.span) or self.solver.may_hold(
                 self.items.implements("marker::Copy", ty), self.span
             )
+            if self._is_copy[ty] and isinstance(ty, rs.Adt) and ty.definition.module.crate.is_user:
+                self._check_copy_impl(ty)
         return self._is_copy[ty]
+
+    def _check_copy_impl(self, ty: rs.Adt) -> None:
+        """Report an impl of `Copy` that would duplicate a value which may only be moved."""
+        found = self.solver.select(self.items.implements("marker::Copy", ty), self.span)
+        self.solver.solve_pending()
+        if isinstance(found, Outcome):
+            return
+        fields = (field for n in range(variant_count(ty)) for field in self.fields(ty, n))
+        moved = next((field for field in fields if not self.is_copy(field)), None)
+        if moved is not None or self.has_destructor(ty):
+            why = (
+                f"its field of type `{show(moved)}` is not `Copy`"
+                if moved
+                else "it has a destructor"
+            )
+            span = (ty.definition if found[0].derived else found[0]).node.span
+            self.report(SourceError(f"`{show(ty)}` cannot implement `Copy`: {why}", span))
 
     def _doubts_removed(self, ty: Ty) -> Ty:
         """Put a number in place of each part that may be `Copy` although the solver denies it."""

@@ -262,6 +262,8 @@ class Inference:
         key = goal, regions, args
         if key not in self._impls:
             self._impls[key] = None
+            if any(clause.trait == goal for clause in self._clauses(goal.self_type, None)[0]):
+                return None  # rustc prefers a where-clause, whose lifetimes may be other ones.
             found = self.env.solver.select(goal, self.env.span)
             self.env.solver.solve_pending()
             if not isinstance(found, Outcome) and not is_stand_in(impl := found[0]):

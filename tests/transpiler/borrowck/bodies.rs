@@ -168,3 +168,6 @@ fn hidden(x: &[u32]) -> impl Iterator<Item = u32> { x.iter().copied() } //~ life
 fn ok_holds_nothing<T: Copy>(x: &[T]) -> impl Fn() -> T { let v = x[0]; move || v }
 fn ok_binder<'a>(x: &'a u32) -> impl for<'b> PartialEq<&'b u32> + 'a { x }
 fn cell_constant() -> &'static Cell<u32> { const C: Cell<u32> = Cell::new(1); &C } //~ cannot return
+trait Keep<'a> { fn keep(x: &'a u32) -> &'static u32; }
+impl Keep<'static> for () { fn keep(x: &'static u32) -> &'static u32 { x } }
+fn ok_where_clause<'a>(x: &'a u32) -> &'static u32 where (): Keep<'a> { <()>::keep(x) }

@@ -76,9 +76,10 @@ def test_borrow_check_can_be_turned_off_but_initialization_cannot():
         ("struct S(&u32);", "S(&out[0])", "missing lifetime specifier"),
         ("struct S(&'a u32);", "S(&out[0])", "use of undeclared lifetime name `'a`"),
         ("fn f(x: &'b u32) {}", "f(&out[0])", "use of undeclared lifetime name `'b`"),
+        ("#[derive(Clone, Copy)] struct S(&'static mut [u8]);", "let s = S(&mut []); s", "`Copy`"),
     ],
 )
-def test_a_lifetime_that_names_nothing(item, use, message):
+def test_a_faulty_declaration_is_refused_where_it_stands(item, use, message):
     with pytest.raises(rs2cu.CompileError, match=message) as raised:
         rs2cu.transpile_source(kernel(f"{use};", item + "\n"))
     assert raised.value.line == 1
