@@ -54,8 +54,9 @@ def test_generated_programs_agree_with_rustc(count, flags, tmp_path, capsys):
 
 @needs_rustc
 def test_an_unmasked_shift_is_found():
+    batches = (batch for seed in range(3, 36) for batch in generated(3, seed, 3))
     with Worker(Settings(arch=None, prepare=plant_unmasked_shift)) as worker:
-        found = next(f for batch in generated(100, 1, 10) for f in failures(worker, batch))
+        found = next(f for batch in batches for f in failures(worker, batch))
     assert found.fault.kind in ("undefined", "mismatch"), found.fault.detail
 
 
