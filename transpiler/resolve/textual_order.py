@@ -15,6 +15,7 @@ from functools import cache
 from itertools import count
 
 from rs2cu.transpiler.syntax import ast
+from rs2cu.transpiler.syntax.lazy_items import LazyAlias
 
 Position = tuple[int, ...]
 END: Position = (1 << 62,)
@@ -64,7 +65,7 @@ class TextualOrder:
                     self._unwalked.append((node, anchor, inner))
             elif isinstance(node, ast.MacroCall):
                 self._anchors.setdefault(node, (anchor, (*numbers, next(counter))))
-            elif not isinstance(node, ast.Mod):
+            elif not isinstance(node, ast.Mod | LazyAlias):
                 if isinstance(node, ast.Block):
                     self._anchors.setdefault(node, (anchor, (*numbers, next(counter))))
                 kind: type = type(node)

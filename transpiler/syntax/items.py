@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Literal, TypeVar
 
 from tree_sitter import Node
@@ -12,7 +13,13 @@ from rs2cu.transpiler.base.diagnostics import Diagnostic, Unsupported
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.syntax import ast, blocks, exprs, item_lists, patterns, types
 from rs2cu.transpiler.syntax.attributes import split_doc
-from rs2cu.transpiler.syntax.lazy_items import LazyFn, LazyMacroRules, lazy_item
+from rs2cu.transpiler.syntax.lazy_items import (
+    LazyAlias,
+    LazyFn,
+    LazyMacroRules,
+    is_deferred_alias,
+    lazy_item,
+)
 from rs2cu.transpiler.syntax.views import FileView, View, child_of_type, field, parts
 
 T = TypeVar("T")
@@ -60,10 +67,9 @@ def items(view: View, node: Node, errors: list[Diagnostic] | None) -> list[ast.I
         case "const_item" | "static_item":
             return [_constant(view, node, span)]
         case "type_item" | "associated_type":
-            bounds = types.bounds(view, node.child_by_field_name("bounds"))
-            aliased = types.optional_type(view, node, "type")
-            generics = types.generics(view, node)
-            return [ast.Alias(span, generics, bounds, aliased, name=_name(view, node))]
+            if isinstance(view, FileView) and is_deferred_alias(span):
+                return [lazy_item(LazyAlias, span, _name(view, node), partial(_alias, view, node))]
+            return _alias(view, node)
         case "trait_item":
             bounds = types.bounds(view, node.child_by_field_name("bounds"))
             generics, members = types.generics(view, node), _members(view, node, span)
@@ -213,6 +219,13 @@ def _constant(view: View, node: Node, span: Span) -> ast.Item:
         return ast.Const(span, declared, lazy, name=name)
     mutable = child_of_type(node, "mutable_specifier") is not None
     return ast.Static(span, declared, lazy, mutable, name=name)
+
+
+def _alias(view: View, node: Node) -> list[ast.Item]:
+    bounds = types.bounds(view, node.child_by_field_name("bounds"))
+    aliased = types.optional_type(view, node, "type")
+    generics = types.generics(view, node)
+    return [ast.Alias(view.span(node), generics, bounds, aliased, name=_name(view, node))]
 
 
 def _members(view: View, node: Node, span: Span) -> ast.Lazy[list[ast.Item]]:

@@ -8,6 +8,8 @@ rustfmt would, so indentation shows where each ends, and tree-sitter is given a 
     }                                  );
 
 A test compares every library file, read this way, with the same file parsed in full.
+
+In any large file, a plain type alias is converted on first use too. typenum has over 3,000.
 """
 
 from __future__ import annotations
@@ -26,6 +28,13 @@ _ITEM = re.compile(
     rb"\n( *+)(?:pub(?:\(\w+\))? )?(?:const )?(?:unsafe )?(?:fn|(macro_rules!)) \w++"
     rb"(.++(?:\n++\1(?:[ )>{}]|where\b).*+)*+)(?<=[;}])"
 )
+_PLAIN_ALIAS = re.compile(r"pub type \w+ =(?:[<>, \n]|[A-Z][A-Za-z0-9]*+)++;")
+_LARGE_FILE_BYTES = 50_000
+
+
+def is_deferred_alias(span: Span) -> bool:
+    """Whether an item is an alias of a large file, with no keyword, macro or block in its type."""
+    return len(span.file.data) > _LARGE_FILE_BYTES and bool(_PLAIN_ALIAS.fullmatch(span.text))
 
 
 def stub_out(data: bytes) -> tuple[bytes, set[int]]:
@@ -61,6 +70,11 @@ class LazyFn(ast.Fn):
 
 
 class LazyMacroRules(ast.MacroRules):
+    __slots__ = ("parse",)
+    __getattr__ = _fill
+
+
+class LazyAlias(ast.Alias):
     __slots__ = ("parse",)
     __getattr__ = _fill
 

@@ -6,7 +6,7 @@ from rs2cu.transpiler.base.reading import read_source
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.resolve.library import LIBRARY_FOLDER, shared_library
 from rs2cu.transpiler.syntax import ast
-from rs2cu.transpiler.syntax.lazy_items import LazyFn
+from rs2cu.transpiler.syntax.lazy_items import LazyAlias, LazyFn
 
 
 def both_ways(path):
@@ -51,3 +51,13 @@ def test_the_rest_of_an_item_is_filled_in():
     for name in ("option.rs", "macros.rs", "builtin.rs"):
         quick, full = ([*nested(items)] for items in both_ways(LIBRARY_FOLDER / "core" / name))
         assert plain(quick) == plain(full)
+
+
+def test_the_plain_aliases_of_a_large_file_are_converted_on_first_use(tmp_path):
+    aliases = "/// Two.\npub type A = B<C<D>,\n    E>;\npub type F = [u8; { 2 }];\n//"
+    found = []
+    for padding in (50_000, 0):
+        (tmp_path / "a.rs").write_text(aliases + " " * padding)
+        found.append(both_ways(tmp_path / "a.rs")[1])
+    assert [type(item) for item in found[0]] == [LazyAlias, ast.Alias]
+    assert plain(found[0]) == plain(found[1])
