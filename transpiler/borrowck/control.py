@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rs2cu.transpiler.borrowck import patterns, places
 from rs2cu.transpiler.borrowck.annotations import equate_written, source_of, written_type
-from rs2cu.transpiler.borrowck.builder import Builder, Exit, Scope, Value
+from rs2cu.transpiler.borrowck.builder import Builder, Exit, Value
 from rs2cu.transpiler.borrowck.mir import Place
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
@@ -74,9 +74,7 @@ def _let(b: Builder, stmt: tree.Let) -> None:
         for binding in tree.bindings(stmt.pattern):
             b.emit("declare", b.declare(binding.variable, home), binding.span)
     else:
-        _extend(
-            b, value, home, any(each.borrow is not None for each in tree.bindings(stmt.pattern))
-        )
+        b.extended.update(dict.fromkeys(tree.extended_temporaries(stmt), home))
         if written is None:
             _mark_uncoerced(b, value)
         failed = b.exit()
@@ -112,30 +110,6 @@ def _mark_uncoerced(b: Builder, expr: tree.Expr) -> None:
     elif isinstance(expr, tree.Construct) and isinstance(expr.type, rs.Tuple):
         for element in expr.values:
             _mark_uncoerced(b, element)
-
-
-def _extend(b: Builder, expr: tree.Expr | None, scope: Scope, is_borrowed: bool = False) -> None:
-    """Find the temporaries of a `let`'s initializer whose lifetimes are extended to its block."""
-    if expr is not None and is_borrowed:
-        while isinstance(expr, tree.Field | tree.Index | tree.Deref):
-            expr = expr.base
-        b.extended[expr] = scope
-    inner: list[tree.Expr | None] = []
-    match expr:
-        case tree.Borrow():
-            _extend(b, expr.place, scope, True)
-        case tree.Cast():
-            inner = [expr.operand]
-        case tree.Construct():
-            inner = [*expr.values]
-        case tree.Block():
-            inner = [expr.tail]
-        case tree.If():
-            inner = [expr.then, expr.otherwise]
-        case tree.Match():
-            inner = [arm.body for arm in expr.arms]
-    for each in inner:
-        _extend(b, each, scope)
 
 
 def _conditions(b: Builder, conditions: list[tree.Expr], otherwise: Exit) -> None:

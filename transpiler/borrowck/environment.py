@@ -244,7 +244,11 @@ class Environment:
         return self.items.resolver.is_in_unread_code(adt)
 
     def has_destructor(self, ty: Ty) -> bool:
-        if not isinstance(ty, rs.Adt) or is_stand_in(ty.definition):
+        """Return whether a type implements `Drop`.
+
+        The library has destructors that upstream lacks, so only that of `RefCell`'s guards counts.
+        """
+        if not isinstance(ty, rs.Adt) or rs.library_name(ty) not in ("", "Claim"):
             return False
         if ty not in self._has_destructor:
             bound = self.items.implements("ops::Drop", ty)

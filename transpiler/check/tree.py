@@ -7,7 +7,7 @@ tells them apart by the concrete types.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Literal, NamedTuple
 
@@ -438,3 +438,44 @@ def descendants(node: Node) -> Iterator[Node]:
 
 def bindings(pattern: Pattern) -> list[Bind]:
     return [node for node in descendants(pattern) if isinstance(node, Bind)]
+
+
+def borrows(pattern: Node) -> bool:
+    """Whether the pattern borrows part of the scrutinee itself, and not what that points to."""
+    if isinstance(pattern, Bind) and pattern.borrow is not None:
+        return True
+    return not isinstance(pattern, DerefPattern) and any(map(borrows, children(pattern)))
+
+
+def extended_temporaries(let: Let) -> Iterator[Expr]:
+    """Temporary lifetime extension: the temporaries that live as long as a `let`'s variables."""
+    pending = [(let.value, borrows(let.pattern))]
+    while pending:
+        value, is_borrowed = pending.pop()
+        if value is not None and is_borrowed:
+            while isinstance(value, Field | Index | Deref):
+                value = value.base
+            yield value
+        inner: Sequence[Expr | None] = ()
+        match value:
+            case Borrow():
+                pending.append((value.place, True))
+            case Cast():
+                inner = [value.operand]
+            case Construct():
+                inner = value.values
+            case Block():
+                inner = [value.tail]
+            case If():
+                inner = [value.then, value.otherwise]
+            case Match():
+                inner = [arm.body for arm in value.arms]
+            case Call() if rs.library_name(rs.shallow(value.type)) == "Arguments":
+                # `format_args!` extends its pieces, and the values that it matches to make them.
+                if value.callee.definition.name == "__new" and (pieces := _matched(value.args[0])):
+                    inner = [value.args[0], pieces.scrutinee]
+        pending += [(each, False) for each in inner]
+
+
+def _matched(node: Node) -> Match | None:
+    return next((each for each in descendants(node) if isinstance(each, Match)), None)

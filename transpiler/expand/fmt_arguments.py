@@ -7,6 +7,8 @@ becomes
     Arguments::__new(&match (&x,) {
         values => [__Piece::LowerHex("x = ", values.0, options), __Piece::last("!")],
     })
+
+Without arguments the pieces are a constant, so the result is `'static`.
 """
 
 from __future__ import annotations
@@ -44,6 +46,9 @@ def fmt_arguments(message: Message, span: Span, parser: Parser) -> ast.Expr:
             pieces.append(f"::core::fmt::__Piece::{_TRAITS[piece.style[-1:]]}({operands})")
             text = ""
     pieces.append(f"::core::fmt::__Piece::last({quote(text)})")
+    if not message.args:
+        source = f"::core::fmt::Arguments::__new(const {{ &[{pieces[0]}] }})"
+        return parser.expr(generated_tokens(source, span), span)
     source = f"::core::fmt::Arguments::__new(&match () {{ values => [{', '.join(pieces)}] }})"
     call = parser.expr(generated_tokens(source, span), span)
     assert isinstance(call, ast.Call) and isinstance(call.args[0], ast.Borrow)

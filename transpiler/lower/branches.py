@@ -125,7 +125,7 @@ def lower_if(b: Builder, expr: tree.If, destination: Destination) -> None:
 def lower_match(b: Builder, expr: tree.Match, destination: Destination) -> None:
     span, arms = expr.span, expr.arms
     place = patterns.scrutinee(b, expr.scrutinee, [arm.pattern for arm in arms])
-    is_borrowed = any(patterns.borrows(arm.pattern) for arm in arms)
+    is_borrowed = any(tree.borrows(arm.pattern) for arm in arms)
     if _is_scalar_in_memory(place) and not is_borrowed and not b.mono.has_cell(place.type, span):
         place = access.materialize(b, b.spill(access.read(place), span), place.type, span)
     label, depth = ir.Label(), len(b.scopes)

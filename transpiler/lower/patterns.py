@@ -34,13 +34,6 @@ def is_plain(pattern: tree.Pattern) -> TypeGuard[tree.Bind]:
     return isinstance(pattern, tree.Bind) and pattern.borrow is None and pattern.inner is None
 
 
-def borrows(pattern: tree.Node) -> bool:
-    """Whether the pattern borrows part of the scrutinee itself, and not what that points to."""
-    if isinstance(pattern, tree.Bind) and pattern.borrow is not None:
-        return True
-    return not isinstance(pattern, tree.DerefPattern) and any(map(borrows, tree.children(pattern)))
-
-
 def _changes(pattern: tree.Node) -> bool:
     """Whether the pattern needs the scrutinee to be mutable."""
     if isinstance(pattern, tree.Bind) and pattern.borrow:

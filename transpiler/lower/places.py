@@ -123,28 +123,3 @@ def operands(
             values[number] = b.snapshot(values[number], exprs[number].span, position)
     pending.consume()
     return values
-
-
-def extend_temporaries(b: Builder, value: tree.Expr | None, borrowed: bool) -> None:
-    """Temporary lifetime extension: finds the temporaries that live as long as a `let`'s
-    variables."""
-    if value is not None and borrowed:
-        while isinstance(value, tree.Field | tree.Index | tree.Deref):
-            value = value.base
-        b.extended[value] = b.scopes[-1]
-    inner: list[tree.Expr | None] = []
-    match value:
-        case tree.Borrow():
-            extend_temporaries(b, value.place, True)
-        case tree.Cast():
-            inner = [value.operand]
-        case tree.Construct():
-            inner = [*value.values]
-        case tree.Block():
-            inner = [value.tail]
-        case tree.If():
-            inner = [value.then, value.otherwise]
-        case tree.Match():
-            inner = [arm.body for arm in value.arms]
-    for each in inner:
-        extend_temporaries(b, each, False)

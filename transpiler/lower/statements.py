@@ -10,7 +10,6 @@ from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower import access, branches, drops, loops, patterns
 from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Destination, Exit, Place, Sink
-from rs2cu.transpiler.lower.places import extend_temporaries
 from rs2cu.typemap import types as cu
 
 BRANCHING = (tree.If, tree.Match, tree.Loop, tree.For)
@@ -109,7 +108,7 @@ def _let(b: Builder, stmt: tree.Let) -> None:
     if value is None:
         patterns.declare_all(b, pattern)
         return
-    extend_temporaries(b, value, patterns.borrows(pattern))
+    b.extended.update(dict.fromkeys(tree.extended_temporaries(stmt), b.scopes[-1]))
     if patterns.is_plain(pattern) and stmt.otherwise is None:
         with drops.scope(b, span) as scope:
             if isinstance(value, BRANCHING):

@@ -171,3 +171,6 @@ fn cell_constant() -> &'static Cell<u32> { const C: Cell<u32> = Cell::new(1); &C
 trait Keep<'a> { fn keep(x: &'a u32) -> &'static u32; }
 impl Keep<'static> for () { fn keep(x: &'static u32) -> &'static u32 { x } }
 fn ok_where_clause<'a>(x: &'a u32) -> &'static u32 where (): Keep<'a> { <()>::keep(x) }
+fn ok_adapters_have_no_destructor(x: &mut [u32]) { let mut i = x.iter().chain(&[1]).fuse(); i.next(); x[0] = 1; }
+fn guard_has_one(mut c: RefCell<u32>) { let r = c.borrow(); c.get_mut(); } //~ cannot borrow `c` as mutable
+fn ok_format_args(n: u32) -> core::fmt::Arguments<'static> { let a = format_args!("{}", n + 1); eat(a); format_args!("a") }

@@ -10,6 +10,7 @@ import rs2cu
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.program import Program
 from rs2cu.transpiler.resolve.defs import FnDef
+from support.oracle import assert_matches_rustc, needs_rustc
 
 BODIES = Path(__file__).with_name("bodies.rs")
 LINES = list(enumerate(BODIES.read_text().splitlines(), 1))
@@ -141,3 +142,27 @@ def test_editions_differ_in_captures_and_temporaries(tmp_path):
     tail = "out[0] = { let c = core::cell::RefCell::new(1); *c.borrow() };"
     assert refusal(2021, tail) == "`c` does not live long enough"
     assert refusal(2024, tail) is None
+
+
+@needs_rustc
+def test_what_format_args_borrows_lives_as_long_as_is_assumed():
+    assert_matches_rustc(
+        """
+        use core::fmt::{Arguments, Result, Write};
+        struct Sum(u64);
+        impl Write for Sum {
+            fn write_str(&mut self, text: &str) -> Result {
+                text.bytes().for_each(|byte| self.0 = self.0 * 31 + byte as u64);
+                Ok(())
+            }
+        }
+        fn fixed() -> Arguments<'static> { format_args!("abc") }
+        #[kernel]
+        pub fn run(input: &[u64], output: &mut [u64]) {
+            let (first, second) = (fixed(), format_args!("{}", input[0] + 1));
+            let mut sum = Sum(0);
+            let _ = (sum.write_fmt(first), sum.write_fmt(second));
+            output[0] = sum.0;
+        }""",
+        [41],
+    )
