@@ -3,12 +3,16 @@
 support/gpu_plugin.py has those for a GPU.
 """
 
+import gc
 import os
 import shutil
 
 import pytest
 
 pytest_plugins = ["support.gpu_plugin"]
+
+# Syntax trees and types stay alive, and rescanning them would take a fifth of the suite's time.
+gc.set_threshold(200_000, 50)
 
 
 def pytest_addoption(parser):
