@@ -21,10 +21,24 @@ from rs2cu.transpiler.resolve.names import NameResolver
 from rs2cu.transpiler.resolve.textual_order import END
 from rs2cu.transpiler.syntax import ast
 
-_COMMENT_OR_STRING = re.compile(r"""'\\?"'|//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*\"""", re.DOTALL)
+_COMMENT_OR_STRING = re.compile(
+    r"""'\\?"'|//[^\n]*|/\*|\b[bc]?r(#*)".*?"\1|"(?:\\.|[^"\\])*\"""", re.DOTALL
+)
+_COMMENT_DELIMITER = re.compile(r"/\*|\*/")
 _INNER_IMPL = re.compile(r"[;{}(\[\]*+?]\s*(?:unsafe\s+)?impl\b")
 _CALL = re.compile(r"(?<![\w$])(\$?\w+(?:\s*::\s*\w+)*)\s*!\s*(?=[(\[{]([^;]*))")
 _KEYWORDS = frozenset(("if", "while", "match", "return", "in", "break", "mut"))
+
+
+def _without_comments_and_strings(text: str) -> str:
+    parts, position = [], 0
+    while skipped := _COMMENT_OR_STRING.search(text, position):
+        parts.append(text[position : skipped.start()])
+        position, depth = skipped.end(), int(skipped[0] == "/*")
+        while depth and (delimiter := _COMMENT_DELIMITER.search(text, position)):
+            position = delimiter.end()
+            depth += 1 if delimiter[0] == "/*" else -1
+    return " ".join([*parts, text[position:]])
 
 
 class LocalImplFinder:
@@ -86,7 +100,7 @@ class LocalImplFinder:
         key = text, scope
         if key not in self._declaring:
             self._declaring[key] = False  # A macro may call itself.
-            code = _COMMENT_OR_STRING.sub(" ", text)
+            code = _without_comments_and_strings(text)
             self._declaring[key] = bool(_INNER_IMPL.search(code)) or any(
                 self._call_declares(path, arguments, code, span, scope)
                 for path, arguments in _CALL.findall(code)

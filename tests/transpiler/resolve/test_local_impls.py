@@ -42,3 +42,12 @@ def test_a_body_without_impls_is_not_parsed(monkeypatch):
     rs2cu.transpile_source(SOURCE)
     assert any("counted!" in text for text in parsed)
     assert not any("unread" in text for text in parsed)
+
+
+@pytest.mark.parametrize("before", [r'r"\";', 'br#"a"b"#;', '/* /* */ " */', "'\"';"])
+def test_a_stray_quote_does_not_hide_an_impl(before):
+    source = f"""struct Guard;
+    fn host() {{ {before} impl Drop for Guard {{ fn drop(&mut self) {{ ends() }} }} "text"; }}
+    fn ends() {{ panic!() }}
+    #[kernel] fn k() {{ Guard; }}"""
+    assert "ends(" in rs2cu.transpile_source(source).cuda
