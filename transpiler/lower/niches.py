@@ -12,10 +12,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.fields import adt_kind, variant_count
+from rs2cu.transpiler.check.reprs import repr_of
 from rs2cu.transpiler.check.types import Ty
 from rs2cu.transpiler.lower.mono_types import MonoTypes
 from rs2cu.typemap import types as cu
@@ -119,10 +121,7 @@ class NicheFinder:
         if isinstance(ty, rs.Array):
             return self._in(ty.element, span)
         if adt_kind(ty) == "enum" and isinstance(machine, cu.Enum):
-            tag = _unsigned(machine.tag)
-            values = [variant.discriminant for variant in machine.variants]
-            scalar_range = tag.wrap(min(values)), tag.wrap(max(values))
-            return None if machine.niche else _Scalar(0, tag, *scalar_range)
+            return None if machine.niche else _tag_scalar(ty, machine)
         if not _shows_fields(ty):
             return None
         if rs.has_attribute(ty, "transparent"):
@@ -130,6 +129,18 @@ class NicheFinder:
         assert isinstance(machine, cu.Struct)
         found = self._among(ty, 0, field_offsets(machine), span)
         return found if machine.pack is None or (found and found.type is cu.U8) else None
+
+
+def _tag_scalar(ty: Ty, enum: cu.Enum) -> _Scalar:
+    """The tag's spare values are the widest gap between discriminants, going round the type that
+    `repr` names. As in rustc, a signed type counts as half of its size."""
+    assert isinstance(ty, rs.Adt)
+    tag, values = _unsigned(enum.tag), sorted(variant.discriminant for variant in enum.variants)
+    declared = enum.tag if repr_of(ty.definition).integer else cu.I64
+    outer = (declared.max - (values[-1] - values[0])) % (1 << 128), values[-1], values[0]
+    inner = [(high - low, low, high) for low, high in pairwise(values)]
+    _, last, first = max(reversed([*inner, outer]), key=lambda gap: gap[0])
+    return _Scalar(0, tag, tag.wrap(first), tag.wrap(last))
 
 
 def _unsigned(machine: cu.CudaType) -> cu.Int:
