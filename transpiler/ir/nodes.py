@@ -233,10 +233,14 @@ class Select(Expr):
 
 @dataclass(slots=True, eq=False)
 class Offset(Expr):
-    """A pointer moved by `index` elements. `index` may have any integer type, signed or not."""
+    """A pointer moved by `index` elements. `index` may have any integer type, signed or not.
+
+    `wraps` lets the result leave its object. Only the first pass reads it.
+    """
 
     pointer: Expr
     index: Expr
+    wraps: bool = False
 
 
 @dataclass(slots=True, eq=False)

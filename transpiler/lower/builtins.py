@@ -142,6 +142,7 @@ BUILTINS: dict[str, Builtin] = {
     "read": _read,
     "write": _write,
     "offset": lambda b, types, args, span: v.offset(*args),
+    "wrapping_offset": lambda b, types, args, span: v.offset(*args, wraps=True),
     "slice_len": lambda b, types, args, span: access.parts_of(b, args[0], span)[1],
     "slice_from_parts": _slice_from_parts(mutable=False),
     "slice_from_parts_mut": _slice_from_parts(mutable=True),

@@ -79,9 +79,11 @@ def deref(pointer: ir.Expr) -> ir.Place:
     return ir.Deref(pointer.type.inner, pointer)
 
 
-def offset(pointer: ir.Expr, index: ir.Expr) -> ir.Expr:
+def offset(pointer: ir.Expr, index: ir.Expr, *, wraps: bool = False) -> ir.Expr:
     assert isinstance(pointer.type, cu.Pointer)
-    return pointer if pointer.type.inner is cu.VOID else ir.Offset(pointer.type, pointer, index)
+    if pointer.type.inner is cu.VOID:
+        return pointer
+    return ir.Offset(pointer.type, pointer, index, wraps)
 
 
 def address_of(place: ir.Place, to: cu.Pointer) -> ir.Expr:

@@ -1,5 +1,6 @@
 """The pass pipeline: which passes run, and in what order.
 
+- Wrapping pointer arithmetic becomes integer arithmetic, if addresses are observed.
 - Callees first, each function has its calls inlined and is simplified by the scalar passes.
 - In each function that is still called, loops and early exits get their structure back.
 - Code that is compiled to run loses bounds checks, and has its loops versioned and unrolled.
@@ -26,6 +27,10 @@ from rs2cu.transpiler.passes.instrumentation import Instrumentation
 from rs2cu.transpiler.passes.kernel.host_data import read_bools_as_bytes, untrusted_types
 from rs2cu.transpiler.passes.kernel.local_atomics import guard_local_atomics
 from rs2cu.transpiler.passes.kernel.restrict import infer_qualifiers
+from rs2cu.transpiler.passes.kernel.wrapping_offsets import (
+    expand_wrapping_offsets,
+    functions_to_expand,
+)
 from rs2cu.transpiler.passes.loops.early_exits import structure_early_exits
 from rs2cu.transpiler.passes.loops.recover import recover_for, recover_while, sink_exit_stores
 from rs2cu.transpiler.passes.loops.unroll import unroll_grid_stride_loops
@@ -77,6 +82,8 @@ def optimize(
     lowered = [function for function in walk.reachable_functions(roots) if not function.optimized]
     for function in lowered:
         observer.after("lowering", function)
+    for function in functions_to_expand(lowered):
+        function.body = expand_wrapping_offsets(function.body)
     untrusted = untrusted_types(kernels)
     limits = _host_limits(kernels, untrusted)
     simplify = partial(simplify_body, limits=limits, observer=observer)

@@ -73,6 +73,7 @@ pub trait Float: Number {
 #[builtin] pub const unsafe fn write<T>(pointer: *mut T, value: T);
 /// Moves a thin pointer `P` by a number of elements.
 #[builtin] pub const unsafe fn offset<P, I: Int>(pointer: P, count: I) -> P;
+#[builtin] pub const fn wrapping_offset<P, I: Int>(pointer: P, count: I) -> P;
 
 #[builtin] pub const fn slice_len<T>(slice: *const [T]) -> usize;
 #[builtin] pub const fn slice_from_parts<T>(data: *const T, len: usize) -> *const [T];

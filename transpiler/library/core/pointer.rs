@@ -1,6 +1,6 @@
 //! The methods of raw pointers.
 
-use crate::builtin::{self, offset, size_of, slice_len, unchecked_div};
+use crate::builtin::{self, offset, size_of, slice_len, unchecked_div, wrapping_offset};
 use crate::ptr;
 
 /// Returns the offset in elements from `address` to the first multiple of `align`, or `usize::MAX`.
@@ -58,24 +58,22 @@ macro_rules! shared_methods {
                 self.cast::<u8>().offset(n).cast()
             }
 
-            // These may leave the object, which C++ allows only for arithmetic on integers.
-            pub const fn wrapping_byte_add(self, n: usize) -> Self { (self as usize + n) as Self }
-            pub const fn wrapping_byte_sub(self, n: usize) -> Self { (self as usize - n) as Self }
+            pub const fn wrapping_add(self, count: usize) -> Self { wrapping_offset(self, count) }
+            pub const fn wrapping_offset(self, n: isize) -> Self { wrapping_offset(self, n) }
+
+            pub const fn wrapping_byte_add(self, n: usize) -> Self {
+                self.cast::<u8>().wrapping_add(n).cast()
+            }
 
             pub const fn wrapping_byte_offset(self, n: isize) -> Self {
-                self.wrapping_byte_add(n as usize)
+                self.cast::<u8>().wrapping_offset(n).cast()
             }
 
-            pub const fn wrapping_add(self, count: usize) -> Self {
-                self.wrapping_byte_add(count * size_of::<T>())
-            }
+            // These often leave the object and come back, which C++ allows only for integers.
+            pub const fn wrapping_byte_sub(self, n: usize) -> Self { (self as usize - n) as Self }
 
             pub const fn wrapping_sub(self, count: usize) -> Self {
                 self.wrapping_byte_sub(count * size_of::<T>())
-            }
-
-            pub const fn wrapping_offset(self, count: isize) -> Self {
-                self.wrapping_add(count as usize)
             }
 
             pub const unsafe fn offset_from(self, origin: *const T) -> isize {
