@@ -52,6 +52,7 @@ class Engine:
         self.failure_was_raised = False
         self.has_ended = False
         self._is_running = False
+        self._reported_losses = 0
         self._replies: deque[tuple[Array, Array]] = deque()
         self._sending, self._receiving = threading.Lock(), threading.Lock()
         self._wake = threading.Event()
@@ -205,6 +206,23 @@ class Engine:
         blocker = self._blocker()
         if blocker and blocker is not self and not blocker.failure and self.queues.pending():
             raise self._undeliverable(blocker)
+        self._raise_lost_replies()
+
+    def _raise_lost_replies(self) -> None:
+        """Report, once, the replies that this actor or one downstream sent to a stopped actor."""
+        engine = self
+        for _ in self.group:
+            target = engine.forwards_to
+            if target is None or engine.is_stopping():
+                return
+            lost = engine.control["error_count"] - engine._reported_losses
+            engine._reported_losses += lost
+            if lost and not target.failure:
+                raise ActorError(
+                    f"{lost} replies of `{engine.name}` were lost, "
+                    f"because they go to `{target.name}`, which has stopped"
+                )
+            engine = target
 
     def is_stopping(self) -> bool:
         control = self.control

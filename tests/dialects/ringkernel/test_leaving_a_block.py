@@ -70,3 +70,20 @@ def test_a_paused_actor_whose_target_has_stopped_is_an_error(pipeline):
     with pytest.raises(rs2cu.ActorError, match=r"3 messages.*which has stopped"), source, sink:
         source.pause()
         source.send([1] * 3)
+
+
+def test_replies_to_a_stopped_actor_are_an_error(pipeline):
+    source, sink, _ = pipeline
+    sink.stop()
+    with pytest.raises(rs2cu.ActorError, match=r"5 replies of `twice` were lost.*`tally`"), source:
+        source.send([1] * 5)
+    assert (source.state, source.counters.dropped) == ("stopped", 5)
+
+
+def test_replies_that_are_lost_downstream_are_reported_once(module, pipeline):
+    middle, sink, _ = pipeline
+    first = module.ring("twice", kernel_id=3, block_size=32, k2k=True)
+    first.connect(middle, replies=True)
+    sink.stop()
+    with middle, pytest.raises(rs2cu.ActorError, match="2 replies"), first:
+        first.send([1, 2])
