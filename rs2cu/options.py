@@ -21,6 +21,7 @@ class Settings(TypedDict, total=False):
     debug_assertions: bool | None
     fmad: bool
     tensor_cores: bool
+    tile_backend: Literal["threads", "cuda_tile"]
     slices: Literal["with_length", "pointer"]
     dialect: str | None
     features: str | Iterable[str] | None
@@ -50,6 +51,9 @@ def compiler_options(settings: Settings) -> Options:
     slices = settings.get("slices", "with_length")
     if slices not in ("with_length", "pointer"):
         raise OptionError(f"slices must be `with_length` or `pointer`, not {slices!r}")
+    tile_backend = settings.get("tile_backend", "threads")
+    if tile_backend not in ("threads", "cuda_tile"):
+        raise OptionError(f"tile_backend must be `threads` or `cuda_tile`, not {tile_backend!r}")
     features = settings.get("features")
     return Options(
         bounds_checks=_switch("bounds_checks", settings.get("bounds_checks", True)),
@@ -63,6 +67,7 @@ def compiler_options(settings: Settings) -> Options:
         strict=_switch("strict", settings.get("strict", False)),
         build_scripts=_switch("build_scripts", settings.get("build_scripts", False)),
         slices=slices,
+        tile_backend=tile_backend,
         dialect=settings.get("dialect"),
         features=None if features is None else _features(features),
         cfg=_cfg(settings.get("cfg")),

@@ -316,6 +316,12 @@ class Program:
     @_query
     def translate(self, requests: Sequence[CompileRequest], *, tuned: bool = False) -> Translation:
         kernels, warnings = self._with_layouts(partial(self._lower, requests))
+        name = Path(self.files[0].path).name
+        if self.options.tile_backend == "cuda_tile" and self.dialect == "cutile":
+            from rs2cu.transpiler.tiles.cuda_tile.generate import generate as generate_tiles
+
+            translation = generate_tiles(kernels, self.options, name)
+            return replace(translation, crates=self._resolver.crates(), warnings=warnings)
         # A tile kernel's variant has already been applied, by its dialect.
         variants = {
             kernel.function: request.variant
@@ -328,7 +334,6 @@ class Program:
             verify_storage(kernel)
             if self.options.slices == "pointer":
                 verify_lengths_unused(kernel)
-        name = Path(self.files[0].path).name
         translation = generate(kernels, self.options, name)
         translation.crates = self._resolver.crates()
         translation.warnings += warnings

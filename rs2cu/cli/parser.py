@@ -71,6 +71,7 @@ def settings_of(arguments: Namespace) -> Settings:
         debug_assertions=arguments.debug_assertions,
         fmad=arguments.fmad,
         tensor_cores=arguments.tensor_cores,
+        tile_backend=arguments.tile_backend,
         lineinfo=arguments.lineinfo,
         borrow_check=arguments.borrow_check,
         strict=arguments.strict,
@@ -111,6 +112,7 @@ def add_options(parser: ArgumentParser) -> None:
     add("--debug-assertions", action=BooleanOptionalAction, help="default: as in [profile.release]")
     add("--fmad", action=BooleanOptionalAction, default=True, help="let a GPU fuse a * b + c")
     add("--tensor-cores", action=BooleanOptionalAction, default=True, help="for cuTile's mma")
+    add("--tile-backend", choices=("threads", "cuda_tile"), default="threads", help="for cuTile")
     add("--borrow-check", action=BooleanOptionalAction, default=True, help="check moves, borrows")
     add("--strict", action="store_true", help="make errors of privacy and a missing `unsafe`")
     add("--lineinfo", action="store_true", help="give profilers the Rust lines")

@@ -12,7 +12,9 @@ from pathlib import Path
 from rs2cu.errors import CompileError
 from rs2cu.runtime import cache
 from rs2cu.runtime.cuda import nvrtc
+from rs2cu.runtime.cuda.tile_assembler import compile_tiles, find_assembler
 from rs2cu.typemap.abi.signature import Signature, Translation
+from rs2cu.typemap.abi.tiles import is_cuda_tile
 
 _MAX_INLINED_PANICS = 24
 """A call slows the code around it, but each inlined panic takes time to build."""
@@ -27,7 +29,10 @@ def compile_for_launch(translation: Translation, arch: str) -> nvrtc.Compiled:
     """Compile for rs2cu's own launcher, to which the kernel reports its panics and prints."""
     is_few = len(_PANIC.findall(translation.cuda)) <= _MAX_INLINED_PANICS
     inlining = "#define RS2CU_PANIC_INLINING __forceinline__\n" * is_few
-    source = f'#define RS2CU_HOSTED 1\n{inlining}{_header()}#line 1 "kernel.cu"\n{translation.cuda}'
+    header = _header("record.h", "gpu.h")
+    if is_cuda_tile(translation.options):
+        header = _header("gpu_tile.h") if translation.sites else ""
+    source = f'#define RS2CU_HOSTED 1\n{inlining}{header}#line 1 "kernel.cu"\n{translation.cuda}'
     try:
         return compile_cached(
             source, arch, ("--disable-warnings", *translation.options), translation.kernels
@@ -49,11 +54,15 @@ def compile_cached(
     compiler = nvrtc.load()
 
     def build() -> bytes:
-        compiled = compiler.compile(source, arch, options, kernels)
+        if is_cuda_tile(options):
+            compiled = compile_tiles(compiler, source, arch, options, kernels)
+        else:
+            compiled = compiler.compile(source, arch, options, kernels)
         ptx, log = compiled.ptx.encode(), compiled.log.encode()
         return _SIZES.pack(len(ptx), len(log)) + ptx + log + compiled.cubin
 
     tools = [compiler.path, *([compiler.include / "cuda_fp16.h"] if compiler.include else [])]
+    tools += [find_assembler(compiler)] if is_cuda_tile(options) else []
     entry = cache.cached(("nvrtc", *map(cache.version_of, tools), arch, *options, source), build)
     ptx_size, log_size = _SIZES.unpack_from(entry)
     log_start = _SIZES.size + ptx_size
@@ -77,7 +86,7 @@ def may_recurse(ptx: str) -> bool:
 
 
 @functools.cache
-def _header() -> str:
+def _header(*names: str) -> str:
     shim = Path(__file__).parents[1] / "shim"
-    texts = [(shim / name).read_text(encoding="utf-8") for name in ("record.h", "gpu.h")]
+    texts = [(shim / name).read_text(encoding="utf-8") for name in names]
     return "".join(texts).replace("#pragma once\n", "")

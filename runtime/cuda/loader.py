@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -13,9 +14,12 @@ from rs2cu.runtime.cuda.channels import PanicSlot, log_address, log_lock
 from rs2cu.runtime.cuda.modules import Module
 from rs2cu.runtime.statics import StaticCopy, Statics
 from rs2cu.typemap.abi.signature import Signature, Translation
+from rs2cu.typemap.abi.tiles import is_cuda_tile
 
 RECURSION_STACK_BYTES = 8192
 """The stack for recursion. Every resident thread gets it, which is about 2 GB on a large GPU."""
+
+_PRINT = re.compile(r"RS2CU_PRINT\(\d")
 
 Start = Callable[[Dim, Dim, Sequence[Any], int, Any], None]
 """Takes the grid, the block, the packed values, the shared bytes, and a CuPy stream."""
@@ -97,12 +101,14 @@ class LoadedKernel:
         capability = int(device.compute_capability)
         # For a GPU that is newer than NVRTC, the driver compiles the PTX.
         arch = max(n for n in nvrtc.load().archs if n <= capability)
+        if is_tiled := is_cuda_tile(translation.options):  # It has no PTX.
+            arch = capability
         compiled = build.compile_for_launch(translation, f"sm_{arch}")
         image = compiled.cubin if arch == capability else compiled.ptx.encode()
         self.slot = slot
         self._statics, self._is_cooperative = statics, signature.cooperative
         self.log = 0
-        if "rs2cu_print" in compiled.ptx:
+        if "rs2cu_print" in compiled.ptx or (is_tiled and _PRINT.search(translation.cuda)):
             with log_lock:
                 self.log = log_address(runtime, ordinal)
         self._module = module = Module(cuda, ordinal, image, signature.symbol)
@@ -110,7 +116,8 @@ class LoadedKernel:
             StaticCopy(static.key, module.address_of(static.symbol), static.type.size, module)
             for static in translation.statics
         ]
-        if compiled.ptx.count("rs2cu_host") > 1:  # used, and not merely declared
+        # It must be used, and not merely declared.
+        if compiled.ptx.count("rs2cu_host") > 1 or (is_tiled and b"rs2cu_host\0" in image):
             channels = self.slot.register(translation.sites, self.log)
             driver.upload(runtime, module.address_of("rs2cu_host"), channels)
         statics.load(self.copies)

@@ -19,6 +19,7 @@ from rs2cu.runtime.cuda.nvrtc_server import SUCCESS
 from rs2cu.runtime.cuda.toolkit import CUDA12_HINT, INSTALL_HINT, find_headers, find_nvrtc
 from rs2cu.runtime.reporting.progress import name_kernels, show_progress
 from rs2cu.typemap.abi.signature import Signature
+from rs2cu.typemap.abi.tiles import is_cuda_tile
 
 _OLDEST_ARCH_OF_CUDA_13 = 75
 _LIMITS = {
@@ -99,7 +100,7 @@ class Nvrtc:
                 f"the compiler crashed ({crash}) while {activity}. A smaller kernel, another "
                 "architecture or another version of NVRTC may avoid this."
             )
-            raise _at_kernel(InternalError, message, kernels) from None
+            raise at_kernel(InternalError, message, kernels) from None
         return compiled
 
     def __str__(self) -> str:
@@ -108,7 +109,7 @@ class Nvrtc:
     def _compile_minimal_first(
         self, source: str, arch: str, options: Sequence[str]
     ) -> tuple[str, Compiled]:
-        if self.version >= (12, 4):
+        if self.version >= (12, 4) and not is_cuda_tile(options):
             # This leaves out textures and the runtime's API, whose headers take 9 ms to read.
             status, compiled = self._compile(source, arch, ["--minimal", *options])
             if status == SUCCESS or any(symptom in compiled.log for symptom in _LIMITS):
@@ -117,6 +118,8 @@ class Nvrtc:
 
     def _compile(self, source: str, arch: str, options: Sequence[str]) -> tuple[str, Compiled]:
         flags = [f"--gpu-architecture={arch}", "--ptxas-options=-v", *options]
+        if is_cuda_tile(options):
+            flags[0] = flags[0].replace("sm_", "compute_")
         if self.version >= (12, 9):
             # With a driver, NVRTC keeps a cache, whose hits lack the log that the figures are in.
             flags.append("--no-cache")
@@ -143,16 +146,16 @@ class Nvrtc:
             return SetupError(f"the CUDA runtime headers were not found; {INSTALL_HINT}\n{log}")
         for symptom, message in _LIMITS.items():
             if symptom in log:
-                return _at_kernel(CompileError, f"{message}\n{log}", kernels)
+                return at_kernel(CompileError, f"{message}\n{log}", kernels)
         if needed := self._oldest_newer_arch(source, failed.arch, options):
             message = (
                 f"{names} needs a GPU of {needed} or newer, and cannot be built for {failed.arch}"
             )
-            refusal = _at_kernel(CompileError, f"{message}\n{log}", kernels)
+            refusal = at_kernel(CompileError, f"{message}\n{log}", kernels)
             refusal.status = "unsupported"
             return refusal
         message = f"NVRTC rejected the CUDA generated for {names}. This is a bug in rs2cu.\n{log}"
-        return _at_kernel(InternalError, message, kernels)
+        return at_kernel(InternalError, message, kernels)
 
     def _oldest_newer_arch(self, source: str, arch: str, options: Sequence[str]) -> str | None:
         """Find the oldest architecture after `arch` for which `source` compiles, by bisection.
@@ -171,9 +174,7 @@ class Nvrtc:
         return f"sm_{newer[bisect.bisect_left(newer, True, hi=len(newer) - 1, key=compiles)]}"
 
 
-def _at_kernel(
-    kind: type[CompileError], message: str, kernels: Sequence[Signature]
-) -> CompileError:
+def at_kernel(kind: type[CompileError], message: str, kernels: Sequence[Signature]) -> CompileError:
     """Make an error at the kernel's line, if there is only one kernel."""
     if len(kernels) != 1:
         return kind(message)

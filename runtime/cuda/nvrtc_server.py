@@ -18,7 +18,7 @@ Request = tuple[bytes, list[bytes]]
 """The source and the flags."""
 
 Reply = tuple[str, bytes, bytes, bytes]
-"""The name of NVRTC's status, the log, the PTX and the cubin."""
+"""The name of NVRTC's status, the log, the PTX, and the cubin or Tile IR."""
 
 SUCCESS = "NVRTC_SUCCESS"
 READY = b"\x06"
@@ -53,7 +53,8 @@ class Library:
             ctypes.byref(program), source, b"kernel.cu", 0, None, None
         )
         status = status or library.nvrtcCompileProgram(program, len(flags), array)
-        log, ptx, cubin = (self._output(program, what) for what in ("ProgramLog", "PTX", "CUBIN"))
+        binary = "TileIR" if b"--tile-only" in flags else "CUBIN"
+        log, ptx, cubin = (self._output(program, what) for what in ("ProgramLog", "PTX", binary))
         library.nvrtcDestroyProgram(ctypes.byref(program))
         name = library.nvrtcGetErrorString(status).decode()
         return name, log.rstrip(b"\0"), ptx.rstrip(b"\0"), cubin

@@ -11,7 +11,10 @@ from support.paths import PARTS, package_files
 FOUNDATION = ("errors", "forking", "stack", "typemap", "typemap.abi")
 FRONT_END = ("syntax", "expand", "cargo", "resolve", "ir", "check", "borrowck", "lower")
 PASSES = ("analysis", "utils", "scalar", "loops", "bounds", "kernel", "instrumentation", "pipeline")
-BACK_END = (*(f"passes.{name}" for name in PASSES), "tiles", "tiles.simt", "emit")
+BACK_END = (
+    *(f"passes.{name}" for name in PASSES),
+    *("tiles", "tiles.simt", "emit", "tiles.cuda_tile"),
+)
 RUNTIME = (
     *("cache", "statics", "args.geometry", "preconditions", "args", "protocols", "reporting"),
     *("cpu", "cuda", "executor", "dispatch", "actors"),

@@ -40,6 +40,7 @@ class Options:
     debug_assertions: bool | None = None
     fmad: bool = True
     tensor_cores: bool = True
+    tile_backend: Literal["threads", "cuda_tile"] = "threads"
     slices: Literal["with_length", "pointer"] = "with_length"
     dialect: str | None = None
     features: tuple[str, ...] | None = None

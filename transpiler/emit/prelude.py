@@ -15,6 +15,7 @@ from pathlib import Path
 from rs2cu.errors import InternalError
 from rs2cu.transpiler.emit.text import QUOTED
 
+_SUPPORT = Path(__file__).with_name("support")
 _MENTION = re.compile(r"\brs::(\w+)|\b((?:Array|Slice|Fn)<)")
 _HEADERS = {
     "cuda_fp16.h": re.compile(r"__(?:\w*2)?half"),
@@ -31,10 +32,10 @@ class Prelude:
 
 
 @cache
-def sections() -> dict[str, str]:
+def sections(folder: Path = _SUPPORT) -> dict[str, str]:
     """Return the text of each section, under each of its names."""
     found: dict[str, str] = {}
-    for path in sorted(Path(__file__).with_name("support").glob("*.cuh")):
+    for path in sorted(folder.glob("*.cuh")):
         parts = re.split(r"^//@ (.*)\n", path.read_text(encoding="utf-8"), flags=re.MULTILINE)
         for names, text in zip(parts[1::2], parts[2::2], strict=True):
             for name in names.split():
@@ -44,7 +45,7 @@ def sections() -> dict[str, str]:
     return found
 
 
-def prelude_for(code: str) -> Prelude:
+def prelude_for(code: str, folder: Path = _SUPPORT) -> Prelude:
     """Return the includes and support code that must precede `code`."""
     code = QUOTED.sub("", code)
     wanted: list[str] = []
@@ -53,7 +54,7 @@ def prelude_for(code: str) -> Prelude:
 
     def add_mentioned(text: str) -> None:
         for name, template in dict.fromkeys(_MENTION.findall(text)):
-            section = sections().get(name or template)
+            section = sections(folder).get(name or template)
             if section is None:
                 raise InternalError(f"there is no support code for `rs::{name}`")
             if section not in seen:

@@ -27,7 +27,7 @@ from rs2cu.typemap.types import (
     is_wide,
 )
 
-_OUT_OF_BOUNDS = (
+OUT_OF_BOUNDS = (
     "index out of bounds: the len is ",
     Placeholder(0),
     " but the index is ",
@@ -38,7 +38,7 @@ _DEBUG_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", "\0": "\\0", '"': '\\"'
 
 def index_check(printer: Printer, stmt: ir.CheckIndex) -> str:
     span = stmt.span.outermost()
-    number = printer.unit.site_number(Site(span.file.path, span.line, _OUT_OF_BOUNDS, (U64, U64)))
+    number = printer.unit.site_number(Site(span.file.path, span.line, OUT_OF_BOUNDS, (U64, U64)))
     line = _literal(f"{file_name(span.file.path)}:{span.line}")
     index, length = (printer.assigned(value).text for value in (stmt.index, stmt.length))
     return f"rs::check_index({index}, {length}, {number}, {line});"
@@ -46,7 +46,7 @@ def index_check(printer: Printer, stmt: ir.CheckIndex) -> str:
 
 def report(printer: Printer, stmt: ir.Report) -> str:
     span = stmt.span.outermost()
-    template, values = _in_order(stmt)
+    template, values = in_order(stmt)
     site = Site(span.file.path, span.line, tuple(template), tuple(value.type for value in values))
     args = [printer.typed(value).text if not is_wide(value.type) else "" for value in values]
     pattern = ""
@@ -67,7 +67,7 @@ def _literal(text: str) -> str:
     return string_literal(text.encode(errors="replace"))
 
 
-def _in_order(stmt: ir.Report) -> tuple[list[str | Placeholder], list[ir.Expr]]:
+def in_order(stmt: ir.Report) -> tuple[list[str | Placeholder], list[ir.Expr]]:
     """Fold constant strings into the template, and give each placeholder its own value."""
     template: list[str | Placeholder] = []
     values: list[ir.Expr] = []
@@ -99,7 +99,7 @@ def _in_order(stmt: ir.Report) -> tuple[list[str | Placeholder], list[ir.Expr]]:
 
 def live_arguments(stmt: ir.Report) -> list[ir.Expr]:
     """Return the arguments that the printed call mentions."""
-    return _in_order(stmt)[1]
+    return in_order(stmt)[1]
 
 
 def _constant_text(value: ir.Expr, piece: Placeholder) -> str | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.walk import Body
@@ -11,7 +12,7 @@ from rs2cu.transpiler.tiles.index_proofs import Assumptions
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.abi.signature import Placeholder
 
-_OUT_OF_BOUNDS = (
+OUT_OF_BOUNDS = (
     *("tile index out of bounds: axis ", Placeholder(2), " has ", Placeholder(1)),
     *(" tiles but the index is ", Placeholder(0)),
 )
@@ -25,9 +26,17 @@ def lower_checks(body: Body, wanted: bool, assumptions: Assumptions) -> Body:
             out.append(walk.map_blocks(stmt, lambda x: lower_checks(x, wanted, assumptions)))
         elif wanted and not assumptions.in_range(*stmt.args[:2]):
             index, count = (cast(value, cu.U32) for value in stmt.args[:2])
-            report = ir.Report(stmt.span, "panic", _OUT_OF_BOUNDS, stmt.args)
+            report = ir.Report(stmt.span, "panic", OUT_OF_BOUNDS, stmt.args)
             out.append(ir.If(stmt.span, binary(">=", index, count), [report], []))
     return out
+
+
+def checked_by(branch: ir.If) -> list[ir.Expr]:
+    """Return the arguments of the `check` that `lower_checks` has just made this from, if any."""
+    match branch.then:
+        case [ir.Report() as report] if report.template is OUT_OF_BOUNDS:
+            return report.args
+    return []
 
 
 def unprovable_loop_checks(body: Body, assumptions: Assumptions) -> tuple[tuple[str, int], ...]:
@@ -40,3 +49,16 @@ def unprovable_loop_checks(body: Body, assumptions: Assumptions) -> tuple[tuple[
         if not assumptions.claim(*stmt.args[:2])
     )
     return tuple((span.file.path, span.line) for span in spans)
+
+
+def deny_unprovable_checks(body: Body, assumptions: Assumptions) -> None:
+    """Enforce `deny_in_kernel_checks`: refuse the first check that no precondition can cover."""
+    for stmt in walk.statements(body):
+        if type(stmt) is not ir.Call or ops.name_of(stmt) != "check":
+            continue
+        if assumptions.claim(*stmt.args[:2]) is None:
+            raise Unsupported(
+                "no launch can prove this tile index, and the entry has `deny_in_kernel_checks`",
+                stmt.span,
+                help='remove that option, or use `tile_backend="threads"`, which keeps the check',
+            )

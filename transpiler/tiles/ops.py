@@ -17,15 +17,16 @@ given as `low, count`, and `f` is a pointer to a function on scalars.
     reduce(f, tile, low, count)         reduce over those bits; `f` is associative and commutative
     scan(f, tile, low, count, reverse)  inclusive prefix scan; `f` is associative
     mma(left, right, accumulator)       `left @ right + accumulator`, over the last two axes
-    load(padding, window..)             load the tile that a `Window` selects
-    store(tile, window..)               store to the tile that a `Window` selects
+    load(padding, window.., hints..)    load the tile that a `Window` selects
+    store(tile, window.., hints..)      store to the tile that a `Window` selects
     check(index, count, axis)           panic unless `0 <= index < count`
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import IntEnum
 from typing import TypeVar
 
 from rs2cu.transpiler.ir import nodes as ir
@@ -84,6 +85,28 @@ class Window:
         return Window(pointer, rest[:rank], rest[rank : 2 * rank], rest[2 * rank :])
 
 
+class Inside(IntEnum):
+    """What is known to lie inside the tensor at a load or store."""
+
+    NOTHING = 0
+    INDEX = 1
+    """The tile's index, and so at least its first element."""
+    ELEMENTS = 2
+
+
+@dataclass(slots=True)
+class Hints:
+    """The last arguments of a load or store, which never change its result. One that is not a
+    constant says nothing, as does a `latency` of 0."""
+
+    inside: Inside
+    latency: int
+    allows_tma: bool
+
+
+_NO_HINTS = (0, 0, 1)
+
+
 @dataclass(slots=True, eq=False)
 class Op:
     """A call of a tile operation, with its arguments sorted by kind."""
@@ -97,7 +120,7 @@ class Op:
     @staticmethod
     def of(call: ir.Call) -> Op:
         op = Op(name_of(call), call, [], [], [])
-        for arg in call.args:
+        for arg in call.args[: -len(_NO_HINTS)] if op.name in ("load", "store") else call.args:
             if isinstance(arg, ir.FunctionRef):
                 op.functions.append(arg.function)
             elif isinstance(arg.type, TileType):
@@ -137,3 +160,16 @@ class Op:
     @property
     def window(self) -> Window:
         return Window.of(self.scalars[self.name == "load" :])
+
+    @property
+    def hints(self) -> Hints:
+        inside, latency, allows_tma = (
+            int(arg.value) if isinstance(arg, ir.Const) else default
+            for arg, default in zip(self.call.args[-len(_NO_HINTS) :], _NO_HINTS, strict=True)
+        )
+        return Hints(Inside(inside), latency, bool(allows_tma))
+
+    def with_inside(self, inside: Inside) -> ir.Call:
+        args = [*self.call.args]
+        args[-len(_NO_HINTS)] = ir.Const(cu.I32, int(inside))
+        return replace(self.call, args=args)

@@ -13,12 +13,17 @@ from dataclasses import dataclass
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
+from rs2cu.transpiler.ir.type_queries import is_scalar
 from rs2cu.transpiler.ir.walk import Body
 from rs2cu.transpiler.passes.pipeline import inline_calls, simplify_body
 from rs2cu.transpiler.tiles import ops
 from rs2cu.transpiler.tiles.array_sroa import split_arrays
 from rs2cu.transpiler.tiles.axes import resolve_axes
-from rs2cu.transpiler.tiles.checks import lower_checks, unprovable_loop_checks
+from rs2cu.transpiler.tiles.checks import (
+    deny_unprovable_checks,
+    lower_checks,
+    unprovable_loop_checks,
+)
 from rs2cu.transpiler.tiles.dataflow import holds_tile
 from rs2cu.transpiler.tiles.index_proofs import Assumptions
 from rs2cu.transpiler.tiles.scalar_facts import ScalarFacts
@@ -35,6 +40,8 @@ class KernelInterface:
     - `named`: the parameters that the launcher knows, with their positions.
     - `assumes_in_range`: whether a launch precondition may replace an index check.
     - `checks_indices`: whether tile indices are checked at all.
+    - `denies_checks`: whether it is an error if no launch precondition can replace a check.
+    - `keeps_structs`: whether the back end can print the user's structs, tuples and enums.
     """
 
     divisors: Mapping[ir.Local, int]
@@ -43,6 +50,8 @@ class KernelInterface:
     named: Mapping[ir.Local, Slot]
     assumes_in_range: bool
     checks_indices: bool
+    denies_checks: bool
+    keeps_structs: bool
 
 
 @dataclass(slots=True)
@@ -63,7 +72,7 @@ class TileProgram:
 def prepare(kernel: ir.Kernel, interface: KernelInterface) -> TileProgram:
     """Return the prepared program, and record the checks that must stay inside loops."""
     function = kernel.function
-    _allow_sroa(function)
+    _allow_sroa(function, interface.keeps_structs)
     body = inline_calls(function)
     while (split := split_arrays(body)) is not body:
         body = simplify_body(function, split)
@@ -72,16 +81,19 @@ def prepare(kernel: ir.Kernel, interface: KernelInterface) -> TileProgram:
     assumptions = Assumptions(body, interface.named, interface.assumes_in_range)
     if interface.checks_indices:
         kernel.signature.checks_in_loops = unprovable_loop_checks(body, assumptions)
+        if interface.denies_checks:
+            deny_unprovable_checks(body, assumptions)
     body = resolve_axes(lower_checks(body, interface.checks_indices, assumptions), scalars)
     return TileProgram(kernel, body, interface.tensors, scalars, assumptions)
 
 
-def _allow_sroa(kernel: ir.Function) -> None:
-    """Let SROA split the user's structs that hold tiles. It keeps the user's others whole."""
+def _allow_sroa(kernel: ir.Function, keeps_structs: bool) -> None:
+    """Let SROA split the user's structs that hold tiles, and the others unless they are kept."""
     for function in walk.reachable_functions([kernel]):
         declared = (stmt.local for stmt in walk.statements(function.body) if type(stmt) is ir.Let)
         for local in (*function.params, *declared):
-            if local.is_user and holds_tile(local.type):
+            is_split = holds_tile(local.type) or not (keeps_structs or is_scalar(local.type))
+            if local.is_user and is_split:
                 local.is_user, local.user_named = False, True
 
 

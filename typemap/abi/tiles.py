@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -10,6 +11,14 @@ from rs2cu.typemap.types import U8, CudaType, Field, Struct
 MAX_RANK = 6
 MAX_DIVISOR = 16
 """No fact about divisibility says more, as no access is wider than this many bytes."""
+
+CUDA_TILE_OPTIONS = ("--std=c++20", "--enable-tile", "--tile-only")
+"""NVRTC's options for CUDA Tile C++, which a translation has if it is in that language."""
+
+
+def is_cuda_tile(options: Container[str]) -> bool:
+    return CUDA_TILE_OPTIONS[-1] in options
+
 
 Category = Literal["primitive", "shaped", "compound", "struct", "string", "enum"]
 
@@ -100,13 +109,15 @@ class TileEntry:
     """The parameters of a cuTile entry, and what it asks of a launch.
 
     `max_divisibility` has the hint for each architecture that gives one. `shared_bytes` is the
-    dynamic shared memory that a translated variant needs.
+    dynamic shared memory that a translated variant needs. `hints` has the other optimization hints,
+    for each architecture as `__CUDA_ARCH__` numbers it.
     """
 
     params: list[EntryParameter]
     preconditions: list[ShapeRule] = field(default_factory=list)
     max_divisibility: dict[str, int] = field(default_factory=dict)
     shared_bytes: int = 0
+    hints: dict[int, dict[str, int]] = field(default_factory=dict)
 
 
 WHOLE_TILES, IN_RANGE = range(2)

@@ -7,9 +7,11 @@ import rs2cu
 GUARD = -777
 
 
-def compare(seed, device, **sizes):
-    program, rng = Program(seed, **sizes), np.random.default_rng(seed)
-    kernel = rs2cu.load_source(program.source, device=device, sanitize=device == "cpu")["run"]
+def compare(seed, device, backend="threads", **sizes):
+    uses_threads, rng = backend == "threads", np.random.default_rng(seed)
+    program = Program(seed, commutes=not uses_threads, **sizes)
+    options = {"sanitize": uses_threads and device == "cpu", "tile_backend": backend}
+    kernel = rs2cu.load_source(program.source, device=device, **options)["run"]
     rows, columns = rng.integers(1, 40, 2) * 4
     x = rng.integers(-99, 99, (rows, columns), dtype=np.int32)
     x = [x, x.T, x[1:, 1:]][seed % 3]
@@ -24,3 +26,7 @@ def compare(seed, device, **sizes):
 @pytest.mark.parametrize("seed", range(4))
 def test_program_agrees_with_numpy(seed, device):
     compare(seed, device, length=8)
+
+
+def test_program_agrees_with_numpy_as_cuda_tile():
+    compare(0, "cpu", "cuda_tile", length=8)

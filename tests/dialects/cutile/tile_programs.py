@@ -24,9 +24,13 @@ def _padded_tile(array, shape, index):
 
 
 class Program:
-    """`steps` run on a dict that has the variables, and the arguments `x`, `scratch` and `n`."""
+    """`steps` run on a dict that has the variables, and the arguments `x`, `scratch` and `n`.
 
-    def __init__(self, seed, length=14, most_bits=11):
+    With `commutes`, no reduction depends on the order of its elements.
+    """
+
+    def __init__(self, seed, length=14, most_bits=11, commutes=False):
+        self.commutes = commutes
         self.random = random.Random(seed)
         self.most_bits = most_bits
         self.lines, self.steps, self.shapes, self.count = [], [], {}, 0
@@ -138,11 +142,13 @@ class Program:
     def reduce(self, a, shape):
         axis = self.random.randrange(len(shape))
         rest = (*shape[:axis], *shape[axis + 1 :]) or (1,)
+        ordered = f"reduce({a}, {axis}, 0, |_, last| last)", lambda t: t.take(-1, axis)
+        unordered = f"reduce({a}, {axis}, 1, |p, q| q + p)", lambda t: t.sum(axis) + 1
         text, function = self.random.choice(
             [
                 (f"reduce_sum({a}, {axis})", lambda t: t.sum(axis)),
                 (f"reduce_min({a}, {axis})", lambda t: t.min(axis)),
-                (f"reduce({a}, {axis}, 0, |_, last| last)", lambda t: t.take(-1, axis)),
+                unordered if self.commutes else ordered,
             ]
         )
         self.let(rest, text, lambda v: function(v[a]))

@@ -26,8 +26,10 @@ _PRECONDITION = re.compile(rf"{_DIM}(?:=={_DIM}|%([1-9]\d*)==0)")
 @dataclass(slots=True)
 class EntryOptions:
     unchecked: bool = False
+    denies_checks: bool = False
     preconditions: list[tuple[ShapeRule, Span]] = field(default_factory=list)
     max_divisibility: dict[str, int] = field(default_factory=dict)
+    hints: dict[int, dict[str, int]] = field(default_factory=dict)
 
 
 def entry_attribute(node: ast.Fn) -> ast.Attribute | None:
@@ -50,6 +52,8 @@ def read_options(node: ast.Fn) -> EntryOptions:
             if not node.is_unsafe:
                 message = "an entry with `unchecked_accesses = true` must be unsafe"
                 raise SourceError(message, key.span, help=f"write `unsafe fn {node.name}`")
+        elif key.text == "deny_in_kernel_checks":
+            options.denies_checks = value.span.text == "true"
         elif key.text == "preconditions":
             options.preconditions = list(map(_precondition, _items(_listed(key, value))))
         elif key.text == "optimization_hints":
@@ -112,6 +116,8 @@ def _read_hints(options: EntryOptions, arch: Token, tokens: Sequence[TokenTree])
             raise SourceError(f"`{key.text}` is a power of two from 1 to 32", value.span)
         if key.text in ("max_divisibility", "tensor_dim_factor"):
             options.max_divisibility[arch.text] = number & -number
+        elif (digits := arch.text.removeprefix("sm_")).isdecimal():
+            options.hints.setdefault(int(digits) * 10, {})[key.text] = number
 
 
 def _positive(key: Token, value: TokenTree) -> int:

@@ -17,6 +17,7 @@ from rs2cu.transpiler.lower import values as v
 from rs2cu.transpiler.lower.builder import Builder, Builtin
 from rs2cu.transpiler.lower.builtins import Values
 from rs2cu.transpiler.lower.invoke import call
+from rs2cu.transpiler.resolve.defs import FnDef
 from rs2cu.transpiler.tiles import ops
 from rs2cu.transpiler.tiles.arithmetic import number
 from rs2cu.typemap import types as cu
@@ -228,7 +229,17 @@ def _function(b: Builder, ty: Ty, elements: Sequence[Ty], span: Span) -> ir.Expr
             message = f"this operation is for {'numbers' if is_any else kind}"
             raise SourceError(f"{message}, not `{show(element)}`", span)
     pointer.function.inline = "always"
+    if isinstance(ty, rs.FnItem) and _is_elementwise(ty):
+        pointer.function.arguments = tuple(map(show, ty.args))
     return pointer
+
+
+def _is_elementwise(function: rs.FnItem) -> bool:
+    """Return whether a back end may know this function by its name and generic arguments."""
+    if not isinstance(function.definition, FnDef):
+        return False
+    module = function.definition.module
+    return module.crate.name == "cutile" or module.path_to("") == "gpu::maths::"
 
 
 def _elementwise(name: str) -> Builtin:
@@ -293,12 +304,13 @@ def _window(b: Builder, shape: Ty, args: Values, span: Span) -> Values:
 
 
 def _load(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
-    return _make(b, "load", types[0], types[1], [args[2], *_window(b, types[1], args, span)], span)
+    given = [args[2], *_window(b, types[1], args, span), *access.parts_of(b, args[3], span)]
+    return _make(b, "load", types[0], types[1], given, span)
 
 
 def _store(b: Builder, types: Args, args: Values, span: Span) -> ir.Expr:
     given = [_as_tile(b, args[2], span), *_window(b, types[1], args, span)]
-    return _emit(b, "store", cu.VOID, given, span)
+    return _emit(b, "store", cu.VOID, [*given, *access.parts_of(b, args[3], span)], span)
 
 
 def _grid(name: str) -> Builtin:

@@ -1,4 +1,4 @@
-"""Finds entries, and lowers one: first as a program on tiles, then over a block's threads."""
+"""Finds entries, and lowers one: first as a program on tiles, then for the chosen back end."""
 
 from __future__ import annotations
 
@@ -66,15 +66,23 @@ class CuTile(Dialect):
                 each.body = follow_dialect(each.body)
             if each is not kernel.function:
                 each.inline = "always"
-        checks = unit.bounds_checks and not read_options(function.node).unchecked
+        options, attribute = self.resolver.options, read_options(function.node)
+        uses_threads = options.tile_backend == "threads"
+        checks = unit.bounds_checks and not attribute.unchecked
+        denies_checks = attribute.denies_checks and not uses_threads
         values = _flat_grid(kernel) if variant.flat_grid else _grid()
-        target = target_for(variant.arch, self.resolver.options.tensor_cores)
         extents = receiver.extents if variant.relies_on(WHOLE_TILES) else []
         params = kernel.function.params
         slots = {each: Slot(params.index(each)) for each in (*receiver.extents, *receiver.scalars)}
         known = receiver.divisors, receiver.tensors, extents, slots, variant.relies_on(IN_RANGE)
-        program = prepare(kernel, KernelInterface(*known, checks))
-        entry.shared_bytes = distribute(program, values, target)
+        program = prepare(kernel, KernelInterface(*known, checks, denies_checks, uses_threads))
+        if uses_threads:
+            target = target_for(variant.arch, options.tensor_cores)
+            entry.shared_bytes = distribute(program, values, target)
+        else:
+            from rs2cu.transpiler.tiles.cuda_tile.legalize import legalize
+
+            legalize(program, values, options)
         remainders = (apply("%", slots[each], n) for each, n in program.scalars.assumed.items())
         whole_tiles = apply("==", apply("+", *remainders), 0)
         in_range = apply("&&", *program.assumptions.made)

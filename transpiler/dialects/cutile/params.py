@@ -42,7 +42,8 @@ def describe_entry(function: FnDef, types: tuple[Ty, ...]) -> TileEntry:
         for side in (condition.left, condition.right):
             if not isinstance(side, int) and side[1] >= ranks.get(side[0], 0):
                 raise SourceError(f"`{side[0]}` is not a tensor with an axis {side[1]}", span)
-    return TileEntry(params, [each for each, _ in options.preconditions], options.max_divisibility)
+    rules = [each for each, _ in options.preconditions]
+    return TileEntry(params, rules, options.max_divisibility, hints=options.hints)
 
 
 def _name_in_cutile(ty: Ty) -> str:

@@ -81,8 +81,24 @@ pub fn tile_mma<A, B, C, const L: [i32], const R: [i32], const S: [i32]>(
 ) -> Tile<C, S>;
 
 #[builtin] pub fn tile_check<const S: [i32]>(index: Axes, counts: Axes);
-#[builtin] pub fn tile_load<E, const S: [i32]>(view: View<E>, at: Axes, padding: E) -> Tile<E, S>;
-#[builtin] pub fn tile_store<E, const S: [i32]>(view: View<E>, at: Axes, tile: Tile<E, S>);
+
+/// What a back end may use of a load or store. `inside` is 1 if its index has been checked against
+/// the tensor, and a `latency` of 0 says nothing.
+pub struct Hints {
+    pub inside: i32,
+    pub latency: i32,
+    pub allows_tma: bool,
+}
+
+impl Hints {
+    pub fn none() -> Hints { Hints { inside: 0, latency: 0, allows_tma: true } }
+}
+
+#[builtin]
+pub fn tile_load<E, const S: [i32]>(view: View<E>, at: Axes, fill: E, hints: Hints) -> Tile<E, S>;
+
+#[builtin]
+pub fn tile_store<E, const S: [i32]>(view: View<E>, at: Axes, tile: Tile<E, S>, hints: Hints);
 
 /// Holds of a type and itself alone.
 pub trait Same<T> { fn itself(self) -> T; }

@@ -34,20 +34,20 @@ impl<E: ElementType, const S: [i32]> Partition<E, S> {
         index
     }
 
-    fn read(&self, index: Axes) -> Tile<E, S> {
-        tile_load(self.view, self.position(index), self.padding)
+    fn read(&self, index: Axes, hints: Hints) -> Tile<E, S> {
+        tile_load(self.view, self.position(index), self.padding, hints)
     }
 
-    pub(crate) fn write(&self, tile: Tile<E, S>, index: Axes) -> Token {
-        tile_store(self.view, self.position(index), tile);
+    pub(crate) fn write(&self, tile: Tile<E, S>, index: Axes, hints: Hints) -> Token {
+        tile_store(self.view, self.position(index), tile, hints);
         Token {}
     }
 
-    pub fn load<I: TileIndex>(&self, index: I) -> Tile<E, S> { self.read(self.checked(index)) }
+    pub fn load<I: TileIndex>(&self, index: I) -> Tile<E, S> { self.load_pipelined::<0>(index) }
     pub fn load_index<I: TileIndex>(&self, index: I) -> Tile<E, S> { self.load(index) }
 
     pub fn load_pipelined<const LATENCY: i32>(&self, index: impl TileIndex) -> Tile<E, S> {
-        self.load(index)
+        self.read(self.checked(index), Hints { inside: 1, latency: LATENCY, allows_tma: true })
     }
 
     /// Indices are checked against the tensor itself, so the bounds add nothing.
@@ -56,11 +56,11 @@ impl<E: ElementType, const S: [i32]> Partition<E, S> {
 
 impl<E: ElementType, const S: [i32]> PartitionMut<E, S> {
     pub unsafe fn load<I: TileIndex>(&self, index: I) -> Tile<E, S> {
-        self.0.read(index.axes::<S>())
+        self.0.read(index.axes::<S>(), Hints::none())
     }
 
     pub fn store<I: TileIndex>(&mut self, tile: Tile<E, S>, index: I) -> Token {
-        self.0.write(tile, self.0.checked(index))
+        self.0.write(tile, self.0.checked(index), Hints::none())
     }
 
     pub fn store_index<I: TileIndex>(&mut self, tile: Tile<E, S>, index: I) -> Token {
@@ -68,7 +68,7 @@ impl<E: ElementType, const S: [i32]> PartitionMut<E, S> {
     }
 
     pub unsafe fn store_unchecked<I: TileIndex>(&mut self, tile: Tile<E, S>, index: I) -> Token {
-        self.0.write(tile, index.axes::<S>())
+        self.0.write(tile, index.axes::<S>(), Hints::none())
     }
 
     pub fn with_bounds<B>(self, _: B) -> Self { self }
@@ -153,16 +153,21 @@ const fn require_weak<O: ordering::Mode>() {
     assert!(O::IS_WEAK, "a view takes only `ordering::Weak`; order accesses through pointer tiles");
 }
 
+fn hints<T>(latency: Option<i32>, _: T) -> Hints {
+    let allows_tma = !same_type::<T, tma::Disabled>();
+    Hints { inside: 0, latency: match latency { Some(cycles) => cycles, None => 0 }, allows_tma }
+}
+
 pub fn load_view_tko<E: ElementType, const S: [i32], I: TileIndex, O: ordering::LoadMode>(
     tiles: &Partition<E, S>,
     index: I,
     _: O,
     _: impl scope::Mode,
-    _latency: Option<i32>,
-    _: impl tma::Mode,
+    latency: Option<i32>,
+    tma: impl tma::Mode,
 ) -> Tile<E, S> {
     const { require_weak::<O>() };
-    tiles.read(index.axes::<S>())
+    tiles.read(index.axes::<S>(), hints(latency, tma))
 }
 
 pub unsafe fn load_view_tko_mut<E: ElementType, const S: [i32], I: TileIndex>(
@@ -182,13 +187,13 @@ pub unsafe fn store_view_tko_mut<E: ElementType, const S: [i32], I, O>(
     index: I,
     _: O,
     _: impl scope::Mode,
-    _latency: Option<i32>,
-    _: impl tma::Mode,
+    latency: Option<i32>,
+    tma: impl tma::Mode,
 ) -> Token
 where
     I: TileIndex,
     O: ordering::StoreMode,
 {
     const { require_weak::<O>() };
-    tiles.store_unchecked(tile, index)
+    tiles.0.write(tile, index.axes::<S>(), hints(latency, tma))
 }

@@ -17,17 +17,20 @@ pub(crate) fn this_block() -> Axes {
 impl<E: ElementType, const S: [i32]> Tensor<E, S> {
     pub fn shape(&self) -> Shape<S> { Shape(tile_known::<S>(self.view.extents)) }
 
-    pub fn load(&self) -> Tile<E, S> { tile_load(self.view, this_block(), E::ZERO) }
-    pub fn store(&mut self, tile: Tile<E, S>) { tile_store(self.view, this_block(), tile) }
+    pub fn load(&self) -> Tile<E, S> { tile_load(self.view, this_block(), E::ZERO, Hints::none()) }
+
+    pub fn store(&mut self, tile: Tile<E, S>) {
+        tile_store(self.view, this_block(), tile, Hints::none())
+    }
 
     pub fn load_tile<const R: [i32], I: TileIndex>(&self, _: Shape<R>, index: I) -> Tile<E, R> {
         tile_same_rank::<S, R>();
-        tile_load(self.view, index.axes::<R>(), E::ZERO)
+        tile_load(self.view, index.axes::<R>(), E::ZERO, Hints::none())
     }
 
     pub fn load_tile_like<Y, const R: [i32]>(&self, _: &Tensor<Y, R>) -> Tile<E, R> {
         tile_same_rank::<S, R>();
-        tile_load(self.view, this_block(), E::ZERO)
+        tile_load(self.view, this_block(), E::ZERO, Hints::none())
     }
 
     pub fn partition<const R: [i32]>(&self, _: Shape<R>) -> Partition<E, R> {

@@ -1,0 +1,139 @@
+"""The back end that prints CUDA Tile C++, against NumPy and against the default back end."""
+
+import functools
+import importlib.metadata
+import pickle
+import runpy
+
+import numpy as np
+import pytest
+
+import rs2cu
+from benchmarks.sass import disassemble
+from rs2cu import partition
+from support.paths import ROOT
+
+FIXTURES = ROOT / "fixtures" / "cutile"
+BACKENDS = ("threads", "cuda_tile")
+HALVES = np.zeros((512, 512), np.float16)
+FACTORS = partition(np.zeros(HALVES.shape, np.float32), (128, 128)), HALVES, HALVES
+HAS_EXTRA = any(importlib.metadata.distributions(name="nvidia-cuda-tileiras"))
+
+assembles = pytest.mark.skipif(not HAS_EXTRA, reason="needs the `tile` extra")
+
+
+@functools.cache
+def module(name, device="cpu", backend="cuda_tile"):
+    if device != "cpu" and not HAS_EXTRA:
+        pytest.skip("needs the `tile` extra")
+    return rs2cu.load(FIXTURES / f"{name}.rs", device=device, tile_backend=backend)
+
+
+def entry(body, attribute="", **options):
+    source = f"""#[cutile::module] mod m {{ use cutile::core::*; #[cutile::entry({attribute})]
+        fn run(y: &mut Tensor<f32, {{ [8] }}>, x: &Tensor<f32, {{ [-1] }}>, n: i32) {{
+            {body} }} }}"""
+    return rs2cu.load_source(source, device="cpu", tile_backend="cuda_tile", **options)["run"]
+
+
+@pytest.mark.parametrize("case", ["ragged_1d", "row_reduce"])
+def test_scripted_case(case, device):
+    runpy.run_path(str(FIXTURES / f"{case}.py"))["check"](module(case, device))
+
+
+def rows_from_each_back_end(name, device, x, *scalars):
+    for backend in BACKENDS:
+        out = np.zeros((32, 16), x.dtype)
+        module("operations", device, backend)[name].launch(partition(out, out.shape), x, *scalars)
+        yield out
+
+
+def test_back_ends_agree_on_integers(device):
+    x = np.random.default_rng(0).integers(-(2**31), 2**31, 32, np.int32) >> np.arange(32) % 31
+    x[[0, 1, 2, 16, 17, 18]] = -(2**31), 7, -7, -1, 0, 2
+    np.testing.assert_array_equal(*rows_from_each_back_end("integers", device, x.astype(np.int32)))
+
+
+def test_back_ends_agree_on_floats(device):
+    x = (np.random.default_rng(0).normal(size=32) * 9).astype(np.float16)
+    x[[0, 1, 2, 19, 20, 21]] = np.nan, np.inf, -0.0, np.nan, 0.0, 60000
+    np.testing.assert_allclose(*rows_from_each_back_end("floats", device, x, 2.5), rtol=2e-3)
+
+
+def test_jumps_prints_and_a_bad_index(device, capsys):
+    kernel = module("operations", device)["jumps"]
+    x, out = np.arange(64, dtype=np.int32), np.zeros(4, np.int32)
+    kernel.launch(partition(out, (4,)), x, 9)
+    reached = [i + j for i in range(6) for j in range(0, i + 1, 2) if i * j <= 18]
+    np.testing.assert_array_equal(out, x.reshape(-1, 4)[reached].sum(axis=0))
+    assert capsys.readouterr().out == "n is 9\n"
+    with pytest.raises(rs2cu.KernelPanic, match="axis 0 has 4 tiles but the index is 4") as caught:
+        kernel.launch(partition(out, (4,)), x[:16], 9)
+    lines = (FIXTURES / "operations.rs").read_text().splitlines()
+    assert "parts.load" in lines[caught.value.line - 1]
+
+
+def test_gathers_and_atomics(device):
+    cells, old = np.array([5, 0, 2**31, 1], np.uint32), np.zeros(8, np.uint32)
+    index = np.array([0, -1, 2, 1, -5, -1, -1, 3], np.int32)
+    module("operations", device)["scatter"].launch(cells, index, partition(old, (8,)))
+    assert (old.tolist(), cells.tolist()) == ([10, 9, 0, 0, 9, 9, 9, 2], [10, 3, 2, 7])
+
+
+def test_a_launch_states_its_facts_and_drops_masks_and_checks():
+    kernel = module("matmul_f16")["dense_relu"].specialize(TK=64)
+    cuda = kernel._launched(1, 1, (*FACTORS, np.zeros(512, np.float32)), "sm_90").cuda
+    assert "Tile<__half, 128, 64> left = a_tiles.load(bid_x, step);" in cuda
+    assert "sum = ct::mma(left, right, sum);" in cuda
+    assert "a_ptr = ct::assume_aligned(a_ptr, 8_ic);" in cuda  # as `max_divisibility` allows
+    assert "a_dim_1 = ct::assume_divisible(a_dim_1, 64_ic);" in cuda
+    assert "[[cutile::hint(900, occupancy=2)]]" in cuda
+    assert "if (" not in cuda
+
+
+@assembles
+def test_a_product_assembles_to_hoppers_tensor_cores():
+    kernel = module("linear")["accumulate"].specialize(K=64)
+    compiled = kernel.compile("sm_90", args=FACTORS)
+    assert compiled.registers > 0 and compiled.shared_bytes > 2 * 128 * 64 * 2
+    listing = " ".join(disassemble(compiled.cubin).instructions)
+    assert "HGMMA" in listing and "UTMALDG" in listing
+    with pytest.raises(rs2cu.CompileError, match=r'needs sm_80.*tile_backend="threads"'):
+        kernel.compile("sm_75", args=FACTORS)
+
+
+@assembles
+def test_reports_assemble():
+    assert b"rs2cu_host\0" in module("operations")["jumps"].compile("sm_90").cubin
+
+
+def test_a_missing_assembler_names_the_extra(monkeypatch):
+    monkeypatch.setattr(importlib.metadata, "files", lambda name: None)
+    with pytest.raises(rs2cu.SetupError, match="`tile` extra"):
+        entry("y.store(y.load());").compile()
+
+
+def test_hints_of_a_load():
+    hints = "ordering::Weak, scope::TileBlock, Some(3), tma::Disabled"
+    kernel = entry(f"y.store(load_view_tko(&x.partition(y.shape()), [n], {hints}));")
+    assert "[[cutile::hint(0, latency=3, allow_tma=false)]]" in kernel.cuda
+
+
+@pytest.mark.parametrize(
+    ("body", "attribute"),
+    [
+        ("y.store(scan(y.load(), 0, reverse::Forward, 0.0, |a, b| a + b * b));", ""),
+        ("y.store(y.load() + (n.count_ones() as f32).broadcast(y.shape()));", ""),
+        ("y.store(x.partition(y.shape()).load([n ^ 5]));", "deny_in_kernel_checks = true"),
+    ],
+)
+def test_a_refusal_names_its_line_and_the_other_back_end(body, attribute):
+    with pytest.raises(rs2cu.CompileError, match='tile_backend="threads"') as caught:
+        _ = entry(body, attribute).cuda
+    assert (caught.value.line, caught.value.status) == (3, "unsupported")
+
+
+def test_the_option_is_checked_and_pickled():
+    assert "__tile_global__" in pickle.loads(pickle.dumps(entry("y.store(y.load());"))).cuda
+    with pytest.raises(ValueError, match="`threads` or `cuda_tile`"):
+        rs2cu.load_source("", tile_backend="tile")
