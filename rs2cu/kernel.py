@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
-from rs2cu import forking
+from rs2cu import forking, tracing
 from rs2cu.errors import LaunchError, located
-from rs2cu.runtime.args import geometry
 from rs2cu.session import Session, generic_arguments, require_generics
+from rs2cu.typemap.abi.signature import ArgumentPattern
 
 if TYPE_CHECKING:
+    from rs2cu.autotune import Autotuned
+    from rs2cu.runtime.args.binding import Binder
     from rs2cu.runtime.cuda.nvrtc import Compiled
     from rs2cu.runtime.dispatch import Dispatcher
-    from rs2cu.runtime.protocols import Executor
+    from rs2cu.runtime.protocols import Effects, Executor
     from rs2cu.typemap.abi.request import CompileRequest
     from rs2cu.typemap.abi.signature import KernelInfo, Signature, Translation
 
@@ -29,15 +32,22 @@ class KernelOwner(Protocol):
 
     def _executor(self) -> Executor: ...
 
+    def _with_options(self, options: Mapping[str, object]) -> KernelOwner: ...
+
+    def _isolated(self) -> KernelOwner: ...
+
     def _instance(self, info: KernelInfo, request: CompileRequest) -> Kernel: ...
 
 
 class Kernel:
     """One kernel of a module, as `module[name]` returns it.
 
-    A generic kernel must be given its arguments by `specialize` before it is used. Threads may
-    share a kernel, and it can be pickled.
+    A launch infers a generic kernel's types from the dtypes of its arguments, and `specialize`
+    gives the rest. Threads may share a kernel, and it can be pickled.
     """
+
+    _KEYWORDS: tuple[str, ...] = ("threads", "grid", "block", "shared_mem", "stream")
+    """The keywords of `launch` that are not the names of Rust parameters."""
 
     def __init__(self, module: KernelOwner, info: KernelInfo, request: CompileRequest) -> None:
         self._module = module
@@ -45,6 +55,9 @@ class Kernel:
         self._request = request
         self._general: Translation | None = None
         self._dispatcher: Dispatcher | None = None
+        self._is_generic = any(name not in request.generics for name in info.generics)
+        self._binder: Binder | None = None
+        self._inferred: dict[tuple[tuple[str, str], ...], Kernel] = {}
 
     @property
     def name(self) -> str:
@@ -66,13 +79,31 @@ class Kernel:
 
         Args:
             **generics: A value for each generic parameter, by name. Types and closures are Rust
-                text, and constants are integers, booleans or lists of them.
+                text, a scalar type may be a dtype of NumPy or PyTorch, and constants are integers,
+                booleans or lists of them.
 
         Raises:
             CompileError: A name is not one of the kernel's generic parameters.
         """
+        if tracing.DYNAMO in sys.modules and tracing.is_tracing():
+            return cast(Kernel, tracing.call_now(self, "specialize", **generics))
         given = {**self._request.generics, **generic_arguments([self._info], generics)}
         return self._module._instance(self._info, replace(self._request, generics=given))
+
+    @forking.no_fork()
+    def autotune(self, configs: Iterable[Mapping[str, Any]]) -> Autotuned:
+        """Return a kernel whose `launch` times these configurations, and uses the fastest.
+
+        Args:
+            configs: Dicts of launch keywords (`threads`, `grid`, `block`, `shared_mem`), generic
+                arguments and options of `load`.
+
+        Raises:
+            ValueError: There is no configuration, or one has a key that is none of those.
+        """
+        from rs2cu.autotune import Autotuned
+
+        return Autotuned(self, configs)
 
     def __call__(
         self,
@@ -84,7 +115,11 @@ class Kernel:
         stream: Any = None,
     ) -> None:
         """Launch the kernel in the manner of CuPy's `RawKernel`. See `launch` for the arguments."""
-        (self._dispatcher or self._dispatch()).launch(grid, block, args, shared_mem, stream)
+        if tracing.DYNAMO in sys.modules and tracing.is_tracing():
+            own = {"grid": grid, "block": block, "shared_mem": shared_mem, "stream": stream}
+            return tracing.launch(self, args, {}, **own)
+        dispatcher = self._dispatcher or self._instance_for(args)._dispatch()
+        dispatcher.launch(grid, block, args, shared_mem, stream)
 
     def launch(
         self,
@@ -94,6 +129,7 @@ class Kernel:
         block: Extents | None = None,
         shared_mem: int = 0,
         stream: Any = None,
+        **named: Any,
     ) -> None:
         """Launch the kernel. On a GPU, this waits only if it prints or is given host arrays.
 
@@ -105,21 +141,28 @@ class Kernel:
             block: The threads in each block. With a one-dimensional `threads` the default is 256.
             shared_mem: The bytes of dynamic shared memory for each block.
             stream: A CuPy or PyTorch stream, or a handle. The default is the current stream.
+            **named: The remaining arguments, by their Rust names.
 
         Raises:
             LaunchError: The arguments or the geometry are wrong. Nothing has run.
             CompileError: The kernel is invalid or unsupported Rust.
             KernelPanic: A thread panicked, in this launch or in an earlier asynchronous one.
         """
-        if threads is not None and grid is None:
-            signature = (self._dispatcher or self._dispatch()).signature
-            limit = signature.max_threads or geometry.MAX_THREADS
-            if block is None and signature.contract is not None:
-                block = signature.contract.block
-            grid, block = geometry.cover(threads, block, limit)
-        elif threads is not None or grid is None or block is None:
+        if tracing.DYNAMO in sys.modules and tracing.is_tracing():
+            own = {"grid": grid, "block": block, "shared_mem": shared_mem, "stream": stream}
+            return tracing.launch(self, args, named, threads=threads, **own)
+        if named:
+            args = self._positional(args, named)
+        if (threads is None) is (grid is None) or (threads is None and block is None):
             raise LaunchError(f"`{self.name}` needs either `threads=`, or `grid=` and `block=`")
-        (self._dispatcher or self._dispatch()).launch(grid, block, args, shared_mem, stream)
+        dispatcher = self._dispatcher or self._instance_for(args)._dispatch()
+        if threads is not None:
+            usual = dispatcher.usual_block
+            if block is None and usual and type(threads) is int and 0 <= threads < 2**63:
+                grid, block = -(-threads // usual), usual
+            else:
+                grid, block = dispatcher.cover(threads, block)
+        dispatcher.launch(grid, block, args, shared_mem, stream)
 
     @forking.no_fork()
     def compile(self, arch: str = "sm_90", *, args: Sequence[Any] | None = None) -> Compiled:
@@ -137,7 +180,7 @@ class Kernel:
         """
         from rs2cu.runtime.cuda.build import compile_for_launch
 
-        translation = self._default_for(arch) if args is None else self._launched(1, 1, args, arch)
+        translation = self._default_for(arch) if args is None else self._built_for(args, arch)
         with located(self._info.path, self._info.line):
             return compile_for_launch(translation, arch)
 
@@ -154,6 +197,63 @@ class Kernel:
     def _default_for(self, arch: str) -> Translation:
         """Return what `compile` builds when it is given no arguments."""
         return self._translation()
+
+    def _built_for(self, args: Sequence[Any], arch: str) -> Translation:
+        """Return the translation for these arguments, on a grid that fits them."""
+        return self._instance_for(args)._launched(1, 1, args, arch)
+
+    def _positional(self, args: Sequence[Any], named: Mapping[str, Any]) -> tuple[Any, ...]:
+        return (self._binder or self._make_binder()).positional(args, named)
+
+    @forking.no_fork()
+    def _make_binder(self) -> Binder:
+        from rs2cu.runtime.args.binding import Binder
+
+        self._binder = Binder(self.name, self._argument_patterns())
+        return self._binder
+
+    def _argument_patterns(self) -> list[ArgumentPattern]:
+        if self._is_generic:
+            return self._module._session.argument_patterns(self._request)
+        signature = self._dispatch().signature
+        return [ArgumentPattern(each.name) for each in signature.arguments or signature.params]
+
+    def _instance_for(self, args: Sequence[Any]) -> Kernel:
+        """Return this kernel, with any missing generic arguments inferred from `args`."""
+        if not self._is_generic:
+            return self
+        found = (self._binder or self._make_binder()).infer_generics(args)
+        key = tuple(found.items())
+        if key not in self._inferred:
+            generics = {**self._request.generics, **found}
+            require_generics(self._info, generics)
+            request = replace(self._request, generics=generics)
+            self._inferred[key] = self._module._instance(self._info, request)
+        return self._inferred[key]
+
+    def _effects(self, args: Sequence[Any], named: Mapping[str, Any]) -> Effects:
+        args = self._positional(args, named) if named else args
+        return self._instance_for(args)._dispatch().effects(args)
+
+    def _executor(self) -> Executor:
+        return self._module._executor()
+
+    def _with_options(self, options: Mapping[str, object]) -> Kernel:
+        """Return this kernel as other options build it. It shares the module's statics."""
+        module = self._module._with_options(options)
+        return module._instance(module._session.kernel(self.name), self._request)
+
+    def _isolated(self) -> Kernel:
+        """Return this kernel in a new module, whose statics and panics are its own."""
+        return self._module._isolated()._instance(self._info, self._request)
+
+    def _current_statics(self, translation: Translation) -> dict[str, bytes]:
+        """Return the bytes of the statics that a translation of this kernel uses, by key."""
+        if not translation.statics:
+            return {}
+        generics = {name: translation.kernels[0].generics[name] for name in self._info.generics}
+        initial = self._module._session.initial_statics(replace(self._request, generics=generics))
+        return {key: self._executor().read_static(key) or data for key, data in initial.items()}
 
     def _launched(
         self, grid: Extents, block: Extents, args: Sequence[Any], arch: str = ""

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
-from rs2cu import forking
+from rs2cu import forking, tracing
 from rs2cu.actor import Actor
-from rs2cu.errors import LaunchError, located
+from rs2cu.errors import CompileError, LaunchError, located
 from rs2cu.kernel import Extents, Kernel
 from rs2cu.runtime.executor import open_executor
 from rs2cu.runtime.protocols import Executor
@@ -18,6 +19,7 @@ from rs2cu.tile_kernel import TileKernel
 from rs2cu.typemap.abi.request import CompileRequest
 from rs2cu.typemap.abi.settings import checked_settings
 from rs2cu.typemap.abi.signature import KernelInfo
+from rs2cu.typemap.types import Enum
 
 if TYPE_CHECKING:
     import numpy as np
@@ -51,6 +53,8 @@ class Module:
 
     def __getitem__(self, name: str) -> Kernel:
         """Return a kernel by name. An unknown name raises a `CompileError` that is a `KeyError`."""
+        if tracing.DYNAMO in sys.modules and tracing.is_tracing():
+            return cast(Kernel, tracing.call_now(self, "__getitem__", name))
         kernel = self._by_name.get(name)
         if kernel is None:
             info = self._session.kernel(name)
@@ -86,6 +90,8 @@ class Module:
             edge_value: The value beyond a `constant` edge.
         """
         given = {"tile": tile, "halo": halo, "edges": edges, "edge_value": edge_value}
+        if tracing.DYNAMO in sys.modules and tracing.is_tracing():
+            return cast(Stencil, tracing.call_now(self, "stencil", name, **given))
         info, settings = self._session.kernel(name), checked_settings("stencil", given)
         stencil = self._instance(info, CompileRequest(info.name, {}, "stencil", settings))
         assert isinstance(stencil, Stencil)
@@ -129,6 +135,25 @@ class Module:
     def dtype(self, rust_type: str) -> np.dtype[Any]:
         """Return the NumPy dtype with the layout of a Rust type, such as one of the module's."""
         return self._session.type_named(rust_type).dtype
+
+    @forking.no_fork()
+    def variants(self, rust_type: str) -> dict[str, int]:
+        """Return the discriminant of each variant of an enum, by name and in source order."""
+        enum = self._session.type_named(rust_type)
+        if not isinstance(enum, Enum):
+            message = f"`{rust_type}` is not an enum, or is zero-sized"
+            raise CompileError(message, path=self._session.path)
+        return {variant.name: variant.discriminant for variant in enum.variants}
+
+    @forking.no_fork()
+    def get_const(self, name: str) -> Any:
+        """Return the value of the `const` with this name or path.
+
+        A scalar is a Python number, `bool` or character. Any other value is as from `get_static`.
+        """
+        from rs2cu.runtime.args.values import decode
+
+        return decode(*self._session.constant_named(name))
 
     def set_static(self, name: str, value: Any) -> None:
         """Set a mutable static, or one in constant memory, for later launches.
@@ -176,6 +201,15 @@ class Module:
                 for key, data in self._given_statics.items():  # from a pickle
                     self._opened.write_static(key, data)
             return self._opened
+
+    def _with_options(self, options: Mapping[str, object]) -> Module:
+        """Return a module with other options, which runs on this one's executor."""
+        module = Module(self._session.with_options(options), self._device)
+        module._opened = self._executor()
+        return module
+
+    def _isolated(self) -> Module:
+        return Module(self._session, self._device)
 
     def _instance(self, info: KernelInfo, request: CompileRequest) -> Kernel:
         """Return the module's one `Kernel` object for this request."""

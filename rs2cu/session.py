@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from rs2cu.transpiler.base.source import SourceFile
     from rs2cu.transpiler.program import Program
     from rs2cu.transpiler.resolve.inputs import Inputs
-    from rs2cu.typemap.abi.signature import KernelInfo, Static, Translation
+    from rs2cu.typemap.abi.signature import ArgumentPattern, KernelInfo, Static, Translation
     from rs2cu.typemap.abi.tiles import TileEntry
     from rs2cu.typemap.types import CudaType
 
@@ -44,7 +44,9 @@ class Session:
         *,
         cached: bool = False,
         relocation: Relocation | None = None,
+        snapshot: Snapshot | None = None,
     ) -> None:
+        self._source, self._cached, self._snapshot = source, cached, snapshot or Snapshot()
         self.options = options = replace(compiler_options(settings), relocation=relocation)
         self.path = str(source) if isinstance(source, Path) else source.path
         with self._own_errors():
@@ -56,11 +58,11 @@ class Session:
             if cached and os.environ.get("RS2CU_TRANSLATION_CACHE") != "0" and not is_printing:
                 from rs2cu.translation_cache import CachedProgram
 
-                self._program = cast("Program", CachedProgram(source, options))
+                self._program = cast("Program", CachedProgram(source, options, self._snapshot))
             else:
                 from rs2cu.transpiler import program
 
-                self._program = program.Program(source, options, Snapshot())
+                self._program = program.Program(source, options, self._snapshot)
 
     @classmethod
     def from_path(
@@ -79,6 +81,19 @@ class Session:
 
         return cls(source_from_text(text), settings, cached=cached)
 
+    def with_options(self, changes: Mapping[str, object]) -> Session:
+        """Return a session with other options, which sees the files as this one read them."""
+        options = self.options
+        names = (name for name in Settings.__annotations__ if hasattr(options, name))
+        settings = cast(Settings, {**{name: getattr(options, name) for name in names}, **changes})
+        return Session(
+            self._source,
+            settings,
+            cached=self._cached,
+            relocation=options.relocation,
+            snapshot=self._snapshot,
+        )
+
     def kernels(self) -> list[KernelInfo]:
         with self._own_errors():
             return self._program.kernels()
@@ -93,6 +108,10 @@ class Session:
     def tile_entry(self, info: KernelInfo) -> TileEntry | None:
         with self._own_errors():
             return self._program.tile_entry(info.name)
+
+    def argument_patterns(self, request: CompileRequest) -> list[ArgumentPattern]:
+        with self._own_errors():
+            return self._program.argument_patterns(request.kernel, request.generics)
 
     def paths(self) -> list[str]:
         """Return the user's files that have been read so far."""
@@ -110,6 +129,14 @@ class Session:
     def static_named(self, name: str) -> tuple[Static, bytes]:
         with self._own_errors():
             return self._program.static_named(name)
+
+    def constant_named(self, name: str) -> tuple[CudaType, bytes]:
+        with self._own_errors():
+            return self._program.constant_named(name)
+
+    def initial_statics(self, request: CompileRequest) -> dict[str, bytes]:
+        with self._own_errors():
+            return self._program.initial_statics(request)
 
     def translate(self, requests: Sequence[CompileRequest], *, tuned: bool = True) -> Translation:
         """Translate kernels to one file. `tuned` code is for running, and the rest for reading."""
@@ -196,8 +223,14 @@ def _rust_text(name: str, value: object) -> str:
         return str(value)
     if isinstance(value, tuple | list):
         return f"[{', '.join(_rust_text(name, item) for item in value)}]"
+    with no_fork():
+        from rs2cu.runtime.args.binding import rust_scalar
+
+    if scalar := rust_scalar(value):
+        return scalar
     raise OptionError(
-        f"the generic argument `{name}` must be Rust text or an integer, not {value!r}"
+        f"the generic argument `{name}` must be Rust text or an integer, or the dtype of a Rust "
+        f"scalar, not {value!r}"
     )
 
 

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
+from rs2cu import tracing
 from rs2cu.errors import LaunchError
 from rs2cu.kernel import Extents, Kernel
 
 if TYPE_CHECKING:
-    from rs2cu.runtime.cuda.nvrtc import Compiled
-    from rs2cu.typemap.abi.signature import StencilLayout
+    from rs2cu.typemap.abi.signature import ArgumentPattern, StencilLayout, Translation
 
 
 class Stencil(Kernel):
@@ -20,6 +21,8 @@ class Stencil(Kernel):
     With `edges`, the grid has the shape of the largest array that has as many dimensions as the
     tile, unless a launch gives `shape`. The last axis is x.
     """
+
+    _KEYWORDS = (*Kernel._KEYWORDS, "shape")
 
     def __call__(
         self,
@@ -32,9 +35,12 @@ class Stencil(Kernel):
         shape: Extents | None = None,
     ) -> None:
         """Launch with an explicit grid and block. See `launch` for the arguments."""
-        super().__call__(
-            grid, block, self._with_extents(args, shape), shared_mem=shared_mem, stream=stream
-        )
+        if tracing.DYNAMO in sys.modules and tracing.is_tracing():
+            own = {"grid": grid, "block": block, "shared_mem": shared_mem, "stream": stream}
+            return tracing.launch(self, args, {}, shape=shape, **own)
+        stencil = self._instance_for(args)
+        whole = stencil._with_extents(args, shape)
+        stencil._dispatch().launch(grid, block, whole, shared_mem, stream)
 
     def launch(
         self,
@@ -45,27 +51,48 @@ class Stencil(Kernel):
         shared_mem: int = 0,
         stream: Any = None,
         shape: Extents | None = None,
+        **named: Any,
     ) -> None:
         """Launch the stencil. By default a block is a tile, and each cell has a thread.
 
         `shape` is that of the whole grid, for a stencil with `edges`. The rest is as for
         `Kernel.launch`.
         """
-        layout = self._layout()
-        whole = self._with_extents(args, shape)
+        if tracing.DYNAMO in sys.modules and tracing.is_tracing():
+            own = {"grid": grid, "block": block, "shared_mem": shared_mem, "stream": stream}
+            return tracing.launch(self, args, named, threads=threads, shape=shape, **own)
+        if named:
+            args = self._positional(args, named)
+        stencil = self._instance_for(args)
+        layout = stencil._layout()
+        whole = stencil._with_extents(args, shape)
         if block is None:
             if layout.edges is None and len(layout.tile) < layout.dimensions:
                 raise LaunchError(f"the tile of `{self.name}` has no depth, so it needs `block=`")
             block = layout.tile
         if threads is None and grid is None:
             threads = tuple(whole[len(args) :]) or block
-        super().launch(
-            *whole, threads=threads, grid=grid, block=block, shared_mem=shared_mem, stream=stream
+        Kernel.launch(
+            stencil,
+            *whole,
+            threads=threads,
+            grid=grid,
+            block=block,
+            shared_mem=shared_mem,
+            stream=stream,
         )
 
-    def compile(self, arch: str = "sm_90", *, args: Sequence[Any] | None = None) -> Compiled:
-        """Compile the stencil with NVRTC, as `Kernel.compile` does."""
-        return super().compile(arch, args=None if args is None else self._with_extents(args, None))
+    def _built_for(self, args: Sequence[Any], arch: str) -> Translation:
+        stencil = self._instance_for(args)
+        return stencil._launched(1, 1, stencil._with_extents(args, None), arch)
+
+    def _instance_for(self, args: Sequence[Any]) -> Stencil:
+        return cast(Stencil, super()._instance_for(args))
+
+    def _argument_patterns(self) -> list[ArgumentPattern]:
+        patterns = super()._argument_patterns()
+        has_extents = not self._is_generic and self._layout().edges is not None
+        return patterns[: -self._layout().dimensions] if has_extents else patterns
 
     def _layout(self) -> StencilLayout:
         layout = self.signature.stencil

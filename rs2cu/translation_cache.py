@@ -32,7 +32,10 @@ if TYPE_CHECKING:
     from rs2cu.transpiler.program import Program
     from rs2cu.transpiler.resolve.inputs import Inputs
 
-_QUERIES = ("kernels", "kernel", "tile_entry", "type_named", "static_named", "translate")
+_QUERIES = (
+    *("kernels", "kernel", "tile_entry", "argument_patterns", "translate"),
+    *("type_named", "static_named", "constant_named", "initial_statics"),
+)
 _PACKAGES = ("rs2cu.transpiler", "rs2cu.typemap", "tree_sitter", "tree_sitter_rust")
 
 
@@ -43,9 +46,9 @@ class _Unpicklable(Exception):
 class CachedProgram:
     """A proxy for the queries of a `Program`, which opens the real one at the first cache miss."""
 
-    def __init__(self, source: Path | SourceFile, options: Options) -> None:
+    def __init__(self, source: Path | SourceFile, options: Options, snapshot: Snapshot) -> None:
         self._source, self._options = source, options
-        self._snapshot = Snapshot()
+        self._snapshot = snapshot
         self._lock = threading.RLock()
         self._opened: Program | None = None
         self._results: dict[str, Any] = {}

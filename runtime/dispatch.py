@@ -17,13 +17,14 @@ from typing import Any
 from rs2cu import forking
 from rs2cu.errors import Error, LaunchError, located
 from rs2cu.runtime.args import contracts, flatten, geometry
-from rs2cu.runtime.args.arrays import any_view
+from rs2cu.runtime.args.arrays import ABSENT, any_view
 from rs2cu.runtime.args.geometry import Dim
 from rs2cu.runtime.args.packing import Packer
+from rs2cu.runtime.args.partitions import Partition
 from rs2cu.runtime.args.tile_arguments import TileArguments, needs_flat_grid, packed_signature
 from rs2cu.runtime.args.tile_cache import FlatTemplate, cache_key
 from rs2cu.runtime.preconditions import Evaluator
-from rs2cu.runtime.protocols import Executor, Launcher, Selector
+from rs2cu.runtime.protocols import Effects, Executor, Launcher, Selector
 from rs2cu.typemap.abi.preconditions import Preconditions
 from rs2cu.typemap.abi.request import CompileRequest, Variant
 from rs2cu.typemap.abi.signature import KernelInfo, Signature, Translation
@@ -126,7 +127,7 @@ class Dispatcher:
         translate: Translate,
         open_executor: Callable[[], Executor],
     ) -> None:
-        self._info, self._request, self._entry = info, request, entry
+        self._info, self._request, self.entry = info, request, entry
         self._translate, self._open_executor = translate, open_executor
         self._lock = forking.Lock()
         self._executor: Executor | None = None
@@ -136,6 +137,12 @@ class Dispatcher:
             self.signature = signature = self.variants.first.signature
             self._flattens = any(each.kind != "plain" for each in signature.arguments)
             self._contract = contracts.ContractChecker(signature) if signature.contract else None
+            self._max_threads = signature.max_threads or geometry.MAX_THREADS
+            self._block = signature.contract.block if signature.contract else None
+            self.usual_block = (
+                0 if self._block else min(self._max_threads, geometry.DEFAULT_THREADS)
+            )
+            """The block for a number of threads, or 0 if only `cover` knows."""
             self._latest: Launcher | None = None
             self._selector: Selector | None = None
             if signature.preconditions is not None:
@@ -148,8 +155,8 @@ class Dispatcher:
         self, grid: Any, block: Any, args: Sequence[Any], shared_mem: int, stream: Any
     ) -> None:
         """Launch the best variant. A tile kernel chooses its own block and shared memory."""
-        if self._entry is not None:
-            tiled, args = self._bind_tiles(self._entry, grid, args)
+        if self.entry is not None:
+            tiled, args = self._bind_tiles(self.entry, grid, args)
             tiled.launcher.launch(tiled.grid, tiled.threads, args, tiled.shared_bytes, stream)
             return
         if self._flattens:
@@ -161,6 +168,10 @@ class Dispatcher:
         launcher = self._latest or self._first_launcher(grid, block, args)
         launcher.launch(grid, block, args, shared_mem, stream, self._selector)
 
+    def cover(self, threads: Any, block: Any) -> tuple[Dim, Dim]:
+        """Return the grid and the block of a SIMT launch that has at least `threads`."""
+        return geometry.cover(threads, self._block if block is None else block, self._max_threads)
+
     def variant_for(
         self, grid: Any, block: Any, args: Sequence[Any], arch: str = ""
     ) -> TranslatedVariant:
@@ -168,14 +179,27 @@ class Dispatcher:
 
         A tile kernel takes its grid from the arguments, and is translated for `arch`.
         """
-        if self._entry is None:
+        if self.entry is None:
             flat = flatten.flatten(self.signature, args) if self._flattens else args
             return self._select_unpacked(grid, block, flat)
-        arguments = TileArguments(self._info.name, self._entry, args)
+        arguments = TileArguments(self._info.name, self.entry, args)
         grid = arguments.grid(None) if arguments.has_grid() else None
         chosen, _ = self._select_tiled(arguments, arch, grid)
         Packer(packed_signature(chosen.signature)).pack(arguments.flat(grid), any_view)
         return chosen
+
+    def effects(self, args: Sequence[Any]) -> Effects:
+        """Return what a launch may change. This does not look inside the arrays, nor check them."""
+        if self.entry is not None:
+            outputs = (
+                x for param, x in zip(self.entry.params, args, strict=False) if param.mutable
+            )
+            return Effects([x.array if isinstance(x, Partition) else x for x in outputs], False)
+        flat = flatten.flatten(self.signature, args) if self._flattens else args
+        pairs = zip(self.signature.params, flat, strict=False)
+        written = [value for param, value in pairs if param.written and value is not ABSENT]
+        translation = self.variants.first.translation
+        return Effects(written, bool(translation.statics) or "rs2cu_print" in translation.cuda)
 
     def _open(self) -> Executor:
         executor = self._executor = self._open_executor()

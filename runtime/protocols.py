@@ -3,10 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from rs2cu.runtime.args.geometry import Dim
 from rs2cu.typemap.abi.signature import Signature, Translation
+
+
+class Effects(NamedTuple):
+    """What a launch may change: the arrays in `written`, and with `has_state` statics or output."""
+
+    written: list[Any]
+    has_state: bool
 
 
 class Launcher(Protocol):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import threading
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial, wraps
@@ -22,6 +22,7 @@ from rs2cu.transpiler.base.source import SourceFile, Span
 from rs2cu.transpiler.borrowck.checker import BodyChecker
 from rs2cu.transpiler.check.types import Ty, show
 from rs2cu.transpiler.dialects import specialize
+from rs2cu.transpiler.dialects.argument_patterns import argument_patterns
 from rs2cu.transpiler.dialects.base import KernelDef
 from rs2cu.transpiler.dialects.detect import open_source
 from rs2cu.transpiler.emit.generate import generate
@@ -29,7 +30,7 @@ from rs2cu.transpiler.emit.storage import verify_storage
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower.bare_slices import verify_lengths_unused
 from rs2cu.transpiler.lower.constants import ConstantEvaluator
-from rs2cu.transpiler.lower.host_statics import host_static
+from rs2cu.transpiler.lower.host_statics import host_constant, host_static, initial_statics
 from rs2cu.transpiler.lower.launch_requirements import record_launch_requirements
 from rs2cu.transpiler.lower.layouts import EnumKey, Layouts, TagsNeeded
 from rs2cu.transpiler.lower.unit import CodegenUnit
@@ -39,7 +40,7 @@ from rs2cu.transpiler.resolve.feature_gates import gated_kernels_error
 from rs2cu.transpiler.resolve.inputs import Inputs
 from rs2cu.transpiler.resolve.library import LOOKALIKES
 from rs2cu.typemap.abi.request import CompileRequest
-from rs2cu.typemap.abi.signature import KernelInfo, Signature, Static, Translation
+from rs2cu.typemap.abi.signature import ArgumentPattern, KernelInfo, Signature, Static, Translation
 from rs2cu.typemap.abi.tiles import TileEntry
 from rs2cu.typemap.types import CudaType
 
@@ -267,6 +268,13 @@ class Program:
     def tile_entry(self, name: str) -> TileEntry | None:
         return self._dialect.tile_entry(self._find(name).function)
 
+    @_query
+    def argument_patterns(self, name: str, given: Mapping[str, str]) -> list[ArgumentPattern]:
+        """Describe a generic kernel's arguments, of whose generic ones only `given` are known."""
+        found = self._find(name)
+        known = {**given, **found.generics}
+        return argument_patterns(self._layouts(frozenset()), found.function, known)
+
     def _describe(self, found: KernelDef) -> KernelInfo:
         node = found.function.node
         params = [(p.pattern.span.text.removeprefix("mut "), p.type.span.text) for p in node.params]
@@ -363,6 +371,18 @@ class Program:
                 lambda layouts: host_static(CodegenUnit(layouts, True, space_of), name)
             )
         return self._statics[name]
+
+    @_query
+    def initial_statics(self, request: CompileRequest) -> dict[str, bytes]:
+        span = self._find(request.kernel).function.node.span
+        return initial_statics(self.lower([request])[0], span)
+
+    @_query
+    def constant_named(self, name: str) -> tuple[CudaType, bytes]:
+        space_of = self._dialect.space_of
+        return self._with_layouts(
+            lambda layouts: host_constant(CodegenUnit(layouts, True, space_of), name)
+        )
 
     @_query
     def type_named(self, text: str) -> CudaType:

@@ -60,6 +60,15 @@ class Spanned:
     nbytes: int
 
 
+class _Absent:
+    """Stands for the array of an `Option` that is `None`. It is empty, and on no device."""
+
+    shape = (0, 0)
+
+
+ABSENT = _Absent()
+
+
 def host_view(value: Any) -> View | None:
     """View a NumPy array, a CPU tensor or a buffer in place. Return None for other values."""
     if isinstance(value, np.ndarray):
@@ -208,6 +217,12 @@ def imported_torch() -> Any:
 def is_torch(value: Any) -> bool:
     torch = imported_torch()
     return torch is not None and isinstance(value, torch.Tensor)
+
+
+def mark_written(value: Any) -> None:
+    """Bump the version of a PyTorch tensor, so that autograd notices if it had saved it."""
+    if is_torch(value):
+        sys.modules["torch"].autograd.graph.increment_version(value)
 
 
 def is_immutable(value: Any) -> bool:

@@ -24,7 +24,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from rs2cu.runtime.args.arrays import Mismatch, Spanned, torch_dtypes
+from rs2cu.runtime.args.arrays import ABSENT, Mismatch, Spanned, torch_dtypes
 from rs2cu.runtime.args.packing import ArrayParameter, Packer
 
 FastPath = Callable[[Sequence[Any]], list[Any] | None]
@@ -36,7 +36,8 @@ _MAX_PAIRS = 500
 def compile_fast_path(packer: Packer, ndarray: type, ordinal: int, torch: Any = None) -> FastPath:
     """Generate the fast path for arrays on the GPU `ordinal`.
 
-    `ndarray` is CuPy's array class. Given the module `torch`, the code takes its tensors too.
+    `ndarray` is CuPy's array class. Given the module `torch`, the code takes its tensors too, and
+    bumps the versions of those that are written.
     """
     arrays = {n: step for n, step in enumerate(packer.steps) if isinstance(step, ArrayParameter)}
     pairs = [
@@ -49,6 +50,7 @@ def compile_fast_path(packer: Packer, ndarray: type, ordinal: int, torch: Any = 
     names: dict[str, object] = {
         "ndarray": ndarray,
         "Spanned": Spanned,
+        "ABSENT": ABSENT,
         "Mismatch": Mismatch,
         "uint32": np.uint32,
     }
@@ -74,7 +76,13 @@ def compile_fast_path(packer: Packer, ndarray: type, ordinal: int, torch: Any = 
                 value = f"ready{n}(a{n}) if {is_usual} else {value}"
             values.append(value)
     lines += [f"if p{m} < p{n} + n{n} and p{n} < p{m} + n{m}: return None" for m, n in pairs]
-    lines.append(f"return [{', '.join(values)}]")
+    lines.append(f"values = [{', '.join(values)}]")
+    if torch is not None:
+        # The public `increment_version` only adds a test and a call to this.
+        names["bump"] = torch._C._increment_version
+        written = (n for n, array in arrays.items() if array.param.written)
+        lines += [f"if type(a{n}) in tensors: bump((a{n},))" for n in written]
+    lines.append("return values")
     body = ["try:", *(f"    {line}" for line in lines)]
     # PyTorch raises `RuntimeError` if a tensor is sparse, or has no storage.
     body.append("except (Mismatch, RuntimeError): return None")
@@ -125,4 +133,9 @@ def _array_tests(
             f"    if a{n}.dtype not in u{n} or not p{n} or a{n}.is_neg(): return None",
             f"    if a{n}.requires_grad and grad(): return None",
         ]
-    return [*lines, "else: return None", f"if not ({' and '.join(tests)}): return None"]
+    return [
+        *lines,
+        f"elif a{n} is ABSENT: d{n} = p{n} = {parameter.align}; n{n} = 0",
+        "else: return None",
+        f"if not ({' and '.join(tests)}) and a{n} is not ABSENT: return None",
+    ]

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from rs2cu.errors import LaunchError
 from rs2cu.runtime.args import values
-from rs2cu.runtime.args.arrays import Mismatch, check_count, describe, describe_parameter
+from rs2cu.runtime.args.arrays import ABSENT, Mismatch, check_count, describe_parameter
 from rs2cu.typemap.abi.signature import Argument, Parameter, Signature
 from rs2cu.typemap.types import U64
 
@@ -40,7 +40,8 @@ def shared_bytes(signature: Signature, args: Sequence[Any], shared_mem: int) -> 
 
 def _append(argument: Argument, value: Any, params: list[Parameter], flat: list[Any]) -> None:
     if argument.kind == "struct":
-        for part, item in zip(argument.parts, _fields(argument, value), strict=True):
+        items = values.field_values([part.name for part in argument.parts], value)
+        for part, item in zip(argument.parts, items, strict=True):
             try:
                 _append(part, item, params, flat)
             except Mismatch as mismatch:
@@ -48,36 +49,19 @@ def _append(argument: Argument, value: Any, params: list[Parameter], flat: list[
     elif argument.kind != "option":
         flat.append(values.integer(U64, value) if argument.kind == "shared" else value)
     elif value is None:
-        flat += map(_placeholder, params[len(flat) : len(flat) + _count(argument)])
+        flat += map(_placeholder, params[len(flat) : len(flat) + argument.count])
     else:
         for part in argument.parts:
             _append(part, value, params, flat)
         flat.append(True)
 
 
-def _fields(argument: Argument, value: Any) -> Sequence[Any]:
-    names = [part.name for part in argument.parts]
-    if isinstance(value, Mapping):
-        given = {str(name): item for name, item in value.items()}
-        if sorted(given) != sorted(names):
-            raise Mismatch(f"expected the fields {names}, got {list(given)}")
-        return [given[name] for name in names]
-    if isinstance(value, tuple | list) and len(value) == len(names):
-        return value
-    if len(names) == 1:
-        return [value]
-    raise Mismatch(f"expected a dict or a tuple with the fields {names}, got {describe(value)}")
-
-
-def _count(argument: Argument) -> int:
-    return sum(map(_count, argument.parts)) + (argument.kind != "struct")
-
-
 def _placeholder(param: Parameter) -> Any:
     """Return a zero value for the payload or the flag of a `None`. The payload is never read."""
-    if param.passing == "value":
-        return np.zeros(1, param.type.dtype)[0]
-    return np.zeros(int(param.passing == "reference"), param.type.dtype)
+    if param.passing not in ("value", "reference"):
+        return ABSENT
+    zeros = np.zeros(1, param.type.dtype)
+    return zeros[0] if param.passing == "value" else zeros
 
 
 def gather(arguments: Sequence[Argument], flat: Iterator[Any]) -> list[Any]:

@@ -39,11 +39,8 @@ def block_of(block: Any, max_threads: int) -> Dim:
     return extents
 
 
-def cover(threads: Any, block: Any, max_threads: int) -> tuple[Dim | int, Dim | int]:
+def cover(threads: Any, block: Any, max_threads: int) -> tuple[Dim, Dim]:
     """Return the smallest grid with at least `threads`, and its block, which has a default."""
-    if block is None and type(threads) is int and 0 <= threads < 2**63:
-        x = DEFAULT_THREADS if max_threads > DEFAULT_THREADS else max_threads
-        return -(-threads // x), x
     wanted = _extents("threads", threads, 0, (2**63,) * 3)
     if block is None:
         if wanted[1:] != (1, 1):

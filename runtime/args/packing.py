@@ -7,6 +7,7 @@ the signature is computed once, when the packer is made.
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,7 @@ import numpy as np
 from rs2cu.errors import LaunchError
 from rs2cu.runtime.args import values
 from rs2cu.runtime.args.arrays import (
+    ABSENT,
     HOST,
     Mismatch,
     Spanned,
@@ -24,6 +26,7 @@ from rs2cu.runtime.args.arrays import (
     describe,
     describe_parameter,
     host_view,
+    mark_written,
 )
 from rs2cu.typemap.abi.signature import Parameter, Signature
 from rs2cu.typemap.layout import align_of, size_of
@@ -44,6 +47,13 @@ class Packed:
     def __init__(self) -> None:
         self.values: list[Any] = []
         self.buffers: list[tuple[ArrayParameter, View]] = []
+
+    def mark_written(self) -> None:
+        """Tell the owners of the written arrays. A launcher calls this just before it runs."""
+        if "torch" in sys.modules:
+            for parameter, view in self.buffers:
+                if parameter.param.written:
+                    mark_written(view.owner)
 
 
 class Packer:
@@ -150,6 +160,9 @@ class ArrayParameter:
 
     def pack(self, value: Any, packed: Packed, viewer: Viewer) -> None:
         param = self.param
+        if value is ABSENT:
+            packed.values += (self.align, 0, np.uint32(0))[: self.slots]
+            return
         if type(value) is Spanned:
             view = viewer(value.array) or self._wrap_value(value.array)
             view.nbytes, view.contiguous = value.nbytes, True

@@ -13,6 +13,7 @@ import numpy as np
 from rs2cu.errors import LaunchError
 from rs2cu.runtime.args import geometry
 from rs2cu.runtime.args.arrays import Mismatch, Spanned, check_count, describe, describe_parameter
+from rs2cu.runtime.args.binding import rust_scalar
 from rs2cu.runtime.args.partitions import Partition
 from rs2cu.runtime.args.tensors import Tensor, divisor_of, tensor_of
 from rs2cu.runtime.args.tile_cache import FlatTemplate, first_slots
@@ -22,10 +23,6 @@ from rs2cu.typemap.abi.tiles import MAX_DIVISOR, EntryParameter, Extent, Fact, T
 from rs2cu.typemap.types import SCALARS
 
 _MAX_BLOCKS_YZ = 65535
-_ELEMENTS = {
-    **{f"{word}{n}": f"{word[0]}{n}" for word in ("int", "uint", "float") for n in (8, 16, 32, 64)},
-    **{"bfloat16": "bf16", "bool": "bool"},
-}
 
 
 class TileArguments:
@@ -80,8 +77,8 @@ class TileArguments:
                 found.setdefault(param.element, _element_of(value))
             elif "bfloat16" in str(getattr(self._arrays[param.name].array, "dtype", "")):
                 found[param.element] = "bf16"  # Without ml_dtypes, its NumPy dtype is `uint16`.
-            elif (dtype := self._arrays[param.name].dtype).name in _ELEMENTS:
-                found[param.element] = _ELEMENTS[dtype.name]
+            elif scalar := rust_scalar(dtype := self._arrays[param.name].dtype):
+                found[param.element] = scalar
             else:
                 raise self._fault(param, f"expected an array of numbers, got one of {dtype}")
         for name, example in declared.items():
@@ -242,6 +239,6 @@ def needs_flat_grid(grid: geometry.Dim) -> bool:
 
 
 def _element_of(value: Any) -> str:
-    if isinstance(value, np.generic) and value.dtype.name in _ELEMENTS:
-        return _ELEMENTS[value.dtype.name]
+    if isinstance(value, np.generic) and (scalar := rust_scalar(value.dtype)):
+        return scalar
     return "bool" if isinstance(value, bool) else "i32" if isinstance(value, int) else "f32"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 import numbers
 import operator
@@ -52,6 +53,17 @@ def encode(type: CudaType, value: Any) -> bytes:
         case Enum():
             return _record(type, value) or _enum(type, value)
     raise Mismatch("a function pointer cannot be passed from Python")
+
+
+def decode(type: CudaType, data: bytes) -> Any:
+    """Return a scalar as a Python value, and anything else as a NumPy value of the type's dtype."""
+    if isinstance(type, Int):
+        number = int.from_bytes(data, "little", signed=type.signed)
+        return chr(number) if type is CHAR else number
+    if type is BF16:
+        return struct.unpack("<f", bytes(2) + data)[0]
+    value = np.frombuffer(bytearray(data), type.dtype)[0]
+    return value.item() if isinstance(type, Bool | Float) else value
 
 
 def boolean(value: Any) -> bool:
@@ -204,21 +216,36 @@ def _enum(type: Enum, value: Any) -> bytes:
     raise Mismatch(f"expected one of the variants {known}; got {describe(value)}")
 
 
-def _fill(data: bytearray, fields: list[Field], offsets: list[int], value: Any) -> None:
-    names = [field.name for field in fields]
+def field_values(names: list[str], value: Any) -> Sequence[Any]:
+    """Return the value of each field, from a dict, a dataclass, a named tuple or a sequence.
+
+    A struct of one field also takes that field's value. A named tuple whose names are not the
+    struct's goes by position, unless that would put one of its values in a field of another name.
+    """
+    labels = list(getattr(value, "_fields", ())) if isinstance(value, tuple) else []
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        given = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        if len(names) == 1 and list(given) != names:
+            return [value]
+        value = given
+    elif len(labels) == len(names) and any(
+        label in names and label != name for label, name in zip(labels, names, strict=True)
+    ):
+        value = dict(zip(labels, value, strict=True))
     if isinstance(value, Mapping):
         given = {str(name): item for name, item in value.items()}
         if sorted(given) != sorted(names):
             raise Mismatch(f"expected the fields {names}, got {list(given)}")
-        items = [given[name] for name in names]
-    elif isinstance(value, tuple | list) and len(value) == len(fields):
-        items = list(value)
-    elif len(fields) == 1:
-        items = [value]
-    else:
-        raise Mismatch(
-            f"expected a record, a dict or a tuple with the fields {names}, got {describe(value)}"
-        )
+        return [given[name] for name in names]
+    if isinstance(value, tuple | list) and len(value) == len(names):
+        return value
+    if len(names) == 1:
+        return [value]
+    raise Mismatch(f"expected a dict or a tuple with the fields {names}, got {describe(value)}")
+
+
+def _fill(data: bytearray, fields: list[Field], offsets: list[int], value: Any) -> None:
+    items = field_values([field.name for field in fields], value)
     for field, offset, item in zip(fields, offsets, items, strict=True):
         part = _part(f"field `{field.name}`", field.type, item)
         data[offset : offset + len(part)] = part

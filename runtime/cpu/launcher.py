@@ -88,6 +88,7 @@ class CpuLauncher:
         if self._signature.cooperative:
             workers = geometry.resident_blocks(blocks, scheduler.MAX_WORKERS)
         copies = self._relocate(packed)
+        packed.mark_written()
         data = b"".join(
             value.to_bytes(8, "little") if type(value) is int else value.tobytes()
             for value in packed.values

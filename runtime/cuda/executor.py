@@ -207,6 +207,7 @@ class CudaLauncher:
         shared = geometry.shared_bytes(shared, loaded.max_shared)
         if is_empty:
             return
+        packed.mark_written()
         if shared > loaded.allowed_shared:
             loaded.allow_max_shared()
         if loaded.log:

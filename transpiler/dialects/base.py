@@ -11,6 +11,7 @@ from rs2cu.transpiler.check.context import Policy
 from rs2cu.transpiler.check.types import Args, Owner, Ty
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.lower.entry import Entry, lower_kernel
+from rs2cu.transpiler.lower.flatten import Flattener, add_plain_arguments
 from rs2cu.transpiler.lower.mono_types import MonoTypes
 from rs2cu.transpiler.lower.unit import CodegenUnit
 from rs2cu.transpiler.resolve.defs import FnDef, StaticDef
@@ -84,10 +85,17 @@ class Dialect:
         with_lengths: bool,
     ) -> ir.Kernel:
         """`request` is what the generic arguments `args` were read from."""
-        return lower_kernel(unit, function, args, signature, self.receive, with_lengths)
+        kernel = lower_kernel(unit, function, args, signature, self.parameter, with_lengths)
+        if signature.arguments:
+            add_plain_arguments(signature)
+        return kernel
+
+    def parameter(self, entry: Entry, name: str, ty: Ty, span: Span) -> ir.Expr:
+        """Adds the CUDA parameters for one Rust parameter, and makes its value from them."""
+        return Flattener(entry, self.receive).parameter(name, ty, span)
 
     def receive(self, entry: Entry, name: str, ty: Ty, span: Span) -> ir.Expr:
-        """Adds the CUDA parameters for one Rust parameter, and makes its value from them."""
+        """Does the same for a parameter, or a part of one, that is not flattened."""
         return entry.receive(name, ty, span)
 
     def configure(self, kernel: ir.Kernel, function: FnDef, evaluate: Evaluate) -> None:

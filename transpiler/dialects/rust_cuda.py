@@ -32,7 +32,7 @@ class RustCuda(Nvptx):
         assert isinstance(seen, AliasDef)
         return Policy(parameters_as=seen)
 
-    def receive(self, entry: Entry, name: str, ty: Ty, span: Span) -> ir.Expr:
+    def parameter(self, entry: Entry, name: str, ty: Ty, span: Span) -> ir.Expr:
         if self._flattener is None or self._flattener.entry is not entry:
             self._flattener = ParameterFlattener(entry)
         return self._flattener.parameter(name, ty, span)

@@ -38,7 +38,7 @@ def written_type(items: Signatures, module: Module, node: ast.Type | ast.Expr) -
     return TypeLowering(items, module, None).type(node)
 
 
-def _call_bound(items: Signatures, function: FnDef, param: rs.Param) -> rs.TraitRef | None:
+def call_bound(items: Signatures, function: FnDef, param: rs.Param) -> rs.TraitRef | None:
     bounds = (p for p in items.elaborate(items.predicates(function)) if isinstance(p, rs.TraitRef))
     return next(
         (p for p in bounds if p.self_type == param and core_name(p.definition) in FN_TRAITS), None
@@ -52,7 +52,7 @@ def generic_arguments(items: Signatures, function: FnDef, given: Mapping[str, st
         param = generics.by_name.get(name)
         if param is None:
             raise SourceError(f"`{function.name}` has no generic parameter `{name}`", span)
-        is_type = param.const_type is None and not _call_bound(items, function, param)
+        is_type = param.const_type is None and not call_bound(items, function, param)
         nodes[name] = parse(items.resolver, source_from_text(text, f"<{name}>"), is_type)
     absent = [name for name in generics.by_name if name not in given]
     hint = f"give it as Rust text: `specialize({absent[0]}=...)`, or `--generic`" if absent else ""
@@ -116,7 +116,7 @@ def _choices(items: Signatures, function: FnDef, param: rs.Param) -> tuple[str, 
             variants = ty.definition.variants
             return tuple(f"{param.const_type.span.text}::{variant.name}" for variant in variants)
         return ("true",) if param.const_type.span.text == "bool" else ("32",)
-    bound = _call_bound(items, function, param)
+    bound = call_bound(items, function, param)
     if bound is None:
         return (*_LIKELY_TYPES, *_implementors(items, function, param))
     names = [f"x{number}" for number in range(len(bound.args[1].args))]

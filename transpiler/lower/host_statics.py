@@ -1,21 +1,27 @@
-"""The statics that the host can set and read, without translating any kernel."""
+"""The statics and constants that the host can read, without translating any kernel."""
 
 from __future__ import annotations
 
+from typing import TypeVar
+
 from rs2cu.errors import CompileError
 from rs2cu.transpiler.base.diagnostics import Unsupported
+from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.ir import nodes as ir
 from rs2cu.transpiler.ir import walk
 from rs2cu.transpiler.ir.const_eval.interpret import initial_bytes
 from rs2cu.transpiler.lower.unit import CodegenUnit
-from rs2cu.transpiler.resolve.defs import StaticDef
+from rs2cu.transpiler.resolve.defs import ConstDef, StaticDef
 from rs2cu.transpiler.resolve.resolver import Resolver
 from rs2cu.typemap.abi.signature import Static
+from rs2cu.typemap.types import CudaType
+
+_Item = TypeVar("_Item", ConstDef, StaticDef)
 
 
 def host_static(unit: CodegenUnit, name: str) -> tuple[Static, bytes]:
     """The static with this name or path, and the bytes that it starts with."""
-    item = _find(unit.mono.items.resolver, name)
+    item = _find(unit.mono.items.resolver, StaticDef, "static", name)
     span = item.node.span
     static = unit.static(item, None, span)
     if static is None:
@@ -25,17 +31,48 @@ def host_static(unit: CodegenUnit, name: str) -> tuple[Static, bytes]:
     if not static.mutable:
         message = f"`{name}` is immutable, so kernels are built with its value"
         raise Unsupported(message, span, help="make it a `static mut`")
-    nodes = walk.all_nodes([ir.Return(span, static.value)])
-    if any(isinstance(node, ir.AddressOf | ir.FunctionRef) for node in nodes):
+    data = _bytes(name, static, span)
+    return Static(static.key, item.name, static.type, static.space), data
+
+
+def host_constant(unit: CodegenUnit, name: str) -> tuple[CudaType, bytes]:
+    """The type and the bytes of the `const` with this name or path."""
+    item = _find(unit.mono.items.resolver, ConstDef, "constant", name)
+    span = item.node.span
+    ty = unit.mono.normalize(unit.mono.items.value_type(item), span)
+    if unit.layouts.is_zero_sized(ty, span):
+        raise Unsupported(f"`{name}` is zero-sized, so it holds nothing", span)
+    unit.layouts.export(ty, span)
+    machine = unit.layouts.sized(ty, span)
+    value = ir.Global(machine, item.name, unit.evaluate(item, (), None, span))
+    return machine, _bytes(name, value, span)
+
+
+def initial_statics(kernel: ir.Kernel, span: Span) -> dict[str, bytes]:
+    """The initial bytes, by key, of the kernel's mutable statics that start with no address."""
+    return {
+        item.key: initial_bytes(item, span)
+        for item in walk.reachable([kernel.function])
+        if isinstance(item, ir.Global) and item.key and not _holds_address(item, span)
+    }
+
+
+def _holds_address(item: ir.Global, span: Span) -> bool:
+    nodes = walk.all_nodes([ir.Return(span, item.value)])
+    return any(isinstance(node, ir.AddressOf | ir.FunctionRef) for node in nodes)
+
+
+def _bytes(name: str, item: ir.Global, span: Span) -> bytes:
+    if _holds_address(item, span):
         raise Unsupported(f"`{name}` holds an address, which means nothing to the host", span)
-    return Static(static.key, item.name, static.type, static.space), initial_bytes(static, span)
+    return initial_bytes(item, span)
 
 
-def _find(resolver: Resolver, name: str) -> StaticDef:
+def _find(resolver: Resolver, kind: type[_Item], noun: str, name: str) -> _Item:
     paths = {
         item.module.path_to(item.name): item
         for item in resolver.user_items()
-        if isinstance(item, StaticDef)
+        if isinstance(item, kind)
     }
     wanted = name.removeprefix("crate::")
     found = [wanted] if wanted in paths else [p for p in paths if p.endswith(f"::{wanted}")]
@@ -43,8 +80,8 @@ def _find(resolver: Resolver, name: str) -> StaticDef:
         return paths[found[0]]
     listed = ", ".join(f"`{path}`" for path in found or paths)
     if found:
-        message = f"several statics are named `{name}`; choose from {listed}"
+        message = f"several {noun}s are named `{name}`; choose from {listed}"
     else:
-        others = f"the statics are {listed}" if paths else "there is none"
-        message = f"no static outside a function is named `{name}`; {others}"
+        others = f"the {noun}s are {listed}" if paths else "there is none"
+        message = f"no {noun} outside a function is named `{name}`; {others}"
     raise CompileError(message, path=resolver.files[0].path)

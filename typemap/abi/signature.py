@@ -89,6 +89,24 @@ class Argument:
     parts: list[Argument] = field(default_factory=list)
     element: tuple[int, int] = (0, 1)
 
+    @property
+    def count(self) -> int:
+        """How many `Parameter`s it takes."""
+        return sum(part.count for part in self.parts) + (self.kind != "struct")
+
+
+@dataclass(frozen=True, slots=True)
+class ArgumentPattern:
+    """A Python argument of a generic kernel, or a field of one, before its type is known.
+
+    Its dtype is the type parameter `generic`, if that is set. `in_array` says that it is an array.
+    """
+
+    name: str
+    generic: str = ""
+    in_array: bool = False
+    fields: tuple[ArgumentPattern, ...] = ()
+
 
 @dataclass(slots=True)
 class StencilLayout:

@@ -211,10 +211,10 @@ def test_refused_geometry_changes_nothing(device, grid, block, shared, complaint
 
 
 def test_covering_a_number_of_threads():
-    assert geometry.cover(257, None, 1024) == (2, 256)
-    assert geometry.cover(257, None, 64) == (5, 64)
+    assert geometry.cover(257, None, 1024) == ((2, 1, 1), (256, 1, 1))
+    assert geometry.cover(257, None, 64) == ((5, 1, 1), (64, 1, 1))
     assert geometry.cover((17, 16), (8, 8), 1024) == ((3, 2, 1), (8, 8, 1))
-    assert geometry.cover(0, None, 1024)[0] == 0
+    assert geometry.cover(0, None, 1024)[0] == (0, 1, 1)
 
 
 def test_every_kind_of_argument_arrives(device):

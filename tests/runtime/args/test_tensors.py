@@ -155,3 +155,12 @@ def test_jax_arrays_of_bf16_and_of_no_axes_may_be_read():
         x = jax.numpy.arange(2, 4, dtype="bfloat16")
         get(1, 1, (x, y, x.min()))
     assert y[0] == 6
+
+
+def test_a_launch_bumps_the_version_of_what_it_writes(torch, saxpy, device):
+    x, y = torch.ones(4, device=device), torch.ones(4, device=device)
+    for _ in range(2):  # On a GPU, the second launch takes the fast path.
+        read, written = x._version, y._version
+        saxpy.launch(x, y[:], 2.0, threads=4)
+        assert x._version == read
+        assert y._version > written
