@@ -2,11 +2,32 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from rs2cu.errors import CompileError
 from rs2cu.typemap import constructors
 from rs2cu.typemap import types as cu
 from rs2cu.typemap.type_parser import TypeExpr, parse_type
 from rs2cu.typemap.types import SCALARS, U32, U64, VOID, Array, CudaType, NameOf, Pointer
+
+_INTEGERS = [f"{sign}{size}" for sign in "UI" for size in (8, 16, 32, 64, "size")]
+_LIBRARY: dict[str, str] = {
+    **{f"sync::atomic::Atomic{name}": f"UnsafeCell<{name.lower()}>" for name in _INTEGERS},
+    **{f"num::NonZero{name}": f"NonZero<{name.lower()}>" for name in (*_INTEGERS, "U128", "I128")},
+    "sync::atomic::AtomicBool": "UnsafeCell<bool>",
+    "sync::atomic::AtomicPtr": "UnsafeCell<*mut {}>",
+    "cell::Cell": "UnsafeCell<{}>",
+    "cell::UnsafeCell": "UnsafeCell<{}>",
+    "num::NonZero": "NonZero<{}>",
+    "ptr::NonNull": "NonZero<*mut {}>",
+    "num::Wrapping": "{}",
+    "num::Saturating": "{}",
+    "marker::PhantomData": "()",
+}
+"""The types of `core` that are laid out as their content, in terms of two basic wrappers."""
+
+_BY_NAME = {path.rpartition("::")[2]: path for path in _LIBRARY if path != "cell::Cell"}
+"""These need no path. A bare `Cell` is as likely to be the user's own."""
 
 
 class TypeMapper:
@@ -36,12 +57,15 @@ class TypeMapper:
 
         Raises `CompileError` if the text is malformed, or if the type has no CUDA form.
         """
-        parsed = parse_type(rust_type)
+        parsed = self._expanded(parse_type(rust_type))
         if parsed.kind in ("reference", "pointer") and parsed.parts[0].kind == "slice":
             element = self._map(parsed.parts[0].parts[0])
-            return Pointer(element, not parsed.mutable, restrict=parsed.kind == "reference")
-        mapped = self._map(parsed)
-        return cu.BOOL_PARAMETER if mapped is cu.BOOL else mapped
+            restrict = parsed.kind == "reference" and not _has_cell(parsed.parts[0])
+            mapped: CudaType = Pointer(element, _is_const(parsed), restrict)
+        else:
+            mapped = self._map(parsed)
+            mapped = cu.BOOL_PARAMETER if mapped is cu.BOOL else mapped
+        return mapped if type(self).spell is TypeMapper.spell else cu.Respelled(mapped, self.spell)
 
     def spell(self, type: CudaType, name_of: NameOf | None = None) -> str:
         """Return the C++ for a type, in a form that a variable's name can follow.
@@ -50,13 +74,25 @@ class TypeMapper:
         """
         return cu.spell_outermost(type, lambda inner: self.spell(inner, name_of), name_of)
 
+    def _expanded(self, parsed: TypeExpr) -> TypeExpr:
+        """Rewrite the types in `_LIBRARY`, unless their names are registered."""
+        if parsed.kind == "path" and self.registered(str(parsed)) is not None:
+            return parsed
+        parts = tuple(map(self._expanded, parsed.parts))
+        crate, _, rest = parsed.text.partition("::")
+        path = rest if crate in ("core", "std") else _BY_NAME.get(parsed.text, "")
+        form = _LIBRARY.get(path) if parsed.kind == "path" else None
+        if form and (form == "()" or len(parts) == form.count("{}")):
+            return parse_type(form.format(*parts))
+        return replace(parsed, parts=parts)
+
     def _map(self, parsed: TypeExpr) -> CudaType:
         """Map a type to its in-memory form."""
         match parsed.kind:
             case "path":
                 return self._map_path(parsed)
             case "reference" | "pointer":
-                target, const = parsed.parts[0], not parsed.mutable
+                target, const = parsed.parts[0], _is_const(parsed)
                 if target.kind == "slice":
                     return constructors.slice_of(self._map(target.parts[0]), const)
                 if str(target) == "str":
@@ -93,6 +129,8 @@ class TypeMapper:
                 return VOID
             case "str", _:
                 raise _unsized(parsed)
+            case "UnsafeCell" | "NonZero", (content,):
+                return self._map(content)
             case "Option", (some,):
                 payloads = (("None", VOID), ("Some", self._map(some)))
                 return constructors.enum_of(name, arguments, payloads, _is_never_null(some))
@@ -103,7 +141,22 @@ class TypeMapper:
 
 
 def _is_never_null(parsed: TypeExpr) -> bool:
-    return parsed.kind in ("reference", "function")
+    return parsed.kind in ("reference", "function") or _is_wrapper(parsed, "NonZero")
+
+
+def _is_wrapper(parsed: TypeExpr, name: str) -> bool:
+    return (parsed.kind, parsed.text, len(parsed.parts)) == ("path", name, 1)
+
+
+def _has_cell(parsed: TypeExpr) -> bool:
+    """Whether a value of the type can be changed through a shared reference."""
+    if parsed.kind in ("reference", "pointer", "function"):
+        return False
+    return _is_wrapper(parsed, "UnsafeCell") or any(map(_has_cell, parsed.parts))
+
+
+def _is_const(pointer: TypeExpr) -> bool:
+    return not (pointer.mutable or (pointer.kind == "reference" and _has_cell(pointer.parts[0])))
 
 
 def _unsized(parsed: TypeExpr) -> CompileError:

@@ -138,9 +138,9 @@ def repr_c_types(draw: st.DrawFn) -> Definition:
         type: CudaType
         if kind == "enum":
             rows = [fields(0, depth, may_align) for _ in range(draw(st.integers(1, 3)))]
-            tag = SCALARS[draw(st.sampled_from(["i32", "u8", "i16", "u64"]))]
+            tag = SCALARS[draw(st.sampled_from(["u32", "u8", "i16", "u64"]))]
             assert isinstance(tag, cu.Int)
-            if tag is not cu.I32:
+            if tag is not cu.U32:  # `repr(C)` alone gives this, if no discriminant is negative.
                 has_fields = any(row for _, row in rows)
                 reprs = ["C", tag.name] if has_fields and draw(st.booleans()) else [tag.name]
             texts = [f"V{n} {text}" if row else f"V{n}" for n, (text, row) in enumerate(rows)]

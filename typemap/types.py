@@ -226,6 +226,36 @@ class Enum(CudaType):
         return f"Enum({self.name!r})"
 
 
+class Respelled(CudaType):
+    """A proxy for the type `plain`, whose `to_cuda_string` asks the mapper that returned it.
+
+    Types are shared between mappers, so they cannot hold a spelling themselves.
+    """
+
+    def __init__(self, plain: CudaType, spell: Callable[[CudaType], str]) -> None:
+        self.plain, self._spell = plain, spell
+
+    def to_cuda_string(self) -> str:
+        return self._spell(self.plain)
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in ("plain", "_spell", "to_cuda_string", "__reduce_ex__"):
+            return object.__getattribute__(self, name)
+        return getattr(self.plain, name)  # This includes `__class__`, which `isinstance` reads.
+
+    def __eq__(self, other: object) -> bool:
+        return self.plain == (other.plain if isinstance(other, Respelled) else other)
+
+    def __hash__(self) -> int:
+        return hash(self.plain)
+
+    def __repr__(self) -> str:
+        return repr(self.plain)
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        return Respelled, (self.plain, self._spell)
+
+
 def is_wide(type: CudaType) -> bool:
     """Whether the type is a wide pointer, to a slice or a `str`."""
     return isinstance(type, Struct) and type.kind in ("slice", "str")
@@ -257,6 +287,8 @@ def in_memory(type: CudaType) -> CudaType:
     """Return the type as a field, an element or a pointee, where a `bool` is one byte."""
     if not isinstance(type, CudaType):
         raise TypeError(f"expected a CudaType, such as `map_type` gives, not {type!r}")
+    if isinstance(type, Respelled):
+        type = type.plain
     return BOOL if type is BOOL_PARAMETER else type
 
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from rs2cu.transpiler.base.diagnostics import Unsupported
 from rs2cu.transpiler.base.options import Options
 from rs2cu.transpiler.emit import aggregates, line_directives, reports
+from rs2cu.transpiler.emit.aliases import with_aliases
 from rs2cu.transpiler.emit.constant_nans import ConstantNans
 from rs2cu.transpiler.emit.exprs import ExprPrinter
 from rs2cu.transpiler.emit.names import DYNAMIC_SHARED, FileNames, LocalNames, with_arguments
@@ -50,6 +51,8 @@ def generate(kernels: list[ir.Kernel], options: Options, source_name: str) -> Tr
     if options.lineinfo:
         paragraphs = (line_directives.before_each_line(lines) for lines in paragraphs)
     code = "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+    if options.type_mapper is not None:
+        code = with_aliases(code, options.type_mapper)
     prelude = prelude_for(code)
     needed = ([] if options.fmad else ["--fmad=false"]) + ["--device-int128"] * prelude.needs_int128
     needed += ["-lineinfo"] * options.lineinfo
