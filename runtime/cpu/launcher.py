@@ -95,7 +95,7 @@ class CpuLauncher:
         )
         fibers = self._signature.synchronizes
         launch = Launch(self._run, data, blocks, threads, workers, fibers, self._vary_order)
-        launch.frame_bytes = self._library.frame_bytes
+        launch.frame_bytes, launch.recurses = self._library.frame_bytes, self._signature.recurses
         try:
             has_state = self._copies or self._grid_barrier
             with self._statics.lock if has_state else contextlib.nullcontext():

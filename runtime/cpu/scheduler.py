@@ -16,7 +16,7 @@ from rs2cu.typemap.abi.signature import Signature, Site
 MAX_WORKERS = 512
 """As in scheduler.cpp. It limits a cooperative grid, whose blocks each need a worker thread."""
 
-# These follow `Outcome` in scheduler.cpp.
+# These follow `Outcome` in launch.h.
 _PANICKED, _NO_FIBERS, _NO_MEMORY = 1, 5, 6
 _FAULTS = {
     2: "the kernel trapped",
@@ -28,7 +28,7 @@ _FAULTS = {
 
 
 class Launch(ctypes.Structure):
-    """Mirrors `Launch` in scheduler.cpp."""
+    """Mirrors `Launch` in launch.h."""
 
     _fields_ = (
         ("run", ctypes.c_void_p),
@@ -47,6 +47,7 @@ class Launch(ctypes.Structure):
         ("log_size", ctypes.c_uint64),
         ("log_wanted", ctypes.c_uint64),
         ("frame_bytes", ctypes.c_uint64),
+        ("recurses", ctypes.c_uint),
     )
 
 

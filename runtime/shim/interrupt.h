@@ -32,6 +32,12 @@ struct Lock : NoInterrupts {
     ~Lock() { pthread_mutex_unlock(&mutex); }
 };
 
+// A fork waits for the lock, because no thread would be left in the child to release it.
+template <pthread_mutex_t& MUTEX> int hold_during_forks() {
+    auto release = [] { pthread_mutex_unlock(&MUTEX); };
+    return pthread_atfork([] { pthread_mutex_lock(&MUTEX); }, release, release);
+}
+
 // Handles SIGURG for a while. That signal is ignored by default, so a late one does no harm.
 class Interrupter {
   public:

@@ -19,6 +19,7 @@
 #include "abi.h"
 #include "fibers.h"
 #include "interrupt.h"
+#include "launch.h"
 #include "overflow.h"
 #include "stacks.h"
 
@@ -28,9 +29,7 @@ inline void* operator new(size_t, void* place) noexcept { return place; }
 
 namespace {
 
-using namespace rs2cu_cpu;
 using rs2cu_record::Header;
-using rs2cu_record::Size;
 
 constexpr unsigned MAX_THREADS = 1024;
 constexpr unsigned MAX_WORKERS = 512;
@@ -41,27 +40,6 @@ constexpr long WAIT_NS = 50'000'000;
 
 // The stack that a fiber has for small frames and for recursion. One that is alone can afford more.
 constexpr Size STACK_BYTES = 1 << 20, LONE_STACK_BYTES = 1 << 26;
-
-enum Outcome : unsigned {
-    FINISHED, PANICKED, TRAPPED, DEADLOCKED, BAD_MASK, NO_FIBERS, NO_MEMORY, STACK_OVERFLOW
-};
-
-struct Grid;
-
-// The same as `Launch` in cpu/scheduler.py.
-struct Launch {
-    void (*run)(Block*);
-    const unsigned char* arguments;
-    Dim grid, size;
-    unsigned workers, use_fibers, vary_order, in_background, cancelled;
-    Grid* running;  // Null once the launch is over.
-    // Results. The caller frees `log` and `failure` with rs2cu_free.
-    Outcome outcome;
-    unsigned char* failure;
-    unsigned char* log;
-    Size log_size, log_wanted;
-    Size frame_bytes;  // An input: the sum of the kernel's large stack frames.
-};
 
 struct Grid {
     Launch& launch;
@@ -120,12 +98,6 @@ struct Worker;
 thread_local Worker* this_worker;
 pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
 Worker* idle_workers;
-
-// A fork waits for the lock, because no thread would be left in the child to release it.
-template <pthread_mutex_t& MUTEX> int hold_during_forks() {
-    auto release = [] { pthread_mutex_unlock(&MUTEX); };
-    return pthread_atfork([] { pthread_mutex_lock(&MUTEX); }, release, release);
-}
 const int idle_lock_hooks = hold_during_forks<idle_lock>();
 
 // Runs one block at a time on one operating-system thread. It keeps its stacks between launches.
@@ -133,7 +105,7 @@ struct Worker final : FiberBlock {
     Worker* next_idle;
     Grid* job;
     Stacks many_stacks, one_stack;
-    char signal_stack[SignalStack::BYTES];
+    char signal_stack[OverflowCatcher::STACK_BYTES];
     unsigned char* record = nullptr;
     Size record_capacity = 0;
 
@@ -164,16 +136,25 @@ struct Worker final : FiberBlock {
             block_number = round = 0, index = {};
             return fail(NO_MEMORY, {});
         }
-        SignalStack for_overflows(signal_stack);
-        jmp_buf interrupted;
-        if (_setjmp(interrupted) == 0) interrupt_target = &interrupted, take_blocks(work);
-        interrupt_target = nullptr;
+        if (launch.recurses) {
+            OverflowCatcher catcher(signal_stack);
+            take_blocks_until_interrupted(work);
+            stacks().drop_moving_guard();
+        } else {
+            take_blocks_until_interrupted(work);
+        }
         if (has_overflowed) {
             has_overflowed = false;
             fail(STACK_OVERFLOW, current->thread);
             __atomic_store_n(&work.launch.cancelled, 1, __ATOMIC_RELAXED);
         }
         if (extra) stacks().release();
+    }
+
+    void take_blocks_until_interrupted(Grid& work) {
+        jmp_buf interrupted;
+        if (_setjmp(interrupted) == 0) interrupt_target = &interrupted, take_blocks(work);
+        interrupt_target = nullptr;
     }
 
     __attribute__((noinline)) void take_blocks(Grid& work) {
@@ -230,8 +211,8 @@ struct Worker final : FiberBlock {
             if (!queued && !(queued = fill_queue(backwards)))
                 return fail(DEADLOCKED, first_waiting().thread);
             bool is_whole = queued == live;
-            current = &scheduler, upcoming = queue, polled = false;
-            suspend(READY);
+            polled = false;
+            if (!run_queue(queued)) return fail(NO_MEMORY, {});
             // If every fiber ran and reached the barrier, the same queue is used again.
             if (is_whole && queued == live && at_barrier == live) {
                 count_votes();
@@ -243,6 +224,23 @@ struct Worker final : FiberBlock {
             if (at_barrier && at_barrier == live) release_barrier();
             if (polled && !keep_polling()) return;
         }
+    }
+
+    // Runs each queued fiber once. If they may overflow and some lack a guard, they come back here
+    // one at a time, for the guard to be moved. Returns false if that cannot be done.
+    bool run_queue(unsigned queued) {
+        if (!job->launch.recurses || stacks().has_guards(count)) return run_fibers(queue), true;
+        for (unsigned i = 0; i < queued; i++) {
+            if (!(NoInterrupts{}, stacks().move_guard_to(queue[i]->number))) return false;
+            Fiber* alone[] = {queue[i], &scheduler, &scheduler};
+            run_fibers(alone);
+        }
+        return true;
+    }
+
+    void run_fibers(Fiber** order) {
+        current = &scheduler, upcoming = order;
+        suspend(READY);
     }
 
     unsigned fill_queue(bool backwards) {

@@ -12,7 +12,21 @@ class Stacks {
 
     bool is_guard(const void* address) const {
         size_t offset = size_t(address) - size_t(memory);
-        return offset < guards * size && offset % size < GUARD_BYTES;
+        return offset < count * size && offset % size < GUARD_BYTES;
+    }
+
+    bool has_guards(unsigned wanted) const { return wanted <= guards; }
+
+    // The stacks beyond the limit on guards share one. Returns false if it cannot be set.
+    bool move_guard_to(unsigned number) {
+        if (number < guards) return true;
+        drop_moving_guard();
+        return !mprotect(moving_guard = at(number), GUARD_BYTES, PROT_NONE);
+    }
+
+    void drop_moving_guard() {
+        if (moving_guard) mprotect(moving_guard, GUARD_BYTES, PROT_READ | PROT_WRITE);
+        moving_guard = nullptr;
     }
 
     // Maps `wanted` stacks, each above a guard region. Returns false if memory has run out.
@@ -28,8 +42,8 @@ class Stacks {
 #endif
         memory = static_cast<char*>(mapped), count = wanted;
         while (guards < count && __atomic_load_n(&all_guards, __ATOMIC_RELAXED) < MAX_GUARDS) {
-            mprotect(at(guards++), GUARD_BYTES, PROT_NONE);
-            __atomic_fetch_add(&all_guards, 1, __ATOMIC_RELAXED);
+            if (mprotect(at(guards), GUARD_BYTES, PROT_NONE)) break;
+            guards++, __atomic_fetch_add(&all_guards, 1, __ATOMIC_RELAXED);
         }
         return true;
     }
@@ -46,6 +60,6 @@ class Stacks {
     static constexpr unsigned MAX_GUARDS = 8192;
     static inline unsigned all_guards = 0;
 
-    char* memory = nullptr;
+    char *memory = nullptr, *moving_guard = nullptr;
     unsigned count = 0, guards = 0;
 };

@@ -21,10 +21,14 @@ class Summary:
     effect: ir.Effect = ir.Effect.PURE
     panics: bool = False
     loops: bool = False
+    recurses: bool = False
 
     def __or__(self, other: Summary) -> Summary:
         return Summary(
-            max(self.effect, other.effect), self.panics or other.panics, self.loops or other.loops
+            max(self.effect, other.effect),
+            self.panics or other.panics,
+            self.loops or other.loops,
+            self.recurses or other.recurses,
         )
 
 
@@ -50,7 +54,7 @@ def summarize(roots: Iterable[ir.Function]) -> dict[ir.Function, Summary]:
             else:
                 calls[function] += [callee] if isinstance(callee, ir.Function) else addressed()
         if any(position[callee] >= position[function] for callee in calls[function]):
-            summary |= Summary(loops=True)
+            summary |= Summary(loops=True, recurses=True)
         summaries[function] = summary
     changed = True
     while changed:

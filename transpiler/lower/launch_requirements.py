@@ -13,7 +13,8 @@ INLINE_PTX = "inline PTX"
 def record_launch_requirements(kernel: ir.Kernel) -> None:
     """This runs after the passes, so that code which they removed does not count."""
     signature = kernel.signature
-    signature.repeats = summarize([kernel.function])[kernel.function].loops
+    summary = summarize([kernel.function])[kernel.function]
+    signature.repeats, signature.recurses = summary.loops, summary.recurses
     for function in reachable_functions([kernel.function]):
         for stmt in statements(function.body):
             signature.repeats |= isinstance(stmt, ir.For)

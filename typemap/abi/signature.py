@@ -173,6 +173,7 @@ class Signature:
             the threads of a block must run concurrently.
         cooperative: The same holds for all the blocks of the grid.
         repeats: It can reach a loop or a recursion.
+        recurses: It can reach a recursion.
         inline_ptx: The path and line of assembly that it reaches, which only a GPU can run.
         checks_in_loops: The path and line of each bounds check that tuned code still makes on
             every iteration of a loop.
@@ -191,6 +192,7 @@ class Signature:
     synchronizes: bool = False
     cooperative: bool = False
     repeats: bool = True
+    recurses: bool = False
     inline_ptx: tuple[str, int] | None = None
     checks_in_loops: tuple[tuple[str, int], ...] = ()
     contract: Contract | None = None

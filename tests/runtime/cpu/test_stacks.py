@@ -25,17 +25,34 @@ fn run(out: &mut [u64], i: usize, j: usize) {
     out[t] = inner + a[j] + b[j] + c[j];
 }
 """
-RECURSIVE = """
+DESCEND = """
 fn descend(depth: u32, at: usize) -> u32 {
     let mut padding = [depth; 2000];
     padding[at] = 1;
     if depth == 0 { 0 } else { descend(depth - 1, at) + padding[at * 2] }
 }
+"""
+RECURSIVE = f"""{DESCEND}
 #[kernel]
-fn run(out: &mut [u32], depth: u32) {
+fn run(out: &mut [u32], depth: u32) {{
     cuda_std::thread::sync_threads();
-    if cuda_std::thread::thread_idx_x() == 1 { out[0] = descend(depth, out[1] as usize); }
-}
+    if cuda_std::thread::thread_idx_x() == 1 {{ out[0] = descend(depth, out[1] as usize); }}
+}}
+"""
+CROWDED = f"""{DESCEND}
+use core::sync::atomic::{{AtomicU32, Ordering::SeqCst}};
+use cuda_std::thread::*;
+#[kernel]
+fn run(out: &mut [u32], started: &[AtomicU32], block: u32, depth: u32) {{
+    if thread_idx_x() == 0 {{
+        started[0].fetch_add(1, SeqCst);
+        while started[0].load(SeqCst) < 9 {{}}
+    }}
+    sync_threads();
+    if (block_idx_x(), thread_idx_x()) == (block, 1000) {{
+        out[0] = descend(depth, out[1] as usize);
+    }}
+}}
 """
 
 
@@ -57,11 +74,38 @@ def test_too_deep_a_recursion_is_a_panic():
     assert out[0] == 20
 
 
-def test_other_faults_reach_the_handler_from_before():
-    script = (
-        "import ctypes, rs2cu;"
-        "rs2cu.load_source('#[kernel] fn k() {}', device='cpu')['k'](1, 1, ());"
-        "ctypes.string_at(8)"
-    )
+def test_an_overflow_is_caught_on_stacks_beyond_the_limit_on_guards(monkeypatch):
+    """Nine blocks of 1,024 threads run at once. One thread overflows, by less than a stack."""
+    monkeypatch.setenv("RS2CU_CPU_THREADS", "9")
+    kernel = rs2cu.load_source(CROWDED, device="cpu")["run"]
+    for block in range(9):
+        out = np.zeros(2, np.uint32)
+        with pytest.raises(rs2cu.KernelPanic, match="stack overflow") as caught:
+            kernel(9, 1024, (out, np.zeros(1, np.uint32), block, 180))
+        assert (caught.value.block, caught.value.thread) == ((block, 0, 0), (1000, 0, 0))
+    kernel(9, 1024, (out, np.zeros(1, np.uint32), 8, 20))
+    assert out[0] == 20
+
+
+def test_faulthandler_keeps_its_faults_whenever_it_is_enabled():
+    script = f"""
+import ctypes, faulthandler, os, numpy, rs2cu
+kernel = rs2cu.load_source({RECURSIVE!r}, device="cpu")["run"]
+def overflow():
+    try:
+        kernel(1, 2, (numpy.zeros(2, numpy.uint32), 1_000_000))
+    except rs2cu.KernelPanic:
+        print("caught", flush=True)
+for change in (faulthandler.disable, faulthandler.enable):
+    overflow()
+    change()
+if os.fork() == 0:
+    overflow()
+    os._exit(0)
+os.wait()
+overflow()
+ctypes.string_at(8)
+"""
     done = subprocess.run([sys.executable, "-X", "faulthandler", "-c", script], capture_output=True)
-    assert done.returncode < 0 and b"Segmentation fault" in done.stderr
+    assert done.stdout.split() == [b"caught"] * 4
+    assert done.returncode < 0 and done.stderr.count(b"Segmentation fault") == 1

@@ -99,6 +99,7 @@ class Kernel:
         workers = math.prod(grid) if cooperative else 1
         entry, fibers = self._address("rs2cu_run"), self._signature.synchronizes
         launch = scheduler.Launch(entry, parameters, grid, block, workers, fibers, False)
+        launch.recurses = self._signature.recurses
         library = scheduler.load(find_compiler(), "scheduler.cpp")
         library.rs2cu_launch(ctypes.byref(launch))
         while launch.running:
