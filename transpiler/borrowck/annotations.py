@@ -5,7 +5,7 @@ from __future__ import annotations
 from rs2cu.transpiler.borrowck.builder import Builder
 from rs2cu.transpiler.borrowck.inference import Substitution
 from rs2cu.transpiler.borrowck.regions import RegionType, Template
-from rs2cu.transpiler.borrowck.templates import Lowering
+from rs2cu.transpiler.borrowck.templates import Lowering, is_stand_in
 from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.lower_types import TypeLowering
@@ -46,6 +46,7 @@ def equate_written(b: Builder, node: tree.Node, written: ast.Type, actual: Regio
 
 def _path_in(source: ast.Node | None) -> ast.Path | None:
     source = source.callee if isinstance(source, ast.Call) else source
+    source = source.value if isinstance(source, ast.ValuePattern) else source
     if isinstance(source, ast.MethodCall):
         return ast.Path(source.span, [source.method])
     return source.path if isinstance(source, _HAS_PATH) else None
@@ -87,6 +88,15 @@ def written_arguments(
             _bind(b, scope, item.owner, path.trait.segments[-1], given)
     if isinstance(item, FnDef):
         _bind(b, scope, item, last, given)
+
+
+def constant_type(b: Builder, node: tree.Node, constant: tree.ConstRef) -> RegionType:
+    """Return the annotation of a constant, whose path is written in `node`."""
+    if isinstance(rs.shallow(constant.type), rs.Primitive) or is_stand_in(constant.item):
+        return None
+    given, b.inference.span = Substitution(tuple(map(rs.resolve, constant.args))), node.span
+    written_arguments(b, node, constant.item, given)
+    return b.inference.instantiate(b.env.templates.type_of(constant.item), given)
 
 
 def _bind(

@@ -114,6 +114,8 @@ class Environment:
 
     def closure(self, definition: tree.ClosureDef) -> ClosureSummary:
         if definition not in self._closures:
+            # The type of a variable that its body uses may mention the closure itself.
+            self._closures[definition] = ClosureSummary([], [None] * len(definition.signature))
             self._closures[definition] = self._summarize(self, definition)
         return self._closures[definition]
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from rs2cu.transpiler.borrowck import control, patterns, places
 from rs2cu.transpiler.borrowck.annotations import (
+    constant_type,
     has_turbofish,
     source_of,
     written_adt,
@@ -77,13 +78,7 @@ def _function(b: Builder, expr: tree.FnItem) -> Value:
 
 
 def _constant(b: Builder, expr: tree.ConstRef) -> Value:
-    ty = resolve(expr.type)
-    if isinstance(ty, rs.Primitive) or is_stand_in(expr.item):
-        return None
-    given, b.inference.span = Substitution(tuple(map(resolve, expr.args))), expr.span
-    written_arguments(b, expr, expr.item, given)
-    regions = b.inference.instantiate(b.env.templates.type_of(expr.item), given)
-    return b.result(ty, regions, expr.span)
+    return b.result(resolve(expr.type), constant_type(b, expr, expr), expr.span)
 
 
 def _const_block(b: Builder, expr: tree.ConstBlock) -> None:

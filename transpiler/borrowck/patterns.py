@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from rs2cu.transpiler.base.source import Span
 from rs2cu.transpiler.borrowck import places
-from rs2cu.transpiler.borrowck.annotations import written_adt
+from rs2cu.transpiler.borrowck.annotations import constant_type, written_adt
 from rs2cu.transpiler.borrowck.builder import Builder, Scope, Value
 from rs2cu.transpiler.borrowck.mir import DEREFS, Loan, Local, Place, Step
 from rs2cu.transpiler.borrowck.operands import place_of
@@ -16,6 +16,7 @@ from rs2cu.transpiler.check import tree
 from rs2cu.transpiler.check import types as rs
 from rs2cu.transpiler.check.fields import variant_count
 from rs2cu.transpiler.check.types import resolve
+from rs2cu.transpiler.resolve.defs import TraitDef
 
 Tested = dict[tuple[Step, ...], Place]
 """The places whose values have decided which arm is tried, by their paths."""
@@ -75,6 +76,13 @@ def test(b: Builder, pattern: tree.Pattern, place: Place, span: Span, tested: Te
         and isinstance(place.type, rs.Adt)
     ):
         b.relate(place.regions, written_adt(b, pattern, place.type), pattern.span)
+    if isinstance(pattern, tree.ConstPattern) and isinstance(
+        constant := pattern.value, tree.ConstRef
+    ):
+        is_related = place.regions and isinstance(constant.item.owner, TraitDef)
+        b.relate(
+            constant_type(b, pattern, constant) if is_related else None, place.regions, pattern.span
+        )
     for part, inner in _parts(b, pattern, place):
         test(b, part, inner, span, tested)
 

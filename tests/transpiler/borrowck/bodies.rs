@@ -174,3 +174,7 @@ fn ok_where_clause<'a>(x: &'a u32) -> &'static u32 where (): Keep<'a> { <()>::ke
 fn ok_adapters_have_no_destructor(x: &mut [u32]) { let mut i = x.iter().chain(&[1]).fuse(); i.next(); x[0] = 1; }
 fn guard_has_one(mut c: RefCell<u32>) { let r = c.borrow(); c.get_mut(); } //~ cannot borrow `c` as mutable
 fn ok_format_args(n: u32) -> core::fmt::Arguments<'static> { let a = format_args!("{}", n + 1); eat(a); format_args!("a") }
+fn ok_own_type() { let p = (Cell::new(None), 1); let f = || p.1; p.0.set(Some(f)); }
+trait Empty<'a> { const NONE: Option<Cell<&'a u32>> = None; }
+impl<'a> Empty<'a> for () {}
+fn by_a_constant(x: u32) { if let <() as Empty<'static>>::NONE = Some(Cell::new(&x)) {} } //~ `x` does not live
