@@ -8,7 +8,7 @@ becomes
         values => [__Piece::LowerHex("x = ", values.0, options), __Piece::last("!")],
     })
 
-Without arguments the pieces are a constant, so the result is `'static`.
+With no arguments but literals, the pieces are a constant, so the result is `'static`.
 """
 
 from __future__ import annotations
@@ -40,13 +40,15 @@ def fmt_arguments(message: Message, span: Span, parser: Parser) -> ast.Expr:
     pieces, text = [], ""
     for piece in message.template():
         if isinstance(piece, str):
-            text = piece
+            text += piece
+        elif (number := _plain_integer(piece, message)) is not None:
+            text += number
         else:
             operands = f"{quote(text)}, values.{piece.argument}, {_options(piece)}"
             pieces.append(f"::core::fmt::__Piece::{_TRAITS[piece.style[-1:]]}({operands})")
             text = ""
     pieces.append(f"::core::fmt::__Piece::last({quote(text)})")
-    if not message.args:
+    if len(pieces) == 1:
         source = f"::core::fmt::Arguments::__new(const {{ &[{pieces[0]}] }})"
         return parser.expr(generated_tokens(source, span), span)
     source = f"::core::fmt::Arguments::__new(&match () {{ values => [{', '.join(pieces)}] }})"
@@ -57,6 +59,14 @@ def fmt_arguments(message: Message, span: Span, parser: Parser) -> ast.Expr:
     borrows: list[ast.Expr] = [ast.Borrow(arg.span, arg, False, False) for arg in message.args]
     selection.scrutinee = ast.TupleExpr(span, borrows)
     return call
+
+
+def _plain_integer(piece: Placeholder, message: Message) -> str | None:
+    """Return the text of an integer literal that is shown with `{}`, which rustc inlines too."""
+    value = message.args[piece.argument]
+    if piece == Placeholder(piece.argument) and isinstance(value, ast.Lit) and value.kind == "int":
+        return str(value.value)
+    return None
 
 
 def _options(piece: Placeholder) -> str:

@@ -156,7 +156,7 @@ def test_what_format_args_borrows_lives_as_long_as_is_assumed():
                 Ok(())
             }
         }
-        fn fixed() -> Arguments<'static> { format_args!("abc") }
+        fn fixed() -> Arguments<'static> { format_args!("a{}c{}", 0x10, "d") }
         #[kernel]
         pub fn run(input: &[u64], output: &mut [u64]) {
             let (first, second) = (fixed(), format_args!("{}", input[0] + 1));
