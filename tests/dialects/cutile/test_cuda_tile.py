@@ -113,6 +113,11 @@ def test_a_missing_assembler_names_the_extra(monkeypatch):
         entry("y.store(y.load());").compile()
 
 
+def test_an_element_of_a_constant_array_is_a_number():
+    kernel = entry("const T: [f32; 2] = [1.5, 2.5]; y.store(T[1].broadcast(y.shape()));")
+    assert "(2.5f)" in kernel.cuda
+
+
 def test_hints_of_a_load():
     hints = "ordering::Weak, scope::TileBlock, Some(3), tma::Disabled"
     kernel = entry(f"y.store(load_view_tko(&x.partition(y.shape()), [n], {hints}));")

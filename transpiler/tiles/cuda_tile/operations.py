@@ -32,7 +32,8 @@ def operation(printer: ScalarPrinter, op: Op) -> str:
         case "splat":
             return f"ct::full<{printer.spell(op.target.type)}>({printer.text(op.scalars[0])})"
         case "item":
-            return f"ct::reshape({printer.names[op.tiles[0]]}, {_shape(())})"
+            single = f"ct::reshape({printer.names[op.tiles[0]]}, {_shape(())})"
+            return f"static_cast<{printer.spell(op.target.type)}>({single})"
         case "coordinate":
             return _coordinate(op)
         case "rearrange":

@@ -96,6 +96,13 @@ class ScalarPrinter:
                 return self.literal(0, type)
             case ir.Load(place=ir.Local() as local):
                 return _atom(self.names[local], type)
+            case ir.Load(
+                place=ir.Element(
+                    base=ir.Global(mutable=False, value=ir.Aggregate(parts=parts)),
+                    index=ir.Const(value=int(index)),
+                )
+            ) if index < len(parts):
+                return self.code(parts[index])
             case ir.Unary():
                 return self._unary(expr)
             case ir.Binary():
