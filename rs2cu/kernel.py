@@ -119,7 +119,10 @@ class Kernel:
             own = {"grid": grid, "block": block, "shared_mem": shared_mem, "stream": stream}
             return tracing.launch(self, args, {}, **own)
         dispatcher = self._dispatcher or self._instance_for(args)._dispatch()
-        dispatcher.launch(grid, block, args, shared_mem, stream)
+        if launcher := dispatcher.direct:
+            launcher.launch(grid, block, args, shared_mem, stream, dispatcher.selector)
+        else:
+            dispatcher.launch(grid, block, args, shared_mem, stream)
 
     def launch(
         self,
@@ -162,7 +165,10 @@ class Kernel:
                 grid, block = -(-threads // usual), usual
             else:
                 grid, block = dispatcher.cover(threads, block)
-        dispatcher.launch(grid, block, args, shared_mem, stream)
+        if launcher := dispatcher.direct:
+            launcher.launch(grid, block, args, shared_mem, stream, dispatcher.selector)
+        else:
+            dispatcher.launch(grid, block, args, shared_mem, stream)
 
     @forking.no_fork()
     def compile(self, arch: str = "sm_90", *, args: Sequence[Any] | None = None) -> Compiled:

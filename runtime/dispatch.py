@@ -132,6 +132,8 @@ class Dispatcher:
         self._lock = forking.Lock()
         self._executor: Executor | None = None
         self._launchers: dict[str, Launcher] = {}
+        self.direct: Launcher | None = None
+        """Set if `launch` would only call this with `selector`. A caller can then save a call."""
         if entry is None:
             self.variants = VariantSet(translate, request, Variant())
             self.signature = signature = self.variants.first.signature
@@ -144,9 +146,9 @@ class Dispatcher:
             )
             """The block for a number of threads, or 0 if only `cover` knows."""
             self._latest: Launcher | None = None
-            self._selector: Selector | None = None
+            self.selector: Selector | None = None
             if signature.preconditions is not None:
-                self._selector = self.variants.first.evaluator.memoize(self._select_launcher)
+                self.selector = self.variants.first.evaluator.memoize(self._select_launcher)
         else:
             self._tile_variants: dict[Hashable, VariantSet] = {}
             self._tile_cache = _TileCache(frozenset(), {})
@@ -166,7 +168,7 @@ class Dispatcher:
             self._contract.check(grid, block, args, shared_mem)
         # Only a launcher can pack for its device, so the last one packs and then asks the selector.
         launcher = self._latest or self._first_launcher(grid, block, args)
-        launcher.launch(grid, block, args, shared_mem, stream, self._selector)
+        launcher.launch(grid, block, args, shared_mem, stream, self.selector)
 
     def cover(self, threads: Any, block: Any) -> tuple[Dim, Dim]:
         """Return the grid and the block of a SIMT launch that has at least `threads`."""
@@ -216,7 +218,12 @@ class Dispatcher:
         return self._launchers[code]
 
     def _select_launcher(self, values: Sequence[Any], grid: Dim, block: Dim) -> Launcher:
-        launcher = self._latest = self._launcher(self.variants.select(values, grid, block))
+        return self._use(self.variants.select(values, grid, block))
+
+    def _use(self, chosen: TranslatedVariant) -> Launcher:
+        launcher = self._latest = self._launcher(chosen)
+        if not self._flattens and self._contract is None:
+            self.direct = launcher
         return launcher
 
     def _select_unpacked(self, grid: Any, block: Any, args: Sequence[Any]) -> TranslatedVariant:
@@ -232,8 +239,7 @@ class Dispatcher:
         chosen = self.variants.first
         with forking.no_fork(), contextlib.suppress(Error):  # The launcher reports what is wrong.
             chosen = self._select_unpacked(grid, block, args)
-        launcher = self._latest = self._launcher(chosen)
-        return launcher
+        return self._use(chosen)
 
     def _bind_tiles(
         self, entry: TileEntry, grid: Any, args: Sequence[Any]
