@@ -158,7 +158,10 @@ class TileArguments:
         for param in entry.params:
             if param.kind != "tensor":
                 continue
-            given = self._shape_given(param)
+            tensor, given = self._arrays[param.name], self._shape_given(param)
+            if entry.has_32_bit_offsets and tensor.span >= tensor.dtype.itemsize << 31:
+                problem = "it spans 2**31 elements or more, which `cuda_tile` cannot index"
+                raise self._fault(param, f'{problem}; use `tile_backend="threads"`')
             if any(a not in (-1, b) for a, b in zip(param.shape, given, strict=True)):
                 what = "tiles" if param.mutable else "an array"
                 raise self._fault(param, f"expected {what} of shape {param.shape}, got {given}")

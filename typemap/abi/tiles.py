@@ -110,7 +110,8 @@ class TileEntry:
 
     `max_divisibility` has the hint for each architecture that gives one. `shared_bytes` is the
     dynamic shared memory that a translated variant needs. `hints` has the other optimization hints,
-    for each architecture as `__CUDA_ARCH__` numbers it.
+    for each architecture as `__CUDA_ARCH__` numbers it. With `has_32_bit_offsets`, no tensor may
+    span 2**31 elements.
     """
 
     params: list[EntryParameter]
@@ -118,6 +119,7 @@ class TileEntry:
     max_divisibility: dict[str, int] = field(default_factory=dict)
     shared_bytes: int = 0
     hints: dict[int, dict[str, int]] = field(default_factory=dict)
+    has_32_bit_offsets: bool = False
 
 
 WHOLE_TILES, IN_RANGE = range(2)

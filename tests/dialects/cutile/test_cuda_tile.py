@@ -118,6 +118,14 @@ def test_an_element_of_a_constant_array_is_a_number():
     assert "(2.5f)" in kernel.cuda
 
 
+def test_a_tensor_must_span_less_than_2_to_the_31_elements():
+    kernel, y = entry("y.store(load_tile_like(x, y));"), partition(np.zeros(8, np.float32), (8,))
+    x = np.lib.stride_tricks.as_strided(np.zeros(1, np.float32), (3,), (4 << 30,))
+    kernel._launched(1, 1, (y, x[:2], 0))  # This checks the arguments, and reads no element.
+    with pytest.raises(rs2cu.LaunchError, match=r'`x`.*2\*\*31.*tile_backend="threads"'):
+        kernel._launched(1, 1, (y, x, 0))
+
+
 def test_hints_of_a_load():
     hints = "ordering::Weak, scope::TileBlock, Some(3), tma::Disabled"
     kernel = entry(f"y.store(load_view_tko(&x.partition(y.shape()), [n], {hints}));")
