@@ -233,8 +233,9 @@ def test_the_compiler_reaches_the_outside_only_through_its_disk_module():
     allowed |= {"cargo/script_runner.py", "cargo/archives.py"}  # `disk.observe`, and bytes alone.
     allowed.add("passes/instrumentation.py")  # The cache accounts for the variables that it reads.
     methods = "is_file|is_dir|is_symlink|exists|r?glob|iterdir|stat|cwd|read_text|absolute|readlink"
-    pure = r"fs..code|path\.(basename|dirname|join|splitext)"
-    ways = rf"\bos\.(?!{pure})\w|from os\b|\bopen\(|(?<!disk)\.({methods})\("
+    pure = r"sep|fs..code|path\.(basename|dirname|join|splitext)"
+    # `files` is cargo/files.py, which wraps `disk` and is searched like the rest.
+    ways = rf"\bos\.(?!{pure})\w|from os\b|\bopen\(|(?<!disk)(?<!files)(?<!self)\.({methods})\("
     ways += r"|\.(resolve|read_bytes)\(\)"
     found = [
         (path.name, use[0])

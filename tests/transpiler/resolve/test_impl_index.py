@@ -28,8 +28,8 @@ def test_impls_are_found_wherever_they_stand():
         impl T for Unknown {} impl T for S<unknown::X> {} impl T for String {} impl Gone for u8 {}
         fn f() { both!(); }
         fn never_called() { impl T for i8 {} }""")
-    assert lines(resolver.trait_impls(find(resolver, "T"))) == [2, 3, 4, 5, 8]
-    assert lines(resolver.inherent_impls(find(resolver, "S"))) == [3, 4, 5]
+    assert lines(resolver.trait_impls(find(resolver, "T"))) == [2, 3, 4, 5, 7, 8]
+    assert lines(resolver.inherent_impls(find(resolver, "S"))) == [3, 4, 5, 7]
     enter(resolver, "f")
     assert lines(resolver.trait_impls(find(resolver, "T"))) == [2, 3, 4, 5, 7, 8]
 
