@@ -113,6 +113,10 @@ class OptionError(Error, ValueError):
     """An option has a value that means nothing."""
 
 
+class UnknownKeyword(LaunchError, TypeError):
+    """A launch got a keyword that is neither its own nor a parameter's name."""
+
+
 class UnknownKernel(CompileError, KeyError):
     """The source has no kernel of that name."""
 

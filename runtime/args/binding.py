@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from rs2cu.errors import LaunchError
+from rs2cu.errors import LaunchError, UnknownKeyword
 from rs2cu.runtime.args.arrays import Mismatch, any_view, describe
 from rs2cu.runtime.args.values import field_values
 from rs2cu.typemap.abi.signature import ArgumentPattern
@@ -35,7 +35,7 @@ class Binder:
         for name in named:
             if name not in names:
                 listed = ", ".join(f"`{each}`" for each in names) or "none"
-                raise LaunchError(f"`{kernel}` has no parameter `{name}`; it has {listed}")
+                raise UnknownKeyword(f"`{kernel}` has no parameter `{name}`; it has {listed}")
             if name not in rest:
                 raise LaunchError(
                     f"parameter `{name}` of `{kernel}` is given by position and by name"

@@ -98,6 +98,11 @@ def test_wrong_keywords(module, args, named, message):
         module["step"].launch(*args, **named, threads=1)
 
 
+def test_an_unknown_keyword_is_a_type_error_too(module):
+    with pytest.raises(TypeError, match="no parameter `thread`"):
+        module["step"].launch(1, 2, thread=1, threads=1)
+
+
 @pytest.mark.parametrize("dtype", [np.int16, ml_dtypes.bfloat16])
 def test_types_are_inferred_and_an_array_may_be_absent(module, dtype):
     x, y = np.arange(5).astype(dtype), np.zeros(5, dtype)
