@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from rs2cu import forking
-from rs2cu.errors import Error, LaunchError, located
+from rs2cu.errors import CompileError, Error, LaunchError, located
 from rs2cu.runtime.args import contracts, flatten, geometry
 from rs2cu.runtime.args.arrays import ABSENT, any_view
 from rs2cu.runtime.args.geometry import Dim
@@ -193,15 +193,27 @@ class Dispatcher:
     def effects(self, args: Sequence[Any]) -> Effects:
         """Return what a launch may change. This does not look inside the arrays, nor check them."""
         if self.entry is not None:
-            outputs = (
-                x for param, x in zip(self.entry.params, args, strict=False) if param.mutable
-            )
-            return Effects([x.array if isinstance(x, Partition) else x for x in outputs], False)
+            return self._tile_effects(self.entry, args)
         flat = flatten.flatten(self.signature, args) if self._flattens else args
         pairs = zip(self.signature.params, flat, strict=False)
         written = [value for param, value in pairs if param.written and value is not ABSENT]
-        translation = self.variants.first.translation
-        return Effects(written, bool(translation.statics) or "rs2cu_print" in translation.cuda)
+        return Effects(written, _has_state(self.variants.first.translation))
+
+    def _tile_effects(self, entry: TileEntry, args: Sequence[Any]) -> Effects:
+        """Unsafe code may write a `&Tensor`, which only a translation shows.
+
+        The shapes are not known here, so examples stand for the generic arguments that they give.
+        """
+        given = (x for param, x in zip(entry.params, args, strict=False) if param.kind != "scalar")
+        arrays = [x.array if isinstance(x, Partition) else x for x in given]
+        generics = {**self._info.generics, **self._request.generics}
+        try:
+            translation = self._translate(replace(self._request, generics=generics))
+        except CompileError:
+            return Effects(arrays, True)
+        pointers = (param for param in translation.kernels[0].params if param.passing != "value")
+        written = [x for x, pointer in zip(arrays, pointers, strict=False) if pointer.written]
+        return Effects(written, _has_state(translation))
 
     def _open(self) -> Executor:
         executor = self._executor = self._open_executor()
@@ -294,3 +306,7 @@ class Dispatcher:
         # The variants that were refused count too: another value may satisfy them.
         tried = variants.first, *variants.partial.values()
         return chosen, arguments.scalars_in({x for each in tried for x in each.evaluator.inputs})
+
+
+def _has_state(translation: Translation) -> bool:
+    return bool(translation.statics) or "rs2cu_print" in translation.cuda.lower()

@@ -33,6 +33,12 @@ mod kernels {
     use cutile::core::*;
     #[cutile::entry()]
     fn double<const N: i32>(y: &mut Tensor<f32, {[N]}>) { let t = y.load(); y.store(t + t); }
+
+    #[cutile::entry()]
+    unsafe fn add_to<const N: i32>(x: &Tensor<f32, {[N]}>, y: &Tensor<f32, {[N]}>) {
+        let mut tiles = y.partition_full_mut(const_shape![N]);
+        tiles.store(tiles.load([0]) + x.load_tile(const_shape![N], [0]), [0]);
+    }
 }
 """
 
@@ -107,6 +113,15 @@ def test_an_argument_may_depend_on_the_configuration(device, array):
     assert y.tolist() == [0, 1, 4, 3, 8, 5, 12, 7]
     assert tuned.best == {"N": 4}
     assert "powers of two" in tuned.trials[0].reason
+
+
+@pytest.mark.parametrize("backend", ["threads", "cuda_tile"])
+def test_a_shared_tensor_that_is_written_is_restored(backend):
+    kernel = rs2cu.load_source(TILES, device="cpu", tile_backend=backend)["add_to"]
+    x, y = np.ones((2, 4), np.float32)
+    kernel.autotune([{}]).launch(x, y, grid=1)
+    assert y.tolist() == [2, 2, 2, 2]
+    assert [id(each) for each in kernel._effects((x, y), {}).written] == [id(y)]
 
 
 def test_errors(module):
