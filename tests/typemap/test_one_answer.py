@@ -67,3 +67,17 @@ def test_new_names_for_scalars_are_defined(device):
     kernel(1, 1, (out, 3, 100, 1000.5))
     assert out[0] == 1121
     assert kernel.compile().cubin
+
+
+def test_a_name_for_several_scalars_takes_the_meaning_of_neither():
+    names = {"bool": "uint8_t", "unsigned char": "uint8_t", "float": "real", "double": "real"}
+
+    class Merging(TypeMapper):
+        def spell(self, type, name_of=None):
+            text = super().spell(type, name_of)
+            return names.get(text, text)
+
+    source = "#[kernel] fn k(a: &mut u8, b: &mut f32) { *a = 7; *b = 0.5; }"
+    cuda = rs2cu.transpile_source(source, type_mapper=Merging()).cuda
+    assert "using uint8_t = unsigned char;" in cuda
+    assert "using real" not in cuda
