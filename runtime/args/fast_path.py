@@ -78,10 +78,10 @@ def compile_fast_path(packer: Packer, ndarray: type, ordinal: int, torch: Any = 
     lines += [f"if p{m} < p{n} + n{n} and p{n} < p{m} + n{m}: return None" for m, n in pairs]
     lines.append(f"values = [{', '.join(values)}]")
     if torch is not None:
-        # The public `increment_version` only adds a test and a call to this.
-        names["bump"] = torch._C._increment_version
+        # The private function behind this has taken other arguments in other versions.
+        names["bump"] = torch.autograd.graph.increment_version
         written = (n for n, array in arrays.items() if array.param.written)
-        lines += [f"if type(a{n}) in tensors: bump((a{n},))" for n in written]
+        lines += [f"if type(a{n}) in tensors: bump(a{n})" for n in written]
     lines.append("return values")
     body = ["try:", *(f"    {line}" for line in lines)]
     # PyTorch raises `RuntimeError` if a tensor is sparse, or has no storage.

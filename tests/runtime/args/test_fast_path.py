@@ -4,6 +4,7 @@ The arrays are CuPy's own, at addresses that are never read, which needs no GPU.
 """
 
 import random
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -133,3 +134,14 @@ def test_cupy_converts_all_that_the_fast_path_gives():
         function((1, 1, 1), (1, 1, 1), values, 0, cupy.cuda.Stream.null)
     with pytest.raises(TypeError):
         function((1, 1, 1), (1, 1, 1), [*values, b""], 0, cupy.cuda.Stream.null)
+
+
+def test_versions_are_bumped_through_pytorchs_public_function():
+    torch = mock.Mock()
+    tensor = mock.Mock(dtype=torch.float32, requires_grad=False)
+    for name, result in {"get_device": 0, "numel": 4, "data_ptr": 4096, "is_neg": False}.items():
+        getattr(tensor, name).return_value = result
+    torch.Tensor = type(tensor)
+    packer = packer_of([array("a", cu.F32, passing="slice", written=True)])
+    assert compile_fast_path(packer, cupy.ndarray, 0, torch)((tensor,)) == [4096, 4]
+    torch.autograd.graph.increment_version.assert_called_once_with(tensor)
