@@ -14,7 +14,10 @@ DYNAMO = "torch._dynamo"
 
 
 def is_tracing() -> bool:
-    return bool(sys.modules["torch"].compiler.is_dynamo_compiling())
+    """Before PyTorch 2.3 this is always false, and launches work only outside `torch.compile`."""
+    compiler = getattr(sys.modules["torch"], "compiler", None)
+    test = getattr(compiler, "is_dynamo_compiling", None)
+    return test is not None and bool(test())
 
 
 def launch(kernel: Any, args: Sequence[Any], named: Mapping[str, Any], **keywords: Any) -> None:
