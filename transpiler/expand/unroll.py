@@ -41,7 +41,7 @@ def _expr(expr: ast.Expr, budget: Budget) -> ast.Expr:
         case ast.If():
             otherwise = expr.otherwise and _expr(expr.otherwise, budget)
             return replace(expr, then=_block(expr.then, budget), otherwise=otherwise)
-        case ast.Block():
+        case ast.Block(is_unsafe=False):
             return _block(expr, budget)
     return expr
 

@@ -62,6 +62,20 @@ def test_an_unrolled_counter_is_a_usize_constant():
     assert constant("S::total()", items) == (2 + 4 + 1024) * 8
 
 
+def test_a_loop_in_an_unsafe_block_is_not_unrolled(tmp_path):
+    items = """
+    #[unroll::unroll_for_loops]
+    fn total(rounds: u32) -> u64 {
+        let mut sum = 0;
+        for _ in 0..rounds {
+            unsafe { for i in 0..4 { if i == 2 { break; } sum += 1; } }
+        }
+        sum
+    }"""
+    write_tree(tmp_path, app("total(3)", items, is_const=False))
+    assert launched(tmp_path / "app") == 6
+
+
 def test_nalgebra_s_constructors_store_columns():
     items = """
     use nalgebra_macros::{matrix, point, vector};
