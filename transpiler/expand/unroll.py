@@ -3,7 +3,8 @@
     for i in 0..2 { f::<i>(); }     ->      { const i: usize = 0; f::<i>(); }
                                             { const i: usize = 1; f::<i>(); }
 
-Like that crate, it looks only in `for`, `if` and plain blocks, and only at literal bounds.
+Like that crate, it looks only in `for`, `if` and plain blocks, and only at literal bounds. A
+literal that came in as a macro's argument, as in `0..$n`, does not count.
 """
 
 from __future__ import annotations
@@ -51,11 +52,11 @@ def _loop(loop: ast.For, budget: Budget) -> ast.Expr:
         case (
             ast.IdentPattern(ident=counter, mutable=False, by_ref=False, inner=None),
             ast.Range(
-                start=ast.Lit(kind="int", value=int(start)),
-                end=ast.Lit(kind="int", value=int(end)),
+                start=ast.Lit(kind="int", value=int(start), span=first),
+                end=ast.Lit(kind="int", value=int(end), span=last),
                 inclusive=inclusive,
             ),
-        ):
+        ) if first.expansion is last.expansion is loop.span.expansion:
             values = range(start, end + inclusive)
             copies = [_iteration(counter, value, _clone(loop.body, budget)) for value in values]
             return ast.Block(loop.span, copies, loop.label)

@@ -76,6 +76,22 @@ def test_a_loop_in_an_unsafe_block_is_not_unrolled(tmp_path):
     assert launched(tmp_path / "app") == 6
 
 
+def test_a_bound_that_is_a_macro_s_argument_leaves_the_loop_rolled(tmp_path):
+    items = """
+    macro_rules! define { ($n:expr) => {
+        #[unroll::unroll_for_loops]
+        fn total() -> u64 {
+            let mut sum = 0u32;
+            for i in 0..$n { sum += i; }
+            for j in 0..2 { sum += [1u8; j].len() as u32; }
+            sum as u64
+        }
+    } }
+    define!(4);"""
+    write_tree(tmp_path, app("total()", items, is_const=False))
+    assert launched(tmp_path / "app") == 7
+
+
 def test_nalgebra_s_constructors_store_columns():
     items = """
     use nalgebra_macros::{matrix, point, vector};
