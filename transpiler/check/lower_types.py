@@ -299,7 +299,7 @@ class TypeLowering:
             trait = self.trait_ref(path, subject)
             yield trait
             for binding in path.segments[-1].bindings:
-                name = ast.Segment(ast.Ident(binding.span, binding.name))
+                name = ast.Segment(ast.Ident(binding.span, binding.name), binding.args)
                 projection = self._projection([trait], name, subject)
                 if binding.type is not None:
                     yield rs.ProjectionEq(projection, self.type(binding.type))

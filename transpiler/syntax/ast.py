@@ -74,11 +74,15 @@ class Ident(Node):
 
 @dataclass(slots=True, eq=False)
 class Binding(Node):
-    """An associated type binding or bound among generic arguments: `Item = u32` or `Item: Copy`."""
+    """An associated type binding or bound among generic arguments: `Item = u32` or `Item: Copy`.
+
+    `args` are those of a generic associated type, as in `Buffer<T> = Self`.
+    """
 
     name: str
     type: Type | None
     bounds: list[Path]
+    args: list[Type | Expr] | None = None
 
 
 @dataclass(slots=True, eq=False)

@@ -198,11 +198,17 @@ def _add_arguments(view: View, owner: ast.Segment, node: Node) -> None:
     children = parts(node)
     for child, following in zip(children, [*children[1:], node], strict=False):
         if following.type == "trait_bounds":
-            name = path(view, child).segments[-1].ident
-            owner.bindings.append(ast.Binding(name.span, name.name, None, bounds(view, following)))
+            last = path(view, child).segments[-1]
+            traits = bounds(view, following)
+            owner.bindings.append(
+                ast.Binding(last.ident.span, last.ident.name, None, traits, last.args)
+            )
         elif child.type == "type_binding":
-            name, value = view.ident(field(child, "name")), type_(view, field(child, "type"))
-            owner.bindings.append(ast.Binding(view.span(child), name.name, value, []))
+            last, value = segment(view, field(child, "name")), type_(view, field(child, "type"))
+            if arguments := child.child_by_field_name("type_arguments"):
+                _add_arguments(view, last, arguments)
+            binding = ast.Binding(view.span(child), last.ident.name, value, [], last.args)
+            owner.bindings.append(binding)
         elif child.type not in ("lifetime", "trait_bounds"):
             owner.args.append(_argument(view, child))
 

@@ -50,6 +50,10 @@ impl<P: Ext<(P, Self::Scalar)>> Comb for P { fn comb() -> u64 { P::ext() } }
 impl Group for u8 { type Scalar = u8; }
 impl Ext<(u8, u8)> for u8 {}
 
+trait Family { type Of<T>; }
+impl Family for u8 { type Of<T> = [T; 2]; }
+fn second<F: Family<Of<u64> = [u64; 2]> + Family<Of<u8>: Copy>>(x: F::Of<u64>) -> u64 { x[1] }
+
 struct Sum(u64);
 impl core::hash::Hasher for Sum {
     fn finish(&self) -> u64 { self.0 }
@@ -61,7 +65,7 @@ pub fn run(input: &[u64], o: &mut [u64]) {
     o[0] = seven!() + bounded(Tagged(input[0]).0);
     o[1] = S::<1>.value() + S::<2>.value() * 10 + S::<3>.value() * 100 + S::<4>.value() * 1000;
     o[2] = input[0].outer().0 as u64 + input[0].outer().1;
-    o[3] = u8::comb();
+    o[3] = u8::comb() + second::<u8>([1, 20]);
     let mut sum = Sum(0);
     core::hash::Hash::hash(&(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, input[0]), &mut sum);
     o[4] = sum.0;
