@@ -105,7 +105,8 @@ def _members(library, exported, rows, refused):
                 continue
             for name, member in members.items():
                 is_public = member.node.visibility == "pub" or (is_trait and name[0] != "_")
-                if is_public and not isinstance(member, defs.AliasDef):
+                is_hidden = name.startswith("__") or _owner_title(owner).startswith("`__")
+                if is_public and not is_hidden and not isinstance(member, defs.AliasDef):
                     (refused if library.is_refused(member) else rows)[_owner_title(owner)].add(name)
 
 
