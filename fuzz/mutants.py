@@ -130,7 +130,9 @@ def outcome(action: Callable[[], object]) -> str:
 def trials(seed: int) -> Iterator[tuple[str, str, str]]:
     """Endless mutants: the kind of each, its text and its outcome."""
     rng = random.Random(seed)
-    sources = [path.read_text(encoding="utf-8") for path in sorted(FIXTURES.rglob("*.rs"))]
+    # A file of a crate, or one that is invalid already, would fail before its mutation is reached.
+    paths = [path for path in sorted(FIXTURES.glob("*/*.rs")) if not path.name.startswith("reject")]
+    sources = [path.read_text(encoding="utf-8") for path in paths]
     with_calls = [source for source in sources if re.search(r"\w![(\[{]", source)]
     with_rules = [source for source in sources if "macro_rules!" in source]
     while True:
