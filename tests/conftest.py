@@ -6,6 +6,7 @@ support/gpu_plugin.py has those for a GPU.
 import gc
 import os
 import shutil
+import signal
 
 import pytest
 
@@ -67,3 +68,11 @@ def cargo(rustc):
             pytest.fail("cargo is required in CI")
         pytest.skip("cargo is not installed")
     return path
+
+
+@pytest.fixture
+def interruptible():
+    """Makes SIGINT raise `KeyboardInterrupt`. A suite that runs in the background ignores it."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)

@@ -17,7 +17,7 @@ def test_windows_accepts_the_size_and_leaves_its_small_main_stack(monkeypatch):
     assert 0 < max(sizes) < 0x10000000  # THREAD_MAX_STACKSIZE in CPython's thread_nt.h
 
 
-def test_ctrl_c_reaches_the_work():
+def test_ctrl_c_reaches_the_work(interruptible):
     ended = threading.Event()
 
     def work():

@@ -74,7 +74,7 @@ def test_a_crash_names_the_kernel_and_the_next_build_works(compiler, monkeypatch
     assert kernel.compile().cubin
 
 
-def test_ctrl_c_ends_the_build(compiler, monkeypatch):
+def test_ctrl_c_ends_the_build(compiler, monkeypatch, interruptible):
     def interrupt(_):
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
