@@ -57,7 +57,7 @@ gpu-report-inputs: $(READY)
 
 # PyTorch is large, so it is not in `dev`. The tests that need it are skipped without it.
 torch: $(READY)
-	$(RUN) -m pip install --quiet --disable-pip-version-check --no-compile torch==2.13.0
+	$(RUN) -m pip install --quiet --disable-pip-version-check torch==2.13.0
 
 fuzz: $(READY)
 	$(RUN) -m fuzz --programs 10000
@@ -65,5 +65,5 @@ fuzz: $(READY)
 $(READY): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "rs2cu needs Python 3.11 or newer: set PYTHON")'
 	$(PYTHON) -m venv $(VENV)
-	$(RUN) -m pip install --quiet --disable-pip-version-check --no-compile --editable '.[$(EXTRAS)]'
+	$(RUN) -m pip install --quiet --disable-pip-version-check --editable '.[$(EXTRAS)]'
 	@touch $@
