@@ -227,6 +227,15 @@ def test_a_second_process_launches_without_the_compiler():
     assert said == [f"{start} True\n", f"{start} False\n"]
 
 
+def without_cargo_wrapper(path):
+    """The file's text, less the calls of the two methods by which cargo/files.py wraps `disk`."""
+    text = path.read_text(encoding="utf-8")
+    if path.parent.name != "cargo":
+        return text
+    owner = "self" if path.name == "files.py" else "_?files"
+    return re.sub(rf"\b{owner}\.(is_file|glob)\(", "", text)
+
+
 def test_the_compiler_reaches_the_outside_only_through_its_disk_module():
     """These others read rs2cu's own files, verify the IR, or gather files for a pickle."""
     allowed = {"disk.py", "library.py", "prelude.py", "inputs.py", "emit/names.py"}
@@ -234,13 +243,12 @@ def test_the_compiler_reaches_the_outside_only_through_its_disk_module():
     allowed.add("passes/instrumentation.py")  # The cache accounts for the variables that it reads.
     methods = "is_file|is_dir|is_symlink|exists|r?glob|iterdir|stat|cwd|read_text|absolute|readlink"
     pure = r"sep|fs..code|path\.(basename|dirname|join|splitext)"
-    # `files` is cargo/files.py, which wraps `disk` and is searched like the rest.
-    ways = rf"\bos\.(?!{pure})\w|from os\b|\bopen\(|(?<!disk)(?<!files)(?<!self)\.({methods})\("
+    ways = rf"\bos\.(?!{pure})\w|from os\b|\bopen\(|(?<!disk)\.({methods})\("
     ways += r"|\.(resolve|read_bytes)\(\)"
     found = [
         (path.name, use[0])
         for path in sorted((ROOT / "transpiler").rglob("*.py"))
         if not any(map(path.match, allowed))
-        for use in re.finditer(ways, path.read_text(encoding="utf-8"))
+        for use in re.finditer(ways, without_cargo_wrapper(path))
     ]
     assert found == []
