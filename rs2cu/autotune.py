@@ -246,7 +246,7 @@ def _time(call: _Call, translation: Translation, best_time: Callable[..., float]
     def launch(stream: Any) -> None:
         kernel.launch(*call.args, **{**call.keywords, "stream": stream})
 
-    prints = "rs2cu_print" in translation.cuda.lower()
+    prints = translation.prints
     with contextlib.redirect_stdout(io.StringIO()) if prints else contextlib.nullcontext():
         return best_time(launch, call.kernel._effects(call.args, {}).written, reset)
 

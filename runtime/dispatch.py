@@ -309,4 +309,4 @@ class Dispatcher:
 
 
 def _has_state(translation: Translation) -> bool:
-    return bool(translation.statics) or "rs2cu_print" in translation.cuda.lower()
+    return bool(translation.statics) or translation.prints

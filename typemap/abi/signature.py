@@ -280,6 +280,11 @@ class Translation:
     crates: list[CrateUse] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
+    @property
+    def prints(self) -> bool:
+        """Whether the code can print. CUDA Tile C++ spells the call in capitals."""
+        return "rs2cu_print" in self.cuda.lower()
+
     def _repr_html_(self) -> str:
         return CudaText(self.cuda)._repr_html_()
 
